@@ -1,0 +1,13 @@
+"""The entry point. An old Python can parse this file, so it gets a sentence and not a SyntaxError."""
+
+import sys
+
+OLDEST_PYTHON = (3, 11)
+
+
+def main() -> None:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"vincent: needs Python 3.11 or newer, and {sys.executable} is {sys.version.split()[0]}")
+    from vincent.cli.main import run
+
+    sys.exit(run(sys.argv[1:]))

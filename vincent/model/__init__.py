@@ -1,0 +1,1 @@
+"""States, reasons, records, errors and declared shapes. Nothing here does I/O."""

@@ -1,0 +1,73 @@
+"""Problems found in a document, each with its path and, where the document has lines, its line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vincent.model.errors import InvalidError
+
+KeyPath = tuple[str | int, ...]
+
+_MOST_FINDINGS = 100
+_LONGEST_KEY = 80
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    path: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (f"line {self.line}" if self.line else "", self.path, self.message)))
+
+
+@dataclass(frozen=True)
+class Position:
+    line: int
+    text_line: int | None = None  # Where a `|` block's text begins. Only there do its lines match the file's.
+
+
+class Report:
+    def __init__(self) -> None:
+        self.positions: Mapping[KeyPath, Position] = {}
+        self.errors: list[Finding] = []
+        self.warnings: list[Finding] = []
+
+    def copy(self) -> "Report":
+        report = Report()
+        report.positions, report.errors, report.warnings = self.positions, [*self.errors], [*self.warnings]
+        return report
+
+    @property
+    def full(self) -> bool:
+        return len(self.errors) >= _MOST_FINDINGS
+
+    def error(self, path: KeyPath, message: str, text_line: int | None = None) -> None:
+        """`text_line` is the line within the value, for a problem in a long text."""
+        self._add(self.errors, path, message, text_line)
+
+    def warn(self, path: KeyPath, message: str) -> None:
+        self._add(self.warnings, path, message, None)
+
+    def raise_errors(self, subject: str = "") -> None:
+        if self.errors:
+            problems = "; ".join(map(str, self.errors))
+            raise InvalidError(f"{subject}: {problems}" if subject else problems)
+
+    def _add(self, findings: list[Finding], path: KeyPath, message: str, text_line: int | None) -> None:
+        finding = Finding(message, spell(path) or None, self._line(path, text_line))
+        if len(findings) < _MOST_FINDINGS and finding not in findings:
+            findings.append(finding)
+
+    def _line(self, path: KeyPath, text_line: int | None) -> int | None:
+        for length in range(len(path), -1, -1):
+            if position := self.positions.get(path[:length]):
+                if text_line and position.text_line:
+                    return position.text_line + text_line - 1
+                return position.line
+        return None
+
+
+def spell(path: KeyPath) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part[:_LONGEST_KEY]}" for part in path)
+    return "".join(parts).removeprefix(".").encode(errors="backslashreplace").decode()

@@ -1,0 +1,95 @@
+"""Why an attempt failed or a task waits, and what a person can do about it."""
+
+from enum import StrEnum, auto
+
+
+class Reason(StrEnum):
+    NONZERO_EXIT = auto()
+    CHECK_FAILED = auto()
+    TIMEOUT = auto()
+    AGENT_ERROR = auto()
+    AGENT_UNAVAILABLE = auto()
+    AGENT_UNAUTHENTICATED = auto()
+    USAGE_LIMIT = auto()
+    INPUT_TIMEOUT = auto()
+    INPUT_PROTOCOL_ERROR = auto()
+    INPUT_UNSUPPORTED = auto()
+    RESTRICTED_UNSUPPORTED = auto()
+    TEMPLATE_ERROR = auto()
+    CONDITION_ERROR = auto()
+    LOOP_LIMIT = auto()
+    TRANSCRIPT_LIMIT = auto()
+    COST_LIMIT = auto()
+    SHELL_UNAVAILABLE = auto()
+    REJECTED = auto()
+    CANCELED = auto()
+    INTERRUPTED = auto()
+    INVALID_SNAPSHOT = auto()
+    PLATFORM_UNSUPPORTED = auto()
+    MERGE_CONFLICT = auto()
+    LANE_FAILED = auto()
+    DEPENDENCY_FAILED = auto()
+    PROJECT_PATH_MISSING = auto()
+    BASE_BRANCH_MISSING = auto()
+    BRANCH_EXISTS = auto()
+    BRANCH_NAME_INVALID = auto()
+    WORKTREE_DIRTY = auto()
+    WORKTREE_MISSING = auto()
+    WORKTREE_PATH_OCCUPIED = auto()
+    GIT_ERROR = auto()
+    INTERNAL_ERROR = auto()
+
+
+class QueuedReason(StrEnum):
+    USAGE_LIMIT = auto()
+    RETRY_BACKOFF = auto()
+    DEPENDENCY = auto()
+    DISK_LOW = auto()
+
+
+# The step ran and failed by itself. `allow_failure` covers these, and never our failure to start it.
+OWN_FAILURES = frozenset(
+    {Reason.NONZERO_EXIT, Reason.CHECK_FAILED, Reason.AGENT_ERROR, Reason.TIMEOUT, Reason.TRANSCRIPT_LIMIT}
+)
+
+# Another attempt could end differently. Anything else blocks at once, whatever retries are left.
+RETRYABLE = OWN_FAILURES | {
+    Reason.INPUT_TIMEOUT,
+    Reason.INPUT_PROTOCOL_ERROR,
+    Reason.LANE_FAILED,
+    Reason.GIT_ERROR,
+}
+
+_RETRY = "`vincent task retry {id}`"
+_NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
+_ADVICE = {
+    Reason.AGENT_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent agents` shows what is installed.",
+    Reason.AGENT_UNAUTHENTICATED: f"Sign in with the agent's own CLI, then run {_RETRY}.",
+    Reason.INPUT_UNSUPPORTED: "Choose one that can with `vincent task retry {id} --agent NAME`.",
+    Reason.RESTRICTED_UNSUPPORTED: "Choose one that can with `vincent task retry {id} --agent NAME`.",
+    Reason.TEMPLATE_ERROR: "Mend it with `vincent task retry {id} --edit`, or run `vincent task skip {id}`.",
+    Reason.CONDITION_ERROR: "Move past the step with `vincent task skip {id}`, or cancel the task.",
+    Reason.LOOP_LIMIT: "Move past the loop with `vincent task skip {id}`, or cancel the task.",
+    Reason.COST_LIMIT: f"Raise the cap (`vincent task budget {{id}}`, or config.yaml), then run {_RETRY}.",
+    Reason.SHELL_UNAVAILABLE: f"Install it, then run {_RETRY}.",
+    Reason.REJECTED: f"Mend the work with `vincent task repair {{id}} PROMPT`, or ask again with {_RETRY}.",
+    Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
+    Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
+    Reason.MERGE_CONFLICT: f"Resolve and stage them in `vincent task path {{id}}`, then run {_RETRY}.",
+    Reason.LANE_FAILED: f"Start those lanes again with {_RETRY}.",
+    Reason.DEPENDENCY_FAILED: "Run without it with `vincent task skip {id}`, or cancel the task.",
+    Reason.PROJECT_PATH_MISSING: f"Put it back or run `vincent project set --path NEW`, then run {_RETRY}.",
+    Reason.BASE_BRANCH_MISSING: f"Create or fetch it, then run {_RETRY}.",
+    Reason.BRANCH_EXISTS: _NEW_BRANCH,
+    Reason.BRANCH_NAME_INVALID: _NEW_BRANCH,
+    Reason.WORKTREE_MISSING: "Start on a new branch with `vincent task retry {id} --branch NAME`.",
+    Reason.WORKTREE_PATH_OCCUPIED: f"Move it away, then run {_RETRY}.",
+    Reason.GIT_ERROR: f"Once that is mended, run {_RETRY}.",
+    Reason.INTERNAL_ERROR: f"`vincent daemon logs` has the details; try again with {_RETRY}.",
+}
+_USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
+
+
+def block_message(task_id: int, reason: Reason, cause: str) -> str:
+    """The cause, and the command that mends it."""
+    return f"{cause.rstrip('. ')}. {_ADVICE.get(reason, _USUAL_ADVICE).format(id=task_id)}"

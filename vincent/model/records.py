@@ -1,0 +1,191 @@
+"""The rows of the store, as the engine sees them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Self
+
+from vincent.model.questions import PendingInput
+from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.states import RunState, State
+
+
+@dataclass(frozen=True)
+class Project:
+    id: int
+    name: str
+    path: str
+    default_branch: str
+    default_workflow: str | None
+    max_parallel_tasks: int | None
+    branch_template: str | None
+    created_at: str
+    updated_at: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentChoice:
+    """One level's say in which agent runs. None leaves it to the next level."""
+
+    agent: str | None = None
+    model: str | None = None
+    effort: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowUp(AgentChoice):
+    """One more round of work on a finished task."""
+
+    workflow_yaml: str
+    continues: bool = False  # A bare prompt carries on the task's last conversation.
+    returns_to: State
+    returns_to_step: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair(AgentChoice):
+    """One agent run on a blocked task, and the block that the task goes back to."""
+
+    prompt: str
+    after_run_id: int
+    block_reason: Reason
+    block_message: str
+
+
+@dataclass(frozen=True)
+class Task:
+    id: int
+    project_id: int
+    title: str
+    description: str
+    fields: Mapping[str, str]
+    workflow: str
+    base_branch: str
+    base_sha: str | None  # Where the branch starts. Setting it claims the branch, before it is created.
+    branch_name: str
+    merge_into: str | None
+    has_worktree: bool
+    priority: int
+    agent_override: str | None
+    model_override: str | None
+    effort_override: str | None
+    restricted: bool
+    max_task_cost_usd: float | None
+    max_task_tokens: int | None
+    state: State
+    archived_from: State | None
+    current_step: int
+    step_total: int
+    block_reason: Reason | None
+    block_message: str | None
+    blocked_run_id: int | None
+    queued_reason: QueuedReason | None
+    admit_not_before: float | None
+    pause_requested: bool
+    pending_input: PendingInput | None
+    pending_steer: str | None
+    awaits_dependencies: bool
+    stack: bool
+    parent_task_id: int | None
+    lane_id: str | None
+    lane_order: int | None
+    lane_origin: str | None  # Which of the parent's fan-out steps made this lane.
+    retry_floor: int  # Failures up to this run id predate a person's retry, and no longer count.
+    quota_waived: bool
+    edits: Mapping[str, str]  # For each step that a retry rewrote, the key: "prompt" or "run".
+    follow_up: FollowUp | None
+    repair: Repair | None
+    marker: str | None  # Set while processes of this task may be alive.
+    port: int | None
+    created_at: str
+    started_at: str | None
+    finished_at: str | None
+
+    @property
+    def overrides(self) -> AgentChoice:
+        return AgentChoice(agent=self.agent_override, model=self.model_override, effort=self.effort_override)
+
+    @property
+    def succeeded(self) -> bool:
+        return State.DONE in (self.state, self.archived_from)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What an agent used. `input_tokens` leaves out the cache, and a cost of None means unpriced."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float | None = None
+
+    def __add__(self, other: Self) -> Self:
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        counts = (mine + theirs for mine, theirs in zip(self._counts, other._counts, strict=True))
+        return type(self)(*counts, cost_usd=round(sum(costs), 9) if costs else None)  # type: ignore[misc]
+
+    def beyond(self, earlier: Self, at_least: Self) -> Self:
+        """This attempt's share of a running total.
+
+        A CLI that was killed forgets what it had not saved, so its total can fall short of what earlier
+        attempts recorded. `at_least` is what this attempt is known to have used.
+        """
+        columns = zip(self._counts, earlier._counts, at_least._counts, strict=True)
+        counts = (max(total - before, floor) for total, before, floor in columns)
+        cost = at_least.cost_usd
+        if self.cost_usd is not None:
+            cost = round(max(self.cost_usd - (earlier.cost_usd or 0), cost or 0), 9)
+        return type(self)(*counts, cost_usd=cost)  # type: ignore[misc]
+
+    @property
+    def _counts(self) -> list[int]:
+        return [getattr(self, field.name) for field in fields(self) if field.name.endswith("_tokens")]
+
+
+@dataclass(frozen=True)
+class StepRun:
+    """One attempt at one step."""
+
+    id: int
+    task_id: int
+    step_index: int
+    step_id: str
+    step_type: str
+    attempt: int
+    iteration: int
+    loop_item: str | None
+    state: RunState
+    passed: bool  # The task moved on from this row, which an allowed failure does too.
+    agent: str | None
+    conversation_id: str | None
+    pid: int | None
+    pid_started: str | None
+    exit_code: int | None
+    check_exit_code: int | None
+    failure_reason: Reason | None
+    failure_message: str | None
+    result: str  # What `steps.<id>.result` gives.
+    result_cut: bool
+    failure_output: str  # What a retry is told.
+    transcript: str | None  # A file name in the task's transcript directory.
+    dialect: str | None  # The protocol whose parser reads that file.
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    ts: str
+    type: str
+    task_id: int | None
+    project_id: int | None
+    payload: str  # JSON.
+
+
+@dataclass(frozen=True)
+class Quota:
+    """A usage limit that an agent was seen to hit."""
+
+    agent: str
+    observed_at: str
+    resets_at: float
+    resets_at_reported: bool

@@ -1,0 +1,255 @@
+"""The one checker for config, workflows and request bodies.
+
+A shape is a frozen dataclass. Its annotations say what each key takes: text, numbers, booleans, durations,
+sizes, enums, tuples, mappings, other shapes, and unions of shapes told apart by a `type` key (their `kind`).
+A trailing underscore is not part of the key, and a field named `at` receives the record's own path.
+"""
+
+import dataclasses
+import math
+import re
+from collections.abc import Callable, Mapping
+from enum import Enum
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+from vincent.model.findings import KeyPath, Report
+from vincent.model.rules import Rule
+from vincent.model.text import suggestion
+from vincent.model.units import Duration, Size
+
+T = TypeVar("T")
+
+_BAD: Any = object()
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NULLS = ("", "~", "null", "Null", "NULL")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+class Unquoted(str):
+    """A bare YAML scalar. It is the text as typed until a shape asks for something else."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Key:
+    attribute: str
+    annotation: Any
+    required: bool
+
+
+def _cached(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """`cache`, typed to take a class, which mypy does not believe to be hashable."""
+    return cache(function)
+
+
+@_cached
+def keys_of(shape: Any) -> Mapping[str, Key]:
+    hints = get_type_hints(shape, include_extras=True)
+    return {
+        field.name.removesuffix("_"): Key(
+            field.name,
+            hints[field.name],
+            field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING,
+        )
+        for field in dataclasses.fields(shape)
+        if field.name != "at"
+    }
+
+
+def read(shape: type[T], data: object, report: Report) -> T:
+    """`data` as a record. What is wrong is reported and left blank, so that later checks can still run."""
+    record = _Reader(report).read(shape, data, ())
+    return cast(T, _blank(shape) if record is _BAD else record)
+
+
+def require(shape: type[T], data: object) -> T:
+    report = Report()
+    record = read(shape, data, report)
+    report.raise_errors()
+    return record
+
+
+def to_data(value: Any, *, defaults: bool = False) -> Any:
+    """The JSON that `read` would turn into `value`. Keys at their default are left out unless asked for."""
+    if dataclasses.is_dataclass(value):
+        usual = _blank(type(value))
+        data = {
+            name: to_data(getattr(value, key.attribute), defaults=defaults)
+            for name, key in keys_of(type(value)).items()
+            if defaults or key.required or getattr(value, key.attribute) != getattr(usual, key.attribute)
+        }
+        kind = None if "kind" in keys_of(type(value)) else getattr(value, "kind", None)
+        return {"id": data.pop("id"), "type": kind, **data} if kind else data
+    if isinstance(value, Mapping):
+        return {key: to_data(item, defaults=defaults) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [to_data(item, defaults=defaults) for item in value]
+    return str(value) if isinstance(value, Duration | Enum) else value
+
+
+def alternatives(annotation: Any) -> tuple[Any, ...]:
+    """The members of a union other than None, or the one type."""
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    return tuple(member for member in members if member is not NoneType)
+
+
+def choices(annotation: Any) -> Mapping[str, object] | None:
+    """The words that an enum or a literal takes."""
+    if get_origin(annotation) is Literal:
+        return {word: word for word in get_args(annotation)}
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return {member.value: member for member in annotation}
+    return None
+
+
+@_cached
+def _blank(annotation: Any) -> Any:
+    if get_origin(annotation) is Annotated:
+        return _blank(get_args(annotation)[0])
+    if dataclasses.is_dataclass(annotation) and isinstance(annotation, type):
+        required = (key for key in keys_of(annotation).values() if key.required)
+        return annotation(**{key.attribute: _blank(key.annotation) for key in required})
+    return {str: "", int: 0, tuple: ()}.get(get_origin(annotation) or annotation)
+
+
+class _Reader:
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def read(self, annotation: Any, data: Any, path: KeyPath) -> Any:
+        if self._report.full:
+            return _BAD
+        try:
+            return self._convert(annotation, data, path)
+        except ValueError as error:
+            self._report.error(path, str(error))
+            return _BAD
+
+    def _convert(self, annotation: Any, data: Any, path: KeyPath) -> Any:
+        origin, arguments = get_origin(annotation), get_args(annotation)
+        if origin is Annotated:
+            return self._constrained(arguments[0], arguments[1:], data, path)
+        if origin in (Union, UnionType):
+            return self._union(alternatives(annotation), data, path)
+        if origin is tuple:
+            entries = enumerate(_expect(list, data, "a list"))
+            items = (self.read(arguments[0], item, (*path, index)) for index, item in entries)
+            return tuple(item for item in items if item is not _BAD)
+        if origin is Mapping:
+            pairs = (
+                (self.read(arguments[0], key, (*path, key)), self.read(arguments[1], item, (*path, key)))
+                for key, item in _expect(dict, data, "a mapping").items()
+            )
+            return {key: item for key, item in pairs if key is not _BAD and item is not _BAD}
+        if dataclasses.is_dataclass(annotation):
+            return self._record(annotation, _expect(dict, data, "a mapping of keys to values"), path)
+        if words := choices(annotation):
+            return _choose(words, data)
+        return _SCALARS[annotation](data)
+
+    def _constrained(self, annotation: Any, notes: tuple[Any, ...], data: Any, path: KeyPath) -> Any:
+        known_errors = len(self._report.errors)
+        value = self._convert(annotation, data, path)
+        if len(self._report.errors) == known_errors:
+            for note in notes:
+                if isinstance(note, Rule) and not note.holds(value):
+                    raise ValueError(note.complaint)
+        return value
+
+    def _union(self, members: tuple[Any, ...], data: Any, path: KeyPath) -> Any:
+        if len(members) > 1 and dataclasses.is_dataclass(members[0]):
+            data = _expect(dict, data, "a mapping of keys to values")
+            kinds = {member.kind: member for member in members}
+            try:
+                shape = _choose(kinds, data.get("type"))
+            except ValueError as error:
+                self._report.error((*path, "type"), str(error))
+                return _BAD
+            return self._record(shape, data, path)
+        # Any other union is one value or a list of them, in that order.
+        return self._convert(members[-1 if isinstance(data, list) else 0], data, path)
+
+    def _record(self, shape: Any, data: dict[str, Any], path: KeyPath) -> Any:
+        keys = keys_of(shape)
+        values: dict[str, Any] = {"at": path} if hasattr(shape, "at") else {}
+        for name, item in data.items():
+            if self._report.full:
+                break
+            if name == "type" and item == getattr(shape, "kind", _BAD):
+                continue
+            if (key := keys.get(name)) is None:
+                within = f" for a {shape.kind} step" if hasattr(shape, "kind") else ""
+                self._report.error(
+                    (*path, name), f"unknown key {name[:80]!r}{within}{suggestion(name, keys)}"
+                )
+            elif not _absent(item, key):
+                values[key.attribute] = self.read(key.annotation, item, (*path, name))
+        for name, key in keys.items():
+            if key.required and key.attribute not in values:
+                self._report.error((*path, name), f"{name} is required")
+            if key.required and values.get(key.attribute, _BAD) is _BAD:
+                values[key.attribute] = _blank(key.annotation)
+        return shape(**{name: value for name, value in values.items() if value is not _BAD})
+
+
+def _absent(data: object, key: Key) -> bool:
+    if isinstance(data, Unquoted):
+        return not data if key.required else data in _NULLS
+    return data is None
+
+
+def _expect(kind: type[T], data: object, description: str) -> T:
+    if not isinstance(data, kind):
+        raise ValueError(f"must be {description}")
+    return data
+
+
+def _choose(words: Mapping[str, T], data: object) -> T:
+    if isinstance(data, str) and data in words:
+        return words[data]
+    hint = f", not {data[:80]!r}{suggestion(data, words)}" if isinstance(data, str) else ""
+    raise ValueError(f"must be one of {', '.join(words)}{hint}")
+
+
+def _text(data: object) -> str:
+    text = _expect(str, data, "a string")
+    if _NOT_TEXT.search(text):
+        raise ValueError("must not contain a NUL or a lone surrogate")
+    return str(text)
+
+
+def _boolean(data: object) -> bool:
+    if isinstance(data, Unquoted):
+        data = _BOOLEANS.get(data.lower())
+    return _expect(bool, data, "true or false")
+
+
+def _integer(data: object) -> int:
+    if isinstance(data, Unquoted) and re.fullmatch(r"[-+]?[0-9]{1,30}", data):
+        data = int(data)
+    if type(data) is not int:
+        raise ValueError("must be a whole number")
+    if abs(data) > 2**53:
+        raise ValueError("is too large")
+    return data
+
+
+def _number(data: object) -> float:
+    if isinstance(data, Unquoted) and re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)", data):
+        data = float(data)
+    if type(data) is int:
+        return float(_integer(data))
+    if not isinstance(data, float) or not math.isfinite(data):
+        raise ValueError("must be a number")
+    return data
+
+
+_SCALARS: Mapping[Any, Any] = {
+    str: _text,
+    bool: _boolean,
+    int: _integer,
+    float: _number,
+    Duration: lambda data: Duration.parse(_expect(str, data, "a duration such as 90s")),
+    Size: lambda data: Size.parse(_expect(str, data, "a size such as 512MB")),
+}

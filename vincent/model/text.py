@@ -1,0 +1,36 @@
+"""Small conversions of users' text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_SLUG_LENGTH = 40
+
+
+def slug(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    folded = "".join(char for char in decomposed if not unicodedata.combining(char))
+    return re.sub(r"[^a-z0-9]+", "-", folded.lower()).strip("-")[:_SLUG_LENGTH].rstrip("-")
+
+
+def one_line(text: str, max_bytes: int) -> str:
+    """`text` flattened, without control characters, and cut between characters."""
+    flat = re.sub(r"[\x00-\x1f\x7f-\x9f]", "", " ".join(text.split()))
+    return flat.encode(errors="replace")[:max_bytes].decode(errors="ignore").strip()
+
+
+def last_bytes(text: str, max_bytes: int) -> str:
+    return text[-max_bytes:].encode(errors="replace")[-max_bytes:].decode(errors="ignore")
+
+
+def literal_template(text: str) -> str:
+    """A template that renders as exactly `text`, in prose and in shell."""
+    return re.sub(r"\{(?=[{%])", '{{ "{" | raw }}', text)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of an error message: the known word nearest to a mistyped one, if any is near."""
+    from difflib import get_close_matches  # Slow to import, and client commands seldom need it.
+
+    nearest = get_close_matches(word[:64], list(known), n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""

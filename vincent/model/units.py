@@ -1,0 +1,52 @@
+"""Durations, sizes and timestamps as people and the API write them."""
+
+from __future__ import annotations
+
+import re
+import time
+
+KIB = 1024
+MIB = KIB * KIB
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_BYTES = {"": 1, "k": KIB, "m": MIB, "g": KIB**3, "t": KIB**4}
+_NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9})?"
+_DURATION_PART = rf"({_NUMBER}) *(ms|s|m|h|d) *"
+_LONGEST = 3650 * _SECONDS["d"]
+
+
+class Duration(float):
+    """Seconds."""
+
+    @classmethod
+    def parse(cls, text: str) -> Duration:
+        text = text.strip().lower()
+        if text != "0" and not re.fullmatch(f"(?:{_DURATION_PART}){{1,5}}", text):
+            raise ValueError("must be a duration with its unit, such as 90s, 1h30m or 14d")
+        seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_DURATION_PART, text))
+        if seconds > _LONGEST:
+            raise ValueError("must be at most 3650d")
+        return cls(seconds)
+
+    def __str__(self) -> str:
+        if 0 < self < 1:
+            return f"{round(self * 1000, 6):g}ms"
+        minutes, seconds = divmod(self, 60)
+        hours, minutes = divmod(int(minutes), 60)
+        return f"{f'{hours}h' if hours else ''}{f'{minutes}m' if self >= 60 else ''}{round(seconds, 3):g}s"
+
+
+class Size(int):
+    """Bytes. A KB is 1024 of them."""
+
+    @classmethod
+    def parse(cls, text: str) -> Size:
+        match = re.fullmatch(rf"({_NUMBER}) *(?:([kmgt])i?)?b?", text.strip().lower())
+        if not match:
+            raise ValueError("must be a size, such as 4096, 512MB or 1GB")
+        return cls(float(match[1]) * _BYTES[match[2] or ""])
+
+
+def timestamp(epoch: float | None = None) -> str:
+    """A moment, by default now, in UTC and whole seconds."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))

@@ -1,0 +1,1 @@
+"""Where vincent keeps its files, and what config.yaml says."""

@@ -1,0 +1,121 @@
+"""The keys of config.yaml, with their defaults."""
+
+import ipaddress
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from vincent.model.rules import Count, Dollars, Environment, Positive, Rule, Timeout, matching
+from vincent.model.states import State
+from vincent.model.units import Duration, Size
+
+
+def listen_address(listen: str) -> tuple[str, int] | None:
+    """The host and port, if they are on loopback."""
+    host, _, port = listen.rpartition(":")
+    host = "127.0.0.1" if host == "localhost" else host.strip("[]")
+    try:
+        valid = ipaddress.ip_address(host).is_loopback and 0 <= int(port) <= 65535
+    except ValueError:
+        return None
+    return (host, int(port)) if valid else None
+
+
+_Listen = Annotated[str, Rule(listen_address, "must be a loopback address and a port, such as 127.0.0.1:0")]
+_AgentName = Annotated[
+    str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "must be letters, digits, '-', '_' or '.'")
+]
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    agent_timeout: Timeout = field(default=Duration.parse("60m"))
+    command_timeout: Timeout = field(default=Duration.parse("15m"))
+    input_timeout: Timeout = field(default=Duration.parse("24h"))
+
+
+@dataclass(frozen=True)
+class ParallelLimits:
+    max_parallel: Positive = 4
+
+
+@dataclass(frozen=True)
+class FanOutLimits:
+    max_depth: Positive = 3
+    max_tasks: Positive = 64
+
+
+@dataclass(frozen=True)
+class LoopLimits:
+    max_iterations: Positive = 10
+
+
+@dataclass(frozen=True)
+class IncludeLimits:
+    max_depth: Positive = 5
+
+
+@dataclass(frozen=True)
+class EnvironmentPolicy:
+    inherit: Literal["all", "none"] | tuple[str, ...] = "all"
+    unset: tuple[str, ...] = ()
+    set: Environment = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AgentSettings:
+    protocol: Literal["exec", "acp"] | None = None
+    command: tuple[str, ...] = ()
+    path: str = ""
+    args: tuple[str, ...] = ()
+    env: Environment = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Notify:
+    on: tuple[State, ...] = ()
+    command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GitHub:
+    enabled: bool = True
+    api_url: str = "https://api.github.com"
+
+
+@dataclass(frozen=True)
+class Board:
+    group_by: tuple[Literal["project", "workflow", "state"], ...] = ("project", "workflow")
+
+
+@dataclass(frozen=True)
+class Tui:
+    board: Board = field(default_factory=Board)
+
+
+@dataclass(frozen=True)
+class Config:
+    listen: _Listen = "127.0.0.1:0"
+    max_parallel_tasks: Positive = 3
+    branch_template: str = ""
+    defaults: Timeouts = field(default_factory=Timeouts)
+    delete_empty_branch_on_archive: bool = True
+    delete_remote_branch_on_archive: bool = False
+    transcript_retention_days: Count = 90
+    transcript_max_bytes: Size = field(default=Size.parse("512MB"))
+    usage_limit_recheck_interval: Timeout = field(default=Duration.parse("15m"))
+    max_task_cost_usd: Dollars = 0
+    max_task_tokens: Count = 0
+    min_free_disk: Size = field(default=Size.parse("1GB"))
+    parallel: ParallelLimits = field(default_factory=ParallelLimits)
+    fan_out: FanOutLimits = field(default_factory=FanOutLimits)
+    loop: LoopLimits = field(default_factory=LoopLimits)
+    include: IncludeLimits = field(default_factory=IncludeLimits)
+    environment: EnvironmentPolicy = field(default_factory=EnvironmentPolicy)
+    default_agent: str = ""
+    agents: Mapping[_AgentName, AgentSettings] = field(default_factory=dict)
+    notify: Notify = field(default_factory=Notify)
+    github: GitHub = field(default_factory=GitHub)
+    log_level: Literal["debug", "info", "warn", "error"] = "info"
+    debug: bool = False
+    tui: Tui = field(default_factory=Tui)

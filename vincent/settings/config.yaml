@@ -1,0 +1,31 @@
+# vincent's settings. Every line below shows a default: uncomment one to change it.
+# Edits apply while the daemon runs, except `listen`. Durations look like 90s, 1h30m or 14d.
+
+# listen: 127.0.0.1:0              # loopback only; port 0 takes any free port
+# max_parallel_tasks: 3
+# branch_template: ""              # such as "agent/{{ id }}-{{ slug }}"; empty gives vincent/ID-SLUG
+# defaults: {agent_timeout: 60m, command_timeout: 15m, input_timeout: 24h}
+
+# default_agent: ""                # empty takes the first one installed
+# agents: {}                       # such as {claude: {path: /opt/claude}, mine: {protocol: exec, command: [my-agent]}}
+# max_task_cost_usd: 0             # for a task with its lanes; 0 is no cap
+# max_task_tokens: 0
+# usage_limit_recheck_interval: 15m
+
+# environment: {inherit: all, unset: [], set: {}}    # what steps see; inherit takes all, none or a list
+# parallel: {max_parallel: 4}
+# fan_out: {max_depth: 3, max_tasks: 64}
+# loop: {max_iterations: 10}
+# include: {max_depth: 5}
+
+# delete_empty_branch_on_archive: true
+# delete_remote_branch_on_archive: false
+# transcript_max_bytes: 512MB      # per attempt; 0 is no limit
+# transcript_retention_days: 90    # archived tasks only; 0 keeps them
+# min_free_disk: 1GB               # below this, nothing new starts
+
+# notify: {on: [], command: []}    # runs the command when a task enters one of these states
+# github: {enabled: true}
+# tui: {board: {group_by: [project, workflow]}}
+# log_level: info                  # debug, info, warn or error
+# debug: false                     # records each process's argv in its transcript

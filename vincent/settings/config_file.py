@@ -1,0 +1,80 @@
+"""Reads config.yaml, and follows edits to it while keeping the last good settings."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+
+from vincent.model import shapes
+from vincent.model.errors import InvalidError
+from vincent.model.findings import Report
+from vincent.settings import strict_yaml
+from vincent.settings.config import Config
+from vincent.settings.paths import write_private
+
+log = logging.getLogger(__name__)
+
+# Checks that need more than the settings know, such as whether a template compiles.
+ConfigCheck = Callable[[Config, Report], None]
+
+_SAVE_WINDOW = 1.0
+
+
+def write_starter(path: Path) -> None:
+    if not path.exists():
+        write_private(path, resources.files(__package__).joinpath("config.yaml").read_text("utf-8"))
+
+
+class ConfigFile:
+    """Raises InvalidError at first if the file is bad. Later, `error` says what is wrong with an edit."""
+
+    def __init__(self, path: Path, *checks: ConfigCheck) -> None:
+        self._path = path
+        self._checks = checks
+        self._lock = threading.Lock()
+        self._source = self._read()
+        self._config = self._parse(self._source)
+        self.error: str | None = None
+
+    def current(self) -> Config:
+        """The settings as the file has them now."""
+        with self._lock:
+            try:
+                source = self._read()
+                if source != self._source and not self._being_saved(source):
+                    self._source = source
+                    self._config = self._parse(source)
+                    self.error = None
+                    log.info("reloaded %s", self._path)
+            except InvalidError as error:
+                if self.error != str(error):
+                    log.error("keeping the last good settings: %s", error)
+                self.error = str(error)
+            return self._config
+
+    def _being_saved(self, source: bytes) -> bool:
+        """An editor empties or removes the file for a moment, which must not bring back the defaults."""
+        if source:
+            return False
+        changed = self._path if self._path.exists() else self._path.parent
+        return changed.exists() and abs(time.time() - changed.stat().st_mtime) < _SAVE_WINDOW
+
+    def _read(self) -> bytes:
+        try:
+            with open(self._path, "rb") as file:
+                return file.read(strict_yaml.MAX_BYTES + 1)
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise InvalidError(f"cannot read {self._path}: {error.strerror}") from error
+
+    def _parse(self, source: bytes) -> Config:
+        report = Report()
+        data = strict_yaml.load(source, report)
+        config = Config() if data is None else shapes.read(Config, data, report)
+        for check in self._checks:
+            check(config, report)
+        report.raise_errors(str(self._path))
+        return config

@@ -1,0 +1,188 @@
+"""YAML without its surprises: scalars stay as typed, keys are unique, and size and depth are bounded."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from vincent.model.findings import Finding, KeyPath, Position, Report
+from vincent.model.shapes import Unquoted
+from vincent.model.units import MIB
+
+MAX_BYTES = MIB
+_MAX_DEPTH = 48
+_MAX_VALUES = 100_000
+_MAX_TEXT = 4 * MIB
+_UNQUOTED_TEMPLATE = "a value that starts with {{ must be in quotes, or YAML reads it as a mapping"
+
+
+class _RefusedError(Exception):
+    def __init__(self, message: str, line: int | None) -> None:
+        self.finding = Finding(message, line=line)
+
+
+@dataclass(frozen=True)
+class _Anchored:
+    value: Any
+    values: int
+    text: int
+    depth: int
+
+
+def load(source: bytes | str, report: Report) -> Any:
+    """Dicts, lists and strings, with their lines in `report`. None after reporting what is wrong."""
+    data = source.encode() if isinstance(source, str) else source
+    try:
+        if len(data) > MAX_BYTES:
+            raise _RefusedError(f"the file is larger than the limit of {MAX_BYTES} bytes (1 MiB)", None)
+        builder = _Builder(data)
+        document = builder.document()
+    except _RefusedError as refusal:
+        report.errors.append(refusal.finding)
+    except yaml.MarkedYAMLError as error:
+        report.errors.append(_explain(error, data))
+    except yaml.reader.ReaderError as error:
+        message = f"the file is not UTF-8 text: {error.reason} at position {error.position}"
+        report.errors.append(Finding(message, line=data.count(b"\n", 0, error.position) + 1))
+    else:
+        report.positions = builder.positions
+        return document
+    return None
+
+
+def as_text(source: bytes | str) -> str:
+    """A source that `load` accepted, decoded as it was there."""
+    if isinstance(source, bytes):
+        source = source.decode(yaml.reader.Reader(source).encoding or "utf-8")
+    return source.removeprefix("\ufeff")
+
+
+def dump(data: Any) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=MAX_BYTES)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # YAML takes these for line breaks, and keeps them only where they are escaped.
+        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+class _Builder:
+    """Builds values from parser events, so that a bomb is refused before the rest is even read."""
+
+    def __init__(self, data: bytes) -> None:
+        self._events = yaml.parse(data, yaml.SafeLoader)
+        self._anchors: dict[str, _Anchored] = {}
+        self._values = self._text = self._deepest = 0
+        self.positions: dict[KeyPath, Position] = {(): Position(1)}
+
+    def document(self) -> Any:
+        documents = []
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                first = next(self._events)
+                if (value := self._value(first, ())) != "":
+                    documents.append(value)
+                if len(documents) > 1:
+                    raise _RefusedError("a file holds one document, and a second starts here", _line(first))
+        return documents[0] if documents else {}
+
+    def _value(self, event: Any, path: KeyPath) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            if (anchored := self._anchors.get(event.anchor or "")) is None:
+                message = f"*{event.anchor} names no anchor; quote a value that starts with *"
+                raise _RefusedError(message, _line(event))
+            self._count(event, anchored.values, anchored.text, len(path) + anchored.depth)
+            return anchored.value
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise _RefusedError("YAML tags are not supported; quote a value that starts with !", _line(event))
+        values, text, deepest = self._values, self._text, self._deepest
+        self._deepest = 0
+        self._count(event, 1, len(getattr(event, "value", "")), len(path))
+        value = self._build(event, path)
+        if event.anchor:
+            depth = self._deepest - len(path)
+            self._anchors[event.anchor] = _Anchored(value, self._values - values, self._text - text, depth)
+        self._deepest = max(deepest, self._deepest)
+        return value
+
+    def _build(self, event: Any, path: KeyPath) -> Any:
+        if isinstance(event, yaml.MappingStartEvent):
+            return self._mapping(path)
+        if isinstance(event, yaml.SequenceStartEvent):
+            items: list[Any] = []
+            while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
+                self.positions[(*path, len(items))] = Position(_line(item))
+                items.append(self._value(item, (*path, len(items))))
+            return items
+        if event.style is None and event.tag is None:
+            return Unquoted(event.value)
+        # JSON, which is also YAML, escapes an emoji as two surrogates.
+        return event.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+    def _mapping(self, path: KeyPath) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key, line = self._value(event, (*path, "")), _line(event)
+            if not isinstance(key, str):
+                raise _RefusedError(
+                    _UNQUOTED_TEMPLATE if isinstance(key, dict) else "a key must be text", line
+                )
+            key = str(key)
+            if key in own:
+                first = self.positions[(*path, key)].line
+                raise _RefusedError(f"duplicate key {key[:80]!r}: it is already given on line {first}", line)
+            item = next(self._events)
+            block = getattr(item, "style", None) == "|"
+            self.positions[(*path, key)] = Position(line, _line(item) + 1 if block else None)
+            own[key] = self._value(item, (*path, key))
+        merged = own.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, dict):
+                raise _RefusedError(
+                    "<< takes a mapping or a list of them", self.positions[(*path, "<<")].line
+                )
+            own = other | own
+        return own
+
+    def _count(self, event: Any, values: int, text: int, depth: int) -> None:
+        self._values += values
+        self._text += text
+        self._deepest = max(self._deepest, depth)
+        if depth > _MAX_DEPTH:
+            raise _RefusedError(f"the nesting is deeper than the limit of {_MAX_DEPTH} levels", _line(event))
+        if self._values > _MAX_VALUES or self._text > _MAX_TEXT:
+            limit = f"{_MAX_VALUES} values or {_MAX_TEXT // MIB} MiB of text"
+            raise _RefusedError(
+                f"with its aliases expanded, the file is past the limit of {limit}", _line(event)
+            )
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def _explain(error: yaml.MarkedYAMLError, data: bytes) -> Finding:
+    """Names the usual causes, which the parser's own words hide."""
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    text = b"".join(data.splitlines()[line - 1 : line]).decode(errors="replace")
+    problem = error.problem or "cannot be read"
+    if "'\\t'" in problem or re.match(r" *\t", text):
+        problem = "a tab is not allowed here; YAML is indented and spaced with spaces"
+    elif re.search(r"(?:^|[:-])\s+\{[{%]", text):
+        problem = _UNQUOTED_TEMPLATE
+    elif "\xa0" in text:
+        problem = "this line has a no-break space, which YAML does not take for a space"
+    elif problem.startswith("mapping values are not allowed"):
+        problem += "; check the indentation, and quote a value that contains ': '"
+    elif error.context and error.context_mark:
+        problem += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+    return Finding(f"invalid YAML: {problem}", line=line)

@@ -1,0 +1,4 @@
+"""Which commit this is. The build overwrites this file in the zipapp."""
+
+COMMIT = "unknown"
+BUILT = "unknown"
