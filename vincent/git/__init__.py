@@ -1,0 +1,1 @@
+"""The one git runner, and what vincent asks of git."""

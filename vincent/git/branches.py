@@ -1,0 +1,99 @@
+"""Branch names, bases, and deleting a branch that holds no work."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from vincent.git.runner import Git, GitError, complaint
+
+_ILLEGAL = re.compile(
+    r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)\.|\.lock(?:/|$)|^[-/]|[/.]$|^(?:HEAD|@|)$"
+)
+
+
+@dataclass(frozen=True)
+class Base:
+    sha: str
+    local_branch: str | None  # The branch that work on this base is meant for.
+
+
+@dataclass(frozen=True)
+class Deletion:
+    name: str
+    result: Literal["deleted", "has_commits", "unknown", "error"]
+    error: str | None = None
+
+
+def is_legal(name: str) -> bool:
+    """What `git check-ref-format --branch` says, without the process."""
+    return not _ILLEGAL.search(name) and len(name.encode()) <= 512
+
+
+def commit(git: Git, revision: str) -> str | None:
+    return git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def tip(git: Git, branch: str) -> str | None:
+    return commit(git, f"refs/heads/{branch}")
+
+
+def current(git: Git) -> str | None:
+    head = git.ask("symbolic-ref", "--quiet", "HEAD")
+    return head and head.removeprefix("refs/heads/")
+
+
+def is_ancestor(git: Git, older: str, newer: str) -> bool:
+    done = git.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer)
+    if done.exit_code not in (0, 1):
+        raise GitError(f"git merge-base failed: {complaint(done)}")
+    return done.exit_code == 0
+
+
+def resolve_base(git: Git, base: str) -> Base | None:
+    return survey(git, base, None)[0]
+
+
+def survey(git: Git, base: str, new_branch: str | None) -> tuple[Base | None, str | None]:
+    """Where `base` points, and the branch that is in `new_branch`'s way. Usually one git process."""
+    parts = new_branch.split("/") if new_branch else []
+    parents = ["/".join(parts[:length]) for length in range(1, len(parts))]
+    counterpart = base.partition("/")[2]
+    # A plain pattern also matches every ref below it, which is wanted only for the new branch itself.
+    exact = [f"ref[s]/heads/{name}" for name in (base, counterpart, *parents) if is_legal(name)]
+    exact += [f"ref[s]/remotes/{base}"] if is_legal(base) else []
+    patterns = [*exact, f"refs/heads/{new_branch}"] if new_branch else exact
+    listing = git.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns) if patterns else ""
+    refs = dict(line.split(" ") for line in listing.split("\n") if line)
+    local = (ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/"))
+    obstacle = next((b for b in local if b in parents or f"{b}/".startswith(f"{new_branch or ''}/")), None)
+    if sha := refs.get(f"refs/heads/{base}"):
+        return Base(sha, base), obstacle
+    if sha := refs.get(f"refs/remotes/{base}"):
+        return Base(sha, counterpart if f"refs/heads/{counterpart}" in refs else None), obstacle
+    other = commit(git, base)
+    return Base(other, None) if other else None, obstacle
+
+
+def rename(git: Git, old: str, new: str) -> None:
+    with git.exclusive():
+        git.run("branch", "--move", "--", old, new)
+
+
+def delete_if_empty(git: Git, branch: str, base: str) -> Deletion | None:
+    """Deletes a branch whose every commit is on its base too. None if there is no such branch."""
+    try:
+        git.run("rev-parse", "--git-dir")
+        if (head := tip(git, branch)) is None:
+            return None
+        if (resolved := resolve_base(git, base)) is None:
+            raise GitError(f"the base {base} no longer exists")
+        if not is_ancestor(git, head, resolved.sha):
+            return Deletion(branch, "has_commits")
+    except GitError as error:
+        return Deletion(branch, "unknown", str(error))
+    try:
+        with git.exclusive():
+            git.run("branch", "--delete", "--force", "--", branch)
+    except GitError as error:
+        return Deletion(branch, "error", str(error))
+    return Deletion(branch, "deleted")

@@ -1,0 +1,99 @@
+"""Runs git: never with a prompt, always with a deadline."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.process import environment
+from vincent.process.capture import Captured, capture
+from vincent.process.interrupt import Interrupt
+
+QUICK = 120.0
+SLOW = 1800.0  # For what checks files out or runs the user's hooks.
+
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no", "LANGUAGE": "en"}
+_repository_locks: dict[Path, threading.RLock] = {}
+
+
+class GitError(ReasonedError):
+    def __init__(self, message: str) -> None:
+        super().__init__(Reason.GIT_ERROR, message)
+
+
+@dataclass(frozen=True)
+class Git:
+    """Git in one checkout."""
+
+    path: Path
+    variables: Mapping[str, str] = field(default_factory=dict)
+    interrupt: Interrupt | None = None
+
+    def at(self, path: Path) -> Git:
+        return replace(self, path=path)
+
+    def with_variables(self, **variables: str) -> Git:
+        return replace(self, variables={**self.variables, **variables})
+
+    def run(
+        self, *arguments: str, timeout: float = QUICK, stdin: bytes = b"", stdout: IO[bytes] | None = None
+    ) -> str:
+        """The output without its final newline. Raises GitError, with git's own words, on failure."""
+        done = self.attempt(*arguments, timeout=timeout, stdin=stdin, stdout=stdout)
+        if done.exit_code:
+            raise GitError(f"git {_verb(arguments)} failed: {complaint(done)}")
+        return done.text.removesuffix("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """The output, or None where git answers no by its exit code."""
+        done = self.attempt(*arguments)
+        return None if done.exit_code else done.text.removesuffix("\n")
+
+    def attempt(
+        self, *arguments: str, timeout: float = QUICK, stdin: bytes = b"", stdout: IO[bytes] | None = None
+    ) -> Captured:
+        # The ceiling keeps a checkout that has lost its .git from passing for the repository around it.
+        env = {
+            **environment.inherited(),
+            **_QUIET,
+            "GIT_CEILING_DIRECTORIES": str(self.path.parent),
+            **self.variables,
+        }
+        try:
+            done = capture(
+                ["git", *arguments],
+                self.path,
+                env,
+                timeout,
+                stdin=stdin,
+                stdout=stdout,
+                interrupt=self.interrupt,
+            )
+        except OSError as error:
+            problem = error.strerror if os.path.isdir(self.path) else f"{self.path} does not exist"
+            raise GitError(f"cannot run git: {problem}") from error
+        if done.stopped:
+            interrupted = self.interrupt and self.interrupt.reason
+            raise GitError(
+                f"git {_verb(arguments)} {'was stopped' if interrupted else f'ran past {timeout:g}s'}"
+            )
+        return done
+
+    def exclusive(self) -> threading.RLock:
+        """Held around changes to worktrees: git reads every worktree's files while another is half made."""
+        return _repository_locks.setdefault(self.path, threading.RLock())
+
+
+def complaint(done: Captured) -> str:
+    said = done.stderr or done.stdout.decode(errors="replace").strip()
+    return said[-2000:] or f"exit status {done.exit_code}"
+
+
+def _verb(arguments: tuple[str, ...]) -> str:
+    return next((word for word in arguments if not word.startswith("-") and "=" not in word), "")

@@ -1,0 +1,59 @@
+"""Adds and removes worktrees, in ways that can be repeated after a crash."""
+
+import os
+import shutil
+from pathlib import Path
+
+from vincent.git import branches
+from vincent.git.runner import SLOW, Git, GitError
+
+
+def add(git: Git, path: Path, branch: str, start: str | None) -> None:
+    """Checks `branch` out at `path`, creating it at `start` if that is given."""
+    target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
+    with git.exclusive():
+        git.run("worktree", "add", "--quiet", *target, timeout=SLOW)
+
+
+def remove(git: Git, path: Path) -> None:
+    """Removes whatever is left of a worktree. The caller has made sure that it holds no work."""
+    if path.is_symlink():
+        path.unlink()
+    elif path.exists():
+        _remove_tree(path)
+    if (git.path / ".git").exists():
+        # Not `prune`, which would also forget the user's own worktrees on a disk that is not mounted.
+        with git.exclusive():
+            git.attempt("worktree", "remove", "--force", "--force", "--", str(path))
+
+
+def relink(git: Git, path: Path) -> None:
+    """Mends the links between a worktree and its repository after either has moved."""
+    with git.exclusive():
+        git.run("worktree", "repair", "--", str(path))
+
+
+def unsaved_work(worktree: Git) -> str | None:
+    """What removing this worktree would lose. Raises GitError if git cannot tell."""
+    if worktree.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"):
+        return "uncommitted changes"
+    if branches.current(worktree) is None and worktree.run(
+        "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
+    ):
+        return "commits that are on no branch"
+    return None
+
+
+def _remove_tree(path: Path) -> None:
+    try:
+        try:
+            shutil.rmtree(path)
+        except PermissionError:
+            # Some build tools, Go's among them, leave directories read-only.
+            for parent, directories, _ in os.walk(path):
+                for directory in (Path(parent, name) for name in directories):
+                    if not directory.is_symlink():
+                        directory.chmod(0o700)
+            shutil.rmtree(path)
+    except OSError as error:
+        raise GitError(f"cannot remove {error.filename}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Child processes: spawning, pumping, stopping, and the transcripts of their output."""

@@ -1,0 +1,95 @@
+"""Every process that a task started, however far it has wandered, and how to end them."""
+
+import logging
+import os
+import secrets
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from vincent.process import census
+from vincent.process.census import Process
+
+log = logging.getLogger(__name__)
+
+_KILL_PATIENCE = 10.0
+
+
+def new_marker() -> str:
+    """Begins with the time, so that a search can pass over every older process."""
+    return f"{max(census.uptime_ticks() - 1, 0)}_{secrets.token_hex(8)}"
+
+
+class Brood:
+    """Members carry the marker in their environment, or descend from or share a session with one that does.
+
+    The marker is in the variable's name, so a vincent that runs inside a step adds its own beside it.
+    """
+
+    def __init__(self, marker: str) -> None:
+        self.marker = marker
+        self._variable = f"VINCENT_MARK_{marker}"
+        self._since = int(marker.partition("_")[0])
+        self._adopted: dict[tuple[int, str], int] = {}
+
+    def variables(self, run_id: int = 0) -> dict[str, str]:
+        return {self._variable: f"{run_id}."}
+
+    def adopt(self, pid: int, started: str, run_id: int) -> None:
+        """Counts a process in even if it has cleared its environment."""
+        self._adopted[pid, started] = run_id
+
+    def adopt_session(self, session: int, run_id: int) -> None:
+        """Counts in what a step that has just exited left behind."""
+        for process in census.take(self._variable, self._since):
+            if process.session == session:
+                self.adopt(process.pid, process.started, run_id)
+
+    def stop(
+        self, grace: float, run_id: int | None = None, wait: Callable[[float], None] = time.sleep
+    ) -> None:
+        """TERM, then KILL after `grace`, for one attempt's processes or for all. `wait` passes the time."""
+        kill_at = time.monotonic() + grace
+        warned: set[int] = set()
+        pause = 0.002
+        while members := self._members(run_id):
+            now = time.monotonic()
+            if now > kill_at + _KILL_PATIENCE:
+                log.error("processes %s outlive SIGKILL", [process.pid for process in members])
+                return
+            for process in members:
+                if now >= kill_at:
+                    _send(process, signal.SIGKILL)
+                elif process.pid not in warned:
+                    warned.add(process.pid)
+                    _send(process, signal.SIGTERM, signal.SIGCONT)
+            wait(pause)
+            pause = min(pause * 2, 0.1)
+
+    def _members(self, run_id: int | None) -> list[Process]:
+        mark = f"{self._variable}=" if run_id is None else f"{self._variable}={run_id}."
+        own_session = os.getsid(0)
+        others = [process for process in census.take(mark, self._since) if process.session != own_session]
+        adopted = {identity for identity, owner in self._adopted.copy().items() if run_id in (None, owner)}
+        members = {p.pid: p for p in others if p.marked or (p.pid, p.started) in adopted}
+        while True:
+            sessions = {process.session for process in members.values()}
+            kin = [
+                p for p in others if p.pid not in members and (p.parent in members or p.session in sessions)
+            ]
+            if not kin:
+                break
+            members |= {process.pid: process for process in kin}
+        # One that is known only through its kin must stay known after they have died.
+        for process in members.values():
+            self._adopted.setdefault((process.pid, process.started), run_id or 0)
+        return list(members.values())
+
+
+def _send(process: Process, *signals: signal.Signals) -> None:
+    """Pids are reused, so the start time is checked again at the last moment."""
+    if census.started(process.pid) == process.started:
+        with suppress(ProcessLookupError, PermissionError):
+            for number in signals:
+                os.kill(process.pid, number)

@@ -1,0 +1,108 @@
+"""An attempt's transcript: JSON lines, appended as they happen and read back in ranges."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from json.encoder import encode_basestring
+from pathlib import Path
+from typing import IO
+
+from vincent.model.errors import StorageError
+from vincent.model.units import KIB, timestamp
+
+OUTPUT_RECORD = '{"type":"vincent.output",'  # How every line of plain output begins.
+_BLOCK = 256 * KIB
+
+
+class Transcript:
+    """`announce` hears of each write: where it starts in the file, and its whole records."""
+
+    def __init__(self, path: Path, max_bytes: int, announce: Callable[[int, bytes], None]) -> None:
+        self.max_bytes = max_bytes
+        self.over_limit = False
+        self._path = path
+        self._announce = announce
+        self._size = 0
+        with self._storing():
+            self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
+
+    def note(self, kind: str, **keys: object) -> None:
+        """One of our own records. These are written even past the limit."""
+        record = {"type": f"vincent.{kind}", "ts": timestamp(), **keys}
+        self._write(
+            f"{json.dumps(record, ensure_ascii=False, separators=(',', ':'))}\n".encode(errors="replace")
+        )
+
+    def output(self, phase: str, stream: str, lines: Sequence[str], partial: bool = False) -> None:
+        """`partial` says that the line goes on in the stream's next record."""
+        if lines:
+            # Joining is six times faster than a json.dumps for each line.
+            head = f'{OUTPUT_RECORD}"ts":"{timestamp()}","phase":"{phase}","stream":"{stream}","text":'
+            end = ',"partial":true}\n' if partial else "}\n"
+            self._write_within_limit(
+                f"{head}{(end + head).join(map(encode_basestring, lines))}{end}".encode()
+            )
+
+    def agent_line(self, line: str) -> None:
+        self._write_within_limit(f"{line}\n".encode())
+
+    def close(self) -> None:
+        os.close(self._file)
+
+    def _write_within_limit(self, records: bytes) -> None:
+        if self.over_limit:
+            return
+        if not self.max_bytes or self._size + len(records) <= self.max_bytes:
+            self._write(records)
+            return
+        self._write(records[: records.rfind(b"\n", 0, max(self.max_bytes - self._size, 0)) + 1])
+        self.over_limit = True
+        self.note("transcript_limit", max_bytes=self.max_bytes)
+
+    def _write(self, records: bytes) -> None:
+        with self._storing():
+            try:
+                unwritten = memoryview(records)
+                while unwritten:
+                    unwritten = unwritten[os.write(self._file, unwritten) :]
+            except OSError:
+                with suppress(OSError):
+                    os.ftruncate(self._file, self._size)
+                raise
+        self._announce(self._size, records)
+        self._size += len(records)
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StorageError(f"cannot write {self._path}: {error.strerror}") from error
+
+
+def whole_records(file: IO[bytes], offset: int | None, tail: int | None) -> range:
+    """The bytes to serve. They end on a complete record, and a tail opens at the start of one."""
+    end = _record_start(file, file.seek(0, os.SEEK_END))
+    if tail is not None:
+        return range(_record_start(file, max(end - tail, 0)), end)
+    return range(min(offset or 0, end), end)
+
+
+def blocks(file: IO[bytes], span: range) -> Iterator[bytes]:
+    """The span in pieces, each of them whole records."""
+    position = file.seek(span.start)
+    while position < span.stop and (block := file.read(min(_BLOCK, span.stop - position))):
+        if not block.endswith(b"\n"):
+            block += file.readline()
+        position += len(block)
+        yield block
+
+
+def _record_start(file: IO[bytes], position: int) -> int:
+    while position > 0:
+        start = file.seek(max(position - 16 * KIB, 0))
+        if (newline := file.read(position - start).rfind(b"\n")) >= 0:
+            return start + newline + 1
+        position = start
+    return 0

@@ -1,0 +1,1 @@
+"""SQLite: numbered migrations, and a module for each table."""

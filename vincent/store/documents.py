@@ -1,0 +1,151 @@
+"""Tasks and step runs as the API shows them. SQLite builds the JSON, several times faster than Python can."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from vincent.model.states import NEEDS_PERSON, SETTLED, State, available_actions
+from vincent.settings.paths import Paths
+from vincent.store.database import Reader
+from vincent.store.table import words
+from vincent.store.tasks import DESCENDANTS
+
+Document = dict[str, Any]
+
+
+def _object(plain: str, **computed: str) -> str:
+    pairs = {name: name for name in plain.split()} | computed
+    return f"json_object({', '.join(f'{name!r}, {sql}' for name, sql in pairs.items())})"
+
+
+def _boolean(condition: str) -> str:
+    return f"json(CASE WHEN {condition} THEN 'true' ELSE 'false' END)"
+
+
+def _of_agent_runs(aggregate: str) -> str:
+    return f"(SELECT {aggregate} FROM step_runs WHERE task_id = tasks.id AND agent IS NOT NULL)"
+
+
+def _of_newest_run(column: str, condition: str = "1") -> str:
+    return (
+        f"(SELECT {column} FROM step_runs WHERE task_id = tasks.id AND {condition} ORDER BY id DESC LIMIT 1)"
+    )
+
+
+_UNPRICED = "cost_usd IS NULL AND pid IS NOT NULL AND state != 'running'"
+_AT_LOOP = f"loop_driver IS NOT NULL AND state NOT IN {words(SETTLED)}"
+_IN_LOOP = "step_index = current_step AND iteration > 0"
+_ACTIONS = " ".join(
+    f"WHEN '{state}' THEN '{json.dumps(available_actions(state), separators=(',', ':'))}'" for state in State
+)
+_TASK_KEYS = _object(
+    """id project_id title description workflow base_branch branch_name merge_into priority agent_override
+    model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
+    block_reason block_message queued_reason parent_task_id lane_id lane_order created_at updated_at
+    started_at finished_at archived_at""",
+    project_name="(SELECT name FROM projects WHERE id = project_id)",
+    worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
+    admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",
+    restricted=_boolean("restricted"),
+    pause_requested=_boolean("pause_requested"),
+    available_actions=f"json(CASE state {_ACTIONS} END)",
+    status_message=_of_newest_run("status_message"),
+    cost_usd=_of_agent_runs("round(sum(cost_usd), 9)"),
+    cost_partial=_boolean(_of_agent_runs(f"max({_UNPRICED})")),
+    input_tokens=_of_agent_runs("coalesce(sum(input_tokens), 0)"),
+    output_tokens=_of_agent_runs("coalesce(sum(output_tokens), 0)"),
+)
+_LOOP = _object(
+    "",
+    driver="loop_driver",
+    iteration=f"coalesce({_of_newest_run('iteration', _IN_LOOP)}, 0)",
+    max_iterations="loop_ceiling",
+    item=_of_newest_run("loop_item", _IN_LOOP),
+)
+# Keys that are left out when their JSON is NULL.
+_OPTIONAL_TASK_KEYS = {
+    "fields": "nullif(fields, '{}')",
+    "pending_input": "pending_input",
+    "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
+}
+_OPTIONAL = " || ".join(f"coalesce(',\"{name}\":' || {sql}, '')" for name, sql in _OPTIONAL_TASK_KEYS.items())
+# The object ends with a number, so trimming takes its own closing brace and no other.
+_TASK = f"rtrim({_TASK_KEYS}, '}}') || {_OPTIONAL} || '}}'"
+
+_STEP_RUN = _object(
+    """id step_index step_id step_name step_type attempt iteration loop_item state agent model effort
+    exit_code check_exit_code failure_reason failure_message skip_reason status_message result_summary
+    input_tokens output_tokens cache_read_tokens cache_write_tokens cost_usd conversation_id input_wait_ms
+    duration_ms started_at finished_at""",
+    pid="CASE state WHEN 'running' THEN pid END",
+    transcript_path=":transcripts || '/' || task_id || '/' || transcript",
+    prompt_override=_boolean("prompt_override"),
+    run_override=_boolean("run_override"),
+)
+
+
+@dataclass(frozen=True)
+class TaskFilter:
+    project_id: int | None = None
+    states: frozenset[State] = frozenset()
+    archived: Literal["true", "false", "all"] = "false"
+    parent_id: int | None = None
+    include_children: bool = False
+    limit: int | None = None
+    offset: int = 0
+
+
+def task_list(db: Reader, paths: Paths, wanted: TaskFilter) -> bytes:
+    conditions = {
+        "project_id = :project_id": wanted.project_id is not None,
+        f"state IN {words(wanted.states)}": bool(wanted.states),
+        "state = 'archived'": wanted.archived == "true",
+        "state != 'archived'": wanted.archived == "false",
+        "parent_task_id = :parent_id": wanted.parent_id is not None,
+        "parent_task_id IS NULL": wanted.parent_id is None and not wanted.include_children,
+    }
+    where = " AND ".join(sql for sql, applies in conditions.items() if applies) or "1"
+    order = "id DESC" if wanted.parent_id is None else "lane_order, id"
+    page = f"SELECT {_TASK} AS task FROM tasks WHERE {where} ORDER BY {order} LIMIT :limit OFFSET :offset"
+    parameters = vars(wanted) | {"limit": wanted.limit or -1, "worktrees": str(paths.worktrees)}
+    rows = db.execute(f"SELECT CAST(group_concat(task) AS BLOB) FROM ({page})", parameters).fetchone()[0]
+    return b"[%s]" % (rows or b"")
+
+
+def task(db: Reader, paths: Paths, task_id: int) -> Document:
+    parameters = {"id": task_id, "worktrees": str(paths.worktrees)}
+    document: Document = json.loads(
+        db.execute(f"SELECT {_TASK} FROM tasks WHERE id = :id", parameters).fetchone()[0]
+    )
+    return document
+
+
+def step_runs(db: Reader, paths: Paths, task_id: int) -> list[Document]:
+    query = (
+        f"SELECT {_STEP_RUN} FROM step_runs WHERE task_id = :id ORDER BY step_index, iteration, attempt, id"
+    )
+    return [
+        json.loads(row[0])
+        for row in db.execute(query, {"id": task_id, "transcripts": str(paths.transcripts)})
+    ]
+
+
+def children(db: Reader, task_id: int) -> Document | None:
+    """How the whole tree of lanes stands."""
+    cost, unpriced = _of_agent_runs("sum(cost_usd)"), _of_agent_runs(f"max({_UNPRICED})")
+    query = f"SELECT id, state, {cost}, {unpriced} FROM tasks"
+    lanes = db.execute(f"{query} WHERE id IN ({DESCENDANTS}) ORDER BY id", (task_id,)).fetchall()
+    if not lanes:
+        return None
+    by_state: dict[str, list[int]] = {}
+    for lane in lanes:
+        by_state.setdefault(lane["state"], []).append(lane["id"])
+    costs = [lane[2] for lane in lanes if lane[2] is not None]
+    return {
+        "total": len(lanes),
+        "settled": sum(lane["state"] in SETTLED for lane in lanes),
+        "by_state": {state: len(ids) for state, ids in by_state.items()},
+        **{state.value: by_state.get(state, []) for state in sorted(NEEDS_PERSON)},
+        "cost_usd": round(sum(costs), 9) if costs else None,
+        "cost_partial": any(lane[3] for lane in lanes),
+    }

@@ -1,0 +1,83 @@
+"""The scheduler's questions about tasks that wait."""
+
+import json
+from collections.abc import Collection, Iterable
+
+from vincent.model.reasons import QueuedReason
+from vincent.model.records import Task
+from vincent.model.states import SETTLED
+from vincent.store.database import Reader, Transaction
+from vincent.store.table import words
+from vincent.store.tasks import TABLE
+
+_FIRST_PORT = 20000
+_PORTS_PER_TASK = 10
+
+
+def next_admissible(
+    db: Reader, now: float, full_projects: Collection[int], busy: Collection[int]
+) -> Task | None:
+    return TABLE.first(
+        db,
+        """WHERE state = 'queued' AND NOT awaits_dependencies AND coalesce(admit_not_before, 0) <= ?
+           AND project_id NOT IN (SELECT value FROM json_each(?))
+           AND id NOT IN (SELECT value FROM json_each(?))
+           ORDER BY priority DESC, id""",
+        now,
+        json.dumps(list(full_projects)),
+        json.dumps(list(busy)),
+    )
+
+
+def next_due(db: Reader, now: float) -> float | None:
+    due: float | None = db.execute(
+        "SELECT min(admit_not_before) FROM tasks WHERE admit_not_before > ?", (now,)
+    ).fetchone()[0]
+    return due
+
+
+def ready_to_join(db: Reader) -> list[Task]:
+    return TABLE.all(
+        db,
+        f"""WHERE state = 'awaiting_children' AND NOT EXISTS (
+            SELECT 1 FROM tasks lane
+            WHERE lane.parent_task_id = tasks.id AND +lane.state NOT IN {words(SETTLED)})""",
+    )
+
+
+def with_decided_dependencies(db: Reader) -> list[Task]:
+    """Held tasks whose dependencies have all settled, or of which one is aborted or deleted."""
+    of_task = "SELECT 1 FROM dependencies LEFT JOIN tasks dep ON dep.id = after_id WHERE task_id = tasks.id"
+    return TABLE.all(
+        db,
+        f"""INDEXED BY tasks_held_back WHERE awaits_dependencies AND state = 'queued' AND (
+            NOT EXISTS ({of_task} AND dep.state NOT IN {words(SETTLED)})
+            OR EXISTS ({of_task} AND coalesce(dep.archived_from, dep.state, 'aborted') = 'aborted'))""",
+    )
+
+
+def dependencies(db: Reader, task_id: int) -> dict[int, Task | None]:
+    """None stands for a task that was deleted with its project."""
+    rows = db.execute("SELECT after_id FROM dependencies WHERE task_id = ?", (task_id,)).fetchall()
+    return {after_id: TABLE.first(db, "WHERE id = ?", after_id) for (after_id,) in rows}
+
+
+def add_dependencies(tx: Transaction, task_id: int, after: Iterable[int]) -> None:
+    tx.executemany("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", [(task_id, other) for other in after])
+
+
+def note_low_disk(tx: Transaction, low: bool) -> None:
+    before, after = (None, QueuedReason.DISK_LOW) if low else (QueuedReason.DISK_LOW, None)
+    tx.execute(
+        "UPDATE tasks SET queued_reason = ? WHERE state = 'queued' AND queued_reason IS ?", (after, before)
+    )
+
+
+def free_port(db: Reader) -> int:
+    """The first of ten ports that no unfinished task has."""
+    port = _FIRST_PORT
+    for (taken,) in db.execute("SELECT port FROM tasks WHERE port IS NOT NULL ORDER BY port").fetchall():
+        if taken != port:
+            break
+        port += _PORTS_PER_TASK
+    return port

@@ -1,0 +1,34 @@
+"""The usage limits that agents were seen to hit."""
+
+from vincent.model.records import Quota
+from vincent.model.units import timestamp
+from vincent.store import events
+from vincent.store.database import Reader, Transaction
+from vincent.store.table import Table
+
+_TABLE = Table("agent_quota", Quota)
+
+
+def get(db: Reader, agent: str) -> Quota | None:
+    return _TABLE.first(db, "WHERE agent = ?", agent)
+
+
+def observe(tx: Transaction, agent: str, resets_at: float, reported: bool) -> None:
+    known = get(tx, agent)
+    if known and (int(known.resets_at), known.resets_at_reported) == (int(resets_at), reported):
+        return
+    tx.execute(
+        "INSERT OR REPLACE INTO agent_quota VALUES (?,?,?,?)", (agent, timestamp(), resets_at, reported)
+    )
+    _announce(tx, agent, timestamp(resets_at))
+
+
+def retire(tx: Transaction, agent: str) -> None:
+    """A successful run proves that the window is open."""
+    if tx.execute("DELETE FROM agent_quota WHERE agent = ?", (agent,)).rowcount:
+        _announce(tx, agent, None)
+
+
+def _announce(tx: Transaction, agent: str, resets_at: str | None) -> None:
+    payload = {"agent": agent, "spent": resets_at is not None, "resets_at": resets_at, "source": "observed"}
+    events.append(tx, "agent.quota_changed", dict(payload))

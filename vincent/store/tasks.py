@@ -1,0 +1,162 @@
+"""Task rows. `move` is the only way that a task's state changes."""
+
+from collections.abc import Iterable, Mapping
+
+from vincent.model.errors import ConflictError, NotFoundError
+from vincent.model.reasons import QueuedReason
+from vincent.model.records import Task
+from vincent.model.states import SETTLED, TRANSITIONS, Action, Move, State, available_actions
+from vincent.model.units import timestamp
+from vincent.store import events
+from vincent.store.database import Reader, Transaction
+from vincent.store.table import Table, words
+
+TABLE = Table("tasks", Task)
+
+# The ids of a task's lanes, their lanes, and so on.
+DESCENDANTS = """
+    WITH RECURSIVE lanes(id) AS (
+        SELECT id FROM tasks WHERE parent_task_id = ?1
+        UNION ALL SELECT tasks.id FROM tasks JOIN lanes ON tasks.parent_task_id = lanes.id
+    ) SELECT id FROM lanes
+"""
+
+# What describes one state, and so goes when the task leaves it.
+_OF_ONE_STATE = ("block_reason", "block_message", "queued_reason", "admit_not_before", "pending_input")
+_KEEPS_PAUSE_REQUEST = (State.RUNNING, State.AWAITING_INPUT, State.AWAITING_CHILDREN, State.QUEUED)
+
+
+def get(db: Reader, task_id: int) -> Task:
+    if task := TABLE.first(db, "WHERE id = ?", task_id):
+        return task
+    raise NotFoundError(f"task {task_id} not found; `vincent task ls` lists them")
+
+
+def in_states(db: Reader, states: Iterable[State]) -> list[Task]:
+    return TABLE.all(db, f"WHERE state IN {words(states)} ORDER BY id")
+
+
+def of_project(db: Reader, project_id: int) -> list[Task]:
+    return TABLE.all(db, "WHERE project_id = ? ORDER BY id", project_id)
+
+
+def with_processes(db: Reader) -> list[Task]:
+    return TABLE.all(db, "WHERE marker IS NOT NULL")
+
+
+def lanes(db: Reader, task_id: int, origin: str) -> list[Task]:
+    """One fan-out step's lanes, in lane order. Where a lane was started again, only the latest counts."""
+    found = TABLE.all(
+        db, "WHERE parent_task_id = ? AND lane_origin = ? ORDER BY lane_order, id", task_id, origin
+    )
+    return list({lane.lane_id: lane for lane in found}.values())
+
+
+def descendants(db: Reader, task_id: int) -> list[Task]:
+    return TABLE.all(db, f"WHERE id IN ({DESCENDANTS}) ORDER BY id", task_id)
+
+
+def ancestors(db: Reader, task: Task) -> list[Task]:
+    """The parent first."""
+    chain = []
+    while (parent_id := task.parent_task_id) is not None:
+        task = get(db, parent_id)
+        chain.append(task)
+    return chain
+
+
+def holding_branch(db: Reader, project_id: int, branch: str) -> Task | None:
+    """The task that will create this branch or already has."""
+    claims = f"(base_sha IS NOT NULL OR state NOT IN {words(SETTLED)}) AND state != 'archived'"
+    return TABLE.first(db, f"WHERE branch_name = ? AND +project_id = ? AND {claims}", branch, project_id)
+
+
+def next_id(db: Reader) -> int:
+    row = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'tasks'").fetchone()
+    return int(row[0]) + 1 if row else 1
+
+
+def insert(tx: Transaction, values: Mapping[str, object], workflow_yaml: str) -> Task:
+    now = timestamp()
+    task = get(tx, TABLE.insert(tx, {**values, "created_at": now, "updated_at": now}))
+    set_snapshot(tx, task.id, workflow_yaml)
+    events.append_for(
+        tx, task, "task.created", {"state": task.state, "title": task.title, "workflow": task.workflow}
+    )
+    _tell_ancestors(tx, task)
+    return task
+
+
+def snapshot(db: Reader, task_id: int) -> str:
+    return str(db.execute("SELECT yaml FROM snapshots WHERE task_id = ?", (task_id,)).fetchone()[0])
+
+
+def set_snapshot(tx: Transaction, task_id: int, workflow_yaml: str) -> None:
+    tx.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (task_id, workflow_yaml))
+
+
+def update(tx: Transaction, task_id: int, **changes: object) -> None:
+    assert "state" not in changes, "a state changes through move()"
+    TABLE.update(tx, task_id, {**changes, "updated_at": timestamp()})
+
+
+def standing(db: Reader, task_id: int) -> tuple[State, bool]:
+    """The state, and whether a pause is requested: all that a step boundary needs to know."""
+    state, pause = db.execute("SELECT state, pause_requested FROM tasks WHERE id = ?", (task_id,)).fetchone()
+    return State(state), bool(pause)
+
+
+def allowing(db: Reader, task_id: int, trigger: Action | Move) -> Task:
+    """The task, provided that its state allows `trigger`."""
+    task = get(db, task_id)
+    if trigger not in TRANSITIONS[task.state]:
+        offered = ", ".join(available_actions(task.state)) or "nothing"
+        message = f"cannot {trigger} task {task.id}: it is {task.state}, which allows {offered}"
+        raise ConflictError(message, state=task.state)
+    return task
+
+
+def move(
+    tx: Transaction, task_id: int, trigger: Action | Move, to: State | None = None, **changes: object
+) -> Task:
+    """Checks the transition table, then writes the row and its event."""
+    before = allowing(tx, task_id, trigger)
+    destinations = TRANSITIONS[before.state][trigger]
+    to = to or destinations[0]
+    assert to in destinations, f"{trigger} does not lead from {before.state} to {to}"
+    TABLE.update(tx, task_id, _entering(before, to) | changes)
+    task = get(tx, task_id)
+    payload: dict[str, object] = {"from": before.state, "to": to, "current_step": task.current_step}
+    if task.block_reason:
+        payload["block_reason"] = task.block_reason
+    if task.pending_input:
+        payload |= {"kind": task.pending_input.kind, "summary": task.pending_input.summary}
+    if task.queued_reason:
+        payload["queued_reason"] = task.queued_reason
+        payload["admit_not_before"] = task.admit_not_before and timestamp(task.admit_not_before)
+    events.append_for(tx, task, "task.state_changed", payload)
+    _tell_ancestors(tx, task)
+    return task
+
+
+def _entering(task: Task, to: State) -> dict[str, object]:
+    now = timestamp()
+    changes: dict[str, object] = {**dict.fromkeys(_OF_ONE_STATE), "state": to, "updated_at": now}
+    if to not in _KEEPS_PAUSE_REQUEST:
+        changes["pause_requested"] = False
+    if to is State.QUEUED:
+        changes["finished_at"] = None
+        changes["queued_reason"] = QueuedReason.DEPENDENCY if task.awaits_dependencies else None
+    elif to is State.RUNNING:
+        changes["started_at"] = task.started_at or now
+    elif to is State.ARCHIVED:
+        changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False}
+    elif to in SETTLED:
+        changes |= {"finished_at": now, "port": None, "follow_up": None, "repair": None}
+    return changes
+
+
+def _tell_ancestors(tx: Transaction, task: Task) -> None:
+    for ancestor in ancestors(tx, task):
+        payload: dict[str, object] = {"task_id": ancestor.id, "child_id": task.id, "to_state": task.state}
+        events.append_for(tx, ancestor, "task.children_changed", payload)
