@@ -1,0 +1,1 @@
+"""The workflow language: its schema, validation, templates, expansion and registry."""

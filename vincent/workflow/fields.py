@@ -1,0 +1,65 @@
+"""A workflow's declared fields, applied to a task's values."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from vincent.model.findings import Report
+from vincent.workflow.schema import Field
+
+_FORMS = {
+    "integer": (r"[-+]?[0-9]+", "a whole number"),
+    "number": (r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", "a number"),
+    "boolean": (r"true|false", "true or false"),
+}
+
+
+def complete(declared: tuple[Field, ...], given: Mapping[str, str], report: Report) -> dict[str, str]:
+    """The values with defaults filled in. Undeclared ones are kept."""
+    values = with_defaults(declared, given)
+    for field in declared:
+        value = values.get(field.name, "")
+        if field.required and not value.strip():
+            report.error(("fields", field.name), f"the workflow requires it; pass --field {field.name}=VALUE")
+        elif value and (problem := _misfit(field, value)):
+            report.error(("fields", field.name), problem)
+    return values
+
+
+def with_defaults(declared: tuple[Field, ...], given: Mapping[str, str]) -> dict[str, str]:
+    return {field.name: field.default for field in declared if field.default is not None} | dict(given)
+
+
+def check_declarations(declared: tuple[Field, ...], report: Report) -> None:
+    seen = set()
+    for field in declared:
+        if field.name and field.name in seen:
+            report.error((*field.at, "name"), f"the field {field.name!r} is declared twice")
+        seen.add(field.name)
+        for key, problem in _contradictions(field):
+            report.error((*field.at, key), problem)
+
+
+def _contradictions(field: Field) -> Iterator[tuple[str, str]]:
+    if field.pattern and field.type != "string":
+        yield "pattern", "only a string field takes a pattern"
+    if bool(field.values) != (field.type == "enum"):
+        yield "values", "only an enum field takes values" if field.values else "an enum field needs values"
+    try:
+        re.compile(field.pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        yield "pattern", f"is not a regular expression: {error}"
+    else:
+        if field.default and (problem := _misfit(field, field.default)):
+            yield "default", problem
+
+
+def _misfit(field: Field, value: str) -> str | None:
+    if field.type in _FORMS and not re.fullmatch(_FORMS[field.type][0], value):
+        return f"must be {_FORMS[field.type][1]}, not {value[:80]!r}"
+    if field.values and value not in field.values:
+        return f"must be one of {', '.join(field.values)}, not {value[:80]!r}"
+    # Python's $ also matches before a final newline, which an author who writes ^…$ does not mean.
+    pattern = re.sub(r"(?<!\\)\$\Z", r"\\Z", field.pattern) if "(?m" not in field.pattern else field.pattern
+    if not re.search(pattern, value):
+        return f"must match the pattern {field.pattern}, and {value[:80]!r} does not"
+    return None

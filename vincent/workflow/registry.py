@@ -1,0 +1,104 @@
+"""The workflows that a project can see. Files are read on each look, so a saved one is in force at once."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Literal
+
+from vincent.model.findings import Report
+from vincent.model.text import suggestion
+from vincent.settings import strict_yaml
+from vincent.workflow.loading import Parsed, parse
+
+Scope = Literal["builtin", "global", "project"]
+
+_ADHOC = resources.files(__package__).joinpath("adhoc.yaml").read_bytes()
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    scope: Scope
+    file: Path | None
+    parsed: Parsed
+
+
+def project_directory(project_path: str | Path) -> Path:
+    return Path(project_path, ".vincent", "workflows")
+
+
+class Registry:
+    """By name, project shadows global shadows built-in. So does a broken file: none runs in its stead."""
+
+    def __init__(self, global_directory: Path, project_path: str | Path | None) -> None:
+        scopes = [[Entry("adhoc", "builtin", None, parse(_ADHOC))], _scan(global_directory, "global")]
+        if project_path:
+            scopes.append(_scan(project_directory(project_path), "project"))
+        self._by_name: dict[str, list[Entry]] = {}
+        for entries in scopes:
+            self._by_name |= _group(entries)
+
+    def entries(self) -> Iterator[Entry]:
+        """By name, the loser of a duplicate name after its winner."""
+        for name in sorted(self._by_name):
+            yield from self._by_name[name]
+
+    def find(self, name: str) -> Entry | None:
+        return self._by_name[name][0] if name in self._by_name else None
+
+    def not_found(self, name: str) -> str:
+        hint = suggestion(name, self._by_name) or "; `vincent workflow ls` lists them"
+        return f"workflow {name[:200]!r} not found{hint}"
+
+
+def signature(directory: Path) -> list[tuple[str, int, int]]:
+    """Changes when a workflow file in the directory does."""
+    stats = []
+    for path in _files(directory):
+        try:
+            stats.append((path.name, (stat := path.stat()).st_mtime_ns, stat.st_size))
+        except OSError:
+            continue
+    return stats
+
+
+def read(path: Path) -> Parsed:
+    try:
+        with open(path, "rb") as file:
+            return parse(file.read(strict_yaml.MAX_BYTES + 1))
+    except OSError as error:
+        report = Report()
+        report.error((), f"cannot read the file: {error.strerror}")
+        return Parsed(b"", None, report)
+
+
+def _files(directory: Path) -> list[Path]:
+    try:
+        names = sorted(os.listdir(directory))
+    except OSError:
+        return []
+    paths = (
+        directory / name for name in names if name.lower().endswith((".yaml", ".yml")) and name[0] != "."
+    )
+    return [path for path in paths if os.path.isfile(path)]
+
+
+def _scan(directory: Path, scope: Scope) -> list[Entry]:
+    files = ((path, read(path)) for path in _files(directory))
+    return [Entry((it.workflow and it.workflow.name) or path.stem, scope, path, it) for path, it in files]
+
+
+def _group(entries: list[Entry]) -> dict[str, list[Entry]]:
+    """Within one scope the first sound file keeps a name."""
+    by_name: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: bool(entry.parsed.report.errors)):
+        if earlier := by_name.setdefault(entry.name, []):
+            report = entry.parsed.report.copy()
+            report.error(
+                ("name",), f"duplicate name {entry.name!r}: {earlier[0].file} has it too, and is used"
+            )
+            entry = Entry(entry.name, entry.scope, entry.file, Parsed(b"", entry.parsed.workflow, report))
+        earlier.append(entry)
+    return by_name

@@ -1,0 +1,158 @@
+"""Which agent, model and effort a step runs with, and which level of settings decided each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol, TypeVar
+
+from vincent.model.findings import KeyPath, Report
+from vincent.model.permissions import OnInput
+from vincent.model.records import AgentChoice
+from vincent.model.text import suggestion
+from vincent.workflow.schema import AgentStep, BaseStep, Defaults, FanOutStep, Lane, Workflow, walk
+
+S = TypeVar("S", bound=BaseStep)
+Option = Literal["model", "effort"]
+
+
+class Catalog(Protocol):
+    """What resolving needs to know about the configured agents."""
+
+    def names(self) -> Sequence[str]: ...
+    def default_agent(self) -> str: ...
+    def default(self, agent: str, option: Option) -> str: ...
+    def knows(self, agent: str, option: Option, value: str) -> bool: ...
+    def takes_any(self, agent: str, option: Option) -> bool: ...
+    def can_ask(self, agent: str) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Chosen:
+    value: str
+    source: str
+    at: KeyPath = ()  # The key that gave the value.
+
+
+@dataclass(frozen=True)
+class Resolved:
+    agent: Chosen
+    model: Chosen
+    effort: Chosen
+
+
+def defaults_of(step: BaseStep, workflow: Workflow) -> list[Defaults]:
+    """The nearest first."""
+    return [*(inclusion.defaults for inclusion in reversed(step.included)), workflow.defaults]
+
+
+def with_defaults(step: S, workflow: Workflow) -> S:
+    """The step with the defaults that it takes filled in, other than those that `resolve` decides."""
+    inherited = {
+        key: value
+        for defaults in reversed(defaults_of(step, workflow))
+        for key, value in vars(defaults).items()
+        if value is not None and not hasattr(AgentChoice, key) and getattr(step, key, False) is None
+    }
+    return replace(step, **inherited) if inherited else step
+
+
+def resolve(step: AgentStep, task: AgentChoice, workflow: Workflow, catalog: Catalog) -> Resolved:
+    levels: list[tuple[AgentChoice, str, KeyPath]] = [(step, "step", step.at), (task, "task", ())]
+    levels += [(defaults, "workflow", ("defaults",)) for defaults in defaults_of(step, workflow)]
+
+    def agent_from(start: int) -> Chosen:
+        named = (
+            Chosen(level.agent, source, (*at, "agent")) for level, source, at in levels[start:] if level.agent
+        )
+        return next(named, None) or Chosen(catalog.default_agent(), "adapter", (*step.at, "agent"))
+
+    agent = agent_from(0)
+
+    def option(name: Option) -> Chosen:
+        for index, (level, source, at) in enumerate(levels):
+            if (value := getattr(level, name)) and agent_from(index).value == agent.value:
+                return Chosen(value, source, (*at, name))
+        return Chosen(catalog.default(agent.value, name), "adapter")
+
+    return Resolved(agent, option("model"), option("effort"))
+
+
+def overlay(choice: AgentChoice, beneath: AgentChoice) -> AgentChoice:
+    """`choice` over `beneath`, whose model and effort mean nothing to another agent."""
+    if choice.agent and choice.agent != beneath.agent and beneath.agent:
+        beneath = AgentChoice()
+    return AgentChoice(
+        agent=choice.agent or beneath.agent,
+        model=choice.model or beneath.model,
+        effort=choice.effort or beneath.effort,
+    )
+
+
+def lane_workflow(lane: Lane, step: FanOutStep, parent: Workflow) -> Workflow:
+    """What a lane's task runs. Steps written in the lane keep the defaults of the file around them."""
+    inherited = tuple(replace(inclusion, if_=None) for inclusion in step.included)
+    steps = tuple(replace(member, included=inherited + member.included) for member in lane.steps)
+    return lane.resolved or replace(parent, fields=(), steps=steps)
+
+
+def check_agents(workflow: Workflow, task: AgentChoice | None, catalog: Catalog, report: Report) -> None:
+    """Without a task, only what the file itself decides is judged."""
+    for choice, at in _named_choices(workflow, task):
+        if choice.agent and choice.agent not in catalog.names():
+            hint = (
+                suggestion(choice.agent, catalog.names()) or f"; the agents are {', '.join(catalog.names())}"
+            )
+            report.error((*at, "agent"), f"unknown agent {choice.agent!r}{hint}")
+    _check_steps(workflow, task or AgentChoice(), task is not None, catalog, report)
+
+
+def requires_input(workflow: Workflow) -> bool:
+    """Whether a step needs an agent that can ask, and leaves the choice of agent to the task."""
+    steps = (with_defaults(step, workflow) for step in walk(workflow.steps, lanes=True))
+    return any(isinstance(it, AgentStep) and it.on_input is OnInput.REQUIRE and not it.agent for it in steps)
+
+
+def _named_choices(workflow: Workflow, task: AgentChoice | None) -> Iterator[tuple[AgentChoice, KeyPath]]:
+    yield task or AgentChoice(), ()
+    yield workflow.defaults, ("defaults",)
+    for step in walk(workflow.steps, lanes=True):
+        if isinstance(step, AgentStep):
+            yield step, step.at
+        elif isinstance(step, FanOutStep):
+            yield from ((lane, lane.at) for lane in step.lanes)
+
+
+def _check_steps(
+    workflow: Workflow, task: AgentChoice, final: bool, catalog: Catalog, report: Report
+) -> None:
+    for step in walk(workflow.steps):
+        if isinstance(step, FanOutStep):
+            for lane in step.lanes:
+                _check_steps(lane_workflow(lane, step, workflow), overlay(lane, task), final, catalog, report)
+        elif isinstance(step, AgentStep):
+            resolved = resolve(step, task, workflow, catalog)
+            agent = resolved.agent
+            if agent.value not in catalog.names() or (agent.source == "adapter" and not final):
+                continue
+            _check_option(agent.value, "model", resolved.model, catalog, report)
+            _check_option(agent.value, "effort", resolved.effort, catalog, report)
+            if with_defaults(step, workflow).on_input is OnInput.REQUIRE and not catalog.can_ask(agent.value):
+                report.error(
+                    agent.at, f"step {step.id!r} has on_input: require, and {agent.value} cannot ask"
+                )
+
+
+def _check_option(agent: str, option: Option, chosen: Chosen, catalog: Catalog, report: Report) -> None:
+    if (
+        chosen.source == "adapter"
+        or catalog.knows(agent, option, chosen.value)
+        or catalog.takes_any(agent, option)
+    ):
+        return
+    if others := [other for other in catalog.names() if catalog.knows(other, option, chosen.value)]:
+        report.error(
+            chosen.at, f"the {option} {chosen.value!r} belongs to {others[0]}, and the agent is {agent}"
+        )
+    else:
+        report.warn(
+            chosen.at, f"{agent} is not known to have the {option} {chosen.value!r}; it is passed as given"
+        )

@@ -1,0 +1,240 @@
+"""Every key of a workflow file. The validator and the JSON Schema are both made from these declarations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, ClassVar, Literal
+
+from typing_extensions import Doc
+
+from vincent.model.findings import KeyPath
+from vincent.model.permissions import OnInput, PermissionMode
+from vincent.model.records import AgentChoice
+from vincent.model.rules import NOT_EMPTY, Count, Environment, Positive, Text, Timeout, matching, max_bytes
+from vincent.model.units import Duration
+
+Id = Annotated[
+    str,
+    matching(
+        r"(?!__)[a-z0-9_.-]{1,128}",
+        "must be lower-case letters, digits, '-', '_' or '.', and not start with __",
+    ),
+]
+Name = Annotated[Text, max_bytes(512)]
+Guard = Annotated[Text, Doc("A template or a bare expression that gives true or false.")]
+Steps = Annotated[tuple["Step", ...], NOT_EMPTY]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    name: Annotated[Text, max_bytes(256)]
+    label: str = ""
+    description: str = ""
+    type: Literal["string", "integer", "number", "boolean", "enum"] = "string"
+    required: bool = False
+    default: str | None = None
+    pattern: Annotated[str, Doc("A regular expression that is searched for in the value.")] = ""
+    values: Annotated[tuple[str, ...], Doc("The choices of an enum.")] = ()
+    at: KeyPath = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retries:
+    timeout: Annotated[Timeout, Doc("For one attempt, such as 45m.")] | None = None
+    max_retries: Annotated[Count, Doc("Attempts after the first. The default is 1.")] | None = None
+    retry_backoff: Annotated[Duration, Doc("How long to wait before a retry.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentOptions(AgentChoice):
+    permission_mode: PermissionMode | None = None
+    on_input: Annotated[OnInput, Doc("What happens when the agent asks something.")] | None = None
+    input_timeout: Timeout | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Defaults(Retries, AgentOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inclusion:
+    """What a step keeps of an include that it came through."""
+
+    workflow: str
+    defaults: Defaults = field(default_factory=Defaults)
+    if_: Guard | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseStep:
+    kind: ClassVar[str]
+    id: Id
+    name: Annotated[str, max_bytes(512)] = ""
+    if_: Guard | None = None
+    included: Annotated[tuple[Inclusion, ...], Doc("Written by vincent in a task's snapshot.")] = ()
+    at: KeyPath = field(default=(), compare=False)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProcessStep(Retries, BaseStep):
+    check: Annotated[Text, Doc("A shell command that must exit 0 after the step.")] | None = None
+    check_timeout: Timeout | None = None
+    env: Environment = field(default_factory=dict)
+    allow_failure: Annotated[bool, Doc("Move on when the retries are used up.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Prompted:
+    prompt: Text
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentStep(AgentOptions, ProcessStep, _Prompted):
+    """Gives a prompt to a coding agent."""
+
+    kind = "agent"
+    allowed_tools: Annotated[tuple[Text, ...], Doc("What restricted mode allows besides edits.")] = ()
+    continue_from: Annotated[Id, Doc("An earlier agent step whose conversation goes on.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandStep(ProcessStep):
+    """Runs a shell command."""
+
+    kind = "command"
+    run: Text
+    shell: Literal["sh", "bash", "pwsh", "cmd"] = "sh"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitStep(BaseStep):
+    """Commits everything in the worktree to the task's branch."""
+
+    kind = "commit"
+    message: Text = "{{ task.title }}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManualStep(BaseStep):
+    """Waits for a person to approve or reject."""
+
+    kind = "manual"
+    instructions: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConditionStep(BaseStep):
+    """Ends the run, or the iteration, when its `if` is false."""
+
+    kind = "condition"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BreakStep(BaseStep):
+    """Ends the loop when its `if` is true."""
+
+    kind = "break"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupStep(BaseStep):
+    steps: Steps
+    timeout: Annotated[Timeout, Doc("For all of the steps together.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelStep(GroupStep):
+    """Runs agent and command steps at once, in the one worktree."""
+
+    kind = "parallel"
+    max_parallel: Positive | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopStep(GroupStep):
+    """Repeats its steps `count` times, or once for each line of `for_each`."""
+
+    kind = "loop"
+    count: Positive | None = None
+    for_each: str | tuple[str, ...] | None = None
+    max_iterations: Positive | None = None
+    on_exhausted: Literal["succeed", "block"] = "succeed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lane(AgentChoice):
+    id: Id
+    workflow: Name | None = None
+    steps: tuple[Step, ...] = ()
+    if_: Guard | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    priority: int | None = None
+    resolved: Annotated[Workflow, Doc("Written by vincent in a task's snapshot.")] | None = None
+    at: KeyPath = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join:
+    on_conflict: Literal["block", "agent"] = "block"
+    agent: Annotated[AgentStep, Doc("The step that resolves a conflict.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FanOutStep(BaseStep):
+    """Runs each lane as a task of its own, then merges their branches."""
+
+    kind = "fan_out"
+    lanes: Annotated[tuple[Lane, ...], NOT_EMPTY]
+    merge: Join = field(default_factory=Join)
+    max_retries: Count = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class IncludeStep(BaseStep):
+    """Is replaced by another workflow's steps when a task is created."""
+
+    kind = "include"
+    workflow: Name
+
+
+Step = (
+    AgentStep
+    | CommandStep
+    | CommitStep
+    | ManualStep
+    | ConditionStep
+    | BreakStep
+    | ParallelStep
+    | LoopStep
+    | FanOutStep
+    | IncludeStep
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workflow:
+    name: Name
+    description: str = ""
+    platforms: tuple[Literal["linux", "darwin", "windows", "posix"], ...] = ()
+    fields: tuple[Field, ...] = ()
+    defaults: Defaults = field(default_factory=Defaults)
+    steps: Steps
+
+
+def walk(steps: tuple[Step, ...], *, lanes: bool = False) -> Iterator[Step]:
+    """Every step of one task, in file order; with `lanes`, the steps written in its lanes too."""
+    for step in steps:
+        yield step
+        if isinstance(step, GroupStep):
+            yield from walk(step.steps, lanes=lanes)
+        elif isinstance(step, FanOutStep):
+            for lane in step.lanes if lanes else ():
+                yield from walk(lane.steps, lanes=True)
+            if step.merge.agent:
+                yield step.merge.agent

@@ -1,0 +1,123 @@
+"""What can be said of steps only together: unique ids, legal nesting, and references to other steps."""
+
+from collections.abc import Mapping
+
+from vincent.model.findings import Report, spell
+from vincent.model.permissions import OnInput
+from vincent.model.text import suggestion
+from vincent.settings.config import Config
+from vincent.workflow.resolution import lane_workflow, with_defaults
+from vincent.workflow.schema import (
+    AgentStep,
+    BreakStep,
+    FanOutStep,
+    GroupStep,
+    IncludeStep,
+    LoopStep,
+    Step,
+    Workflow,
+    walk,
+)
+from vincent.workflow.step_checks import sources
+
+_MEMBERS = {
+    "parallel": ("agent", "command"),
+    "loop": ("agent", "command", "commit", "condition", "break"),
+}
+
+
+def check_structure(
+    workflow: Workflow, config: Config, report: Report, earlier: tuple[str, ...] = ()
+) -> None:
+    """`earlier` names steps that the task has already run, as before a follow-up."""
+    _Task(workflow, config, report).check(earlier)
+
+
+class _Task:
+    """The steps of one task. Each lane is another, where ids start anew."""
+
+    def __init__(self, workflow: Workflow, config: Config, report: Report) -> None:
+        self.workflow = workflow
+        self.config = config
+        self.report = report
+        self._steps: dict[str, Step] = {}
+        self._complete = not any(isinstance(step, IncludeStep) for step in walk(workflow.steps))
+
+    def check(self, earlier: tuple[str, ...]) -> None:
+        for step in walk(self.workflow.steps):
+            if step.id and self._steps.setdefault(step.id, step) is not step:
+                origins = " and ".join(_origin(it) for it in (self._steps[step.id], step))
+                self.report.error((*step.at, "id"), f"the step id {step.id!r} is used twice: {origins}")
+        passed: dict[str, None] = dict.fromkeys(earlier)
+        for step in self.workflow.steps:
+            self._check(step, None, passed)
+            passed |= dict.fromkeys(member.id for member in walk((step,)))
+
+    def _check(self, step: Step, group: GroupStep | None, passed: Mapping[str, None]) -> None:
+        self._check_nesting(step, group)
+        if self._complete:
+            self._check_references(step, group, passed)
+        if isinstance(step, LoopStep):
+            ceiling = step.max_iterations or self.config.loop.max_iterations
+            if (step.count or 0) > ceiling:
+                message = (
+                    f"count {step.count} is over the ceiling of {ceiling}; raise this step's max_iterations"
+                )
+                self.report.error((*step.at, "count"), message)
+            # The previous iteration has passed every step of the body.
+            passed = {**passed, **dict.fromkeys(member.id for member in step.steps)}
+        if isinstance(step, GroupStep):
+            for member in step.steps:
+                self._check(member, step, passed)
+        if isinstance(step, FanOutStep):
+            if step.merge.agent:
+                self._check(step.merge.agent, None, passed)
+            for lane in step.lanes:
+                if not lane.workflow:
+                    check_structure(lane_workflow(lane, step, self.workflow), self.config, self.report)
+
+    def _check_nesting(self, step: Step, group: GroupStep | None) -> None:
+        expanded = f" once expanded ({_origin(step)})" if step.included else ""
+        if group is None:
+            if isinstance(step, BreakStep):
+                self.report.error(
+                    (*step.at, "type"), f"the break step {step.id!r} is outside a loop{expanded}"
+                )
+        elif step.kind not in _MEMBERS[group.kind] and not isinstance(step, IncludeStep):
+            message = (
+                f"the {group.kind} step {group.id!r} cannot hold the {step.kind} step {step.id!r}{expanded}"
+            )
+            self.report.error((*step.at, "type"), f"{message}; it takes {', '.join(_MEMBERS[group.kind])}")
+        elif isinstance(step, AgentStep) and with_defaults(step, self.workflow).on_input is OnInput.REQUIRE:
+            message = (
+                f"the {group.kind} step {group.id!r} cannot hold a step with on_input: require{expanded}"
+            )
+            self.report.error((*step.at, "on_input"), message)
+
+    def _check_references(self, step: Step, group: GroupStep | None, passed: Mapping[str, None]) -> None:
+        for source in sources(step):
+            for reference in source.template.step_references:
+                if reference.step_id not in passed:
+                    problem = self._unreachable(reference.step_id, group, passed)
+                    if reference.optional:
+                        self.report.warn(source.at, problem)
+                    else:
+                        self.report.error(source.at, problem, reference.line)
+        if isinstance(step, AgentStep) and (other := step.continue_from):
+            if other not in passed:
+                self.report.error((*step.at, "continue_from"), self._unreachable(other, group, passed))
+            elif other in self._steps and not isinstance(self._steps[other], AgentStep):
+                self.report.error((*step.at, "continue_from"), f"step {other!r} is not an agent step")
+
+    def _unreachable(self, step_id: str, group: GroupStep | None, passed: Mapping[str, None]) -> str:
+        if step_id not in self._steps:
+            return f"there is no step {step_id!r}{suggestion(step_id, passed)}"
+        if group and any(member.id == step_id for member in group.steps):
+            return f"step {step_id!r} runs at the same time, in the parallel step {group.id!r}"
+        return f"step {step_id!r} has not run yet at this point"
+
+
+def _origin(step: Step) -> str:
+    if step.included:
+        return f"in the workflow {step.included[-1].workflow!r}"
+    return f"at {spell(step.at)}"

@@ -1,0 +1,113 @@
+"""One template, compiled once and rendered strictly."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import jinja2
+from jinja2 import nodes
+
+from vincent.model.units import MIB
+from vincent.workflow.templates import go_translation
+from vincent.workflow.templates.errors import TemplateError, TooCostlyError
+from vincent.workflow.templates.references import References, StepReference
+from vincent.workflow.templates.sandbox import Instrument, Sandbox
+from vincent.workflow.templates.values import METER, Code, Meter
+from vincent.workflow.templates.vocabulary import FOR_BRANCHES, FOR_STEPS
+
+Context = Mapping[str, object]
+
+_SANDBOX = Sandbox()
+_MAX_OUTPUT = 4 * MIB
+_MAX_TAGS = 2000
+
+
+class Template:
+    """`problems` lists what is wrong with the source. Rendering one that has any raises the first."""
+
+    def __init__(self, source: str, for_branch: bool) -> None:
+        self.problems: list[TemplateError] = []
+        self.step_references: list[StepReference] = []
+        self.outline = source  # Every branch's own text, with a NUL for each value.
+        self._source = source
+        self._compiled: jinja2.Template | None = None
+        try:
+            if not self.literal:
+                self._compile(for_branch)
+        except TemplateError as error:
+            self.problems.append(error)
+        except jinja2.TemplateSyntaxError as error:
+            self.problems.append(TemplateError(f"bad template: {error.message}", error.lineno))
+        except (RecursionError, SyntaxError, MemoryError, ValueError):
+            self.problems.append(TemplateError("bad template: it is too complex to compile"))
+
+    @property
+    def literal(self) -> bool:
+        return "{{" not in self._source and "{%" not in self._source
+
+    def render(self, context: Context, *, lists_as_lines: bool = False) -> str:
+        return "".join(self.parts(context, lists_as_lines=lists_as_lines))
+
+    def parts(self, context: Context, *, lists_as_lines: bool = False) -> list[str]:
+        """The output in pieces. Those that are not `Code` are values."""
+        if self.problems:
+            raise TemplateError(str(self.problems[0]), self.problems[0].line)
+        if self._compiled is None:
+            return [Code(self._source)]
+        parts, length = [], 0
+        token = METER.set(Meter(lists_as_lines))
+        try:
+            for part in self._compiled.generate(context):
+                parts.append(part)
+                if (length := length + len(part)) > _MAX_OUTPUT:
+                    raise TooCostlyError(
+                        f"the template is too large: it gives more than {_MAX_OUTPUT // MIB} MiB"
+                    )
+            "".join(parts).encode()
+        except TemplateError:
+            raise
+        except (OverflowError, RecursionError) as error:
+            raise TooCostlyError(f"the template is too large: {error}") from error
+        except Exception as error:  # An expression can raise anything that its filters can.
+            raise TemplateError(str(error)) from error
+        finally:
+            METER.reset(token)
+        return parts
+
+    def _compile(self, for_branch: bool) -> None:
+        source, vocabulary = self._source, FOR_BRANCHES if for_branch else FOR_STEPS
+        if source.count("{{") + source.count("{%") > _MAX_TAGS:
+            raise TooCostlyError(f"the template has more tags than the limit of {_MAX_TAGS}")
+        if go_translation.is_go(source):
+            source = go_translation.translate(source, vocabulary)
+        tree = _SANDBOX.parse(source)
+        references = References(tree, vocabulary)
+        self.problems, self.step_references = references.problems, references.steps
+        self.outline = "".join(
+            _outline(part) for output in tree.find_all(nodes.Output) for part in output.nodes
+        )
+        if not self.problems:
+            self._compiled = _SANDBOX.from_string(Instrument().visit(tree).set_environment(_SANDBOX))
+
+
+def _outline(part: nodes.Expr) -> str:
+    if isinstance(part, nodes.TemplateData):
+        return part.data
+    filters = (part, *part.find_all(nodes.Filter))
+    return "_" if any(isinstance(it, nodes.Filter) and it.name in ("raw", "slug") for it in filters) else "\0"
+
+
+@lru_cache(maxsize=512)
+def template(source: str, *, for_branch: bool = False) -> Template:
+    return Template(source, for_branch)
+
+
+def guard(source: str) -> Template:
+    """An `if`, which may be a bare expression, in either syntax."""
+    return template(source if "{{" in source or "{%" in source else f"{{{{ {source} }}}}")
+
+
+def holds(source: str, context: Context) -> bool:
+    verdict = guard(source).render(context).strip()
+    if verdict not in ("true", "false"):
+        raise TemplateError(f"it must give true or false, and gave {verdict[:80]!r}")
+    return verdict == "true"
