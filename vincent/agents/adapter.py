@@ -1,0 +1,169 @@
+"""What the engine needs of an agent CLI. An adapter knows its CLI and touches no store and no task."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from vincent.agents.activity import Activity
+from vincent.agents.message import Message
+from vincent.model.permissions import PermissionMode
+from vincent.model.questions import Answer, PendingInput
+from vincent.model.reasons import Reason
+from vincent.model.records import Usage
+from vincent.model.text import last_bytes
+from vincent.process.capture import Captured
+
+NOBODY_IS_THERE = "Nobody is there to answer. Decide for yourself, within what you are allowed, and carry on."
+
+# Runs the CLI briefly with these arguments. None if it could not start or ran out of time.
+Inquire = Callable[..., Captured | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """One run of an agent. An empty model or effort leaves it to the CLI."""
+
+    prompt: str
+    worktree: Path
+    model: str = ""
+    effort: str = ""
+    mode: PermissionMode = PermissionMode.FULL_AUTO
+    allowed_tools: tuple[str, ...] = ()
+    resume: str | None = None
+    budget_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Exit:
+    """How the process ended, with the tails of what it printed besides JSON."""
+
+    code: int
+    stdout: str = ""
+    stderr: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ending:
+    result: str = ""
+    failure: Reason | None = None
+    message: str = ""  # What went wrong, for a person.
+    resets_at: float | None = None  # When a spent usage window opens again, if the CLI said.
+    conversation_lost: bool = False  # It was asked to resume a conversation that it no longer has.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What a probe learned from the installed CLI. None where it is unsure."""
+
+    version: str | None = None
+    logged_in: bool | None = None
+    models: tuple[str, ...] = ()
+    efforts: tuple[str, ...] = ()
+
+
+class Link(Protocol):
+    """A conversation's side of the running process."""
+
+    def send(self, data: bytes) -> None: ...
+
+    def close_input(self) -> None: ...
+
+    def ask(self, asked: PendingInput, reply: Callable[[Answer | None], None]) -> None:
+        """Returns at once. `reply` is called later, on the same thread, with None if nobody is there."""
+
+    def inquire(self, *arguments: str) -> Captured | None:
+        """Runs the same CLI beside the agent, in its directory and environment."""
+
+
+class Conversation(ABC):
+    """One process of an agent. The engine reads these attributes after each message."""
+
+    speaks_json: ClassVar[bool] = True  # Otherwise its stdout is only text.
+    poll_seconds: ClassVar[float | None] = None  # How often to call `poll`.
+
+    def __init__(self, request: Request, link: Link) -> None:
+        self.request = request
+        self.link = link
+        self.id: str | None = None  # What `Request.resume` takes.
+        self.used = Usage()  # What this process is known to have used.
+        self.running_total: Usage | None = None  # What the CLI says the whole conversation has used.
+        self.answered = False  # It has given its result, and has only to exit.
+
+    @abstractmethod
+    def arguments(self) -> list[str]:
+        """What follows the configured command."""
+
+    def variables(self) -> Mapping[str, str]:
+        return {}
+
+    def begin(self) -> None:
+        """Called once the process runs."""
+        self.link.send(self.request.prompt.encode())
+        self.link.close_input()
+
+    def hear(self, message: Message) -> None:  # noqa: B027
+        """Raises ReasonedError for a control message that it cannot understand."""
+
+    def poll(self) -> list[str]:
+        """New whole lines, for a CLI that writes its JSON somewhere other than stdout."""
+        return []
+
+    def steer(self, text: str) -> None:
+        raise NotImplementedError
+
+    @property
+    def concluded(self) -> bool:
+        """Nothing more will be said to it, so its input can close."""
+        return self.answered
+
+    @abstractmethod
+    def ending(self, exit: Exit) -> Ending:
+        """Judged from error events and the exit status, never from the agent's own words."""
+
+    def send_json(self, message: Mapping[str, object]) -> None:
+        self.link.send(f"{json.dumps(message)}\n".encode())
+
+
+class Adapter(ABC):
+    protocol: ClassVar[str]  # Stored with each transcript, to find its parser again.
+    rank: ClassVar[int]  # The default agent is the installed one that ranks first.
+    presets: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # Agents that need no config, with their commands.
+    conversation: ClassVar[type[Conversation]]
+    modes: ClassVar[frozenset[PermissionMode]] = frozenset({PermissionMode.FULL_AUTO})
+    can_ask: ClassVar[bool] = False
+    can_steer: ClassVar[bool] = False
+    can_resume: ClassVar[bool] = False
+    models: ClassVar[tuple[str, ...] | None] = None  # Known without a probe. None: any value may be right.
+    efforts: ClassVar[tuple[str, ...] | None] = ()
+    default_model: ClassVar[str] = ""
+
+    def probe(self, inquire: Inquire) -> Facts:
+        """`inquire` runs in an empty directory with stdin closed. Use only subcommands that the CLI has."""
+        return Facts()
+
+    @abstractmethod
+    def normalize(self, message: Message) -> list[Activity] | None:
+        """One line by itself, live or stored. None for a line that it does not know."""
+
+
+def succeeded(result: str, exit: Exit) -> Ending:
+    """The end of a run that reported a result without error, which counts only with exit status 0."""
+    if exit.code:
+        return Ending(result=result, failure=Reason.NONZERO_EXIT, message=_with_stderr(_exited(exit), exit))
+    return Ending(result=result)
+
+
+def silent(exit: Exit) -> Ending:
+    """The end of a run that reported no result."""
+    return Ending(failure=Reason.AGENT_ERROR, message=_with_stderr(f"{_exited(exit)} without a result", exit))
+
+
+def _exited(exit: Exit) -> str:
+    return "the agent was killed" if exit.code < 0 else f"the agent exited with status {exit.code}"
+
+
+def _with_stderr(fact: str, exit: Exit) -> str:
+    return f"{fact}: {last_bytes(exit.stderr.strip(), 2000)}" if exit.stderr.strip() else fact

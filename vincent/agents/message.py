@@ -1,0 +1,53 @@
+"""Reads an agent's JSON without trusting its shape: a missing or mistyped value is an empty one."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+
+class Message:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    @classmethod
+    def parse(cls, line: str | bytes) -> Message | None:
+        """None unless the line is one JSON object."""
+        try:
+            value = json.loads(line, parse_constant=_refuse)
+        except (ValueError, RecursionError):
+            return None
+        return cls(value) if isinstance(value, dict) else None
+
+    def __getitem__(self, key: str) -> Message:
+        return Message(self.value.get(key) if isinstance(self.value, dict) else None)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    @property
+    def text(self) -> str:
+        """Fit to store and to print, which JSON's NULs and lone surrogates are not."""
+        if not isinstance(self.value, str):
+            return ""
+        return self.value.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+    @property
+    def number(self) -> float | None:
+        usable = type(self.value) in (int, float) and 0 <= self.value < 2**53 and math.isfinite(self.value)
+        return float(self.value) if usable else None
+
+    @property
+    def count(self) -> int:
+        return int(self.number or 0)
+
+    @property
+    def items(self) -> list[Message]:
+        """A list's entries, or an object's values."""
+        entries = self.value.values() if isinstance(self.value, dict) else self.value
+        return [Message(entry) for entry in entries] if isinstance(self.value, dict | list) else []
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not JSON")

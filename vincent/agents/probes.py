@@ -1,0 +1,81 @@
+"""Asks installed CLIs about themselves, side by side, and remembers the answers until the binary changes."""
+
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from vincent.agents.adapter import Facts
+from vincent.agents.roster import Agent
+from vincent.model.units import timestamp
+from vincent.process.capture import Captured, capture
+
+log = logging.getLogger(__name__)
+
+_DEADLINE = 15.0  # For each question put to a CLI.
+
+
+@dataclass(frozen=True)
+class Probe:
+    path: str | None  # None if the CLI is not installed.
+    facts: Facts
+    error: str | None
+    at: str
+
+
+class Probes:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._latest: dict[str, tuple[object, Future[Probe]]] = {}
+
+    def known(self, name: str) -> Facts:
+        """What has been learned so far. Never waits."""
+        _, probe = self._latest.get(name, (None, None))
+        return probe.result().facts if probe and probe.done() else Facts()
+
+    def start(self, agents: Iterable[Agent], refresh: bool = False) -> list[Future[Probe]]:
+        return [self._start(agent, refresh) for agent in agents]
+
+    def _start(self, agent: Agent, refresh: bool) -> Future[Probe]:
+        path = agent.locate()
+        identity = (agent, path, path and _file_identity(path))
+        with self._lock:
+            probed, probe = self._latest.get(agent.name, (None, None))
+            if probe is None or probed != identity or (refresh and probe.done()):
+                probe = Future()
+                self._latest[agent.name] = (identity, probe)
+                threading.Thread(target=_probe, args=(agent, path, probe), name="probe", daemon=True).start()
+            return probe
+
+
+def _file_identity(path: str) -> object:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+
+def _probe(agent: Agent, path: str | None, outcome: Future[Probe]) -> None:
+    facts, problems = Facts(), []
+
+    def inquire(*arguments: str) -> Captured | None:
+        try:
+            with tempfile.TemporaryDirectory(prefix="vincent-probe-") as empty:
+                done = capture([str(path), *agent.command[1:], *arguments], empty, agent.variables, _DEADLINE)
+        except OSError as error:
+            problems.append(f"cannot run {path}: {error.strerror}")
+            return None
+        if done.stopped:
+            problems.append(f"`{agent.name} {' '.join(arguments)}` gave no answer in {_DEADLINE:g}s")
+        return None if done.stopped else done
+
+    try:
+        facts = agent.adapter.probe(inquire) if path else facts
+    except Exception as error:
+        log.exception("probing %s failed", agent.name)
+        problems.append(f"the probe failed: {error}")
+    outcome.set_result(Probe(path, facts, next(iter(problems), None), timestamp()))

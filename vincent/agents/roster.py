@@ -1,0 +1,68 @@
+"""The agents that the config makes available: each adapter's presets, and the user's own."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vincent.agents.adapter import Adapter
+from vincent.agents.adapters import BY_PROTOCOL
+from vincent.model.findings import Report
+from vincent.model.text import suggestion
+from vincent.process import environment
+from vincent.settings.config import AgentSettings, Config
+
+_PRESETS = {name: adapter for adapter in BY_PROTOCOL.values() for name in adapter.presets}
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    adapter: Adapter
+    command: tuple[str, ...]
+    arguments: tuple[str, ...]  # The user's own, for a run and not for a probe.
+    variables: Mapping[str, str]  # Its whole environment, before a step adds to it.
+
+    def locate(self) -> str | None:
+        """The program's path, if it is installed."""
+        found = shutil.which(os.path.expanduser(self.command[0]), path=self.variables.get("PATH", os.defpath))
+        return found and os.path.abspath(found)
+
+    @property
+    def not_installed(self) -> str:
+        where = "is not an executable file" if os.sep in self.command[0] else "is not on the daemon's PATH"
+        return f"{self.command[0]} {where}; install it, or set agents.{self.name}.path in config.yaml"
+
+
+def names(config: Config) -> list[str]:
+    """In the order in which the default is sought."""
+    return list(dict.fromkeys((*_PRESETS, *config.agents)))
+
+
+def find(config: Config, name: str) -> Agent | None:
+    settings = config.agents.get(name, AgentSettings())
+    adapter = BY_PROTOCOL.get(settings.protocol) if settings.protocol else _PRESETS.get(name)
+    if adapter is None or not (command := _command(adapter, name, settings)):
+        return None
+    return Agent(
+        name, adapter, command, settings.args, environment.under(config.environment) | {**settings.env}
+    )
+
+
+def check_config(config: Config, report: Report) -> None:
+    for name, settings in config.agents.items():
+        if settings.protocol is None and name not in _PRESETS:
+            message = f"{name!r} is not a built-in agent, so it needs a protocol (exec or acp)"
+            report.error(("agents", name, "protocol"), f"{message}{suggestion(name, _PRESETS)}")
+        elif find(config, name) is None:
+            report.error(
+                ("agents", name, "command"), "command is required, as a list such as [my-agent, --yes]"
+            )
+    if config.default_agent and config.default_agent not in names(config):
+        hint = suggestion(config.default_agent, names(config))
+        report.error(("default_agent",), f"unknown agent {config.default_agent!r}{hint}")
+
+
+def _command(adapter: Adapter, name: str, settings: AgentSettings) -> tuple[str, ...]:
+    command = settings.command or adapter.presets.get(name, ())
+    return (settings.path, *command[1:]) if settings.path else command
