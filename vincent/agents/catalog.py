@@ -51,8 +51,8 @@ class Catalog:
 
     def _curated(self, agent: str, option: Option) -> tuple[str, ...] | None:
         adapter = self._adapter(agent)
-        return adapter and (adapter.models if option == "model" else adapter.efforts)
+        return (adapter.models if option == "model" else adapter.efforts) if adapter else None
 
     def _adapter(self, name: str) -> Adapter | None:
         agent = roster.find(self.config, name)
-        return agent and agent.adapter
+        return agent.adapter if agent else None

@@ -20,7 +20,7 @@ def normalized(records: bytes, protocol: str | None) -> bytes:
     """Our own records pass through as they are."""
     if protocol is None:
         return records
-    lines = []
+    lines: list[bytes] = []
     for line in records.split(b"\n")[:-1]:
         lines += [line] if line.startswith(OURS) else map(encoded, activities(line, protocol))
     return b"".join(line + b"\n" for line in lines)
