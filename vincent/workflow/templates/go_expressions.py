@@ -39,7 +39,7 @@ def tokens(action: str) -> list[str]:
 
 
 class Pipeline:
-    """`names` holds the `$` variables in scope, the dot as ".", and top-level names that Jinja would shadow."""
+    """`names` holds the `$` variables in scope, the dot as ".", and names that Jinja would shadow."""
 
     def __init__(self, words: list[str], names: Mapping[str, Value]) -> None:
         self._words = words[::-1]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from jinja2 import StrictUndefined, Undefined, nodes, pass_context
 from jinja2.runtime import Context, LoopContext
@@ -49,14 +49,12 @@ def _by_format(layout: Any, *arguments: Any, **named: Any) -> float:
 
 # Filters whose result can be far larger than their operands, with an upper bound on it.
 _AMPLIFIERS: dict[str, Callable[..., float]] = {
-    **dict.fromkeys(
-        ("batch", "center", "indent", "round", "slice", "tojson", "wordwrap"), _by_widest_argument
-    ),
     "format": _by_format,
     "join": _by_separators,
     "replace": _by_replacements,
     "sum": lambda items, attribute=None, start=0: 0 if isinstance(start, int | float) else float("inf"),
 }
+_AMPLIFIERS |= dict.fromkeys("batch center indent round slice tojson wordwrap".split(), _by_widest_argument)
 
 
 class _Variables(Namespace):
@@ -130,7 +128,7 @@ class Instrument(NodeTransformer):
         node.nodes = [
             _hook("_code", nodes.Const(part.data, lineno=part.lineno))
             if isinstance(part, nodes.TemplateData)
-            else _hook("_print", self.visit(part))
+            else _hook("_print", cast(nodes.Expr, self.visit(part)))
             for part in node.nodes
         ]
         return node
