@@ -7,7 +7,7 @@ from vincent.model.text import one_line
 Activity = dict[str, object]
 
 _SUMMARY_BYTES = 256
-_TELLING_KEYS = ("command", "file_path", "filePath", "path", "pattern", "url", "query", "description")
+_TELLING_KEYS = ("command", "argv", "file_path", "filePath", "path", "pattern", "url", "query", "description")
 
 
 def output(text: str) -> Activity:
@@ -33,8 +33,10 @@ def usage(used: Usage) -> Activity:
     return {"type": "agent.usage", **_present(**vars(used))}
 
 
-def result(text: str, is_error: bool, used: Usage) -> Activity:
-    return {"type": "agent.result", **_present(result_text=text, is_error=is_error, **vars(used))}
+def result(text: str, is_error: bool, used: Usage | None = None) -> list[Activity]:
+    """The end of a turn, after its usage if the same line gives that."""
+    end = {"type": "agent.result", **_present(result_text=text, is_error=is_error, **vars(used or Usage()))}
+    return [usage(used), end] if used else [end]
 
 
 def error(message: str) -> Activity:
@@ -44,7 +46,13 @@ def error(message: str) -> Activity:
 def gist(arguments: Message) -> str:
     """The argument that says most about a tool call."""
     telling = (arguments[key] for key in _TELLING_KEYS)
-    return next((value.text for value in (*telling, *arguments.items) if value.text), "")
+    return next(filter(None, map(_words, (*telling, *arguments.items))), "")
+
+
+def _words(value: Message) -> str:
+    return (
+        " ".join(word.text for word in value.items).strip() if isinstance(value.value, list) else value.text
+    )
 
 
 def _present(**keys: object) -> dict[str, object]:

@@ -13,7 +13,6 @@ from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
-from vincent.model.text import last_bytes
 from vincent.process.capture import Captured
 
 NOBODY_IS_THERE = "Nobody is there to answer. Decide for yourself, within what you are allowed, and carry on."
@@ -34,6 +33,11 @@ class Request:
     allowed_tools: tuple[str, ...] = ()
     resume: str | None = None
     budget_usd: float | None = None
+
+    @property
+    def dollars_left(self) -> str:
+        """As a CLI takes it, and never rounded down to zero. Empty when there is no cap."""
+        return "" if self.budget_usd is None else f"{max(self.budget_usd, 1e-6):.6f}"
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,7 @@ class Conversation(ABC):
         self.used = Usage()  # What this process is known to have used.
         self.running_total: Usage | None = None  # What the CLI says the whole conversation has used.
         self.answered = False  # It has given its result, and has only to exit.
+        self.unheard_steers: list[str] = []  # Accepted, and not yet known to have reached the model.
 
     @abstractmethod
     def arguments(self) -> list[str]:
@@ -123,6 +128,12 @@ class Conversation(ABC):
     def ending(self, exit: Exit) -> Ending:
         """Judged from error events and the exit status, never from the agent's own words."""
 
+    def report_total(self, total: Usage) -> None:
+        """For a CLI that gives only the whole conversation's total, which a fresh process has to itself."""
+        self.running_total = total
+        if not self.request.resume:
+            self.used = total
+
     def send_json(self, message: Mapping[str, object]) -> None:
         self.link.send(f"{json.dumps(message)}\n".encode())
 
@@ -149,21 +160,6 @@ class Adapter(ABC):
         """One line by itself, live or stored. None for a line that it does not know."""
 
 
-def succeeded(result: str, exit: Exit) -> Ending:
-    """The end of a run that reported a result without error, which counts only with exit status 0."""
-    if exit.code:
-        return Ending(result=result, failure=Reason.NONZERO_EXIT, message=_with_stderr(_exited(exit), exit))
-    return Ending(result=result)
-
-
-def silent(exit: Exit) -> Ending:
-    """The end of a run that reported no result."""
-    return Ending(failure=Reason.AGENT_ERROR, message=_with_stderr(f"{_exited(exit)} without a result", exit))
-
-
-def _exited(exit: Exit) -> str:
-    return "the agent was killed" if exit.code < 0 else f"the agent exited with status {exit.code}"
-
-
-def _with_stderr(fact: str, exit: Exit) -> str:
-    return f"{fact}: {last_bytes(exit.stderr.strip(), 2000)}" if exit.stderr.strip() else fact
+def as_options(options: Mapping[str, object]) -> list[str]:
+    """Those that have a value, joined to it so that no value can pass for another option."""
+    return [f"--{name}={value}" for name, value in options.items() if value]

@@ -43,6 +43,15 @@ class Message:
         return int(self.number or 0)
 
     @property
+    def moment(self) -> float | None:
+        """Seconds since the epoch, if a calendar can show them."""
+        return self.number if self.number and self.number < 1e11 else None
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.value) if isinstance(self.value, dict) else []
+
+    @property
     def items(self) -> list[Message]:
         """A list's entries, or an object's values."""
         entries = self.value.values() if isinstance(self.value, dict) else self.value

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator
 from typing import ClassVar
 
-from vincent.agents import activity
+from vincent.agents import activity, inquiry
 from vincent.agents.activity import Activity
 from vincent.agents.adapter import (
     NOBODY_IS_THERE,
@@ -17,11 +17,10 @@ from vincent.agents.adapter import (
     Inquire,
     Link,
     Request,
-    silent,
-    succeeded,
+    as_options,
 )
+from vincent.agents.endings import lost, misunderstood, silent, succeeded
 from vincent.agents.message import Message
-from vincent.model.errors import ReasonedError
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput, Permission, Question
 from vincent.model.reasons import Reason
@@ -59,11 +58,10 @@ class _Conversation(Conversation):
             "model": request.model,
             "effort": request.effort,
             "resume": request.resume,
-            "max-budget-usd": request.budget_usd and f"{max(request.budget_usd, 1e-6):.6f}",
+            "max-budget-usd": request.dollars_left,
             "allowedTools": request.mode is PermissionMode.RESTRICTED and ",".join(request.allowed_tools),
         }
-        given = [f"--{name}={value}" for name, value in options.items() if value]
-        return [*_STREAMING.split(), *_MODES[request.mode].split(), *given]
+        return [*_STREAMING.split(), *_MODES[request.mode].split(), *as_options(options)]
 
     def begin(self) -> None:
         self._say(self.request.prompt)
@@ -87,9 +85,11 @@ class _Conversation(Conversation):
                 self.used = sum(self._this_turn.values(), self._finished_turns)
             case "rate_limit_event":
                 limit = message["rate_limit_info"]
-                self._resets_at = limit["resetsAt"].number if limit["status"].text == "rejected" else None
+                self._resets_at = limit["resetsAt"].moment if limit["status"].text == "rejected" else None
             case "command_lifecycle" if message["state"].text != "queued":
                 self._queued_steers.discard(message["command_uuid"].text)
+                # A late steer starts before its turn's `init`, and that turn needs the input open.
+                self.answered &= message["state"].text != "started"
             case "control_request":
                 self._control(message["request_id"], message["request"])
             case "result":
@@ -106,7 +106,7 @@ class _Conversation(Conversation):
         said = _result_text(result) if result else exit.stderr
         failed = result is None or _is_error(result)
         if failed and self.request.resume and "No conversation found" in said:
-            return Ending(failure=Reason.AGENT_ERROR, message=said, conversation_lost=True)
+            return lost(said)
         if result is None:
             return silent(exit)
         return self._failure(result, said) if failed else succeeded(said, exit)
@@ -131,8 +131,7 @@ class _Conversation(Conversation):
     def _control(self, request_id: Message, request: Message) -> None:
         asked = _pending_input(request) if request_id and request["subtype"].text == "can_use_tool" else None
         if asked is None:
-            what = request["subtype"].text[:80] or "malformed"
-            raise ReasonedError(Reason.INPUT_PROTOCOL_ERROR, f"cannot understand claude's {what} request")
+            raise misunderstood(request["subtype"].text)
 
         def reply(answer: Answer | None) -> None:
             decision = _decision(request["input"], asked, answer)
@@ -172,7 +171,9 @@ def _is_error(result: Message) -> bool:
 
 
 def _result_text(result: Message) -> str:
-    return result["result"].text or "; ".join(error.text for error in result["errors"].items)
+    """Beside `errors`, a failed run's `result` is the agent's own words and not the cause."""
+    errors = "; ".join(error.text for error in result["errors"].items) if _is_error(result) else ""
+    return errors or result["result"].text
 
 
 def _api_usage(usage: Message) -> Usage:
@@ -228,14 +229,13 @@ class Claude(Adapter):
     efforts = ("low", "medium", "high", "xhigh", "max")
 
     def probe(self, inquire: Inquire) -> Facts:
-        version, usage = inquire("--version"), inquire("--help")
-        help_text = usage.text if usage else ""
+        help_text = inquiry.printed(inquire, "--help")
         # An older CLI would take `auth status` for a prompt.
-        status = inquire("auth", "status") if re.search(r"^ +auth\b", help_text, re.MULTILINE) else None
-        login = status and Message.parse(status.stdout)
+        status = inquire("auth", "status") if inquiry.lists(help_text, "auth") else None
+        login = Message.parse(status.stdout) if status else None
         efforts = re.search(r"\(([a-z, ]+)\)", _option_help(help_text, "--effort"))
         return Facts(
-            version=version.text.partition(" ")[0].strip() if version and not version.exit_code else None,
+            version=inquiry.version(inquire),
             logged_in=bool(login["loggedIn"]) if login and login["loggedIn"].value is not None else None,
             models=tuple(re.findall(r"'([a-z][a-z0-9-]*)'", _option_help(help_text, "--model"))),
             efforts=tuple(efforts[1].replace(",", " ").split()) if efforts else (),
@@ -246,11 +246,7 @@ class Claude(Adapter):
             case ("assistant" | "user", _):
                 return list(_blocks(message)) or None
             case ("result", _):
-                used = _turn_usage(message)
-                return [
-                    activity.usage(used),
-                    activity.result(_result_text(message), _is_error(message), used),
-                ]
+                return activity.result(_result_text(message), _is_error(message), _turn_usage(message))
             case ("system", "api_retry"):
                 attempt = f"{message['attempt'].count} of {message['max_retries'].count}"
                 return [activity.error(f"the API failed ({message['error'].text}); retry {attempt}")]

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, succeeded
+from vincent.agents.adapter import Adapter, Conversation, Ending, Exit
+from vincent.agents.endings import succeeded
 from vincent.agents.message import Message
 
 

@@ -1,0 +1,145 @@
+"""Codex, through `codex exec --json`."""
+
+import json
+import re
+from datetime import date, datetime, time, timedelta
+from typing import ClassVar
+
+from vincent.agents import activity, git_folders, inquiry
+from vincent.agents.activity import Activity
+from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Facts, Inquire, Link, Request
+from vincent.agents.endings import failed, lost, silent, succeeded
+from vincent.agents.message import Message
+from vincent.model.permissions import PermissionMode
+from vincent.model.reasons import Reason
+from vincent.model.records import Usage
+
+# `exec` has nobody to ask, so the sandbox alone decides.
+_MODES = {
+    PermissionMode.FULL_AUTO: "--dangerously-bypass-approvals-and-sandbox",
+    PermissionMode.RESTRICTED: '--sandbox workspace-write -c approval_policy="never"',
+    PermissionMode.READ_ONLY: '--sandbox read-only -c approval_policy="never"',
+}
+_NO_KEY = "Missing environment variable"
+_RESET = re.compile(r"again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+):(\d\d) ([AP])M")
+
+
+class _Conversation(Conversation):
+    def __init__(self, request: Request, link: Link) -> None:
+        super().__init__(request, link)
+        self._last_words = ""
+        self._error: str | None = None
+
+    def arguments(self) -> list[str]:
+        request = self.request
+        arguments = ["exec", "--json", *_MODES[request.mode].split()]
+        if request.mode is PermissionMode.RESTRICTED:
+            arguments += [f"--add-dir={it}" for it in git_folders.written_by_a_commit(request.worktree)]
+        if request.model:
+            arguments.append(f"--model={request.model}")
+        if request.effort:
+            arguments += ["-c", f"model_reasoning_effort={json.dumps(request.effort)}"]
+        return [*arguments, *(("resume", request.resume) if request.resume else ()), "-"]
+
+    def hear(self, message: Message) -> None:
+        match message["type"].text:
+            case "thread.started":
+                self.id = message["thread_id"].text or self.id
+            case "item.completed" if message["item"]["type"].text == "agent_message":
+                self._last_words = message["item"]["text"].text
+            case "turn.completed":
+                self.answered, self._error = True, None
+                self.report_total(_usage(message["usage"]))
+            case "turn.failed":
+                self.answered, self._error = True, message["error"]["message"].text
+
+    def ending(self, exit: Exit) -> Ending:
+        if not self.answered:
+            gone = self.request.resume and "no rollout found" in exit.stderr
+            return lost(exit.stderr.strip()) if gone else silent(exit)
+        if self._error is None:
+            return succeeded(self._last_words, exit)
+        if self._error.startswith(_NO_KEY):
+            return Ending(failure=Reason.AGENT_UNAUTHENTICATED, message=self._error)
+        return failed(self._error, _resets_at(self._error))
+
+
+def _usage(usage: Message) -> Usage:
+    read, written = usage["cached_input_tokens"].count, usage["cache_write_input_tokens"].count
+    fresh = max(usage["input_tokens"].count - read - written, 0)
+    return Usage(fresh, usage["output_tokens"].count, read, written)
+
+
+def _resets_at(error: str) -> float | None:
+    """Codex gives local time without the seconds, and the date only when it is not today's."""
+    if not (found := _RESET.search(error)):
+        return None
+    day, year, hour, minute, half = found.groups()
+    try:
+        when = datetime.strptime(day + year, "%b %d, %Y").date() if day else date.today()
+        clock = time(int(hour) % 12 + (12 if half == "P" else 0), int(minute))
+        return (datetime.combine(when, clock) + timedelta(minutes=1)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _item(item: Message, finished: bool) -> list[Activity] | None:
+    kind, call_id = item["type"].text, item["id"].text
+    match kind:
+        case "agent_message" if finished:
+            return [activity.output(item["text"].text)]
+        case "reasoning" if finished:
+            return [activity.thinking(item["text"].text)]
+        case "error":
+            return [activity.error(item["message"].text)]
+        case "command_execution":
+            name, asked, outcome = "shell", item["command"].text, item["aggregated_output"].text
+        case "file_change":
+            changes = item["changes"].items
+            name, asked = "edit", ", ".join(change["path"].text for change in changes)
+            outcome = ", ".join(f"{change['kind'].text} {change['path'].text}" for change in changes)
+        case _:
+            return None
+    if finished:
+        return [activity.tool_result(outcome, call_id, item["status"].text != "completed", name)]
+    return [activity.tool_use(name, asked, call_id)]
+
+
+class Codex(Adapter):
+    protocol = "codex"
+    rank = 20
+    presets: ClassVar = {"codex": ("codex",)}
+    conversation = _Conversation
+    modes = frozenset(_MODES)
+    can_resume = True
+    efforts = ("low", "medium", "high", "xhigh")
+
+    def probe(self, inquire: Inquire) -> Facts:
+        help_text = inquiry.printed(inquire, "--help")
+        has_login, has_debug = inquiry.lists(help_text, "login"), inquiry.lists(help_text, "debug")
+        bundled = (
+            Message.parse(inquiry.printed(inquire, "debug", "models", "--bundled")) if has_debug else None
+        )
+        models = [it for it in bundled["models"].items if it["visibility"].text != "hide"] if bundled else []
+        efforts = (level["effort"].text for it in models for level in it["supported_reasoning_levels"].items)
+        return Facts(
+            version=inquiry.version(inquire),
+            logged_in=inquiry.logged_in(inquire, "login", "status") if has_login else None,
+            models=tuple(model["slug"].text for model in models),
+            efforts=tuple(dict.fromkeys(efforts)),
+        )
+
+    def normalize(self, message: Message) -> list[Activity] | None:
+        match message["type"].text:
+            case "item.started" | "item.completed" as kind:
+                return _item(message["item"], finished=kind == "item.completed")
+            case "error":
+                return [activity.error(message["message"].text)]
+            case "turn.completed":
+                return activity.result("", False, _usage(message["usage"]))
+            case "turn.failed":
+                return activity.result(message["error"]["message"].text, True)
+        return None
+
+
+ADAPTER = Codex()

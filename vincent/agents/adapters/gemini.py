@@ -1,0 +1,29 @@
+"""Gemini CLI, over the Agent Client Protocol."""
+
+from typing import ClassVar
+
+from vincent.agents import inquiry
+from vincent.agents.adapter import Facts, Inquire
+from vincent.agents.adapters.acp import Acp, AcpConversation
+from vincent.model.permissions import PermissionMode
+
+
+class _Conversation(AcpConversation):
+    def arguments(self) -> list[str]:
+        # In this mode it asks before each edit and command, and the permission mode gives the answer.
+        return ["--acp", "--approval-mode=default"]
+
+
+class Gemini(Acp):
+    protocol = "gemini"
+    rank = 50
+    presets: ClassVar = {"gemini": ("gemini",)}
+    conversation = _Conversation
+    modes = frozenset(PermissionMode)
+    efforts = ()
+
+    def probe(self, inquire: Inquire) -> Facts:
+        return Facts(version=inquiry.version(inquire))
+
+
+ADAPTER = Gemini()
