@@ -121,7 +121,7 @@ class _Conversation(Conversation):
         if reason == "provider_error":
             return failed(f"{summary} {self._last_error}".strip(), self._resets_at)
         if reason == "budget_exhausted":
-            return Ending(failure=Reason.COST_LIMIT, message=summary)
+            return Ending(failure=Reason.COST_LIMIT, message=summary or "agent6 spent its budget")
         why = "its verify command did not pass" if reason in _FINISHED else reason
         return Ending(result=summary, failure=Reason.AGENT_ERROR, message=f"agent6 stopped: {why}")
 

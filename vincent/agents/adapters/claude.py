@@ -109,7 +109,9 @@ class _Conversation(Conversation):
             return lost(said)
         if result is None:
             return silent(exit)
-        return self._failure(result, said) if failed else succeeded(said, exit)
+        if not failed:
+            return succeeded(said, exit)
+        return self._failure(result, said or f"claude reported an error ({result['subtype'].text})")
 
     def _failure(self, result: Message, said: str) -> Ending:
         old_limit = _OLD_USAGE_LIMIT.search(said)
@@ -121,7 +123,7 @@ class _Conversation(Conversation):
             return Ending(failure=Reason.AGENT_UNAUTHENTICATED, message=said)
         if result["subtype"].text == "error_max_budget_usd":
             return Ending(failure=Reason.COST_LIMIT, message=said)
-        return Ending(failure=Reason.AGENT_ERROR, message=said or f"claude reported {result['subtype'].text}")
+        return Ending(failure=Reason.AGENT_ERROR, message=said)
 
     def _say(self, text: str) -> str:
         message_id = str(uuid.uuid4())
