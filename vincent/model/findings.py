@@ -32,10 +32,12 @@ class Report:
         self.positions: Mapping[KeyPath, Position] = {}
         self.errors: list[Finding] = []
         self.warnings: list[Finding] = []
+        self.unread: set[KeyPath] = set()  # Values left blank. What follows only from a blank is no finding.
 
     def copy(self) -> "Report":
         report = Report()
         report.positions, report.errors, report.warnings = self.positions, [*self.errors], [*self.warnings]
+        report.unread = {*self.unread}
         return report
 
     @property

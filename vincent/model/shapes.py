@@ -123,8 +123,12 @@ class _Reader:
         try:
             return self._convert(annotation, data, path)
         except ValueError as error:
-            self._report.error(path, str(error))
-            return _BAD
+            return self._refuse(path, str(error))
+
+    def _refuse(self, path: KeyPath, message: str) -> Any:
+        self._report.error(path, message)
+        self._report.unread.add(path)
+        return _BAD
 
     def _convert(self, annotation: Any, data: Any, path: KeyPath) -> Any:
         origin, arguments = get_origin(annotation), get_args(annotation)
@@ -164,8 +168,9 @@ class _Reader:
             try:
                 shape = _choose(kinds, data.get("type"))
             except ValueError as error:
-                self._report.error((*path, "type"), str(error))
-                return _BAD
+                return self._refuse(
+                    (*path, "type"), str(error) if "type" in data else f"is required, and {error}"
+                )
             return self._record(shape, data, path)
         # Any other union is one value or a list of them, in that order.
         return self._convert(members[-1 if isinstance(data, list) else 0], data, path)
@@ -179,7 +184,7 @@ class _Reader:
             if name == "type" and item == getattr(shape, "kind", _BAD):
                 continue
             if (key := keys.get(name)) is None:
-                within = f" for a {shape.kind} step" if hasattr(shape, "kind") else ""
+                within = f" in a step of type {shape.kind}" if hasattr(shape, "kind") else ""
                 self._report.error(
                     (*path, name), f"unknown key {name[:80]!r}{within}{suggestion(name, keys)}"
                 )
@@ -187,7 +192,7 @@ class _Reader:
                 values[key.attribute] = self.read(key.annotation, item, (*path, name))
         for name, key in keys.items():
             if key.required and key.attribute not in values:
-                self._report.error((*path, name), f"{name} is required")
+                self._refuse((*path, name), f"{name} is required")
             if key.required and values.get(key.attribute, _BAD) is _BAD:
                 values[key.attribute] = _blank(key.annotation)
         return shape(**{name: value for name, value in values.items() if value is not _BAD})

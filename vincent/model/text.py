@@ -25,7 +25,11 @@ def last_bytes(text: str, max_bytes: int) -> str:
 
 def literal_template(text: str) -> str:
     """A template that renders as exactly `text`, in prose and in shell."""
-    return re.sub(r"\{(?=[{%])", '{{ "{" | raw }}', text)
+    if not re.search(r"\{[{%]", text):
+        return text
+    # Jinja turns a bare carriage return into a newline, even inside a string.
+    escaped = re.sub(r'["\\\r]|\{(?=[{%])', lambda match: f"\\x{ord(match[0]):02x}", text)
+    return f'{{{{ "{escaped}" | raw }}}}'
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -12,28 +12,30 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": KIB, "m": MIB, "g": KIB**3, "t": KIB**4}
 _NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9})?"
 _DURATION_PART = rf"({_NUMBER}) *(ms|s|m|h|d) *"
+DURATION_PATTERN = f"0|(?:{_DURATION_PART}){{1,5}}"
 _LONGEST = 3650 * _SECONDS["d"]
 
 
 class Duration(float):
-    """Seconds."""
+    """Seconds, to the millisecond."""
 
     @classmethod
     def parse(cls, text: str) -> Duration:
         text = text.strip().lower()
-        if text != "0" and not re.fullmatch(f"(?:{_DURATION_PART}){{1,5}}", text):
+        if not re.fullmatch(DURATION_PATTERN, text):
             raise ValueError("must be a duration with its unit, such as 90s, 1h30m or 14d")
         seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_DURATION_PART, text))
         if seconds > _LONGEST:
             raise ValueError("must be at most 3650d")
-        return cls(seconds)
+        return cls(round(seconds, 3))
 
     def __str__(self) -> str:
-        if 0 < self < 1:
-            return f"{round(self * 1000, 6):g}ms"
-        minutes, seconds = divmod(self, 60)
-        hours, minutes = divmod(int(minutes), 60)
-        return f"{f'{hours}h' if hours else ''}{f'{minutes}m' if self >= 60 else ''}{round(seconds, 3):g}s"
+        milliseconds = round(self * 1000)
+        if 0 < milliseconds < 1000:
+            return f"{milliseconds}ms"
+        minutes, milliseconds = divmod(milliseconds, 60_000)
+        larger = f"{minutes // 60}h{minutes % 60}m" if minutes >= 60 else f"{minutes}m" if minutes else ""
+        return f"{larger}{milliseconds / 1000:g}s"
 
 
 class Size(int):

@@ -1,6 +1,7 @@
 """YAML without its surprises: scalars stay as typed, keys are unique, and size and depth are bounded."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +33,7 @@ class _Anchored:
 
 def load(source: bytes | str, report: Report) -> Any:
     """Dicts, lists and strings, with their lines in `report`. None after reporting what is wrong."""
-    data = source.encode() if isinstance(source, str) else source
+    data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
     try:
         if len(data) > MAX_BYTES:
             raise _RefusedError(f"the file is larger than the limit of {MAX_BYTES} bytes (1 MiB)", None)
@@ -41,10 +42,9 @@ def load(source: bytes | str, report: Report) -> Any:
     except _RefusedError as refusal:
         report.errors.append(refusal.finding)
     except yaml.MarkedYAMLError as error:
-        report.errors.append(_explain(error, data))
+        report.errors.append(_explain(error, as_text(data)))
     except yaml.reader.ReaderError as error:
-        message = f"the file is not UTF-8 text: {error.reason} at position {error.position}"
-        report.errors.append(Finding(message, line=data.count(b"\n", 0, error.position) + 1))
+        report.errors.append(_not_text(error, data))
     else:
         report.positions = builder.positions
         return document
@@ -75,11 +75,19 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
+def _events(data: bytes) -> Iterator[yaml.Event]:
+    loader = yaml.SafeLoader(data)
+    try:
+        yield from iter(loader.get_event, None)
+    except (ValueError, OverflowError) as error:  # The parser lets these out, as for "\UFFFFFFFF".
+        raise _RefusedError("invalid YAML: an escape or a number is out of range", loader.line + 1) from error
+
+
 class _Builder:
     """Builds values from parser events, so that a bomb is refused before the rest is even read."""
 
     def __init__(self, data: bytes) -> None:
-        self._events = yaml.parse(data, yaml.SafeLoader)
+        self._events = _events(data)
         self._anchors: dict[str, _Anchored] = {}
         self._values = self._text = self._deepest = 0
         self.positions: dict[KeyPath, Position] = {(): Position(1)}
@@ -130,12 +138,14 @@ class _Builder:
 
     def _mapping(self, path: KeyPath) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        merges = False
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key, line = self._value(event, (*path, "")), _line(event)
             if not isinstance(key, str):
                 raise _RefusedError(
                     _UNQUOTED_TEMPLATE if isinstance(key, dict) else "a key must be text", line
                 )
+            merges |= isinstance(key, Unquoted) and key == "<<"
             key = str(key)
             if key in own:
                 first = self.positions[(*path, key)].line
@@ -144,7 +154,7 @@ class _Builder:
             block = getattr(item, "style", None) == "|"
             self.positions[(*path, key)] = Position(line, _line(item) + 1 if block else None)
             own[key] = self._value(item, (*path, key))
-        merged = own.pop("<<", [])
+        merged = own.pop("<<") if merges else []
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, dict):
                 raise _RefusedError(
@@ -170,15 +180,26 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def _explain(error: yaml.MarkedYAMLError, data: bytes) -> Finding:
+def _not_text(error: yaml.reader.ReaderError, data: bytes) -> Finding:
+    if error.encoding != "unicode":
+        message = f"the file is not UTF-8 text ({error.reason} at byte {error.position}); save it as UTF-8"
+        return Finding(message, line=data.count(b"\n", 0, error.position) + 1)
+    before = data.decode(errors="replace")[: error.position]  # This position counts characters.
+    message = f"the file holds the control character U+{error.character:04X}, which YAML does not allow"
+    return Finding(message, line=before.count("\n") + 1)
+
+
+def _explain(error: yaml.MarkedYAMLError, source: str) -> Finding:
     """Names the usual causes, which the parser's own words hide."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
-    text = b"".join(data.splitlines()[line - 1 : line]).decode(errors="replace")
+    text = "".join(source.splitlines()[line - 1 : line])
     problem = error.problem or "cannot be read"
     if "'\\t'" in problem or re.match(r" *\t", text):
         problem = "a tab is not allowed here; YAML is indented and spaced with spaces"
     elif re.search(r"(?:^|[:-])\s+\{[{%]", text):
         problem = _UNQUOTED_TEMPLATE
+    elif "{{" in text and "flow" in (error.context or ""):
+        problem = "inside { } or [ ], a value that holds {{ must be in quotes"
     elif "\xa0" in text:
         problem = "this line has a no-break space, which YAML does not take for a space"
     elif problem.startswith("mapping values are not allowed"):
