@@ -20,12 +20,13 @@ _LAUNCHERS = {
 _LONGEST_ARGUMENT = 128 * 1024 - 64  # Linux's limit on one argument or variable, less room for its name.
 
 
-def assemble(shell: str, parts: Sequence[str]) -> Script:
+def assemble(shell: str, parts: Sequence[str], bindings: Bindings | None = None) -> Script:
+    """Scripts that share `bindings` use one set of variables."""
     if any("\0" in part for part in parts):
         raise TemplateError("a value holds a NUL, which no command can take")
     skeleton = "".join(part if isinstance(part, Code) else HOLE for part in parts)
     values = [part for part in parts if not isinstance(part, Code)]
-    bindings = Bindings()
+    bindings = bindings or Bindings()
     if not values:
         text = skeleton
     elif shell == "pwsh":

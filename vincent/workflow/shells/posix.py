@@ -12,7 +12,6 @@ _REFERENCES = {
     Quoting.DOUBLE: "${%s}",
     Quoting.SINGLE: "'\"${%s}\"'",
     Quoting.ANSI_C: "'\"${%s}\"$'",
-    Quoting.EXPANSION: '"${%s}"',
     Quoting.HERE_DOCUMENT: "${%s}",
 }
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
@@ -20,7 +19,7 @@ _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _JOINS_BEFORE = re.compile(r"(?:[$\0]\w*|[\\~&{,.\[])\Z")
 _JOINS_AFTER = re.compile(r"[\w\0]*[<>=(]")
 _RESERVED = frozenset(
-    "case do done elif else esac fi for function if in select then time until while".split()
+    "case coproc do done elif else esac fi for function if in select then time until while".split()
 )
 
 _SECOND_PARSE = re.compile(
@@ -34,6 +33,7 @@ def fill(skeleton: str, values: Sequence[str], bindings: Bindings) -> str:
     scanner = Scanner(skeleton)
     holes = [match.start() for match in re.finditer(HOLE, skeleton)]
     pieces = list(skeleton)
+    inlines = "<<" not in skeleton  # A plain word can end a here-document.
     for position, replacement in scanner.edits.items():
         pieces[position] = replacement
     for position, value in zip(holes, values, strict=True):
@@ -44,7 +44,7 @@ def fill(skeleton: str, values: Sequence[str], bindings: Bindings) -> str:
                     f"the shell would evaluate {value[:80]!r} here, where only a number is safe"
                 )
             pieces[position] = value
-        elif _stands_alone(skeleton, position, quoting, value):
+        elif inlines and _stands_alone(skeleton, position, quoting, value):
             pieces[position] = value
         else:
             pieces[position] = _REFERENCES[quoting] % bindings.name(value)
@@ -66,7 +66,6 @@ def _stands_alone(skeleton: str, position: int, quoting: Quoting, value: str) ->
     """A plain word is written as it is, which keeps the recorded command readable."""
     return (
         quoting in (Quoting.BARE, Quoting.DOUBLE, Quoting.SINGLE)
-        and "<<" not in skeleton  # A plain word can end a here-document.
         and PLAIN_WORD.fullmatch(value) is not None
         and value not in _RESERVED
         and not _JOINS_BEFORE.search(skeleton, max(position - 256, 0), position)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from vincent.workflow.shells import bash_evaluation
 from vincent.workflow.shells.script import HOLE
 from vincent.workflow.templates.errors import TemplateError
 
@@ -13,7 +14,6 @@ class Quoting(Enum):
     DOUBLE = auto()
     SINGLE = auto()
     ANSI_C = auto()
-    EXPANSION = auto()  # The word in ${name:-word}.
     HERE_DOCUMENT = auto()
     NUMBER = auto()  # Arithmetic evaluates a variable's text, and bash runs commands that it finds there.
 
@@ -27,13 +27,17 @@ class _HereDocument:
 
 
 _HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"`\\])+)""")
-_KEYWORD = re.compile(r"(case|esac)(?=[\s;)`]|\Z)")
-_COMMAND_START = re.compile(r"(?:\A|[\n;&|(){`!]|\b(?:then|do|else|elif|if|while|until|for|in))[ \t]*\Z")
 _PARAMETER = re.compile(r"[#!]?(?:\w+|[@*?$!#-])?")
-_WORD = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s"'])+""")
-_EVALUATED = re.compile(r"(?:let|(?:declare|local|typeset) +-\w*i\w*) [^\n;&|]*|\w+\[[^]\n]*\]\+?=")
-_TEST = re.compile(r"\[\[\s.{0,4096}?\s\]\]", re.DOTALL)
-_NUMERIC_TESTS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"})
+_REDIRECTION = re.compile(r"<<<|&>>?|[<>][&|]?")
+_SUBSCRIPTED = re.compile(r"\w{0,256}\[(?=[^\n=]{0,256}\]\+?=)")
+_ENDS_WORD = " \t\n;&|()<>"
+_LEADS_COMMAND = frozenset("! { do elif else if then time until while".split())
+
+
+@dataclass(frozen=True)
+class _Word:
+    text: str
+    holes: list[int]  # Without those that are inside a command substitution.
 
 
 class Scanner:
@@ -46,38 +50,61 @@ class Scanner:
         self._at = 0
         self._end = len(script)
         self._in_arithmetic = False
-        self._in_backticks = False
-        self._evaluated: set[int] = set()
+        self._word_holes: list[int] = []
         self._waiting: list[_HereDocument] = []
         try:
-            self._commands(until="")
+            self._commands(nested=False)
         except RecursionError:
             raise TemplateError("the command is nested too deeply") from None
 
-    def _commands(self, until: str) -> None:
-        """Up to and over `until`, which closes a substitution or a subshell."""
-        open_cases = 0
+    def _commands(self, nested: bool) -> None:
+        """To the end or, when nested, over the parenthesis that closes the substitution."""
+        opened: list[str] = []  # A ) ends the nearest (, but in a case it ends a pattern.
+        words: list[_Word] = []
         while self._at < self._end:
-            char = self._text[self._at]
-            if char == until and not (char == ")" and open_cases):
-                self._at += 1
-                return
-            starts_word = self._at == 0 or self._text[self._at - 1] in " \t\n;&|()`"
-            if starts_word:
-                self._note_evaluated_words()
-            if starts_word and (keyword := _KEYWORD.match(self._text, self._at)) and self._starts_command():
-                open_cases = max(open_cases + (1 if keyword[1] == "case" else -1), 0)
-                self._at = keyword.end()
-            elif char == "#" and starts_word:
+            if self._take(" ") or self._take("\t") or self._take("\\\n") or self._here_document_operator():
+                continue
+            if self._text[self._at] == "#":
                 self._comment()
-            elif self._starts_command_with("(("):
+            elif self._take("(("):
                 self._arithmetic("(", ")", depth=2)
-            elif self._take("("):
-                self._commands(until=")")
-            elif self._take("\n"):
-                self._here_documents()
-            elif not self._take("<<<") and not self._redirection():
+            elif word := self._word():
+                if not words and word.text == "case":
+                    opened.append("case")
+                elif not words and word.text == "esac" and opened[-1:] == ["case"]:
+                    opened.pop()
+                if words or word.text not in _LEADS_COMMAND:
+                    words.append(word)
+            else:
+                separator = self._text[self._at]
+                self._at += 1
+                if not _inside_test(words):
+                    self._end_command(words)
+                if separator == "\n":
+                    self._here_documents()
+                elif separator == "(":
+                    opened.append("(")
+                elif separator == ")" and opened[-1:] == ["("]:
+                    opened.pop()
+                elif separator == ")" and nested and not opened:
+                    break
+        self._end_command(words)
+
+    def _end_command(self, words: list[_Word]) -> None:
+        for index in bash_evaluation.evaluated([word.text for word in words]):
+            self.holes |= dict.fromkeys(words[index].holes, Quoting.NUMBER)
+        words.clear()
+
+    def _word(self) -> _Word | None:
+        """A word or a redirection's operator. None at a separator."""
+        start, outer, self._word_holes = self._at, self._word_holes, []
+        if not self._match(_REDIRECTION):
+            if self._match(_SUBSCRIPTED):
+                self._arithmetic("[", "]", depth=1)
+            while self._at < self._end and self._text[self._at] not in _ENDS_WORD:
                 self._word_part(Quoting.BARE)
+        holes, self._word_holes = self._word_holes, outer
+        return _Word(self._text[start : self._at], holes) if self._at > start else None
 
     def _word_part(self, quoting: Quoting, single_quotes: bool = True) -> None:
         if single_quotes and self._take("$'"):
@@ -104,11 +131,13 @@ class Scanner:
         elif self._take("$["):
             self._arithmetic("[", "]", depth=1)
         elif self._take("$("):
-            self._substitution(")")
+            outer, self._in_arithmetic = self._in_arithmetic, False
+            self._commands(nested=True)
+            self._in_arithmetic = outer
         elif self._take("`"):
-            self._substitution("`")
+            self._backticks(quoting)
         elif self._take("${"):
-            self._parameter(quoted=quoting in (Quoting.DOUBLE, Quoting.HERE_DOCUMENT))
+            self._parameter(quoting)
         else:
             self._step(quoting)
 
@@ -120,11 +149,18 @@ class Scanner:
                 self._take("\\")
             self._step(quoting)
 
-    def _substitution(self, until: str) -> None:
-        outer = self._in_arithmetic, self._in_backticks
-        self._in_arithmetic, self._in_backticks = False, self._in_backticks or until == "`"
-        self._commands(until)
-        self._in_arithmetic, self._in_backticks = outer
+    def _backticks(self, quoting: Quoting) -> None:
+        """The shell takes one level of backslashes off their text, and then reads it as a script."""
+        escapes = ("\\\\", "\\`", "\\$", *(['\\"'] if quoting is Quoting.DOUBLE else []))
+        spans = []
+        while self._at < self._end and not self._take("`"):
+            length = 2 if self._text.startswith(escapes, self._at) else 1
+            spans.append(range(self._at, self._at + length))
+            self._at += length
+        inner = Scanner("".join(self._text[span[-1]] for span in spans))
+        self.holes |= {spans[position].start: found for position, found in inner.holes.items()}
+        for position, replacement in inner.edits.items():
+            self._replace(spans[position], re.sub(r"[\\`]", r"\\\g<0>", replacement))
 
     def _arithmetic(self, opener: str, closer: str, depth: int) -> None:
         outer, self._in_arithmetic = self._in_arithmetic, True
@@ -133,9 +169,8 @@ class Scanner:
             self._word_part(Quoting.BARE, single_quotes=False)
         self._in_arithmetic = outer
 
-    def _parameter(self, quoted: bool) -> None:
-        name = _PARAMETER.match(self._text, self._at)
-        self._at = name.end() if name else self._at
+    def _parameter(self, quoting: Quoting) -> None:
+        self._match(_PARAMETER)
         if self._text.startswith(HOLE, self._at):
             raise TemplateError("a value cannot be part of a variable's name")
         if self._take("["):
@@ -143,17 +178,18 @@ class Scanner:
         if self._text.startswith(":", self._at) and self._text[self._at + 1 : self._at + 2] not in "-=?+":
             self._arithmetic("{", "}", depth=1)
             return
-        # Inside double quotes, a single quote quotes only in a pattern.
-        single_quotes = not quoted or self._text.startswith(("#", "%", "/"), self._at)
+        # The quotes around an expansion reach the word in ${name:-word}, but not a pattern.
+        if self._text.startswith(("#", "%", "/", "^", ","), self._at):
+            quoting = Quoting.BARE
         while self._at < self._end and not self._take("}"):
-            self._word_part(Quoting.EXPANSION, single_quotes)
+            self._word_part(quoting, single_quotes=quoting is Quoting.BARE)
 
     def _comment(self) -> None:
-        while self._at < self._end and self._text[self._at] not in ("\n`" if self._in_backticks else "\n"):
+        while self._at < self._end and self._text[self._at] != "\n":
             self._step(Quoting.BARE)
 
-    def _redirection(self) -> bool:
-        if not (match := _HERE_DOCUMENT.match(self._text, self._at)):
+    def _here_document_operator(self) -> bool:
+        if not (match := self._match(_HERE_DOCUMENT)):
             return False
         if HOLE in match[2]:
             raise TemplateError("a value cannot be a here-document's delimiter")
@@ -161,7 +197,6 @@ class Scanner:
         self._waiting.append(
             _HereDocument(range(*match.span(2)), delimiter, delimiter != match[2], bool(match[1]))
         )
-        self._at = match.end()
         return True
 
     def _here_documents(self) -> None:
@@ -180,39 +215,33 @@ class Scanner:
 
     def _unquote(self, document: _HereDocument, last_line: range) -> None:
         """Nothing expands in a quoted here-document, so it becomes a plain one with its own text escaped."""
-        if self._in_backticks:
-            raise TemplateError("a value cannot go in a quoted here-document inside backticks; use $( )")
         for span in filter(None, (document.word, last_line)):
-            self.edits |= dict.fromkeys(span, "") | {span.start: f"VINCENT_END_{document.word.start}"}
+            self._replace(span, f"VINCENT_END_{document.word.start}")
         while self._at < self._end:
             if (char := self._text[self._at]) in "\\$`":
                 self.edits[self._at] = f"\\{char}"
             self._step(Quoting.HERE_DOCUMENT)
 
-    def _note_evaluated_words(self) -> None:
-        """At the start of a word, looks ahead for what bash evaluates with no $(( )) to show it."""
-        if (test := _TEST.match(self._text, self._at)) and self._starts_command():
-            words = list(_WORD.finditer(self._text, *test.span()))
-            for before, word, after in zip(words, words[1:], words[2:], strict=False):
-                if word[0] in _NUMERIC_TESTS:
-                    self._evaluated.update(range(*before.span()), range(*after.span()))
-        elif (match := _EVALUATED.match(self._text, self._at)) and self._starts_command():
-            self._evaluated.update(range(*match.span()))
-
     def _step(self, quoting: Quoting) -> None:
         if self._text.startswith(HOLE, self._at):
-            self.holes[self._at] = (
-                Quoting.NUMBER if self._in_arithmetic or self._at in self._evaluated else quoting
-            )
+            self.holes[self._at] = Quoting.NUMBER if self._in_arithmetic else quoting
+            self._word_holes.append(self._at)
         self._at += 1
+
+    def _replace(self, span: range, text: str) -> None:
+        self.edits |= dict.fromkeys(span, "") | {span.start: text}
 
     def _take(self, text: str) -> bool:
         if found := self._text.startswith(text, self._at, self._end):
             self._at += len(text)
         return found
 
-    def _starts_command(self) -> bool:
-        return bool(_COMMAND_START.search(self._text, max(self._at - 64, 0), self._at))
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self._text, self._at, self._end):
+            self._at = match.end()
+        return match
 
-    def _starts_command_with(self, text: str) -> bool:
-        return self._text.startswith(text, self._at) and self._starts_command() and self._take(text)
+
+def _inside_test(words: list[_Word]) -> bool:
+    """Between [[ and ]], && and parentheses are part of the one command."""
+    return bool(words) and words[0].text == "[[" and words[-1].text != "]]"

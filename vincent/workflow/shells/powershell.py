@@ -10,6 +10,8 @@ _LITERAL = re.compile(r"@'\n.*?\n'@|'(?:[^']|'')*'", re.DOTALL)
 _COMMENT = re.compile(r"<#.*?#>|(?<![^\s;(])#[^\n]*", re.DOTALL)
 _CLOSERS = {'@"\n': '\n"@', '"': '"', "$(": ")", "(": ")"}
 _SEPARATORS = " \t\n;|(){},="
+# A whole word with a hole in it, other than a -Parameter:value.
+_WORD = re.compile(rf"(?<![^{_SEPARATORS}])(?!-\w+:)[\w./\\:-]*+\0[\w./\\:\0-]*+")
 
 
 def fill(skeleton: str, values: Sequence[str], bindings: Bindings) -> str:
@@ -38,14 +40,13 @@ def _prepare(script: str) -> Iterator[str]:
             piece = taken = match[0]
         elif not in_string and (match := _LITERAL.match(script, at)):
             piece, taken = _expandable(match[0]), match[0]
-        elif not in_string and taken == HOLE and script[at + 1 : at + 2] in _SEPARATORS:
+        elif not in_string and (match := _WORD.match(script, at)):
+            # Outside quotes a word is a wildcard, and what follows a reference is taken for its member.
+            if script[match.end() : match.end() + 1] not in _SEPARATORS:
+                raise TemplateError("put this value and the text around it in double quotes")
+            piece, taken = f'"{match[0]}"', match[0]
+        elif not in_string and taken == HOLE:
             piece = f'"{HOLE}"'
-        elif not in_string and taken == HOLE and script[at - 1 : at] in _SEPARATORS:
-            # A quote would end the argument here, and a bare reference would take what follows for a member.
-            rest = re.compile(r"[\w./\\:\0-]*").match(script, at)
-            if not rest or script[rest.end() : rest.end() + 1] not in _SEPARATORS:
-                raise TemplateError("put this value and the text that follows it in double quotes")
-            piece, taken = f'"{rest[0]}"', rest[0]
         yield piece
         at += len(taken)
 

@@ -2,16 +2,20 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from vincent.model.text import suggestion
 from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.templates.go_functions import check_layout
 from vincent.workflow.templates.vocabulary import Form, Keyed, Listed
 
 STRING = r""""(?:[^"\\\n]|\\.)*"|`[^`]*`"""
-_TOKEN = re.compile(rf"\s*({STRING}|:=|[|(,=]|(?:\)|\$\w*)(?:\.\w+)*|[-+]?[0-9][\w.]*|(?:\.\w+)+|\.|\w+|\S)")
+_TOKEN = re.compile(
+    rf"\s*({STRING}|:=|[|(,=]|(?:\)|\$\w*)(?:\.\w+)*|[-+]?[0-9][\w.]*|(?:\.\w+)+|\.|\w+|'[^']*'|\S)"
+)
+_ESCAPED = re.compile(r'(?:[^\\]|\\[abfnrtv\\"xuU0-3])*+')
 
 _INITIALISMS = {"id": "ID", "os": "OS", "url": "URL", "first": "IsFirst", "last": "IsLast"}
 _MANY = 1000
@@ -82,8 +86,8 @@ class Pipeline:
             return self._fields(self._names[name], word)
         if word[0] in '"`' and len(word) > 1:
             return Value(_string(word))
-        if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?", word):
-            return Value(f"({float(word) if '.' in word else int(word)})")
+        if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,18})(\.[0-9]+)?", word):
+            return Value(f"({word})")
         if word in _CONSTANTS:
             return Value(_CONSTANTS[word])
         kind = "function " if word.isidentifier() else ""
@@ -115,6 +119,8 @@ def _call(function: str, arguments: list[Value]) -> Value:
     if not fewest <= len(arguments) <= most:
         raise TemplateError(f"wrong number of arguments for {function}: {len(arguments)}")
     codes = [whole(argument) for argument in arguments]
+    if function == "printf" and codes[0][0] in "'\"":
+        check_layout(codes[0])
     if function in ("and", "or"):
         return Value(f"({f' {function} '.join(codes)})", arguments[-1].form)
     if function == "not":
@@ -156,8 +162,7 @@ def _go_name(key: str) -> str:
 def _string(word: str) -> str:
     if word[0] == "`":
         return ascii(word[1:-1])
-    try:
-        with warnings.catch_warnings(action="error"):
+    if _ESCAPED.fullmatch(word):
+        with suppress(SyntaxError, ValueError):
             return ascii(ast.literal_eval(word))
-    except (SyntaxError, ValueError) as error:
-        raise TemplateError(f"bad string {word[:80]}") from error
+    raise TemplateError(f"bad string {word[:80]}")

@@ -1,6 +1,5 @@
 """The functions of Go's text/template, for templates that were translated from it."""
 
-import json
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -14,6 +13,7 @@ from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.values import METER, printed
 
 _VERB = re.compile(r"%([-+ 0]*)([0-9]{0,6})(\.[0-9]{0,3})?(.?)", re.DOTALL)
+_ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True))
 
 
 def call(arguments: list[Any], name: str) -> Any:
@@ -28,7 +28,19 @@ def _show(value: Any) -> str:
         return f"map[{' '.join(f'{key}:{_show(value[key])}' for key in sorted(value))}]"
     if isinstance(value, list | tuple):
         return f"[{' '.join(map(_show, value))}]"
-    return printed(value)
+    return printed(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _quote(text: str) -> str:
+    def escaped(char: str) -> str:
+        if char in _ESCAPES:
+            return f"\\{_ESCAPES[char]}"
+        if char.isprintable():
+            return char
+        code = ord(char)
+        return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+
+    return f'"{"".join(map(escaped, text))}"'
 
 
 def _print(*values: Any) -> str:
@@ -37,7 +49,14 @@ def _print(*values: Any) -> str:
     return "".join(gap + _show(value) for gap, value in zip(gaps, values, strict=True))
 
 
+def check_layout(layout: str) -> None:
+    for match in _VERB.finditer(layout):
+        if match[4] not in tuple("%cdefoqstvxX"):
+            raise TemplateError(f"printf does not support {match[0]}")
+
+
 def _printf(layout: str, *values: Any) -> str:
+    check_layout(layout)
     remaining = list(values)
 
     def convert(match: re.Match[str]) -> str:
@@ -49,13 +68,13 @@ def _printf(layout: str, *values: Any) -> str:
         METER.get().spend(int(width or 0))
         value = remaining.pop(0)
         if verb == "q":
-            value, verb = json.dumps(_show(value), ensure_ascii=False), "s"
+            value, verb = _quote(_show(value)), "s"
         elif verb in ("x", "X") and isinstance(value, str):
             value, verb = value.encode().hex().upper() if verb == "X" else value.encode().hex(), "s"
+        elif verb == "v" and type(value) is int:
+            flags, verb = flags.replace("+", ""), "d"
         elif verb in ("s", "v", "t"):
             value, verb = _show(value), "s"
-        elif verb not in ("d", "f", "e", "g", "o", "x", "X", "c"):
-            raise TemplateError(f"printf does not support {match[0]}")
         return f"%{flags}{width}{precision}{verb}" % (value,)
 
     text = _VERB.sub(convert, layout)

@@ -4,25 +4,28 @@ import re
 from dataclasses import dataclass, field
 from itertools import count
 
-from vincent.model.text import literal_template
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.go_expressions import STRING, Pipeline, Value, apply, tokens, whole
 from vincent.workflow.templates.vocabulary import Keyed, Vocabulary
 
-_ACTION = re.compile(rf"\{{\{{(-\s)?(\s*/\*.*?\*/\s*?|(?:{STRING}|[^\"`])*?)(\s-)?\}}\}}", re.DOTALL)
-_EITHER_STRING = re.compile(rf"{STRING}|'(?:[^'\\\n]|\\.)*'")
-_GO_ONLY = re.compile(r"^-?\s*(?:\.|/\*)|[\s(|]\.(?:[A-Z]|\s|$)|\$")
-_RAW_BLOCK = re.compile(r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw\s*[-+]?%\}|\Z)", re.DOTALL)
+_COMMENT = r"\s*/\*(?>.*?\*/)\s*?"
+_ACTION = re.compile(rf"\{{\{{(-\s)?+({_COMMENT}|(?!\s*/\*)(?:{STRING}|[^\"`])*?)(\s-)?\}}\}}", re.DOTALL)
+_JINJA_STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
+# What Jinja would take for a raw block, a statement and an expression. Only the last has a group.
+_JINJA_TAG = re.compile(
+    r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:\{%[-+]?\s*endraw\s*[-+]?%\}|\Z)"
+    rf"|\{{%[-+]?\s*(?:set|if|elif|for)\s(?>{_JINJA_STRING}|.)*?(?:%\}}|\Z)"
+    rf"|\{{\{{((?>{_JINJA_STRING}|.)*?)(?:\}}\}}|\Z)",
+    re.DOTALL,
+)
+_GO_ONLY = re.compile(r"^-?\s*(?:\.|/\*)|[\s(|]\.(?:[A-Z]|[\s)]|$)|[$`]")
 _SPACE = " \t\r\n"
 
 
 def is_go(source: str) -> bool:
-    """Whether an action holds a dot reference, a `$` variable or a Go comment, none of which Jinja has."""
-    for action in _RAW_BLOCK.sub("", source).split("{{")[1:]:
-        inside, closed, _ = _EITHER_STRING.sub("_", action).partition("}}")
-        if closed and _GO_ONLY.search(inside):
-            return True
-    return False
+    """Whether an action holds what Jinja has not: a dot reference, a `$` variable, a comment or backticks."""
+    actions = _JINJA_TAG.findall(source)
+    return any(_GO_ONLY.search(re.sub(_JINJA_STRING, "_", action, flags=re.DOTALL)) for action in actions)
 
 
 def translate(source: str, vocabulary: Vocabulary) -> str:
@@ -58,7 +61,7 @@ class _Translator:
                 action = _ACTION.match(source, start)
                 output.append(self._text(source[position:start], trim_next, bool(action and action[1])))
                 if not action:
-                    raise TemplateError("this action is never closed")
+                    raise TemplateError("this action, or a string or comment in it, is never closed")
                 output.append(self._action(action[2].strip()) + self._skip(action[0]))
                 position, trim_next = action.end(), bool(action[3])
         except TemplateError as error:
@@ -72,7 +75,7 @@ class _Translator:
         kept = rest.rstrip(_SPACE) if trim_end else rest
         self._line += kept.count("\n")
         # The tag that follows starts with a brace, so a brace at the end must be escaped too.
-        escaped = literal_template(kept + "{")[:-1]
+        escaped = re.sub(r"\{(?=%|\Z)", '{{ "{" | raw }}', kept)
         return self._skip(text[: len(text) - len(rest)]) + escaped + self._skip(rest[len(kept) :])
 
     def _skip(self, dropped: str) -> str:
@@ -100,24 +103,31 @@ class _Translator:
             return self._open_range(words)
         setup, value = self._assign(words if words[1:2] in ([":="], ["="]) else ["$.", ":=", *words])
         if keyword == "with":
-            self._names["."] = value
+            setup += self._set_dot(value)
         self._blocks[-1].ends.append("{% endif %}")
         return f"{setup}{{% if {value.code} %}}"
 
     def _open_range(self, words: list[str]) -> str:
         declared = words.index(":=") + 1 if ":=" in words else 0
         variables = [word for word in words[:declared] if word.startswith("$")]
+        if len(variables) > 2:
+            raise TemplateError("range declares at most two variables")
         source = self._pipeline(words[declared:])
         key = Value(f"go.v{next(self._slots)}")
         item = Value(
             f"go.v{next(self._slots)}", source.form.value if isinstance(source.form, Keyed) else None
         )
-        self._names |= {".": item, **dict(zip(reversed(variables), (item, key), strict=False))}
+        self._names |= dict(zip(reversed(variables), (item, key), strict=False))
         self._blocks[-1].ends.append("{% endfor %}")
         return (
             f"{{% for key, item in {apply('entries', whole(source))} %}}"
-            f"{{% set {key.code} = key %}}{{% set {item.code} = item %}}"
+            f"{{% set {key.code} = key %}}{{% set {item.code} = item %}}{self._set_dot(item)}"
         )
+
+    def _set_dot(self, value: Value) -> str:
+        """The dot has a slot of its own, so assigning to the variable that it came from leaves it alone."""
+        self._names["."] = Value(f"go.v{next(self._slots)}", value.form)
+        return f"{{% set {self._names['.'].code} = {value.code} %}}"
 
     def _close(self, keyword: str, words: list[str]) -> str:
         if not self._blocks:

@@ -7,9 +7,10 @@ from jinja2 import nodes
 
 from vincent.model.text import suggestion
 from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.templates.sandbox import METHODS, SANDBOX
 from vincent.workflow.templates.vocabulary import STEP_RESULTS, Form, Keyed, Vocabulary
 
-_BUILT_IN = frozenset({"range", "dict", "namespace", "caller", "varargs", "kwargs"})
+_BUILT_IN = frozenset({"range", "dict", "namespace", "varargs", "kwargs"})
 _UNKNOWN = Keyed(None)
 
 
@@ -46,11 +47,8 @@ class References:
             children, in_for = node.iter_child_nodes(exclude=("iter",)), True
         else:
             children = node.iter_child_nodes()
-        if isinstance(node, nodes.Include | nodes.Import | nodes.FromImport | nodes.Extends | nodes.Block):
-            self.problems.append(TemplateError("a template cannot load or extend another", node.lineno))
-        if isinstance(node, nodes.Sub) and _is_step(node.left) and isinstance(node.right, nodes.Getattr):
-            message = "a step id with a '-' in it is written steps['my-step'], not steps.my-step"
-            self.problems.append(TemplateError(message, node.lineno))
+        if problem := _unsupported(node):
+            self.problems.append(TemplateError(problem, node.lineno))
             return _UNKNOWN
         for child in children:
             self._visit(child, in_for)
@@ -76,6 +74,23 @@ class References:
             TemplateError(f"{_spell(node.node)} has no attribute {name!r}{hint}", node.lineno)
         )
         return _UNKNOWN
+
+
+def _unsupported(node: nodes.Node) -> str | None:
+    match node:
+        case nodes.Include() | nodes.Import() | nodes.FromImport() | nodes.Extends() | nodes.Block():
+            return "a template cannot load or extend another"
+        case nodes.CallBlock() | nodes.ScopedEvalContextModifier():
+            return "call and autoescape blocks are not supported"
+        case nodes.Sub(left=left, right=nodes.Getattr()) if _is_step(left):
+            return "a step id with a '-' in it is written steps['my-step'], not steps.my-step"
+        case nodes.Filter(name=name) if name not in SANDBOX.filters:
+            return f"unknown filter {name!r}{suggestion(name, SANDBOX.filters)}"
+        case nodes.Test(name=name) if name not in SANDBOX.tests:
+            return f"unknown test {name!r}{suggestion(name, SANDBOX.tests)}"
+        case nodes.Call(node=nodes.Getattr(attr=name)) if name not in METHODS:
+            return f"the method {name}() is not available in a template{suggestion(name, METHODS)}"
+    return None
 
 
 def _assigned(tree: nodes.Template) -> Iterator[str]:

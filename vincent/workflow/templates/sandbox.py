@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, cast
+from typing import Any
 
-from jinja2 import StrictUndefined, Undefined, nodes, pass_context
+from jinja2 import StrictUndefined, Undefined, nodes, pass_context, pass_environment
+from jinja2.filters import make_attrgetter
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
@@ -22,6 +23,7 @@ _TEXT_METHODS = frozenset(
     removesuffix replace rpartition rsplit rstrip split splitlines startswith strip title upper""".split()
 )
 _MAPPING_METHODS = frozenset({"get", "items", "keys", "values"})
+METHODS = _TEXT_METHODS | _MAPPING_METHODS
 _LARGEST_INTEGER_BITS = 4096
 
 
@@ -77,9 +79,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.globals = {"range": self.globals["range"], "dict": dict, "namespace": _Variables}
         for name in ("attr", "pprint", "random", "striptags", "urlize"):
             del self.filters[name]
+        self.filters["join"] = _join
         for name, estimate in _AMPLIFIERS.items():
             self.filters[name] = _estimated(self.filters[name], estimate)
         self.filters |= {
+            "string": printed,
             "slug": lambda value: slug(printed(value)),
             "fromjson": lambda text: json.loads(printed(text)),
             "raw": lambda value: Code(printed(value)),
@@ -125,12 +129,24 @@ class Instrument(NodeTransformer):
     """Rewrites a parsed template so that it pays for what it does, and marks its own text as Code."""
 
     def visit_Output(self, node: nodes.Output) -> nodes.Node:
+        self.generic_visit(node)
         node.nodes = [
             _hook("_code", nodes.Const(part.data, lineno=part.lineno))
             if isinstance(part, nodes.TemplateData)
-            else _hook("_print", cast(nodes.Expr, self.visit(part)))
+            else _hook("_print", part)
             for part in node.nodes
         ]
+        return node
+
+    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
+        self.generic_visit(node)
+        node.nodes = [_hook("_print", part) for part in node.nodes]
+        return node
+
+    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
+        self.generic_visit(node)
+        if isinstance(node.arg, nodes.Slice):
+            node.node = _hook("_charge", node.node)
         return node
 
     def visit_For(self, node: nodes.For) -> nodes.Node:
@@ -161,10 +177,17 @@ class Instrument(NodeTransformer):
     def visit_Tuple(self, node: nodes.Tuple) -> nodes.Node:
         return self._charge_operands(node) if node.ctx == "load" else node
 
-    visit_Add = visit_Concat = visit_Filter = visit_List = visit_Pair = visit_Keyword = _charge_operands
+    visit_Add = visit_Filter = visit_List = visit_Pair = visit_Keyword = _charge_operands
+    visit_Compare = visit_Operand = visit_Test = _charge_operands
 
 
-def _hook(name: str, subject: nodes.Expr) -> nodes.Expr:
+@pass_environment
+def _join(environment: Sandbox, items: Any, d: Any = "", attribute: str | int | None = None) -> str:
+    """Jinja's own filter prints a boolean as Python does."""
+    return printed(d).join(map(printed, map(make_attrgetter(environment, attribute), items)))
+
+
+def _hook(name: str, subject: nodes.Node) -> nodes.Expr:
     return nodes.Filter(subject, name, [], [], None, None, lineno=subject.lineno)
 
 
@@ -180,7 +203,7 @@ def _method(_: Context, subject: Any, name: str, *arguments: Any, **named: Any) 
         elif name == "join":
             METER.get().spend(sum(_by_separators(items, subject) for items in arguments))
         return getattr(str.__str__(subject), name)(*arguments, **named)
-    raise TemplateError(f"the method {name}() is not available in a template")
+    raise TemplateError(f"the method {name}() does not apply to this value")
 
 
 _HOOKS: dict[str, Callable[..., Any]] = {
@@ -200,3 +223,6 @@ def _estimated(function: Any, estimate: Callable[..., float]) -> Callable[..., A
         return function(*arguments, **named)
 
     return estimated
+
+
+SANDBOX = Sandbox()

@@ -10,13 +10,12 @@ from vincent.model.units import MIB
 from vincent.workflow.templates import go_translation
 from vincent.workflow.templates.errors import TemplateError, TooCostlyError
 from vincent.workflow.templates.references import References, StepReference
-from vincent.workflow.templates.sandbox import Instrument, Sandbox
+from vincent.workflow.templates.sandbox import SANDBOX, Instrument
 from vincent.workflow.templates.values import METER, Code, Meter
 from vincent.workflow.templates.vocabulary import FOR_BRANCHES, FOR_STEPS
 
 Context = Mapping[str, object]
 
-_SANDBOX = Sandbox()
 _MAX_OUTPUT = 4 * MIB
 _MAX_TAGS = 2000
 
@@ -79,14 +78,14 @@ class Template:
             raise TooCostlyError(f"the template has more tags than the limit of {_MAX_TAGS}")
         if go_translation.is_go(source):
             source = go_translation.translate(source, vocabulary)
-        tree = _SANDBOX.parse(source)
+        tree = SANDBOX.parse(source)
         references = References(tree, vocabulary)
         self.problems, self.step_references = references.problems, references.steps
         self.outline = "".join(
             _outline(part) for output in tree.find_all(nodes.Output) for part in output.nodes
         )
         if not self.problems:
-            self._compiled = _SANDBOX.from_string(Instrument().visit(tree).set_environment(_SANDBOX))
+            self._compiled = SANDBOX.from_string(Instrument().visit(tree).set_environment(SANDBOX))
 
 
 def _outline(part: nodes.Expr) -> str:
