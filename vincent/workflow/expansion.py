@@ -113,7 +113,7 @@ class _Expansion:
             if isinstance(step, GroupStep):
                 step = replace(step, steps=self._expand(step.steps, depth, included, inner))
             elif isinstance(step, FanOutStep):
-                lanes = tuple(self._lane(lane, step, depth + 1, included) for lane in step.lanes)
+                lanes = tuple(self._lane(lane, step, depth + 1, included, inner) for lane in step.lanes)
                 resolver = step.merge.agent and replace(
                     step.merge.agent, included=inner + step.merge.agent.included
                 )
@@ -130,7 +130,9 @@ class _Expansion:
         inclusion = Inclusion(workflow=other.name, defaults=other.defaults, if_=step.if_)
         return self._expand(other.steps, depth, included + 1, (*via, inclusion))
 
-    def _lane(self, lane: Lane, step: FanOutStep, depth: int, included: int) -> Lane:
+    def _lane(
+        self, lane: Lane, step: FanOutStep, depth: int, included: int, via: tuple[Inclusion, ...]
+    ) -> Lane:
         limits = self._config.fan_out
         self._lanes += 1
         if depth > limits.max_depth:
@@ -142,7 +144,7 @@ class _Expansion:
                 f"step {step.id!r} makes more lanes than fan_out.max_tasks ({limits.max_tasks})"
             )
         if not lane.workflow:
-            return replace(lane, steps=self._expand(lane.steps, depth, included, ()))
+            return replace(lane, steps=self._expand(lane.steps, depth, included, via))
         resolved = self.workflow(
             lane.resolved or _usable(self._expander.named(lane.workflow), lane.workflow), depth, 0
         )

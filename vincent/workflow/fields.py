@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from vincent.model.findings import Report
+from vincent.workflow import patterns
 from vincent.workflow.schema import Field
 
 _FORMS = {
@@ -44,13 +45,10 @@ def _contradictions(field: Field) -> Iterator[tuple[str, str]]:
         yield "pattern", "only a string field takes a pattern"
     if bool(field.values) != (field.type == "enum"):
         yield "values", "only an enum field takes values" if field.values else "an enum field needs values"
-    try:
-        re.compile(field.pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        yield "pattern", f"is not a regular expression: {error}"
-    else:
-        if field.default and (problem := _misfit(field, field.default)):
-            yield "default", problem
+    if problem := patterns.fault(field.pattern):
+        yield "pattern", problem
+    elif field.default and (problem := _misfit(field, field.default)):
+        yield "default", problem
 
 
 def _misfit(field: Field, value: str) -> str | None:
@@ -58,8 +56,4 @@ def _misfit(field: Field, value: str) -> str | None:
         return f"must be {_FORMS[field.type][1]}, not {value[:80]!r}"
     if field.values and value not in field.values:
         return f"must be one of {', '.join(field.values)}, not {value[:80]!r}"
-    # Python's $ also matches before a final newline, which an author who writes ^…$ does not mean.
-    pattern = re.sub(r"(?<!\\)\$\Z", r"\\Z", field.pattern) if "(?m" not in field.pattern else field.pattern
-    if not re.search(pattern, value):
-        return f"must match the pattern {field.pattern}, and {value[:80]!r} does not"
-    return None
+    return patterns.mismatch(field.pattern, value) if field.pattern else None

@@ -1,6 +1,6 @@
 """Which agent, model and effort a step runs with, and which level of settings decided each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeVar
 
@@ -8,7 +8,16 @@ from vincent.model.findings import KeyPath, Report
 from vincent.model.permissions import OnInput
 from vincent.model.records import AgentChoice
 from vincent.model.text import suggestion
-from vincent.workflow.schema import AgentStep, BaseStep, Defaults, FanOutStep, Lane, Workflow, walk
+from vincent.workflow.schema import (
+    AgentStep,
+    BaseStep,
+    Defaults,
+    FanOutStep,
+    Lane,
+    ProcessStep,
+    Workflow,
+    walk,
+)
 
 S = TypeVar("S", bound=BaseStep)
 Option = Literal["model", "effort"]
@@ -46,6 +55,8 @@ def defaults_of(step: BaseStep, workflow: Workflow) -> list[Defaults]:
 
 def with_defaults(step: S, workflow: Workflow) -> S:
     """The step with the defaults that it takes filled in, other than those that `resolve` decides."""
+    if not isinstance(step, ProcessStep):  # A group's timeout is for all of it, and no default means that.
+        return step
     inherited = {
         key: value
         for defaults in reversed(defaults_of(step, workflow))
@@ -87,21 +98,26 @@ def overlay(choice: AgentChoice, beneath: AgentChoice) -> AgentChoice:
     )
 
 
+def lane_choice(
+    lane: Lane, step: FanOutStep, task: AgentChoice, parent: Workflow, catalog: Catalog
+) -> AgentChoice:
+    """The overrides of a lane's task. The parent's model and effort stay with the parent's agent."""
+    levels = (task, *defaults_of(step, parent))
+    inherited = next((level.agent for level in levels if level.agent), None) or catalog.default_agent()
+    return overlay(lane, task if lane.agent in (None, "", inherited) else AgentChoice())
+
+
 def lane_workflow(lane: Lane, step: FanOutStep, parent: Workflow) -> Workflow:
     """What a lane's task runs. Steps written in the lane keep the defaults of the file around them."""
-    inherited = tuple(replace(inclusion, if_=None) for inclusion in step.included)
-    steps = tuple(replace(member, included=inherited + member.included) for member in lane.steps)
-    return lane.resolved or replace(parent, fields=(), steps=steps)
+    return lane.resolved or replace(parent, fields=(), steps=lane.steps)
 
 
 def check_agents(workflow: Workflow, task: AgentChoice | None, catalog: Catalog, report: Report) -> None:
     """Without a task, only what the file itself decides is judged."""
-    for choice, at in _named_choices(workflow, task):
-        if choice.agent and choice.agent not in catalog.names():
-            hint = (
-                suggestion(choice.agent, catalog.names()) or f"; the agents are {', '.join(catalog.names())}"
-            )
-            report.error((*at, "agent"), f"unknown agent {choice.agent!r}{hint}")
+    if task and task.agent and not _check_known(task.agent, ("agent",), catalog, report):
+        return
+    if workflow.defaults.agent:
+        _check_known(workflow.defaults.agent, ("defaults", "agent"), catalog, report)
     _check_steps(workflow, task or AgentChoice(), task is not None, catalog, report)
 
 
@@ -111,27 +127,22 @@ def requires_input(workflow: Workflow) -> bool:
     return any(isinstance(it, AgentStep) and it.on_input is OnInput.REQUIRE and not it.agent for it in steps)
 
 
-def _named_choices(workflow: Workflow, task: AgentChoice | None) -> Iterator[tuple[AgentChoice, KeyPath]]:
-    yield task or AgentChoice(), ()
-    yield workflow.defaults, ("defaults",)
-    for step in walk(workflow.steps, lanes=True):
-        if isinstance(step, AgentStep):
-            yield step, step.at
-        elif isinstance(step, FanOutStep):
-            yield from ((lane, lane.at) for lane in step.lanes)
-
-
 def _check_steps(
     workflow: Workflow, task: AgentChoice, final: bool, catalog: Catalog, report: Report
 ) -> None:
     for step in walk(workflow.steps):
         if isinstance(step, FanOutStep):
             for lane in step.lanes:
-                _check_steps(lane_workflow(lane, step, workflow), overlay(lane, task), final, catalog, report)
+                if lane.agent and not _check_known(lane.agent, (*lane.at, "agent"), catalog, report):
+                    continue
+                choice = lane_choice(lane, step, task, workflow, catalog)
+                _check_steps(lane_workflow(lane, step, workflow), choice, final, catalog, report)
         elif isinstance(step, AgentStep):
             resolved = resolve(step, task, workflow, catalog)
             agent = resolved.agent
-            if agent.value not in catalog.names() or (agent.source == "adapter" and not final):
+            if agent.source == "adapter" and not final:
+                continue
+            if not _check_known(agent.value, agent.at, catalog, report):
                 continue
             _check_option(agent.value, "model", resolved.model, catalog, report)
             _check_option(agent.value, "effort", resolved.effort, catalog, report)
@@ -139,6 +150,14 @@ def _check_steps(
                 report.error(
                     agent.at, f"step {step.id!r} has on_input: require, and {agent.value} cannot ask"
                 )
+
+
+def _check_known(agent: str, at: KeyPath, catalog: Catalog, report: Report) -> bool:
+    if agent in (names := catalog.names()):
+        return True
+    hint = suggestion(agent, names) or f"; the agents are {', '.join(names)}"
+    report.error(at, f"unknown agent {agent!r}{hint}")
+    return False
 
 
 def _check_option(agent: str, option: Option, chosen: Chosen, catalog: Catalog, report: Report) -> None:

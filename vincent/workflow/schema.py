@@ -11,7 +11,17 @@ from typing_extensions import Doc
 from vincent.model.findings import KeyPath
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.records import AgentChoice
-from vincent.model.rules import NOT_EMPTY, Count, Environment, Positive, Text, Timeout, matching, max_bytes
+from vincent.model.rules import (
+    NOT_EMPTY,
+    Count,
+    Environment,
+    Positive,
+    Text,
+    Timeout,
+    matching,
+    max_bytes,
+    max_entries,
+)
 from vincent.model.units import Duration
 
 Id = Annotated[
@@ -23,6 +33,7 @@ Id = Annotated[
 ]
 Name = Annotated[Text, max_bytes(512)]
 Guard = Annotated[Text, Doc("A template or a bare expression that gives true or false.")]
+SNAPSHOT_ONLY = Doc("Written by vincent in a task's snapshot.")
 Steps = Annotated[tuple["Step", ...], NOT_EMPTY]
 
 
@@ -73,7 +84,7 @@ class BaseStep:
     id: Id
     name: Annotated[str, max_bytes(512)] = ""
     if_: Guard | None = None
-    included: Annotated[tuple[Inclusion, ...], Doc("Written by vincent in a task's snapshot.")] = ()
+    included: Annotated[tuple[Inclusion, ...], SNAPSHOT_ONLY] = ()
     at: KeyPath = field(default=(), compare=False)
 
     @property
@@ -175,7 +186,7 @@ class Lane(AgentChoice):
     if_: Guard | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
     priority: int | None = None
-    resolved: Annotated[Workflow, Doc("Written by vincent in a task's snapshot.")] | None = None
+    resolved: Annotated[Workflow | None, SNAPSHOT_ONLY] = None
     at: KeyPath = field(default=(), compare=False)
 
 
@@ -222,7 +233,7 @@ class Workflow:
     name: Name
     description: str = ""
     platforms: tuple[Literal["linux", "darwin", "windows", "posix"], ...] = ()
-    fields: tuple[Field, ...] = ()
+    fields: Annotated[tuple[Field, ...], max_entries(100)] = ()
     defaults: Defaults = field(default_factory=Defaults)
     steps: Steps
 

@@ -38,9 +38,13 @@ class Source:
         return guard(self.text) if self.at[-1] == "if" else template(self.text)
 
 
+def guards(step: Step) -> list[str]:
+    """Those of the includes that brought the step, outermost first, and then its own."""
+    return [text for text in (*(inclusion.if_ for inclusion in step.included), step.if_) if text]
+
+
 def sources(step: Step) -> Iterator[Source]:
-    if step.if_:
-        yield Source((*step.at, "if"), step.if_)
+    yield from (Source((*step.at, "if"), text) for text in guards(step))
     if key := _TEMPLATE_KEYS.get(type(step)):
         yield Source((*step.at, key), getattr(step, key))
     if isinstance(step, ProcessStep) and step.check:
@@ -56,16 +60,21 @@ def sources(step: Step) -> Iterator[Source]:
 def check_steps(workflow: Workflow, report: Report) -> None:
     scene = Scene(workflow)
     for step in walk(workflow.steps, lanes=True):
-        for at, problem in _disagreements(step):
+        for at, problem in _disagreements(step, report.unread):
             report.error(at, problem)
         for source in sources(step):
-            if not _check_template(source, scene, step, report):
+            if report.full or not _check_template(source, scene, step, report):
                 return
-        for name, value in step.env.items() if isinstance(step, ProcessStep) else ():
+        for at, value in _plain_values(step):
             if "{{" in value:
-                report.warn(
-                    (*step.at, "env", name), "env values are not templates; this is passed as written"
-                )
+                report.warn(at, f"{at[-2]} values are not templates; this is passed as written")
+
+
+def _plain_values(step: Step) -> Iterator[tuple[KeyPath, str]]:
+    if isinstance(step, ProcessStep):
+        yield from (((*step.at, "env", name), value) for name, value in step.env.items())
+    for lane in step.lanes if isinstance(step, FanOutStep) else ():
+        yield from (((*lane.at, "fields", name), value) for name, value in lane.fields.items())
 
 
 def _check_template(source: Source, scene: Scene, step: Step, report: Report) -> bool:
@@ -88,17 +97,22 @@ def _check_template(source: Source, scene: Scene, step: Step, report: Report) ->
     return True
 
 
-def _disagreements(step: Step) -> Iterator[tuple[KeyPath, str]]:
-    if isinstance(step, ConditionStep | BreakStep) and step.if_ is None:
+def _disagreements(step: Step, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, str]]:
+    def given(value: object, *at: str | int) -> bool:
+        return value not in (None, ()) or at in unread or (*at, 0) in unread or (*at, 0, "type") in unread
+
+    if isinstance(step, ConditionStep | BreakStep) and not given(step.if_, *step.at, "if"):
         yield (*step.at, "if"), f"a {step.kind} step needs an if"
-    if isinstance(step, LoopStep) and (step.count is None) == (step.for_each is None):
-        yield step.at, "a loop takes exactly one of count and for_each"
+    if isinstance(step, LoopStep):
+        listed = step.for_each is not None or (*step.at, "for_each") in unread
+        if given(step.count, *step.at, "count") == listed:
+            yield step.at, "a loop takes exactly one of count and for_each"
     if isinstance(step, FanOutStep):
         if (step.merge.on_conflict == "agent") != (step.merge.agent is not None):
             yield (*step.at, "merge", "agent"), "on_conflict: agent and an agent step go together"
         seen = set()
         for lane in step.lanes:
-            if bool(lane.workflow) == bool(lane.steps):
+            if given(lane.workflow, *lane.at, "workflow") == given(lane.steps, *lane.at, "steps"):
                 yield lane.at, "a lane takes exactly one of workflow and steps"
             if lane.id and lane.id in seen:
                 yield (*lane.at, "id"), f"the lane id {lane.id!r} is used twice"

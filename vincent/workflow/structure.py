@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from vincent.model.findings import Report, spell
+from vincent.model.findings import KeyPath, Report, spell
 from vincent.model.permissions import OnInput
 from vincent.model.text import suggestion
 from vincent.settings.config import Config
@@ -41,7 +41,8 @@ class _Task:
         self.config = config
         self.report = report
         self._steps: dict[str, Step] = {}
-        self._complete = not any(isinstance(step, IncludeStep) for step in walk(workflow.steps))
+        includes = any(isinstance(step, IncludeStep) for step in walk(workflow.steps))
+        self._complete = not includes and not any(map(_hides_a_step, report.unread))
 
     def check(self, earlier: tuple[str, ...]) -> None:
         for step in walk(self.workflow.steps):
@@ -55,7 +56,7 @@ class _Task:
 
     def _check(self, step: Step, group: GroupStep | None, passed: Mapping[str, None]) -> None:
         self._check_nesting(step, group)
-        if self._complete:
+        if self._complete and not self.report.full:
             self._check_references(step, group, passed)
         if isinstance(step, LoopStep):
             ceiling = step.max_iterations or self.config.loop.max_iterations
@@ -77,7 +78,7 @@ class _Task:
                     check_structure(lane_workflow(lane, step, self.workflow), self.config, self.report)
 
     def _check_nesting(self, step: Step, group: GroupStep | None) -> None:
-        expanded = f" once expanded ({_origin(step)})" if step.included else ""
+        expanded = _once_expanded(step)
         if group is None:
             if isinstance(step, BreakStep):
                 self.report.error(
@@ -98,7 +99,7 @@ class _Task:
         for source in sources(step):
             for reference in source.template.step_references:
                 if reference.step_id not in passed:
-                    problem = self._unreachable(reference.step_id, group, passed)
+                    problem = self._unreachable(reference.step_id, group, passed) + _once_expanded(step)
                     if reference.optional:
                         self.report.warn(source.at, problem)
                     else:
@@ -115,6 +116,14 @@ class _Task:
         if group and any(member.id == step_id for member in group.steps):
             return f"step {step_id!r} runs at the same time, in the parallel step {group.id!r}"
         return f"step {step_id!r} has not run yet at this point"
+
+
+def _hides_a_step(unread: KeyPath) -> bool:
+    return "steps" in unread[-2:] or (unread[-3:-2] == ("steps",) and unread[-1] in ("id", "type"))
+
+
+def _once_expanded(step: Step) -> str:
+    return f" once expanded ({_origin(step)})" if step.included else ""
 
 
 def _origin(step: Step) -> str:

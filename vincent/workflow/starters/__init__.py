@@ -1,0 +1,11 @@
+"""The workflows that `vincent workflow init` offers as a start."""
+
+from importlib import resources
+
+_NAMES = ("implement-check-gate", "fix-until-green", "fan-out")
+
+
+def starters() -> dict[str, str]:
+    """Each one's text by its name, the simplest first."""
+    files = resources.files(__package__)
+    return {name: files.joinpath(f"{name}.yaml").read_text(encoding="utf-8") for name in _NAMES}
