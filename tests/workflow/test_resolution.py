@@ -56,8 +56,8 @@ def test_a_lane_inherits_a_model_only_with_its_agent():
 
 
 def test_another_agents_value_is_an_error_and_an_unknown_one_a_warning():
-    [error] = errors(flow(agent("a", "agent: codex, model: opus")))
-    assert "the model 'opus' belongs to claude" in error
+    [error] = errors(flow(agent("a", "agent: codex, effort: max")))
+    assert "the effort 'max' belongs to claude" in error
     [warning] = warnings(flow(agent("a", "agent: claude, model: next-year")))
     assert "passed as given" in warning
 

@@ -20,10 +20,10 @@ _ESCAPED = re.compile(r'(?:[^\\]|\\[abfnrtv\\"xuU0-3])*+')
 _INITIALISMS = {"id": "ID", "os": "OS", "url": "URL", "first": "IsFirst", "last": "IsLast"}
 _MANY = 1000
 _ARITY = {
-    **dict.fromkeys(("and", "or", "printf"), (1, _MANY)),
+    **dict.fromkeys(("and", "or", "index", "printf"), (1, _MANY)),
     **dict.fromkeys(("not", "len", "slug", "raw"), (1, 1)),
     **dict.fromkeys(("ne", "lt", "le", "gt", "ge"), (2, 2)),
-    **dict.fromkeys(("eq", "index"), (2, _MANY)),
+    "eq": (2, _MANY),
     **dict.fromkeys(("print", "println", "urlquery"), (0, _MANY)),
     "slice": (1, 3),
 }
