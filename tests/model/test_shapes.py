@@ -67,6 +67,7 @@ def test_a_bare_yaml_scalar_becomes_what_its_key_takes():
         ({"on_input": "wiat"}, "did you mean 'wait'?"),
         ({"names": ["a", None]}, "names[1]: must be a string"),
         ({"limits": {"x": {"count": True}}}, "limits.x.count: must be a whole number"),
+        ({"limits": {"x": {"count": "2"}}}, "must be a whole number, without quotes"),
         ({"limits": {"x": {"count": 0}}}, "limits.x.count: must be at least 1"),
     ],
 )

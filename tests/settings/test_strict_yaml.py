@@ -59,6 +59,8 @@ def test_json_is_yaml():
         ("a: 1\nb: fix: it", 2, "quote a value that contains ': '"),
         ("a: 1\nb: ! grep x", 2, "quote a value that starts with !"),
         ("a: 1\nb: *glob", 2, "quote a value that starts with *"),
+        ("a:\xa01\nb: 2", 1, "no-break space"),
+        ("```yaml\na: 1\n```", 1, "Markdown fence"),
         ("a: &a [*a]", 1, "names no anchor"),
         ("a: !!python/object:os.system x", 1, "tags are not supported"),
         ("a: 1\n---\nb: 2", 3, "one document"),

@@ -234,7 +234,8 @@ def _integer(data: object) -> int:
     if isinstance(data, Unquoted) and re.fullmatch(r"[-+]?[0-9]{1,30}", data):
         data = int(data)
     if type(data) is not int:
-        raise ValueError("must be a whole number")
+        quoted = isinstance(data, str) and data.isdecimal() and not isinstance(data, Unquoted)
+        raise ValueError("must be a whole number" + (", without quotes" if quoted else ""))
     if abs(data) > 2**53:
         raise ValueError("is too large")
     return data

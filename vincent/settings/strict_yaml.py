@@ -15,6 +15,7 @@ MAX_BYTES = MIB
 _MAX_DEPTH = 48
 _MAX_VALUES = 100_000
 _MAX_TEXT = 4 * MIB
+_NO_BREAK_SPACE = re.compile(r"^[ -]*+(?:\w+:)?\xa0", re.MULTILINE)
 _UNQUOTED_TEMPLATE = "a value that starts with {{ must be in quotes, or YAML reads it as a mapping"
 
 
@@ -192,7 +193,8 @@ def _not_text(error: yaml.reader.ReaderError, data: bytes) -> Finding:
 def _explain(error: yaml.MarkedYAMLError, source: str) -> Finding:
     """Names the usual causes, which the parser's own words hide."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
-    text = "".join(source.splitlines()[line - 1 : line])
+    lines = source.splitlines()[:line]
+    text = "".join(lines[line - 1 :])
     problem = error.problem or "cannot be read"
     if "'\\t'" in problem or re.match(r" *\t", text):
         problem = "a tab is not allowed here; YAML is indented and spaced with spaces"
@@ -200,7 +202,10 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> Finding:
         problem = _UNQUOTED_TEMPLATE
     elif "{{" in text and "flow" in (error.context or ""):
         problem = "inside { } or [ ], a value that holds {{ must be in quotes"
-    elif "\xa0" in text:
+    elif text.startswith("```"):
+        problem = "this line is a Markdown fence; remove it"
+    elif odd := _NO_BREAK_SPACE.search("\n".join(lines)):  # The parser may stumble only on a later line.
+        line = odd.string.count("\n", 0, odd.end()) + 1
         problem = "this line has a no-break space, which YAML does not take for a space"
     elif problem.startswith("mapping values are not allowed"):
         problem += "; check the indentation, and quote a value that contains ': '"
