@@ -25,9 +25,10 @@ class Transcript:
         self._announce = announce
         self._size = 0
         with self._storing():
+            path.parent.mkdir(mode=0o700, exist_ok=True)
             self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
 
-    def note(self, kind: str, **keys: object) -> None:
+    def note(self, kind: str, /, **keys: object) -> None:
         """One of our own records. These are written even past the limit."""
         record = {"type": f"vincent.{kind}", "ts": timestamp(), **keys}
         self._write(

@@ -87,7 +87,8 @@ class Store:
                 db.close()
 
     def close(self) -> None:
-        with self._write_lock:
-            while self._readers:
-                self._readers.pop().close()
-            self._writer.close()
+        """For the process's exit. The lock is kept, so a late request waits and is never acknowledged."""
+        self._write_lock.acquire()
+        while self._readers:
+            self._readers.pop().close()
+        self._writer.close()

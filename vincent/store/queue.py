@@ -62,8 +62,18 @@ def dependencies(db: Reader, task_id: int) -> dict[int, Task | None]:
     return {after_id: TABLE.first(db, "WHERE id = ?", after_id) for (after_id,) in rows}
 
 
+def failed_dependencies(db: Reader, task_id: int) -> list[int]:
+    found = dependencies(db, task_id).items()
+    return [other for other, task in found if not task or (task.state in SETTLED and not task.succeeded)]
+
+
 def add_dependencies(tx: Transaction, task_id: int, after: Iterable[int]) -> None:
     tx.executemany("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", [(task_id, other) for other in after])
+
+
+def drop_failed_dependencies(tx: Transaction, task_id: int) -> None:
+    failed = [(task_id, other) for other in failed_dependencies(tx, task_id)]
+    tx.executemany("DELETE FROM dependencies WHERE task_id = ? AND after_id = ?", failed)
 
 
 def note_low_disk(tx: Transaction, low: bool) -> None:

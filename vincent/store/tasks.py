@@ -36,6 +36,10 @@ def in_states(db: Reader, states: Iterable[State]) -> list[Task]:
     return TABLE.all(db, f"WHERE state IN {words(states)} ORDER BY id")
 
 
+def states(db: Reader) -> dict[int, str]:
+    return dict(db.execute("SELECT id, state FROM tasks").fetchall())
+
+
 def of_project(db: Reader, project_id: int) -> list[Task]:
     return TABLE.all(db, "WHERE project_id = ? ORDER BY id", project_id)
 
@@ -117,7 +121,7 @@ def allowing(db: Reader, task_id: int, trigger: Action | Move) -> Task:
 
 
 def move(
-    tx: Transaction, task_id: int, trigger: Action | Move, to: State | None = None, **changes: object
+    tx: Transaction, task_id: int, trigger: Action | Move, to: State | None = None, /, **changes: object
 ) -> Task:
     """Checks the transition table, then writes the row and its event."""
     before = allowing(tx, task_id, trigger)

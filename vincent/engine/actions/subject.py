@@ -1,0 +1,52 @@
+"""The task that an action is about."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vincent.engine import cursor
+from vincent.engine.scheduler import Scheduler
+from vincent.engine.services import Services
+from vincent.git.runner import Git
+from vincent.model.errors import ConflictError
+from vincent.model.records import Project, StepRun, Task
+from vincent.store import projects, step_runs
+from vincent.workflow.schema import Workflow
+
+Extras = dict[str, object] | None
+
+_LONGEST_STOP = 35.0
+
+
+@dataclass(frozen=True)
+class Nothing:
+    """The body of an action that takes none."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`task` allowed the action when it was read. The write that makes the move checks again."""
+
+    services: Services
+    scheduler: Scheduler
+    task: Task
+
+    def project(self) -> Project:
+        with self.services.store.read() as db:
+            return projects.get(db, self.task.project_id)
+
+    def checkout(self) -> Git:
+        return Git(Path(self.project().path))
+
+    def workflow(self) -> Workflow:
+        with self.services.store.read() as db:
+            return cursor.workflow_of(db, self.task)
+
+    def runs(self) -> list[StepRun]:
+        with self.services.store.read() as db:
+            return step_runs.of_task(db, self.task.id)
+
+    def await_quiet(self, task: Task) -> None:
+        if not self.scheduler.await_quiet(task.id, _LONGEST_STOP):
+            raise ConflictError(
+                f"task {task.id} still has processes that are being stopped", reason="stopping"
+            )

@@ -1,0 +1,65 @@
+"""Whether an agent may start: the task's budget, and the agent's usage window."""
+
+import time
+
+from vincent.engine.halts import Requeue
+from vincent.engine.job import Job
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.records import Task
+from vincent.settings.config import Config
+from vincent.store import quotas, step_runs, tasks
+from vincent.store.database import Reader
+
+_LEAST_WAIT = 30.0
+
+
+def dollars_left(db: Reader, task_id: int, config: Config) -> float | None:
+    """Under the tightest cap on the task or on one that it is a lane of. Raises once any cap is spent."""
+    task = tasks.get(db, task_id)
+    left = []
+    for owner in (task, *tasks.ancestors(db, task)):
+        used = step_runs.used_by_tree(db, owner.id)
+        tokens, cost = used.input_tokens + used.output_tokens, used.cost_usd or 0
+        if (cap := _tightest(owner.max_task_tokens, config.max_task_tokens)) and tokens >= cap:
+            raise _spent(owner, f"{tokens} tokens", f"{cap:.0f}")
+        if cap := _tightest(owner.max_task_cost_usd, config.max_task_cost_usd):
+            if cost >= cap - 1e-9:
+                raise _spent(owner, f"${cost:g}", f"${cap:g}")
+            left.append(cap - cost)
+    return min(left, default=None)
+
+
+def require_open_window(job: Job, agent: str) -> None:
+    """Queues the task while the agent's window is known to be spent, unless a person said to try anyway."""
+    with job.store.read() as db:
+        quota, waived = quotas.get(db, agent), tasks.get(db, job.task.id).quota_waived
+    if waived:
+        with job.store.write(sync=False) as tx:
+            tasks.update(tx, job.task.id, quota_waived=False)
+    elif quota and quota.resets_at > time.time():
+        raise Requeue(QueuedReason.USAGE_LIMIT, quota.resets_at)
+
+
+def window_spent(job: Job, agent: str, reported: float | None) -> Requeue:
+    recheck = job.services.config().usage_limit_recheck_interval
+    now = time.time()
+    believed = reported is not None and reported > now
+    # A reset that has passed, by our clock, must not start the agent again and again.
+    until = reported if reported and believed else now + (min(recheck, _LEAST_WAIT) if reported else recheck)
+    with job.store.write() as tx:
+        quotas.observe(tx, agent, until, believed)
+    return Requeue(QueuedReason.USAGE_LIMIT, until)
+
+
+def window_open(job: Job, agent: str) -> None:
+    with job.store.write(sync=False) as tx:
+        quotas.retire(tx, agent)
+
+
+def _tightest(*caps: float | None) -> float | None:
+    return min(filter(None, caps), default=None)
+
+
+def _spent(owner: Task, used: str, cap: str) -> ReasonedError:
+    return ReasonedError(Reason.COST_LIMIT, f"task {owner.id} has used {used}, and its cap is {cap}")

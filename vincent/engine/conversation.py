@@ -1,0 +1,187 @@
+"""Runs one process of an agent: passes messages both ways, and records what it uses as it goes."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+
+from vincent.agents.adapter import Ending, Exit, Request
+from vincent.agents.roster import Agent
+from vincent.engine.attempt import Attempt
+from vincent.engine.desk import Enquiry
+from vincent.engine.recording import Recording
+from vincent.engine.supervision import step_environment, watching
+from vincent.model.errors import ReasonedError
+from vincent.model.permissions import OnInput
+from vincent.model.questions import Answer, PendingInput
+from vincent.model.reasons import Reason
+from vincent.model.records import Usage
+from vincent.model.units import Duration
+from vincent.process.capture import Captured, capture
+from vincent.process.child import Child
+from vincent.process.interrupt import Clock
+from vincent.store import step_runs
+from vincent.workflow.schema import AgentStep
+
+_EXIT_GRACE = 5.0  # From an agent's final result until we stop it.
+_SIDE_DEADLINE = 30.0
+_NEVER = float("inf")
+
+
+class Session:
+    """The engine's end of an adapter's `Link`."""
+
+    _child: Child
+
+    def __init__(
+        self,
+        attempt: Attempt,
+        step: AgentStep,
+        agent: Agent,
+        command: Sequence[str],
+        request: Request,
+        clock: Clock,
+    ) -> None:
+        self._attempt = attempt
+        self._step = step
+        self._agent = agent
+        self._command = command
+        self._clock = clock
+        self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
+        self._desk = attempt.job.desk
+        self._conversation = agent.adapter.conversation(request, self)
+        self._env = step_environment(attempt, step, agent.variables) | {**self._conversation.variables()}
+        self._recording = Recording(attempt.transcript, "run", self._conversation.speaks_json)
+        self._open: dict[Enquiry, Callable[[Answer | None], None]] = {}
+        self._unheeded: list[Callable[[Answer | None], None]] = []
+        self._waiting_since = 0.0
+        self._stored_id, self._stored_usage = request.resume, Usage()
+        with attempt.job.store.read() as db:
+            self._paid = step_runs.used_by_conversation(db, attempt.job.task.id, request.resume or "")
+
+    def run(self) -> Ending:
+        conversation, recording, outcome = self._conversation, self._recording, self._attempt.outcome
+        try:
+            self._converse()
+            self._hear()
+        finally:
+            self._withdraw()
+            with suppress(ReasonedError):
+                self._hear()  # A stopped agent may still have said what it used.
+            outcome.output = recording.both.text
+            outcome.result_cut = not conversation.speaks_json and recording.tails["stdout"].cut
+        tails = recording.tails
+        return conversation.ending(
+            Exit(outcome.exit_codes["run"], tails["stdout"].text, tails["stderr"].text)
+        )
+
+    def send(self, data: bytes) -> None:
+        self._child.send(data)
+
+    def close_input(self) -> None:
+        self._child.close_input()
+
+    def ask(self, asked: PendingInput, reply: Callable[[Answer | None], None]) -> None:
+        if self._child.exit_code is not None:
+            return
+        policy = self._step.on_input or OnInput.WAIT
+        self._attempt.transcript.note("input_request", kind=asked.kind, summary=asked.summary, policy=policy)
+        if policy is OnInput.DENY:
+            self._attempt.transcript.note("input_response", source="policy", allow=False)
+            self._unheeded.append(reply)
+            return
+        if not self._open:
+            self._waiting_since = time.monotonic()
+            for clock in self._clocks:
+                clock.hold()
+        patience = self._step.input_timeout or self._attempt.job.services.config().defaults.input_timeout
+        enquiry = Enquiry(asked, patience)
+        self._open[enquiry] = reply
+        self._desk.ask(enquiry)
+
+    def inquire(self, *arguments: str) -> Captured | None:
+        job = self._attempt.job
+        with suppress(OSError):
+            argv = [*self._command, *arguments]
+            done = capture(argv, job.worktree.path, self._env, _SIDE_DEADLINE, interrupt=job.interrupt)
+            return None if done.stopped else done
+        return None
+
+    def _converse(self) -> None:
+        conversation = self._conversation
+        argv = [*self._command, *self._agent.arguments, *conversation.arguments()]
+        unavailable, give_up_at = Reason.AGENT_UNAVAILABLE, _NEVER
+        with (
+            watching(
+                self._attempt, argv, self._env, self._recording, self._clock, missing=unavailable, stdin=True
+            ) as watch,
+            ExitStack() as steerable,
+        ):
+            self._child = watch.child
+            conversation.begin()
+            if listening := self._agent.adapter.can_steer:
+                steerable.enter_context(self._desk.listening())
+            while watch.running and (now := time.monotonic()) < give_up_at:
+                due = min([give_up_at, *(enquiry.deadline for enquiry in self._open)]) - now
+                watch.pump(min(due, conversation.poll_seconds or _NEVER))
+                self._hear()
+                self._relay_answers()
+                if listening and watch.running:
+                    self._relay_steer()
+                if conversation.concluded:
+                    listening = False
+                    steerable.close()
+                    watch.child.close_input()
+                finishing = conversation.answered and not self._open
+                give_up_at = min(give_up_at, time.monotonic() + _EXIT_GRACE) if finishing else _NEVER
+            lingered = watch.running
+        if lingered:
+            self._attempt.outcome.exit_codes["run"] = 0  # Its result stands.
+
+    def _hear(self) -> None:
+        conversation, recording = self._conversation, self._recording
+        for line in conversation.poll():
+            recording.agent_line(line)
+        while recording.messages:
+            conversation.hear(recording.messages.popleft())
+        if conversation.id and conversation.id != self._stored_id:
+            self._stored_id = conversation.id
+            self._attempt.update(sync=True, conversation_id=conversation.id)
+        total, used = conversation.running_total, conversation.used
+        share = total.beyond(self._paid, at_least=used) if total else used
+        if share != self._stored_usage:
+            self._stored_usage = share
+            self._attempt.update(**vars(share))
+
+    def _relay_answers(self) -> None:
+        while self._unheeded:
+            self._unheeded.pop(0)(None)
+        for enquiry in list(self._open):
+            if answer := enquiry.answer:
+                given = {"answers": answer.answers} if answer.answers else {}
+                self._attempt.transcript.note(
+                    "input_response", source="user", allow=answer.allow is not False, **given
+                )
+                self._settle(enquiry)(answer)
+            elif time.monotonic() >= enquiry.deadline:
+                timeout = Duration(enquiry.patience)
+                self._attempt.transcript.note("input_timeout", timeout=str(timeout))
+                raise ReasonedError(Reason.INPUT_TIMEOUT, f"nobody answered the agent within {timeout}")
+
+    def _relay_steer(self) -> None:
+        if self._desk.steered and (text := self._desk.take_steer()):
+            self._attempt.transcript.note("steer", text=text)
+            self._conversation.steer(text)
+
+    def _withdraw(self) -> None:
+        if unanswered := list(self._open):
+            for enquiry in unanswered:
+                self._settle(enquiry)
+            self._desk.withdraw(unanswered)
+
+    def _settle(self, enquiry: Enquiry) -> Callable[[Answer | None], None]:
+        reply = self._open.pop(enquiry)
+        if not self._open:
+            self._attempt.outcome.input_wait += time.monotonic() - self._waiting_since
+            for clock in self._clocks:
+                clock.release()
+        return reply

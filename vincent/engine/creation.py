@@ -1,0 +1,146 @@
+"""Creates a task. Everything that can be refused is refused here, before anything is stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from vincent.engine import cursor, lanes, naming
+from vincent.engine.services import Services
+from vincent.git import repository
+from vincent.git.runner import Git
+from vincent.model.errors import InvalidError, NotFoundError, ReasonedError
+from vincent.model.findings import Report
+from vincent.model.reasons import QueuedReason
+from vincent.model.records import AgentChoice, Project, Task
+from vincent.model.rules import Count, Dollars, Text, max_bytes, max_entries
+from vincent.model.states import State
+from vincent.model.units import KIB, MIB
+from vincent.store import idempotency, projects, queue, tasks
+from vincent.store.database import Reader
+from vincent.store.idempotency import Claim
+from vincent.workflow import branch_names, fields
+from vincent.workflow.context import TaskFacts
+from vincent.workflow.expansion import Expander
+from vincent.workflow.loading import Parsed, parse
+
+Name = Annotated[str, max_bytes(512)]
+Fields = Annotated[
+    Mapping[Annotated[Text, max_bytes(256)], Annotated[str, max_bytes(64 * KIB)]], max_entries(100)
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choosing(AgentChoice):
+    """A request's say in which agent runs."""
+
+    agent: Name | None = None
+    model: Name | None = None
+    effort: Name | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sketch(Choosing):
+    """As much of a task as decides what it would run."""
+
+    workflow: Name = ""
+    workflow_yaml: Annotated[str, max_bytes(MIB)] = ""
+    description: Annotated[str, max_bytes(64 * KIB)] = ""
+    fields: Fields = field(default_factory=dict)
+    base_branch: Name = ""
+    branch_name: Name = ""
+
+    def source(self, expander: Expander, project: Project | None) -> Parsed:
+        if self.workflow and self.workflow_yaml:
+            raise InvalidError("workflow_yaml: give a workflow's name or its text, not both")
+        if self.workflow_yaml:
+            return parse(self.workflow_yaml)
+        return expander.named(self.workflow or (project.default_workflow if project else None) or "adhoc")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft(Sketch):
+    project_id: int
+    title: Annotated[Text, max_bytes(KIB)]
+    priority: int = 0
+    restricted: bool = False
+    paused: bool = False
+    after: Annotated[tuple[int, ...], max_entries(100)] = ()
+    stack: bool = False
+    max_task_cost_usd: Dollars | None = None
+    max_task_tokens: Count | None = None
+
+
+def create(services: Services, draft: Draft, claim: Claim | None) -> tuple[int, list[str]]:
+    """The task's id, and warnings about it."""
+    with services.store.read() as db:
+        if claim and (earlier := idempotency.earlier_task(db, claim)):
+            return earlier, []
+        project = known_project(db, draft.project_id)
+        stacked_on = _check_dependencies(db, draft)
+    try:
+        repository.require_present(Git(Path(project.path)))
+    except ReasonedError as error:
+        raise InvalidError(f"project_id: {error}; see `vincent project set --path`") from error
+    expander = services.expander(project)
+    snapshot = expander.snapshot(draft.source(expander, project), draft)
+    report = Report()
+    values = fields.complete(snapshot.workflow.fields, draft.fields, report)
+    report.raise_errors()
+    lanes.check_fields(snapshot.workflow, values)
+    base_branch = stacked_on.branch_name if stacked_on else draft.base_branch or project.default_branch
+    facts = TaskFacts(0, draft.title, draft.description, values, base_branch)
+    rule = branch_names.rule(draft.branch_name, project.branch_template, expander.config)
+    row = {
+        **naming.override_columns(draft),
+        **cursor.at(snapshot.workflow, 0, expander.config),
+        "project_id": project.id,
+        "state": State.PAUSED if draft.paused else State.QUEUED,
+        "queued_reason": QueuedReason.DEPENDENCY if draft.after and not draft.paused else None,
+        "awaits_dependencies": bool(draft.after),
+        "stack": draft.stack,
+        "workflow": snapshot.workflow.name,
+        "step_total": len(snapshot.workflow.steps),
+        "priority": draft.priority,
+        "restricted": draft.restricted,
+        "max_task_cost_usd": draft.max_task_cost_usd or None,
+        "max_task_tokens": draft.max_task_tokens or None,
+    }
+    with services.naming:
+        with services.store.read() as db:
+            if claim and (earlier := idempotency.earlier_task(db, claim)):
+                return earlier, []
+        facts, base = naming.Namer(services.store, project).name(rule, facts)
+        if base is None and not stacked_on:
+            raise InvalidError(f"base_branch: {project.name} has no branch, tag or commit {base_branch!r}")
+        row["merge_into"] = stacked_on.merge_into if stacked_on else base and base.local_branch
+        with services.store.write() as tx:
+            known_project(tx, project.id)
+            tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
+            queue.add_dependencies(tx, facts.id, draft.after)
+            if claim:
+                idempotency.remember(tx, claim, facts.id)
+    return facts.id, snapshot.warnings
+
+
+def known_project(db: Reader, project_id: int) -> Project:
+    """For an id in a body, where an unknown one is the request's mistake."""
+    try:
+        return projects.get(db, project_id)
+    except NotFoundError as error:
+        raise InvalidError(f"project_id: {error}") from error
+
+
+def _check_dependencies(db: Reader, draft: Draft) -> Task | None:
+    """Gives the task that the draft is stacked on, if it is."""
+    try:
+        dependencies = [tasks.get(db, task_id) for task_id in set(draft.after)]
+    except NotFoundError as error:
+        raise InvalidError(f"after: {error}") from error
+    if not draft.stack:
+        return None
+    if len(dependencies) != 1 or dependencies[0].project_id != draft.project_id:
+        raise InvalidError("stack: needs exactly one task in after, of the same project")
+    if draft.base_branch:
+        raise InvalidError("base_branch: a stacked task starts from its dependency's branch")
+    return dependencies[0]

@@ -1,0 +1,45 @@
+"""Which workflow a task is in, and the columns that say which of its steps."""
+
+from vincent.model.records import StepRun, Task
+from vincent.settings.config import Config
+from vincent.store import step_runs, tasks
+from vincent.store.database import Reader
+from vincent.workflow.loading import from_snapshot
+from vincent.workflow.schema import LoopStep, Step, Workflow, walk
+
+
+def workflow_of(db: Reader, task: Task) -> Workflow:
+    """Its snapshot, or during a follow-up that round's."""
+    return from_snapshot(task.follow_up.workflow_yaml if task.follow_up else tasks.snapshot(db, task.id))
+
+
+def blocked_run(db: Reader, task: Task) -> StepRun | None:
+    """The attempt that blocked the task, where one did."""
+    return step_runs.get(db, task.id, task.blocked_run_id) if task.blocked_run_id else None
+
+
+def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
+    """In a group, the member that failed."""
+    if run := blocked_run(db, task):
+        return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
+    return (
+        workflow.steps[task.current_step]
+        if not task.follow_up and task.current_step < task.step_total
+        else None
+    )
+
+
+def at(workflow: Workflow, index: int, config: Config) -> dict[str, object]:
+    step = workflow.steps[index] if index < len(workflow.steps) else None
+    return {"current_step": index, **showing(step, config)}
+
+
+def showing(step: Step | None, config: Config) -> dict[str, object]:
+    driver, ceiling = None, None
+    if isinstance(step, LoopStep):
+        driver, ceiling = "count" if step.count else "for_each", step.count or loop_ceiling(step, config)
+    return {"step_name": step.label if step else "", "loop_driver": driver, "loop_ceiling": ceiling}
+
+
+def loop_ceiling(step: LoopStep, config: Config) -> int:
+    return step.max_iterations or config.loop.max_iterations

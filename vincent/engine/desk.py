@@ -1,0 +1,101 @@
+"""Where a running task's agents and a person meet: questions one at a time, and steering."""
+
+import threading
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from vincent.model.errors import ConflictError
+from vincent.model.questions import Answer, PendingInput
+from vincent.model.states import Action, Move, State
+from vincent.process.interrupt import Interrupt
+from vincent.store import tasks
+from vincent.store.database import Store, Transaction
+
+
+@dataclass(eq=False)
+class Enquiry:
+    asked: PendingInput
+    patience: float
+    deadline: float = float("inf")  # Set when its turn comes.
+    answer: Answer | None = None
+
+
+class Desk:
+    def __init__(self, store: Store, task_id: int, interrupt: Interrupt) -> None:
+        self._store = store
+        self._task_id = task_id
+        self._interrupt = interrupt
+        self._lock = threading.Lock()
+        self._enquiries: list[Enquiry] = []
+        self._listeners = 0
+        self._steered = False
+
+    def ask(self, enquiry: Enquiry) -> None:
+        with self._lock, self._store.write() as tx:
+            self._enquiries.append(enquiry)
+            self._present(tx, self._enquiries[0])
+
+    def withdraw(self, enquiries: Collection[Enquiry]) -> None:
+        """For an attempt that ends with questions still open."""
+        with self._lock:
+            shown = bool(self._enquiries) and self._enquiries[0] in enquiries
+            self._enquiries = [it for it in self._enquiries if it not in enquiries]
+            if shown:
+                with self._store.write() as tx:
+                    if tasks.standing(tx, self._task_id)[0] is State.AWAITING_INPUT:
+                        tasks.move(tx, self._task_id, Move.WITHDRAW_QUESTION)
+                    if self._enquiries:
+                        self._present(tx, self._enquiries[0])
+        self._interrupt.wake()
+
+    def answer(self, answer: Answer) -> None:
+        with self._lock:
+            with self._store.write() as tx:
+                tasks.move(tx, self._task_id, Action.ANSWER)
+                if not self._enquiries:
+                    raise ConflictError("the agent has withdrawn its question", state=State.RUNNING)
+                self._enquiries[0].asked.check(answer)
+                if len(self._enquiries) > 1:
+                    self._present(tx, self._enquiries[1])
+            self._enquiries.pop(0).answer = answer
+        self._interrupt.wake()
+
+    def steer(self, text: str) -> bool:
+        """Stores the text until an agent takes it. True if one that is running will."""
+        with self._lock:
+            with self._store.write() as tx:
+                earlier = tasks.allowing(tx, self._task_id, Action.STEER).pending_steer
+                tasks.update(tx, self._task_id, pending_steer=f"{earlier}\n\n{text}" if earlier else text)
+            self._steered = live = self._listeners > 0
+        self._interrupt.wake()
+        return live
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """While an agent that can be steered runs."""
+        with self._lock:
+            self._listeners += 1
+            self._steered = True  # One may have come since its prompt was written.
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._listeners -= 1
+
+    @property
+    def steered(self) -> bool:
+        return self._steered
+
+    def take_steer(self) -> str | None:
+        with self._lock, self._store.write(sync=False) as tx:
+            self._steered = False
+            if text := tasks.get(tx, self._task_id).pending_steer:
+                tasks.update(tx, self._task_id, pending_steer=None)
+            return text
+
+    def _present(self, tx: Transaction, enquiry: Enquiry) -> None:
+        if tasks.standing(tx, self._task_id)[0] is State.RUNNING:
+            tasks.move(tx, self._task_id, Move.ASK, pending_input=enquiry.asked)
+            enquiry.deadline = time.monotonic() + enquiry.patience

@@ -1,0 +1,81 @@
+"""The ways in which a running task gives up its slot. A step raises one, and the runner records it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from vincent.model.reasons import QueuedReason, Reason, block_message
+from vincent.model.records import Task
+from vincent.model.states import Move, State
+from vincent.store import events, step_runs, tasks
+from vincent.store.database import Transaction
+
+
+class Halt(Exception):
+    def record(self, tx: Transaction, task: Task) -> None:
+        raise NotImplementedError
+
+
+@dataclass
+class Requeue(Halt):
+    """The task goes on later from the same place, or pauses there if that was asked for."""
+
+    reason: QueuedReason | None = None
+    until: float | None = None
+
+    def record(self, tx: Transaction, task: Task) -> None:
+        if task.pause_requested:
+            tasks.move(tx, task.id, Move.REQUEUE, State.PAUSED)
+        else:
+            tasks.move(tx, task.id, Move.REQUEUE, queued_reason=self.reason, admit_not_before=self.until)
+
+
+@dataclass
+class Blocked(Halt):
+    reason: Reason
+    cause: str
+    run_id: int | None = None
+
+    def record(self, tx: Transaction, task: Task) -> None:
+        tasks.move(tx, task.id, Move.BLOCK, **self.columns(task))
+
+    def columns(self, task: Task) -> dict[str, object]:
+        message = block_message(task.id, self.reason, self.cause)
+        return {
+            "block_reason": self.reason,
+            "block_message": message,
+            "blocked_run_id": self.run_id,
+            "repair": None,
+        }
+
+
+class Repaired(Halt):
+    """A repair decides nothing: the task goes back to the block that it came from."""
+
+    def record(self, tx: Transaction, task: Task) -> None:
+        assert task.repair
+        reason, message = task.repair.block_reason, task.repair.block_message
+        tasks.move(tx, task.id, Move.BLOCK, block_reason=reason, block_message=message, repair=None)
+
+
+@dataclass
+class Gate(Halt):
+    row: Mapping[str, object] = field(default_factory=dict)
+
+    def record(self, tx: Transaction, task: Task) -> None:
+        run = step_runs.start(tx, task, **self.row)
+        tasks.move(tx, task.id, Move.OPEN_GATE)
+        payload: dict[str, object] = {"step_id": run.step_id, "step_index": run.step_index, "run_id": run.id}
+        events.append_for(tx, task, "gate.waiting", payload)
+
+
+class AwaitLanes(Halt):
+    def record(self, tx: Transaction, task: Task) -> None:
+        tasks.move(tx, task.id, Move.AWAIT_LANES)
+
+
+class Finished(Halt):
+    def record(self, tx: Transaction, task: Task) -> None:
+        state, step = State.DONE, task.step_total
+        if task.follow_up:
+            state, step = task.follow_up.returns_to, task.follow_up.returns_to_step
+        tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="")

@@ -1,0 +1,69 @@
+"""Makes a fan-out's lanes into tasks, all in one transaction, so that none is ever made twice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from vincent.engine import cursor, naming
+from vincent.engine.job import Job, task_facts
+from vincent.model.errors import InvalidError
+from vincent.model.findings import Report
+from vincent.model.states import State
+from vincent.settings.config import Config
+from vincent.store import tasks
+from vincent.workflow import branch_names, fields
+from vincent.workflow.loading import to_text
+from vincent.workflow.resolution import lane_workflow, overlay
+from vincent.workflow.schema import FanOutStep, Lane, Workflow, walk
+
+
+def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> None:
+    config = job.services.config()
+    rules = (
+        branch_names.rule(None, job.project.branch_template, config),
+        branch_names.rule(None, None, Config()),
+    )
+    with job.services.naming:
+        with job.store.read() as db:
+            parent = tasks.get(db, job.task.id)
+        namer = naming.Namer(job.store, job.project)
+        rows = []
+        for lane in lanes:
+            workflow = lane_workflow(lane, step, job.workflow)
+            values = fields.with_defaults(workflow.fields, {**parent.fields, **lane.fields})
+            title = f"{parent.title} — {lane.id}"
+            facts = replace(task_facts(parent), title=title, fields=values, base_branch=parent.branch_name)
+            try:
+                facts = namer.name(rules[0], facts)[0]
+            except InvalidError:  # The user's template may well give every lane its parent's name.
+                facts = namer.name(rules[1], facts)[0]
+            row = {
+                **vars(facts),
+                **naming.override_columns(overlay(lane, job.choice)),
+                **cursor.at(workflow, 0, config),
+                "project_id": parent.project_id,
+                "state": State.QUEUED,
+                "workflow": workflow.name,
+                "step_total": len(workflow.steps),
+                "merge_into": parent.branch_name,
+                "priority": parent.priority if lane.priority is None else lane.priority,
+                "restricted": parent.restricted,
+                "parent_task_id": parent.id,
+                "lane_id": lane.id,
+                "lane_order": step.lanes.index(lane),
+                "lane_origin": origin,
+            }
+            rows.append((row, to_text(workflow)))
+        with job.advancing(sync=True) as tx:
+            for row, snapshot in rows:
+                tasks.insert(tx, row, snapshot)
+
+
+def check_fields(workflow: Workflow, inherited: Mapping[str, str]) -> None:
+    """Refuses now what a lane's own workflow would refuse later."""
+    for step in walk(workflow.steps):
+        if isinstance(step, FanOutStep):
+            for lane in step.lanes:
+                report, own = Report(), lane_workflow(lane, step, workflow)
+                values = fields.complete(own.fields, {**inherited, **lane.fields}, report)
+                report.raise_errors(f"lane {lane.id!r}")
+                check_fields(own, values)

@@ -1,0 +1,51 @@
+"""Ends what a daemon left running, and puts its tasks back in the queue."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from vincent.engine.halts import Requeue
+from vincent.model.reasons import Reason
+from vincent.model.records import Task
+from vincent.model.states import HOLDS_SLOT, RunState, State
+from vincent.process.brood import Brood
+from vincent.store import step_runs, tasks
+from vincent.store.database import Store, Transaction
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 32
+
+
+def end_processes(store: Store, brood_of: Callable[[str], Brood], grace: float) -> None:
+    """Comes before any task is admitted, so that none is ever run by two processes at once."""
+    broods = []
+    with store.read() as db:
+        for task in tasks.with_processes(db):
+            broods.append(brood := brood_of(task.marker or ""))
+            for run in step_runs.still_open(db, task.id):
+                if run.pid and run.pid_started:
+                    brood.adopt(run.pid, run.pid_started, run.id)
+    with ThreadPoolExecutor(_AT_ONCE, "recovery") as pool:
+        list(pool.map(lambda brood: brood.stop(grace), broods))
+
+
+def reconcile(store: Store) -> None:
+    """With nothing running, makes the rows say so. A waiting gate stays."""
+    with store.write() as tx:
+        for task in tasks.with_processes(tx):
+            tasks.update(tx, task.id, marker=None)
+        for task in (tasks.get(tx, task_id) for task_id in step_runs.tasks_with_open_runs(tx)):
+            if task.state is not State.AWAITING_GATE:
+                close_open_runs(
+                    tx, task, Reason.CANCELED if task.state is State.ABORTED else Reason.INTERRUPTED
+                )
+        for task in tasks.in_states(tx, HOLDS_SLOT):
+            log.info("task %d was interrupted, and is queued again", task.id)
+            Requeue().record(tx, task)
+
+
+def close_open_runs(tx: Transaction, task: Task, reason: Reason) -> None:
+    state = RunState.FAILED if reason is Reason.INTERNAL_ERROR else RunState.INTERRUPTED
+    for run in step_runs.still_open(tx, task.id):
+        step_runs.finish(tx, task, run.id, state, failure_reason=reason)

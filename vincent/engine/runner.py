@@ -1,0 +1,120 @@
+"""The thread of a task that holds a slot: prepare the worktree, run the steps, record how it stopped."""
+
+import logging
+import time
+from pathlib import Path
+
+from vincent.engine import cursor, repair, workspace
+from vincent.engine.desk import Desk
+from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.recovery import close_open_runs
+from vincent.engine.services import Services
+from vincent.engine.steps.dispatch import run_step
+from vincent.engine.supervision import GRACE
+from vincent.git.runner import Git
+from vincent.model.errors import ReasonedError, StorageError
+from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.records import Task
+from vincent.model.states import HOLDS_SLOT
+from vincent.process.brood import Brood
+from vincent.process.interrupt import Interrupt
+from vincent.store import events, projects, tasks
+from vincent.workflow.context import HOST_OS, runs_here
+from vincent.workflow.schema import GroupStep, Step
+
+log = logging.getLogger(__name__)
+
+_DISK_RETRY = 2.0
+
+
+class Runner:
+    def __init__(self, services: Services, task: Task, brood: Brood) -> None:
+        self.task = task
+        self.interrupt = Interrupt()
+        self.desk = Desk(services.store, task.id, self.interrupt)
+        self._services = services
+        self._brood = brood
+
+    def run(self) -> None:
+        halt = self._work()
+        swept = isinstance(halt, Finished) or (isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT)
+        if swept:
+            self._brood.stop(GRACE[None])
+        while True:
+            try:
+                return self._conclude(halt, swept)
+            except StorageError as error:
+                log.error("task %d waits for disk space: %s", self.task.id, error)
+                if self.interrupt.reason is Reason.INTERRUPTED:
+                    return None  # The next start recovers it.
+                time.sleep(_DISK_RETRY)
+
+    def _work(self) -> Halt:
+        try:
+            job = self._prepare()
+            if job.task.repair:
+                repair.run(job, job.task.repair)
+                return Repaired()
+            _run_steps(job)
+            return Finished()
+        except Halt as halt:
+            return halt
+        except ReasonedError as error:
+            cause = str(error).encode(errors="replace").decode()
+            return (
+                Requeue() if self.interrupt.reason else Blocked(error.reason, cause[:1].upper() + cause[1:])
+            )
+        except StorageError as error:
+            log.error("task %d: %s", self.task.id, error)
+            return Requeue(QueuedReason.DISK_LOW, time.time() + 5 * _DISK_RETRY)
+        except Exception as error:
+            log.exception("task %d hit a bug", self.task.id)
+            return Blocked(Reason.INTERNAL_ERROR, f"vincent failed with {error!r}")
+
+    def _prepare(self) -> Job:
+        store = self._services.store
+        with store.read() as db:
+            checkout = Path(projects.get(db, self.task.project_id).path)
+        workspace.prepare(self._services, self.task, Git(checkout, self._brood.variables(), self.interrupt))
+        with store.read() as db:
+            task = tasks.get(db, self.task.id)
+        job = Job(self._services, task, self._brood, self.interrupt, self.desk)
+        if not runs_here(job.workflow):
+            raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
+        return job
+
+    def _conclude(self, halt: Halt, swept: bool) -> None:
+        with self._services.store.write() as tx:
+            task = tasks.get(tx, self.task.id)
+            broken = isinstance(halt, Blocked) and halt.reason is Reason.INTERNAL_ERROR
+            close_open_runs(
+                tx, task, Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
+            )
+            if swept:
+                tasks.update(tx, task.id, marker=None)
+            if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.
+                halt.record(tx, task)
+
+
+def _run_steps(job: Job) -> None:
+    """A follow-up's steps all share one index, past those of the workflow."""
+    task = job.task
+    for number, step in enumerate(job.workflow.steps):
+        if not task.follow_up and number < task.current_step:
+            if isinstance(step, GroupStep):
+                job.ledger.pass_group(step)
+            continue
+        place = Place(task.current_step, aside=True) if task.follow_up else Place(number)
+        if task.follow_up or number > task.current_step:
+            _advance(job, step, place)
+        if not run_step(step, job, place):
+            return
+
+
+def _advance(job: Job, step: Step, place: Place) -> None:
+    with job.advancing() as tx:
+        tasks.update(tx, job.task.id, current_step=place.index, **cursor.showing(step, job.services.config()))
+        if not place.aside:
+            events.append_for(tx, job.task, "task.step_advanced", {"current_step": place.index})

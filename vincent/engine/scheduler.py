@@ -1,0 +1,180 @@
+"""Admits tasks as slots come free. It sleeps until an event, or until a task's time comes."""
+
+import logging
+import shutil
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from vincent.engine import recovery
+from vincent.engine.halts import Blocked
+from vincent.engine.runner import Runner
+from vincent.engine.services import Services
+from vincent.engine.supervision import GRACE
+from vincent.model.errors import StorageError
+from vincent.model.reasons import Reason
+from vincent.model.records import Event, Task
+from vincent.model.states import SETTLED, Move
+from vincent.process.brood import Brood, new_marker
+from vincent.store import projects, queue, tasks
+from vincent.store.database import Transaction
+
+log = logging.getLogger(__name__)
+
+_WAKING_EVENTS = frozenset({"task.created", "task.state_changed", "project.updated", "project.deleted"})
+_LONGEST_SLEEP = 30.0  # With a task on the wall clock, which a suspend or a correction can move.
+_TROUBLE_SLEEP = 2.0
+
+
+class Scheduler:
+    """A slot is free once its runner's thread has ended, whatever the task's row says by then."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._store = services.store
+        self._changed = threading.Condition()
+        self._runners: dict[int, Runner] = {}
+        self._threads: dict[
+            int, threading.Thread
+        ] = {}  # The runners', and those that clear up after a cancel.
+        self._broods: dict[str, Brood] = {}
+        self._due = threading.Event()
+        self._stopping = False
+        self._disk_was_low = True  # An earlier daemon may have said so.
+        self._thread = threading.Thread(target=self._serve, name="scheduler", daemon=True)
+        self._store.listen(self._hear)
+
+    def start(self) -> None:
+        recovery.end_processes(self._store, Brood, GRACE[None])
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+        self._thread.join()
+        for runner in self._runners.copy().values():
+            runner.interrupt.stop(Reason.INTERRUPTED)
+        recovery.end_processes(self._store, self._brood, GRACE[Reason.INTERRUPTED])
+        for thread in self._threads.copy().values():
+            thread.join()
+        with suppress(StorageError):
+            recovery.reconcile(self._store)
+
+    def wake(self) -> None:
+        self._due.set()
+
+    def runner(self, task_id: int) -> Runner | None:
+        return self._runners.get(task_id)
+
+    def await_quiet(self, task_id: int, seconds: float) -> bool:
+        """Waits until a settled task's last process has ended."""
+
+        def quiet() -> bool:
+            with self._store.read() as db:
+                return task_id not in self._threads and tasks.get(db, task_id).marker is None
+
+        with self._changed:
+            return self._changed.wait_for(quiet, seconds)
+
+    def _hear(self, events: Sequence[Event]) -> None:
+        if any(event.type in _WAKING_EVENTS for event in events):
+            self.wake()
+
+    def _serve(self) -> None:
+        reconciled = False
+        while not self._stopping:
+            self._due.clear()
+            sleep: float | None = _TROUBLE_SLEEP
+            try:
+                if not reconciled:
+                    recovery.reconcile(self._store)
+                    reconciled = True
+                sleep = self._make_a_pass()
+            except StorageError as error:
+                log.error("nothing can start: %s", error)
+            except Exception:
+                log.exception("the scheduler hit a bug")
+            if not self._stopping:
+                self._due.wait(sleep)
+
+    def _make_a_pass(self) -> float | None:
+        """Gives how long to sleep, if an event is not enough."""
+        config, now = self._services.config(), time.time()
+        disk_low = shutil.disk_usage(self._services.paths.data_dir).free < config.min_free_disk
+        with self._store.write(sync=False) as tx:
+            for task in queue.ready_to_join(tx):
+                tasks.move(tx, task.id, Move.JOIN)
+            for task in queue.with_decided_dependencies(tx):
+                _release(tx, task)
+            if disk_low or self._disk_was_low:
+                queue.note_low_disk(tx, disk_low)
+            marked = tasks.with_processes(tx)
+            due = queue.next_due(tx, now)
+        self._disk_was_low = disk_low
+        self._broods = {task.marker: self._brood(task.marker) for task in marked if task.marker}
+        for task in marked:
+            if task.state in SETTLED and task.id not in self._threads:
+                self._launch(task.id, self._clear_up)
+        while not (disk_low or self._stopping) and len(self._runners) < config.max_parallel_tasks:
+            if not self._admit(now):
+                break
+        return _TROUBLE_SLEEP if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
+
+    def _admit(self, now: float) -> bool:
+        running = Counter(runner.task.project_id for runner in self._runners.copy().values())
+        task = None
+        try:
+            with self._store.write(sync=False) as tx:
+                full = [
+                    it.id for it in projects.every(tx) if 0 < (it.max_parallel_tasks or 0) <= running[it.id]
+                ]
+                if (task := queue.next_admissible(tx, now, full, self._threads.copy())) is None:
+                    return False
+                marker, port = task.marker or new_marker(), task.port or queue.free_port(tx)
+                task = tasks.move(tx, task.id, Move.ADMIT, marker=marker, port=port)
+                # Known before the commit, so that whoever sees the task running finds its runner.
+                self._runners[task.id] = Runner(self._services, task, self._brood(marker))
+        except BaseException:
+            self._runners.pop(task.id if task else 0, None)
+            raise
+        self._launch(task.id, lambda task_id: self._runners[task_id].run())
+        return True
+
+    def _launch(self, task_id: int, work: Callable[[int], None]) -> None:
+        def run() -> None:
+            try:
+                work(task_id)
+            except Exception:
+                log.exception("task %d could not be recorded", task_id)
+                time.sleep(_TROUBLE_SLEEP)
+            with self._changed:
+                self._runners.pop(task_id, None)
+                del self._threads[task_id]
+                self._changed.notify_all()
+            self.wake()
+
+        thread = self._threads[task_id] = threading.Thread(target=run, name=f"task-{task_id}", daemon=True)
+        thread.start()
+
+    def _clear_up(self, task_id: int) -> None:
+        """Ends what a cancelled task still has running."""
+        with self._store.read() as db:
+            marker = tasks.get(db, task_id).marker
+        if marker:
+            self._brood(marker).stop(GRACE[Reason.CANCELED])
+            with self._store.write(sync=False) as tx:
+                tasks.update(tx, task_id, marker=None)
+
+    def _brood(self, marker: str) -> Brood:
+        return self._broods.setdefault(marker, Brood(marker))
+
+
+def _release(tx: Transaction, task: Task) -> None:
+    if failed := ", ".join(map(str, queue.failed_dependencies(tx, task.id))):
+        Blocked(Reason.DEPENDENCY_FAILED, f"It waits for task {failed}, which did not finish").record(
+            tx, task
+        )
+    else:
+        tasks.update(tx, task.id, awaits_dependencies=False, queued_reason=None)

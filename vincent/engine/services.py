@@ -1,0 +1,45 @@
+"""What the engine is given to work with."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from vincent.agents.catalog import Catalog
+from vincent.agents.probes import Probes
+from vincent.model.records import Project
+from vincent.settings.config import Config
+from vincent.settings.paths import Paths
+from vincent.store.database import Store
+from vincent.workflow.expansion import Expander
+from vincent.workflow.registry import Registry
+
+
+@dataclass(frozen=True)
+class Output:
+    """Whole records that were just appended to a transcript."""
+
+    task_id: int
+    run_id: int
+    protocol: str | None
+    start: int
+    records: bytes
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    paths: Paths
+    config: Callable[[], Config]
+    announce: Callable[[Output], None]
+    probes: Probes = field(default_factory=Probes)
+    # Held from choosing a task's id and branch until its row is written.
+    naming: threading.Lock = field(default_factory=threading.Lock)
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.config(), self.probes)
+
+    def expander(self, project: Project | None) -> Expander:
+        catalog = self.catalog()
+        return Expander(
+            Registry(self.paths.workflows, project.path if project else None), catalog.config, catalog
+        )

@@ -1,0 +1,157 @@
+"""A prompt for a coding agent, then its check."""
+
+from dataclasses import replace
+
+from vincent.agents import roster
+from vincent.agents.adapter import Ending, Request
+from vincent.agents.roster import Agent
+from vincent.engine import allowance, shell
+from vincent.engine.attempt import SUMMARY_BYTES, Attempt
+from vincent.engine.conversation import Session
+from vincent.engine.halts import Blocked
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.retries import attempts
+from vincent.engine.steps.dispatch import perform
+from vincent.model.errors import ReasonedError
+from vincent.model.permissions import OnInput, PermissionMode
+from vincent.model.reasons import RETRYABLE, Reason
+from vincent.model.records import AgentChoice, StepRun
+from vincent.model.states import RunState
+from vincent.model.text import last_bytes
+from vincent.model.units import KIB
+from vincent.process.interrupt import Clock
+from vincent.workflow.resolution import resolve
+from vincent.workflow.schema import AgentStep
+
+_RESULT_BYTES = 256 * KIB
+_CARRY_ON = (
+    "You were interrupted before you finished. The files are as you left them. "
+    "Carry on with the task from where you stopped."
+)
+
+
+@perform.register
+def work(step: AgentStep, job: Job, place: Place, literal: bool = False) -> None:
+    """With `literal`, the prompt is plain text and no template."""
+    for attempt in attempts(job, step, place):
+        resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
+        name = resolved.agent.value
+        choice = AgentChoice(
+            agent=name, model=resolved.model.value or None, effort=resolved.effort.value or None
+        )
+        budget = _budget(job, step)
+        allowance.require_open_window(job, name)
+        agent = roster.find(job.services.config(), name)
+        with attempt.opened(agent.adapter.protocol if agent else None, **vars(choice)):
+            request = Request(
+                prompt=_with_failure(attempt, step.prompt if literal else attempt.render(step.prompt)),
+                worktree=job.worktree.path,
+                model=choice.model or "",
+                effort=choice.effort or "",
+                mode=_mode(step, job),
+                allowed_tools=step.allowed_tools,
+                budget_usd=budget,
+            )
+            check = shell.check_script(attempt, step)
+            agent = _able(agent, name, step, request.mode)
+            _judge(attempt, agent, _converse(attempt, step, agent, choice, request))
+            shell.run_check(attempt, step, check)
+
+
+def _budget(job: Job, step: AgentStep) -> float | None:
+    try:
+        with job.store.read() as db:
+            return allowance.dollars_left(db, job.task.id, job.services.config())
+    except ReasonedError as error:
+        raise Blocked(error.reason, f"Step {step.id!r} cannot start: {error}") from error
+
+
+def _mode(step: AgentStep, job: Job) -> PermissionMode:
+    mode = step.permission_mode or PermissionMode.FULL_AUTO
+    return PermissionMode.RESTRICTED if job.task.restricted and mode is PermissionMode.FULL_AUTO else mode
+
+
+def _able(agent: Agent | None, name: str, step: AgentStep, mode: PermissionMode) -> Agent:
+    if agent is None:
+        raise ReasonedError(Reason.AGENT_UNAVAILABLE, f"config.yaml no longer has an agent {name!r}")
+    if mode not in agent.adapter.modes:
+        raise ReasonedError(Reason.RESTRICTED_UNSUPPORTED, f"{name} cannot enforce the {mode} mode")
+    if step.on_input is OnInput.REQUIRE and not agent.adapter.can_ask:
+        raise ReasonedError(Reason.INPUT_UNSUPPORTED, f"it has on_input: require, and {name} cannot ask")
+    return agent
+
+
+def _with_failure(attempt: Attempt, prompt: str) -> str:
+    failures = attempt.job.ledger.failures(attempt.step, attempt.place)
+    # What no retry could mend, such as a missing login, has nothing to teach the agent.
+    if failed := next((run for run in reversed(failures) if run.failure_reason in RETRYABLE), None):
+        prompt += f"\n\nThe previous attempt failed ({failed.failure_reason}): {failed.failure_message}."
+        if failed.failure_output != failed.failure_message:
+            prompt += f" Its work is still in the files. The output ended with:\n\n{failed.failure_output}"
+    return prompt
+
+
+def _converse(attempt: Attempt, step: AgentStep, agent: Agent, choice: AgentChoice, fresh: Request) -> Ending:
+    job = attempt.job
+    if (path := agent.locate()) is None:
+        raise ReasonedError(Reason.AGENT_UNAVAILABLE, agent.not_installed)
+    clock = Clock(step.timeout or job.services.config().defaults.agent_timeout)
+    steer = job.desk.take_steer()
+
+    def run(request: Request) -> Ending:
+        if steer:
+            request = replace(request, prompt=f"{request.prompt}\n\nThe user adds:\n\n{steer}")
+        attempt.update(conversation_id=request.resume)
+        attempt.note_start(
+            choice, prompt=request.prompt, **({"resumes": request.resume} if request.resume else {})
+        )
+        return Session(attempt, step, agent, (path, *agent.command[1:]), request, clock).run()
+
+    cut_short = _cut_short(attempt)
+    earlier = cut_short or _continued(job, step)
+    if earlier and earlier.agent == agent.name and agent.adapter.can_resume:
+        prompt = _CARRY_ON if cut_short else fresh.prompt
+        ending = run(replace(fresh, prompt=prompt, resume=earlier.conversation_id))
+        if not ending.conversation_lost:
+            return ending
+        attempt.transcript.note(
+            "error", error=f"{agent.name} no longer has the conversation; starting afresh"
+        )
+    elif step.continue_from:
+        problem = f"{agent.name} cannot continue the conversation of step {step.continue_from!r}"
+        attempt.transcript.note("error", error=f"{problem}; starting afresh")
+    return run(fresh)
+
+
+def _cut_short(attempt: Attempt) -> StepRun | None:
+    """The attempt whose conversation this one picks up, because something other than the agent ended it."""
+    task = attempt.job.task
+    for run in reversed(attempt.job.ledger.runs(attempt.step, attempt.place)):
+        superseded = run.id <= task.retry_floor and attempt.step.id in task.edits
+        if superseded or (
+            run.state is not RunState.INTERRUPTED and run.failure_reason is not Reason.COST_LIMIT
+        ):
+            break
+        if run.conversation_id:
+            return run
+    return None
+
+
+def _continued(job: Job, step: AgentStep) -> StepRun | None:
+    if step.continue_from:
+        return job.ledger.last_conversation(step.continue_from)
+    return job.ledger.last_conversation() if job.task.follow_up and job.task.follow_up.continues else None
+
+
+def _judge(attempt: Attempt, agent: Agent, ending: Ending) -> None:
+    outcome = attempt.outcome
+    outcome.summary = outcome.result = last_bytes(ending.result, _RESULT_BYTES)
+    outcome.result_cut = outcome.result_cut or len(outcome.result) < len(ending.result)
+    if ending.failure is None:
+        allowance.window_open(attempt.job, agent.name)
+        return
+    outcome.summary = last_bytes(f"{ending.result}\n{ending.message}".strip(), SUMMARY_BYTES)
+    if ending.failure is Reason.USAGE_LIMIT:
+        raise allowance.window_spent(attempt.job, agent.name, ending.resets_at)
+    raise ReasonedError(ending.failure, ending.message)

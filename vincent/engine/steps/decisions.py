@@ -1,0 +1,23 @@
+"""`condition` and `break`, which stop the steps after them: one when false, the other when true."""
+
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.retries import attempts, decide
+from vincent.engine.steps.dispatch import perform
+from vincent.model.states import RunState
+from vincent.workflow.schema import BreakStep, ConditionStep
+
+
+@perform.register
+def _perform(step: ConditionStep | BreakStep, job: Job, place: Place) -> None:
+    for _ in attempts(job, step, place):
+        verdict = decide(job, step, place, step.if_ or "")
+        stops = verdict == isinstance(step, BreakStep)
+        result = str(verdict).lower()
+        job.record(
+            step,
+            place,
+            RunState.STOPPED if stops else RunState.SUCCEEDED,
+            result=result,
+            result_summary=result,
+        )

@@ -1,0 +1,38 @@
+"""Runs a step of any type, unless its rows say that it has passed."""
+
+from functools import singledispatch
+
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.retries import admits
+from vincent.model.states import RunState
+from vincent.process.interrupt import Clock
+from vincent.workflow.context import Iteration
+from vincent.workflow.resolution import with_defaults
+from vincent.workflow.schema import BaseStep, GroupStep
+
+
+@singledispatch
+def perform(step: BaseStep, job: Job, place: Place) -> None:
+    """Returns once the step has passed, and otherwise raises a Halt."""
+    raise NotImplementedError(f"a {step.kind} step cannot run")
+
+
+def run_step(step: BaseStep, job: Job, place: Place) -> bool:
+    """False if the step stopped the steps after it, as a condition or a break can."""
+    if not job.ledger.passed(step, place):
+        # A group's timeout is for all its members together, so it takes no default meant for one.
+        perform(step if isinstance(step, GroupStep) else with_defaults(step, job.workflow), job, place)
+    if isinstance(step, GroupStep):
+        job.ledger.pass_group(step)
+    row = job.ledger.passed(step, place)
+    return row is None or row.state is not RunState.STOPPED
+
+
+def enter_group(group: GroupStep, job: Job, place: Place) -> Place | None:
+    """The place of the group's members, or None if its guard skips it. One that has begun goes on."""
+    firsts = (Place(place.index), Place(place.index, loop=Iteration(1)))
+    begun = any(job.ledger.runs(member, first) for member in group.steps for first in firsts)
+    if not begun and not admits(job, group, place):
+        return None
+    return Place(place.index, group, Clock(group.timeout) if group.timeout else None, aside=place.aside)

@@ -1,0 +1,21 @@
+"""A gate. Its row stays open until a person approves, rejects or skips it."""
+
+from vincent.engine.halts import Gate
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place, row_for
+from vincent.engine.retries import attempts
+from vincent.engine.steps.dispatch import perform
+from vincent.workflow.schema import ManualStep
+from vincent.workflow.templates.errors import TemplateError
+
+
+@perform.register
+def _perform(step: ManualStep, job: Job, place: Place) -> None:
+    for attempt in attempts(job, step, place):
+        try:
+            instructions = attempt.render(step.instructions)
+        except TemplateError:
+            with attempt.opened():
+                raise
+        else:
+            raise Gate(row_for(step, place, attempt.number) | {"result_summary": instructions})

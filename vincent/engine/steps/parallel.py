@@ -1,0 +1,25 @@
+"""Members at once in the one worktree. All of them finish before any decides what becomes of the task."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from vincent.engine.halts import Halt, Requeue
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.steps.dispatch import enter_group, perform, run_step
+from vincent.workflow.schema import ParallelStep
+
+
+@perform.register
+def _perform(step: ParallelStep, job: Job, place: Place) -> None:
+    if (inside := enter_group(step, job, place)) is None:
+        return
+    width = step.max_parallel or job.services.config().parallel.max_parallel
+    with ThreadPoolExecutor(width, f"task-{job.task.id}") as pool:
+        members = [pool.submit(run_step, member, job, inside) for member in step.steps]
+    if stops := [stop for member in members if (stop := member.exception())]:
+        raise min(stops, key=_precedence)
+
+
+def _precedence(stop: BaseException) -> int:
+    """A fault of ours, then a member that has yet to finish, then the first failure in file order."""
+    return 1 if isinstance(stop, Requeue) else 2 if isinstance(stop, Halt) else 0

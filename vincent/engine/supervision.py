@@ -1,0 +1,126 @@
+"""One of an attempt's processes, watched for its timeout, its transcript's limit and the task's end."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from vincent.engine.attempt import Attempt
+from vincent.engine.halts import Requeue
+from vincent.engine.recording import Recording
+from vincent.engine.retries import group_overran
+from vincent.model.errors import ReasonedError, StorageError
+from vincent.model.reasons import Reason
+from vincent.model.units import Duration
+from vincent.process import census
+from vincent.process.child import Child
+from vincent.process.interrupt import Clock
+from vincent.workflow.schema import ProcessStep
+
+# From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
+GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}
+
+
+class Watch:
+    def __init__(self, attempt: Attempt, child: Child, recording: Recording, clock: Clock) -> None:
+        self.child = child
+        self._attempt = attempt
+        self._recording = recording
+        self._clock = clock
+
+    @property
+    def running(self) -> bool:
+        return self.child.exit_code is None
+
+    def pump(self, seconds: float = float("inf")) -> None:
+        """Waits up to `seconds` for something to happen. Raises what should end the process."""
+        place, left = self._attempt.place, self._clock.remaining()
+        group_left = place.group_clock.remaining() if place.group_clock else float("inf")
+        if self._attempt.job.interrupt.reason:
+            raise Requeue
+        _check_transcript(self._attempt)
+        if left <= 0:
+            subject = "its check" if self._recording.phase == "check" else "it"
+            raise ReasonedError(
+                Reason.TIMEOUT, f"{subject} ran past its timeout of {Duration(self._clock.allowed)}"
+            )
+        if group_left <= 0:
+            raise ReasonedError(Reason.TIMEOUT, group_overran(place))
+        self.child.pump(min(seconds, left, group_left, self._recording.show_stalled()))
+
+
+@contextmanager
+def watching(
+    attempt: Attempt,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    recording: Recording,
+    clock: Clock,
+    *,
+    missing: Reason,
+    stdin: bool = False,
+) -> Iterator[Watch]:
+    """A process that still runs when the block ends is stopped, along with whatever it started."""
+    job = attempt.job
+    if job.services.config().debug:
+        limits = {"timeout": str(Duration(clock.allowed)), "max_bytes": attempt.transcript.max_bytes}
+        attempt.transcript.note("debug", argv=argv, cwd=str(job.worktree.path), **limits)
+    try:
+        child = Child(argv, job.worktree.path, env, recording.take, stdin=stdin)
+    except OSError as error:
+        if not job.worktree.path.is_dir():
+            raise ReasonedError(Reason.WORKTREE_MISSING, f"{job.worktree.path} has been removed") from error
+        raise ReasonedError(missing, f"cannot start {argv[0]}: {error.strerror}") from error
+    with child, job.interrupt.waking(child.wake):
+        try:
+            started = census.started(child.pid) or ""
+            job.brood.adopt(child.pid, started, attempt.run_id)
+            attempt.update(pid=child.pid, pid_started=started)
+            yield Watch(attempt, child, recording, clock)
+        finally:
+            attempt.outcome.exit_codes[recording.phase] = -1 if child.exit_code is None else child.exit_code
+            if child.exit_code is None:
+                _stop(attempt, child)
+            elif child.left_survivors():
+                job.brood.adopt_session(child.pid, attempt.run_id)
+            recording.finish()
+    _check_transcript(attempt)
+
+
+def step_environment(attempt: Attempt, step: ProcessStep, base: Mapping[str, str]) -> dict[str, str]:
+    job, task, paths = attempt.job, attempt.job.task, attempt.job.services.paths
+    ours = {
+        "TASK_ID": task.id,
+        "TASK_TITLE": task.title,
+        "PROJECT_NAME": job.project.name,
+        "PROJECT_PATH": job.project.path,
+        "WORKTREE": job.worktree.path,
+        "BRANCH": task.branch_name,
+        "BASE_BRANCH": task.base_branch,
+        "STEP_ID": step.id,
+        "STEP_ATTEMPT": attempt.number,
+        "WORKFLOW": job.workflow.name,
+        "LOOP_INDEX": attempt.place.loop.index,
+        "LOOP_ITEM": attempt.place.loop.item,
+        "PORT": task.port,
+    }
+    env = {**base, **step.env, **paths.variables(), **job.brood.variables(attempt.run_id)}
+    env["PATH"] = f"{paths.bin}{os.pathsep}{env.get('PATH') or os.defpath}"
+    env["PWD"] = str(job.worktree.path)
+    return env | {f"VINCENT_{name}": str(value) for name, value in ours.items()}
+
+
+def _check_transcript(attempt: Attempt) -> None:
+    if attempt.transcript.over_limit:
+        message = f"its output passed transcript_max_bytes ({attempt.transcript.max_bytes})"
+        raise ReasonedError(Reason.TRANSCRIPT_LIMIT, message)
+
+
+def _stop(attempt: Attempt, child: Child) -> None:
+    def keep_reading(seconds: float) -> None:
+        """A process that is blocked on a full pipe could not tidy up."""
+        with suppress(StorageError):
+            child.pump(seconds)
+
+    reason = attempt.job.interrupt.reason
+    attempt.job.brood.stop(GRACE[reason], None if reason else attempt.run_id, keep_reading)
+    keep_reading(0)
