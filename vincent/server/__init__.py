@@ -1,0 +1,1 @@
+"""The daemon: its HTTP API, its event streams, and its start and stop."""

@@ -1,0 +1,74 @@
+"""Agents as the API shows them: what each can do, what its probe found, and its usage window."""
+
+import time
+
+from vincent.agents.catalog import Catalog, Option
+from vincent.agents.probes import Probe
+from vincent.agents.roster import Agent
+from vincent.engine.services import Services
+from vincent.model.records import Quota
+from vincent.model.units import timestamp
+from vincent.store import quotas
+
+
+def probed(services: Services, refresh: bool = False) -> list[dict[str, object]]:
+    """Waits for any probe that has yet to answer."""
+    catalog = services.catalog()
+    agents, default = catalog.agents(), catalog.default_agent()
+    probes = [probe.result() for probe in services.probes.start(agents, refresh)]
+    with services.store.read() as db:
+        return [
+            {
+                **_agent(agent, probe, catalog),
+                "default": agent.name == default,
+                "quota": _quota(quotas.get(db, agent.name)),
+            }
+            for agent, probe in zip(agents, probes, strict=True)
+        ]
+
+
+def _agent(agent: Agent, probe: Probe, catalog: Catalog) -> dict[str, object]:
+    def options(option: Option) -> list[dict[str, str]]:
+        return [
+            {"value": value, "source": source}
+            for value, source in catalog.options(agent.name, option).items()
+        ]
+
+    adapter = agent.adapter
+    found = {
+        "path": probe.path,
+        "version": probe.facts.version,
+        "error": probe.error if probe.path else agent.not_installed,
+    }
+    return {
+        "name": agent.name,
+        "available": probe.path is not None,
+        **{key: value for key, value in found.items() if value},
+        "protocol": adapter.protocol,
+        "supports_input": adapter.can_ask and probe.path is not None,
+        "input_verdict": "unsupported" if not adapter.can_ask else "supported" if probe.path else "unknown",
+        "supports_steer": adapter.can_steer,
+        "supports_resume": adapter.can_resume,
+        "permission_modes": sorted(adapter.modes),
+        "logged_in": probe.facts.logged_in,
+        "models": options("model"),
+        "efforts": options("effort"),
+        "default_model": catalog.default(agent.name, "model"),
+        "default_effort": catalog.default(agent.name, "effort"),
+        "probed_at": probe.at,
+        "probe_error": probe.error,
+    }
+
+
+def _quota(quota: Quota | None) -> dict[str, object] | None:
+    if quota is None:
+        return None
+    return {
+        "spent": time.time() < quota.resets_at,
+        "used_percent": None,
+        "window": None,
+        "observed_at": quota.observed_at,
+        "resets_at": timestamp(quota.resets_at),
+        "resets_at_reported": quota.resets_at_reported,
+        "source": "observed",
+    }

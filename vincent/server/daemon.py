@@ -1,0 +1,147 @@
+"""The daemon's start and stop."""
+
+import json
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import vincent
+from vincent.engine.actions import Actions
+from vincent.engine.configuration import open_config
+from vincent.engine.scheduler import Scheduler
+from vincent.engine.services import Services
+from vincent.engine.status import Statuses
+from vincent.model.errors import StorageError, VincentError
+from vincent.model.records import Event
+from vincent.model.units import timestamp
+from vincent.server import premises
+from vincent.server.exchange import Route
+from vincent.server.feed import Feed
+from vincent.server.listener import Listener
+from vincent.server.router import Router
+from vincent.server.routes.daemon import DaemonRoutes
+from vincent.server.routes.events import EventRoutes
+from vincent.server.routes.projects import ProjectRoutes
+from vincent.server.routes.steps import StepRoutes
+from vincent.server.routes.tasks import TaskRoutes
+from vincent.server.routes.workflows import WorkflowRoutes
+from vincent.server.watcher import Watcher
+from vincent.settings import config_file, lock
+from vincent.settings.config import Config, listen_address
+from vincent.settings.paths import Paths, write_private
+from vincent.store import events
+from vincent.store.database import Store
+
+log = logging.getLogger(__name__)
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_LAST_WORDS = 1.0  # For the streams' final events to go out.
+
+
+class Daemon:
+    """Raises VincentError or OSError if it cannot start."""
+
+    def __init__(self, paths: Paths, log_to_stderr: bool) -> None:
+        paths.create()
+        if lock.acquire(paths) is None:
+            raise VincentError(f"a daemon is already running on {paths.data_dir} (pid {lock.holder(paths)})")
+        paths.discovery.unlink(missing_ok=True)
+        config_file.write_starter(paths.config_file)
+        self._config_file = open_config(paths)
+        config = self._config_file.current()
+        premises.open_log(paths, log_to_stderr)
+        premises.set_log_level(config)
+        premises.raise_file_limit()
+        premises.write_launcher(paths)
+        self._started_at = time.time()
+        self._feed = Feed()
+        self._services = Services(
+            Store(paths.database), paths, self._config_file.current, self._feed.announce
+        )
+        self._services.store.listen(self._feed.publish)
+        self._services.store.listen(_log_moves)
+        self._scheduler = Scheduler(self._services)
+        self._watcher = Watcher(self._services, self._reconfigured)
+        self._stop_requests, self._stop_requester = socket.socketpair()
+        self._listener = _listen(config, premises.token(paths))
+        self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
+        self._listener.router = Router(self._routes())
+
+    def run(self, ready: Callable[[], None]) -> None:
+        """Serves until a signal or a request says to stop."""
+        paths = self._services.paths
+        self._stop_requester.setblocking(False)
+        # The kernel may hand a signal to any thread, and only this wakes the main one.
+        signal.set_wakeup_fd(self._stop_requester.fileno())
+        for number in _STOP_SIGNALS:
+            if (
+                number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN
+            ):  # As under nohup.
+                signal.signal(number, lambda *_: None)
+        os.chdir("/")  # Or the directory that we were started in could never be unmounted.
+        self._scheduler.start()
+        self._watcher.start()
+        threading.Thread(
+            target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
+        ).start()
+        where = {"port": self._listener.port, "pid": os.getpid(), "started_at": timestamp(self._started_at)}
+        write_private(paths.discovery, json.dumps({**where, "host": self._listener.server_address[0]}))
+        log.info("vincent %s listens on %s (pid %d)", vincent.__version__, self._address, os.getpid())
+        ready()
+        self._stop_requests.recv(1)
+        self._stop()
+
+    def _stop(self) -> None:
+        log.info("stopping")
+        with suppress(StorageError), self._services.store.write() as tx:
+            events.append(tx, "daemon.shutting_down", {})
+        self._watcher.stop()
+        self._scheduler.stop()
+        self._feed.close(_LAST_WORDS)
+        self._services.paths.discovery.unlink(missing_ok=True)
+        self._services.store.close()
+        log.info("stopped")
+
+    def _request_stop(self) -> None:
+        with suppress(BlockingIOError):
+            self._stop_requester.send(b".")
+
+    def _reconfigured(self, config: Config) -> None:
+        premises.set_log_level(config)
+        self._scheduler.wake()
+
+    def _routes(self) -> list[Route]:
+        services = self._services
+        actions = Actions(services, self._scheduler)
+        return [
+            *DaemonRoutes(services, self._address, self._started_at, self._request_stop).routes(),
+            *ProjectRoutes(services, actions).routes(),
+            *WorkflowRoutes(services).routes(),
+            *TaskRoutes(services, actions).routes(),
+            *StepRoutes(services, Statuses(services.store)).routes(),
+            *EventRoutes(services.store, self._feed).routes(),
+        ]
+
+
+def _listen(config: Config, token: str) -> Listener:
+    address = listen_address(config.listen)
+    assert address
+    try:
+        return Listener(address, token)
+    except OSError as error:
+        raise VincentError(
+            f"cannot listen on {config.listen}: {error.strerror}; change `listen` in config.yaml"
+        ) from error
+
+
+def _log_moves(committed: Sequence[Event]) -> None:
+    for event in committed:
+        if event.type == "task.state_changed":
+            move = json.loads(event.payload)
+            why = move.get("block_reason") or move.get("queued_reason")
+            log.info("task %s is %s%s", event.task_id, move["to"], f" ({why})" if why else "")

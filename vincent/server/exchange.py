@@ -1,0 +1,85 @@
+"""Requests and replies, as routes see them."""
+
+import re
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from email.message import Message
+from typing import Any, TypeVar
+
+from vincent.agents.records import encoded
+from vincent.model import shapes
+from vincent.model.errors import InvalidError, VincentError
+from vincent.model.units import KIB, MIB
+
+T = TypeVar("T")
+
+SMALL_BODY = 64 * KIB
+LARGE_BODY = 4 * MIB
+
+
+class HttpError(VincentError):
+    """A request that is refused before it reaches its route."""
+
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status, self.code, self.headers = status, code, headers or {}
+
+
+@dataclass(frozen=True)
+class Request:
+    parts: Mapping[str, str]  # What the route's {placeholders} matched.
+    query: Mapping[str, str]
+    headers: Message
+    data: Any  # The JSON body. An absent one is an empty object.
+    hang_up: Callable[[], None]  # May be called from any thread.
+
+    @property
+    def id(self) -> int:
+        return int(self.parts["id"])
+
+    def body(self, shape: type[T]) -> T:
+        return shapes.require(shape, self.data)
+
+    def number(self, name: str) -> int | None:
+        text = self.query.get(name)
+        if text and not re.fullmatch(r"[0-9]{1,18}", text):
+            raise InvalidError(f"{name}: must be a whole number, 0 or more")
+        return int(text) if text else None
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        """`?force` alone means true."""
+        text = self.query.get(name)
+        if text not in (None, "", "true", "1", "false", "0"):
+            raise InvalidError(f"{name}: must be true or false")
+        return default if text is None else text not in ("false", "0")
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: bytes | Generator[bytes, None, None] = b""
+    status: int = 200
+    content_type: str = "application/json"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    afterwards: Callable[[], None] | None = None  # Runs once the reply has gone, or failed to.
+
+
+@dataclass(frozen=True)
+class Route:
+    """A placeholder in `path` that ends in `id` matches a number; any other matches one segment."""
+
+    method: str
+    path: str
+    answer: Callable[[Request], Reply]
+    body_limit: int = SMALL_BODY
+
+
+def document(value: object, status: int = 200) -> Reply:
+    return Reply(encoded(value), status)
+
+
+def refusal(error: VincentError) -> Reply:
+    details = {"details": error.details} if error.details else {}
+    body = encoded({"error": {"code": error.code, "message": str(error), **details}})
+    return Reply(body, error.status, headers=error.headers if isinstance(error, HttpError) else {})

@@ -1,0 +1,186 @@
+"""HTTP on loopback: a thread for each connection, the token, arrival timeouts and the error envelope."""
+
+import hmac
+import io
+import logging
+import socket
+import socketserver
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+from urllib.parse import parse_qsl
+
+from vincent.model.errors import VincentError
+from vincent.server import bodies
+from vincent.server.exchange import HttpError, Reply, Request, refusal
+from vincent.server.router import Router
+
+log = logging.getLogger(__name__)
+
+# Seconds for the next request to begin, for its headers to arrive, and for all of it.
+IDLE_TIMEOUT, HEADER_TIMEOUT, REQUEST_TIMEOUT = 120.0, 10.0, 30.0
+_LINGER = 2.0
+_OPEN_PATH = "/v1/health"
+
+
+class Listener(socketserver.ThreadingTCPServer):
+    allow_reuse_address = True
+    daemon_threads = True
+    request_queue_size = 1024  # The default of 5 drops bursts.
+
+    def __init__(self, address: tuple[str, int], token: str) -> None:
+        self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+        self.credential = token.encode()
+        self.router = Router(())
+        super().__init__(address, _Handler)
+
+    @property
+    def port(self) -> int:
+        return int(self.server_address[1])
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError | TimeoutError):
+            log.exception("a connection failed")
+
+
+class _Arrival(io.RawIOBase):
+    """Reads under one deadline. With one for each read, a trickle of bytes could hold a thread for ever."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._deadline = 0.0
+
+    def allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        self._connection.settimeout(left)
+        return self._connection.recv_into(buffer)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Listener
+    protocol_version = "HTTP/1.1"
+    default_request_version = "HTTP/1.1"  # So that even a garbled request is answered with headers.
+    disable_nagle_algorithm = True  # Otherwise a keep-alive reply stalls for 40 ms.
+
+    def setup(self) -> None:
+        super().setup()
+        self.rfile.close()
+        self._arrival = _Arrival(self.connection)
+        self.rfile = self._incoming = io.BufferedReader(self._arrival)
+        self._unread = False
+
+    def handle_one_request(self) -> None:
+        self._arrival.allow(IDLE_TIMEOUT)
+        self._incoming.peek(1)
+        self._arrival.allow(HEADER_TIMEOUT)
+        super().handle_one_request()
+
+    def finish(self) -> None:
+        """Closing with a body unread would reset the connection, and the client might never see our reply."""
+        if self._unread:
+            with suppress(OSError):
+                self.connection.shutdown(socket.SHUT_WR)
+                self._arrival.allow(_LINGER)
+                while self._incoming.read1():
+                    pass
+        super().finish()
+
+    def __getattr__(self, name: str) -> Callable[[], None]:
+        """Every method, known or not, goes to the router."""
+        if name.startswith("do_"):
+            return self._serve
+        raise AttributeError(name)
+
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        """For what http.server itself refuses."""
+        self._unread = True
+        status, name = (code, "payload_too_large") if code in (414, 431) else (400, "validation_failed")
+        self._send(refusal(HttpError(status, name, (message or "the request is too long")[:200])))
+
+    def log_message(self, format: str, *args: Any) -> None:
+        log.debug(format, *args)
+
+    def _serve(self) -> None:
+        self._unread = bodies.is_announced(self.headers)
+        try:
+            reply = self._answer()
+        except VincentError as error:
+            reply = refusal(error)
+        except Exception:
+            log.exception("%s %r hit a bug", self.command, self.path)
+            reply = refusal(VincentError("vincent hit a bug; `vincent daemon logs` has the details"))
+        try:
+            self._send(reply)
+        finally:
+            if reply.afterwards:
+                reply.afterwards()
+        log.debug("%s %r: %d", self.command, self.path, reply.status)
+
+    def _answer(self) -> Reply:
+        path, _, query = self.path.partition("?")
+        if path != _OPEN_PATH:
+            self._authenticate()
+        route, parts = self.server.router.find(self.command, path)
+        self._arrival.allow(REQUEST_TIMEOUT - HEADER_TIMEOUT)
+        try:
+            body = bodies.receive(self._incoming, self.headers, route.body_limit)
+        except OSError as error:
+            raise HttpError(408, "request_timeout", "the body did not arrive in time") from error
+        self._unread = False
+        arguments = dict(parse_qsl(query, keep_blank_values=True))
+        return route.answer(
+            Request(parts, arguments, self.headers, bodies.parse(body, self.headers), self._hang_up)
+        )
+
+    def _authenticate(self) -> None:
+        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(
+            token.strip().encode(), self.server.credential
+        ):
+            message = "send Authorization: Bearer TOKEN, with the token from the data directory"
+            raise HttpError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self.connection.shutdown(socket.SHUT_RDWR)
+
+    def _send(self, reply: Reply) -> None:
+        self.connection.settimeout(None)  # A reply may take as long as its reader likes.
+        body, headers = reply.body, dict(reply.headers)
+        chunked = not isinstance(body, bytes) and self.request_version == "HTTP/1.1"
+        if reply.status != 204:
+            headers["Content-Type"] = reply.content_type
+        if chunked:
+            headers["Transfer-Encoding"] = "chunked"
+        elif isinstance(body, bytes) and reply.status != 204:
+            headers["Content-Length"] = str(len(body))
+        if self._unread or not (chunked or isinstance(body, bytes)):
+            self.close_connection = True
+        if self.close_connection:
+            headers["Connection"] = "close"
+        lines = [
+            f"HTTP/1.1 {reply.status} {self.responses[reply.status][0]}",
+            *map(": ".join, headers.items()),
+        ]
+        head = ("\r\n".join(lines) + "\r\n\r\n").encode()
+        if isinstance(body, bytes):
+            self.connection.sendall(head if self.command == "HEAD" else head + body)
+            return
+        with closing(body):
+            # The first piece is made before the headers go, so a client that has them is already subscribed.
+            for piece in body:
+                self.connection.sendall(
+                    head + (b"%x\r\n%s\r\n" % (len(piece), piece) if chunked and piece else piece)
+                )
+                head = b""
+        self.connection.sendall(head + (b"0\r\n\r\n" if chunked else b""))

@@ -1,0 +1,44 @@
+"""The registered repositories."""
+
+from dataclasses import dataclass
+
+from vincent.engine import registration
+from vincent.engine.actions import Actions
+from vincent.engine.services import Services
+from vincent.model.records import Project
+from vincent.server.exchange import Reply, Request, Route, document
+from vincent.store import projects
+
+
+@dataclass(frozen=True)
+class ProjectRoutes:
+    services: Services
+    actions: Actions
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/projects", self._list),
+            Route("POST", "/projects", self._add),
+            Route("GET", "/projects/{id}", lambda request: document(vars(self._project(request)))),
+            Route("PATCH", "/projects/{id}", self._change),
+            Route("DELETE", "/projects/{id}", self._remove),
+        ]
+
+    def _list(self, _: Request) -> Reply:
+        with self.services.store.read() as db:
+            return document([vars(project) for project in projects.every(db)])
+
+    def _add(self, request: Request) -> Reply:
+        return document(vars(registration.add(self.services, request.body(registration.Settings))), 201)
+
+    def _change(self, request: Request) -> Reply:
+        project, settings = self._project(request), request.body(registration.Settings)
+        return document(vars(registration.change(self.services, project, settings, request.data)))
+
+    def _remove(self, request: Request) -> Reply:
+        registration.remove(self.services, self.actions, self._project(request), request.flag("force"))
+        return Reply(status=204)
+
+    def _project(self, request: Request) -> Project:
+        with self.services.store.read() as db:
+            return projects.get(db, request.id)

@@ -1,0 +1,123 @@
+"""Tasks: listing, creating, reading, changing, and people's actions on them."""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, cast
+
+from vincent.engine import amendment, creation, cursor
+from vincent.engine.actions import Actions
+from vincent.engine.services import Services
+from vincent.model.errors import InvalidError, ReasonedError
+from vincent.model.states import Action, State
+from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
+from vincent.store import documents, queue, tasks
+from vincent.store.documents import Document, TaskFilter
+from vincent.store.idempotency import Claim
+from vincent.workflow.loading import from_snapshot
+from vincent.workflow.schema import Step
+
+_WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER}
+
+
+@dataclass(frozen=True)
+class TaskRoutes:
+    services: Services
+    actions: Actions
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/tasks", self._list),
+            Route("POST", "/tasks", self._create, LARGE_BODY),
+            Route("GET", "/tasks/{id}", self._detail),
+            Route("PATCH", "/tasks/{id}", self._amend),
+            *(
+                Route(
+                    "POST",
+                    f"/tasks/{{id}}/{it}",
+                    partial(self._act, it),
+                    LARGE_BODY if it in _WITH_PROSE else SMALL_BODY,
+                )
+                for it in Action
+            ),
+        ]
+
+    def _list(self, request: Request) -> Reply:
+        names = {name for it in request.query.get("state", "").split(",") if (name := it.strip())}
+        for name in sorted(names - set(State)):
+            raise InvalidError(f"state: must be among {', '.join(State)}, not {name[:80]!r}")
+        archived = request.query.get("archived") or ("all" if State.ARCHIVED in names else "false")
+        if archived not in ("true", "false", "all"):
+            raise InvalidError("archived: must be true, false or all")
+        wanted = TaskFilter(
+            project_id=request.number("project_id"),
+            states=frozenset(map(State, names)),
+            archived=cast(Literal["true", "false", "all"], archived),
+            parent_id=request.number("parent_id"),
+            include_children=request.flag("include_children"),
+            limit=request.number("limit"),
+            offset=request.number("offset") or 0,
+        )
+        with self.services.store.read() as db:
+            return Reply(documents.task_list(db, self.services.paths, wanted))
+
+    def _create(self, request: Request) -> Reply:
+        task_id, warnings = creation.create(self.services, request.body(creation.Draft), _claim(request))
+        return document(self._task(task_id) | {"warnings": warnings}, 201)
+
+    def _detail(self, request: Request) -> Reply:
+        paths = self.services.paths
+        with self.services.store.read() as db:
+            task = tasks.get(db, request.id)
+            detail, snapshot = documents.task(db, paths, task.id), tasks.snapshot(db, task.id)
+            detail |= {"workflow_snapshot": snapshot, "steps": documents.step_runs(db, paths, task.id)}
+            optional: Document = {
+                "children": documents.children(db, task.id),
+                "after": list(queue.dependencies(db, task.id)),
+            }
+            detail["workflow_steps"] = []
+            with suppress(ReasonedError):
+                workflow = from_snapshot(snapshot)
+                detail["workflow_steps"] = [
+                    _outline(index, step) for index, step in enumerate(workflow.steps)
+                ]
+                if (
+                    task.state is State.BLOCKED
+                    and not task.follow_up
+                    and (step := cursor.blocked_step(db, task, workflow))
+                ):
+                    optional["blocked_step"] = _outline(task.current_step, step)
+        return document(detail | {key: value for key, value in optional.items() if value})
+
+    def _amend(self, request: Request) -> Reply:
+        amendment.amend(self.services.store, request.id, request.body(amendment.Amendment), request.data)
+        return document(self._task(request.id))
+
+    def _act(self, action: Action, request: Request) -> Reply:
+        body = request.data
+        if action is Action.ARCHIVE and isinstance(body, dict) and request.flag("force"):
+            body = body | {"force": True}
+        extras = self.actions.act(request.id, action, body)
+        return document(self._task(request.id) | (extras or {}))
+
+    def _task(self, task_id: int) -> Document:
+        with self.services.store.read() as db:
+            tasks.get(db, task_id)
+            return documents.task(db, self.services.paths, task_id)
+
+
+def _claim(request: Request) -> Claim | None:
+    if (key := request.headers.get("Idempotency-Key")) is None:
+        return None
+    if not re.fullmatch(r"[ -~]{1,255}", key):
+        raise InvalidError("Idempotency-Key: must be 1 to 255 printable ASCII characters")
+    return Claim(key, hashlib.sha256(json.dumps(request.data, sort_keys=True).encode()).hexdigest())
+
+
+def _outline(index: int, step: Step) -> Document:
+    texts = {key: text for key in ("prompt", "run", "instructions") if (text := getattr(step, key, None))}
+    origin = {"resolved_from": [inclusion.workflow for inclusion in step.included]} if step.included else {}
+    return {"index": index, "id": step.id, "type": step.kind, **texts, **origin}

@@ -1,0 +1,127 @@
+"""The registry, validation, and what a task that does not exist yet would run."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from vincent.engine.creation import Sketch, known_project
+from vincent.engine.job import project_facts
+from vincent.engine.services import Services
+from vincent.model.errors import InvalidError, NotFoundError
+from vincent.model.records import Project
+from vincent.model.rules import max_bytes
+from vincent.model.units import KIB, MIB
+from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
+from vincent.store import projects
+from vincent.workflow import branch_names, definition, fields, preview
+from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
+from vincent.workflow.expansion import Expander
+from vincent.workflow.loading import parse
+from vincent.workflow.resolution import resolve
+from vincent.workflow.schema import AgentStep, Step, Workflow
+
+_STAND_IN_ID = 987654321
+
+
+@dataclass(frozen=True)
+class _Source:
+    yaml: Annotated[str, max_bytes(MIB)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Candidate(Sketch):
+    project_id: int | None = None
+    title: Annotated[str, max_bytes(KIB)] = ""
+
+
+@dataclass(frozen=True)
+class WorkflowRoutes:
+    services: Services
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/workflows", self._list),
+            Route("GET", "/workflows/definition", self._definition),
+            Route("POST", "/workflows/validate", self._validate, LARGE_BODY),
+            Route("POST", "/workflows/render", self._render, LARGE_BODY),
+            Route("POST", "/resolve", self._resolve, LARGE_BODY),
+        ]
+
+    def _list(self, request: Request) -> Reply:
+        project_id, view = self._view(request)
+        entries = view.registry.entries()
+        return document(
+            {
+                "workflows": [
+                    definition.entry_document(it, project_id, view.config, view.catalog) for it in entries
+                ]
+            }
+        )
+
+    def _definition(self, request: Request) -> Reply:
+        if not (name := request.query.get("name")):
+            raise InvalidError("name: name is required")
+        project_id, view = self._view(request)
+        if (entry := view.registry.find(name)) is None:
+            raise NotFoundError(view.registry.not_found(name))
+        return document(definition.definition_document(entry, project_id, view.config, view.catalog))
+
+    def _validate(self, request: Request) -> Reply:
+        catalog = self.services.catalog()
+        return document(
+            definition.findings_document(parse(request.body(_Source).yaml), catalog.config, catalog)
+        )
+
+    def _resolve(self, request: Request) -> Reply:
+        candidate = request.body(_Candidate)
+        project, expander, workflow = self._expand(candidate)
+
+        def resolved(step: Step) -> dict[str, object]:
+            levels = dict.fromkeys(("agent", "model", "effort"))
+            if isinstance(step, AgentStep):
+                chosen = vars(resolve(step, candidate, workflow, expander.catalog))
+                levels = {key: {"value": it.value, "source": it.source} for key, it in chosen.items()}
+            return {"id": step.id, "name": step.label, "type": step.kind, **levels}
+
+        branch = project and _branch(candidate, _facts(candidate, workflow, project), project, expander)
+        return document(
+            {"workflow": workflow.name, "steps": list(map(resolved, workflow.steps)), "branch": branch}
+        )
+
+    def _render(self, request: Request) -> Reply:
+        candidate = request.body(_Candidate)
+        project, expander, workflow = self._expand(candidate)
+        facts = _facts(candidate, workflow, project)
+        branch = str(_branch(candidate, facts, project, expander)["value"]) if project else "<branch>"
+        about = project_facts(project) if project else ProjectFacts("<project>", "<project path>", "<base>")
+        scene = Scene(workflow, replace(facts, id=0, branch_name=branch), about, "<worktree>")
+        return document(
+            {"workflow": workflow.name, "steps": preview.preview(scene, candidate, expander.catalog)}
+        )
+
+    def _view(self, request: Request) -> tuple[int | None, Expander]:
+        project_id = request.number("project_id")
+        with self.services.store.read() as db:
+            project = None if project_id is None else projects.get(db, project_id)
+        return project_id, self.services.expander(project)
+
+    def _expand(self, candidate: _Candidate) -> tuple[Project | None, Expander, Workflow]:
+        with self.services.store.read() as db:
+            project = None if candidate.project_id is None else known_project(db, candidate.project_id)
+        expander = self.services.expander(project)
+        return project, expander, expander.snapshot(candidate.source(expander, project), candidate).workflow
+
+
+def _facts(candidate: _Candidate, workflow: Workflow, project: Project | None) -> TaskFacts:
+    base = candidate.base_branch or (project.default_branch if project else "<base>")
+    values = fields.with_defaults(workflow.fields, candidate.fields)
+    return TaskFacts(_STAND_IN_ID, candidate.title, candidate.description, values, base)
+
+
+def _branch(
+    candidate: _Candidate, facts: TaskFacts, project: Project, expander: Expander
+) -> dict[str, object]:
+    rule = branch_names.rule(candidate.branch_name, project.branch_template, expander.config)
+    name = rule.name(facts, project_facts(project))
+    uses_id = name != rule.name(replace(facts, id=1), project_facts(project))
+    value = name.replace(str(_STAND_IN_ID), "<id>") if uses_id else name
+    return {"value": value, "source": rule.source, "placeholder": uses_id}
