@@ -1,0 +1,90 @@
+"""For those who write workflows. None of this needs a daemon."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from vincent.agents.catalog import Catalog
+from vincent.cli.console import Console
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.views import workflows as views
+from vincent.client.views.lines import BOLD, Span, table
+from vincent.engine.configuration import open_config
+from vincent.model.errors import InvalidError
+from vincent.model.records import AgentChoice
+from vincent.model.text import suggestion
+from vincent.settings.paths import Paths
+from vincent.workflow import definition, registry
+from vincent.workflow.context import runs_here
+from vincent.workflow.expansion import Expander, referenced
+from vincent.workflow.json_schema import json_schema
+from vincent.workflow.loading import parse
+from vincent.workflow.starters import starters
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+    from vincent.client.table import Values
+
+
+def validate(client: Client, console: Console, values: Values) -> int:
+    catalog = Catalog(open_config(client.paths).current())
+    reports = [{"file": file, **_judge(Path(file), client.paths, catalog)} for file in values["files"]]
+    lines = (line for report in reports for line in views.verdict(report["file"], report))
+    console.answer(reports if len(reports) > 1 else reports[0], lines)
+    return 0 if all(report["valid"] for report in reports) else 1
+
+
+def init(client: Client, console: Console, values: Values) -> int:
+    offered, starter = starters(), values["starter"]
+    if starter is None:
+        about = {
+            name: workflow.description for name, text in offered.items() if (workflow := parse(text).workflow)
+        }
+        rows = [(Span(name, BOLD), Span(description)) for name, description in about.items()]
+        console.answer(about, table(("STARTER", "DESCRIPTION"), rows, console.width, "DESCRIPTION"))
+        console.note("Write one with `vincent workflow init STARTER`.")
+        return 0
+    if starter not in offered:
+        hint = suggestion(starter, offered) or f"; they are {', '.join(offered)}"
+        raise InvalidError(f"there is no starter {starter!r}{hint}")
+    name = values["name"] or starter
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise InvalidError("--name: must be letters, digits, '-', '_' or '.'")
+    checkout = lookup.repository_around(Path.cwd())
+    if checkout is None and not values["global"]:
+        raise InvalidError("this is not inside a git repository; go to one, or pass --global")
+    directory = (
+        registry.project_directory(checkout) if checkout and not values["global"] else client.paths.workflows
+    )
+    directory.mkdir(parents=True, exist_ok=True)
+    path = directory / f"{name}.yaml"
+    try:
+        with open(path, "x", encoding="utf-8") as file:
+            file.write(re.sub(r"(?m)^name: .*$", f"name: {name}", offered[starter], count=1))
+    except FileExistsError:
+        raise InvalidError(f"{path} already exists; choose another name with --name") from None
+    console.answer({"name": name, "file": str(path)}, [[Span(f"Wrote {path}")]])
+    console.note(f'Fit it to your project, then: vincent run --workflow {name} "what to do"')
+    return 0
+
+
+def schema(client: Client, console: Console, values: Values) -> int:
+    print(json.dumps(json_schema(), indent=2), flush=True)
+    return 0
+
+
+def _judge(path: Path, paths: Paths, catalog: Catalog) -> Document:
+    parsed = registry.read(path)
+    report: Document = definition.findings_document(parsed, catalog.config, catalog)
+    if report["valid"] and parsed.workflow and referenced(parsed.workflow) and runs_here(parsed.workflow):
+        # Only a warning: which file a name reaches depends on the project that runs it.
+        around = registry.Registry(paths.workflows, lookup.repository_around(path.absolute().parent))
+        try:
+            Expander(around, catalog.config, catalog).snapshot(parsed, AgentChoice())
+        except InvalidError as error:
+            report["warnings"].append({"message": f"a task could not be created from it here: {error}"})
+    return report

@@ -1,0 +1,75 @@
+"""Prints answers on stdout and notes on stderr, in colour only on a terminal."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+
+from vincent.client.views import lines as styles
+from vincent.client.views.lines import Line, paragraph
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+_CODES = {styles.BOLD: 1, styles.DIM: 2, styles.BAD: 31, styles.GOOD: 32, styles.WARN: 33, styles.INFO: 36}
+_UNBOUNDED = 100_000
+
+
+class Console:
+    def __init__(self, as_json: bool = False) -> None:
+        self.as_json = as_json
+
+    @property
+    def width(self) -> int:
+        """Nothing is cut short in a pipe."""
+        return (
+            (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if sys.stdout.isatty() else _UNBOUNDED
+        )
+
+    @property
+    def can_ask(self) -> bool:
+        return sys.stdin.isatty() and sys.stderr.isatty()
+
+    def answer(self, data: object, lines: Iterable[Line]) -> None:
+        """One or the other, as `--json` decides."""
+        if self.as_json:
+            print(json.dumps(data, indent=2 if sys.stdout.isatty() else None), flush=True)
+        else:
+            self.show(lines)
+
+    def show(self, lines: Iterable[Line]) -> None:
+        _write(sys.stdout, lines)
+
+    def tell(self, lines: Iterable[Line]) -> None:
+        _write(sys.stderr, lines)
+
+    def note(self, text: str) -> None:
+        self.tell(paragraph(text, styles.DIM))
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        self.tell(line for warning in warnings for line in paragraph(f"warning: {warning}", styles.WARN))
+
+    def complain(self, problem: object) -> None:
+        self.tell(paragraph(f"vincent: {problem}", styles.BAD))
+
+    def ask(self, prompt: str) -> str:
+        """Raises EOFError at the end of input."""
+        print(prompt, end=" ", file=sys.stderr, flush=True)
+        if not (typed := sys.stdin.readline()):
+            print(file=sys.stderr)
+            raise EOFError
+        return typed.strip()
+
+
+def _write(stream: TextIO, lines: Iterable[Line]) -> None:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    for line in lines:
+        spans = (
+            f"\x1b[{_CODES[it.style]}m{it.text}\x1b[0m" if coloured and it.style and it.text else it.text
+            for it in line
+        )
+        stream.write("".join(spans) + "\n")
+    stream.flush()

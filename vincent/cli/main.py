@@ -1,0 +1,57 @@
+"""Runs one command, and turns every way that it can end into a message and an exit code."""
+
+import io
+import os
+import sys
+
+from vincent.cli import parsing
+from vincent.cli.console import Console
+from vincent.cli.performing import perform
+from vincent.cli.verbs import Program
+from vincent.client.api import Client, NoDaemonError
+from vincent.client.table import Command
+from vincent.model.errors import VincentError
+from vincent.settings.paths import Paths
+
+FAILED, NO_DAEMON, NEEDS_PERSON, TIMED_OUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 124, 130, 141
+
+
+def run(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    console = Console()
+    try:
+        return _dispatch(console, argv)
+    except BrokenPipeError:
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # Python flushes it once more as it exits.
+        return CLOSED_PIPE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except VincentError as error:
+        console.complain(error)
+        return NO_DAEMON if isinstance(error, NoDaemonError) else FAILED
+    except OSError as error:
+        console.complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
+        return FAILED
+    except Exception as error:
+        if os.environ.get("VINCENT_TRACEBACK"):
+            raise
+        console.complain(f"hit a bug: {error!r}. Set VINCENT_TRACEBACK=1 to see where")
+        return FAILED
+
+
+def _dispatch(console: Console, argv: list[str]) -> int:
+    verb, words = parsing.choose(argv)
+    if isinstance(verb, str):
+        console.show(parsing.overview(verb))
+        return 0
+    values = parsing.parse(verb, words)
+    console.as_json = values["json"]
+    client = Client(Paths(values.get("config_dir"), values.get("data_dir")), console.note)
+    if isinstance(verb, Command):
+        return perform(verb, client, console, values)
+    assert isinstance(verb, Program)
+    return verb.load()(client, console, values)

@@ -1,0 +1,120 @@
+"""Turns a command line into a verb and its values. Only the chosen verb's parser is ever built."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+
+from vincent.cli.verbs import ALIASES, GROUPS, VERBS
+from vincent.client.table import Argument, Verb
+from vincent.client.views.lines import BOLD, DIM, Line, Span
+from vincent.model.errors import InvalidError
+from vincent.model.text import suggestion
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from vincent.client.table import Values
+
+_HELP = ("-h", "--help")
+
+
+def choose(argv: list[str]) -> tuple[Verb | str, list[str]]:
+    """The verb and the words that are left for it; or the name of a group, "" for the top, to list."""
+    if argv[:1] == ["--json"] and len(argv) > 1:
+        chosen, rest = choose(argv[1:])
+        return chosen, ["--json", *rest]
+    if argv[:1] == ["help"]:
+        return choose([*argv[1:], "--help"])
+    first, second = (ALIASES.get(word, word) for word in (*argv, "", "")[:2])
+    if first in ("", *_HELP):
+        return "", []
+    if verb := VERBS.get(f"{first} {second}"):
+        return verb, argv[2:]
+    if first in GROUPS and (second in _HELP or (not second and first not in VERBS)):
+        return first, []
+    if first in VERBS and (first not in GROUPS or second[:1] in ("", "-")):
+        return VERBS[first], argv[1:]
+    typed = f"{first} {second}" if first in GROUPS else first
+    within = [path for path in VERBS if path.endswith(f" {typed}")]
+    hint = f"; did you mean {within[0]!r}?" if within else suggestion(typed, [*VERBS, *GROUPS])
+    raise InvalidError(f"unknown command {typed!r}{hint or '; `vincent --help` lists them'}")
+
+
+def overview(group: str) -> list[Line]:
+    if group:
+        entries = {path: verb.help for path, verb in VERBS.items() if path.partition(" ")[0] == group}
+    else:
+        entries = {
+            name: GROUPS.get(name) or VERBS[name].help for name in (path.partition(" ")[0] for path in VERBS)
+        }
+    column = max(map(len, entries))
+    return [
+        [
+            Span(
+                "Hand work to coding agents and walk away."
+                if not group
+                else f"vincent {group}: {GROUPS[group]}"
+            )
+        ],
+        *([[], [Span('  vincent run "add a --json flag" --check "pytest -q"', BOLD)]] if not group else []),
+        [],
+        *([Span(f"  {name:{column}}  ", BOLD), Span(about)] for name, about in entries.items()),
+        [],
+        [Span("Every command takes --help, and --json for scripts.", DIM)],
+    ]
+
+
+def parse(verb: Verb, words: list[str]) -> Values:
+    parser = _Parser(
+        prog=f"vincent {verb.path}",
+        description=f"{verb.help[:1].upper()}{verb.help[1:]}.",
+        allow_abbrev=False,
+    )
+    for argument in verb.arguments:
+        names = (
+            [argument.key]
+            if not argument.name.startswith("-")
+            else [*filter(None, [argument.short]), argument.name]
+        )
+        parser.add_argument(*names, **_settings(argument))
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    # Options may stand between positionals, though argparse then overlooks a `--`.
+    return vars(parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words))
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InvalidError(f"{message}; see `{self.prog} --help`")
+
+
+def _settings(argument: Argument) -> dict[str, Any]:
+    settings: dict[str, Any] = {"help": argument.help.replace("%", "%%") or argparse.SUPPRESS}
+    if argument.switch:
+        return settings | {"dest": argument.key, "action": "store_true"}
+    settings |= {"metavar": argument.shown, "type": _explaining(argument.convert)}
+    if argument.name.startswith("-"):
+        return settings | {
+            "dest": argument.key,
+            "required": argument.required,
+            "action": "append" if argument.many else "store",
+        }
+    counts = {(True, True): "+", (True, False): "*", (False, False): "?"}
+    return (
+        settings
+        | {"nargs": counts.get((argument.many, argument.required))}
+        | ({} if argument.required else {"default": None})
+    )
+
+
+def _explaining(convert: Callable[[str], object]) -> Callable[[str], object]:
+    """argparse shows a converter's own words only for its own kind of error."""
+
+    def converted(text: str) -> object:
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    return converted

@@ -1,0 +1,35 @@
+"""Carries out a command from the shared table."""
+
+from __future__ import annotations
+
+from vincent.cli.console import Console
+from vincent.client.api import Client, RefusedError
+from vincent.client.commands import COMMANDS
+from vincent.client.table import Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def shared(path: str) -> Command:
+    return next(command for command in COMMANDS if command.path == path)
+
+
+def perform(command: Command, client: Client, console: Console, values: Values) -> int:
+    """Of several tasks, one that refuses does not keep the rest from being tried."""
+    calls = [values | {"id": task_id} for task_id in values["ids"]] if values.get("ids") else [values]
+    replies = []
+    for call in calls:
+        try:
+            replies.append(reply := command.call(client, call))
+        except RefusedError as error:
+            console.complain(error)
+            continue
+        if command.path.startswith("task ") and isinstance(reply, dict):
+            console.warn(reply.get("warnings", ()))
+        if not console.as_json:
+            console.show(command.view(reply, console.width))
+    if console.as_json and replies:
+        console.answer(replies if len(calls) > 1 else replies[0], ())
+    return 0 if len(replies) == len(calls) else 1

@@ -1,0 +1,154 @@
+"""Commands that keep reading: a task's logs, waiting for it, and the event stream."""
+
+from __future__ import annotations
+
+import json
+import signal
+
+from vincent.cli.console import Console
+from vincent.cli.main import FAILED, NEEDS_PERSON, TIMED_OUT
+from vincent.client import following, lookup
+from vincent.client.api import Client, NoDaemonError, pieces
+from vincent.client.table import given
+from vincent.client.views import figures, tasks, transcript
+from vincent.client.views.lines import BOLD, DIM, Line, Span
+from vincent.model import states
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+    from vincent.client.table import Values
+
+
+class Narrator:
+    """Prints each attempt's records once, under its name. With `--json`, the records themselves."""
+
+    def __init__(self, client: Client, console: Console, verbose: bool) -> None:
+        self._console = console
+        self._verbose = verbose
+        self._transcripts = following.Transcripts(client)
+        self._speaker = 0
+        self._statuses: dict[int, str | None] = {}
+
+    def catch_up(self, task: Document) -> None:
+        for run in self._transcripts.unread(task):
+            if run["transcript_path"] and run["id"] not in self._statuses:
+                self._statuses[run["id"]] = None
+                self._say(run, [])
+            for batch in self._transcripts.read(task, run):
+                if self._console.as_json:
+                    print(
+                        "".join(f"{json.dumps({'run_id': run['id'], **it})}\n" for it in batch),
+                        end="",
+                        flush=True,
+                    )
+                elif lines := [line for record in batch for line in transcript.record(record, self._verbose)]:
+                    self._say(run, lines)
+            if run["state"] != "running" and not self._console.as_json:
+                self._console.show([transcript.closing(run)])
+                self._speaker = 0
+            elif run["status_message"] and run["status_message"] != self._statuses.get(run["id"]):
+                self._statuses[run["id"]] = run["status_message"]
+                self._say(run, [[Span(f"  … {run['status_message']}", DIM)]])
+
+    def _say(self, run: Document, lines: list[Line]) -> None:
+        """Members of a parallel step take turns, so the name is repeated whenever the speaker changes."""
+        if not self._console.as_json:
+            self._console.show(lines if self._speaker == run["id"] else [transcript.opening(run), *lines])
+            self._speaker = run["id"]
+
+
+def exit_code(task: Document) -> int | None:
+    """None while the task can get further by itself."""
+    if task["state"] in states.SETTLED:
+        return 0 if "done" in (task["state"], task["archived_from"]) else FAILED
+    waits = task["state"] in (*states.NEEDS_PERSON, "paused") or tasks.lanes_needing_a_person(task)
+    return NEEDS_PERSON if waits else None
+
+
+def logs(client: Client, console: Console, values: Values) -> int:
+    narrator = Narrator(client, console, values["verbose"])
+
+    def narrate(task: Document) -> bool:
+        runs = [
+            it
+            for it in task["steps"]
+            if values["step"] in (None, it["step_id"]) and values["run"] in (None, it["id"])
+        ]
+        narrator.catch_up(task | {"steps": runs})
+        return bool(runs)
+
+    def follow() -> int:
+        for task in following.changes(client, values["id"], output=True):
+            narrate(task)
+            if task["state"] in (*states.SETTLED, "blocked"):
+                console.tell([*tasks.outcome(task, 0), *tasks.need(task)])
+                break
+        return 0
+
+    if values["follow"]:
+        return following.through_restarts(client, follow)
+    if not narrate(task := client.get(f"/tasks/{values['id']}")):
+        if values["step"] or values["run"]:
+            raise InvalidError(
+                f"task {task['id']} has no such attempt; `vincent task show {task['id']}` lists them"
+            )
+        console.note(f"Task {task['id']} is {task['state']}, and no step has run.")
+    return 0
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def wait(client: Client, console: Console, values: Values) -> int:
+    def expire(*_: object) -> None:
+        raise _OutOfTimeError
+
+    def outcome() -> Document:
+        return next(
+            task
+            for task in following.changes(client, values["id"], output=False)
+            if exit_code(task) is not None
+        )
+
+    try:
+        if values["timeout"] is not None:
+            signal.signal(signal.SIGALRM, expire)
+            signal.setitimer(signal.ITIMER_REAL, max(values["timeout"], 0.001))
+        task = following.through_restarts(client, outcome)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except _OutOfTimeError:
+        task = client.get(f"/tasks/{values['id']}")
+    console.answer(task, [*tasks.outcome(task, 0), *tasks.need(task)])
+    return TIMED_OUT if (code := exit_code(task)) is None else code
+
+
+def events(client: Client, console: Console, values: Values) -> int:
+    path = f"/tasks/{values['task']}/events" if values["task"] else "/events"
+    query = given(values, "types") | {
+        "project_id": values["project"] and lookup.project(client, values["project"])["id"]
+    }
+    resume = {} if values["since"] is None else {"Last-Event-ID": str(values["since"])}
+
+    def relay() -> int:
+        with client.open("GET", path, query=query, headers=resume) as stream:
+            for frames in pieces(stream, b"\n\n"):
+                for frame in filter(lambda frame: frame.startswith(b"id: "), frames.split(b"\n\n")):
+                    event = json.loads(frame.partition(b"\ndata: ")[2])
+                    resume["Last-Event-ID"] = str(event["id"])
+                    console.answer(event, [_event_line(event)])
+        raise NoDaemonError("the daemon has stopped")
+
+    return following.through_restarts(client, relay)
+
+
+def _event_line(event: Document) -> Line:
+    details = " ".join(f"{key}={value}" for key, value in event["payload"].items() if value is not None)
+    about = f" task {event['task_id']}" if "task_id" in event else ""
+    return [
+        Span(f"{figures.local_time(event['ts'])} {event['id']} ", DIM),
+        Span(event["type"], BOLD),
+        Span(f"{about} {details}"),
+    ]

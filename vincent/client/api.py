@@ -1,0 +1,122 @@
+"""Finds the daemon and talks to it. Proxy variables are never consulted."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from urllib.parse import urlencode
+
+from vincent.model.errors import VincentError
+from vincent.settings import lock
+from vincent.settings.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Document = dict[str, Any]
+
+_PATIENCE = 600.0
+
+
+class NoDaemonError(VincentError):
+    pass
+
+
+class RefusedError(VincentError):
+    """The daemon's error envelope."""
+
+    def __init__(self, status: int, error: Document) -> None:
+        super().__init__(error["message"])
+        self.status, self.code, self.details = status, error["code"], error.get("details", {})
+
+
+class Client:
+    """Safe to share between threads. `note` tells the user something that is not the answer."""
+
+    def __init__(self, paths: Paths, note: Callable[[str], None], timeout: float = _PATIENCE) -> None:
+        self.paths = paths
+        self.note = note
+        self.timeout = timeout
+
+    def get(self, path: str, **query: object) -> Any:
+        return self.send("GET", path, query=query)
+
+    def post(self, path: str, body: Mapping[str, object] | None = None) -> Any:
+        return self.send("POST", path, body)
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, object] | None = None,
+        query: Mapping[str, object] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Any:
+        with self.open(method, path, body, query, headers) as response, _reaching():
+            return json.loads(response.read() or "null")
+
+    @contextmanager
+    def open(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, object] | None = None,
+        query: Mapping[str, object] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Iterator[HTTPResponse]:
+        """A successful reply, to be read with `pieces`. A query's None and False are left out."""
+        host, port, token = self._discover()
+        given = {
+            key: "true" if it is True else it
+            for key, it in (query or {}).items()
+            if it is not None and it is not False
+        }
+        target = f"/v1{path}?{urlencode(given, errors='replace')}" if given else f"/v1{path}"
+        sent = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", **(headers or {})}
+        connection = HTTPConnection(host, port, timeout=self.timeout)
+        try:
+            with _reaching():
+                connection.request(method, target, None if body is None else json.dumps(body).encode(), sent)
+                response = connection.getresponse()
+                if response.status >= 400:
+                    raise RefusedError(response.status, json.loads(response.read())["error"])
+            yield response
+        finally:
+            connection.close()
+
+    def _discover(self) -> tuple[str, int, str]:
+        # A killed daemon leaves its address behind, and the token must not go to whoever has that port now.
+        if lock.holder(self.paths) is None:
+            raise NoDaemonError("the daemon is not running; start it with `vincent daemon start`")
+        try:
+            where = json.loads(self.paths.discovery.read_bytes())
+            return where["host"], where["port"], self.paths.token.read_text("utf-8").strip()
+        except (FileNotFoundError, ValueError) as error:
+            raise NoDaemonError("the daemon is starting or stopping; see `vincent daemon status`") from error
+
+
+def pieces(response: HTTPResponse, end: bytes = b"\n") -> Iterator[bytes]:
+    """The body as it arrives, cut only after `end` and at its own end."""
+    waiting = bytearray()
+    while True:
+        with _reaching():
+            data = response.read1(256 * 1024)
+        if not data:
+            break
+        waiting += data
+        if (found := waiting.rfind(end, max(len(waiting) - len(data) - len(end), 0))) >= 0:
+            yield bytes(waiting[: found + len(end)])
+            del waiting[: found + len(end)]
+    if waiting:
+        yield bytes(waiting)
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, HTTPException) as error:
+        raise NoDaemonError(f"the daemon does not answer ({error}); see `vincent daemon status`") from error

@@ -1,0 +1,109 @@
+"""A command for each task action."""
+
+from __future__ import annotations
+
+from vincent.client.api import Client
+from vincent.client.table import AGENT_CHOICE, ID, IDS, Argument, Command, given
+from vincent.client.views import tasks as views
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+    from vincent.client.table import Values
+
+_COMMENT = Argument("--comment", "becomes the gate's result", shown="TEXT", short="-m")
+
+
+def _action(name: str, help: str, *arguments: Argument, key: str, confirm: str = "") -> Command:
+    """Every argument after the first is a key of the action's body."""
+
+    def call(client: Client, values: Values) -> object:
+        return client.post(f"/tasks/{values['id']}/{name}", given(values, *(it.key for it in arguments[1:])))
+
+    path = f"task {name.replace('_', '-')}"
+    return Command(path, help, arguments, call, views.outcome, action=name, key=key, confirm=confirm)
+
+
+def _answer(client: Client, values: Values) -> object:
+    """`answers` holds one for each question, in order: a text, or a list of the options chosen."""
+    path = f"/tasks/{values['id']}"
+    if values.get("allow") and values.get("deny"):
+        raise InvalidError("give --allow or --deny, not both")
+    if values.get("allow") or values.get("deny"):
+        return client.post(f"{path}/answer", {"allow": bool(values.get("allow"))})
+    pending: Document = client.get(path).get("pending_input", {})
+    questions, answers = pending.get("questions", ()), values.get("answers") or ()
+    if "permission" in pending:
+        raise InvalidError("the agent asks for permission; give --allow or --deny")
+    if pending and len(answers) != len(questions):
+        raise InvalidError(f"the agent asks {len(questions)} question(s); give one quoted answer for each")
+    by_text = {question["text"]: answer for question, answer in zip(questions, answers, strict=False)}
+    return client.post(f"{path}/answer", {"answers": by_text})
+
+
+COMMANDS = (
+    _action("approve", "pass the gate that a task waits at", IDS, _COMMENT, key="a"),
+    _action("reject", "refuse the gate, which blocks the task", IDS, _COMMENT, key="x"),
+    Command(
+        "task answer",
+        "answer an agent; with no answer given, you are asked",
+        (
+            ID,
+            Argument("ANSWER", "one for each question", key="answers", many=True),
+            Argument("--allow", "grant the permission that it asks for", switch=True),
+            Argument("--deny", "refuse it", switch=True),
+        ),
+        _answer,
+        views.outcome,
+        action="answer",
+        key="i",
+    ),
+    _action(
+        "steer",
+        "send a message to a running task's agent",
+        ID,
+        Argument("TEXT", "the message", required=True),
+        key="m",
+    ),
+    _action(
+        "retry",
+        "try a blocked step again, with all its retries",
+        IDS,
+        Argument("--prompt", "a new prompt for the step", key="prompt_override", shown="TEXT"),
+        Argument("--run", "a new command for the step", key="run_override", shown="CMD"),
+        Argument("--branch", "a new name for the task's branch", key="branch_override", shown="NAME"),
+        *AGENT_CHOICE,
+        key="r",
+    ),
+    _action(
+        "repair",
+        "have an agent mend a blocked task's worktree",
+        ID,
+        Argument("PROMPT", "what to mend; the agent is told about the failure too", required=True),
+        *AGENT_CHOICE,
+        key="R",
+    ),
+    _action("skip", "move past a blocked step or a gate", IDS, key="s"),
+    _action("pause", "hold a task at its next step", IDS, key="p"),
+    _action("resume", "let a paused task go on", IDS, key="p"),
+    _action("cancel", "stop a task and its lanes, keeping the work", IDS, key="c", confirm="Cancel"),
+    _action(
+        "follow_up",
+        "do more work on a finished task",
+        ID,
+        Argument("PROMPT", "for the agent, which continues its conversation"),
+        Argument("--run", "a command instead", shown="CMD"),
+        Argument("--workflow", "a workflow instead", shown="NAME"),
+        *AGENT_CHOICE,
+        key="f",
+    ),
+    _action(
+        "archive",
+        "remove a finished task's worktree; a branch with commits stays",
+        IDS,
+        Argument("--force", "discard uncommitted work too", switch=True),
+        key="A",
+        confirm="Archive",
+    ),
+)

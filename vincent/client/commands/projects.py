@@ -1,0 +1,84 @@
+"""Registering and changing projects."""
+
+from __future__ import annotations
+
+import os
+
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.table import Argument, Command, given, whole_number
+from vincent.client.views import projects as views
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+_WHICH = Argument("PROJECT", "an id or a name; by default the repository around you")
+_SETTINGS = (
+    Argument("--name", "by default the directory's"),
+    Argument("--default-branch", "what tasks start from", shown="REF"),
+    Argument("--workflow", "what tasks run unless they name another", key="default_workflow", shown="NAME"),
+    Argument(
+        "--max-parallel",
+        "how many of its tasks run at once",
+        key="max_parallel_tasks",
+        shown="N",
+        convert=whole_number,
+    ),
+    Argument("--branch-template", "such as 'agent/{{ id }}-{{ slug }}'", shown="TEMPLATE"),
+)
+
+
+def _settings(values: Values) -> Values:
+    """An empty value, or a 0, clears a setting."""
+    body = {key: value or None for key, value in given(values, *(it.key for it in _SETTINGS)).items()}
+    return body | (
+        {"path": os.path.abspath(os.path.expanduser(values["path"]))} if values.get("path") else {}
+    )
+
+
+def _set(client: Client, values: Values) -> object:
+    if not (body := _settings(values)):
+        raise InvalidError("give a setting to change; `vincent project set --help` lists them")
+    return client.send("PATCH", f"/projects/{lookup.project(client, values.get('project'))['id']}", body)
+
+
+def _remove(client: Client, values: Values) -> object:
+    project = lookup.project(client, values.get("project"))
+    client.send("DELETE", f"/projects/{project['id']}", query=given(values, "force"))
+    return project
+
+
+COMMANDS = (
+    Command(
+        "project add",
+        "register a repository",
+        (Argument("PATH", "its checkout", required=True), *_SETTINGS),
+        lambda client, values: client.post("/projects", _settings(values)),
+        views.detail,
+    ),
+    Command("project ls", "list projects", (), lambda client, _: client.get("/projects"), views.listing),
+    Command(
+        "project show",
+        "show a project",
+        (_WHICH,),
+        lambda client, values: lookup.project(client, values.get("project")),
+        views.detail,
+    ),
+    Command(
+        "project set",
+        "change a project; an empty value or 0 clears a setting",
+        (_WHICH, *_SETTINGS, Argument("--path", "where the repository has moved to")),
+        _set,
+        views.detail,
+    ),
+    Command(
+        "project rm",
+        "forget a project and its tasks; the repository stays",
+        (_WHICH, Argument("--force", "archive its tasks first, discarding uncommitted work", switch=True)),
+        _remove,
+        views.removed,
+        confirm="Remove",
+    ),
+)

@@ -1,0 +1,187 @@
+"""Creating, reading and amending tasks."""
+
+from __future__ import annotations
+
+import os
+from urllib.parse import quote
+
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.table import (
+    AGENT_CHOICE,
+    FIELD,
+    ID,
+    PROJECT,
+    Argument,
+    Command,
+    dollars,
+    given,
+    task_id,
+    whole_number,
+)
+from vincent.client.views import tasks as views
+from vincent.client.views.lines import Span
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+    from vincent.client.table import Values
+
+WORKFLOW = Argument("--workflow", "a workflow's name; `vincent workflow ls` lists them", shown="NAME")
+_CAPS = (
+    Argument(
+        "--max-cost",
+        "dollars for the task and its lanes; 0 is no cap",
+        key="max_task_cost_usd",
+        shown="USD",
+        convert=dollars,
+    ),
+    Argument(
+        "--max-tokens",
+        "tokens for the task and its lanes; 0 is no cap",
+        key="max_task_tokens",
+        shown="N",
+        convert=whole_number,
+    ),
+)
+_SETTINGS = (
+    Argument("--base-branch", "the branch, tag or commit to start from", shown="REF"),
+    Argument("--branch", "the name of the task's branch", key="branch_name", shown="NAME"),
+    Argument("--priority", "a higher one starts first", shown="N", convert=whole_number),
+    *AGENT_CHOICE,
+    Argument("--restricted", "let agents edit files, and ask you about anything else", switch=True),
+    Argument("--paused", "hold the task until it is resumed", switch=True),
+    Argument(
+        "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True
+    ),
+    Argument("--stack", "start from the branch of the task in --after", switch=True),
+    *_CAPS,
+)
+TASK_FLAGS = (
+    *_SETTINGS,
+    FIELD,
+    Argument("--idempotency-key", "repeating the command with it makes no second task", shown="KEY"),
+)
+
+_FULL_AUTO = "Agents run in full-auto: they can run any command as you, unasked. --restricted limits them."
+
+
+def create(client: Client, values: Values) -> Document:
+    keys = ("title", "description", "workflow", "workflow_yaml", *(argument.key for argument in _SETTINGS))
+    body = given(values, *keys) | {"fields": dict(values.get("fields") or ())}
+    body["project_id"] = lookup.project(client, values.get("project"), register=True)["id"]
+    key = values.get("idempotency_key")
+    if key and not (key.isascii() and key.isprintable()):
+        raise InvalidError("--idempotency-key: must be printable ASCII")
+    task: Document = client.send("POST", "/tasks", body, headers={"Idempotency-Key": key} if key else None)
+    _mention_full_auto(client, task)
+    return task
+
+
+def _mention_full_auto(client: Client, task: Document) -> None:
+    """Once, at the first task that may run an agent that way."""
+    said = client.paths.data_dir / "full-auto-notice"
+    if not task["restricted"] and not said.exists():
+        steps = client.get(f"/tasks/{task['id']}")["workflow_steps"]
+        if any(step["type"] in ("agent", "loop", "parallel", "fan_out") for step in steps):
+            client.note(_FULL_AUTO)
+            said.touch(0o600)
+
+
+def _list(client: Client, values: Values) -> list[Document]:
+    project_id = values.get("project") and lookup.project(client, values["project"])["id"]
+    query = given(values, "state", "archived", "limit", "parent_id", "include_children")
+    tasks: list[Document] = client.get("/tasks", project_id=project_id, **query)
+    return tasks
+
+
+def _path(client: Client, values: Values) -> Document:
+    task = client.get(f"/tasks/{values['id']}")
+    if not task["worktree_path"]:
+        raise InvalidError(f"task {task['id']} is {task['state']}, and has no worktree")
+    return {"path": task["worktree_path"]}
+
+
+def _amend(client: Client, values: Values) -> Document:
+    body = given(values, "priority", "max_task_cost_usd", "max_task_tokens")
+    if not body:
+        raise InvalidError("give --max-cost or --max-tokens")
+    task: Document = client.send("PATCH", f"/tasks/{values['id']}", body)
+    if task["block_reason"] == "cost_limit" and "priority" not in body:
+        client.note(f"Carry on with `vincent task retry {task['id']}`.")
+    return task
+
+
+def _status(client: Client, values: Values) -> Document:
+    task, step = os.environ.get("VINCENT_TASK_ID", ""), os.environ.get("VINCENT_STEP_ID")
+    if not task.isdigit() or not step:
+        raise InvalidError(
+            "this is for a running step to say what it is doing, and VINCENT_TASK_ID is not set here; "
+            "did you mean `vincent daemon status` or `vincent task ls`?"
+        )
+    # The daemon keeps 256 bytes, and a wordy step must not fail for the size of its request.
+    message = " ".join(values["message"] or ())[:2048].encode(errors="replace").decode()
+    reply: Document = client.post(f"/tasks/{task}/steps/{quote(step, safe='')}/status", {"message": message})
+    return reply
+
+
+COMMANDS = (
+    Command(
+        "task add",
+        "queue a task",
+        (
+            Argument("--title", "what the task is", required=True),
+            Argument("--description", "more about it", shown="TEXT"),
+            PROJECT,
+            WORKFLOW,
+            *TASK_FLAGS,
+        ),
+        create,
+        views.created,
+        key="n",
+    ),
+    Command(
+        "task ls",
+        "list tasks, newest first",
+        (
+            Argument("--project", "only this project's, by id or name"),
+            Argument("--state", "only those in these states, with commas between"),
+            Argument("--archived", "the archived ones instead", switch=True),
+            Argument("--limit", "at most this many", shown="N", convert=whole_number),
+            Argument("--parent", "the lanes of this task", key="parent_id", shown="ID", convert=task_id),
+            Argument("--include-children", "lanes too", switch=True),
+        ),
+        _list,
+        views.listing,
+    ),
+    Command(
+        "task show",
+        "show a task and its attempts",
+        (ID,),
+        lambda client, values: client.get(f"/tasks/{values['id']}"),
+        views.detail,
+    ),
+    Command(
+        "task path",
+        "print the path of a task's worktree",
+        (ID,),
+        _path,
+        lambda reply, _: [[Span(reply["path"])]],
+    ),
+    Command(
+        "task priority",
+        "change a waiting task's priority",
+        (ID, Argument("PRIORITY", "a higher one starts first", convert=whole_number, required=True)),
+        _amend,
+        lambda task, _: [[Span(f"Task {task['id']} has priority {task['priority']}.")]],
+    ),
+    Command("task budget", "change a task's caps", (ID, *_CAPS), _amend, views.budget),
+    Command(
+        "status",
+        "from inside a step: say what it is doing",
+        (Argument("MESSAGE", "one short line; an empty one clears it", many=True, required=True),),
+        _status,
+        lambda *_: [],
+    ),
+)

@@ -1,0 +1,37 @@
+"""Rewrites the step that a task is blocked at, in the user's editor."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+
+def edit_file(path: Path | str) -> None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    # As in git, the setting is a piece of shell, and may carry options.
+    if code := subprocess.call(["/bin/sh", "-c", f'{editor} "$@"', editor, str(path)]):
+        raise InvalidError(f"the editor ({editor}) exited with status {code}, so nothing was changed")
+
+
+def edited_step(task: Document) -> dict[str, str]:
+    """The override for a retry. `task` is the detail of a blocked task."""
+    step = task.get("blocked_step", {})
+    key = next((key for key in ("prompt", "run") if key in step), None)
+    if key is None:
+        raise InvalidError(f"task {task['id']} is not blocked at an agent or command step of its workflow")
+    with tempfile.TemporaryDirectory(prefix="vincent-edit-") as directory:
+        path = Path(directory, f"{step['id']}.{'md' if key == 'prompt' else 'sh'}")
+        path.write_text(step[key].rstrip("\n") + "\n", "utf-8")
+        edit_file(path)
+        text = path.read_text("utf-8-sig", "replace").rstrip("\n")
+    if not text.strip():
+        raise InvalidError("the step was left empty, so nothing was changed")
+    return {} if text == step[key].rstrip("\n") else {f"{key}_override": text}

@@ -1,0 +1,91 @@
+"""Follows a task as it runs.
+
+A frame on the task's stream only says that there is more to read. The records themselves come from the
+transcripts, by offset, so none is missed or repeated however far behind the reader is.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Iterator
+
+from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from vincent.client.api import Document
+
+    T = TypeVar("T")
+
+_RECONNECT_FOR = 20.0
+
+
+class Transcripts:
+    """Remembers how much of each attempt has been read."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._offsets: dict[int, int] = {}
+        self._finished: set[int] = set()
+
+    def unread(self, task: Document) -> list[Document]:
+        """The attempts that may have more, in the order in which they began."""
+        return sorted(
+            (run for run in task["steps"] if run["id"] not in self._finished), key=lambda run: run["id"]
+        )
+
+    def read(self, task: Document, run: Document, tail: int | None = None) -> Iterator[list[Document]]:
+        """New normalized records, in batches. `tail` bounds the first reading, in bytes."""
+        offset = self._offsets.get(run["id"])
+        query = {"format": "normalized", "offset": offset, "tail": tail if offset is None else None}
+        try:
+            with self._client.open(
+                "GET", f"/tasks/{task['id']}/steps/{run['id']}/transcript", query=query
+            ) as reply:
+                for piece in pieces(reply):
+                    yield json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
+                self._offsets[run["id"]] = int(reply.headers["X-Next-Offset"])
+        except RefusedError as error:
+            if error.status != 404:  # It ran no process, or its transcript has been removed.
+                raise
+        if run["state"] != "running":
+            self._finished.add(run["id"])
+
+
+def changes(client: Client, task_id: int, *, output: bool) -> Iterator[Document]:
+    """The task now, and again after each event; with `output`, also whenever a transcript has grown."""
+    with client.open("GET", f"/tasks/{task_id}/events") as stream:
+        yield (task := client.get(f"/tasks/{task_id}"))
+        for frames in pieces(stream, b"\n\n"):
+            if frames.startswith(b"id: ") or b"\n\nid: " in frames:
+                yield (task := client.get(f"/tasks/{task_id}"))
+            elif output:
+                yield task
+    raise NoDaemonError("the daemon has stopped")
+
+
+def through_restarts(client: Client, work: Callable[[], T]) -> T:
+    """Does `work`, and begins it again if the daemon goes away and soon comes back."""
+    client.get("/health")
+    while True:
+        try:
+            return work()
+        except NoDaemonError:
+            client.note(f"Lost the daemon; waiting {_RECONNECT_FOR:g}s for it to come back.")
+            _await_daemon(client)
+
+
+def _await_daemon(client: Client) -> None:
+    deadline = time.monotonic() + _RECONNECT_FOR
+    while True:
+        time.sleep(0.2)
+        try:
+            client.get("/health")
+        except NoDaemonError:
+            if time.monotonic() > deadline:
+                raise
+        else:
+            return

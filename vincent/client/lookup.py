@@ -1,0 +1,67 @@
+"""Works out which project the user means."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from vincent.client.api import Client, RefusedError
+from vincent.model.errors import InvalidError
+from vincent.model.text import suggestion
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+
+def repository_around(directory: Path) -> Path | None:
+    directory = directory.resolve()
+    return next((it for it in (directory, *directory.parents) if (it / ".git").exists()), None)
+
+
+def project(client: Client, named: str | None, *, register: bool = False) -> Document:
+    """The one named, or else the repository around the current directory, which `register` may add now."""
+    if named:
+        return _named(client, str(named))
+    if (checkout := repository_around(Path.cwd())) is None:
+        raise InvalidError("this is not inside a git repository; go to one, or pass --project")
+    if found := _registered(client, checkout) or (register and _register(client, checkout)):
+        return found
+    raise InvalidError(f"{checkout} is not registered; run `vincent project add .`, or pass --project")
+
+
+def workflow_scope(client: Client, named: str | None) -> int | None:
+    """The project whose workflows the user expects to see, if any."""
+    if named:
+        return int(_named(client, str(named))["id"])
+    if (checkout := repository_around(Path.cwd())) is None:
+        return None
+    found = _registered(client, checkout)
+    if found is None and (checkout / ".vincent").is_dir():
+        found = _register(client, checkout)
+    return found["id"] if found else None
+
+
+def _named(client: Client, named: str) -> Document:
+    projects: list[Document] = client.get("/projects")
+    by_word = {it["name"]: it for it in projects} | {str(it["id"]): it for it in projects}
+    if named not in by_word:
+        hint = suggestion(named, by_word) or "; `vincent project ls` lists them"
+        raise InvalidError(f"project {named!r} not found{hint}")
+    return by_word[named]
+
+
+def _registered(client: Client, checkout: Path) -> Document | None:
+    if checkout.parent == client.paths.worktrees and checkout.name.isdigit():
+        return _named(client, str(client.get(f"/tasks/{checkout.name}")["project_id"]))
+    return next((it for it in client.get("/projects") if it["path"] == str(checkout)), None)
+
+
+def _register(client: Client, checkout: Path) -> Document:
+    try:
+        added: Document = client.post("/projects", {"path": str(checkout)})
+    except RefusedError as error:
+        if "project_id" not in error.details:  # Otherwise another command has just registered it.
+            raise
+        return _named(client, str(error.details["project_id"]))
+    client.note(f"Registered {checkout} as the project {added['name']}.")
+    return added

@@ -1,0 +1,123 @@
+"""How a command is declared. The CLI makes its parsers from these, and the TUI its keys and its palette."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from vincent.client.api import Client
+    from vincent.client.views.lines import Line
+
+    Values = dict[str, Any]
+
+
+class Argument:
+    """A name with `--` is an option and any other is positional. `key` is what the call finds it under."""
+
+    def __init__(
+        self,
+        name: str,
+        help: str,
+        *,
+        key: str = "",
+        shown: str = "",
+        convert: Callable[[str], object] = str,
+        switch: bool = False,
+        many: bool = False,
+        required: bool = False,
+        short: str = "",
+    ) -> None:
+        self.name = name
+        self.help = help
+        self.key = key or name.lstrip("-").lower().replace("-", "_")
+        self.shown = shown or name.lstrip("-").upper()
+        self.convert = convert
+        self.switch = switch
+        self.many = many
+        self.required = required
+        self.short = short
+
+
+class Verb:
+    """Anything that can be typed after `vincent`."""
+
+    def __init__(self, path: str, help: str, arguments: Sequence[Argument] = ()) -> None:
+        self.path = path
+        self.help = help
+        self.arguments = arguments
+
+
+class Command(Verb):
+    """One exchange with the daemon, and the lines that show its answer at a given width.
+
+    `action` names the task action that it performs, `key` is its key in the TUI, and `confirm` is what the
+    TUI asks first. A command whose first argument is `IDS` is called once for each task, with `id`.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        help: str,
+        arguments: Sequence[Argument],
+        call: Callable[[Client, Values], Any],
+        view: Callable[[Any, int], list[Line]],
+        *,
+        action: str = "",
+        key: str = "",
+        confirm: str = "",
+    ) -> None:
+        super().__init__(path, help, arguments)
+        self.call = call
+        self.view = view
+        self.action = action
+        self.key = key
+        self.confirm = confirm
+
+
+def whole_number(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(f"must be a whole number, not {text!r}") from None
+
+
+def task_id(text: str) -> int:
+    digits = text.removeprefix("#")
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 18):
+        raise ValueError(f"must be a task's number, not {text!r}")
+    return int(digits)
+
+
+def dollars(text: str) -> float:
+    try:
+        return float(text.removeprefix("$"))
+    except ValueError:
+        raise ValueError(f"must be an amount of dollars, not {text!r}") from None
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"must be NAME=VALUE, not {text!r}")
+    return name.strip(), value
+
+
+def given(values: Values, *keys: str) -> Values:
+    """Those of `keys` that the user set."""
+    return {key: value for key in keys if (value := values.get(key)) is not None and value is not False}
+
+
+ID = Argument("ID", "the task", convert=task_id, required=True)
+IDS = Argument("ID", "one or more tasks", key="ids", convert=task_id, required=True, many=True)
+PROJECT = Argument("--project", "an id or a name; by default the repository around you")
+AGENT_CHOICE = (
+    Argument("--agent", "the agent; `vincent agents` lists them"),
+    Argument("--model", "the agent's model"),
+    Argument("--effort", "the agent's reasoning effort"),
+)
+FIELD = Argument(
+    "--field", "a value for the workflow; repeat for more", key="fields", shown="K=V", convert=pair, many=True
+)

@@ -1,0 +1,41 @@
+"""Agents."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_ABILITIES = {"supports_input": "ask", "supports_steer": "steer", "supports_resume": "resume"}
+
+
+def state(agent: Document) -> Span:
+    if not agent["available"]:
+        return Span("not installed", DIM)
+    if (quota := agent["quota"]) and quota["spent"]:
+        word = "until" if quota["resets_at_reported"] else "next try"
+        return Span(f"usage limit, {word} {figures.local_time(quota['resets_at'])}", WARN)
+    if agent["logged_in"] is False:
+        return Span("not signed in", BAD)
+    return Span("probe failed", WARN) if agent.get("error") else Span("ready", GOOD)
+
+
+def listing(reply: Document, cells: int) -> list[Line]:
+    agents = reply["agents"]
+    rows = [
+        (
+            Span(agent["name"] + (" (default)" if agent["default"] and agent["available"] else ""), BOLD),
+            state(agent),
+            Span(agent.get("version", "")),
+            Span(" ".join(word for key, word in _ABILITIES.items() if agent[key] and agent["available"])),
+            Span(" ".join(model["value"] for model in agent["models"] if agent["available"]), DIM),
+        )
+        for agent in agents
+    ]
+    problems = [
+        [Span(f"{agent['name']}: {agent['probe_error']}", WARN)] for agent in agents if agent["probe_error"]
+    ]
+    return table(("AGENT", "STATE", "VERSION", "CAN", "MODELS"), rows, cells, "MODELS") + problems

@@ -1,0 +1,88 @@
+"""Styled text. Everything shown passes through `Span`, which is where control characters end."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+# The styles that a front end must be able to draw, besides the plain "".
+BOLD, DIM, GOOD, BAD, WARN, INFO = "bold", "dim", "good", "bad", "warn", "info"
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,4096}(?:\x07|\x1b\\)|[ -/]*[0-~])")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_GAP = "  "
+
+
+class Span:
+    __slots__ = ("style", "text")
+
+    def __init__(self, text: object, style: str = "") -> None:
+        text = str(text)
+        if not text.isprintable():
+            text = _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text).replace("\n", " ").expandtabs(4))
+        self.text: str = text
+        self.style = style
+
+
+Line = list[Span]
+
+
+def width(text: str) -> int:
+    """In terminal cells."""
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def fitted(text: str, cells: int) -> str:
+    """Cut with an ellipsis if it is wider than `cells`."""
+    if width(text[: cells * 4 + 1]) <= cells:
+        return text
+    used = 0
+    for index, char in enumerate(text):
+        if (used := used + _cells(char)) >= cells:
+            return f"{text[:index]}…" if cells > 0 else ""
+    return text
+
+
+def paragraph(text: str, style: str = "", indent: str = "") -> list[Line]:
+    return [[Span(indent), Span(line, style)] for line in text.strip("\n").split("\n")]
+
+
+def table(
+    headings: Sequence[str], rows: Sequence[Sequence[Span]], cells: int, flexible: str = ""
+) -> list[Line]:
+    """Columns with nothing in them are left out. The `flexible` one gives way to fit in `cells`."""
+    columns = [n for n in range(len(headings)) if any(row[n].text for row in rows)]
+    grid = [[Span(headings[n], DIM) for n in columns], *([row[n] for n in columns] for row in rows)]
+    widths = [max(width(row[n].text) for row in grid) for n in range(len(columns))]
+    for n, heading in enumerate(grid[0]):
+        if heading.text == flexible:
+            others = sum(widths) - widths[n] + len(_GAP) * (len(widths) - 1)
+            widths[n] = min(widths[n], max(cells - others, 16))
+    return [_row(row, widths) for row in grid]
+
+
+def facts(pairs: Iterable[tuple[str, object]]) -> list[Line]:
+    """Labels and values, leaving out empty ones."""
+    shown = [(label, value) for label, value in pairs if value]
+    column = max((len(label) for label, _ in shown), default=0)
+    return [
+        [Span(f"{label:{column}}{_GAP}", DIM), value if isinstance(value, Span) else Span(value)]
+        for label, value in shown
+    ]
+
+
+def _row(row: Sequence[Span], widths: Sequence[int]) -> Line:
+    line = []
+    for span, cells in zip(row, widths, strict=True):
+        text = fitted(span.text, cells)
+        line += [Span(text, span.style), Span(" " * (cells - width(text)) + _GAP)]
+    while line and not line[-1].text.strip():
+        line.pop()
+    return line
+
+
+def _cells(char: str) -> int:
+    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1

@@ -1,0 +1,34 @@
+"""Projects."""
+
+from __future__ import annotations
+
+from vincent.client.views.lines import BOLD, DIM, Line, Span, facts, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+
+def listing(projects: list[Document], cells: int) -> list[Line]:
+    if not projects:
+        return [[Span("No projects. Register one with: vincent project add PATH", DIM)]]
+    keys = ("name", "default_branch", "default_workflow", "max_parallel_tasks", "path")
+    rows = [(Span(project["id"], BOLD), *(Span(project[key] or "") for key in keys)) for project in projects]
+    return table(("ID", "NAME", "BRANCH", "WORKFLOW", "MAX", "PATH"), rows, cells)
+
+
+def detail(project: Document, cells: int) -> list[Line]:
+    about = [
+        ("Path", project["path"]),
+        ("Default branch", project["default_branch"]),
+        ("Workflow", project["default_workflow"]),
+        ("Max parallel", project["max_parallel_tasks"]),
+        ("Branch template", project["branch_template"]),
+    ]
+    return [[Span(f"Project {project['id']}: {project['name']}", BOLD)], *facts(about)]
+
+
+def removed(project: Document, cells: int) -> list[Line]:
+    return [
+        [Span(f"Removed the project {project['name']}. The repository itself stays at {project['path']}.")]
+    ]

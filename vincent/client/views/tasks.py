@@ -1,0 +1,217 @@
+"""Tasks and their attempts."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
+from vincent.model.states import NEEDS_PERSON
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+STYLES = {
+    **dict.fromkeys(("running", "awaiting_children"), INFO),
+    **dict.fromkeys(("awaiting_input", "awaiting_gate", "paused", "interrupted"), WARN),
+    **dict.fromkeys(("blocked", "failed", "rejected"), BAD),
+    **dict.fromkeys(("done", "succeeded", "approved"), GOOD),
+    **dict.fromkeys(("aborted", "archived", "skipped", "stopped"), DIM),
+}
+
+
+def state(task: Document) -> Span:
+    why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
+    if task["queued_reason"] and task["admit_not_before"]:
+        why += f" until {figures.local_time(task['admit_not_before'])}"
+    return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
+
+
+def progress(task: Document) -> str:
+    done, total = task["current_step"], task["step_total"]
+    if task["step_name"] and done >= total:
+        return f"follow-up {task['step_name']}".removesuffix(" follow_up")
+    words = [f"{min(done + 1, total)}/{total}", task["step_name"]]
+    if loop := task.get("loop"):
+        words.append(
+            f"pass {loop['iteration']}" + (f"/{loop['max_iterations']}" if loop["driver"] == "count" else "")
+        )
+    if (lanes := task.get("children")) and task["state"] == "awaiting_children":
+        words.append(f"lanes {lanes['settled']}/{lanes['total']}")
+    return " ".join(filter(None, words))
+
+
+def lanes_needing_a_person(task: Document) -> list[int]:
+    return sorted(lane for name in NEEDS_PERSON for lane in task.get("children", {}).get(name, ()))
+
+
+def listing(tasks: list[Document], cells: int) -> list[Line]:
+    if not tasks:
+        return [[Span('No tasks. Start one with: vincent run "what to do"', DIM)]]
+    several = len({task["project_id"] for task in tasks}) > 1
+    rows = [
+        (
+            Span(task["id"], BOLD),
+            state(task),
+            Span(progress(task)),
+            Span(figures.elapsed(task), DIM),
+            Span(figures.cost(task)),
+            Span(task["project_name"] if several else ""),
+            Span(task["title"] + (f" · {task['status_message']}" if _is_speaking(task) else "")),
+        )
+        for task in tasks
+    ]
+    return table(("ID", "STATE", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE")
+
+
+def detail(task: Document, cells: int) -> list[Line]:
+    choice = (task[f"{key}_override"] for key in ("agent", "model", "effort"))
+    lanes = task.get("children", {}).get("by_state", {})
+    about = [
+        ("State", state(task)),
+        ("Step", progress(task)),
+        ("Status", _is_speaking(task) and task["status_message"]),
+        ("Project", task["project_name"]),
+        ("Workflow", task["workflow"]),
+        ("Branch", f"{task['branch_name']} (from {task['base_branch']})"),
+        ("Worktree", task["worktree_path"]),
+        ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
+        ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
+        ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
+        ("Agent", " ".join(filter(None, (*choice, task["restricted"] and "(restricted)")))),
+        ("Priority", task["priority"]),
+        ("Fields", ", ".join(f"{name}={value}" for name, value in task.get("fields", {}).items())),
+        ("Cost", figures.cost(task)),
+        ("Tokens", figures.tokens(task)),
+        ("Budget", _caps(task)),
+        ("Created", figures.local_time(task["created_at"])),
+        ("Time", figures.elapsed(task)),
+        ("Actions", ", ".join(task["available_actions"])),
+    ]
+    sections = [
+        [[Span(f"Task {task['id']}: {task['title']}", BOLD)], *facts(about)],
+        paragraph(task["description"]) if task["description"] else [],
+        attempts(task["steps"], cells) if task["steps"] else [],
+        need(task),
+    ]
+    return [line for section in sections if section for line in ([], *section)][1:]
+
+
+def attempts(runs: list[Document], cells: int) -> list[Line]:
+    rows = [
+        (
+            Span(run["id"], DIM),
+            Span(run_name(run)),
+            Span(run["attempt"]),
+            run_state(run),
+            Span(run["agent"] or ""),
+            Span(figures.elapsed(run), DIM),
+            Span(figures.cost(run)),
+            Span(_gist(run)),
+        )
+        for run in sorted(runs, key=lambda run: run["id"])
+    ]
+    return table(("RUN", "STEP", "TRY", "STATE", "AGENT", "TIME", "COST", "SUMMARY"), rows, cells, "SUMMARY")
+
+
+def run_name(run: Document) -> str:
+    return str(run["step_name"]) + (f" [{run['loop_item'] or run['iteration']}]" if run["iteration"] else "")
+
+
+def run_state(run: Document) -> Span:
+    why = run["failure_reason"] if run["failure_reason"] != run["state"] else None
+    return Span(f"{run['state']} ({why})" if why else run["state"], STYLES.get(run["state"], ""))
+
+
+def need(task: Document) -> list[Line]:
+    """What the task wants of a person, and the command that gives it."""
+    number = task["id"]
+    if task["state"] == "blocked":
+        return paragraph(task["block_message"], BAD)
+    if task["state"] == "awaiting_gate":
+        return [
+            *gate(task),
+            [Span(f"Decide with `vincent task approve {number}` or `vincent task reject {number}`.", WARN)],
+        ]
+    if task["state"] == "awaiting_input":
+        return [*enquiry(task["pending_input"]), [Span(f"Reply with `vincent task answer {number}`.", WARN)]]
+    if task["state"] == "paused":
+        return [[Span(f"Let it go on with `vincent task resume {number}`.", WARN)]]
+    return [
+        [Span(f"A lane needs you: `vincent task show {lane}`.", WARN)]
+        for lane in lanes_needing_a_person(task)
+    ]
+
+
+def gate(task: Document) -> list[Line]:
+    run = max(task["steps"], key=lambda run: run["id"])
+    instructions = paragraph(run["result_summary"], indent="  ") if run["result_summary"] else []
+    return [[Span(f"Task {task['id']} waits at the gate {run['step_name']}.", BOLD)], *instructions]
+
+
+def enquiry(pending: Document) -> list[Line]:
+    if permission := pending.get("permission"):
+        return [
+            [Span(f"The agent asks to use {permission['tool']}:", BOLD)],
+            *paragraph(permission["summary"], indent="  "),
+        ]
+    return [line for asked in pending["questions"] for line in question(asked)]
+
+
+def question(asked: Document) -> list[Line]:
+    options = [[Span(f"  {n}. ", DIM), Span(option)] for n, option in enumerate(asked.get("options", ()), 1)]
+    return [*paragraph(asked["text"], BOLD), *options]
+
+
+def outcome(task: Document, cells: int) -> list[Line]:
+    """One line on where a command has left a task."""
+    line = [Span(f"Task {task['id']} is "), state(task), Span(".")]
+    if delivery := task.get("delivery"):
+        line.append(
+            Span(
+                " The agent has the message."
+                if delivery == "live"
+                else " Its next agent prompt will carry the message."
+            )
+        )
+    if branch := task.get("branch"):
+        fate = {"deleted": "was deleted: it had no commits of its own", "has_commits": "is kept"}
+        line.append(
+            Span(
+                f" The branch {branch['name']} {fate.get(branch['result']) or 'is kept: ' + branch['error']}."
+            )
+        )
+    return [line]
+
+
+def created(task: Document, cells: int) -> list[Line]:
+    return [
+        [
+            Span(f"Task {task['id']}", BOLD),
+            Span(" is "),
+            state(task),
+            Span(f", for the branch {task['branch_name']}."),
+        ]
+    ]
+
+
+def budget(task: Document, cells: int) -> list[Line]:
+    return [[Span(f"Task {task['id']} may use {_caps(task) or 'as much as config.yaml allows'}.")]]
+
+
+def _caps(task: Document) -> str:
+    usd, tokens = task["max_task_cost_usd"], task["max_task_tokens"]
+    return " and ".join(filter(None, (usd and figures.money(usd), tokens and f"{tokens:,} tokens")))
+
+
+def _is_speaking(task: Document) -> bool:
+    return bool(task["status_message"]) and task["state"] in ("running", "awaiting_input")
+
+
+def _gist(run: Document) -> str:
+    said = (
+        run["failure_message"]
+        or (run["status_message"] if run["state"] == "running" else "")
+        or run["result_summary"]
+    )
+    lines = str(said).strip().split("\n")
+    return lines[-1] if run["step_type"] == "command" and not run["failure_message"] else lines[0]

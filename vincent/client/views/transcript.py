@@ -1,0 +1,89 @@
+"""An attempt's normalized records, as a person wants to read them."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures, tasks
+from vincent.client.views.lines import BAD, BOLD, DIM, INFO, WARN, Line, Span, paragraph
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_INDENT = "  "
+
+
+def opening(run: Document) -> Line:
+    details = (run["agent"], run["model"], run["attempt"] > 1 and f"attempt {run['attempt']}")
+    about = ", ".join(filter(None, details))
+    return [Span("▸ ", INFO), Span(tasks.run_name(run), BOLD), Span(f" ({about})" if about else "", DIM)]
+
+
+def closing(run: Document) -> Line:
+    state = tasks.run_state(run)
+    mark = {"succeeded": "✓", "approved": "✓", "failed": "✗", "rejected": "✗"}.get(run["state"], "-")
+    spent = ", ".join(filter(None, (run["transcript_path"] and figures.elapsed(run), figures.cost(run))))
+    return [
+        Span(f"{mark} {tasks.run_name(run)} {state.text}", state.style),
+        Span(f" {spent}" if spent else "", DIM),
+    ]
+
+
+def record(it: Document, verbose: bool = False) -> list[Line]:
+    """`verbose` adds prompts, thinking, tools' results and lines that no parser knows."""
+    match it["type"]:
+        case "vincent.output":
+            # A terminal would show only what follows a progress bar's last carriage return.
+            return [[Span(_INDENT), Span(it["text"].rstrip("\r").rpartition("\r")[2])]]
+        case "agent.output" if it["text"].strip():
+            return paragraph(it["text"], indent=_INDENT)
+        case "agent.tool_use":
+            return [
+                [Span(f"{_INDENT}● {tool['name']} ", INFO), Span(tool.get("summary", ""), DIM)]
+                for tool in it["tools"]
+            ]
+        case "agent.tool_result":
+            results = [
+                result
+                for result in it["results"]
+                if result.get("is_error") or (verbose and result.get("summary"))
+            ]
+            return [
+                [Span(f"{_INDENT}  └ {it.get('summary', 'failed')}", BAD if it.get("is_error") else DIM)]
+                for it in results
+            ]
+        case "agent.error":
+            return paragraph(it["message"], WARN, _INDENT)
+        case "vincent.error":
+            return paragraph(it["error"], BAD, _INDENT)
+        case "vincent.command_started":
+            return _command(it, verbose)
+        case "vincent.input_request":
+            return paragraph(f"? {it['summary']}", WARN, _INDENT)
+        case "vincent.input_response":
+            return paragraph(f"> {_response(it)}", WARN, _INDENT)
+        case "vincent.steer":
+            return paragraph(f"> {it['text']}", WARN, _INDENT)
+        case "vincent.step_started" if it.get("resumes") and not verbose:
+            return paragraph("continues its earlier conversation", DIM, _INDENT)
+        case "vincent.step_started" if verbose and it.get("prompt"):
+            return paragraph(it["prompt"], DIM, f"{_INDENT}> ")
+        case "agent.thinking" | "agent.raw" | "vincent.debug" if verbose:
+            return paragraph(str(it.get("text") or it.get("line") or it.get("argv")), DIM, _INDENT)
+    return []
+
+
+def _command(it: Document, verbose: bool) -> list[Line]:
+    first, *rest = it["command"].strip().split("\n")
+    sign = "check $" if it["phase"] == "check" else "$"
+    lines = [[Span(f"{_INDENT}{sign} {first}{' …' if rest and not verbose else ''}", DIM)]]
+    values = [f"{name}={value}" for name, value in it.get("variables", {}).items()]
+    return lines + [[Span(f"{_INDENT}  {line}", DIM)] for line in (rest + values if verbose else ())]
+
+
+def _response(it: Document) -> str:
+    if it["source"] != "user":
+        return "told that nobody is there"
+    answers = [
+        answer if isinstance(answer, str) else ", ".join(answer) for answer in it.get("answers", {}).values()
+    ]
+    return "; ".join(answers) or ("allowed" if it["allow"] else "denied")

@@ -1,0 +1,112 @@
+"""Workflows: the registry, findings, and what a task would be given."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures, graph
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_RENDERED = ("if", "for_each", "prompt", "run", "check", "instructions", "message")
+
+
+def listing(reply: Document, cells: int) -> list[Line]:
+    entries = reply["workflows"]
+    rows = [
+        (Span(it["name"], BOLD), Span(it["scope"]), Span(len(it["steps"]) or ""), _condition(it))
+        for it in entries
+    ]
+    problems = [line for it in entries if it.get("errors") for line in findings(it["file"], it)]
+    return table(("NAME", "SCOPE", "STEPS", "DESCRIPTION"), rows, cells, "DESCRIPTION") + (
+        [[], *problems] if problems else []
+    )
+
+
+def detail(entry: Document, cells: int) -> list[Line]:
+    about = [
+        ("Description", entry["description"]),
+        ("File", entry["file"] or "built in"),
+        ("Platforms", ", ".join(entry.get("platforms", ()))),
+        *(("Field", _field(field)) for field in entry["fields"]),
+        *(
+            ("Default", f"{key}: {value}")
+            for key, value in (entry["definition"] or {}).get("defaults", {}).items()
+        ),
+    ]
+    drawn = [[], *drawing(entry, cells)] if entry["definition"] else []
+    return [
+        [Span(entry["name"], BOLD)],
+        *facts(about),
+        *drawn,
+        *findings(entry["file"] or entry["name"], entry),
+    ]
+
+
+def drawing(entry: Document, cells: int) -> list[Line]:
+    text = (
+        entry["mermaid"].rstrip("\n").split("\n")
+        if "mermaid" in entry
+        else graph.text_graph(entry["definition"])
+    )
+    return [[Span(line)] for line in text]
+
+
+def findings(file: str, report: Document) -> list[Line]:
+    """As compilers write them, so that an editor can jump to each."""
+    return [
+        [
+            Span(f"{file}:{finding['line']}: " if "line" in finding else f"{file}: ", BOLD),
+            Span(f"{kind}: ", style),
+            Span(f"{finding['path']}: " if "path" in finding else "", DIM),
+            Span(finding["message"]),
+        ]
+        for kind, style in (("error", BAD), ("warning", WARN))
+        for finding in report.get(f"{kind}s", ())
+    ]
+
+
+def verdict(file: str, report: Document) -> list[Line]:
+    errors = figures.counted(len(report["errors"]), "error")
+    return [
+        *findings(file, report),
+        [Span(f"{file}: "), Span("valid", GOOD) if report["valid"] else Span(errors, BAD)],
+    ]
+
+
+def rendering(reply: Document, cells: int) -> list[Line]:
+    lines: list[Line] = []
+    for step in reply["steps"]:
+        indent = "  " * step["depth"]
+        about = ", ".join(
+            filter(None, (step["type"], *(step.get(key) for key in ("agent", "model", "effort"))))
+        )
+        lane = f"lane {step['lane']}: " if step.get("lane") else ""
+        lines += [[], [Span(f"{indent}{lane}", DIM), Span(step["id"], BOLD), Span(f" ({about})", DIM)]]
+        for key in (key for key in _RENDERED if step.get(key)):
+            text = step[key] if isinstance(step[key], str) else "\n".join(map(str, step[key]))
+            lines += [[Span(f"{indent}  {key}:", INFO)], *paragraph(text, indent=f"{indent}    ")]
+        for name, value in step.get("variables", {}).items():
+            lines.append([Span(f"{indent}  {name}=", DIM), Span(value)])
+        lines += paragraph(step["error"], BAD, f"{indent}  ") if step.get("error") else []
+    return lines[1:]
+
+
+def _condition(entry: Document) -> Span:
+    if entry.get("errors"):
+        return Span(figures.counted(len(entry["errors"]), "error"), BAD)
+    if not entry["platform_supported"]:
+        return Span(f"only for {', '.join(entry['platforms'])}", WARN)
+    return Span(entry["description"])
+
+
+def _field(field: Document) -> str:
+    notes = (
+        " | ".join(field.get("values", ())) or field["type"],
+        field["required"] and "required",
+        field.get("default") and f"default {field['default']}",
+        field.get("pattern"),
+    )
+    words = field.get("description") or field.get("label")
+    return f"{field['name']} ({', '.join(filter(None, notes))})" + (f": {words}" if words else "")
