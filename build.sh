@@ -1,0 +1,67 @@
+#!/bin/sh
+# Builds and tests vincent, in a virtual environment of its own. Needs Python 3.11 or newer, and git.
+set -eu
+cd "$(dirname "$0")"
+
+usage() {
+    cat <<'USAGE'
+./build.sh                       build dist/vincent
+./build.sh demo [--agent NAME]   take a sample repository from a failing test to a checked commit
+./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
+./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
+Set PYTHON to choose the interpreter.
+USAGE
+}
+
+# Installs requirements/$1.txt, unless the environment already has exactly those.
+prepare() {
+    python=${PYTHON:-python3}
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        { echo "build.sh: needs Python 3.11 or newer; set PYTHON to one" >&2; exit 1; }
+    interpreter=$("$python" -c 'import os, sys; print(sys.version, sys.base_prefix, os.getcwd())')
+    if [ "$(cat .venv/interpreter 2>/dev/null)" != "$interpreter" ]; then
+        "$python" -m venv --clear .venv
+        echo "$interpreter" >.venv/interpreter
+    fi
+    wanted=$(cat requirements/*.txt)
+    if [ "$(cat ".venv/$1.installed" 2>/dev/null)" != "$wanted" ]; then
+        echo "Installing the $1 tools into .venv" >&2
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "requirements/$1.txt"
+        echo "$wanted" >".venv/$1.installed"
+    fi
+    PATH=$PWD/.venv/bin:$PATH
+}
+
+command=${1:-build}
+[ $# -eq 0 ] || shift
+case $command in
+build)
+    prepare build
+    python scripts/pack.py
+    ;;
+demo)
+    prepare build
+    python scripts/pack.py
+    exec python scripts/demo.py "$@"
+    ;;
+test)
+    prepare test
+    ruff check .
+    ruff format --check --quiet .
+    # Apart, since mypy takes the package and vincent.py for one module and would skip the file.
+    mypy vincent scripts
+    mypy vincent.py
+    python scripts/pack.py
+    exec pytest --quiet --numprocesses=4 --dist=worksteal "$@"
+    ;;
+test-agents)
+    prepare test
+    python scripts/pack.py
+    exec scripts/test-agents.sh "$@"
+    ;;
+-h | --help | help) usage ;;
+*)
+    usage >&2
+    exit 1
+    ;;
+esac

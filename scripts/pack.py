@@ -1,0 +1,79 @@
+"""Packs vincent and its pure-Python dependencies into one file. The same tree gives the same bytes."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import distribution
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+_PACKED = (".py", ".sql", ".yaml")
+_EPOCH = 315532800  # 1980, the earliest time that a zip file can hold.
+
+
+def pack(target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        site, archive = Path(scratch, "site-packages"), Path(scratch, "vincent")
+        for name, source in _files().items():
+            (site / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, site / name)
+        (site / "vincent/stamp.py").write_text(_stamp(), "utf-8")
+        for path in site.rglob("*"):
+            path.chmod(0o755 if path.is_dir() else 0o644)
+        # -I keeps a user's PYTHONPATH from shadowing what is packed here.
+        options = ["--reproducible", "--compile-pyc", "--python=/usr/bin/env -S python3 -I"]
+        subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "shiv",
+                *options,
+                "--site-packages",
+                site,
+                "-e",
+                "vincent.launch:main",
+                "-o",
+                archive,
+            ],
+            env=os.environ | {"SOURCE_DATE_EPOCH": str(_EPOCH)},
+            check=True,
+        )
+        archive.chmod(0o755)
+        archive.replace(target)
+
+
+def _files() -> dict[Path, Path]:
+    """Source and licences only: C extensions would tie the file to one Python, and both have fallbacks."""
+    files = {path.relative_to(ROOT): path for path in (ROOT / "vincent").rglob("*") if path.suffix in _PACKED}
+    files[Path("licenses/vincent/LICENSE")] = ROOT / "LICENSE"
+    lines = (ROOT / "requirements/runtime.txt").read_text("utf-8").splitlines()
+    for name in (line.partition("==")[0] for line in lines if "==" in line):
+        for file in distribution(name).files or ():
+            if file.suffix == ".py":
+                files[Path(file)] = Path(file.locate())
+            elif file.name.startswith("LICENSE"):
+                files[Path("licenses", name, file.name)] = Path(file.locate())
+    return files
+
+
+def _stamp() -> str:
+    """The commit's time and not the build's, so that building twice changes nothing."""
+    done = subprocess.run(
+        ["git", "log", "-1", "--format=%h %ct", "--abbrev=12"], cwd=ROOT, capture_output=True, text=True
+    )
+    if done.returncode:
+        return (ROOT / "vincent/stamp.py").read_text("utf-8")
+    commit, seconds = done.stdout.split()
+    return (
+        f"COMMIT = {commit!r}\nBUILT = {time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(int(seconds)))!r}\n"
+    )
+
+
+if __name__ == "__main__":
+    destination = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "dist/vincent"
+    pack(destination)
+    print(f"Built {os.path.relpath(destination)} ({destination.stat().st_size // 1024} KB)", file=sys.stderr)

@@ -1,0 +1,43 @@
+import itertools
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.daemon import BUILT, Daemon  # noqa: E402
+from tests.support.waiting import Latch  # noqa: E402
+
+
+@pytest.fixture
+def site(tmp_path):
+    """Directories and a repository, with no daemon yet."""
+    made = Daemon(tmp_path / "site")
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def daemon(site):
+    return site.start()
+
+
+@pytest.fixture
+def built(site, tmp_path_factory):
+    """As `site`, with dist/vincent in place of the checkout."""
+    site.program = BUILT
+    site.env["SHIV_ROOT"] = str(tmp_path_factory.getbasetemp() / "shiv")
+    return site
+
+
+@pytest.fixture
+def latch(tmp_path):
+    """Makes latches, and opens them all at the end so that no shell is left waiting."""
+    numbers, made = itertools.count(), []
+
+    def make():
+        made.append(Latch(tmp_path / f"latch{next(numbers)}"))
+        return made[-1]
+
+    yield make
+    for it in made:
+        it.open()
