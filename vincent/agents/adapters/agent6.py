@@ -28,8 +28,14 @@ from vincent.model.questions import Answer, PendingInput, Permission, Question
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
 
-# The task has a branch already, and what earlier steps left uncommitted is part of the work.
-_GIT_SETTINGS = '[git]\nbranch_per_run = false\ncommit_per_turn = false\ndirty_tree = "include"\n'
+# The task has a branch already, and what earlier steps left uncommitted is part of the work. agent6 will
+# not start without an identity to commit as, even when it makes no commits.
+_GIT_SETTINGS = """[git]
+branch_per_run = false
+commit_per_turn = false
+dirty_tree = "include"
+commit = {name = "vincent", email = "vincent@localhost"}
+"""
 _ASK_BEFORE_COMMANDS = '[sandbox]\nrun_commands = "ask"\n'
 _OLDER_NAMES = {"session.end": "session.stop", "role.result": "model.result"}
 _FINISHED = frozenset(
