@@ -79,7 +79,7 @@ class Link(Protocol):
         """Returns at once. `reply` is called later, on the same thread, with None if nobody is there."""
 
     def inquire(self, *arguments: str) -> Captured | None:
-        """Runs the same CLI beside the agent, in its directory and environment."""
+        """Runs the same CLI beside the agent, with its configured args, directory and environment."""
 
 
 class Conversation(ABC):

@@ -10,7 +10,7 @@ from vincent.engine.attempt import Attempt
 from vincent.engine.desk import Enquiry
 from vincent.engine.recording import Recording
 from vincent.engine.supervision import step_environment, watching
-from vincent.model.errors import ReasonedError
+from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.permissions import OnInput
 from vincent.model.questions import Answer, PendingInput
 from vincent.model.reasons import Reason
@@ -44,7 +44,7 @@ class Session:
         self._attempt = attempt
         self._step = step
         self._agent = agent
-        self._command = command
+        self._command = (*command, *agent.arguments)
         self._clock = clock
         self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
         self._desk = attempt.job.desk
@@ -67,6 +67,7 @@ class Session:
             self._withdraw()
             with suppress(ReasonedError):
                 self._hear()  # A stopped agent may still have said what it used.
+            self._return_steers()
             outcome.output = recording.both.text
             outcome.result_cut = not conversation.speaks_json and recording.tails["stdout"].cut
         tails = recording.tails
@@ -108,7 +109,7 @@ class Session:
 
     def _converse(self) -> None:
         conversation = self._conversation
-        argv = [*self._command, *self._agent.arguments, *conversation.arguments()]
+        argv = [*self._command, *conversation.arguments()]
         unavailable, give_up_at = Reason.AGENT_UNAVAILABLE, _NEVER
         with (
             watching(
@@ -171,6 +172,12 @@ class Session:
         if self._desk.steered and (text := self._desk.take_steer()):
             self._attempt.transcript.note("steer", text=text)
             self._conversation.steer(text)
+
+    def _return_steers(self) -> None:
+        """What the agent ended without reading waits for the task's next prompt."""
+        for text in self._conversation.unheard_steers:
+            with suppress(ConflictError):  # A cancelled task has no next prompt.
+                self._desk.steer(text)
 
     def _withdraw(self) -> None:
         if unanswered := list(self._open):
