@@ -12,12 +12,13 @@ from vincent.settings.config import Config
 from vincent.store import tasks
 from vincent.workflow import branch_names, fields
 from vincent.workflow.loading import to_text
-from vincent.workflow.resolution import lane_workflow, overlay
+from vincent.workflow.resolution import lane_choice, lane_workflow
 from vincent.workflow.schema import FanOutStep, Lane, Workflow, walk
 
 
 def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> None:
-    config = job.services.config()
+    catalog = job.services.catalog()
+    config = catalog.config
     rules = (
         branch_names.rule(None, job.project.branch_template, config),
         branch_names.rule(None, None, Config()),
@@ -38,7 +39,7 @@ def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> Non
                 facts = namer.name(rules[1], facts)[0]
             row = {
                 **vars(facts),
-                **naming.override_columns(overlay(lane, job.choice)),
+                **naming.override_columns(lane_choice(lane, step, job.choice, job.workflow, catalog)),
                 **cursor.at(workflow, 0, config),
                 "project_id": parent.project_id,
                 "state": State.QUEUED,

@@ -41,10 +41,9 @@ class Actions:
     def act(self, task_id: int, action: Action, body: object) -> Extras:
         shape, function = _ACTIONS[action]
         with self._turn(task_id):
-            request: object = shapes.require(shape, body)
             with self._services.store.read() as db:
                 task = tasks.allowing(db, task_id, action)
-            return function(Subject(self._services, self._scheduler, task), request)
+            return function(Subject(self._services, self._scheduler, task), shapes.require(shape, body))
 
     @contextmanager
     def _turn(self, task_id: int) -> Iterator[None]:

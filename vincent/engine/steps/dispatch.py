@@ -21,8 +21,7 @@ def perform(step: BaseStep, job: Job, place: Place) -> None:
 def run_step(step: BaseStep, job: Job, place: Place) -> bool:
     """False if the step stopped the steps after it, as a condition or a break can."""
     if not job.ledger.passed(step, place):
-        # A group's timeout is for all its members together, so it takes no default meant for one.
-        perform(step if isinstance(step, GroupStep) else with_defaults(step, job.workflow), job, place)
+        perform(with_defaults(step, job.workflow), job, place)
     if isinstance(step, GroupStep):
         job.ledger.pass_group(step)
     row = job.ledger.passed(step, place)

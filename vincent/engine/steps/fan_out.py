@@ -99,10 +99,10 @@ def _settle_conflict(attempt: Attempt, step: FanOutStep, culprit: str) -> None:
             if (resolved := job.ledger.passed(resolver, place)) and resolved.state == "succeeded":
                 files = commits.with_conflict_markers(worktree)
                 tried = f" (step {resolver.id!r} left conflict markers)"
-        if not files:
-            worktree.run("add", "--all")
     if files:
         raise ReasonedError(
             Reason.MERGE_CONFLICT, f"merging {culprit} conflicts in {', '.join(files)}{tried}"
         )
+    # It is the files that were found free of markers, and the index may still hold some.
+    worktree.run("add", "--all" if tried else "--update")
     commits.conclude_merge(worktree)
