@@ -1,0 +1,116 @@
+"""`vincent run`."""
+
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.steps import command, gate, lane, step
+from tests.support.terminal import Terminal
+
+
+def test_one_command_goes_from_no_daemon_to_a_checked_commit_on_a_branch(built):
+    built.script_agent("if grep -q 'flag is missing'; then echo flag > feature; fi; echo did it")
+    built.repository.git("checkout", "-q", "-b", "topic")
+    built.repository.commit({"topic": ""})
+    built.repository.write({"sub/scratch": "not committed"})
+    check = "test -e feature || { echo flag is missing; false; }"
+    done = built.cli("run", "add a --json flag", "--check", check, cwd=built.repository.path / "sub")
+    assert done.returncode == 0, done.stderr
+    story = [
+        "did it",
+        "  flag is missing",
+        "failed (check_failed)",
+        "attempt 2",
+        "run succeeded",
+        "1 file changed, +1 -0",
+    ]
+    assert sorted(story, key=done.stdout.index) == story
+    assert "git merge vincent/1-add-a-json-flag" in done.stdout
+    for note in ("uncommitted changes", "Started the daemon", "Registered", "full-auto"):
+        assert note in done.stderr
+    assert (
+        built.repository.git("log", "--format=%s", "topic..vincent/1-add-a-json-flag") == "add a --json flag"
+    )
+    assert built.repository.git("ls-tree", "--name-only", "vincent/1-add-a-json-flag").split() == [
+        "README",
+        "feature",
+        "topic",
+    ]
+    assert "full-auto" not in built.cli("run", "again").stderr
+
+
+def test_a_check_that_never_passes_commits_nothing_and_exits_3(daemon):
+    done = daemon.cli("run", "--command", "touch new", "--check", "false", "--json")
+    task = json.loads(done.stdout)
+    assert (done.returncode, task["block_reason"], len(task["steps"])) == (3, "check_failed", 3)
+    assert daemon.repository.git("rev-list", "--count", task["branch_name"]) == "1"
+
+
+def test_a_run_that_changed_nothing_says_so(daemon):
+    assert "No files changed" in daemon.cli("run", "--command", "true").stdout
+
+
+def test_text_reaches_the_agent_as_typed_however_long_and_odd(daemon):
+    daemon.script_agent("cat > prompt")
+    text = "word " * 30 + "{{ task.title }} {{.Task.ID}} {% x\n\n# second: 😀\tline"
+    task = json.loads(daemon.cli("run", "-", "--json", input=f"\ufeff{text}\r\n").stdout)
+    assert daemon.repository.git("show", f"{task['branch_name']}:prompt") == text
+    assert task["title"] == "word " * 13 + "word…"
+
+
+def test_misuse_is_explained_before_any_daemon_starts(site):
+    cases = {
+        (): "say what to do",
+        ("x", "--workflow", "a", "--check", "true"): "--check is for a run without a workflow",
+        ("--file", "missing.yaml"): "cannot read the file",
+        ("x", "--priority", "high"): "must be a whole number",
+        ("x", "--field", "a"): "must be NAME=VALUE",
+    }
+    for arguments, complaint in cases.items():
+        done = site.cli("run", *arguments)
+        assert (done.returncode, complaint in done.stderr) == (1, True), done.stderr
+    assert "not inside a git repository" in site.cli("run", "x", cwd=site.home).stderr
+    site.repository.git("init", "-q", str(site.home))
+    assert "no commit" in site.cli("run", "x", cwd=site.home).stderr
+    assert not site.data_dir.exists()
+
+
+def test_runs_that_start_together_share_one_daemon_and_one_project(site):
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda n: site.cli("run", "--command", f"touch {n}"), range(4)))
+    assert [(done.returncode, "vincent:" in done.stderr) for done in results] == [(0, False)] * 4
+    assert len(site.get("/projects")) == 1
+
+
+def test_gates_are_asked_on_the_terminal_a_lanes_too(daemon):
+    spread = step("fan_out", "spread", lanes=[lane("docs", gate("inner"))])
+    daemon.add_workflow("flow", command("edit", "echo work > new"), gate(instructions="Is it good?"), spread)
+    terminal = Terminal(daemon, "run", "--workflow", "flow", "Try")
+    terminal.expect("Is it good?").expect("[a]pprove").type("d")
+    terminal.expect("+work").expect("[a]pprove").type("a")
+    terminal.expect("Task 2 waits at the gate inner").expect("[a]pprove").type("approve")
+    assert (terminal.finish(), "Task 1 is done" in terminal.text) == (0, True)
+
+
+def test_without_a_terminal_a_gate_exits_3_with_the_command_to_type(daemon):
+    (daemon.home / "flow.yaml").write_text("name: flow\nsteps: [{id: look, type: manual}]\n", "utf-16")
+    done = daemon.cli("run", "--file", daemon.home / "flow.yaml")
+    assert (done.returncode, "vincent task approve 1" in done.stdout) == (3, True)
+
+
+def test_ctrl_c_detaches_and_says_how_to_cancel(daemon, latch):
+    held = latch()
+    terminal = Terminal(daemon, "run", "--command", f"echo wor''king; {held.hold}")
+    terminal.expect("working").process.send_signal(signal.SIGINT)
+    assert (terminal.finish(), "vincent task cancel 1" in terminal.text) == (130, True)
+    assert daemon.task(1)["state"] == "running"
+
+
+def test_a_run_follows_its_task_through_a_crash_of_the_daemon(daemon, latch):
+    held = latch()
+    terminal = Terminal(daemon, "run", "--command", f"echo try $VINCENT_STEP_ATTEMPT; {held.hold}")
+    terminal.expect("try 1")
+    daemon.crash_and_restart()
+    terminal.expect("try 2")
+    held.open()
+    assert (terminal.finish(), terminal.text.count("try 1")) == (0, 1)

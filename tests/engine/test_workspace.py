@@ -1,0 +1,120 @@
+"""Branches and worktrees."""
+
+import shutil
+from pathlib import Path
+
+from tests.support.steps import command, gate, step
+
+HEAD = command("head", "git rev-parse HEAD")
+
+
+def test_the_branch_comes_from_the_task_then_the_project_then_the_config(daemon):
+    def branch(**keys):
+        return daemon.task(daemon.create(HEAD, paused=True, **keys))["branch_name"]
+
+    assert branch(title="???") == "vincent/1"
+    daemon.configure(branch_template="config/{{.ID}}-{{.Slug}}")
+    assert branch() == "config/2-a-task"
+    daemon.patch(f"/projects/{daemon.project_id}", branch_template="{{ project.name }}/{{ fields.ticket }}")
+    assert branch(fields={"ticket": "OPS-1"}) == "repo/OPS-1"
+    assert branch(branch_name="mine") == "mine"
+    for keys in (
+        {"fields": {"ticket": "OPS-1"}},
+        {"fields": {"ticket": "a b"}},
+        {},
+        {"branch_name": "main/x"},
+    ):
+        response = daemon.request("POST", "/tasks", daemon.draft(HEAD, **keys))
+        assert (response.status, response.error["message"][:12]) == (400, "branch_name:")
+
+
+def test_an_id_whose_branch_an_earlier_installation_left_is_passed_over(daemon):
+    daemon.repository.git("branch", "vincent/1-a-task")
+    assert daemon.run(HEAD)["branch_name"] == "vincent/2-a-task"
+
+
+def test_the_base_may_be_a_branch_a_remote_branch_a_tag_or_a_commit(daemon):
+    old = daemon.repository.git("rev-parse", "HEAD")
+    daemon.repository.git("tag", "-a", "-m", "v1", "v1")
+    daemon.repository.git("update-ref", "refs/remotes/origin/main", old)
+    new = daemon.repository.commit({"later": ""})
+    for base, sha, merge_into in [
+        ("main", new, "main"),
+        ("origin/main", old, "main"),
+        ("v1", old, None),
+        (old[:9], old, None),
+    ]:
+        task = daemon.run(HEAD, base_branch=base)
+        assert (task["steps"][0]["result_summary"], task["merge_into"]) == (sha, merge_into)
+    assert "branch." not in daemon.repository.git("config", "--list", "--local")
+
+
+def test_a_branch_that_appears_before_admission_blocks_and_is_left_alone(daemon):
+    task = daemon.run(command("edit", "touch new"), step("commit", "save"), paused=True)
+    daemon.repository.git("branch", task["branch_name"])
+    assert daemon.after(task, "resume")["block_reason"] == "branch_exists"
+    assert daemon.after(task, "retry", branch_override="other")["state"] == "done"
+    assert daemon.repository.git("rev-parse", task["branch_name"]) == daemon.repository.git(
+        "rev-parse", "main"
+    )
+
+
+def test_a_base_that_goes_before_admission_blocks(daemon):
+    daemon.repository.git("branch", "topic")
+    task = daemon.run(HEAD, base_branch="topic", paused=True)
+    daemon.repository.git("branch", "-D", "topic")
+    assert daemon.after(task, "resume")["block_reason"] == "base_branch_missing"
+
+
+def test_files_where_the_worktree_would_go_are_never_removed(daemon):
+    (daemon.data_dir / "worktrees/1").mkdir()
+    (daemon.data_dir / "worktrees/1/precious").touch()
+    task = daemon.run(HEAD)
+    if task["id"] == 1:
+        assert task["block_reason"] == "worktree_path_occupied"
+        daemon.act(task["id"], "cancel")
+    daemon.act(task["id"], "archive", force=True)
+    assert (daemon.data_dir / "worktrees/1/precious").exists()
+
+
+def test_a_missing_worktree_is_rebuilt_from_its_branch(daemon):
+    task = daemon.run(
+        command("edit", "echo work > new"), step("commit", "save"), gate(), command("read", "cat new")
+    )
+    shutil.rmtree(task["worktree_path"])
+    assert daemon.after(task, "approve")["steps"][-1]["result_summary"] == "work"
+
+
+def test_a_task_whose_worktree_and_branch_are_both_gone_can_start_on_a_new_branch(daemon):
+    task = daemon.run(gate(), HEAD)
+    daemon.repository.git("worktree", "remove", task["worktree_path"])
+    daemon.repository.git("branch", "-D", task["branch_name"])
+    assert daemon.after(task, "approve")["block_reason"] == "worktree_missing"
+    assert daemon.after(task, "retry", branch_override="again")["state"] == "done"
+
+
+def test_a_repository_that_moves_blocks_its_tasks_until_the_project_follows(daemon):
+    task = daemon.run(gate(), HEAD)
+    moved = daemon.repository.path.rename(daemon.home / "moved")
+    assert daemon.after(task, "approve")["block_reason"] == "project_path_missing"
+    assert daemon.request("POST", "/tasks", daemon.draft(HEAD)).status == 400
+    daemon.patch(f"/projects/{task['project_id']}", path=str(moved))
+    assert daemon.after(task, "retry")["state"] == "done"
+
+
+def test_a_checkout_that_fails_blocks_with_gits_reason_and_a_retry_works_once_it_is_mended(daemon):
+    daemon.repository.commit({".gitattributes": "README filter=vault\n"})
+    daemon.repository.git("config", "filter.vault.required", "true")
+    daemon.repository.git("config", "filter.vault.smudge", "no-such-program")
+    task = daemon.run(command("read", "cat README"))
+    assert (task["block_reason"], "vault" in task["block_message"]) == ("git_error", True)
+    daemon.repository.git("config", "filter.vault.smudge", "cat")
+    task = daemon.after(task, "retry")
+    assert (task["state"], Path(task["worktree_path"], "README").read_text()) == ("done", "hello\n")
+
+
+def test_work_that_an_agent_moved_to_a_branch_of_its_own_is_committed_to_the_tasks(daemon):
+    task = daemon.run(
+        command("wander", "git checkout -q -b feature; echo work > new"), step("commit", "save")
+    )
+    assert daemon.repository.git("show", f"{task['branch_name']}:new") == "work"

@@ -1,0 +1,44 @@
+"""The built file, and the other ways to install."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from tests.support.daemon import BUILT, ROOT
+from tests.support.steps import command
+
+
+def test_the_file_is_small_pure_python_and_reproducible(tmp_path):
+    for name in ("one", "two"):
+        subprocess.run(
+            [sys.executable, ROOT / "scripts/pack.py", tmp_path / name],
+            check=True,
+            umask=0o077 * (name == "two"),
+        )
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
+    assert (tmp_path / "one").stat().st_size < 2_000_000
+    assert [
+        name for name in zipfile.ZipFile(tmp_path / "one").namelist() if name.endswith((".so", ".pyc"))
+    ] == []
+
+
+def test_the_file_ignores_pythonpath_and_its_daemon_outlives_the_unpacked_cache(built, tmp_path):
+    (tmp_path / "yaml.py").write_text("raise SystemExit('shadowed')")
+    built.program = [shutil.copy(BUILT[0], tmp_path / "my vincent")]
+    built.env |= {"SHIV_ROOT": str(tmp_path / "cache"), "PYTHONPATH": str(tmp_path)}
+    assert built.cli("daemon", "start", cwd="/").returncode == 0
+    shutil.rmtree(tmp_path / "cache")
+    task = built.run(
+        command("first", "echo {{ task.title | slug }}"), command("talk", "vincent status hello")
+    )
+    assert (task["state"], task["status_message"]) == ("done", "hello")
+
+
+def test_the_demo_fails_its_check_once_and_then_commits(site):
+    done = subprocess.run(
+        [sys.executable, ROOT / "scripts/demo.py"], env=site.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    story = ["scripted stand-in", "run failed (check_failed)", "run succeeded", "committed", "+import re"]
+    assert sorted(story, key=done.stdout.index) == story
