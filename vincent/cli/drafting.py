@@ -8,8 +8,10 @@ from pathlib import Path
 
 from vincent.cli.console import Console
 from vincent.client import lookup
+from vincent.client.api import Client
 from vincent.model.errors import InvalidError
 from vincent.model.text import literal_template
+from vincent.settings import project_file
 from vincent.settings.strict_yaml import dump
 
 TYPE_CHECKING = False
@@ -18,29 +20,47 @@ if TYPE_CHECKING:
 
 _TITLE_LENGTH = 72
 _CHECK_RETRIES = 2
-_COMMIT_MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
+_MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
+_ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
+_ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
 
 
 def work(values: Values) -> Values:
-    """The title, the description and the workflow."""
-    typed = (
-        sys.stdin.buffer.read().decode("utf-8-sig", "replace")
-        if values["text"] == "-"
-        else values["text"] or ""
-    )
+    """The text, the title and description that it gives, and the workflow if that is in a file."""
+    typed = values["text"] or ""
+    if typed == "-":
+        typed = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     text, named = typed.replace("\r\n", "\n").strip(), values["workflow"] or values["file"]
     if values["workflow"] and values["file"]:
         raise InvalidError("give --workflow or --file, not both")
     if named and (own := next((key for key in ("check", "command", "allow") if values[key]), None)):
         raise InvalidError(f"--{own} is for a run without a workflow; put it in the workflow's step")
-    if not (text or named or values["command"]):
+    if not (text or named or values["command"] or values["github_issue"]):
         raise InvalidError('say what to do, as in: vincent run "add a --json flag" --check "pytest -q"')
     if values["allow"] and not values["restricted"]:
         raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
-    heading = _heading(text or values["command"] or values["workflow"] or Path(values["file"]).stem)
-    if values["file"]:
-        return heading | {"workflow_yaml": _read_workflow(Path(values["file"]))}
-    return heading if named else heading | {"workflow_yaml": _one_step(text, values)}
+    about = text or ("" if values["github_issue"] else values["command"] or Path(named).name)
+    source = _read_workflow(Path(values["file"])) if values["file"] else None
+    return {"text": text, "workflow_yaml": source, **_heading(about)}
+
+
+def one_step(client: Client, values: Values) -> str:
+    """The workflow of a run that names none: one step, retried against its check, and a commit."""
+    prompt = literal_template(values["text"]) + (_ISSUE_PROMPT if values["github_issue"] else "")
+    step: dict[str, object] = {"id": "run", "type": "agent", "prompt": prompt.strip()}
+    if values["command"]:
+        step = {"id": "run", "type": "command", "run": literal_template(values["command"])}
+    elif values["allow"]:
+        step["allowed_tools"] = values["allow"]
+    if (check := values["check"]) is None:
+        check = project_file.read(lookup.project(client, values["project"], register=True)["path"]).check
+    step |= (
+        {"check": literal_template(check), "max_retries": _CHECK_RETRIES}
+        if check.strip()
+        else {"max_retries": 0}
+    )
+    message = _ISSUE_MESSAGE if values["github_issue"] else _MESSAGE
+    return dump({"name": "run", "steps": [step, {"id": "commit", "type": "commit", "message": message}]})
 
 
 def base(console: Console, values: Values) -> Values:
@@ -70,21 +90,8 @@ def git(checkout: Path, *arguments: str) -> str:
 def _heading(text: str) -> Values:
     first, _, rest = text.strip().partition("\n")
     if len(first) <= _TITLE_LENGTH:
-        return {"title": first.strip(), "description": rest.strip()}
+        return {"title": first.strip(), "description": rest.strip() or None}
     return {"title": f"{first[:_TITLE_LENGTH].rsplit(' ', 1)[0]}…", "description": text}
-
-
-def _one_step(text: str, values: Values) -> str:
-    step: dict[str, object] = {"id": "run", "type": "agent", "prompt": literal_template(text)}
-    if values["command"]:
-        step = {"id": "run", "type": "command", "run": literal_template(values["command"])}
-    elif values["allow"]:
-        step["allowed_tools"] = values["allow"]
-    step["max_retries"] = _CHECK_RETRIES if values["check"] else 0
-    if values["check"]:
-        step["check"] = literal_template(values["check"])
-    commit = {"id": "commit", "type": "commit", "message": _COMMIT_MESSAGE}
-    return dump({"name": "run", "steps": [step, commit]})
 
 
 def _read_workflow(path: Path) -> str:

@@ -28,6 +28,8 @@ def run(client: Client, console: Console, values: Values) -> int:
     values |= drafting.work(values) | drafting.base(console, values)
     if ensure_daemon(client):
         console.note("Started the daemon.")
+    if not (values["workflow"] or values["file"]):
+        values["workflow_yaml"] = drafting.one_step(client, values)
     task = create(client, values)
     console.warn(task["warnings"])
     if values["detach"]:

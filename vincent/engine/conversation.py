@@ -9,7 +9,8 @@ from vincent.agents.roster import Agent
 from vincent.engine.attempt import Attempt
 from vincent.engine.desk import Enquiry
 from vincent.engine.recording import Recording
-from vincent.engine.supervision import step_environment, watching
+from vincent.engine.supervision import watching
+from vincent.engine.variables import step_environment
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.permissions import OnInput
 from vincent.model.questions import Answer, PendingInput

@@ -1,7 +1,7 @@
 """Creates a task. Everything that can be refused is refused here, before anything is stored."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,19 +10,21 @@ from vincent.engine.services import Services
 from vincent.git import repository
 from vincent.git.runner import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError
-from vincent.model.findings import Report
 from vincent.model.reasons import QueuedReason
-from vincent.model.records import AgentChoice, Project, Task
-from vincent.model.rules import Count, Dollars, Text, max_bytes, max_entries
+from vincent.model.records import AgentChoice, Issue, Project, Task
+from vincent.model.rules import Count, Dollars, Positive, Text, max_bytes, max_entries
 from vincent.model.states import State
 from vincent.model.units import KIB, MIB
+from vincent.settings import project_file
 from vincent.store import idempotency, projects, queue, tasks
 from vincent.store.database import Reader
 from vincent.store.idempotency import Claim
-from vincent.workflow import branch_names, fields
+from vincent.workflow import branch_names
 from vincent.workflow.context import TaskFacts
 from vincent.workflow.expansion import Expander
 from vincent.workflow.loading import Parsed, parse
+from vincent.workflow.prefill import Prefill, prefill
+from vincent.workflow.schema import Workflow
 
 Name = Annotated[str, max_bytes(512)]
 Fields = Annotated[
@@ -45,7 +47,8 @@ class Sketch(Choosing):
 
     workflow: Name = ""
     workflow_yaml: Annotated[str, max_bytes(MIB)] = ""
-    description: Annotated[str, max_bytes(64 * KIB)] = ""
+    description: Annotated[str, max_bytes(64 * KIB)] | None = None
+    title: Annotated[str, max_bytes(KIB)] = ""
     fields: Fields = field(default_factory=dict)
     base_branch: Name = ""
     branch_name: Name = ""
@@ -61,7 +64,7 @@ class Sketch(Choosing):
 @dataclass(frozen=True, kw_only=True)
 class Draft(Sketch):
     project_id: int
-    title: Annotated[Text, max_bytes(KIB)]
+    github_issue: Positive | None = None
     priority: int = 0
     restricted: bool = False
     paused: bool = False
@@ -71,8 +74,12 @@ class Draft(Sketch):
     max_task_tokens: Count | None = None
 
 
-def create(services: Services, draft: Draft, claim: Claim | None) -> tuple[int, list[str]]:
+def create(
+    services: Services, draft: Draft, claim: Claim | None, fetch_issue: Callable[[Project, int], Issue]
+) -> tuple[int, list[str]]:
     """The task's id, and warnings about it."""
+    if not draft.title.strip() and not draft.github_issue:
+        raise InvalidError("title: must be given and not empty, unless the task comes from a GitHub issue")
     with services.store.read() as db:
         if claim and (earlier := idempotency.earlier_task(db, claim)):
             return earlier, []
@@ -84,12 +91,10 @@ def create(services: Services, draft: Draft, claim: Claim | None) -> tuple[int, 
         raise InvalidError(f"project_id: {error}; see `vincent project set --path`") from error
     expander = services.expander(project)
     snapshot = expander.snapshot(draft.source(expander, project), draft)
-    report = Report()
-    values = fields.complete(snapshot.workflow.fields, draft.fields, report)
-    report.raise_errors()
-    lanes.check_fields(snapshot.workflow, values)
+    issue = fetch_issue(project, draft.github_issue) if draft.github_issue else None
+    facts = _facts(draft, snapshot.workflow, issue)
     base_branch = stacked_on.branch_name if stacked_on else draft.base_branch or project.default_branch
-    facts = TaskFacts(0, draft.title, draft.description, values, base_branch)
+    facts = replace(facts, base_branch=base_branch)
     rule = branch_names.rule(draft.branch_name, project.branch_template, expander.config)
     row = {
         **naming.override_columns(draft),
@@ -99,6 +104,8 @@ def create(services: Services, draft: Draft, claim: Claim | None) -> tuple[int, 
         "queued_reason": QueuedReason.DEPENDENCY if draft.after and not draft.paused else None,
         "awaits_dependencies": bool(draft.after),
         "stack": draft.stack,
+        "commands": project_file.read(project.path),
+        "github_issue": issue,
         "workflow": snapshot.workflow.name,
         "step_total": len(snapshot.workflow.steps),
         "priority": draft.priority,
@@ -121,6 +128,16 @@ def create(services: Services, draft: Draft, claim: Claim | None) -> tuple[int, 
             if claim:
                 idempotency.remember(tx, claim, facts.id)
     return facts.id, snapshot.warnings
+
+
+def _facts(draft: Draft, workflow: Workflow, issue: Issue | None) -> TaskFacts:
+    """What the draft says wins over the issue, even an empty description or field."""
+    filled = prefill(issue, workflow) if issue else Prefill("", "", {})
+    return TaskFacts(
+        title=draft.title if draft.title.strip() else filled.title,
+        description=filled.description if draft.description is None else draft.description,
+        fields=lanes.complete_fields(workflow, {**filled.fields, **draft.fields}),
+    )
 
 
 def known_project(db: Reader, project_id: int) -> Project:

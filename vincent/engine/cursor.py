@@ -1,16 +1,26 @@
 """Which workflow a task is in, and the columns that say which of its steps."""
 
+from dataclasses import replace
+
+from vincent.model.reasons import Reason
 from vincent.model.records import StepRun, Task
+from vincent.model.text import literal_template
 from vincent.settings.config import Config
 from vincent.store import step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
-from vincent.workflow.schema import LoopStep, Step, Workflow, walk
+from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
+
+SETUP = "__setup"
 
 
 def workflow_of(db: Reader, task: Task) -> Workflow:
     """Its snapshot, or during a follow-up that round's."""
     return from_snapshot(task.follow_up.workflow_yaml if task.follow_up else tasks.snapshot(db, task.id))
+
+
+def setup_step(task: Task) -> CommandStep:
+    return CommandStep(id=SETUP, name="setup", run=literal_template(task.commands.setup), max_retries=0)
 
 
 def blocked_run(db: Reader, task: Task) -> StepRun | None:
@@ -20,6 +30,8 @@ def blocked_run(db: Reader, task: Task) -> StepRun | None:
 
 def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
     """In a group, the member that failed."""
+    if task.block_reason is Reason.SETUP_FAILED:
+        return replace(setup_step(task), run=task.commands.setup)
     if run := blocked_run(db, task):
         return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
     return (

@@ -39,7 +39,11 @@ class Job:
             self.workflow = cursor.workflow_of(db, task)
         self.worktree = Git(services.paths.worktree(task.id), brood.variables(), interrupt)
         self.scene = Scene(
-            self.workflow, task_facts(task), project_facts(self.project), str(self.worktree.path)
+            self.workflow,
+            task_facts(task),
+            project_facts(self.project),
+            str(self.worktree.path),
+            task.github_issue,
         )
 
     @property

@@ -48,6 +48,8 @@ def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> Non
                 "merge_into": parent.branch_name,
                 "priority": parent.priority if lane.priority is None else lane.priority,
                 "restricted": parent.restricted,
+                "commands": parent.commands,
+                "github_issue": parent.github_issue,
                 "parent_task_id": parent.id,
                 "lane_id": lane.id,
                 "lane_order": step.lanes.index(lane),
@@ -59,12 +61,14 @@ def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> Non
                 tasks.insert(tx, row, snapshot)
 
 
-def check_fields(workflow: Workflow, inherited: Mapping[str, str]) -> None:
-    """Refuses now what a lane's own workflow would refuse later."""
-    for step in walk(workflow.steps):
-        if isinstance(step, FanOutStep):
-            for lane in step.lanes:
-                report, own = Report(), lane_workflow(lane, step, workflow)
-                values = fields.complete(own.fields, {**inherited, **lane.fields}, report)
-                report.raise_errors(f"lane {lane.id!r}")
-                check_fields(own, values)
+def complete_fields(workflow: Workflow, given: Mapping[str, str], subject: str = "") -> dict[str, str]:
+    """A task's fields with their defaults. Refuses now what a lane's own workflow would refuse later."""
+    report = Report()
+    values = fields.complete(workflow.fields, given, report)
+    report.raise_errors(subject)
+    for step in (it for it in walk(workflow.steps) if isinstance(it, FanOutStep)):
+        for lane in step.lanes:
+            complete_fields(
+                lane_workflow(lane, step, workflow), {**values, **lane.fields}, f"lane {lane.id!r}"
+            )
+    return values

@@ -4,7 +4,7 @@ import logging
 import time
 from pathlib import Path
 
-from vincent.engine import cursor, repair, workspace
+from vincent.engine import cursor, provisioning, repair, workspace
 from vincent.engine.desk import Desk
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
 from vincent.engine.job import Job
@@ -57,6 +57,7 @@ class Runner:
             if job.task.repair:
                 repair.run(job, job.task.repair)
                 return Repaired()
+            provisioning.set_up(job)
             _run_steps(job)
             return Finished()
         except Halt as halt:

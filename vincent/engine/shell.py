@@ -2,7 +2,8 @@
 
 from vincent.engine.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.recording import Recording
-from vincent.engine.supervision import step_environment, watching
+from vincent.engine.supervision import watching
+from vincent.engine.variables import step_environment
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes, one_line
@@ -23,10 +24,12 @@ def check_script(attempt: Attempt, step: ProcessStep) -> Script | None:
     return script(attempt, step, step.check) if step.check else None
 
 
-def run_command(attempt: Attempt, step: CommandStep, command: Script) -> None:
+def run_command(
+    attempt: Attempt, step: CommandStep, command: Script, failure: Reason = Reason.NONZERO_EXIT
+) -> None:
     recording = Recording(attempt.transcript, "run")
     try:
-        _run(attempt, step, command, recording, step.timeout, Reason.NONZERO_EXIT)
+        _run(attempt, step, command, recording, step.timeout, failure)
     finally:
         attempt.outcome.result = recording.tails["stdout"].text
         attempt.outcome.result_cut = recording.tails["stdout"].cut

@@ -1,6 +1,5 @@
 """One of an attempt's processes, watched for its timeout, its transcript's limit and the task's end."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
@@ -14,7 +13,6 @@ from vincent.model.units import Duration
 from vincent.process import census
 from vincent.process.child import Child
 from vincent.process.interrupt import Clock
-from vincent.workflow.schema import ProcessStep
 
 # From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
 GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}
@@ -84,29 +82,6 @@ def watching(
                 job.brood.adopt_session(child.pid, attempt.run_id)
             recording.finish()
     _check_transcript(attempt)
-
-
-def step_environment(attempt: Attempt, step: ProcessStep, base: Mapping[str, str]) -> dict[str, str]:
-    job, task, paths = attempt.job, attempt.job.task, attempt.job.services.paths
-    ours = {
-        "TASK_ID": task.id,
-        "TASK_TITLE": task.title,
-        "PROJECT_NAME": job.project.name,
-        "PROJECT_PATH": job.project.path,
-        "WORKTREE": job.worktree.path,
-        "BRANCH": task.branch_name,
-        "BASE_BRANCH": task.base_branch,
-        "STEP_ID": step.id,
-        "STEP_ATTEMPT": attempt.number,
-        "WORKFLOW": job.workflow.name,
-        "LOOP_INDEX": attempt.place.loop.index,
-        "LOOP_ITEM": attempt.place.loop.item,
-        "PORT": task.port,
-    }
-    env = {**base, **step.env, **paths.variables(), **job.brood.variables(attempt.run_id)}
-    env["PATH"] = f"{paths.bin}{os.pathsep}{env.get('PATH') or os.defpath}"
-    env["PWD"] = str(job.worktree.path)
-    return env | {f"VINCENT_{name}": str(value) for name, value in ours.items()}
 
 
 def _check_transcript(attempt: Attempt) -> None:

@@ -3,29 +3,32 @@
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.git import branches, commits, repository, worktrees
+from vincent.git import branches, commits, included, repository, submodules, worktrees
 from vincent.git.runner import Git
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
 from vincent.model.states import SETTLED, State
-from vincent.store import queue, tasks
+from vincent.store import queue, step_runs, tasks
 
 
 def prepare(services: Services, task: Task, git: Git) -> None:
     """`git` is in the project's own checkout."""
     path = services.paths.worktree(task.id)
     repository.require_present(git)
-    if task.has_worktree and (path / ".git").exists():
+    half_made = task.base_sha is not None and task.worktree_since is None
+    if task.has_worktree and not half_made and (path / ".git").exists():
         return
-    half_made = task.base_sha is not None and not task.has_worktree
     if not half_made and _occupied(path):
         raise ReasonedError(
             Reason.WORKTREE_PATH_OCCUPIED, f"{path} holds files, and is not this task's worktree"
         )
     start = _resume(services, task, git, path) if task.base_sha else _claim(services, task, git)
     worktrees.add(git, path, task.branch_name, start)
-    _note(services, task, has_worktree=True)
+    submodules.initialise(git, git.at(path))
+    included.copy(git, git.at(path))
+    with services.store.write(sync=False) as tx:
+        tasks.update(tx, task.id, has_worktree=True, worktree_since=step_runs.newest_id(tx, task.id))
 
 
 def _claim(services: Services, task: Task, git: Git) -> str:
@@ -44,6 +47,7 @@ def _claim(services: Services, task: Task, git: Git) -> str:
 
 def _resume(services: Services, task: Task, git: Git, path: Path) -> str | None:
     """Clears what is left of an earlier worktree. Gives the start of a branch that is yet to be made."""
+    _note(services, task, worktree_since=None)
     worktrees.remove(git, path)
     tip = branches.tip(git, task.branch_name)
     if task.has_worktree and tip is None:

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from vincent.git import branches
+from vincent.git import branches, submodules
 from vincent.git.runner import SLOW, Git, GitError
 
 
@@ -41,6 +41,10 @@ def unsaved_work(worktree: Git) -> str | None:
         "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
     ):
         return "commits that are on no branch"
+    if (worktree.path / ".gitmodules").exists():
+        checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
+        if module := submodules.with_own_commits(checkout, worktree):
+            return f"commits in the submodule {module} that are not pushed"
     return None
 
 

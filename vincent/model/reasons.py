@@ -21,6 +21,7 @@ class Reason(StrEnum):
     TRANSCRIPT_LIMIT = auto()
     COST_LIMIT = auto()
     SHELL_UNAVAILABLE = auto()
+    SETUP_FAILED = auto()
     REJECTED = auto()
     CANCELED = auto()
     INTERRUPTED = auto()
@@ -72,6 +73,7 @@ _ADVICE = {
     Reason.LOOP_LIMIT: f"Mend the cause and run {_RETRY}, or move past it with `vincent task skip {{id}}`.",
     Reason.COST_LIMIT: f"Raise the cap (`vincent task budget {{id}}`, or config.yaml), then run {_RETRY}.",
     Reason.SHELL_UNAVAILABLE: f"Install it, then run {_RETRY}.",
+    Reason.SETUP_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, with `--edit` to change it.",
     Reason.REJECTED: f"Mend the work with `vincent task repair {{id}} PROMPT`, or ask again with {_RETRY}.",
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",

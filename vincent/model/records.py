@@ -52,6 +52,34 @@ class Repair(AgentChoice):
 
 
 @dataclass(frozen=True)
+class ProjectCommands:
+    """The keys of `.vincent/project.yaml`. Each is plain shell, and no template."""
+
+    setup: str = ""
+    teardown: str = ""
+    check: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Issue:
+    """A GitHub issue as it was when it was fetched."""
+
+    repo: str
+    number: int
+    title: str
+    body: str
+    url: str
+    state: str
+    labels: tuple[str, ...]
+    author: str
+    assignee: str = ""
+    milestone: str = ""
+    created_at: str
+    updated_at: str
+    fetched_at: str
+
+
+@dataclass(frozen=True)
 class Task:
     id: int
     project_id: int
@@ -64,6 +92,9 @@ class Task:
     branch_name: str
     merge_into: str | None
     has_worktree: bool
+    worktree_since: int | None  # The newest run id when the worktree was made. None until it is complete.
+    commands: ProjectCommands
+    github_issue: Issue | None
     priority: int
     agent_override: str | None
     model_override: str | None

@@ -66,6 +66,7 @@ _LOOP = _object(
 _OPTIONAL_TASK_KEYS = {
     "fields": "nullif(fields, '{}')",
     "pending_input": "pending_input",
+    "github_issue": "github_issue",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
 }
 _OPTIONAL = " || ".join(f"coalesce(',\"{name}\":' || {sql}, '')" for name, sql in _OPTIONAL_TASK_KEYS.items())

@@ -12,6 +12,7 @@ from vincent.store.tasks import TABLE
 
 _FIRST_PORT = 20000
 _PORTS_PER_TASK = 10
+_PORT_COUNT = 65536
 
 
 def next_admissible(
@@ -83,11 +84,11 @@ def note_low_disk(tx: Transaction, low: bool) -> None:
     )
 
 
-def free_port(db: Reader) -> int:
-    """The first of ten ports that no unfinished task has."""
+def free_port(db: Reader) -> int | None:
+    """The first of ten ports that no other task has."""
     port = _FIRST_PORT
     for (taken,) in db.execute("SELECT port FROM tasks WHERE port IS NOT NULL ORDER BY port").fetchall():
         if taken != port:
             break
         port += _PORTS_PER_TASK
-    return port
+    return port if port + _PORTS_PER_TASK <= _PORT_COUNT else None

@@ -154,9 +154,11 @@ def _entering(task: Task, to: State) -> dict[str, object]:
     elif to is State.RUNNING:
         changes["started_at"] = task.started_at or now
     elif to is State.ARCHIVED:
-        changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False}
+        changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:
-        changes |= {"finished_at": now, "port": None, "follow_up": None, "repair": None}
+        changes |= {"finished_at": now, "follow_up": None, "repair": None}
+        if not task.commands.teardown:  # Otherwise something listens on its ports until that has run.
+            changes["port"] = None
     return changes
 
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from vincent.model.records import Issue
 from vincent.workflow.schema import BaseStep, Workflow
 from vincent.workflow.templates.template import Context
 from vincent.workflow.templates.values import Absent
@@ -62,6 +63,7 @@ class Scene:
     task: TaskFacts = field(default_factory=TaskFacts)
     project: ProjectFacts = field(default_factory=ProjectFacts)
     worktree: str = ""
+    issue: Issue | None = None
 
     def context(self, step: BaseStep, moment: Moment) -> Context:
         return {
@@ -75,7 +77,7 @@ class Scene:
             "loop": vars(moment.loop),
             "last_failure": {"reason": moment.failure_reason, "output": moment.failure_output},
             "conflicts": moment.conflicts,
-            "issue": _NO_ISSUE,
+            "issue": vars(self.issue) if self.issue else _NO_ISSUE,
         }
 
 

@@ -56,6 +56,7 @@ _SETTINGS = (
         "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True
     ),
     Argument("--stack", "start from the branch of the task in --after", switch=True),
+    Argument("--github-issue", "take the title and description from this issue", shown="N", convert=task_id),
     *_CAPS,
 )
 TASK_FLAGS = (
@@ -131,7 +132,7 @@ COMMANDS = (
         "task add",
         "queue a task",
         (
-            Argument("--title", "what the task is", required=True),
+            Argument("--title", "what the task is; --github-issue can give it instead"),
             Argument("--description", "more about it", shown="TEXT"),
             PROJECT,
             WORKFLOW,

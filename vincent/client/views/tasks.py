@@ -76,6 +76,7 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("Worktree", task["worktree_path"]),
         ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
+        ("Issue", task.get("github_issue", {}).get("url")),
         ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
         ("Agent", " ".join(filter(None, (*choice, task["restricted"] and "(restricted)")))),
         ("Priority", task["priority"]),

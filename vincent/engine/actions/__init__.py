@@ -40,13 +40,13 @@ class Actions:
 
     def act(self, task_id: int, action: Action, body: object) -> Extras:
         shape, function = _ACTIONS[action]
-        with self._turn(task_id):
+        with self.turn(task_id):
             with self._services.store.read() as db:
                 task = tasks.allowing(db, task_id, action)
             return function(Subject(self._services, self._scheduler, task), shapes.require(shape, body))
 
     @contextmanager
-    def _turn(self, task_id: int) -> Iterator[None]:
+    def turn(self, task_id: int) -> Iterator[None]:
         """One action at a time on a task and its lanes, since some change files before the row."""
         with self._services.store.read() as db:
             task = tasks.get(db, task_id)

@@ -14,7 +14,6 @@ from vincent.model.states import Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
-from vincent.workflow import fields
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.resolution import check_agents, overlay
 from vincent.workflow.schema import AgentStep, CommandStep, Step, Workflow
@@ -71,10 +70,7 @@ def follow_up(subject: Subject, request: FollowUpRequest) -> Extras:
         depth = len(tasks.ancestors(db, task))
     earlier = tuple(run.step_id for run in subject.runs() if run.passed)
     snapshot = expander.snapshot(source, overlay(request, task.overrides), depth, earlier)
-    report = Report()
-    values = fields.complete(snapshot.workflow.fields, task.fields, report)
-    report.raise_errors()
-    lanes.check_fields(snapshot.workflow, values)
+    values = lanes.complete_fields(snapshot.workflow, task.fields)
     subject.await_quiet(task)
     wanted = FollowUp(
         **vars(_choice(request)),

@@ -11,13 +11,14 @@ from vincent.engine.recovery import close_open_runs
 from vincent.git import commits
 from vincent.git.runner import Git
 from vincent.model.reasons import QueuedReason, Reason
-from vincent.model.records import StepRun
+from vincent.model.records import StepRun, Task
 from vincent.model.rules import max_bytes
 from vincent.model.states import SETTLED, Action, RunState, State
 from vincent.model.text import one_line
 from vincent.model.units import KIB
 from vincent.store import events, queue, step_runs, tasks
 from vincent.store.database import Transaction
+from vincent.workflow.schema import Step
 
 _CANCEL_PATIENCE = 1.0  # Most processes end at once, and the reply can then show it.
 
@@ -82,6 +83,11 @@ def skip(subject: Subject, _: Nothing) -> Extras:
     task = subject.task
     if task.block_reason is Reason.DEPENDENCY_FAILED:
         return _skip_dependency(subject)
+    if task.block_reason is Reason.SETUP_FAILED:
+        with subject.services.store.write() as tx:
+            _record_skip(tx, task, cursor.setup_step(task), 0)
+            tasks.move(tx, task.id, Action.SKIP)
+        return None
     if task.block_reason is Reason.MERGE_CONFLICT:
         _abandon_merge(Git(subject.services.paths.worktree(task.id)))
     onward, steps = _onward(subject), subject.workflow().steps
@@ -95,13 +101,14 @@ def skip(subject: Subject, _: Nothing) -> Extras:
             )
             return None
         elif task.current_step < len(steps):
-            step = steps[task.current_step]
-            number = step_runs.next_attempt(tx, task.id, task.current_step, step.id)
-            step_runs.record(
-                tx, task, RunState.SKIPPED, **row_for(step, Place(task.current_step), number), passed=True
-            )
+            _record_skip(tx, task, steps[task.current_step], task.current_step)
         tasks.move(tx, task.id, Action.SKIP, **onward)
     return None
+
+
+def _record_skip(tx: Transaction, task: Task, step: Step, index: int) -> None:
+    row = row_for(step, Place(index), step_runs.next_attempt(tx, task.id, index, step.id))
+    step_runs.record(tx, task, RunState.SKIPPED, **row, passed=True)
 
 
 def _onward(subject: Subject) -> dict[str, object]:

@@ -9,6 +9,7 @@ from vincent.engine.creation import Choosing, Name
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.findings import Report
+from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
@@ -32,6 +33,9 @@ def retry(subject: Subject, overrides: Overrides) -> Extras:
     changes: dict[str, object] = {"quota_waived": True}
     text: str | None = None
     warnings: list[str] = []
+    if task.block_reason is Reason.SETUP_FAILED and overrides.run_override:
+        changes["commands"] = replace(task.commands, setup=overrides.run_override)
+        overrides = replace(overrides, run_override="")
     if replace(overrides, branch_override="") != Overrides():
         text, warnings = _rewrite(subject, overrides, changes)
     with services.naming:

@@ -12,7 +12,10 @@ from vincent.engine import amendment, creation, cursor
 from vincent.engine.actions import Actions
 from vincent.engine.services import Services
 from vincent.model.errors import InvalidError, ReasonedError
+from vincent.model.records import Issue, Project
 from vincent.model.states import Action, State
+from vincent.ops.github import issues
+from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
 from vincent.store import documents, queue, tasks
 from vincent.store.documents import Document, TaskFilter
@@ -65,8 +68,13 @@ class TaskRoutes:
             return Reply(documents.task_list(db, self.services.paths, wanted))
 
     def _create(self, request: Request) -> Reply:
-        task_id, warnings = creation.create(self.services, request.body(creation.Draft), _claim(request))
+        task_id, warnings = creation.create(
+            self.services, request.body(creation.Draft), _claim(request), self._issue
+        )
         return document(self._task(task_id) | {"warnings": warnings}, 201)
+
+    def _issue(self, project: Project, number: int) -> Issue:
+        return issues.one(Remote(self.services.config().github, project), number)
 
     def _detail(self, request: Request) -> Reply:
         paths = self.services.paths

@@ -9,7 +9,7 @@ from vincent.engine.services import Services
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.records import Project
 from vincent.model.rules import max_bytes
-from vincent.model.units import KIB, MIB
+from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
 from vincent.store import projects
 from vincent.workflow import branch_names, definition, fields, preview
@@ -30,7 +30,6 @@ class _Source:
 @dataclass(frozen=True, kw_only=True)
 class _Candidate(Sketch):
     project_id: int | None = None
-    title: Annotated[str, max_bytes(KIB)] = ""
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class WorkflowRoutes:
 def _facts(candidate: _Candidate, workflow: Workflow, project: Project | None) -> TaskFacts:
     base = candidate.base_branch or (project.default_branch if project else "<base>")
     values = fields.with_defaults(workflow.fields, candidate.fields)
-    return TaskFacts(_STAND_IN_ID, candidate.title, candidate.description, values, base)
+    return TaskFacts(_STAND_IN_ID, candidate.title, candidate.description or "", values, base)
 
 
 def _branch(

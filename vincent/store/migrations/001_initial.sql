@@ -23,6 +23,7 @@ CREATE TABLE tasks (
     branch_name         TEXT NOT NULL,
     merge_into          TEXT,
     has_worktree        INTEGER NOT NULL DEFAULT 0,
+    worktree_since      INTEGER,
     agent_override      TEXT,
     model_override      TEXT,
     effort_override     TEXT,
@@ -61,6 +62,8 @@ CREATE TABLE tasks (
     edits               TEXT NOT NULL DEFAULT '{}',
     fields              TEXT NOT NULL DEFAULT '{}',
     description         TEXT NOT NULL DEFAULT '',
+    commands            TEXT NOT NULL DEFAULT '{}',
+    github_issue        TEXT,
     follow_up           TEXT,
     repair              TEXT
 );

@@ -1,0 +1,49 @@
+"""GitHub's issues, and a task's pull request."""
+
+from __future__ import annotations
+
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.table import ID, PROJECT, Argument, Command, given, whole_number
+from vincent.client.views import github as views
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def _issues(client: Client, values: Values) -> object:
+    project = lookup.project(client, values.get("project"), register=True)
+    return client.get(f"/projects/{project['id']}/github/issues", **given(values, "state", "limit"))
+
+
+def _pull_request(client: Client, values: Values) -> object:
+    return client.post(f"/tasks/{values['id']}/github/pull/create", given(values, "title", "body", "draft"))
+
+
+COMMANDS = (
+    Command(
+        "github issues",
+        "list a project's issues, newest first",
+        (
+            PROJECT,
+            Argument("--state", "open (the default), closed or all"),
+            Argument("--limit", "at most this many; 100 by default", shown="N", convert=whole_number),
+        ),
+        _issues,
+        views.issues,
+    ),
+    Command(
+        "task pr",
+        "push a task's branch and open a pull request that closes its issue",
+        (
+            ID,
+            Argument("--draft", "as a draft, which a task that is not done needs", switch=True),
+            Argument("--title", "instead of the task's"),
+            Argument("--body", "instead of the task's description", shown="TEXT"),
+        ),
+        _pull_request,
+        views.pull_request,
+        confirm="Open a pull request for",
+    ),
+)

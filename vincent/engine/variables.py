@@ -1,0 +1,40 @@
+"""The environment variables that tell a process which task and step it belongs to."""
+
+import os
+from collections.abc import Mapping
+
+from vincent.engine.attempt import Attempt
+from vincent.model.records import Project, Task
+from vincent.settings.paths import Paths
+from vincent.workflow.schema import ProcessStep
+
+
+def task_environment(base: Mapping[str, str], paths: Paths, project: Project, task: Task) -> dict[str, str]:
+    worktree = str(paths.worktree(task.id))
+    return {
+        **base,
+        **paths.variables(),
+        "PATH": f"{paths.bin}{os.pathsep}{base.get('PATH') or os.defpath}",
+        "PWD": worktree,
+        "VINCENT_TASK_ID": str(task.id),
+        "VINCENT_TASK_TITLE": task.title,
+        "VINCENT_PROJECT_NAME": project.name,
+        "VINCENT_PROJECT_PATH": project.path,
+        "VINCENT_WORKTREE": worktree,
+        "VINCENT_BRANCH": task.branch_name,
+        "VINCENT_BASE_BRANCH": task.base_branch,
+        "VINCENT_PORT": str(task.port or ""),
+    }
+
+
+def step_environment(attempt: Attempt, step: ProcessStep, base: Mapping[str, str]) -> dict[str, str]:
+    job = attempt.job
+    return {
+        **task_environment({**base, **step.env}, job.services.paths, job.project, job.task),
+        **job.brood.variables(attempt.run_id),
+        "VINCENT_WORKFLOW": job.workflow.name,
+        "VINCENT_STEP_ID": step.id,
+        "VINCENT_STEP_ATTEMPT": str(attempt.number),
+        "VINCENT_LOOP_INDEX": str(attempt.place.loop.index),
+        "VINCENT_LOOP_ITEM": attempt.place.loop.item,
+    }

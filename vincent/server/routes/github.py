@@ -1,0 +1,69 @@
+"""GitHub: whether a project can use it, its issues, and a task's pull request."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vincent.engine.actions import Actions
+from vincent.engine.services import Services
+from vincent.git.runner import Git
+from vincent.model import shapes
+from vincent.model.errors import InvalidError
+from vincent.model.records import Project
+from vincent.ops.github import issues, pulls, remote
+from vincent.server.exchange import Reply, Request, Route, document
+from vincent.store import projects, tasks
+from vincent.workflow.prefill import prefill
+
+_USUAL_LIMIT, _MOST_ISSUES = 100, 1000
+
+
+@dataclass(frozen=True)
+class GitHubRoutes:
+    services: Services
+    actions: Actions
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/projects/{id}/github", self._probe),
+            Route("GET", "/projects/{id}/github/issues", self._issues),
+            Route("POST", "/tasks/{id}/github/pull/create", self._pull),
+        ]
+
+    def _probe(self, request: Request) -> Reply:
+        return document(remote.probe(self.services.config().github, self._project(request.id)))
+
+    def _issues(self, request: Request) -> Reply:
+        project, limit = self._project(request.id), request.number("limit") or _USUAL_LIMIT
+        if (state := request.query.get("state") or "open") not in ("open", "closed", "all"):
+            raise InvalidError("state: must be open, closed or all")
+        if limit > _MOST_ISSUES:
+            raise InvalidError(f"limit: must be at most {_MOST_ISSUES}")
+        workflow = None
+        if name := request.query.get("workflow"):
+            parsed = self.services.expander(project).named(name)
+            parsed.report.raise_errors(f"workflow {name!r} is invalid")
+            workflow = parsed.workflow
+        found = issues.newest(remote.Remote(self.services.config().github, project), state, limit)
+        return document(
+            [
+                shapes.to_data(it) | ({"prefill": vars(prefill(it, workflow))} if workflow else {})
+                for it in found
+            ]
+        )
+
+    def _pull(self, request: Request) -> Reply:
+        proposal = request.body(pulls.Proposal)
+        with self.actions.turn(request.id):
+            with self.services.store.read() as db:
+                task = tasks.get(db, request.id)
+            project = self._project(task.project_id)
+            origin = remote.Remote(self.services.config().github, project)
+            return document(
+                pulls.propose(
+                    origin, Git(Path(project.path)), self.services.paths.worktree(task.id), task, proposal
+                )
+            )
+
+    def _project(self, project_id: int) -> Project:
+        with self.services.store.read() as db:
+            return projects.get(db, project_id)
