@@ -25,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
 
-_ANSWER_WITHIN = 5.0
+ANSWER_WITHIN = 5.0
 _STOP_WITHIN = 45.0
 
 
@@ -53,14 +53,14 @@ def stop(client: Client, console: Console, values: Values) -> int:
     if (pid := lock.holder(client.paths)) is None:
         console.answer({"status": "not_running", "stopped": False}, [[Span("The daemon is not running.")]])
         return 0
-    client.timeout = _ANSWER_WITHIN
+    client.timeout = ANSWER_WITHIN
     try:
         client.post("/daemon/stop")
     except VincentError:
         _signal(client.paths, pid, signal.SIGTERM)
     if not _await_exit(client.paths, pid, 2.0):
         console.note("Waiting for the daemon and its steps to end.")
-        if values["force"] and not _await_exit(client.paths, pid, _ANSWER_WITHIN):
+        if values["force"] and not _await_exit(client.paths, pid, ANSWER_WITHIN):
             _signal(client.paths, pid, signal.SIGKILL)
             console.note("Killed it. Its next start ends whatever its steps left running.")
         if not _await_exit(client.paths, pid, _STOP_WITHIN):
@@ -78,7 +78,7 @@ def status(client: Client, console: Console, values: Values) -> int:
             [[Span("The daemon is not running. Start it with `vincent daemon start`.")]],
         )
         return 1
-    client.timeout = _ANSWER_WITHIN
+    client.timeout = ANSWER_WITHIN
     try:
         running = client.get("/health")["version"]
         where = json.loads(client.paths.discovery.read_bytes())

@@ -167,6 +167,7 @@ _PROGRAMS = (
             Argument("--lines", "how many; 100 by default", shown="N", convert=whole_number, short="-n"),
         ),
     ),
+    _extended("doctor", "doctor.doctor"),
     Program("version", "print the version", "daemon.version"),
 )
 

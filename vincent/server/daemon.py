@@ -26,6 +26,7 @@ from vincent.server.listener import Listener
 from vincent.server.router import Router
 from vincent.server.routes.daemon import DaemonRoutes
 from vincent.server.routes.events import EventRoutes
+from vincent.server.routes.maintenance import MaintenanceRoutes
 from vincent.server.routes.projects import ProjectRoutes
 from vincent.server.routes.steps import StepRoutes
 from vincent.server.routes.tasks import TaskRoutes
@@ -118,8 +119,10 @@ class Daemon:
     def _routes(self) -> list[Route]:
         services = self._services
         actions = Actions(services, self._scheduler)
+        itself = DaemonRoutes(services, self._address, self._started_at, self._request_stop)
         return [
-            *DaemonRoutes(services, self._address, self._started_at, self._request_stop).routes(),
+            *itself.routes(),
+            *MaintenanceRoutes(services, self._config_file, itself.vitals).routes(),
             *ProjectRoutes(services, actions).routes(),
             *WorkflowRoutes(services).routes(),
             *TaskRoutes(services, actions).routes(),

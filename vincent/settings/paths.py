@@ -15,6 +15,7 @@ class Paths:
         self.token = self.data_dir / "token"
         self.discovery = self.data_dir / "daemon.json"
         self.lock = self.data_dir / "daemon.lock"
+        self.last_backup = self.data_dir / "last-backup.json"
         self.log = self.data_dir / "logs" / "daemon.log"
         self.bin = self.data_dir / "bin"
         self.worktrees = self.data_dir / "worktrees"

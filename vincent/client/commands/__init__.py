@@ -1,5 +1,12 @@
 """The command table, a file for each resource."""
 
-from vincent.client.commands import actions, agents, projects, tasks, workflows
+from vincent.client.commands import actions, agents, maintenance, projects, tasks, workflows
 
-COMMANDS = (*tasks.COMMANDS, *actions.COMMANDS, *projects.COMMANDS, *workflows.COMMANDS, *agents.COMMANDS)
+COMMANDS = (
+    *tasks.COMMANDS,
+    *actions.COMMANDS,
+    *projects.COMMANDS,
+    *workflows.COMMANDS,
+    *agents.COMMANDS,
+    *maintenance.COMMANDS,
+)

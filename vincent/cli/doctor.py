@@ -1,0 +1,47 @@
+"""`doctor`, which examines what it can by itself when no daemon answers."""
+
+from __future__ import annotations
+
+from vincent.cli.console import Console
+from vincent.cli.daemon import ANSWER_WITHIN
+from vincent.cli.performing import shared
+from vincent.client.api import Client, NoDaemonError
+from vincent.model.errors import InvalidError
+from vincent.settings import lock
+from vincent.settings.paths import Paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+    from vincent.client.table import Values
+
+
+def doctor(client: Client, console: Console, values: Values) -> int:
+    command = shared("doctor")
+    try:
+        Client(client.paths, client.note, ANSWER_WITHIN).get("/health")
+        reply = command.call(client, values)
+    except NoDaemonError:
+        reply = _examine_alone(client.paths)
+        if values["fix"]:
+            console.warn(["nothing was fixed, since --fix needs the daemon"])
+    console.answer(reply, command.view(reply, console.width))
+    report = reply.get("report", reply)
+    if report["problems"] or any(it["status"] == "failed" for it in reply.get("actions", ())):
+        return 1
+    return 0 if report["daemon"]["status"] == "running" else 2
+
+
+def _examine_alone(paths: Paths) -> Document:
+    from vincent.agents.probes import Probes
+    from vincent.engine.configuration import open_config
+    from vincent.ops.doctor import Patient, examine
+    from vincent.settings.config import Config
+
+    try:
+        config, problem = open_config(paths).current(), None
+    except InvalidError as error:
+        config, problem = Config(), str(error)
+    pid = lock.holder(paths)
+    daemon: Document = {"status": "not_running"} if pid is None else {"status": "unresponsive", "pid": pid}
+    return examine(Patient(paths, config, problem, daemon, Probes()))

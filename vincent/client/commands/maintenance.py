@@ -1,0 +1,45 @@
+"""Doctor and gc."""
+
+from __future__ import annotations
+
+from vincent.client.api import Client
+from vincent.client.table import Argument, Command, given
+from vincent.client.views import doctor, gc
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def _doctor(client: Client, values: Values) -> object:
+    if values.get("fix"):
+        return client.post("/doctor/fix", given(values, "force"))
+    if values.get("force"):
+        raise InvalidError("--force goes with --fix: `vincent doctor --fix --force`")
+    return client.get("/doctor")
+
+
+COMMANDS = (
+    Command(
+        "doctor",
+        "check the installation: exit 0 if healthy, 1 on problems, 2 with no daemon",
+        (
+            Argument("--fix", "run gc, make the config private and compact the database", switch=True),
+            Argument("--force", "with --fix, remove orphans that may hold work too", switch=True),
+        ),
+        _doctor,
+        doctor.answer,
+    ),
+    Command(
+        "gc",
+        "remove worktrees and transcripts that belong to no task",
+        (
+            Argument("--dry-run", "only say what would go", switch=True),
+            Argument("--force", "remove those that may hold work too", switch=True),
+        ),
+        lambda client, values: client.post("/maintenance/gc", given(values, "force", "dry_run")),
+        gc.sweep,
+        confirm="Remove orphans",
+    ),
+)

@@ -1,0 +1,129 @@
+"""Doctor's report, and what `--fix` did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from vincent.client.views import agents
+from vincent.client.views.figures import counted, local_time, span_of_time
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span
+from vincent.client.views.sizes import size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_LOUD_LINES = 3
+_MOST_ORPHANS = 10
+_STATUSES = {"done": GOOD, "skipped": WARN, "failed": BAD}
+
+
+def answer(reply: Document, cells: int) -> list[Line]:
+    """Of either route."""
+    if "report" in reply:
+        return [*map(_remedy, reply["actions"]), [], *report(reply["report"], cells)]
+    return report(reply, cells)
+
+
+def report(found: Document, cells: int) -> list[Line]:
+    groups = {
+        "Daemon": _daemon(found["daemon"]),
+        "Config": _config(found["paths"]),
+        "Data": _storage(found["paths"]["data_dir"], found["storage"]),
+        "Database": _database(found["database"]),
+        "Tasks": _tasks(found["tasks"]),
+        "Backup": [backup(found["backup"])],
+        "Agents": _agents(found["agents"]),
+        "Log": _log(found["log"]),
+    }
+    lines = [
+        [Span(f"{'' if index else name:10}", BOLD), *line]
+        for name, group in groups.items()
+        for index, line in enumerate(group)
+    ]
+    problems = [[Span("Problem: ", BAD), Span(f"{it['message']}.")] for it in found["problems"]]
+    return [*lines, [], *(problems or [[Span("No problems found.", GOOD)]])]
+
+
+def backup(last: Document | None) -> Line:
+    if last is None:
+        return [Span("none yet", WARN), Span("; `vincent cron install --backup-dir DIR` makes one daily")]
+    about = f"{span_of_time(last['age_seconds'])} ago, {size(last['bytes'])}: {last['path']}"
+    return [Span(about), Span("" if last["exists"] else " (no longer there)", WARN)]
+
+
+def _daemon(daemon: Document) -> Iterator[Line]:
+    if daemon["status"] == "running":
+        about = f"version {daemon['version']}, pid {daemon['pid']}, port {daemon['port']}"
+        yield [Span("running", GOOD), Span(f", {about}, up {span_of_time(daemon['uptime_seconds'])}")]
+    elif daemon["status"] == "unresponsive":
+        yield [Span("does not answer", BAD), Span(f", pid {daemon['pid']}")]
+    else:
+        yield [Span("not running", WARN), Span("; `vincent daemon start` lets doctor see tasks and orphans")]
+
+
+def _config(paths: Document) -> Iterator[Line]:
+    note = Span("" if paths["config_file_exists"] else " (not written yet; the defaults apply)", DIM)
+    yield [Span(paths["config_file"]), note if paths["config_parses"] else Span(" (has errors)", BAD)]
+    for loose in paths["config_permissions"]:
+        yield [Span(f"others have access (mode {loose['mode']}); run: {loose['remediation']}", WARN)]
+
+
+def _storage(data_dir: str, storage: Document) -> Iterator[Line]:
+    yield [Span(data_dir)]
+    worktrees = f"{counted(storage['worktree_count'], 'worktree')} ({size(storage['worktree_bytes'])})"
+    free = f"{size(storage['disk_free_bytes'])} of {size(storage['disk_total_bytes'])} free"
+    yield [Span(f"{worktrees}, {size(storage['transcript_bytes'])} of transcripts, {free}")]
+    if storage["disk_free_bytes"] < (least := storage["min_free_disk_bytes"]):
+        yield [Span(f"no task starts until {size(least)} is free (min_free_disk)", WARN)]
+    for it in storage["orphans"][:_MOST_ORPHANS]:
+        why = f": {it['detail']}" if "detail" in it else ""
+        yield [Span("orphan ", WARN), Span(f"{it['path']} ({size(it['size_bytes'])})"), Span(why, DIM)]
+    if (more := len(storage["orphans"]) - _MOST_ORPHANS) > 0:
+        yield [Span(f"and {more} more; `vincent gc --dry-run` lists them all", DIM)]
+
+
+def _database(database: Document) -> Iterator[Line]:
+    if "error" in database or database.get("integrity_check", "ok") != "ok":
+        yield [Span("unusable" if "error" in database else "damaged", BAD), Span(f", {database['path']}")]
+    elif "schema_version" not in database:
+        yield [Span("not created yet", DIM)]
+    else:
+        about = f", {size(database['total_bytes'])}, schema version {database['schema_version']}"
+        yield [Span("intact", GOOD), Span(about)]
+    if rows := database.get("table_rows"):
+        largest = sorted((name for name in rows if rows[name]), key=lambda name: -rows[name])
+        counts = ", ".join(f"{name} {rows[name]:,}" for name in largest)
+        yield [Span(f"rows: {counts or 'none'}", DIM)]
+    if oldest := database.get("oldest_event_at"):
+        snapshots = size(database["workflow_snapshot_bytes"])
+        yield [Span(f"events since {local_time(oldest)}, {snapshots} of workflow snapshots", DIM)]
+
+
+def _tasks(tasks: Document) -> Iterator[Line]:
+    counts = ", ".join(f"{count} {state}" for state, count in tasks["counts"].items() if count)
+    yield [Span(counts) if counts else Span("none" if tasks["known"] else "unknown", DIM)]
+
+
+def _agents(found: list[Document]) -> Iterator[Line]:
+    for agent in (it for it in found if it["available"]):
+        name = " ".join(filter(None, (agent["name"], agent.get("version"))))
+        where = Span(f"  {agent.get('error') or agent['path']}", DIM)
+        yield [Span(f"{name}: "), agents.state({"quota": None, **agent}), where]
+    if missing := [it["name"] for it in found if not it["available"]]:
+        yield [Span(f"not installed: {', '.join(missing)}", DIM if len(missing) < len(found) else WARN)]
+
+
+def _log(log: Document) -> Iterator[Line]:
+    yield [Span(log["path"]), Span(f" ({size(log['size_bytes']) if log['exists'] else 'none yet'})", DIM)]
+    loud = [line for line in log["tail"] if line.split()[1:2] in (["WARNING"], ["ERROR"])]
+    yield from ([Span(line, DIM)] for line in loud[-_LOUD_LINES:])
+
+
+def _remedy(remedy: Document) -> Line:
+    freed = f", freeing {size(remedy['freed_bytes'])}" if remedy.get("freed_bytes") else ""
+    return [
+        Span(f"{remedy['status']:10}", _STATUSES[remedy["status"]]),
+        Span(f"{remedy['action'].replace('_', ' ')} {remedy['target']}{freed}"),
+        Span(f": {remedy['detail']}" if "detail" in remedy else "", DIM),
+    ]

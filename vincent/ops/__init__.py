@@ -1,0 +1,1 @@
+"""What keeps an installation healthy unattended: doctor, gc, retention, backups, cron and notifications."""

@@ -1,0 +1,95 @@
+"""Questions about the database as a whole, and the chores that keep it small and its ids unique."""
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from vincent.model.states import HOLDS_SLOT, SETTLED, State
+from vincent.store.database import Reader, Store
+from vincent.store.table import words
+
+
+def read_only(path: Path) -> closing[Reader]:
+    """For a database that no store of this process has open. It leaves no file behind."""
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, factory=Reader))
+
+
+def integrity(db: Reader) -> str:
+    """The word `ok`, or the first few things that are wrong."""
+    try:
+        return "; ".join(row[0] for row in db.execute("PRAGMA integrity_check(5)"))
+    except sqlite3.DatabaseError as error:
+        return str(error)
+
+
+def growth(db: Reader) -> dict[str, object]:
+    names = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'")
+    oldest, snapshots = db.execute(
+        """SELECT (SELECT ts FROM events ORDER BY id LIMIT 1),
+                  (SELECT coalesce(sum(length(CAST(yaml AS BLOB))), 0) FROM snapshots)"""
+    ).fetchone()
+    return {
+        "table_rows": {
+            name: db.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for (name,) in names.fetchall()
+        },
+        "oldest_event_at": oldest,
+        "workflow_snapshot_bytes": snapshots,
+    }
+
+
+def task_counts(db: Reader) -> dict[str, int]:
+    counted = db.execute("SELECT state, count(*) FROM tasks GROUP BY state").fetchall()
+    return {state.value: 0 for state in State} | dict(counted)
+
+
+def unreconciled(db: Reader) -> list[dict[str, object]]:
+    """Tasks with an open attempt that cannot be running. One that is still being cancelled can be."""
+    query = f"""
+        SELECT task_id, tasks.state, count(*) AS open_step_runs
+        FROM step_runs JOIN tasks ON tasks.id = task_id
+        WHERE step_runs.state = 'running'
+          AND (tasks.state = 'queued' OR (tasks.state IN {words(SETTLED)} AND marker IS NULL))
+        GROUP BY task_id"""
+    return [dict(row) for row in db.execute(query)]
+
+
+def state_of(db: Reader, task_id: int) -> str | None:
+    row = db.execute("SELECT state FROM tasks WHERE id = ?", (task_id,)).fetchone()
+    return str(row[0]) if row else None
+
+
+def with_worktrees(db: Reader) -> dict[int, str]:
+    """The state of each task that should have a worktree."""
+    return dict(db.execute("SELECT id, state FROM tasks WHERE has_worktree ORDER BY id").fetchall())
+
+
+def archived_before(db: Reader, moment: str) -> set[int]:
+    query = "SELECT id FROM tasks WHERE state = 'archived' AND archived_at < ?"
+    return {task_id for (task_id,) in db.execute(query, (moment,))}
+
+
+def last_ids(db: sqlite3.Connection) -> dict[str, int]:
+    """The highest id that each table has ever given."""
+    return dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+
+
+def retire_ids(db: sqlite3.Connection, highest: Mapping[str, int]) -> None:
+    """Makes each table's next id come after the one given for it."""
+    known = last_ids(db)
+    for table, last in highest.items():
+        if last > known.get(table, 0):
+            db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
+            db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last))
+
+
+def compact(store: Store) -> int:
+    """Gives the number of tasks in flight. With any, it does nothing, since their writes would stall."""
+    with store.write() as tx:
+        counts = task_counts(tx)
+        if not (in_flight := sum(counts[state] for state in HOLDS_SLOT)):
+            # VACUUM cannot run inside a transaction. The store's lock still keeps admission out.
+            for statement in ("COMMIT", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)", "BEGIN"):
+                tx.execute(statement).fetchall()
+    return in_flight
