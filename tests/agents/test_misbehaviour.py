@@ -1,20 +1,14 @@
 """Stand-in CLIs that go wrong, each run by a real daemon."""
 
-import json
-import shlex
-
 import pytest
 
+from tests.support import claude
+from tests.support.claude import say
 from tests.support.steps import agent, rows
 from tests.support.waiting import alive
 
-INIT = {"type": "system", "subtype": "init", "session_id": "s1"}
-RESULT = {"type": "result", "subtype": "success", "result": "Done.", "total_cost_usd": 0.25}
+INIT, RESULT = claude.init(), claude.result()
 HUGE_PROMPT = "word " * 100_000  # More than a pipe holds.
-
-
-def say(*lines):
-    return f"printf '%s\\n' {shlex.join(map(json.dumps, lines))}"
 
 
 @pytest.fixture
@@ -22,9 +16,7 @@ def run(daemon):
     """Runs a shell script in the place of an agent's CLI."""
 
     def ran(*script, name="claude", prompt="Work", **keys):
-        # Its probes call it too, and those end at once.
-        text = "\n".join(['[ -n "$VINCENT_TASK_ID" ] || exit 1', *script])
-        daemon.configure(agents={name: {"command": ["/bin/sh", "-c", text, name]}}, default_agent=name)
+        claude.install(daemon, *script, name=name)
         return daemon.run(agent("work", prompt, **keys))
 
     return ran

@@ -1,8 +1,6 @@
 import pytest
 
 from tests.support.mock_model import MockModel
-from vincent.agents import roster
-from vincent.settings.config import Config
 
 
 @pytest.fixture
@@ -19,9 +17,7 @@ def start(built, model):
         model.script = list(script)
         settings = cli.settings(built.home, model.url)
         settings["env"] |= variables
-        # The daemon probes every agent that it finds, and must find none of the developer's own.
-        absent = {name: {"path": str(built.home / "absent")} for name in roster.names(Config())}
-        built.configure(agents=absent | {cli.name: settings})
+        built.configure(agents={cli.name: settings})
         return built.start()
 
     return started

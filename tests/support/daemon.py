@@ -1,18 +1,22 @@
 """A real daemon in directories of its own, with an environment built from nothing."""
 
+import atexit
 import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 
 from tests.support.repository import Repository
 from tests.support.waiting import PATIENCE, eventually
+from vincent.agents.adapters import BY_PROTOCOL
 
 ROOT = Path(__file__).resolve().parents[2]
 CHECKOUT = [sys.executable, str(ROOT / "vincent.py")]
@@ -45,12 +49,11 @@ class Daemon:
         self.config_dir, self.data_dir = directory / "config", directory / "data"
         for made in (self.home, self.bin, self.config_dir):
             made.mkdir(parents=True)
-        # Only these and the system's own directories, so that no agent CLI of the developer's is found.
         (self.bin / "python3").symlink_to(os.path.realpath(sys.executable))
         (self.bin / "git").symlink_to(shutil.which("git"))
         self.env = {
             "HOME": str(self.home),
-            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "PATH": f"{self.bin}:{_system_programs()}",
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             "VINCENT_CONFIG_DIR": str(self.config_dir),
@@ -228,6 +231,18 @@ class Daemon:
     def _discovery(self):
         eventually((self.data_dir / "daemon.json").exists)
         return json.loads((self.data_dir / "daemon.json").read_text())
+
+
+@cache
+def _system_programs():
+    """A directory of the system's programs, less any that would act on the developer's own accounts."""
+    directory = Path(tempfile.mkdtemp(prefix="vincent-path-"))
+    atexit.register(shutil.rmtree, directory)
+    agents = {command[0] for adapter in BY_PROTOCOL.values() for command in adapter.presets.values()}
+    programs = {path.name: path for system in ("/bin", "/usr/bin") for path in Path(system).iterdir()}
+    for name in programs.keys() - agents - {"gh", "crontab", "systemctl", "launchctl", "loginctl"}:
+        (directory / name).symlink_to(programs[name])
+    return directory
 
 
 def _accepted(response):

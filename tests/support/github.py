@@ -33,8 +33,6 @@ class GitHub(ThreadingHTTPServer):
         site.repository.git("remote", "add", "origin", f"git@github.com:{REPO}.git")
         site.repository.git("config", f"url.{bare}.insteadOf", f"git@github.com:{REPO}.git")
         site.configure(github={"api_url": self.url})
-        # A gh that is not signed in, in front of any that the machine has.
-        (site.bin / "gh").symlink_to("/usr/bin/false")
         site.env["GITHUB_TOKEN"] = TOKEN
         return bare
 

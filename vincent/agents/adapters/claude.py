@@ -48,7 +48,7 @@ class _Conversation(Conversation):
         self._result: Message | None = None
         self._error_kind = ""
         self._resets_at: float | None = None
-        self._queued_steers: set[str] = set()
+        self._steers: dict[str, str] = {}  # By message id, until the CLI says that it has taken one up.
         self._finished_turns = Usage()
         self._this_turn: dict[str, Usage] = {}  # By message id, since each block repeats its message's usage.
 
@@ -67,12 +67,13 @@ class _Conversation(Conversation):
         self._say(self.request.prompt)
 
     def steer(self, text: str) -> None:
-        self._queued_steers.add(self._say(text))
+        self._steers[self._say(text)] = text
+        self.unheard_steers.append(text)
         self.answered = False
 
     @property
     def concluded(self) -> bool:
-        return self.answered and not self._queued_steers
+        return self.answered and not self.unheard_steers
 
     def hear(self, message: Message) -> None:
         match message["type"].text:
@@ -87,7 +88,8 @@ class _Conversation(Conversation):
                 limit = message["rate_limit_info"]
                 self._resets_at = limit["resetsAt"].moment if limit["status"].text == "rejected" else None
             case "command_lifecycle" if message["state"].text != "queued":
-                self._queued_steers.discard(message["command_uuid"].text)
+                self._steers.pop(message["command_uuid"].text, None)
+                self.unheard_steers = list(self._steers.values())
                 # A late steer starts before its turn's `init`, and that turn needs the input open.
                 self.answered &= message["state"].text != "started"
             case "control_request":

@@ -112,6 +112,7 @@ class Codex(Adapter):
     conversation = _Conversation
     modes = frozenset(_MODES)
     can_resume = True
+    models = ("gpt-6.2-sol", "gpt-5.5")
     efforts = ("low", "medium", "high", "xhigh")
 
     def probe(self, inquire: Inquire) -> Facts:
