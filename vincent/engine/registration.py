@@ -1,7 +1,8 @@
 """Registers repositories as projects, changes them, and removes them."""
 
 import logging
-from collections.abc import Collection
+import shutil
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +14,9 @@ from vincent.git import branches, repository, worktrees
 from vincent.git.runner import Git, GitError
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.findings import Report
-from vincent.model.records import Project
+from vincent.model.records import Project, Task
 from vincent.model.rules import NOT_BLANK, Positive, Text, max_bytes
-from vincent.model.states import HOLDS_SLOT, SETTLED, Action, State
+from vincent.model.states import HOLDS_SLOT, Action, State
 from vincent.store import projects, tasks
 from vincent.store.database import Reader
 from vincent.workflow import branch_names
@@ -76,22 +77,36 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
             f"{project.name} has {len(left)} task(s) that are not archived; archive them, or use --force"
         )
         raise ConflictError(message, reason="project_has_tasks")
-    for task in left:
-        for action, body in ((Action.CANCEL, {}), (Action.ARCHIVE, {"force": True})):
-            with services.store.read() as db:
-                state = tasks.get(db, task.id).state
-            if state is not State.ARCHIVED and (action is Action.ARCHIVE or state not in SETTLED):
-                actions.act(task.id, action, body)
-    for task in reversed(every) if services.config().delete_empty_branch_on_archive else ():
-        deletion = task.base_sha and branches.delete_if_empty(
-            Git(Path(project.path)), task.branch_name, task.base_branch
-        )
-        if deletion and deletion.error:
-            log.warning("the branch %s stays: %s", deletion.name, deletion.error)
+    # All are cancelled before the slow part, so that none is admitted meanwhile.
+    _act_on_each(actions, left, Action.CANCEL, {})
+    _act_on_each(actions, left, Action.ARCHIVE, {"force": True, "keep_remote_branch": True})
+    if services.config().delete_empty_branch_on_archive:
+        _sweep_branches(Git(Path(project.path)), every)
     with services.store.write() as tx:
-        if any(task.state is not State.ARCHIVED for task in tasks.of_project(tx, project.id)):
+        every = tasks.of_project(tx, project.id)
+        if any(task.state is not State.ARCHIVED for task in every):
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
         projects.delete(tx, project)
+    for task in every:
+        # Nothing can read these without their rows. Whatever stays is an orphan, for doctor and gc.
+        shutil.rmtree(services.paths.transcripts / str(task.id), ignore_errors=True)
+
+
+def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body: object) -> None:
+    """Passes over a task whose state has no need of it, as when its parent took it along."""
+    for task in chosen:
+        try:
+            actions.act(task.id, action, body)
+        except ConflictError as error:
+            if "state" not in error.details:
+                raise
+
+
+def _sweep_branches(git: Git, owners: Sequence[Task]) -> None:
+    """Newest first: a lane or a stacked task is judged against an older task's branch, which may then go."""
+    for task in (it for it in reversed(owners) if it.base_sha):
+        if (deletion := branches.delete_if_empty(git, task.branch_name, task.base_branch)) and deletion.error:
+            log.warning("the branch %s stays: %s", deletion.name, deletion.error)
 
 
 def _checked(settings: Settings, given: Collection[str], path: Path) -> dict[str, object]:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from vincent.engine.actions.subject import Extras, Subject
-from vincent.git import branches, worktrees
-from vincent.git.branches import Deletion
+from vincent.git import branches, remotes, worktrees
 from vincent.git.runner import Git, GitError
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, ReasonedError
@@ -17,6 +16,7 @@ from vincent.store import tasks
 @dataclass(frozen=True)
 class Archival:
     force: bool = False
+    keep_remote_branch: bool = False
 
 
 def archive(subject: Subject, request: Archival) -> Extras:
@@ -31,14 +31,14 @@ def archive(subject: Subject, request: Archival) -> Extras:
         subject.await_quiet(task)
         if not request.force:
             _require_clean(subject, task, git.at(services.paths.worktree(task.id)))
-    deletion = None
+    extras = None
     for task in family:
         if task.base_sha:  # Without it we never made a worktree, and whatever is at that path is not ours.
             worktrees.remove(git, services.paths.worktree(task.id))
         with services.store.write() as tx:
             tasks.move(tx, task.id, Action.ARCHIVE)
-        deletion = _delete_branch(subject, task, git)
-    return {"branch": shapes.to_data(deletion)} if deletion else None
+        extras = _delete_branch(subject, task, git, request)
+    return extras
 
 
 def _require_clean(subject: Subject, task: Task, worktree: Git) -> None:
@@ -53,7 +53,16 @@ def _require_clean(subject: Subject, task: Task, worktree: Git) -> None:
         raise ReasonedError(Reason.WORKTREE_DIRTY, f"task {task.id} has {work} in {worktree.path}. {remedy}")
 
 
-def _delete_branch(subject: Subject, task: Task, git: Git) -> Deletion | None:
-    if task.base_sha and subject.services.config().delete_empty_branch_on_archive:
-        return branches.delete_if_empty(git, task.branch_name, task.base_branch)
-    return None
+def _delete_branch(subject: Subject, task: Task, git: Git, request: Archival) -> Extras:
+    config, name = subject.services.config(), task.branch_name
+    if not (task.base_sha and config.delete_empty_branch_on_archive):
+        return None
+    remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch
+    remote = remotes.pushed_to(git, name) if remote_too else None
+    if (local := branches.delete_if_empty(git, name, task.base_branch)) is None:
+        return None
+    if not remote_too or local.result != "deleted":
+        return {"branch": shapes.to_data(local)}
+    far = remotes.delete_if_empty(git, remote, name, task.base_branch)
+    warnings = {"warnings": [f"the branch {name} stays on {remote}: {far.error}"]} if far.error else {}
+    return {"branch": shapes.to_data(local) | {"remote": shapes.to_data(far)}, **warnings}
