@@ -1,6 +1,8 @@
-"""Lists and measures files that may vanish meanwhile. No symlink is followed."""
+"""Lists, measures and syncs files that may vanish meanwhile. No symlink is followed."""
 
 import os
+import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +23,30 @@ def size(path: Path | str) -> int:
     if os.path.islink(path) or not os.path.isdir(path):
         return _file_size(path)
     return sum(_file_size(f"{parent}/{name}") for parent, _, names in os.walk(path) for name in names)
+
+
+def files(directory: Path | str) -> Iterator[os.DirEntry[str]]:
+    """The plain files of a tree. One that cannot be read raises OSError."""
+    for entry in entries(directory):
+        if is_directory(entry):
+            yield from files(entry.path)
+        elif entry.is_file(follow_symlinks=False):
+            yield entry
+
+
+def free_and_total(path: Path) -> tuple[int, int]:
+    """Of the file system that holds `path`, or will once it is made."""
+    usage = shutil.disk_usage(next(it for it in (path, *path.parents) if it.exists()))
+    return usage.free, usage.total
+
+
+def sync(path: Path | str) -> None:
+    """Of a directory, this is what makes a rename in it outlast a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def database_sizes(path: Path) -> dict[str, int]:

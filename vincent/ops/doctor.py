@@ -2,15 +2,12 @@
 
 import os
 import shlex
-import shutil
 import sqlite3
 import stat
-import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from vincent.agents.catalog import Catalog
@@ -55,7 +52,7 @@ def examine(patient: Patient, probe: bool = True) -> Group:
         "log": _log(paths),
         "database": database,
         "storage": _storage(patient),
-        "backup": _backup(paths),
+        "backup": last_backup.describe(paths),
         "tasks": tasks,
         "agents": [
             {
@@ -165,12 +162,12 @@ def _storage(patient: Patient) -> Group:
     paths, sweep = patient.paths, None
     with suppress(sqlite3.DatabaseError):  # The database's own group reports that.
         sweep = patient.collector.sweep(dry_run=True) if patient.collector else None
-    usage = shutil.disk_usage(next(it for it in paths.worktrees.parents if it.exists()))
+    free, total = disk.free_and_total(paths.worktrees)
     worktrees = list(filter(disk.is_directory, disk.entries(paths.worktrees)))
     return {
         "worktrees_dir": str(paths.worktrees),
-        "disk_free_bytes": usage.free,
-        "disk_total_bytes": usage.total,
+        "disk_free_bytes": free,
+        "disk_total_bytes": total,
         "min_free_disk_bytes": patient.config.min_free_disk,
         "worktree_count": len(worktrees),
         "worktree_bytes": sum(disk.size(it.path) for it in worktrees),
@@ -182,13 +179,6 @@ def _storage(patient: Patient) -> Group:
             for it in (sweep.orphans if sweep else ())
         ],
     }
-
-
-def _backup(paths: Paths) -> Group | None:
-    if (last := last_backup.recall(paths)) is None:
-        return None
-    age = time.time() - datetime.fromisoformat(last.created_at).timestamp()
-    return vars(last) | {"age_seconds": max(int(age), 0), "exists": os.path.exists(last.path)}
 
 
 def _present(**keys: object) -> Group:

@@ -1,26 +1,21 @@
 """A note of the newest backup. It is a file, so that it can be read without a daemon."""
 
 import json
-from dataclasses import dataclass
+import os
+import time
+from datetime import datetime
 
-from vincent.model import shapes
-from vincent.model.errors import InvalidError
 from vincent.settings.paths import Paths, write_private
 
 
-@dataclass(frozen=True)
-class LastBackup:
-    path: str
-    bytes: int
-    created_at: str
+def remember(paths: Paths, archive: str, size: int, created_at: str) -> None:
+    write_private(paths.last_backup, json.dumps({"path": archive, "bytes": size, "created_at": created_at}))
 
 
-def remember(paths: Paths, backup: LastBackup) -> None:
-    write_private(paths.last_backup, json.dumps(vars(backup)))
-
-
-def recall(paths: Paths) -> LastBackup | None:
+def describe(paths: Paths) -> dict[str, object] | None:
     try:
-        return shapes.require(LastBackup, json.loads(paths.last_backup.read_bytes()))
-    except (OSError, ValueError, InvalidError):
+        note = json.loads(paths.last_backup.read_bytes())
+    except (OSError, ValueError):
         return None
+    age = time.time() - datetime.fromisoformat(note["created_at"]).timestamp()
+    return {**note, "age_seconds": max(int(age), 0), "exists": os.path.exists(note["path"])}

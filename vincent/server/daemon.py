@@ -19,11 +19,15 @@ from vincent.engine.status import Statuses
 from vincent.model.errors import StorageError, VincentError
 from vincent.model.records import Event
 from vincent.model.units import timestamp
+from vincent.ops import orphans
+from vincent.ops.notify import Notifier
+from vincent.ops.retention import Retention
 from vincent.server import premises
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
 from vincent.server.router import Router
+from vincent.server.routes.backup import BackupRoutes
 from vincent.server.routes.daemon import DaemonRoutes
 from vincent.server.routes.events import EventRoutes
 from vincent.server.routes.maintenance import MaintenanceRoutes
@@ -35,7 +39,7 @@ from vincent.server.watcher import Watcher
 from vincent.settings import config_file, lock
 from vincent.settings.config import Config, listen_address
 from vincent.settings.paths import Paths, write_private
-from vincent.store import events
+from vincent.store import events, upkeep
 from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -67,7 +71,12 @@ class Daemon:
         self._services.store.listen(self._feed.publish)
         self._services.store.listen(_log_moves)
         self._scheduler = Scheduler(self._services)
-        self._watcher = Watcher(self._services, self._reconfigured)
+        _retire_ids_in_use(paths, self._services.store)
+        self._chores = (
+            Watcher(self._services, self._reconfigured),
+            Retention(paths, self._services.store, self._services.config),
+            Notifier(paths, self._services.store, self._services.config),
+        )
         self._stop_requests, self._stop_requester = socket.socketpair()
         self._listener = _listen(config, premises.token(paths))
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
@@ -86,7 +95,8 @@ class Daemon:
                 signal.signal(number, lambda *_: None)
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
         self._scheduler.start()
-        self._watcher.start()
+        for chore in self._chores:
+            chore.start()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
         ).start()
@@ -101,8 +111,9 @@ class Daemon:
         log.info("stopping")
         with suppress(StorageError), self._services.store.write() as tx:
             events.append(tx, "daemon.shutting_down", {})
-        self._watcher.stop()
         self._scheduler.stop()
+        for chore in self._chores:
+            chore.stop()
         self._feed.close(_LAST_WORDS)
         self._services.paths.discovery.unlink(missing_ok=True)
         self._services.store.close()
@@ -123,6 +134,7 @@ class Daemon:
         return [
             *itself.routes(),
             *MaintenanceRoutes(services, self._config_file, itself.vitals).routes(),
+            *BackupRoutes(services.paths).routes(),
             *ProjectRoutes(services, actions).routes(),
             *WorkflowRoutes(services).routes(),
             *TaskRoutes(services, actions).routes(),
@@ -140,6 +152,12 @@ def _listen(config: Config, token: str) -> Listener:
         raise VincentError(
             f"cannot listen on {config.listen}: {error.strerror}; change `listen` in config.yaml"
         ) from error
+
+
+def _retire_ids_in_use(paths: Paths, store: Store) -> None:
+    """A database that was replaced by hand has forgotten tasks whose directories are still here."""
+    with suppress(StorageError), store.write(sync=False) as tx:
+        upkeep.retire_ids(tx, {"tasks": orphans.highest_id(paths)})
 
 
 def _log_moves(committed: Sequence[Event]) -> None:

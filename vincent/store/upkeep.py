@@ -1,7 +1,7 @@
 """Questions about the database as a whole, and the chores that keep it small and its ids unique."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -16,7 +16,7 @@ def read_only(path: Path) -> closing[Reader]:
     return closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, factory=Reader))
 
 
-def integrity(db: Reader) -> str:
+def integrity(db: sqlite3.Connection) -> str:
     """The word `ok`, or the first few things that are wrong."""
     try:
         return "; ".join(row[0] for row in db.execute("PRAGMA integrity_check(5)"))
@@ -39,7 +39,7 @@ def growth(db: Reader) -> dict[str, object]:
     }
 
 
-def task_counts(db: Reader) -> dict[str, int]:
+def task_counts(db: sqlite3.Connection) -> dict[str, int]:
     counted = db.execute("SELECT state, count(*) FROM tasks GROUP BY state").fetchall()
     return {state.value: 0 for state in State} | dict(counted)
 
@@ -82,6 +82,29 @@ def retire_ids(db: sqlite3.Connection, highest: Mapping[str, int]) -> None:
         if last > known.get(table, 0):
             db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
             db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last))
+
+
+def copy(path: Path, target: Path) -> None:
+    """One moment of a live database, without holding up its writer. `target` is empty or absent."""
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("VACUUM INTO ?", (str(target),))
+
+
+def forget_processes(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE tasks SET marker = NULL WHERE marker IS NOT NULL")
+
+
+def adopt_worktrees(db: sqlite3.Connection, task_ids: Iterable[int]) -> None:
+    """Of tasks whose checkout was under way, those that turn out to have finished it."""
+    query = """
+        UPDATE tasks SET has_worktree = 1,
+            worktree_since = (SELECT coalesce(max(id), 0) FROM step_runs WHERE task_id = tasks.id)
+        WHERE id = ? AND base_sha IS NOT NULL AND worktree_since IS NULL AND state != 'archived'"""
+    db.executemany(query, [(task_id,) for task_id in task_ids])
+
+
+def project_paths(db: sqlite3.Connection) -> list[Path]:
+    return [Path(path) for (path,) in db.execute("SELECT path FROM projects")]
 
 
 def compact(store: Store) -> int:

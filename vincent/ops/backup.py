@@ -1,0 +1,174 @@
+"""Writes a backup while tasks run. It gets its name only once it is whole and on the disk."""
+
+import hashlib
+import io
+import json
+import logging
+import os
+import sqlite3
+import threading
+import time
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Annotated
+
+import vincent
+from vincent.model.errors import InvalidError, StorageError
+from vincent.model.rules import Positive, Rule, max_bytes
+from vincent.model.units import timestamp
+from vincent.ops import archives, disk, last_backup, rotation
+from vincent.ops.archives import Manifest, Progress
+from vincent.process import transcript
+from vincent.settings.paths import Paths, private_opener
+from vincent.store import migrations, upkeep
+
+log = logging.getLogger(__name__)
+
+_Absolute = Annotated[str, max_bytes(4096), Rule(os.path.isabs, "must be an absolute path")]
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Order:
+    path: _Absolute | None = None
+    dir: _Absolute | None = None
+    keep: Positive | None = None
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: str
+    bytes: int
+    database_bytes: int
+    transcript_bytes: int
+    schema_version: int
+    created_at: str
+    removed: list[str]
+
+
+def write(paths: Paths, order: Order) -> Generator[Progress | Backup, None, None]:
+    """Progress, and last the Backup. A bad order raises at the first step. Closing it abandons the work."""
+    with _one_at_a_time:
+        target = _target(paths, order)
+        # One name for each installation, so the next backup clears what a killed one left.
+        partial = target.with_name(
+            f".vincent-{hashlib.sha256(bytes(paths.data_dir)).hexdigest()[:12]}.partial"
+        )
+        manifest = Manifest(
+            archives.FORMAT, vincent.__version__, len(migrations.SCRIPTS), timestamp(), str(paths.data_dir)
+        )
+        try:
+            partial.unlink(missing_ok=True)
+            with open(partial, "xb", opener=private_opener) as file:
+                sizes = yield from _pack(paths, manifest, file)
+                file.flush()
+                os.fsync(file.fileno())
+                size = file.tell()
+            _require_free(target)
+            partial.rename(target)
+            disk.sync(target.parent)
+        except (OSError, sqlite3.Error) as error:
+            log.error("the backup to %s failed: %s", target, error)
+            raise StorageError(f"no backup was written to {target}: {error}; see `vincent doctor`") from error
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+        log.info("wrote the backup %s", target)
+        with suppress(OSError):  # The backup is good even if there is no room to note it.
+            last_backup.remember(paths, str(target), size, manifest.created_at)
+        removed = rotation.rotate(paths, target, order.keep) if order.keep else []
+    yield Backup(
+        str(target),
+        size,
+        sizes[archives.DATABASE],
+        sizes[archives.TRANSCRIPTS],
+        manifest.schema_version,
+        manifest.created_at,
+        removed,
+    )
+
+
+def make_directory(paths: Paths, directory: Path, key: str) -> Path:
+    """One that backups can be written in. Errors name `key`."""
+    # In two of these an archive would read itself, and from the third gc would take it.
+    for ours in (paths.transcripts, paths.workflows, paths.worktrees):
+        if Path(os.path.realpath(directory)).is_relative_to(ours.resolve()):
+            raise InvalidError(f"{key}: must be outside {ours}")
+    try:
+        directory.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidError(f"{key}: cannot make the directory {directory}: {error.strerror}") from error
+    if not os.access(directory, os.W_OK | os.X_OK):
+        raise InvalidError(f"{key}: you may not write in {directory}; choose another directory")
+    return directory
+
+
+def _target(paths: Paths, order: Order) -> Path:
+    if (order.path is None) == (order.dir is None):
+        raise InvalidError("path: give either path, for one file, or dir, to name it by the time")
+    if order.keep and not order.dir:
+        raise InvalidError("keep: goes with dir")
+    if order.dir:
+        return rotation.next_path(make_directory(paths, Path(order.dir), "dir"))
+    target = Path(order.path or "")
+    if not os.path.isdir(target.parent):
+        raise InvalidError(f"path: there is no directory {target.parent}; create it first")
+    make_directory(paths, target.parent, "path")
+    return _require_free(target)
+
+
+def _require_free(target: Path) -> Path:
+    if os.path.lexists(target):
+        hint = "use `vincent daemon backup --dir`" if target.is_dir() else "choose another name"
+        raise InvalidError(f"path: {target} already exists; {hint}")
+    return target
+
+
+def _pack(paths: Paths, manifest: Manifest, file: IO[bytes]) -> Generator[Progress, None, Counter[str]]:
+    """Gives the bytes under each top-level name."""
+    expected = disk.size(paths.database) + disk.size(paths.transcripts.resolve())
+    yield Progress("Backing up", 0, expected)
+    writer, sizes = archives.Writer(file), Counter[str]()
+    for name, source, modified in _contents(paths, manifest):
+        part = name.partition("/")[0]
+        with source:
+            # A record that is being appended is left out whole.
+            growing = part == archives.TRANSCRIPTS and name.endswith(".jsonl")
+            size = len(transcript.whole_records(source, 0, None)) if growing else source.seek(0, os.SEEK_END)
+            source.seek(0)
+            for copied in writer.add(name, source, size, modified):
+                sizes[part] += copied
+                yield Progress("Backing up", sizes.total(), max(expected, sizes.total()))
+    writer.finish()
+    return sizes
+
+
+def _contents(paths: Paths, manifest: Manifest) -> Iterator[tuple[str, IO[bytes], float]]:
+    """The database comes before the transcripts, so that these have all that its rows speak of."""
+    yield archives.MANIFEST, io.BytesIO(json.dumps(vars(manifest), indent=2).encode()), time.time()
+    yield archives.DATABASE, _snapshot(paths), time.time()
+    # Links to config files are followed, since dotfile managers make them.
+    for path in filter(Path.is_file, (paths.config_file, *sorted(paths.workflows.rglob("*")))):
+        yield from _opened(f"{archives.CONFIG}/{path.relative_to(paths.config_dir)}", path)
+    for path in map(Path, disk.files(paths.transcripts)):
+        yield from _opened(str(path.relative_to(paths.data_dir)), path)
+
+
+def _opened(name: str, path: Path) -> Iterator[tuple[str, IO[bytes], float]]:
+    """Nothing, if retention or gc has just removed it."""
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        yield name, file, os.fstat(file.fileno()).st_mtime
+
+
+def _snapshot(paths: Paths) -> IO[bytes]:
+    """Made beside the database and not the archive, which may be on a share where SQLite cannot lock."""
+    copy = paths.data_dir / ".backup.db"
+    try:
+        os.close(private_opener(str(copy), os.O_CREAT | os.O_WRONLY | os.O_TRUNC))
+        upkeep.copy(paths.database, copy)
+        return open(copy, "rb")
+    finally:
+        copy.unlink(missing_ok=True)

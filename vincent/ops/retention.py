@@ -1,0 +1,61 @@
+"""Removes the transcripts of long-archived tasks, at start and then daily. Their rows stay."""
+
+import logging
+import shutil
+import threading
+import time
+from collections.abc import Callable
+
+from vincent.model.units import timestamp
+from vincent.ops import disk, orphans
+from vincent.settings.config import Config
+from vincent.settings.paths import Paths
+from vincent.store import upkeep
+from vincent.store.database import Store
+
+log = logging.getLogger(__name__)
+
+_DAY = 86400
+_NAP = 3600.0  # A timer stands still while a laptop sleeps, so the day is measured on the wall clock.
+
+
+class Retention:
+    def __init__(self, paths: Paths, store: Store, config: Callable[[], Config]) -> None:
+        self._paths = paths
+        self._store = store
+        self._config = config
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="retention", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def expire(self, now: float) -> None:
+        if not (days := self._config().transcript_retention_days):
+            return
+        with self._store.read() as db:
+            expired = upkeep.archived_before(db, timestamp(max(now - days * _DAY, 0)))
+        for entry in filter(disk.is_directory, disk.entries(self._paths.transcripts)):
+            if orphans.id_in(entry.name) in expired and not self._stopping.is_set():
+                try:
+                    shutil.rmtree(entry.path)
+                except OSError as error:
+                    log.warning("cannot remove the transcripts of task %s: %s", entry.name, error)
+                else:
+                    log.info(
+                        "removed the transcripts of task %s, archived over %d days ago", entry.name, days
+                    )
+
+    def _serve(self) -> None:
+        last = 0.0
+        while not self._stopping.is_set():
+            if abs(time.time() - last) >= _DAY:
+                try:
+                    self.expire(last := time.time())
+                except Exception:
+                    log.exception("transcript retention failed")
+            self._stopping.wait(_NAP)

@@ -1,0 +1,53 @@
+"""Names backups by their time, and removes this installation's older ones."""
+
+import logging
+import re
+import time
+from pathlib import Path
+
+from vincent.model.errors import InvalidError
+from vincent.ops import archives, disk
+from vincent.settings.paths import Paths
+
+log = logging.getLogger(__name__)
+
+_NAME = re.compile(r"vincent-([0-9]{8}T[0-9]{6}Z)(?:-([0-9]{1,9}))?\.tar\.gz")
+
+
+def stamp() -> str:
+    return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+
+
+def next_path(directory: Path) -> Path:
+    now = stamp()
+    number = max((n for (moment, n), _ in _dated(directory) if moment == now), default=0) + 1
+    return directory / f"vincent-{now}{f'-{number}' if number > 1 else ''}.tar.gz"
+
+
+def rotate(paths: Paths, newest: Path, keep: int) -> list[str]:
+    """Leaves `newest` and the latest others, `keep` in all. Gives what it removed."""
+    others = [path for _, path in reversed(_dated(newest.parent)) if path != newest and _is_ours(paths, path)]
+    removed = []
+    for path in others[keep - 1 :]:
+        try:
+            path.unlink()
+        except OSError as error:
+            log.warning("cannot remove the old backup %s: %s", path, error.strerror)
+        else:
+            removed.append(str(path))
+    return removed
+
+
+def _dated(directory: Path) -> list[tuple[tuple[str, int], Path]]:
+    """Oldest first."""
+    matches = filter(None, (_NAME.fullmatch(entry.name) for entry in disk.entries(directory)))
+    return sorted(((match[1], int(match[2] or 1)), directory / match[0]) for match in matches)
+
+
+def _is_ours(paths: Paths, path: Path) -> bool:
+    """Several installations may share a directory, so the name is not proof."""
+    try:
+        plain = path.is_file() and not path.is_symlink()
+        return plain and archives.manifest_of(path).data_dir == str(paths.data_dir)
+    except (OSError, InvalidError):
+        return False
