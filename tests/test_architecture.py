@@ -24,7 +24,7 @@ MAY_IMPORT = {
     "cli": BASE | {"client", "tui"},
 }
 # The commands that work without a daemon import what they need when they run.
-WITHOUT_A_DAEMON = {"authoring", "daemon", "drafting"}
+WITHOUT_A_DAEMON = {"authoring", "backup", "cron", "daemon", "doctor", "drafting", "service"}
 
 
 def packages_imported_by(path):

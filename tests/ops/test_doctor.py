@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.steps import command
-from vincent.cli import doctor, main
+from vincent.cli import doctor
+from vincent.store.migrations import migrate
 
 
 def sql(site, script):
@@ -13,12 +14,12 @@ def sql(site, script):
         db.executescript(script)
 
 
-def examined(site, *flags):
-    done = site.cli("doctor", "--json", *flags)
-    return done.returncode, json.loads(done.stdout)
+def examined(vincent, *flags):
+    code, printed, _ = vincent("doctor", "--json", *flags)
+    return code, json.loads(printed)
 
 
-def test_a_healthy_daemon_reports_every_group_and_a_blocked_task_is_no_problem(daemon):
+def test_a_healthy_daemon_reports_every_group_and_a_blocked_task_is_no_problem(daemon, vincent):
     daemon.script_agent("true")
     daemon.run(command("fail", "echo written >file; false"))
 
@@ -37,13 +38,13 @@ def test_a_healthy_daemon_reports_every_group_and_a_blocked_task_is_no_problem(d
     assert storage["worktree_bytes"] > len("written")
     assert (report["tasks"]["counts"]["blocked"], report["tasks"]["counts"]["queued"]) == (1, 0)
     assert {it["name"] for it in report["agents"] if it["available"]} == {"fake"}
-    shown = daemon.cli("doctor")
-    assert shown.returncode == 0
-    assert all(words in shown.stdout for words in ("1 blocked", "none yet", "No problems found."))
+    code, shown, _ = vincent("doctor")
+    assert code == 0
+    assert all(words in shown for words in ("1 blocked", "none yet", "No problems found."))
 
 
-def test_without_a_daemon_it_reports_what_it_can_and_creates_nothing(site):
-    code, report = examined(site)
+def test_without_a_daemon_it_reports_what_it_can_and_creates_nothing(site, vincent):
+    code, report = examined(vincent)
 
     assert (code, report["daemon"], report["problems"]) == (2, {"status": "not_running"}, [])
     assert not any(
@@ -61,46 +62,42 @@ def test_a_bad_config_edit_is_a_problem_until_it_is_mended(daemon):
     assert daemon.get("/doctor")["problems"] == []
 
 
-def test_without_a_daemon_it_names_what_keeps_one_from_starting(daemon):
-    daemon.stop()
-    daemon.configure(max_paralel_tasks=2)
-    sql(daemon, "PRAGMA user_version = 999")
-    before = sorted(daemon.data_dir.iterdir())
+def test_without_a_daemon_it_names_what_keeps_one_from_starting(site, paths, vincent):
+    paths.create()
+    migrate(paths.database)
+    site.configure(max_paralel_tasks=2)
+    sql(site, "PRAGMA user_version = 999")
+    before = sorted(site.data_dir.iterdir())
 
-    code, report = examined(daemon)
+    code, report = examined(vincent)
 
     config, database = (it["message"] for it in report["problems"])
     assert code == 1
     assert "did you mean 'max_parallel_tasks'" in config
     assert "schema version 999" in database
-    assert sorted(daemon.data_dir.iterdir()) == before
+    assert sorted(site.data_dir.iterdir()) == before
 
 
 def test_a_damaged_database_is_a_problem_and_is_not_rewritten(daemon):
     daemon.create(command("one", "true"), paused=True)
-    daemon.stop()
     index = "sql = replace(sql, 'branch_name', 'title') WHERE name = 'tasks_by_branch'"
-    sql(
-        daemon,
-        f"PRAGMA writable_schema = 1; UPDATE sqlite_master SET {index}",
-    )
+    sql(daemon, f"PRAGMA writable_schema = 1; UPDATE sqlite_master SET {index}; PRAGMA schema_version = 999")
 
-    fixed = daemon.start().post("/doctor/fix")
+    fixed = daemon.post("/doctor/fix")
 
     assert fixed["actions"][-1]["status"] == "skipped"
     assert "vincent daemon restore" in fixed["report"]["problems"][0]["message"]
 
 
-def test_a_daemon_that_does_not_answer_is_a_problem(daemon, monkeypatch, capsys):
+def test_a_daemon_that_does_not_answer_is_a_problem(daemon, monkeypatch, vincent):
     monkeypatch.setattr(doctor, "ANSWER_WITHIN", 0.05)
-    monkeypatch.setattr(os, "environ", daemon.env)
-    monkeypatch.setattr("vincent.process.environment.inherited", lambda: daemon.env)
     os.kill(daemon.pid, signal.SIGSTOP)
     try:
-        assert main.run(["doctor"]) == 1
+        code, shown, _ = vincent("doctor")
     finally:
         os.kill(daemon.pid, signal.SIGCONT)
-    assert "vincent daemon stop --force" in capsys.readouterr().out
+    assert code == 1
+    assert "vincent daemon stop --force" in shown
 
 
 def test_an_open_attempt_of_a_finished_task_is_a_problem_that_a_restart_mends(daemon):
@@ -116,7 +113,7 @@ def test_an_open_attempt_of_a_finished_task_is_a_problem_that_a_restart_mends(da
     assert daemon.get("/doctor")["problems"] == []
 
 
-def test_fix_removes_safe_orphans_makes_the_config_private_and_compacts(daemon):
+def test_fix_removes_safe_orphans_makes_the_config_private_and_compacts(daemon, vincent):
     for orphan in ("transcripts/7", "worktrees/8"):
         (daemon.data_dir / orphan).mkdir()
         (daemon.data_dir / orphan / "file").write_text("12345")
@@ -125,7 +122,7 @@ def test_fix_removes_safe_orphans_makes_the_config_private_and_compacts(daemon):
     (loose,) = daemon.get("/doctor")["paths"]["config_permissions"]
     assert (loose["mode"], loose["remediation"]) == ("0644", f"chmod 600 {daemon.config_dir}/config.yaml")
 
-    code, fixed = examined(daemon, "--fix")
+    code, fixed = examined(vincent, "--fix")
 
     assert [(it["action"], it["status"]) for it in fixed["actions"]] == [
         ("remove_worktree", "skipped"),

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
+from vincent.cli.converters import count, time_of_day
+from vincent.cli.quiet import QuietConsole
 from vincent.client.commands import COMMANDS
 from vincent.client.commands.tasks import TASK_FLAGS, WORKFLOW
-from vincent.client.table import ID, PROJECT, Argument, Verb, task_id, whole_number
+from vincent.client.table import ID, IDS, PROJECT, Argument, Verb, task_id, whole_number
 from vincent.model.units import Duration
 
 TYPE_CHECKING = False
@@ -29,7 +31,9 @@ class Program(Verb):
         handler: Callable[[Client, Console, Values], int] = getattr(
             import_module(f"vincent.cli.{module}"), name
         )
-        return handler
+        return lambda client, console, values: handler(
+            client, QuietConsole() if values.get("quiet") else console, values
+        )
 
 
 _SHARED = {command.path: command for command in COMMANDS}
@@ -38,6 +42,7 @@ _DIRECTORIES = (
     Argument("--data-dir", "instead of VINCENT_DATA_DIR or the usual one", shown="DIR"),
 )
 _FOLLOW = Argument("--follow", "keep printing as more comes", switch=True, short="-f")
+_QUIET = Argument("--quiet", "print nothing unless something is wrong", switch=True, short="-q")
 _VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too", switch=True, short="-v")
 
 
@@ -144,7 +149,7 @@ _PROGRAMS = (
         "daemon.foreground",
         (*_DIRECTORIES, Argument("--background", "", switch=True)),
     ),
-    Program("daemon start", "start the daemon in the background", "daemon.start", _DIRECTORIES),
+    Program("daemon start", "start the daemon in the background", "daemon.start", (*_DIRECTORIES, _QUIET)),
     Program(
         "daemon stop",
         "stop the daemon; running tasks go on at its next start",
@@ -167,15 +172,102 @@ _PROGRAMS = (
             Argument("--lines", "how many; 100 by default", shown="N", convert=whole_number, short="-n"),
         ),
     ),
-    _extended("doctor", "doctor.doctor"),
+)
+
+_KEEP = Argument(
+    "--keep", "with --dir, remove all but this many of your backups there", shown="N", convert=count
+)
+_DAILY_JOB = (
+    Argument("--backup-dir", "where the backups go", shown="DIR", required=True),
+    Argument("--keep", "how many backups; 7 by default", shown="N", convert=count),
+    Argument(
+        "--archive-after",
+        "also archive clean tasks that finished this long ago, such as 14d",
+        shown="DURATION",
+        convert=Duration.parse,
+    ),
+    *_DIRECTORIES,
+    _QUIET,
+)
+_AT = Argument("--at", "local time; 03:30 by default", shown="HH:MM", convert=time_of_day)
+_UPKEEP = (
+    Program(
+        "task archive",
+        _SHARED["task archive"].help,
+        "tidying.archive",
+        (
+            Argument(IDS.name, IDS.help, key=IDS.key, convert=task_id, many=True),
+            *_SHARED["task archive"].arguments[1:],
+            Argument(
+                "--older-than",
+                "instead of ids: every clean task that finished this long ago, such as 14d",
+                shown="DURATION",
+                convert=Duration.parse,
+            ),
+            _QUIET,
+        ),
+    ),
+    _extended("doctor", "doctor.doctor", *_DIRECTORIES),
+    _extended("gc", "tidying.gc", *_DIRECTORIES, _QUIET),
+    Program(
+        "daemon backup",
+        "write the database, transcripts and config to one archive, while tasks run",
+        "backup.back_up",
+        (
+            Argument("PATH", "the new .tar.gz; by default one named by the time, here"),
+            Argument("--dir", "name it by the time, in this directory"),
+            _KEEP,
+            *_DIRECTORIES,
+            _QUIET,
+        ),
+    ),
+    Program(
+        "daemon restore",
+        "restore a backup; the daemon must be stopped",
+        "backup.restore",
+        (
+            Argument("PATH", "the .tar.gz", required=True),
+            Argument("--force", "move what is there aside, as *.bak-TIME", switch=True),
+            *_DIRECTORIES,
+            _QUIET,
+        ),
+    ),
+    Program("cron install", "add the daily job to your crontab", "cron.install", (*_DAILY_JOB, _AT)),
+    Program("cron uninstall", "take it out again", "cron.uninstall", (_QUIET,)),
+    Program(
+        "cron status",
+        "show the job (exit 1 if there is none) and the last backup",
+        "cron.status",
+        _DIRECTORIES,
+    ),
+    Program("cron print", "print the lines that install would add", "cron.show", (*_DAILY_JOB, _AT)),
+    Program("cron run", "do the job now: start the daemon, back up, archive and gc", "cron.run", _DAILY_JOB),
+    Program(
+        "service install", "start the daemon now, at login and after a crash", "service.install", _DIRECTORIES
+    ),
+    Program("service uninstall", "stop the service and remove it", "service.uninstall"),
+    Program(
+        "service status",
+        "say whether the service is running (exit 0) or not (1)",
+        "service.status",
+        _DIRECTORIES,
+    ),
+    Program(
+        "completion",
+        "print the script for tab completion",
+        "completion.complete",
+        (Argument("SHELL", "bash, zsh or fish", required=True), Argument("--answer", "", switch=True)),
+    ),
     Program("version", "print the version", "daemon.version"),
 )
 
-VERBS: dict[str, Verb] = {verb.path: verb for verb in (_RUN, *COMMANDS, *_PROGRAMS)}
+VERBS: dict[str, Verb] = {verb.path: verb for verb in (_RUN, *COMMANDS, *_PROGRAMS, *_UPKEEP)}
 GROUPS = {
     "task": "create, watch and act on tasks",
     "project": "the repositories that tasks run on",
     "workflow": "list, check, draw and start workflows (also: wf)",
-    "daemon": "start, stop and inspect the daemon",
+    "daemon": "start, stop, inspect, back up and restore the daemon",
+    "cron": "a daily backup and clean-up, from your crontab",
+    "service": "keep the daemon running under systemd or launchd",
 }
 ALIASES = {"wf": "workflow", "follow_up": "follow-up", "list": "ls", "--version": "version"}

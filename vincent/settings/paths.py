@@ -62,10 +62,14 @@ def own_command() -> list[str]:
     return [sys.executable, *(["-I"] if sys.flags.isolated else []), os.path.abspath(sys.argv[0])]
 
 
+def xdg_directory(variable: str, usual: str) -> Path:
+    base = os.environ.get(variable, "")
+    return Path(base) if os.path.isabs(base) else Path.home() / usual
+
+
 def _directory(given: str | Path | None, override: str, xdg: str, usual: str, on_macos: str) -> Path:
     if chosen := given or os.environ.get(override):
         return Path(chosen).expanduser().resolve()
     if sys.platform == "darwin":
         return (Path.home() / "Library/Application Support/vincent" / on_macos).resolve()
-    base = os.environ.get(xdg, "")
-    return ((Path(base) if os.path.isabs(base) else Path.home() / usual) / "vincent").resolve()
+    return (xdg_directory(xdg, usual) / "vincent").resolve()

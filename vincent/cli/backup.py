@@ -1,0 +1,58 @@
+"""`daemon backup`, which the daemon writes, and `daemon restore`, which needs it stopped."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from vincent.cli.console import Console
+from vincent.cli.progress import ProgressLine
+from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
+from vincent.client.table import given
+from vincent.client.views import backups as views
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+    from vincent.client.table import Values
+
+
+def back_up(client: Client, console: Console, values: Values) -> int:
+    path, directory = values.get("path"), values["dir"]
+    if path and directory:
+        raise InvalidError("give PATH or --dir, not both")
+    if values["keep"] and not directory:
+        raise InvalidError("--keep goes with --dir: `vincent daemon backup --dir DIR --keep N`")
+    order = {"path": absolute(path)} if path else {"dir": absolute(directory or ".")}
+    with ProgressLine(console) as progress:
+        written = _follow(client, order | given(values, "keep"), progress)
+    console.answer(written, views.written(written))
+    return 0
+
+
+def restore(client: Client, console: Console, values: Values) -> int:
+    from vincent.ops.restore import restore
+
+    with ProgressLine(console) as progress:
+        archive = Path(absolute(values["path"]))
+        restored = vars(restore(client.paths, archive, values["force"], lambda it: progress.show(**vars(it))))
+    console.answer(restored, views.restored(restored))
+    return 0
+
+
+def absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _follow(client: Client, order: Values, progress: ProgressLine) -> Document:
+    with client.open("POST", "/daemon/backup", order, {"progress": True}) as response:
+        for line in (line for piece in pieces(response) for line in piece.splitlines()):
+            step: Document = json.loads(line)
+            if "error" in step:
+                raise RefusedError(response.status, step["error"])
+            if "doing" not in step:
+                return step
+            progress.show(**step)
+    raise NoDaemonError("the daemon ended before the backup was complete; see `vincent daemon logs`")
