@@ -1,16 +1,44 @@
 import os
 import sys
+from contextlib import closing
 
 import pytest
 
 from tests.support.daemon import ROOT
 from vincent.cli import main
 from vincent.settings.paths import Paths
+from vincent.store import projects, tasks
+from vincent.store.database import Store
 
 
 @pytest.fixture
 def paths(site):
     return Paths(site.config_dir, site.data_dir)
+
+
+@pytest.fixture
+def store(paths):
+    """The site's database, for a test that needs rows and no daemon."""
+    paths.create()
+    with closing(Store(paths.database)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def add_task(store, paths):
+    """Writes a task's row and its transcript directory, and gives its id."""
+    with store.write() as tx:
+        project = projects.insert(tx, {"name": "p", "path": "/p", "default_branch": "main"})
+    texts = dict.fromkeys(("title", "workflow", "base_branch", "branch_name"), "x")
+
+    def add(state, **columns):
+        with store.write() as tx:
+            row = {"project_id": project.id, "state": state, "step_total": 1, **texts, **columns}
+            task_id = tasks.insert(tx, row, "").id
+        (paths.transcripts / str(task_id)).mkdir()
+        return task_id
+
+    return add
 
 
 @pytest.fixture

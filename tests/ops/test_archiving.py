@@ -1,15 +1,18 @@
 """Archiving by age, retention, remote branches, and what goes with a project."""
 
 import json
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+import time
 
 import pytest
 
 from tests.support.steps import command, gate
 from tests.support.waiting import eventually
+from vincent.model.units import timestamp
+from vincent.ops.retention import Retention
+from vincent.settings.config import Config
+from vincent.store import tasks
 
+LONG_AGO = "2001-01-01T00:00:00Z"
 PUSH = "git push -q -u origin HEAD"
 COMMIT = "git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m work"
 
@@ -23,21 +26,17 @@ def remote_branches(site, tmp_path):
     return lambda: site.repository.git("branch", "--format=%(refname:short)", cwd=tmp_path / "origin").split()
 
 
-def backdate(daemon, column, *tasks):
-    with closing(sqlite3.connect(daemon.data_dir / "vincent.db")) as db, db:
-        query = f"UPDATE tasks SET {column} = '2001-01-01T00:00:00Z' WHERE id = ?"
-        db.executemany(query, [(task["id"],) for task in tasks])
-
-
-def test_older_than_archives_only_clean_old_finished_tasks(daemon, vincent):
+def test_older_than_archives_only_clean_old_finished_tasks(daemon, store, vincent):
     old, dirty, recent, blocked = (
         daemon.run(command("one", run)) for run in ("true", "touch unsaved", "true", "false")
     )
-    backdate(daemon, "finished_at", old, dirty, blocked)
+    with store.write() as tx:
+        for task in (old, dirty, blocked):
+            tasks.update(tx, task["id"], finished_at=LONG_AGO)
 
     code, printed, notes = vincent("task", "archive", "--older-than", "14d", "--json")
 
-    outcome = {key: [it["id"] for it in tasks] for key, tasks in json.loads(printed).items()}
+    outcome = {key: [it["id"] for it in listed] for key, listed in json.loads(printed).items()}
     assert (code, outcome) == (0, {"archived": [old["id"]], "kept": [dirty["id"]]})
     assert "uncommitted changes" in notes
     assert vincent("task", "archive", "--older-than", "14d", "--quiet") == (0, "", "")
@@ -46,18 +45,18 @@ def test_older_than_archives_only_clean_old_finished_tasks(daemon, vincent):
     assert [it["state"] for it in daemon.get("/tasks")] == ["blocked", "done", "done"]
 
 
-def test_at_start_only_long_archived_tasks_lose_their_transcripts(daemon):
-    unarchived, recent, old = (daemon.run(command("one", "true")) for _ in range(3))
-    for task in (recent, old):
-        daemon.act(task["id"], "archive")
-    backdate(daemon, "finished_at", unarchived, recent, old)
-    backdate(daemon, "archived_at", old)
+def test_at_start_only_long_archived_tasks_lose_their_transcripts(site, paths, store, add_task):
+    unarchived = add_task("done", finished_at=LONG_AGO)
+    recent = add_task("archived", finished_at=LONG_AGO, archived_at=timestamp(time.time() - 89 * 86400))
+    old = add_task("archived", archived_at=timestamp(time.time() - 91 * 86400))
+    Retention(paths, store, lambda: Config(transcript_retention_days=0)).expire(time.time())
+    assert (paths.transcripts / str(old)).exists()
 
-    daemon.crash_and_restart()
+    site.start()
 
-    eventually(lambda: not Path(old["steps"][0]["transcript_path"]).parent.exists())
-    assert daemon.task(old["id"])["steps"] == old["steps"]
-    assert all(daemon.transcript(task) for task in (unarchived, recent))
+    eventually(lambda: not (paths.transcripts / str(old)).exists())
+    assert {int(it.name) for it in paths.transcripts.iterdir()} == {unarchived, recent}
+    assert site.task(old)["state"] == "archived"
 
 
 def test_a_remote_branch_goes_only_if_it_is_the_tasks_own_and_holds_no_work(daemon, remote_branches):

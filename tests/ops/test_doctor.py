@@ -1,11 +1,13 @@
 import json
-import os
-import signal
+import socket
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 from tests.support.steps import command
 from vincent.cli import doctor
+from vincent.ops.gc import Collector
+from vincent.ops.treatment import treat
+from vincent.settings import lock
 from vincent.store.migrations import migrate
 
 
@@ -78,24 +80,26 @@ def test_without_a_daemon_it_names_what_keeps_one_from_starting(site, paths, vin
     assert sorted(site.data_dir.iterdir()) == before
 
 
-def test_a_damaged_database_is_a_problem_and_is_not_rewritten(daemon):
-    daemon.create(command("one", "true"), paused=True)
+def test_a_damaged_database_is_a_problem_and_is_not_rewritten(site, paths, store, add_task, vincent):
+    add_task("paused", title="unlike its branch")
     index = "sql = replace(sql, 'branch_name', 'title') WHERE name = 'tasks_by_branch'"
-    sql(daemon, f"PRAGMA writable_schema = 1; UPDATE sqlite_master SET {index}; PRAGMA schema_version = 999")
+    sql(site, f"PRAGMA writable_schema = 1; UPDATE sqlite_master SET {index}")
 
-    fixed = daemon.post("/doctor/fix")
+    (remedy,) = treat(paths, store, Collector(paths, store, nullcontext()), force=False)
 
-    assert fixed["actions"][-1]["status"] == "skipped"
-    assert "vincent daemon restore" in fixed["report"]["problems"][0]["message"]
+    assert remedy.status == "skipped"
+    assert "vincent daemon restore" in examined(vincent)[1]["problems"][0]["message"]
 
 
-def test_a_daemon_that_does_not_answer_is_a_problem(daemon, monkeypatch, vincent):
-    monkeypatch.setattr(doctor, "ANSWER_WITHIN", 0.05)
-    os.kill(daemon.pid, signal.SIGSTOP)
-    try:
+def test_a_daemon_that_does_not_answer_is_a_problem(paths, monkeypatch, vincent):
+    monkeypatch.setattr(doctor, "ANSWER_WITHIN", 0.01)
+    paths.create()
+    paths.token.write_text("token")
+    with socket.create_server(("127.0.0.1", 0)) as silent, open(lock.acquire(paths)):
+        paths.discovery.write_text(json.dumps({"host": "127.0.0.1", "port": silent.getsockname()[1]}))
         code, shown, _ = vincent("doctor")
-    finally:
-        os.kill(daemon.pid, signal.SIGCONT)
+    paths.discovery.unlink()
+
     assert code == 1
     assert "vincent daemon stop --force" in shown
 
@@ -136,11 +140,9 @@ def test_fix_removes_safe_orphans_makes_the_config_private_and_compacts(daemon, 
     assert daemon.post("/doctor/fix?force")["report"]["problems"] == []
 
 
-def test_fix_does_not_compact_under_a_running_task(daemon, latch):
-    held = latch()
-    daemon.create(command("hold", held.hold))
-    held.reached()
+def test_fix_does_not_compact_under_a_running_task(paths, store, add_task):
+    add_task("running")
 
-    (action,) = daemon.post("/doctor/fix")["actions"]
+    (remedy,) = treat(paths, store, Collector(paths, store, nullcontext()), force=False)
 
-    assert (action["status"], action["detail"]) == ("skipped", "it would hold up 1 running task(s)")
+    assert (remedy.status, remedy.detail) == ("skipped", "it would hold up 1 running task(s)")

@@ -1,11 +1,10 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from tests.support.steps import command
-from vincent.ops.gc import Collector
-from vincent.store.database import Store
+from vincent.ops.gc import Collector, Mismatch
 
 
 def verdicts(sweep):
@@ -48,17 +47,14 @@ def test_without_force_nothing_that_may_be_work_is_removed(daemon, vincent, tmp_
     assert (daemon.get("/info")["orphans"], daemon.get("/doctor")["problems"]) == (0, [])
 
 
-def test_an_archived_task_claims_only_its_transcripts_and_a_lost_worktree_is_reported(daemon):
-    archived, lost = (daemon.run(command("one", "true")) for _ in range(2))
-    daemon.act(archived["id"], "archive")
-    Path(archived["worktree_path"]).mkdir()
-    shutil.rmtree(lost["worktree_path"])
+def test_an_archived_task_claims_only_its_transcripts_and_a_lost_worktree_is_reported(paths, store, add_task):
+    archived, lost = add_task("archived"), add_task("done", has_worktree=True)
+    paths.worktree(archived).mkdir()
 
-    sweep = daemon.post("/maintenance/gc")
+    sweep = Collector(paths, store, nullcontext()).sweep()
 
-    assert [(it["kind"], it["task_id"]) for it in sweep["orphans"]] == [("worktree", archived["id"])]
-    assert sweep["mismatches"] == [{"task_id": lost["id"], "path": lost["worktree_path"], "state": "done"}]
-    assert daemon.transcript(archived)
+    assert [(it.kind, it.task_id, it.removed) for it in sweep.orphans] == [("worktree", archived, True)]
+    assert sweep.mismatches == [Mismatch(lost, str(paths.worktree(lost)), "done")]
 
 
 def test_forced_gc_racing_task_creation_takes_no_live_directory(daemon):
@@ -74,17 +70,13 @@ def test_forced_gc_racing_task_creation_takes_no_live_directory(daemon):
     assert [Path(it["worktree_path"], "file").read_text() for it in tasks.result()] == ["work\n"] * 10
 
 
-def test_an_orphan_whose_number_goes_to_a_new_task_after_the_scan_is_spared(daemon, paths):
+def test_an_orphan_whose_number_goes_to_a_new_task_after_the_scan_is_spared(paths, store, add_task):
     paths.worktree(1).mkdir()
 
     @contextmanager
-    def after_a_task_has_run():
-        daemon.run(command("write", "echo work >file"))
+    def won_by_a_new_task():
+        add_task("running")
         yield
 
-    store = Store(paths.database)
-    sweep = Collector(paths, store, after_a_task_has_run()).sweep(force=True)
-    store.close()
-
-    assert sweep.orphans == []
-    assert (paths.worktree(1) / "file").exists()
+    assert Collector(paths, store, won_by_a_new_task()).sweep(force=True).orphans == []
+    assert paths.worktree(1).exists()

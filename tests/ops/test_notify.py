@@ -1,11 +1,11 @@
 import json
 
+import pytest
+
 from tests.support.steps import command
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE, eventually
 from vincent.ops.notify import Notifier
 from vincent.settings.config import Config, Notify
-from vincent.store import projects, tasks
-from vincent.store.database import Store
 
 
 def test_the_command_hears_of_listed_states_in_order_and_holds_up_no_task(daemon, latch):
@@ -25,26 +25,22 @@ def test_the_command_hears_of_listed_states_in_order_and_holds_up_no_task(daemon
     assert (second["task"]["block_reason"], second["to"]) == ("nonzero_exit", "blocked")
 
 
-def test_a_command_that_hangs_fails_or_is_missing_is_logged_and_the_next_still_runs(paths, caplog):
-    paths.create()
-    commands = iter([("sh", "-c", "exec sleep 1000"), ("sh", "-c", "echo no >&2; exit 3"), ("./gone",)])
-    store = Store(paths.database)
-    notifier = Notifier(
-        paths, store, lambda: Config(notify=Notify(("queued",), next(commands))), deadline=0.5
-    )
+@pytest.mark.parametrize(
+    ("argv", "deadline", "logged"),
+    [
+        (("sleep", "1000"), 0.01, "was stopped before it finished"),
+        (("sh", "-c", "echo no >&2; exit 3"), PATIENCE, "exited 3: no"),
+        (("./gone",), PATIENCE, "cannot start ./gone: No such file or directory"),
+    ],
+)
+def test_a_command_in_trouble_is_logged_and_runs_again(
+    paths, store, add_task, caplog, argv, deadline, logged
+):
+    notifier = Notifier(paths, store, lambda: Config(notify=Notify(("queued",), argv)), deadline)
     notifier.start()
-    with store.write() as tx:
-        project = projects.insert(tx, {"name": "p", "path": "/p", "default_branch": "main"})
-        texts = dict.fromkeys(("title", "workflow", "base_branch", "branch_name"), "x")
-        for _ in range(3):
-            tasks.insert(tx, {"project_id": project.id, "state": "queued", "step_total": 1, **texts}, "")
 
-    eventually(lambda: len(caplog.messages) == 3)
+    ids = [add_task("queued"), add_task("queued")]
+
+    eventually(lambda: len(caplog.messages) == 2)
     notifier.stop()
-    store.close()
-
-    assert [it.removeprefix("notify.command for task ") for it in caplog.messages] == [
-        "1 was stopped before it finished",
-        "2 exited 3: no",
-        "3 cannot start ./gone: No such file or directory",
-    ]
+    assert caplog.messages == [f"notify.command for task {it} {logged}" for it in ids]

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.steps import command
 from vincent.model.errors import VincentError
-from vincent.ops import backup
+from vincent.ops.backup import Backups, Order
 from vincent.ops.restore import restore
 from vincent.settings.paths import Paths
 from vincent.store.migrations import migrate
@@ -27,7 +27,7 @@ def small(tmp_path):
     paths.config_file.write_text("debug: true")
     (paths.transcripts / "1").mkdir()
     paths.transcript(1, "0-1.jsonl").write_text("{}\n")
-    list(backup.write(paths, backup.Order(path=str(tmp_path / "b.tar.gz"))))
+    list(Backups(paths).write(Order(path=str(tmp_path / "b.tar.gz"))))
     return paths, tmp_path / "b.tar.gz"
 
 
@@ -111,6 +111,18 @@ def test_an_archive_of_a_damaged_database_replaces_nothing(small, tmp_path):
         restore(paths, archive, True, lambda _: None)
 
     assert contents(tmp_path) == before
+
+
+def test_empty_directories_need_no_force_and_get_only_the_backup(small, tmp_path):
+    target = Paths(tmp_path / "new", tmp_path / "new/data")  # Nested, as on macOS.
+
+    assert restore(target, small[1], False, lambda _: None).moved_aside == []
+
+    assert {it.name for it, content in contents(tmp_path / "new").items() if content is not False} == {
+        "config.yaml",
+        "vincent.db",
+        "0-1.jsonl",
+    }
 
 
 def test_existing_state_needs_force_and_is_then_kept_even_if_it_is_garbage(small):

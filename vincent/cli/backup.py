@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from vincent.cli.console import Console
@@ -47,7 +48,10 @@ def absolute(path: str) -> str:
 
 
 def _follow(client: Client, order: Values, progress: ProgressLine) -> Document:
-    with client.open("POST", "/daemon/backup", order, {"progress": True}) as response:
+    with (
+        client.open("POST", "/daemon/backup", order, {"progress": True}) as response,
+        suppress(NoDaemonError),
+    ):
         for line in (line for piece in pieces(response) for line in piece.splitlines()):
             step: Document = json.loads(line)
             if "error" in step:
@@ -55,4 +59,6 @@ def _follow(client: Client, order: Values, progress: ProgressLine) -> Document:
             if "doing" not in step:
                 return step
             progress.show(**step)
-    raise NoDaemonError("the daemon ended before the backup was complete; see `vincent daemon logs`")
+    raise NoDaemonError(
+        "the daemon stopped before the backup was complete; run `vincent daemon start` and try again"
+    )

@@ -73,10 +73,12 @@ function __vincent_complete
     set -l words (commandline --current-process --cut-at-cursor --tokenize)
     set -l word (commandline --current-token --cut-at-cursor)
     set -l program (string replace --regex '^~' $HOME -- $words[1])
-    printf '%s\n' $words[2..] "$word" | $program completion fish --answer 2>/dev/null
+    set -l option (string match --regex -- '^--[a-z-]+=' "$word")
+    set -l found (printf '%s\n' $words[2..] "$word" | $program completion fish --answer 2>/dev/null)
     if test $status = 3
-        __fish_complete_path (string replace --regex -- '^--[a-z-]+=' '' "$word")
+        set found (__fish_complete_path (string replace --regex -- '^--[a-z-]+=' '' "$word"))
     end
+    string join -- \n "$option"$found
 end
 complete --command vincent --no-files --arguments '(__vincent_complete)'
 """,

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated
@@ -28,7 +28,6 @@ from vincent.store import migrations, upkeep
 log = logging.getLogger(__name__)
 
 _Absolute = Annotated[str, max_bytes(4096), Rule(os.path.isabs, "must be an absolute path")]
-_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -49,46 +48,56 @@ class Backup:
     removed: list[str]
 
 
-def write(paths: Paths, order: Order) -> Generator[Progress | Backup, None, None]:
-    """Progress, and last the Backup. A bad order raises at the first step. Closing it abandons the work."""
-    with _one_at_a_time:
-        target = _target(paths, order)
-        # One name for each installation, so the next backup clears what a killed one left.
-        partial = target.with_name(
-            f".vincent-{hashlib.sha256(bytes(paths.data_dir)).hexdigest()[:12]}.partial"
-        )
-        manifest = Manifest(
-            archives.FORMAT, vincent.__version__, len(migrations.SCRIPTS), timestamp(), str(paths.data_dir)
-        )
-        try:
-            partial.unlink(missing_ok=True)
-            with open(partial, "xb", opener=private_opener) as file:
+class Backups:
+    """Writes one at a time."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._turn = threading.Lock()
+        self._partial: Path | None = None
+
+    def write(self, order: Order) -> Generator[Progress | Backup, None, None]:
+        """Progress, and last the Backup. A bad order raises at the first step. Closing it ends the work."""
+        paths, schema = self._paths, len(migrations.SCRIPTS)
+        with self._turn:
+            target, now = _target(paths, order), timestamp()
+            manifest = Manifest(archives.FORMAT, vincent.__version__, schema, now, str(paths.data_dir))
+            with self._creating(target) as file:
                 sizes = yield from _pack(paths, manifest, file)
+                size = file.tell()
+            log.info("wrote the backup %s", target)
+            with suppress(OSError):  # The backup is good even if there is no room to note it.
+                last_backup.remember(paths, str(target), size, now)
+            removed = rotation.rotate(paths, target, order.keep) if order.keep else []
+        yield Backup(
+            str(target), size, sizes[archives.DATABASE], sizes[archives.TRANSCRIPTS], schema, now, removed
+        )
+
+    def discard_partial(self) -> None:
+        """Also for a daemon that is stopping, which does not wait for a backup."""
+        if partial := self._partial:
+            with suppress(OSError):
+                partial.unlink()
+
+    @contextmanager
+    def _creating(self, target: Path) -> Iterator[IO[bytes]]:
+        # One name for each installation, so the next backup clears what a killed one left.
+        installation = hashlib.sha256(bytes(self._paths.data_dir)).hexdigest()[:12]
+        partial = self._partial = target.with_name(f".vincent-{installation}.partial")
+        self.discard_partial()
+        try:
+            with open(partial, "xb", opener=private_opener) as file:
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
-                size = file.tell()
-            _require_free(target)
-            partial.rename(target)
+            partial.rename(_require_free(target))
             disk.sync(target.parent)
         except (OSError, sqlite3.Error) as error:
             log.error("the backup to %s failed: %s", target, error)
             raise StorageError(f"no backup was written to {target}: {error}; see `vincent doctor`") from error
         finally:
-            with suppress(OSError):
-                partial.unlink()
-        log.info("wrote the backup %s", target)
-        with suppress(OSError):  # The backup is good even if there is no room to note it.
-            last_backup.remember(paths, str(target), size, manifest.created_at)
-        removed = rotation.rotate(paths, target, order.keep) if order.keep else []
-    yield Backup(
-        str(target),
-        size,
-        sizes[archives.DATABASE],
-        sizes[archives.TRANSCRIPTS],
-        manifest.schema_version,
-        manifest.created_at,
-        removed,
-    )
+            self.discard_partial()
+            self._partial = None
 
 
 def make_directory(paths: Paths, directory: Path, key: str) -> Path:

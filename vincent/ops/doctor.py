@@ -70,7 +70,7 @@ def examine(patient: Patient, probe: bool = True) -> Group:
 def _problems(report: Group) -> Iterator[tuple[str, str]]:
     if error := report["paths"].get("config_error"):
         kept = "keeps its last good settings" if report["daemon"]["status"] == "running" else "cannot start"
-        yield "paths", f"{error}. Until that is mended the daemon {kept}"
+        yield "paths", f"the daemon {kept} until this is mended: {error}"
     if report["daemon"]["status"] == "unresponsive":
         yield "daemon", "the daemon does not answer; end it with `vincent daemon stop --force`"
     if error := report["database"].get("error"):

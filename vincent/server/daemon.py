@@ -20,6 +20,7 @@ from vincent.model.errors import StorageError, VincentError
 from vincent.model.records import Event
 from vincent.model.units import timestamp
 from vincent.ops import orphans
+from vincent.ops.backup import Backups
 from vincent.ops.notify import Notifier
 from vincent.ops.retention import Retention
 from vincent.server import premises
@@ -77,6 +78,7 @@ class Daemon:
             Retention(paths, self._services.store, self._services.config),
             Notifier(paths, self._services.store, self._services.config),
         )
+        self._backups = Backups(paths)
         self._stop_requests, self._stop_requester = socket.socketpair()
         self._listener = _listen(config, premises.token(paths))
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
@@ -116,6 +118,7 @@ class Daemon:
             chore.stop()
         self._feed.close(_LAST_WORDS)
         self._services.paths.discovery.unlink(missing_ok=True)
+        self._backups.discard_partial()
         self._services.store.close()
         log.info("stopped")
 
@@ -134,7 +137,7 @@ class Daemon:
         return [
             *itself.routes(),
             *MaintenanceRoutes(services, self._config_file, itself.vitals).routes(),
-            *BackupRoutes(services.paths).routes(),
+            *BackupRoutes(self._backups).routes(),
             *ProjectRoutes(services, actions).routes(),
             *WorkflowRoutes(services).routes(),
             *TaskRoutes(services, actions).routes(),

@@ -12,8 +12,10 @@ from vincent.store.table import words
 
 def read_only(path: Path) -> closing[Reader]:
     """For a database that no store of this process has open. It leaves no file behind."""
-    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    return closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, factory=Reader))
+    immutable = int(not Path(f"{path}-wal").exists())  # Even a reader would otherwise create the log.
+    return closing(
+        sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={immutable}", uri=True, factory=Reader)
+    )
 
 
 def integrity(db: sqlite3.Connection) -> str:

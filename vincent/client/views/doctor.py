@@ -41,8 +41,9 @@ def report(found: Document, cells: int) -> list[Line]:
         for name, group in groups.items()
         for index, line in enumerate(group)
     ]
-    problems = [[Span("Problem: ", BAD), Span(f"{it['message']}.")] for it in found["problems"]]
-    return [*lines, [], *(problems or [[Span("No problems found.", GOOD)]])]
+    problems = [[Span("Problem: ", BAD), Span(it["message"])] for it in found["problems"]]
+    extent = "" if found["tasks"]["known"] else " in what can be checked without the daemon"
+    return [*lines, [], *(problems or [[Span(f"No problems found{extent}.", GOOD)]])]
 
 
 def backup(last: Document | None) -> Line:

@@ -9,23 +9,22 @@ from itertools import chain
 
 from vincent.agents.records import encoded
 from vincent.model.errors import VincentError
-from vincent.ops import backup
 from vincent.ops.archives import Progress
+from vincent.ops.backup import Backups, Order
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.settings.paths import Paths
 
 _PACE = 0.1
 
 
 @dataclass(frozen=True)
 class BackupRoutes:
-    paths: Paths
+    backups: Backups
 
     def routes(self) -> list[Route]:
         return [Route("POST", "/daemon/backup", self._back_up)]
 
     def _back_up(self, request: Request) -> Reply:
-        steps = backup.write(self.paths, request.body(backup.Order))
+        steps = self.backups.write(request.body(Order))
         if not request.flag("progress"):
             return document(vars(deque(steps, 1)[0]))
         first = next(steps)  # While a refusal can still have its status.
