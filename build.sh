@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 usage() {
     cat <<'USAGE'
 ./build.sh                       build dist/vincent
-./build.sh demo [--agent NAME]   take a sample repository from a failing test to a checked commit
+./build.sh demo [--agent NAME]   take a sample repository from a failing test to a checked merge
 ./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
 Set PYTHON to choose the interpreter.

@@ -1,4 +1,4 @@
-"""Takes a sample repository from a failing test to a checked commit, in throwaway directories."""
+"""Takes a sample repository from a failing test to a checked merge, in throwaway directories."""
 
 import argparse
 import json
@@ -48,8 +48,8 @@ def main() -> int:
         try:
             if code := show("vincent", "run", _TASK, "--check", _CHECK, "--agent", agent or "stand-in"):
                 return code
-            show("git", "--no-pager", "log", "--oneline", "--all", "--decorate")
-            return show("vincent", "task", "diff", "1")
+            show("vincent", "task", "diff", "1")
+            return show("vincent", "task", "merge", "1")
         finally:
             subprocess.call(["vincent", "daemon", "stop"], env=env, stdout=subprocess.DEVNULL)
 

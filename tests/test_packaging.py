@@ -40,5 +40,27 @@ def test_the_demo_fails_its_check_once_and_then_commits(site):
         [sys.executable, ROOT / "scripts/demo.py"], env=site.env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    story = ["scripted stand-in", "run failed (check_failed)", "run succeeded", "committed", "+import re"]
+    story = [
+        "scripted stand-in",
+        "run failed (check_failed)",
+        "run succeeded",
+        "committed",
+        "merged into main",
+        "Receipt",
+        "git revert",
+    ]
     assert sorted(story, key=done.stdout.index) == story
+
+
+def test_pip_installs_a_vincent_that_works(site, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "vincent", source / "vincent")
+    for name in ("pyproject.toml", "README.md", "LICENSE", "vincent.py"):
+        shutil.copy(ROOT / name, source)
+    offline = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-compile"]
+    install = [sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path / "installed", source]
+    subprocess.run(install, env=site.env, check=True)
+    site.program = [tmp_path / "installed/bin/vincent"]
+    site.env["PYTHONPATH"] = str(tmp_path / "installed")
+    assert site.cli("run", "--command", "vincent status hello").returncode == 0
+    assert site.cli("workflow", "init", "fan-out").returncode == 0

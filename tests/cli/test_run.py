@@ -1,6 +1,7 @@
 """`vincent run`."""
 
 import json
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
@@ -25,7 +26,7 @@ def test_one_command_goes_from_no_daemon_to_a_checked_commit_on_a_branch(built):
         "1 file changed, +1 -0",
     ]
     assert sorted(story, key=done.stdout.index) == story
-    assert "git merge vincent/1-add-a-json-flag" in done.stdout
+    assert "vincent/1-add-a-json-flag" in done.stdout
     for note in ("uncommitted changes", "Started the daemon", "Registered", "full-auto"):
         assert note in done.stderr
     assert (
@@ -114,3 +115,21 @@ def test_a_run_follows_its_task_through_a_crash_of_the_daemon(daemon, latch):
     terminal.expect("try 2")
     held.open()
     assert (terminal.finish(), terminal.text.count("try 1")) == (0, 1)
+
+
+def test_a_run_finds_the_callers_programs_and_not_only_the_daemons(daemon):
+    (daemon.home / "only-here").symlink_to(shutil.which("true"))
+    path = f"{daemon.home}:{daemon.env['PATH']}"
+    assert (
+        daemon.cli("run", "--command", "touch new", "--check", "only-here", "--merge", PATH=path).returncode
+        == 0
+    )
+    assert (daemon.repository.path / "new").exists()
+
+
+def test_a_gate_that_is_passed_elsewhere_stops_asking(daemon):
+    daemon.add_workflow("flow", gate(), fields=[{"name": "check", "default": "x"}])
+    terminal = Terminal(daemon, "run", "--workflow", "flow", "--field", "chek=y")
+    terminal.expect("did you mean 'check'").expect("[a]pprove")
+    daemon.act(1, "approve")
+    assert (terminal.finish(), "dealt with elsewhere" in terminal.text) == (0, True)

@@ -149,3 +149,10 @@ def test_archive_keeps_a_branch_that_it_cannot_judge_or_is_told_to_keep(daemon):
     daemon.configure(delete_empty_branch_on_archive=False)
     assert "branch" not in daemon.act(kept["id"], "archive")
     assert {unjudged["branch_name"], kept["branch_name"]} < set(daemon.repository.branches())
+
+
+def test_a_retry_can_mend_a_mistyped_check(daemon):
+    task = daemon.run(command("it", "true", check="ture"))
+    assert "a program was not found" in task["block_message"]
+    task = daemon.after(task, "retry", check_override="true")
+    assert (task["state"], task["verification"]) == ("done", "passed")

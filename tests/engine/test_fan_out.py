@@ -1,5 +1,6 @@
 """Lanes, joins and conflicts."""
 
+import shutil
 from pathlib import Path
 
 from tests.support.steps import agent, command, gate, lane, rows, step
@@ -152,7 +153,11 @@ def test_markers_that_are_staged_are_not_committed_even_if_the_file_looks_resolv
 
 
 def test_skipping_a_conflict_leaves_no_markers_for_a_later_step_to_commit(daemon):
-    task = daemon.after(daemon.run(conflicting(), step("commit", "save")), "skip")
+    task = daemon.run(conflicting(), step("commit", "save"))
+    Path(task["worktree_path"], "README").write_text("half resolved\n")
+    task = daemon.after(task, "skip")
+    (kept,) = daemon.get(f"/tasks/{task['id']}/checkpoints")
+    assert daemon.repository.git("show", f"{kept['sha']}:README") == "half resolved"
     assert (task["state"], daemon.repository.git("show", f"{task['branch_name']}:README")) == ("done", "one")
 
 
@@ -166,9 +171,64 @@ def test_an_agent_resolves_a_conflict_but_surviving_markers_still_block(daemon):
         "resolved",
     )
     task = daemon.run(conflicting(on_conflict="agent", agent=resolver), agent="idle")
-    assert (task["block_reason"], "left conflict markers" in task["block_message"]) == (
+    assert (task["block_reason"], "left them unresolved" in task["block_message"]) == (
         "merge_conflict",
         True,
+    )
+
+
+def test_a_conflict_without_markers_is_not_resolved_by_an_agent_that_says_so(daemon):
+    daemon.script_agent("echo resolved")
+    lanes = [lane(it, command("edit", rf"printf '\0{it}' > blob")) for it in "ab"]
+    merge = {"on_conflict": "agent", "agent": agent("resolve", "Go")}
+    assert daemon.run(step("fan_out", "spread", lanes=lanes, merge=merge))["block_reason"] == "merge_conflict"
+
+
+def test_an_agent_may_commit_its_resolution_but_not_its_markers_and_may_not_abort(daemon):
+    commit = "git -c user.name=a -c user.email=a@b commit -qam Resolved"
+    daemon.script_agent('eval "$(cat)"')
+    scripts = [f"echo both > README; {commit}", commit, "git merge --abort"]
+    good, marked, aborted = (
+        daemon.run(conflicting(on_conflict="agent", agent=agent("resolve", it))) for it in scripts
+    )
+    assert [it["block_reason"] for it in (good, marked, aborted)] == [
+        None,
+        "merge_conflict",
+        "merge_conflict",
+    ]
+    assert daemon.repository.git("show", f"{marked['branch_name']}:README") == "one"
+    assert daemon.after(marked, "retry")["block_reason"] == "merge_conflict"
+
+
+def test_no_later_commit_takes_staged_markers(daemon):
+    daemon.add_workflow("save", step("commit", "save"))
+    task = daemon.run(conflicting())
+    daemon.repository.git("add", "README", cwd=task["worktree_path"])
+    daemon.act(task["id"], "cancel")
+    assert daemon.after(task, "follow_up", workflow="save")["block_reason"] == "git_error"
+
+
+def test_a_lanes_work_is_safe_on_its_branch_once_it_is_done(daemon):
+    task_id = daemon.create(step("fan_out", "spread", lanes=[lane("a", writes("a")), lane("b", gate())]))
+    daemon.until(
+        task_id, lambda task: task.get("children", {}).get("by_state") == {"done": 1, "awaiting_gate": 1}
+    )
+    shutil.rmtree(daemon.task(2)["worktree_path"])
+    daemon.act(3, "approve")
+    assert files(daemon, daemon.wait(task_id)) == ["README", "a"]
+
+
+def test_a_follow_up_never_adopts_the_lanes_of_a_cancelled_round(daemon):
+    for name, member in (("first", gate()), ("second", writes("new"))):
+        daemon.add_workflow(name, step("fan_out", "spread", lanes=[lane("a", member)]))
+    task = daemon.run(command("it", "true"))
+    daemon.act(task["id"], "follow_up", workflow="first")
+    daemon.wait(task["id"], "awaiting_children")
+    daemon.act(task["id"], "cancel")
+    task = daemon.after(task, "follow_up", workflow="second")
+    assert (rows(task, "step_index")[-1], files(daemon, task)) == (
+        ("spread", "succeeded", 2),
+        ["README", "new"],
     )
 
 

@@ -40,11 +40,17 @@ def test_all_members_finish_the_first_failure_in_file_order_blocks_and_a_retry_r
 
 
 def test_a_groups_timeout_ends_its_members_whatever_they_allow(daemon):
-    members = [command("slow", "sleep 600", max_retries=3), command("next", "true")]
+    members = [command("slow", "sleep 600", allow_failure=True)]
     for kind, keys in [("parallel", {"max_parallel": 1}), ("loop", {"count": 1})]:
         task = daemon.run(step(kind, "group", timeout="300ms", steps=members, **keys))
         assert task["block_reason"] == "timeout"
         assert "succeeded" not in {run["state"] for run in task["steps"]}
+
+
+def test_a_loops_timeout_runs_on_across_backoffs(daemon):
+    body = [command("slow", "sleep 0.2; false", max_retries=50, retry_backoff="1ms")]
+    task = daemon.run(step("loop", "once", count=1, timeout="500ms", steps=body))
+    assert (task["block_reason"], len(task["steps"]) <= 4) == ("timeout", True)
 
 
 def test_a_skipped_group_leaves_one_row(daemon):

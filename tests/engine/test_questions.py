@@ -130,3 +130,28 @@ def test_a_steer_that_the_agent_dies_without_taking_up_joins_the_next_prompt(dae
     daemon.act(task_id, "steer", text="Use tabs")
     daemon.wait(task_id, "done")
     assert claude.prompts(daemon)[1].endswith("Use tabs")
+
+
+def test_a_steer_stays_until_a_step_that_had_it_succeeds(daemon, latch):
+    held = latch()
+    daemon.script_agent(f"cat; {held.hold}")
+    task_id = daemon.create(agent("work", "Paint", check="test $VINCENT_STEP_ATTEMPT = 3", max_retries=1))
+    held.reached()
+    daemon.act(task_id, "steer", text="Use tabs")
+    daemon.crash_and_restart()
+    held.reached(2)
+    daemon.act(task_id, "steer", text="Be brief")
+    assert daemon.task(task_id)["pending_steers"] == ["Use tabs", "Be brief"]
+    held.open()
+    task = daemon.wait(task_id)
+    assert (
+        task["steps"][-1]["result_summary"].endswith("Use tabs\n\nBe brief"),
+        "pending_steers" in task,
+    ) == (True, False)
+
+
+def test_a_groups_clock_runs_again_for_all_its_members_after_an_answer(daemon):
+    asks(daemon, question("Which?"))
+    members = [agent("work", "Paint"), command("hang", "sleep 600")]
+    task = daemon.run(step("parallel", "both", timeout="3s", steps=members))
+    assert daemon.after(task, "answer", answers={"Which?": "Red"})["block_reason"] == "timeout"

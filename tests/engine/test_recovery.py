@@ -1,7 +1,10 @@
 """A daemon that is killed or stopped loses nothing, and repeats nothing that had finished."""
 
+import resource
 import shlex
 from pathlib import Path
+
+import pytest
 
 from tests.support.steps import command, gate, lane, rows, step
 from tests.support.waiting import alive, eventually
@@ -138,3 +141,24 @@ def test_a_crash_inside_a_join_merges_each_lane_once(daemon, latch):
     task = daemon.wait(task_id)
     assert rows(task) == [("spread", "interrupted"), ("spread", "succeeded")]
     assert_joined_once(daemon, task)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+def test_a_step_that_ends_on_a_full_disk_is_recorded_when_there_is_room_and_does_not_run_again(daemon, latch):
+    held = latch()
+    task_id = daemon.create(command("deploy", held.hold))
+    shell = held.reached()
+    eventually(lambda: daemon.task(task_id)["steps"][0]["pid"])
+    draft = daemon.draft(gate())
+    room = resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    held.open()
+    eventually(lambda: not alive(shell))
+    assert daemon.request("POST", "/tasks", draft).error["code"] == "insufficient_storage"
+    assert daemon.task(task_id)["state"] == "running"
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, room)
+    assert (rows(daemon.wait(task_id)), len(held.arrivals)) == ([("deploy", "succeeded")], 1)
+
+
+def test_deleting_the_transcripts_harms_no_later_task(daemon):
+    (daemon.data_dir / "transcripts").rmdir()
+    assert daemon.run(command("it", "true"))["state"] == "done"

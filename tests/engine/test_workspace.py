@@ -118,3 +118,48 @@ def test_work_that_an_agent_moved_to_a_branch_of_its_own_is_committed_to_the_tas
         command("wander", "git checkout -q -b feature; echo work > new"), step("commit", "save")
     )
     assert daemon.repository.git("show", f"{task['branch_name']}:new") == "work"
+
+
+def test_a_repository_made_inside_the_worktree_is_neither_committed_as_a_pointer_nor_archived_away(daemon):
+    commit = "git -c user.name=a -c user.email=a@b commit -qm x"
+    nest = f"git init -q lib && (cd lib && touch code && git add code && {commit})"
+    task = daemon.run(command("nest", nest), step("commit", "save"))
+    assert "lib is a repository of its own" in task["block_message"]
+    task = daemon.run(command("nest", f"{nest} && git add lib && {commit}"))
+    assert daemon.request("POST", f"/tasks/{task['id']}/archive").error["details"] == {
+        "reason": "worktree_dirty"
+    }
+
+
+def test_a_worktree_that_comes_back_after_a_failed_rebuild_is_not_deleted(daemon):
+    task = daemon.run(command("edit", "touch precious"), gate(), HEAD)
+    away = Path(task["worktree_path"]).rename(daemon.home / "away")
+    hook = daemon.repository.hook("post-checkout", "exit 1")
+    assert daemon.after(task, "approve")["block_reason"] == "git_error"
+    hook.unlink()
+    away.rename(task["worktree_path"])
+    assert daemon.after(task, "retry")["block_reason"] == "worktree_path_occupied"
+    assert Path(task["worktree_path"], "precious").exists()
+
+
+def test_a_task_without_a_worktree_has_no_step_to_skip_and_nothing_to_repair(daemon):
+    task = daemon.run(HEAD, paused=True)
+    daemon.repository.git("branch", task["branch_name"])
+    daemon.after(task, "resume")
+    for action, body in (("skip", None), ("repair", {"prompt": "Mend"})):
+        assert daemon.request("POST", f"/tasks/{task['id']}/{action}", body).status == 409
+
+
+def test_a_cancelled_task_does_not_keep_its_slot_while_another_checks_out(daemon, latch):
+    held = latch()
+    daemon.repository.hook("post-checkout", held.hold)
+    daemon.create(HEAD)
+    held.reached()
+    waiting = daemon.wait(daemon.create(HEAD), "running")
+    daemon.act(waiting["id"], "cancel")
+    assert daemon.act(waiting["id"], "follow_up", run="true")["finished_at"] is None
+
+
+def test_the_diff_of_a_task_that_started_from_head_shows_its_commits(daemon):
+    daemon.run(command("edit", "echo work > new"), step("commit", "save"), base_branch="HEAD")
+    assert b"+work" in daemon.request("GET", "/tasks/1/diff").body

@@ -45,6 +45,14 @@ def test_a_bad_edit_keeps_the_last_good_settings(daemon):
     daemon.configure(max_parallel_tasks="many")
     assert daemon.get("/config")["max_parallel_tasks"] == 7
     assert "max_parallel_tasks: must be a whole number" in daemon.cli("daemon", "logs").stdout
+    assert "line 1: max_parallel_tasks" in daemon.cli("task", "ls").stderr
+    assert daemon.request("GET", "/health", headers={"Authorization": ""}).headers["X-Config-Error"] is None
+
+
+def test_the_files_that_clients_find_it_by_come_back_if_deleted(daemon):
+    for name in ("token", "daemon.json"):
+        (daemon.data_dir / name).unlink()
+    assert "already running" in daemon.cli("daemon", "start").stdout
 
 
 def test_a_bad_config_stops_the_start_naming_key_and_line(site):

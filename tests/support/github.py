@@ -5,6 +5,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from vincent.server import bodies
+
 REPO = "example/widgets"
 TOKEN = "dummy"
 
@@ -85,7 +87,7 @@ class GitHub(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         target = urlsplit(self.path)
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        body = json.loads(bodies.receive(self.rfile, self.headers, 2**20) or "null")  # gh sends it chunked.
         self.server.requests.append(self.path)
         status, headers, reply = 401, {}, {"message": "Bad credentials"}
         # gh sends its github.com token to no other host, this one included.

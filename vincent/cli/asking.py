@@ -6,7 +6,7 @@ import termios
 from contextlib import suppress
 
 from vincent.cli import patches
-from vincent.cli.console import Console
+from vincent.cli.console import Console, OvertakenError
 from vincent.cli.performing import perform, shared
 from vincent.client.api import Client, RefusedError
 from vincent.client.views import diff, tasks
@@ -22,11 +22,10 @@ def answer(client: Client, console: Console, values: Values) -> int:
     if not (values["answers"] or values["allow"] or values["deny"]) and console.can_ask:
         task = client.get(f"/tasks/{values['id']}")
         try:
-            values |= _replies(console, task["pending_input"]) if "pending_input" in task else {}
+            with console.while_relevant(lambda: _unchanged(client, task)):
+                values |= _replies(console, task["pending_input"]) if "pending_input" in task else {}
         except EOFError:
             raise InvalidError("no answer was given") from None
-        if "pending_input" in task and not _unchanged(client, task):
-            raise InvalidError(f"task {task['id']} has moved on from that question")
     return perform(shared("task answer"), client, console, values)
 
 
@@ -35,17 +34,17 @@ def attend(client: Client, console: Console, task: Document) -> None:
     with suppress(termios.error):
         termios.tcflush(0, termios.TCIFLUSH)  # Keys that were pressed while output scrolled are no answer.
     console.tell([[]])
-    if task["state"] == "awaiting_gate":
-        action, values = _verdict(client, console, task)
-    else:
-        action, values = "answer", _replies(console, task["pending_input"])
     try:
-        if _unchanged(client, task):
-            shared(f"task {action}").call(client, values | {"id": task["id"]})
-        else:
-            console.note("That was dealt with elsewhere meanwhile.")
-    except RefusedError as error:
-        console.complain(error)
+        with console.while_relevant(lambda: _unchanged(client, task)):
+            at_gate = task["state"] == "awaiting_gate"
+            action, values = (
+                _verdict(client, console, task)
+                if at_gate
+                else ("answer", _replies(console, task["pending_input"]))
+            )
+        shared(f"task {action}").call(client, values | {"id": task["id"]})
+    except (OvertakenError, RefusedError) as error:
+        console.note(str(error))
 
 
 def _unchanged(client: Client, task: Document) -> bool:
@@ -82,17 +81,14 @@ def _replies(console: Console, pending: Document) -> Values:
     return {"answers": [_reply(console, question) for question in pending["questions"]]}
 
 
-def _reply(console: Console, question: Document) -> str | list[str]:
+def _reply(console: Console, question: Document) -> str:
     console.tell(tasks.question(question))
-    options = {str(number): option for number, option in enumerate(question.get("options", ()), 1)}
-    several = question.get("multi_select")
-    prompt = "Your answer:" if not options else f"{'Numbers' if several else 'A number'}, or your own words:"
-    while not (typed := console.ask(prompt)):
+    numbers = "Numbers" if question.get("multi_select") else "A number"
+    while not (
+        typed := console.ask(f"{numbers}, or your own words:" if "options" in question else "Your answer:")
+    ):
         pass
-    numbers = typed.replace(",", " ").split() if several else [typed]
-    return (
-        [options[number] for number in numbers] if numbers and all(it in options for it in numbers) else typed
-    )
+    return typed
 
 
 def _choose(console: Console, *words: str) -> str:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import select
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from vincent.client.views import lines as styles
 from vincent.client.views.lines import Line, paragraph
+from vincent.model.errors import VincentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +21,14 @@ _CODES = {styles.BOLD: 1, styles.DIM: 2, styles.BAD: 31, styles.GOOD: 32, styles
 _UNBOUNDED = 100_000
 
 
+class OvertakenError(VincentError):
+    pass
+
+
 class Console:
     def __init__(self, as_json: bool = False) -> None:
         self.as_json = as_json
+        self._relevant: Callable[[], bool] = lambda: True
 
     @property
     def width(self) -> int:
@@ -55,9 +63,22 @@ class Console:
     def complain(self, problem: object) -> None:
         self.tell(paragraph(f"vincent: {problem}", styles.BAD))
 
+    @contextmanager
+    def while_relevant(self, relevant: Callable[[], bool]) -> Iterator[None]:
+        """Within this, `ask` raises OvertakenError once its question has been settled some other way."""
+        before, self._relevant = self._relevant, relevant
+        try:
+            yield
+        finally:
+            self._relevant = before
+
     def ask(self, prompt: str) -> str:
         """Raises EOFError at the end of input."""
         print(prompt, end=" ", file=sys.stderr, flush=True)
+        while not select.select([sys.stdin], [], [], 1)[0] and self._relevant():
+            pass
+        if not self._relevant():
+            raise OvertakenError("\nThat has been dealt with elsewhere.")
         if not (typed := sys.stdin.readline()):
             print(file=sys.stderr)
             raise EOFError

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -37,6 +38,10 @@ def work(values: Values) -> Values:
         raise InvalidError(f"--{own} is for a run without a workflow; put it in the workflow's step")
     if not (text or named or values["command"] or values["github_issue"]):
         raise InvalidError('say what to do, as in: vincent run "add a --json flag" --check "pytest -q"')
+    if named and values["merge"] and values["detach"]:
+        raise InvalidError(
+            "--merge with a workflow needs you to stay; give the workflow a merge step instead"
+        )
     if values["allow"] and not values["restricted"]:
         raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
     about = text or ("" if values["github_issue"] else values["command"] or Path(named).name)
@@ -52,6 +57,8 @@ def one_step(client: Client, values: Values) -> str:
         step = {"id": "run", "type": "command", "run": literal_template(values["command"])}
     elif values["allow"]:
         step["allowed_tools"] = values["allow"]
+    # The daemon may have started long before, or in another project's virtual environment.
+    step["env"] = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
     if (check := values["check"]) is None:
         check = project_file.read(lookup.project(client, values["project"], register=True)["path"]).check
     step |= (
@@ -60,7 +67,9 @@ def one_step(client: Client, values: Values) -> str:
         else {"max_retries": 0}
     )
     message = _ISSUE_MESSAGE if values["github_issue"] else _MESSAGE
-    return dump({"name": "run", "steps": [step, {"id": "commit", "type": "commit", "message": message}]})
+    steps = [step, {"id": "commit", "type": "commit", "message": message}]
+    steps += [{"id": "merge", "type": "merge", "message": message}] if values["merge"] else []
+    return dump({"name": "run", "steps": steps})
 
 
 def base(console: Console, values: Values) -> Values:

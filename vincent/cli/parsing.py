@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Callable
 
 from vincent.cli.verbs import ALIASES, GROUPS, VERBS
@@ -86,6 +87,8 @@ def parse(verb: Verb, words: list[str]) -> Values:
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if re.match(r"unrecognized arguments: [^-]", message):
+            message += "; text with spaces needs quotes"
         raise InvalidError(f"{message}; see `{self.prog} --help`")
 
 

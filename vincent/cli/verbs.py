@@ -43,6 +43,7 @@ _DIRECTORIES = (
 )
 _FOLLOW = Argument("--follow", "keep printing as more comes", switch=True, short="-f")
 _QUIET = Argument("--quiet", "print nothing unless something is wrong", switch=True, short="-q")
+_DETACH = Argument("--detach", "queue it and return", switch=True, short="-d")
 _VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too", switch=True, short="-v")
 
 
@@ -67,7 +68,8 @@ _RUN = Program(
             shown="TOOL",
             many=True,
         ),
-        Argument("--detach", "queue the task and return", switch=True, short="-d"),
+        Argument("--merge", "then land it on the branch that it started from", switch=True),
+        _DETACH,
         _VERBOSE,
         PROJECT,
         *TASK_FLAGS,
@@ -94,8 +96,14 @@ _PROGRAMS = (
         "task diff",
         "print what a task changed, as a patch",
         "patches.diff",
-        (ID, Argument("--stat", "only the counts for each file", switch=True)),
+        (
+            ID,
+            Argument("--stat", "only the counts for each file", switch=True),
+            Argument("--run", "only what this attempt changed", shown="N", convert=whole_number),
+        ),
     ),
+    _extended("task merge", "evidence.merge", _DETACH),
+    Program("task journal", "print a task's whole story as JSON lines", "evidence.journal", (ID,)),
     Program(
         "task wait",
         "wait until a task finishes (exit 0 if done, 1 if aborted) or needs you (exit 3)",
@@ -266,6 +274,7 @@ GROUPS = {
     "task": "create, watch and act on tasks",
     "project": "the repositories that tasks run on",
     "workflow": "list, check, draw and start workflows (also: wf)",
+    "github": "a project's issues",
     "daemon": "start, stop, inspect, back up and restore the daemon",
     "cron": "a daily backup and clean-up, from your crontab",
     "service": "keep the daemon running under systemd or launchd",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import signal
+from collections.abc import Iterable
 
 from vincent.cli.console import Console
 from vincent.cli.main import FAILED, NEEDS_PERSON, TIMED_OUT
@@ -24,10 +25,12 @@ if TYPE_CHECKING:
 class Narrator:
     """Prints each attempt's records once, under its name. With `--json`, the records themselves."""
 
-    def __init__(self, client: Client, console: Console, verbose: bool) -> None:
+    def __init__(
+        self, client: Client, console: Console, verbose: bool, seen: Iterable[Document] = ()
+    ) -> None:
         self._console = console
         self._verbose = verbose
-        self._transcripts = following.Transcripts(client)
+        self._transcripts = following.Transcripts(client, seen)
         self._speaker = 0
         self._statuses: dict[int, str | None] = {}
 

@@ -40,6 +40,7 @@ class Client:
         self.paths = paths
         self.note = note
         self.timeout = timeout
+        self._config_error: str | None = None
 
     def get(self, path: str, **query: object) -> Any:
         return self.send("GET", path, query=query)
@@ -81,11 +82,17 @@ class Client:
             with _reaching():
                 connection.request(method, target, None if body is None else json.dumps(body).encode(), sent)
                 response = connection.getresponse()
+                self._mention(response.headers["X-Config-Error"])
                 if response.status >= 400:
                     raise RefusedError(response.status, json.loads(response.read())["error"])
             yield response
         finally:
             connection.close()
+
+    def _mention(self, config_error: str | None) -> None:
+        if config_error and config_error != self._config_error:
+            self.note(f"The daemon keeps its last good settings: {json.loads(config_error)}")
+        self._config_error = config_error
 
     def _discover(self) -> tuple[str, int, str]:
         # A killed daemon leaves its address behind, and the token must not go to whoever has that port now.

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
 
@@ -26,10 +26,10 @@ _RECONNECT_FOR = 20.0
 class Transcripts:
     """Remembers how much of each attempt has been read."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, seen: Iterable[Document] = ()) -> None:
         self._client = client
         self._offsets: dict[int, int] = {}
-        self._finished: set[int] = set()
+        self._finished: set[int] = {run["id"] for run in seen}
 
     def unread(self, task: Document) -> list[Document]:
         """The attempts that may have more, in the order in which they began."""

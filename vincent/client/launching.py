@@ -15,7 +15,7 @@ _PATIENCE = 60.0
 def ensure_daemon(client: Client) -> bool:
     """Returns once a daemon answers. True if this call started it."""
     deadline = time.monotonic() + _PATIENCE
-    prober, started = Client(client.paths, client.note, timeout=10), False
+    prober, started = Client(client.paths, lambda _: None, timeout=10), False
     while True:
         try:
             prober.get("/health")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 TYPE_CHECKING = False
@@ -92,10 +93,9 @@ def task_id(text: str) -> int:
 
 
 def dollars(text: str) -> float:
-    try:
-        return float(text.removeprefix("$"))
-    except ValueError:
-        raise ValueError(f"must be an amount of dollars, not {text!r}") from None
+    if not re.fullmatch(r"\$?(?:[0-9]{1,12}\.?[0-9]*|\.[0-9]+)", text.strip()):
+        raise ValueError(f"must be an amount of dollars, not {text!r}")
+    return float(text.strip().removeprefix("$"))
 
 
 def pair(text: str) -> tuple[str, str]:

@@ -1,22 +1,23 @@
 """One attempt at a step: its row and its transcript, from opening to closing."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from vincent.engine.halts import Halt, Requeue
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place, row_for
+from vincent.engine.patience import once_there_is_room
 from vincent.engine.services import Output
-from vincent.model.errors import ReasonedError
+from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import OWN_FAILURES, RETRYABLE, QueuedReason, Reason
-from vincent.model.records import AgentChoice
+from vincent.model.records import AgentChoice, StepRun
 from vincent.model.states import RunState
 from vincent.model.text import last_bytes
 from vincent.model.units import KIB
 from vincent.process.transcript import Transcript
-from vincent.store import events, step_runs
+from vincent.store import events, steers, step_runs
 from vincent.workflow.schema import BaseStep, ProcessStep
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import template
@@ -47,6 +48,8 @@ class Attempt:
         self.number = job.next_attempt(step, place)
         self.context = job.context(step, place)
         self.outcome = Outcome()
+        self.checkpointed = False
+        self.steers: dict[int, str] = {}  # Those that its agent was given. They are dropped if it succeeds.
         self._last_try = last_try
         self._began = time.monotonic()
 
@@ -56,6 +59,19 @@ class Attempt:
     def update(self, *, sync: bool = False, **columns: object) -> None:
         with self.job.store.write(sync=sync) as tx:
             step_runs.update(tx, self.run_id, **columns)
+
+    def new_steers(self) -> list[str]:
+        with self.job.store.read() as db:
+            new = {
+                key: text
+                for key, text in steers.pending(db, self.job.task.id).items()
+                if key not in self.steers
+            }
+        self.steers |= new
+        return list(new.values())
+
+    def forget_steers(self, texts: Collection[str]) -> None:
+        self.steers = {key: text for key, text in self.steers.items() if text not in texts}
 
     def note_start(self, choice: AgentChoice | None = None, **keys: object) -> None:
         about = {"task_id": self.job.task.id, "step_id": self.step.id, "attempt": self.number}
@@ -116,33 +132,45 @@ class Attempt:
         job, outcome = self.job, self.outcome
         failed = state is RunState.FAILED
         retrying = failed and reason in RETRYABLE and not self._last_try
-        allowed = isinstance(self.step, ProcessStep) and self.step.allow_failure and reason in OWN_FAILURES
         verdict = {
             "failure_reason": reason,
             "exit_code": outcome.exit_codes.get("run"),
             "check_exit_code": outcome.exit_codes.get("check"),
         }
-        if message:
-            self.transcript.note("error", error=message)
-        self.transcript.note("step_finished", state=state, **verdict)
-        # An agent's work costs too much to lose to a power cut.
-        with job.store.write(sync=self.step.kind == "agent") as tx:
-            run = step_runs.finish(
-                tx,
-                job.task,
-                self.run_id,
-                state,
-                **verdict,
-                passed=state is RunState.SUCCEEDED or (failed and allowed and not retrying),
-                failure_message=message,
-                failure_output=(outcome.output or message) if failed else "",
-                result=outcome.result,
-                result_cut=outcome.result_cut,
-                result_summary=outcome.summary or last_bytes(message or "", SUMMARY_BYTES),
-                input_wait_ms=round(outcome.input_wait * 1000),
-                duration_ms=round((time.monotonic() - self._began) * 1000),
-            )
-            if retrying:
-                about = {"step_id": run.step_id, "step_index": run.step_index, "attempt": run.attempt}
-                events.append_for(tx, job.task, "step.retrying", {**about, "reason": reason})
-        job.ledger.add(run)
+        columns = verdict | {
+            "passed": state is RunState.SUCCEEDED or (failed and not retrying and self._allows(reason)),
+            "failure_message": message,
+            "failure_output": (outcome.output or message) if failed else "",
+            "result": outcome.result,
+            "result_cut": outcome.result_cut,
+            "result_summary": outcome.summary or last_bytes(message or "", SUMMARY_BYTES),
+            "input_wait_ms": round(outcome.input_wait * 1000),
+            "duration_ms": round((time.monotonic() - self._began) * 1000),
+        }
+        with suppress(StorageError):  # The row says the same, and a step that has ended must not run again.
+            if message:
+                self.transcript.note("error", error=message)
+            self.transcript.note("step_finished", state=state, **verdict)
+
+        def store() -> StepRun:
+            # An agent's work costs too much to lose to a power cut.
+            with job.store.write(sync=self.step.kind == "agent") as tx:
+                run = step_runs.finish(tx, job.task, self.run_id, state, **columns)
+                if retrying:
+                    about = {"step_id": run.step_id, "step_index": run.step_index, "attempt": run.attempt}
+                    events.append_for(tx, job.task, "step.retrying", {**about, "reason": reason})
+                if self.steers and state is RunState.SUCCEEDED:
+                    steers.remove(tx, self.steers)
+            return run
+
+        job.ledger.add(once_there_is_room(store, job.interrupt))
+
+    def _allows(self, reason: Reason | None) -> bool:
+        """`allow_failure` covers the step's own failures, and its group's timeout is not one."""
+        overran = self.place.group_clock and self.place.group_clock.remaining() <= 0
+        return (
+            isinstance(self.step, ProcessStep)
+            and self.step.allow_failure
+            and reason in OWN_FAILURES
+            and not overran
+        )

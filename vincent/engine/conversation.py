@@ -11,7 +11,8 @@ from vincent.engine.desk import Enquiry
 from vincent.engine.recording import Recording
 from vincent.engine.supervision import watching
 from vincent.engine.variables import step_environment
-from vincent.model.errors import ConflictError, ReasonedError
+from vincent.model import shapes
+from vincent.model.errors import ReasonedError
 from vincent.model.permissions import OnInput
 from vincent.model.questions import Answer, PendingInput
 from vincent.model.reasons import Reason
@@ -50,11 +51,14 @@ class Session:
         self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
         self._desk = attempt.job.desk
         self._conversation = agent.adapter.conversation(request, self)
-        self._env = step_environment(attempt, step, agent.variables) | {**self._conversation.variables()}
+        self._env = step_environment(attempt, {**agent.variables, **step.env}) | {
+            **self._conversation.variables()
+        }
         self._recording = Recording(attempt.transcript, "run", self._conversation.speaks_json)
         self._open: dict[Enquiry, Callable[[Answer | None], None]] = {}
         self._unheeded: list[Callable[[Answer | None], None]] = []
         self._waiting_since = 0.0
+        self._steers_seen = -1  # One may have come since the prompt was written.
         self._stored_id, self._stored_usage = request.resume, Usage()
         with attempt.job.store.read() as db:
             self._paid = step_runs.used_by_conversation(db, attempt.job.task.id, request.resume or "")
@@ -68,7 +72,7 @@ class Session:
             self._withdraw()
             with suppress(ReasonedError):
                 self._hear()  # A stopped agent may still have said what it used.
-            self._return_steers()
+            self._attempt.forget_steers(conversation.unheard_steers)
             outcome.output = recording.both.text
             outcome.result_cut = not conversation.speaks_json and recording.tails["stdout"].cut
         tails = recording.tails
@@ -86,7 +90,9 @@ class Session:
         if self._child.exit_code is not None:
             return
         policy = self._step.on_input or OnInput.WAIT
-        self._attempt.transcript.note("input_request", kind=asked.kind, summary=asked.summary, policy=policy)
+        self._attempt.transcript.note(
+            "input_request", **shapes.to_data(asked), summary=asked.summary, policy=policy
+        )
         if policy is OnInput.DENY:
             self._attempt.transcript.note("input_response", source="policy", allow=False)
             self._unheeded.append(reply)
@@ -170,15 +176,11 @@ class Session:
                 raise ReasonedError(Reason.INPUT_TIMEOUT, f"nobody answered the agent within {timeout}")
 
     def _relay_steer(self) -> None:
-        if self._desk.steered and (text := self._desk.take_steer()):
-            self._attempt.transcript.note("steer", text=text)
-            self._conversation.steer(text)
-
-    def _return_steers(self) -> None:
-        """What the agent ended without reading waits for the task's next prompt."""
-        for text in self._conversation.unheard_steers:
-            with suppress(ConflictError):  # A cancelled task has no next prompt.
-                self._desk.steer(text)
+        if self._steers_seen != self._desk.steers_given:
+            self._steers_seen = self._desk.steers_given
+            for text in self._attempt.new_steers():
+                self._attempt.transcript.note("steer", text=text)
+                self._conversation.steer(text)
 
     def _withdraw(self) -> None:
         if unanswered := list(self._open):
@@ -192,4 +194,6 @@ class Session:
             self._attempt.outcome.input_wait += time.monotonic() - self._waiting_since
             for clock in self._clocks:
                 clock.release()
+            # Its siblings sleep with no deadline while the group's clock stands.
+            self._attempt.job.interrupt.wake()
         return reply

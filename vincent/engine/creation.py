@@ -19,7 +19,7 @@ from vincent.settings import project_file
 from vincent.store import idempotency, projects, queue, tasks
 from vincent.store.database import Reader
 from vincent.store.idempotency import Claim
-from vincent.workflow import branch_names
+from vincent.workflow import branch_names, fields
 from vincent.workflow.context import TaskFacts
 from vincent.workflow.expansion import Expander
 from vincent.workflow.loading import Parsed, parse
@@ -88,7 +88,9 @@ def create(
     try:
         repository.require_present(Git(Path(project.path)))
     except ReasonedError as error:
-        raise InvalidError(f"project_id: {error}; see `vincent project set --path`") from error
+        raise InvalidError(
+            f"project_id: {error}; run `vincent project set {project.id} --path NEW`"
+        ) from error
     expander = services.expander(project)
     snapshot = expander.snapshot(draft.source(expander, project), draft)
     issue = fetch_issue(project, draft.github_issue) if draft.github_issue else None
@@ -121,13 +123,17 @@ def create(
         if base is None and not stacked_on:
             raise InvalidError(f"base_branch: {project.name} has no branch, tag or commit {base_branch!r}")
         row["merge_into"] = stacked_on.merge_into if stacked_on else base and base.local_branch
+        if not row["merge_into"] and any(step.kind == "merge" for step in snapshot.workflow.steps):
+            raise InvalidError(
+                f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
+            )
         with services.store.write() as tx:
             known_project(tx, project.id)
             tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
             queue.add_dependencies(tx, facts.id, draft.after)
             if claim:
                 idempotency.remember(tx, claim, facts.id)
-    return facts.id, snapshot.warnings
+    return facts.id, snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
 
 
 def _facts(draft: Draft, workflow: Workflow, issue: Issue | None) -> TaskFacts:

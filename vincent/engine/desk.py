@@ -10,7 +10,7 @@ from vincent.model.errors import ConflictError
 from vincent.model.questions import Answer, PendingInput
 from vincent.model.states import Action, Move, State
 from vincent.process.interrupt import Interrupt
-from vincent.store import tasks
+from vincent.store import steers, tasks
 from vincent.store.database import Store, Transaction
 
 
@@ -30,7 +30,7 @@ class Desk:
         self._lock = threading.Lock()
         self._enquiries: list[Enquiry] = []
         self._listeners = 0
-        self._steered = False
+        self.steers_given = 0  # A listener looks in the store again when this has changed.
 
     def ask(self, enquiry: Enquiry) -> None:
         with self._lock, self._store.write() as tx:
@@ -63,12 +63,12 @@ class Desk:
         self._interrupt.wake()
 
     def steer(self, text: str) -> bool:
-        """Stores the text until an agent takes it. True if one that is running will."""
+        """Stores the text for the task's agents. True if one that is running will be given it."""
         with self._lock:
             with self._store.write() as tx:
-                earlier = tasks.allowing(tx, self._task_id, Action.STEER).pending_steer
-                tasks.update(tx, self._task_id, pending_steer=f"{earlier}\n\n{text}" if earlier else text)
-            self._steered = live = self._listeners > 0
+                steers.add(tx, tasks.allowing(tx, self._task_id, Action.STEER).id, text)
+            self.steers_given += 1
+            live = self._listeners > 0
         self._interrupt.wake()
         return live
 
@@ -77,23 +77,11 @@ class Desk:
         """While an agent that can be steered runs."""
         with self._lock:
             self._listeners += 1
-            self._steered = True  # One may have come since its prompt was written.
         try:
             yield
         finally:
             with self._lock:
                 self._listeners -= 1
-
-    @property
-    def steered(self) -> bool:
-        return self._steered
-
-    def take_steer(self) -> str | None:
-        with self._lock, self._store.write(sync=False) as tx:
-            self._steered = False
-            if text := tasks.get(tx, self._task_id).pending_steer:
-                tasks.update(tx, self._task_id, pending_steer=None)
-            return text
 
     def _present(self, tx: Transaction, enquiry: Enquiry) -> None:
         if tasks.standing(tx, self._task_id)[0] is State.RUNNING:

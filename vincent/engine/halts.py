@@ -39,7 +39,7 @@ class Blocked(Halt):
         tasks.move(tx, task.id, Move.BLOCK, **self.columns(task))
 
     def columns(self, task: Task) -> dict[str, object]:
-        message = block_message(task.id, self.reason, self.cause)
+        message = block_message(task.id, task.project_id, self.reason, self.cause)
         return {
             "block_reason": self.reason,
             "block_message": message,

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 from vincent.engine import cursor, naming
 from vincent.engine.job import Job, task_facts
-from vincent.model.errors import InvalidError
 from vincent.model.findings import Report
 from vincent.model.states import State
-from vincent.settings.config import Config
 from vincent.store import tasks
-from vincent.workflow import branch_names, fields
+from vincent.workflow import fields
 from vincent.workflow.loading import to_text
 from vincent.workflow.resolution import lane_choice, lane_workflow
 from vincent.workflow.schema import FanOutStep, Lane, Workflow, walk
@@ -19,10 +17,6 @@ from vincent.workflow.schema import FanOutStep, Lane, Workflow, walk
 def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> None:
     catalog = job.services.catalog()
     config = catalog.config
-    rules = (
-        branch_names.rule(None, job.project.branch_template, config),
-        branch_names.rule(None, None, Config()),
-    )
     with job.services.naming:
         with job.store.read() as db:
             parent = tasks.get(db, job.task.id)
@@ -33,10 +27,7 @@ def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> Non
             values = fields.with_defaults(workflow.fields, {**parent.fields, **lane.fields})
             title = f"{parent.title} — {lane.id}"
             facts = replace(task_facts(parent), title=title, fields=values, base_branch=parent.branch_name)
-            try:
-                facts = namer.name(rules[0], facts)[0]
-            except InvalidError:  # The user's template may well give every lane its parent's name.
-                facts = namer.name(rules[1], facts)[0]
+            facts = namer.derive(facts, config)
             row = {
                 **vars(facts),
                 **naming.override_columns(lane_choice(lane, step, job.choice, job.workflow, catalog)),

@@ -64,6 +64,16 @@ class Ledger:
         floor = max(floor, place.since)
         return [run for run in self.runs(step, place) if run.state is RunState.FAILED and run.id > floor]
 
+    def time_spent(self, group: GroupStep, index: int, floor: int) -> float:
+        members = {member.id for member in group.steps}
+        runs = (
+            run
+            for (at, name, _), runs in self._runs.items()
+            if at == index and name in members
+            for run in runs
+        )
+        return sum((run.duration_ms or 0) - run.input_wait_ms for run in runs if run.id > floor) / 1000
+
     def last_conversation(self, step_id: str | None = None) -> StepRun | None:
         """Of one step, or of the whole task."""
         if step_id:

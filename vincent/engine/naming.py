@@ -9,8 +9,10 @@ from vincent.git.branches import Base
 from vincent.git.runner import Git
 from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice, Project
+from vincent.settings.config import Config
 from vincent.store import tasks
 from vincent.store.database import Store
+from vincent.workflow import branch_names
 from vincent.workflow.branch_names import BranchRule
 from vincent.workflow.context import TaskFacts
 
@@ -39,6 +41,13 @@ class Namer:
                 return replace(facts, branch_name=branch), base
             obstacles.append(obstacle)
         raise InvalidError(f"branch_name: {obstacles[-1]}; choose another with --branch")
+
+    def derive(self, facts: TaskFacts, config: Config) -> TaskFacts:
+        """For a lane or a fork, to which the user's template may well give its source's name."""
+        try:
+            return self.name(branch_names.rule(None, self._project.branch_template, config), facts)[0]
+        except InvalidError:
+            return self.name(branch_names.rule(None, None, Config()), facts)[0]
 
     def survey(self, base: str, branch: str, owner: int | None = None) -> tuple[Base | None, str | None]:
         """Where the base points, and what stands in the way of a new branch of this name."""

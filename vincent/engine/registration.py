@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,14 +11,14 @@ from typing import Annotated
 from vincent.engine.actions import Actions
 from vincent.engine.creation import Name
 from vincent.engine.services import Services
-from vincent.git import branches, repository, worktrees
+from vincent.git import branches, repository, snapshots, worktrees
 from vincent.git.runner import Git, GitError
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.findings import Report
 from vincent.model.records import Project, Task
 from vincent.model.rules import NOT_BLANK, Positive, Text, max_bytes
 from vincent.model.states import HOLDS_SLOT, Action, State
-from vincent.store import projects, tasks
+from vincent.store import checkpoints, projects, tasks
 from vincent.store.database import Reader
 from vincent.workflow import branch_names
 
@@ -86,7 +87,10 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
         every = tasks.of_project(tx, project.id)
         if any(task.state is not State.ARCHIVED for task in every):
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
+        kept = [checkpoint for task in every for checkpoint in checkpoints.of_task(tx, task.id)]
         projects.delete(tx, project)
+    with suppress(GitError):  # As when the repository has gone, and its refs with it.
+        snapshots.release(Git(Path(project.path)), kept)
     for task in every:
         # Nothing can read these without their rows. Whatever stays is an orphan, for doctor and gc.
         shutil.rmtree(services.paths.transcripts / str(task.id), ignore_errors=True)

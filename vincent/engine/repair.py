@@ -8,6 +8,7 @@ from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.steps.agent import work
+from vincent.git import merges
 from vincent.model.records import Repair, StepRun
 from vincent.workflow.context import Iteration
 from vincent.workflow.resolution import with_defaults
@@ -35,17 +36,22 @@ def run(job: Job, repair: Repair) -> None:
     if isinstance(blocked, AgentStep):  # A repair is never freer than the step that it repairs.
         limits = with_defaults(blocked, job.workflow)
         step = replace(step, permission_mode=limits.permission_mode, allowed_tools=limits.allowed_tools)
+    conflicted = merges.in_progress(job.worktree)
+    marked = conflicted.marked() if conflicted else []
     with suppress(Blocked):
         place = Place(task.current_step, since=repair.after_run_id, aside=True)
-        work(with_defaults(step, job.workflow), job, place, literal=True)
+        work(with_defaults(step, job.workflow), job, place, repairing=True)
+        if conflicted:
+            conflicted.stage_mended(marked)
 
 
 def _situation(job: Job, repair: Repair, step: Step | None, failed: StepRun | None) -> list[str]:
     task = job.task
+    cause = (failed and failed.failure_message) or repair.block_message.rpartition(". ")[0]
     parts = [
         "---\nYou are repairing the worktree of a task that is blocked. A person will retry it afterwards.",
         f"The task: {task.title}\n{task.description}".strip(),
-        f"It is blocked with {repair.block_reason}: {repair.block_message}",
+        f"It is blocked with {repair.block_reason}: {cause}",
     ]
     if failed is None:
         return parts

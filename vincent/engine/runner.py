@@ -6,13 +6,16 @@ from pathlib import Path
 
 from vincent.engine import cursor, provisioning, repair, workspace
 from vincent.engine.desk import Desk
+from vincent.engine.evidence import verification
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
+from vincent.engine.patience import once_there_is_room
 from vincent.engine.recovery import close_open_runs
 from vincent.engine.services import Services
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.supervision import GRACE
+from vincent.git import commits
 from vincent.git.runner import Git
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason, Reason
@@ -26,7 +29,7 @@ from vincent.workflow.schema import GroupStep, Step
 
 log = logging.getLogger(__name__)
 
-_DISK_RETRY = 2.0
+_DISK_RETRY = 10.0  # Each try may leave a row, so they are further apart than a wait to write.
 
 
 class Runner:
@@ -39,17 +42,19 @@ class Runner:
 
     def run(self) -> None:
         halt = self._work()
-        swept = isinstance(halt, Finished) or (isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT)
-        if swept:
+        if isinstance(halt, Finished) or (isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT):
             self._brood.stop(GRACE[None])
-        while True:
-            try:
-                return self._conclude(halt, swept)
-            except StorageError as error:
-                log.error("task %d waits for disk space: %s", self.task.id, error)
-                if self.interrupt.reason is Reason.INTERRUPTED:
-                    return None  # The next start recovers it.
-                time.sleep(_DISK_RETRY)
+        alone = isinstance(halt, Finished) or not self._brood.lives()
+        try:
+            once_there_is_room(lambda: self._conclude(halt, alone), self.interrupt)
+        except StorageError:
+            pass
+        except Exception as error:
+            self._conclude(self._bug(error), alone)
+
+    def _bug(self, error: Exception) -> Halt:
+        log.exception("task %d hit a bug", self.task.id)
+        return Blocked(Reason.INTERNAL_ERROR, f"vincent failed with {error!r}")
 
     def _work(self) -> Halt:
         try:
@@ -59,6 +64,8 @@ class Runner:
                 return Repaired()
             provisioning.set_up(job)
             _run_steps(job)
+            if job.task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
+                commits.commit_all(job.worktree, job.task.branch_name, job.task.title)
             return Finished()
         except Halt as halt:
             return halt
@@ -69,10 +76,9 @@ class Runner:
             )
         except StorageError as error:
             log.error("task %d: %s", self.task.id, error)
-            return Requeue(QueuedReason.DISK_LOW, time.time() + 5 * _DISK_RETRY)
+            return Requeue(QueuedReason.DISK_LOW, time.time() + _DISK_RETRY)
         except Exception as error:
-            log.exception("task %d hit a bug", self.task.id)
-            return Blocked(Reason.INTERNAL_ERROR, f"vincent failed with {error!r}")
+            return self._bug(error)
 
     def _prepare(self) -> Job:
         store = self._services.store
@@ -86,14 +92,18 @@ class Runner:
             raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
         return job
 
-    def _conclude(self, halt: Halt, swept: bool) -> None:
+    def _conclude(self, halt: Halt, alone: bool) -> None:
+        stopping = self.interrupt.reason is Reason.INTERRUPTED
+        mark = None if stopping else verification.mark(self._services, self.task)
         with self._services.store.write() as tx:
             task = tasks.get(tx, self.task.id)
+            if mark:
+                tasks.update(tx, task.id, verification=mark)
             broken = isinstance(halt, Blocked) and halt.reason is Reason.INTERNAL_ERROR
             close_open_runs(
                 tx, task, Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
             )
-            if swept:
+            if alone:
                 tasks.update(tx, task.id, marker=None)
             if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.
                 halt.record(tx, task)
@@ -116,6 +126,8 @@ def _run_steps(job: Job) -> None:
 
 def _advance(job: Job, step: Step, place: Place) -> None:
     with job.advancing() as tx:
-        tasks.update(tx, job.task.id, current_step=place.index, **cursor.showing(step, job.services.config()))
+        showing = cursor.showing(step, job.services.config())
+        waiver = {} if place.aside else {"quota_waived": False}  # It was for the step that a person retried.
+        tasks.update(tx, job.task.id, current_step=place.index, **showing, **waiver)
         if not place.aside:
             events.append_for(tx, job.task, "task.step_advanced", {"current_step": place.index})

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from vincent.engine import recovery
 from vincent.engine.halts import Blocked
+from vincent.engine.patience import DISK_WAIT
 from vincent.engine.runner import Runner
 from vincent.engine.services import Services
 from vincent.engine.supervision import GRACE
@@ -25,7 +26,6 @@ log = logging.getLogger(__name__)
 
 _WAKING_EVENTS = frozenset({"task.created", "task.state_changed", "project.updated", "project.deleted"})
 _LONGEST_SLEEP = 30.0  # With a task on the wall clock, which a suspend or a correction can move.
-_TROUBLE_SLEEP = 2.0
 
 
 class Scheduler:
@@ -36,9 +36,8 @@ class Scheduler:
         self._store = services.store
         self._changed = threading.Condition()
         self._runners: dict[int, Runner] = {}
-        self._threads: dict[
-            int, threading.Thread
-        ] = {}  # The runners', and those that clear up after a cancel.
+        # The runners', and those that clear up after a cancel.
+        self._threads: dict[int, threading.Thread] = {}
         self._broods: dict[str, Brood] = {}
         self._due = threading.Event()
         self._stopping = False
@@ -86,7 +85,7 @@ class Scheduler:
         reconciled = False
         while not self._stopping:
             self._due.clear()
-            sleep: float | None = _TROUBLE_SLEEP
+            sleep: float | None = DISK_WAIT
             try:
                 if not reconciled:
                     recovery.reconcile(self._store)
@@ -120,7 +119,7 @@ class Scheduler:
         while not (disk_low or self._stopping) and len(self._runners) < config.max_parallel_tasks:
             if not self._admit(now):
                 break
-        return _TROUBLE_SLEEP if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
+        return DISK_WAIT if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
 
     def _admit(self, now: float) -> bool:
         running = Counter(runner.task.project_id for runner in self._runners.copy().values())
@@ -148,7 +147,7 @@ class Scheduler:
                 work(task_id)
             except Exception:
                 log.exception("task %d could not be recorded", task_id)
-                time.sleep(_TROUBLE_SLEEP)
+                time.sleep(DISK_WAIT)
             with self._changed:
                 self._runners.pop(task_id, None)
                 del self._threads[task_id]

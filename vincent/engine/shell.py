@@ -1,35 +1,50 @@
 """Runs a step's command or its check in a shell."""
 
+from collections.abc import Mapping
+
 from vincent.engine.attempt import SUMMARY_BYTES, Attempt
+from vincent.engine.evidence import verification
 from vincent.engine.recording import Recording
 from vincent.engine.supervision import watching
 from vincent.engine.variables import step_environment
 from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint, Invocation
 from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes, one_line
 from vincent.process import environment
 from vincent.process.interrupt import Clock
 from vincent.workflow import shells
 from vincent.workflow.schema import CommandStep, ProcessStep
-from vincent.workflow.shells.script import Script
-from vincent.workflow.templates.template import template
+from vincent.workflow.templates.template import Context, template
+
+_NOT_FOUND = 127
 
 
-def script(attempt: Attempt, step: ProcessStep, source: str) -> Script:
-    return shells.assemble(_shell(step), template(source).parts(attempt.context))
+def prepare(
+    source: str,
+    context: Context,
+    timeout: float | None,
+    shell: str = "sh",
+    env: Mapping[str, str] | None = None,
+) -> Invocation:
+    script = shells.assemble(shell, template(source).parts(context))
+    return Invocation(shell, script.argv, env or {}, script.variables, timeout and float(timeout))
 
 
-def check_script(attempt: Attempt, step: ProcessStep) -> Script | None:
+def command_of(attempt: Attempt, step: CommandStep) -> Invocation:
+    return prepare(step.run, attempt.context, step.timeout, step.shell, step.env)
+
+
+def check_of(attempt: Attempt, step: ProcessStep) -> Invocation | None:
     """Made before the body runs, so that a mistake in it wastes no work."""
-    return script(attempt, step, step.check) if step.check else None
+    shell = step.shell if isinstance(step, CommandStep) else "sh"
+    return prepare(step.check, attempt.context, step.check_timeout, shell, step.env) if step.check else None
 
 
-def run_command(
-    attempt: Attempt, step: CommandStep, command: Script, failure: Reason = Reason.NONZERO_EXIT
-) -> None:
+def run_command(attempt: Attempt, command: Invocation, failure: Reason = Reason.NONZERO_EXIT) -> None:
     recording = Recording(attempt.transcript, "run")
     try:
-        _run(attempt, step, command, recording, step.timeout, failure)
+        _run(attempt, command, recording, failure)
     finally:
         attempt.outcome.result = recording.tails["stdout"].text
         attempt.outcome.result_cut = recording.tails["stdout"].cut
@@ -37,41 +52,34 @@ def run_command(
         attempt.outcome.summary = last_bytes(attempt.outcome.output, SUMMARY_BYTES)
 
 
-def run_check(attempt: Attempt, step: ProcessStep, check: Script | None) -> None:
+def run_check(attempt: Attempt, check: Invocation | None, before: Checkpoint | None = None) -> None:
     if check is None:
         return
     recording, outcome = Recording(attempt.transcript, "check"), attempt.outcome
     try:
-        _run(attempt, step, check, recording, step.check_timeout, Reason.CHECK_FAILED)
+        with verification.recorded(attempt, check, "check", before):
+            _run(attempt, check, recording, Reason.CHECK_FAILED)
     except ReasonedError:
         outcome.output = recording.both.text
         outcome.summary = last_bytes(f"{outcome.summary}\n{outcome.output}".strip("\n"), SUMMARY_BYTES)
         raise
 
 
-def _run(
-    attempt: Attempt,
-    step: ProcessStep,
-    script: Script,
-    recording: Recording,
-    timeout: float | None,
-    failure: Reason,
-) -> None:
+def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason) -> None:
     config = attempt.job.services.config()
-    env = step_environment(attempt, step, environment.under(config.environment)) | {**script.variables}
-    about = {"shell": _shell(step), "command": script.text, "cwd": str(attempt.job.worktree.path)}
-    values = {"variables": script.variables} if script.variables else {}
+    env = step_environment(attempt, {**environment.under(config.environment), **invocation.env}) | {
+        **invocation.values
+    }
+    about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}
+    values = {"variables": invocation.values} if invocation.values else {}
     attempt.transcript.note("command_started", phase=recording.phase, **about, **values)
-    clock = Clock(timeout or config.defaults.command_timeout)
-    with watching(attempt, script.argv, env, recording, clock, missing=Reason.SHELL_UNAVAILABLE) as watch:
+    clock = Clock(invocation.timeout or config.defaults.command_timeout)
+    with watching(attempt, invocation.argv, env, recording, clock, missing=Reason.SHELL_UNAVAILABLE) as watch:
         while watch.running:
             watch.pump()
     if code := watch.child.exit_code:
-        subject = f"its check `{one_line(script.text, 200)}`" if recording.phase == "check" else "the command"
-        raise ReasonedError(
-            failure, f"{subject} {'was killed' if code < 0 else f'exited with status {code}'}"
+        subject = (
+            f"its check `{one_line(invocation.text, 200)}`" if recording.phase == "check" else "the command"
         )
-
-
-def _shell(step: ProcessStep) -> str:
-    return step.shell if isinstance(step, CommandStep) else "sh"
+        fate = "was killed" if code < 0 else f"exited with status {code}"
+        raise ReasonedError(failure, f"{subject} {fate}{' (a program was not found)' * (code == _NOT_FOUND)}")

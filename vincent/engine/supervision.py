@@ -81,6 +81,8 @@ def watching(
             elif child.left_survivors():
                 job.brood.adopt_session(child.pid, attempt.run_id)
             recording.finish()
+    if job.interrupt.reason:  # An exit 0 may be the answer to our own TERM, sent by another thread.
+        raise Requeue
     _check_transcript(attempt)
 
 

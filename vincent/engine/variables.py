@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from vincent.engine.attempt import Attempt
 from vincent.model.records import Project, Task
 from vincent.settings.paths import Paths
-from vincent.workflow.schema import ProcessStep
 
 
 def task_environment(base: Mapping[str, str], paths: Paths, project: Project, task: Task) -> dict[str, str]:
@@ -27,13 +26,13 @@ def task_environment(base: Mapping[str, str], paths: Paths, project: Project, ta
     }
 
 
-def step_environment(attempt: Attempt, step: ProcessStep, base: Mapping[str, str]) -> dict[str, str]:
+def step_environment(attempt: Attempt, base: Mapping[str, str]) -> dict[str, str]:
     job = attempt.job
     return {
-        **task_environment({**base, **step.env}, job.services.paths, job.project, job.task),
+        **task_environment(base, job.services.paths, job.project, job.task),
         **job.brood.variables(attempt.run_id),
         "VINCENT_WORKFLOW": job.workflow.name,
-        "VINCENT_STEP_ID": step.id,
+        "VINCENT_STEP_ID": attempt.step.id,
         "VINCENT_STEP_ATTEMPT": str(attempt.number),
         "VINCENT_LOOP_INDEX": str(attempt.place.loop.index),
         "VINCENT_LOOP_ITEM": attempt.place.loop.item,

@@ -1,34 +1,63 @@
 """Gives a task its branch and worktree. Any part of this can be repeated after a crash or a failure."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.git import branches, commits, included, repository, submodules, worktrees
-from vincent.git.runner import Git
+from vincent.git import branches, commits, included, repository, snapshots, submodules, worktrees
+from vincent.git.runner import Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
 from vincent.model.states import SETTLED, State
-from vincent.store import queue, step_runs, tasks
+from vincent.store import events, queue, step_runs, tasks
+
+log = logging.getLogger(__name__)
 
 
 def prepare(services: Services, task: Task, git: Git) -> None:
     """`git` is in the project's own checkout."""
     path = services.paths.worktree(task.id)
     repository.require_present(git)
-    half_made = task.base_sha is not None and task.worktree_since is None
-    if task.has_worktree and not half_made and (path / ".git").exists():
+    if task.has_worktree and task.worktree_since is not None and (path / ".git").exists():
         return
-    if not half_made and _occupied(path):
-        raise ReasonedError(
-            Reason.WORKTREE_PATH_OCCUPIED, f"{path} holds files, and is not this task's worktree"
-        )
+    if _occupied(path) and not _is_our_debris(task, git.at(path)):
+        message = f"{path} holds files, and is not this task's worktree"
+        raise ReasonedError(Reason.WORKTREE_PATH_OCCUPIED, message)
     start = _resume(services, task, git, path) if task.base_sha else _claim(services, task, git)
-    worktrees.add(git, path, task.branch_name, start)
-    submodules.initialise(git, git.at(path))
-    included.copy(git, git.at(path))
+    try:
+        worktrees.add(git, path, task.branch_name, start)
+        if task.forked_from and not task.has_worktree:
+            snapshots.restore_files(git.at(path), task.forked_from.checkpoint)
+        submodules.initialise(git, git.at(path))
+        included.copy(git, git.at(path))
+    except GitError:
+        with suppress(GitError):
+            worktrees.remove(git, path)
+        raise
     with services.store.write(sync=False) as tx:
         tasks.update(tx, task.id, has_worktree=True, worktree_since=step_runs.newest_id(tx, task.id))
+        if task.has_worktree:
+            log.warning("task %d's worktree was gone, and is rebuilt without its uncommitted work", task.id)
+            events.append_for(tx, task, "task.worktree_rebuilt", {})
+
+
+def commit_leftovers(services: Services, other: Task, git: Git) -> None:
+    """Of a finished task whose work another is about to take from its branch."""
+    worktree = git.at(services.paths.worktree(other.id))
+    if other.state in SETTLED and other.has_worktree and worktree.path.is_dir():
+        with worktree.exclusive():  # Several tasks may be stacked on the one.
+            commits.commit_all(worktree, other.branch_name, other.title)
+
+
+def _is_our_debris(task: Task, worktree: Git) -> bool:
+    """What a crash left of a checkout. Once the task has worked there, only a clean one is surely that."""
+    if task.base_sha is None or task.worktree_since is not None:
+        return False
+    with suppress(GitError):
+        return not (task.has_worktree and worktrees.unsaved_work(worktree))
+    return False
 
 
 def _claim(services: Services, task: Task, git: Git) -> str:
@@ -36,7 +65,8 @@ def _claim(services: Services, task: Task, git: Git) -> str:
     base_branch = _stacked_base(services, task, git) if task.stack else task.base_branch
     if not branches.is_legal(task.branch_name):
         raise ReasonedError(Reason.BRANCH_NAME_INVALID, f"{task.branch_name!r} is not a legal branch name")
-    base, obstacle = branches.survey(git, base_branch, task.branch_name)
+    start = f"{task.forked_from.checkpoint}^" if task.forked_from else base_branch
+    base, obstacle = branches.survey(git, start, task.branch_name)
     if obstacle:
         raise _exists(obstacle)
     if base is None:
@@ -65,10 +95,7 @@ def _stacked_base(services: Services, task: Task, git: Git) -> str:
         below = next(iter(queue.dependencies(db, task.id).values()), None)
     if below is None:
         return task.base_branch
-    worktree = git.at(services.paths.worktree(below.id))
-    if below.state in SETTLED and below.has_worktree and worktree.path.is_dir():
-        with git.exclusive():  # Several tasks may be stacked on the one.
-            commits.commit_all(worktree, below.branch_name, below.title)
+    commit_leftovers(services, below, git)
     emptied = below.state is State.ARCHIVED and branches.tip(git, below.branch_name) is None
     return below.base_branch if emptied else below.branch_name
 

@@ -1,71 +1,58 @@
 """Commits and merges that the daemon makes for the user, inside a task's worktree."""
 
-import re
-
-from vincent.git import branches
+from vincent.git import branches, merges, submodules
+from vincent.git.merges import OpenMerge
 from vincent.git.runner import SLOW, Git, GitError, complaint
 
 _FALLBACK_IDENTITY = {"NAME": "vincent", "EMAIL": "vincent@localhost"}
-_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)")
 
 
 def commit_all(worktree: Git, branch: str, message: str) -> str | None:
     """Puts everything in the worktree on `branch`. Gives the new commit, or None if there was nothing new."""
-    if files := conflicts(worktree):
+    merging = merges.in_progress(worktree)
+    if files := merging.unresolved() if merging else merges.unmerged(worktree):
         raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
-    _return_to(worktree, branch)
+    return_to(worktree, branch)
     worktree.run("add", "--all", timeout=SLOW)
-    if not merging(worktree) and worktree.ask("diff", "--cached", "--quiet", "--no-ext-diff") is not None:
+    staged = worktree.run("diff-index", "--cached", "--raw", "-z", "--no-renames", "HEAD").split("\0")
+    links = {
+        path for how, path in zip(staged[::2], staged[1::2], strict=False) if how.startswith(":000000 160000")
+    }
+    if nested := links and sorted(links.difference(submodules.declared(worktree).values())):
+        # Git would commit a pointer to a repository that exists only here, and none of its files.
+        worktree.run("update-index", "--force-remove", "--", *nested)
+        raise GitError(
+            f"{nested[0]} is a repository of its own; remove its .git, ignore it, or make it a submodule"
+        )
+    if not merging and staged == [""]:
         return None
     _commit(worktree, "--cleanup=whitespace", "--file=-", stdin=message.encode())
     return worktree.run("rev-parse", "HEAD")
 
 
-def merge(worktree: Git, sha: str, message: str) -> list[str]:
-    """Merges with a merge commit. Gives the files in conflict, which stay so in the worktree."""
-    options = ("--no-ff", "--commit", "--no-squash", "--no-edit", "--no-log")
+def merge(worktree: Git, sha: str, message: str, *more: str) -> OpenMerge | None:
+    """Merges with a merge commit. If it conflicts, gives the merge, which stays open in the worktree."""
+    options = ("--no-ff", "--commit", "--no-squash", "--no-edit", "--no-log", *more)
     done = _with_identity(worktree).attempt("merge", *options, "--message", message, sha, timeout=SLOW)
-    if done.exit_code == 0:
-        return []
-    if files := conflicts(worktree):
-        return files
-    raise GitError(f"git merge failed: {complaint(done)}")
+    if done.exit_code and not merges.unmerged(worktree):
+        raise GitError(f"git merge failed: {complaint(done)}")
+    return merges.in_progress(worktree) if done.exit_code else None
 
 
-def merging(worktree: Git) -> bool:
-    return branches.commit(worktree, "MERGE_HEAD") is not None
+def of_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """A commit of exactly this tree, on no branch yet. It is signed if the user's own commits are."""
+    signing = ["--gpg-sign"] if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
+    lineage = [word for parent in parents for word in ("-p", parent)]
+    return _with_identity(git).run(
+        "commit-tree", *signing, *lineage, tree, stdin=f"{message}\n".encode(), timeout=SLOW
+    )
 
 
 def conclude_merge(worktree: Git) -> None:
     _commit(worktree, "--no-edit", "--cleanup=strip")
 
 
-def conflicts(worktree: Git) -> list[str]:
-    entries = worktree.run("ls-files", "--unmerged", "-z").split("\0")
-    return sorted({entry.partition("\t")[2] for entry in entries if entry})
-
-
-def with_conflict_markers(worktree: Git) -> list[str]:
-    """The files of a merge in progress that hold a marker which neither side had."""
-
-    def changed_since(side: str) -> set[str]:
-        return set(worktree.run("diff", "--name-only", "--no-renames", "-z", side, "--").split("\0")) - {""}
-
-    def markers(text: bytes) -> int:
-        return sum(1 for line in text.split(b"\n") if _CONFLICT_MARKER.match(line))
-
-    def has_new_marker(name: str) -> bool:
-        path = worktree.path / name
-        found = markers(path.read_bytes()) if path.is_file() else 0
-        sides = (
-            worktree.attempt("cat-file", "blob", f"{side}:{name}").stdout for side in ("HEAD", "MERGE_HEAD")
-        )
-        return found > 0 and found > max(map(markers, sides))
-
-    return sorted(filter(has_new_marker, changed_since("HEAD") & changed_since("MERGE_HEAD")))
-
-
-def _return_to(worktree: Git, branch: str) -> None:
+def return_to(worktree: Git, branch: str) -> None:
     """An agent may have moved to a branch of its own. Its commits come along if that loses nothing."""
     if (current := branches.current(worktree)) == branch:
         return

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
@@ -19,7 +20,7 @@ QUICK = 120.0
 SLOW = 1800.0  # For what checks files out or runs the user's hooks.
 
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no", "LANGUAGE": "en"}
-_repository_locks: dict[Path, threading.RLock] = {}
+_repository_locks: dict[tuple[Path, str], threading.RLock] = {}
 
 
 class GitError(ReasonedError):
@@ -85,9 +86,17 @@ class Git:
             )
         return done
 
-    def exclusive(self) -> threading.RLock:
+    @contextmanager
+    def exclusive(self, purpose: str = "worktrees") -> Iterator[None]:
         """Held around changes to worktrees: git reads every worktree's files while another is half made."""
-        return _repository_locks.setdefault(self.path, threading.RLock())
+        lock = _repository_locks.setdefault((self.path, purpose), threading.RLock())
+        while not lock.acquire(timeout=0.2):
+            if self.interrupt and self.interrupt.reason:
+                raise GitError("the wait for the repository was stopped")
+        try:
+            yield
+        finally:
+            lock.release()
 
 
 def complaint(done: Captured) -> str:

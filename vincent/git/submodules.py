@@ -9,7 +9,7 @@ def initialise(checkout: Git, worktree: Git) -> None:
         return
     with checkout.exclusive():  # This writes the config that every worktree shares.
         worktree.run("submodule", "init")
-    for name, path in _declared(worktree).items():
+    for name, path in declared(worktree).items():
         copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
         url = worktree.ask("config", "--get", f"submodule.{name}.url")
         if url is None:  # It is in .gitmodules and no longer in the tree.
@@ -27,8 +27,9 @@ def initialise(checkout: Git, worktree: Git) -> None:
 
 
 def with_own_commits(checkout: Git, worktree: Git) -> str | None:
-    """The first submodule with commits that are neither pushed nor in the user's own copy."""
-    for path in _declared(worktree).values():
+    """The first repository within it, declared or not, whose commits are neither pushed nor the user's."""
+    entries = worktree.run("ls-files", "--stage", "-z").split("\0")
+    for path in (entry.partition("\t")[2] for entry in entries if entry.startswith("160000")):
         copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
         if not (module.path / ".git").exists():
             continue
@@ -45,7 +46,7 @@ def _has_all(git: Git, commits: str) -> bool:
     return present and " missing" not in git.run("cat-file", "--batch-check", stdin=commits.encode())
 
 
-def _declared(worktree: Git) -> dict[str, str]:
+def declared(worktree: Git) -> dict[str, str]:
     """Paths by name."""
     if not (worktree.path / ".gitmodules").exists():
         return {}

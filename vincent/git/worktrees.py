@@ -41,10 +41,9 @@ def unsaved_work(worktree: Git) -> str | None:
         "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
     ):
         return "commits that are on no branch"
-    if (worktree.path / ".gitmodules").exists():
-        checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
-        if module := submodules.with_own_commits(checkout, worktree):
-            return f"commits in the submodule {module} that are not pushed"
+    checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
+    if module := submodules.with_own_commits(checkout, worktree):
+        return f"commits in the submodule {module} that are not pushed"
     return None
 
 

@@ -28,6 +28,7 @@ class Reason(StrEnum):
     INVALID_SNAPSHOT = auto()
     PLATFORM_UNSUPPORTED = auto()
     MERGE_CONFLICT = auto()
+    BASE_DIRTY = auto()
     LANE_FAILED = auto()
     DEPENDENCY_FAILED = auto()
     PROJECT_PATH_MISSING = auto()
@@ -69,18 +70,20 @@ _ADVICE = {
     Reason.INPUT_UNSUPPORTED: "Choose one that can with `vincent task retry {id} --agent NAME`.",
     Reason.RESTRICTED_UNSUPPORTED: "Choose one that can with `vincent task retry {id} --agent NAME`.",
     Reason.TEMPLATE_ERROR: "Mend it with `vincent task retry {id} --edit`, or run `vincent task skip {id}`.",
+    Reason.CHECK_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, perhaps with a new --check.",
     Reason.CONDITION_ERROR: "Move past the step with `vincent task skip {id}`, or cancel the task.",
     Reason.LOOP_LIMIT: f"Mend the cause and run {_RETRY}, or move past it with `vincent task skip {{id}}`.",
-    Reason.COST_LIMIT: f"Raise the cap (`vincent task budget {{id}}`, or config.yaml), then run {_RETRY}.",
+    Reason.COST_LIMIT: f"Once the cap is raised (`vincent task budget {{id}} --help`), run {_RETRY}.",
     Reason.SHELL_UNAVAILABLE: f"Install it, then run {_RETRY}.",
     Reason.SETUP_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, with `--edit` to change it.",
     Reason.REJECTED: f"Mend the work with `vincent task repair {{id}} PROMPT`, or ask again with {_RETRY}.",
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
     Reason.MERGE_CONFLICT: f"Resolve and stage them in `vincent task path {{id}}`, then run {_RETRY}.",
+    Reason.BASE_DIRTY: f"Commit or stash it there, then run {_RETRY}.",
     Reason.LANE_FAILED: f"Start those lanes again with {_RETRY}.",
     Reason.DEPENDENCY_FAILED: "Run without it with `vincent task skip {id}`, or cancel the task.",
-    Reason.PROJECT_PATH_MISSING: f"Put it back or run `vincent project set --path NEW`, then run {_RETRY}.",
+    Reason.PROJECT_PATH_MISSING: f"Run `vincent project set {{project}} --path NEW`, then {_RETRY}.",
     Reason.BASE_BRANCH_MISSING: f"Create or fetch it, then run {_RETRY}.",
     Reason.BRANCH_EXISTS: _NEW_BRANCH,
     Reason.BRANCH_NAME_INVALID: _NEW_BRANCH,
@@ -92,6 +95,8 @@ _ADVICE = {
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 
 
-def block_message(task_id: int, reason: Reason, cause: str) -> str:
+def block_message(task_id: int, project_id: int, reason: Reason, cause: str) -> str:
     """The cause, and the command that mends it."""
-    return f"{cause.rstrip('. ')}. {_ADVICE.get(reason, _USUAL_ADVICE).format(id=task_id)}"
+    return (
+        f"{cause.rstrip('. ')}. {_ADVICE.get(reason, _USUAL_ADVICE).format(id=task_id, project=project_id)}"
+    )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Self
 
+from vincent.model.evidence import Landing, Origin
 from vincent.model.questions import PendingInput
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.states import RunState, State
@@ -113,7 +114,7 @@ class Task:
     admit_not_before: float | None
     pause_requested: bool
     pending_input: PendingInput | None
-    pending_steer: str | None
+    rounds: int  # How many follow-ups it has been given.
     awaits_dependencies: bool
     stack: bool
     parent_task_id: int | None
@@ -125,6 +126,9 @@ class Task:
     edits: Mapping[str, str]  # For each step that a retry rewrote, the key: "prompt" or "run".
     follow_up: FollowUp | None
     repair: Repair | None
+    forked_from: Origin | None
+    landing: Landing | None  # Stored before the base is moved, so that a crash never merges twice.
+    merged: Landing | None
     marker: str | None  # Set while processes of this task may be alive.
     port: int | None
     created_at: str
@@ -198,6 +202,10 @@ class StepRun:
     result: str  # What `steps.<id>.result` gives.
     result_cut: bool
     failure_output: str  # What a retry is told.
+    duration_ms: int | None
+    input_wait_ms: int
+    checkpoint_before: str | None
+    checkpoint_after: str | None
     transcript: str | None  # A file name in the task's transcript directory.
     dialect: str | None  # The protocol whose parser reads that file.
 

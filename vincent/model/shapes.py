@@ -2,7 +2,7 @@
 
 A shape is a frozen dataclass. Its annotations say what each key takes: text, numbers, booleans, durations,
 sizes, enums, tuples, mappings, other shapes, and unions of shapes told apart by a `type` key (their `kind`).
-A trailing underscore is not part of the key, and a field named `at` receives the record's own path.
+A trailing underscore is not part of the key, and an uncompared field `at` gets the record's path.
 """
 
 import dataclasses
@@ -53,7 +53,7 @@ def keys_of(shape: Any) -> Mapping[str, Key]:
             field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING,
         )
         for field in dataclasses.fields(shape)
-        if field.name != "at"
+        if field.name != "at" or field.compare
     }
 
 

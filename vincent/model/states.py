@@ -24,6 +24,7 @@ class Action(StrEnum):
     ARCHIVE = auto()
     CANCEL = auto()
     FOLLOW_UP = auto()
+    MERGE = auto()
     PAUSE = auto()
     REJECT = auto()
     REPAIR = auto()
@@ -106,6 +107,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
         Action.CANCEL: (State.ABORTED,),
     },
     State.DONE: {
+        Action.MERGE: (State.QUEUED,),
         Action.FOLLOW_UP: (State.QUEUED,),
         Action.ARCHIVE: (State.ARCHIVED,),
     },

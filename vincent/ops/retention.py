@@ -1,16 +1,20 @@
-"""Removes the transcripts of long-archived tasks, at start and then daily. Their rows stay."""
+"""Removes the transcripts and checkpoints of long-archived tasks, at start and then daily."""
 
 import logging
 import shutil
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+from vincent.git import snapshots
+from vincent.git.runner import Git, GitError
+from vincent.model.evidence import Checkpoint
 from vincent.model.units import timestamp
 from vincent.ops import disk, orphans
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
-from vincent.store import upkeep
+from vincent.store import checkpoints, upkeep
 from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -39,6 +43,9 @@ class Retention:
             return
         with self._store.read() as db:
             expired = upkeep.archived_before(db, timestamp(max(now - days * _DAY, 0)))
+            held = checkpoints.kept_by_project(db, expired)
+        for repository, kept in held.items():
+            self._release(Git(Path(repository)), kept)
         for entry in filter(disk.is_directory, disk.entries(self._paths.transcripts)):
             if orphans.id_in(entry.name) in expired and not self._stopping.is_set():
                 try:
@@ -49,6 +56,15 @@ class Retention:
                     log.info(
                         "removed the transcripts of task %s, archived over %d days ago", entry.name, days
                     )
+
+    def _release(self, git: Git, kept: list[Checkpoint]) -> None:
+        try:
+            snapshots.release(git, kept)
+        except GitError as error:
+            log.warning("cannot remove old checkpoints in %s: %s", git.path, error)
+            return
+        with self._store.write(sync=False) as tx:
+            checkpoints.mark_gone(tx, kept)
 
     def _serve(self) -> None:
         last = 0.0

@@ -46,6 +46,9 @@ class Brood:
             if process.session == session:
                 self.adopt(process.pid, process.started, run_id)
 
+    def lives(self) -> bool:
+        return bool(self._members(None))
+
     def stop(
         self, grace: float, run_id: int | None = None, wait: Callable[[float], None] = time.sleep
     ) -> None:

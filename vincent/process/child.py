@@ -46,8 +46,13 @@ class Child:
         self._input = self._process.stdin
         self._unsent = bytearray()
         self._close_when_sent = False
-        self._wake_reader, self._wake_writer = os.pipe()
-        self._exit = _watch_exit(self._process)
+        try:
+            self._wake_reader, self._wake_writer = os.pipe()
+            self._exit = _watch_exit(self._process)
+        except OSError:  # Out of descriptors.
+            with self._process:
+                self.signal_group(signal.SIGKILL)
+            raise
         self._selector = selectors.PollSelector()
         for stream, pipe in self._outputs.items():
             os.set_blocking(pipe.fileno(), False)

@@ -1,5 +1,6 @@
 """An attempt's transcript: JSON lines, appended as they happen and read back in ranges."""
 
+import errno
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +9,8 @@ from json.encoder import encode_basestring
 from pathlib import Path
 from typing import IO
 
-from vincent.model.errors import StorageError
+from vincent.model.errors import ReasonedError, StorageError
+from vincent.model.reasons import Reason
 from vincent.model.units import KIB, timestamp
 
 OUTPUT_RECORD = '{"type":"vincent.output",'  # How every line of plain output begins.
@@ -25,7 +27,7 @@ class Transcript:
         self._announce = announce
         self._size = 0
         with self._storing():
-            path.parent.mkdir(mode=0o700, exist_ok=True)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
 
     def note(self, kind: str, /, **keys: object) -> None:
@@ -79,7 +81,10 @@ class Transcript:
         try:
             yield
         except OSError as error:
-            raise StorageError(f"cannot write {self._path}: {error.strerror}") from error
+            problem = f"cannot write {self._path}: {error.strerror}"
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise StorageError(problem) from error
+            raise ReasonedError(Reason.INTERNAL_ERROR, problem) from error
 
 
 def whole_records(file: IO[bytes], offset: int | None, tail: int | None) -> range:

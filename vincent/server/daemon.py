@@ -31,6 +31,8 @@ from vincent.server.router import Router
 from vincent.server.routes.backup import BackupRoutes
 from vincent.server.routes.daemon import DaemonRoutes
 from vincent.server.routes.events import EventRoutes
+from vincent.server.routes.evidence import EvidenceRoutes
+from vincent.server.routes.github import GitHubRoutes
 from vincent.server.routes.maintenance import MaintenanceRoutes
 from vincent.server.routes.projects import ProjectRoutes
 from vincent.server.routes.steps import StepRoutes
@@ -45,7 +47,6 @@ from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
 
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _LAST_WORDS = 1.0  # For the streams' final events to go out.
 
 
@@ -74,7 +75,7 @@ class Daemon:
         self._scheduler = Scheduler(self._services)
         _retire_ids_in_use(paths, self._services.store)
         self._chores = (
-            Watcher(self._services, self._reconfigured),
+            Watcher(self._services, self._reconfigured, self._advertise),
             Retention(paths, self._services.store, self._services.config),
             Notifier(paths, self._services.store, self._services.config),
         )
@@ -83,31 +84,40 @@ class Daemon:
         self._listener = _listen(config, premises.token(paths))
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
         self._listener.router = Router(self._routes())
+        self._listener.config_error = lambda: self._config_file.error
 
     def run(self, ready: Callable[[], None]) -> None:
         """Serves until a signal or a request says to stop."""
-        paths = self._services.paths
         self._stop_requester.setblocking(False)
         # The kernel may hand a signal to any thread, and only this wakes the main one.
         signal.set_wakeup_fd(self._stop_requester.fileno())
-        for number in _STOP_SIGNALS:
-            if (
-                number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN
-            ):  # As under nohup.
-                signal.signal(number, lambda *_: None)
+        under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+        for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
+            signal.signal(number, lambda *_: None)
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
         self._scheduler.start()
-        for chore in self._chores:
-            chore.start()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
         ).start()
-        where = {"port": self._listener.port, "pid": os.getpid(), "started_at": timestamp(self._started_at)}
-        write_private(paths.discovery, json.dumps({**where, "host": self._listener.server_address[0]}))
+        self._advertise()
+        for chore in self._chores:
+            chore.start()
         log.info("vincent %s listens on %s (pid %d)", vincent.__version__, self._address, os.getpid())
         ready()
         self._stop_requests.recv(1)
         self._stop()
+
+    def _advertise(self) -> None:
+        """Writes the files that clients find us by, again if one has been deleted."""
+        paths, listener = self._services.paths, self._listener
+        where = {"port": listener.port, "pid": os.getpid(), "started_at": timestamp(self._started_at)}
+        files = {
+            paths.token: listener.credential.decode(),
+            paths.discovery: json.dumps({**where, "host": listener.server_address[0]}),
+        }
+        for path, text in files.items():
+            if not path.exists():
+                write_private(path, text)
 
     def _stop(self) -> None:
         log.info("stopping")
@@ -142,6 +152,8 @@ class Daemon:
             *WorkflowRoutes(services).routes(),
             *TaskRoutes(services, actions).routes(),
             *StepRoutes(services, Statuses(services.store)).routes(),
+            *EvidenceRoutes(services, actions).routes(),
+            *GitHubRoutes(services, actions).routes(),
             *EventRoutes(services.store, self._feed).routes(),
         ]
 

@@ -57,9 +57,8 @@ class Subscription:
 class Feed:
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._subscriptions: tuple[
-            Subscription, ...
-        ] = ()  # Replaced whole, so that publishing takes no lock.
+        # Replaced whole, so that publishing takes no lock.
+        self._subscriptions: tuple[Subscription, ...] = ()
 
     @contextmanager
     def subscribed(self, task_id: int | None, hang_up: Callable[[], None]) -> Iterator[Subscription]:

@@ -2,6 +2,7 @@
 
 import hmac
 import io
+import json
 import logging
 import socket
 import socketserver
@@ -9,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl
@@ -35,6 +37,7 @@ class Listener(socketserver.ThreadingTCPServer):
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
         self.credential = token.encode()
         self.router = Router(())
+        self.config_error: Callable[[], str | None] = lambda: None
         super().__init__(address, _Handler)
 
     @property
@@ -119,6 +122,9 @@ class _Handler(BaseHTTPRequestHandler):
         except Exception:
             log.exception("%s %r hit a bug", self.command, self.path)
             reply = refusal(VincentError("vincent hit a bug; `vincent daemon logs` has the details"))
+        # A bad edit keeps the old settings, and whatever the user tries next would only puzzle them.
+        if self._trusted and (problem := self.server.config_error()):
+            reply = replace(reply, headers={**reply.headers, "X-Config-Error": json.dumps(problem[:1000])})
         try:
             self._send(reply)
         finally:
@@ -128,8 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self) -> Reply:
         path, _, query = self.path.partition("?")
-        if path != _OPEN_PATH:
-            self._authenticate()
+        if path != _OPEN_PATH and not self._trusted:
+            message = "send Authorization: Bearer TOKEN, with the token from the data directory"
+            raise HttpError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
         route, parts = self.server.router.find(self.command, path)
         self._arrival.allow(REQUEST_TIMEOUT - HEADER_TIMEOUT)
         try:
@@ -142,13 +149,12 @@ class _Handler(BaseHTTPRequestHandler):
             Request(parts, arguments, self.headers, bodies.parse(body, self.headers), self._hang_up)
         )
 
-    def _authenticate(self) -> None:
+    @property
+    def _trusted(self) -> bool:
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(
+        return scheme.lower() == "bearer" and hmac.compare_digest(
             token.strip().encode(), self.server.credential
-        ):
-            message = "send Authorization: Bearer TOKEN, with the token from the data directory"
-            raise HttpError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+        )
 
     def _hang_up(self) -> None:
         with suppress(OSError):

@@ -17,9 +17,12 @@ _INTERVAL = 1.0
 
 
 class Watcher:
-    def __init__(self, services: Services, reconfigured: Callable[[Config], None]) -> None:
+    def __init__(
+        self, services: Services, reconfigured: Callable[[Config], None], advertise: Callable[[], None]
+    ) -> None:
         self._services = services
         self._reconfigured = reconfigured
+        self._advertise = advertise
         self._config = services.config()
         self._signatures = self._look()
         self._stopping = threading.Event()
@@ -36,7 +39,8 @@ class Watcher:
         while not self._stopping.wait(_INTERVAL):
             try:
                 self._compare()
-            except StorageError as error:
+                self._advertise()
+            except (StorageError, OSError) as error:
                 log.error("%s", error)
             except Exception:
                 log.exception("the watcher hit a bug")

@@ -42,10 +42,11 @@ _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
     block_reason block_message queued_reason parent_task_id lane_id lane_order created_at updated_at
-    started_at finished_at archived_at archived_from""",
+    started_at finished_at archived_at archived_from verification""",
     project_name="(SELECT name FROM projects WHERE id = project_id)",
     worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
     admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",
+    merged="json(merged)",
     restricted=_boolean("restricted"),
     pause_requested=_boolean("pause_requested"),
     available_actions=f"json(CASE state {_ACTIONS} END)",
@@ -67,6 +68,7 @@ _OPTIONAL_TASK_KEYS = {
     "fields": "nullif(fields, '{}')",
     "pending_input": "pending_input",
     "github_issue": "github_issue",
+    "forked_from": "forked_from",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
 }
 _OPTIONAL = " || ".join(f"coalesce(',\"{name}\":' || {sql}, '')" for name, sql in _OPTIONAL_TASK_KEYS.items())
@@ -77,7 +79,7 @@ _STEP_RUN = _object(
     """id step_index step_id step_name step_type attempt iteration loop_item state agent model effort
     exit_code check_exit_code failure_reason failure_message skip_reason status_message result_summary
     input_tokens output_tokens cache_read_tokens cache_write_tokens cost_usd conversation_id input_wait_ms
-    duration_ms started_at finished_at""",
+    duration_ms started_at finished_at checkpoint_before checkpoint_after""",
     pid="CASE state WHEN 'running' THEN pid END",
     transcript_path=":transcripts || '/' || task_id || '/' || transcript",
     prompt_override=_boolean("prompt_override"),

@@ -42,12 +42,6 @@ def next_attempt(db: Reader, task_id: int, step_index: int, step_id: str) -> int
     return (db.execute(query, (task_id, step_index, step_id)).fetchone()[0] or 0) + 1
 
 
-def next_index(db: Reader, task: Task) -> int:
-    """The step index of the next follow-up round."""
-    last = db.execute("SELECT max(step_index) FROM step_runs WHERE task_id = ?", (task.id,)).fetchone()[0]
-    return task.step_total if last is None else max(task.step_total, int(last) + 1)
-
-
 def used_by_tree(db: Reader, task_id: int) -> Usage:
     """What a task and all its lanes have used."""
     query = f"{_USAGE} AND task_id IN (SELECT ?1 UNION ALL SELECT id FROM ({DESCENDANTS}))"
@@ -83,6 +77,17 @@ def record(tx: Transaction, task: Task, state: RunState, **values: object) -> St
     """A row for something that took no time, such as a skip."""
     run_id = _TABLE.insert(tx, {**values, "task_id": task.id, "state": state, "started_at": timestamp()})
     return finish(tx, task, run_id, state, **values, duration_ms=0)
+
+
+def copy_results(tx: Transaction, run_ids: list[int], task_id: int) -> None:
+    """Gives a fork what earlier steps came to, without their spending, transcripts or conversations."""
+    columns = """step_index, step_id, step_name, step_type, iteration, loop_item, state, passed, exit_code,
+        check_exit_code, failure_reason, failure_message, skip_reason, duration_ms, started_at, finished_at,
+        result_cut, result_summary, result"""
+    rows = f"SELECT ?, 1, {columns} FROM step_runs WHERE id = ?"
+    tx.executemany(
+        f"INSERT INTO step_runs (task_id, attempt, {columns}) {rows}", [(task_id, it) for it in run_ids]
+    )
 
 
 def update(tx: Transaction, run_id: int, **changes: object) -> None:

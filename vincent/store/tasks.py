@@ -152,7 +152,7 @@ def _entering(task: Task, to: State) -> dict[str, object]:
         changes["finished_at"] = None
         changes["queued_reason"] = QueuedReason.DEPENDENCY if task.awaits_dependencies else None
     elif to is State.RUNNING:
-        changes["started_at"] = task.started_at or now
+        changes |= {"started_at": task.started_at or now, "verification": None}
     elif to is State.ARCHIVED:
         changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from vincent.model.findings import Report
+from vincent.model.text import suggestion
 from vincent.workflow import patterns
 from vincent.workflow.schema import Field
 
@@ -24,6 +25,17 @@ def complete(declared: tuple[Field, ...], given: Mapping[str, str], report: Repo
         elif value and (problem := _misfit(field, value)):
             report.error(("fields", field.name), problem)
     return values
+
+
+def likely_typos(declared: tuple[Field, ...], given: Mapping[str, str]) -> list[str]:
+    """An undeclared field is kept, so a mistyped one would leave the default in force without a word."""
+    names = [field.name for field in declared]
+    hints = {
+        name: suggestion(name, [it for it in names if it not in given]) for name in given if name not in names
+    }
+    return [
+        f"fields.{name}: the workflow declares no such field{hint}" for name, hint in hints.items() if hint
+    ]
 
 
 def with_defaults(declared: tuple[Field, ...], given: Mapping[str, str]) -> dict[str, str]:

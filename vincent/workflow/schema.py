@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal
 
 from typing_extensions import Doc
 
+from vincent.model.evidence import Method
 from vincent.model.findings import KeyPath
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.records import AgentChoice
@@ -121,6 +122,7 @@ class CommandStep(ProcessStep):
     kind = "command"
     run: Text
     shell: Literal["sh", "bash", "pwsh", "cmd"] = "sh"
+    verify: Annotated[bool, Doc("Record the command as a check of the work, as a `check` is.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +131,19 @@ class CommitStep(BaseStep):
 
     kind = "commit"
     message: Text = "{{ task.title }}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeStep(BaseStep):
+    """Brings the base in, checks the result, and moves the base to exactly that content."""
+
+    kind = "merge"
+    method: Method = "squash"
+    message: Text = "{{ task.title }}"
+    check: Annotated[Text, Doc("By default the project's, or else each check that the task ran.")] | None = (
+        None
+    )
+    check_timeout: Timeout | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,6 +233,7 @@ Step = (
     AgentStep
     | CommandStep
     | CommitStep
+    | MergeStep
     | ManualStep
     | ConditionStep
     | BreakStep

@@ -14,6 +14,7 @@ from vincent.workflow.schema import (
     FanOutStep,
     LoopStep,
     ManualStep,
+    MergeStep,
     ProcessStep,
     Step,
     Workflow,
@@ -23,7 +24,13 @@ from vincent.workflow.shells import posix
 from vincent.workflow.templates.errors import TemplateError, TooCostlyError
 from vincent.workflow.templates.template import Template, guard, template
 
-_TEMPLATE_KEYS = {AgentStep: "prompt", CommandStep: "run", CommitStep: "message", ManualStep: "instructions"}
+_TEMPLATE_KEYS = {
+    AgentStep: "prompt",
+    CommandStep: "run",
+    CommitStep: "message",
+    MergeStep: "message",
+    ManualStep: "instructions",
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ def sources(step: Step) -> Iterator[Source]:
     yield from (Source((*step.at, "if"), text) for text in guards(step))
     if key := _TEMPLATE_KEYS.get(type(step)):
         yield Source((*step.at, key), getattr(step, key))
-    if isinstance(step, ProcessStep) and step.check:
+    if isinstance(step, ProcessStep | MergeStep) and step.check:
         yield Source((*step.at, "check"), step.check)
     if isinstance(step, LoopStep) and isinstance(step.for_each, str):
         yield Source((*step.at, "for_each"), step.for_each)

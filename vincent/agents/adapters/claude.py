@@ -37,7 +37,7 @@ _MODES = {
 }
 _REFUSES_ROOT = "cannot be used with root/sudo privileges"
 _WAYS_ROUND_ROOT = (
-    "Run vincent as an ordinary user, or use restricted mode (`--restricted`, or permission_mode: restricted)"
+    "Start a new task with --restricted or permission_mode: restricted, or run vincent as an ordinary user"
 )
 _OLD_USAGE_LIMIT = re.compile(r"usage limit reached(?:\|([0-9]{9,11}))?", re.IGNORECASE)
 

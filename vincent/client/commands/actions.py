@@ -25,6 +25,16 @@ def _action(name: str, help: str, *arguments: Argument, key: str, confirm: str =
     return Command(path, help, arguments, call, views.outcome, action=name, key=key, confirm=confirm)
 
 
+def _meant(question: Document, typed: str | list[str]) -> str | list[str]:
+    """Numbers stand for the options that they are listed with, unless an option is that very text."""
+    options = question.get("options", ())
+    if isinstance(typed, list) or typed in options:
+        return typed
+    by_number = {str(number): option for number, option in enumerate(options, 1)}
+    numbers = typed.replace(",", " ").split() if question.get("multi_select") else [typed]
+    return [by_number[it] for it in numbers] if numbers and all(it in by_number for it in numbers) else typed
+
+
 def _answer(client: Client, values: Values) -> object:
     """`answers` holds one for each question, in order: a text, or a list of the options chosen."""
     path = f"/tasks/{values['id']}"
@@ -38,7 +48,10 @@ def _answer(client: Client, values: Values) -> object:
         raise InvalidError("the agent asks for permission; give --allow or --deny")
     if pending and len(answers) != len(questions):
         raise InvalidError(f"the agent asks {len(questions)} question(s); give one quoted answer for each")
-    by_text = {question["text"]: answer for question, answer in zip(questions, answers, strict=False)}
+    by_text = {
+        question["text"]: _meant(question, answer)
+        for question, answer in zip(questions, answers, strict=False)
+    }
     return client.post(f"{path}/answer", {"answers": by_text})
 
 
@@ -70,8 +83,9 @@ COMMANDS = (
         "retry",
         "try a blocked step again, with all its retries",
         IDS,
-        Argument("--prompt", "a new prompt for the step", key="prompt_override", shown="TEXT"),
-        Argument("--run", "a new command for the step", key="run_override", shown="CMD"),
+        Argument("--prompt", "a new prompt for the step, as a template", key="prompt_override", shown="TEXT"),
+        Argument("--run", "a new command for the step, as a template", key="run_override", shown="CMD"),
+        Argument("--check", "a new check for the step", key="check_override", shown="CMD"),
         Argument("--branch", "a new name for the task's branch", key="branch_override", shown="NAME"),
         *AGENT_CHOICE,
         key="r",
@@ -99,10 +113,19 @@ COMMANDS = (
         key="f",
     ),
     _action(
+        "merge",
+        "land a finished task on its base, once the result has passed its checks",
+        IDS,
+        Argument("--method", "squash (the default), merge or ff_only"),
+        Argument("--message", "of the commit; by default the title", shown="TEXT", short="-m"),
+        key="M",
+        confirm="Merge",
+    ),
+    _action(
         "archive",
         "remove a finished task's worktree; a branch with commits stays",
         IDS,
-        Argument("--force", "discard uncommitted work too", switch=True),
+        Argument("--force", "even with uncommitted work, which is kept in a checkpoint", switch=True),
         key="A",
         confirm="Archive",
     ),

@@ -22,6 +22,7 @@ from vincent.client.table import (
 from vincent.client.views import tasks as views
 from vincent.client.views.lines import Span
 from vincent.model.errors import InvalidError
+from vincent.model.states import NEEDS_PERSON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -94,12 +95,18 @@ def _list(client: Client, values: Values) -> list[Document]:
     project_id = values.get("project") and lookup.project(client, values["project"])["id"]
     query = given(values, "state", "archived", "limit", "parent_id", "include_children")
     tasks: list[Document] = client.get("/tasks", project_id=project_id, **query)
+    if "include_children" not in query and "parent_id" not in query and "archived" not in query:
+        waiting = client.get(
+            "/tasks", project_id=project_id, state=",".join(NEEDS_PERSON), include_children=True
+        )
+        if lanes := ", ".join(str(task["id"]) for task in waiting if task["lane_id"]):
+            client.note(f"Lanes that need you: {lanes}. List them with --include-children.")
     return tasks
 
 
 def _path(client: Client, values: Values) -> Document:
     task = client.get(f"/tasks/{values['id']}")
-    if not task["worktree_path"]:
+    if not task["worktree_path"] or not os.path.isdir(task["worktree_path"]):
         raise InvalidError(f"task {task['id']} is {task['state']}, and has no worktree")
     return {"path": task["worktree_path"]}
 
@@ -107,7 +114,7 @@ def _path(client: Client, values: Values) -> Document:
 def _amend(client: Client, values: Values) -> Document:
     body = given(values, "priority", "max_task_cost_usd", "max_task_tokens")
     if not body:
-        raise InvalidError("give --max-cost or --max-tokens")
+        return dict(client.get(f"/tasks/{values['id']}"))
     task: Document = client.send("PATCH", f"/tasks/{values['id']}", body)
     if task["block_reason"] == "cost_limit" and "priority" not in body:
         client.note(f"Carry on with `vincent task retry {task['id']}`.")
@@ -177,7 +184,7 @@ COMMANDS = (
         _amend,
         lambda task, _: [[Span(f"Task {task['id']} has priority {task['priority']}.")]],
     ),
-    Command("task budget", "change a task's caps", (ID, *_CAPS), _amend, views.budget),
+    Command("task budget", "show or change a task's caps", (ID, *_CAPS), _amend, views.budget),
     Command(
         "status",
         "from inside a step: say what it is doing",

@@ -12,6 +12,7 @@ BOLD, DIM, GOOD, BAD, WARN, INFO = "bold", "dim", "good", "bad", "warn", "info"
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,4096}(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _GAP = "  "
+_NARROWEST = 20
 
 
 class Span:
@@ -54,11 +55,11 @@ def table(
     """Columns with nothing in them are left out. The `flexible` one gives way to fit in `cells`."""
     columns = [n for n in range(len(headings)) if any(row[n].text for row in rows)]
     grid = [[Span(headings[n], DIM) for n in columns], *([row[n] for n in columns] for row in rows)]
-    widths = [max(width(row[n].text) for row in grid) for n in range(len(columns))]
-    for n, heading in enumerate(grid[0]):
-        if heading.text == flexible:
-            others = sum(widths) - widths[n] + len(_GAP) * (len(widths) - 1)
-            widths[n] = min(widths[n], max(cells - others, 16))
+    widths = [min(max(width(row[n].text) for row in grid), cells) for n in range(len(columns))]
+    giving = [n for n, heading in enumerate(grid[0]) if heading.text == flexible]
+    # The flexible column gives way first. After it, whichever is widest does.
+    while giving and sum(widths) + len(_GAP) * (len(widths) - 1) > cells and max(widths) > _NARROWEST // 2:
+        widths[giving[0] if widths[giving[0]] > _NARROWEST else widths.index(max(widths))] -= 1
     return [_row(row, widths) for row in grid]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures
+from vincent.client.views import evidence, figures
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
 from vincent.model.states import NEEDS_PERSON
 
@@ -21,6 +21,7 @@ STYLES = {
 
 def state(task: Document) -> Span:
     why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
+    why = why or ("merged" if task["merged"] and task["state"] == "done" else "")
     if task["queued_reason"] and task["admit_not_before"]:
         why += f" until {figures.local_time(task['admit_not_before'])}"
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
@@ -52,6 +53,7 @@ def listing(tasks: list[Document], cells: int) -> list[Line]:
         (
             Span(task["id"], BOLD),
             state(task),
+            evidence.mark(task),
             Span(progress(task)),
             Span(figures.elapsed(task), DIM),
             Span(figures.cost(task)),
@@ -60,7 +62,7 @@ def listing(tasks: list[Document], cells: int) -> list[Line]:
         )
         for task in tasks
     ]
-    return table(("ID", "STATE", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE")
+    return table(("ID", "STATE", "✓", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE")
 
 
 def detail(task: Document, cells: int) -> list[Line]:
@@ -70,6 +72,8 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("State", state(task)),
         ("Step", progress(task)),
         ("Status", _is_speaking(task) and task["status_message"]),
+        ("Checks", evidence.verdict(task["verification"])),
+        ("Merged", evidence.landing(task["merged"])),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
         ("Branch", f"{task['branch_name']} (from {task['base_branch']})"),
@@ -77,6 +81,8 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
         ("Issue", task.get("github_issue", {}).get("url")),
+        ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
+        *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
         ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
         ("Agent", " ".join(filter(None, (*choice, task["restricted"] and "(restricted)")))),
         ("Priority", task["priority"]),
@@ -127,7 +133,11 @@ def need(task: Document) -> list[Line]:
     """What the task wants of a person, and the command that gives it."""
     number = task["id"]
     if task["state"] == "blocked":
-        return paragraph(task["block_message"], BAD)
+        last = max(task.get("steps", ()), key=lambda run: run["id"], default={"step_id": ""})
+        if last["step_id"] != "__repair":
+            return paragraph(task["block_message"], BAD)
+        advice = f"A repair has {last['state']} since. See if it helped with `vincent task retry {number}`."
+        return [*paragraph(task["block_message"], DIM), [Span(advice, WARN)]]
     if task["state"] == "awaiting_gate":
         return [
             *gate(task),
@@ -160,7 +170,8 @@ def enquiry(pending: Document) -> list[Line]:
 
 def question(asked: Document) -> list[Line]:
     options = [[Span(f"  {n}. ", DIM), Span(option)] for n, option in enumerate(asked.get("options", ()), 1)]
-    return [*paragraph(asked["text"], BOLD), *options]
+    several = [[Span("  (one or more)", DIM)]] if asked.get("multi_select") else []
+    return [*paragraph(asked["text"], BOLD), *options, *several]
 
 
 def outcome(task: Document, cells: int) -> list[Line]:
@@ -181,7 +192,11 @@ def outcome(task: Document, cells: int) -> list[Line]:
                 f" The branch {branch['name']} {fate.get(branch['result']) or 'is kept: ' + branch['error']}."
             )
         )
-    return [line]
+    rescues = (
+        f"Task {it['task_id']} had unsaved work. To get it back: {it['command']}"
+        for it in task.get("saved", ())
+    )
+    return [line, *([Span(rescue, WARN)] for rescue in rescues)]
 
 
 def created(task: Document, cells: int) -> list[Line]:

@@ -20,6 +20,8 @@ def opening(run: Document) -> Line:
 
 def closing(run: Document) -> Line:
     state = tasks.run_state(run)
+    if run["step_type"] in ("condition", "break") and run["state"] in ("succeeded", "stopped"):
+        return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
     mark = {"succeeded": "✓", "approved": "✓", "failed": "✗", "rejected": "✗"}.get(run["state"], "-")
     spent = ", ".join(filter(None, (run["transcript_path"] and figures.elapsed(run), figures.cost(run))))
     return [

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
-from vincent.engine.actions import archive, extra_work, flow, retry, talk
+from vincent.engine.actions import archive, extra_work, flow, gates, retry, skip, talk
 from vincent.engine.actions.subject import Extras, Nothing, Subject
 from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
@@ -17,16 +17,17 @@ from vincent.store import tasks
 
 _ACTIONS: Mapping[Action, tuple[type, Callable[[Subject, Any], Extras]]] = {
     Action.ANSWER: (Answer, talk.answer),
-    Action.APPROVE: (flow.Verdict, flow.approve),
+    Action.APPROVE: (gates.Verdict, gates.approve),
     Action.ARCHIVE: (archive.Archival, archive.archive),
     Action.CANCEL: (Nothing, flow.cancel),
     Action.FOLLOW_UP: (extra_work.FollowUpRequest, extra_work.follow_up),
+    Action.MERGE: (extra_work.MergeRequest, extra_work.merge),
     Action.PAUSE: (Nothing, flow.pause),
-    Action.REJECT: (flow.Verdict, flow.reject),
+    Action.REJECT: (gates.Verdict, gates.reject),
     Action.REPAIR: (extra_work.RepairRequest, extra_work.repair),
     Action.RESUME: (Nothing, flow.resume),
     Action.RETRY: (retry.Overrides, retry.retry),
-    Action.SKIP: (Nothing, flow.skip),
+    Action.SKIP: (Nothing, skip.skip),
     Action.STEER: (talk.Steer, talk.steer),
 }
 
@@ -44,6 +45,10 @@ class Actions:
             with self._services.store.read() as db:
                 task = tasks.allowing(db, task_id, action)
             return function(Subject(self._services, self._scheduler, task), shapes.require(shape, body))
+
+    def subject(self, task_id: int) -> Subject:
+        with self._services.store.read() as db:
+            return Subject(self._services, self._scheduler, tasks.get(db, task_id))
 
     @contextmanager
     def turn(self, task_id: int) -> Iterator[None]:

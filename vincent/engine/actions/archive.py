@@ -1,8 +1,13 @@
 """Removes a finished task's worktree, and its lanes'. Nothing is removed until all are known to be clean."""
 
+import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from vincent.engine import provisioning
 from vincent.engine.actions.subject import Extras, Subject
+from vincent.engine.evidence import checkpoints
+from vincent.engine.services import Services
 from vincent.git import branches, remotes, worktrees
 from vincent.git.runner import Git, GitError
 from vincent.model import shapes
@@ -29,31 +34,55 @@ def archive(subject: Subject, request: Archival) -> Extras:
         if task.state not in SETTLED:
             raise ConflictError(f"its lane, task {task.id}, is {task.state}", reason="lane_unfinished")
         subject.await_quiet(task)
-        if not request.force:
-            _require_clean(subject, task, git.at(services.paths.worktree(task.id)))
-    extras = None
+    unsaved = {task.id: work for task in family if (work := _unsaved_work(services, task))}
+    for task_id, work in () if request.force else unsaved.items():
+        remedy = f"Commit it, or archive anyway with `vincent task archive {subject.task.id} --force`"
+        where = services.paths.worktree(task_id)
+        raise ReasonedError(Reason.WORKTREE_DIRTY, f"task {task_id} has {work} in {where}. {remedy}")
+    saved, warnings = _leave_worktrees(subject, family, unsaved, request.force)
+    branch = None
     for task in family:
         if task.base_sha:  # Without it we never made a worktree, and whatever is at that path is not ours.
             worktrees.remove(git, services.paths.worktree(task.id))
         with services.store.write() as tx:
             tasks.move(tx, task.id, Action.ARCHIVE)
-        extras = _delete_branch(subject, task, git, request)
-    return extras
+        branch = _delete_branch(subject, task, git, request, warnings)
+    return {
+        key: value for key, value in (("branch", branch), ("saved", saved), ("warnings", warnings)) if value
+    }
 
 
-def _require_clean(subject: Subject, task: Task, worktree: Git) -> None:
-    if not task.has_worktree or not worktree.path.exists():
-        return
+def _unsaved_work(services: Services, task: Task) -> str | None:
+    worktree = Git(services.paths.worktree(task.id))
     try:
-        work = worktrees.unsaved_work(worktree)
+        return worktrees.unsaved_work(worktree) if task.has_worktree and worktree.path.exists() else None
     except GitError as error:
-        work = f"files that git cannot judge ({error})"
-    if work:
-        remedy = f"Save what you need, or discard it with `vincent task archive {subject.task.id} --force`"
-        raise ReasonedError(Reason.WORKTREE_DIRTY, f"task {task.id} has {work} in {worktree.path}. {remedy}")
+        return f"files that git cannot judge ({error})"
 
 
-def _delete_branch(subject: Subject, task: Task, git: Git, request: Archival) -> Extras:
+def _leave_worktrees(
+    subject: Subject, family: list[Task], unsaved: Collection[int], force: bool
+) -> tuple[list[dict[str, object]], list[str]]:
+    """Takes each one's last checkpoint and runs its teardown. Gives the unsaved work, and warnings."""
+    services, project = subject.services, subject.project()
+    saved: list[dict[str, object]] = []
+    warnings = []
+    for task in (it for it in family if it.has_worktree and services.paths.worktree(it.id).is_dir()):
+        try:
+            sha = checkpoints.take(services, task.id, "before_archive").sha
+            if task.id in unsaved:
+                command = shlex.join(["git", "-C", project.path, "branch", f"rescued-{task.id}", sha])
+                saved.append({"task_id": task.id, "sha": sha, "command": command})
+        except GitError as error:
+            warnings.append(f"task {task.id} is archived without a checkpoint: {error}")
+        if problem := provisioning.tear_down(services, project, task):
+            if not force:
+                raise ConflictError(f"{problem}. Archive it anyway with --force", reason="teardown_failed")
+            warnings.append(problem)
+    return saved, warnings
+
+
+def _delete_branch(subject: Subject, task: Task, git: Git, request: Archival, warnings: list[str]) -> object:
     config, name = subject.services.config(), task.branch_name
     if not (task.base_sha and config.delete_empty_branch_on_archive):
         return None
@@ -62,7 +91,7 @@ def _delete_branch(subject: Subject, task: Task, git: Git, request: Archival) ->
     if (local := branches.delete_if_empty(git, name, task.base_branch)) is None:
         return None
     if not remote_too or local.result != "deleted":
-        return {"branch": shapes.to_data(local)}
+        return shapes.to_data(local)
     far = remotes.delete_if_empty(git, remote, name, task.base_branch)
-    warnings = {"warnings": [f"the branch {name} stays on {remote}: {far.error}"]} if far.error else {}
-    return {"branch": shapes.to_data(local) | {"remote": shapes.to_data(far)}, **warnings}
+    warnings += [f"the branch {name} stays on {remote}: {far.error}"] if far.error else []
+    return shapes.to_data(local) | {"remote": shapes.to_data(far)}

@@ -1,4 +1,4 @@
-"""Work outside a task's workflow: a repair while it is blocked, and a follow-up once it has finished."""
+"""Work outside a task's workflow: a repair while it is blocked, then a follow-up or a merge."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -6,17 +6,19 @@ from typing import Annotated
 from vincent.engine import allowance, cursor, lanes
 from vincent.engine.actions.subject import Extras, Subject
 from vincent.engine.creation import Choosing, Name
-from vincent.model.errors import InvalidError
+from vincent.model.errors import ConflictError, InvalidError, ReasonedError
+from vincent.model.evidence import Method
 from vincent.model.findings import Report
+from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice, FollowUp, Repair
 from vincent.model.rules import Text, max_bytes
-from vincent.model.states import Action
+from vincent.model.states import HOLDS_SLOT, Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
-from vincent.workflow.loading import parse, to_text
+from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.resolution import check_agents, overlay
-from vincent.workflow.schema import AgentStep, CommandStep, Step, Workflow
+from vincent.workflow.schema import AgentStep, CommandStep, MergeStep, Step, Workflow
 
 _STEP_ID = "follow_up"
 
@@ -33,9 +35,19 @@ class FollowUpRequest(Choosing):
     workflow: Name = ""
 
 
+@dataclass(frozen=True)
+class MergeRequest:
+    method: Method = "squash"
+    message: Annotated[str, max_bytes(16 * KIB)] = ""
+
+
 def repair(subject: Subject, request: RepairRequest) -> Extras:
     task, services, choice = subject.task, subject.services, _choice(request)
     assert task.block_reason
+    if not task.has_worktree:
+        raise ReasonedError(
+            Reason.WORKTREE_MISSING, f"task {task.id} has no worktree to repair: {task.block_message}"
+        )
     report = Report()
     stand_in = _one_step(subject, AgentStep(id="repair", prompt="", **vars(choice)))
     check_agents(stand_in, task.overrides, services.catalog(), report)
@@ -54,36 +66,55 @@ def repair(subject: Subject, request: RepairRequest) -> Extras:
 
 
 def follow_up(subject: Subject, request: FollowUpRequest) -> Extras:
-    task, services = subject.task, subject.services
     if sum(bool(text.strip()) for text in (request.prompt, request.run, request.workflow)) != 1:
         raise InvalidError("a follow-up takes exactly one of prompt, run and workflow")
-    expander = services.expander(subject.project())
     if request.workflow.strip():
-        source = expander.named(request.workflow)
+        source = subject.services.expander(subject.project()).named(request.workflow)
     elif request.prompt.strip():
         step = AgentStep(id=_STEP_ID, prompt=literal_template(request.prompt), max_retries=0)
         source = parse(to_text(_one_step(subject, step)))
     else:
         command = CommandStep(id=_STEP_ID, run=literal_template(request.run), max_retries=0)
         source = parse(to_text(_one_step(subject, command)))
+    return _queue_round(
+        subject, Action.FOLLOW_UP, source, _choice(request), continues=bool(request.prompt.strip())
+    )
+
+
+def merge(subject: Subject, request: MergeRequest) -> Extras:
+    subject.merge_target()
+    message = literal_template(request.message) if request.message.strip() else MergeStep.message
+    step = MergeStep(id="merge", method=request.method, message=message)
+    return _queue_round(
+        subject, Action.MERGE, parse(to_text(_one_step(subject, step))), AgentChoice(), continues=False
+    )
+
+
+def _queue_round(
+    subject: Subject, action: Action, source: Parsed, choice: AgentChoice, continues: bool
+) -> Extras:
+    task, services = subject.task, subject.services
+    expander = services.expander(subject.project())
     with services.store.read() as db:
         depth = len(tasks.ancestors(db, task))
-    earlier = tuple(run.step_id for run in subject.runs() if run.passed)
-    snapshot = expander.snapshot(source, overlay(request, task.overrides), depth, earlier)
+    snapshot = expander.snapshot(source, overlay(choice, task.overrides), depth, subject.passed_steps())
     values = lanes.complete_fields(snapshot.workflow, task.fields)
     subject.await_quiet(task)
     wanted = FollowUp(
-        **vars(_choice(request)),
+        **vars(choice),
         workflow_yaml=snapshot.text,
-        continues=bool(request.prompt.strip()),
+        continues=continues,
         returns_to=task.state,
         returns_to_step=task.current_step,
     )
+    position = cursor.at(snapshot.workflow, 0, expander.config) | {
+        "current_step": task.step_total + task.rounds
+    }
     with services.store.write() as tx:
-        position = cursor.at(snapshot.workflow, 0, expander.config) | {
-            "current_step": step_runs.next_index(tx, task)
-        }
-        tasks.move(tx, task.id, Action.FOLLOW_UP, follow_up=wanted, fields=values, **position)
+        if task.parent_task_id and tasks.standing(tx, task.parent_task_id)[0] in HOLDS_SLOT:
+            message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
+            raise ConflictError(message, reason="parent_running")
+        tasks.move(tx, task.id, action, follow_up=wanted, rounds=task.rounds + 1, fields=values, **position)
     return {"warnings": snapshot.warnings}
 
 

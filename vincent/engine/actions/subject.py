@@ -45,6 +45,18 @@ class Subject:
         with self.services.store.read() as db:
             return step_runs.of_task(db, self.task.id)
 
+    def merge_target(self) -> str:
+        task = self.task
+        if task.merge_into is None:
+            message = (
+                f"task {task.id} started from {task.base_branch}, which has no local branch to merge into"
+            )
+            raise ConflictError(message, reason="no_merge_target")
+        return task.merge_into
+
+    def passed_steps(self) -> tuple[str, ...]:
+        return tuple(run.step_id for run in self.runs() if run.passed)
+
     def await_quiet(self, task: Task) -> None:
         if not self.scheduler.await_quiet(task.id, _LONGEST_STOP):
             raise ConflictError(

@@ -8,6 +8,7 @@ from vincent.agents.roster import Agent
 from vincent.engine import allowance, shell
 from vincent.engine.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.conversation import Session
+from vincent.engine.evidence import checkpoints
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
@@ -32,8 +33,8 @@ _CARRY_ON = (
 
 
 @perform.register
-def work(step: AgentStep, job: Job, place: Place, literal: bool = False) -> None:
-    """With `literal`, the prompt is plain text and no template."""
+def work(step: AgentStep, job: Job, place: Place, repairing: bool = False) -> None:
+    """A repair's prompt is plain text, and it leaves steers for the step that they were meant for."""
     for attempt in attempts(job, step, place):
         resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
         name = resolved.agent.value
@@ -45,7 +46,7 @@ def work(step: AgentStep, job: Job, place: Place, literal: bool = False) -> None
         agent = roster.find(job.services.config(), name)
         with attempt.opened(agent.adapter.protocol if agent else None, **vars(choice)):
             request = Request(
-                prompt=_with_failure(attempt, step.prompt if literal else attempt.render(step.prompt)),
+                prompt=_with_failure(attempt, step.prompt if repairing else attempt.render(step.prompt)),
                 worktree=job.worktree.path,
                 model=choice.model or "",
                 effort=choice.effort or "",
@@ -53,10 +54,13 @@ def work(step: AgentStep, job: Job, place: Place, literal: bool = False) -> None
                 allowed_tools=step.allowed_tools,
                 budget_usd=budget,
             )
-            check = shell.check_script(attempt, step)
+            check = shell.check_of(attempt, step)
             agent = _able(agent, name, step, request.mode)
-            _judge(attempt, agent, _converse(attempt, step, agent, choice, request))
-            shell.run_check(attempt, step, check)
+            with checkpoints.around(attempt, "attempt") as span:
+                _judge(attempt, agent, _converse(attempt, step, agent, choice, request))
+            shell.run_check(attempt, check, span.after)
+            if repairing:
+                attempt.steers.clear()
 
 
 def _budget(job: Job, step: AgentStep) -> float | None:
@@ -97,7 +101,7 @@ def _converse(attempt: Attempt, step: AgentStep, agent: Agent, choice: AgentChoi
     if (path := agent.locate()) is None:
         raise ReasonedError(Reason.AGENT_UNAVAILABLE, agent.not_installed)
     clock = Clock(step.timeout or job.services.config().defaults.agent_timeout)
-    steer = job.desk.take_steer()
+    steer = "\n\n".join(attempt.new_steers())
 
     def run(request: Request) -> Ending:
         if steer:

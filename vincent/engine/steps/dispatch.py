@@ -34,4 +34,8 @@ def enter_group(group: GroupStep, job: Job, place: Place) -> Place | None:
     begun = any(job.ledger.runs(member, first) for member in group.steps for first in firsts)
     if not begun and not admits(job, group, place):
         return None
-    return Place(place.index, group, Clock(group.timeout) if group.timeout else None, aside=place.aside)
+    # A loop gives up its slot for a backoff or a pause, and comes back to the time that it had left.
+    spent = job.ledger.time_spent(group, place.index, job.task.retry_floor) if group.kind == "loop" else 0
+    return Place(
+        place.index, group, Clock(group.timeout - spent) if group.timeout else None, aside=place.aside
+    )

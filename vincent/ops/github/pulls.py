@@ -1,5 +1,6 @@
 """Pushes a task's branch, never by force, and opens its pull request. Asking twice opens one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +17,7 @@ from vincent.ops.github.remote import RejectedError, Remote, UnavailableError
 
 _STILL = (State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED, State.ARCHIVED)
 _TITLE_LENGTH = 256
-_BODY_LENGTH = 65_000  # GitHub takes 65,536 characters, and the closing line must fit too.
+_BODY_LENGTH, _RECEIPT_LENGTH = 45_000, 20_000  # GitHub takes 65,536 characters in all.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Proposal:
 
 
 def propose(
-    remote: Remote, checkout: Git, worktree: Path, task: Task, proposal: Proposal
+    remote: Remote, checkout: Git, worktree: Path, task: Task, proposal: Proposal, receipt: Callable[[], str]
 ) -> dict[str, object]:
     base, branch = _base(checkout, task), task.branch_name
     if task.state not in _STILL or not (task.succeeded or proposal.draft):
@@ -51,7 +52,10 @@ def propose(
     # A description that came from an issue is a stranger's text, and could close other issues or ping people.
     body = ("" if issue else task.description) if proposal.body is None else proposal.body
     closing = f"\n\nCloses {issue.repo}#{issue.number}" if issue else ""
-    content = {"title": title[:_TITLE_LENGTH], "body": f"{body[:_BODY_LENGTH]}{closing}".strip()}
+    content = {
+        "title": title[:_TITLE_LENGTH],
+        "body": f"{body[:_BODY_LENGTH]}\n\n{receipt()[:_RECEIPT_LENGTH].strip()}{closing}".strip(),
+    }
     try:
         opened = remote.post("/pulls", {**content, "head": branch, "base": base, "draft": proposal.draft})
     except RejectedError as error:

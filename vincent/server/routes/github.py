@@ -1,17 +1,16 @@
 """GitHub: whether a project can use it, its issues, and a task's pull request."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from vincent.engine.actions import Actions
+from vincent.engine.evidence.receipt import receipt
 from vincent.engine.services import Services
-from vincent.git.runner import Git
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
 from vincent.model.records import Project
 from vincent.ops.github import issues, pulls, remote
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.store import projects, tasks
+from vincent.store import projects
 from vincent.workflow.prefill import prefill
 
 _USUAL_LIMIT, _MOST_ISSUES = 100, 1000
@@ -54,15 +53,18 @@ class GitHubRoutes:
     def _pull(self, request: Request) -> Reply:
         proposal = request.body(pulls.Proposal)
         with self.actions.turn(request.id):
-            with self.services.store.read() as db:
-                task = tasks.get(db, request.id)
-            project = self._project(task.project_id)
-            origin = remote.Remote(self.services.config().github, project)
-            return document(
-                pulls.propose(
-                    origin, Git(Path(project.path)), self.services.paths.worktree(task.id), task, proposal
-                )
+            subject = self.actions.subject(request.id)
+            task, worktree = subject.task, self.services.paths.worktree(request.id)
+            origin = remote.Remote(self.services.config().github, subject.project())
+            pull = pulls.propose(
+                origin,
+                subject.checkout(),
+                worktree,
+                task,
+                proposal,
+                lambda: receipt(self.services, task)["text"],
             )
+        return document(pull)
 
     def _project(self, project_id: int) -> Project:
         with self.services.store.read() as db:

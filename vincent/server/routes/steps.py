@@ -4,21 +4,16 @@ import tempfile
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import IO
 
 from vincent.agents import records
+from vincent.engine.evidence import changes
 from vincent.engine.services import Services
 from vincent.engine.status import Statuses
-from vincent.git import branches, diffs
-from vincent.git.runner import Git
-from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
-from vincent.model.reasons import Reason
-from vincent.model.records import Task
+from vincent.model.errors import InvalidError, NotFoundError, StorageError
 from vincent.model.units import KIB
 from vincent.process import transcript
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.store import documents, projects, step_runs, tasks
+from vincent.store import documents, step_runs, tasks
 
 
 @dataclass(frozen=True)
@@ -78,14 +73,16 @@ class StepRoutes:
         return Reply(pieces(), content_type="application/x-ndjson", headers={"X-Next-Offset": str(span.stop)})
 
     def _diff(self, request: Request) -> Reply:
-        untracked = request.flag("untracked")
+        untracked, run_id = request.flag("untracked"), request.number("run_id")
         with self.services.store.read() as db:
             task = tasks.get(db, request.id)
-            checkout = Git(Path(projects.get(db, task.project_id).path))
         try:
             # Written out first, so that git's failure can still be an error and not half a patch.
             patch = tempfile.TemporaryFile(dir=self.services.paths.data_dir)  # noqa: SIM115
-            self._write_diff(task, checkout, untracked, patch)
+            if run_id is None:
+                changes.write_patch(self.services, task, untracked, patch)
+            else:
+                changes.write_attempt_patch(self.services, task, run_id, patch)
             patch.seek(0)
         except OSError as error:
             raise StorageError(f"cannot write the diff: {error.strerror}") from error
@@ -95,23 +92,3 @@ class StepRoutes:
                 yield from iter(partial(patch.read, 256 * KIB), b"")
 
         return Reply(pieces(), content_type="text/plain; charset=utf-8")
-
-    def _write_diff(self, task: Task, checkout: Git, untracked: bool, out: IO[bytes]) -> None:
-        worktree = checkout.at(self.services.paths.worktree(task.id))
-        present = task.has_worktree and worktree.path.is_dir()
-        git = worktree if present else checkout
-        head = "HEAD" if present else task.base_sha and branches.tip(checkout, task.branch_name)
-        if not head or not task.base_sha:
-            why = (
-                "has no worktree or branch any more"
-                if task.base_sha
-                else "has not started, so it has no worktree"
-            )
-            raise ReasonedError(Reason.WORKTREE_MISSING, f"task {task.id} {why}")
-        # A lane's base takes in its work at the join, which would leave nothing to show.
-        base = None if task.parent_task_id else branches.resolve_base(git, task.base_branch)
-        since = (base and diffs.fork_point(git, base.sha, head)) or task.base_sha
-        if present:
-            diffs.write_worktree_diff(git, since, untracked, out)
-        else:
-            diffs.write_diff(git, since, head, out)

@@ -17,7 +17,7 @@ from vincent.model.states import Action, State
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
-from vincent.store import documents, queue, tasks
+from vincent.store import documents, queue, steers, tasks
 from vincent.store.documents import Document, TaskFilter
 from vincent.store.idempotency import Claim
 from vincent.workflow.loading import from_snapshot
@@ -85,6 +85,7 @@ class TaskRoutes:
             optional: Document = {
                 "children": documents.children(db, task.id),
                 "after": list(queue.dependencies(db, task.id)),
+                "pending_steers": list(steers.pending(db, task.id).values()),
             }
             detail["workflow_steps"] = []
             with suppress(ReasonedError):

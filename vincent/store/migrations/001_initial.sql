@@ -43,7 +43,7 @@ CREATE TABLE tasks (
     admit_not_before    REAL,
     pause_requested     INTEGER NOT NULL DEFAULT 0,
     pending_input       TEXT,
-    pending_steer       TEXT,
+    rounds              INTEGER NOT NULL DEFAULT 0,
     awaits_dependencies INTEGER NOT NULL DEFAULT 0,
     stack               INTEGER NOT NULL DEFAULT 0,
     parent_task_id      INTEGER REFERENCES tasks ON DELETE CASCADE,
@@ -63,6 +63,10 @@ CREATE TABLE tasks (
     fields              TEXT NOT NULL DEFAULT '{}',
     description         TEXT NOT NULL DEFAULT '',
     commands            TEXT NOT NULL DEFAULT '{}',
+    verification        TEXT,
+    forked_from         TEXT,
+    landing             TEXT,
+    merged              TEXT,
     github_issue        TEXT,
     follow_up           TEXT,
     repair              TEXT
@@ -111,6 +115,8 @@ CREATE TABLE step_runs (
     failure_message    TEXT,
     skip_reason        TEXT,
     status_message     TEXT,
+    checkpoint_before  TEXT,
+    checkpoint_after   TEXT,
     transcript         TEXT,
     dialect            TEXT,
     input_tokens       INTEGER,
@@ -159,3 +165,41 @@ CREATE TABLE agent_quota (
     resets_at          REAL NOT NULL,
     resets_at_reported INTEGER NOT NULL
 );
+
+CREATE TABLE checkpoints (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id    INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    sha        TEXT NOT NULL,
+    tree       TEXT NOT NULL,
+    head       TEXT NOT NULL,
+    run_id     INTEGER,
+    reason     TEXT NOT NULL,
+    kept       INTEGER NOT NULL DEFAULT 1,
+    created_at TEXT NOT NULL
+);
+CREATE INDEX checkpoints_by_task ON checkpoints (task_id, id);
+
+CREATE TABLE verifications (
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id         INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    run_id          INTEGER NOT NULL,
+    slot            TEXT NOT NULL,
+    invocation      TEXT NOT NULL,
+    tree_before     TEXT NOT NULL,
+    tree_after      TEXT NOT NULL,
+    only_added      INTEGER NOT NULL,
+    outcome         TEXT NOT NULL,
+    exit_code       INTEGER,
+    duration_s      REAL NOT NULL,
+    test_only_paths TEXT NOT NULL DEFAULT '',
+    started_at      TEXT NOT NULL,
+    finished_at     TEXT NOT NULL
+);
+CREATE INDEX verifications_by_task ON verifications (task_id, id);
+
+CREATE TABLE steers (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    text    TEXT NOT NULL
+);
+CREATE INDEX steers_by_task ON steers (task_id);

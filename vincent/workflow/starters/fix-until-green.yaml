@@ -18,8 +18,7 @@ steps:
         type: command
         # A step's result is its stdout alone, so stderr is sent there too.
         run: |
-          exec 2>&1
-          {{ task.fields.check | raw }}
+          exec 2>&1; {{ task.fields.check | raw }}
         max_retries: 0
         allow_failure: true
 

@@ -1,0 +1,40 @@
+"""Merging, which waits for its outcome, and the journal."""
+
+from __future__ import annotations
+
+import json
+
+from vincent.cli.console import Console
+from vincent.cli.performing import perform, shared
+from vincent.cli.viewing import follow
+from vincent.cli.watching import exit_code
+from vincent.client.api import Client, pieces
+from vincent.client.views import evidence, tasks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def merge(client: Client, console: Console, values: Values) -> int:
+    """One after another, in the order given. It stops at the first that does not land."""
+    command = shared("task merge")
+    if values["detach"]:
+        return perform(command, client, console, values)
+    for task_id in values["ids"]:
+        earlier = client.get(f"/tasks/{task_id}")["steps"]
+        command.call(client, values | {"id": task_id})
+        task = follow(client, console, task_id, seen=earlier)
+        if code := exit_code(task):
+            console.answer(task, [*tasks.outcome(task, console.width), *tasks.need(task)])
+            return code
+        console.answer(task, [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)])
+    return 0
+
+
+def journal(client: Client, console: Console, values: Values) -> int:
+    with client.open("GET", f"/tasks/{values['id']}/journal") as reply:
+        for piece in pieces(reply):
+            # Written again in ASCII, since JSON lets some control characters through as they are.
+            print("\n".join(json.dumps(json.loads(line)) for line in piece.split(b"\n")[:-1]), flush=True)
+    return 0

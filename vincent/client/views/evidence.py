@@ -1,0 +1,106 @@
+"""Receipts, checkpoints, and the preview of a merge."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_VERDICTS = {
+    "passed": Span("passed: the last check saw exactly this content", GOOD),
+    "failed": Span("failed: the latest run of a check failed", BAD),
+    "unverified": Span("unverified: the content has changed since it was checked", WARN),
+    "not_applicable": Span("never checked", DIM),
+}
+_MARKS = {"passed": Span("✓", GOOD), "failed": Span("✗", BAD), "unverified": Span("?", WARN)}
+
+
+def mark(task: Document) -> Span:
+    return _MARKS.get(task["verification"], Span(""))
+
+
+def verdict(name: str | None) -> Span | None:
+    return _VERDICTS.get(name or "")
+
+
+def landing(merged: Document | None) -> Span | None:
+    if merged is None:
+        return None
+    where = f"into {merged['into']} as {merged['sha'][:12]} ({merged['method']})"
+    return Span(where, GOOD) if merged["checked"] else Span(f"{where}, with no check to run", WARN)
+
+
+def receipt(made: Document, cells: int) -> list[Line]:
+    cost = made["cost"]
+    tests = f"a failing check turned green through tests alone: {', '.join(made['test_only_paths'])}"
+    about = [
+        ("Checks", verdict(made["verification"])),
+        ("Warning", made["test_only"] and Span(tests, WARN)),
+        ("Base", (made["base_sha"] or "")[:12]),
+        ("Tree", (made["end_tree"] or "")[:12]),
+        ("Cost", figures.cost({"cost_usd": cost["usd"], "cost_partial": cost["usd_partial"]})),
+        ("Tokens", figures.tokens(cost)),
+        ("Lanes", ", ".join(f"{lane['lane_id']} ({lane['state']})" for lane in made["children"])),
+        ("Merged", landing(made["merged"])),
+        ("To revert", made["revert"]["command"]),
+    ]
+    rows = [
+        (
+            Span(run["run_id"], DIM),
+            Span(run["outcome"], GOOD if run["outcome"] == "passed" else BAD if run["latest"] else DIM),
+            Span(figures.span_of_time(run["duration_s"]), DIM),
+            Span(run["tree_before"][:12] + (" (final)" if run["saw_final_tree"] else "")),
+            Span(run["command"]),
+        )
+        for run in made["verifications"]
+    ]
+    checks = [[], *table(("RUN", "OUTCOME", "TIME", "TREE", "CHECK"), rows, cells, "CHECK")] if rows else []
+    return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *checks]
+
+
+def merge_preview(it: Document, cells: int) -> list[Line]:
+    about = [
+        (
+            "Into",
+            it["into"]
+            + (f", which has {figures.counted(it['behind'], 'new commit')}" if it["behind"] else ""),
+        ),
+        ("Changes", figures.counted(len(it["paths"]), "file")),
+        ("So far", verdict(it["verification"])),
+        *(
+            ("Must pass", check)
+            for check in it["checks"] or [Span("nothing: there is no check to run", WARN)]
+        ),
+        ("Merged", landing(it["merged"])),
+        *(
+            ("Overlaps", Span(f"task {other['task_id']} in {', '.join(other['paths'])}", WARN))
+            for other in it["same_paths"]
+        ),
+    ]
+    return [[Span(f"Merging task {it['task_id']}", BOLD)], *facts(about)]
+
+
+def checkpoints(found: list[Document], cells: int) -> list[Line]:
+    if not found:
+        return [[Span("No checkpoints. They are taken around agent attempts and checks.", DIM)]]
+    rows = [
+        (
+            Span(it["sha"][:12], BOLD),
+            Span(figures.local_time(it["created_at"]), DIM),
+            Span(it["run_id"] or ""),
+            Span(it["reason"].replace("_", " ")),
+        )
+        for it in found
+    ]
+    return table(("CHECKPOINT", "TAKEN", "RUN", "WHEN"), rows, cells)
+
+
+def undone(task: Document, cells: int) -> list[Line]:
+    undo = task["undo"]
+    return [
+        [Span(f"Task {task['id']} is back at checkpoint {undo['restored'][:12]}.")],
+        [Span(f"To undo this: vincent task undo {task['id']} --checkpoint {undo['checkpoint'][:12]}", DIM)],
+    ]

@@ -1,0 +1,74 @@
+"""Starts a new task from just before an attempt: at its step, with its files and earlier results."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from vincent.engine import cursor, naming
+from vincent.engine.actions.subject import Subject
+from vincent.engine.creation import Choosing
+from vincent.engine.evidence import undo
+from vincent.engine.job import task_facts
+from vincent.engine.revision import revise
+from vincent.git import snapshots
+from vincent.model.errors import InvalidError
+from vincent.model.evidence import Origin
+from vincent.model.rules import max_bytes
+from vincent.model.states import State
+from vincent.model.units import KIB
+from vincent.store import checkpoints, step_runs, tasks
+from vincent.workflow.loading import from_snapshot
+from vincent.workflow.schema import FanOutStep, ParallelStep, walk
+
+_INHERITED = (
+    "project_id workflow step_total merge_into priority restricted commands github_issue edits".split()
+)
+_CAPS = ("max_task_cost_usd", "max_task_tokens")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fork(Choosing):
+    run_id: int | None = None
+    title: Annotated[str, max_bytes(KIB)] = ""
+
+
+def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
+    """The new task's id, and warnings about it."""
+    source, services = subject.task, subject.services
+    run, sha = undo.attempt_start(subject, request.run_id)
+    start = undo.find(subject, sha)
+    with services.store.read() as db:
+        text = tasks.snapshot(db, source.id)
+    workflow, catalog = from_snapshot(text), services.catalog()
+    around = workflow.steps[run.step_index : run.step_index + 1]
+    step = next((it for it in walk(around) if it.id == run.step_id), None)
+    if step is None or isinstance(around[0], FanOutStep):
+        raise InvalidError(
+            f"run_id: step run {run.id} ({run.step_id}) is no step of the workflow; choose one that is"
+        )
+    revision = revise(workflow, step, wanted=request, before=source.overrides, ran=run.agent, catalog=catalog)
+    # What a parallel sibling did may be only half in the checkpoint, so the fork runs the whole group.
+    last_index = run.step_index - isinstance(around[0], ParallelStep)
+    done = [
+        it.id
+        for it in subject.runs()
+        if it.passed and it.id < run.id and it.step_index <= last_index and it.step_id != cursor.SETUP
+    ]
+    facts = replace(task_facts(source), title=request.title.strip() or source.title)
+    with services.naming:
+        facts = naming.Namer(services.store, subject.project()).derive(facts, catalog.config)
+        snapshots.hold(subject.checkout(), facts.id, start.sha)
+        row = {
+            **vars(facts),
+            **{key: getattr(source, key) for key in (*_INHERITED, *_CAPS)},
+            **naming.override_columns(revision.choice),
+            **cursor.at(workflow, run.step_index, catalog.config),
+            "state": State.QUEUED,
+            "forked_from": Origin(source.id, run.id, start.sha),
+        }
+        with services.store.write() as tx:
+            tasks.insert(tx, row, revision.text or text)
+            step_runs.copy_results(tx, done, facts.id)
+            checkpoints.insert(
+                tx, task_id=facts.id, sha=start.sha, tree=start.tree, head=start.head, reason="fork"
+            )
+    return facts.id, revision.warnings

@@ -1,0 +1,204 @@
+"""A task's whole story in one format for every agent, derived from its events, rows and transcripts."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from vincent.agents import records
+from vincent.engine import cursor
+from vincent.engine.evidence import tool_calls
+from vincent.engine.services import Services
+from vincent.model.evidence import Checkpoint, Verification
+from vincent.model.records import Event, Task, Usage
+from vincent.model.states import HOLDS_SLOT, State
+from vincent.store import checkpoints, documents, events, step_runs, tasks, verifications
+from vincent.store.documents import Document
+
+Entry = tuple[str, str, dict[str, Any]]  # Its time, its type and its fields.
+
+_EVERY = 2**31
+_NO_TAILS = {"stdout_tail": "", "stderr_tail": ""}
+_WHOLE = {"scoped": False, "selected_paths": []}
+
+
+def journal(services: Services, task: Task) -> Iterator[bytes]:
+    """JSON lines. A record's id follows from its content, so it is the same at every reading."""
+    previous = b""
+    for ts, kind, fields in _Story(services, task).entries():
+        previous = hashlib.blake2b(
+            previous + records.encoded([task.id, ts, kind, fields]), digest_size=16
+        ).digest()
+        envelope = {"ts": ts.replace("Z", ".000000+00:00"), "type": kind, "event_id": previous.hex()}
+        yield records.encoded(envelope | fields) + b"\n"
+
+
+class _Story:
+    """Each spell in a slot is an execution, and each attempt a turn, which is told once it has ended."""
+
+    def __init__(self, services: Services, task: Task) -> None:
+        self._services = services
+        self._task = task
+        with services.store.read() as db:
+            self._events = events.after(db, 0, task.id, _EVERY)
+            self._runs = {run["id"]: run for run in documents.step_runs(db, services.paths, task.id)}
+            self._dialects = {run.id: run.dialect for run in step_runs.of_task(db, task.id)}
+            self._checkpoints = checkpoints.of_task(db, task.id)
+            self._verifications = verifications.of_task(db, task.id)
+            self._lanes = {
+                lane.id: lane for lane in tasks.descendants(db, task.id) if lane.parent_task_id == task.id
+            }
+        self._executions = self._turn = 0
+        self._used, self._unpriced = Usage(), False
+        self._dispatched: set[int] = set()
+        self._new_lanes: list[Task] = []
+        self._calls = tool_calls.Numbering()
+
+    @property
+    def _execution(self) -> dict[str, str]:
+        return {"execution_id": f"{self._task.id}.{max(self._executions, 1)}"}
+
+    def entries(self) -> Iterator[Entry]:
+        task = self._task
+        about = {
+            "session_id": str(task.id),
+            "user_task": f"{task.title}\n\n{task.description}".strip(),
+            "mode": task.workflow,
+        }
+        yield task.created_at, "session.start", about | self._execution
+        for event in self._events:
+            payload = json.loads(event.payload)
+            if event.type == "task.state_changed":
+                yield from self._moved(event, payload, about)
+            elif event.type == "step.finished":
+                self._turn += 1
+                yield from self._attempt(self._runs[payload["run_id"]])
+            elif event.type == "gate.waiting":
+                run = self._runs[payload["run_id"]]
+                yield (
+                    event.ts,
+                    "approval.prompt",
+                    {"id": str(run["id"]), "prompt": run["step_name"], "standing": False},
+                )
+            elif (
+                event.type == "task.children_changed"
+                and payload["child_id"] in self._lanes.keys() - self._dispatched
+            ):
+                self._dispatched.add(payload["child_id"])
+                self._new_lanes.append(self._lanes[payload["child_id"]])
+
+    def _moved(self, event: Event, move: Document, about: dict[str, str]) -> Iterator[Entry]:
+        if lanes := self._new_lanes:
+            group = {
+                "group": lanes[0].lane_origin,
+                "children": len(lanes),
+                "tasks": [lane.title for lane in lanes],
+            }
+            yield event.ts, "parallel.dispatched", group
+            self._new_lanes = []
+        if (move["from"], move["to"]) == (State.QUEUED, State.RUNNING):
+            self._executions += 1
+            if self._executions > 1:
+                yield (
+                    event.ts,
+                    "session.resume",
+                    {**about, **self._execution, "steer": "", "turn": self._turn},
+                )
+        elif move["to"] == State.ABORTED or (move["from"] in HOLDS_SLOT and move["to"] not in HOLDS_SLOT):
+            reason = move.get("block_reason") or move.get("queued_reason") or move["to"]
+            yield event.ts, "session.stop", {**self._execution, "reason": reason, "turns": self._turn}
+
+    def _attempt(self, run: Document) -> Iterator[Entry]:
+        ended = run["finished_at"]
+        taken = [it for it in self._checkpoints if it.run_id == run["id"]]
+        yield from (self._checkpoint(it) for it in taken if it.reason == "before_attempt")
+        if run["agent"]:
+            yield from self._conversation(run)
+        for verified in (it for it in self._verifications if it.run_id == run["id"]):
+            yield from self._verification(verified)
+        yield from (self._checkpoint(it) for it in taken if it.reason != "before_attempt")
+        if run["step_type"] == "manual" and run["state"] in ("approved", "rejected"):
+            yield (
+                ended,
+                "approval.answer",
+                {"id": str(run["id"]), "approved": run["state"] == "approved", "source": "user"},
+            )
+        elif run["step_type"] == "fan_out" and run["state"] in ("succeeded", "failed"):
+            group = f"{run['step_index']}:{run['step_id']}"
+            children = [
+                str(lane.id)
+                for lane in self._lanes.values()
+                if lane.lane_origin == group and lane.id in self._dispatched
+            ]
+            error = {"error": run["failure_message"]} if run["failure_message"] else {}
+            yield (
+                ended,
+                "parallel.failed" if error else "parallel.joined",
+                {"group": group, "children": children, **error},
+            )
+        elif run["step_id"] == cursor.SETUP and run["transcript_path"]:
+            command = {"command": ["/bin/sh", "-c", self._task.commands.setup], "exit_code": run["exit_code"]}
+            ran = {"duration_s": run["duration_ms"] / 1000, "exec_failed": run["exit_code"] is None}
+            yield (
+                ended,
+                "worktree.setup",
+                {**command, **ran, **_NO_TAILS, "stdout_tail": run["result_summary"]},
+            )
+
+    def _conversation(self, run: Document) -> Iterator[Entry]:
+        with suppress(FileNotFoundError, TypeError), open(run["transcript_path"], "rb") as transcript:
+            yield from tool_calls.entries(transcript, run, self._dialects[run["id"]], self._calls)
+        used = Usage(**{key: run[key] for key in vars(Usage()) if run[key] is not None})
+        self._used, self._unpriced = self._used + used, self._unpriced or used.cost_usd is None
+        ok = run["state"] == "succeeded" or run["check_exit_code"] is not None
+        call = {
+            "role": run["step_id"],
+            "model": run["model"] or "",
+            "provider": run["agent"],
+            "model_call_id": str(run["id"]),
+        }
+        said = {"text": run["result_summary"]} if run["state"] == "succeeded" else {}
+        error = {} if ok else {"error": run["failure_message"] or run["failure_reason"]}
+        yield (
+            run["finished_at"],
+            "model.result",
+            {**self._execution, **call, "ok": ok, **said, **error, **vars(used)},
+        )
+        totals = {
+            f"{key.removesuffix('_tokens')}_total": count
+            for key, count in vars(self._used).items()
+            if key != "cost_usd"
+        }
+        yield (
+            run["finished_at"],
+            "budget.update",
+            {"usd_total": self._used.cost_usd or 0.0, "usd_partial": self._unpriced, **totals},
+        )
+
+    def _checkpoint(self, taken: Checkpoint) -> Entry:
+        return (
+            taken.created_at,
+            "checkpoint.committed",
+            {"turn": self._turn, "sha": taken.sha, "subject": taken.reason},
+        )
+
+    def _verification(self, run: Verification) -> Iterator[Entry]:
+        timeout = run.invocation.timeout or float(self._services.config().defaults.command_timeout)
+        start = {
+            "verify_id": str(run.id),
+            **self._execution,
+            "command": run.invocation.argv,
+            "tree_before": run.tree_before,
+            "timeout_s": timeout,
+            **_WHOLE,
+        }
+        end = {key: getattr(run, key) for key in ("tree_after", "outcome", "exit_code", "duration_s")}
+        yield run.started_at, "verify.start", start
+        yield run.finished_at, "verify.end", {**start, **end, "baseline": False, "reason": ""}
+        if run.test_only_paths:
+            yield (
+                run.finished_at,
+                "verify.test_only_green",
+                {"turn": self._turn, "paths": run.test_only_paths.splitlines()},
+            )

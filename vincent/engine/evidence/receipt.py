@@ -1,0 +1,132 @@
+"""What was checked, on which content, what it cost and where it landed. It outlives the worktree."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from vincent.engine.evidence import checkpoints, verification
+from vincent.engine.services import Services
+from vincent.model import shapes
+from vincent.model.evidence import Landing, Verification
+from vincent.model.records import Task
+from vincent.model.text import one_line
+from vincent.store import documents, step_runs, tasks, verifications
+
+Receipt = dict[str, Any]
+
+_VERDICTS = {
+    "passed": "the last check passed on exactly this content",
+    "failed": "the latest run of a check failed",
+    "unverified": "the content has changed since it was last checked",
+    "not_applicable": "no check was ever run",
+}
+
+
+def receipt(services: Services, task: Task) -> Receipt:
+    tree = checkpoints.end_tree(services, task)
+    with services.store.read() as db:
+        runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
+        family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
+    latest, verdict = verification.standing(runs), verification.verdict(runs, tree)
+    test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})
+    lane_keys = ("lane_id", "parent_task_id", "state", "verification", "cost_usd")
+    made = {
+        "task_id": task.id,
+        "base_sha": task.base_sha,
+        "end_tree": tree,
+        "verification": verdict,
+        "verifications": [_shown(run, tree, run in latest) for run in runs],
+        "final_verify_id": str(latest[-1].id) if latest and latest[-1].saw(tree) else None,
+        "test_only": bool(test_only),
+        "test_only_paths": test_only,
+        "review": None,
+        "cost": {
+            "usd": used.cost_usd and round(used.cost_usd, 9),
+            "usd_partial": any(it["cost_partial"] for it in family),
+            "input_tokens": used.input_tokens,
+            "output_tokens": used.output_tokens,
+        },
+        "children": [{"task_id": it["id"], **{key: it[key] for key in lane_keys}} for it in family[1:]],
+        "merged": shapes.to_data(task.merged),
+        "revert": _revert(task.id, task.merged),
+    }
+    return made | {"text": "\n".join(_markdown(made)).strip() + "\n"}
+
+
+def _shown(run: Verification, tree: str | None, latest: bool) -> dict[str, object]:
+    keys = ("run_id", "tree_before", "tree_after", "outcome", "exit_code", "duration_s")
+    about = {
+        "verify_id": str(run.id),
+        "command": run.invocation.text,
+        **{key: getattr(run, key) for key in keys},
+    }
+    return about | {"saw_final_tree": run.saw(tree), "latest": latest}
+
+
+def _revert(task_id: int, merged: Landing | None) -> dict[str, object]:
+    if merged is None:
+        return {
+            "kind": "not_recorded",
+            "commits": [],
+            "mainline": None,
+            "command": None,
+            "explanation": "It has not merged.",
+        }
+    target, why = {
+        "squash": (merged.sha, "It landed as one commit."),
+        "merge": (f"-m 1 {merged.sha}", "It landed as a merge commit, whose first parent is the base."),
+        "ff_only": (
+            f"$(git commit-tree -p {merged.target_before} -m 'Task {task_id}' '{merged.sha}^{{tree}}')",
+            "It landed as several commits, which the command reverts as one.",
+        ),
+    }[merged.method]
+    mainline = 1 if merged.method == "merge" else None
+    command = f"git revert --no-edit {target}"
+    return {
+        "kind": merged.method,
+        "commits": [merged.sha],
+        "mainline": mainline,
+        "command": command,
+        "explanation": why,
+    }
+
+
+def _markdown(made: Receipt) -> Iterator[str]:
+    yield f"### Receipt for task {made['task_id']}\n"
+    yield f"**{made['verification'].replace('_', ' ').capitalize()}:** {_VERDICTS[made['verification']]}.\n"
+    if latest := [run for run in made["verifications"] if run["latest"]]:
+        yield "| Check | Outcome | Time | On the final content |\n|---|---|---|---|"
+        for run in latest:
+            cells = (_code(run["command"]).replace("|", "\\|"), run["outcome"], f"{run['duration_s']:.1f} s")
+            yield f"| {' | '.join(cells)} | {'yes' if run['saw_final_tree'] else 'no'} |"
+        yield ""
+    if made["test_only"]:
+        files = ", ".join(map(_code, made["test_only_paths"][:10]))
+        yield f"**Warning:** a failing check turned green through changes to tests alone: {files}.\n"
+    yield from (f"- {label}: {value}" for label, value in _facts(made) if value)
+
+
+def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
+    cost, merged = made["cost"], made["merged"]
+    yield "Base", made["base_sha"] and _code(made["base_sha"][:12])
+    yield "Tree", made["end_tree"] and _code(made["end_tree"][:12])
+    price = (
+        f"${cost['usd']:.2f}{'+' * cost['usd_partial']}" if cost["usd"] else "unpriced" * cost["usd_partial"]
+    )
+    tokens = cost["input_tokens"] + cost["output_tokens"]
+    yield "Cost", ", ".join(filter(None, (price, tokens and f"{tokens:,} tokens")))
+    yield "Lanes", ", ".join(f"{_code(lane['lane_id'])} ({lane['state']})" for lane in made["children"])
+    if merged:
+        unchecked = "" if merged["checked"] else ", **with no check to run**"
+        yield (
+            "Merged",
+            f"into {_code(merged['into'])} as {_code(merged['sha'][:12])} ({merged['method']}){unchecked}",
+        )
+        yield "To revert", _code(made["revert"]["command"])
+
+
+def _code(text: str) -> str:
+    """A Markdown code span that nothing in the text can end."""
+    text = one_line(text, 300)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

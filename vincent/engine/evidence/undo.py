@@ -1,0 +1,88 @@
+"""Puts a task's files and branch back to a checkpoint. One is taken first, so an undo can be undone."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from vincent.engine.actions.subject import Subject
+from vincent.engine.evidence import checkpoints, verification
+from vincent.git import commits, merges, snapshots
+from vincent.git.runner import Git
+from vincent.model.errors import ConflictError, InvalidError, ReasonedError
+from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
+from vincent.model.records import StepRun
+from vincent.model.rules import matching
+from vincent.model.states import SETTLED, State
+from vincent.store import checkpoints as rows
+from vincent.store import events, tasks
+
+_STILL = (State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED)
+
+
+@dataclass(frozen=True)
+class Undo:
+    run_id: int | None = None
+    checkpoint: Annotated[str, matching(r"[0-9a-f]{7,64}", "must be a checkpoint's sha")] | None = None
+
+
+def undo(subject: Subject, request: Undo) -> dict[str, object]:
+    task, services = subject.task, subject.services
+    worktree = Git(services.paths.worktree(task.id))
+    if request.run_id is not None and request.checkpoint:
+        raise InvalidError("checkpoint: give run_id or checkpoint, not both")
+    _require_still(subject, worktree)
+    target = find(subject, request.checkpoint or attempt_start(subject, request.run_id)[1])
+    commits.return_to(worktree, task.branch_name)
+    saved = checkpoints.take(services, task.id, "before_undo")
+    snapshots.restore_files(worktree, target.tree)
+    worktree.run("reset", "--quiet", "--mixed", target.head, "--")
+    mark = verification.mark(services, task)
+    with services.store.write() as tx:
+        tasks.update(tx, task.id, verification=mark)
+        events.append_for(tx, task, "task.undone", {"restored": target.sha, "checkpoint": saved.sha})
+    return {"undo": {"restored": target.sha, "checkpoint": saved.sha}}
+
+
+def attempt_start(subject: Subject, run_id: int | None) -> tuple[StepRun, str]:
+    """An attempt, by default the last agent's, and the checkpoint from just before it."""
+    runs, task_id = subject.runs(), subject.task.id
+    if run_id is None:
+        chosen = [run for run in runs if run.agent and run.checkpoint_before]
+    elif not (chosen := [run for run in runs if run.id == run_id]):
+        raise InvalidError(f"run_id: task {task_id} has no step run {run_id}")
+    if not chosen or (sha := chosen[-1].checkpoint_before) is None:
+        what = f"step run {run_id} has no checkpoint" if chosen else f"no agent has run in task {task_id}"
+        raise ConflictError(f"{what}; see `vincent task checkpoints {task_id}`", reason="no_checkpoint")
+    return chosen[-1], sha
+
+
+def find(subject: Subject, sha: str) -> Checkpoint:
+    with subject.services.store.read() as db:
+        found = {it.sha: it for it in rows.of_task(db, subject.task.id) if it.kept and it.sha.startswith(sha)}
+    if len(found) != 1:
+        raise InvalidError(
+            f"checkpoint: {sha} names {len(found)} of the checkpoints that task {subject.task.id} keeps"
+        )
+    return found.popitem()[1]
+
+
+def _require_still(subject: Subject, worktree: Git) -> None:
+    task = subject.task
+    if task.state not in _STILL:
+        raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}", state=task.state)
+    if task.merged:
+        raise ConflictError(
+            f"task {task.id} has merged; `vincent task receipt {task.id}` says how to revert it",
+            reason="merged",
+        )
+    with subject.services.store.read() as db:
+        if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
+            raise ConflictError(f"task {task.id} has lanes that have not finished", reason="lane_unfinished")
+    if task.state in SETTLED:
+        subject.await_quiet(task)
+    if not (task.has_worktree and worktree.path.is_dir()):
+        raise ReasonedError(Reason.WORKTREE_MISSING, f"task {task.id} has no worktree")
+    if merges.in_progress(worktree) or merges.unmerged(worktree):
+        raise ReasonedError(
+            Reason.MERGE_CONFLICT, f"task {task.id} has an open conflict; resolve or skip it first"
+        )

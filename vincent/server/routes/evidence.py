@@ -1,0 +1,59 @@
+"""A task's checkpoints, receipt and journal; undoing, forking, and the preview of its merge."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+from vincent.engine.actions import Actions
+from vincent.engine.evidence import fork, journal, preview, receipt, undo
+from vincent.engine.services import Services
+from vincent.server.exchange import Reply, Request, Route, document
+from vincent.store import checkpoints, documents, tasks
+
+_LISTED = ("sha", "tree", "run_id", "reason", "created_at")
+
+
+@dataclass(frozen=True)
+class EvidenceRoutes:
+    services: Services
+    actions: Actions
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/tasks/{id}/checkpoints", self._checkpoints),
+            Route("GET", "/tasks/{id}/receipt", self._receipt),
+            Route("GET", "/tasks/{id}/journal", self._journal),
+            Route(
+                "GET", "/tasks/{id}/merge", lambda it: document(preview.preview(self.actions.subject(it.id)))
+            ),
+            Route("POST", "/tasks/{id}/undo", self._undo),
+            Route("POST", "/tasks/{id}/fork", self._fork),
+        ]
+
+    def _checkpoints(self, request: Request) -> Reply:
+        with self.services.store.read() as db:
+            found = checkpoints.of_task(db, tasks.get(db, request.id).id)
+        return document([{key: getattr(it, key) for key in _LISTED} for it in found if it.kept])
+
+    def _receipt(self, request: Request) -> Reply:
+        return document(receipt.receipt(self.services, self.actions.subject(request.id).task))
+
+    def _journal(self, request: Request) -> Reply:
+        task = self.actions.subject(request.id).task
+
+        def lines() -> Generator[bytes, None, None]:
+            yield from journal.journal(self.services, task)
+
+        return Reply(lines(), content_type="application/x-ndjson")
+
+    def _undo(self, request: Request) -> Reply:
+        with self.actions.turn(request.id):
+            extras = undo.undo(self.actions.subject(request.id), request.body(undo.Undo))
+        return self._task(request.id, extras, 200)
+
+    def _fork(self, request: Request) -> Reply:
+        task_id, warnings = fork.fork(self.actions.subject(request.id), request.body(fork.Fork))
+        return self._task(task_id, {"warnings": warnings}, 201)
+
+    def _task(self, task_id: int, extras: dict[str, object], status: int) -> Reply:
+        with self.services.store.read() as db:
+            return document(documents.task(db, self.services.paths, task_id) | extras, status)

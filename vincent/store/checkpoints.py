@@ -1,0 +1,40 @@
+"""The checkpoints of each task."""
+
+import json
+from collections.abc import Collection, Iterable
+
+from vincent.model.evidence import Checkpoint
+from vincent.model.units import timestamp
+from vincent.store.database import Reader, Transaction
+from vincent.store.table import Table
+
+_TABLE = Table("checkpoints", Checkpoint)
+
+
+def of_task(db: Reader, task_id: int) -> list[Checkpoint]:
+    return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def latest(db: Reader, task_id: int) -> Checkpoint | None:
+    return _TABLE.first(db, "WHERE task_id = ? ORDER BY id DESC", task_id)
+
+
+def kept_by_project(db: Reader, task_ids: Collection[int]) -> dict[str, list[Checkpoint]]:
+    """By the path of the repository that holds their refs."""
+    owners = "SELECT tasks.id, path FROM tasks JOIN projects ON projects.id = project_id"
+    paths = {task_id: path for task_id, path in db.execute(owners) if task_id in task_ids}
+    found: dict[str, list[Checkpoint]] = {}
+    for checkpoint in _TABLE.all(
+        db, "WHERE kept AND task_id IN (SELECT value FROM json_each(?))", json.dumps(list(paths))
+    ):
+        found.setdefault(paths[checkpoint.task_id], []).append(checkpoint)
+    return found
+
+
+def insert(tx: Transaction, **values: object) -> Checkpoint:
+    return _TABLE.all(tx, "WHERE id = ?", _TABLE.insert(tx, {**values, "created_at": timestamp()}))[0]
+
+
+def mark_gone(tx: Transaction, gone: Iterable[Checkpoint]) -> None:
+    """The rows stay, since a receipt names their trees."""
+    tx.executemany("UPDATE checkpoints SET kept = 0 WHERE id = ?", [(it.id,) for it in gone])
