@@ -1,0 +1,91 @@
+"""An attempt's output as lines, for a reader who may fall any distance behind."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+
+from vincent.client.api import Client, RefusedError, pieces
+from vincent.client.views import transcript
+from vincent.client.views.lines import Line, Span
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
+
+    from vincent.client.api import Document
+
+_LONGEST_LINE = 2000
+
+
+class Scrollback:
+    """`lines` shows one unbroken stretch of the transcript, up to its end, and `cut` that more came before.
+
+    The list only grows, so another thread may read it. Once the stretch passes twice `window` bytes, a new
+    list takes its place with the last `window` bytes, and what lies between is never fetched.
+    """
+
+    def __init__(self, client: Client, task_id: int, run_id: int, window: int, *, verbose: bool) -> None:
+        self.lines: list[Line] = []
+        self.cut = self.missing = False
+        self._client, self._window, self._verbose = client, window, verbose
+        self._path = f"/tasks/{task_id}/steps/{run_id}/transcript"
+        self._start = 0
+        self._offset: int | None = None
+        self._unfinished: dict[str, tuple[int, str]] = {}
+
+    def catch_up(self) -> None:
+        """Takes in all that is new, or on an error none of it."""
+        try:
+            if self._offset is None or not self._read_on():
+                self._read_tail()
+        except RefusedError as error:
+            if error.status != 404:
+                raise
+            self.missing = True
+
+    def _read_on(self) -> bool:
+        query = {"format": "normalized", "offset": self._offset}
+        with self._client.open("GET", self._path, query=query) as reply:
+            if (end := int(reply.headers["X-Next-Offset"])) - self._start > 2 * self._window:
+                return False
+            self._add(self.lines, _records(reply))
+        self._offset = end
+        return True
+
+    def _read_tail(self) -> None:
+        query = {"format": "normalized", "tail": self._window}
+        with self._client.open("GET", self._path, query=query) as reply:
+            records, end = _records(reply), int(reply.headers["X-Next-Offset"])
+        self._offset, self._start, self._unfinished = end, max(end - self._window, 0), {}
+        lines: list[Line] = []
+        self._add(lines, records)
+        self.lines, self.cut = lines, self._start > 0
+
+    def _add(self, lines: list[Line], records: Iterable[Document]) -> None:
+        for record in records:
+            if record["type"] != "vincent.output":
+                lines += broken(transcript.record(record, self._verbose))
+                continue
+            index, text = self._unfinished.pop(record["stream"], (len(lines), ""))
+            if len(text := text + record["text"]) > _LONGEST_LINE and index < len(lines) - 1:
+                index, text = len(lines), record["text"]  # It would push later lines out of their places.
+            shown = list(broken(transcript.record(record | {"text": text})))
+            lines[index : index + 1] = shown
+            if record.get("partial") and len(shown) == 1:
+                self._unfinished[record["stream"]] = (index, text[text.rstrip("\r").rfind("\r") + 1 :])
+
+
+def broken(lines: Iterable[Line]) -> Iterator[Line]:
+    """With very long lines in pieces, so that none is slow to lay out."""
+    for line in lines:
+        if not line or len((last := line[-1]).text) <= _LONGEST_LINE:
+            yield line
+            continue
+        for start in range(0, len(last.text), _LONGEST_LINE):
+            yield [*line[:-1], Span(last.text[start : start + _LONGEST_LINE], last.style)]
+
+
+def _records(reply: HTTPResponse) -> list[Document]:
+    arrays = (b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b",") for piece in pieces(reply))
+    return [record for array in arrays for record in json.loads(array)]

@@ -1,0 +1,90 @@
+"""Tasks, attempts and agents in the few cells that a live board has for each."""
+
+from __future__ import annotations
+
+from vincent.client.views import agents, evidence, figures, tasks
+from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span, paragraph, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+# Without colour, these are what tells one state from another at a glance.
+_MARKS = {
+    **dict.fromkeys(("running", "awaiting_children"), "●"),
+    **dict.fromkeys(("blocked", "failed", "rejected"), "✗"),
+    **dict.fromkeys(("done", "succeeded", "approved"), "✓"),
+    "awaiting_input": "?",
+    "awaiting_gate": "◆",
+    "queued": "○",
+    "paused": "‖",
+}
+
+
+def mark(thing: Document) -> Span:
+    """Of a task or a step run."""
+    return Span(f"{_MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], ""))
+
+
+def state(task: Document, *, short: bool) -> Line:
+    name = task["state"].removeprefix("awaiting_").replace("children", "lanes") if short else task["state"]
+    return [sign := mark(task), Span(name, sign.style)]
+
+
+def progress(task: Document, cells: int) -> Span:
+    """Where there is little room, the step's name gives way to the count of passes or lanes."""
+    text = tasks.progress(task)
+    if width(text) > cells and (task.get("loop") or task["state"] == "awaiting_children"):
+        text = tasks.progress(task | {"step_name": ""})
+    return Span(text, DIM if task["finished_at"] else "")
+
+
+def status(task: Document) -> Span:
+    """What the task waits for, how its checks stand once it is done, or what its step last said."""
+    if pending := task.get("pending_input"):
+        permission = pending.get("permission")
+        return Span(
+            f"may it use {permission['tool']}?" if permission else pending["questions"][0]["text"], WARN
+        )
+    if task["queued_reason"] and task["admit_not_before"]:
+        return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)
+    whole = tasks.state(task)
+    if why := whole.text.partition(" (")[2].removesuffix(")"):
+        return Span(why, whole.style)
+    if task["state"] == "done" and (checks := evidence.mark(task)).text:
+        return Span(f"checks {task['verification']}".replace("checks un", "un"), checks.style)
+    return Span(task["status_message"] or "" if task["state"] == "running" else "", DIM)
+
+
+def attempt(run: Document, *, short: bool) -> tuple[Line, Line]:
+    """What it is, and what it took."""
+    name = [
+        mark(run),
+        Span(tasks.run_name(run)),
+        Span(f" #{run['attempt']}" if run["attempt"] > 1 else "", DIM),
+    ]
+    cost, time = "" if short else figures.cost(run), figures.elapsed(run)
+    return name, [Span(f"{cost} {time:>6}" if cost else time, DIM)]
+
+
+def need(task: Document) -> list[Line]:
+    """As `tasks.need`, without the commands to type where a key does the same."""
+    if task["state"] == "awaiting_gate":
+        return tasks.gate(task)
+    if task["state"] == "awaiting_input":
+        return tasks.enquiry(task["pending_input"])
+    if task["state"] == "blocked":
+        return tasks.need(task)
+    lanes = tasks.lanes_needing_a_person(task)
+    return paragraph(f"Lanes that need you: {', '.join(map(str, lanes))}.", WARN) if lanes else []
+
+
+def roster(known: list[Document]) -> list[Line]:
+    """A part for each installed agent, those in trouble first, and one for all the others."""
+    installed = [(agent["name"], agents.state(agent)) for agent in known if agent["available"]]
+    installed.sort(key=lambda pair: pair[1].text == "ready")
+    parts = [[Span(f"{name} ", BOLD), condition] for name, condition in installed]
+    if known and not installed:
+        return [[Span("no agent is installed", WARN)]]
+    others = len(known) - len(installed)
+    return [*parts, [Span(f"{others} not installed", DIM)]] if others else parts

@@ -1,0 +1,36 @@
+"""A task that does not exist yet: what its fields take, and what it would run with."""
+
+from __future__ import annotations
+
+from vincent.client.views.lines import DIM, Line, Span, facts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+
+def field_help(field: Document) -> str:
+    notes = (
+        field.get("description"),
+        field["type"] in ("integer", "number") and field["type"],
+        "pattern" in field and f"matching {field['pattern']}",
+        field.get("default") and f"{field['default']} by default",
+    )
+    return "; ".join(note.rstrip(".") for note in notes if note)
+
+
+def resolution(reply: Document) -> list[Line]:
+    """Of POST /resolve. Steps that get the same agent share a line."""
+    steps: dict[str, list[str]] = {}
+    for step in (it for it in reply["steps"] if it["agent"]):
+        model, effort = step["model"]["value"] or "CLI default", step["effort"]["value"]
+        choice = f"{step['agent']['value']}, model {model}" + (f", effort {effort}" if effort else "")
+        steps.setdefault(choice, []).append(step["name"])
+    agents = [("Agent", Span(f"{choice} (for {', '.join(names)})")) for choice, names in steps.items()]
+    branch = reply["branch"] and reply["branch"]["value"]
+    return facts(
+        [
+            ("Branch", branch or Span("named once the repository is registered, with its first task", DIM)),
+            *(agents or [("Agent", Span("none of its top-level steps has one", DIM))]),
+        ]
+    )
