@@ -44,6 +44,10 @@ def run(argv: list[str]) -> int:
 
 
 def _dispatch(console: Console, argv: list[str]) -> int:
+    if not argv and sys.stdin.isatty() and sys.stdout.isatty():
+        from vincent.tui import loop  # Slow to import, and no other command needs it.
+
+        return loop.run(Paths())
     verb, words = parsing.choose(argv)
     if isinstance(verb, str):
         console.show(parsing.overview(verb))

@@ -1,0 +1,147 @@
+"""Puts the screens together, and sends each key to whatever has the keyboard."""
+
+from functools import partial
+
+from vincent.client.api import Client
+from vincent.client.commands import COMMANDS
+from vincent.client.views.lines import BOLD, WARN, Span, paragraph
+from vincent.settings.paths import Paths
+from vincent.tui import bindings, chrome
+from vincent.tui.bindings import Binding
+from vincent.tui.board.screen import Board
+from vincent.tui.canvas import Canvas, Frame, tabs
+from vincent.tui.dialogs import Reading
+from vincent.tui.documents import Document
+from vincent.tui.errands import Errands
+from vincent.tui.fleet import Fleet
+from vincent.tui.keyboard import Input, Mouse, Paste
+from vincent.tui.palette import Palette
+from vincent.tui.performing import BY_PATH, Performer, Subject
+from vincent.tui.screen import Screen
+from vincent.tui.screens.daemon import Daemon
+from vincent.tui.screens.projects import Projects
+from vincent.tui.screens.workflows import Workflows
+from vincent.tui.stage import Stage
+from vincent.tui.terminal import Terminal
+
+_FEWEST_ROWS, _FEWEST_COLUMNS = 14, 56
+_FOR_STEPS_ONLY = "status"
+
+
+class App:
+    def __init__(self, paths: Paths, terminal: Terminal, errands: Errands) -> None:
+        self.running = True
+        self._terminal = terminal
+        self._frame = Frame()
+        self._stage = stage = Stage()
+        client = Client(paths, lambda note: errands.post(partial(stage.tell, paragraph(note), lasting=True)))
+        self._fleet = fleet = Fleet(client, errands, self._announce)
+        self._performer = performer = Performer(client, errands, stage, fleet, terminal)
+        self._screens: dict[str, Screen] = {
+            "1 Tasks": Board(client, errands, stage, fleet),
+            "2 Projects": Projects(fleet, performer),
+            "3 Workflows": Workflows(client, errands, stage, fleet, performer),
+            "4 Daemon": Daemon(client, errands, stage, fleet, performer),
+        }
+        self._home = self._current = next(iter(self._screens))
+        fleet.connect()
+
+    def take(self, given: Input) -> None:
+        dialog = self._stage.dialogs[-1] if self._stage.dialogs else None
+        if isinstance(given, Mouse):
+            self._frame.point(given)
+        elif isinstance(given, Paste):
+            if dialog:
+                dialog.paste(given.text)
+        elif given == "ctrl-z":
+            self._terminal.suspend()
+        elif given == "ctrl-l":
+            self._terminal.refit()
+        elif dialog:
+            dialog.press("esc" if given == "ctrl-c" else given)
+        else:
+            self._stage.dismiss()
+            actions = self._performer.bindings(self._screen.subject())
+            bindings.press([*self._screen.bindings(), *self._everywhere(), *actions], given)
+
+    def draw(self) -> Frame:
+        self._frame = Frame()
+        whole = Canvas(self._frame, 0, 0, *self._terminal.size)
+        if whole.height < _FEWEST_ROWS or whole.width < _FEWEST_COLUMNS:
+            whole.put_centred([[Span("Too small.", BOLD)], [Span("q quits")]])
+            return self._frame
+        body, footer = chrome.draw_header(whole, self._fleet).above(-1)
+        body, footer = self._stage.draw_notice(body), footer.inset()
+        self._screen.draw(body, tabs(self._screens, self._current))
+        for dialog in self._stage.dialogs:
+            self._frame.zones.clear()
+            self._frame.caret = None
+            footer.clear()
+            dialog.draw(body, footer)
+        if not self._stage.dialogs:
+            self._draw_footer(footer)
+        return self._frame
+
+    @property
+    def _screen(self) -> Screen:
+        return self._screens[self._current]
+
+    def _draw_footer(self, footer: Canvas) -> None:
+        subject, own = self._screen.subject(), self._screen.bindings()
+        taken = {key for binding in own for key in binding.keys}
+        actions = bindings.offered(it for it in self._performer.bindings(subject) if it.keys[0] not in taken)
+        actions += [
+            (":", it.action.replace("_", "-"))
+            for it in COMMANDS
+            if it.action and not it.key and subject.allows(it)
+        ]
+        if self._current != self._home:
+            actions, own = bindings.offered(own), []
+        new = [] if (key := BY_PATH["task add"].key) in taken else [(key, "new")]
+        general = [(":", "commands"), *new, ("q", "quit"), ("?", "help")]
+        chrome.draw_footer(footer, actions, bindings.offered(own), general)
+
+    def _everywhere(self) -> list[Binding]:
+        return [
+            *(
+                Binding([name[0]], f"go to the {name[2:].lower()}", partial(self._show, name))
+                for name in self._screens
+            ),
+            Binding([":"], "every command, with its options", self._open_palette),
+            Binding(["?"], "help", self._open_help),
+            Binding(["S"], "start the daemon, if it has stopped", self._fleet.start_daemon),
+            Binding(["esc"], "back", partial(self._show, self._home)),
+            Binding(["q", "ctrl-c"], "quit; the daemon and its tasks go on", self._quit),
+        ]
+
+    def _show(self, name: str) -> None:
+        if name != self._current:
+            self._screen.hide()
+            self._current = name
+
+    def _quit(self) -> None:
+        self.running = False
+
+    def _open_palette(self) -> None:
+        subject, begin = self._screen.subject(), partial(self._performer.begin, options=True)
+        usable = [it for it in COMMANDS if subject.allows(it) and it.path != _FOR_STEPS_ONLY]
+        entries = [
+            Binding([it.key], it.help, partial(begin, it, subject), it.path)
+            for it in sorted(usable, key=lambda it: not it.action)
+        ]
+        entries += [
+            Binding([it[0]], "go there", partial(self._show, it), it[2:].lower()) for it in self._screens
+        ]
+        entries += [it for it in self._screen.bindings() if it.hint]
+        self._stage.open(Palette(self._stage, [*entries, Binding(["q"], "leave", self._quit, "quit")]))
+
+    def _open_help(self) -> None:
+        first, *others = self._screen.guide().items()
+        guide = dict([first, ("Actions", self._performer.bindings(Subject())), *others])
+        guide["Everywhere"] = self._everywhere()
+        self._stage.open(Reading(self._stage, "Keys", partial(chrome.help_lines, guide)))
+
+    def _announce(self, task: Document) -> None:
+        self._terminal.ring()
+        keys = f"! goes to what needs you, and {BY_PATH['task answer'].key} answers."
+        self._stage.tell([[Span(f"Task {task['id']} has a question. ", WARN), Span(keys)]])

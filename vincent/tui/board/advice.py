@@ -1,0 +1,64 @@
+"""Where the board speaks in sentences: how to begin, and what a task wants of the user."""
+
+from vincent.client.commands import COMMANDS
+from vincent.client.views import board, figures, tasks
+from vincent.client.views.lines import BAD, BOLD, DIM, Span, paragraph
+from vincent.tui.bindings import hint, hints
+from vincent.tui.canvas import Canvas
+from vincent.tui.cells import all_wrapped, joined, length
+from vincent.tui.documents import Document
+from vincent.tui.fleet import Fleet
+from vincent.tui.performing import BY_PATH
+
+
+def draw_welcome(canvas: Canvas, fleet: Fleet) -> None:
+    if not fleet.loaded:
+        said = paragraph(fleet.trouble, BAD) if fleet.trouble else paragraph("Waiting for the daemon…", DIM)
+        canvas.put_centred(all_wrapped(said, canvas.width))
+        return
+    canvas.put_centred(
+        [
+            [Span("No tasks yet.", BOLD)],
+            [],
+            hint(BY_PATH["task add"].key, " makes one"),
+            hint("2", " adds a repository to work on"),
+            hint("?", " lists every key"),
+            [],
+            [Span("Or from a shell, in any repository:", DIM)],
+            [Span('vincent run "add a --json flag" --check "pytest -q"')],
+        ]
+    )
+
+
+def draw_summary(canvas: Canvas, task: Document) -> None:
+    """In place of the table, over an opened task."""
+    facts = [tasks.state(task), *map(Span, (tasks.progress(task), figures.elapsed(task), figures.cost(task)))]
+    right = joined(([it] for it in facts if it.text), Span(" · ", DIM))
+    name = [Span(f"Task {task['id']}  ", DIM), Span(task["title"], BOLD)]
+    left, rest = canvas.beside(max(canvas.width - length(right) - 2, canvas.width // 3))
+    left.put(0, name)
+    rest.put_right(0, right)
+    canvas.keep_time(task)
+
+
+def draw_need(canvas: Canvas, task: Document) -> Canvas:
+    """Under the output, with the keys that meet it. Gives the rows that are left."""
+    if not (said := board.need(task)):
+        return canvas
+    room = max(canvas.height // 2 - 1, 2)
+    rows = all_wrapped(said[: room + 1], canvas.width - 2)
+    rows, more = rows[:room], [("t", "read on")] if len(rows) > room else []
+    keys = all_wrapped([hints(*_remedies(task), *more)], canvas.width - 2)
+    rest, strip = canvas.above(-len(rows) - len(keys) - 1)
+    strip.inset().put_all([[Span("─" * (strip.width - 2), DIM)], *rows, *keys])
+    return rest
+
+
+def _remedies(task: Document) -> list[tuple[str, str]]:
+    if task["state"] == "awaiting_children":
+        return [("!", "goes there")]
+    offered = (it for it in COMMANDS if it.key and it.action in task["available_actions"])
+    keys = [(it.key, it.action) for it in offered if not it.confirm]
+    editable = task.get("blocked_step", {}).keys() & {"prompt", "run"}
+    extra = {"awaiting_gate": [("d", "see the diff")], "blocked": [("E", "edit and retry")] * bool(editable)}
+    return keys + extra.get(task["state"], [])

@@ -1,0 +1,61 @@
+"""The selected task's attempts, and which of them is on show."""
+
+from vincent.client.views import board
+from vincent.client.views.lines import DIM, Span
+from vincent.tui.bindings import Binding, moves
+from vincent.tui.canvas import Canvas
+from vincent.tui.cells import length, padded
+from vincent.tui.documents import Document
+from vincent.tui.keyboard import Mouse
+from vincent.tui.selection import Selection
+
+_ROOMY = 30
+
+
+class Attempts:
+    """It moves on with the live attempt, until the user picks another."""
+
+    def __init__(self) -> None:
+        self._task_id: int | None = None
+        self._runs: list[Document] = []
+        self._picked: int | None = None
+        self._selection = Selection()
+
+    @property
+    def run(self) -> Document | None:
+        return self._runs[self._selection.index] if self._runs else None
+
+    def show(self, task: Document | None) -> None:
+        if (task_id := task["id"] if task else None) != self._task_id:
+            self._task_id, self._picked = task_id, None
+        self._runs = sorted(task["steps"], key=lambda run: run["id"]) if task else []
+        ids = [run["id"] for run in self._runs]
+        self._selection.index = ids.index(self._picked) if self._picked in ids else self._live()
+        self._selection.resize(len(ids))
+
+    def bindings(self) -> list[Binding]:
+        return moves(self._move, self._selection.height)
+
+    def draw(self, canvas: Canvas, *, focused: bool) -> None:
+        for y, index in enumerate(self._selection.visible(canvas.height)):
+            name, spent = board.attempt(run := self._runs[index], short=canvas.width < _ROOMY)
+            line = [Span(" "), *padded(name, canvas.width - 4 - length(spent)), Span(" "), *spent]
+            canvas.put_choice(y, line, chosen=index == self._selection.index, focused=focused)
+            canvas.keep_time(run)
+        if self._task_id and not self._runs:
+            canvas.put(0, [Span("None yet.", DIM)], 2)
+        canvas.on_mouse(self._point)
+
+    def _live(self) -> int:
+        """The first that is running, else the last that said anything."""
+        spoke = [index for index, run in enumerate(self._runs) if run["transcript_path"]]
+        running = (index for index in spoke if self._runs[index]["state"] == "running")
+        return next(running, spoke[-1] if spoke else len(self._runs) - 1)
+
+    def _move(self, by: int) -> None:
+        self._selection.move(by)
+        self._picked = self.run["id"] if self.run and self._selection.index != self._live() else None
+
+    def _point(self, mouse: Mouse) -> None:
+        self._selection.point(mouse)
+        self._move(0)

@@ -1,0 +1,165 @@
+"""The board: lays its panes out, and knows which has the focus."""
+
+from functools import partial
+from typing import Any
+
+from vincent.client.api import Client
+from vincent.client.table import Command
+from vincent.client.views import tasks
+from vincent.client.views.lines import BOLD, DIM, Line, Span
+from vincent.tui.bindings import Binding
+from vincent.tui.board import advice
+from vincent.tui.board.attempts import Attempts
+from vincent.tui.board.diff import Diff
+from vincent.tui.board.output import Output
+from vincent.tui.board.table import Table
+from vincent.tui.canvas import Canvas, tabs
+from vincent.tui.documents import Document
+from vincent.tui.errands import Errands
+from vincent.tui.fleet import Fleet
+from vincent.tui.pager import Pager
+from vincent.tui.performing import Subject
+from vincent.tui.screen import Screen
+from vincent.tui.stage import Stage
+
+_TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
+_OUTPUT, _DIFF, _DETAILS = _TABS = ("Output", "Diff", "Details")
+
+
+class Board(Screen):
+    """An opened task has the whole screen."""
+
+    def __init__(self, client: Client, errands: Errands, stage: Stage, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._table, self._attempts = Table(stage, fleet), Attempts()
+        self._output, self._details = Output(client, errands, stage), Pager(stage)
+        self._new_diff = partial(Diff, client, errands, stage)
+        self._diff = self._new_diff(0)
+        self._focus, self._tab = _TASKS, _OUTPUT
+        self._opened: int | None = None
+
+    def subject(self) -> Subject:
+        task = self._table.task
+        marked = () if self._opened else tuple(self._fleet.tasks[it] for it in sorted(self._table.marked))
+        if not task:
+            return Subject(marked=marked, on_success=self._after)
+        names = {"project": f"the project {task['project_name']}"}
+        return Subject({"project": task["project_id"]}, names, task, marked, self._after)
+
+    def bindings(self) -> list[Binding]:
+        panes = {
+            _TASKS: self._table.bindings,
+            _ATTEMPTS: self._attempts.bindings,
+            _OUTPUT: self._output.bindings,
+            _DIFF: self._diff.bindings,
+            _DETAILS: self._details.bindings,
+        }
+        focused = panes[self._tab if self._focus == _READER else self._focus]
+        return [*focused(), *(self._output.switches() if self._tab == _OUTPUT else ()), *self._own()]
+
+    def guide(self) -> dict[str, list[Binding]]:
+        moving = {key for binding in self._attempts.bindings() for key in binding.keys}
+        table, diff = (
+            [it for it in pane.bindings() if it.keys[0] not in moving] for pane in (self._table, self._diff)
+        )
+        return {
+            "Board": [*self._own(), *table],
+            "Moving": self._attempts.bindings(),
+            "Output and diff": [*self._output.switches(), *diff],
+        }
+
+    def hide(self) -> None:
+        self._output.show(0, None)
+
+    def draw(self, canvas: Canvas, title: Line) -> None:
+        task = self._table.task
+        self._fleet.watch(task["id"] if task else None)
+        if not task or self._opened not in (None, task["id"]):
+            self._opened, self._focus = None, _TASKS
+        if not self._fleet.tasks:
+            self.hide()
+            advice.draw_welcome(canvas.box(title).inset(), self._fleet)
+            return
+        if task and self._opened:
+            top, canvas = canvas.above(1)
+            advice.draw_summary(top.inset(), task)
+        else:
+            top, canvas = canvas.above(max(min(self._table.height + 2, (canvas.height * 11) // 20), 6))
+            focused = self._focus == _TASKS
+            self._table.draw(top.box(title, self._table.note(), focused=focused), focused=focused)
+        self._draw_task(canvas, self._fleet.detail)
+
+    def _draw_task(self, canvas: Canvas, task: Document | None) -> None:
+        left, right = canvas.beside(min(max(canvas.width // 4 + 2, 24), 44))
+        self._attempts.show(task)
+        focused = self._focus == _ATTEMPTS
+        self._attempts.draw(
+            left.box([Span("Attempts", BOLD if focused else DIM)], focused=focused), focused=focused
+        )
+        inside = right.box(tabs(_TABS, self._tab), focused=self._focus == _READER)
+        self._output.show(task["id"] if task else 0, self._attempts.run if self._tab == _OUTPUT else None)
+        if self._tab != _DIFF or not task or task["id"] != self._diff.task_id:
+            self._diff = self._new_diff(task["id"] if task else 0)
+        if not task:
+            if self._fleet.connection == "lost":
+                inside.put(0, [Span("Shown when the daemon is back.", DIM)], 2)
+            return
+        if self._tab == _OUTPUT:
+            right.annotate(self._output.draw(advice.draw_need(inside, task)))
+        elif self._tab == _DIFF:
+            self._diff.refresh(inside, task, self._fleet.registry)
+            right.annotate(self._diff.present(inside.inset(), focused=self._focus == _READER))
+        else:
+            self._details.lines = tasks.detail(task, inside.width - 2)
+            self._details.draw(inside.inset())
+            inside.keep_time(task)
+            right.annotate(self._details.note())
+
+    def _own(self) -> list[Binding]:
+        back = "back" if self._opened else ""
+        return [
+            Binding(["enter"], "open the task on the whole screen", self._open, "" if back else "open"),
+            Binding(["!"], "the next task that needs you", self._next_in_need),
+            Binding(["d"], "the task's diff, or its output again", partial(self._turn_to, _DIFF), "diff"),
+            Binding(["t"], "the task's details, or its output again", partial(self._turn_to, _DETAILS)),
+            Binding(["right", "l"], "next tab", partial(self._turn, 1)),
+            Binding(["left", "h"], "previous tab", partial(self._turn, -1)),
+            Binding(["tab"], "focus the next pane", partial(self._cycle, 1), "focus"),
+            Binding(["shift-tab"], "focus the pane before", partial(self._cycle, -1)),
+            Binding(["esc"], "back; then drop the selection, then the filter", self._back, back),
+        ]
+
+    def _cycle(self, by: int) -> None:
+        panes = [_ATTEMPTS, _READER] if self._opened else [_TASKS, _ATTEMPTS, _READER]
+        self._focus = panes[(panes.index(self._focus) + by) % len(panes)]
+
+    def _open(self) -> None:
+        if task := self._table.task:
+            self._tab = _OUTPUT if self._focus == _ATTEMPTS else self._tab
+            self._opened, self._focus = task["id"], _READER
+
+    def _turn(self, by: int) -> None:
+        self._tab = _TABS[(_TABS.index(self._tab) + by) % len(_TABS)]
+
+    def _turn_to(self, tab: str) -> None:
+        self._tab = _OUTPUT if self._tab == tab else tab
+        self._focus = _READER if self._opened or self._tab != _OUTPUT else _TASKS
+
+    def _next_in_need(self) -> None:
+        self._table.next_in_need()
+        if self._opened and (task := self._table.task):
+            self._opened = task["id"]
+
+    def _back(self) -> None:
+        if self._focus != _TASKS or self._tab != _OUTPUT:
+            self._opened, self._focus, self._tab = None, _TASKS, _OUTPUT
+        elif self._table.marked:
+            self._table.marked.clear()
+        else:
+            self._table.query = ""
+
+    def _after(self, command: Command, reply: Any) -> None:
+        if command.path == "task add":
+            self._table.select(reply["id"])
+        elif command.action and isinstance(reply, dict):
+            self._table.marked.discard(reply.get("id", 0))

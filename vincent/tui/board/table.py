@@ -1,0 +1,148 @@
+"""The table of tasks: which are listed, which is selected, and which are marked."""
+
+from bisect import bisect_left
+
+from vincent.client.views.lines import BOLD, DIM, INFO, WARN, Line, Span
+from vincent.model.states import NEEDS_PERSON
+from vincent.tui.bindings import Binding, moves
+from vincent.tui.board.arrangement import NEEDS_YOU, Heading, Row, arrange
+from vincent.tui.board.columns import Columns
+from vincent.tui.canvas import Canvas
+from vincent.tui.cells import joined
+from vincent.tui.documents import Document
+from vincent.tui.fleet import Fleet
+from vincent.tui.keyboard import Mouse
+from vincent.tui.prompt import Prompt
+from vincent.tui.selection import Selection
+from vincent.tui.stage import Stage
+
+_GROUPINGS = (("project", "workflow"), ("project",), ("workflow",), ("state",), ())
+
+
+class Table:
+    """The selection stays with its task as rows move. When that goes, its neighbour is selected."""
+
+    def __init__(self, stage: Stage, fleet: Fleet) -> None:
+        self.query = ""
+        self.marked: set[int] = set()
+        self._stage, self._fleet = stage, fleet
+        self._regrouped, self._lanes = 0, False
+        self._arranged_for: object = None
+        self._rows: list[Row] = []
+        self._tasks: list[Document] = []
+        self._places: list[int] = []  # The row of each of those tasks.
+        self._index = 0
+        self._awaited: int | None = None
+        self._view = Selection()
+        self._columns = Columns(0)
+
+    @property
+    def task(self) -> Document | None:
+        self._arrange()
+        return self._tasks[self._index] if self._tasks else None
+
+    @property
+    def height(self) -> int:
+        self._arrange()
+        return len(self._rows) + 1
+
+    def bindings(self) -> list[Binding]:
+        return [
+            *moves(self._move, self._view.height),
+            Binding(["/"], "filter by id, title, state, project, workflow or step", self._ask, "filter"),
+            Binding([" "], "select several tasks, to act on them all", self._mark),
+            Binding(["g"], "group the tasks another way", self._regroup, "group"),
+            Binding(["L"], "show or hide lanes", self._toggle_lanes, "lanes"),
+        ]
+
+    def select(self, task_id: int) -> None:
+        """Now, or as soon as the task is listed."""
+        self._awaited, self._arranged_for, self.query = task_id, None, ""
+
+    def next_in_need(self) -> None:
+        if self.task and not any(it["state"] in NEEDS_PERSON for it in self._tasks):
+            self.query = ""
+        self._arrange()
+        needy = [index for index, it in enumerate(self._tasks) if it["state"] in NEEDS_PERSON]
+        if needy:
+            self._index = next((index for index in needy if index > self._index), needy[0])
+        else:
+            self._stage.tell([[Span("No task needs you.")]])
+
+    def note(self) -> Line:
+        parts = [
+            [Span(f"{len(self.marked)} selected", WARN)] if self.marked else [],
+            [Span(f"/{self.query}", WARN)] if self.query else [],
+            [Span("with lanes", DIM)] if self._lanes else [],
+            [Span(f"by {', '.join(self._grouping())}", DIM)] if self._grouping() and self._tasks else [],
+            [Span(f"{self._index + 1} of {len(self._tasks)}", DIM)] if self._tasks else [],
+        ]
+        return joined(parts, Span(" · ", DIM))
+
+    def draw(self, canvas: Canvas, *, focused: bool) -> None:
+        if not self.task:
+            canvas.put_centred([[Span("No task matches. esc clears the filter.", DIM)]])
+            return
+        top, body = canvas.above(1)
+        self._view.count, self._view.index = len(self._rows), self._places[self._index]
+        shown = [(index, self._rows[index]) for index in self._view.visible(body.height)]
+        if self._columns.cells != canvas.width - 3:
+            self._columns = Columns(canvas.width - 3)
+        self._columns.fit([row for _, row in shown if not isinstance(row, Heading)])
+        top.put(0, self._columns.headings(), 2)
+        for y, (index, row) in enumerate(shown):
+            if isinstance(row, Heading):
+                style = f"{WARN if row.name == NEEDS_YOU else INFO} {BOLD}"
+                body.put(y, [Span(row.name, style), Span(f" {row.count}", DIM)], 1)
+                continue
+            line = [Span("■" if row[0]["id"] in self.marked else " ", WARN), *self._columns.row(*row)]
+            body.put_choice(y, line, chosen=index == self._view.index, focused=focused)
+            body.keep_time(row[0])
+        body.on_mouse(self._point)
+
+    def _grouping(self) -> tuple[str, ...]:
+        configured = tuple(self._fleet.config["tui"]["board"]["group_by"]) if self._fleet.config else ()
+        cycle = list(dict.fromkeys([configured, *_GROUPINGS]))
+        return cycle[self._regrouped % len(cycle)]
+
+    def _arrange(self) -> None:
+        if self._arranged_for == (
+            wanted := (self._fleet.revision, self._grouping(), self.query, self._lanes)
+        ):
+            return
+        self._arranged_for = wanted
+        selected = self._tasks[self._index]["id"] if self._tasks else None
+        if self._awaited in self._fleet.tasks:
+            selected, self._awaited = self._awaited, None
+        self._rows = arrange(self._fleet.tasks.values(), self._grouping(), self.query, lanes=self._lanes)
+        self._places = [index for index, row in enumerate(self._rows) if not isinstance(row, Heading)]
+        self._tasks = [row[0] for row in self._rows if not isinstance(row, Heading)]
+        ids = [task["id"] for task in self._tasks]
+        self._index = ids.index(selected) if selected in ids else max(min(self._index, len(ids) - 1), 0)
+        self.marked &= self._fleet.tasks.keys()
+
+    def _move(self, by: int) -> None:
+        if self.task:
+            self._index, self._awaited = max(min(self._index + by, len(self._tasks) - 1), 0), None
+
+    def _point(self, mouse: Mouse) -> None:
+        self._move(mouse.wheel or bisect_left(self._places, self._view.top + mouse.y) - self._index)
+
+    def _mark(self) -> None:
+        if task := self.task:
+            self.marked ^= {task["id"]}
+            self._move(1)
+
+    def _regroup(self) -> None:
+        self._regrouped += 1
+
+    def _toggle_lanes(self) -> None:
+        self._lanes = not self._lanes
+
+    def _ask(self) -> None:
+        def narrow(query: str) -> None:
+            self.query = query.strip()
+            if self.query:
+                self._tasks, self._index, self._arranged_for = [], 0, None
+
+        self._stage.open(Prompt(self._stage, "filter", self.query, narrow))

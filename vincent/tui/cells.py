@@ -1,0 +1,114 @@
+"""Fits styled lines to a number of terminal cells."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from vincent.client.views.lines import Line, Span, fitted, width
+
+# Styles beside those of the views. Several combine, with spaces between.
+CHOSEN, FOUND = "chosen", "found"
+
+
+def plain(line: Line) -> str:
+    return "".join([span.text for span in line])
+
+
+def length(line: Line) -> int:
+    return width(plain(line))
+
+
+def restyled(line: Line, style: str) -> Line:
+    return [Span(plain(line), style)]
+
+
+def joined(parts: Iterable[Line], separator: Span) -> Line:
+    return [span for part in parts if part for span in (separator, *part)][1:]
+
+
+def clipped(line: Line, cells: int) -> Line:
+    """Cut with an ellipsis if it is too wide."""
+    text = plain(line)
+    if (short := fitted(text, cells)) == text:
+        return line
+    kept = _between(line, 0, len(short) - 1)
+    return [*kept, Span(short[-1:], kept[-1].style if kept else "")]
+
+
+def padded(line: Line, cells: int, *, right: bool = False) -> Line:
+    """Exactly `cells` wide."""
+    line = clipped(line, cells)
+    gap = Span(" " * (cells - length(line)))
+    return [gap, *line] if right else [*line, gap]
+
+
+def reach(text: str, start: int, cells: int) -> int:
+    """Where the part of `text` that fills `cells` from `start` ends. It takes at least one character."""
+    if text[start : start + cells + 1].isascii():
+        return min(start + max(cells, 1), len(text))
+    for index in range(start, len(text)):
+        if (cells := cells - width(text[index])) < 0:
+            return max(index, start + 1)
+    return len(text)
+
+
+def outside(text: str, start: int, end: int) -> tuple[str, str]:
+    """The characters that lie wholly before the cell `start`, and those from the cell `end` on."""
+    before, after, at = "", "", 0
+    for char in text:
+        cells = width(char)
+        if at + cells <= start:
+            before += char
+        elif at >= end and (cells or after):
+            after += char
+        at += cells
+    return before, after
+
+
+def wrapped(line: Line, cells: int) -> list[Line]:
+    """Broken between words where that is possible. Later rows begin under the text, past any label."""
+    text = plain(line)
+    if reach(text, 0, cells) == len(text):
+        return [line]
+    label = width(line[0].text) if line[0].text.endswith("  ") else 0
+    indent = min(max(len(text) - len(text.lstrip(" ")), label), cells // 3)
+    return [
+        [Span(" " * indent if start else ""), *_between(line, start, end)]
+        for start, end in _rows(text, cells, indent)
+    ]
+
+
+def all_wrapped(lines: Iterable[Line], cells: int) -> list[Line]:
+    return [row for line in lines for row in wrapped(line, cells)]
+
+
+def highlighted(line: Line, pattern: re.Pattern[str]) -> Line:
+    text, marked, at = plain(line), [], 0
+    for match in pattern.finditer(text):
+        marked += [*_between(line, at, match.start()), Span(match[0], FOUND)]
+        at = match.end()
+    return [*marked, *_between(line, at, len(text))]
+
+
+def matches(query: str, text: str) -> bool:
+    """Every word of the query is somewhere in the text, in any case."""
+    text = text.casefold()
+    return all(word in text for word in query.casefold().split())
+
+
+def _rows(text: str, cells: int, indent: int) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start < len(text):
+        end = following = reach(text, start, cells - (indent if start else 0))
+        if end < len(text) and (space := text.rfind(" ", (start + end) // 2 + 1, end + 1)) > 0:
+            end, following = space, space + 1
+        yield start, end
+        start = following
+
+
+def _between(line: Line, start: int, end: int) -> Line:
+    part = []
+    for span in line:
+        if end > 0 and (text := span.text[max(start, 0) : end]):
+            part.append(Span(text, span.style))
+        start, end = start - len(span.text), end - len(span.text)
+    return part

@@ -1,0 +1,55 @@
+"""The small dialogs: something to read, and something to confirm."""
+
+from collections.abc import Callable, Sequence
+
+from vincent.client.views.lines import BOLD, Line, Span
+from vincent.tui import bindings
+from vincent.tui.bindings import Binding, hint, hints
+from vincent.tui.canvas import Canvas
+from vincent.tui.cells import all_wrapped, length
+from vincent.tui.pager import Pager
+from vincent.tui.stage import Dialog, Stage
+
+_WIDEST_QUESTION = 72
+
+
+class Reading(Dialog):
+    """`lines` lays the text out for a width."""
+
+    def __init__(self, stage: Stage, title: str, lines: Callable[[int], list[Line]]) -> None:
+        self._stage, self._title, self._lines = stage, title, lines
+        self._pager = Pager(stage)
+        self._room = self._height = self._width = 0
+
+    def draw(self, body: Canvas, footer: Canvas) -> None:
+        if self._room != body.width - 4:
+            self._room = body.width - 4
+            self._pager.lines = lines = self._lines(self._room)
+            self._width = min(max([40, *map(length, lines[:1000])]), self._room)
+            self._height = len(all_wrapped(lines[:1000], self._width))
+        box = body.dialog(self._height + 2, self._width + 4)
+        self._pager.draw(box.box([Span(self._title, BOLD)]).inset())
+        box.annotate(self._pager.note())
+        footer.put(0, hints(("↑↓", "scroll"), *bindings.offered(self._pager.bindings()), ("esc", "close")))
+
+    def press(self, key: str) -> None:
+        if not bindings.press(self._pager.bindings(), key) and key in ("esc", "q", "enter", "?"):
+            self._stage.close(self)
+
+
+class Confirmation(Dialog):
+    """Only the key of one of the `ways` goes ahead."""
+
+    def __init__(self, stage: Stage, question: str, about: list[Line], ways: Sequence[Binding]) -> None:
+        self._stage, self._question, self._about, self._ways = stage, question, about, ways
+
+    def draw(self, body: Canvas, footer: Canvas) -> None:
+        cells = min(body.width, _WIDEST_QUESTION)
+        answers = [*(hint(way.keys[0], way.help) for way in self._ways), hint("n", "no")]
+        rows = all_wrapped([*self._about, [], *answers], cells - 4)
+        body.dialog(len(rows) + 2, cells).box([Span(self._question, BOLD)]).inset().put_all(rows)
+        footer.put(0, hints(("y", "yes"), ("n", "no")))
+
+    def press(self, key: str) -> None:
+        if key in ("n", "esc", "q") or bindings.press(self._ways, key):
+            self._stage.close(self)

@@ -1,0 +1,1 @@
+"""Dialogs that collect a command's values."""

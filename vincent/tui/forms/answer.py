@@ -1,0 +1,144 @@
+"""The form for an agent's questions, or for its request to use a tool."""
+
+from collections.abc import Callable, Sequence
+
+from vincent.client.views import tasks
+from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Line, Span, paragraph
+from vincent.model.errors import InvalidError
+from vincent.tui.cells import CHOSEN, all_wrapped, padded, restyled, wrapped
+from vincent.tui.documents import Document, Values
+from vincent.tui.fleet import Fleet
+from vincent.tui.forms.fields import Field, Look
+from vincent.tui.forms.form import Form
+from vincent.tui.stage import Stage
+from vincent.tui.typing_area import TypingArea
+
+_MOVES = {"down": 1, "j": 1, "up": -1, "k": -1}
+_MOVED_ON = "The task has moved on from this question."
+
+
+class Options(Field):
+    """A row for each option, and unless it is `closed` a last one for the user's own words."""
+
+    def __init__(
+        self, asked: list[Line], options: Sequence[str], *, several: bool = False, closed: bool = False
+    ) -> None:
+        super().__init__("", "")
+        self._asked, self._options, self._several = asked, options, several
+        self._last = len(options) - closed
+        self._row = 0
+        self._ticked: set[int] = set()
+        self._words = TypingArea(multiline=True)
+
+    @property
+    def chosen(self) -> list[str]:
+        ticked = [self._options[index] for index in sorted(self._ticked)]
+        return ticked + ([self._words.text.strip()] if self._has_words else [])
+
+    def look(self, cells: int, focused: bool) -> Look:
+        rows, spot = all_wrapped(self._asked, cells), (0, 0)
+        for index, option in enumerate(self._options):
+            lead = [Span(f"{index + 1:2} ", DIM), self._box(index in self._ticked)]
+            lines = _led(lead, wrapped([Span(option)], cells - 7))
+            if focused and index == self._row:
+                lines, spot = [restyled(padded(it, cells), CHOSEN) for it in lines], (len(rows), 0)
+            rows += lines
+        if self._last == len(self._options):
+            lines, (y, x) = self._words.rows(
+                cells - 7, 6, "or your own words" if self._options else "your answer"
+            )
+            spot = (len(rows) + y, x + 7) if self._typing else spot
+            rows += _led([Span("   "), self._box(self._has_words)], lines)
+        return Look([*rows, []], spot, caret=self._typing)
+
+    def press(self, key: str) -> bool:
+        if self._typing and self._words.press(key):
+            self._wrote()
+        elif key in _MOVES:
+            if not 0 <= self._row + _MOVES[key] <= self._last:
+                return False
+            self._row += _MOVES[key]
+        elif key == " " or key in [str(number + 1) for number in range(len(self._options))]:
+            self._row = self._row if key == " " else int(key) - 1
+            self._ticked = self._ticked ^ {self._row} if self._several else {self._row}
+        elif len(key) == 1:
+            self.paste(key)
+        else:
+            if key == "enter" and not self._typing and not (self._several and self.chosen):
+                self._ticked = {self._row}
+            return False
+        return True
+
+    def hints(self) -> dict[str, str]:
+        if self._typing:
+            return {"ctrl-j": "new line"}
+        return {"↑↓": "move", "space": "tick several" if self._several else "choose"}
+
+    def paste(self, text: str) -> None:
+        if self._last == len(self._options):
+            self._row = self._last
+            self._words.insert(text)
+            self._wrote()
+
+    @property
+    def _typing(self) -> bool:
+        return self._row == len(self._options)
+
+    @property
+    def _has_words(self) -> bool:
+        return bool(self._words.text.strip()) and (self._several or not self._ticked)
+
+    def _wrote(self) -> None:
+        self._ticked = self._ticked if self._several else set()
+
+    def _box(self, ticked: bool) -> Span:
+        return Span(("[{}] " if self._several else "({}) ").format("x" if ticked else " "), GOOD * ticked)
+
+
+class Answer(Form):
+    verb = "answer"
+
+    def __init__(
+        self, stage: Stage, fleet: Fleet, task: Document, send: Callable[[Form, Values], None]
+    ) -> None:
+        super().__init__(stage, f"Task {task['id']} asks: {task['title']}", send)
+        self._fleet, self._task_id, self._pending = fleet, task["id"], task["pending_input"]
+        if "permission" in self._pending:
+            self._questions = [Options(tasks.enquiry(self._pending), ("allow", "deny"), closed=True)]
+        else:
+            self._questions = list(map(_question, self._pending["questions"]))
+        self.fields = self._questions
+
+    def enter(self) -> None:
+        """Goes on to the next question that has no answer, and after the last sends them all."""
+        if unanswered := [it for it in self._questions if not it.chosen]:
+            self.focus = unanswered[0]
+        else:
+            self.submit()
+
+    def values(self) -> Values:
+        if self._moved_on():  # What was meant for one request must not reach the next.
+            raise InvalidError("nothing was sent")
+        for question in self._questions:
+            if not question.chosen:
+                self.focus = question
+                raise InvalidError("every question needs an answer")
+        if "permission" in self._pending:
+            return {self._questions[0].chosen[0]: True}
+        return {"answers": [question.chosen for question in self._questions]}
+
+    def preview(self) -> list[Line]:
+        return paragraph(_MOVED_ON, WARN) if self._moved_on() and not self.sending else []
+
+    def _moved_on(self) -> bool:
+        return bool(self._fleet.tasks.get(self._task_id, {}).get("pending_input") != self._pending)
+
+
+def _question(asked: Document) -> Options:
+    heading = [[Span(asked["header"], DIM)]] if asked.get("header") else []
+    lines = [*heading, *paragraph(asked["text"], BOLD)]
+    return Options(lines, asked.get("options", ()), several=asked.get("multi_select", False))
+
+
+def _led(lead: Line, rows: list[Line]) -> list[Line]:
+    return [[*padded([] if index else lead, 7), *row] for index, row in enumerate(rows)]

@@ -1,0 +1,95 @@
+"""What a form's pickers offer: projects, workflows, agents and their options."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.views import agents, figures
+from vincent.client.views.lines import BAD, DIM, Span
+from vincent.tui.documents import Document
+from vincent.tui.errands import Errands, Fetched
+from vincent.tui.fleet import Fleet
+from vincent.tui.forms.fields import Choice
+
+
+class Choices:
+    """`chosen` gives what the form has so far under a key, on which other choices depend."""
+
+    def __init__(self, client: Client, errands: Errands, fleet: Fleet, chosen: Callable[[str], str]) -> None:
+        self._client, self._fleet, self._chosen = client, fleet, chosen
+        self._workflows: Fetched[Document] = Fetched(errands)
+        self._checkout = checkout_here(client)
+
+    def for_key(self, key: str) -> Callable[[], Sequence[Choice]] | None:
+        offers: dict[str, Callable[[], Sequence[Choice]]] = {
+            "project": self._projects,
+            "workflow": self._workflow_names,
+            "default_workflow": self._workflow_names,
+            "agent": self._agents,
+            "model": lambda: self._options("models"),
+            "effort": lambda: self._options("efforts"),
+        }
+        return offers.get(key)
+
+    def project(self) -> Document | None:
+        """None while the repository around the user has yet to be registered."""
+        wanted = self._chosen("project")
+        projects = self._fleet.projects
+        return next((it for it in projects if (wanted or str(self._checkout)) in _names(it)), None)
+
+    def workflows(self) -> list[Document]:
+        def read() -> Document:
+            scope = project["id"] if project else lookup.workflow_scope(self._client, None)
+            reply: Document = self._client.get("/workflows", project_id=scope)
+            return reply
+
+        project = self.project()
+        self._workflows.want((project and project["id"], self._fleet.registry), read)
+        return self._workflows.value["workflows"] if self._workflows.value else []
+
+    def _projects(self) -> list[Choice]:
+        projects = self._fleet.projects
+        known = [Choice(str(it["id"]), it["name"], Span(it["path"], DIM)) for it in projects]
+        if self._checkout and all(it["path"] != str(self._checkout) for it in projects):
+            return [Choice("", self._checkout.name, Span("the repository around you", DIM)), *known]
+        return known
+
+    def _workflow_names(self) -> list[Choice]:
+        return [
+            Choice(
+                it["name"],
+                it["name"],
+                Span(figures.counted(len(it["errors"]), "error"), BAD)
+                if it.get("errors")
+                else Span(it["description"], DIM),
+            )
+            for it in self.workflows()
+            if it["platform_supported"]
+        ]
+
+    def _agents(self) -> list[Choice]:
+        installed_first = sorted(self._fleet.agents, key=lambda it: not it["available"])
+        return [Choice(it["name"], it["name"], agents.state(it)) for it in installed_first]
+
+    def _options(self, key: str) -> list[Choice]:
+        name = self._chosen("agent")
+        return [
+            Choice(option["value"], option["value"])
+            for agent in self._fleet.agents
+            if (agent["name"] == name if name else agent["default"])
+            for option in agent[key] or ()
+        ]
+
+
+def checkout_here(client: Client) -> Path | None:
+    """The repository around the user, unless that is a task's worktree or has been removed."""
+    try:
+        checkout = lookup.repository_around(Path.cwd())
+    except OSError:
+        return None
+    return checkout if checkout and checkout.parent != client.paths.worktrees else None
+
+
+def _names(project: Document) -> tuple[str, str]:
+    return str(project["id"]), project["path"]

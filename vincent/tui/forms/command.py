@@ -1,0 +1,78 @@
+"""The form of any command in the table: a field for each of its arguments."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from vincent.client.api import Client
+from vincent.client.table import Argument
+from vincent.model.errors import InvalidError
+from vincent.tui.documents import Values
+from vincent.tui.errands import Errands
+from vincent.tui.fleet import Fleet
+from vincent.tui.forms.choices import Choices
+from vincent.tui.forms.fields import Entry, Picker, Switch, Text
+from vincent.tui.forms.form import Form
+from vincent.tui.stage import Stage
+
+_LONG = ("TEXT", "PROMPT", "CMD")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a form asks for, what it starts with, and where its values go."""
+
+    title: str
+    arguments: Sequence[Argument]
+    initial: Values
+    send: Callable[[Form, Values], None]
+
+
+class CommandForm(Form):
+    def __init__(
+        self, stage: Stage, client: Client, errands: Errands, fleet: Fleet, request: Request
+    ) -> None:
+        super().__init__(stage, request.title, request.send)
+        self._request = request
+        self.choices = Choices(client, errands, fleet, self.chosen)
+        self.entries = {argument.key: self.entry_for(argument) for argument in request.arguments}
+        for key, entry in self.entries.items():
+            entry.value = str(request.initial.get(key) or "")
+        self.fields = list(self.entries.values())
+
+    def chosen(self, key: str) -> str:
+        return self.entries[key].value if key in self.entries else str(self._request.initial.get(key) or "")
+
+    def entry_for(self, argument: Argument) -> Entry:
+        label, about = argument.name.lstrip("-").replace("-", " ").capitalize(), argument.help
+        if argument.switch:
+            return Switch(label, about)
+        if choices := self.choices.for_key(argument.key):
+            # What follows a semicolon says how to list the choices, and here they are.
+            about = about.partition("; `")[0]
+            return Picker(label, about, argument.required, choices, free=argument.key != "project")
+        about = about.replace("repeat for more", "one on each line")
+        multiline = argument.many or argument.shown in _LONG
+        return Text(label, about, argument.required, multiline=multiline, prose=argument.key == "description")
+
+    def values(self) -> Values:
+        return {argument.key: self._value(argument) for argument in self._request.arguments}
+
+    def require(self, entry: Entry) -> None:
+        if entry.required and not entry.value.strip():
+            self.focus = entry
+            raise InvalidError(f"{entry.label}: must be filled in")
+
+    def _value(self, argument: Argument) -> object:
+        entry = self.entries[argument.key]
+        self.require(entry)
+        if argument.switch:
+            return bool(entry.value)
+        if not entry.value.strip():
+            return "" if self._request.initial.get(argument.key) else None  # An empty value clears a setting.
+        try:
+            if argument.many:
+                return [argument.convert(line) for line in entry.value.split("\n") if line.strip()]
+            return argument.convert(entry.value if argument.shown in _LONG else entry.value.strip())
+        except ValueError as error:
+            self.focus = entry
+            raise InvalidError(f"{entry.label}: {error}") from None

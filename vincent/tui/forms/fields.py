@@ -1,0 +1,206 @@
+"""The kinds of field that a form is made of."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from vincent.client.views.lines import BOLD, DIM, GOOD, Line, Span
+from vincent.tui.cells import CHOSEN, matches, padded, restyled
+from vincent.tui.selection import Selection
+from vincent.tui.typing_area import TypingArea
+
+_MOST_ROWS = 6
+
+
+@dataclass(frozen=True)
+class Look:
+    """A field as it is drawn. `spot` is the row and column that have the user's attention."""
+
+    rows: list[Line]
+    spot: tuple[int, int] = (0, 0)
+    caret: bool = False
+
+
+class Field(ABC):
+    def __init__(self, label: str, help: str, required: bool = False) -> None:
+        self.label, self.help, self.required = label, help, required
+
+    @abstractmethod
+    def look(self, cells: int, focused: bool) -> Look: ...
+
+    @abstractmethod
+    def press(self, key: str) -> bool:
+        """False leaves the key to the form."""
+
+    @abstractmethod
+    def hints(self) -> dict[str, str]: ...
+
+    def paste(self, text: str) -> None:  # noqa: B027
+        """A field that takes no text ignores it."""
+
+    def leave(self) -> None:  # noqa: B027
+        """The user moves on, or submits the form."""
+
+
+class Entry(Field):
+    """A field whose value is text."""
+
+    value: str
+
+
+class Text(Entry):
+    """In `prose`, enter begins a new line, and does not submit the form."""
+
+    def __init__(
+        self, label: str, help: str, required: bool = False, *, multiline: bool = False, prose: bool = False
+    ) -> None:
+        super().__init__(label, help, required)
+        self.area = TypingArea(multiline=multiline or prose)
+        self._prose = prose
+
+    @property
+    def value(self) -> str:
+        return self.area.text
+
+    @value.setter
+    def value(self, text: str) -> None:
+        self.area.set(text)
+
+    def look(self, cells: int, focused: bool) -> Look:
+        return Look(*self.area.rows(cells, _MOST_ROWS, self.help), caret=True)
+
+    def press(self, key: str) -> bool:
+        return self.area.press("ctrl-j" if self._prose and key == "enter" else key)
+
+    def hints(self) -> dict[str, str]:
+        return {"enter" if self._prose else "ctrl-j": "new line"} if self.area.multiline else {}
+
+    def paste(self, text: str) -> None:
+        self.area.insert(text)
+
+
+class Switch(Entry):
+    value = ""
+
+    def look(self, cells: int, focused: bool) -> Look:
+        box = Span("[x] ", GOOD) if self.value else Span("[ ] ")
+        return Look([[box, Span(self.help, DIM)]], (0, 1), caret=True)
+
+    def press(self, key: str) -> bool:
+        if key == " ":
+            self.value = "" if self.value else "on"
+        return key == " "
+
+    def hints(self) -> dict[str, str]:
+        return {"space": "switch"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: str
+    label: str
+    about: Span | None = None
+
+    @property
+    def line(self) -> Line:
+        return [Span(self.label), *([Span("  "), self.about] if self.about else [])]
+
+
+class Sieve:
+    """Choices that narrow as the user types. Those whose names fit best come first."""
+
+    def __init__(self) -> None:
+        self.typed = TypingArea()
+        self.selection = Selection()
+
+    def sift(self, choices: Sequence[Choice]) -> list[Choice]:
+        query = self.typed.text.strip().casefold()
+        kept = [it for it in choices if matches(query, f"{it.label} {it.about.text if it.about else ''}")]
+        if query:
+            kept.sort(key=lambda it: (query not in it.label.casefold().split(), not matches(query, it.label)))
+        return kept
+
+    def press(self, key: str) -> bool:
+        rows = {"down": 1, "ctrl-n": 1, "up": -1, "ctrl-p": -1, "pgdn": _MOST_ROWS, "pgup": -_MOST_ROWS}
+        if key in rows:
+            self.selection.move(rows[key])
+        elif self.typed.press(key):
+            self.selection.index = 0
+        else:
+            return False
+        return True
+
+
+class Picker(Entry):
+    """`choices` is asked at every look, since they may still be arriving. `free` takes other values too."""
+
+    def __init__(
+        self,
+        label: str,
+        help: str,
+        required: bool,
+        choices: Callable[[], Sequence[Choice]],
+        *,
+        free: bool = False,
+    ) -> None:
+        super().__init__(label, help, required)
+        self.value = ""
+        self.absence = Span("nothing matches", DIM)
+        self._choices, self._free = choices, free
+        self._sieve: Sieve | None = None
+
+    def look(self, cells: int, focused: bool) -> Look:
+        if not self._sieve:
+            chosen = next((it for it in self._choices() if it.value == self.value), None)
+            shown = chosen.line if chosen else [Span(self.value) if self.value else Span(self.help, DIM)]
+            return Look([[Span("▾ ", BOLD if focused else DIM), *shown]], caret=True)
+        choices, selection = self._offered(self._sieve), self._sieve.selection
+        typed, (_, x) = self._sieve.typed.rows(cells - 2, 1, "type to filter")
+        rows = [[Span("▾ ", BOLD), *typed[0]]]
+        for index in selection.visible(_MOST_ROWS):
+            row = [Span("▸ " if index == selection.index else "  "), *choices[index].line]
+            rows.append(restyled(padded(row, cells), CHOSEN) if index == selection.index else row)
+        if len(choices) > _MOST_ROWS:
+            rows.append([Span(f"  {selection.index + 1} of {len(choices)}", DIM)])
+        return Look(rows if choices else [*rows, [Span("  "), self.absence]], (0, x + 2), caret=True)
+
+    def press(self, key: str) -> bool:
+        if self._sieve and key in ("enter", "esc"):
+            if key == "enter":
+                self._pick(self._sieve)
+            self._sieve = None
+        elif self._sieve:
+            self._offered(self._sieve)
+            return self._sieve.press(key)
+        elif key in ("backspace", "delete"):
+            self.value = ""
+        elif len(key) == 1 or key == "right":
+            self.paste(key.strip() if len(key) == 1 else "")
+        else:
+            return False
+        return True
+
+    def hints(self) -> dict[str, str]:
+        return {"enter": "choose", "esc": "close the list"} if self._sieve else {"space": "list"}
+
+    def paste(self, text: str) -> None:
+        self._sieve = self._sieve or Sieve()
+        self._sieve.typed.insert(text)
+        values = [it.value for it in self._offered(self._sieve)]
+        self._sieve.selection.index = values.index(self.value) if not text and self.value in values else 0
+
+    def leave(self) -> None:
+        if self._sieve:
+            self._pick(self._sieve)
+        self._sieve = None
+
+    def _offered(self, sieve: Sieve) -> list[Choice]:
+        kept, typed = sieve.sift(self._choices()), sieve.typed.text.strip()
+        if self._free and typed and all(it.value != typed for it in kept):
+            kept.append(Choice(typed, typed, Span("as typed", DIM)))
+        sieve.selection.resize(len(kept))
+        return kept
+
+    def _pick(self, sieve: Sieve) -> None:
+        if choices := self._offered(sieve):
+            self.value = choices[sieve.selection.index].value

@@ -1,0 +1,135 @@
+"""The form of `task add`, with the workflow's own fields, GitHub's issues, and what the task would get."""
+
+from functools import partial
+
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.table import Argument, given
+from vincent.client.views import drafts
+from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
+from vincent.tui.documents import Document, Values
+from vincent.tui.errands import Errands, Fetched
+from vincent.tui.fleet import Fleet
+from vincent.tui.forms.command import CommandForm, Request
+from vincent.tui.forms.fields import Choice, Entry, Picker, Text
+from vincent.tui.stage import Stage
+
+_BEFORE_DECLARED = ("title", "description", "project", "workflow")
+_AFTER_DECLARED = ("github_issue", "agent", "model", "effort")
+_RESOLVED_FROM = ("workflow", "title", "agent", "model", "effort", "base_branch", "branch_name")
+
+
+class NewTask(CommandForm):
+    verb = "create"
+
+    def __init__(
+        self, stage: Stage, client: Client, errands: Errands, fleet: Fleet, request: Request
+    ) -> None:
+        self._client, self._fleet = client, fleet
+        self._issues: Fetched[list[Document]] = Fetched(errands)
+        self._issue_picker = Picker("GitHub issue", "fills in the title and description", False, self._listed)
+        self._resolved: Fetched[Document] = Fetched(errands)
+        self._declared: dict[str, tuple[Document, Entry]] = {}
+        self._prefill: Document = {}
+        super().__init__(stage, client, errands, fleet, request)
+        self.entries["title"].help, self.entries["fields"].label = "what the task is", "Other fields"
+        self.entries["fields"].help = "NAME=VALUE, one on each line"
+        self.refresh()
+
+    def entry_for(self, argument: Argument) -> Entry:
+        return self._issue_picker if argument.key == "github_issue" else super().entry_for(argument)
+
+    def paste(self, text: str) -> None:
+        """Of several lines pasted as the title, all but the first go to the description."""
+        first, _, rest = text.strip("\n").partition("\n")
+        if rest and (self.focus or self.fields[0]) is self.entries["title"]:
+            self.entries["description"].paste(rest.strip("\n"))
+            text = first
+        super().paste(text)
+
+    def refresh(self) -> None:
+        project = self.choices.project() or {}
+        self.entries["project"].value = str(project.get("id", self.chosen("project")))  # Once registered.
+        usual = project.get("default_workflow") or "adhoc"
+        self.entries["workflow"].help = f"{usual}, the project's default"
+        workflow = self.chosen("workflow") or usual
+        self._declare(next((it["fields"] for it in self.choices.workflows() if it["name"] == workflow), []))
+        self._follow_issue(project.get("id"), workflow)
+        self.entries["title"].required = not self._issue_picker.value
+        body = given({key: self.chosen(key).strip() or None for key in _RESOLVED_FROM}, *_RESOLVED_FROM)
+        body |= {"workflow": workflow, "project_id": project.get("id"), "fields": self._declared_values()}
+        self._resolved.want((body, self._fleet.registry), partial(self._client.post, "/resolve", body))
+
+    def values(self) -> Values:
+        values = super().values()
+        for _, entry in self._declared.values():
+            self.require(entry)
+        # The daemon fills in from the issue whatever is not sent, so what the user cleared is sent empty.
+        cleared = dict.fromkeys(self._prefill.get("fields", ()), "")
+        values["fields"] = [*(cleared | self._declared_values()).items(), *(values["fields"] or ())]
+        return values | ({"description": values["description"] or ""} if self._prefill else {})
+
+    def preview(self) -> list[Line]:
+        if self._resolved.error:
+            return paragraph(self._resolved.error, WARN)
+        return drafts.resolution(self._resolved.value) if self._resolved.value else [[], []]
+
+    def _declare(self, declarations: list[Document]) -> None:
+        """A field that the newly chosen workflow has too keeps its value."""
+        before, self._declared = self._declared, {}
+        for it in declarations:
+            known, entry = before.get(it["name"], (None, None))
+            if entry is None or known != it:
+                kept, entry = entry, _declared_entry(it)
+                entry.value = kept.value if kept else self._prefill.get("fields", {}).get(it["name"], "")
+            self._declared[it["name"]] = (it, entry)
+        self.fields = [
+            *(self.entries[key] for key in _BEFORE_DECLARED),
+            *(entry for _, entry in self._declared.values()),
+            *(self.entries[key] for key in _AFTER_DECLARED),
+            *(it for key, it in self.entries.items() if key not in _BEFORE_DECLARED + _AFTER_DECLARED),
+        ]
+
+    def _declared_values(self) -> dict[str, str]:
+        return {name: entry.value for name, (_, entry) in self._declared.items() if entry.value}
+
+    def _listed(self) -> list[Choice]:
+        return [
+            Choice(str(it["number"]), f"#{it['number']} {it['title']}", Span(", ".join(it["labels"]), DIM))
+            for it in (() if self._issues.error else self._issues.value or ())
+        ]
+
+    def _follow_issue(self, project_id: int | None, workflow: str) -> None:
+        """GitHub is asked only once the user comes to the field."""
+        picker, issues = self._issue_picker, self._issues
+        if self.focus is picker or picker.value:
+            issues.want((project_id, workflow), partial(self._read_issues, project_id, workflow))
+        waiting = "asking GitHub…" if issues.value is None else "no open issue matches"
+        picker.absence = Span(issues.error, WARN) if issues.error else Span(waiting, DIM)
+        found = (it["prefill"] for it in issues.value or () if str(it["number"]) == picker.value)
+        prefill: Document = next(found, {})
+        if prefill != self._prefill:
+            self._fill(prefill)
+
+    def _read_issues(self, project_id: int | None, workflow: str) -> list[Document]:
+        project_id = project_id or lookup.project(self._client, None, register=True)["id"]
+        found: list[Document] = self._client.get(f"/projects/{project_id}/github/issues", workflow=workflow)
+        return found
+
+    def _fill(self, prefill: Document) -> None:
+        """Replaces what the last issue filled in, and nothing that the user wrote."""
+        old, self._prefill = self._prefill, prefill
+        places = [(self.entries[key], old.get(key), prefill.get(key)) for key in ("title", "description")]
+        for name, (_, entry) in self._declared.items():
+            places.append((entry, old.get("fields", {}).get(name), prefill.get("fields", {}).get(name)))
+        for entry, was, now in places:
+            if entry.value in ("", was):
+                entry.value = now or ""
+
+
+def _declared_entry(field: Document) -> Entry:
+    label, about = f"  {field.get('label') or field['name']}", drafts.field_help(field)
+    required = field["required"] and "default" not in field
+    if values := field.get("values") or (("true", "false") if field["type"] == "boolean" else ()):
+        return Picker(label, about, required, lambda: [Choice(it, it) for it in values])
+    return Text(label, about, required, multiline=field["type"] == "string")

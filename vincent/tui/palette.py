@@ -1,0 +1,57 @@
+"""Everything that can be done, found by typing a few letters of it."""
+
+from collections.abc import Sequence
+
+from vincent.client.views.lines import BOLD, DIM, INFO, Span
+from vincent.tui.bindings import Binding, hints
+from vincent.tui.canvas import Canvas
+from vincent.tui.cells import padded
+from vincent.tui.forms.fields import Choice, Sieve
+from vincent.tui.stage import Dialog, Stage
+
+_WIDEST, _MOST_ROWS = 104, 16
+
+
+class Palette(Dialog):
+    """Each entry's `hint` is its name."""
+
+    def __init__(self, stage: Stage, entries: Sequence[Binding]) -> None:
+        self._stage, self._entries = stage, entries
+        self._choices = [Choice(str(n), it.hint, Span(it.help, DIM)) for n, it in enumerate(entries)]
+        self._sieve = Sieve()
+
+    def draw(self, body: Canvas, footer: Canvas) -> None:
+        column = max(len(it.hint) for it in self._entries) + 2
+        rows = [
+            [
+                Span(" "),
+                *padded([Span("".join(it.shown[:1]), f"{INFO} {BOLD}")], 6),
+                *padded([Span(it.hint)], column),
+                Span(it.help, DIM),
+            ]
+            for it in self._matching()
+        ]
+        inside = body.dialog(min(max(len(rows), 1), _MOST_ROWS) + 3, _WIDEST).box([Span("Commands", BOLD)])
+        top, rest = inside.above(1)
+        self._sieve.typed.draw(top, Span("  : ", f"{INFO} {BOLD}"), "type to filter")
+        self._sieve.selection.draw(rest, rows)
+        if not rows:
+            rest.put(0, [Span("nothing matches", DIM)], 4)
+        footer.put(0, hints(("↑↓", "move"), ("enter", "run"), ("esc", "close")))
+
+    def press(self, key: str) -> None:
+        matching = self._matching()
+        if key == "esc" or (key == "enter" and matching):
+            self._stage.close(self)
+            if key == "enter":
+                matching[self._sieve.selection.index].do()
+        else:
+            self._sieve.press(key)
+
+    def paste(self, text: str) -> None:
+        self._sieve.typed.insert(text)
+
+    def _matching(self) -> list[Binding]:
+        kept = [self._entries[int(it.value)] for it in self._sieve.sift(self._choices)]
+        self._sieve.selection.resize(len(kept))
+        return kept

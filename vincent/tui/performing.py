@@ -1,0 +1,214 @@
+"""Carries out commands from the shared table: asks what must be asked, calls, and shows the answer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from vincent.client.api import Client, RefusedError
+from vincent.client.commands import COMMANDS
+from vincent.client.editing import edited_step
+from vincent.client.table import Argument, Command
+from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
+from vincent.model.errors import VincentError
+from vincent.tui.bindings import Binding
+from vincent.tui.dialogs import Confirmation, Reading
+from vincent.tui.documents import Document, Values
+from vincent.tui.errands import Errands
+from vincent.tui.fleet import Fleet
+from vincent.tui.forms.answer import Answer
+from vincent.tui.forms.choices import checkout_here
+from vincent.tui.forms.command import CommandForm, Request
+from vincent.tui.forms.form import Form
+from vincent.tui.forms.new_task import NewTask
+from vincent.tui.stage import Stage
+from vincent.tui.terminal import Terminal
+
+BY_PATH = {command.path: command for command in COMMANDS}
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the user points at. `values` stand in for positional arguments, and options start with them."""
+
+    values: Values = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)  # What the user calls each of those values.
+    task: Document | None = None
+    marked: tuple[Document, ...] = ()
+    on_success: Callable[[Command, Any], None] = lambda *_: None
+
+    def tasks_for(self, command: Command) -> list[Document]:
+        """Those that the command can act on now."""
+        several = self.marked if "ids" in _positional(command) else ()
+        pointed = several or ([self.task] if self.task else [])
+        return [it for it in pointed if not command.action or command.action in it["available_actions"]]
+
+    def allows(self, command: Command) -> bool:
+        return not _is_about_tasks(command) or bool(self.tasks_for(command))
+
+    def unknown(self, command: Command) -> list[Argument]:
+        known = {"id", "ids", *self.values}
+        return [it for it in command.arguments if it.name.startswith("-") or it.key not in known]
+
+    def named(self, command: Command) -> str:
+        if not _is_about_tasks(command):
+            return ", ".join(self.names[key] for key in _positional(command) if key in self.names)
+        tasks = self.tasks_for(command)
+        return f"task {tasks[0]['id']}" if len(tasks) == 1 else f"{len(tasks)} tasks"
+
+
+class Performer:
+    def __init__(
+        self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, terminal: Terminal
+    ) -> None:
+        self._client, self._errands, self._stage = client, errands, stage
+        self._fleet, self._terminal = fleet, terminal
+
+    def bindings(self, subject: Subject) -> list[Binding]:
+        """The table's keys. Where two commands share one, the first that can act has it."""
+        keyed = sorted((it for it in COMMANDS if it.key), key=lambda it: not subject.allows(it))
+        found = []
+        for command in keyed:
+            name = command.action.replace("_", "-")
+            about, offer = f"{name or command.path}: {command.help}", name if subject.allows(command) else ""
+            found.append(Binding([command.key], about, partial(self.begin, command, subject), offer))
+            if command.action == "retry":
+                about = "edit: rewrite the blocked step in $EDITOR, and retry it"
+                one = replace(subject, marked=())
+                offer = "edit" if one.allows(command) else ""
+                found.append(Binding(["E"], about, partial(self._edit_and_retry, command, one), offer))
+        return found
+
+    def begin(self, command: Command, subject: Subject, *, options: bool = False) -> Form | None:
+        """A form opens if something must be typed, or with `options` if anything can be."""
+        if not subject.allows(command):
+            self._stage.tell(paragraph(_refusal(command, subject), WARN), lasting=True)
+            return None
+        unknown = subject.unknown(command)
+        needed = any(it.required or not it.name.startswith("-") for it in unknown)
+        optional = [it for it in unknown if not (it.switch and command.confirm)]
+        if needed or command.path == "task add" or (options and optional):
+            self._stage.open(form := self._form(command, subject))
+            return form
+        if command.confirm:
+            self._confirm(command, subject)
+        else:
+            self._send(command, subject, None, {})
+        return None
+
+    def edit(self, work: Callable[[], None]) -> bool:
+        """Lends the terminal to work that opens an editor. False if that failed, which the user is told."""
+        try:
+            with self._terminal.lent():
+                work()
+        except (VincentError, OSError) as error:
+            self._stage.complain(str(error))
+            return False
+        return True
+
+    def _form(self, command: Command, subject: Subject) -> Form:
+        send = partial(self._send, command, subject)
+        if command.action == "answer" and subject.task:
+            return Answer(self._stage, self._fleet, subject.task, send)
+        about = " · ".join(filter(None, (command.path, subject.named(command), command.help)))
+        request = Request(about, subject.unknown(command), subject.values, send)
+        if command.path != "task add":
+            return CommandForm(self._stage, self._client, self._errands, self._fleet, request)
+        request = replace(request, title="New task", initial=self._starting_point(subject))
+        return NewTask(self._stage, self._client, self._errands, self._fleet, request)
+
+    def _starting_point(self, subject: Subject) -> Values:
+        """A project that the user has picked out, else the repository around them, else the task's."""
+        here, projects = checkout_here(self._client), self._fleet.projects
+        if here and (subject.task or "project" not in subject.values):
+            return {"project": next((it["id"] for it in projects if it["path"] == str(here)), None)}
+        return {"project": projects[0]["id"] if projects else None} | subject.values
+
+    def _confirm(self, command: Command, subject: Subject) -> None:
+        def way(key: str, words: str, **values: bool) -> Binding:
+            return Binding([key], words, partial(self._send, command, subject, None, values))
+
+        switches = [it for it in subject.unknown(command) if it.switch]
+        ways = [way("y", "yes"), *(way(it.key[0], f"yes: {it.help}", **{it.key: True}) for it in switches)]
+        tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
+        about: list[Line] = [[Span(f"{it['id']}  ", DIM), Span(it["title"])] for it in tasks[:_MOST_NAMED]]
+        about += [[Span(f"and {len(tasks) - _MOST_NAMED} more")]] if len(tasks) > _MOST_NAMED else []
+        about += paragraph(f"This will {command.help}.", DIM)
+        question = f"{command.confirm} {subject.named(command)}".strip()
+        self._stage.open(Confirmation(self._stage, f"{question}?", about, ways))
+
+    def _edit_and_retry(self, retry: Command, subject: Subject) -> None:
+        def edit(task: Document) -> None:
+            override: Values = {}
+            if self._stage.dialogs or not self.edit(lambda: override.update(edited_step(task))):
+                return
+            # Through the form, where the text stays if the daemon refuses it.
+            if form := self.begin(retry, replace(subject, values=override), options=True):
+                form.submit()
+
+        if subject.task and subject.allows(retry):
+            read = partial(self._client.get, f"/tasks/{subject.task['id']}")
+            self._errands.run(read, edit, self._stage.complain)
+        else:
+            self.begin(retry, subject)
+
+    def _send(self, command: Command, subject: Subject, form: Form | None, typed: Values) -> None:
+        """Of several tasks, one that refuses does not keep the rest from being tried."""
+        pointed = {key: subject.values.get(key) for key in _positional(command)}
+        values = dict.fromkeys(it.key for it in command.arguments) | pointed | typed
+        tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
+        calls = [values | {"id": task["id"]} for task in tasks] or [values]
+
+        def work() -> tuple[list[Any], list[str]]:
+            replies, refusals = [], []
+            for call in calls:
+                try:
+                    replies.append(command.call(self._client, call))
+                except RefusedError as error:
+                    refusals.append(str(error))
+            return replies, refusals
+
+        def done(outcome: tuple[list[Any], list[str]]) -> None:
+            replies, refusals = outcome
+            if form and not replies:
+                form.refused(refusals[0])
+                return
+            if form:
+                self._stage.close(form)
+            for reply in replies:
+                self._show(command, reply)
+                subject.on_success(command, reply)
+            for refusal in refusals:
+                self._stage.complain(refusal)
+
+        self._errands.run(work, done, form.refused if form else self._stage.complain, promised=True)
+
+    def _show(self, command: Command, reply: Any) -> None:
+        lines = command.view(reply, self._terminal.size[1])
+        if command.path in ("project add", "project set"):  # The projects' screen has the rest.
+            self._stage.tell(lines[:1])
+        elif command.action or len(lines) <= 1:
+            self._stage.tell(lines, lasting=len(lines) > 1)
+        else:
+            self._stage.open_behind(Reading(self._stage, command.path, partial(command.view, reply)))
+        if command.path.startswith("task ") and isinstance(reply, dict):
+            for warning in reply.get("warnings", ()):
+                self._stage.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
+
+
+def _positional(command: Command) -> list[str]:
+    return [argument.key for argument in command.arguments if not argument.name.startswith("-")]
+
+
+def _is_about_tasks(command: Command) -> bool:
+    return bool({"id", "ids"} & {*_positional(command)})
+
+
+def _refusal(command: Command, subject: Subject) -> str:
+    verb = command.path.removeprefix("task ")
+    if subject.marked and "ids" in _positional(command):
+        return f"None of the selected tasks offers {verb}."
+    if subject.task:
+        return f"Task {subject.task['id']} is {subject.task['state']}, and does not offer {verb}."
+    return f"Select a task on the board to {verb}."

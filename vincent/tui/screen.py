@@ -1,0 +1,28 @@
+"""What every screen can do."""
+
+from abc import ABC, abstractmethod
+
+from vincent.client.views.lines import Line
+from vincent.tui.bindings import Binding
+from vincent.tui.canvas import Canvas
+from vincent.tui.performing import Subject
+
+
+class Screen(ABC):
+    @abstractmethod
+    def draw(self, canvas: Canvas, title: Line) -> None:
+        """`title` names all the screens, and goes on the first box."""
+
+    @abstractmethod
+    def bindings(self) -> list[Binding]:
+        """The keys that work now."""
+
+    def guide(self) -> dict[str, list[Binding]]:
+        """Every key, under headings, for the help."""
+        return {type(self).__name__: self.bindings()}
+
+    def subject(self) -> Subject:
+        return Subject()
+
+    def hide(self) -> None:  # noqa: B027
+        """Another screen takes over, so whatever is read only to be shown can stop."""

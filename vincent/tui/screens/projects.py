@@ -1,0 +1,66 @@
+"""The registered repositories."""
+
+from collections import Counter
+from functools import partial
+
+from vincent.client.views import projects
+from vincent.client.views.lines import BOLD, DIM, Line, Span
+from vincent.tui.bindings import Binding, hint
+from vincent.tui.canvas import Canvas
+from vincent.tui.cells import all_wrapped
+from vincent.tui.documents import Document
+from vincent.tui.fleet import Fleet
+from vincent.tui.performing import BY_PATH, Performer, Subject
+from vincent.tui.screen import Screen
+from vincent.tui.screens.listing import draw_listing
+from vincent.tui.selection import Selection
+
+
+def project_subject(project: Document | None) -> Subject:
+    if not project:
+        return Subject()
+    return Subject({"project": project["id"]}, {"project": f"the project {project['name']}"})
+
+
+class Projects(Screen):
+    def __init__(self, fleet: Fleet, performer: Performer) -> None:
+        self._fleet, self._performer = fleet, performer
+        self._selection = Selection()
+
+    def subject(self) -> Subject:
+        return project_subject(self._project())
+
+    def bindings(self) -> list[Binding]:
+        def binding(keys: list[str], path: str, subject: Subject, name: str) -> Binding:
+            begin = partial(self._performer.begin, BY_PATH[path], subject, options=True)
+            return Binding(keys, BY_PATH[path].help, begin, name)
+
+        found = [binding(["a"], "project add", Subject(), "add")]
+        if project := self._project():
+            subject = self.subject()
+            settings = Subject(subject.values | project, subject.names)
+            found += [
+                binding(["e", "enter"], "project set", settings, "edit"),
+                binding(["x"], "project rm", subject, "remove"),
+            ]
+        return [*found, *self._selection.bindings()]
+
+    def draw(self, canvas: Canvas, title: Line) -> None:
+        if not (project := self._project()):
+            canvas.box(title).put_centred(
+                [[Span("No projects yet.", BOLD)], [], hint("a", " adds a repository")]
+            )
+            return
+        table = projects.listing(self._fleet.projects, canvas.width - 4)
+        rest = draw_listing(canvas, title, [], table, self._selection)
+        name, *facts = projects.detail(project, rest.width - 4)
+        states = Counter(
+            it["state"] for it in self._fleet.tasks.values() if it["project_id"] == project["id"]
+        )
+        tally = ", ".join(f"{count} {state}" for state, count in states.most_common()) or "No tasks."
+        inside = rest.box(name, focused=False).inset()
+        inside.put_all(all_wrapped([*facts, [], [Span(tally, DIM)]], inside.width))
+
+    def _project(self) -> Document | None:
+        self._selection.resize(len(self._fleet.projects))
+        return self._fleet.projects[self._selection.index] if self._fleet.projects else None

@@ -1,0 +1,103 @@
+"""The workflows that a project sees, each with its graph or its errors."""
+
+from functools import partial
+
+from vincent.client.api import Client
+from vincent.client.editing import edit_file
+from vincent.client.views import workflows
+from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
+from vincent.tui.bindings import FAR, Binding
+from vincent.tui.canvas import Canvas
+from vincent.tui.documents import Document
+from vincent.tui.errands import Errands, Fetched
+from vincent.tui.fleet import Fleet
+from vincent.tui.forms.choices import checkout_here
+from vincent.tui.pager import Pager
+from vincent.tui.performing import Performer, Subject
+from vincent.tui.screen import Screen
+from vincent.tui.screens.listing import draw_listing
+from vincent.tui.screens.projects import project_subject
+from vincent.tui.selection import Selection
+from vincent.tui.stage import Stage
+
+
+class Workflows(Screen):
+    def __init__(
+        self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, performer: Performer
+    ) -> None:
+        self._client, self._stage, self._fleet, self._performer = client, stage, fleet, performer
+        self._listing: Fetched[Document] = Fetched(errands)
+        self._definition: Fetched[Document] = Fetched(errands)
+        self._selection, self._pager = Selection(), Pager(stage)
+        self._here = str(checkout_here(client))
+        self._turns = self._visits = 0
+        self._reading = False
+        self._drawn: object = None
+
+    def subject(self) -> Subject:
+        project, entry = project_subject(self._project()), self._entry()
+        workflow = {"workflow": entry["name"]} if entry else {}
+        return Subject(project.values | workflow, {**project.names, **workflow})
+
+    def bindings(self) -> list[Binding]:
+        others = "project" if len(self._fleet.projects) > 1 else ""
+        return [
+            Binding(["e", "E"], "edit the file in $EDITOR", self._edit, "edit"),
+            Binding(["tab", "enter"], "scroll the graph, or the list again", self._switch_focus, "focus"),
+            Binding(["]", "right"], "the next project's workflows", partial(self._turn, 1), others),
+            Binding(["[", "left"], "the previous project's", partial(self._turn, -1)),
+            *(self._pager if self._reading else self._selection).bindings(),
+        ]
+
+    def hide(self) -> None:
+        self._visits += 1
+        self._reading = False
+
+    def draw(self, canvas: Canvas, title: Line) -> None:
+        project = self._project()
+        scope = project["id"] if project else None
+        version = (scope, self._fleet.registry, self._visits)
+        self._listing.want(version, partial(self._client.get, "/workflows", project_id=scope))
+        if not (self._listing.value and (entry := self._entry())):
+            canvas.box(title).put_centred(paragraph(self._listing.error, BAD))
+            return
+        table = workflows.listing(self._listing.value, canvas.width - 5)[: self._selection.count + 1]
+        note = [Span("as seen from ", DIM), Span(project["name"])] if project else []
+        rest = draw_listing(canvas, title, note, table, self._selection, focused=not self._reading)
+        name, *self._pager.lines = workflows.detail(self._defined(entry, version), rest.width - 4)
+        if self._drawn != (entry["name"], entry["file"]):
+            self._drawn = (entry["name"], entry["file"])
+            self._pager.scroll(-FAR)
+        self._pager.draw(rest.box(name, focused=self._reading).inset())
+        rest.annotate(self._pager.note())
+
+    def _defined(self, entry: Document, version: tuple[int | None, int, int]) -> Document:
+        """A name gives the file that won it, which a broken entry of that name is not."""
+        read = partial(self._client.get, "/workflows/definition", name=entry["name"], project_id=version[0])
+        self._definition.want((version, entry["name"]), read)
+        known = self._definition.value or {}
+        same = all(known.get(key) == entry[key] for key in ("name", "file"))
+        return entry | {"definition": known["definition"] if same else None}
+
+    def _project(self) -> Document | None:
+        here_first = sorted(self._fleet.projects, key=lambda it: it["path"] != self._here)
+        return here_first[self._turns % len(here_first)] if here_first else None
+
+    def _entry(self) -> Document | None:
+        entries: list[Document] = self._listing.value["workflows"] if self._listing.value else []
+        self._selection.resize(len(entries))
+        return entries[self._selection.index] if entries else None
+
+    def _turn(self, by: int) -> None:
+        self._turns += by
+
+    def _switch_focus(self) -> None:
+        self._reading = not self._reading
+
+    def _edit(self) -> None:
+        if (entry := self._entry()) and entry["file"]:
+            self._performer.edit(partial(edit_file, entry["file"]))
+            self._visits += 1
+        elif entry:
+            said = f"{entry['name']} is built in. `vincent workflow init` writes one of your own."
+            self._stage.tell(paragraph(said, WARN), lasting=True)
