@@ -22,12 +22,12 @@ def main() -> int:
     agent = parser.parse_args().agent
     with tempfile.TemporaryDirectory(prefix="vincent-demo-") as scratch:
         repository, config = Path(scratch, "slugs"), Path(scratch, "config")
-        ours = {
-            "VINCENT_CONFIG_DIR": config,
-            "VINCENT_DATA_DIR": f"{scratch}/data",
+        ours = {"VINCENT_CONFIG_DIR": config, "VINCENT_DATA_DIR": f"{scratch}/data"}
+        env = {
             "SHIV_ROOT": f"{scratch}/shiv",
+            **os.environ,
+            **{name: str(path) for name, path in ours.items()},
         }
-        env = os.environ | {name: str(path) for name, path in ours.items()}
         env["PATH"] = f"{ROOT / 'dist'}{os.pathsep}{env['PATH']}"
 
         def show(*argv: str) -> int:

@@ -22,10 +22,11 @@ def daemon(site):
 
 
 @pytest.fixture
-def built(site, tmp_path_factory):
+def built(site, tmp_path_factory, worker_id):
     """As `site`, with dist/vincent in place of the checkout."""
     site.program = BUILT
-    site.env["SHIV_ROOT"] = str(tmp_path_factory.getbasetemp() / "shiv")
+    base = tmp_path_factory.getbasetemp()
+    site.env["SHIV_ROOT"] = str((base if worker_id == "master" else base.parent) / "shiv")  # Unpacked once.
     return site
 
 

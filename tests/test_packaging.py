@@ -35,9 +35,9 @@ def test_the_file_ignores_pythonpath_and_its_daemon_outlives_the_unpacked_cache(
     assert (task["state"], task["status_message"]) == ("done", "hello")
 
 
-def test_the_demo_fails_its_check_once_and_then_commits(site):
+def test_the_demo_fails_its_check_once_and_then_merges(built):
     done = subprocess.run(
-        [sys.executable, ROOT / "scripts/demo.py"], env=site.env, capture_output=True, text=True
+        [sys.executable, ROOT / "scripts/demo.py"], env=built.env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     story = [

@@ -4,7 +4,6 @@ import atexit
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 
+from tests.support.forking import Forked
 from tests.support.repository import Repository
 from tests.support.waiting import PATIENCE, eventually
 from vincent.agents.adapters import BY_PROTOCOL
@@ -83,16 +83,14 @@ class Daemon:
         self.repository.write({f".vincent/workflows/{name}.yaml": text})
 
     def start(self, **variables):
-        self._process = subprocess.Popen(
-            [*self.program, "daemon", "--background"],
-            env=self.env | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        argv, env = [*self.program, "daemon", "--background"], self.env | variables
+        if self.program == CHECKOUT:
+            self._process = Forked(argv[1:], env)
+        else:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            self._process = subprocess.Popen(argv, env=env, start_new_session=True, **streams)
         with self._process.stdout as said:
-            assert said.read().decode() == ""
+            assert not (complaint := said.read().decode()), complaint
         return self
 
     def stop(self):
@@ -100,7 +98,7 @@ class Daemon:
         assert self._process.wait(PATIENCE) == 0
 
     def kill(self):
-        self._process.send_signal(signal.SIGKILL)
+        self._process.kill()
         self._process.wait()
 
     def crash_and_restart(self):

@@ -29,6 +29,7 @@ class Transcripts:
     def __init__(self, client: Client, seen: Iterable[Document] = ()) -> None:
         self._client = client
         self._offsets: dict[int, int] = {}
+        self._ahead: dict[int, int] = {}  # Records past its offset, given before a reading was cut off.
         self._finished: set[int] = {run["id"] for run in seen}
 
     def unread(self, task: Document) -> list[Document]:
@@ -45,9 +46,15 @@ class Transcripts:
             with self._client.open(
                 "GET", f"/tasks/{task['id']}/steps/{run['id']}/transcript", query=query
             ) as reply:
+                count = 0
                 for piece in pieces(reply):
-                    yield json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
+                    batch = json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
+                    given, count = self._ahead.get(run["id"], 0) - count, count + len(batch)
+                    if given < len(batch):
+                        self._ahead[run["id"]] = count
+                        yield batch[max(given, 0) :]
                 self._offsets[run["id"]] = int(reply.headers["X-Next-Offset"])
+                self._ahead.pop(run["id"], None)
         except RefusedError as error:
             if error.status != 404:  # It ran no process, or its transcript has been removed.
                 raise

@@ -31,6 +31,11 @@ class Subscription:
             self._events = self._output = 0
             return items
 
+    def let_output_gather(self, seconds: float) -> None:
+        """An event ends the wait at once."""
+        with self._ready:
+            self._ready.wait_for(lambda: self._events or self.closed, seconds)
+
     def offer_event(self, event: Event) -> None:
         with self._ready:
             if self._events >= _MOST_EVENTS and not self.closed:

@@ -19,6 +19,7 @@ _HEARTBEAT = 15.0
 _PACE = 0.1
 _REPLAY_PAGE = 1000
 _OUTPUT = OUTPUT_RECORD.encode()
+_SPEECH = re.compile(rb"^event: (?:command|agent)\.", re.MULTILINE)
 _STORED_ONLY = ("agent.raw", "agent.result", "agent.error")
 
 
@@ -83,11 +84,11 @@ def _follow(subscription: Subscription, wanted: Callable[[Event], bool]) -> Iter
         if now >= beat_at:
             frames.append(b":heartbeat\n\n")
             beat_at = now + _HEARTBEAT
-        yield b"".join(frames)
-        if any(frame and isinstance(it, Output) for it, frame in zip(items, frames, strict=False)):
+        yield (sent := b"".join(frames))
+        if _SPEECH.search(sent):
             # The first output after a quiet spell has gone at once. Only a burst is paced.
             if now - last_output < _PACE:
-                time.sleep(_PACE)
+                subscription.let_output_gather(_PACE)
             last_output = time.monotonic()
 
 
