@@ -39,6 +39,8 @@ def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> Non
                 "merge_into": parent.branch_name,
                 "priority": parent.priority if lane.priority is None else lane.priority,
                 "restricted": parent.restricted,
+                "runner_override": parent.runner_override,
+                "expendable": step.merge.strategy == "rank",
                 "commands": parent.commands,
                 "github_issue": parent.github_issue,
                 "parent_task_id": parent.id,

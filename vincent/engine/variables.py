@@ -31,6 +31,8 @@ def step_environment(attempt: Attempt, base: Mapping[str, str]) -> dict[str, str
     return {
         **task_environment(base, job.services.paths, job.project, job.task),
         **job.brood.variables(attempt.run_id),
+        # A reviewer works in a checkout of its own.
+        **dict.fromkeys(("PWD", "VINCENT_WORKTREE"), str(job.worktree.path)),
         "VINCENT_WORKFLOW": job.workflow.name,
         "VINCENT_STEP_ID": attempt.step.id,
         "VINCENT_STEP_ATTEMPT": str(attempt.number),

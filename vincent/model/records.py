@@ -100,6 +100,8 @@ class Task:
     agent_override: str | None
     model_override: str | None
     effort_override: str | None
+    runner_override: str | None
+    expendable: bool  # It is one of several tries, and is cancelled rather than left blocked.
     restricted: bool
     max_task_cost_usd: float | None
     max_task_tokens: int | None
@@ -192,6 +194,7 @@ class StepRun:
     state: RunState
     passed: bool  # The task moved on from this row, which an allowed failure does too.
     agent: str | None
+    runner: str | None
     conversation_id: str | None
     pid: int | None
     pid_started: str | None

@@ -42,7 +42,7 @@ _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
     block_reason block_message queued_reason parent_task_id lane_id lane_order created_at updated_at
-    started_at finished_at archived_at archived_from verification""",
+    started_at finished_at archived_at archived_from verification runner_override""",
     project_name="(SELECT name FROM projects WHERE id = project_id)",
     worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
     admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",
@@ -79,7 +79,7 @@ _STEP_RUN = _object(
     """id step_index step_id step_name step_type attempt iteration loop_item state agent model effort
     exit_code check_exit_code failure_reason failure_message skip_reason status_message result_summary
     input_tokens output_tokens cache_read_tokens cache_write_tokens cost_usd conversation_id input_wait_ms
-    duration_ms started_at finished_at checkpoint_before checkpoint_after""",
+    duration_ms started_at finished_at checkpoint_before checkpoint_after runner""",
     pid="CASE state WHEN 'running' THEN pid END",
     transcript_path=":transcripts || '/' || task_id || '/' || transcript",
     prompt_override=_boolean("prompt_override"),

@@ -52,10 +52,11 @@ class Field:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Retries:
+class Execution:
     timeout: Annotated[Timeout, Doc("For one attempt, such as 45m.")] | None = None
     max_retries: Annotated[Count, Doc("Attempts after the first. The default is 1.")] | None = None
     retry_backoff: Annotated[Duration, Doc("How long to wait before a retry.")] | None = None
+    runner: Annotated[Name, Doc("Where its processes run: one of config.yaml's runners.")] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,7 @@ class AgentOptions(AgentChoice):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Defaults(Retries, AgentOptions):
+class Defaults(Execution, AgentOptions):
     pass
 
 
@@ -94,7 +95,7 @@ class BaseStep:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProcessStep(Retries, BaseStep):
+class ProcessStep(Execution, BaseStep):
     check: Annotated[Text, Doc("A shell command that must exit 0 after the step.")] | None = None
     check_timeout: Timeout | None = None
     env: Environment = field(default_factory=dict)
@@ -207,6 +208,7 @@ class Lane(AgentChoice):
 
 @dataclass(frozen=True, kw_only=True)
 class Join:
+    strategy: Annotated[Literal["all", "rank"], Doc("Merge every lane, or only the best.")] = "all"
     on_conflict: Literal["block", "agent"] = "block"
     agent: Annotated[AgentStep, Doc("The step that resolves a conflict.")] | None = None
 

@@ -52,6 +52,7 @@ _SETTINGS = (
     Argument("--priority", "a higher one starts first", shown="N", convert=whole_number),
     *AGENT_CHOICE,
     Argument("--restricted", "let agents edit files, and ask you about anything else", switch=True),
+    Argument("--runner", "where its steps run: one of config.yaml's runners", shown="NAME"),
     Argument("--paused", "hold the task until it is resumed", switch=True),
     Argument(
         "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True

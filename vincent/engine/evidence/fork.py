@@ -19,9 +19,7 @@ from vincent.store import checkpoints, step_runs, tasks
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, walk
 
-_INHERITED = (
-    "project_id workflow step_total merge_into priority restricted commands github_issue edits".split()
-)
+_INHERITED = "project_id workflow step_total merge_into priority runner_override restricted commands github_issue edits".split()
 _CAPS = ("max_task_cost_usd", "max_task_tokens")
 
 

@@ -27,6 +27,8 @@ CREATE TABLE tasks (
     agent_override      TEXT,
     model_override      TEXT,
     effort_override     TEXT,
+    runner_override     TEXT,
+    expendable          INTEGER NOT NULL DEFAULT 0,
     restricted          INTEGER NOT NULL DEFAULT 0,
     max_task_cost_usd   REAL,
     max_task_tokens     INTEGER,
@@ -106,6 +108,7 @@ CREATE TABLE step_runs (
     agent              TEXT,
     model              TEXT,
     effort             TEXT,
+    runner             TEXT,
     conversation_id    TEXT,
     pid                INTEGER,
     pid_started        TEXT,
@@ -203,3 +206,49 @@ CREATE TABLE steers (
     text    TEXT NOT NULL
 );
 CREATE INDEX steers_by_task ON steers (task_id);
+
+CREATE TABLE panels (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id    INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    run_id     INTEGER NOT NULL,
+    base       TEXT NOT NULL,
+    tree       TEXT NOT NULL,
+    roster     TEXT NOT NULL,
+    block_on   TEXT NOT NULL,
+    rules      TEXT NOT NULL,
+    verdicts   TEXT NOT NULL,
+    created_at TEXT NOT NULL
+);
+CREATE INDEX panels_by_task ON panels (task_id, id);
+
+CREATE TABLE findings (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id      INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    remark       TEXT NOT NULL,
+    tree         TEXT NOT NULL,
+    pre_existing INTEGER NOT NULL,
+    by_person    INTEGER NOT NULL,
+    resolution   TEXT,
+    created_at   TEXT NOT NULL
+);
+CREATE INDEX findings_by_task ON findings (task_id, id);
+
+-- With the panels, these are counted to give the version of a task's findings.
+CREATE TABLE finding_actions (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id    INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    request_id TEXT NOT NULL,
+    digest     TEXT NOT NULL,
+    finding_id INTEGER NOT NULL,
+    status     TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    UNIQUE (task_id, request_id)
+);
+
+CREATE TABLE comparisons (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    origin  TEXT NOT NULL,
+    ranked  TEXT NOT NULL
+);
+CREATE INDEX comparisons_by_task ON comparisons (task_id, id);
