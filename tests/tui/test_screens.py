@@ -32,15 +32,15 @@ def test_a_broken_workflow_shows_its_error_and_once_edited_its_graph(reused, tui
     screen.press("e").shows(r"└─ compile  \(command\)", without="error")
 
 
-def test_the_daemon_screen_shows_doctor_the_config_and_the_log(daemon, tui, editor):
+def test_the_daemon_screen_shows_doctor_the_config_and_the_log(reused, tui, editor):
     mend = editor("""echo '{"max_parallel_tasks": 9, "min_free_disk": "0"}' >"$1" """)
     screen = (
-        tui(daemon, EDITOR=mend)
+        tui(reused, EDITOR=mend)
         .shows("● connected")
         .press("4")
-        .shows(f"running, .* pid {daemon.pid}", "No problems found")
+        .shows(f"running, .* pid {reused.pid}", "No problems found")
     )
     screen.press(TAB).shows("max_parallel_tasks +3").press("e").shows("max_parallel_tasks +9", "slots 0/9")
     screen.press(TAB).shows("INFO")
-    daemon.run(command("quick", "true"))
-    screen.shows("task 1 is done")
+    task = reused.run(command("quick", "true"))
+    screen.shows(f"task {task['id']} is done")

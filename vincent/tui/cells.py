@@ -1,7 +1,7 @@
 """Fits styled lines to a number of terminal cells."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from vincent.client.views.lines import Line, Span, fitted, width
 
@@ -89,10 +89,10 @@ def highlighted(line: Line, pattern: re.Pattern[str]) -> Line:
     return [*marked, *_between(line, at, len(text))]
 
 
-def matches(query: str, text: str) -> bool:
-    """Every word of the query is somewhere in the text, in any case."""
-    text = text.casefold()
-    return all(word in text for word in query.casefold().split())
+def matcher(query: str) -> Callable[[str], bool]:
+    """Tells whether every word of the query is somewhere in a text, in any case."""
+    words = query.casefold().split()
+    return lambda text: all(map(text.casefold().__contains__, words))
 
 
 def _rows(text: str, cells: int, indent: int) -> Iterator[tuple[int, int]]:

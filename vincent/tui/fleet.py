@@ -54,7 +54,7 @@ class Fleet:
     def start_daemon(self) -> None:
         if self.connection != "connected":
             self.connection, self.trouble = "connecting", ""
-            self._errands.run(partial(ensure_daemon, self._client), lambda _: None, self._lost)
+            self._errands.run(partial(ensure_daemon, self._client), lambda _: None, self._not_started)
 
     def watch(self, task_id: int | None) -> None:
         """Keeps `detail` current for this task."""
@@ -89,8 +89,12 @@ class Fleet:
         self.connection, self.trouble, self._all_stale = "connected", "", True
         self.look_again()
 
-    def _lost(self, trouble: str = "") -> None:
-        self.connection, self.trouble = "lost", trouble
+    def _lost(self) -> None:
+        self.connection, self.trouble = "lost", ""
+
+    def _not_started(self, trouble: str) -> None:
+        if self.connection != "connected":
+            self.connection, self.trouble = "lost", trouble
 
     def _hear(self, events: list[Document]) -> None:
         kinds = {event["type"].partition(".")[0] for event in events}

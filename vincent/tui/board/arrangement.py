@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from vincent.model.states import NEEDS_PERSON, SETTLED, State
-from vincent.tui.cells import matches
+from vincent.tui.cells import matcher
 from vincent.tui.documents import Document
 
 NEEDS_YOU = "Needs you"
@@ -27,7 +27,8 @@ Row = Heading | tuple[Document, int]  # A task, and how deep it is nested.
 
 def arrange(tasks: Iterable[Document], group_by: Sequence[str], query: str, *, lanes: bool) -> list[Row]:
     """A lane that needs a person is listed even when `lanes` are not."""
-    kept = {task["id"]: task for task in tasks if not query or matches(query, _searched(task))}
+    matches = matcher(query)
+    kept = {task["id"]: task for task in tasks if not query or matches(_searched(task))}
     urgent: list[Document] = []
     groups: dict[tuple[str, ...], list[Document]] = {}
     families: dict[int, list[Document]] = {}

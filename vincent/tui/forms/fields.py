@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vincent.client.views.lines import BOLD, DIM, GOOD, Line, Span
-from vincent.tui.cells import CHOSEN, matches, padded, restyled
+from vincent.tui.cells import CHOSEN, matcher, padded, restyled
 from vincent.tui.selection import Selection
 from vincent.tui.typing_area import TypingArea
 
@@ -115,9 +115,10 @@ class Sieve:
 
     def sift(self, choices: Sequence[Choice]) -> list[Choice]:
         query = self.typed.text.strip().casefold()
-        kept = [it for it in choices if matches(query, f"{it.label} {it.about.text if it.about else ''}")]
+        matches = matcher(query)
+        kept = [it for it in choices if matches(f"{it.label} {it.about.text if it.about else ''}")]
         if query:
-            kept.sort(key=lambda it: (query not in it.label.casefold().split(), not matches(query, it.label)))
+            kept.sort(key=lambda it: (query not in it.label.casefold().split(), not matches(it.label)))
         return kept
 
     def press(self, key: str) -> bool:
