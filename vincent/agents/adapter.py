@@ -33,6 +33,7 @@ class Request:
     allowed_tools: tuple[str, ...] = ()
     resume: str | None = None
     budget_usd: float | None = None
+    schema: Path | None = None  # A JSON Schema for the answer, for a CLI that has structured output.
 
     @property
     def dollars_left(self) -> str:

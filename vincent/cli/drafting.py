@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from vincent.client.table import Values
 
 _TITLE_LENGTH = 72
-_CHECK_RETRIES = 2
+_CHECK_RETRIES = _FIX_ROUNDS = 2
+_OF_OUR_WORKFLOW = ("check", "command", "allow", "review", "best_of")
 _MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
 _ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
 _ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
@@ -34,8 +35,10 @@ def work(values: Values) -> Values:
     text, named = typed.replace("\r\n", "\n").strip(), values["workflow"] or values["file"]
     if values["workflow"] and values["file"]:
         raise InvalidError("give --workflow or --file, not both")
-    if named and (own := next((key for key in ("check", "command", "allow") if values[key]), None)):
-        raise InvalidError(f"--{own} is for a run without a workflow; put it in the workflow's step")
+    if named and (own := next((key for key in _OF_OUR_WORKFLOW if values[key]), None)):
+        raise InvalidError(
+            f"--{own.replace('_', '-')} is for a run without a workflow; put it in the workflow"
+        )
     if not (text or named or values["command"] or values["github_issue"]):
         raise InvalidError('say what to do, as in: vincent run "add a --json flag" --check "pytest -q"')
     if named and values["merge"] and values["detach"]:
@@ -49,27 +52,38 @@ def work(values: Values) -> Values:
     return {"text": text, "workflow_yaml": source, **_heading(about)}
 
 
-def one_step(client: Client, values: Values) -> str:
-    """The workflow of a run that names none: one step, retried against its check, and a commit."""
-    prompt = literal_template(values["text"]) + (_ISSUE_PROMPT if values["github_issue"] else "")
-    step: dict[str, object] = {"id": "run", "type": "agent", "prompt": prompt.strip()}
-    if values["command"]:
-        step = {"id": "run", "type": "command", "run": literal_template(values["command"])}
-    elif values["allow"]:
-        step["allowed_tools"] = values["allow"]
-    # The daemon may have started long before, or in another project's virtual environment.
-    step["env"] = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
+def own_workflow(client: Client, values: Values) -> str:
+    """For a run that names none: one step, retried against its check, and then what the flags add."""
     if (check := values["check"]) is None:
         check = project_file.read(lookup.project(client, values["project"], register=True)["path"]).check
-    step |= (
-        {"check": literal_template(check), "max_retries": _CHECK_RETRIES}
-        if check.strip()
-        else {"max_retries": 0}
-    )
+    checked = {"check": literal_template(check)} if check.strip() else {}
+    step = {**_work_step(values), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
+    if tries := values["best_of"]:
+        lanes = [
+            {"id": name, **({"agent": agent} if agent else {}), "steps": [step]}
+            for name, agent in tries.items()
+        ]
+        step = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank"}}
+    reviewers = [{"agent": agent} for agents in values["review"] or () for agent in agents.split(",")]
+    fix = {} if values["command"] else {"fix": {"max_rounds": _FIX_ROUNDS, **checked}}
     message = _ISSUE_MESSAGE if values["github_issue"] else _MESSAGE
-    steps = [step, {"id": "commit", "type": "commit", "message": message}]
-    steps += [{"id": "merge", "type": "merge", "message": message}] if values["merge"] else []
-    return dump({"name": "run", "steps": steps})
+    steps = [
+        step,
+        reviewers and {"id": "review", "type": "review", "reviewers": reviewers, **fix},
+        {"id": "commit", "type": "commit", "message": message},
+        values["merge"] and {"id": "merge", "type": "merge", "message": message},
+    ]
+    return dump({"name": "run", "steps": list(filter(None, steps))})
+
+
+def _work_step(values: Values) -> Values:
+    # The daemon may have started long before, or in another project's virtual environment.
+    env = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
+    if values["command"]:
+        return {"id": "run", "type": "command", "run": literal_template(values["command"]), "env": env}
+    prompt = literal_template(values["text"]) + (_ISSUE_PROMPT if values["github_issue"] else "")
+    tools = {"allowed_tools": values["allow"]} if values["allow"] else {}
+    return {"id": "run", "type": "agent", "prompt": prompt.strip(), **tools, "env": env}
 
 
 def base(console: Console, values: Values) -> Values:

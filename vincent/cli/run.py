@@ -11,7 +11,7 @@ from vincent.cli.watching import exit_code
 from vincent.client.api import Client
 from vincent.client.commands.tasks import create
 from vincent.client.launching import ensure_daemon
-from vincent.client.views import diff, evidence, figures, tasks
+from vincent.client.views import diff, evidence, figures, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def run(client: Client, console: Console, values: Values) -> int:
     if ensure_daemon(client):
         console.note("Started the daemon.")
     if not (named := values["workflow"] or values["file"]):
-        values["workflow_yaml"] = drafting.one_step(client, values)
+        values["workflow_yaml"] = drafting.own_workflow(client, values)
     task = create(client, values)
     console.warn(task["warnings"])
     if values["detach"]:
@@ -38,6 +38,8 @@ def run(client: Client, console: Console, values: Values) -> int:
     if values["merge"] and named and task["state"] == "done" and not task["merged"]:
         client.post(f"/tasks/{task['id']}/merge")
         task = follow(client, console, task["id"], values["verbose"], task["steps"])
+    if "comparison" in task and not console.as_json:
+        console.show([[], *review.comparison(task["comparison"], console.width)])
     console.answer(task, () if console.as_json else [[], *_conclusion(client, task, console.width)])
     return exit_code(task) or 0
 
@@ -45,9 +47,11 @@ def run(client: Client, console: Console, values: Values) -> int:
 def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
     present = task["worktree_path"] and Path(task["worktree_path"]).is_dir()
     changes = diff.files(patches.lines(client, task["id"])) if present else []
+    reviewed = any(run["step_type"] == "review" for run in task["steps"])
     about = [
         ("Branch", present and task["branch_name"]),
         ("Checks", evidence.verdict(task["verification"])),
+        ("Review", reviewed and review.standing(client.get(f"/tasks/{task['id']}/findings"))),
         ("Merged", evidence.landing(task["merged"])),
         ("Cost", figures.cost(task)),
         ("Tokens", figures.tokens(task)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
-from vincent.cli.converters import count, time_of_day
+from vincent.cli.converters import count, time_of_day, tries
 from vincent.cli.quiet import QuietConsole
 from vincent.client.commands import COMMANDS
 from vincent.client.commands.tasks import TASK_FLAGS, WORKFLOW
@@ -66,6 +66,18 @@ _RUN = Program(
             "--allow",
             "with --restricted, a tool that needs no asking; repeat for more",
             shown="TOOL",
+            many=True,
+        ),
+        Argument(
+            "--best-of",
+            "try several times and keep the best: a number, or agents with commas between",
+            shown="N",
+            convert=tries,
+        ),
+        Argument(
+            "--review",
+            "have this agent review it, and mend what blocks; repeat for more",
+            shown="AGENT",
             many=True,
         ),
         Argument("--merge", "then land it on the branch that it started from", switch=True),
@@ -274,6 +286,7 @@ GROUPS = {
     "task": "create, watch and act on tasks",
     "project": "the repositories that tasks run on",
     "workflow": "list, check, draw and start workflows (also: wf)",
+    "finding": "add, resolve and send review findings to the agent",
     "github": "a project's issues",
     "daemon": "start, stop, inspect, back up and restore the daemon",
     "cron": "a daily backup and clean-up, from your crontab",

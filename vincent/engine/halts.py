@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from vincent.model.reasons import QueuedReason, Reason, block_message
 from vincent.model.records import Task
-from vincent.model.states import Move, State
+from vincent.model.states import Action, Move, State
 from vincent.store import events, step_runs, tasks
 from vincent.store.database import Transaction
 
@@ -35,17 +35,12 @@ class Blocked(Halt):
     cause: str
     run_id: int | None = None
 
-    def record(self, tx: Transaction, task: Task) -> None:
-        tasks.move(tx, task.id, Move.BLOCK, **self.columns(task))
-
-    def columns(self, task: Task) -> dict[str, object]:
+    def record(self, tx: Transaction, task: Task, trigger: Action | Move = Move.BLOCK) -> None:
         message = block_message(task.id, task.project_id, self.reason, self.cause)
-        return {
-            "block_reason": self.reason,
-            "block_message": message,
-            "blocked_run_id": self.run_id,
-            "repair": None,
-        }
+        columns = {"block_reason": self.reason, "block_message": message, "blocked_run_id": self.run_id}
+        tasks.move(tx, task.id, trigger, **columns, repair=None)
+        if task.expendable and not task.follow_up:
+            tasks.move(tx, task.id, Action.CANCEL)
 
 
 class Repaired(Halt):

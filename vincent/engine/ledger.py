@@ -40,7 +40,7 @@ class Ledger:
         """Takes a row once it is closed."""
         self.newest_id = max(self.newest_id, run.id)
         self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
-        if run.conversation_id:
+        if run.conversation_id and run.step_type == "agent":  # A reviewer's is never carried on.
             self._latest[run.step_id] = run
         if run.passed:
             self._results[run.step_id] = _result(run.state, run.result, run.exit_code)
@@ -54,6 +54,9 @@ class Ledger:
 
     def runs(self, step: BaseStep, place: Place) -> list[StepRun]:
         return self._runs.get((place.index, step.id, place.loop.index), [])
+
+    def has_run(self, step: BaseStep) -> bool:
+        return self._results.get(step.id, {}).get("status") in (RunState.SUCCEEDED, RunState.FAILED)
 
     def passed(self, step: BaseStep, place: Place) -> StepRun | None:
         return next(

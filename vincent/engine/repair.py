@@ -7,7 +7,7 @@ from vincent.engine import cursor
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
-from vincent.engine.steps.agent import work
+from vincent.engine.steps.agent import Errand, work
 from vincent.git import merges
 from vincent.model.records import Repair, StepRun
 from vincent.workflow.context import Iteration
@@ -40,7 +40,7 @@ def run(job: Job, repair: Repair) -> None:
     marked = conflicted.marked() if conflicted else []
     with suppress(Blocked):
         place = Place(task.current_step, since=repair.after_run_id, aside=True)
-        work(with_defaults(step, job.workflow), job, place, repairing=True)
+        work(with_defaults(step, job.workflow), job, place, errand=Errand())
         if conflicted:
             conflicted.stage_mended(marked)
 

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -13,6 +14,7 @@ from contextlib import suppress
 import vincent
 from vincent.engine.actions import Actions
 from vincent.engine.configuration import open_config
+from vincent.engine.review import checkout
 from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
 from vincent.engine.status import Statuses
@@ -32,6 +34,7 @@ from vincent.server.routes.backup import BackupRoutes
 from vincent.server.routes.daemon import DaemonRoutes
 from vincent.server.routes.events import EventRoutes
 from vincent.server.routes.evidence import EvidenceRoutes
+from vincent.server.routes.findings import FindingRoutes
 from vincent.server.routes.github import GitHubRoutes
 from vincent.server.routes.maintenance import MaintenanceRoutes
 from vincent.server.routes.projects import ProjectRoutes
@@ -95,6 +98,7 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
             signal.signal(number, lambda *_: None)
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
+        shutil.rmtree(checkout.directory(self._services.paths), ignore_errors=True)  # What a crash left.
         self._scheduler.start()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
@@ -153,6 +157,7 @@ class Daemon:
             *TaskRoutes(services, actions).routes(),
             *StepRoutes(services, Statuses(services.store)).routes(),
             *EvidenceRoutes(services, actions).routes(),
+            *FindingRoutes(services, actions).routes(),
             *GitHubRoutes(services, actions).routes(),
             *EventRoutes(services.store, self._feed).routes(),
         ]

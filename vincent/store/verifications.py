@@ -1,6 +1,7 @@
 """Each run of a check, with the trees that it saw."""
 
 import time
+from collections.abc import Iterable
 
 from vincent.model.evidence import Verification
 from vincent.model.units import timestamp
@@ -12,6 +13,13 @@ _TABLE = Table("verifications", Verification)
 
 def of_task(db: Reader, task_id: int) -> list[Verification]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def adopt(tx: Transaction, runs: Iterable[Verification], task_id: int, run_id: int) -> None:
+    """Gives a task the checks of a lane whose content it now has. Each names its tree, so it stays true."""
+    for run in runs:
+        values = {**vars(run), "task_id": task_id, "run_id": run_id, "slot": f"lane {run.task_id}/{run.slot}"}
+        _TABLE.insert(tx, {key: value for key, value in values.items() if key != "id"})
 
 
 def insert(tx: Transaction, duration_s: float, **values: object) -> None:

@@ -10,7 +10,17 @@ from vincent.model.records import AgentChoice
 from vincent.workflow import fields, shells
 from vincent.workflow.context import Iteration, Moment, Scene
 from vincent.workflow.resolution import Catalog, lane_choice, lane_workflow, resolve
-from vincent.workflow.schema import AgentStep, CommandStep, FanOutStep, GroupStep, Lane, LoopStep, Step, walk
+from vincent.workflow.schema import (
+    AgentStep,
+    CommandStep,
+    FanOutStep,
+    GroupStep,
+    Lane,
+    LoopStep,
+    Step,
+    reviewers_of,
+    walk,
+)
 from vincent.workflow.shells.script import Bindings
 from vincent.workflow.step_checks import Source, guards, sources
 from vincent.workflow.templates.errors import TemplateError
@@ -41,6 +51,7 @@ class _Task:
 
     def _with_members(self, step: Step, moment: Moment, depth: int) -> Iterator[dict[str, object]]:
         yield self._entry(step, moment, depth)
+        yield from (self._entry(reviewer, moment, depth + 1) for reviewer in reviewers_of(step))
         if isinstance(step, LoopStep):
             item = "" if step.count else f"<item of {step.id}>"
             moment = replace(moment, loop=Iteration(index=1, item=item, first=True, last=step.count == 1))
@@ -92,7 +103,7 @@ def _rendered(step: Step, context: Context) -> dict[str, object]:
     for source in sources(step):
         if source.at[-1] == "if":
             continue
-        key = str(source.at[len(step.at)])
+        key = next(part for part in reversed(source.at) if isinstance(part, str))
         try:
             text = _render(source, key, step, context, bindings)
         except TemplateError as error:

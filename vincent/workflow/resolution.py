@@ -11,11 +11,13 @@ from vincent.model.text import suggestion
 from vincent.workflow.schema import (
     AgentStep,
     BaseStep,
+    CommandStep,
     Defaults,
     FanOutStep,
     Lane,
     ProcessStep,
     Workflow,
+    reviewers_of,
     walk,
 )
 
@@ -109,7 +111,14 @@ def lane_choice(
 
 def lane_workflow(lane: Lane, step: FanOutStep, parent: Workflow) -> Workflow:
     """What a lane's task runs. Steps written in the lane keep the defaults of the file around them."""
-    return lane.resolved or replace(parent, fields=(), steps=lane.steps)
+    workflow = lane.resolved or replace(parent, fields=(), steps=lane.steps)
+    if not step.merge.check:
+        return workflow
+    # The check that lanes are ranked by runs as the last step of each, in its own worktree.
+    check = CommandStep(
+        id=f"{step.id}.check", run=step.merge.check, verify=True, max_retries=0, allow_failure=True
+    )
+    return replace(workflow, steps=(*workflow.steps, replace(check, at=(*step.at, "merge"))))
 
 
 def check_agents(workflow: Workflow, task: AgentChoice | None, catalog: Catalog, report: Report) -> None:
@@ -130,7 +139,7 @@ def requires_input(workflow: Workflow) -> bool:
 def _check_steps(
     workflow: Workflow, task: AgentChoice, final: bool, catalog: Catalog, report: Report
 ) -> None:
-    for step in walk(workflow.steps):
+    for step in (it for written in walk(workflow.steps) for it in (written, *reviewers_of(written))):
         if isinstance(step, FanOutStep):
             for lane in step.lanes:
                 if lane.agent and not _check_known(lane.agent, (*lane.at, "agent"), catalog, report):

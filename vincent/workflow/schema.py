@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal
 
 from typing_extensions import Doc
@@ -12,6 +12,7 @@ from vincent.model.evidence import Method
 from vincent.model.findings import KeyPath
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.records import AgentChoice
+from vincent.model.review import BlockOn
 from vincent.model.rules import (
     NOT_EMPTY,
     Count,
@@ -145,6 +146,37 @@ class MergeStep(BaseStep):
         None
     )
     check_timeout: Timeout | None = None
+    force: Annotated[bool, Doc("Merge even with blocking findings open. The checks still run.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewer(AgentChoice):
+    focus: Annotated[str, max_bytes(4096), Doc("What it should look at most.")] = ""
+    at: KeyPath = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewerStep(AgentStep):
+    """How a reviewer or a judge runs. No file holds one."""
+
+    kind = "reviewer"
+    focus: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fix:
+    max_rounds: Positive = 1
+    check: Annotated[Text, Doc("A shell command that must exit 0 after each fix.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewStep(BaseStep):
+    """Has agents review the task's change."""
+
+    kind = "review"
+    reviewers: Annotated[tuple[Reviewer, ...], NOT_EMPTY, max_entries(8)] = (Reviewer(),)
+    block_on: BlockOn = "any"
+    fix: Annotated[Fix, Doc("Send blocking findings to the working agent, and review again.")] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,6 +243,8 @@ class Join:
     strategy: Annotated[Literal["all", "rank"], Doc("Merge every lane, or only the best.")] = "all"
     on_conflict: Literal["block", "agent"] = "block"
     agent: Annotated[AgentStep, Doc("The step that resolves a conflict.")] | None = None
+    check: Annotated[Text, Doc("With rank: runs in each lane, which must pass it to win.")] | None = None
+    judge: Annotated[Reviewer, Doc("With rank: chooses among equally sound lanes.")] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,6 +270,7 @@ Step = (
     | CommandStep
     | CommitStep
     | MergeStep
+    | ReviewStep
     | ManualStep
     | ConditionStep
     | BreakStep
@@ -267,3 +302,24 @@ def walk(steps: tuple[Step, ...], *, lanes: bool = False) -> Iterator[Step]:
                 yield from walk(lane.steps, lanes=True)
             if step.merge.agent:
                 yield step.merge.agent
+
+
+def reviewers_of(step: Step) -> list[ReviewerStep]:
+    """A review's reviewers, or a fan-out's judge, as the steps that run them."""
+    members: dict[str, Reviewer] = {}
+    if isinstance(step, ReviewStep):
+        members = {str(number): reviewer for number, reviewer in enumerate(step.reviewers, 1)}
+    elif isinstance(step, FanOutStep) and step.merge.judge:
+        members = {"judge": step.merge.judge}
+    return [
+        ReviewerStep(
+            id=f"__{step.id}.{key}",
+            name=f"{step.label}: {key}",
+            prompt="",
+            max_retries=0,
+            on_input=OnInput.DENY,
+            included=tuple(replace(inclusion, if_=None) for inclusion in step.included),
+            **vars(member),
+        )
+        for key, member in members.items()
+    ]

@@ -16,6 +16,7 @@ from vincent.workflow.schema import (
     ManualStep,
     MergeStep,
     ProcessStep,
+    ReviewStep,
     Step,
     Workflow,
     walk,
@@ -56,6 +57,10 @@ def sources(step: Step) -> Iterator[Source]:
         yield Source((*step.at, key), getattr(step, key))
     if isinstance(step, ProcessStep | MergeStep) and step.check:
         yield Source((*step.at, "check"), step.check)
+    if isinstance(step, ReviewStep) and step.fix and step.fix.check:
+        yield Source((*step.at, "fix", "check"), step.fix.check)
+    if isinstance(step, FanOutStep) and step.merge.check:
+        yield Source((*step.at, "merge", "check"), step.merge.check)
     if isinstance(step, LoopStep) and isinstance(step.for_each, str):
         yield Source((*step.at, "for_each"), step.for_each)
     elif isinstance(step, LoopStep):
@@ -114,7 +119,12 @@ def _disagreements(step: Step, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, 
         listed = step.for_each is not None or (*step.at, "for_each") in unread
         if given(step.count, *step.at, "count") == listed:
             yield step.at, "a loop takes exactly one of count and for_each"
+    if isinstance(step, ReviewStep) and step.block_on == "model_quorum" and len(step.reviewers) < 2:
+        yield (*step.at, "block_on"), "model_quorum needs two reviewers, or it could never block"
     if isinstance(step, FanOutStep):
+        for key in ("check", "judge") if step.merge.strategy != "rank" else ():
+            if getattr(step.merge, key):
+                yield (*step.at, "merge", key), f"{key} goes with strategy: rank"
         if (step.merge.on_conflict == "agent") != (step.merge.agent is not None):
             yield (*step.at, "merge", "agent"), "on_conflict: agent and an agent step go together"
         seen = set()

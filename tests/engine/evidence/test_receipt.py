@@ -6,6 +6,7 @@ from pathlib import Path
 from tests.support import claude
 from tests.support.claude import HEAR, init, question, request, result, say
 from tests.support.daemon import ROOT
+from tests.support.reviewing import answers, finding
 from tests.support.steps import agent, command, gate, lane, step
 
 
@@ -94,6 +95,17 @@ def test_the_journal_tells_the_whole_story_with_every_field_that_its_format_requ
         daemon.after(task, "answer", answers={"Which?": "Red"})
         daemon.after(task, "answer", allow=True)
     assert daemon.after(task, "approve")["state"] == "done"
+    daemon.script_agent(answers(finding("README", 2)), "critic")
+    tries = [lane(it, command("edit", "echo x >> README")) for it in "ab"]
+    review = step("review", "review", reviewers=[{"agent": "critic"}], block_on="none")
+    daemon.add_workflow(
+        "more", step("fan_out", "tries", lanes=tries, merge={"strategy": "rank"}), review, gate()
+    )
+    daemon.after(task, "follow_up", workflow="more")
+    daemon.act(task["id"], "findings/1/resolve", resolution={"disposition": "fixed"})
+    for action in ("findings/1/reopen", "findings/1/fix"):
+        daemon.act(task["id"], action)
+    daemon.after(task, "approve")
     printed = daemon.cli("task", "journal", task["id"]).stdout
     records = [json.loads(line) for line in printed.splitlines()]
     formats = json.loads((ROOT / "testdata/journal-fields.json").read_text())

@@ -1,5 +1,6 @@
 """Claude Code, in stream-json both ways."""
 
+import json
 import re
 import uuid
 from collections.abc import Iterator
@@ -58,6 +59,7 @@ class _Conversation(Conversation):
             "model": request.model,
             "effort": request.effort,
             "resume": request.resume,
+            "json-schema": request.schema and request.schema.read_text("utf-8"),
             "max-budget-usd": request.dollars_left,
             "allowedTools": request.mode is PermissionMode.RESTRICTED and ",".join(request.allowed_tools),
         }
@@ -112,7 +114,8 @@ class _Conversation(Conversation):
         if result is None:
             return silent(exit)
         if not failed:
-            return succeeded(said, exit)
+            structured = self.request.schema and result["structured_output"].value
+            return succeeded(json.dumps(structured) if structured else said, exit)
         return self._failure(result, said or f"claude reported an error ({result['subtype'].text})")
 
     def _failure(self, result: Message, said: str) -> Ending:

@@ -37,6 +37,8 @@ class _Conversation(Conversation):
             arguments += [f"--add-dir={it}" for it in git_folders.written_by_a_commit(request.worktree)]
         if request.model:
             arguments.append(f"--model={request.model}")
+        if request.schema:
+            arguments.append(f"--output-schema={request.schema}")
         if request.effort:
             arguments += ["-c", f"model_reasoning_effort={json.dumps(request.effort)}"]
         return [*arguments, *(("resume", request.resume) if request.resume else ()), "-"]

@@ -118,6 +118,7 @@ COMMANDS = (
         IDS,
         Argument("--method", "squash (the default), merge or ff_only"),
         Argument("--message", "of the commit; by default the title", shown="TEXT", short="-m"),
+        Argument("--force", "even with blocking findings open; the checks still run", switch=True),
         key="M",
         confirm="Merge",
     ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures
+from vincent.client.views import figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, table
 
 TYPE_CHECKING = False
@@ -39,6 +39,11 @@ def receipt(made: Document, cells: int) -> list[Line]:
     about = [
         ("Checks", verdict(made["verification"])),
         ("Warning", made["test_only"] and Span(tests, WARN)),
+        ("Review", review.standing(made["review"])),
+        (
+            "Best of",
+            made["comparison"] and f"{len(made['comparison']['ranking'])}: {made['comparison']['rationale']}",
+        ),
         ("Base", (made["base_sha"] or "")[:12]),
         ("Tree", (made["end_tree"] or "")[:12]),
         ("Cost", figures.cost({"cost_usd": cost["usd"], "cost_partial": cost["usd_partial"]})),
@@ -73,6 +78,11 @@ def merge_preview(it: Document, cells: int) -> list[Line]:
         *(
             ("Must pass", check)
             for check in it["checks"] or [Span("nothing: there is no check to run", WARN)]
+        ),
+        (
+            "Stopped by",
+            it["blocking_findings"]
+            and Span(figures.counted(it["blocking_findings"], "blocking finding"), BAD),
         ),
         ("Merged", landing(it["merged"])),
         *(

@@ -6,6 +6,7 @@ from typing import Annotated
 from vincent.engine import allowance, cursor, lanes
 from vincent.engine.actions.subject import Extras, Subject
 from vincent.engine.creation import Choosing, Name
+from vincent.engine.review import findings
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Method
 from vincent.model.findings import Report
@@ -39,6 +40,7 @@ class FollowUpRequest(Choosing):
 class MergeRequest:
     method: Method = "squash"
     message: Annotated[str, max_bytes(16 * KIB)] = ""
+    force: bool = False
 
 
 def repair(subject: Subject, request: RepairRequest) -> Extras:
@@ -83,8 +85,13 @@ def follow_up(subject: Subject, request: FollowUpRequest) -> Extras:
 
 def merge(subject: Subject, request: MergeRequest) -> Extras:
     subject.merge_target()
+    with subject.services.store.read() as db:
+        if not request.force and (blocking := findings.blocking(db, subject.task)):
+            raise ReasonedError(
+                Reason.REVIEW_BLOCKED, f"{findings.objection(blocking)}. Resolve them, or pass --force"
+            )
     message = literal_template(request.message) if request.message.strip() else MergeStep.message
-    step = MergeStep(id="merge", method=request.method, message=message)
+    step = MergeStep(id="merge", method=request.method, message=message, force=request.force)
     return _queue_round(
         subject, Action.MERGE, parse(to_text(_one_step(subject, step))), AgentChoice(), continues=False
     )

@@ -34,7 +34,7 @@ def reject(subject: Subject, verdict: Verdict) -> Extras:
         run = close_gate(tx, subject.task, RunState.REJECTED, verdict.comment)
         why = f": {one_line(verdict.comment, 1000)}" if verdict.comment.strip() else ""
         blocked = Blocked(Reason.REJECTED, f"The gate {run.step_id!r} was rejected{why}", run.id)
-        tasks.move(tx, subject.task.id, Action.REJECT, **blocked.columns(subject.task))
+        blocked.record(tx, subject.task, Action.REJECT)
     return None
 
 

@@ -34,9 +34,19 @@ def write_attempt_patch(services: Services, task: Task, run_id: int, out: IO[byt
     diffs.write_diff(Git(Path(project.path)), run.checkpoint_before, after, out)
 
 
-def paths(services: Services, task: Task) -> list[str]:
+def start(services: Services, task: Task) -> str:
+    """The commit that the task's changes are counted from."""
+    return _ends(services, task)[1]
+
+
+def trees(services: Services, task: Task) -> tuple[Git, str, str]:
+    """Where to ask about them, that commit, and the task's content now."""
     git, since, until = _ends(services, task)
-    return list(snapshots.changes(git, since, until or snapshots.tree(git)))
+    return git, since, git.run("rev-parse", f"{until}^{{tree}}") if until else snapshots.tree(git)
+
+
+def paths(services: Services, task: Task) -> list[str]:
+    return list(snapshots.changes(*trees(services, task)))
 
 
 def _ends(services: Services, task: Task) -> tuple[Git, str, str | None]:

@@ -19,8 +19,8 @@ from vincent.store import checkpoints, step_runs, tasks
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, walk
 
-_INHERITED = "project_id workflow step_total merge_into priority runner_override restricted commands github_issue edits".split()
-_CAPS = ("max_task_cost_usd", "max_task_tokens")
+_INHERITED = """project_id workflow step_total merge_into priority runner_override restricted commands
+    github_issue edits max_task_cost_usd max_task_tokens""".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
         snapshots.hold(subject.checkout(), facts.id, start.sha)
         row = {
             **vars(facts),
-            **{key: getattr(source, key) for key in (*_INHERITED, *_CAPS)},
+            **{key: getattr(source, key) for key in _INHERITED},
             **naming.override_columns(revision.choice),
             **cursor.at(workflow, run.step_index, catalog.config),
             "state": State.QUEUED,

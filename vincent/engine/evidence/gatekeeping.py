@@ -2,10 +2,11 @@
 
 from vincent.engine import shell
 from vincent.engine.evidence.verification import standing
+from vincent.engine.review.findings import contributors
 from vincent.model.evidence import Invocation, Verification
 from vincent.model.records import Task
 from vincent.model.text import literal_template
-from vincent.store import tasks, verifications
+from vincent.store import verifications
 from vincent.store.database import Reader
 
 
@@ -13,9 +14,8 @@ def required(db: Reader, task: Task, timeout: float | None = None) -> list[Invoc
     """For a merge with no check of its own: the project's, else each that the task or its lanes ran."""
     if task.commands.check.strip():
         return [shell.prepare(literal_template(task.commands.check), {}, timeout)]
-    lanes = [lane for lane in tasks.descendants(db, task.id) if lane.succeeded]
     distinct: list[Invocation] = []
-    for owner in (*lanes, task):
+    for owner in reversed(contributors(db, task)):
         distinct += [
             it.invocation
             for it in standing(verifications.of_task(db, owner.id))

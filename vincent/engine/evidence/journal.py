@@ -9,16 +9,18 @@ from typing import Any
 from vincent.agents import records
 from vincent.engine import cursor
 from vincent.engine.evidence import tool_calls
+from vincent.engine.review import findings
 from vincent.engine.services import Services
 from vincent.model.evidence import Checkpoint, Verification
 from vincent.model.records import Event, Task, Usage
 from vincent.model.states import HOLDS_SLOT, State
-from vincent.store import checkpoints, documents, events, step_runs, tasks, verifications
+from vincent.store import checkpoints, documents, events, reviews, step_runs, tasks, verifications
 from vincent.store.documents import Document
 
 Entry = tuple[str, str, dict[str, Any]]  # Its time, its type and its fields.
 
 _EVERY = 2**31
+_AS_THEY_ARE = ("review.finding.resolved", "review.finding.reopened", "review.fix.requested")
 _NO_TAILS = {"stdout_tail": "", "stderr_tail": ""}
 _WHOLE = {"scoped": False, "selected_paths": []}
 
@@ -44,6 +46,7 @@ class _Story:
             self._events = events.after(db, 0, task.id, _EVERY)
             self._runs = {run["id"]: run for run in documents.step_runs(db, services.paths, task.id)}
             self._dialects = {run.id: run.dialect for run in step_runs.of_task(db, task.id)}
+            self._panels = {str(it.id): findings.shown_panel(it) for it in reviews.panels(db, task.id)}
             self._checkpoints = checkpoints.of_task(db, task.id)
             self._verifications = verifications.of_task(db, task.id)
             self._lanes = {
@@ -74,6 +77,22 @@ class _Story:
             elif event.type == "step.finished":
                 self._turn += 1
                 yield from self._attempt(self._runs[payload["run_id"]])
+            elif event.type == "review.panel":
+                yield from self._panel(event.ts, self._panels[payload["panel_id"]], payload["blocked"])
+            elif event.type in _AS_THEY_ARE:
+                yield event.ts, event.type, payload | {"source": "user"}
+            elif event.type == "task.compared":
+                judge = f"__{payload['group'].partition(':')[2]}.judge"
+                costs = [run["cost_usd"] for run in self._runs.values() if run["step_id"] == judge]
+                yield (
+                    event.ts,
+                    "parallel.compared",
+                    payload
+                    | {
+                        "judge_cost_usd": float(sum(filter(None, costs))),
+                        "judge_cost_partial": None in costs,
+                    },
+                )
             elif event.type == "gate.waiting":
                 run = self._runs[payload["run_id"]]
                 yield (
@@ -174,6 +193,34 @@ class _Story:
             run["finished_at"],
             "budget.update",
             {"usd_total": self._used.cost_usd or 0.0, "usd_partial": self._unpriced, **totals},
+        )
+
+    def _panel(self, ts: str, panel: Document, blocked: bool) -> Iterator[Entry]:
+        about = {"panel_id": panel["panel_id"], **self._execution, "turn": self._turn, "trigger": "step"}
+        votes, target = panel["reviewers"], {"target": panel["target"]}
+        rules = {"rule_sources": panel["rule_sources"], "rules_complete": True}
+        yield (
+            ts,
+            "review.start",
+            {**about, **target, **rules, "reviewers": [vote["reviewer"] for vote in votes]},
+        )
+        for vote in votes:
+            yield ts, "review.verdict", {**about, **vote, "findings": vote["finding_ids"]}
+        found = list(dict.fromkeys(it for vote in votes for it in vote["finding_ids"]))
+        counts = {
+            "n_block": len({vote["model_route"] for vote in votes if vote["verdict"] == "block"}),
+            "n_abstain": sum(vote["verdict"] == "abstain" for vote in votes),
+        }
+        outcome = {
+            "block_on": panel["block_on"],
+            "raw_blocked": blocked,
+            "blocked": blocked,
+            "disarmed": False,
+        }
+        yield (
+            ts,
+            "review.panel",
+            {**about, **target, "findings": found, **outcome, **counts, "completion": panel["completion"]},
         )
 
     def _checkpoint(self, taken: Checkpoint) -> Entry:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from vincent.engine.actions.subject import Subject
 from vincent.engine.evidence import changes, gatekeeping, verification
+from vincent.engine.review import findings
 from vincent.git import branches
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
@@ -19,7 +20,7 @@ def preview(subject: Subject) -> dict[str, object]:
     if (base := branches.tip(git, into)) is None:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {into} does not exist")
     with services.store.read() as db:
-        checks = gatekeeping.required(db, task)
+        checks, blocking = gatekeeping.required(db, task), findings.blocking(db, task)
         others = [it for it in tasks.of_project(db, task.project_id) if _competes(it, task)]
     same_paths = []
     for other in others:
@@ -34,6 +35,7 @@ def preview(subject: Subject) -> dict[str, object]:
         "paths": paths,
         "checks": [check.text for check in checks],
         "verification": verification.mark(services, task) or "not_applicable",
+        "blocking_findings": len(blocking),
         "merged": shapes.to_data(task.merged),
         "same_paths": same_paths,
     }

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from vincent.engine.evidence import checkpoints, verification
+from vincent.engine.review import findings
 from vincent.engine.services import Services
 from vincent.model import shapes
 from vincent.model.evidence import Landing, Verification
 from vincent.model.records import Task
 from vincent.model.text import one_line
-from vincent.store import documents, step_runs, tasks, verifications
+from vincent.store import comparisons, documents, step_runs, tasks, verifications
 
 Receipt = dict[str, Any]
 
@@ -20,6 +21,7 @@ _VERDICTS = {
     "unverified": "the content has changed since it was last checked",
     "not_applicable": "no check was ever run",
 }
+_FRESHNESS = {"current": "of exactly this content", "stale": "of earlier content", "unknown": "by no panel"}
 
 
 def receipt(services: Services, task: Task) -> Receipt:
@@ -27,6 +29,7 @@ def receipt(services: Services, task: Task) -> Receipt:
     with services.store.read() as db:
         runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
         family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
+        review, comparison = findings.overview(db, task.id, tree), comparisons.latest(db, task.id)
     latest, verdict = verification.standing(runs), verification.verdict(runs, tree)
     test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})
     lane_keys = ("lane_id", "parent_task_id", "state", "verification", "cost_usd")
@@ -39,7 +42,8 @@ def receipt(services: Services, task: Task) -> Receipt:
         "final_verify_id": str(latest[-1].id) if latest and latest[-1].saw(tree) else None,
         "test_only": bool(test_only),
         "test_only_paths": test_only,
-        "review": None,
+        "review": review if review["version"] else None,
+        "comparison": shapes.to_data(comparison, defaults=True),
         "cost": {
             "usd": used.cost_usd and round(used.cost_usd, 9),
             "usd_partial": any(it["cost_partial"] for it in family),
@@ -116,6 +120,13 @@ def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
     tokens = cost["input_tokens"] + cost["output_tokens"]
     yield "Cost", ", ".join(filter(None, (price, tokens and f"{tokens:,} tokens")))
     yield "Lanes", ", ".join(f"{_code(lane['lane_id'])} ({lane['state']})" for lane in made["children"])
+    if comparison := made["comparison"]:
+        yield f"Best of {len(comparison['ranking'])}", _code(comparison["rationale"])
+    if review := made["review"]:
+        counts = ", ".join(f"{count} {severity}" for severity, count in review["open_counts"].items())
+        yield "Review", f"{_FRESHNESS[review['freshness']]}; open findings: {counts}"
+        for it in (it for it in review["findings"] if it["status"] == "open" and not it["pre_existing"]):
+            yield f"Open ({it['severity']})", _code(f"{it['location']['path']}: {it['title']}")
     if merged:
         unchecked = "" if merged["checked"] else ", **with no check to run**"
         yield (

@@ -47,7 +47,7 @@ def attempt_start(subject: Subject, run_id: int | None) -> tuple[StepRun, str]:
     """An attempt, by default the last agent's, and the checkpoint from just before it."""
     runs, task_id = subject.runs(), subject.task.id
     if run_id is None:
-        chosen = [run for run in runs if run.agent and run.checkpoint_before]
+        chosen = [run for run in runs if run.step_type == "agent" and run.checkpoint_before]
     elif not (chosen := [run for run in runs if run.id == run_id]):
         raise InvalidError(f"run_id: task {task_id} has no step run {run_id}")
     if not chosen or (sha := chosen[-1].checkpoint_before) is None:

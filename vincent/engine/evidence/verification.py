@@ -16,6 +16,7 @@ from vincent.model.evidence import Checkpoint, Invocation, Verification
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
 from vincent.store import tasks, verifications
+from vincent.store.database import Reader
 
 _OUTCOMES = {Reason.TIMEOUT: "timed_out", Reason.SHELL_UNAVAILABLE: "unavailable"}
 _TEST_FILE = re.compile(
@@ -64,6 +65,10 @@ def verdict(runs: Sequence[Verification], tree: str | None) -> str:
     if any(run.outcome != "passed" for run in latest):
         return "failed"
     return "passed" if latest[-1].saw(tree) else "unverified"
+
+
+def verdict_on(db: Reader, task_id: int, tree: str | None) -> str:
+    return verdict(verifications.of_task(db, task_id), tree)
 
 
 def mark(services: Services, task: Task) -> str | None:

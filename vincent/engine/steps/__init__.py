@@ -1,5 +1,27 @@
 """A file for each type of step. Importing one registers it with `dispatch.perform`."""
 
-from vincent.engine.steps import agent, command, commit, decisions, fan_out, loop, manual, merge, parallel
+from vincent.engine.steps import (
+    agent,
+    command,
+    commit,
+    decisions,
+    fan_out,
+    loop,
+    manual,
+    merge,
+    parallel,
+    review,
+)
 
-__all__ = ["agent", "command", "commit", "decisions", "fan_out", "loop", "manual", "merge", "parallel"]
+__all__ = [
+    "agent",
+    "command",
+    "commit",
+    "decisions",
+    "fan_out",
+    "loop",
+    "manual",
+    "merge",
+    "parallel",
+    "review",
+]

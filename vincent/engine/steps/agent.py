@@ -1,6 +1,9 @@
 """A prompt for a coding agent, then its check."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from vincent.agents import roster
 from vincent.agents.adapter import Ending, Request
@@ -32,9 +35,22 @@ _CARRY_ON = (
 )
 
 
+@dataclass(frozen=True)
+class Errand:
+    """Agent work that vincent itself has worded, so that its prompt is plain text and no template."""
+
+    continues: bool = False  # It carries on the task's last conversation.
+    takes_steers: bool = (
+        False  # Otherwise a steer that it hears still waits for the step that it was meant for.
+    )
+    looks_at: str | None = None  # The commit that it only reads, in a checkout of its own.
+    schema: Path | None = None
+    accept: Callable[[str], object] | None = None  # Raises ReasonedError for an answer that is of no use.
+
+
 @perform.register
-def work(step: AgentStep, job: Job, place: Place, repairing: bool = False) -> None:
-    """A repair's prompt is plain text, and it leaves steers for the step that they were meant for."""
+def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) -> None:
+    looks_at = errand.looks_at if errand else None
     for attempt in attempts(job, step, place):
         resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
         name = resolved.agent.value
@@ -44,22 +60,30 @@ def work(step: AgentStep, job: Job, place: Place, repairing: bool = False) -> No
         budget = _budget(job, step)
         allowance.require_open_window(job, name)
         agent = roster.find(job.services.config(), name)
-        with attempt.opened(agent.adapter.protocol if agent else None, **vars(choice)):
+        seen = {"checkpoint_before": looks_at, "checkpoint_after": looks_at}
+        with attempt.opened(agent.adapter.protocol if agent else None, **vars(choice), **seen):
             request = Request(
-                prompt=_with_failure(attempt, step.prompt if repairing else attempt.render(step.prompt)),
+                prompt=_with_failure(attempt, step.prompt if errand else attempt.render(step.prompt)),
                 worktree=job.worktree.path,
                 model=choice.model or "",
                 effort=choice.effort or "",
-                mode=_mode(step, job),
+                mode=_mode(step, job, agent if looks_at else None),
                 allowed_tools=step.allowed_tools,
                 budget_usd=budget,
+                schema=errand.schema if errand else None,
             )
             check = shell.check_of(attempt, step)
             agent = _able(agent, name, step, request.mode)
-            with checkpoints.around(attempt, "attempt") as span:
-                _judge(attempt, agent, _converse(attempt, step, agent, choice, request))
-            shell.run_check(attempt, check, span.after)
-            if repairing:
+            with nullcontext() if looks_at else checkpoints.around(attempt, "attempt") as span:
+                _judge(
+                    attempt,
+                    agent,
+                    _converse(attempt, step, agent, choice, request, _continued(job, step, errand)),
+                )
+            if errand and errand.accept:
+                errand.accept(attempt.outcome.result)
+            shell.run_check(attempt, check, span.after if span else None)
+            if errand and not errand.takes_steers:
                 attempt.steers.clear()
 
 
@@ -71,9 +95,11 @@ def _budget(job: Job, step: AgentStep) -> float | None:
         raise Blocked(error.reason, f"Step {step.id!r} cannot start: {error}") from error
 
 
-def _mode(step: AgentStep, job: Job) -> PermissionMode:
-    mode = step.permission_mode or PermissionMode.FULL_AUTO
-    return PermissionMode.RESTRICTED if job.task.restricted and mode is PermissionMode.FULL_AUTO else mode
+def _mode(step: AgentStep, job: Job, onlooker: Agent | None) -> PermissionMode:
+    """The strictest of the step's, the task's, and for an agent that only reads, what its CLI can enforce."""
+    modes = {step.permission_mode or PermissionMode.FULL_AUTO, *(onlooker.adapter.modes if onlooker else ())}
+    modes |= {PermissionMode.RESTRICTED} if job.task.restricted else set()
+    return max(modes, key=list(PermissionMode).index)
 
 
 def _able(agent: Agent | None, name: str, step: AgentStep, mode: PermissionMode) -> Agent:
@@ -96,7 +122,14 @@ def _with_failure(attempt: Attempt, prompt: str) -> str:
     return prompt
 
 
-def _converse(attempt: Attempt, step: AgentStep, agent: Agent, choice: AgentChoice, fresh: Request) -> Ending:
+def _converse(
+    attempt: Attempt,
+    step: AgentStep,
+    agent: Agent,
+    choice: AgentChoice,
+    fresh: Request,
+    continued: StepRun | None,
+) -> Ending:
     job = attempt.job
     if (path := agent.locate()) is None:
         raise ReasonedError(Reason.AGENT_UNAVAILABLE, agent.not_installed)
@@ -113,7 +146,7 @@ def _converse(attempt: Attempt, step: AgentStep, agent: Agent, choice: AgentChoi
         return Session(attempt, step, agent, (path, *agent.command[1:]), request, clock).run()
 
     cut_short = _cut_short(attempt)
-    earlier = cut_short or _continued(job, step)
+    earlier = cut_short or continued
     if earlier and earlier.agent == agent.name and agent.adapter.can_resume:
         prompt = _CARRY_ON if cut_short else fresh.prompt
         ending = run(replace(fresh, prompt=prompt, resume=earlier.conversation_id))
@@ -133,19 +166,20 @@ def _cut_short(attempt: Attempt) -> StepRun | None:
     task = attempt.job.task
     for run in reversed(attempt.job.ledger.runs(attempt.step, attempt.place)):
         superseded = run.id <= task.retry_floor and attempt.step.id in task.edits
-        if superseded or (
-            run.state is not RunState.INTERRUPTED and run.failure_reason is not Reason.COST_LIMIT
-        ):
+        if superseded or (run.step_type == "reviewer" and run.id <= attempt.place.since):
+            break
+        if run.state is not RunState.INTERRUPTED and run.failure_reason is not Reason.COST_LIMIT:
             break
         if run.conversation_id:
             return run
     return None
 
 
-def _continued(job: Job, step: AgentStep) -> StepRun | None:
+def _continued(job: Job, step: AgentStep, errand: Errand | None) -> StepRun | None:
     if step.continue_from:
         return job.ledger.last_conversation(step.continue_from)
-    return job.ledger.last_conversation() if job.task.follow_up and job.task.follow_up.continues else None
+    continues = errand.continues if errand else job.task.follow_up and job.task.follow_up.continues
+    return job.ledger.last_conversation() if continues else None
 
 
 def _judge(attempt: Attempt, agent: Agent, ending: Ending) -> None:

@@ -3,10 +3,12 @@
 from vincent.engine import conflicts, workspace
 from vincent.engine import lanes as spawning
 from vincent.engine.attempt import Attempt
+from vincent.engine.evidence.verification import standing
 from vincent.engine.halts import AwaitLanes
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts, decide
+from vincent.engine.review import ranking
 from vincent.engine.steps.dispatch import perform
 from vincent.git import branches, commits
 from vincent.git.runner import GitError
@@ -14,7 +16,7 @@ from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
 from vincent.model.states import SETTLED, State
-from vincent.store import tasks
+from vincent.store import tasks, verifications
 from vincent.workflow.schema import FanOutStep, Lane
 
 
@@ -41,37 +43,54 @@ def _due(step: FanOutStep, job: Job, place: Place, lanes: list[Task]) -> list[La
     """At first, the lanes that their guards select. After a row has reported failed lanes, those."""
     if not lanes:
         return [lane for lane in step.lanes if not lane.if_ or decide(job, step, place, lane.if_)]
-    failed = [lane for lane in lanes if not lane.succeeded]
-    reported = any(run.result == _ids(failed) for run in job.ledger.failures(step, place))
-    return [lane for lane in step.lanes if reported and any(it.lane_id == lane.id for it in failed)]
-
-
-def _ids(lanes: list[Task]) -> str:
-    """The result of a join that found these lanes failed. Lanes that are started again have other ids."""
-    return "\n".join(str(lane.id) for lane in lanes)
+    failures = (run for run in job.ledger.failures(step, place) if run.failure_reason is Reason.LANE_FAILED)
+    reported = {task_id for run in failures for task_id in run.result.split()}
+    return [
+        lane for lane in step.lanes if any(it.lane_id == lane.id and str(it.id) in reported for it in lanes)
+    ]
 
 
 def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
     """Can be repeated: a lane that is already merged changes nothing."""
     job = attempt.job
-    if failed := [lane for lane in lanes if not lane.succeeded]:
-        attempt.outcome.result = _ids(failed)
-        names = ", ".join(f"{lane.lane_id!r} (task {lane.id})" for lane in failed)
-        raise ReasonedError(
-            Reason.LANE_FAILED, f"nothing was merged, since these lanes did not finish: {names}"
-        )
-    if lanes:
-        conflicts.commit_pending(attempt, f"{job.task.title}\n\nBefore its lanes merge.", step.merge.agent)
-    tips = [_lane_tip(job, lane) for lane in lanes]
-    for lane, tip in zip(lanes, tips, strict=True):
+    if not lanes:
+        attempt.outcome.summary = "no lane was selected"
+        return
+    chosen = _best(attempt, step, lanes) if step.merge.strategy == "rank" else _all(attempt, lanes)
+    conflicts.commit_pending(attempt, f"{job.task.title}\n\nBefore its lanes merge.", step.merge.agent)
+    for lane, tip in [(lane, _lane_tip(job, lane)) for lane in chosen]:
         if tip:
             message = f"Merge lane '{lane.lane_id}' of task {lane.id}"
             conflicts.merge(attempt, tip, message, f"lane {lane.lane_id!r}", step.merge.agent)
         attempt.transcript.output("run", "stdout", [f"merged lane {lane.lane_id} (task {lane.id})"])
-    attempt.outcome.result = "\n".join(str(lane.lane_id) for lane in lanes)
-    attempt.outcome.summary = (
-        f"merged {', '.join(str(it.lane_id) for it in lanes)}" if lanes else "no lane was selected"
-    )
+    if step.merge.strategy == "rank":
+        with job.store.write() as tx:
+            verifications.adopt(
+                tx, standing(verifications.of_task(tx, chosen[0].id)), job.task.id, attempt.run_id
+            )
+    attempt.outcome.result = "\n".join(str(lane.lane_id) for lane in chosen)
+    attempt.outcome.summary = f"merged {', '.join(str(lane.lane_id) for lane in chosen)}"
+
+
+def _all(attempt: Attempt, lanes: list[Task]) -> list[Task]:
+    if failed := [lane for lane in lanes if not lane.succeeded]:
+        names = ", ".join(f"{lane.lane_id!r} (task {lane.id})" for lane in failed)
+        raise _failure(attempt, failed, f"these lanes did not finish: {names}")
+    return lanes
+
+
+def _best(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> list[Task]:
+    comparison = ranking.compare(attempt, step, lanes)
+    if comparison.winner is None:
+        raise _failure(attempt, lanes, f"no lane can win: {comparison.rationale}")
+    attempt.transcript.output("run", "stdout", [comparison.rationale])
+    return [lane for lane in lanes if lane.id == comparison.winner]
+
+
+def _failure(attempt: Attempt, lanes: list[Task], why: str) -> ReasonedError:
+    """Its result lists the tasks of the lanes that a retry starts again."""
+    attempt.outcome.result = "\n".join(str(lane.id) for lane in lanes)
+    return ReasonedError(Reason.LANE_FAILED, f"nothing was merged, since {why}")
 
 
 def _lane_tip(job: Job, lane: Task) -> str | None:

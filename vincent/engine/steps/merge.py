@@ -9,6 +9,7 @@ from vincent.engine.evidence import gatekeeping
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts
+from vincent.engine.review import findings
 from vincent.engine.steps.dispatch import perform
 from vincent.git import branches, commits, landing, snapshots
 from vincent.git.runner import Git, GitError
@@ -58,6 +59,7 @@ class _Merge:
             return
         rewrites = 0
         for _ in range(_MOST_ROUNDS):
+            self._heed_findings()
             conflicts.commit_pending(self._attempt, self._task.title)
             base = self._bring_in_base()
             tree = self._worktree.run("rev-parse", "HEAD^{tree}")
@@ -71,6 +73,11 @@ class _Merge:
             elif self._land(base, tree):
                 return
         raise GitError(f"{self._into} moved each of the {_MOST_ROUNDS} times that the task was ready to land")
+
+    def _heed_findings(self) -> None:
+        with self._job.store.read() as db:
+            if not self._step.force and (blocking := findings.blocking(db, self._task)):
+                raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
 
     def _bring_in_base(self) -> str:
         if (base := branches.tip(self._worktree, self._into)) is None:

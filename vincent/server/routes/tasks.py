@@ -11,13 +11,14 @@ from typing import Literal, cast
 from vincent.engine import amendment, creation, cursor
 from vincent.engine.actions import Actions
 from vincent.engine.services import Services
+from vincent.model import shapes
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.records import Issue, Project
 from vincent.model.states import Action, State
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
-from vincent.store import documents, queue, steers, tasks
+from vincent.store import comparisons, documents, queue, steers, tasks
 from vincent.store.documents import Document, TaskFilter
 from vincent.store.idempotency import Claim
 from vincent.workflow.loading import from_snapshot
@@ -85,6 +86,7 @@ class TaskRoutes:
             optional: Document = {
                 "children": documents.children(db, task.id),
                 "after": list(queue.dependencies(db, task.id)),
+                "comparison": shapes.to_data(comparisons.latest(db, task.id), defaults=True),
                 "pending_steers": list(steers.pending(db, task.id).values()),
             }
             detail["workflow_steps"] = []

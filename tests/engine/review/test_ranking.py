@@ -1,0 +1,100 @@
+"""Best of N."""
+
+import json
+
+from tests.support.reviewing import answers, finding
+from tests.support.steps import command, lane, step
+
+
+def best_of(*lanes, **merge):
+    return step("fan_out", "tries", lanes=list(lanes), merge={"strategy": "rank", **merge})
+
+
+def writes(name, lines=1, *more):
+    return lane(name, command("edit", f"seq {lines} > {name}"), *more)
+
+
+def files(daemon, task):
+    return daemon.repository.git("ls-tree", "--name-only", task["branch_name"]).split()
+
+
+def test_of_five_lanes_the_right_one_alone_lands_and_a_restart_does_not_rank_again(daemon, latch):
+    held = latch()
+    daemon.repository.hook("pre-merge-commit", held.hold)
+    daemon.script_agent(
+        """grep Candidate >> "$HOME/judged"; echo '{"ranking": ["long", "short"], "rationale": "Fuller."}'"""
+    )
+    crashes, idle = (
+        lane("crashes", command("edit", "touch crashes; kill -9 $$")),
+        lane("idle", command("edit", "true")),
+    )
+    tries = best_of(
+        crashes, idle, writes("red"), writes("short"), writes("long", 5), check="test ! -e red", judge={}
+    )
+    task_id = daemon.create(tries)
+    held.reached()
+    daemon.crash_and_restart()
+    held.open()
+    task = daemon.wait(task_id)
+    comparison = task["comparison"]
+    assert (task["state"], files(daemon, task), task["verification"]) == (
+        "done",
+        ["README", "long"],
+        "passed",
+    )
+    assert (comparison["ranked_by"], comparison["rationale"], comparison["winner"]) == ("judge", "Fuller.", 6)
+    assert {it["lane_id"]: it["out_because"] for it in comparison["ranking"][2:]} == {
+        "idle": "changed nothing",
+        "crashes": "did not finish",
+        "red": "failed its check",
+    }
+    assert (daemon.home / "judged").read_text() == "Candidate short:\nCandidate long:\n"
+    assert [it["type"] for it in daemon.history()].count("task.compared") == 1
+    assert "wins" in daemon.cli("task", "compare", task_id).stdout
+    assert daemon.act(task_id, "archive")["state"] == "archived"
+
+
+def test_verification_counts_first_then_findings_then_size_and_a_failed_judge_changes_nothing(daemon):
+    daemon.script_agent(answers(finding("faulted")), "critic")
+    daemon.script_agent("echo I like them all.", "vague")
+    verify, review = command("test", "true", verify=True), step("review", "review", block_on="none")
+    lanes = [
+        writes("unchecked"),
+        writes("faulted", 1, verify, review),
+        writes("big", 9, verify),
+        writes("small", 3, verify),
+    ]
+    task = daemon.run(best_of(*lanes, judge={"agent": "vague"}), step("merge", "land"))
+    assert [it["lane_id"] for it in task["comparison"]["ranking"]] == ["small", "big", "faulted", "unchecked"]
+    assert (task["comparison"]["ranked_by"], task["comparison"]["rationale"]) == (
+        "mechanical",
+        "small has the smaller diff",
+    )
+    assert daemon.repository.git("ls-tree", "--name-only", "main").split() == ["README", "small"]
+
+
+def test_with_no_winner_nothing_is_merged_and_a_retry_starts_every_lane_again(daemon):
+    task = daemon.run(best_of(writes("a"), writes("b"), check="test $VINCENT_TASK_ID = 5"))
+    assert (task["block_reason"], task["comparison"]["winner"], files(daemon, task)) == (
+        "lane_failed",
+        None,
+        ["README"],
+    )
+    assert files(daemon, daemon.after(task, "retry")) == ["README", "b"]
+
+
+def test_run_tries_two_agents_has_the_better_reviewed_and_mended_and_lands_it(daemon):
+    daemon.script_agent("echo broken > code", "weak")
+    daemon.script_agent("if grep -q Wrong; then echo works well > code; else echo works > code; fi", "able")
+    daemon.script_agent(
+        f"if grep -q well code; then {answers()}; else {answers(finding('code'))}; fi", "critic"
+    )
+    flags = ["--check", "grep works code", "--best-of", "weak,able", "--review", "critic", "--merge"]
+    done = daemon.cli("run", "Write it", *flags)
+    assert (done.returncode, (daemon.repository.path / "code").read_text()) == (0, "works well\n"), (
+        done.stdout
+    )
+    assert daemon.repository.git("log", "--format=%s", "main").split("\n") == ["Write it", "Change files"]
+    kinds = {json.loads(line)["type"] for line in daemon.cli("task", "journal", 1).stdout.splitlines()}
+    assert {"parallel.compared", "review.panel"} <= kinds
+    assert "from 2 up" in daemon.cli("run", "x", "--best-of", "1").stderr

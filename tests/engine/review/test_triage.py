@@ -1,0 +1,86 @@
+"""A person's say in findings."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.reviewing import answers, finding
+from tests.support.steps import agent, command, gate, step
+
+EDIT = command("edit", "echo new > new")
+
+
+@pytest.fixture
+def blocked(daemon):
+    daemon.script_agent(answers(finding("new")), "critic")
+    return daemon.run(EDIT, step("review", "review"))
+
+
+def test_a_repeated_request_acts_once_and_a_stale_version_is_refused(daemon, blocked):
+    def send(action, **body):
+        return daemon.request("POST", f"/tasks/1/findings/1/{action}", body)
+
+    version = daemon.get("/tasks/1/findings")["version"]
+    resolve = {
+        "request_id": "a",
+        "expected_version": version,
+        "resolution": {"disposition": "wont_fix", "reason": "Fine"},
+    }
+    first = send("resolve", **resolve).json
+    assert first == {"request_id": "a", "finding_id": "1", "version": version + 1, "status": "resolved"}
+    assert send("reopen", request_id="b", expected_version=version).error["details"] == {
+        "reason": "stale_version",
+        "version": version + 1,
+    }
+    assert send("reopen", request_id="a").error["details"] == {"reason": "request_id_reused"}
+    assert send("reopen", request_id="b", expected_version=version + 1).status == 200
+    assert send("resolve", **resolve).json == first
+    assert daemon.get("/tasks/1/findings")["findings"][0]["status"] == "open"
+    assert [send("fix", request_id="c").json["status"] for _ in range(2)] == ["submitted"] * 2
+    assert [run["step_id"] for run in daemon.wait(1)["steps"]].count("__repair") == 1
+    assert daemon.request("POST", "/tasks/1/findings/9/fix").status == 404
+
+
+def test_resolving_what_blocks_lets_a_retry_pass_without_a_new_panel(daemon, blocked):
+    assert "1 block new:1 Wrong" in daemon.cli("task", "findings", 1).stdout
+    assert "is resolved" in daemon.cli("finding", "resolve", 1, 1, "--as", "false_positive").stdout
+    assert (daemon.after(blocked, "retry")["state"], len(daemon.get("/tasks/1/findings")["panels"])) == (
+        "done",
+        1,
+    )
+    Path(blocked["worktree_path"], "new").write_text("changed\n")
+    assert daemon.get("/tasks/1/findings")["freshness"] == "stale"
+    kinds = [json.loads(line)["type"] for line in daemon.cli("task", "journal", 1).stdout.splitlines()]
+    assert [it for it in kinds if it.startswith("review")] == [
+        "review.start",
+        "review.verdict",
+        "review.panel",
+        "review.finding.resolved",
+    ]
+
+
+def test_an_open_blocking_finding_stops_a_merge_unless_forced(daemon, blocked):
+    task = daemon.after(blocked, "skip")
+    assert daemon.request("POST", "/tasks/1/merge").error["details"] == {"reason": "review_blocked"}
+    assert (
+        daemon.run(EDIT, step("review", "review", block_on="none"), step("merge", "land"))["block_reason"]
+        == "review_blocked"
+    )
+    assert daemon.after(task, "merge", force=True)["merged"]["into"] == "main"
+
+
+def test_a_persons_own_finding_reaches_the_agent(daemon):
+    daemon.script_agent("cat")
+    done, waiting = daemon.run(EDIT), daemon.run(EDIT, gate(), agent("next", "Go on"))
+    assert "has no new:2" in daemon.cli("finding", "add", done["id"], "new:2", "Nowhere").stderr
+    for task in (done, waiting):
+        added = json.loads(
+            daemon.cli(
+                "finding", "add", task["id"], "README:1", "Say {{ hi }}", "--severity", "block", "--json"
+            ).stdout
+        )
+        assert daemon.cli("finding", "fix", task["id"], added["finding_id"]).returncode == 0
+    for task in (daemon.wait(done["id"]), daemon.after(waiting, "approve")):
+        assert "README:1: Say {{ hi }}" in task["steps"][-1]["result_summary"]
+    assert daemon.get("/tasks/1/merge")["blocking_findings"] == 1

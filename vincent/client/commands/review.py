@@ -1,0 +1,113 @@
+"""Review findings, and how competing lanes compared."""
+
+from __future__ import annotations
+
+import re
+
+from vincent.client.api import Client
+from vincent.client.table import ID, Argument, Command, given, task_id
+from vincent.client.views import review as views
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+_FINDING = Argument(
+    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=task_id, required=True
+)
+_REASON = Argument("--reason", "why", shown="TEXT", short="-m")
+
+
+def location(text: str) -> dict[str, object]:
+    match = re.fullmatch(r"(.+?)(?::([0-9]{1,9})(?:-([0-9]{1,9}))?)?", text, re.DOTALL)
+    if not match:
+        raise ValueError("must be PATH, PATH:LINE or PATH:FIRST-LAST")
+    return {
+        "path": match[1],
+        "start_line": match[2] and int(match[2]),
+        "end_line": match[3] and int(match[3]),
+    }
+
+
+def _add(client: Client, values: Values) -> object:
+    body = given(values, "location", "title", "detail", "severity", "expected_version")
+    return client.post(f"/tasks/{values['id']}/findings", body)
+
+
+def _act(client: Client, values: Values, action: str, **body: object) -> object:
+    path = f"/tasks/{values['id']}/findings/{values['finding_id']}/{action}"
+    return client.post(path, body | given(values, "expected_version"))
+
+
+def _resolve(client: Client, values: Values) -> object:
+    return _act(
+        client,
+        values,
+        "resolve",
+        resolution={"disposition": "fixed", **given(values, "disposition", "reason")},
+    )
+
+
+def _compare(client: Client, values: Values) -> object:
+    if (comparison := client.get(f"/tasks/{values['id']}").get("comparison")) is None:
+        raise InvalidError(
+            f"task {values['id']} has ranked no lanes; `vincent run --best-of 3` makes one that does"
+        )
+    return comparison
+
+
+COMMANDS = (
+    Command(
+        "task findings",
+        "list what reviewers found",
+        (ID,),
+        lambda client, values: client.get(f"/tasks/{values['id']}/findings"),
+        views.findings,
+    ),
+    Command("task compare", "show how a best-of task's lanes were ranked", (ID,), _compare, views.comparison),
+    Command(
+        "finding add",
+        "add your own review comment to a task",
+        (
+            ID,
+            Argument("LOCATION", "PATH, PATH:LINE or PATH:FIRST-LAST", convert=location, required=True),
+            Argument("TITLE", "what is wrong", required=True),
+            Argument("--detail", "more about it", shown="TEXT"),
+            Argument("--severity", "block, which stops a merge; warn (the default); or nit"),
+        ),
+        _add,
+        views.outcome,
+    ),
+    Command(
+        "finding fix",
+        "send a finding to the task's agent",
+        (ID, _FINDING),
+        lambda client, values: _act(client, values, "fix"),
+        views.outcome,
+    ),
+    Command(
+        "finding resolve",
+        "close a finding",
+        (
+            ID,
+            _FINDING,
+            Argument(
+                "--as",
+                "fixed (the default), false_positive, intentional, wont_fix, duplicate or pre_existing",
+                key="disposition",
+                shown="WHAT",
+            ),
+            _REASON,
+        ),
+        _resolve,
+        views.outcome,
+    ),
+    Command(
+        "finding reopen",
+        "open a resolved finding again",
+        (ID, _FINDING, _REASON),
+        lambda client, values: _act(client, values, "reopen", **given(values, "reason")),
+        views.outcome,
+    ),
+)

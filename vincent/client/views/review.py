@@ -1,0 +1,113 @@
+"""Findings, and the ranking of lanes."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, paragraph, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_SEVERITIES = {"block": BAD, "warn": WARN, "nit": DIM}
+_VOTES = {"pass": GOOD, "block": BAD, "abstain": WARN}
+_DONE = {
+    "added": "is added",
+    "resolved": "is resolved",
+    "reopened": "is open again",
+    "submitted": "has gone to the agent",
+    "queued": "goes with the task's next agent prompt",
+}
+
+
+def standing(review: Document | None) -> Span | None:
+    """One line on a task's review."""
+    if not review:
+        return None
+    counts = ", ".join(f"{count} {severity}" for severity, count in review["open_counts"].items() if count)
+    stale = "; the files have changed since the review" if review["freshness"] == "stale" else ""
+    style = (
+        BAD
+        if review["open_counts"]["block"]
+        else WARN
+        if counts or review["freshness"] != "current"
+        else GOOD
+    )
+    if not counts and review["freshness"] == "unknown" and review["panels"]:
+        return Span("no reviewer gave a verdict", WARN)
+    return Span(f"{f'open findings: {counts}' if counts else 'no open findings'}{stale}", style)
+
+
+def place(location: Document) -> str:
+    lines = "-".join(dict.fromkeys(str(location[key]) for key in ("start_line", "end_line") if location[key]))
+    return f"{location['path']}:{lines}".rstrip(":") + (
+        " (in the base)" if location["side"] == "base" else ""
+    )
+
+
+def finding(it: Document) -> list[Line]:
+    resolved = it["resolution"]
+    state = (
+        resolved["disposition"].replace("_", " ")
+        if resolved
+        else "pre-existing"
+        if it["pre_existing"]
+        else it["severity"]
+    )
+    live = not resolved and not it["pre_existing"]
+    heading = [
+        Span(f"{it['finding_id']} ", BOLD),
+        Span(f"{state} ", _SEVERITIES[it["severity"]] if live else DIM),
+        Span(f"{place(it['location'])} ", DIM),
+        Span(it["title"], "" if live else DIM),
+    ]
+    return [heading, *(paragraph(it["detail"], indent="    ") if it["detail"] and not resolved else [])]
+
+
+def findings(review: Document, cells: int) -> list[Line]:
+    if not (review["panels"] or review["findings"]):
+        return [[Span("No findings, and no review has run.", DIM)]]
+    votes = [
+        [
+            Span(f"{vote['reviewer']}: "),
+            Span(vote["verdict"], _VOTES[vote["verdict"]]),
+            Span(f" {vote['summary'] or vote['error']}", DIM),
+            Span(
+                f" ({figures.counted(vote['dropped'], 'ungrounded finding')} dropped)"
+                if vote["dropped"]
+                else "",
+                DIM,
+            ),
+        ]
+        for panel in review["panels"][-1:]
+        for vote in panel["reviewers"]
+    ]
+    ordered = sorted(
+        review["findings"],
+        key=lambda it: (it["status"] != "open", it["pre_existing"], list(_SEVERITIES).index(it["severity"])),
+    )
+    listed = [line for it in ordered for line in finding(it)]
+    return [[standing(review) or Span("")], *votes, *([[], *listed] if listed else [])]
+
+
+def comparison(it: Document, cells: int) -> list[Line]:
+    rows = [
+        (
+            Span(lane["lane_id"], BOLD),
+            Span(lane["task_id"], DIM),
+            Span(lane["agent"]),
+            Span(lane["verification"].replace("not_applicable", "none")),
+            Span(lane["blocking_findings"] or ""),
+            Span(lane["lines_changed"]),
+            Span(figures.cost(lane)),
+            Span("wins", GOOD) if lane["task_id"] == it["winner"] else Span(lane["out_because"], BAD),
+        )
+        for lane in it["ranking"]
+    ]
+    by = "The judge: " if it["ranked_by"] == "judge" else ""
+    headings = ("LANE", "TASK", "AGENT", "CHECKS", "BLOCKING", "LINES", "COST", "OUTCOME")
+    return [*table(headings, rows, cells, "OUTCOME"), [Span(f"{by}{it['rationale']}", DIM)]]
+
+
+def outcome(result: Document, cells: int) -> list[Line]:
+    return [[Span(f"Finding {result['finding_id']} {_DONE[result['status']]}.")]]

@@ -1,0 +1,60 @@
+"""A throwaway checkout for a reviewer. It has refs of its own, so nothing done there can reach the task."""
+
+import copy
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vincent.engine.job import Job
+from vincent.git import snapshots, worktrees
+from vincent.git.runner import SLOW
+from vincent.settings.paths import Paths
+
+# What agent CLIs read by themselves: instructions, settings, hooks and servers.
+_SELF_LOADING = re.compile(
+    r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|\.(?:claude|codex|cursor|gemini|opencode|agents)(?:/|$)"
+    r"|(?:\.mcp\.json|\.cursorrules|opencode\.jsonc?)$)",
+    re.IGNORECASE,
+)
+_NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+
+
+def directory(paths: Paths) -> Path:
+    return paths.data_dir / "reviews"
+
+
+@contextmanager
+def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
+    """The job, moved to a checkout of `commit`. The path is the same each time, so that a CLI can resume."""
+    source, path = job.worktree, directory(job.services.paths) / f"{job.task.id}-{name}"
+    git = source.at(path).with_variables(GIT_LFS_SKIP_SMUDGE="1")
+    worktrees.remove(git, path)
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    path.mkdir()
+    try:
+        git.run(
+            "init",
+            "--quiet",
+            "--template=",
+            f"--object-format={source.run('rev-parse', '--show-object-format')}",
+        )
+        objects = (source.path / source.run("rev-parse", "--git-path", "objects")).resolve()
+        (path / ".git/objects/info/alternates").write_bytes(bytes(objects) + b"\n")
+        git.run(*_NO_HOOKS, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
+        # A change must not rewrite the rules that it is judged by.
+        if rules := [it for it in snapshots.changes(source, base, commit) if _SELF_LOADING.search(it)]:
+            listed = "".join(f":(literal){it}\0" for it in rules).encode()
+            options = (
+                f"--source={base}",
+                "--staged",
+                "--worktree",
+                "--pathspec-from-file=-",
+                "--pathspec-file-nul",
+            )
+            git.run(*_NO_HOOKS, "restore", *options, stdin=listed)
+        moved = copy.copy(job)
+        moved.worktree = git
+        yield moved
+    finally:
+        worktrees.remove(git, path)

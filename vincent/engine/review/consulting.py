@@ -1,0 +1,81 @@
+"""Asks an agent for its opinion, as an ordinary agent step in a throwaway checkout."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from vincent.agents.message import Message
+from vincent.engine.halts import Blocked
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.review.checkout import throwaway
+from vincent.engine.steps.agent import Errand, work
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.workflow.resolution import with_defaults
+from vincent.workflow.schema import ReviewerStep
+
+T = TypeVar("T")
+
+_MOST_OPENINGS = 2000
+
+
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    prompt: str
+    commit: str
+    base: str
+    schema: Mapping[str, object]
+    read: Callable[[Message], T | None]  # None for an answer of another shape.
+
+
+def consult(job: Job, step: ReviewerStep, index: int, question: Question[T]) -> T | Blocked:
+    """Its answer, or why there is none. An answer that it has already given about this commit stands."""
+
+    def understood(answer: str) -> T:
+        ending = _final_json(answer)
+        if ending is None or (read := question.read(ending)) is None:
+            raise ReasonedError(
+                Reason.AGENT_ERROR, "its answer does not end with the JSON that was asked for"
+            )
+        return read
+
+    about_others = (
+        run.id for run in job.ledger.runs(step, Place(index)) if run.checkpoint_before != question.commit
+    )
+    place = Place(index, since=max(about_others, default=0), aside=True)
+    if not job.ledger.passed(step, place):
+        with throwaway(job, step.id.strip("_"), question.commit, question.base) as moved:
+            schema = moved.worktree.path / ".git/answer-schema.json"
+            schema.write_text(json.dumps(question.schema), "utf-8")
+            errand = Errand(looks_at=question.commit, schema=schema, accept=understood)
+            try:
+                work(with_defaults(replace(step, prompt=question.prompt), job.workflow), moved, place, errand)
+            except Blocked as blocked:
+                if (
+                    blocked.reason is Reason.COST_LIMIT
+                ):  # No opinion of the agent's, and a person must decide.
+                    raise
+                return blocked
+    answered = job.ledger.passed(step, place)
+    assert answered
+    return understood(answered.result)
+
+
+def strict_object(**properties: object) -> dict[str, object]:
+    """A JSON Schema in the strict form that structured output needs."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _final_json(answer: str) -> Message | None:
+    """The object that ends the answer. One that it quotes on the way does not count."""
+    text = answer.rstrip().removesuffix("```").rstrip()
+    openings = [match.start() for match in re.finditer(r'\{\s*"', text)][-_MOST_OPENINGS:]
+    return next(filter(None, (Message.parse(text[start:]) for start in reversed(openings))), None)

@@ -1,0 +1,141 @@
+"""Chooses the best of a fan-out's lanes. The order is stored before the merge, and never worked out twice."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from vincent.agents.message import Message
+from vincent.engine import workspace
+from vincent.engine.attempt import Attempt
+from vincent.engine.evidence import verification
+from vincent.engine.halts import Blocked
+from vincent.engine.job import Job
+from vincent.engine.review import findings, prompts
+from vincent.engine.review.consulting import Question, consult, strict_object
+from vincent.git import branches
+from vincent.git.runner import GitError
+from vincent.model import shapes
+from vincent.model.records import Task
+from vincent.model.review import Candidate, Comparison
+from vincent.model.text import one_line
+from vincent.store import comparisons, events, step_runs
+from vincent.workflow.schema import FanOutStep, reviewers_of
+
+_VERIFICATIONS = ("passed", "unverified", "not_applicable", "failed")
+_SCHEMA = strict_object(ranking={"type": "array", "items": {"type": "string"}}, rationale={"type": "string"})
+
+
+def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Comparison:
+    job, origin = attempt.job, lanes[0].lane_origin or ""
+    with job.store.read() as db:
+        stored = comparisons.of_task(db, job.task.id).get(origin)
+    if stored and {it.task_id for it in stored.ranking} == {lane.id for lane in lanes}:
+        return stored
+    ranking = sorted(
+        (_candidate(job, step, lane) for lane in lanes),
+        key=lambda it: (*_merit(it), it.lines_changed, it.cost_usd or 0),
+    )
+    tied = [it for it in ranking if not it.out_because and _merit(it) == _merit(ranking[0])]
+    opinion = (
+        _judge(attempt, step, [lane for it in tied for lane in lanes if lane.id == it.task_id])
+        if len(tied) > 1
+        else None
+    )
+    if opinion:
+        order = opinion[0]
+        ranking[: len(tied)] = sorted(
+            tied, key=lambda it: order.index(it.lane_id) if it.lane_id in order else len(order)
+        )
+    comparison = Comparison(
+        ranked_by="judge" if opinion else "mechanical",
+        rationale=opinion[1] if opinion else _reason(ranking),
+        winner=None if ranking[0].out_because else ranking[0].task_id,
+        ranking=tuple(ranking),
+    )
+    with job.advancing(sync=True) as tx:
+        comparisons.insert(tx, job.task.id, origin, comparison)
+        events.append_for(
+            tx, job.task, "task.compared", {"group": origin, **shapes.to_data(comparison, defaults=True)}
+        )
+    return comparison
+
+
+def _merit(candidate: Candidate) -> tuple[bool, int, int]:
+    return (
+        bool(candidate.out_because),
+        _VERIFICATIONS.index(candidate.verification),
+        candidate.blocking_findings,
+    )
+
+
+def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
+    with suppress(GitError):  # Then its branch lacks something, and its verification below is not of that.
+        workspace.commit_leftovers(job.services, lane, job.worktree)
+    tip = lane.base_sha and branches.tip(job.worktree, lane.branch_name)
+    stat = (
+        job.worktree.run("diff", "--numstat", "-M", lane.base_sha or "", tip, "--").splitlines()
+        if tip
+        else []
+    )
+    with job.store.read() as db:
+        verdict = verification.verdict_on(
+            db, lane.id, tip and job.worktree.run("rev-parse", f"{tip}^{{tree}}")
+        )
+        agents = [
+            run.agent for run in step_runs.of_task(db, lane.id) if run.step_type == "agent" and run.agent
+        ]
+        blocking, used = len(findings.blocking(db, lane)), step_runs.used_by_tree(db, lane.id)
+    reasons = {
+        "failed its check": verdict == "failed",
+        "did not finish": not lane.succeeded,
+        "changed nothing": not stat,
+        "was not checked as it is": bool(step.merge.check) and verdict != "passed",
+    }
+    return Candidate(
+        task_id=lane.id,
+        lane_id=lane.lane_id or "",
+        agent=agents[-1] if agents else "",
+        verification=verdict,
+        blocking_findings=blocking,
+        lines_changed=sum(int(count) for line in stat for count in line.split("\t")[:2] if count.isdigit()),
+        cost_usd=used.cost_usd,
+        out_because=next((why for why, applies in reasons.items() if applies), ""),
+    )
+
+
+def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[list[str], str] | None:
+    """Its order and its reasons. None without a judge, or with one that fails."""
+    job, names = attempt.job, [lane.lane_id or "" for lane in lanes]
+
+    def read(answer: Message) -> tuple[list[str], str] | None:
+        order = [it.text for it in answer["ranking"].items]
+        return (
+            (order, one_line(answer["rationale"].text, 2000)) if order and set(order) <= set(names) else None
+        )
+
+    for judge in reviewers_of(step):
+        start, share = job.worktree.run("rev-parse", "HEAD"), prompts.DIFF_BYTES // len(lanes)
+        diffs = {
+            name: prompts.patch(job.worktree, start, f"refs/heads/{lane.branch_name}", share)
+            for name, lane in zip(names, lanes, strict=True)
+        }
+        question = Question(prompts.for_judge(job.task, judge.focus, diffs), start, start, _SCHEMA, read)
+        if not isinstance(answer := consult(job, judge, attempt.place.index, question), Blocked):
+            return answer
+    return None
+
+
+def _reason(ranking: Sequence[Candidate]) -> str:
+    best = ranking[0]
+    if best.out_because:
+        return "; ".join(f"{it.lane_id} {it.out_because}" for it in ranking)
+    if len(ranking) == 1 or (second := ranking[1]).out_because:
+        return f"{best.lane_id} is the only lane that can win"
+    edges = {
+        "is better verified": best.verification != second.verification,
+        "has fewer blocking findings": best.blocking_findings != second.blocking_findings,
+        "has the smaller diff": best.lines_changed != second.lines_changed,
+        "cost less": (best.cost_usd or 0) != (second.cost_usd or 0),
+    }
+    return (
+        f"{best.lane_id} {next((why for why, applies in edges.items() if applies), 'ties, and comes first')}"
+    )

@@ -1,0 +1,154 @@
+"""What a person does about findings. Each request is safe to repeat, and can insist on the version it saw."""
+
+import hashlib
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from vincent.engine.actions import extra_work
+from vincent.engine.actions.subject import Subject
+from vincent.engine.evidence import changes
+from vincent.engine.review import prompts
+from vincent.engine.review.grounding import Trees
+from vincent.model import shapes
+from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.review import Remark, Resolution, ReviewFinding
+from vincent.model.rules import Count, max_bytes
+from vincent.model.states import SETTLED, State
+from vincent.model.units import KIB
+from vincent.store import events, reviews, steers
+from vincent.store.database import Reader, Transaction
+from vincent.store.reviews import FindingAction
+
+Result = dict[str, object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guarded:
+    request_id: Annotated[str, max_bytes(255)] = ""
+    expected_version: Count | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addition(Guarded, Remark):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resolving(Guarded):
+    resolution: Resolution
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reopening(Guarded):
+    reason: Annotated[str, max_bytes(16 * KIB)] = ""
+
+
+class Triage:
+    """One request about one task, made under its turn."""
+
+    def __init__(self, subject: Subject, request: Guarded, finding_id: int | None = None) -> None:
+        self._subject = subject
+        self._store, self._task = subject.services.store, subject.task
+        self._request = request
+        self._finding_id = finding_id
+        # Not the version: a client that repeats a request may have read a newer one meanwhile.
+        self._digest = hashlib.sha256(
+            repr((finding_id, replace(request, expected_version=None))).encode()
+        ).hexdigest()
+
+    def once(self, act: Callable[["Triage"], FindingAction]) -> Result:
+        with self._store.read() as db:
+            done = reviews.action(db, self._task.id, self._request.request_id)
+            if done is None:
+                self._require_version(db)
+            elif done.digest != self._digest:
+                raise ConflictError(
+                    "this request_id was used for another request", reason="request_id_reused"
+                )
+        done = done or act(self)
+        return {
+            "request_id": done.request_id,
+            "finding_id": str(done.finding_id),
+            "version": done.version,
+            "status": done.status,
+        }
+
+    def add(self, remark: Remark) -> FindingAction:
+        git, base, tree = changes.trees(self._subject.services, self._task)
+        if (grounded := Trees(git, base, tree).ground(remark)) is None:
+            raise InvalidError(f"location: task {self._task.id} has no {remark.location}")
+        # A person's finding counts wherever it is: they may want a line changed that the task left alone.
+        values = {
+            "remark": replace(grounded[0], sources=("person",)),
+            "tree": tree,
+            "pre_existing": False,
+            "by_person": True,
+        }
+        with self._store.write() as tx:
+            self._require_version(tx)
+            return self._note(tx, reviews.add_finding(tx, task_id=self._task.id, **values), "added", {})
+
+    def resolve(self, resolution: Resolution) -> FindingAction:
+        with self._store.write() as tx:
+            reviews.update_finding(tx, (finding := self._finding(tx, is_open=True)).id, resolution=resolution)
+            return self._note(
+                tx, finding.id, "resolved", {"resolution": shapes.to_data(resolution, defaults=True)}
+            )
+
+    def reopen(self, reason: str) -> FindingAction:
+        with self._store.write() as tx:
+            reviews.update_finding(tx, (finding := self._finding(tx, is_open=False)).id, resolution=None)
+            return self._note(tx, finding.id, "reopened", {"reason": reason})
+
+    def fix(self) -> FindingAction:
+        """Reaches the agent in whichever way the task's state allows."""
+        subject, task = self._subject, self._task
+        with self._store.read() as db:
+            finding = self._finding(db, is_open=True)
+        prompt, runner = prompts.for_mender(task, [finding]), subject.scheduler.runner(task.id)
+        way = "next_prompt"
+        if task.state in SETTLED:
+            way = "follow_up"
+            extra_work.follow_up(subject, extra_work.FollowUpRequest(prompt=prompt))
+        elif task.state is State.BLOCKED:
+            way = "repair"
+            extra_work.repair(subject, extra_work.RepairRequest(prompt=prompt))
+        elif task.state is State.RUNNING and runner:
+            way = "steer" if runner.desk.steer(prompt) else way
+        with self._store.write() as tx:
+            if task.state not in (*SETTLED, State.BLOCKED) and not (task.state is State.RUNNING and runner):
+                steers.add(tx, task.id, prompt)
+            status = "queued" if way == "next_prompt" else "submitted"
+            return self._note(tx, finding.id, status, {"action": way, "target": {"head_tree": finding.tree}})
+
+    def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:
+        self._require_version(db)
+        finding = reviews.finding(db, self._task.id, self._finding_id or 0)
+        if (finding.resolution is None) != is_open:
+            status = "resolved" if is_open else "open"
+            raise ConflictError(f"finding {finding.id} is already {status}", reason=f"finding_{status}")
+        return finding
+
+    def _require_version(self, db: Reader) -> None:
+        if self._request.expected_version not in (None, version := reviews.version(db, self._task.id)):
+            message = f"the findings have changed: they are at version {version}. Read them again"
+            raise ConflictError(message, reason="stale_version", version=version)
+
+    def _note(self, tx: Transaction, finding_id: int, status: str, details: Result) -> FindingAction:
+        request_id, version = (
+            self._request.request_id or uuid.uuid4().hex,
+            reviews.version(tx, self._task.id) + 1,
+        )
+        reviews.add_action(
+            tx, self._task.id, done := FindingAction(request_id, self._digest, finding_id, status, version)
+        )
+        kind = "review.fix.requested" if "action" in details else f"review.finding.{status}"
+        events.append_for(
+            tx,
+            self._task,
+            kind,
+            {"finding_id": str(finding_id), "request_id": request_id, "version": version, **details},
+        )
+        return done

@@ -1,0 +1,98 @@
+"""A panel of reviewers. With `fix`, what blocks goes back to the working agent, and the panel sits again."""
+
+from dataclasses import replace
+
+from vincent.engine.attempt import Attempt
+from vincent.engine.evidence import changes, checkpoints
+from vincent.engine.job import Job
+from vincent.engine.ledger import Place
+from vincent.engine.retries import attempts
+from vincent.engine.review import findings, panel, prompts
+from vincent.engine.steps.agent import Errand, work
+from vincent.engine.steps.dispatch import perform
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.review import Panel, ReviewFinding
+from vincent.store import comparisons, reviews
+from vincent.workflow.resolution import with_defaults
+from vincent.workflow.schema import AgentStep, ReviewStep, walk
+
+
+@perform.register
+def _perform(step: ReviewStep, job: Job, place: Place) -> None:
+    for attempt in attempts(job, step, place):
+        with attempt.opened():
+            attempt.note_start()
+            _review(attempt, step)
+
+
+def _review(attempt: Attempt, step: ReviewStep) -> None:
+    job, mender = attempt.job, _mender(attempt.job, step)
+    while True:
+        runs = [it for it in job.ledger.runs(mender, attempt.place) if it.id > job.task.retry_floor]
+        rounds = [run.id for run in runs if run.passed]
+        if not runs or runs[-1].passed:  # Otherwise a fix was cut off, and the panel has nothing new to see.
+            if not (blocking := _sit(attempt, step)):
+                return
+            if len(rounds) >= (step.fix.max_rounds if step.fix else 0):
+                raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
+        prompt = prompts.for_mender(job.task, [it for it in _findings(job) if it.blocks])
+        place = Place(attempt.place.index, since=max([job.task.retry_floor, *rounds]), aside=True)
+        work(replace(mender, prompt=prompt), job, place, Errand(continues=True, takes_steers=True))
+
+
+def _sit(attempt: Attempt, step: ReviewStep) -> list[ReviewFinding]:
+    """The findings that block, if the panel does."""
+    job = attempt.job
+    checkpoint = checkpoints.take(job.services, job.task.id, "for_review", attempt.run_id)
+    base = changes.start(job.services, job.task)
+    if checkpoint.tree == job.worktree.run("rev-parse", f"{base}^{{tree}}"):
+        attempt.outcome.summary = "nothing to review"
+        return []
+    sat = panel.sit(attempt, step, base, checkpoint)
+    _report(attempt, sat, found := _findings(job))
+    if not sat.voters:
+        causes = "; ".join(vote.error for vote in sat.verdicts.cast)
+        raise ReasonedError(Reason.AGENT_ERROR, f"no reviewer gave a verdict: {causes}")
+    return [it for it in found if it.blocks] if findings.panel_blocks(sat, step.block_on, found) else []
+
+
+def _findings(job: Job) -> list[ReviewFinding]:
+    with job.store.read() as db:
+        return reviews.findings(db, job.task.id)
+
+
+def _report(attempt: Attempt, sat: Panel, found: list[ReviewFinding]) -> None:
+    lines = [f"{vote.reviewer}: {vote.verdict}. {vote.summary}".strip() for vote in sat.verdicts.cast]
+    lines += [
+        f"{'pre-existing' if it.pre_existing else it.remark.severity} {it.remark.location}: {it.remark.title}"
+        for it in found
+        if it.resolution is None
+    ]
+    attempt.transcript.output("run", "stdout", lines)
+    attempt.outcome.summary = attempt.outcome.result = "\n".join(lines)
+
+
+def _mender(job: Job, step: ReviewStep) -> AgentStep:
+    """The agent that did the work, with the settings and the limits that it had."""
+    workers = [it for it in walk(job.workflow.steps) if isinstance(it, AgentStep) and job.ledger.has_run(it)]
+    if workers:
+        worker = workers[-1]
+    else:
+        with job.store.read() as db:
+            best_of = comparisons.latest(db, job.task.id)
+        tried = (it for it in walk(job.workflow.steps, lanes=True) if isinstance(it, AgentStep))
+        worker = next(tried, AgentStep(id="", prompt="", included=step.included))
+        if best_of and (agent := best_of.ranking[0].agent) and agent != worker.agent:
+            worker = replace(worker, agent=agent, model=None, effort=None)
+    return replace(
+        with_defaults(worker, job.workflow),
+        id=f"__{step.id}.fix",
+        name=f"{step.label}: fix",
+        if_=None,
+        included=tuple(replace(inclusion, if_=None) for inclusion in worker.included),
+        continue_from=None,
+        allow_failure=False,
+        check=step.fix.check if step.fix else None,
+        max_retries=1,
+    )

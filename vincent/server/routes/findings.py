@@ -1,0 +1,57 @@
+"""A task's review findings, and what a person does about them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from vincent.engine.actions import Actions
+from vincent.engine.evidence.checkpoints import end_tree
+from vincent.engine.review import findings
+from vincent.engine.review.triage import Addition, Guarded, Reopening, Resolving, Triage
+from vincent.engine.services import Services
+from vincent.model.errors import ConflictError
+from vincent.model.states import State
+from vincent.server.exchange import Reply, Request, Route, document
+from vincent.store.reviews import FindingAction
+
+_ONE = "/tasks/{id}/findings/{finding_id}"
+
+
+@dataclass(frozen=True)
+class FindingRoutes:
+    services: Services
+    actions: Actions
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/tasks/{id}/findings", self._list),
+            Route("POST", "/tasks/{id}/findings", partial(self._act, Addition, Triage.add)),
+            Route(
+                "POST",
+                f"{_ONE}/resolve",
+                partial(self._act, Resolving, lambda it, body: it.resolve(body.resolution)),
+            ),
+            Route(
+                "POST",
+                f"{_ONE}/reopen",
+                partial(self._act, Reopening, lambda it, body: it.reopen(body.reason)),
+            ),
+            Route("POST", f"{_ONE}/fix", partial(self._act, Guarded, lambda it, _: it.fix())),
+        ]
+
+    def _list(self, request: Request) -> Reply:
+        tree = end_tree(self.services, self.actions.subject(request.id).task)
+        with self.services.store.read() as db:
+            return document(findings.overview(db, request.id, tree))
+
+    def _act(
+        self, shape: type[Guarded], act: Callable[[Triage, Any], FindingAction], request: Request
+    ) -> Reply:
+        body, finding_id = request.body(shape), int(request.parts.get("finding_id", 0))
+        with self.actions.turn(request.id):
+            subject = self.actions.subject(request.id)
+            if subject.task.state is State.ARCHIVED:
+                raise ConflictError(f"task {request.id} is archived", state=State.ARCHIVED)
+            result = Triage(subject, body, finding_id).once(lambda triage: act(triage, body))
+        return document(result, 200 if finding_id else 201)
