@@ -21,8 +21,10 @@ class Reason(StrEnum):
     TRANSCRIPT_LIMIT = auto()
     COST_LIMIT = auto()
     SHELL_UNAVAILABLE = auto()
+    RUNNER_UNAVAILABLE = auto()
     SETUP_FAILED = auto()
     REJECTED = auto()
+    REVIEW_BLOCKED = auto()
     CANCELED = auto()
     INTERRUPTED = auto()
     INVALID_SNAPSHOT = auto()
@@ -75,8 +77,12 @@ _ADVICE = {
     Reason.LOOP_LIMIT: f"Mend the cause and run {_RETRY}, or move past it with `vincent task skip {{id}}`.",
     Reason.COST_LIMIT: f"Once the cap is raised (`vincent task budget {{id}} --help`), run {_RETRY}.",
     Reason.SHELL_UNAVAILABLE: f"Install it, then run {_RETRY}.",
+    Reason.RUNNER_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent doctor` checks every runner.",
     Reason.SETUP_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, with `--edit` to change it.",
     Reason.REJECTED: f"Mend the work with `vincent task repair {{id}} PROMPT`, or ask again with {_RETRY}.",
+    Reason.REVIEW_BLOCKED: (
+        f"See them with `vincent task findings {{id}}`, then mend or resolve them and run {_RETRY}."
+    ),
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
     Reason.MERGE_CONFLICT: f"Resolve and stage them in `vincent task path {{id}}`, then run {_RETRY}.",
