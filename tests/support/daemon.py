@@ -135,7 +135,7 @@ class Daemon:
 
     def request(self, method, path, body=None, headers=None):
         """A body of bytes is sent as it is, and any other as JSON."""
-        with self._open(method, path, body, headers) as response:
+        with self.open(method, path, body, headers) as response:
             return Response(response.status, response.headers, response.read())
 
     def get(self, path):
@@ -188,7 +188,7 @@ class Daemon:
     def stream(self, path, last_event_id=None):
         """SSE frames as dicts, with `data` parsed. The subscription is live once the block begins."""
         headers = {} if last_event_id is None else {"Last-Event-ID": str(last_event_id)}
-        with self._open("GET", path, None, headers) as response:
+        with self.open("GET", path, None, headers) as response:
             assert response.status == 200
             yield _frames(response)
 
@@ -218,7 +218,7 @@ class Daemon:
         )
 
     @contextmanager
-    def _open(self, method, path, body, headers):
+    def open(self, method, path, body, headers):
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
             data = body if body is None or isinstance(body, bytes) else json.dumps(body)
             connection.request(

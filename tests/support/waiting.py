@@ -7,9 +7,9 @@ import time
 PATIENCE = 90
 
 
-def eventually(condition):
+def eventually(condition, patience=PATIENCE):
     """The first truthy value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)

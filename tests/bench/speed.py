@@ -1,0 +1,284 @@
+"""Measures dist/vincent, each row beside its baseline in the same run. Arguments choose rows by name."""
+
+import json
+import os
+import platform
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from pathlib import Path
+
+from tests.support.daemon import BUILT, Daemon
+from tests.support.steps import command, gate
+from tests.support.waiting import eventually
+from vincent.git import snapshots
+from vincent.git.runner import Git
+
+TRUE = command("true", "true")
+
+
+def timed(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def side_by_side(ours, baseline, times):
+    """The medians of `ours()` and `baseline()`, which give seconds, taken in turns."""
+    return map(statistics.median, zip(*((ours(), baseline()) for _ in range(times)), strict=True))
+
+
+def ratio(name, ours, baseline, target):
+    print(
+        f"| {name} | {ours * 1000:.2f} ms | {baseline * 1000:.2f} ms | {ours / baseline:.2f}x | {target} |",
+        flush=True,
+    )
+
+
+def amount(name, text, target=""):
+    print(f"| {name} | {text} | | | {target} |", flush=True)
+
+
+class Connection:
+    """One kept alive, so that a figure is the daemon's and not our own set-up's."""
+
+    def __init__(self, daemon):
+        self._http = HTTPConnection("127.0.0.1", daemon.port)
+        self._headers = {"Authorization": f"Bearer {daemon.token}"}
+
+    def send(self, method, path, body=None):
+        self._http.request(method, f"/v1{path}", body and json.dumps(body), self._headers)
+        response = self._http.getresponse()
+        assert response.status < 300, response.read()
+        return response.read()
+
+
+def create_to_done(daemon, steps):
+    """A function that runs one such task, and gives the seconds."""
+    connection, body = Connection(daemon), daemon.draft(*steps)
+
+    def once():
+        with daemon.stream("/events?types=task.state_changed") as frames:
+            began = time.perf_counter()
+            connection.send("POST", "/tasks", body)
+            next(frame for frame in frames if frame["data"]["payload"]["to"] == "done")
+            return time.perf_counter() - began
+
+    return once
+
+
+def shell(daemon, script):
+    return lambda: timed(
+        lambda: subprocess.run(["sh", "-c", script], cwd=daemon.repository.path, env=daemon.env, check=True)
+    )
+
+
+def one_step(daemon):
+    def bare():
+        name = f"bare{time.monotonic_ns()}"
+        for argv in (["git", "worktree", "add", "-q", "-b", name, f"../{name}"], ["sh", "-c", "true"]):
+            subprocess.run(argv, cwd=daemon.repository.path, env=daemon.env, check=True)
+
+    ratio(
+        "Create to done, one `true` step",
+        *side_by_side(create_to_done(daemon, [TRUE]), lambda: timed(bare), 40),
+        "1.8x",
+    )
+
+
+def many_steps(daemon):
+    ours = create_to_done(daemon, [command(f"s{number}", "true") for number in range(200)])
+    loop = shell(daemon, "for n in $(seq 200); do sh -c true; done")
+    ratio("A 200-step workflow of `true`", *side_by_side(ours, loop, 7), "4x")
+
+
+def output(daemon):
+    line = "x" * 79
+
+    def dumps():
+        with open(daemon.home / "lines", "w") as file:
+            for _ in range(400_000):
+                record = {
+                    "type": "vincent.output",
+                    "ts": "2026-01-01T00:00:00Z",
+                    "phase": "run",
+                    "stream": "stdout",
+                    "text": line,
+                }
+                file.write(json.dumps(record) + "\n")
+
+    ours = create_to_done(daemon, [command("print", f"yes {line} | head -n 400000")])
+    ratio("A step printing 400,000 80-byte lines", *side_by_side(ours, lambda: timed(dumps), 3), "0.5x")
+
+
+def multiply(daemon, tasks, events):
+    """Copies a finished task's rows until the database has that many."""
+    model = daemon.run(TRUE)["id"]
+    daemon.stop()
+    with closing(sqlite3.connect(daemon.data_dir / "vincent.db")) as db, db:
+        for table, total in (("tasks", tasks), ("events", events)):
+            columns = ", ".join(
+                name for _, name, *_ in db.execute(f"PRAGMA table_info({table})") if name != "id"
+            )
+            counting = f"SELECT count(*) FROM {table} UNION ALL SELECT i + 1 FROM n WHERE i < {total}"
+            source = (
+                f"SELECT {columns} FROM n, (SELECT * FROM {table} ORDER BY id DESC LIMIT 1) WHERE i < {total}"
+            )
+            db.execute(f"WITH RECURSIVE n(i) AS ({counting}) INSERT INTO {table} ({columns}) {source}")
+        columns = ", ".join(
+            name
+            for _, name, *_ in db.execute("PRAGMA table_info(step_runs)")
+            if name not in ("id", "task_id")
+        )
+        copies = "(SELECT id AS copy FROM tasks WHERE id > ?1)"
+        runs = f"SELECT copy, {columns} FROM {copies}, step_runs WHERE task_id = ?1"
+        db.execute(f"INSERT INTO step_runs (task_id, {columns}) {runs}", (model,))
+    daemon.start()
+
+
+def listing(daemon):
+    for count in (1000, 10_000):
+        multiply(daemon, count, 0)
+        connection = Connection(daemon)
+        body = connection.send("GET", "/tasks")
+        fetch, parse = (lambda it=connection: it.send("GET", "/tasks")), (lambda it=body: json.loads(it))
+        ratio(
+            f"Listing {count:,} tasks",
+            *side_by_side(lambda it=fetch: timed(it), lambda it=parse: timed(it), 15),
+            "2.5x",
+        )
+
+
+def latency(daemon):
+    os.mkfifo(pipe := daemon.home / "pipe")
+    task_id, connection = daemon.create(command("echo", f"cat {pipe}")), Connection(daemon)
+    with daemon.stream(f"/tasks/{task_id}/events") as frames, open(pipe, "w", buffering=1) as lines:
+
+        def lone_line():
+            time.sleep(0.12)
+            return timed(
+                lambda: (lines.write("line\n"), next(it for it in frames if it["event"] == "command.output"))
+            )
+
+        def health():
+            return statistics.median(timed(lambda: connection.send("GET", "/health")) for _ in range(5))
+
+        ratio("A lone output line reaching an SSE client", *side_by_side(lone_line, health, 25), "20x")
+
+
+def client(daemon):
+    # An interpreter with no packages, whose start-up hooks would pad both sides and flatter the ratio.
+    venv.create(daemon.home / "bare", symlinks=True)
+    daemon.env["PATH"] = f"{daemon.home}/bare/bin:{daemon.env['PATH']}"
+    daemon.run(TRUE)
+
+    def runs(*argv):
+        return lambda: timed(
+            lambda: subprocess.run(argv, env=daemon.env, check=True, stdout=subprocess.DEVNULL)
+        )
+
+    ratio(
+        "`vincent task ls`",
+        *side_by_side(runs(*BUILT, "task", "ls"), runs("python3", "-c", "pass"), 25),
+        "9x",
+    )
+
+
+def memory(daemon):
+    def megabytes(kind):
+        status = Path(f"/proc/{daemon.pid}/status").read_text()
+        return f"{int(status.partition(f'{kind}:')[2].split()[0]) / 1024:.0f} MB"
+
+    daemon.run(TRUE)
+    amount("Daemon memory, idle", megabytes("VmRSS"), "45 MB")
+    task_id = daemon.create(command("print", f"yes {'x' * 407} | head -n 1000000"))
+    run_id = daemon.until(task_id, lambda task: task["steps"])["steps"][0]["id"]
+    for _ in range(2):
+        with daemon.open(
+            "GET", f"/tasks/{task_id}/steps/{run_id}/transcript?format=normalized", None, None
+        ) as reply:
+            while reply.read(2**20):
+                pass
+        daemon.wait(task_id, "done")
+    amount("Its peak while a 500 MB transcript is written and read", megabytes("VmHWM"), "80 MB")
+    daemon.configure(max_parallel_tasks=100)
+    for _ in range(100):
+        daemon.create(command("idle", "exec sleep 600"))
+    eventually(
+        lambda: sum(bool(it["steps"]) for it in map(daemon.task, range(task_id + 1, task_id + 101))) == 100
+    )
+    amount("Daemon memory, 100 tasks running", megabytes("VmRSS"), "80 MB")
+
+
+def scale(daemon):
+    figures = []
+    for tasks, events in ((1000, 10_000), (100_000, 1_000_000)):
+        multiply(daemon, tasks, events)
+        connection, admit = Connection(daemon), create_to_done(daemon, [TRUE])
+        reads = (
+            lambda path=path, it=connection: timed(lambda: it.send("GET", path))
+            for path in ("/tasks/1", "/tasks?limit=50")
+        )
+        figures.append([statistics.median(work() for _ in range(15)) for work in (admit, *reads)])
+    names = ("Create to done", "One task's detail", "A page of 50 tasks")
+    for name, small, large in zip(names, *figures, strict=True):
+        ratio(f"{name} among 100,000 tasks and a million events, against 1,000", large, small, "the same")
+
+
+def flood(daemon):
+    daemon.configure(max_parallel_tasks=11, transcript_max_bytes="0")
+    connection = Connection(daemon)
+    with ExitStack() as stalled:
+        ids = [daemon.create(command("flood", f"exec yes {'x' * 79}")) for _ in range(10)]
+        for task_id in ids:
+            stalled.enter_context(daemon.stream(f"/tasks/{task_id}/events"))
+            daemon.until(task_id, lambda task: task["steps"])
+        health = [timed(lambda: connection.send("GET", "/health")) for _ in range(20)]
+        cancel = [timed(lambda it=task_id: connection.send("POST", f"/tasks/{it}/cancel")) for task_id in ids]
+    for name, times in (("`/v1/health`", health), ("Cancel", cancel)):
+        amount(
+            f"{name} while ten steps flood stalled subscribers",
+            f"{statistics.median(times) * 1000:.0f} ms, worst {max(times) * 1000:.0f} ms",
+        )
+
+
+def checkpoint(daemon):
+    daemon.repository.git("config", "gc.auto", "0")
+    daemon.repository.commit({f"d{number % 200}/f{number}": f"{number}\n" * 40 for number in range(20_000)})
+    worktree = Git(Path(daemon.run(gate())["worktree_path"]))
+    time.sleep(1.1)
+
+    def take():
+        for number in range(3):
+            (worktree.path / f"d{number}/f{number}").write_text(str(time.time()))
+        return timed(lambda: snapshots.keep(worktree, 1, snapshots.tree(worktree), "HEAD", "bench"))
+
+    def status():
+        return timed(
+            lambda: subprocess.run(
+                ["git", "status"], cwd=worktree.path, env=daemon.env, check=True, capture_output=True
+            )
+        )
+
+    ratio("A checkpoint of 20,000 files", *side_by_side(take, status, 9), "3x")
+
+
+ROWS = (one_step, many_steps, output, listing, latency, client, memory, scale, flood, checkpoint)
+
+if __name__ == "__main__":
+    print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")
+    print("| Work | vincent | Baseline | Ratio | Target |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(prefix="vincent-bench-") as unpacked:
+        for row in (it for it in ROWS if it.__name__ in sys.argv[1:] or not sys.argv[1:]):
+            with (
+                tempfile.TemporaryDirectory(prefix="vincent-bench-") as directory,
+                closing(Daemon(Path(directory), BUILT)) as site,
+            ):
+                site.env["SHIV_ROOT"] = unpacked
+                row(site.start())
