@@ -278,6 +278,7 @@ _UPKEEP = (
         "completion.complete",
         (Argument("SHELL", "bash, zsh or fish", required=True), Argument("--answer", "", switch=True)),
     ),
+    Program("mcp", "serve tasks to an agent as Model Context Protocol tools, on stdio", "mcp.serve"),
     Program("version", "print the version", "daemon.version"),
 )
 
