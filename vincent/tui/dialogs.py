@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from vincent.client.views.lines import BOLD, Line, Span
+from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.tui import bindings
 from vincent.tui.bindings import Binding, hint, hints
 from vincent.tui.canvas import Canvas
@@ -38,15 +38,20 @@ class Reading(Dialog):
 
 
 class Confirmation(Dialog):
-    """Only the key of one of the `ways` goes ahead."""
+    """Only the key of one of the `ways` goes ahead. `about` is asked at every look, and may grow."""
 
-    def __init__(self, stage: Stage, question: str, about: list[Line], ways: Sequence[Binding]) -> None:
+    def __init__(
+        self, stage: Stage, question: str, about: Callable[[int], list[Line]], ways: Sequence[Binding]
+    ) -> None:
         self._stage, self._question, self._about, self._ways = stage, question, about, ways
 
     def draw(self, body: Canvas, footer: Canvas) -> None:
         cells = min(body.width, _WIDEST_QUESTION)
         answers = [*(hint(way.keys[0], way.help) for way in self._ways), hint("n", "no")]
-        rows = all_wrapped([*self._about, [], *answers], cells - 4)
+        about, below = (all_wrapped(it, cells - 4) for it in (self._about(cells - 4), [[], *answers]))
+        if len(about) > (room := max(body.height - 2 - len(below), 1)):
+            about[room - 1 :] = [[Span(f"and {len(about) - room + 1} more lines", DIM)]]
+        rows = [*about, *below]
         body.dialog(len(rows) + 2, cells).box([Span(self._question, BOLD)]).inset().put_all(rows)
         footer.put(0, hints(("y", "yes"), ("n", "no")))
 

@@ -23,8 +23,8 @@ _BULKY = ("description", "steps", "workflow_snapshot", "workflow_steps", "github
 class Fleet:
     """`asked` hears of each task whose agent has a new question.
 
-    The counters let others notice a change: `revision` in the tasks, and `registry` in the projects or
-    the workflows.
+    The counters let others notice a change: `revision` in the tasks, `registry` in the projects or the
+    workflows, and `news` in the watched task or its review.
     """
 
     def __init__(self, client: Client, errands: Errands, asked: Callable[[Document], None]) -> None:
@@ -35,7 +35,7 @@ class Fleet:
         self.connection, self.trouble = "connecting", ""
         self.loaded = False
         self.config: Document = {}
-        self.revision = self.registry = self._looks = 0
+        self.revision = self.registry = self.news = self._looks = 0
         self._agents: Fetched[Document] = Fetched(errands)
         self._client = Client(client.paths, client.note, _SILENCE)
         self._errands, self._asked = errands, asked
@@ -100,6 +100,8 @@ class Fleet:
         kinds = {event["type"].partition(".")[0] for event in events}
         self._stale.update(event["task_id"] for event in events if "task_id" in event)
         self._all_stale |= "project" in kinds
+        watched = (event["type"] for event in events if event.get("task_id") == self._watched)
+        self.news += any(kind.startswith(("task.", "review.")) for kind in watched)
         self.registry += "workflow" in kinds
         if not events or "agent" in kinds:
             self.look_again()

@@ -14,7 +14,7 @@ from vincent.model.errors import VincentError
 from vincent.tui.bindings import Binding
 from vincent.tui.dialogs import Confirmation, Reading
 from vincent.tui.documents import Document, Values
-from vincent.tui.errands import Errands
+from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.answer import Answer
 from vincent.tui.forms.choices import checkout_here
@@ -26,11 +26,13 @@ from vincent.tui.terminal import Terminal
 
 BY_PATH = {command.path: command for command in COMMANDS}
 _MOST_NAMED = 6
+_ALWAYS_A_FORM = ("task add", "task fork", "finding resolve")
+_PREVIEWS = {"task merge": BY_PATH["task preview"]}
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What the user points at. `values` stand in for positional arguments, and options start with them."""
+    """What the user points at. `values` go with every call, and a form's options start with them."""
 
     values: Values = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)  # What the user calls each of those values.
@@ -55,7 +57,8 @@ class Subject:
         if not _is_about_tasks(command):
             return ", ".join(self.names[key] for key in _positional(command) if key in self.names)
         tasks = self.tasks_for(command)
-        return f"task {tasks[0]['id']}" if len(tasks) == 1 else f"{len(tasks)} tasks"
+        whose = f"task {tasks[0]['id']}" if len(tasks) == 1 else f"{len(tasks)} tasks"
+        return ", ".join([whose, *(self.names[it.key] for it in command.arguments if it.key in self.names)])
 
 
 class Performer:
@@ -71,7 +74,10 @@ class Performer:
         found = []
         for command in keyed:
             name = command.action.replace("_", "-")
-            about, offer = f"{name or command.path}: {command.help}", name if subject.allows(command) else ""
+            about, offer = (
+                f"{name or command.path.removeprefix('task ')}: {command.help}",
+                name if subject.allows(command) else "",
+            )
             found.append(Binding([command.key], about, partial(self.begin, command, subject), offer))
             if command.action == "retry":
                 about = "edit: rewrite the blocked step in $EDITOR, and retry it"
@@ -88,7 +94,7 @@ class Performer:
         unknown = subject.unknown(command)
         needed = any(it.required or not it.name.startswith("-") for it in unknown)
         optional = [it for it in unknown if not (it.switch and command.confirm)]
-        if needed or command.path == "task add" or (options and optional):
+        if needed or command.path in _ALWAYS_A_FORM or (options and optional):
             self._stage.open(form := self._form(command, subject))
             return form
         if command.confirm:
@@ -132,11 +138,29 @@ class Performer:
         switches = [it for it in subject.unknown(command) if it.switch]
         ways = [way("y", "yes"), *(way(it.key[0], f"yes: {it.help}", **{it.key: True}) for it in switches)]
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
-        about: list[Line] = [[Span(f"{it['id']}  ", DIM), Span(it["title"])] for it in tasks[:_MOST_NAMED]]
-        about += [[Span(f"and {len(tasks) - _MOST_NAMED} more")]] if len(tasks) > _MOST_NAMED else []
-        about += paragraph(f"This will {command.help}.", DIM)
+        previews = [self._preview(command, task) for task in tasks[:_MOST_NAMED]]
+
+        def about(cells: int) -> list[Line]:
+            lines: list[Line] = []
+            for task, preview in zip(tasks, previews, strict=False):
+                lines += [[Span(f"{task['id']}  ", DIM), Span(task["title"])], *preview(cells)]
+            lines += [[Span(f"and {len(tasks) - _MOST_NAMED} more")]] if len(tasks) > _MOST_NAMED else []
+            return lines + paragraph(f"This will {command.help}.", DIM)
+
         question = f"{command.confirm} {subject.named(command)}".strip()
         self._stage.open(Confirmation(self._stage, f"{question}?", about, ways))
+
+    def _preview(self, command: Command, task: Document) -> Callable[[int], list[Line]]:
+        """What the command would do to the task, without the view's heading, once the daemon has said."""
+        if not (asking := _PREVIEWS.get(command.path)):
+            return lambda _: []
+        fetched: Fetched[Any] = Fetched(self._errands)
+        fetched.want(task["id"], partial(asking.call, self._client, {"id": task["id"]}))
+        return lambda cells: (
+            asking.view(fetched.value, cells)[1:]
+            if fetched.value
+            else paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
+        )
 
     def _edit_and_retry(self, retry: Command, subject: Subject) -> None:
         def edit(task: Document) -> None:
@@ -155,8 +179,7 @@ class Performer:
 
     def _send(self, command: Command, subject: Subject, form: Form | None, typed: Values) -> None:
         """Of several tasks, one that refuses does not keep the rest from being tried."""
-        pointed = {key: subject.values.get(key) for key in _positional(command)}
-        values = dict.fromkeys(it.key for it in command.arguments) | pointed | typed
+        values = dict.fromkeys(it.key for it in command.arguments) | subject.values | typed
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
         calls = [values | {"id": task["id"]} for task in tasks] or [values]
 
@@ -188,7 +211,7 @@ class Performer:
         lines = command.view(reply, self._terminal.size[1])
         if command.path in ("project add", "project set"):  # The projects' screen has the rest.
             self._stage.tell(lines[:1])
-        elif command.action or len(lines) <= 1:
+        elif command.action or command.confirm or command.path == "task fork" or len(lines) <= 1:
             self._stage.tell(lines, lasting=len(lines) > 1)
         else:
             self._stage.open_behind(Reading(self._stage, command.path, partial(command.view, reply)))
@@ -211,4 +234,4 @@ def _refusal(command: Command, subject: Subject) -> str:
         return f"None of the selected tasks offers {verb}."
     if subject.task:
         return f"Task {subject.task['id']} is {subject.task['state']}, and does not offer {verb}."
-    return f"Select a task on the board to {verb}."
+    return f"Select a task on the board first: {verb} needs one."

@@ -1,10 +1,17 @@
-"""Checkpoints, undo, fork and the receipt."""
+"""Checkpoints, undo, fork, the receipt and the journal."""
 
 from __future__ import annotations
 
-from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, given, whole_number
+import json
+
+from vincent.client.api import Client, pieces
+from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, whole_number
 from vincent.client.views import evidence as views
 from vincent.client.views import tasks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
 
 _RUN = Argument(
     "--run",
@@ -13,6 +20,17 @@ _RUN = Argument(
     shown="N",
     convert=whole_number,
 )
+
+
+def _filled(values: Values, *keys: str) -> Values:
+    """A form's field that has been emptied counts as not given."""
+    return {key: values[key] for key in keys if values.get(key) not in (None, "")}
+
+
+def _journal(client: Client, values: Values) -> object:
+    with client.open("GET", f"/tasks/{values['id']}/journal") as reply:
+        return [json.loads(line) for piece in pieces(reply) for line in piece.splitlines()]
+
 
 COMMANDS = (
     Command(
@@ -35,24 +53,28 @@ COMMANDS = (
         (ID,),
         lambda client, values: client.get(f"/tasks/{values['id']}/checkpoints"),
         views.checkpoints,
+        key="C",
     ),
+    Command("task journal", "tell a task's whole story", (ID,), _journal, views.journal, key="J"),
     Command(
         "task undo",
         "put the files and the branch back to before an attempt",
         (ID, _RUN, Argument("--checkpoint", "or to this checkpoint", shown="SHA")),
         lambda client, values: client.post(
-            f"/tasks/{values['id']}/undo", given(values, "run_id", "checkpoint")
+            f"/tasks/{values['id']}/undo", _filled(values, "run_id", "checkpoint")
         ),
         views.undone,
-        confirm="Undo the last attempt of",
+        key="u",
+        confirm="Undo",
     ),
     Command(
         "task fork",
         "try an attempt again as a new task, perhaps with another agent",
         (ID, _RUN, Argument("--title", "instead of the task's own"), *AGENT_CHOICE),
         lambda client, values: client.post(
-            f"/tasks/{values['id']}/fork", given(values, "run_id", "title", "agent", "model", "effort")
+            f"/tasks/{values['id']}/fork", _filled(values, "run_id", "title", "agent", "model", "effort")
         ),
         tasks.created,
+        key="F",
     ),
 )

@@ -31,7 +31,7 @@ def location(text: str) -> dict[str, object]:
 
 
 def _add(client: Client, values: Values) -> object:
-    body = given(values, "location", "title", "detail", "severity", "expected_version")
+    body = given(values, "location", "title", "detail", "severity")
     return client.post(f"/tasks/{values['id']}/findings", body)
 
 
@@ -78,6 +78,7 @@ COMMANDS = (
         ),
         _add,
         views.outcome,
+        key="+",
     ),
     Command(
         "finding fix",
@@ -85,6 +86,7 @@ COMMANDS = (
         (ID, _FINDING),
         lambda client, values: _act(client, values, "fix"),
         views.outcome,
+        key=">",
     ),
     Command(
         "finding resolve",
@@ -102,6 +104,7 @@ COMMANDS = (
         ),
         _resolve,
         views.outcome,
+        key="-",
     ),
     Command(
         "finding reopen",
@@ -109,5 +112,6 @@ COMMANDS = (
         (ID, _FINDING, _REASON),
         lambda client, values: _act(client, values, "reopen", **given(values, "reason")),
         views.outcome,
+        key="o",
     ),
 )

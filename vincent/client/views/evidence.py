@@ -1,9 +1,9 @@
-"""Receipts, checkpoints, and the preview of a merge."""
+"""Receipts, checkpoints, the journal, and the preview of a merge."""
 
 from __future__ import annotations
 
 from vincent.client.views import figures, review
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, table
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, fitted, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,8 @@ _VERDICTS = {
     "not_applicable": Span("never checked", DIM),
 }
 _MARKS = {"passed": Span("✓", GOOD), "failed": Span("✗", BAD), "unverified": Span("?", WARN)}
+_BOOKKEEPING = ("ts", "type", "event_id", "session_id", "execution_id")
+_LONGEST_VALUE = 120
 
 
 def mark(task: Document) -> Span:
@@ -66,6 +68,16 @@ def receipt(made: Document, cells: int) -> list[Line]:
     return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *checks]
 
 
+def receipt_in_full(made: Document, cells: int) -> list[Line]:
+    """With the ranking of lanes and the review, which the receipt gives a line each."""
+    parts = {
+        "Lanes": made["comparison"] and review.ranking(made["comparison"], cells),
+        "Review": made["review"] and review.opinions(made["review"]),
+    }
+    more = ([[], [Span(heading, BOLD)], *lines] for heading, lines in parts.items() if lines)
+    return [*receipt(made, cells), *(line for part in more for line in part)]
+
+
 def merge_preview(it: Document, cells: int) -> list[Line]:
     about = [
         (
@@ -106,6 +118,23 @@ def checkpoints(found: list[Document], cells: int) -> list[Line]:
         for it in found
     ]
     return table(("CHECKPOINT", "TAKEN", "RUN", "WHEN"), rows, cells)
+
+
+def journal(records: list[Document], cells: int) -> list[Line]:
+    """A line for each record, with those of its fields that say something."""
+    return [
+        [
+            Span(f"{figures.local_time(record['ts'])}  ", DIM),
+            Span(record["type"], BOLD),
+            *(
+                span
+                for key, value in record.items()
+                if key not in _BOOKKEEPING and value not in (None, "", [], {})
+                for span in (Span(f" {key}=", DIM), Span(fitted(str(value), _LONGEST_VALUE)))
+            ),
+        ]
+        for record in records
+    ]
 
 
 def undone(task: Document, cells: int) -> list[Line]:

@@ -67,6 +67,11 @@ def finding(it: Document) -> list[Line]:
 def findings(review: Document, cells: int) -> list[Line]:
     if not (review["panels"] or review["findings"]):
         return [[Span("No findings, and no review has run.", DIM)]]
+    return [[standing(review) or Span("")], *opinions(review)]
+
+
+def opinions(review: Document) -> list[Line]:
+    """The latest votes, and every finding."""
     votes = [
         [
             Span(f"{vote['reviewer']}: "),
@@ -87,10 +92,15 @@ def findings(review: Document, cells: int) -> list[Line]:
         key=lambda it: (it["status"] != "open", it["pre_existing"], list(_SEVERITIES).index(it["severity"])),
     )
     listed = [line for it in ordered for line in finding(it)]
-    return [[standing(review) or Span("")], *votes, *([[], *listed] if listed else [])]
+    return [*votes, *([[]] if votes and listed else []), *listed]
 
 
 def comparison(it: Document, cells: int) -> list[Line]:
+    by = "The judge: " if it["ranked_by"] == "judge" else ""
+    return [*ranking(it, cells), [Span(f"{by}{it['rationale']}", DIM)]]
+
+
+def ranking(it: Document, cells: int) -> list[Line]:
     rows = [
         (
             Span(lane["lane_id"], BOLD),
@@ -104,9 +114,8 @@ def comparison(it: Document, cells: int) -> list[Line]:
         )
         for lane in it["ranking"]
     ]
-    by = "The judge: " if it["ranked_by"] == "judge" else ""
     headings = ("LANE", "TASK", "AGENT", "CHECKS", "BLOCKING", "LINES", "COST", "OUTCOME")
-    return [*table(headings, rows, cells, "OUTCOME"), [Span(f"{by}{it['rationale']}", DIM)]]
+    return table(headings, rows, cells, "OUTCOME")
 
 
 def outcome(result: Document, cells: int) -> list[Line]:

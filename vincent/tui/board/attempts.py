@@ -4,12 +4,16 @@ from vincent.client.views import board
 from vincent.client.views.lines import DIM, Span
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import length, padded
-from vincent.tui.documents import Document
+from vincent.tui.cells import length, padded, plain
+from vincent.tui.documents import Document, Values
 from vincent.tui.keyboard import Mouse
 from vincent.tui.selection import Selection
 
 _ROOMY = 30
+
+
+def has_checkpoints(run: Document) -> bool:
+    return bool(run["checkpoint_before"])
 
 
 class Attempts:
@@ -19,13 +23,24 @@ class Attempts:
         self._task_id: int | None = None
         self._runs: list[Document] = []
         self._picked: int | None = None
+        self._checkpointed = False
         self._selection = Selection()
 
     @property
     def run(self) -> Document | None:
         return self._runs[self._selection.index] if self._runs else None
 
-    def show(self, task: Document | None) -> None:
+    def pointed(self, task_id: int) -> tuple[Values, dict[str, str]]:
+        """The attempt to undo or fork, and what to call it: the one picked, else the last that can be."""
+        run = self.run if self._picked else next(filter(has_checkpoints, reversed(self._runs)), None)
+        if not run or task_id != self._task_id:
+            return {}, {}
+        name = plain(board.attempt(run, short=True)[0][1:])
+        return {"run_id": run["id"]}, {"run_id": f"from {name} on"}
+
+    def show(self, task: Document | None, *, checkpointed: bool) -> None:
+        """With `checkpointed`, it favours an attempt that has a diff of its own."""
+        self._checkpointed = checkpointed
         if (task_id := task["id"] if task else None) != self._task_id:
             self._task_id, self._picked = task_id, None
         self._runs = sorted(task["steps"], key=lambda run: run["id"]) if task else []
@@ -47,8 +62,9 @@ class Attempts:
         canvas.on_mouse(self._point)
 
     def _live(self) -> int:
-        """The first that is running, else the last that said anything."""
-        spoke = [index for index, run in enumerate(self._runs) if run["transcript_path"]]
+        """The first that is running, else the last with anything to show."""
+        wanted = "checkpoint_before" if self._checkpointed else "transcript_path"
+        spoke = [index for index, run in enumerate(self._runs) if run[wanted]]
         running = (index for index in spoke if self._runs[index]["state"] == "running")
         return next(running, spoke[-1] if spoke else len(self._runs) - 1)
 

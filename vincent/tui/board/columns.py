@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vincent.client.views import board, figures
+from vincent.client.views import board, evidence, figures
 from vincent.client.views.lines import BOLD, DIM, Line, Span, width
 from vincent.model.states import SETTLED
 from vincent.tui.cells import clipped, joined, length, padded
@@ -22,7 +22,16 @@ class Columns:
         self.cells = cells
         self._wide = cells >= _WIDE
         self._gap = Span("  " if self._wide else " ")
-        self._needs = {"ID": 2, "TITLE": 24, "STATE": 9, "STEP": 8, "STATUS": 16, "TIME": 6, "COST": 5}
+        self._needs = {
+            "ID": 2,
+            "TITLE": 24,
+            "STATE": 9,
+            "OK": 2,
+            "STEP": 8,
+            "STATUS": 16,
+            "TIME": 6,
+            "COST": 5,
+        }
         self._widths: dict[str, int] = {}
 
     def fit(self, rows: Sequence[tuple[Document, int]]) -> None:
@@ -63,6 +72,7 @@ class Columns:
             "ID": [Span(task["id"], DIM if task["state"] in SETTLED else BOLD)],
             "TITLE": title,
             "STATE": board.state(task, short=self.cells < _ROOMY),
+            "OK": [evidence.mark(task)],
             "STEP": [board.progress(task, step_cells)],
             "STATUS": [board.status(task)],
             "TIME": [Span(figures.elapsed(task), DIM)],

@@ -1,55 +1,50 @@
-"""What the selected task has changed, folded by file."""
+"""What the selected task or attempt has changed, folded by file, with the task's findings at their lines."""
 
 import time
-from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, islice
 
-from vincent.client.api import Client, pieces
-from vincent.client.scrollback import broken
-from vincent.client.views import diff, figures
-from vincent.client.views.lines import BOLD, DIM, INFO, WARN, Line, Span, paragraph
-from vincent.tui.bindings import Binding
+from vincent.client.api import Client
+from vincent.client.views import review
+from vincent.client.views.lines import DIM, INFO, Line, Span, paragraph
+from vincent.tui.bindings import Binding, hints
+from vincent.tui.board import patch
+from vincent.tui.board.patch import File, Patch, Row
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import CHOSEN, joined, padded, plain, restyled
-from vincent.tui.documents import Document
+from vincent.tui.cells import CHOSEN, joined, padded, restyled
+from vincent.tui.documents import Document, Values
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.keyboard import Mouse
 from vincent.tui.pager import Pager
+from vincent.tui.performing import BY_PATH
 from vincent.tui.stage import Stage
 
-_MOST_LINES = 100_000
 _OPEN_UP_TO = 200  # A longer diff starts as a list of its files.
 _WHILE_RUNNING_EVERY = 3
-_KINDS = {"new file": "new", "deleted file": "deleted", "rename from": "renamed", "old mode": "mode changed"}
-_NOISE = ("diff --git ", "index ", "--- ", "+++ ", "new file", "deleted file", "similarity ", "rename to ")
-
-
-@dataclass(frozen=True)
-class File:
-    path: str
-    heading: Line
-    lines: list[Line]
-
-
-@dataclass(frozen=True)
-class Patch:
-    files: list[File]
-    total: Line
 
 
 class Diff(Pager):
-    """A pager with a cursor. The file that the cursor is in is the one that folds."""
+    """A pager with a cursor. The file that the cursor is in is the one that folds.
 
-    def __init__(self, client: Client, errands: Errands, stage: Stage, task_id: int) -> None:
+    One attempt's diff has no findings, since their line numbers are those of the task's.
+    """
+
+    def __init__(
+        self, client: Client, errands: Errands, stage: Stage, task_id: int, run_id: int | None = None
+    ) -> None:
         super().__init__(stage)
-        self.task_id = task_id
-        self._read = partial(_read, client, task_id)
+        self.task_id, self.run_id = task_id, run_id
+        self._client = client
         self._fetched: Fetched[Patch] = Fetched(errands)
+        self._reviewed: Fetched[Document] = Fetched(errands)
         self._patch: Patch | None = None
+        self._review: Document | None = None
+        self._files: list[File] = []
         self._open: dict[str, bool] = {}
-        self._open_by_default = False
-        self._owners: list[File] = []  # The file of each line.
+        self._all_open: bool | None = None
+        self._short = False
+        self._flagged: set[str] = set()
+        self._rows: list[Row] = []
+        self._owners: list[File] = []  # The file of each row.
         self._cursor = 0
         self._shown: list[int] = []
 
@@ -59,26 +54,39 @@ class Diff(Pager):
             Binding(["z"], "fold or unfold every file", self._fold_all, "fold all"),
             Binding(["]"], "next file", partial(self._leap, 1)),
             Binding(["["], "previous file", partial(self._leap, -1)),
+            Binding(["}"], "next finding", partial(self._seek_finding, 1)),
+            Binding(["{"], "previous finding", partial(self._seek_finding, -1)),
             *super().bindings(),
         ]
 
-    def refresh(self, canvas: Canvas, task: Document, connection: int) -> None:
-        """Reads the diff again whenever it may have changed, and on a new connection."""
-        period = time.time() // _WHILE_RUNNING_EVERY if task["state"] == "running" else 0
+    def pointed(self) -> tuple[Values, dict[str, str]]:
+        """What the cursor is on, as values for the commands about findings, and what to call them."""
+        if not (self._review and self._rows):
+            return {}, {}
+        location = self._owners[self._cursor].location(row := self._rows[self._cursor])
+        values: Values = {"location": location, "expected_version": self._review["version"]}
+        names = {"location": review.place(location)}
+        if row.finding:
+            values["finding_id"] = row.finding["finding_id"]
+            names["finding_id"] = f"finding {row.finding['finding_id']}"
+        return values, names
+
+    def refresh(self, canvas: Canvas, news: object, *, running: bool) -> None:
+        """Reads again whenever `news` changes, and every so often while the files may be changing."""
+        period = time.time() // _WHILE_RUNNING_EVERY if running else 0
         if period:
             canvas.expire_at((period + 1) * _WHILE_RUNNING_EVERY)
-        steps = [run["state"] for run in task["steps"]]
-        self._fetched.want((task["state"], task["updated_at"], steps, period, connection), self._read)
+        self._fetched.want((news, period), partial(patch.read, self._client, self.task_id, self.run_id))
+        if not self.run_id:
+            self._reviewed.want(news, partial(self._client.get, f"/tasks/{self.task_id}/findings"))
 
     def present(self, canvas: Canvas, *, focused: bool) -> Line:
         """Gives a note for the border."""
-        if (patch := self._fetched.value) is not self._patch and patch:
-            if not (self._patch and self._patch.files):
-                self._open_by_default = sum(len(file.lines) for file in patch.files) <= _OPEN_UP_TO
-            self._patch = patch
-            self._lay_out()
+        read = self._fetched.value
+        if read and (read is not self._patch or self._reviewed.value is not self._review):
+            self._take(read, self._reviewed.value)
         if not self._owners:
-            waiting = "No files changed." if patch else "Reading the diff…"
+            waiting = "No files changed." if read else "Reading the diff…"
             self.lines = paragraph(self._fetched.error or waiting, DIM, " ")
         self._shown = []
         for y, (index, row) in enumerate(self._view(canvas)):
@@ -88,7 +96,8 @@ class Diff(Pager):
             )
             self._shown.append(index)
         canvas.on_mouse(self.point)
-        return joined([self.note(), patch.total if patch and patch.files else []], Span(" · ", DIM))
+        parts = [self._keys() if focused else [], self.note(), read.total if read and read.files else []]
+        return joined(parts, Span(" · ", DIM))
 
     def move(self, rows: int) -> None:
         self._cursor = max(min(self._cursor + rows, len(self.lines) - 1), 0)
@@ -103,7 +112,7 @@ class Diff(Pager):
 
     def _find(self, direction: int) -> None:
         """A search looks in folded files too."""
-        if not all(self._is_open(file) for file in self._owners):
+        if not all(self._is_open(file) for file in self._files):
             self._fold_all(opened=True)
         super()._find(direction)
 
@@ -111,17 +120,46 @@ class Diff(Pager):
         super()._go_to(index)
         self._cursor = index
 
+    def _keys(self) -> Line:
+        if not (self._review and self._rows):
+            return []
+        if finding := self._rows[self._cursor].finding:
+            verbs = ("resolve", "fix") if finding["status"] == "open" else ("reopen",)
+            return hints(*((BY_PATH[f"finding {verb}"].key, verb) for verb in verbs))
+        onward = [("}", "finding")] if self._review["findings"] else []
+        return hints(*onward, (BY_PATH["finding add"].key, "comment"))
+
+    def _take(self, read: Patch, reviewed: Document | None) -> None:
+        """The cursor stays on its line or its finding as others come and go."""
+        if not (self._patch and self._patch.files):
+            self._short = sum(len(file.rows) for file in read.files) <= _OPEN_UP_TO
+        was, before = self._cursor, self._identity(self._cursor) if self._rows else None
+        self._patch, self._review = read, reviewed
+        self._files = patch.with_findings(read.files, reviewed["findings"] if reviewed else ())
+        # So that resolving a file's last finding does not fold it.
+        self._flagged |= {file.path for file in self._files if file.open_findings}
+        self._lay_out()
+        if self._rows and self._identity(self._cursor) != before:
+            same = (index for index in range(len(self._rows)) if self._identity(index) == before)
+            self._cursor = min(same, key=lambda index: abs(index - was), default=self._cursor)
+            self.reveal(self._cursor)
+
+    def _identity(self, index: int) -> object:
+        row = self._rows[index]
+        return self._owners[index].path, row.base, row.head, row.finding and row.finding["finding_id"]
+
     def _is_open(self, file: File) -> bool:
-        return self._open.get(file.path, self._open_by_default)
+        at_first = self._short or file.path in self._flagged
+        return self._open.get(file.path, at_first if self._all_open is None else self._all_open)
 
     def _lay_out(self) -> None:
-        lines: list[Line] = []
-        self._owners = []
-        for file in self._patch.files if self._patch else ():
-            body = file.lines if self._is_open(file) else []
-            lines += [[Span("▾ " if self._is_open(file) else "▸ ", INFO), *file.heading], *body]
+        self._rows, self._owners = [], []
+        for file in self._files:
+            body = file.rows if self._is_open(file) else []
+            self._rows += [Row([Span("▾ " if self._is_open(file) else "▸ ", INFO), *file.heading]), *body]
             self._owners += [file] * (len(body) + 1)
-        self.lines, self._cursor = lines, max(min(self._cursor, len(lines) - 1), 0)
+        self.lines = [row.line for row in self._rows]
+        self._cursor = max(min(self._cursor, len(self._rows) - 1), 0)
 
     def _start_of(self, file: File) -> int:
         return next(index for index, owner in enumerate(self._owners) if owner is file)
@@ -139,35 +177,28 @@ class Diff(Pager):
 
     def _fold_all(self, *, opened: bool = False) -> None:
         if self._owners:
-            self._open_by_default, self._open = opened or not any(map(self._is_open, self._owners)), {}
+            self._all_open, self._open = opened or not any(map(self._is_open, self._files)), {}
             self._refold(self._owners[self._cursor])
 
     def _leap(self, by: int) -> None:
-        if self._patch and self._owners:
-            paths = [file.path for file in self._patch.files]
+        if self._owners:
+            paths = [file.path for file in self._files]
             nth = max(min(paths.index(self._owners[self._cursor].path) + by, len(paths) - 1), 0)
-            self._cursor = self._start_of(self._patch.files[nth])
+            self._cursor = self._start_of(self._files[nth])
             self._top = (self._cursor, 0)
 
-
-def _read(client: Client, task_id: int) -> Patch:
-    with client.open("GET", f"/tasks/{task_id}/diff", query={"untracked": True}) as reply:
-        texts = (piece.decode(errors="replace").removesuffix("\n").split("\n") for piece in pieces(reply))
-        walked = list(islice(diff.walk(line for text in texts for line in text), _MOST_LINES))
-    changes = [(change, [line for _, line in lines]) for change, lines in groupby(walked, lambda it: it[0])]
-    total = [
-        Span(f"{figures.counted(len(changes), 'file')} ", DIM),
-        *diff.counts(sum(it.added for it, _ in changes), sum(it.removed for it, _ in changes)),
-        Span(f" in the first {_MOST_LINES:,} lines" if len(walked) == _MOST_LINES else "", WARN),
-    ]
-    return Patch([_file(change, lines) for change, lines in changes], total)
-
-
-def _file(change: diff.FileChange, lines: list[Line]) -> File:
-    """The heading says what git's own header lines do, so most of those are dropped."""
-    header = [plain(line) for line in lines if line[0].style == BOLD]
-    kind = next((word for start, word in _KINDS.items() for it in header if it.startswith(start)), "")
-    counts = [Span("binary", DIM)] if change.binary else diff.counts(change.added, change.removed)
-    body = [line for line in lines if not (line[0].style == BOLD and line[0].text.startswith(_NOISE))]
-    heading = [Span(change.path, BOLD), Span("  "), *counts, Span(f"  {kind}" if kind else "", DIM)]
-    return File(change.path, heading, list(broken([Span("  "), *line] for line in body)))
+    def _seek_finding(self, direction: int) -> None:
+        """Goes round, and into folded files."""
+        folded = [it for it in self._files if not self._is_open(it) and any(row.finding for row in it.rows)]
+        if folded:
+            here = self._owners[self._cursor]
+            offset = self._cursor - self._start_of(here)
+            self._open |= {file.path: True for file in folded}
+            self._lay_out()
+            self._cursor = self._start_of(here) + offset
+        rows = self._rows
+        starts = [n for n, row in enumerate(rows) if row.finding and row.finding is not rows[n - 1].finding]
+        if starts:
+            self._go_to(min(starts, key=lambda n: ((n - self._cursor) * direction - 1) % len(rows)))
+        else:
+            self._stage.tell([[Span("No findings here.")]])

@@ -6,14 +6,16 @@ from typing import Any
 from vincent.client.api import Client
 from vincent.client.table import Command
 from vincent.client.views import tasks
-from vincent.client.views.lines import BOLD, DIM, Line, Span
+from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
 from vincent.tui.bindings import Binding
 from vincent.tui.board import advice
-from vincent.tui.board.attempts import Attempts
+from vincent.tui.board.attempts import Attempts, has_checkpoints
 from vincent.tui.board.diff import Diff
 from vincent.tui.board.output import Output
+from vincent.tui.board.receipt import Receipt
 from vincent.tui.board.table import Table
 from vincent.tui.canvas import Canvas, tabs
+from vincent.tui.cells import all_wrapped
 from vincent.tui.documents import Document
 from vincent.tui.errands import Errands
 from vincent.tui.fleet import Fleet
@@ -23,7 +25,14 @@ from vincent.tui.screen import Screen
 from vincent.tui.stage import Stage
 
 _TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
-_OUTPUT, _DIFF, _DETAILS = _TABS = ("Output", "Diff", "Details")
+_OUTPUT, _DIFF, _OWN_DIFF, _RECEIPT, _DETAILS = _TABS = (
+    "Output",
+    "Diff",
+    "Attempt diff",
+    "Receipt",
+    "Details",
+)
+_NO_CHECKPOINTS = "Only an agent's attempt or a check has a diff of its own. Choose one on the left."
 
 
 class Board(Screen):
@@ -34,7 +43,8 @@ class Board(Screen):
         self._table, self._attempts = Table(stage, fleet), Attempts()
         self._output, self._details = Output(client, errands, stage), Pager(stage)
         self._new_diff = partial(Diff, client, errands, stage)
-        self._diff = self._new_diff(0)
+        self._new_receipt = partial(Receipt, client, errands, stage)
+        self._diff, self._receipt = self._new_diff(0), self._new_receipt(0)
         self._focus, self._tab = _TASKS, _OUTPUT
         self._opened: int | None = None
 
@@ -43,8 +53,12 @@ class Board(Screen):
         marked = () if self._opened else tuple(self._fleet.tasks[it] for it in sorted(self._table.marked))
         if not task:
             return Subject(marked=marked, on_success=self._after)
-        names = {"project": f"the project {task['project_name']}"}
-        return Subject({"project": task["project_id"]}, names, task, marked, self._after)
+        values, names = self._attempts.pointed(task["id"])
+        if self._focus == _READER and self._tab == _DIFF and self._diff.task_id == task["id"]:
+            in_diff, called = self._diff.pointed()
+            values, names = values | in_diff, names | called
+        values["project"], names["project"] = task["project_id"], f"the project {task['project_name']}"
+        return Subject(values, names, task, marked, self._after)
 
     def bindings(self) -> list[Binding]:
         panes = {
@@ -52,6 +66,8 @@ class Board(Screen):
             _ATTEMPTS: self._attempts.bindings,
             _OUTPUT: self._output.bindings,
             _DIFF: self._diff.bindings,
+            _OWN_DIFF: self._diff.bindings,
+            _RECEIPT: self._receipt.bindings,
             _DETAILS: self._details.bindings,
         }
         focused = panes[self._tab if self._focus == _READER else self._focus]
@@ -91,29 +107,48 @@ class Board(Screen):
 
     def _draw_task(self, canvas: Canvas, task: Document | None) -> None:
         left, right = canvas.beside(min(max(canvas.width // 4 + 2, 24), 44))
-        self._attempts.show(task)
+        self._attempts.show(task, checkpointed=self._tab == _OWN_DIFF)
         focused = self._focus == _ATTEMPTS
         self._attempts.draw(
             left.box([Span("Attempts", BOLD if focused else DIM)], focused=focused), focused=focused
         )
         inside = right.box(tabs(_TABS, self._tab), focused=self._focus == _READER)
         self._output.show(task["id"] if task else 0, self._attempts.run if self._tab == _OUTPUT else None)
-        if self._tab != _DIFF or not task or task["id"] != self._diff.task_id:
-            self._diff = self._new_diff(task["id"] if task else 0)
+        self._renew_readers(task["id"] if task else 0)
         if not task:
             if self._fleet.connection == "lost":
                 inside.put(0, [Span("Shown when the daemon is back.", DIM)], 2)
             return
+        right.annotate(self._draw_tab(inside, task))
+
+    def _renew_readers(self, task_id: int) -> None:
+        """Each starts afresh whenever it comes into view, or its subject changes."""
+        run = self._attempts.run
+        own = self._tab == _OWN_DIFF and run and has_checkpoints(run)
+        wanted = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
+        if wanted != (self._diff.task_id, self._diff.run_id):
+            self._diff = self._new_diff(*wanted)
+        if (shown := task_id if self._tab == _RECEIPT else 0) != self._receipt.task_id:
+            self._receipt = self._new_receipt(shown)
+
+    def _draw_tab(self, canvas: Canvas, task: Document) -> Line:
+        """Gives a note for the border."""
         if self._tab == _OUTPUT:
-            right.annotate(self._output.draw(advice.draw_need(inside, task)))
-        elif self._tab == _DIFF:
-            self._diff.refresh(inside, task, self._fleet.registry)
-            right.annotate(self._diff.present(inside.inset(), focused=self._focus == _READER))
-        else:
-            self._details.lines = tasks.detail(task, inside.width - 2)
-            self._details.draw(inside.inset())
-            inside.keep_time(task)
-            right.annotate(self._details.note())
+            return self._output.draw(advice.draw_need(canvas, task))
+        inside = canvas.inset()
+        if self._tab == _DETAILS:
+            self._details.lines = tasks.detail(task, inside.width)
+            self._details.draw(inside)
+            canvas.keep_time(task)
+            return self._details.note()
+        news = (self._fleet.registry, self._fleet.news, [run["state"] for run in task["steps"]])
+        if self._tab == _RECEIPT:
+            return self._receipt.present(inside, news)
+        if not self._diff.task_id:
+            inside.put_all(all_wrapped(paragraph(_NO_CHECKPOINTS, DIM), inside.width))
+            return []
+        self._diff.refresh(canvas, news, running=task["state"] == "running")
+        return self._diff.present(inside, focused=self._focus == _READER)
 
     def _own(self) -> list[Binding]:
         back = "back" if self._opened else ""
@@ -121,6 +156,13 @@ class Board(Screen):
             Binding(["enter"], "open the task on the whole screen", self._open, "" if back else "open"),
             Binding(["!"], "the next task that needs you", self._next_in_need),
             Binding(["d"], "the task's diff, or its output again", partial(self._turn_to, _DIFF), "diff"),
+            Binding(["D"], "what the selected attempt alone changed", partial(self._turn_to, _OWN_DIFF)),
+            Binding(
+                ["e"],
+                "the evidence: receipt, review and ranking",
+                partial(self._turn_to, _RECEIPT),
+                "receipt",
+            ),
             Binding(["t"], "the task's details, or its output again", partial(self._turn_to, _DETAILS)),
             Binding(["right", "l"], "next tab", partial(self._turn, 1)),
             Binding(["left", "h"], "previous tab", partial(self._turn, -1)),
@@ -135,7 +177,7 @@ class Board(Screen):
 
     def _open(self) -> None:
         if task := self._table.task:
-            self._tab = _OUTPUT if self._focus == _ATTEMPTS else self._tab
+            self._tab = _OUTPUT if self._focus == _ATTEMPTS and self._tab != _OWN_DIFF else self._tab
             self._opened, self._focus = task["id"], _READER
 
     def _turn(self, by: int) -> None:
@@ -143,7 +185,8 @@ class Board(Screen):
 
     def _turn_to(self, tab: str) -> None:
         self._tab = _OUTPUT if self._tab == tab else tab
-        self._focus = _READER if self._opened or self._tab != _OUTPUT else _TASKS
+        focus = {_OUTPUT: _READER if self._opened else _TASKS, _OWN_DIFF: _ATTEMPTS}
+        self._focus = focus.get(self._tab, _READER)
 
     def _next_in_need(self) -> None:
         self._table.next_in_need()
@@ -159,7 +202,7 @@ class Board(Screen):
             self._table.query = ""
 
     def _after(self, command: Command, reply: Any) -> None:
-        if command.path == "task add":
+        if command.path in ("task add", "task fork"):
             self._table.select(reply["id"])
         elif command.action and isinstance(reply, dict):
             self._table.marked.discard(reply.get("id", 0))

@@ -1,16 +1,21 @@
-"""What a form's pickers offer: projects, workflows, agents and their options."""
+"""What a form's pickers offer: projects, workflows, agents and their options, and verdicts on findings."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import get_args
 
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.views import agents, figures
 from vincent.client.views.lines import BAD, DIM, Span
+from vincent.model.review import SEVERITIES, Disposition
 from vincent.tui.documents import Document
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.fields import Choice
+
+# Keys that take nothing but what is offered.
+CLOSED = ("project", "disposition", "severity")
 
 
 class Choices:
@@ -29,6 +34,8 @@ class Choices:
             "agent": self._agents,
             "model": lambda: self._options("models"),
             "effort": lambda: self._options("efforts"),
+            "disposition": lambda: [Choice(it, it.replace("_", " ")) for it in get_args(Disposition)],
+            "severity": lambda: [Choice(it, it) for it in SEVERITIES],
         }
         return offers.get(key)
 

@@ -9,7 +9,7 @@ from vincent.model.errors import InvalidError
 from vincent.tui.documents import Values
 from vincent.tui.errands import Errands
 from vincent.tui.fleet import Fleet
-from vincent.tui.forms.choices import Choices
+from vincent.tui.forms.choices import CLOSED, Choices
 from vincent.tui.forms.fields import Entry, Picker, Switch, Text
 from vincent.tui.forms.form import Form
 from vincent.tui.stage import Stage
@@ -49,7 +49,7 @@ class CommandForm(Form):
         if choices := self.choices.for_key(argument.key):
             # What follows a semicolon says how to list the choices, and here they are.
             about = about.partition("; `")[0]
-            return Picker(label, about, argument.required, choices, free=argument.key != "project")
+            return Picker(label, about, argument.required, choices, free=argument.key not in CLOSED)
         about = about.replace("repeat for more", "one on each line")
         multiline = argument.many or argument.shown in _LONG
         return Text(label, about, argument.required, multiline=multiline, prose=argument.key == "description")
