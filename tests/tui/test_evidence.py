@@ -20,6 +20,7 @@ def test_attempts_are_read_undone_forked_and_merged_with_a_receipt(built, tui):
     screen.shows("is back at checkpoint", "passed: the last check", r"✓ done +✓ ")
     assert not Path(task["worktree_path"], "file-b").exists()
     screen.press("C").shows("CHECKPOINT", "before attempt").press("qJ").shows("session.start").press("q")
+    screen.press(":task merge", ENTER).shows("Method", "Must pass +true").press(ESC).shows(without="Method")
     screen.press("M").shows(r"Merge task 1\?", "Changes +1 file", "Must pass +true")
     screen.press("y").shows("Merged +into main")
     screen.offers("f follow-up", "M merge", "A archive")
@@ -34,7 +35,7 @@ def test_findings_are_shown_at_their_lines_and_acted_on(built, tui):
     built.script_agent(answers(*found), "critic")
     daemon = built.start()
     daemon.run(command("edit", "sed 's/row 19/late/' long >new; mv new long"), step("review", "review"))
-    screen = tui(daemon).shows("review_blocked").press(ENTER, "d")
+    screen = tui(daemon).shows("review_blocked", "d findings").press(ENTER, "d")
     screen.shows(
         r"long .* 2 open findings.*\n.*pre-existing long:1 Far off",
         r"\+late .*\n.*│ \d block long:19 Too late",

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from vincent.client.views.lines import Line, Span, fitted, width
+from vincent.client.views.lines import WARN, Line, Span, fitted, width
 
 # Styles beside those of the views. Several combine, with spaces between.
 CHOSEN, FOUND = "chosen", "found"
+
+# Begins a line that is set beside others, and every row that the line wraps into.
+MARGIN = Span("  │ ", WARN)
 
 
 def plain(line: Line) -> str:
@@ -69,6 +72,8 @@ def wrapped(line: Line, cells: int) -> list[Line]:
     text = plain(line)
     if reach(text, 0, cells) == len(text):
         return [line]
+    if line[0].text == MARGIN.text and cells > 2 * len(MARGIN.text):
+        return [[line[0], *row] for row in wrapped(line[1:], cells - len(MARGIN.text))]
     label = width(line[0].text) if line[0].text.endswith("  ") else 0
     indent = min(max(len(text) - len(text.lstrip(" ")), label), cells // 3)
     return [

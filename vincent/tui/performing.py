@@ -119,6 +119,8 @@ class Performer:
             return Answer(self._stage, self._fleet, subject.task, send)
         about = " · ".join(filter(None, (command.path, subject.named(command), command.help)))
         request = Request(about, subject.unknown(command), subject.values, send)
+        if len(tasks := subject.tasks_for(command)) == 1:
+            request = replace(request, preview=self._preview(command, tasks[0]))
         if command.path != "task add":
             return CommandForm(self._stage, self._client, self._errands, self._fleet, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))

@@ -3,6 +3,7 @@
 from vincent.client.commands import COMMANDS
 from vincent.client.views import board, figures, tasks
 from vincent.client.views.lines import BAD, BOLD, DIM, Span, paragraph
+from vincent.model.reasons import Reason
 from vincent.tui.bindings import hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length
@@ -33,7 +34,10 @@ def draw_welcome(canvas: Canvas, fleet: Fleet) -> None:
 def draw_summary(canvas: Canvas, task: Document) -> None:
     """In place of the table, over an opened task."""
     facts = [tasks.state(task), *map(Span, (tasks.progress(task), figures.elapsed(task), figures.cost(task)))]
-    right = joined(([it] for it in facts if it.text), Span(" · ", DIM))
+    shown = [[it] for it in facts if it.text]
+    # The last facts give way, so that the title keeps some room.
+    while length(right := joined(shown, Span(" · ", DIM))) > canvas.width * 3 // 5 and len(shown) > 1:
+        shown.pop()
     name = [Span(f"Task {task['id']}  ", DIM), Span(task["title"], BOLD)]
     left, rest = canvas.beside(max(canvas.width - length(right) - 2, canvas.width // 3))
     left.put(0, name)
@@ -61,4 +65,6 @@ def _remedies(task: Document) -> list[tuple[str, str]]:
     keys = [(it.key, it.action) for it in offered if not it.confirm]
     editable = task.get("blocked_step", {}).keys() & {"prompt", "run"}
     extra = {"awaiting_gate": [("d", "see the diff")], "blocked": [("E", "edit and retry")] * bool(editable)}
+    if task["block_reason"] == Reason.REVIEW_BLOCKED:
+        keys.insert(0, ("d", "findings"))
     return keys + extra.get(task["state"], [])

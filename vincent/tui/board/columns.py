@@ -55,7 +55,9 @@ class Columns:
 
     def row(self, task: Document, depth: int) -> Line:
         cells = self._cells(task, depth, self._widths["STEP"])
-        if not self._wide and (status := cells["STATUS"][0]).text:
+        # How a done task's checks stand is in its mark already.
+        worth_room = task["state"] != "done" or task.get("merged")
+        if not self._wide and worth_room and (status := cells["STATUS"][0]).text:
             room = self._widths["TITLE"] - 1
             # The time that a task waits for is never cut.
             least = width(status.text.partition(" (")[0]) + 1 if task["admit_not_before"] else room * 2 // 5

@@ -10,7 +10,7 @@ from vincent.client.api import Client, pieces
 from vincent.client.scrollback import broken
 from vincent.client.views import diff, figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span
-from vincent.tui.cells import plain
+from vincent.tui.cells import MARGIN, plain
 from vincent.tui.documents import Document
 
 _MOST_LINES = 100_000
@@ -106,7 +106,7 @@ def _annotated(file: File, findings: list[Document]) -> File:
     rows = list(file.rows)
     placed = sorted(((_place(file.rows, it["location"]), n) for n, it in enumerate(findings)), reverse=True)
     for at, n in placed:
-        lines = broken([_INDENT, Span("│ ", WARN), *line] for line in review.finding(findings[n]))
+        lines = broken([MARGIN, *line] for line in review.finding(findings[n]))
         rows[at:at] = [Row(line, finding=findings[n]) for line in lines]
     count = sum(it["status"] == "open" for it in findings)
     tally = Span(f"  {figures.counted(count, 'open finding')}" if count else "", WARN)

@@ -32,11 +32,12 @@ _OUTPUT, _DIFF, _OWN_DIFF, _RECEIPT, _DETAILS = _TABS = (
     "Receipt",
     "Details",
 )
+_OF_AN_ATTEMPT = (_OUTPUT, _OWN_DIFF)
 _NO_CHECKPOINTS = "Only an agent's attempt or a check has a diff of its own. Choose one on the left."
 
 
 class Board(Screen):
-    """An opened task has the whole screen."""
+    """An opened task has the whole screen, and a tab that is about all of it has the whole width."""
 
     def __init__(self, client: Client, errands: Errands, stage: Stage, fleet: Fleet) -> None:
         self._fleet = fleet
@@ -106,12 +107,12 @@ class Board(Screen):
         self._draw_task(canvas, self._fleet.detail)
 
     def _draw_task(self, canvas: Canvas, task: Document | None) -> None:
-        left, right = canvas.beside(min(max(canvas.width // 4 + 2, 24), 44))
         self._attempts.show(task, checkpointed=self._tab == _OWN_DIFF)
-        focused = self._focus == _ATTEMPTS
-        self._attempts.draw(
-            left.box([Span("Attempts", BOLD if focused else DIM)], focused=focused), focused=focused
-        )
+        focused, right = self._focus == _ATTEMPTS, canvas
+        if focused or not self._opened or self._tab in _OF_AN_ATTEMPT:
+            left, right = canvas.beside(min(max(canvas.width // 4 + 2, 24), 44))
+            heading = [Span("Attempts", BOLD if focused else DIM)]
+            self._attempts.draw(left.box(heading, focused=focused), focused=focused)
         inside = right.box(tabs(_TABS, self._tab), focused=self._focus == _READER)
         self._output.show(task["id"] if task else 0, self._attempts.run if self._tab == _OUTPUT else None)
         self._renew_readers(task["id"] if task else 0)
@@ -156,7 +157,12 @@ class Board(Screen):
             Binding(["enter"], "open the task on the whole screen", self._open, "" if back else "open"),
             Binding(["!"], "the next task that needs you", self._next_in_need),
             Binding(["d"], "the task's diff, or its output again", partial(self._turn_to, _DIFF), "diff"),
-            Binding(["D"], "what the selected attempt alone changed", partial(self._turn_to, _OWN_DIFF)),
+            Binding(
+                ["D"],
+                "what the selected attempt alone changed",
+                partial(self._turn_to, _OWN_DIFF),
+                "attempt diff",
+            ),
             Binding(
                 ["e"],
                 "the evidence: receipt, review and ranking",

@@ -127,7 +127,7 @@ class Answer(Form):
             return {self._questions[0].chosen[0]: True}
         return {"answers": [question.chosen for question in self._questions]}
 
-    def preview(self) -> list[Line]:
+    def preview(self, cells: int) -> list[Line]:
         return paragraph(_MOVED_ON, WARN) if self._moved_on() and not self.sending else []
 
     def _moved_on(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vincent.client.api import Client
 from vincent.client.table import Argument
+from vincent.client.views.lines import Line
 from vincent.model.errors import InvalidError
 from vincent.tui.documents import Values
 from vincent.tui.errands import Errands
@@ -25,6 +26,7 @@ class Request:
     arguments: Sequence[Argument]
     initial: Values
     send: Callable[[Form, Values], None]
+    preview: Callable[[int], list[Line]] = lambda _: []
 
 
 class CommandForm(Form):
@@ -38,6 +40,9 @@ class CommandForm(Form):
         for key, entry in self.entries.items():
             entry.value = str(request.initial.get(key) or "")
         self.fields = list(self.entries.values())
+
+    def preview(self, cells: int) -> list[Line]:
+        return self._request.preview(cells)
 
     def chosen(self, key: str) -> str:
         return self.entries[key].value if key in self.entries else str(self._request.initial.get(key) or "")

@@ -37,7 +37,7 @@ class Form(Dialog):
     def refresh(self) -> None:
         """Brings the fields in line with one another, and with replies that have arrived."""
 
-    def preview(self) -> list[Line]:
+    def preview(self, cells: int) -> list[Line]:
         return []
 
     def submit(self) -> None:
@@ -87,7 +87,7 @@ class Form(Dialog):
         cells = min(body.width, _WIDEST)
         rows, span, (y, x), caret = self._layout(cells - 4)
         problem = paragraph(self._problem[:1].upper() + self._problem[1:], BAD) if self._problem else []
-        below = all_wrapped([*problem, *self.preview()], cells - 4)[: body.height // 3]
+        below = all_wrapped([*problem, *self.preview(cells - 4)], cells - 4)[: body.height // 3]
         below = [[Span("─" * (cells - 4), DIM)], *below] if below else []
         box = body.dialog(len(rows) + len(below) + 2, cells)
         inside = box.box([Span(self._title, BOLD)]).inset()

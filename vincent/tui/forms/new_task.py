@@ -69,7 +69,7 @@ class NewTask(CommandForm):
         values["fields"] = [*(cleared | self._declared_values()).items(), *(values["fields"] or ())]
         return values | ({"description": values["description"] or ""} if self._prefill else {})
 
-    def preview(self) -> list[Line]:
+    def preview(self, cells: int) -> list[Line]:
         if self._resolved.error:
             return paragraph(self._resolved.error, WARN)
         return drafts.resolution(self._resolved.value) if self._resolved.value else [[], []]
