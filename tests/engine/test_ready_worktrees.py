@@ -67,6 +67,47 @@ def test_unsaved_work_in_a_submodule_keeps_the_worktree(daemon, library):
         )
 
 
+def test_a_merge_keeps_the_bases_submodule_bump(daemon, library):
+    task = daemon.run(command("edit", "touch new", check="true"))
+    daemon.repository.git(
+        "commit", "--allow-empty", "-qm", "Bump", cwd=daemon.repository.path / "deps/my lib"
+    )
+    bumped = daemon.repository.commit({})
+    assert daemon.after(task, "merge")["state"] == "done"
+    assert daemon.repository.git("diff", "--name-only", bumped, "main") == "new"
+
+
+def test_a_crash_right_after_bringing_in_a_submodule_bump_does_not_revert_it(daemon, library, latch):
+    held = latch()
+    task = daemon.run(command("edit", "touch new"))
+    daemon.repository.git(
+        "commit", "--allow-empty", "-qm", "Bump", cwd=daemon.repository.path / "deps/my lib"
+    )
+    bumped = daemon.repository.commit({})
+    daemon.repository.hook("post-merge", held.hold)
+    daemon.act(task["id"], "merge")
+    held.reached()
+    daemon.crash_and_restart()
+    held.open()
+    assert daemon.wait(task["id"])["state"] == "done"
+    assert daemon.repository.git("diff", "--name-only", bumped, "main") == "new"
+
+
+def test_work_inside_a_submodule_is_neither_passed_nor_landed_nor_promised_back(daemon, library):
+    edited = daemon.run(command("edit", "echo fixed > deps/my\\ lib/README", check="true"))
+    assert (edited["verification"], daemon.after(edited, "merge")["block_reason"]) == (
+        "unverified",
+        "git_error",
+    )
+    committed = daemon.run(command("edit", f"cd deps/my* && {COMMIT} --allow-empty -m inside"))
+    assert "not pushed" in daemon.after(committed, "merge")["block_message"]
+    daemon.act(committed["id"], "skip")
+    assert (
+        "would lose commits" in daemon.request("POST", f"/tasks/{committed['id']}/archive").error["message"]
+    )
+    assert "lacks commits" in daemon.act(committed["id"], "archive", force=True)["warnings"][0]
+
+
 def test_only_files_that_are_listed_and_ignored_on_both_sides_are_copied(daemon):
     daemon.repository.commit({".gitignore": ".env\nlocal/\n*.log\n:odd\n"})
     files = dict.fromkeys((".env", "local/deep/key", ":odd", "big.log", "draft", "secret"), "x")

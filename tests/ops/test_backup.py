@@ -1,6 +1,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -131,6 +132,13 @@ def test_keep_removes_only_this_installations_older_archives(paths, tmp_path):
         written[2].path,
         written[3].path,
     }
+
+
+def test_a_new_database_in_the_same_place_rotates_none_of_the_lost_ones_backups_away(paths, tmp_path):
+    precious = back_up(installation(paths), dir=str(tmp_path / "shelf")).path
+    shutil.rmtree(paths.data_dir)
+    assert back_up(installation(paths), dir=str(tmp_path / "shelf"), keep=1).removed == []
+    assert Path(precious).exists()
 
 
 def test_a_killed_backup_leaves_no_archive_and_rotates_none_away(paths, tmp_path):

@@ -64,7 +64,9 @@ def own_workflow(client: Client, values: Values) -> str:
             for name, agent in tries.items()
         ]
         step = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank"}}
-    reviewers = [{"agent": agent} for agents in values["review"] or () for agent in agents.split(",")]
+    reviewers = [
+        {"agent": agent} for agents in values["review"] or () for agent in agents.replace(",", " ").split()
+    ]
     fix = {} if values["command"] else {"fix": {"max_rounds": _FIX_ROUNDS, **checked}}
     message = _ISSUE_MESSAGE if values["github_issue"] else _MESSAGE
     steps = [

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from vincent.cli import drafting, patches
 from vincent.cli.console import Console
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client
+from vincent.client.api import Client, RefusedError
 from vincent.client.commands.tasks import create
 from vincent.client.launching import ensure_daemon
 from vincent.client.views import diff, evidence, figures, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
+from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
     from vincent.client.table import Values
+
+_OUR_WORKFLOW = re.compile(r"^workflow 'run': |line [0-9]+: (?:steps\S*: )?")
 
 
 def run(client: Client, console: Console, values: Values) -> int:
@@ -26,7 +30,11 @@ def run(client: Client, console: Console, values: Values) -> int:
         console.note("Started the daemon.")
     if not (named := values["workflow"] or values["file"]):
         values["workflow_yaml"] = drafting.own_workflow(client, values)
-    task = create(client, values)
+    try:
+        task = create(client, values)
+    except RefusedError as error:
+        # The user has never seen the workflow that we wrote, and its lines would only puzzle them.
+        raise error if named else InvalidError(_OUR_WORKFLOW.sub("", str(error))) from None
     console.warn(task["warnings"])
     if values["detach"]:
         console.answer(task, tasks.created(task, console.width))

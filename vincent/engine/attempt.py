@@ -18,7 +18,7 @@ from vincent.model.text import last_bytes
 from vincent.model.units import KIB
 from vincent.process.transcript import Transcript
 from vincent.store import events, steers, step_runs
-from vincent.workflow.schema import BaseStep, ProcessStep
+from vincent.workflow.schema import AgentStep, BaseStep, ProcessStep
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import template
 
@@ -61,6 +61,8 @@ class Attempt:
             step_runs.update(tx, self.run_id, **columns)
 
     def new_steers(self) -> list[str]:
+        if self.step.kind == "reviewer":  # They are for whoever does the work.
+            return []
         with self.job.store.read() as db:
             new = {
                 key: text
@@ -154,7 +156,7 @@ class Attempt:
 
         def store() -> StepRun:
             # An agent's work costs too much to lose to a power cut.
-            with job.store.write(sync=self.step.kind == "agent") as tx:
+            with job.store.write(sync=isinstance(self.step, AgentStep)) as tx:
                 run = step_runs.finish(tx, job.task, self.run_id, state, **columns)
                 if retrying:
                     about = {"step_id": run.step_id, "step_index": run.step_index, "attempt": run.attempt}

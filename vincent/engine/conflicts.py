@@ -1,11 +1,13 @@
 """Merges into a task's branch. A conflict stays in the worktree until a person or an agent resolves it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from vincent.engine.attempt import Attempt
 from vincent.engine.halts import Blocked
+from vincent.engine.job import Job
 from vincent.engine.steps.dispatch import run_step
-from vincent.git import branches, commits, merges
+from vincent.git import branches, commits, merges, submodules
 from vincent.git.merges import OpenMerge
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -16,6 +18,8 @@ from vincent.workflow.schema import AgentStep
 def commit_pending(attempt: Attempt, message: str, resolver: AgentStep | None = None) -> None:
     """Concludes a merge that an earlier attempt left, or else commits what is uncommitted."""
     job = attempt.job
+    if submodules.left_behind(job.worktree):
+        _follow_submodules(job)
     if left := merges.in_progress(job.worktree):
         _settle(attempt, left, "the merge", resolver)
     else:
@@ -24,8 +28,15 @@ def commit_pending(attempt: Attempt, message: str, resolver: AgentStep | None = 
 
 def merge(attempt: Attempt, sha: str, message: str, what: str, resolver: AgentStep | None = None) -> None:
     """Can be repeated: what is already merged changes nothing."""
-    if conflicted := commits.merge(attempt.job.worktree, sha, message):
+    conflicted = commits.merge(attempt.job.worktree, sha, message)
+    _follow_submodules(attempt.job)
+    if conflicted:
         _settle(attempt, conflicted, f"merging {what}", resolver)
+
+
+def _follow_submodules(job: Job) -> None:
+    """A merge moves only their pointers, and the next commit would move those back."""
+    submodules.initialise(job.worktree.at(Path(job.project.path)), job.worktree)
 
 
 def _settle(attempt: Attempt, conflicted: OpenMerge, culprit: str, resolver: AgentStep | None) -> None:

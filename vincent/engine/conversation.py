@@ -126,7 +126,7 @@ class Session:
         ):
             self._child = watch.child
             conversation.begin()
-            if listening := self._agent.adapter.can_steer:
+            if listening := self._agent.adapter.can_steer and self._step.kind == "agent":
                 steerable.enter_context(self._desk.listening())
             while watch.running and (now := time.monotonic()) < give_up_at:
                 due = min([give_up_at, *(enquiry.deadline for enquiry in self._open)]) - now

@@ -39,7 +39,8 @@ class Blocked(Halt):
         message = block_message(task.id, task.project_id, self.reason, self.cause)
         columns = {"block_reason": self.reason, "block_message": message, "blocked_run_id": self.run_id}
         tasks.move(tx, task.id, trigger, **columns, repair=None)
-        if task.expendable and not task.follow_up:
+        # A spent budget is no fault of this try, and starting it anew would pay for it twice.
+        if task.expendable and not task.follow_up and self.reason is not Reason.COST_LIMIT:
             tasks.move(tx, task.id, Action.CANCEL)
 
 

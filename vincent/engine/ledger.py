@@ -55,9 +55,6 @@ class Ledger:
     def runs(self, step: BaseStep, place: Place) -> list[StepRun]:
         return self._runs.get((place.index, step.id, place.loop.index), [])
 
-    def has_run(self, step: BaseStep) -> bool:
-        return self._results.get(step.id, {}).get("status") in (RunState.SUCCEEDED, RunState.FAILED)
-
     def passed(self, step: BaseStep, place: Place) -> StepRun | None:
         return next(
             (it for it in reversed(self.runs(step, place)) if it.passed and it.id > place.since), None

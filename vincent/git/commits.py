@@ -4,6 +4,7 @@ from vincent.git import branches, merges, submodules
 from vincent.git.merges import OpenMerge
 from vincent.git.runner import SLOW, Git, GitError, complaint
 
+_NESTED = "In a submodule, commit it; of any other, remove the .git or ignore the directory"
 _FALLBACK_IDENTITY = {"NAME": "vincent", "EMAIL": "vincent@localhost"}
 
 
@@ -12,19 +13,13 @@ def commit_all(worktree: Git, branch: str, message: str) -> str | None:
     merging = merges.in_progress(worktree)
     if files := merging.unresolved() if merging else merges.unmerged(worktree):
         raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
-    return_to(worktree, branch)
-    worktree.run("add", "--all", timeout=SLOW)
-    staged = worktree.run("diff-index", "--cached", "--raw", "-z", "--no-renames", "HEAD").split("\0")
-    links = {
-        path for how, path in zip(staged[::2], staged[1::2], strict=False) if how.startswith(":000000 160000")
-    }
-    if nested := links and sorted(links.difference(submodules.declared(worktree).values())):
-        # Git would commit a pointer to a repository that exists only here, and none of its files.
-        worktree.run("update-index", "--force-remove", "--", *nested)
+    _return_to(worktree, branch)
+    if nested := submodules.beyond_a_commit(worktree):
         raise GitError(
-            f"{nested[0]} is a repository of its own; remove its .git, ignore it, or make it a submodule"
+            f"{nested[0]} is a repository of its own, and a commit here would leave its work out. {_NESTED}"
         )
-    if not merging and staged == [""]:
+    worktree.run("add", "--all", timeout=SLOW)
+    if not merging and worktree.ask("diff-index", "--cached", "--quiet", "HEAD") is not None:
         return None
     _commit(worktree, "--cleanup=whitespace", "--file=-", stdin=message.encode())
     return worktree.run("rev-parse", "HEAD")
@@ -52,7 +47,7 @@ def conclude_merge(worktree: Git) -> None:
     _commit(worktree, "--no-edit", "--cleanup=strip")
 
 
-def return_to(worktree: Git, branch: str) -> None:
+def _return_to(worktree: Git, branch: str) -> None:
     """An agent may have moved to a branch of its own. Its commits come along if that loses nothing."""
     if (current := branches.current(worktree)) == branch:
         return

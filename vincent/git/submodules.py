@@ -1,6 +1,11 @@
 """Submodules in a task's worktree. Each has a repository of its own, which goes when the worktree does."""
 
+import re
+
 from vincent.git.runner import SLOW, Git
+
+# In git's status: an untracked repository, or a submodule with modified or untracked files.
+_UNSAVED_WITHIN = re.compile(r"\? .*/\Z|1 .. S.(?:M.|.U) ", re.DOTALL)
 
 
 def initialise(checkout: Git, worktree: Git) -> None:
@@ -17,13 +22,52 @@ def initialise(checkout: Git, worktree: Git) -> None:
         update = ("submodule", "update", "--", f":(literal){path}")
         if (copy.path / ".git").exists():
             # Git refuses a local URL that a repository names. This one is ours, and nothing recurses with it.
-            local = ("-c", "protocol.file.allow=always", "-c", f"submodule.{name}.url={copy.path}")
-            worktree.attempt(*local, *update, timeout=SLOW)
-            if (module.path / ".git").exists():
-                module.run("remote", "set-url", "--", "origin", url)
+            local = ("-c", "protocol.file.allow=always")
+            if not (module.path / ".git").exists():
+                worktree.attempt(*local, "-c", f"submodule.{name}.url={copy.path}", *update, timeout=SLOW)
+                if (module.path / ".git").exists():
+                    module.run("remote", "set-url", "--", "origin", url)
+            elif wanted := _object(worktree, f":0:{path}"):
+                # Under a name, since `submodule update` goes to the remote for what no ref reaches.
+                refspec = f"+{wanted}:refs/vincent/wanted"
+                fetch = ("fetch", "--no-tags", "--no-recurse-submodules", str(copy.path), refspec)
+                module.attempt(*local, *fetch, timeout=SLOW)
         worktree.run(*update, timeout=SLOW)
         if (module.path / ".git").exists():
             initialise(copy, module)
+
+
+def left_behind(worktree: Git) -> bool:
+    """Whether a merge has moved a submodule's pointer, and its files are still as they were before."""
+    if not (paths := declared(worktree).values()):
+        return False
+    sides = {"MERGE_HEAD": "HEAD", "HEAD^2": "HEAD^1"}  # Our side of an open merge, and of one just made.
+    ours = [side for other, side in sides.items() if _object(worktree, other)]
+    for path in (it for it in paths if ours and (worktree.path / it / ".git").exists()):
+        checked_out, wanted = (
+            _object(worktree.at(worktree.path / path), "HEAD"),
+            _object(worktree, f":0:{path}"),
+        )
+        if wanted not in (None, checked_out) and checked_out in (
+            _object(worktree, f"{it}:{path}") for it in ours
+        ):
+            return True
+    return False
+
+
+def _object(git: Git, name: str) -> str | None:
+    return git.ask("rev-parse", "--verify", "--quiet", name)
+
+
+def beyond_a_commit(worktree: Git) -> list[str]:
+    """Repositories within it that hold work which no commit or checkpoint of the outer one would."""
+    entries = worktree.run("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames").split(
+        "\0"
+    )
+    nested = (
+        it[2:-1] if it[0] == "?" else it.split(" ", 8)[8] for it in entries if _UNSAVED_WITHIN.match(it)
+    )
+    return sorted(nested)
 
 
 def with_own_commits(checkout: Git, worktree: Git) -> str | None:

@@ -41,10 +41,16 @@ def unsaved_work(worktree: Git) -> str | None:
         "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
     ):
         return "commits that are on no branch"
+    return beyond_a_checkpoint(worktree)
+
+
+def beyond_a_checkpoint(worktree: Git) -> str | None:
+    """Work in a repository within the worktree, which only that repository has."""
+    if nested := submodules.beyond_a_commit(worktree):
+        return f"uncommitted work in the repository {nested[0]}"
     checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
-    if module := submodules.with_own_commits(checkout, worktree):
-        return f"commits in the submodule {module} that are not pushed"
-    return None
+    module = submodules.with_own_commits(checkout, worktree)
+    return module and f"commits in the submodule {module} that are not pushed"
 
 
 def _remove_tree(path: Path) -> None:

@@ -85,7 +85,7 @@ _ADVICE = {
     ),
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
-    Reason.MERGE_CONFLICT: f"Resolve and stage them in `vincent task path {{id}}`, then run {_RETRY}.",
+    Reason.MERGE_CONFLICT: f"Stage a resolution in its worktree (`vincent task path {{id}}`), then {_RETRY}.",
     Reason.BASE_DIRTY: f"Commit or stash it there, then run {_RETRY}.",
     Reason.LANE_FAILED: f"Start those lanes again with {_RETRY}.",
     Reason.DEPENDENCY_FAILED: "Run without it with `vincent task skip {id}`, or cancel the task.",

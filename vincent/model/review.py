@@ -76,7 +76,9 @@ class Vote:
     verdict: Literal["pass", "block", "abstain"]
     summary: str = ""
     error: str = ""
+    said: str = ""  # Its own word, which is not enough either way.
     finding_ids: tuple[int, ...] = ()
+    blocking_ids: tuple[int, ...] = ()  # For one that abstains, those of its own that are still open.
     dropped: int = 0  # Findings whose location is not in the reviewed trees.
 
 
@@ -108,6 +110,7 @@ class Candidate:
     task_id: int
     lane_id: str
     agent: str
+    tip: str = ""  # The commit that was ranked.
     verification: str
     blocking_findings: int
     lines_changed: int

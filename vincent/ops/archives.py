@@ -33,6 +33,7 @@ class Manifest:
     schema_version: int
     created_at: str
     data_dir: str
+    installation: str = ""
 
 
 @dataclass(frozen=True)

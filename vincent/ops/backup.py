@@ -61,14 +61,21 @@ class Backups:
         paths, schema = self._paths, len(migrations.SCRIPTS)
         with self._turn:
             target, now = _target(paths, order), timestamp()
-            manifest = Manifest(archives.FORMAT, vincent.__version__, schema, now, str(paths.data_dir))
+            manifest = Manifest(
+                archives.FORMAT,
+                vincent.__version__,
+                schema,
+                now,
+                str(paths.data_dir),
+                upkeep.installation(paths.database),
+            )
             with self._creating(target) as file:
                 sizes = yield from _pack(paths, manifest, file)
                 size = file.tell()
             log.info("wrote the backup %s", target)
             with suppress(OSError):  # The backup is good even if there is no room to note it.
                 last_backup.remember(paths, str(target), size, now)
-            removed = rotation.rotate(paths, target, order.keep) if order.keep else []
+            removed = rotation.rotate(manifest, target, order.keep) if order.keep else []
         yield Backup(
             str(target), size, sizes[archives.DATABASE], sizes[archives.TRANSCRIPTS], schema, now, removed
         )

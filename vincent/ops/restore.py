@@ -70,9 +70,7 @@ def _require_vacant(paths: Paths, force: bool) -> None:
     if lock.holder(paths) is not None:
         raise _in_use()
     if not force and (found := [str(path) for path in _state(paths) if _holds_something(path)]):
-        raise ConflictError(
-            f"this would replace {', '.join(found)}; `vincent daemon restore --force` moves them aside first"
-        )
+        raise ConflictError(f"this would replace {', '.join(found)}; add --force to move them aside first")
 
 
 def _in_use() -> ConflictError:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vincent.model.errors import InvalidError
 from vincent.ops import archives, disk
-from vincent.settings.paths import Paths
+from vincent.ops.archives import Manifest
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +24,9 @@ def next_path(directory: Path) -> Path:
     return directory / f"vincent-{now}{f'-{number}' if number > 1 else ''}.tar.gz"
 
 
-def rotate(paths: Paths, newest: Path, keep: int) -> list[str]:
+def rotate(ours: Manifest, newest: Path, keep: int) -> list[str]:
     """Leaves `newest` and the latest others, `keep` in all. Gives what it removed."""
-    others = [path for _, path in reversed(_dated(newest.parent)) if path != newest and _is_ours(paths, path)]
+    others = [path for _, path in reversed(_dated(newest.parent)) if path != newest and _is_ours(ours, path)]
     removed = []
     for path in others[keep - 1 :]:
         try:
@@ -44,10 +44,10 @@ def _dated(directory: Path) -> list[tuple[tuple[str, int], Path]]:
     return sorted(((match[1], int(match[2] or 1)), directory / match[0]) for match in matches)
 
 
-def _is_ours(paths: Paths, path: Path) -> bool:
-    """Several installations may share a directory, so the name is not proof."""
+def _is_ours(ours: Manifest, path: Path) -> bool:
+    """Several installations may share a directory, and a restored copy has the id of its original."""
     try:
-        plain = path.is_file() and not path.is_symlink()
-        return plain and archives.manifest_of(path).data_dir == str(paths.data_dir)
+        theirs = archives.manifest_of(path) if path.is_file() and not path.is_symlink() else None
     except (OSError, InvalidError):
         return False
+    return theirs is not None and (theirs.data_dir, theirs.installation) == (ours.data_dir, ours.installation)

@@ -63,6 +63,14 @@ def dependencies(db: Reader, task_id: int) -> dict[int, Task | None]:
     return {after_id: TABLE.first(db, "WHERE id = ?", after_id) for (after_id,) in rows}
 
 
+def stacked_on(db: Reader, task: Task) -> list[Task]:
+    """The tasks whose work its branch starts from, the nearest first."""
+    chain = [task]
+    while chain[-1].stack and (below := next(iter(dependencies(db, chain[-1].id).values()), None)):
+        chain.append(below)
+    return chain[1:]
+
+
 def failed_dependencies(db: Reader, task_id: int) -> list[int]:
     found = dependencies(db, task_id).items()
     return [other for other, task in found if not task or (task.state in SETTLED and not task.succeeded)]

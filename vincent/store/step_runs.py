@@ -1,7 +1,7 @@
 """Attempts at steps. Opening and closing one writes its event too."""
 
 from vincent.model.errors import NotFoundError
-from vincent.model.records import StepRun, Task, Usage
+from vincent.model.records import AgentChoice, StepRun, Task, Usage
 from vincent.model.states import RunState
 from vincent.model.units import timestamp
 from vincent.store import events
@@ -23,6 +23,12 @@ def get(db: Reader, task_id: int, run_id: int) -> StepRun:
 
 def of_task(db: Reader, task_id: int) -> list[StepRun]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def choice_of(db: Reader, run_id: int) -> AgentChoice:
+    return AgentChoice(
+        **db.execute("SELECT agent, model, effort FROM step_runs WHERE id = ?", (run_id,)).fetchone()
+    )
 
 
 def still_open(db: Reader, task_id: int) -> list[StepRun]:

@@ -72,6 +72,11 @@ def archived_before(db: Reader, moment: str) -> set[int]:
     return {task_id for (task_id,) in db.execute(query, (moment,))}
 
 
+def installation(path: Path) -> str:
+    with closing(sqlite3.connect(path)) as db:
+        return str(db.execute("SELECT id FROM installation").fetchone()[0])
+
+
 def last_ids(db: sqlite3.Connection) -> dict[str, int]:
     """The highest id that each table has ever given."""
     return dict(db.execute("SELECT name, seq FROM sqlite_sequence").fetchall())

@@ -16,9 +16,9 @@ def of_task(db: Reader, task_id: int) -> list[Verification]:
 
 
 def adopt(tx: Transaction, runs: Iterable[Verification], task_id: int, run_id: int) -> None:
-    """Gives a task the checks of a lane whose content it now has. Each names its tree, so it stays true."""
+    """Gives a task the checks of another whose work it now has. Each names its tree, so it stays true."""
     for run in runs:
-        values = {**vars(run), "task_id": task_id, "run_id": run_id, "slot": f"lane {run.task_id}/{run.slot}"}
+        values = {**vars(run), "task_id": task_id, "run_id": run_id, "slot": f"task {run.task_id}/{run.slot}"}
         _TABLE.insert(tx, {key: value for key, value in values.items() if key != "id"})
 
 

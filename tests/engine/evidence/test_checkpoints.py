@@ -157,3 +157,17 @@ def test_the_refs_go_with_the_transcripts_and_the_receipt_stays(daemon):
     assert (ref.split("/")[2], daemon.get("/tasks/1/receipt")["verification"]) == ("2", "passed")
     assert daemon.request("DELETE", "/projects/1").status == 204
     assert daemon.repository.git("for-each-ref", "refs/vincent") == ""
+
+
+def test_undo_returns_from_a_detached_head_and_never_overwrites_what_is_ignored_now(daemon):
+    obeying(daemon)
+    daemon.repository.commit({"notes": "mine\n"})
+    lost = daemon.run(agent("stray", "git checkout -q --detach HEAD~"))
+    daemon.act(lost["id"], "undo")
+    assert daemon.repository.git("status", "-sb", cwd=lost["worktree_path"]) == f"## {lost['branch_name']}"
+    hidden = daemon.run(
+        agent("hide", "git rm -q --cached notes; echo notes > .gitignore; echo edited > notes")
+    )
+    assert daemon.request("POST", f"/tasks/{hidden['id']}/undo").error["details"] == {
+        "reason": "ignored_file"
+    }

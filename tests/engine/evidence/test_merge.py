@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.repository import IDENTITY
-from tests.support.steps import command, lane, rows, step
+from tests.support.steps import agent, command, lane, rows, step
 
 METHODS = ("squash", "merge", "ff_only")
 
@@ -222,3 +222,36 @@ def test_a_task_with_no_local_branch_for_a_base_cannot_merge(daemon):
     assert (
         daemon.request("POST", "/tasks", daemon.draft(step("merge", "land"), base_branch="v1")).status == 400
     )
+
+
+def test_a_file_that_appears_during_a_check_is_named_and_checked_before_it_lands(daemon):
+    task = daemon.run(writes("new", check="test ! -e late && touch late"))
+    assert daemon.get("/tasks/1/receipt")["added_during_check"] == ["late"]
+    assert daemon.after(task, "merge")["block_reason"] == "check_failed"
+
+
+def test_a_fork_and_a_stacked_task_must_pass_the_checks_of_the_work_that_they_carry(daemon):
+    daemon.script_agent("echo bad > file")
+    source = daemon.run(writes("file", "ok", check="grep ok file"), agent("spoil", "Go"))
+    fork = daemon.wait(daemon.act(source["id"], "fork")["id"])
+    stacked = daemon.run(writes("other"), after=[source["id"]], stack=True)
+    assert [daemon.after(it, "merge")["block_reason"] for it in (fork, stacked)] == ["check_failed"] * 2
+
+
+def test_new_work_lands_even_if_a_person_has_landed_the_old_by_hand(daemon):
+    task = daemon.run(writes("new"))
+    daemon.repository.write({"new": "in the way"})
+    assert daemon.after(task, "merge", method="ff_only")["block_reason"] == "base_dirty"
+    (daemon.repository.path / "new").unlink()
+    daemon.repository.git("merge", "-q", task["branch_name"])
+    daemon.act(task["id"], "skip")
+    Path(task["worktree_path"], "later").touch()
+    daemon.after(task, "merge")
+    assert main_files(daemon) == ["README", "later", "new"]
+
+
+def test_merging_again_after_a_revert_says_so_and_keeps_the_work(daemon):
+    task = daemon.after(daemon.run(writes("new")), "merge")
+    daemon.repository.git("revert", "--no-edit", "main")
+    assert "revert the revert" in daemon.after(task, "merge")["steps"][-1]["result_summary"]
+    assert Path(task["worktree_path"], "new").exists()

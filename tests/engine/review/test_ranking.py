@@ -2,8 +2,9 @@
 
 import json
 
+from tests.support import claude
 from tests.support.reviewing import answers, finding
-from tests.support.steps import command, lane, step
+from tests.support.steps import agent, command, lane, rows, step
 
 
 def best_of(*lanes, **merge):
@@ -45,7 +46,7 @@ def test_of_five_lanes_the_right_one_alone_lands_and_a_restart_does_not_rank_aga
     assert (comparison["ranked_by"], comparison["rationale"], comparison["winner"]) == ("judge", "Fuller.", 6)
     assert {it["lane_id"]: it["out_because"] for it in comparison["ranking"][2:]} == {
         "idle": "changed nothing",
-        "crashes": "did not finish",
+        "crashes": "did not finish (nonzero_exit)",
         "red": "failed its check",
     }
     assert (daemon.home / "judged").read_text() == "Candidate short:\nCandidate long:\n"
@@ -98,3 +99,23 @@ def test_run_tries_two_agents_has_the_better_reviewed_and_mended_and_lands_it(da
     kinds = {json.loads(line)["type"] for line in daemon.cli("task", "journal", 1).stdout.splitlines()}
     assert {"parallel.compared", "review.panel"} <= kinds
     assert "from 2 up" in daemon.cli("run", "x", "--best-of", "1").stderr
+
+
+def test_the_winners_agent_and_model_mend_and_its_findings_are_the_tasks_own(daemon):
+    daemon.script_agent("true", "idle")
+    daemon.script_agent("echo $VINCENT_MODEL >> code", "able")
+    daemon.script_agent(answers(finding("code")), "critic")
+    review = step("review", "review", reviewers=[{"agent": "critic"}], block_on="none")
+    work = agent("work", "Write")
+    task = daemon.run(best_of(lane("a", work), lane("b", work, review, agent="able", model="big")))
+    (found,) = daemon.get("/tasks/1/findings")["findings"]
+    daemon.act(task["id"], f"findings/{found['finding_id']}/fix")
+    assert rows(daemon.wait(task["id"]), "agent", "model")[-1] == ("follow_up", "succeeded", "able", "big")
+
+
+def test_a_lane_that_meets_the_budget_waits_for_it_to_be_raised(daemon):
+    claude.install(daemon, claude.HEAR, claude.say(claude.init(), claude.result(1)))
+    tries = best_of(*(lane(it, agent("work", "Write")) for it in "ab"))
+    task_id = daemon.create(agent("plan", "Think"), tries, max_task_cost_usd=1)
+    daemon.until(task_id, lambda task: task.get("children", {}).get("by_state") == {"blocked": 2})
+    assert daemon.task(2)["block_reason"] == "cost_limit"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument, Command, given, task_id
+from vincent.client.table import ID, Argument, Command, given, whole_number
 from vincent.client.views import review as views
 from vincent.model.errors import InvalidError
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from vincent.client.table import Values
 
 _FINDING = Argument(
-    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=task_id, required=True
+    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=whole_number, required=True
 )
 _REASON = Argument("--reason", "why", shown="TEXT", short="-m")
 

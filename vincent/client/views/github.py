@@ -26,4 +26,5 @@ def issues(found: list[Document], cells: int) -> list[Line]:
 
 def pull_request(pull: Document, cells: int) -> list[Line]:
     news = "Opened" if pull["created"] else "Pushed to"
-    return [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)]]
+    stale = [] if pull["created"] else [[Span("The receipt in its text is from when it was opened.", DIM)]]
+    return [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)], *stale]

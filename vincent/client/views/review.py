@@ -16,7 +16,7 @@ _DONE = {
     "resolved": "is resolved",
     "reopened": "is open again",
     "submitted": "has gone to the agent",
-    "queued": "goes with the task's next agent prompt",
+    "queued": "waits for the task's next agent step or follow-up",
 }
 
 
@@ -76,7 +76,13 @@ def opinions(review: Document) -> list[Line]:
         [
             Span(f"{vote['reviewer']}: "),
             Span(vote["verdict"], _VOTES[vote["verdict"]]),
-            Span(f" {vote['summary'] or vote['error']}", DIM),
+            Span(
+                " (it said block, on no changed line)"
+                if (vote["said"], vote["verdict"]) == ("block", "pass")
+                else "",
+                WARN,
+            ),
+            Span(f". {vote['summary'] or vote['error']}", DIM),
             Span(
                 f" ({figures.counted(vote['dropped'], 'ungrounded finding')} dropped)"
                 if vote["dropped"]

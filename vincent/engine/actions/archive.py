@@ -36,9 +36,14 @@ def archive(subject: Subject, request: Archival) -> Extras:
         subject.await_quiet(task)
     unsaved = {task.id: work for task in family if (work := _unsaved_work(services, task))}
     for task_id, work in () if request.force else unsaved.items():
-        remedy = f"Commit it, or archive anyway with `vincent task archive {subject.task.id} --force`"
+        lost = _beyond_rescue(services, task_id)
+        forcing = f"`vincent task archive {subject.task.id} --force` " + (
+            f"would lose {lost}" if lost else "keeps it in a checkpoint"
+        )
         where = services.paths.worktree(task_id)
-        raise ReasonedError(Reason.WORKTREE_DIRTY, f"task {task_id} has {work} in {where}. {remedy}")
+        raise ReasonedError(
+            Reason.WORKTREE_DIRTY, f"task {task_id} has {work} in {where}. Save it; {forcing}"
+        )
     saved, warnings = _leave_worktrees(subject, family, unsaved, request.force)
     branch = None
     for task in family:
@@ -60,6 +65,13 @@ def _unsaved_work(services: Services, task: Task) -> str | None:
         return f"files that git cannot judge ({error})"
 
 
+def _beyond_rescue(services: Services, task_id: int) -> str | None:
+    try:
+        return worktrees.beyond_a_checkpoint(Git(services.paths.worktree(task_id)))
+    except GitError:
+        return "it"
+
+
 def _leave_worktrees(
     subject: Subject, family: list[Task], unsaved: Collection[int], force: bool
 ) -> tuple[list[dict[str, object]], list[str]]:
@@ -71,6 +83,8 @@ def _leave_worktrees(
         try:
             sha = checkpoints.take(services, task.id, "before_archive").sha
             if task.id in unsaved:
+                if lost := _beyond_rescue(services, task.id):
+                    warnings.append(f"the checkpoint of task {task.id} lacks {lost}")
                 command = shlex.join(["git", "-C", project.path, "branch", f"rescued-{task.id}", sha])
                 saved.append({"task_id": task.id, "sha": sha, "command": command})
         except GitError as error:

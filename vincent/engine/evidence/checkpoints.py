@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vincent.engine.attempt import Attempt
 from vincent.engine.services import Services
-from vincent.git import branches, snapshots
+from vincent.git import branches, snapshots, submodules
 from vincent.git.runner import Git, GitError
 from vincent.model.evidence import Checkpoint
 from vincent.model.records import Task
@@ -63,7 +63,8 @@ def end_tree(services: Services, task: Task) -> str | None:
         if task.archived_from:
             return last.tree if last else None
         if task.has_worktree and worktree.path.is_dir():
-            return snapshots.tree(worktree)
+            # No tree says what a submodule with uncommitted changes holds.
+            return None if submodules.beyond_a_commit(worktree) else snapshots.tree(worktree)
         if task.base_sha and (tip := branches.tip(checkout := Git(Path(project.path)), task.branch_name)):
             return checkout.run("rev-parse", f"{tip}^{{tree}}")
     return None

@@ -15,7 +15,7 @@ from vincent.model.evidence import Origin
 from vincent.model.rules import max_bytes
 from vincent.model.states import State
 from vincent.model.units import KIB
-from vincent.store import checkpoints, step_runs, tasks
+from vincent.store import checkpoints, step_runs, tasks, verifications
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, walk
 
@@ -66,6 +66,8 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
         with services.store.write() as tx:
             tasks.insert(tx, row, revision.text or text)
             step_runs.copy_results(tx, done, facts.id)
+            checked = [it for it in verifications.of_task(tx, source.id) if it.run_id in done]
+            verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))
             checkpoints.insert(
                 tx, task_id=facts.id, sha=start.sha, tree=start.tree, head=start.head, reason="fork"
             )

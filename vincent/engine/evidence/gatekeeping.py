@@ -25,8 +25,8 @@ def required(db: Reader, task: Task, timeout: float | None = None) -> list[Invoc
 
 
 def has_passed(runs: list[Verification], check: Invocation, tree: str) -> bool:
-    """On this very tree, and the last time that it ran there."""
+    """Started on this very tree, and the last time that it ran there."""
     there = [
-        run for run in runs if run.invocation == check and run.saw(tree) and run.outcome != "interrupted"
+        it for it in runs if (it.invocation, it.tree_before) == (check, tree) and it.outcome != "interrupted"
     ]
-    return bool(there) and there[-1].outcome == "passed"
+    return bool(there) and there[-1].outcome == "passed" and there[-1].only_added

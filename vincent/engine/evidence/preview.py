@@ -22,6 +22,7 @@ def preview(subject: Subject) -> dict[str, object]:
     with services.store.read() as db:
         checks, blocking = gatekeeping.required(db, task), findings.blocking(db, task)
         others = [it for it in tasks.of_project(db, task.project_id) if _competes(it, task)]
+    others = [it for it in others if not it.merged or it.merged.tip != branches.tip(git, it.branch_name)]
     same_paths = []
     for other in others:
         with suppress(ReasonedError):
@@ -42,5 +43,5 @@ def preview(subject: Subject) -> dict[str, object]:
 
 
 def _competes(other: Task, task: Task) -> bool:
-    live = other.has_worktree and other.state is not State.ABORTED and not other.merged
+    live = other.has_worktree and other.state is not State.ABORTED
     return live and other.id != task.id and other.merge_into == task.merge_into

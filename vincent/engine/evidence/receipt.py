@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from vincent.engine.evidence import checkpoints, verification
 from vincent.engine.review import findings
 from vincent.engine.services import Services
+from vincent.git import snapshots
+from vincent.git.runner import Git, GitError
 from vincent.model import shapes
 from vincent.model.evidence import Landing, Verification
 from vincent.model.records import Task
 from vincent.model.text import one_line
-from vincent.store import comparisons, documents, step_runs, tasks, verifications
+from vincent.store import comparisons, documents, projects, step_runs, tasks, verifications
 
 Receipt = dict[str, Any]
 
@@ -29,7 +33,8 @@ def receipt(services: Services, task: Task) -> Receipt:
     with services.store.read() as db:
         runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
         family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
-        review, comparison = findings.overview(db, task.id, tree), comparisons.latest(db, task.id)
+        review, comparison = findings.overview(db, task, tree), comparisons.latest(db, task.id)
+        checkout = Git(Path(projects.get(db, task.project_id).path))
     latest, verdict = verification.standing(runs), verification.verdict(runs, tree)
     test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})
     lane_keys = ("lane_id", "parent_task_id", "state", "verification", "cost_usd")
@@ -40,9 +45,10 @@ def receipt(services: Services, task: Task) -> Receipt:
         "verification": verdict,
         "verifications": [_shown(run, tree, run in latest) for run in runs],
         "final_verify_id": str(latest[-1].id) if latest and latest[-1].saw(tree) else None,
+        "added_during_check": _added_during(checkout, latest[-1], tree) if verdict == "passed" else [],
         "test_only": bool(test_only),
         "test_only_paths": test_only,
-        "review": review if review["version"] else None,
+        "review": review if review["panels"] or review["findings"] else None,
         "comparison": shapes.to_data(comparison, defaults=True),
         "cost": {
             "usd": used.cost_usd and round(used.cost_usd, 9),
@@ -55,6 +61,13 @@ def receipt(services: Services, task: Task) -> Receipt:
         "revert": _revert(task.id, task.merged),
     }
     return made | {"text": "\n".join(_markdown(made)).strip() + "\n"}
+
+
+def _added_during(git: Git, run: Verification, tree: str | None) -> list[str]:
+    """Most often the check's own caches, but nothing proves that it read them."""
+    with suppress(GitError):
+        return list(snapshots.changes(git, run.tree_before, tree or run.tree_before))
+    return []
 
 
 def _shown(run: Verification, tree: str | None, latest: bool) -> dict[str, object]:
@@ -104,6 +117,8 @@ def _markdown(made: Receipt) -> Iterator[str]:
             cells = (_code(run["command"]).replace("|", "\\|"), run["outcome"], f"{run['duration_s']:.1f} s")
             yield f"| {' | '.join(cells)} | {'yes' if run['saw_final_tree'] else 'no'} |"
         yield ""
+    if added := made["added_during_check"]:
+        yield f"Except for what appeared while that check ran: {', '.join(map(_code, added[:10]))}.\n"
     if made["test_only"]:
         files = ", ".join(map(_code, made["test_only_paths"][:10]))
         yield f"**Warning:** a failing check turned green through changes to tests alone: {files}.\n"

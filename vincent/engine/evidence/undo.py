@@ -1,11 +1,13 @@
 """Puts a task's files and branch back to a checkpoint. One is taken first, so an undo can be undone."""
 
+import os
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Annotated
 
 from vincent.engine.actions.subject import Subject
 from vincent.engine.evidence import checkpoints, verification
-from vincent.git import commits, merges, snapshots
+from vincent.git import branches, merges, snapshots, submodules
 from vincent.git.runner import Git
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
@@ -32,10 +34,15 @@ def undo(subject: Subject, request: Undo) -> dict[str, object]:
         raise InvalidError("checkpoint: give run_id or checkpoint, not both")
     _require_still(subject, worktree)
     target = find(subject, request.checkpoint or attempt_start(subject, request.run_id)[1])
-    commits.return_to(worktree, task.branch_name)
     saved = checkpoints.take(services, task.id, "before_undo")
+    _require_nothing_ignored_in_the_way(worktree, saved, target)
+    tip = branches.tip(worktree, task.branch_name)
+    if tip and not branches.is_ancestor(worktree, tip, saved.head):  # The agent has wandered off the branch.
+        snapshots.hold(worktree, task.id, tip)
     snapshots.restore_files(worktree, target.tree)
+    worktree.run("symbolic-ref", "HEAD", f"refs/heads/{task.branch_name}")
     worktree.run("reset", "--quiet", "--mixed", target.head, "--")
+    submodules.initialise(subject.checkout(), worktree)
     mark = verification.mark(services, task)
     with services.store.write() as tx:
         tasks.update(tx, task.id, verification=mark)
@@ -64,6 +71,20 @@ def find(subject: Subject, sha: str) -> Checkpoint:
             f"checkpoint: {sha} names {len(found)} of the checkpoints that task {subject.task.id} keeps"
         )
     return found.popitem()[1]
+
+
+def _require_nothing_ignored_in_the_way(worktree: Git, now: Checkpoint, target: Checkpoint) -> None:
+    """A file that has become ignored since is in no checkpoint, and would be overwritten for good."""
+    changes = snapshots.changes(worktree, now.tree, target.tree)
+    replaced = {
+        str(parent) for path, how in changes.items() if how == "D" for parent in PurePosixPath(path).parents
+    }
+    for path in (path for path, how in changes.items() if how == "A" and path not in replaced):
+        if os.path.lexists(worktree.path / path):
+            raise ConflictError(
+                f"that would overwrite {path}, which is ignored now; move it away first",
+                reason="ignored_file",
+            )
 
 
 def _require_still(subject: Subject, worktree: Git) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vincent.engine.job import Job
+from vincent.engine.review import prompts
 from vincent.git import snapshots, worktrees
 from vincent.git.runner import SLOW
 from vincent.settings.paths import Paths
@@ -53,6 +54,10 @@ def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
                 "--pathspec-file-nul",
             )
             git.run(*_NO_HOOKS, "restore", *options, stdin=listed)
+        for name in (it for it in prompts.rules(source, base, commit) if (path / it).is_symlink()):
+            if (path / name).parent.resolve().is_relative_to(path.resolve()):
+                (path / name).unlink()  # It may lead to a file that the change has rewritten.
+                (path / name).write_bytes(prompts.file_in(source, base, name))
         moved = copy.copy(job)
         moved.worktree = git
         yield moved

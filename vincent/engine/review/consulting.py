@@ -14,7 +14,9 @@ from vincent.engine.review.checkout import throwaway
 from vincent.engine.steps.agent import Errand, work
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.workflow.resolution import with_defaults
+from vincent.model.records import AgentChoice
+from vincent.store import step_runs
+from vincent.workflow.resolution import resolve, with_defaults
 from vincent.workflow.schema import ReviewerStep
 
 T = TypeVar("T")
@@ -32,7 +34,7 @@ class Question(Generic[T]):
 
 
 def consult(job: Job, step: ReviewerStep, index: int, question: Question[T]) -> T | Blocked:
-    """Its answer, or why there is none. An answer that it has already given about this commit stands."""
+    """Its answer, or why there is none. An answer that this agent has given about this commit stands."""
 
     def understood(answer: str) -> T:
         ending = _final_json(answer)
@@ -42,10 +44,15 @@ def consult(job: Job, step: ReviewerStep, index: int, question: Question[T]) -> 
             )
         return read
 
-    about_others = (
-        run.id for run in job.ledger.runs(step, Place(index)) if run.checkpoint_before != question.commit
+    resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
+    asked = (
+        question.commit,
+        AgentChoice(**{key: chosen.value or None for key, chosen in vars(resolved).items()}),
     )
-    place = Place(index, since=max(about_others, default=0), aside=True)
+    with job.store.read() as db:
+        runs = job.ledger.runs(step, Place(index))
+        others = [run.id for run in runs if (run.checkpoint_before, step_runs.choice_of(db, run.id)) != asked]
+    place = Place(index, since=max(others, default=0), aside=True)
     if not job.ledger.passed(step, place):
         with throwaway(job, step.id.strip("_"), question.commit, question.base) as moved:
             schema = moved.worktree.path / ".git/answer-schema.json"

@@ -8,8 +8,11 @@ from typing import Any
 from vincent.model import shapes
 from vincent.model.records import Task
 from vincent.model.review import SEVERITIES, Grounded, Panel, Resolution, ReviewFinding
-from vincent.store import comparisons, reviews, tasks
+from vincent.model.units import KIB
+from vincent.store import comparisons, queue, reviews, tasks
 from vincent.store.database import Reader, Transaction
+
+_MENDED = Resolution("fixed", "A later review no longer finds it.")
 
 
 class Tally:
@@ -19,81 +22,76 @@ class Tally:
         self._tx = tx
         self._task_id = task_id
         self._tree = tree
+        self._known = {it.id: it for it in reviews.findings(tx, task_id) if not it.by_person}
         self._reported: set[int] = set()
 
-    def add(self, reviewer: str, remarks: Sequence[tuple[Grounded, bool]]) -> tuple[int, ...]:
+    def add(self, reviewer: str, remarks: Sequence[tuple[Grounded, bool]]) -> list[int]:
         """Gives the findings that they are. Two remarks by one reviewer are never the same finding."""
         ids: list[int] = []
-        for remark, pre_existing in remarks:
-            known = (
-                it
-                for it in reviews.findings(self._tx, self._task_id)
-                if it.id not in ids and not it.by_person
+        for remark, old in remarks:
+            matches = (
+                it for it in self._known.values() if it.id not in ids and _is_same(it, remark, self._tree)
             )
-            if same := next((it for it in known if _is_same(it, remark, self._tree)), None):
-                self._report_again(
-                    same,
-                    replace(remark, sources=(*dict.fromkeys((*same.remark.sources, reviewer)),)),
-                    pre_existing,
-                )
-            values = {
-                "remark": replace(remark, sources=(reviewer,)),
-                "tree": self._tree,
-                "pre_existing": pre_existing,
-            }
-            ids.append(
-                same.id
-                if same
-                else reviews.add_finding(self._tx, task_id=self._task_id, by_person=False, **values)
-            )
+            if same := next(matches, None):
+                self._report_again(same, remark, old, reviewer)
+                ids.append(same.id)
+            else:
+                seen = {
+                    "remark": replace(remark, sources=(reviewer,)),
+                    "tree": self._tree,
+                    "pre_existing": old,
+                }
+                ids.append(reviews.add_finding(self._tx, task_id=self._task_id, by_person=False, **seen))
+            self._known[ids[-1]] = reviews.finding(self._tx, self._task_id, ids[-1])
         self._reported.update(ids)
-        return tuple(ids)
+        return ids
 
-    def close_the_rest(self, voters: Collection[str]) -> None:
-        """A finding is mended once a reviewer who raised it has seen changed files, and raises it no more."""
-        for finding in reviews.findings(self._tx, self._task_id):
+    def still_blocking(self, reviewer: str) -> list[int]:
+        return [it.id for it in self._known.values() if it.blocks and reviewer in it.remark.sources]
+
+    def close_the_rest(self, voters: Collection[str] | None) -> None:
+        """A finding is mended once a reviewer who raised it has seen changed files, and raises it no more.
+
+        None stands for every reviewer, where no change is left to find fault with.
+        """
+        for finding in self._known.values():
             unreported = finding.id not in self._reported and finding.tree != self._tree
-            if unreported and finding.resolution is None and set(voters) & set(finding.remark.sources):
-                reviews.update_finding(
-                    self._tx, finding.id, resolution=Resolution("fixed", "A later review no longer finds it.")
-                )
+            looked = voters is None or set(voters) & set(finding.remark.sources)
+            if unreported and looked and finding.resolution is None:
+                reviews.update_finding(self._tx, finding.id, resolution=_MENDED)
 
-    def _report_again(self, known: ReviewFinding, remark: Grounded, pre_existing: bool) -> None:
-        def gravity(it: Grounded, old: bool) -> tuple[bool, int]:
-            return old, SEVERITIES.index(it.severity)
-
-        # On the same files the gravest wording stands, and on changed ones the newest.
-        if known.tree == self._tree and gravity(known.remark, known.pre_existing) <= gravity(
-            remark, pre_existing
-        ):
-            remark, pre_existing = replace(known.remark, sources=remark.sources), known.pre_existing
-        resolution = (
-            None if known.resolution and known.resolution.disposition == "fixed" else known.resolution
-        )
+    def _report_again(self, known: ReviewFinding, remark: Grounded, old: bool, reviewer: str) -> None:
+        wordings = [(remark, old)]
+        if known.tree == self._tree:  # The gravest wording leads. On changed files, only the newest counts.
+            wordings = sorted(
+                [(known.remark, known.pre_existing), *wordings], key=lambda it: (it[1], _rank(it[0]))
+            )
+        (lead, old), other = wordings[0], wordings[-1][0]
+        if other.title.casefold() not in f"{lead.title}\n{lead.detail}".casefold():
+            lead = replace(
+                lead, detail=f"{lead.detail}\nAlso: {other.title}. {other.detail}".strip()[: 4 * KIB]
+            )
+        lead = replace(lead, sources=tuple(dict.fromkeys((*known.remark.sources, reviewer))))
+        resolution = known.resolution if _dismissed(known) else None
         reviews.update_finding(
-            self._tx,
-            known.id,
-            remark=remark,
-            tree=self._tree,
-            pre_existing=pre_existing,
-            resolution=resolution,
+            self._tx, known.id, remark=lead, tree=self._tree, pre_existing=old, resolution=resolution
         )
 
 
 def panel_blocks(panel: Panel, block_on: str, findings: Sequence[ReviewFinding]) -> bool:
     """By the findings as they stand now, so that resolving one counts without a new panel."""
     blocking = {finding.id for finding in findings if finding.blocks}
-    against = [vote for vote in panel.voters if blocking.intersection(vote.finding_ids)]
-    needed = {"any": 1, "all": len(panel.voters)}
+    against = [vote for vote in panel.verdicts.cast if blocking.intersection(vote.blocking_ids)]
     if block_on == "model_quorum":
         return len({vote.model_route for vote in against}) >= 2
-    return block_on in needed and len(against) >= max(needed[block_on], 1)
+    unanimous = all(vote in against for vote in panel.voters)
+    return bool(against) and (block_on == "any" or (block_on == "all" and unanimous))
 
 
 def contributors(db: Reader, task: Task) -> list[Task]:
-    """The task, and the lanes whose work it has taken in."""
-    taken = {task.id: task}
-    for lane in tasks.descendants(db, task.id):
+    """The task and those whose work would land with it: lanes, and unmerged tasks that it is stacked on."""
+    taken = {it.id: it for it in (task, *queue.stacked_on(db, task)) if it is task or not it.merged}
+    for lane in [lane for owner in taken for lane in tasks.descendants(db, owner)]:
         if lane.parent_task_id in taken and lane.succeeded:
             winners = {it.winner for it in comparisons.of_task(db, lane.parent_task_id).values()}
             if not lane.expendable or lane.id in winners:
@@ -101,25 +99,26 @@ def contributors(db: Reader, task: Task) -> list[Task]:
     return list(taken.values())
 
 
+def of_contributors(db: Reader, task: Task) -> list[ReviewFinding]:
+    return [it for owner in contributors(db, task) for it in reviews.findings(db, owner.id)]
+
+
 def blocking(db: Reader, task: Task) -> list[ReviewFinding]:
-    return [it for owner in contributors(db, task) for it in reviews.findings(db, owner.id) if it.blocks]
+    return [it for it in of_contributors(db, task) if it.blocks]
 
 
 def objection(findings: Sequence[ReviewFinding]) -> str:
-    named = (
-        f"{it.remark.title} ({it.remark.location}; finding {it.id} of task {it.task_id})"
-        for it in findings[:3]
-    )
-    return f"{len(findings)} blocking finding(s) are open: {'; '.join(named)}"
+    count = "a blocking finding is" if len(findings) == 1 else f"{len(findings)} blocking findings are"
+    return f"{count} open: {'; '.join(f'{it.remark.title} ({it.remark.location})' for it in findings[:3])}"
 
 
-def overview(db: Reader, task_id: int, tree: str | None) -> dict[str, Any]:
+def overview(db: Reader, task: Task, tree: str | None) -> dict[str, Any]:
     """`tree` is the task's content now."""
-    panels, findings = reviews.panels(db, task_id), reviews.findings(db, task_id)
+    panels, findings = reviews.panels(db, task.id), of_contributors(db, task)
     complete = [panel for panel in panels if panel.voters]
     counted = [it.remark.severity for it in findings if it.resolution is None and not it.pre_existing]
     return {
-        "version": reviews.version(db, task_id),
+        "version": reviews.version(db, task.id),
         "panels": [shown_panel(panel) for panel in panels],
         "findings": [_shown(finding, tree) for finding in findings],
         "open_counts": {severity: counted.count(severity) for severity in SEVERITIES},
@@ -133,7 +132,8 @@ def overview(db: Reader, task_id: int, tree: str | None) -> dict[str, Any]:
 
 def shown_panel(panel: Panel) -> dict[str, Any]:
     votes = [
-        shapes.to_data(vote, defaults=True) | {"finding_ids": list(map(str, vote.finding_ids))}
+        shapes.to_data(vote, defaults=True)
+        | {key: list(map(str, getattr(vote, key))) for key in ("finding_ids", "blocking_ids")}
         for vote in panel.verdicts.cast
     ]
     return {
@@ -151,6 +151,7 @@ def shown_panel(panel: Panel) -> dict[str, Any]:
 def _shown(finding: ReviewFinding, tree: str | None) -> dict[str, object]:
     return {
         "finding_id": str(finding.id),
+        "task_id": finding.task_id,
         "status": "resolved" if finding.resolution else "open",
         **shapes.to_data(finding.remark, defaults=True),
         "pre_existing": finding.pre_existing,
@@ -164,6 +165,8 @@ def _is_same(known: ReviewFinding, new: Grounded, tree: str) -> bool:
     old, here, there = known.remark, new.location, known.remark.location
     if (here.path, here.side) != (there.path, there.side):
         return False
+    if _dismissed(known):  # A person dismissed those words, and nothing graver.
+        return _words(old.title) == _words(new.title) and _rank(new) >= _rank(old)
     if known.tree != tree:
         return _words(old.title) == _words(new.title) or (
             bool(new.quote) and (old.quote, _words(old.category)) == (new.quote, _words(new.category))
@@ -174,6 +177,15 @@ def _is_same(known: ReviewFinding, new: Grounded, tree: str) -> bool:
     return overlap and (
         _words(old.title) == _words(new.title) or _words(old.category) == _words(new.category)
     )
+
+
+def _dismissed(finding: ReviewFinding) -> bool:
+    return finding.resolution is not None and finding.resolution.disposition != "fixed"
+
+
+def _rank(remark: Grounded) -> int:
+    """The gravest is 0."""
+    return SEVERITIES.index(remark.severity)
 
 
 def _words(text: str) -> list[str]:

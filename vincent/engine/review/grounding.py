@@ -27,6 +27,9 @@ class Trees:
     def ground(self, remark: Remark) -> tuple[Grounded, bool] | None:
         """The remark, and whether it is about what was there before. None if there is no such place."""
         where = replace(remark.location, path=remark.location.path.removeprefix("./"))
+        as_in_the_diff = (where.side, where.path[2:]) if where.path.startswith(("a/", "b/")) else None
+        if as_in_the_diff in self._counterparts and (where.side, where.path) not in self._counterparts:
+            where = replace(where, path=where.path[2:])
         blob = self._git.attempt("cat-file", "blob", f"{self._trees[where.side]}:{where.path}")
         lines = blob.stdout.removesuffix(b"\n").split(b"\n") if blob.stdout else []
         start = where.start_line or where.end_line

@@ -1,7 +1,9 @@
 """One sitting of a review step's reviewers, side by side, on one checkpoint."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from vincent.agents.message import Message
 from vincent.engine.attempt import Attempt
@@ -11,7 +13,7 @@ from vincent.engine.review import findings, prompts
 from vincent.engine.review.consulting import Question, consult, strict_object
 from vincent.engine.review.grounding import Trees
 from vincent.model.evidence import Checkpoint
-from vincent.model.review import SEVERITIES, Location, Panel, Remark, Vote, Votes
+from vincent.model.review import SEVERITIES, Grounded, Location, Panel, Remark, Vote, Votes
 from vincent.model.text import one_line
 from vincent.model.units import KIB
 from vincent.store import events, reviews
@@ -19,6 +21,7 @@ from vincent.workflow.resolution import resolve
 from vincent.workflow.schema import ReviewerStep, ReviewStep, reviewers_of
 
 _MOST_FINDINGS = 100
+_OWN_CHECKOUT = re.compile(r"^/.*?/reviews/[0-9]+-[^/]+/")
 _TEXT, _LINE = {"type": "string"}, {"type": ["integer", "null"]}
 _LOCATION = strict_object(
     path=_TEXT, side={**_TEXT, "enum": ["head", "base"]}, start_line=_LINE, end_line=_LINE
@@ -33,27 +36,25 @@ _SCHEMA = strict_object(
 
 @dataclass(frozen=True)
 class _Opinion:
+    verdict: str
     summary: str
     remarks: list[Remark]
 
 
 def sit(attempt: Attempt, step: ReviewStep, base: str, checkpoint: Checkpoint) -> Panel:
-    """A panel that has already given its verdict on the same content is not asked again."""
+    """If the last panel was whole and saw this same content, it is not asked again."""
     job, members = attempt.job, reviewers_of(step)
-    routes = [_route(job, member) for member in members]
-    names = [
-        f"{route} ({member.focus})" if member.focus else route
-        for route, member in zip(routes, members, strict=True)
-    ]
-    subject = {"base": base, "tree": checkpoint.tree, "roster": "\n".join(names)}
+    seats = [_seat(job, member) for member in members]
+    subject = {"base": base, "tree": checkpoint.tree, "roster": "\n".join(seat.reviewer for seat in seats)}
     with job.store.read() as db:
-        for earlier in reversed(reviews.panels(db, job.task.id)):
-            if earlier.voters and all(getattr(earlier, key) == value for key, value in subject.items()):
-                return earlier
-    rules, diff = (
-        prompts.rules(job.worktree, base, checkpoint.tree),
-        prompts.patch(job.worktree, base, checkpoint.tree),
-    )
+        for last in reviews.panels(db, job.task.id)[-1:]:
+            if len(last.voters) == len(seats) and all(
+                getattr(last, key) == it for key, it in subject.items()
+            ):
+                return last
+    # Not in the worktree, whose .gitattributes the change could use to hide its own diff.
+    git = job.worktree.at(Path(job.project.path))
+    rules, diff = prompts.rules(git, base, checkpoint.tree), prompts.patch(git, base, checkpoint.tree)
 
     def ask(member: ReviewerStep) -> _Opinion | Blocked:
         prompt = prompts.for_reviewer(job.task, member.focus, rules, diff)
@@ -63,40 +64,14 @@ def sit(attempt: Attempt, step: ReviewStep, base: str, checkpoint: Checkpoint) -
 
     with ThreadPoolExecutor(len(members), f"task-{job.task.id}") as pool:
         pending = [pool.submit(ask, member) for member in members]
-    opinions, trees = [it.result() for it in pending], Trees(job.worktree, base, checkpoint.tree)
+    opinions, trees = [it.result() for it in pending], Trees(git, base, checkpoint.tree)
     grounded = [
         [] if isinstance(it, Blocked) else list(filter(None, map(trees.ground, it.remarks)))
         for it in opinions
     ]
     with job.advancing(sync=True) as tx:
-        tally, votes = findings.Tally(tx, job.task.id, checkpoint.tree), []
-        for member, name, route, opinion, remarks in zip(
-            members, names, routes, opinions, grounded, strict=True
-        ):
-            if isinstance(opinion, Blocked):
-                votes.append(
-                    Vote(
-                        reviewer=name,
-                        model_route=route,
-                        focus=member.focus,
-                        verdict="abstain",
-                        error=opinion.cause,
-                    )
-                )
-                continue
-            # Its word alone is not enough either way: what blocks is a grounded finding on changed lines.
-            blocks = any(remark.severity == "block" and not old for remark, old in remarks)
-            votes.append(
-                Vote(
-                    reviewer=name,
-                    model_route=route,
-                    focus=member.focus,
-                    verdict="block" if blocks else "pass",
-                    summary=opinion.summary,
-                    finding_ids=tally.add(name, remarks),
-                    dropped=len(opinion.remarks) - len(remarks),
-                )
-            )
+        tally = findings.Tally(tx, job.task.id, checkpoint.tree)
+        votes = [_vote(tally, *cast) for cast in zip(seats, opinions, grounded, strict=True)]
         tally.close_the_rest([vote.reviewer for vote in votes if vote.verdict != "abstain"])
         about = {
             "task_id": job.task.id,
@@ -110,9 +85,32 @@ def sit(attempt: Attempt, step: ReviewStep, base: str, checkpoint: Checkpoint) -
     return panel
 
 
-def _route(job: Job, member: ReviewerStep) -> str:
+def _seat(job: Job, member: ReviewerStep) -> Vote:
+    """A reviewer that has yet to vote."""
     resolved = resolve(member, job.choice, job.workflow, job.services.catalog())
-    return "/".join(filter(None, (resolved.agent.value, resolved.model.value)))
+    route = "/".join(filter(None, (resolved.agent.value, resolved.model.value)))
+    name = f"{route} ({one_line(member.focus, 80)})" if member.focus else route
+    return Vote(reviewer=name, model_route=route, focus=member.focus, verdict="abstain")
+
+
+def _vote(
+    tally: findings.Tally, seat: Vote, opinion: _Opinion | Blocked, remarks: list[tuple[Grounded, bool]]
+) -> Vote:
+    if isinstance(opinion, Blocked):
+        return replace(seat, error=opinion.cause, blocking_ids=tuple(tally.still_blocking(seat.reviewer)))
+    ids = tally.add(seat.reviewer, remarks)
+    blocking = [
+        it for it, (remark, old) in zip(ids, remarks, strict=True) if remark.severity == "block" and not old
+    ]
+    return replace(
+        seat,
+        verdict="block" if blocking else "pass",
+        said=opinion.verdict,
+        summary=opinion.summary,
+        finding_ids=tuple(ids),
+        blocking_ids=tuple(blocking),
+        dropped=len(opinion.remarks) - len(remarks),
+    )
 
 
 def _read(answer: Message) -> _Opinion | None:
@@ -124,15 +122,19 @@ def _read(answer: Message) -> _Opinion | None:
     if len(remarks) < len(listed.items):
         return None
     remarks.sort(key=lambda remark: SEVERITIES.index(remark.severity))
-    return _Opinion(one_line(answer["summary"].text, 4 * KIB), remarks[:_MOST_FINDINGS])
+    return _Opinion(
+        answer["verdict"].text, one_line(answer["summary"].text, 4 * KIB), remarks[:_MOST_FINDINGS]
+    )
 
 
 def _remark(it: Message) -> Remark | None:
     where, title = it["location"], one_line(it["title"].text, KIB)
     severity = next((known for known in SEVERITIES if known == it["severity"].text), None)
-    if not (severity and title):
+    lines = (where["start_line"], where["end_line"])
+    if not (severity and title) or any(line.value is not None and line.number is None for line in lines):
         return None
-    path = where["path"].text[:1000] or "/"  # No tree has that, so the finding is dropped and counted.
+    # No tree has the path "/", so a finding without one is dropped and counted.
+    path = _OWN_CHECKOUT.sub("", where["path"].text[:1000]) or "/"
     location = Location(
         path,
         "base" if where["side"].text == "base" else "head",

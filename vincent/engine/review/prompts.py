@@ -1,5 +1,6 @@
 """What reviewers, judges and the agent that mends their findings are told."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
@@ -45,10 +46,14 @@ def rules(git: Git, base: str, tree: str) -> dict[str, str]:
     }
     wanted = {str(directory / name) for directory in directories for name in _RULE_FILES}
     found = sorted(wanted.intersection(git.run("ls-tree", "-r", "-z", "--name-only", base).split("\0")))
-    return {
-        path: _cut(git.attempt("cat-file", "blob", f"{base}:{path}").stdout, _RULE_BYTES // len(found))
-        for path in found
-    }
+    return {path: _cut(file_in(git, base, path), _RULE_BYTES // len(found)) for path in found}
+
+
+def file_in(git: Git, commit: str, path: str) -> bytes:
+    """Through any link within the tree, as rule files often are. Empty if there is none."""
+    found = git.attempt("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{commit}:{path}\n"))
+    head, _, content = found.stdout.partition(b"\n")
+    return content[:-1] if b" blob " in head else b""
 
 
 def patch(git: Git, base: str, tree: str, most_bytes: int = DIFF_BYTES) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from vincent.agents.message import Message
 from vincent.engine import workspace
@@ -12,7 +13,7 @@ from vincent.engine.job import Job
 from vincent.engine.review import findings, prompts
 from vincent.engine.review.consulting import Question, consult, strict_object
 from vincent.git import branches
-from vincent.git.runner import GitError
+from vincent.git.runner import Git, GitError
 from vincent.model import shapes
 from vincent.model.records import Task
 from vincent.model.review import Candidate, Comparison
@@ -32,7 +33,7 @@ def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Compar
         return stored
     ranking = sorted(
         (_candidate(job, step, lane) for lane in lanes),
-        key=lambda it: (*_merit(it), it.lines_changed, it.cost_usd or 0),
+        key=_order,
     )
     tied = [it for it in ranking if not it.out_because and _merit(it) == _merit(ranking[0])]
     opinion = (
@@ -40,14 +41,11 @@ def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Compar
         if len(tied) > 1
         else None
     )
-    if opinion:
-        order = opinion[0]
-        ranking[: len(tied)] = sorted(
-            tied, key=lambda it: order.index(it.lane_id) if it.lane_id in order else len(order)
-        )
+    order, rationale = opinion or ([], _reason(ranking))
+    ranking[: len(tied)] = sorted(tied, key=lambda it: [*order, it.lane_id].index(it.lane_id))
     comparison = Comparison(
         ranked_by="judge" if opinion else "mechanical",
-        rationale=opinion[1] if opinion else _reason(ranking),
+        rationale=rationale,
         winner=None if ranking[0].out_because else ranking[0].task_id,
         ranking=tuple(ranking),
     )
@@ -59,6 +57,11 @@ def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Compar
     return comparison
 
 
+def _checkout(job: Job) -> Git:
+    """For diffs. A worktree's .gitattributes could make every file pass for a binary."""
+    return job.worktree.at(Path(job.project.path))
+
+
 def _merit(candidate: Candidate) -> tuple[bool, int, int]:
     return (
         bool(candidate.out_because),
@@ -67,12 +70,17 @@ def _merit(candidate: Candidate) -> tuple[bool, int, int]:
     )
 
 
+def _order(candidate: Candidate) -> tuple[object, ...]:
+    """A change to binary files alone counts no lines, and is not the smallest for that."""
+    return *_merit(candidate), not candidate.lines_changed, candidate.lines_changed, candidate.cost_usd or 0
+
+
 def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
     with suppress(GitError):  # Then its branch lacks something, and its verification below is not of that.
         workspace.commit_leftovers(job.services, lane, job.worktree)
     tip = lane.base_sha and branches.tip(job.worktree, lane.branch_name)
     stat = (
-        job.worktree.run("diff", "--numstat", "-M", lane.base_sha or "", tip, "--").splitlines()
+        _checkout(job).run("diff", "--numstat", "-M", lane.base_sha or "", tip, "--").splitlines()
         if tip
         else []
     )
@@ -80,13 +88,13 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
         verdict = verification.verdict_on(
             db, lane.id, tip and job.worktree.run("rev-parse", f"{tip}^{{tree}}")
         )
-        agents = [
-            run.agent for run in step_runs.of_task(db, lane.id) if run.step_type == "agent" and run.agent
-        ]
+        runs = step_runs.of_task(db, lane.id)
         blocking, used = len(findings.blocking(db, lane)), step_runs.used_by_tree(db, lane.id)
+    agents = [run.agent for run in runs if run.step_type == "agent" and run.agent]
+    cause = f" ({runs[-1].failure_reason})" if runs and runs[-1].failure_reason else ""
     reasons = {
         "failed its check": verdict == "failed",
-        "did not finish": not lane.succeeded,
+        f"did not finish{cause}": not lane.succeeded,
         "changed nothing": not stat,
         "was not checked as it is": bool(step.merge.check) and verdict != "passed",
     }
@@ -94,6 +102,7 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
         task_id=lane.id,
         lane_id=lane.lane_id or "",
         agent=agents[-1] if agents else "",
+        tip=tip or "",
         verification=verdict,
         blocking_findings=blocking,
         lines_changed=sum(int(count) for line in stat for count in line.split("\t")[:2] if count.isdigit()),
@@ -115,7 +124,7 @@ def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[l
     for judge in reviewers_of(step):
         start, share = job.worktree.run("rev-parse", "HEAD"), prompts.DIFF_BYTES // len(lanes)
         diffs = {
-            name: prompts.patch(job.worktree, start, f"refs/heads/{lane.branch_name}", share)
+            name: prompts.patch(_checkout(job), start, f"refs/heads/{lane.branch_name}", share)
             for name, lane in zip(names, lanes, strict=True)
         }
         question = Question(prompts.for_judge(job.task, judge.focus, diffs), start, start, _SCHEMA, read)

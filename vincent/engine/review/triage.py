@@ -9,10 +9,12 @@ from typing import Annotated
 from vincent.engine.actions import extra_work
 from vincent.engine.actions.subject import Subject
 from vincent.engine.evidence import changes
-from vincent.engine.review import prompts
+from vincent.engine.review import findings, prompts
 from vincent.engine.review.grounding import Trees
+from vincent.engine.review.worker import last_worker
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.records import AgentChoice
 from vincent.model.review import Remark, Resolution, ReviewFinding
 from vincent.model.rules import Count, max_bytes
 from vincent.model.states import SETTLED, State
@@ -20,6 +22,7 @@ from vincent.model.units import KIB
 from vincent.store import events, reviews, steers
 from vincent.store.database import Reader, Transaction
 from vincent.store.reviews import FindingAction
+from vincent.workflow.resolution import overlay
 
 Result = dict[str, object]
 
@@ -48,7 +51,7 @@ class Reopening(Guarded):
 class Triage:
     """One request about one task, made under its turn."""
 
-    def __init__(self, subject: Subject, request: Guarded, finding_id: int | None = None) -> None:
+    def __init__(self, subject: Subject, request: Guarded, finding_id: int) -> None:
         self._subject = subject
         self._store, self._task = subject.services.store, subject.task
         self._request = request
@@ -103,29 +106,35 @@ class Triage:
             return self._note(tx, finding.id, "reopened", {"reason": reason})
 
     def fix(self) -> FindingAction:
-        """Reaches the agent in whichever way the task's state allows."""
+        """Reaches the agent that did the work, in whichever way the task's state allows."""
         subject, task = self._subject, self._task
         with self._store.read() as db:
-            finding = self._finding(db, is_open=True)
-        prompt, runner = prompts.for_mender(task, [finding]), subject.scheduler.runner(task.id)
-        way = "next_prompt"
+            finding, worker = self._finding(db, is_open=True), last_worker(db, task)
+        prompt = prompts.for_mender(task, [finding])
+        choice = vars(overlay(worker or AgentChoice(), AgentChoice()))
         if task.state in SETTLED:
             way = "follow_up"
-            extra_work.follow_up(subject, extra_work.FollowUpRequest(prompt=prompt))
+            extra_work.follow_up(subject, extra_work.FollowUpRequest(prompt=prompt, **choice))
         elif task.state is State.BLOCKED:
             way = "repair"
-            extra_work.repair(subject, extra_work.RepairRequest(prompt=prompt))
-        elif task.state is State.RUNNING and runner:
-            way = "steer" if runner.desk.steer(prompt) else way
-        with self._store.write() as tx:
-            if task.state not in (*SETTLED, State.BLOCKED) and not (task.state is State.RUNNING and runner):
+            extra_work.repair(subject, extra_work.RepairRequest(prompt=prompt, **choice))
+        elif task.state is State.RUNNING and (runner := subject.scheduler.runner(task.id)):
+            way = "steer" if runner.desk.steer(prompt) else "next_prompt"
+        else:
+            way = "next_prompt"
+            with self._store.write() as tx:
                 steers.add(tx, task.id, prompt)
-            status = "queued" if way == "next_prompt" else "submitted"
-            return self._note(tx, finding.id, status, {"action": way, "target": {"head_tree": finding.tree}})
+        status, details = (
+            "queued" if way == "next_prompt" else "submitted",
+            {"target": {"head_tree": finding.tree}},
+        )
+        with self._store.write() as tx:
+            return self._note(tx, finding.id, status, {"action": way, **details}, "review.fix.requested")
 
     def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:
         self._require_version(db)
-        finding = reviews.finding(db, self._task.id, self._finding_id or 0)
+        owners = {it.id: it.task_id for it in findings.of_contributors(db, self._task)}
+        finding = reviews.finding(db, owners.get(self._finding_id, self._task.id), self._finding_id)
         if (finding.resolution is None) != is_open:
             status = "resolved" if is_open else "open"
             raise ConflictError(f"finding {finding.id} is already {status}", reason=f"finding_{status}")
@@ -136,7 +145,9 @@ class Triage:
             message = f"the findings have changed: they are at version {version}. Read them again"
             raise ConflictError(message, reason="stale_version", version=version)
 
-    def _note(self, tx: Transaction, finding_id: int, status: str, details: Result) -> FindingAction:
+    def _note(
+        self, tx: Transaction, finding_id: int, status: str, details: Result, event: str = ""
+    ) -> FindingAction:
         request_id, version = (
             self._request.request_id or uuid.uuid4().hex,
             reviews.version(tx, self._task.id) + 1,
@@ -144,7 +155,7 @@ class Triage:
         reviews.add_action(
             tx, self._task.id, done := FindingAction(request_id, self._digest, finding_id, status, version)
         )
-        kind = "review.fix.requested" if "action" in details else f"review.finding.{status}"
+        kind = event or f"review.finding.{status}"
         events.append_for(
             tx,
             self._task,

@@ -58,7 +58,7 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
         return
     chosen = _best(attempt, step, lanes) if step.merge.strategy == "rank" else _all(attempt, lanes)
     conflicts.commit_pending(attempt, f"{job.task.title}\n\nBefore its lanes merge.", step.merge.agent)
-    for lane, tip in [(lane, _lane_tip(job, lane)) for lane in chosen]:
+    for lane, tip in chosen:
         if tip:
             message = f"Merge lane '{lane.lane_id}' of task {lane.id}"
             conflicts.merge(attempt, tip, message, f"lane {lane.lane_id!r}", step.merge.agent)
@@ -66,25 +66,25 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
     if step.merge.strategy == "rank":
         with job.store.write() as tx:
             verifications.adopt(
-                tx, standing(verifications.of_task(tx, chosen[0].id)), job.task.id, attempt.run_id
+                tx, standing(verifications.of_task(tx, chosen[0][0].id)), job.task.id, attempt.run_id
             )
-    attempt.outcome.result = "\n".join(str(lane.lane_id) for lane in chosen)
-    attempt.outcome.summary = f"merged {', '.join(str(lane.lane_id) for lane in chosen)}"
+    attempt.outcome.result = "\n".join(str(lane.lane_id) for lane, _ in chosen)
+    attempt.outcome.summary = f"merged {', '.join(str(lane.lane_id) for lane, _ in chosen)}"
 
 
-def _all(attempt: Attempt, lanes: list[Task]) -> list[Task]:
+def _all(attempt: Attempt, lanes: list[Task]) -> list[tuple[Task, str | None]]:
     if failed := [lane for lane in lanes if not lane.succeeded]:
         names = ", ".join(f"{lane.lane_id!r} (task {lane.id})" for lane in failed)
         raise _failure(attempt, failed, f"these lanes did not finish: {names}")
-    return lanes
+    return [(lane, _lane_tip(attempt.job, lane)) for lane in lanes]
 
 
-def _best(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> list[Task]:
+def _best(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> list[tuple[Task, str | None]]:
     comparison = ranking.compare(attempt, step, lanes)
     if comparison.winner is None:
         raise _failure(attempt, lanes, f"no lane can win: {comparison.rationale}")
     attempt.transcript.output("run", "stdout", [comparison.rationale])
-    return [lane for lane in lanes if lane.id == comparison.winner]
+    return [(lane, comparison.ranking[0].tip) for lane in lanes if lane.id == comparison.winner]
 
 
 def _failure(attempt: Attempt, lanes: list[Task], why: str) -> ReasonedError:

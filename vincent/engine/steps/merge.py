@@ -11,14 +11,13 @@ from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts
 from vincent.engine.review import findings
 from vincent.engine.steps.dispatch import perform
-from vincent.git import branches, commits, landing, snapshots
+from vincent.git import branches, commits, landing, snapshots, worktrees
 from vincent.git.runner import Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Invocation, Landing
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.units import timestamp
-from vincent.store import events, queue, tasks, verifications
+from vincent.store import checkpoints, events, queue, tasks, verifications
 from vincent.workflow.schema import MergeStep
 
 _MOST_ROUNDS = 100
@@ -55,12 +54,13 @@ class _Merge:
     def run(self) -> None:
         intended = self._task.landing
         if intended and landing.contains(self._repository, intended.into, intended.sha):
-            self._record(intended)  # A crash came between moving the base and saying so.
-            return
+            self._record(intended)  # The base moved, and a crash or a person came before we could say so.
         rewrites = 0
         for _ in range(_MOST_ROUNDS):
             self._heed_findings()
             conflicts.commit_pending(self._attempt, self._task.title)
+            if self._has_landed_as_it_is():
+                return
             base = self._bring_in_base()
             tree = self._worktree.run("rev-parse", "HEAD^{tree}")
             if tree == self._worktree.run("rev-parse", f"{base}^{{tree}}"):
@@ -73,6 +73,19 @@ class _Merge:
             elif self._land(base, tree):
                 return
         raise GitError(f"{self._into} moved each of the {_MOST_ROUNDS} times that the task was ready to land")
+
+    def _has_landed_as_it_is(self) -> bool:
+        """Going on would bring any revert of it into the task, and wipe out the work there too."""
+        merged = self._task.merged
+        if not merged or merged.tip != self._worktree.run("rev-parse", "HEAD"):
+            return False
+        if not landing.contains(self._repository, merged.into, merged.sha):
+            return False  # The base has been reset to before it.
+        if not self._attempt.outcome.result:
+            self._say(
+                f"nothing to merge: it landed as {merged.sha[:12]}. If that was reverted, revert the revert"
+            )
+        return True
 
     def _heed_findings(self) -> None:
         with self._job.store.read() as db:
@@ -100,12 +113,8 @@ class _Merge:
 
     def _squashes(self) -> list[Landing]:
         """Of the tasks that this one is stacked on, the lowest first, and then its own."""
-        chain: list[Task] = [self._task]
         with self._job.store.read() as db:
-            while chain[0].stack and (
-                below := next(iter(queue.dependencies(db, chain[0].id).values()), None)
-            ):
-                chain.insert(0, below)
+            chain = [*reversed(queue.stacked_on(db, self._task)), self._task]
         return [task.merged for task in chain if task.merged and task.merged.method == "squash"]
 
     def _check(self, tree: str) -> Invocation | None:
@@ -115,8 +124,19 @@ class _Merge:
                 shell.run_check(self._attempt, check)
                 if not self._has_passed(check, tree):
                     return check
-                snapshots.restore_files(self._worktree, tree)  # Caches and reports are no part of the work.
+                self._drop_additions(tree)
         return None
+
+    def _drop_additions(self, tree: str) -> None:
+        """A check's caches and reports are no part of the work."""
+        with self._job.store.read() as db:
+            after = checkpoints.latest(db, self._task.id)
+        if after and (added := list(snapshots.changes(self._worktree, tree, after.tree))):
+            names = ", ".join(added[:5]) + f" and {len(added) - 5} more" * (len(added) > 5)
+            self._say(
+                f"left out what appeared during the check, which commit {after.sha[:12]} keeps: {names}"
+            )
+            snapshots.restore_files(self._worktree, tree)
 
     def _has_passed(self, check: Invocation, tree: str) -> bool:
         with self._job.store.read() as db:
@@ -126,6 +146,8 @@ class _Merge:
         method, tip = self._step.method, self._worktree.run("rev-parse", "HEAD")
         if self._worktree.run("rev-parse", f"{tip}^{{tree}}") != tree:
             return False  # Someone has committed in the worktree since the checks.
+        if local := worktrees.beyond_a_checkpoint(self._worktree):
+            raise GitError(f"the task has {local}, so {self._into} would point to what nobody else can get")
         intended = self._task.landing
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
         if not intended or (intended.target_before, intended.tip, intended.method) != (base, tip, method):
@@ -149,6 +171,7 @@ class _Merge:
                 "task.merged",
                 {"into": landed.into, "sha": landed.sha, "method": landed.method},
             )
+        self._task = replace(self._task, merged=landed, landing=None)
         self._attempt.outcome.result = landed.sha
         unchecked = "" if landed.checked else ", with no check to run"
         self._say(f"merged into {landed.into} as {landed.sha[:12]}{unchecked}")

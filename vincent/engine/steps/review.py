@@ -4,18 +4,20 @@ from dataclasses import replace
 
 from vincent.engine.attempt import Attempt
 from vincent.engine.evidence import changes, checkpoints
+from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts
 from vincent.engine.review import findings, panel, prompts
+from vincent.engine.review.worker import last_worker
 from vincent.engine.steps.agent import Errand, work
 from vincent.engine.steps.dispatch import perform
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.review import Panel, ReviewFinding
-from vincent.store import comparisons, reviews
+from vincent.store import reviews
 from vincent.workflow.resolution import with_defaults
-from vincent.workflow.schema import AgentStep, ReviewStep, walk
+from vincent.workflow.schema import AgentStep, ReviewStep
 
 
 @perform.register
@@ -29,32 +31,42 @@ def _perform(step: ReviewStep, job: Job, place: Place) -> None:
 def _review(attempt: Attempt, step: ReviewStep) -> None:
     job, mender = attempt.job, _mender(attempt.job, step)
     while True:
-        runs = [it for it in job.ledger.runs(mender, attempt.place) if it.id > job.task.retry_floor]
-        rounds = [run.id for run in runs if run.passed]
-        if not runs or runs[-1].passed:  # Otherwise a fix was cut off, and the panel has nothing new to see.
-            if not (blocking := _sit(attempt, step)):
+        fixes = job.ledger.runs(mender, attempt.place)
+        rounds = [run.id for run in fixes if run.passed and run.id > job.task.retry_floor]
+        # A fix that was cut off or failed its check comes first, even after a retry: its work is half made.
+        if not fixes or fixes[-1].passed or not (mender.check or _blocking(job)):
+            if not _sit(attempt, step):
                 return
             if len(rounds) >= (step.fix.max_rounds if step.fix else 0):
-                raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
-        prompt = prompts.for_mender(job.task, [it for it in _findings(job) if it.blocks])
+                raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(_blocking(job)))
+        prompt = prompts.for_mender(job.task, _blocking(job))
         place = Place(attempt.place.index, since=max([job.task.retry_floor, *rounds]), aside=True)
-        work(replace(mender, prompt=prompt), job, place, Errand(continues=True, takes_steers=True))
+        try:
+            work(replace(mender, prompt=prompt), job, place, Errand(continues=True, takes_steers=True))
+        except Blocked as blocked:
+            raise ReasonedError(blocked.reason, f"its fix did not succeed. {blocked.cause}") from blocked
 
 
-def _sit(attempt: Attempt, step: ReviewStep) -> list[ReviewFinding]:
-    """The findings that block, if the panel does."""
+def _sit(attempt: Attempt, step: ReviewStep) -> bool:
+    """Whether the panel blocks."""
     job = attempt.job
     checkpoint = checkpoints.take(job.services, job.task.id, "for_review", attempt.run_id)
     base = changes.start(job.services, job.task)
     if checkpoint.tree == job.worktree.run("rev-parse", f"{base}^{{tree}}"):
         attempt.outcome.summary = "nothing to review"
-        return []
+        with job.advancing() as tx:
+            findings.Tally(tx, job.task.id, checkpoint.tree).close_the_rest(None)
+        return False
     sat = panel.sit(attempt, step, base, checkpoint)
     _report(attempt, sat, found := _findings(job))
     if not sat.voters:
         causes = "; ".join(vote.error for vote in sat.verdicts.cast)
         raise ReasonedError(Reason.AGENT_ERROR, f"no reviewer gave a verdict: {causes}")
-    return [it for it in found if it.blocks] if findings.panel_blocks(sat, step.block_on, found) else []
+    return findings.panel_blocks(sat, step.block_on, found)
+
+
+def _blocking(job: Job) -> list[ReviewFinding]:
+    return [it for it in _findings(job) if it.blocks]
 
 
 def _findings(job: Job) -> list[ReviewFinding]:
@@ -75,16 +87,8 @@ def _report(attempt: Attempt, sat: Panel, found: list[ReviewFinding]) -> None:
 
 def _mender(job: Job, step: ReviewStep) -> AgentStep:
     """The agent that did the work, with the settings and the limits that it had."""
-    workers = [it for it in walk(job.workflow.steps) if isinstance(it, AgentStep) and job.ledger.has_run(it)]
-    if workers:
-        worker = workers[-1]
-    else:
-        with job.store.read() as db:
-            best_of = comparisons.latest(db, job.task.id)
-        tried = (it for it in walk(job.workflow.steps, lanes=True) if isinstance(it, AgentStep))
-        worker = next(tried, AgentStep(id="", prompt="", included=step.included))
-        if best_of and (agent := best_of.ranking[0].agent) and agent != worker.agent:
-            worker = replace(worker, agent=agent, model=None, effort=None)
+    with job.store.read() as db:
+        worker = last_worker(db, job.task) or AgentStep(id="", prompt="", included=step.included)
     return replace(
         with_defaults(worker, job.workflow),
         id=f"__{step.id}.fix",

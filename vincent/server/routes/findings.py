@@ -41,9 +41,10 @@ class FindingRoutes:
         ]
 
     def _list(self, request: Request) -> Reply:
-        tree = end_tree(self.services, self.actions.subject(request.id).task)
+        task = self.actions.subject(request.id).task
+        tree = end_tree(self.services, task)
         with self.services.store.read() as db:
-            return document(findings.overview(db, request.id, tree))
+            return document(findings.overview(db, task, tree))
 
     def _act(
         self, shape: type[Guarded], act: Callable[[Triage, Any], FindingAction], request: Request

@@ -252,3 +252,7 @@ CREATE TABLE comparisons (
     ranked  TEXT NOT NULL
 );
 CREATE INDEX comparisons_by_task ON comparisons (task_id, id);
+
+-- Tells this database from a new one in the same place, whose backups must not rotate this one's away.
+CREATE TABLE installation (id TEXT NOT NULL);
+INSERT INTO installation VALUES (lower(hex(randomblob(16))));
