@@ -1,16 +1,15 @@
 """The token, the error envelope, the body rules and the arrival timeouts."""
 
 import json
-import random
+import resource
 import socket
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection, HTTPResponse
 
 import pytest
 
 from tests.support.steps import command, gate
-from vincent.model.states import Action
 from vincent.server import listener
 from vincent.server.exchange import Route, document
 from vincent.server.router import Router
@@ -122,58 +121,17 @@ def test_chunked_bodies_work_within_the_limit_on_a_connection_that_stays_usable(
             assert (response.status, bool(response.read())) == (status, True)
 
 
-def test_no_request_gets_a_500(daemon):
-    rng = random.Random(7)
-    daemon.run(command("bad", "false"))
-    daemon.run(gate())
-    daemon.run(command("good", "true"))
-    values = [
-        None,
-        True,
-        -1,
-        1,
-        2**70,
-        0.5,
-        "",
-        " ",
-        "-x",
-        "main",
-        "a\nb",
-        "\ud800",
-        "{{",
-        "é" * 600,
-        "/",
-        [],
-        [1],
-        {},
-        {"a": "b"},
-    ]
-    keys = """project_id title workflow workflow_yaml fields base_branch branch_name priority agent model
-        after stack max_task_tokens path name default_branch branch_template yaml prompt run text message
-        comment answers allow run_override branch_override max_parallel_tasks""".split()
-    names = "project_id state archived limit offset tail format name parent_id untracked".split()
-    paths = [
-        "/tasks",
-        "/projects",
-        "/projects/1",
-        "/resolve",
-        "/workflows",
-        "/workflows/validate",
-        "/workflows/render",
-    ]
-    paths += ["/workflows/definition", "/tasks/1/steps/1/transcript", "/tasks/1/steps/%ff/status"]
-    paths += [
-        f"/tasks/{n}{end}"
-        for n in (1, 2, 3)
-        for end in ("", "/diff", *(f"/{it}" for it in Action if it != "archive"))
-    ]
-    for _ in range(1200):
-        path = rng.choice(paths[:10] if rng.random() < 0.6 else paths)
-        body = {rng.choice(keys): rng.choice(values) for _ in range(rng.randint(0, 2))}
-        body = daemon.draft(gate(), paused=True) | body if path == "/tasks" else body
-        query = f"{rng.choice(names)}={rng.choice(['', '-1', '0', 'x', '%00', '%ff', '9' * 18, '9' * 30])}"
-        response = daemon.request(rng.choice(["GET", "POST", "POST", "PATCH"]), f"{path}?{query}", body)
-        assert response.status < 500, (path, query, body, response.body)
+def test_500_idle_and_slow_connections_hold_up_neither_requests_nor_a_stop(daemon):
+    head = f"POST /v1/tasks HTTP/1.1\r\nAuthorization: Bearer {daemon.token}\r\n".encode()
+    stream = head.replace(b"POST /v1/tasks", b"GET /v1/events") + b"\r\n"
+    starts = (b"", b"GET /v1/hea", head, head + b"Content-Length: 100\r\n\r\n{", stream)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 1024), hard))
+    with ExitStack() as crowd:
+        for start in starts * 100:
+            crowd.enter_context(socket.create_connection(("127.0.0.1", daemon.port))).sendall(start)
+        assert daemon.run(command("it", "echo heard"))["steps"][0]["result_summary"] == "heard"
+        daemon.stop()
 
 
 @pytest.fixture

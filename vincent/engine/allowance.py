@@ -37,7 +37,7 @@ def require_open_window(job: Job, agent: str) -> None:
     if waived:
         with job.store.write(sync=False) as tx:
             tasks.update(tx, job.task.id, quota_waived=False)
-    elif quota and quota.resets_at > time.time():
+    elif quota and quota.is_spent(time.time()):
         raise Requeue(QueuedReason.USAGE_LIMIT, quota.resets_at)
 
 

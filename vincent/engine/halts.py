@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
+from vincent.model.errors import ReasonedError
 from vincent.model.reasons import QueuedReason, Reason, block_message
 from vincent.model.records import Task
 from vincent.model.states import Action, Move, State
@@ -34,6 +36,11 @@ class Blocked(Halt):
     reason: Reason
     cause: str
     run_id: int | None = None
+
+    @classmethod
+    def by(cls, error: ReasonedError) -> Self:
+        cause = str(error).encode(errors="replace").decode()
+        return cls(error.reason, cause[:1].upper() + cause[1:])
 
     def record(self, tx: Transaction, task: Task, trigger: Action | Move = Move.BLOCK) -> None:
         message = block_message(task.id, task.project_id, self.reason, self.cause)

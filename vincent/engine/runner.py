@@ -2,6 +2,7 @@
 
 import logging
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from vincent.engine import cursor, provisioning, repair, workspace
@@ -15,7 +16,7 @@ from vincent.engine.recovery import close_open_runs
 from vincent.engine.services import Services
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.supervision import GRACE
-from vincent.git import commits
+from vincent.git import commits, repository
 from vincent.git.runner import Git
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason, Reason
@@ -67,25 +68,34 @@ class Runner:
             if job.task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
                 commits.commit_all(job.worktree, job.task.branch_name, job.task.title)
             return Finished()
+        except Blocked as blocked:
+            return self._traced(blocked)
         except Halt as halt:
             return halt
         except ReasonedError as error:
-            cause = str(error).encode(errors="replace").decode()
-            return (
-                Requeue() if self.interrupt.reason else Blocked(error.reason, cause[:1].upper() + cause[1:])
-            )
+            return Requeue() if self.interrupt.reason else self._traced(Blocked.by(error))
         except StorageError as error:
             log.error("task %d: %s", self.task.id, error)
             return Requeue(QueuedReason.DISK_LOW, time.time() + _DISK_RETRY)
         except Exception as error:
             return self._bug(error)
 
+    def _traced(self, blocked: Blocked) -> Blocked:
+        """Once the repository has gone, whatever else fails is only a symptom."""
+        try:
+            repository.require_present(self._checkout())
+        except ReasonedError as error:
+            return replace(Blocked.by(error), run_id=blocked.run_id)
+        return blocked
+
+    def _checkout(self) -> Git:
+        with self._services.store.read() as db:
+            path = Path(projects.get(db, self.task.project_id).path)
+        return Git(path, self._brood.variables(), self.interrupt)
+
     def _prepare(self) -> Job:
-        store = self._services.store
-        with store.read() as db:
-            checkout = Path(projects.get(db, self.task.project_id).path)
-        workspace.prepare(self._services, self.task, Git(checkout, self._brood.variables(), self.interrupt))
-        with store.read() as db:
+        workspace.prepare(self._services, self.task, self._checkout())
+        with self._services.store.read() as db:
             task = tasks.get(db, self.task.id)
         job = Job(self._services, task, self._brood, self.interrupt, self.desk)
         if not runs_here(job.workflow):

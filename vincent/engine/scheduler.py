@@ -110,6 +110,7 @@ class Scheduler:
             if disk_low or self._disk_was_low:
                 queue.note_low_disk(tx, disk_low)
             marked = tasks.with_processes(tx)
+            queue.end_waits_from_the_future(tx, now)
             due = queue.next_due(tx, now)
         self._disk_was_low = disk_low
         self._broods = {task.marker: self._brood(task.marker) for task in marked if task.marker}

@@ -8,6 +8,7 @@ from vincent.model.evidence import Landing, Origin
 from vincent.model.questions import PendingInput
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.states import RunState, State
+from vincent.model.units import CLOCK_SLACK, timestamp
 
 
 @dataclass(frozen=True)
@@ -231,3 +232,7 @@ class Quota:
     observed_at: str
     resets_at: float
     resets_at_reported: bool
+
+    def is_spent(self, now: float) -> bool:
+        """One from the future was seen on a clock that has since been set back, and says nothing."""
+        return now < self.resets_at and self.observed_at <= timestamp(now + CLOCK_SLACK)

@@ -7,6 +7,7 @@ import time
 
 KIB = 1024
 MIB = KIB * KIB
+CLOCK_SLACK = 60.0  # A stored time further ahead than this means that the clock has been set back.
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": KIB, "m": MIB, "g": KIB**3, "t": KIB**4}

@@ -64,7 +64,7 @@ def _quota(quota: Quota | None) -> dict[str, object] | None:
     if quota is None:
         return None
     return {
-        "spent": time.time() < quota.resets_at,
+        "spent": quota.is_spent(time.time()),
         "used_percent": None,
         "window": None,
         "observed_at": quota.observed_at,

@@ -86,7 +86,7 @@ class Daemon:
         self._stop_requests, self._stop_requester = socket.socketpair()
         self._listener = _listen(config, premises.token(paths))
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
-        self._listener.router = Router(self._routes())
+        self._listener.router = Router(self.routes())
         self._listener.config_error = lambda: self._config_file.error
 
     def run(self, ready: Callable[[], None]) -> None:
@@ -144,7 +144,7 @@ class Daemon:
         premises.set_log_level(config)
         self._scheduler.wake()
 
-    def _routes(self) -> list[Route]:
+    def routes(self) -> list[Route]:
         services = self._services
         actions = Actions(services, self._scheduler)
         itself = DaemonRoutes(services, self._address, self._started_at, self._request_stop)

@@ -1,5 +1,7 @@
 """The usage limits that agents were seen to hit."""
 
+import time
+
 from vincent.model.records import Quota
 from vincent.model.units import timestamp
 from vincent.store import events
@@ -15,7 +17,8 @@ def get(db: Reader, agent: str) -> Quota | None:
 
 def observe(tx: Transaction, agent: str, resets_at: float, reported: bool) -> None:
     known = get(tx, agent)
-    if known and (int(known.resets_at), known.resets_at_reported) == (int(resets_at), reported):
+    same = known and (int(known.resets_at), known.resets_at_reported) == (int(resets_at), reported)
+    if known and same and known.is_spent(time.time()):
         return
     tx.execute(
         "INSERT OR REPLACE INTO agent_quota VALUES (?,?,?,?)", (agent, timestamp(), resets_at, reported)
