@@ -1,5 +1,6 @@
 """The entry point. An old Python can parse this file, so it gets a sentence and not a SyntaxError."""
 
+import gc
 import sys
 
 OLDEST_PYTHON = (3, 11)
@@ -8,6 +9,10 @@ OLDEST_PYTHON = (3, 11)
 def main() -> None:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"vincent: needs Python 3.11 or newer, and {sys.executable} is {sys.version.split()[0]}")
+    # Modules are never garbage. Not searching them, now or at exit, saves a short command a tenth of its time.
+    gc.disable()
     from vincent.cli.main import run
 
+    gc.freeze()
+    gc.enable()
     sys.exit(run(sys.argv[1:]))
