@@ -9,6 +9,7 @@ usage() {
 ./build.sh demo [--agent NAME]   take a sample repository from a failing test to a checked merge
 ./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
+./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
 Set PYTHON to choose the interpreter.
 USAGE
 }
@@ -58,6 +59,10 @@ test-agents)
     prepare test
     python scripts/pack.py
     exec scripts/test-agents.sh "$@"
+    ;;
+test-runners)
+    prepare test
+    exec scripts/test-runners.sh "$@"
     ;;
 -h | --help | help) usage ;;
 *)

@@ -41,6 +41,7 @@ from_pypi() {
 
 from_npm claude @anthropic-ai/claude-code@2.1.358
 from_npm codex @openai/codex@0.177.3
+[ "${1-}" != --install-only ] || exit 0
 if [ "${1-}" = --all ]; then
     shift
     from_npm gemini @google/gemini-cli@0.72.0

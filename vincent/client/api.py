@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import os
+import socket
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from urllib.parse import urlencode
 
 from vincent.model.errors import VincentError
-from vincent.settings import lock
+from vincent.settings import lock, status_access
 from vincent.settings.paths import Paths
 
 TYPE_CHECKING = False
@@ -31,6 +33,13 @@ class RefusedError(VincentError):
     def __init__(self, status: int, error: Document) -> None:
         super().__init__(error["message"])
         self.status, self.code, self.details = status, error["code"], error.get("details", {})
+
+
+class _FromSandbox(HTTPConnection):
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        self.sock.connect(status_access.SOCKET)
 
 
 class Client:
@@ -69,7 +78,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
     ) -> Iterator[HTTPResponse]:
         """A successful reply, to be read with `pieces`. A query's None and False are left out."""
-        host, port, token = self._discover()
+        connection, token = self._discover()
         given = {
             key: "true" if it is True else it
             for key, it in (query or {}).items()
@@ -77,7 +86,6 @@ class Client:
         }
         target = f"/v1{path}?{urlencode(given, errors='replace')}" if given else f"/v1{path}"
         sent = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", **(headers or {})}
-        connection = HTTPConnection(host, port, timeout=self.timeout)
         try:
             with _reaching():
                 connection.request(method, target, None if body is None else json.dumps(body).encode(), sent)
@@ -94,13 +102,16 @@ class Client:
             self.note(f"The daemon keeps its last good settings: {json.loads(config_error)}")
         self._config_error = config_error
 
-    def _discover(self) -> tuple[str, int, str]:
+    def _discover(self) -> tuple[HTTPConnection, str]:
         # A killed daemon leaves its address behind, and the token must not go to whoever has that port now.
         if lock.holder(self.paths) is None:
+            if token := os.environ.get(status_access.VARIABLE):
+                return _FromSandbox("localhost", timeout=self.timeout), token
             raise NoDaemonError("the daemon is not running; start it with `vincent daemon start`")
         try:
             where = json.loads(self.paths.discovery.read_bytes())
-            return where["host"], where["port"], self.paths.token.read_text("utf-8").strip()
+            connection = HTTPConnection(where["host"], where["port"], timeout=self.timeout)
+            return connection, self.paths.token.read_text("utf-8").strip()
         except (FileNotFoundError, ValueError) as error:
             raise NoDaemonError("the daemon is starting or stopping; see `vincent daemon status`") from error
 

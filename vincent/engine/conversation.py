@@ -8,6 +8,7 @@ from vincent.agents.adapter import Ending, Exit, Request
 from vincent.agents.roster import Agent
 from vincent.engine.attempt import Attempt
 from vincent.engine.desk import Enquiry
+from vincent.engine.placement import place
 from vincent.engine.recording import Recording
 from vincent.engine.supervision import watching
 from vincent.engine.variables import step_environment
@@ -109,8 +110,10 @@ class Session:
     def inquire(self, *arguments: str) -> Captured | None:
         job = self._attempt.job
         with suppress(OSError):
-            argv = [*self._command, *arguments]
-            done = capture(argv, job.worktree.path, self._env, _SIDE_DEADLINE, interrupt=job.interrupt)
+            placed = place(self._attempt, self._command[0], self._env, Reason.AGENT_UNAVAILABLE)
+            # A quick question cannot wait in a queue, and a cluster shares its files with this machine.
+            argv = [*(() if placed.launch.admission else placed.launch.prefix), *self._command, *arguments]
+            done = capture(argv, job.worktree.path, placed.env, _SIDE_DEADLINE, interrupt=job.interrupt)
             return None if done.stopped else done
         return None
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from vincent.engine import cursor, lanes, naming
+from vincent.engine.configuration import unknown_runner
 from vincent.engine.services import Services
 from vincent.git import repository
 from vincent.git.runner import Git
@@ -67,6 +68,7 @@ class Draft(Sketch):
     github_issue: Positive | None = None
     priority: int = 0
     restricted: bool = False
+    runner: Name = ""
     paused: bool = False
     after: Annotated[tuple[int, ...], max_entries(100)] = ()
     stack: bool = False
@@ -92,6 +94,8 @@ def create(
             f"project_id: {error}; run `vincent project set {project.id} --path NEW`"
         ) from error
     expander = services.expander(project)
+    if complaint := unknown_runner(expander.config, draft.runner):
+        raise InvalidError(f"runner: {complaint}")
     snapshot = expander.snapshot(draft.source(expander, project), draft)
     issue = fetch_issue(project, draft.github_issue) if draft.github_issue else None
     facts = _facts(draft, snapshot.workflow, issue)
@@ -112,6 +116,7 @@ def create(
         "step_total": len(snapshot.workflow.steps),
         "priority": draft.priority,
         "restricted": draft.restricted,
+        "runner_override": draft.runner or None,
         "max_task_cost_usd": draft.max_task_cost_usd or None,
         "max_task_tokens": draft.max_task_tokens or None,
     }

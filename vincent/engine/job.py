@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from vincent.engine import cursor
+from vincent.engine import cursor, sandboxing
 from vincent.engine.desk import Desk
 from vincent.engine.halts import Requeue
 from vincent.engine.ledger import Ledger, Place, row_for
@@ -50,6 +51,11 @@ class Job:
     def choice(self) -> AgentChoice:
         """The task's say in which agent runs."""
         return overlay(self.task.follow_up or AgentChoice(), self.task.overrides)
+
+    def checkout(self) -> Git:
+        """The user's own, where no hook runs for a task that could have rewritten one in a sandbox."""
+        git = Git(Path(self.project.path))
+        return git.without_hooks() if sandboxing.confined_by(self.services, self.task) else git
 
     def next_attempt(self, step: BaseStep, place: Place) -> int:
         return len(self.ledger.runs(step, place)) + 1

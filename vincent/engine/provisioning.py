@@ -1,6 +1,6 @@
 """The project's own `setup`, once in each new worktree, and its `teardown` before one is removed."""
 
-from vincent.engine import shell
+from vincent.engine import sandboxing, shell
 from vincent.engine.cursor import setup_step
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
@@ -15,6 +15,8 @@ from vincent.model.text import last_bytes
 from vincent.process import environment
 from vincent.process.brood import Brood, new_marker
 from vincent.process.capture import capture
+from vincent.process.runners.launch import UnavailableError
+from vincent.process.runners.sandbox import needed_by
 
 
 def set_up(job: Job) -> None:
@@ -27,6 +29,8 @@ def set_up(job: Job) -> None:
                 attempt.note_start()
                 shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
     except Blocked as blocked:
+        if blocked.reason is Reason.RUNNER_UNAVAILABLE:
+            raise Blocked(blocked.reason, blocked.cause) from blocked
         raise Blocked(Reason.SETUP_FAILED, blocked.cause, blocked.run_id) from blocked
 
 
@@ -40,10 +44,12 @@ def tear_down(services: Services, project: Project, task: Task) -> str | None:
         | brood.variables()
     )
     script = f"exec >&2\n{task.commands.teardown}"  # Of stderr, only the tail is kept.
+    worktree, sandbox = services.paths.worktree(task.id), sandboxing.confined_by(services, task)
     try:
-        done = capture(
-            ["/bin/sh", "-c", script], services.paths.worktree(task.id), env, config.defaults.command_timeout
-        )
+        prefix = sandboxing.prefix(services, task, sandbox, worktree, needed_by(env)) if sandbox else []
+        done = capture([*prefix, "/bin/sh", "-c", script], worktree, env, config.defaults.command_timeout)
+    except UnavailableError as error:
+        return f"the teardown of task {task.id} cannot start: {error}"
     except OSError as error:
         return f"the teardown of task {task.id} cannot start: {error.strerror}"
     brood.stop(GRACE[None])

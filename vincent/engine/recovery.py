@@ -5,10 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from vincent.engine.halts import Requeue
+from vincent.engine.services import Services
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT, RunState, State
 from vincent.process.brood import Brood
+from vincent.process.runners import slurm
 from vincent.store import step_runs, tasks
 from vincent.store.database import Store, Transaction
 
@@ -17,17 +19,20 @@ log = logging.getLogger(__name__)
 _AT_ONCE = 32
 
 
-def end_processes(store: Store, brood_of: Callable[[str], Brood], grace: float) -> None:
+def end_processes(services: Services, brood_of: Callable[[str], Brood], grace: float) -> None:
     """Comes before any task is admitted, so that none is ever run by two processes at once."""
-    broods = []
-    with store.read() as db:
+    broods, jobs, config = [], [], services.config()
+    with services.store.read() as db:
         for task in tasks.with_processes(db):
             broods.append(brood := brood_of(task.marker or ""))
             for run in step_runs.still_open(db, task.id):
                 if run.pid and run.pid_started:
                     brood.adopt(run.pid, run.pid_started, run.id)
+                if (runner := config.runners.get(run.runner or "")) and runner.type == "slurm":
+                    jobs.append(slurm.job_name(brood.marker, run.id))
     with ThreadPoolExecutor(_AT_ONCE, "recovery") as pool:
         list(pool.map(lambda brood: brood.stop(grace), broods))
+        list(pool.map(lambda name: slurm.end(name, config), jobs))
 
 
 def reconcile(store: Store) -> None:

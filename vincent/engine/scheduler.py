@@ -46,7 +46,7 @@ class Scheduler:
         self._store.listen(self._hear)
 
     def start(self) -> None:
-        recovery.end_processes(self._store, Brood, GRACE[None])
+        recovery.end_processes(self._services, Brood, GRACE[None])
         self._thread.start()
 
     def stop(self) -> None:
@@ -55,7 +55,7 @@ class Scheduler:
         self._thread.join()
         for runner in self._runners.copy().values():
             runner.interrupt.stop(Reason.INTERRUPTED)
-        recovery.end_processes(self._store, self._brood, GRACE[Reason.INTERRUPTED])
+        recovery.end_processes(self._services, self._brood, GRACE[Reason.INTERRUPTED])
         for thread in self._threads.copy().values():
             thread.join()
         with suppress(StorageError):

@@ -1,8 +1,9 @@
 """One of an attempt's processes, watched for its timeout, its transcript's limit and the task's end."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
+from vincent.engine import placement
 from vincent.engine.attempt import Attempt
 from vincent.engine.halts import Requeue
 from vincent.engine.recording import Recording
@@ -11,8 +12,9 @@ from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import Reason
 from vincent.model.units import Duration
 from vincent.process import census
-from vincent.process.child import Child
+from vincent.process.child import Child, Stream
 from vincent.process.interrupt import Clock
+from vincent.process.runners.launch import UnavailableError
 
 # From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
 GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}
@@ -46,6 +48,39 @@ class Watch:
         self.child.pump(min(seconds, left, group_left, self._recording.show_stalled()))
 
 
+class _Queue:
+    """Stops the attempt's clocks until the runner says, by a line on stderr, that the process has begun."""
+
+    def __init__(self, attempt: Attempt, admission: bytes, recording: Recording, clock: Clock) -> None:
+        self.admitted = not admission
+        self._admission = admission
+        self._recording = recording
+        self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
+        self._interrupt = attempt.job.interrupt
+        self._holds = ExitStack()
+        self._unfinished = b""
+
+    def waiting(self) -> ExitStack:
+        if not self.admitted:
+            # The members of its group sleep with no deadline while the group's clock stands.
+            self._holds.callback(self._interrupt.wake)
+            for clock in self._clocks:
+                clock.hold()
+                self._holds.callback(clock.release)
+        return self._holds
+
+    def take(self, stream: Stream, data: bytes) -> None:
+        if stream == "stderr" and not self.admitted:
+            before, found, after = (self._unfinished + data).partition(self._admission)
+            if found:
+                self.admitted, data = True, before + after
+                self._holds.close()
+            else:
+                lines, newline, self._unfinished = before.rpartition(b"\n")
+                data = lines + newline
+        self._recording.take(stream, data)
+
+
 @contextmanager
 def watching(
     attempt: Attempt,
@@ -59,16 +94,22 @@ def watching(
 ) -> Iterator[Watch]:
     """A process that still runs when the block ends is stopped, along with whatever it started."""
     job = attempt.job
+    if not job.worktree.path.is_dir():
+        raise ReasonedError(Reason.WORKTREE_MISSING, f"{job.worktree.path} has been removed")
+    placed = placement.place(attempt, argv[0], env, missing)
+    launch, argv = placed.launch, [*placed.launch.prefix, *argv]
+    if placed.runner:  # Stored first, so that recovery knows whom to ask.
+        attempt.update(sync=bool(launch.admission), runner=placed.runner)
     if job.services.config().debug:
         limits = {"timeout": str(Duration(clock.allowed)), "max_bytes": attempt.transcript.max_bytes}
         attempt.transcript.note("debug", argv=argv, cwd=str(job.worktree.path), **limits)
+    queue = _Queue(attempt, launch.admission, recording, clock)
     try:
-        child = Child(argv, job.worktree.path, env, recording.take, stdin=stdin)
+        child = Child(argv, job.worktree.path, placed.env, queue.take, stdin=stdin)
     except OSError as error:
-        if not job.worktree.path.is_dir():
-            raise ReasonedError(Reason.WORKTREE_MISSING, f"{job.worktree.path} has been removed") from error
-        raise ReasonedError(missing, f"cannot start {argv[0]}: {error.strerror}") from error
-    with child, job.interrupt.waking(child.wake):
+        reason = Reason.RUNNER_UNAVAILABLE if placed.runner else missing
+        raise ReasonedError(reason, f"cannot start {argv[0]}: {error.strerror}") from error
+    with child, job.interrupt.waking(child.wake), queue.waiting():
         try:
             started = census.started(child.pid) or ""
             job.brood.adopt(child.pid, started, attempt.run_id)
@@ -80,10 +121,14 @@ def watching(
                 _stop(attempt, child)
             elif child.left_survivors():
                 job.brood.adopt_session(child.pid, attempt.run_id)
+            if attempt.outcome.exit_codes[recording.phase]:
+                launch.end()
             recording.finish()
     if job.interrupt.reason:  # An exit 0 may be the answer to our own TERM, sent by another thread.
         raise Requeue
     _check_transcript(attempt)
+    if not queue.admitted:
+        raise UnavailableError(f"the runner {placed.runner!r} never started it: {recording.both.text}")
 
 
 def _check_transcript(attempt: Attempt) -> None:

@@ -4,9 +4,10 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
+from vincent.engine import sandboxing
 from vincent.engine.services import Services
 from vincent.git import branches, commits, included, repository, snapshots, submodules, worktrees
-from vincent.git.runner import Git, GitError
+from vincent.git.runner import SLOW, Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
@@ -21,18 +22,16 @@ def prepare(services: Services, task: Task, git: Git) -> None:
     path = services.paths.worktree(task.id)
     repository.require_present(git)
     if task.has_worktree and task.worktree_since is not None and (path / ".git").exists():
+        if sandbox := sandboxing.inherited(services, task):
+            sandboxing.confine(services, task, sandbox)
         return
     if _occupied(path) and not _is_our_debris(task, git.at(path)):
         message = f"{path} holds files, and is not this task's worktree"
         raise ReasonedError(Reason.WORKTREE_PATH_OCCUPIED, message)
     start = _resume(services, task, git, path) if task.base_sha else _claim(services, task, git)
     try:
-        worktrees.add(git, path, task.branch_name, start)
-        if task.forked_from and not task.has_worktree:
-            snapshots.restore_files(git.at(path), task.forked_from.checkpoint)
-        submodules.initialise(git, git.at(path))
-        included.copy(git, git.at(path))
-    except GitError:
+        _check_out(services, task, git, start)
+    except ReasonedError:
         with suppress(GitError):
             worktrees.remove(git, path)
         raise
@@ -49,6 +48,24 @@ def commit_leftovers(services: Services, other: Task, git: Git) -> None:
     if other.state in SETTLED and other.has_worktree and worktree.path.is_dir():
         with worktree.exclusive():  # Several tasks may be stacked on the one.
             commits.commit_all(worktree, other.branch_name, other.title)
+
+
+def _check_out(services: Services, task: Task, git: Git, start: str | None) -> None:
+    worktree = git.at(services.paths.worktree(task.id))
+    if sandbox := sandboxing.inherited(services, task):
+        # Checking files out runs filters, so the sandbox comes first.
+        worktrees.add(git.without_hooks(), worktree.path, task.branch_name, start, "--no-checkout")
+        sandboxing.confine(services, task, sandbox)
+        worktree.without_hooks().run("reset", "--quiet", "--hard", "--no-recurse-submodules", timeout=SLOW)
+    else:
+        worktrees.add(git, worktree.path, task.branch_name, start)
+    if task.forked_from and not task.has_worktree:
+        snapshots.restore_files(worktree, task.forked_from.checkpoint)
+    if not sandbox:
+        submodules.initialise(git, worktree)
+    elif submodules.declared_alike(git, worktree):
+        submodules.initialise(git, worktree.unconfined())
+    included.copy(git, worktree)
 
 
 def _is_our_debris(task: Task, worktree: Git) -> bool:

@@ -36,6 +36,7 @@ def merge(worktree: Git, sha: str, message: str, *more: str) -> OpenMerge | None
 
 def of_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     """A commit of exactly this tree, on no branch yet. It is signed if the user's own commits are."""
+    git = git.unconfined()  # The keys are out of a sandbox's reach.
     signing = ["--gpg-sign"] if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
     lineage = [word for parent in parents for word in ("-p", parent)]
     return _with_identity(git).run(

@@ -37,5 +37,6 @@ def scratch_index(worktree: Git) -> Iterator[Git]:
     with tempfile.TemporaryDirectory(prefix="vincent-index-") as directory:
         copy = Path(directory, "index")
         with suppress(FileNotFoundError):
-            shutil.copy2(index, copy)  # With its time, from which git knows which entries to distrust.
+            # With its time, from which git knows which entries to distrust.
+            shutil.copy2(index, copy, follow_symlinks=False)
         yield worktree.with_variables(GIT_INDEX_FILE=str(copy))

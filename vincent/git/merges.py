@@ -44,9 +44,9 @@ class OpenMerge:
         """Takes back a commit that concluded it too soon. The files stay as they are."""
         self.worktree.run("reset", "--soft", self.ours)
         for name, text in (("MERGE_HEAD", self.theirs), ("MERGE_MSG", message)):
-            (self.worktree.path / self.worktree.run("rev-parse", "--git-path", name)).write_text(
-                f"{text}\n", "utf-8"
-            )
+            path = self.worktree.path / self.worktree.run("rev-parse", "--git-dir") / name
+            path.unlink(missing_ok=True)  # A confined hook may have left a link here.
+            path.write_text(f"{text}\n", "utf-8")
 
     def _changed_since(self, side: str) -> set[str]:
         return set(self.worktree.run("diff", "--name-only", "--no-renames", "-z", side, "--").split("\0")) - {

@@ -10,16 +10,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
+from vincent.git import confinement
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.process import environment
 from vincent.process.capture import Captured, capture
 from vincent.process.interrupt import Interrupt
+from vincent.process.runners.launch import UnavailableError
 
 QUICK = 120.0
 SLOW = 1800.0  # For what checks files out or runs the user's hooks.
 
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no", "LANGUAGE": "en"}
+_HOOKLESS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
 _repository_locks: dict[tuple[Path, str], threading.RLock] = {}
 
 
@@ -35,12 +38,21 @@ class Git:
     path: Path
     variables: Mapping[str, str] = field(default_factory=dict)
     interrupt: Interrupt | None = None
+    hookless: bool = False
+    confinable: bool = True
 
     def at(self, path: Path) -> Git:
         return replace(self, path=path)
 
     def with_variables(self, **variables: str) -> Git:
         return replace(self, variables={**self.variables, **variables})
+
+    def without_hooks(self) -> Git:
+        return replace(self, hookless=True)
+
+    def unconfined(self) -> Git:
+        """For a command that needs what a sandbox lacks, and that no file of the worktree can steer."""
+        return replace(self, hookless=True, confinable=False)
 
     def run(
         self, *arguments: str, timeout: float = QUICK, stdin: bytes = b"", stdout: IO[bytes] | None = None
@@ -67,8 +79,9 @@ class Git:
             **self.variables,
         }
         try:
+            git = confinement.command(self.path, env) if self.confinable else ["git"]
             done = capture(
-                ["git", *arguments],
+                [*git, *(_HOOKLESS if self.hookless else ()), *arguments],
                 self.path,
                 env,
                 timeout,
@@ -79,6 +92,8 @@ class Git:
         except OSError as error:
             problem = error.strerror if os.path.isdir(self.path) else f"{self.path} does not exist"
             raise GitError(f"cannot run git: {problem}") from error
+        except UnavailableError as error:
+            raise GitError(f"git must run in a sandbox in {self.path}, and {error}") from error
         if done.stopped:
             interrupted = self.interrupt and self.interrupt.reason
             raise GitError(

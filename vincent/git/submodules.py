@@ -70,6 +70,12 @@ def beyond_a_commit(worktree: Git) -> list[str]:
     return sorted(nested)
 
 
+def declared_alike(checkout: Git, worktree: Git) -> bool:
+    """Whether the worktree names the very submodules, and addresses, that the user's checkout does."""
+    listing = ("config", "--file=.gitmodules", "--list")
+    return checkout.ask(*listing) == worktree.ask(*listing)
+
+
 def with_own_commits(checkout: Git, worktree: Git) -> str | None:
     """The first repository within it, declared or not, whose commits are neither pushed nor the user's."""
     entries = worktree.run("ls-files", "--stage", "-z").split("\0")

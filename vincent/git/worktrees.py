@@ -8,11 +8,11 @@ from vincent.git import branches, submodules
 from vincent.git.runner import SLOW, Git, GitError
 
 
-def add(git: Git, path: Path, branch: str, start: str | None) -> None:
+def add(git: Git, path: Path, branch: str, start: str | None, *options: str) -> None:
     """Checks `branch` out at `path`, creating it at `start` if that is given."""
     target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
     with git.exclusive():
-        git.run("worktree", "add", "--quiet", *target, timeout=SLOW)
+        git.run("worktree", "add", "--quiet", *options, *target, timeout=SLOW)
 
 
 def remove(git: Git, path: Path) -> None:

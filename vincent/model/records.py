@@ -102,6 +102,7 @@ class Task:
     model_override: str | None
     effort_override: str | None
     runner_override: str | None
+    confined_by: str | None  # The sandbox that could write its files, and so runs all that runs them.
     expendable: bool  # It is one of several tries, and is cancelled rather than left blocked.
     restricted: bool
     max_task_cost_usd: float | None

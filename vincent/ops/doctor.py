@@ -14,7 +14,7 @@ from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probes
 from vincent.model.errors import VincentError
 from vincent.model.units import KIB, timestamp
-from vincent.ops import disk, last_backup
+from vincent.ops import disk, last_backup, runners
 from vincent.ops.gc import Collector
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
@@ -54,6 +54,7 @@ def examine(patient: Patient, probe: bool = True) -> Group:
         "storage": _storage(patient),
         "backup": last_backup.describe(paths),
         "tasks": tasks,
+        "runners": runners.survey(patient.config),
         "agents": [
             {
                 "name": agent.name,
@@ -85,6 +86,8 @@ def _problems(report: Group) -> Iterator[tuple[str, str]]:
         )
         subject = "1 directory belongs" if len(orphans) == 1 else f"{len(orphans)} directories belong"
         yield "storage", f"{subject} to no task; {remedy}"
+    for runner in (it for it in report["runners"] if not it["available"]):
+        yield "runners", f"steps that use the runner {runner['name']} will block: {runner['error']}"
     for task in report["tasks"]["unreconciled"]:
         remedy = "`vincent daemon stop` and `vincent daemon start` close it"
         yield "tasks", f"task {task['task_id']} is {task['state']} with an attempt still open; {remedy}"

@@ -11,13 +11,14 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
+from email.message import Message
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl
 
 from vincent.model.errors import VincentError
 from vincent.server import bodies
-from vincent.server.exchange import HttpError, Reply, Request, refusal
+from vincent.server.exchange import HttpError, Reply, Request, Route, refusal
 from vincent.server.router import Router
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ class Listener(socketserver.ThreadingTCPServer):
         self.credential = token.encode()
         self.router = Router(())
         self.config_error: Callable[[], str | None] = lambda: None
-        super().__init__(address, _Handler)
+        super().__init__(address, Handler)
 
     @property
     def port(self) -> int:
@@ -47,6 +48,11 @@ class Listener(socketserver.ThreadingTCPServer):
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError | TimeoutError):
             log.exception("a connection failed")
+
+
+def bears(headers: Message, credential: bytes) -> bool:
+    scheme, _, token = headers.get("Authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), credential)
 
 
 class _Arrival(io.RawIOBase):
@@ -69,7 +75,7 @@ class _Arrival(io.RawIOBase):
         return self._connection.recv_into(buffer)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     server: Listener
     protocol_version = "HTTP/1.1"
     default_request_version = "HTTP/1.1"  # So that even a garbled request is answered with headers.
@@ -132,12 +138,16 @@ class _Handler(BaseHTTPRequestHandler):
                 reply.afterwards()
         log.debug("%s %r: %d", self.command, self.path, reply.status)
 
-    def _answer(self) -> Reply:
-        path, _, query = self.path.partition("?")
+    def admit(self, path: str) -> tuple[Route, dict[str, str]]:
+        """The route, if the request's token is good for it."""
         if path != _OPEN_PATH and not self._trusted:
             message = "send Authorization: Bearer TOKEN, with the token from the data directory"
             raise HttpError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
-        route, parts = self.server.router.find(self.command, path)
+        return self.server.router.find(self.command, path)
+
+    def _answer(self) -> Reply:
+        path, _, query = self.path.partition("?")
+        route, parts = self.admit(path)
         self._arrival.allow(REQUEST_TIMEOUT - HEADER_TIMEOUT)
         try:
             body = bodies.receive(self._incoming, self.headers, route.body_limit)
@@ -151,10 +161,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     @property
     def _trusted(self) -> bool:
-        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and hmac.compare_digest(
-            token.strip().encode(), self.server.credential
-        )
+        return bears(self.headers, self.server.credential)
 
     def _hang_up(self) -> None:
         with suppress(OSError):

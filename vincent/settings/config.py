@@ -22,9 +22,8 @@ def listen_address(listen: str) -> tuple[str, int] | None:
 
 
 _Listen = Annotated[str, Rule(listen_address, "must be a loopback address and a port, such as 127.0.0.1:0")]
-_AgentName = Annotated[
-    str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "must be letters, digits, '-', '_' or '.'")
-]
+_Absolute = Annotated[str, matching(r"/.*|~(/.*)?", "must be an absolute path, or start with ~/")]
+_Name = Annotated[str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "must be letters, digits, '-', '_' or '.'")]
 
 
 @dataclass(frozen=True)
@@ -72,6 +71,15 @@ class AgentSettings:
 
 
 @dataclass(frozen=True)
+class RunnerSettings:
+    type: Literal["sandbox", "slurm", "prefix"]
+    network: bool | None = None  # A sandbox has one unless this is false.
+    writable: tuple[_Absolute, ...] = ()
+    args: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Notify:
     on: tuple[State, ...] = ()
     command: tuple[str, ...] = ()
@@ -113,7 +121,9 @@ class Config:
     include: IncludeLimits = field(default_factory=IncludeLimits)
     environment: EnvironmentPolicy = field(default_factory=EnvironmentPolicy)
     default_agent: str = ""
-    agents: Mapping[_AgentName, AgentSettings] = field(default_factory=dict)
+    agents: Mapping[_Name, AgentSettings] = field(default_factory=dict)
+    default_runner: str = ""
+    runners: Mapping[_Name, RunnerSettings] = field(default_factory=dict)
     notify: Notify = field(default_factory=Notify)
     github: GitHub = field(default_factory=GitHub)
     log_level: Literal["debug", "info", "warn", "error"] = "info"

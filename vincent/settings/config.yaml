@@ -12,6 +12,9 @@
 # max_task_tokens: 0
 # usage_limit_recheck_interval: 15m
 
+# default_runner: ""               # empty runs steps as ordinary processes
+# runners: {}                      # such as {jail: {type: sandbox, network: false}, cluster: {type: slurm}}
+
 # environment: {inherit: all, unset: [], set: {}}    # what steps see; inherit takes all, none or a list
 # parallel: {max_parallel: 4}
 # fan_out: {max_depth: 3, max_tasks: 64}

@@ -18,6 +18,7 @@ class Paths:
         self.last_backup = self.data_dir / "last-backup.json"
         self.log = self.data_dir / "logs" / "daemon.log"
         self.bin = self.data_dir / "bin"
+        self.status_socket = self.data_dir / "status" / "socket"
         self.worktrees = self.data_dir / "worktrees"
         self.transcripts = self.data_dir / "transcripts"
 

@@ -42,7 +42,7 @@ _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
     block_reason block_message queued_reason parent_task_id lane_id lane_order created_at updated_at
-    started_at finished_at archived_at archived_from verification runner_override""",
+    started_at finished_at archived_at archived_from verification runner_override confined_by""",
     project_name="(SELECT name FROM projects WHERE id = project_id)",
     worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
     admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",

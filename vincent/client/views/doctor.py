@@ -34,6 +34,7 @@ def report(found: Document, cells: int) -> list[Line]:
         "Tasks": _tasks(found["tasks"]),
         "Backup": [backup(found["backup"])],
         "Agents": _agents(found["agents"]),
+        "Runners": map(_runner, found["runners"]),
         "Log": _log(found["log"]),
     }
     lines = [
@@ -113,6 +114,11 @@ def _agents(found: list[Document]) -> Iterator[Line]:
         yield [Span(f"{name}: "), agents.state({"quota": None, **agent}), where]
     if missing := [it["name"] for it in found if not it["available"]]:
         yield [Span(f"not installed: {', '.join(missing)}", DIM if len(missing) < len(found) else WARN)]
+
+
+def _runner(runner: Document) -> Line:
+    about = f"{runner['name']} ({runner['type']}{', the default' * runner['default']}): "
+    return [Span(about), Span("ready", GOOD) if runner["available"] else Span("unavailable", BAD)]
 
 
 def _log(log: Document) -> Iterator[Line]:

@@ -44,6 +44,8 @@ def archive(subject: Subject, request: Archival) -> Extras:
         raise ReasonedError(
             Reason.WORKTREE_DIRTY, f"task {task_id} has {work} in {where}. Save it; {forcing}"
         )
+    if any(task.confined_by for task in family):  # Its hooks may have landed in the checkout.
+        git = git.without_hooks()
     saved, warnings = _leave_worktrees(subject, family, unsaved, request.force)
     branch = None
     for task in family:

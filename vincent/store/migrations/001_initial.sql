@@ -28,6 +28,7 @@ CREATE TABLE tasks (
     model_override      TEXT,
     effort_override     TEXT,
     runner_override     TEXT,
+    confined_by         TEXT,
     expendable          INTEGER NOT NULL DEFAULT 0,
     restricted          INTEGER NOT NULL DEFAULT 0,
     max_task_cost_usd   REAL,
@@ -256,3 +257,5 @@ CREATE INDEX comparisons_by_task ON comparisons (task_id, id);
 -- Tells this database from a new one in the same place, whose backups must not rotate this one's away.
 CREATE TABLE installation (id TEXT NOT NULL);
 INSERT INTO installation VALUES (lower(hex(randomblob(16))));
+
+CREATE INDEX tasks_confined ON tasks (project_id) WHERE confined_by IS NOT NULL;

@@ -1,0 +1,70 @@
+"""Which runner a step gets. These need no program beyond `env`."""
+
+import pytest
+
+from tests.support.steps import command, rows, step
+
+SAY = "echo $VIA"
+
+
+@pytest.fixture
+def daemon(site):
+    names = ("step", "task", "workflow", "config")
+    runners = {it: {"type": "prefix", "command": ["env", f"VIA={it}-{{{{ task.id }}}}"]} for it in names}
+    site.configure(runners=runners | {"gone": {"type": "prefix", "command": ["no-such-program"]}})
+    return site.start()
+
+
+def test_the_step_wins_over_the_task_the_workflow_and_the_config(daemon):
+    daemon.configure(default_runner="config")
+    steps, defaults = (command("a", SAY, runner="step"), command("b", SAY)), {"runner": "workflow"}
+    tasks = [
+        daemon.run(*steps, defaults=defaults, runner="task"),
+        daemon.run(*steps, defaults=defaults),
+        daemon.run(*steps),
+    ]
+    assert [[row[2:] for row in rows(it, "runner", "result_summary")] for it in tasks] == [
+        [("step", f"step-{number}"), (name, f"{name}-{number}")]
+        for number, name in enumerate(("task", "workflow", "config"), 1)
+    ]
+
+
+def test_setup_and_a_merge_s_check_take_the_task_s_runner(daemon):
+    daemon.repository.commit({".vincent/project.yaml": "setup: echo $VIA >made"})
+    task = daemon.run(step("merge", "land", check='test "$VIA" = "$(cat made)"'), runner="task")
+    assert rows(task, "runner") == [("__setup", "succeeded", "task"), ("land", "succeeded", "task")]
+
+
+@pytest.mark.parametrize("runner", ["gone", "unheard-of"])
+def test_a_missing_runner_blocks_and_never_falls_back(daemon, runner):
+    ran = daemon.home / "ran"
+    task = daemon.run(command("a", f"touch {ran}", runner=runner, allow_failure=True, max_retries=1))
+    assert (rows(task, "failure_reason"), ran.exists()) == ([("a", "failed", "runner_unavailable")], False)
+    daemon.configure(runners={runner: {"type": "prefix", "command": ["env"]}})
+    assert daemon.after(task, "retry")["state"] == "done"
+
+
+def test_an_unknown_runner_flag_is_refused(daemon):
+    done = daemon.cli("run", "--command", "true", "--runner", "tasc")
+    assert (done.returncode, "unknown runner 'tasc'" in done.stderr) == (1, True)
+
+
+def test_doctor_reports_each_runner(daemon):
+    done = daemon.cli("doctor")
+    assert done.returncode == 1
+    assert all(it in done.stdout for it in ("task (prefix): ready", "no-such-program is not installed"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"default_runner": "jail"}, "unknown runner 'jail'"),
+        ({"runners": {"a": {"type": "slurm", "network": False}}}, "only a runner of type sandbox"),
+        ({"runners": {"a": {"type": "sandbox", "writable": ["cache"]}}}, "must be an absolute path"),
+        ({"runners": {"a": {"type": "prefix"}}}, "command is required"),
+        ({"runners": {"a": {"type": "prefix", "command": ["{{ nonsense }}"]}}}, "nonsense"),
+    ],
+)
+def test_a_bad_runner_stops_start_up(site, settings, complaint):
+    site.configure(**settings)
+    assert complaint in site.cli("daemon", "start").stderr

@@ -1,0 +1,78 @@
+"""Chooses the runner for an attempt's processes."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vincent.engine import sandboxing
+from vincent.engine.attempt import Attempt
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.process.runners import sandbox, slurm
+from vincent.process.runners.launch import Launch, UnavailableError, prefixed
+from vincent.settings import status_access
+from vincent.settings.config import Config
+from vincent.workflow.resolution import defaults_of
+from vincent.workflow.schema import BaseStep, ParallelStep, ProcessStep, walk
+
+
+@dataclass(frozen=True)
+class Placement:
+    runner: str | None
+    launch: Launch
+    env: Mapping[str, str]
+
+
+def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reason) -> Placement:
+    """Raises UnavailableError rather than run the step anywhere else."""
+    job, config = attempt.job, attempt.job.services.config()
+    if (name := _choose(attempt, config)) is None:
+        return Placement(None, Launch(), env)
+    if (settings := config.runners.get(name)) is None:
+        raise UnavailableError(f"config.yaml has no runner {name!r}")
+    if settings.type == "prefix":
+        return Placement(name, prefixed([attempt.render(word) for word in settings.command]), env)
+    if settings.type == "slurm":
+        known_as = slurm.job_name(job.brood.marker, attempt.run_id)
+        return Placement(name, slurm.launch(settings.args, known_as, config), env)
+    if (found := shutil.which(program, path=env.get("PATH"))) is None:
+        raise ReasonedError(missing, f"cannot start {program}: it is not installed")
+    services, needed = job.services, [found, *sandbox.needed_by(env)]
+    prefix = sandboxing.prefix(services, job.task, name, job.worktree.path, needed)
+    if job.worktree.path == services.paths.worktree(job.task.id):  # A reviewer's checkout is thrown away.
+        sandboxing.confine(services, job.task, name)
+    token = status_access.token(services.paths.token.read_bytes().strip(), str(job.task.id))
+    return Placement(name, Launch(prefix), {**env, status_access.VARIABLE: token})
+
+
+def _choose(attempt: Attempt, config: Config) -> str | None:
+    job, group = attempt.job, attempt.place.group
+
+    def own(step: BaseStep) -> str | None:
+        """As it is written: an attempt's step has the defaults filled in, and those yield to the task."""
+        written = next((it for it in walk(job.workflow.steps) if it.id == step.id), None)
+        return written.runner if isinstance(written, ProcessStep) else None
+
+    def wanted(step: BaseStep) -> str | None:
+        defaults = (it.runner for it in defaults_of(step, job.workflow))
+        return next(
+            filter(None, (own(step), job.task.runner_override, *defaults, config.default_runner)), None
+        )
+
+    def confines(name: str | None) -> bool:
+        return name is not None and name in config.runners and config.runners[name].type == "sandbox"
+
+    name = wanted(attempt.step)
+    beside = map(wanted, group.steps) if isinstance(group, ParallelStep) else ()
+    bound = sandboxing.confined_by(job.services, job.task) or next(filter(confines, beside), None)
+    if bound is None or (name and name not in config.runners):
+        return name
+    if not confines(bound):
+        raise UnavailableError(f"the task is confined to {bound!r}, and config.yaml has no such sandbox")
+    if own(attempt.step) is None:
+        return bound
+    if not confines(name):
+        raise UnavailableError(
+            f"it would run what the sandbox {bound!r} wrote, and its runner {name!r} is no sandbox"
+        )
+    return name

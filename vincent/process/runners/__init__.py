@@ -1,0 +1,1 @@
+"""Where a step's process runs. A runner wraps an argv, and knows how to stop what it started."""

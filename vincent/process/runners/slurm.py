@@ -1,0 +1,49 @@
+"""Runs a process as a Slurm job. srun carries its directory, environment, streams and exit code."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+from vincent.process import environment
+from vincent.process.runners.launch import Launch, UnavailableError, consult, locate
+from vincent.settings.config import Config
+
+log = logging.getLogger(__name__)
+
+_ADMITTED = "vincent: the job has left the queue"
+_PATIENCE = 60.0  # Slurm's own wait from TERM to KILL is 30 s by default.
+
+
+def job_name(marker: str, run_id: int) -> str:
+    """A job is found again by its name, which is known before Slurm has given it an id."""
+    return f"vincent-{run_id}-{marker}"
+
+
+def launch(arguments: Sequence[str], name: str, config: Config) -> Launch:
+    options = [*arguments, "--ntasks=1", "--export=ALL", f"--job-name={name}"]
+    announce = ["/bin/sh", "-c", f'echo "{_ADMITTED}" >&2; exec "$@"', "sh"]
+    return Launch([locate("srun"), *options, *announce], f"{_ADMITTED}\n".encode(), lambda: end(name, config))
+
+
+def end(name: str, config: Config) -> None:
+    """Cancels the job, queued or running, and waits until Slurm has let go of it."""
+    deadline = time.monotonic() + _PATIENCE
+    try:
+        while jobs := _ask(config, "squeue", "--me", "--all", "--noheader", "--format=%i", f"--name={name}"):
+            if time.monotonic() > deadline:
+                raise UnavailableError("it outlasts scancel")
+            _ask(config, "scancel", "--quiet", *jobs.split())
+            time.sleep(0.25)
+    except UnavailableError as error:
+        log.error("a Slurm job may still run (%s); end it with `scancel --name=%s`", error, name)
+
+
+def probe(arguments: Sequence[str], config: Config) -> None:
+    """Asks whether such a job would be accepted, without submitting one."""
+    _ask(config, "srun", "--test-only", *arguments, "--ntasks=1", "true")
+
+
+def _ask(config: Config, *argv: str) -> str:
+    """The config may be what sets SLURM_CONF. A user's defaults for squeue could hide the job."""
+    env = {**environment.inherited(), **config.environment.set}
+    return consult(argv, {name: env[name] for name in env if not name.startswith(("SQUEUE_", "SCANCEL_"))})
