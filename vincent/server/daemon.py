@@ -25,7 +25,7 @@ from vincent.ops import orphans
 from vincent.ops.backup import Backups
 from vincent.ops.notify import Notifier
 from vincent.ops.retention import Retention
-from vincent.server import premises
+from vincent.server import premises, status_socket
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
@@ -87,6 +87,7 @@ class Daemon:
         self._listener = _listen(config, premises.token(paths))
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
         self._listener.router = Router(self.routes())
+        status_socket.serve(paths.status_socket, self._listener)
         self._listener.config_error = lambda: self._config_file.error
 
     def run(self, ready: Callable[[], None]) -> None:

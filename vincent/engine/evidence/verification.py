@@ -18,7 +18,11 @@ from vincent.model.records import Task
 from vincent.store import tasks, verifications
 from vincent.store.database import Reader
 
-_OUTCOMES = {Reason.TIMEOUT: "timed_out", Reason.SHELL_UNAVAILABLE: "unavailable"}
+_OUTCOMES = {
+    Reason.TIMEOUT: "timed_out",
+    Reason.SHELL_UNAVAILABLE: "unavailable",
+    Reason.RUNNER_UNAVAILABLE: "unavailable",
+}
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|fixtures)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.[^/]*)$|[._-](?:tests?|spec)\.[^/]*$|[a-z]Tests?\.[^/]*$"

@@ -12,7 +12,7 @@ from vincent.engine.retries import attempts
 from vincent.engine.review import findings
 from vincent.engine.steps.dispatch import perform
 from vincent.git import branches, commits, landing, snapshots, worktrees
-from vincent.git.runner import Git, GitError
+from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Invocation, Landing
 from vincent.model.reasons import Reason
@@ -44,7 +44,7 @@ class _Merge:
         self._job = job = attempt.job
         self._worktree = job.worktree
         # Without the task's marker or interrupt: nothing may stop git halfway through the user's checkout.
-        self._repository = Git(Path(job.project.path))
+        self._repository = job.checkout()
         self._message = attempt.render(step.message).strip() or job.task.title
         with job.store.read() as db:
             self._task = tasks.get(db, job.task.id)
