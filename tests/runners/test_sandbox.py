@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.repository import Repository
 from tests.support.steps import command, gate, lane, rows, step
 from tests.support.waiting import eventually
 
@@ -37,6 +38,13 @@ def witness(daemon, tmp_path):
             assert (set(self.ran.read_text().split()), self.escaped.exists()) == (set(words), False)
 
     return Witness()
+
+
+@pytest.fixture
+def submodule(daemon, tmp_path):
+    library = Repository(tmp_path / "library", daemon.env)
+    daemon.repository.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "lib")
+    daemon.repository.commit({})
 
 
 def track_hooks(repository, *names):
@@ -126,18 +134,27 @@ def test_the_sandbox_follows_files_from_a_lane_to_its_parent_and_to_a_stacked_ta
     witness.check("post-merge", "next")
 
 
+@pytest.mark.usefixtures("submodule")
 def test_filters_and_embedded_repositories_stay_inside_when_the_daemon_looks(daemon, witness):
     daemon.repository.commit({"clean": "cat\n", ".gitattributes": "README filter=tidy\n"})
     daemon.repository.git("config", "filter.tidy.clean", "sh clean")
     script = f"""
         echo '{witness.of("filter")}' >>clean; echo more >>README
-        echo '[submodule "inner"]\n path = inner' >.gitmodules
-        git init -q inner; cd inner; git -c user.name=A -c user.email=a@b commit -q --allow-empty -m x
+        cd lib; rm .git; git init -q; git add .; git -c user.name=A -c user.email=a@b commit -qm x
         git config core.fsmonitor '{witness.of("fsmonitor")}'"""
     task = daemon.run(command("work", script), step("commit", "save"), runner="jail")
     assert daemon.request("GET", f"/tasks/{task['id']}/diff").status == 200
     daemon.act(task["id"], "archive", force=True)
     witness.check("filter", "fsmonitor")
+
+
+@pytest.mark.usefixtures("submodule")
+def test_a_project_with_a_submodule_fans_out_and_lands(daemon):
+    lanes = [lane("a", command("copy", "cp lib/README copied"))]
+    steps = command("work", "touch made"), step("fan_out", "split", lanes=lanes), step("merge", "land")
+    task = daemon.run(*steps, runner="jail")
+    assert task["state"] == "done", task["block_message"]
+    assert daemon.repository.git("show", "main:copied") == "hello"
 
 
 def test_a_step_that_names_a_freer_runner_after_a_sandbox_blocks(daemon):

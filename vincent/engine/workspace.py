@@ -63,7 +63,7 @@ def _check_out(services: Services, task: Task, git: Git, start: str | None) -> N
         snapshots.restore_files(worktree, task.forked_from.checkpoint)
     if not sandbox:
         submodules.initialise(git, worktree)
-    elif submodules.declared_alike(git, worktree):
+    elif submodules.safe_to_initialise(git, worktree):
         submodules.initialise(git, worktree.unconfined())
     included.copy(git, worktree)
 

@@ -17,7 +17,7 @@ from vincent.settings.paths import write_private
 _RECORD = "vincent-sandbox.json"
 _STORES = ("objects", "logs", "lfs", "rr-cache", "reftable")
 # These say which repository the worktree belongs to, and which config applies in it.
-_ANCHORS = (_RECORD, "commondir", "gitdir", "config.worktree", "modules")
+_ANCHORS = (_RECORD, "commondir", "gitdir", "config.worktree")
 # Packing would write beyond its reach, and signing needs keys that are.
 _SETTINGS = ("gc.auto=0", "maintenance.auto=false", "commit.gpgSign=false")
 

@@ -70,10 +70,15 @@ def beyond_a_commit(worktree: Git) -> list[str]:
     return sorted(nested)
 
 
-def declared_alike(checkout: Git, worktree: Git) -> bool:
-    """Whether the worktree names the very submodules, and addresses, that the user's checkout does."""
+def safe_to_initialise(checkout: Git, worktree: Git) -> bool:
+    """Whether it names just the user's own submodules, and no filter has put a repository in their place."""
     listing = ("config", "--file=.gitmodules", "--list")
-    return checkout.ask(*listing) == worktree.ask(*listing)
+    places = [
+        worktree.run("rev-parse", "--git-path", "modules"),
+        *(f"{it}/.git" for it in declared(checkout).values()),
+    ]
+    planted = any((worktree.path / it).exists() for it in places)
+    return not planted and checkout.ask(*listing) == worktree.ask(*listing)
 
 
 def with_own_commits(checkout: Git, worktree: Git) -> str | None:
