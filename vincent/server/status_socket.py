@@ -44,3 +44,4 @@ class _Listener(Listener):
             socketserver.TCPServer.__init__(self, address, _Handler)  # type: ignore[arg-type]
         finally:
             os.close(directory)
+        path.chmod(0o600)
