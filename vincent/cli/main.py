@@ -7,7 +7,7 @@ import sys
 from vincent.cli import parsing
 from vincent.cli.console import Console
 from vincent.cli.performing import perform
-from vincent.cli.verbs import Program
+from vincent.cli.verbs.program import Program
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.table import Command
 from vincent.model.errors import VincentError
@@ -24,9 +24,8 @@ def run(argv: list[str]) -> int:
     try:
         return _dispatch(console, argv)
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # Python flushes it once more as it exits.
+        # Python flushes it once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
     except KeyboardInterrupt:
         return INTERRUPTED

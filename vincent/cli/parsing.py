@@ -45,26 +45,16 @@ def choose(argv: list[str]) -> tuple[Verb | str, list[str]]:
 
 def overview(group: str) -> list[Line]:
     if group:
+        heading = [[Span(f"vincent {group}: {GROUPS[group]}")]]
         entries = {path: verb.help for path, verb in VERBS.items() if path.partition(" ")[0] == group}
     else:
-        entries = {
-            name: GROUPS.get(name) or VERBS[name].help for name in (path.partition(" ")[0] for path in VERBS)
-        }
+        example = '  vincent run "add a --json flag" --check "pytest -q"'
+        heading = [[Span("Hand work to coding agents and walk away.")], [], [Span(example, BOLD)]]
+        names = (path.partition(" ")[0] for path in VERBS)
+        entries = {name: GROUPS.get(name) or VERBS[name].help for name in names}
     column = max(map(len, entries))
-    return [
-        [
-            Span(
-                "Hand work to coding agents and walk away."
-                if not group
-                else f"vincent {group}: {GROUPS[group]}"
-            )
-        ],
-        *([[], [Span('  vincent run "add a --json flag" --check "pytest -q"', BOLD)]] if not group else []),
-        [],
-        *([Span(f"  {name:{column}}  ", BOLD), Span(about)] for name, about in entries.items()),
-        [],
-        [Span("Every command takes --help, and --json for scripts.", DIM)],
-    ]
+    rows = [[Span(f"  {name:{column}}  ", BOLD), Span(about)] for name, about in entries.items()]
+    return [*heading, [], *rows, [], [Span("Every command takes --help, and --json for scripts.", DIM)]]
 
 
 def parse(verb: Verb, words: list[str]) -> Values:

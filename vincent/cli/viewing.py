@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from vincent.cli import asking
 from vincent.cli.console import Console
-from vincent.cli.watching import Narrator, exit_code
+from vincent.cli.narrator import Narrator
+from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.views import tasks

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import signal
-from collections.abc import Iterable
 
 from vincent.cli.console import Console
 from vincent.cli.main import FAILED, NEEDS_PERSON, TIMED_OUT
+from vincent.cli.narrator import Narrator
 from vincent.client import following, lookup
 from vincent.client.api import Client, NoDaemonError, pieces
 from vincent.client.table import given
-from vincent.client.views import figures, tasks, transcript
+from vincent.client.views import figures, tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model import states
 from vincent.model.errors import InvalidError
@@ -20,46 +20,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
     from vincent.client.table import Values
-
-
-class Narrator:
-    """Prints each attempt's records once, under its name. With `--json`, the records themselves."""
-
-    def __init__(
-        self, client: Client, console: Console, verbose: bool, seen: Iterable[Document] = ()
-    ) -> None:
-        self._console = console
-        self._verbose = verbose
-        self._transcripts = following.Transcripts(client, seen)
-        self._speaker = 0
-        self._statuses: dict[int, str | None] = {}
-
-    def catch_up(self, task: Document) -> None:
-        for run in self._transcripts.unread(task):
-            if run["transcript_path"] and run["id"] not in self._statuses:
-                self._statuses[run["id"]] = None
-                self._say(run, [])
-            for batch in self._transcripts.read(task, run):
-                if self._console.as_json:
-                    print(
-                        "".join(f"{json.dumps({'run_id': run['id'], **it})}\n" for it in batch),
-                        end="",
-                        flush=True,
-                    )
-                elif lines := [line for record in batch for line in transcript.record(record, self._verbose)]:
-                    self._say(run, lines)
-            if run["state"] != "running" and not self._console.as_json:
-                self._console.show([transcript.closing(run)])
-                self._speaker = 0
-            elif run["status_message"] and run["status_message"] != self._statuses.get(run["id"]):
-                self._statuses[run["id"]] = run["status_message"]
-                self._say(run, [[Span(f"  … {run['status_message']}", DIM)]])
-
-    def _say(self, run: Document, lines: list[Line]) -> None:
-        """Members of a parallel step take turns, so the name is repeated whenever the speaker changes."""
-        if not self._console.as_json:
-            self._console.show(lines if self._speaker == run["id"] else [transcript.opening(run), *lines])
-            self._speaker = run["id"]
 
 
 def exit_code(task: Document) -> int | None:

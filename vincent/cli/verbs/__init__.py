@@ -1,0 +1,19 @@
+"""Everything that can be typed after `vincent`: the shared commands, and those only a command line has."""
+
+from vincent.cli.verbs import upkeep, work
+from vincent.client.commands import COMMANDS
+from vincent.client.table import Verb
+
+# A program takes the place of the shared command that has its path.
+VERBS: dict[str, Verb] = {verb.path: verb for verb in (work.RUN, *COMMANDS, *work.PROGRAMS, *upkeep.PROGRAMS)}
+GROUPS = {
+    "task": "create, watch and act on tasks",
+    "project": "the repositories that tasks run on",
+    "workflow": "list, check, draw and start workflows (also: wf)",
+    "finding": "add, resolve and send review findings to the agent",
+    "github": "a project's issues",
+    "daemon": "start, stop, inspect, back up and restore the daemon",
+    "cron": "a daily backup and clean-up, from your crontab",
+    "service": "keep the daemon running under systemd or launchd",
+}
+ALIASES = {"wf": "workflow", "follow_up": "follow-up", "list": "ls", "--version": "version"}

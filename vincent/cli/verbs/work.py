@@ -1,0 +1,123 @@
+"""The command line's own commands for tasks and workflows."""
+
+from vincent.cli.converters import tries
+from vincent.cli.verbs.program import FOLLOW, Program, extended
+from vincent.client.commands.tasks import TASK_FLAGS, WORKFLOW
+from vincent.client.table import ID, PROJECT, Argument, task_id, whole_number
+from vincent.model.units import Duration
+
+_DETACH = Argument("--detach", "queue it and return", switch=True, short="-d")
+_VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too", switch=True, short="-v")
+
+RUN = Program(
+    "run",
+    "do one piece of work on this repository, watch it, and commit it on a branch",
+    "run.run",
+    (
+        Argument("TEXT", "what the agent should do; - reads it from stdin"),
+        Argument("--check", "must exit 0, or the step is retried twice with its output", shown="CMD"),
+        Argument("--command", "run this instead of an agent", shown="CMD"),
+        WORKFLOW,
+        Argument("--file", "run the workflow in this file", shown="PATH"),
+        Argument(
+            "--allow",
+            "with --restricted, a tool that needs no asking; repeat for more",
+            shown="TOOL",
+            many=True,
+        ),
+        Argument(
+            "--best-of",
+            "try several times and keep the best: a number, or agents with commas between",
+            shown="N",
+            convert=tries,
+        ),
+        Argument(
+            "--review",
+            "have this agent review it, and mend what blocks; repeat for more",
+            shown="AGENT",
+            many=True,
+        ),
+        Argument("--merge", "then land it on the branch that it started from", switch=True),
+        _DETACH,
+        _VERBOSE,
+        PROJECT,
+        *TASK_FLAGS,
+    ),
+)
+PROGRAMS = (
+    extended("task answer", "asking.answer"),
+    extended(
+        "task retry", "editing.retry", Argument("--edit", "rewrite the step in $EDITOR first", switch=True)
+    ),
+    Program(
+        "task logs",
+        "print what a task's steps said",
+        "watching.logs",
+        (
+            ID,
+            FOLLOW,
+            _VERBOSE,
+            Argument("--step", "only this step's", shown="ID"),
+            Argument("--run", "only this attempt's", shown="N", convert=whole_number),
+        ),
+    ),
+    Program(
+        "task diff",
+        "print what a task changed, as a patch",
+        "patches.diff",
+        (
+            ID,
+            Argument("--stat", "only the counts for each file", switch=True),
+            Argument("--run", "only what this attempt changed", shown="N", convert=whole_number),
+        ),
+    ),
+    extended("task merge", "evidence.merge", _DETACH),
+    Program("task journal", "print a task's whole story as JSON lines", "evidence.journal", (ID,)),
+    Program(
+        "task wait",
+        "wait until a task finishes (exit 0 if done, 1 if aborted) or needs you (exit 3)",
+        "watching.wait",
+        (
+            ID,
+            Argument(
+                "--timeout",
+                "give up with exit 124 after this, such as 30m",
+                shown="DURATION",
+                convert=Duration.parse,
+            ),
+        ),
+    ),
+    Program(
+        "workflow validate",
+        "check workflow files; needs no daemon",
+        "authoring.validate",
+        (Argument("FILE", "one or more", key="files", many=True, required=True),),
+    ),
+    Program(
+        "workflow init",
+        "write a starter workflow into this repository",
+        "authoring.init",
+        (
+            Argument("STARTER", "which one; leave it out to list them"),
+            Argument("--name", "instead of the starter's own"),
+            Argument("--global", "for every project, in the config directory", switch=True),
+        ),
+    ),
+    Program("workflow schema", "print the JSON Schema of workflow files, for an editor", "authoring.schema"),
+    Program(
+        "events",
+        "print events as they happen",
+        "watching.events",
+        (
+            Argument("--task", "only this task's", shown="ID", convert=task_id),
+            Argument("--project", "only this project's, by id or name"),
+            Argument("--types", "only these, with commas between"),
+            Argument(
+                "--since",
+                "first replay those after this event; 0 replays all",
+                shown="ID",
+                convert=whole_number,
+            ),
+        ),
+    ),
+)
