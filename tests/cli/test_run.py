@@ -5,6 +5,7 @@ import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.support.reviewing import answers
 from tests.support.steps import command, gate, lane, step
 from tests.support.terminal import Terminal
 
@@ -91,6 +92,20 @@ def test_gates_are_asked_on_the_terminal_a_lanes_too(daemon):
     terminal.expect("+work").expect("[a]pprove").type("a")
     terminal.expect("Task 2 waits at the gate inner").expect("[a]pprove").type("approve")
     assert (terminal.finish(), "Task 1 is done" in terminal.text) == (0, True)
+
+
+def test_lanes_are_shown_at_work_and_reviewers_by_name_and_in_words(daemon, latch):
+    held = latch()
+    daemon.script_agent(f"echo pondering; {held.hold}; echo work >new; echo last words", "slow")
+    daemon.script_agent("echo nothing to do", "idle")
+    daemon.script_agent(answers(), "critic")
+    terminal = Terminal(daemon, "run", "Try", "--best-of", "slow,idle", "--review", "critic")
+    terminal.expect("slow: run").expect("pondering")
+    held.open()
+    terminal.expect("last words").expect("merged lane slow")
+    terminal.expect("review: critic").expect("It says pass, with 0 findings. Read it.")
+    assert (terminal.finish(), terminal.text.count("nothing to do"), "```" in terminal.text) == (0, 1, False)
+    assert "lane idle" not in daemon.cli("task", "merge", "1").stdout
 
 
 def test_without_a_terminal_a_gate_exits_3_with_the_command_to_type(daemon):

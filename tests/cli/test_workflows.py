@@ -26,6 +26,7 @@ def test_each_starter_can_be_written_listed_shown_drawn_and_rendered(daemon):
     assert {it["name"] for it in listed if not it.get("errors")} == {"adhoc", *starters()}
     assert "fix-until-green.yaml" in daemon.cli("workflow", "show", "fix-until-green").stdout
     assert daemon.cli("workflow", "graph", "fan-out", "--mermaid").stdout.startswith("flowchart")
+    assert daemon.get("/projects") == []
     assert (
         "Mend the parser"
         in daemon.cli("workflow", "render", "implement-check-gate", "--title", "Mend the parser").stdout

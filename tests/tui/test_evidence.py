@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tests.support.reviewing import answers, finding
 from tests.support.steps import agent, command, lane, step
-from tests.tui.emulator import CLEAR, ENTER, ESC, TAB
+from tests.tui.emulator import ENTER, ESC, TAB
 
 
 def test_attempts_are_read_undone_forked_and_merged_with_a_receipt(built, tui):
@@ -20,13 +20,16 @@ def test_attempts_are_read_undone_forked_and_merged_with_a_receipt(built, tui):
     screen.shows("is back at checkpoint", "passed: the last check", r"✓ done +✓ ")
     assert not Path(task["worktree_path"], "file-b").exists()
     screen.press("C").shows("CHECKPOINT", "before attempt").press("qJ").shows("session.start").press("q")
+    screen.press(":task undo", ENTER).shows("Run +▾ two").press(TAB, "after two")
+    screen.shows(r"▸ after attempt two +\d").press(ENTER, ENTER).shows(r"✓ done +\? ")
+    assert Path(task["worktree_path"], "file-b").exists()
     screen.press(":task merge", ENTER).shows("Method", "Must pass +true").press(ESC).shows(without="Method")
-    screen.press("M").shows(r"Merge task 1\?", "Changes +1 file", "Must pass +true")
+    screen.press("M").shows(r"Merge task 1\?", "Changes +2 files", "Must pass +true")
     screen.press("y").shows("Merged +into main")
     screen.offers("f follow-up", "M merge", "A archive")
 
     screen.press(ESC, ESC).shows("│  ", without="Receipt for")
-    screen.press("F").shows("task fork · task 1").press(CLEAR, TAB, "Again", ENTER).shows(r"▸ +2 +Again")
+    screen.press("F").shows("task fork · task 1").press(TAB, "Again", ENTER).shows(r"▸ +2 +Again")
 
 
 def test_findings_are_shown_at_their_lines_and_acted_on(built, tui):

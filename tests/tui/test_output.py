@@ -13,7 +13,7 @@ from vincent.tui.cells import plain
 def scrollback_of(daemon, task_id, window):
     run = daemon.until(task_id, lambda task: task["steps"])["steps"][0]
     client = Client(Paths(daemon.config_dir, daemon.data_dir), print)
-    return Scrollback(client, task_id, run["id"], window, verbose=False)
+    return Scrollback(client, task_id, run, window, verbose=False)
 
 
 def texts(scrollback):

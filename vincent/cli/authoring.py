@@ -77,6 +77,17 @@ def schema(client: Client, console: Console, values: Values) -> int:
     return 0
 
 
+def describe(paths: Paths, checkout: Path, name: str | None) -> Document:
+    """One workflow of a repository, or with no name all of them, as the API gives a project's."""
+    catalog, known = Catalog(open_config(paths).current()), registry.Registry(paths.workflows, checkout)
+    if name is None:
+        entries = [definition.entry_document(it, None, catalog.config, catalog) for it in known.entries()]
+        return {"workflows": entries}
+    if (entry := known.find(name)) is None:
+        raise InvalidError(known.not_found(name))
+    return definition.definition_document(entry, None, catalog.config, catalog)
+
+
 def _judge(path: Path, paths: Paths, catalog: Catalog) -> Document:
     parsed = registry.read(path)
     report: Document = definition.findings_document(parsed, catalog.config, catalog)

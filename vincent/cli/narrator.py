@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from vincent.cli.console import Console
 from vincent.client import following
 from vincent.client.api import Client
-from vincent.client.views import transcript
+from vincent.client.views import tasks, transcript
 from vincent.client.views.lines import DIM, Line, Span
 
 TYPE_CHECKING = False
@@ -34,14 +34,7 @@ class Narrator:
                 self._statuses[run["id"]] = None
                 self._say(run, [])
             for batch in self._transcripts.read(task, run):
-                if self._console.as_json:
-                    print(
-                        "".join(f"{json.dumps({'run_id': run['id'], **it})}\n" for it in batch),
-                        end="",
-                        flush=True,
-                    )
-                elif lines := [line for record in batch for line in transcript.record(record, self._verbose)]:
-                    self._say(run, lines)
+                self._relay(run, batch)
             if run["state"] != "running" and not self._console.as_json:
                 self._console.show([transcript.closing(run)])
                 self._speaker = 0
@@ -49,8 +42,17 @@ class Narrator:
                 self._statuses[run["id"]] = run["status_message"]
                 self._say(run, [[Span(f"  … {run['status_message']}", DIM)]])
 
+    def _relay(self, run: Document, records: list[Document]) -> None:
+        if self._console.as_json:
+            print("\n".join(json.dumps({"run_id": run["id"], **it}) for it in records), flush=True)
+            return
+        reviewer = tasks.is_reviewer(run)
+        lines = [line for it in records for line in transcript.record(it, self._verbose, reviewer=reviewer)]
+        if lines:
+            self._say(run, lines)
+
     def _say(self, run: Document, lines: list[Line]) -> None:
-        """Members of a parallel step take turns, so the name is repeated whenever the speaker changes."""
+        """Lanes and parallel steps take turns, so the name is repeated whenever the speaker changes."""
         if not self._console.as_json:
             self._console.show(lines if self._speaker == run["id"] else [transcript.opening(run), *lines])
             self._speaker = run["id"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from vincent.cli import asking
 from vincent.cli.console import Console
@@ -12,6 +12,7 @@ from vincent.client import following
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.views import tasks
 from vincent.client.views.lines import DIM, Span
+from vincent.model.states import HOLDS_SLOT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +22,12 @@ _ASKS = ("awaiting_gate", "awaiting_input")
 
 
 def follow(
-    client: Client, console: Console, task_id: int, verbose: bool = False, seen: Iterable[Document] = ()
+    client: Client, console: Console, task_id: int, verbose: bool = False, seen: Sequence[Document] = ()
 ) -> Document:
-    """`seen` are attempts that need no showing."""
+    """`seen` are attempts that need no showing, and nor do the lanes that they started."""
     viewer = _Viewer(client, console, task_id, Narrator(client, console, verbose, seen))
+    if seen:
+        viewer.pass_over_lanes()
     try:
         return following.through_restarts(client, viewer.watch)
     except KeyboardInterrupt:
@@ -45,13 +48,19 @@ class _Viewer:
         self._narrator = narrator
         self._said: dict[int, str] = {}
 
+    def pass_over_lanes(self) -> None:
+        lanes = self._client.get("/tasks", parent_id=self._task_id)
+        self._said |= {lane["id"]: tasks.state(lane).text for lane in lanes}
+
     def watch(self) -> Document:
         """Gives the task once it has finished, or needs what cannot be asked for here."""
-        for task in following.changes(self._client, self._task_id, output=not self._console.as_json):
-            if not self._console.as_json:
-                self._narrator.catch_up(task)
-                self._report_waits(task)
-            if exit_code(task) is not None and (last := self._attend()):
+        for task in (
+            following.changes(self._client, self._task_id, output=False)
+            if self._console.as_json
+            else following.changes_with_lanes(self._client, self._task_id)
+        ):
+            self._show(task)
+            if task["id"] == self._task_id and exit_code(task) is not None and (last := self._attend()):
                 return last
         raise AssertionError("the stream ends only with an error")
 
@@ -62,8 +71,7 @@ class _Viewer:
             return None
         lanes = (self._client.get(f"/tasks/{lane}") for lane in tasks.lanes_needing_a_person(task))
         asker = next((it for it in (task, *lanes) if it["state"] in _ASKS), None)
-        if not self._console.as_json:
-            self._narrator.catch_up(task)
+        self._show(task)
         if asker is None or not self._console.can_ask:
             return task
         try:
@@ -72,18 +80,31 @@ class _Viewer:
             return task
         return None
 
-    def _report_waits(self, task: Document) -> None:
-        lanes = self._client.get("/tasks", parent_id=task["id"]) if "children" in task else []
-        for it in (*lanes, task):
-            state = tasks.state(it)
-            worth_saying = (
-                it is not task or it["queued_reason"] or (it["state"] == "queued" and self._slots_are_full())
-            )
-            if worth_saying and self._said.get(it["id"]) != state.text:
-                who = f"lane {it['lane_id']} (task {it['id']})" if it is not task else "the task"
-                self._console.show([[Span(f"· {who} is ", DIM), state]])
-            self._said[it["id"]] = state.text
+    def _show(self, task: Document) -> None:
+        """Lanes that have moved on come first, so that their last words precede the merging of them."""
+        if self._console.as_json:
+            return
+        for lane in reversed(self._client.get("/tasks", parent_id=task["id"]) if "children" in task else []):
+            if self._said.get(lane["id"]) != tasks.state(lane).text:
+                self._show(lane := self._client.get(f"/tasks/{lane['id']}"))
+                self._report_wait(lane, f"lane {lane['lane_id']} (task {lane['id']})")
+        if task["id"] == self._task_id:
+            self._narrator.catch_up(task)
+            self._report_wait(task, "the task")
+        else:
+            runs = [run | {"step_name": f"{task['lane_id']}: {run['step_name']}"} for run in task["steps"]]
+            self._narrator.catch_up(task | {"steps": runs})
 
-    def _slots_are_full(self) -> bool:
-        running = self._client.get("/tasks", state="running,awaiting_input", include_children=True)
-        return any(it["id"] != self._task_id for it in running)
+    def _report_wait(self, task: Document, who: str) -> None:
+        """A running task's attempts speak for it, and a turn in the queue is news only if it may be long."""
+        state = tasks.state(task)
+        if self._said.get(task["id"]) == state.text:
+            return
+        self._said[task["id"]] = state.text
+        waits = task["queued_reason"] or (task["state"] == "queued" and self._others_hold_slots())
+        if waits or (task["id"] != self._task_id and task["state"] not in ("queued", "running")):
+            self._console.show([[Span(f"· {who} is ", DIM), state]])
+
+    def _others_hold_slots(self) -> bool:
+        running = self._client.get("/tasks", state=",".join(HOLDS_SLOT), include_children=True)
+        return any(self._task_id not in (it["id"], it["parent_task_id"]) for it in running)

@@ -7,10 +7,13 @@ transcripts, by offset, so none is missed or repeated however far behind the rea
 from __future__ import annotations
 
 import json
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from queue import SimpleQueue
 
 from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
+from vincent.model.states import SETTLED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,6 +75,40 @@ def changes(client: Client, task_id: int, *, output: bool) -> Iterator[Document]
             elif output:
                 yield task
     raise NoDaemonError("the daemon has stopped")
+
+
+def changes_with_lanes(client: Client, task_id: int) -> Iterator[Document]:
+    """As `changes` with output, for the task and each of its unfinished lanes. A thread hears each stream."""
+    heard: SimpleQueue[Document | Exception] = SimpleQueue()
+    followed: set[int] = set()
+
+    def listen(to: int) -> None:
+        try:
+            for task in changes(client, to, output=True):
+                heard.put(task)
+                if to != task_id and task["state"] in SETTLED:
+                    return
+        except Exception as error:
+            heard.put(error)
+
+    def follow(ids: set[int]) -> None:
+        for new in ids - followed:
+            followed.add(new)
+            threading.Thread(target=listen, args=(new,), daemon=True).start()
+
+    follow({task_id})
+    while True:
+        # A reader who has fallen behind needs only the latest of each task.
+        latest: dict[int, Document] = {}
+        for it in [heard.get(), *(heard.get() for _ in range(heard.qsize()))]:
+            if isinstance(it, Exception):
+                raise it
+            latest[it["id"]] = it
+        for task in latest.values():
+            if task["state"] == "awaiting_children":
+                lanes = client.get("/tasks", parent_id=task["id"])
+                follow({lane["id"] for lane in lanes if lane["state"] not in SETTLED})
+            yield task
 
 
 def through_restarts(client: Client, work: Callable[[], T]) -> T:

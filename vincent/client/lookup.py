@@ -29,8 +29,14 @@ def project(client: Client, named: str | None, *, register: bool = False) -> Doc
     raise InvalidError(f"{checkout} is not registered; run `vincent project add .`, or pass --project")
 
 
+def unregistered(client: Client) -> Path | None:
+    """The repository around the current directory, if the daemon does not know it."""
+    checkout = repository_around(Path.cwd())
+    return checkout if checkout and not _registered(client, checkout) else None
+
+
 def workflow_scope(client: Client, named: str | None) -> int | None:
-    """The project whose workflows the user expects to see, if any."""
+    """The project whose workflows the user expects to see, if any. A repository with some is registered."""
     if named:
         return int(_named(client, str(named))["id"])
     if (checkout := repository_around(Path.cwd())) is None:

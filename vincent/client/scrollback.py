@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from vincent.client.api import Client, RefusedError, pieces
-from vincent.client.views import transcript
+from vincent.client.views import tasks, transcript
 from vincent.client.views.lines import Line, Span
 
 TYPE_CHECKING = False
@@ -25,11 +26,12 @@ class Scrollback:
     list takes its place with the last `window` bytes, and what lies between is never fetched.
     """
 
-    def __init__(self, client: Client, task_id: int, run_id: int, window: int, *, verbose: bool) -> None:
+    def __init__(self, client: Client, task_id: int, run: Document, window: int, *, verbose: bool) -> None:
         self.lines: list[Line] = []
         self.cut = self.missing = False
-        self._client, self._window, self._verbose = client, window, verbose
-        self._path = f"/tasks/{task_id}/steps/{run_id}/transcript"
+        self._client, self._window = client, window
+        self._lines_of = partial(transcript.record, verbose=verbose, reviewer=tasks.is_reviewer(run))
+        self._path = f"/tasks/{task_id}/steps/{run['id']}/transcript"
         self._start = 0
         self._offset: int | None = None
         self._unfinished: dict[str, tuple[int, str]] = {}
@@ -65,12 +67,12 @@ class Scrollback:
     def _add(self, lines: list[Line], records: Iterable[Document]) -> None:
         for record in records:
             if record["type"] != "vincent.output":
-                lines += broken(transcript.record(record, self._verbose))
+                lines += broken(self._lines_of(record))
                 continue
             index, text = self._unfinished.pop(record["stream"], (len(lines), ""))
             if len(text := text + record["text"]) > _LONGEST_LINE and index < len(lines) - 1:
                 index, text = len(lines), record["text"]  # It would push later lines out of their places.
-            shown = list(broken(transcript.record(record | {"text": text})))
+            shown = list(broken(self._lines_of(record | {"text": text})))
             lines[index : index + 1] = shown
             if record.get("partial") and len(shown) == 1:
                 self._unfinished[record["stream"]] = (index, text[text.rstrip("\r").rfind("\r") + 1 :])

@@ -117,7 +117,10 @@ class Performer:
         send = partial(self._send, command, subject)
         if command.action == "answer" and subject.task:
             return Answer(self._stage, self._fleet, subject.task, send)
-        about = " · ".join(filter(None, (command.path, subject.named(command), command.help)))
+        # The title names only what the form cannot change.
+        fixed = {key: name for key, name in subject.names.items() if key in _positional(command)}
+        whose = replace(subject, names=fixed).named(command)
+        about = " · ".join(filter(None, (command.path, whose, command.help)))
         request = Request(about, subject.unknown(command), subject.values, send)
         if len(tasks := subject.tasks_for(command)) == 1:
             request = replace(request, preview=self._preview(command, tasks[0]))

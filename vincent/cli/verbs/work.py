@@ -87,6 +87,7 @@ PROGRAMS = (
             ),
         ),
     ),
+    *(extended(f"workflow {name}", f"browsing.{name}") for name in ("ls", "show", "graph")),
     Program(
         "workflow validate",
         "check workflow files; needs no daemon",

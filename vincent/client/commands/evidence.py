@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _RUN = Argument(
     "--run",
-    "the attempt, as `vincent task show` numbers it; by default the last agent's",
+    "the attempt, by default the last agent's; `vincent task show` numbers them",
     key="run_id",
     shown="N",
     convert=whole_number,

@@ -27,8 +27,7 @@ def _definition(client: Client, values: Values) -> Document:
     return entry
 
 
-def _graph(client: Client, values: Values) -> object:
-    entry = _definition(client, values)
+def drawable(entry: Document, values: Values) -> Document:
     if entry["definition"] is None:
         raise InvalidError(
             f"workflow {entry['name']!r} has errors; run `vincent workflow validate {entry['file']}`"
@@ -57,7 +56,7 @@ COMMANDS = (
         "workflow graph",
         "draw a workflow",
         (_NAME, PROJECT, Argument("--mermaid", "as a Mermaid flowchart", switch=True)),
-        _graph,
+        lambda client, values: drawable(_definition(client, values), values),
         views.drawing,
     ),
     Command(

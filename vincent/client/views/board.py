@@ -19,6 +19,7 @@ _MARKS = {
     "queued": "○",
     "paused": "‖",
 }
+_READ_THE_LOGS = " Read `vincent task logs "  # How a block's advice begins when the output has the cause.
 
 
 def mark(thing: Document) -> Span:
@@ -58,13 +59,12 @@ def status(task: Document) -> Span:
 
 def attempt(run: Document, *, short: bool) -> tuple[Line, Line]:
     """What it is, and what it took."""
-    name = [
-        mark(run),
-        Span(tasks.run_name(run)),
-        Span(f" #{run['attempt']}" if run["attempt"] > 1 else "", DIM),
-    ]
     cost, time = "" if short else figures.cost(run), figures.elapsed(run)
-    return name, [Span(f"{cost} {time:>6}" if cost else time, DIM)]
+    return [mark(run), Span(attempt_name(run))], [Span(f"{cost} {time:>6}" if cost else time, DIM)]
+
+
+def attempt_name(run: Document) -> str:
+    return tasks.run_name(run) + (f" #{run['attempt']}" if run["attempt"] > 1 else "")
 
 
 def need(task: Document) -> list[Line]:
@@ -72,19 +72,28 @@ def need(task: Document) -> list[Line]:
     if task["state"] == "awaiting_gate":
         return tasks.gate(task)
     if task["state"] == "awaiting_input":
-        return tasks.enquiry(task["pending_input"])
+        questions = task["pending_input"].get("questions", ())
+        return [line for it in questions for line in _question(it)] or tasks.enquiry(task["pending_input"])
     if task["state"] == "blocked":
-        return tasks.need(task)
+        return tasks.need(task | {"block_message": task["block_message"].partition(_READ_THE_LOGS)[0]})
+    if task["state"] == "paused":
+        return paragraph(f"Task {task['id']} is paused.", WARN)
+    if task["queued_reason"] == "dependency":
+        return paragraph(f"It waits for {', '.join(f'task {it}' for it in task.get('after', ()))}.", WARN)
     lanes = tasks.lanes_needing_a_person(task)
     return paragraph(f"Lanes that need you: {', '.join(map(str, lanes))}.", WARN) if lanes else []
 
 
 def roster(known: list[Document]) -> list[Line]:
-    """A part for each installed agent, those in trouble first, and one for all the others."""
+    """A part for each installed agent, those in trouble first."""
     installed = [(agent["name"], agents.state(agent)) for agent in known if agent["available"]]
     installed.sort(key=lambda pair: pair[1].text == "ready")
-    parts = [[Span(f"{name} ", BOLD), condition] for name, condition in installed]
     if known and not installed:
         return [[Span("no agent is installed", WARN)]]
-    others = len(known) - len(installed)
-    return [*parts, [Span(f"{others} not installed", DIM)]] if others else parts
+    return [[Span(f"{name} ", BOLD), condition] for name, condition in installed]
+
+
+def _question(asked: Document) -> list[Line]:
+    """With its options side by side, so that a small screen shows more than the first."""
+    options = " / ".join(asked.get("options", ()))
+    return [*paragraph(asked["text"], BOLD), *(paragraph(options, indent="  ") if options else [])]

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import json
+import re
+
 from vincent.client.views import figures
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, paragraph, table
 
@@ -18,6 +21,25 @@ _DONE = {
     "submitted": "has gone to the agent",
     "queued": "waits for the task's next agent step or follow-up",
 }
+_FENCE = re.compile(r"^```(?:json)?[ \t\r]*$\n?", re.MULTILINE)
+_ANSWER = re.compile(r'\{\s*"(?:verdict|summary|findings|ranking|rationale)"')
+
+
+def in_words(said: str) -> str:
+    """What a reviewer or a judge said, with the JSON that ends it as a sentence."""
+    said = _FENCE.sub("", said)
+    if not (opening := _ANSWER.search(said)):
+        return said
+    try:
+        answer = json.loads(said[opening.start() :])
+        if "ranking" in answer:
+            sentence = f"It ranks {', '.join(answer['ranking'])}. {answer['rationale']}"
+        else:
+            found = figures.counted(len(answer["findings"]), "finding")
+            sentence = f"It says {answer['verdict']}, with {found}. {answer['summary']}"
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return said
+    return said[: opening.start()] + sentence
 
 
 def standing(review: Document | None) -> Span | None:
@@ -26,34 +48,24 @@ def standing(review: Document | None) -> Span | None:
         return None
     counts = ", ".join(f"{count} {severity}" for severity, count in review["open_counts"].items() if count)
     stale = "; the files have changed since the review" if review["freshness"] == "stale" else ""
-    style = (
-        BAD
-        if review["open_counts"]["block"]
-        else WARN
-        if counts or review["freshness"] != "current"
-        else GOOD
-    )
     if not counts and review["freshness"] == "unknown" and review["panels"]:
         return Span("no reviewer gave a verdict", WARN)
-    return Span(f"{f'open findings: {counts}' if counts else 'no open findings'}{stale}", style)
+    if not counts:
+        return Span(f"no open findings{stale}", GOOD if review["freshness"] == "current" else WARN)
+    return Span(f"open findings: {counts}{stale}", BAD if review["open_counts"]["block"] else WARN)
 
 
 def place(location: Document) -> str:
     lines = "-".join(dict.fromkeys(str(location[key]) for key in ("start_line", "end_line") if location[key]))
-    return f"{location['path']}:{lines}".rstrip(":") + (
-        " (in the base)" if location["side"] == "base" else ""
-    )
+    side = " (in the base)" if location["side"] == "base" else ""
+    return f"{location['path']}:{lines}".rstrip(":") + side
 
 
 def finding(it: Document) -> list[Line]:
     resolved = it["resolution"]
-    state = (
-        resolved["disposition"].replace("_", " ")
-        if resolved
-        else "pre-existing"
-        if it["pre_existing"]
-        else it["severity"]
-    )
+    state = "pre-existing" if it["pre_existing"] else it["severity"]
+    if resolved:
+        state = resolved["disposition"].replace("_", " ")
     live = not resolved and not it["pre_existing"]
     heading = [
         Span(f"{it['finding_id']} ", BOLD),
@@ -72,33 +84,25 @@ def findings(review: Document, cells: int) -> list[Line]:
 
 def opinions(review: Document) -> list[Line]:
     """The latest votes, and every finding."""
-    votes = [
-        [
-            Span(f"{vote['reviewer']}: "),
-            Span(vote["verdict"], _VOTES[vote["verdict"]]),
-            Span(
-                " (it said block, on no changed line)"
-                if (vote["said"], vote["verdict"]) == ("block", "pass")
-                else "",
-                WARN,
-            ),
-            Span(f". {vote['summary'] or vote['error']}", DIM),
-            Span(
-                f" ({figures.counted(vote['dropped'], 'ungrounded finding')} dropped)"
-                if vote["dropped"]
-                else "",
-                DIM,
-            ),
-        ]
-        for panel in review["panels"][-1:]
-        for vote in panel["reviewers"]
-    ]
+    votes = [_vote(vote) for panel in review["panels"][-1:] for vote in panel["reviewers"]]
     ordered = sorted(
         review["findings"],
         key=lambda it: (it["status"] != "open", it["pre_existing"], list(_SEVERITIES).index(it["severity"])),
     )
     listed = [line for it in ordered for line in finding(it)]
     return [*votes, *([[]] if votes and listed else []), *listed]
+
+
+def _vote(vote: Document) -> Line:
+    overruled = (vote["said"], vote["verdict"]) == ("block", "pass")
+    dropped = figures.counted(vote["dropped"], "ungrounded finding")
+    return [
+        Span(f"{vote['reviewer']}: "),
+        Span(vote["verdict"], _VOTES[vote["verdict"]]),
+        Span(" (it said block, on no changed line)" if overruled else "", WARN),
+        Span(f". {vote['summary'] or vote['error']}", DIM),
+        Span(f" ({dropped} dropped)" if vote["dropped"] else "", DIM),
+    ]
 
 
 def comparison(it: Document, cells: int) -> list[Line]:

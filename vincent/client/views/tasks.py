@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import evidence, figures
+from vincent.client.views import evidence, figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
 from vincent.model.states import NEEDS_PERSON
 
@@ -121,7 +121,21 @@ def attempts(runs: list[Document], cells: int) -> list[Line]:
 
 
 def run_name(run: Document) -> str:
-    return str(run["step_name"]) + (f" [{run['loop_item'] or run['iteration']}]" if run["iteration"] else "")
+    name = str(run["step_name"])
+    step, _, seat = name.rpartition(": ")
+    if is_reviewer(run) and seat.isdigit() and run["agent"]:
+        return f"{step}: {run['agent']}"
+    return name + (f" [{run['loop_item'] or run['iteration']}]" if run["iteration"] else "")
+
+
+def is_reviewer(run: Document) -> bool:
+    """A fan-out's judge is one too."""
+    return bool(run["step_type"] == "reviewer")
+
+
+def has_checkpoints(run: Document) -> bool:
+    """A reviewer's only name what it read."""
+    return bool(run["checkpoint_before"]) and not is_reviewer(run)
 
 
 def run_state(run: Document) -> Span:
@@ -224,10 +238,8 @@ def _is_speaking(task: Document) -> bool:
 
 
 def _gist(run: Document) -> str:
-    said = (
-        run["failure_message"]
-        or (run["status_message"] if run["state"] == "running" else "")
-        or run["result_summary"]
-    )
-    lines = str(said).strip().split("\n")
-    return lines[-1] if run["step_type"] == "command" and not run["failure_message"] else lines[0]
+    if run["failure_message"]:
+        return str(run["failure_message"]).strip().split("\n")[0]
+    said = (run["state"] == "running" and run["status_message"]) or run["result_summary"] or ""
+    lines = (review.in_words(said) if is_reviewer(run) else said).strip().split("\n")
+    return str(lines[-1] if run["step_type"] == "command" or is_reviewer(run) else lines[0])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures, tasks
+from vincent.client.views import figures, review, tasks
 from vincent.client.views.lines import BAD, BOLD, DIM, INFO, WARN, Line, Span, paragraph
 
 TYPE_CHECKING = False
@@ -13,9 +13,10 @@ _INDENT = "  "
 
 
 def opening(run: Document) -> Line:
-    details = (run["agent"], run["model"], run["attempt"] > 1 and f"attempt {run['attempt']}")
-    about = ", ".join(filter(None, details))
-    return [Span("▸ ", INFO), Span(tasks.run_name(run), BOLD), Span(f" ({about})" if about else "", DIM)]
+    name = tasks.run_name(run)
+    agent = "" if run["agent"] in name.split(": ") else run["agent"]
+    about = ", ".join(filter(None, (agent, run["model"], run["attempt"] > 1 and f"attempt {run['attempt']}")))
+    return [Span("▸ ", INFO), Span(name, BOLD), Span(f" ({about})" if about else "", DIM)]
 
 
 def closing(run: Document) -> Line:
@@ -30,8 +31,12 @@ def closing(run: Document) -> Line:
     ]
 
 
-def record(it: Document, verbose: bool = False) -> list[Line]:
-    """`verbose` adds prompts, thinking, tools' results and lines that no parser knows."""
+def record(it: Document, verbose: bool = False, *, reviewer: bool = False) -> list[Line]:
+    """`verbose` adds prompts, thinking, tools' results, unparsed lines, and a `reviewer`'s JSON."""
+    if reviewer and not verbose and it["type"] in ("vincent.output", "agent.output") and it["text"]:
+        it = it | {"text": review.in_words(it["text"])}
+        if not it["text"]:
+            return []
     match it["type"]:
         case "vincent.output":
             # A terminal would show only what follows a progress bar's last carriage return.

@@ -51,7 +51,7 @@ def draw_need(canvas: Canvas, task: Document) -> Canvas:
         return canvas
     room = max(canvas.height // 2 - 1, 2)
     rows = all_wrapped(said[: room + 1], canvas.width - 2)
-    rows, more = rows[:room], [("t", "read on")] if len(rows) > room else []
+    rows, more = rows[:room], [("t", "more")] if len(rows) > room else []
     keys = all_wrapped([hints(*_remedies(task), *more)], canvas.width - 2)
     rest, strip = canvas.above(-len(rows) - len(keys) - 1)
     strip.inset().put_all([[Span("─" * (strip.width - 2), DIM)], *rows, *keys])

@@ -1,19 +1,18 @@
 """The selected task's attempts, and which of them is on show."""
 
+from operator import itemgetter
+
 from vincent.client.views import board
 from vincent.client.views.lines import DIM, Span
+from vincent.client.views.tasks import has_checkpoints
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import length, padded, plain
+from vincent.tui.cells import length, padded
 from vincent.tui.documents import Document, Values
 from vincent.tui.keyboard import Mouse
 from vincent.tui.selection import Selection
 
 _ROOMY = 30
-
-
-def has_checkpoints(run: Document) -> bool:
-    return bool(run["checkpoint_before"])
 
 
 class Attempts:
@@ -35,8 +34,7 @@ class Attempts:
         run = self.run if self._picked else next(filter(has_checkpoints, reversed(self._runs)), None)
         if not run or task_id != self._task_id:
             return {}, {}
-        name = plain(board.attempt(run, short=True)[0][1:])
-        return {"run_id": run["id"]}, {"run_id": f"from {name} on"}
+        return {"run_id": run["id"]}, {"run_id": f"from {board.attempt_name(run)} on"}
 
     def show(self, task: Document | None, *, checkpointed: bool) -> None:
         """With `checkpointed`, it favours an attempt that has a diff of its own."""
@@ -63,8 +61,8 @@ class Attempts:
 
     def _live(self) -> int:
         """The first that is running, else the last with anything to show."""
-        wanted = "checkpoint_before" if self._checkpointed else "transcript_path"
-        spoke = [index for index, run in enumerate(self._runs) if run[wanted]]
+        wanted = has_checkpoints if self._checkpointed else itemgetter("transcript_path")
+        spoke = [index for index, run in enumerate(self._runs) if wanted(run)]
         running = (index for index in spoke if self._runs[index]["state"] == "running")
         return next(running, spoke[-1] if spoke else len(self._runs) - 1)
 

@@ -71,9 +71,7 @@ class Output:
             self._listener.stop()
         self._listener, self._pager = None, Pager(self._stage, tails=True)
         if (run := self._run) and run["transcript_path"]:
-            scrollback = Scrollback(
-                self._client, self._task_id, run["id"], self._window, verbose=self._verbose
-            )
+            scrollback = Scrollback(self._client, self._task_id, run, self._window, verbose=self._verbose)
             stream = f"/tasks/{self._task_id}/events" if run["state"] == "running" else None
             self._listener = Listener(self._client, self._errands, scrollback, stream)
 

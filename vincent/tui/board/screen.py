@@ -9,7 +9,7 @@ from vincent.client.views import tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
 from vincent.tui.bindings import Binding
 from vincent.tui.board import advice
-from vincent.tui.board.attempts import Attempts, has_checkpoints
+from vincent.tui.board.attempts import Attempts
 from vincent.tui.board.diff import Diff
 from vincent.tui.board.output import Output
 from vincent.tui.board.receipt import Receipt
@@ -125,7 +125,7 @@ class Board(Screen):
     def _renew_readers(self, task_id: int) -> None:
         """Each starts afresh whenever it comes into view, or its subject changes."""
         run = self._attempts.run
-        own = self._tab == _OWN_DIFF and run and has_checkpoints(run)
+        own = self._tab == _OWN_DIFF and run and tasks.has_checkpoints(run)
         wanted = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
         if wanted != (self._diff.task_id, self._diff.run_id):
             self._diff = self._new_diff(*wanted)

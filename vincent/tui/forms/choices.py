@@ -1,12 +1,13 @@
-"""What a form's pickers offer: projects, workflows, agents and their options, and verdicts on findings."""
+"""What a form's pickers offer: projects, workflows, agents, attempts, checkpoints and dispositions."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.views import agents, figures
+from vincent.client.views import agents, board, figures, tasks
 from vincent.client.views.lines import BAD, DIM, Span
 from vincent.model.review import SEVERITIES, Disposition
 from vincent.tui.documents import Document
@@ -15,7 +16,7 @@ from vincent.tui.fleet import Fleet
 from vincent.tui.forms.fields import Choice
 
 # Keys that take nothing but what is offered.
-CLOSED = ("project", "disposition", "severity")
+CLOSED = ("project", "disposition", "severity", "run_id")
 
 
 class Choices:
@@ -24,6 +25,7 @@ class Choices:
     def __init__(self, client: Client, errands: Errands, fleet: Fleet, chosen: Callable[[str], str]) -> None:
         self._client, self._fleet, self._chosen = client, fleet, chosen
         self._workflows: Fetched[Document] = Fetched(errands)
+        self._checkpoints: Fetched[list[Document]] = Fetched(errands)
         self._checkout = checkout_here(client)
 
     def for_key(self, key: str) -> Callable[[], Sequence[Choice]] | None:
@@ -34,6 +36,8 @@ class Choices:
             "agent": self._agents,
             "model": lambda: self._options("models"),
             "effort": lambda: self._options("efforts"),
+            "run_id": self._attempts,
+            "checkpoint": self._saved_states,
             "disposition": lambda: [Choice(it, it.replace("_", " ")) for it in get_args(Disposition)],
             "severity": lambda: [Choice(it, it) for it in SEVERITIES],
         }
@@ -74,6 +78,28 @@ class Choices:
             for it in self.workflows()
             if it["platform_supported"]
         ]
+
+    def _attempts(self) -> list[Choice]:
+        """Of the selected task, newest first."""
+        runs = filter(tasks.has_checkpoints, self._fleet.detail["steps"] if self._fleet.detail else ())
+        return [
+            Choice(str(run["id"]), board.attempt_name(run), tasks.run_state(run))
+            for run in sorted(runs, key=lambda run: -run["id"])
+        ]
+
+    def _saved_states(self) -> list[Choice]:
+        if not (task := self._fleet.detail):
+            return []
+        self._checkpoints.want(task["id"], partial(self._client.get, f"/tasks/{task['id']}/checkpoints"))
+        names = {run["id"]: board.attempt_name(run) for run in task["steps"]}
+
+        def choice(it: Document) -> Choice:
+            when = f"{it['reason'].replace('_', ' ')} {names.get(it['run_id'], '')}".strip()
+            return Choice(
+                it["sha"], when, Span(f"{figures.local_time(it['created_at'])} {it['sha'][:12]}", DIM)
+            )
+
+        return [choice(it) for it in reversed(self._checkpoints.value or [])]
 
     def _agents(self) -> list[Choice]:
         installed_first = sorted(self._fleet.agents, key=lambda it: not it["available"])

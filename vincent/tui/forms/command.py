@@ -41,6 +41,10 @@ class CommandForm(Form):
             entry.value = str(request.initial.get(key) or "")
         self.fields = list(self.entries.values())
 
+    def refresh(self) -> None:
+        if self.chosen("checkpoint"):  # Undo takes one in place of the attempt that the form starts with.
+            self.entries["run_id"].value = ""
+
     def preview(self, cells: int) -> list[Line]:
         return self._request.preview(cells)
 

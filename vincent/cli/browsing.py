@@ -1,0 +1,31 @@
+"""`workflow ls`, `show` and `graph`. Only looking at a repository's workflows does not register it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from vincent.cli.console import Console
+from vincent.cli.performing import perform, shared
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.commands.workflows import drawable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def _browse(path: str, client: Client, console: Console, values: Values) -> int:
+    command = shared(path)
+    if values["project"] or not (checkout := lookup.unregistered(client)):
+        return perform(command, client, console, values)
+    from vincent.cli import authoring  # Slow to import, and the daemon answers for every other repository.
+
+    reply = authoring.describe(client.paths, checkout, values.get("workflow"))
+    if path == "workflow graph":
+        reply = drawable(reply, values)
+    console.answer(reply, command.view(reply, console.width))
+    return 0
+
+
+ls, show, graph = (partial(_browse, f"workflow {name}") for name in ("ls", "show", "graph"))
