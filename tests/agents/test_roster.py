@@ -2,7 +2,7 @@ import pytest
 
 from vincent.agents import roster
 from vincent.agents.catalog import Catalog
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.settings.config import AgentSettings, Config, EnvironmentPolicy
 
 MINE = AgentSettings(protocol="exec", command=("my-agent", "--yes"))

@@ -8,8 +8,8 @@ import pytest
 
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
 from vincent.model.permissions import OnInput
+from vincent.model.report import Report
 from vincent.model.rules import Positive, Text, max_bytes
 from vincent.model.shapes import Unquoted
 from vincent.model.units import Duration

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.shapes import Unquoted
 from vincent.settings.strict_yaml import dump, load
 

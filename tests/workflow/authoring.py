@@ -44,13 +44,13 @@ def validate(source):
 
 
 def errors(source):
-    return [str(finding) for finding in validate(source).errors]
+    return [str(problem) for problem in validate(source).errors]
 
 
 def warnings(source):
     report = validate(source)
     assert report.errors == []
-    return [str(finding) for finding in report.warnings]
+    return [str(problem) for problem in report.warnings]
 
 
 def sound(source):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.workflow.authoring import command, errors, flow, sound
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.workflow import fields
 
 

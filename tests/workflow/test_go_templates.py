@@ -6,7 +6,7 @@ import pytest
 
 from tests.workflow.authoring import context, problems, render
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.settings.config import Config
 from vincent.workflow import branch_names
 from vincent.workflow.context import ProjectFacts, TaskFacts

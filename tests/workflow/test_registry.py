@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.workflow.authoring import CATALOG, CONFIG, agent, command, context, flow, include
-from vincent.workflow.definition import definition_document, entry_document, findings_document
+from vincent.workflow.definition import definition_document, entry_document, validation_document
 from vincent.workflow.loading import parse
 from vincent.workflow.registry import Registry, project_directory, signature
 from vincent.workflow.templates.template import template
@@ -108,9 +108,9 @@ def test_an_entry_and_its_definition_as_authored(save, tmp_path):
 
 
 def test_findings_leave_out_what_is_not_known():
-    def findings(source):
-        return findings_document(parse(source), CONFIG, CATALOG)
+    def verdict(source):
+        return validation_document(parse(source), CONFIG, CATALOG)
 
-    assert findings(flow(command("a"))) == {"valid": True, "name": "w", "errors": [], "warnings": []}
-    assert findings("name: w")["errors"] == [{"path": "steps", "line": 1, "message": "steps is required"}]
-    assert findings("[").keys() == {"valid", "errors", "warnings"}
+    assert verdict(flow(command("a"))) == {"valid": True, "name": "w", "errors": [], "warnings": []}
+    assert verdict("name: w")["errors"] == [{"path": "steps", "line": 1, "message": "steps is required"}]
+    assert verdict("[").keys() == {"valid", "errors", "warnings"}

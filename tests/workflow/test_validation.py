@@ -190,6 +190,6 @@ def test_any_damage_to_a_file_is_reported_and_never_raised():
         data = yaml.safe_load(chance.choice(files))
         damage(data)
         report = validate(strict_yaml.dump(data))
-        assert all(finding.line and finding.path for finding in report.errors)
+        assert all(problem.line and problem.path for problem in report.errors)
         refused += bool(report.errors)
     assert refused > 50

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vincent.agents.adapter import Adapter
 from vincent.agents.adapters import BY_PROTOCOL
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.text import suggestion
 from vincent.process import environment
 from vincent.settings.config import AgentSettings, Config

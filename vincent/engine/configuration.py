@@ -1,7 +1,7 @@
 """config.yaml, with the checks that need more than the settings know."""
 
 from vincent.agents import roster
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.text import suggestion
 from vincent.settings.config import Config
 from vincent.settings.config_file import ConfigFile

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vincent.engine import cursor, naming
 from vincent.engine.job import Job, task_facts
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.states import State
 from vincent.store import tasks
 from vincent.workflow import fields

@@ -14,8 +14,8 @@ from vincent.engine.services import Services
 from vincent.git import branches, repository, snapshots, worktrees
 from vincent.git.runner import Git, GitError
 from vincent.model.errors import ConflictError, InvalidError
-from vincent.model.findings import Report
 from vincent.model.records import Project, Task
+from vincent.model.report import Report
 from vincent.model.rules import NOT_BLANK, Positive, Text, max_bytes
 from vincent.model.states import HOLDS_SLOT, Action, State
 from vincent.store import checkpoints, projects, tasks

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from vincent.agents.catalog import Catalog
-from vincent.model.findings import Report
 from vincent.model.records import AgentChoice
+from vincent.model.report import Report
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.resolution import check_agents, overlay
 from vincent.workflow.schema import AgentStep, FanOutStep, GroupStep, Step, Workflow

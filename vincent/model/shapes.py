@@ -14,7 +14,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-from vincent.model.findings import KeyPath, Report
+from vincent.model.report import KeyPath, Report
 from vincent.model.rules import Rule
 from vincent.model.text import suggestion
 from vincent.model.units import Duration, Size

@@ -13,7 +13,7 @@ from typing import IO
 
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.units import MIB
 from vincent.store import migrations
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.settings import strict_yaml
 from vincent.settings.config import Config
 from vincent.settings.paths import write_private

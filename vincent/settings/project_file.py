@@ -4,8 +4,8 @@ from pathlib import Path
 
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
 from vincent.model.records import ProjectCommands
+from vincent.model.report import Report
 from vincent.settings import strict_yaml
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from vincent.model.findings import Finding, KeyPath, Position, Report
+from vincent.model.report import KeyPath, Position, Problem, Report
 from vincent.model.shapes import Unquoted
 from vincent.model.units import MIB
 
@@ -21,7 +21,7 @@ _UNQUOTED_TEMPLATE = "a value that starts with {{ must be in quotes, or YAML rea
 
 class _RefusedError(Exception):
     def __init__(self, message: str, line: int | None) -> None:
-        self.finding = Finding(message, line=line)
+        self.problem = Problem(message, line=line)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def load(source: bytes | str, report: Report) -> Any:
         builder = _Builder(data)
         document = builder.document()
     except _RefusedError as refusal:
-        report.errors.append(refusal.finding)
+        report.errors.append(refusal.problem)
     except yaml.MarkedYAMLError as error:
         report.errors.append(_explain(error, as_text(data)))
     except yaml.reader.ReaderError as error:
@@ -181,16 +181,16 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def _not_text(error: yaml.reader.ReaderError, data: bytes) -> Finding:
+def _not_text(error: yaml.reader.ReaderError, data: bytes) -> Problem:
     if error.encoding != "unicode":
         message = f"the file is not UTF-8 text ({error.reason} at byte {error.position}); save it as UTF-8"
-        return Finding(message, line=data.count(b"\n", 0, error.position) + 1)
+        return Problem(message, line=data.count(b"\n", 0, error.position) + 1)
     before = data.decode(errors="replace")[: error.position]  # This position counts characters.
     message = f"the file holds the control character U+{error.character:04X}, which YAML does not allow"
-    return Finding(message, line=before.count("\n") + 1)
+    return Problem(message, line=before.count("\n") + 1)
 
 
-def _explain(error: yaml.MarkedYAMLError, source: str) -> Finding:
+def _explain(error: yaml.MarkedYAMLError, source: str) -> Problem:
     """Names the usual causes, which the parser's own words hide."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     lines = source.splitlines()[:line]
@@ -211,4 +211,4 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> Finding:
         problem += "; check the indentation, and quote a value that contains ': '"
     elif error.context and error.context_mark:
         problem += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-    return Finding(f"invalid YAML: {problem}", line=line)
+    return Problem(f"invalid YAML: {problem}", line=line)

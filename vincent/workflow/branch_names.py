@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.text import slug
 from vincent.settings.config import Config
 from vincent.workflow.context import ProjectFacts, TaskFacts

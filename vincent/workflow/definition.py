@@ -1,9 +1,9 @@
-"""Workflows as the API shows them: registry entries, definitions as authored, and findings."""
+"""Workflows as the API shows them: registry entries, definitions as authored, and problems."""
 
 from collections.abc import Mapping
 
 from vincent.model import shapes
-from vincent.model.findings import Finding
+from vincent.model.report import Problem
 from vincent.settings.config import Config
 from vincent.workflow.context import runs_here
 from vincent.workflow.expansion import includes
@@ -33,8 +33,8 @@ def entry_document(
             {
                 "platforms": list(workflow.platforms),
                 "includes": includes(workflow),
-                "errors": _findings(report.errors),
-                "warnings": _findings(report.warnings),
+                "errors": _problems(report.errors),
+                "warnings": _problems(report.warnings),
                 "error": "; ".join(map(str, report.errors)),
             }
         ),
@@ -50,13 +50,13 @@ def definition_document(
     return document | {"definition": shapes.to_data(entry.parsed.workflow) | {"fields": document["fields"]}}
 
 
-def findings_document(parsed: Parsed, config: Config, catalog: Catalog) -> dict[str, object]:
+def validation_document(parsed: Parsed, config: Config, catalog: Catalog) -> dict[str, object]:
     report = parsed.validate(config, catalog)
     return {
         "valid": not report.errors,
         **_present({"name": parsed.workflow and parsed.workflow.name}),
-        "errors": _findings(report.errors),
-        "warnings": _findings(report.warnings),
+        "errors": _problems(report.errors),
+        "warnings": _problems(report.warnings),
     }
 
 
@@ -69,8 +69,8 @@ def _step(step: Step, workflow: Workflow) -> dict[str, object]:
     return {"id": step.id, "name": step.label, "type": step.kind, "agent": agent}
 
 
-def _findings(findings: list[Finding]) -> list[dict[str, object]]:
-    return [_present(vars(finding)) for finding in findings]
+def _problems(problems: list[Problem]) -> list[dict[str, object]]:
+    return [_present(vars(problem)) for problem in problems]
 
 
 def _present(keys: Mapping[str, object]) -> dict[str, object]:

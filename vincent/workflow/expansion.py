@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from vincent.model.errors import InvalidError
-from vincent.model.findings import Report
 from vincent.model.records import AgentChoice
+from vincent.model.report import Report
 from vincent.settings.config import Config
 from vincent.workflow.context import HOST_OS, runs_here
 from vincent.workflow.loading import Parsed, parse, to_text
@@ -51,7 +51,7 @@ class Expander:
         report.raise_errors(f"workflow {root.name!r}")
         text = parsed.text if workflow == root else to_text(workflow)
         parse(text).report.raise_errors(f"workflow {root.name!r}, once expanded")
-        return Snapshot(workflow, text, [str(finding) for finding in report.warnings])
+        return Snapshot(workflow, text, [str(problem) for problem in report.warnings])
 
     def _refuse_cycles(self, workflow: Workflow, path: tuple[str, ...], cleared: set[str]) -> None:
         """Comes first, so that a cycle is never reported as too much depth."""

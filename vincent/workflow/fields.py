@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.text import suggestion
 from vincent.workflow import patterns
 from vincent.workflow.schema import Field

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
-from vincent.model.findings import Report
 from vincent.model.reasons import Reason
+from vincent.model.report import Report
 from vincent.settings import strict_yaml
 from vincent.settings.config import Config
 from vincent.workflow import fields
@@ -34,7 +34,7 @@ class Parsed:
         if self.workflow:
             check_structure(self.workflow, config, report)
             check_agents(self.workflow, None, catalog, report)
-        report.errors.sort(key=lambda finding: finding.line or 0)
+        report.errors.sort(key=lambda problem: problem.line or 0)
         return report
 
 

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Literal
 
-from vincent.model.findings import Report
+from vincent.model.report import Report
 from vincent.model.text import suggestion
 from vincent.settings import strict_yaml
 from vincent.workflow.loading import Parsed, parse

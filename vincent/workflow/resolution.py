@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol, TypeVar
 
-from vincent.model.findings import KeyPath, Report
 from vincent.model.permissions import OnInput
 from vincent.model.records import AgentChoice
+from vincent.model.report import KeyPath, Report
 from vincent.model.text import suggestion
 from vincent.workflow.schema import (
     AgentStep,

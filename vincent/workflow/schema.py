@@ -9,9 +9,9 @@ from typing import Annotated, ClassVar, Literal
 from typing_extensions import Doc
 
 from vincent.model.evidence import Method
-from vincent.model.findings import KeyPath
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.records import AgentChoice
+from vincent.model.report import KeyPath
 from vincent.model.review import BlockOn
 from vincent.model.rules import (
     NOT_EMPTY,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vincent.model.findings import KeyPath, Report
+from vincent.model.report import KeyPath, Report
 from vincent.workflow.context import Moment, Scene
 from vincent.workflow.schema import (
     AgentStep,

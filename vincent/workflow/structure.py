@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from vincent.model.findings import KeyPath, Report, spell
 from vincent.model.permissions import OnInput
+from vincent.model.report import KeyPath, Report, spell
 from vincent.model.text import suggestion
 from vincent.settings.config import Config
 from vincent.workflow.resolution import lane_workflow, with_defaults

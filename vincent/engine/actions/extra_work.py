@@ -9,9 +9,9 @@ from vincent.engine.creation import Choosing, Name
 from vincent.engine.review import findings
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Method
-from vincent.model.findings import Report
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice, FollowUp, Repair
+from vincent.model.report import Report
 from vincent.model.rules import Text, max_bytes
 from vincent.model.states import HOLDS_SLOT, Action
 from vincent.model.text import literal_template

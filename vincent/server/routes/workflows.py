@@ -67,7 +67,7 @@ class WorkflowRoutes:
     def _validate(self, request: Request) -> Reply:
         catalog = self.services.catalog()
         return document(
-            definition.findings_document(parse(request.body(_Source).yaml), catalog.config, catalog)
+            definition.validation_document(parse(request.body(_Source).yaml), catalog.config, catalog)
         )
 
     def _resolve(self, request: Request) -> Reply:

@@ -7,12 +7,12 @@ from vincent.model.errors import InvalidError
 
 KeyPath = tuple[str | int, ...]
 
-_MOST_FINDINGS = 100
+_MOST_PROBLEMS = 100
 _LONGEST_KEY = 80
 
 
 @dataclass(frozen=True)
-class Finding:
+class Problem:
     message: str
     path: str | None = None
     line: int | None = None
@@ -30,9 +30,9 @@ class Position:
 class Report:
     def __init__(self) -> None:
         self.positions: Mapping[KeyPath, Position] = {}
-        self.errors: list[Finding] = []
-        self.warnings: list[Finding] = []
-        self.unread: set[KeyPath] = set()  # Values left blank. What follows only from a blank is no finding.
+        self.errors: list[Problem] = []
+        self.warnings: list[Problem] = []
+        self.unread: set[KeyPath] = set()  # Values left blank. What follows only from a blank is no problem.
 
     def copy(self) -> "Report":
         report = Report()
@@ -42,7 +42,7 @@ class Report:
 
     @property
     def full(self) -> bool:
-        return len(self.errors) >= _MOST_FINDINGS
+        return len(self.errors) >= _MOST_PROBLEMS
 
     def error(self, path: KeyPath, message: str, text_line: int | None = None) -> None:
         """`text_line` is the line within the value, for a problem in a long text."""
@@ -53,13 +53,13 @@ class Report:
 
     def raise_errors(self, subject: str = "") -> None:
         if self.errors:
-            problems = "; ".join(map(str, self.errors))
-            raise InvalidError(f"{subject}: {problems}" if subject else problems)
+            listed = "; ".join(map(str, self.errors))
+            raise InvalidError(f"{subject}: {listed}" if subject else listed)
 
-    def _add(self, findings: list[Finding], path: KeyPath, message: str, text_line: int | None) -> None:
-        finding = Finding(message, spell(path) or None, self._line(path, text_line))
-        if len(findings) < _MOST_FINDINGS and finding not in findings:
-            findings.append(finding)
+    def _add(self, problems: list[Problem], path: KeyPath, message: str, text_line: int | None) -> None:
+        problem = Problem(message, spell(path) or None, self._line(path, text_line))
+        if len(problems) < _MOST_PROBLEMS and problem not in problems:
+            problems.append(problem)
 
     def _line(self, path: KeyPath, text_line: int | None) -> int | None:
         for length in range(len(path), -1, -1):
