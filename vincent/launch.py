@@ -9,7 +9,7 @@ OLDEST_PYTHON = (3, 11)
 def main() -> None:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"vincent: needs Python 3.11 or newer, and {sys.executable} is {sys.version.split()[0]}")
-    # Modules are never garbage. Not searching them, now or at exit, saves a short command a tenth of its time.
+    # Modules are never garbage. Not searching them saves a short command a tenth of its time.
     gc.disable()
     from vincent.cli.main import run
 
