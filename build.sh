@@ -10,6 +10,8 @@ usage() {
 ./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
+./build.sh bench [ROW...]        measure dist/vincent, each row beside its baseline (Linux)
+./build.sh soak [--kills N]      random work and kills of the daemon, then an audit (Linux)
 Set PYTHON to choose the interpreter.
 USAGE
 }
@@ -63,6 +65,16 @@ test-agents)
 test-runners)
     prepare test
     exec scripts/test-runners.sh "$@"
+    ;;
+bench)
+    prepare test
+    python scripts/pack.py
+    exec python -m tests.bench.speed "$@"
+    ;;
+soak)
+    prepare test
+    python scripts/pack.py
+    exec python -m tests.bench.soak "$@"
     ;;
 -h | --help | help) usage ;;
 *)

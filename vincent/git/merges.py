@@ -31,9 +31,8 @@ class OpenMerge:
 
     def marked(self) -> list[str]:
         """The files that hold a conflict marker which neither side had."""
-        return sorted(
-            filter(self._has_new_marker, self._changed_since(self.ours) & self._changed_since(self.theirs))
-        )
+        merged = self._changed_since(self.ours) & self._changed_since(self.theirs)
+        return sorted(filter(self._has_new_marker, merged))
 
     def stage_mended(self, once_marked: list[str]) -> None:
         """For an agent that may only edit. A conflict that never had markers, as a binary's, stays open."""
@@ -49,9 +48,8 @@ class OpenMerge:
             path.write_text(f"{text}\n", "utf-8")
 
     def _changed_since(self, side: str) -> set[str]:
-        return set(self.worktree.run("diff", "--name-only", "--no-renames", "-z", side, "--").split("\0")) - {
-            ""
-        }
+        names = self.worktree.run("diff", "--name-only", "--no-renames", "-z", side, "--").split("\0")
+        return set(filter(None, names))
 
     def _has_new_marker(self, name: str) -> bool:
         path = self.worktree.path / name

@@ -36,8 +36,8 @@ class Actions:
     def __init__(self, services: Services, scheduler: Scheduler) -> None:
         self._services = services
         self._scheduler = scheduler
-        self._locks: WeakValueDictionary[int, threading.Semaphore] = WeakValueDictionary()
-        self._finding_lock = threading.Lock()
+        self._turns: WeakValueDictionary[int, threading.Semaphore] = WeakValueDictionary()
+        self._turns_lock = threading.Lock()
 
     def act(self, task_id: int, action: Action, body: object) -> Extras:
         shape, function = _ACTIONS[action]
@@ -56,7 +56,7 @@ class Actions:
         with self._services.store.read() as db:
             task = tasks.get(db, task_id)
             root = [task, *tasks.ancestors(db, task)][-1]
-        with self._finding_lock:
-            lock = self._locks.setdefault(root.id, threading.Semaphore())
-        with lock:
+        with self._turns_lock:
+            turn = self._turns.setdefault(root.id, threading.Semaphore())
+        with turn:
             yield

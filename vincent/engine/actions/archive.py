@@ -35,15 +35,8 @@ def archive(subject: Subject, request: Archival) -> Extras:
             raise ConflictError(f"its lane, task {task.id}, is {task.state}", reason="lane_unfinished")
         subject.await_quiet(task)
     unsaved = {task.id: work for task in family if (work := _unsaved_work(services, task))}
-    for task_id, work in () if request.force else unsaved.items():
-        lost = _beyond_rescue(services, task_id)
-        forcing = f"`vincent task archive {subject.task.id} --force` " + (
-            f"would lose {lost}" if lost else "keeps it in a checkpoint"
-        )
-        where = services.paths.worktree(task_id)
-        raise ReasonedError(
-            Reason.WORKTREE_DIRTY, f"task {task_id} has {work} in {where}. Save it; {forcing}"
-        )
+    if unsaved and not request.force:
+        raise _refusal(subject, *next(iter(unsaved.items())))
     if any(task.confined_by for task in family):  # Its hooks may have landed in the checkout.
         git = git.without_hooks()
     saved, warnings = _leave_worktrees(subject, family, unsaved, request.force)
@@ -54,9 +47,8 @@ def archive(subject: Subject, request: Archival) -> Extras:
         with services.store.write() as tx:
             tasks.move(tx, task.id, Action.ARCHIVE)
         branch = _delete_branch(subject, task, git, request, warnings)
-    return {
-        key: value for key, value in (("branch", branch), ("saved", saved), ("warnings", warnings)) if value
-    }
+    extras = {"branch": branch, "saved": saved, "warnings": warnings}
+    return {key: value for key, value in extras.items() if value}
 
 
 def _unsaved_work(services: Services, task: Task) -> str | None:
@@ -65,6 +57,13 @@ def _unsaved_work(services: Services, task: Task) -> str | None:
         return worktrees.unsaved_work(worktree) if task.has_worktree and worktree.path.exists() else None
     except GitError as error:
         return f"files that git cannot judge ({error})"
+
+
+def _refusal(subject: Subject, task_id: int, work: str) -> ReasonedError:
+    where, lost = subject.services.paths.worktree(task_id), _beyond_rescue(subject.services, task_id)
+    effect = f"would lose {lost}" if lost else "keeps it in a checkpoint"
+    forcing = f"`vincent task archive {subject.task.id} --force` {effect}"
+    return ReasonedError(Reason.WORKTREE_DIRTY, f"task {task_id} has {work} in {where}. Save it; {forcing}")
 
 
 def _beyond_rescue(services: Services, task_id: int) -> str | None:
@@ -109,5 +108,6 @@ def _delete_branch(subject: Subject, task: Task, git: Git, request: Archival, wa
     if not remote_too or local.result != "deleted":
         return shapes.to_data(local)
     far = remotes.delete_if_empty(git, remote, name, task.base_branch)
-    warnings += [f"the branch {name} stays on {remote}: {far.error}"] if far.error else []
+    if far.error:
+        warnings.append(f"the branch {name} stays on {remote}: {far.error}")
     return shapes.to_data(local) | {"remote": shapes.to_data(far)}

@@ -115,19 +115,21 @@ def objection(findings: Sequence[ReviewFinding]) -> str:
 def overview(db: Reader, task: Task, tree: str | None) -> dict[str, Any]:
     """`tree` is the task's content now."""
     panels, findings = reviews.panels(db, task.id), of_contributors(db, task)
-    complete = [panel for panel in panels if panel.voters]
     counted = [it.remark.severity for it in findings if it.resolution is None and not it.pre_existing]
     return {
         "version": reviews.version(db, task.id),
         "panels": [shown_panel(panel) for panel in panels],
         "findings": [_shown(finding, tree) for finding in findings],
         "open_counts": {severity: counted.count(severity) for severity in SEVERITIES},
-        "freshness": "unknown"
-        if not complete
-        else "current"
-        if any(it.tree == tree for it in complete)
-        else "stale",
+        "freshness": _freshness(panels, tree),
     }
+
+
+def _freshness(panels: Sequence[Panel], tree: str | None) -> str:
+    reviewed = {panel.tree for panel in panels if panel.voters}
+    if not reviewed:
+        return "unknown"
+    return "current" if tree in reviewed else "stale"
 
 
 def shown_panel(panel: Panel) -> dict[str, Any]:
@@ -165,18 +167,17 @@ def _is_same(known: ReviewFinding, new: Grounded, tree: str) -> bool:
     old, here, there = known.remark, new.location, known.remark.location
     if (here.path, here.side) != (there.path, there.side):
         return False
+    same_title = _words(old.title) == _words(new.title)
+    same_category = _words(old.category) == _words(new.category)
     if _dismissed(known):  # A person dismissed those words, and nothing graver.
-        return _words(old.title) == _words(new.title) and _rank(new) >= _rank(old)
+        return same_title and _rank(new) >= _rank(old)
     if known.tree != tree:
-        return _words(old.title) == _words(new.title) or (
-            bool(new.quote) and (old.quote, _words(old.category)) == (new.quote, _words(new.category))
-        )
-    overlap = (here.start_line or 0) <= (there.end_line or 0) and (there.start_line or 0) <= (
-        here.end_line or 0
+        return same_title or (same_category and bool(new.quote) and old.quote == new.quote)
+    start, end = (
+        max(here.start_line or 0, there.start_line or 0),
+        min(here.end_line or 0, there.end_line or 0),
     )
-    return overlap and (
-        _words(old.title) == _words(new.title) or _words(old.category) == _words(new.category)
-    )
+    return start <= end and (same_title or same_category)
 
 
 def _dismissed(finding: ReviewFinding) -> bool:

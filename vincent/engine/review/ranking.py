@@ -31,16 +31,10 @@ def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Compar
         stored = comparisons.of_task(db, job.task.id).get(origin)
     if stored and {it.task_id for it in stored.ranking} == {lane.id for lane in lanes}:
         return stored
-    ranking = sorted(
-        (_candidate(job, step, lane) for lane in lanes),
-        key=_order,
-    )
+    ranking = sorted((_candidate(job, step, lane) for lane in lanes), key=_order)
     tied = [it for it in ranking if not it.out_because and _merit(it) == _merit(ranking[0])]
-    opinion = (
-        _judge(attempt, step, [lane for it in tied for lane in lanes if lane.id == it.task_id])
-        if len(tied) > 1
-        else None
-    )
+    finalists = [lane for it in tied for lane in lanes if lane.id == it.task_id]
+    opinion = _judge(attempt, step, finalists) if len(tied) > 1 else None
     order, rationale = opinion or ([], _reason(ranking))
     ranking[: len(tied)] = sorted(tied, key=lambda it: [*order, it.lane_id].index(it.lane_id))
     comparison = Comparison(
@@ -79,15 +73,12 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
     with suppress(GitError):  # Then its branch lacks something, and its verification below is not of that.
         workspace.commit_leftovers(job.services, lane, job.worktree)
     tip = lane.base_sha and branches.tip(job.worktree, lane.branch_name)
-    stat = (
-        _checkout(job).run("diff", "--numstat", "-M", lane.base_sha or "", tip, "--").splitlines()
-        if tip
-        else []
-    )
+    tree, stat = None, []
+    if lane.base_sha and tip:
+        tree = job.worktree.run("rev-parse", f"{tip}^{{tree}}")
+        stat = _checkout(job).run("diff", "--numstat", "-M", lane.base_sha, tip, "--").splitlines()
     with job.store.read() as db:
-        verdict = verification.verdict_on(
-            db, lane.id, tip and job.worktree.run("rev-parse", f"{tip}^{{tree}}")
-        )
+        verdict = verification.verdict_on(db, lane.id, tree)
         runs = step_runs.of_task(db, lane.id)
         blocking, used = len(findings.blocking(db, lane)), step_runs.used_by_tree(db, lane.id)
     agents = [run.agent for run in runs if run.step_type == "agent" and run.agent]
@@ -117,9 +108,9 @@ def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[l
 
     def read(answer: Message) -> tuple[list[str], str] | None:
         order = [it.text for it in answer["ranking"].items]
-        return (
-            (order, one_line(answer["rationale"].text, 2000)) if order and set(order) <= set(names) else None
-        )
+        if not order or not set(order) <= set(names):
+            return None
+        return order, one_line(answer["rationale"].text, 2000)
 
     for judge in reviewers_of(step):
         start, share = job.worktree.run("rev-parse", "HEAD"), prompts.DIFF_BYTES // len(lanes)
@@ -145,6 +136,5 @@ def _reason(ranking: Sequence[Candidate]) -> str:
         "has the smaller diff": best.lines_changed != second.lines_changed,
         "cost less": (best.cost_usd or 0) != (second.cost_usd or 0),
     }
-    return (
-        f"{best.lane_id} {next((why for why, applies in edges.items() if applies), 'ties, and comes first')}"
-    )
+    edge = next((why for why, applies in edges.items() if applies), "ties, and comes first")
+    return f"{best.lane_id} {edge}"

@@ -57,9 +57,8 @@ class Triage:
         self._request = request
         self._finding_id = finding_id
         # Not the version: a client that repeats a request may have read a newer one meanwhile.
-        self._digest = hashlib.sha256(
-            repr((finding_id, replace(request, expected_version=None))).encode()
-        ).hexdigest()
+        asked = (finding_id, replace(request, expected_version=None))
+        self._digest = hashlib.sha256(repr(asked).encode()).hexdigest()
 
     def once(self, act: Callable[["Triage"], FindingAction]) -> Result:
         with self._store.read() as db:
@@ -95,14 +94,15 @@ class Triage:
 
     def resolve(self, resolution: Resolution) -> FindingAction:
         with self._store.write() as tx:
-            reviews.update_finding(tx, (finding := self._finding(tx, is_open=True)).id, resolution=resolution)
-            return self._note(
-                tx, finding.id, "resolved", {"resolution": shapes.to_data(resolution, defaults=True)}
-            )
+            finding = self._finding(tx, is_open=True)
+            reviews.update_finding(tx, finding.id, resolution=resolution)
+            details: Result = {"resolution": shapes.to_data(resolution, defaults=True)}
+            return self._note(tx, finding.id, "resolved", details)
 
     def reopen(self, reason: str) -> FindingAction:
         with self._store.write() as tx:
-            reviews.update_finding(tx, (finding := self._finding(tx, is_open=False)).id, resolution=None)
+            finding = self._finding(tx, is_open=False)
+            reviews.update_finding(tx, finding.id, resolution=None)
             return self._note(tx, finding.id, "reopened", {"reason": reason})
 
     def fix(self) -> FindingAction:
@@ -124,12 +124,10 @@ class Triage:
             way = "next_prompt"
             with self._store.write() as tx:
                 steers.add(tx, task.id, prompt)
-        status, details = (
-            "queued" if way == "next_prompt" else "submitted",
-            {"target": {"head_tree": finding.tree}},
-        )
+        status = "queued" if way == "next_prompt" else "submitted"
+        details: Result = {"action": way, "target": {"head_tree": finding.tree}}
         with self._store.write() as tx:
-            return self._note(tx, finding.id, status, {"action": way, **details}, "review.fix.requested")
+            return self._note(tx, finding.id, status, details, "review.fix.requested")
 
     def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:
         self._require_version(db)
@@ -148,18 +146,10 @@ class Triage:
     def _note(
         self, tx: Transaction, finding_id: int, status: str, details: Result, event: str = ""
     ) -> FindingAction:
-        request_id, version = (
-            self._request.request_id or uuid.uuid4().hex,
-            reviews.version(tx, self._task.id) + 1,
-        )
-        reviews.add_action(
-            tx, self._task.id, done := FindingAction(request_id, self._digest, finding_id, status, version)
-        )
-        kind = event or f"review.finding.{status}"
-        events.append_for(
-            tx,
-            self._task,
-            kind,
-            {"finding_id": str(finding_id), "request_id": request_id, "version": version, **details},
-        )
+        request_id = self._request.request_id or uuid.uuid4().hex
+        version = reviews.version(tx, self._task.id) + 1
+        done = FindingAction(request_id, self._digest, finding_id, status, version)
+        reviews.add_action(tx, self._task.id, done)
+        payload = {"finding_id": str(finding_id), "request_id": request_id, "version": version, **details}
+        events.append_for(tx, self._task, event or f"review.finding.{status}", payload)
         return done

@@ -40,9 +40,7 @@ class Errand:
     """Agent work that vincent itself has worded, so that its prompt is plain text and no template."""
 
     continues: bool = False  # It carries on the task's last conversation.
-    takes_steers: bool = (
-        False  # Otherwise a steer that it hears still waits for the step that it was meant for.
-    )
+    takes_steers: bool = False  # Otherwise a steer that it hears still waits for its own step.
     looks_at: str | None = None  # The commit that it only reads, in a checkout of its own.
     schema: Path | None = None
     accept: Callable[[str], object] | None = None  # Raises ReasonedError for an answer that is of no use.

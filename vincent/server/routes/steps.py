@@ -39,13 +39,8 @@ class StepRoutes:
             return document(documents.step_runs(db, self.services.paths, tasks.get(db, request.id).id))
 
     def _status(self, request: Request) -> Reply:
-        return document(
-            {
-                "message": self.statuses.report(
-                    request.id, request.parts["step"], request.body(_Status).message
-                )
-            }
-        )
+        message = self.statuses.report(request.id, request.parts["step"], request.body(_Status).message)
+        return document({"message": message})
 
     def _transcript(self, request: Request) -> Reply:
         offset, tail, form = request.number("offset"), request.number("tail"), request.query.get("format")

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, cast
@@ -13,12 +12,13 @@ from vincent.engine.actions import Actions
 from vincent.engine.services import Services
 from vincent.model import shapes
 from vincent.model.errors import InvalidError, ReasonedError
-from vincent.model.records import Issue, Project
+from vincent.model.records import Issue, Project, Task
 from vincent.model.states import Action, State
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
 from vincent.store import comparisons, documents, queue, steers, tasks
+from vincent.store.database import Reader
 from vincent.store.documents import Document, TaskFilter
 from vincent.store.idempotency import Claim
 from vincent.workflow.loading import from_snapshot
@@ -51,8 +51,8 @@ class TaskRoutes:
 
     def _list(self, request: Request) -> Reply:
         names = {name for it in request.query.get("state", "").split(",") if (name := it.strip())}
-        for name in sorted(names - set(State)):
-            raise InvalidError(f"state: must be among {', '.join(State)}, not {name[:80]!r}")
+        if unknown := names - set(State):
+            raise InvalidError(f"state: must be among {', '.join(State)}, not {min(unknown)[:80]!r}")
         archived = request.query.get("archived") or ("all" if State.ARCHIVED in names else "false")
         if archived not in ("true", "false", "all"):
             raise InvalidError("archived: must be true, false or all")
@@ -83,24 +83,15 @@ class TaskRoutes:
             task = tasks.get(db, request.id)
             detail, snapshot = documents.task(db, paths, task.id), tasks.snapshot(db, task.id)
             detail |= {"workflow_snapshot": snapshot, "steps": documents.step_runs(db, paths, task.id)}
+            outline, blocked_step = _outlines(db, task, snapshot)
             optional: Document = {
                 "children": documents.children(db, task.id),
                 "after": list(queue.dependencies(db, task.id)),
                 "comparison": shapes.to_data(comparisons.latest(db, task.id), defaults=True),
                 "pending_steers": list(steers.pending(db, task.id).values()),
+                "blocked_step": blocked_step,
             }
-            detail["workflow_steps"] = []
-            with suppress(ReasonedError):
-                workflow = from_snapshot(snapshot)
-                detail["workflow_steps"] = [
-                    _outline(index, step) for index, step in enumerate(workflow.steps)
-                ]
-                if (
-                    task.state is State.BLOCKED
-                    and not task.follow_up
-                    and (step := cursor.blocked_step(db, task, workflow))
-                ):
-                    optional["blocked_step"] = _outline(task.current_step, step)
+        detail["workflow_steps"] = outline
         return document(detail | {key: value for key, value in optional.items() if value})
 
     def _amend(self, request: Request) -> Reply:
@@ -126,6 +117,19 @@ def _claim(request: Request) -> Claim | None:
     if not re.fullmatch(r"[ -~]{1,255}", key):
         raise InvalidError("Idempotency-Key: must be 1 to 255 printable ASCII characters")
     return Claim(key, hashlib.sha256(json.dumps(request.data, sort_keys=True).encode()).hexdigest())
+
+
+def _outlines(db: Reader, task: Task, snapshot: str) -> tuple[list[Document], Document | None]:
+    """Of the workflow's steps, and of the one that blocks. A snapshot that no longer loads has none."""
+    try:
+        workflow = from_snapshot(snapshot)
+    except ReasonedError:
+        return [], None
+    outline = [_outline(index, step) for index, step in enumerate(workflow.steps)]
+    if task.state is State.BLOCKED and not task.follow_up:
+        blocked = cursor.blocked_step(db, task, workflow)
+        return outline, _outline(task.current_step, blocked) if blocked else None
+    return outline, None
 
 
 def _outline(index: int, step: Step) -> Document:
