@@ -66,6 +66,18 @@ def test_a_base_that_goes_before_admission_blocks(daemon):
     assert daemon.after(task, "resume")["block_reason"] == "base_branch_missing"
 
 
+def test_a_task_that_waits_for_a_slot_starts_from_its_base_as_it_is_by_then(daemon, latch):
+    daemon.configure(max_parallel_tasks=1)
+    held = latch()
+    daemon.create(command("hold", held.hold))
+    waiting = daemon.create(HEAD)
+    held.reached()
+    daemon.repository.commit({"later": ""})
+    held.open()
+    started_from = daemon.wait(waiting, "done")["steps"][0]["result_summary"]
+    assert started_from == daemon.repository.git("rev-parse", "main")
+
+
 def test_files_where_the_worktree_would_go_are_never_removed(daemon):
     (daemon.data_dir / "worktrees/1").mkdir()
     (daemon.data_dir / "worktrees/1/precious").touch()

@@ -10,7 +10,7 @@ from vincent.engine.configuration import unknown_runner
 from vincent.engine.services import Services
 from vincent.git import repository
 from vincent.git.runner import Git
-from vincent.model.errors import InvalidError, NotFoundError, ReasonedError
+from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import AgentChoice, Issue, Project, Task
 from vincent.model.rules import Count, Dollars, Positive, Text, max_bytes, max_entries
@@ -132,12 +132,18 @@ def create(
             raise InvalidError(
                 f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
             )
-        with services.store.write() as tx:
-            known_project(tx, project.id)
-            tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
-            queue.add_dependencies(tx, facts.id, draft.after)
-            if claim:
-                idempotency.remember(tx, claim, facts.id)
+        try:
+            with services.store.write() as tx:
+                known_project(tx, project.id)
+                tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
+                queue.add_dependencies(tx, facts.id, draft.after)
+                if claim:
+                    idempotency.remember(tx, claim, facts.id)
+                if base and not draft.after:
+                    services.fresh_bases[facts.id] = base.sha
+        except StorageError:
+            services.fresh_bases.pop(facts.id, None)  # The id goes to another task.
+            raise
     return facts.id, snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
 
 

@@ -41,8 +41,8 @@ class Runner:
         self._services = services
         self._brood = brood
 
-    def run(self) -> None:
-        halt = self._work()
+    def run(self, fresh_base: str | None) -> None:
+        halt = self._work(fresh_base)
         if isinstance(halt, Finished) or (isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT):
             self._brood.stop(GRACE[None])
         alone = isinstance(halt, Finished) or not self._brood.lives()
@@ -57,9 +57,9 @@ class Runner:
         log.exception("task %d hit a bug", self.task.id)
         return Blocked(Reason.INTERNAL_ERROR, f"vincent failed with {error!r}")
 
-    def _work(self) -> Halt:
+    def _work(self, fresh_base: str | None) -> Halt:
         try:
-            job = self._prepare()
+            job = self._prepare(fresh_base)
             if job.task.repair:
                 repair.run(job, job.task.repair)
                 return Repaired()
@@ -93,8 +93,8 @@ class Runner:
             path = Path(projects.get(db, self.task.project_id).path)
         return Git(path, self._brood.variables(), self.interrupt)
 
-    def _prepare(self) -> Job:
-        workspace.prepare(self._services, self.task, self._checkout())
+    def _prepare(self, fresh_base: str | None) -> Job:
+        workspace.prepare(self._services, self.task, self._checkout(), fresh_base)
         with self._services.store.read() as db:
             task = tasks.get(db, self.task.id)
         job = Job(self._services, task, self._brood, self.interrupt, self.desk)

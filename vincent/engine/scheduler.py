@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from vincent.engine import recovery
@@ -112,17 +112,20 @@ class Scheduler:
             marked = tasks.with_processes(tx)
             queue.end_waits_from_the_future(tx, now)
             due = queue.next_due(tx, now)
+            # Only a task that starts at once can do without a second look at its base.
+            fresh_bases = self._services.fresh_bases.copy()
+            self._services.fresh_bases.clear()
         self._disk_was_low = disk_low
         self._broods = {task.marker: self._brood(task.marker) for task in marked if task.marker}
         for task in marked:
             if task.state in SETTLED and task.id not in self._threads:
                 self._launch(task.id, self._clear_up)
         while not (disk_low or self._stopping) and len(self._runners) < config.max_parallel_tasks:
-            if not self._admit(now):
+            if not self._admit(now, fresh_bases):
                 break
         return DISK_WAIT if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
 
-    def _admit(self, now: float) -> bool:
+    def _admit(self, now: float, fresh_bases: Mapping[int, str]) -> bool:
         running = Counter(runner.task.project_id for runner in self._runners.copy().values())
         task = None
         try:
@@ -139,7 +142,7 @@ class Scheduler:
         except BaseException:
             self._runners.pop(task.id if task else 0, None)
             raise
-        self._launch(task.id, lambda task_id: self._runners[task_id].run())
+        self._launch(task.id, lambda task_id: self._runners[task_id].run(fresh_bases.get(task_id)))
         return True
 
     def _launch(self, task_id: int, work: Callable[[int], None]) -> None:

@@ -34,6 +34,8 @@ class Services:
     probes: Probes = field(default_factory=Probes)
     # Held from choosing a task's id and branch until its row is written.
     naming: threading.Lock = field(default_factory=threading.Lock)
+    # Where the base of each task created since the scheduler's last pass points. Under the write lock.
+    fresh_bases: dict[int, str] = field(default_factory=dict)
 
     def catalog(self) -> Catalog:
         return Catalog(self.config(), self.probes)

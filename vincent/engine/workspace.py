@@ -17,8 +17,8 @@ from vincent.store import events, queue, step_runs, tasks
 log = logging.getLogger(__name__)
 
 
-def prepare(services: Services, task: Task, git: Git) -> None:
-    """`git` is in the project's own checkout."""
+def prepare(services: Services, task: Task, git: Git, fresh_base: str | None = None) -> None:
+    """`git` is in the project's own checkout. `fresh_base` is where the base pointed a moment ago."""
     path = services.paths.worktree(task.id)
     repository.require_present(git)
     if task.has_worktree and task.worktree_since is not None and (path / ".git").exists():
@@ -28,7 +28,12 @@ def prepare(services: Services, task: Task, git: Git) -> None:
     if _occupied(path) and not _is_our_debris(task, git.at(path)):
         message = f"{path} holds files, and is not this task's worktree"
         raise ReasonedError(Reason.WORKTREE_PATH_OCCUPIED, message)
-    start = _resume(services, task, git, path) if task.base_sha else _claim(services, task, git)
+    if task.base_sha:
+        start = _resume(services, task, git, path)
+    elif start := fresh_base:
+        _note(services, task, base_sha=start)
+    else:
+        start = _claim(services, task, git)
     try:
         _check_out(services, task, git, start)
     except ReasonedError:
