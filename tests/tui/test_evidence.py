@@ -29,7 +29,9 @@ def test_attempts_are_read_undone_forked_and_merged_with_a_receipt(built, tui):
     screen.offers("f follow-up", "M merge", "A archive")
 
     screen.press(ESC, ESC).shows("│  ", without="Receipt for")
-    screen.press("F").shows("task fork · task 1").press(TAB, "Again", ENTER).shows(r"▸ +2 +Again")
+    screen.press("F").shows("task fork · task 1", "Run +▾ two").press(TAB, "Again", ENTER).shows(
+        r"▸ +2 +Again"
+    )
 
 
 def test_findings_are_shown_at_their_lines_and_acted_on(built, tui):

@@ -30,8 +30,10 @@ class Attempts:
         return self._runs[self._selection.index] if self._runs else None
 
     def pointed(self, task_id: int) -> tuple[Values, dict[str, str]]:
-        """The attempt to undo or fork, and what to call it: the one picked, else the last that can be."""
-        run = self.run if self._picked else next(filter(has_checkpoints, reversed(self._runs)), None)
+        """The attempt to undo or fork, and what to call it: the one picked, else the last agent's."""
+        latest_first = filter(has_checkpoints, reversed(self._runs))
+        likeliest = min(latest_first, key=lambda run: run["step_type"] != "agent", default=None)
+        run = self.run if self._picked else likeliest
         if not run or task_id != self._task_id:
             return {}, {}
         return {"run_id": run["id"]}, {"run_id": f"from {board.attempt_name(run)} on"}
