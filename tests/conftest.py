@@ -1,4 +1,5 @@
 import itertools
+import signal
 
 import pytest
 
@@ -6,6 +7,11 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.daemon import BUILT, Daemon  # noqa: E402
 from tests.support.waiting import Latch  # noqa: E402
+
+
+def pytest_configure():
+    # A shell's background job starts with SIGINT ignored, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
