@@ -36,12 +36,10 @@ def attend(client: Client, console: Console, task: Document) -> None:
     console.tell([[]])
     try:
         with console.while_relevant(lambda: _unchanged(client, task)):
-            at_gate = task["state"] == "awaiting_gate"
-            action, values = (
-                _verdict(client, console, task)
-                if at_gate
-                else ("answer", _replies(console, task["pending_input"]))
-            )
+            if task["state"] == "awaiting_gate":
+                action, values = _verdict(client, console, task)
+            else:
+                action, values = "answer", _replies(console, task["pending_input"])
         shared(f"task {action}").call(client, values | {"id": task["id"]})
     except (OvertakenError, RefusedError) as error:
         console.note(str(error))
@@ -84,11 +82,10 @@ def _replies(console: Console, pending: Document) -> Values:
 def _reply(console: Console, question: Document) -> str:
     console.tell(tasks.question(question))
     numbers = "Numbers" if question.get("multi_select") else "A number"
-    while not (
-        typed := console.ask(f"{numbers}, or your own words:" if "options" in question else "Your answer:")
-    ):
-        pass
-    return typed
+    prompt = f"{numbers}, or your own words:" if "options" in question else "Your answer:"
+    while True:
+        if typed := console.ask(prompt):
+            return typed
 
 
 def _choose(console: Console, *words: str) -> str:

@@ -120,7 +120,7 @@ def candidates(client: Client, before: list[str], word: str) -> Candidates | Non
 
 
 def _within(client: Client, verb: Verb, rest: list[str], word: str) -> Candidates | None:
-    options = [it for it in (*verb.arguments, *_EVERYWHERE) if it.name.startswith("-")]
+    options = [it for it in (*verb.arguments, *_EVERYWHERE) if it.is_option]
     takes_value = {name: it for it in options if not it.switch for name in (it.name, it.short) if name}
     positionals = _positionals(verb)
     expected = next(positionals, None)
@@ -136,7 +136,7 @@ def _within(client: Client, verb: Verb, rest: list[str], word: str) -> Candidate
 
 
 def _positionals(verb: Verb) -> Iterator[Argument]:
-    for argument in (it for it in verb.arguments if not it.name.startswith("-")):
+    for argument in (it for it in verb.arguments if not it.is_option):
         yield argument
         while argument.many:
             yield argument

@@ -81,18 +81,14 @@ def run(client: Client, console: Console, values: Values) -> int:
 
 
 def _block(client: Client, console: Console, values: Values) -> str:
-    age = values["archive_after"]
     argv = [
         *own_command(),
         *("cron", "run", "--quiet"),
         *("--config-dir", str(client.paths.config_dir), "--data-dir", str(client.paths.data_dir)),
         *("--backup-dir", backup.absolute(values["backup_dir"]), "--keep", str(values["keep"] or _KEEP)),
-        *(
-            ()
-            if age is None
-            else ("--archive-after", f"{age // 86400:.0f}d" if age % 86400 == 0 else str(age))
-        ),
     ]
+    if (age := values["archive_after"]) is not None:
+        argv += ["--archive-after", f"{age // 86400:.0f}d" if age % 86400 == 0 else str(age)]
     hour, minute = values["at"] or _AT
     lines, dropped = crontab.block(hour, minute, argv)
     if dropped:

@@ -35,6 +35,9 @@ def run(argv: list[str]) -> int:
     except OSError as error:
         console.complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return FAILED
+    except ModuleNotFoundError as error:  # A checkout, run without its packages.
+        console.complain(f"Python has no module {error.name}; use `pip install .`, or build with ./build.sh")
+        return FAILED
     except Exception as error:
         if os.environ.get("VINCENT_TRACEBACK"):
             raise

@@ -64,11 +64,7 @@ def parse(verb: Verb, words: list[str]) -> Values:
         allow_abbrev=False,
     )
     for argument in verb.arguments:
-        names = (
-            [argument.key]
-            if not argument.name.startswith("-")
-            else [*filter(None, [argument.short]), argument.name]
-        )
+        names = filter(None, [argument.short, argument.name] if argument.is_option else [argument.key])
         parser.add_argument(*names, **_settings(argument))
     parser.add_argument("--json", action="store_true", help="print JSON")
     # Options may stand between positionals, though argparse then overlooks a `--`.
@@ -87,18 +83,15 @@ def _settings(argument: Argument) -> dict[str, Any]:
     if argument.switch:
         return settings | {"dest": argument.key, "action": "store_true"}
     settings |= {"metavar": argument.shown, "type": _explaining(argument.convert)}
-    if argument.name.startswith("-"):
+    if argument.is_option:
         return settings | {
             "dest": argument.key,
             "required": argument.required,
             "action": "append" if argument.many else "store",
         }
     counts = {(True, True): "+", (True, False): "*", (False, False): "?"}
-    return (
-        settings
-        | {"nargs": counts.get((argument.many, argument.required))}
-        | ({} if argument.required else {"default": None})
-    )
+    settings["nargs"] = counts.get((argument.many, argument.required))
+    return settings if argument.required else settings | {"default": None}
 
 
 def _explaining(convert: Callable[[str], object]) -> Callable[[str], object]:

@@ -54,11 +54,11 @@ class _Viewer:
 
     def watch(self) -> Document:
         """Gives the task once it has finished, or needs what cannot be asked for here."""
-        for task in (
-            following.changes(self._client, self._task_id, output=False)
-            if self._console.as_json
-            else following.changes_with_lanes(self._client, self._task_id)
-        ):
+        if self._console.as_json:
+            changes = following.changes(self._client, self._task_id, output=False)
+        else:
+            changes = following.changes_with_lanes(self._client, self._task_id)
+        for task in changes:
             self._show(task)
             if task["id"] == self._task_id and exit_code(task) is not None and (last := self._attend()):
                 return last

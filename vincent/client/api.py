@@ -132,6 +132,12 @@ def pieces(response: HTTPResponse, end: bytes = b"\n") -> Iterator[bytes]:
         yield bytes(waiting)
 
 
+def record_batches(response: HTTPResponse) -> Iterator[list[Document]]:
+    """A body of one JSON object a line. Each piece is parsed as one array, which is far quicker."""
+    for piece in pieces(response):
+        yield json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
+
+
 @contextmanager
 def _reaching() -> Iterator[None]:
     try:

@@ -6,13 +6,12 @@ transcripts, by offset, so none is missed or repeated however far behind the rea
 
 from __future__ import annotations
 
-import json
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 
-from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
+from vincent.client.api import Client, NoDaemonError, RefusedError, pieces, record_batches
 from vincent.model.states import SETTLED
 
 TYPE_CHECKING = False
@@ -50,8 +49,7 @@ class Transcripts:
                 "GET", f"/tasks/{task['id']}/steps/{run['id']}/transcript", query=query
             ) as reply:
                 count = 0
-                for piece in pieces(reply):
-                    batch = json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
+                for batch in record_batches(reply):
                     given, count = self._ahead.get(run["id"], 0) - count, count + len(batch)
                     if given < len(batch):
                         self._ahead[run["id"]] = count

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from vincent.client.api import Client, RefusedError, pieces
+from vincent.client.api import Client, RefusedError, record_batches
 from vincent.client.views import tasks, transcript
 from vincent.client.views.lines import Line, Span
 
@@ -89,5 +88,4 @@ def broken(lines: Iterable[Line]) -> Iterator[Line]:
 
 
 def _records(reply: HTTPResponse) -> list[Document]:
-    arrays = (b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b",") for piece in pieces(reply))
-    return [record for array in arrays for record in json.loads(array)]
+    return [record for batch in record_batches(reply) for record in batch]

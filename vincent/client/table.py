@@ -32,6 +32,7 @@ class Argument:
         short: str = "",
     ) -> None:
         self.name = name
+        self.is_option = name.startswith("-")
         self.help = help
         self.key = key or name.lstrip("-").lower().replace("-", "_")
         self.shown = shown or name.lstrip("-").upper()

@@ -34,11 +34,9 @@ def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
         return replace(setup_step(task), run=task.commands.setup)
     if run := blocked_run(db, task):
         return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
-    return (
-        workflow.steps[task.current_step]
-        if not task.follow_up and task.current_step < task.step_total
-        else None
-    )
+    if task.follow_up or task.current_step >= task.step_total:
+        return None
+    return workflow.steps[task.current_step]
 
 
 def at(workflow: Workflow, index: int, config: Config) -> dict[str, object]:

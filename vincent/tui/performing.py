@@ -51,7 +51,7 @@ class Subject:
 
     def unknown(self, command: Command) -> list[Argument]:
         known = {"id", "ids", *self.values}
-        return [it for it in command.arguments if it.name.startswith("-") or it.key not in known]
+        return [it for it in command.arguments if it.is_option or it.key not in known]
 
     def named(self, command: Command) -> str:
         if not _is_about_tasks(command):
@@ -74,10 +74,8 @@ class Performer:
         found = []
         for command in keyed:
             name = command.action.replace("_", "-")
-            about, offer = (
-                f"{name or command.path.removeprefix('task ')}: {command.help}",
-                name if subject.allows(command) else "",
-            )
+            about = f"{name or command.path.removeprefix('task ')}: {command.help}"
+            offer = name if subject.allows(command) else ""
             found.append(Binding([command.key], about, partial(self.begin, command, subject), offer))
             if command.action == "retry":
                 about = "edit: rewrite the blocked step in $EDITOR, and retry it"
@@ -92,7 +90,7 @@ class Performer:
             self._stage.tell(paragraph(_refusal(command, subject), WARN), lasting=True)
             return None
         unknown = subject.unknown(command)
-        needed = any(it.required or not it.name.startswith("-") for it in unknown)
+        needed = any(it.required or not it.is_option for it in unknown)
         optional = [it for it in unknown if not (it.switch and command.confirm)]
         if needed or command.path in _ALWAYS_A_FORM or (options and optional):
             self._stage.open(form := self._form(command, subject))
@@ -226,7 +224,7 @@ class Performer:
 
 
 def _positional(command: Command) -> list[str]:
-    return [argument.key for argument in command.arguments if not argument.name.startswith("-")]
+    return [argument.key for argument in command.arguments if not argument.is_option]
 
 
 def _is_about_tasks(command: Command) -> bool:

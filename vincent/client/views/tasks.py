@@ -33,9 +33,8 @@ def progress(task: Document) -> str:
         return f"follow-up {task['step_name']}".removesuffix(" follow_up")
     words = [f"{min(done + 1, total)}/{total}", task["step_name"]]
     if loop := task.get("loop"):
-        words.append(
-            f"pass {loop['iteration']}" + (f"/{loop['max_iterations']}" if loop["driver"] == "count" else "")
-        )
+        of = f"/{loop['max_iterations']}" if loop["driver"] == "count" else ""
+        words.append(f"pass {loop['iteration']}{of}")
     if (lanes := task.get("children")) and task["state"] == "awaiting_children":
         words.append(f"lanes {lanes['settled']}/{lanes['total']}")
     return " ".join(filter(None, words))
@@ -192,20 +191,12 @@ def outcome(task: Document, cells: int) -> list[Line]:
     """One line on where a command has left a task."""
     line = [Span(f"Task {task['id']} is "), state(task), Span(".")]
     if delivery := task.get("delivery"):
-        line.append(
-            Span(
-                " The agent has the message."
-                if delivery == "live"
-                else " Its next agent prompt will carry the message."
-            )
-        )
+        bearer = "The agent has" if delivery == "live" else "Its next agent prompt will carry"
+        line.append(Span(f" {bearer} the message."))
     if branch := task.get("branch"):
-        fate = {"deleted": "was deleted: it had no commits of its own", "has_commits": "is kept"}
-        line.append(
-            Span(
-                f" The branch {branch['name']} {fate.get(branch['result']) or 'is kept: ' + branch['error']}."
-            )
-        )
+        fates = {"deleted": "was deleted: it had no commits of its own", "has_commits": "is kept"}
+        fate = fates.get(branch["result"]) or f"is kept: {branch['error']}"
+        line.append(Span(f" The branch {branch['name']} {fate}."))
     rescues = (
         f"Task {it['task_id']} had unsaved work. To get it back: {it['command']}"
         for it in task.get("saved", ())
@@ -214,14 +205,8 @@ def outcome(task: Document, cells: int) -> list[Line]:
 
 
 def created(task: Document, cells: int) -> list[Line]:
-    return [
-        [
-            Span(f"Task {task['id']}", BOLD),
-            Span(" is "),
-            state(task),
-            Span(f", for the branch {task['branch_name']}."),
-        ]
-    ]
+    where = Span(f", for the branch {task['branch_name']}.")
+    return [[Span(f"Task {task['id']}", BOLD), Span(" is "), state(task), where]]
 
 
 def budget(task: Document, cells: int) -> list[Line]:

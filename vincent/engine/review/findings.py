@@ -173,11 +173,8 @@ def _is_same(known: ReviewFinding, new: Grounded, tree: str) -> bool:
         return same_title and _rank(new) >= _rank(old)
     if known.tree != tree:
         return same_title or (same_category and bool(new.quote) and old.quote == new.quote)
-    start, end = (
-        max(here.start_line or 0, there.start_line or 0),
-        min(here.end_line or 0, there.end_line or 0),
-    )
-    return start <= end and (same_title or same_category)
+    overlap = max(here.start_line or 0, there.start_line or 0) <= min(here.end_line or 0, there.end_line or 0)
+    return overlap and (same_title or same_category)
 
 
 def _dismissed(finding: ReviewFinding) -> bool:

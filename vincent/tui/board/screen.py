@@ -25,13 +25,8 @@ from vincent.tui.screen import Screen
 from vincent.tui.stage import Stage
 
 _TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
-_OUTPUT, _DIFF, _OWN_DIFF, _RECEIPT, _DETAILS = _TABS = (
-    "Output",
-    "Diff",
-    "Attempt diff",
-    "Receipt",
-    "Details",
-)
+_TABS = ("Output", "Diff", "Attempt diff", "Receipt", "Details")
+_OUTPUT, _DIFF, _OWN_DIFF, _RECEIPT, _DETAILS = _TABS
 _OF_AN_ATTEMPT = (_OUTPUT, _OWN_DIFF)
 _NO_CHECKPOINTS = "Only an agent's attempt or a check has a diff of its own. Choose one on the left."
 
