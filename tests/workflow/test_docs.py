@@ -12,6 +12,7 @@ from vincent.model.records import AgentChoice
 from vincent.workflow import fields, schema
 from vincent.workflow.context import Scene, TaskFacts
 from vincent.workflow.preview import preview
+from vincent.workflow.starters import starters
 
 PAGE = (Path(__file__).parents[2] / "docs" / "workflows.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
@@ -22,9 +23,8 @@ def test_an_example_validates_expands_and_renders(example, tmp_path):
     assert warnings(example) == []
     workflow = snapshot(tmp_path, example, *EXAMPLES).workflow
     task = TaskFacts(title="A title", fields=fields.with_defaults(workflow.fields, {"ticket": "OPS-1"}))
-    assert [
-        entry for entry in preview(Scene(workflow, task), AgentChoice(), CATALOG) if "error" in entry
-    ] == []
+    entries = preview(Scene(workflow, task), AgentChoice(), CATALOG)
+    assert [entry for entry in entries if "error" in entry] == []
 
 
 def test_every_key_and_step_type_is_described():
@@ -37,3 +37,8 @@ def test_every_key_and_step_type_is_described():
         if schema.SNAPSHOT_ONLY not in get_args(key.annotation)
     }
     assert {word for word in words if not re.search(rf"`{word}`|\b{word}:", PAGE)} == set()
+
+
+def test_the_starters_that_it_names_are_offered():
+    [row] = re.findall(r"commented starter: (.*)", PAGE)
+    assert re.findall(r"`(.*?)`", row) == list(starters())

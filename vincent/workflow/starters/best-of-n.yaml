@@ -1,7 +1,12 @@
+# vincent run "speed up the parser" --workflow best-of-n --field check="pytest -q"
 name: best-of-n
 description: Three agents try the task apart, and only the best attempt that passes the check is kept.
+
 fields:
-  - {name: check, default: make test, description: The command that must pass.}
+  - name: check
+    description: A shell command that exits 0 when the change is right.
+    default: make test  # Put this repository's own test command here.
+
 steps:
   - id: tries
     type: fan_out

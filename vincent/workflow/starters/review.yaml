@@ -1,7 +1,12 @@
+# vincent run "add a --json flag" --workflow review --field check="pytest -q"
 name: review
 description: An agent implements the task, two reviewers read it, and what they block on is mended.
+
 fields:
-  - {name: check, default: make test, description: The command that must pass.}
+  - name: check
+    description: A shell command that exits 0 when the change is right.
+    default: make test  # Put this repository's own test command here.
+
 steps:
   - id: implement
     type: agent
