@@ -1,9 +1,12 @@
+import time
+
 import pytest
 
 from tests.agents.replay import Replay, capture
 from vincent.model.errors import ReasonedError
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, Permission
+from vincent.model.records import Usage
 
 INIT = {"type": "system", "subtype": "init", "session_id": "s"}
 RESULT = {"type": "result", "subtype": "success", "result": "Done."}
@@ -82,12 +85,19 @@ def test_an_older_build_reports_a_spent_window_in_words(suffix, resets_at, tmp_p
 
 
 def test_a_conversation_that_it_no_longer_has_is_lost(tmp_path):
-    assert (
-        Replay("claude", tmp_path, resume="gone")
-        .hear(*capture("claude-resume-missing"))
-        .end(1)
-        .conversation_lost
-    )
+    replay = Replay("claude", tmp_path, resume="gone").hear(*capture("claude-resume-missing"))
+    assert replay.end(1).conversation_lost
+
+
+def test_a_long_turn_counts_each_message_once_and_in_linear_time(tmp_path):
+    blocks = [
+        {"type": "assistant", "message": {"id": str(n), "usage": {"input_tokens": 2, "output_tokens": out}}}
+        for n in range(2000)
+        for out in (1, 5)
+    ]
+    started = time.process_time()
+    assert Replay("claude", tmp_path).hear(*blocks).conversation.used == Usage(4000, 10_000)
+    assert time.process_time() - started < 2
 
 
 def test_its_refusal_of_root_comes_with_the_ways_out(tmp_path):

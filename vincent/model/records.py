@@ -1,8 +1,8 @@
 """The rows of the store, as the engine sees them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Self
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from vincent.model.evidence import Landing, Origin
 from vincent.model.questions import PendingInput
@@ -158,27 +158,30 @@ class Usage:
     cache_write_tokens: int = 0
     cost_usd: float | None = None
 
-    def __add__(self, other: Self) -> Self:
+    def __add__(self, other: "Usage") -> "Usage":
         costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
-        counts = (mine + theirs for mine, theirs in zip(self._counts, other._counts, strict=True))
-        return type(self)(*counts, cost_usd=round(sum(costs), 9) if costs else None)  # type: ignore[misc]
+        return self._with_tokens(operator.add, other, round(sum(costs), 9) if costs else None)
 
-    def beyond(self, earlier: Self, at_least: Self) -> Self:
-        """This attempt's share of a running total.
+    def beyond(self, earlier: "Usage", at_least: "Usage | None" = None) -> "Usage":
+        """What a running total has gained since it was `earlier`.
 
         A CLI that was killed forgets what it had not saved, so its total can fall short of what earlier
         attempts recorded. `at_least` is what this attempt is known to have used.
         """
-        columns = zip(self._counts, earlier._counts, at_least._counts, strict=True)
-        counts = (max(total - before, floor) for total, before, floor in columns)
-        cost = at_least.cost_usd
+        floor = at_least or Usage()
+        cost = floor.cost_usd
         if self.cost_usd is not None:
             cost = round(max(self.cost_usd - (earlier.cost_usd or 0), cost or 0), 9)
-        return type(self)(*counts, cost_usd=cost)  # type: ignore[misc]
+        return self._with_tokens(operator.sub, earlier, None)._with_tokens(max, floor, cost)
 
-    @property
-    def _counts(self) -> list[int]:
-        return [getattr(self, field.name) for field in fields(self) if field.name.endswith("_tokens")]
+    def _with_tokens(self, combine: Callable[[int, int], int], other: "Usage", cost: float | None) -> "Usage":
+        return Usage(
+            combine(self.input_tokens, other.input_tokens),
+            combine(self.output_tokens, other.output_tokens),
+            combine(self.cache_read_tokens, other.cache_read_tokens),
+            combine(self.cache_write_tokens, other.cache_write_tokens),
+            cost,
+        )
 
 
 @dataclass(frozen=True)

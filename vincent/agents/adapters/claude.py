@@ -4,6 +4,7 @@ import json
 import re
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 from vincent.agents import activity, inquiry
@@ -51,7 +52,7 @@ class _Conversation(Conversation):
         self._resets_at: float | None = None
         self._steers: dict[str, str] = {}  # By message id, until the CLI says that it has taken one up.
         self._finished_turns = Usage()
-        self._this_turn: dict[str, Usage] = {}  # By message id, since each block repeats its message's usage.
+        self._this_turn: dict[str, Usage] = {}  # By message id.
 
     def arguments(self) -> list[str]:
         request = self.request
@@ -84,8 +85,7 @@ class _Conversation(Conversation):
                 self.answered, self._result, self._error_kind = False, None, ""
             case "assistant":
                 self._error_kind = message["error"].text
-                self._this_turn[message["message"]["id"].text] = _api_usage(message["message"]["usage"])
-                self.used = sum(self._this_turn.values(), self._finished_turns)
+                self._count(message["message"]["id"].text, _api_usage(message["message"]["usage"]))
             case "rate_limit_event":
                 limit = message["rate_limit_info"]
                 self._resets_at = limit["resetsAt"].moment if limit["status"].text == "rejected" else None
@@ -117,6 +117,11 @@ class _Conversation(Conversation):
             structured = self.request.schema and result["structured_output"].value
             return succeeded(json.dumps(structured) if structured else said, exit)
         return self._failure(result, said or f"claude reported an error ({result['subtype'].text})")
+
+    def _count(self, message_id: str, usage: Usage) -> None:
+        """Each block of a message repeats the message's usage, so the latest replaces the one before."""
+        self.used = self.used.beyond(self._this_turn.get(message_id, Usage())) + usage
+        self._this_turn[message_id] = usage
 
     def _failure(self, result: Message, said: str) -> Ending:
         old_limit = _OLD_USAGE_LIMIT.search(said)
@@ -202,7 +207,7 @@ def _turn_usage(result: Message) -> Usage:
 
 def _session_usage(result: Message) -> Usage:
     counts = _models_usage(result["modelUsage"]) if result["modelUsage"] else _api_usage(result["usage"])
-    return Usage(**{**vars(counts), "cost_usd": result["total_cost_usd"].number})
+    return replace(counts, cost_usd=result["total_cost_usd"].number)
 
 
 def _blocks(message: Message) -> Iterator[Activity]:
