@@ -114,3 +114,9 @@ def test_findings_leave_out_what_is_not_known():
     assert verdict(flow(command("a"))) == {"valid": True, "name": "w", "errors": [], "warnings": []}
     assert verdict("name: w")["errors"] == [{"path": "steps", "line": 1, "message": "steps is required"}]
     assert verdict("[").keys() == {"valid", "errors", "warnings"}
+
+
+def test_a_broken_link_holds_its_name(tmp_path):
+    (tmp_path / "adhoc.yaml").symlink_to(tmp_path / "gone")
+    [problem] = Registry(tmp_path, None).find("adhoc").parsed.report.errors
+    assert "cannot read the file" in problem.message

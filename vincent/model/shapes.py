@@ -24,6 +24,8 @@ T = TypeVar("T")
 _BAD: Any = object()
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -218,6 +220,8 @@ def _choose(words: Mapping[str, T], data: object) -> T:
 
 
 def _text(data: object) -> str:
+    if isinstance(data, list):  # As YAML reads the command `[ -f x ]`.
+        raise ValueError("must be a string, not a list; put text that starts with [ in quotes")
     text = _expect(str, data, "a string")
     if _NOT_TEXT.search(text):
         raise ValueError("must not contain a NUL or a lone surrogate")
@@ -227,28 +231,34 @@ def _text(data: object) -> str:
 def _boolean(data: object) -> bool:
     if isinstance(data, Unquoted):
         data = _BOOLEANS.get(data.lower())
-    return _expect(bool, data, "true or false")
+    if not isinstance(data, bool):
+        raise _mistyped("true or false", data, lambda text: text.lower() in _BOOLEANS)
+    return data
 
 
 def _integer(data: object) -> int:
-    if isinstance(data, Unquoted) and re.fullmatch(r"[-+]?[0-9]{1,30}", data):
+    if isinstance(data, Unquoted) and _INTEGER.fullmatch(data):
         data = int(data)
     if type(data) is not int:
-        quoted = isinstance(data, str) and data.isdecimal() and not isinstance(data, Unquoted)
-        raise ValueError("must be a whole number" + (", without quotes" if quoted else ""))
+        raise _mistyped("a whole number", data, _INTEGER.fullmatch)
     if abs(data) > 2**53:
         raise ValueError("is too large")
     return data
 
 
 def _number(data: object) -> float:
-    if isinstance(data, Unquoted) and re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)", data):
+    if isinstance(data, Unquoted) and _NUMBER.fullmatch(data):
         data = float(data)
     if type(data) is int:
         return float(_integer(data))
     if not isinstance(data, float) or not math.isfinite(data):
-        raise ValueError("must be a number")
+        raise _mistyped("a number", data, _NUMBER.fullmatch)
     return data
+
+
+def _mistyped(wanted: str, data: object, fits_unquoted: Callable[[str], object]) -> ValueError:
+    only_quoted = type(data) is str and fits_unquoted(data)
+    return ValueError(f"must be {wanted}, without quotes" if only_quoted else f"must be {wanted}")
 
 
 _SCALARS: Mapping[Any, Any] = {

@@ -36,5 +36,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of an error message: the known word nearest to a mistyped one, if any is near."""
     from difflib import get_close_matches  # Slow to import, and client commands seldom need it.
 
-    nearest = get_close_matches(word[:64], list(known), n=1)
-    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+    spellings = {name.lower(): name for name in known}
+    nearest = get_close_matches(word[:64].lower(), spellings, n=1)
+    return f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""

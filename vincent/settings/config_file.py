@@ -1,6 +1,7 @@
 """Reads config.yaml, and follows edits to it while keeping the last good settings."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -23,7 +24,7 @@ _SAVE_WINDOW = 1.0
 
 
 def write_starter(path: Path) -> None:
-    if not path.exists():
+    if not os.path.lexists(path):
         write_private(path, resources.files(__package__).joinpath("config.yaml").read_text("utf-8"))
 
 
@@ -34,7 +35,7 @@ class ConfigFile:
         self._path = path
         self._checks = checks
         self._lock = threading.Lock()
-        self._source = self._read()
+        self._source: bytes | None = strict_yaml.read_optional_file(path)
         self._config = self._parse(self._source)
         self.error: str | None = None
 
@@ -42,17 +43,24 @@ class ConfigFile:
         """The settings as the file has them now."""
         with self._lock:
             try:
-                source = self._read()
-                if source != self._source and not self._being_saved(source):
-                    self._source = source
-                    self._config = self._parse(source)
-                    self.error = None
-                    log.info("reloaded %s", self._path)
+                self._reload()
             except InvalidError as error:
                 if self.error != str(error):
                     log.error("keeping the last good settings: %s", error)
                 self.error = str(error)
             return self._config
+
+    def _reload(self) -> None:
+        try:
+            source = strict_yaml.read_optional_file(self._path)
+        except InvalidError:
+            self._source = None  # So that the error is cleared even if the same text comes back.
+            raise
+        if source != self._source and not self._being_saved(source):
+            self._source = source
+            self._config = self._parse(source)
+            self.error = None
+            log.info("reloaded %s", self._path)
 
     def _being_saved(self, source: bytes) -> bool:
         """An editor empties or removes the file for a moment, which must not bring back the defaults."""
@@ -60,15 +68,6 @@ class ConfigFile:
             return False
         changed = self._path if self._path.exists() else self._path.parent
         return changed.exists() and abs(time.time() - changed.stat().st_mtime) < _SAVE_WINDOW
-
-    def _read(self) -> bytes:
-        try:
-            with open(self._path, "rb") as file:
-                return file.read(strict_yaml.MAX_BYTES + 1)
-        except FileNotFoundError:
-            return b""
-        except OSError as error:
-            raise InvalidError(f"cannot read {self._path}: {error.strerror}") from error
 
     def _parse(self, source: bytes) -> Config:
         report = Report()

@@ -11,13 +11,11 @@ from vincent.settings import strict_yaml
 
 def read(checkout: str | Path) -> ProjectCommands:
     path, report = Path(checkout, ".vincent", "project.yaml"), Report()
-    try:
-        with open(path, "rb") as file:
-            data = strict_yaml.load(file.read(strict_yaml.MAX_BYTES + 1), report)
-    except (FileNotFoundError, NotADirectoryError):
-        data = None
-    except OSError as error:
-        raise InvalidError(f"cannot read {path}: {error.strerror}") from error
+    source = strict_yaml.read_optional_file(path)
+    # Workflows may end in .yml, so users try it here, and their check must not be passed over in silence.
+    if not source and (misnamed := path.with_suffix(".yml")).is_file():
+        raise InvalidError(f"{misnamed} is not read; rename it to {path.name}")
+    data = strict_yaml.load(source, report)
     commands = ProjectCommands() if data is None else shapes.read(ProjectCommands, data, report)
     report.raise_errors(str(path))
     return commands

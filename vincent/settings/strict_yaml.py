@@ -1,22 +1,25 @@
 """YAML without its surprises: scalars stay as typed, keys are unique, and size and depth are bounded."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from vincent.model.errors import InvalidError
 from vincent.model.report import KeyPath, Position, Problem, Report
 from vincent.model.shapes import Unquoted
 from vincent.model.units import MIB
+from vincent.settings import yaml_mistakes
 
 MAX_BYTES = MIB
 _MAX_DEPTH = 48
 _MAX_VALUES = 100_000
 _MAX_TEXT = 4 * MIB
-_NO_BREAK_SPACE = re.compile(r"^[ -]*+(?:\w+:)?\xa0", re.MULTILINE)
-_UNQUOTED_TEMPLATE = "a value that starts with {{ must be in quotes, or YAML reads it as a mapping"
+_TEXT_TAG = "tag:yaml.org,2002:str"
 
 
 class _RefusedError(Exception):
@@ -32,6 +35,24 @@ class _Anchored:
     depth: int
 
 
+def read_file(path: Path) -> bytes:
+    """No more than `load` needs to see that a file is too large."""
+    with open(path, "rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def read_optional_file(path: Path) -> bytes:
+    """Empty if there is none. A broken link is an error, or settings that the user has would be ignored."""
+    try:
+        return read_file(path)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if path.is_symlink():
+            raise InvalidError(f"cannot read {path}: it links to the missing {os.readlink(path)}") from error
+        return b""
+    except OSError as error:
+        raise InvalidError(f"cannot read {path}: {error.strerror}") from error
+
+
 def load(source: bytes | str, report: Report) -> Any:
     """Dicts, lists and strings, with their lines in `report`. None after reporting what is wrong."""
     data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
@@ -43,9 +64,9 @@ def load(source: bytes | str, report: Report) -> Any:
     except _RefusedError as refusal:
         report.errors.append(refusal.problem)
     except yaml.MarkedYAMLError as error:
-        report.errors.append(_explain(error, as_text(data)))
+        report.errors.append(yaml_mistakes.bad_syntax(error, as_text(data)))
     except yaml.reader.ReaderError as error:
-        report.errors.append(_not_text(error, data))
+        report.errors.append(yaml_mistakes.not_text(error, data))
     else:
         report.positions = builder.positions
         return document
@@ -69,8 +90,9 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         # YAML takes these for line breaks, and keeps them only where they are escaped.
-        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+        if re.search("[\x85\u2028\u2029]", text):
+            return self.represent_scalar(_TEXT_TAG, text, '"')
+        return self.represent_scalar(_TEXT_TAG, text, "|" if "\n" in text else None)
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
@@ -111,7 +133,7 @@ class _Builder:
                 raise _RefusedError(message, _line(event))
             self._count(event, anchored.values, anchored.text, len(path) + anchored.depth)
             return anchored.value
-        if event.tag not in (None, "tag:yaml.org,2002:str"):
+        if event.tag not in (None, _TEXT_TAG):
             raise _RefusedError("YAML tags are not supported; quote a value that starts with !", _line(event))
         values, text, deepest = self._values, self._text, self._deepest
         self._deepest = 0
@@ -143,9 +165,8 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key, line = self._value(event, (*path, "")), _line(event)
             if not isinstance(key, str):
-                raise _RefusedError(
-                    _UNQUOTED_TEMPLATE if isinstance(key, dict) else "a key must be text", line
-                )
+                message = yaml_mistakes.UNQUOTED_TEMPLATE if isinstance(key, dict) else "a key must be text"
+                raise _RefusedError(message, line)
             merges |= isinstance(key, Unquoted) and key == "<<"
             key = str(key)
             if key in own:
@@ -155,14 +176,9 @@ class _Builder:
             block = getattr(item, "style", None) == "|"
             self.positions[(*path, key)] = Position(line, _line(item) + 1 if block else None)
             own[key] = self._value(item, (*path, key))
-        merged = own.pop("<<") if merges else []
-        for other in merged if isinstance(merged, list) else [merged]:
-            if not isinstance(other, dict):
-                raise _RefusedError(
-                    "<< takes a mapping or a list of them", self.positions[(*path, "<<")].line
-                )
-            own = other | own
-        return own
+        if not merges:
+            return own
+        return _merged(own.pop("<<"), self.positions[(*path, "<<")].line) | own
 
     def _count(self, event: Any, values: int, text: int, depth: int) -> None:
         self._values += values
@@ -172,43 +188,17 @@ class _Builder:
             raise _RefusedError(f"the nesting is deeper than the limit of {_MAX_DEPTH} levels", _line(event))
         if self._values > _MAX_VALUES or self._text > _MAX_TEXT:
             limit = f"{_MAX_VALUES} values or {_MAX_TEXT // MIB} MiB of text"
-            raise _RefusedError(
-                f"with its aliases expanded, the file is past the limit of {limit}", _line(event)
-            )
+            message = f"with its aliases expanded, the file is past the limit of {limit}"
+            raise _RefusedError(message, _line(event))
+
+
+def _merged(value: Any, line: int) -> dict[str, Any]:
+    """What a `<<` key brings in. Of several mappings, the first wins."""
+    mappings = value if isinstance(value, list) else [value]
+    if not all(isinstance(mapping, dict) for mapping in mappings):
+        raise _RefusedError("<< takes a mapping or a list of them", line)
+    return {key: item for mapping in reversed(mappings) for key, item in mapping.items()}
 
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
-
-
-def _not_text(error: yaml.reader.ReaderError, data: bytes) -> Problem:
-    if error.encoding != "unicode":
-        message = f"the file is not UTF-8 text ({error.reason} at byte {error.position}); save it as UTF-8"
-        return Problem(message, line=data.count(b"\n", 0, error.position) + 1)
-    before = data.decode(errors="replace")[: error.position]  # This position counts characters.
-    message = f"the file holds the control character U+{error.character:04X}, which YAML does not allow"
-    return Problem(message, line=before.count("\n") + 1)
-
-
-def _explain(error: yaml.MarkedYAMLError, source: str) -> Problem:
-    """Names the usual causes, which the parser's own words hide."""
-    line = error.problem_mark.line + 1 if error.problem_mark else 1
-    lines = source.splitlines()[:line]
-    text = "".join(lines[line - 1 :])
-    problem = error.problem or "cannot be read"
-    if "'\\t'" in problem or re.match(r" *\t", text):
-        problem = "a tab is not allowed here; YAML is indented and spaced with spaces"
-    elif re.search(r"(?:^|[:-])\s+\{[{%]", text):
-        problem = _UNQUOTED_TEMPLATE
-    elif "{{" in text and "flow" in (error.context or ""):
-        problem = "inside { } or [ ], a value that holds {{ must be in quotes"
-    elif text.startswith("```"):
-        problem = "this line is a Markdown fence; remove it"
-    elif odd := _NO_BREAK_SPACE.search("\n".join(lines)):  # The parser may stumble only on a later line.
-        line = odd.string.count("\n", 0, odd.end()) + 1
-        problem = "this line has a no-break space, which YAML does not take for a space"
-    elif problem.startswith("mapping values are not allowed"):
-        problem += "; check the indentation, and quote a value that contains ': '"
-    elif error.context and error.context_mark:
-        problem += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-    return Problem(f"invalid YAML: {problem}", line=line)

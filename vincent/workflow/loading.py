@@ -25,6 +25,10 @@ class Parsed:
     report: Report
 
     @property
+    def name(self) -> str:
+        return self.workflow.name if self.workflow else ""
+
+    @property
     def text(self) -> str:
         return strict_yaml.as_text(self.source)
 
@@ -52,9 +56,8 @@ def parse(source: bytes | str) -> Parsed:
 def from_snapshot(text: str) -> Workflow:
     parsed = parse(text)
     if parsed.report.errors or not parsed.workflow:
-        raise ReasonedError(
-            Reason.INVALID_SNAPSHOT, f"the task's workflow cannot be read: {parsed.report.errors[0]}"
-        )
+        message = f"the task's workflow cannot be read: {parsed.report.errors[0]}"
+        raise ReasonedError(Reason.INVALID_SNAPSHOT, message)
     return parsed.workflow
 
 

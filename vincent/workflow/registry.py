@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Literal
@@ -58,16 +58,16 @@ def signature(directory: Path) -> list[tuple[str, int, int]]:
     stats = []
     for path in _files(directory):
         try:
-            stats.append((path.name, (stat := path.stat()).st_mtime_ns, stat.st_size))
+            stat = path.stat()
         except OSError:
             continue
+        stats.append((path.name, stat.st_mtime_ns, stat.st_size))
     return stats
 
 
 def read(path: Path) -> Parsed:
     try:
-        with open(path, "rb") as file:
-            return parse(file.read(strict_yaml.MAX_BYTES + 1))
+        return parse(strict_yaml.read_file(path))
     except OSError as error:
         report = Report()
         report.error((), f"cannot read the file: {error.strerror}")
@@ -79,15 +79,15 @@ def _files(directory: Path) -> list[Path]:
         names = sorted(os.listdir(directory))
     except OSError:
         return []
-    paths = (
-        directory / name for name in names if name.lower().endswith((".yaml", ".yml")) and name[0] != "."
-    )
-    return [path for path in paths if os.path.isfile(path)]
+    visible = (directory / name for name in names if not name.startswith("."))
+    paths = (path for path in visible if path.suffix.lower() in (".yaml", ".yml"))
+    # A broken link is kept, to hold its name as any broken file does.
+    return [path for path in paths if os.path.isfile(path) or not os.path.exists(path)]
 
 
 def _scan(directory: Path, scope: Scope) -> list[Entry]:
     files = ((path, read(path)) for path in _files(directory))
-    return [Entry((it.workflow and it.workflow.name) or path.stem, scope, path, it) for path, it in files]
+    return [Entry(parsed.name or path.stem, scope, path, parsed) for path, parsed in files]
 
 
 def _group(entries: list[Entry]) -> dict[str, list[Entry]]:
@@ -96,9 +96,8 @@ def _group(entries: list[Entry]) -> dict[str, list[Entry]]:
     for entry in sorted(entries, key=lambda entry: bool(entry.parsed.report.errors)):
         if earlier := by_name.setdefault(entry.name, []):
             report = entry.parsed.report.copy()
-            report.error(
-                ("name",), f"duplicate name {entry.name!r}: {earlier[0].file} has it too, and is used"
-            )
-            entry = Entry(entry.name, entry.scope, entry.file, Parsed(b"", entry.parsed.workflow, report))
+            message = f"duplicate name {entry.name!r}: {earlier[0].file} has it too, and is used"
+            report.error(("name",), message)
+            entry = replace(entry, parsed=Parsed(b"", entry.parsed.workflow, report))
         earlier.append(entry)
     return by_name

@@ -115,4 +115,4 @@ def _spell(node: nodes.Node) -> str:
 
 
 def _hint(name: str, known: Vocabulary) -> str:
-    return suggestion(name.lower(), known) or f"; the choices are {', '.join(known)}"
+    return suggestion(name, known) or f"; the choices are {', '.join(known)}"
