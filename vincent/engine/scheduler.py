@@ -1,5 +1,6 @@
 """Admits tasks as slots come free. It sleeps until an event, or until a task's time comes."""
 
+import json
 import logging
 import shutil
 import threading
@@ -17,7 +18,7 @@ from vincent.engine.supervision import GRACE
 from vincent.model.errors import StorageError
 from vincent.model.reasons import Reason
 from vincent.model.records import Event, Task
-from vincent.model.states import SETTLED, Move
+from vincent.model.states import SETTLED, Move, State
 from vincent.process.brood import Brood, new_marker
 from vincent.store import projects, queue, tasks
 from vincent.store.database import Transaction
@@ -78,7 +79,9 @@ class Scheduler:
             return self._changed.wait_for(quiet, seconds)
 
     def _hear(self, events: Sequence[Event]) -> None:
-        if any(event.type in _WAKING_EVENTS for event in events):
+        """A task that begins to run makes way for no other."""
+        changes = (json.loads(event.payload) for event in events if event.type in _WAKING_EVENTS)
+        if any(change.get("to") != State.RUNNING for change in changes):
             self.wake()
 
     def _serve(self) -> None:
