@@ -7,9 +7,10 @@ from vincent.agents import roster
 from vincent.agents.adapter import Adapter
 from vincent.agents.probes import Probes
 from vincent.agents.roster import Agent
+from vincent.model.records import AgentOption
 from vincent.settings.config import Config
 
-Option = Literal["model", "effort"]
+_Origin = Literal["cli", "curated"]
 
 
 @dataclass(frozen=True)
@@ -27,31 +28,32 @@ class Catalog:
         installed = (agent.name for agent in self.agents() if agent.locate())
         return self.config.default_agent or next(installed, self.names()[0])
 
-    def default(self, agent: str, option: Option) -> str:
+    def default(self, agent: str, option: AgentOption) -> str:
         adapter = self._adapter(agent)
         return adapter.default_model if adapter and option == "model" else ""
 
-    def options(self, agent: str, option: Option) -> dict[str, Literal["cli", "curated"]]:
+    def options(self, agent: str, option: AgentOption) -> dict[str, _Origin]:
         """Each value, with where it is known from."""
         facts = self.probes.known(agent)
-        found: dict[str, Literal["cli", "curated"]] = dict.fromkeys(getattr(facts, f"{option}s"), "cli")
-        return found | {
-            value: "curated" for value in self._curated(agent, option) or () if value not in found
-        }
+        found: dict[str, _Origin] = dict.fromkeys(facts.models if option == "model" else facts.efforts, "cli")
+        for value in self._curated(agent, option) or ():
+            found.setdefault(value, "curated")
+        return found
 
-    def knows(self, agent: str, option: Option, value: str) -> bool:
+    def knows(self, agent: str, option: AgentOption, value: str) -> bool:
         return value in self.options(agent, option)
 
-    def takes_any(self, agent: str, option: Option) -> bool:
+    def takes_any(self, agent: str, option: AgentOption) -> bool:
         return self._curated(agent, option) is None
 
     def can_ask(self, agent: str) -> bool:
         adapter = self._adapter(agent)
         return bool(adapter and adapter.can_ask)
 
-    def _curated(self, agent: str, option: Option) -> tuple[str, ...] | None:
-        adapter = self._adapter(agent)
-        return (adapter.models if option == "model" else adapter.efforts) if adapter else None
+    def _curated(self, agent: str, option: AgentOption) -> tuple[str, ...] | None:
+        if (adapter := self._adapter(agent)) is None:
+            return None
+        return adapter.models if option == "model" else adapter.efforts
 
     def _adapter(self, name: str) -> Adapter | None:
         agent = roster.find(self.config, name)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from vincent.agents.catalog import Catalog
 from vincent.model.records import AgentChoice
 from vincent.model.report import Report
+from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.loading import parse, to_text
-from vincent.workflow.resolution import check_agents, overlay
+from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import AgentStep, FanOutStep, GroupStep, Step, Workflow
 from vincent.workflow.structure import check_structure
 

@@ -56,8 +56,9 @@ class PendingInput:
             return
         if answer.allow is not None:
             raise InvalidError("allow: the agent asks a question, so send answers")
-        for text in (answer.answers or {}).keys() - {question.text for question in self.questions}:
-            raise InvalidError(f"answers: the agent did not ask {text[:200]!r}")
+        asked = {question.text for question in self.questions}
+        if unasked := [text for text in answer.answers or () if text not in asked]:
+            raise InvalidError(f"answers: the agent did not ask {unasked[0][:200]!r}")
         for question in self.questions:
             chosen = answer.chosen(question)
             if not chosen or not all(choice.strip() for choice in chosen):

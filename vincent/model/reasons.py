@@ -66,11 +66,12 @@ RETRYABLE = OWN_FAILURES | {
 
 _RETRY = "`vincent task retry {id}`"
 _NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
+_ABLE_AGENT = "Choose one that can with `vincent task retry {id} --agent NAME`."
 _ADVICE = {
     Reason.AGENT_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent agents` shows what is installed.",
     Reason.AGENT_UNAUTHENTICATED: f"Sign in with the agent's own CLI, then run {_RETRY}.",
-    Reason.INPUT_UNSUPPORTED: "Choose one that can with `vincent task retry {id} --agent NAME`.",
-    Reason.RESTRICTED_UNSUPPORTED: "Choose one that can with `vincent task retry {id} --agent NAME`.",
+    Reason.INPUT_UNSUPPORTED: _ABLE_AGENT,
+    Reason.RESTRICTED_UNSUPPORTED: _ABLE_AGENT,
     Reason.TEMPLATE_ERROR: "Mend it with `vincent task retry {id} --edit`, or run `vincent task skip {id}`.",
     Reason.CHECK_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, perhaps with a new --check.",
     Reason.CONDITION_ERROR: "Move past the step with `vincent task skip {id}`, or cancel the task.",
@@ -103,6 +104,5 @@ _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 
 def block_message(task_id: int, project_id: int, reason: Reason, cause: str) -> str:
     """The cause, and the command that mends it."""
-    return (
-        f"{cause.rstrip('. ')}. {_ADVICE.get(reason, _USUAL_ADVICE).format(id=task_id, project=project_id)}"
-    )
+    advice = _ADVICE.get(reason, _USUAL_ADVICE).format(id=task_id, project=project_id)
+    return f"{cause.rstrip('. ')}. {advice}"

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from vincent.model.evidence import Landing, Origin
 from vincent.model.questions import PendingInput
@@ -22,6 +23,9 @@ class Project:
     branch_template: str | None
     created_at: str
     updated_at: str
+
+
+AgentOption = Literal["model", "effort"]
 
 
 @dataclass(frozen=True, kw_only=True)

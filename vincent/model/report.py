@@ -18,7 +18,8 @@ class Problem:
     line: int | None = None
 
     def __str__(self) -> str:
-        return ": ".join(filter(None, (f"line {self.line}" if self.line else "", self.path, self.message)))
+        line = f"line {self.line}" if self.line else None
+        return ": ".join(part for part in (line, self.path, self.message) if part)
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,10 @@ class Report:
 
     def copy(self) -> "Report":
         report = Report()
-        report.positions, report.errors, report.warnings = self.positions, [*self.errors], [*self.warnings]
-        report.unread = {*self.unread}
+        report.positions = self.positions
+        report.errors = self.errors.copy()
+        report.warnings = self.warnings.copy()
+        report.unread = self.unread.copy()
         return report
 
     @property

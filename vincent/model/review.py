@@ -23,8 +23,9 @@ class Location:
     end_line: Positive | None = None
 
     def __str__(self) -> str:
-        lines = dict.fromkeys(str(line) for line in (self.start_line, self.end_line) if line)
-        return f"{self.path}:{'-'.join(lines)}".rstrip(":") + " (in the base)" * (self.side == "base")
+        lines = "-".join(dict.fromkeys(str(line) for line in (self.start_line, self.end_line) if line))
+        place = f"{self.path}:{lines}" if lines else self.path
+        return f"{place} (in the base)" if self.side == "base" else place
 
 
 @dataclass(frozen=True, kw_only=True)

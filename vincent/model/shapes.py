@@ -75,19 +75,29 @@ def require(shape: type[T], data: object) -> T:
 def to_data(value: Any, *, defaults: bool = False) -> Any:
     """The JSON that `read` would turn into `value`. Keys at their default are left out unless asked for."""
     if dataclasses.is_dataclass(value):
-        usual = _blank(type(value))
-        data = {
-            name: to_data(getattr(value, key.attribute), defaults=defaults)
-            for name, key in keys_of(type(value)).items()
-            if defaults or key.required or getattr(value, key.attribute) != getattr(usual, key.attribute)
-        }
-        kind = None if "kind" in keys_of(type(value)) else getattr(value, "kind", None)
-        return {"id": data.pop("id"), "type": kind, **data} if kind else data
+        return _record_to_data(value, defaults)
     if isinstance(value, Mapping):
         return {key: to_data(item, defaults=defaults) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [to_data(item, defaults=defaults) for item in value]
     return str(value) if isinstance(value, Duration | Enum) else value
+
+
+def _record_to_data(record: Any, defaults: bool) -> dict[str, Any]:
+    keys, blank = keys_of(type(record)), _blank(type(record))
+    data = {}
+    for name, key in keys.items():
+        value = getattr(record, key.attribute)
+        if defaults or key.required or value != getattr(blank, key.attribute):
+            data[name] = to_data(value, defaults=defaults)
+    if "kind" in keys or not hasattr(record, "kind"):
+        return data
+    return {"id": data.pop("id"), "type": record.kind, **data}
+
+
+def present(**keys: object) -> dict[str, Any]:
+    """Those that are not empty, for JSON that leaves such keys out."""
+    return {key: value for key, value in keys.items() if value}
 
 
 def alternatives(annotation: Any) -> tuple[Any, ...]:
@@ -170,9 +180,8 @@ class _Reader:
             try:
                 shape = _choose(kinds, data.get("type"))
             except ValueError as error:
-                return self._refuse(
-                    (*path, "type"), str(error) if "type" in data else f"is required, and {error}"
-                )
+                message = str(error) if "type" in data else f"is required, and {error}"
+                return self._refuse((*path, "type"), message)
             return self._record(shape, data, path)
         # Any other union is one value or a list of them, in that order.
         return self._convert(members[-1 if isinstance(data, list) else 0], data, path)
@@ -187,15 +196,16 @@ class _Reader:
                 continue
             if (key := keys.get(name)) is None:
                 within = f" in a step of type {shape.kind}" if hasattr(shape, "kind") else ""
-                self._report.error(
-                    (*path, name), f"unknown key {name[:80]!r}{within}{suggestion(name, keys)}"
-                )
+                message = f"unknown key {name[:80]!r}{within}{suggestion(name, keys)}"
+                self._report.error((*path, name), message)
             elif not _absent(item, key):
                 values[key.attribute] = self.read(key.annotation, item, (*path, name))
         for name, key in keys.items():
-            if key.required and key.attribute not in values:
+            if not key.required:
+                continue
+            if key.attribute not in values:
                 self._refuse((*path, name), f"{name} is required")
-            if key.required and values.get(key.attribute, _BAD) is _BAD:
+            if values.get(key.attribute, _BAD) is _BAD:
                 values[key.attribute] = _blank(key.annotation)
         return shape(**{name: value for name, value in values.items() if value is not _BAD})
 

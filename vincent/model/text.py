@@ -16,7 +16,11 @@ def slug(text: str) -> str:
 def one_line(text: str, max_bytes: int) -> str:
     """`text` flattened, without control characters, and cut between characters."""
     flat = re.sub(r"[\x00-\x1f\x7f-\x9f]", "", " ".join(text.split()))
-    return flat.encode(errors="replace")[:max_bytes].decode(errors="ignore").strip()
+    return first_bytes(flat, max_bytes).strip()
+
+
+def first_bytes(text: str, max_bytes: int) -> str:
+    return text[:max_bytes].encode(errors="replace")[:max_bytes].decode(errors="ignore")
 
 
 def last_bytes(text: str, max_bytes: int) -> str:

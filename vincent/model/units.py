@@ -35,8 +35,11 @@ class Duration(float):
         if 0 < milliseconds < 1000:
             return f"{milliseconds}ms"
         minutes, milliseconds = divmod(milliseconds, 60_000)
-        larger = f"{minutes // 60}h{minutes % 60}m" if minutes >= 60 else f"{minutes}m" if minutes else ""
-        return f"{larger}{milliseconds / 1000:g}s"
+        hours, minutes = divmod(minutes, 60)
+        seconds = f"{milliseconds / 1000:g}s"
+        if hours:
+            return f"{hours}h{minutes}m{seconds}"
+        return f"{minutes}m{seconds}" if minutes else seconds
 
 
 class Size(int):

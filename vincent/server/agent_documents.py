@@ -2,11 +2,11 @@
 
 import time
 
-from vincent.agents.catalog import Catalog, Option
+from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probe
 from vincent.agents.roster import Agent
 from vincent.engine.services import Services
-from vincent.model.records import Quota
+from vincent.model.records import AgentOption, Quota
 from vincent.model.units import timestamp
 from vincent.store import quotas
 
@@ -28,7 +28,7 @@ def probed(services: Services, refresh: bool = False) -> list[dict[str, object]]
 
 
 def _agent(agent: Agent, probe: Probe, catalog: Catalog) -> dict[str, object]:
-    def options(option: Option) -> list[dict[str, str]]:
+    def options(option: AgentOption) -> list[dict[str, str]]:
         return [
             {"value": value, "source": source}
             for value, source in catalog.options(agent.name, option).items()

@@ -27,7 +27,9 @@ def holder(paths: Paths) -> int | None:
     """The pid of the process that holds the lock, 0 if it has yet to say, or None if the lock is free."""
     try:
         with open(paths.lock, "rb") as file:
-            return None if _try(file.fileno(), fcntl.LOCK_SH) else int(file.read().strip() or 0)
+            if _try(file.fileno(), fcntl.LOCK_SH):
+                return None
+            return int(file.read().strip() or 0)
     except FileNotFoundError:
         return None
 

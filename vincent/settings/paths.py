@@ -38,7 +38,7 @@ class Paths:
         for directory in (self.config_dir, self.data_dir, *inner):
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path in (self.config_dir, self.data_dir, self.config_file, self.token):
-            if path.exists() and (mode := path.stat().st_mode) & 0o077 and os.access(path, os.W_OK):
+            if os.access(path, os.W_OK) and (mode := path.stat().st_mode) & 0o077:
                 path.chmod(mode & 0o700)
 
 
@@ -60,7 +60,8 @@ def write_private(path: Path, text: str, mode: int = 0o600) -> None:
 
 def own_command() -> list[str]:
     """The argv that runs this same vincent from any directory. `-m` cannot re-enter a zipapp."""
-    return [sys.executable, *(["-I"] if sys.flags.isolated else []), os.path.abspath(sys.argv[0])]
+    flags = ["-I"] if sys.flags.isolated else []
+    return [sys.executable, *flags, os.path.abspath(sys.argv[0])]
 
 
 def xdg_directory(variable: str, usual: str) -> Path:

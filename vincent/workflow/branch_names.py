@@ -32,9 +32,10 @@ class BranchRule:
 
 def rule(branch_name: str | None, project_template: str | None, config: Config) -> BranchRule:
     levels = {"task": branch_name, "project": project_template, "config": config.branch_template}
-    return next(
-        (BranchRule(text, source) for source, text in levels.items() if text), BranchRule(_DEFAULT, "default")
-    )
+    for source, text in levels.items():
+        if text:
+            return BranchRule(text, source)
+    return BranchRule(_DEFAULT, "default")
 
 
 def check_template(text: str, report: Report) -> None:

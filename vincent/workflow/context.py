@@ -10,10 +10,10 @@ from vincent.workflow.schema import BaseStep, Workflow
 from vincent.workflow.templates.template import Context
 from vincent.workflow.templates.values import Absent
 
-HOST_OS = "darwin" if sys.platform == "darwin" else sys.platform
+HOST_OS = sys.platform
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _NO_ISSUE = Absent(
-    number=0, labels=[], **dict.fromkeys("title body url state author assignee milestone".split(), "")
+    number=0, title="", body="", url="", state="", labels=[], author="", assignee="", milestone=""
 )
 
 
@@ -82,4 +82,4 @@ class Scene:
 
 
 def runs_here(workflow: Workflow) -> bool:
-    return not workflow.platforms or not {HOST_OS, "posix"}.isdisjoint(workflow.platforms)
+    return not workflow.platforms or HOST_OS in workflow.platforms or "posix" in workflow.platforms

@@ -1,7 +1,5 @@
 """Workflows as the API shows them: registry entries, definitions as authored, and problems."""
 
-from collections.abc import Mapping
-
 from vincent.model import shapes
 from vincent.model.report import Problem
 from vincent.settings.config import Config
@@ -29,14 +27,12 @@ def entry_document(
         "steps": [_step(step, workflow) for step in workflow.steps],
         "platform_supported": runs_here(workflow),
         "requires_input": requires_input(workflow),
-        **_present(
-            {
-                "platforms": list(workflow.platforms),
-                "includes": includes(workflow),
-                "errors": _problems(report.errors),
-                "warnings": _problems(report.warnings),
-                "error": "; ".join(map(str, report.errors)),
-            }
+        **shapes.present(
+            platforms=list(workflow.platforms),
+            includes=includes(workflow),
+            errors=_problems(report.errors),
+            warnings=_problems(report.warnings),
+            error="; ".join(map(str, report.errors)),
         ),
     }
 
@@ -54,7 +50,7 @@ def validation_document(parsed: Parsed, config: Config, catalog: Catalog) -> dic
     report = parsed.validate(config, catalog)
     return {
         "valid": not report.errors,
-        **_present({"name": parsed.workflow and parsed.workflow.name}),
+        **shapes.present(name=parsed.name),
         "errors": _problems(report.errors),
         "warnings": _problems(report.warnings),
     }
@@ -70,8 +66,4 @@ def _step(step: Step, workflow: Workflow) -> dict[str, object]:
 
 
 def _problems(problems: list[Problem]) -> list[dict[str, object]]:
-    return [_present(vars(problem)) for problem in problems]
-
-
-def _present(keys: Mapping[str, object]) -> dict[str, object]:
-    return {key: value for key, value in keys.items() if value}
+    return [shapes.present(**vars(problem)) for problem in problems]

@@ -6,14 +6,16 @@ from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice
 from vincent.model.report import Report
 from vincent.settings.config import Config
+from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.context import HOST_OS, runs_here
 from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.registry import Registry
-from vincent.workflow.resolution import Catalog, check_agents
+from vincent.workflow.resolution import Catalog
 from vincent.workflow.schema import FanOutStep, GroupStep, IncludeStep, Inclusion, Lane, Step, Workflow, walk
 from vincent.workflow.structure import check_structure
 
 _MOST_STEPS = 5000
+_LONGEST_CYCLE = 100  # A longer one is refused for its depth.
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,9 @@ class Expander:
         self, parsed: Parsed, choice: AgentChoice, depth: int = 0, earlier: tuple[str, ...] = ()
     ) -> Snapshot:
         """`depth` is how many fan-outs the task is already below, and `earlier` the steps that it has run."""
-        root = _usable(parsed)
+        root = _usable(parsed, parsed.name)
         self._refuse_cycles(root, (root.name,), set())
-        workflow = _Expansion(self).workflow(root, depth, included=0)
+        workflow = _Expansion(self).workflow(root, depth)
         report = parsed.report.copy()
         if workflow != root:
             report.positions = {}
@@ -58,7 +60,7 @@ class Expander:
         for name in referenced(workflow):
             if name in path:
                 raise InvalidError(f"workflow cycle: {' -> '.join((*path, name))}")
-            if name not in cleared and len(path) < 100:
+            if name not in cleared and len(path) < _LONGEST_CYCLE:
                 if not self.registry.find(name):
                     raise InvalidError(f"in workflow {workflow.name!r}: {self.registry.not_found(name)}")
                 self._refuse_cycles(_usable(self.named(name), name), (*path, name), cleared)
@@ -76,8 +78,7 @@ def referenced(workflow: Workflow) -> list[str]:
     return includes(workflow) + [lane.workflow for lane in lanes if lane.workflow and not lane.resolved]
 
 
-def _usable(parsed: Parsed, name: str = "") -> Workflow:
-    name = name or (parsed.workflow.name if parsed.workflow else "")
+def _usable(parsed: Parsed, name: str) -> Workflow:
     parsed.report.raise_errors(f"workflow {name!r} is invalid" if name else "the workflow is invalid")
     assert parsed.workflow
     if not runs_here(parsed.workflow):
@@ -86,69 +87,72 @@ def _usable(parsed: Parsed, name: str = "") -> Workflow:
     return parsed.workflow
 
 
+@dataclass(frozen=True)
+class _Place:
+    """How far inside fan-outs and includes some steps are."""
+
+    fan_out_depth: int
+    via: tuple[Inclusion, ...] = ()
+
+    def for_members(self) -> "_Place":
+        """A guard on an include decides the steps that it brings, so their members need none."""
+        return replace(self, via=tuple(replace(inclusion, if_=None) for inclusion in self.via))
+
+
 class _Expansion:
     def __init__(self, expander: Expander) -> None:
         self._expander = expander
         self._config = expander.config
         self._lanes = self._steps = 0
 
-    def workflow(self, workflow: Workflow, depth: int, included: int) -> Workflow:
-        return replace(workflow, steps=self._expand(workflow.steps, depth, included, ()))
+    def workflow(self, workflow: Workflow, fan_out_depth: int) -> Workflow:
+        return replace(workflow, steps=self._expand(workflow.steps, _Place(fan_out_depth)))
 
-    def _expand(
-        self, steps: tuple[Step, ...], depth: int, included: int, via: tuple[Inclusion, ...]
-    ) -> tuple[Step, ...]:
+    def _expand(self, steps: tuple[Step, ...], place: _Place) -> tuple[Step, ...]:
         expanded: list[Step] = []
         for step in steps:
             self._steps += 1
             if self._steps > _MOST_STEPS:
-                raise InvalidError(
-                    f"once expanded, the workflow has more steps than the limit of {_MOST_STEPS}"
-                )
+                message = f"once expanded, the workflow has more steps than the limit of {_MOST_STEPS}"
+                raise InvalidError(message)
             if isinstance(step, IncludeStep):
-                expanded += self._include(step, depth, included, via)
+                expanded += self._include(step, place)
                 continue
-            # A guard on an include decides the steps that it brings, and so their members too.
-            inner = tuple(replace(inclusion, if_=None) for inclusion in via)
             if isinstance(step, GroupStep):
-                step = replace(step, steps=self._expand(step.steps, depth, included, inner))
+                step = replace(step, steps=self._expand(step.steps, place.for_members()))
             elif isinstance(step, FanOutStep):
-                lanes = tuple(self._lane(lane, step, depth + 1, included, inner) for lane in step.lanes)
-                resolver = step.merge.agent and replace(
-                    step.merge.agent, included=inner + step.merge.agent.included
-                )
-                step = replace(step, lanes=lanes, merge=replace(step.merge, agent=resolver))
-            expanded.append(replace(step, included=via + step.included))
+                step = self._fan_out(step, place.for_members())
+            expanded.append(replace(step, included=place.via + step.included))
         return tuple(expanded)
 
-    def _include(
-        self, step: IncludeStep, depth: int, included: int, via: tuple[Inclusion, ...]
-    ) -> tuple[Step, ...]:
-        if included >= (limit := self._config.include.max_depth):
+    def _include(self, step: IncludeStep, place: _Place) -> tuple[Step, ...]:
+        if len(place.via) >= (limit := self._config.include.max_depth):
             raise InvalidError(f"including {step.workflow!r} nests deeper than include.max_depth ({limit})")
-        other = _usable(self._expander.named(step.workflow), step.workflow)
+        other = self._named(step.workflow)
         inclusion = Inclusion(workflow=other.name, defaults=other.defaults, if_=step.if_)
-        return self._expand(other.steps, depth, included + 1, (*via, inclusion))
+        return self._expand(other.steps, replace(place, via=(*place.via, inclusion)))
 
-    def _lane(
-        self, lane: Lane, step: FanOutStep, depth: int, included: int, via: tuple[Inclusion, ...]
-    ) -> Lane:
-        limits = self._config.fan_out
-        self._lanes += 1
-        if depth > limits.max_depth:
-            raise InvalidError(
-                f"step {step.id!r} fans out deeper than fan_out.max_depth ({limits.max_depth})"
-            )
-        if self._lanes > limits.max_tasks:
-            raise InvalidError(
-                f"step {step.id!r} makes more lanes than fan_out.max_tasks ({limits.max_tasks})"
-            )
+    def _fan_out(self, step: FanOutStep, place: _Place) -> FanOutStep:
+        max_depth, max_tasks = self._config.fan_out.max_depth, self._config.fan_out.max_tasks
+        if place.fan_out_depth >= max_depth:
+            raise InvalidError(f"step {step.id!r} fans out deeper than fan_out.max_depth ({max_depth})")
+        self._lanes += len(step.lanes)
+        if self._lanes > max_tasks:
+            raise InvalidError(f"step {step.id!r} makes more lanes than fan_out.max_tasks ({max_tasks})")
+        below = replace(place, fan_out_depth=place.fan_out_depth + 1)
+        lanes = tuple(self._lane(lane, below) for lane in step.lanes)
+        if resolver := step.merge.agent:
+            resolver = replace(resolver, included=place.via + resolver.included)
+        return replace(step, lanes=lanes, merge=replace(step.merge, agent=resolver))
+
+    def _lane(self, lane: Lane, place: _Place) -> Lane:
         if not lane.workflow:
-            return replace(lane, steps=self._expand(lane.steps, depth, included, via))
-        resolved = self.workflow(
-            lane.resolved or _usable(self._expander.named(lane.workflow), lane.workflow), depth, 0
-        )
+            return replace(lane, steps=self._expand(lane.steps, place))
+        resolved = self.workflow(lane.resolved or self._named(lane.workflow), place.fan_out_depth)
         report = Report()
         check_structure(resolved, self._config, report)
         report.raise_errors(f"workflow {lane.workflow!r}, in lane {lane.id!r}")
         return replace(lane, resolved=resolved)
+
+    def _named(self, name: str) -> Workflow:
+        return _usable(self._expander.named(name), name)

@@ -29,12 +29,12 @@ def complete(declared: tuple[Field, ...], given: Mapping[str, str], report: Repo
 
 def likely_typos(declared: tuple[Field, ...], given: Mapping[str, str]) -> list[str]:
     """An undeclared field is kept, so a mistyped one would leave the default in force without a word."""
-    names = [field.name for field in declared]
-    hints = {
-        name: suggestion(name, [it for it in names if it not in given]) for name in given if name not in names
-    }
+    names = {field.name for field in declared}
+    omitted = names - given.keys()
     return [
-        f"fields.{name}: the workflow declares no such field{hint}" for name, hint in hints.items() if hint
+        f"fields.{name}: the workflow declares no such field{hint}"
+        for name in given
+        if name not in names and (hint := suggestion(name, omitted))
     ]
 
 
@@ -55,8 +55,10 @@ def check_declarations(declared: tuple[Field, ...], report: Report) -> None:
 def _contradictions(field: Field) -> Iterator[tuple[str, str]]:
     if field.pattern and field.type != "string":
         yield "pattern", "only a string field takes a pattern"
-    if bool(field.values) != (field.type == "enum"):
-        yield "values", "only an enum field takes values" if field.values else "an enum field needs values"
+    if field.values and field.type != "enum":
+        yield "values", "only an enum field takes values"
+    if field.type == "enum" and not field.values:
+        yield "values", "an enum field needs values"
     if problem := patterns.fault(field.pattern):
         yield "pattern", problem
     elif field.default and (problem := _misfit(field, field.default)):
@@ -64,8 +66,10 @@ def _contradictions(field: Field) -> Iterator[tuple[str, str]]:
 
 
 def _misfit(field: Field, value: str) -> str | None:
-    if field.type in _FORMS and not re.fullmatch(_FORMS[field.type][0], value):
-        return f"must be {_FORMS[field.type][1]}, not {value[:80]!r}"
+    if field.type in _FORMS:
+        pattern, description = _FORMS[field.type]
+        if not re.fullmatch(pattern, value):
+            return f"must be {description}, not {value[:80]!r}"
     if field.values and value not in field.values:
         return f"must be one of {', '.join(field.values)}, not {value[:80]!r}"
     return patterns.mismatch(field.pattern, value) if field.pattern else None

@@ -10,7 +10,8 @@ from vincent.model.report import Report
 from vincent.settings import strict_yaml
 from vincent.settings.config import Config
 from vincent.workflow import fields
-from vincent.workflow.resolution import Catalog, check_agents
+from vincent.workflow.agent_checks import check_agents
+from vincent.workflow.resolution import Catalog
 from vincent.workflow.schema import Workflow
 from vincent.workflow.step_checks import check_steps
 from vincent.workflow.structure import check_structure

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vincent.model.records import Issue
-from vincent.model.text import one_line
+from vincent.model.text import first_bytes, one_line
 from vincent.model.units import KIB
 from vincent.workflow.schema import Workflow
 
@@ -24,7 +24,7 @@ def prefill(issue: Issue, workflow: Workflow) -> Prefill:
         "assignee": issue.assignee,
         "milestone": issue.milestone,
     }
-    body = issue.body.encode()[:_BODY_BYTES].decode(errors="ignore")
+    body = first_bytes(issue.body, _BODY_BYTES)
     return Prefill(
         one_line(f"#{issue.number} {issue.title}", KIB),
         f"{body.rstrip()}\n\nGitHub issue #{issue.number}: {issue.url}".lstrip("\n"),

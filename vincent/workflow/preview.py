@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from jinja2 import UndefinedError
 
 from vincent.model.records import AgentChoice
+from vincent.model.shapes import present
 from vincent.workflow import fields, shells
 from vincent.workflow.context import Iteration, Moment, Scene
 from vincent.workflow.resolution import Catalog, lane_choice, lane_workflow, resolve
@@ -62,9 +63,8 @@ class _Task:
             for lane in step.lanes:
                 yield from self._lane(lane, step).entries(depth + 1)
             if step.merge.agent:
-                yield self._entry(
-                    step.merge.agent, replace(moment, conflicts=("<conflicted file>",)), depth + 1
-                )
+                conflicted = replace(moment, conflicts=("<conflicted file>",))
+                yield self._entry(step.merge.agent, conflicted, depth + 1)
 
     def _lane(self, lane: Lane, step: FanOutStep) -> "_Task":
         parent = self.scene.task
@@ -91,8 +91,7 @@ class _Task:
             details |= {option: chosen.value for option, chosen in vars(resolved).items()}
         details["if"] = " and ".join(text.strip() for text in (*self.lane_guards, *guards(step)))
         details |= _rendered(step, self.scene.context(step, moment))
-        given = {key: value for key, value in details.items() if value}
-        return {"id": step.id, "name": step.label, "type": step.kind, "depth": depth, **given}
+        return {"id": step.id, "name": step.label, "type": step.kind, "depth": depth, **present(**details)}
 
 
 def _rendered(step: Step, context: Context) -> dict[str, object]:
@@ -101,11 +100,10 @@ def _rendered(step: Step, context: Context) -> dict[str, object]:
     errors = []
     bindings = Bindings()
     for source in sources(step):
-        if source.at[-1] == "if":
+        if (key := source.key) == "if":
             continue
-        key = next(part for part in reversed(source.at) if isinstance(part, str))
         try:
-            text = _render(source, key, step, context, bindings)
+            text = _render(source, step, context, bindings)
         except TemplateError as error:
             text = source.text
             # A placeholder is no JSON and no number, which is not the template's fault.
@@ -118,11 +116,11 @@ def _rendered(step: Step, context: Context) -> dict[str, object]:
     return texts | {"for_each": items, "variables": bindings.variables, "error": "; ".join(errors)}
 
 
-def _render(source: Source, key: str, step: Step, context: Context, bindings: Bindings) -> str:
-    if key in ("run", "check"):
+def _render(source: Source, step: Step, context: Context, bindings: Bindings) -> str:
+    if source.is_script:
         shell = step.shell if isinstance(step, CommandStep) else "sh"
         return shells.assemble(shell, source.template.parts(context), bindings).text
-    return source.template.render(context, lists_as_lines=key == "for_each")
+    return source.template.render(context, lists_as_lines=source.key == "for_each")
 
 
 def _needs_a_run(source: Source) -> bool:

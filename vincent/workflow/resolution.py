@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from vincent.model.permissions import OnInput
-from vincent.model.records import AgentChoice
-from vincent.model.report import KeyPath, Report
-from vincent.model.text import suggestion
+from vincent.model.records import AgentChoice, AgentOption
+from vincent.model.report import KeyPath
 from vincent.workflow.schema import (
     AgentStep,
     BaseStep,
@@ -17,12 +16,10 @@ from vincent.workflow.schema import (
     Lane,
     ProcessStep,
     Workflow,
-    reviewers_of,
     walk,
 )
 
 S = TypeVar("S", bound=BaseStep)
-Option = Literal["model", "effort"]
 
 
 class Catalog(Protocol):
@@ -30,9 +27,9 @@ class Catalog(Protocol):
 
     def names(self) -> Sequence[str]: ...
     def default_agent(self) -> str: ...
-    def default(self, agent: str, option: Option) -> str: ...
-    def knows(self, agent: str, option: Option, value: str) -> bool: ...
-    def takes_any(self, agent: str, option: Option) -> bool: ...
+    def default(self, agent: str, option: AgentOption) -> str: ...
+    def knows(self, agent: str, option: AgentOption, value: str) -> bool: ...
+    def takes_any(self, agent: str, option: AgentOption) -> bool: ...
     def can_ask(self, agent: str) -> bool: ...
 
 
@@ -59,11 +56,12 @@ def with_defaults(step: S, workflow: Workflow) -> S:
     """The step with the defaults that it takes filled in, other than those that `resolve` decides."""
     if not isinstance(step, ProcessStep):  # A group's timeout is for all of it, and no default means that.
         return step
+    unset = {key for key, value in vars(step).items() if value is None and not hasattr(AgentChoice, key)}
     inherited = {
         key: value
         for defaults in reversed(defaults_of(step, workflow))
         for key, value in vars(defaults).items()
-        if value is not None and not hasattr(AgentChoice, key) and getattr(step, key, False) is None
+        if key in unset and value is not None
     }
     return replace(step, **inherited) if inherited else step
 
@@ -73,14 +71,14 @@ def resolve(step: AgentStep, task: AgentChoice, workflow: Workflow, catalog: Cat
     levels += [(defaults, "workflow", ("defaults",)) for defaults in defaults_of(step, workflow)]
 
     def agent_from(start: int) -> Chosen:
-        named = (
-            Chosen(level.agent, source, (*at, "agent")) for level, source, at in levels[start:] if level.agent
-        )
-        return next(named, None) or Chosen(catalog.default_agent(), "adapter", (*step.at, "agent"))
+        for level, source, at in levels[start:]:
+            if level.agent:
+                return Chosen(level.agent, source, (*at, "agent"))
+        return Chosen(catalog.default_agent(), "adapter", (*step.at, "agent"))
 
     agent = agent_from(0)
 
-    def option(name: Option) -> Chosen:
+    def option(name: AgentOption) -> Chosen:
         for index, (level, source, at) in enumerate(levels):
             if (value := getattr(level, name)) and agent_from(index).value == agent.value:
                 return Chosen(value, source, (*at, name))
@@ -116,71 +114,17 @@ def lane_workflow(lane: Lane, step: FanOutStep, parent: Workflow) -> Workflow:
         return workflow
     # The check that lanes are ranked by runs as the last step of each, in its own worktree.
     check = CommandStep(
-        id=f"{step.id}.check", run=step.merge.check, verify=True, max_retries=0, allow_failure=True
+        id=f"{step.id}.check",
+        run=step.merge.check,
+        verify=True,
+        max_retries=0,
+        allow_failure=True,
+        at=(*step.at, "merge"),
     )
-    return replace(workflow, steps=(*workflow.steps, replace(check, at=(*step.at, "merge"))))
-
-
-def check_agents(workflow: Workflow, task: AgentChoice | None, catalog: Catalog, report: Report) -> None:
-    """Without a task, only what the file itself decides is judged."""
-    if task and task.agent and not _check_known(task.agent, ("agent",), catalog, report):
-        return
-    if workflow.defaults.agent:
-        _check_known(workflow.defaults.agent, ("defaults", "agent"), catalog, report)
-    _check_steps(workflow, task or AgentChoice(), task is not None, catalog, report)
+    return replace(workflow, steps=(*workflow.steps, check))
 
 
 def requires_input(workflow: Workflow) -> bool:
     """Whether a step needs an agent that can ask, and leaves the choice of agent to the task."""
     steps = (with_defaults(step, workflow) for step in walk(workflow.steps, lanes=True))
     return any(isinstance(it, AgentStep) and it.on_input is OnInput.REQUIRE and not it.agent for it in steps)
-
-
-def _check_steps(
-    workflow: Workflow, task: AgentChoice, final: bool, catalog: Catalog, report: Report
-) -> None:
-    for step in (it for written in walk(workflow.steps) for it in (written, *reviewers_of(written))):
-        if isinstance(step, FanOutStep):
-            for lane in step.lanes:
-                if lane.agent and not _check_known(lane.agent, (*lane.at, "agent"), catalog, report):
-                    continue
-                choice = lane_choice(lane, step, task, workflow, catalog)
-                _check_steps(lane_workflow(lane, step, workflow), choice, final, catalog, report)
-        elif isinstance(step, AgentStep):
-            resolved = resolve(step, task, workflow, catalog)
-            agent = resolved.agent
-            if agent.source == "adapter" and not final:
-                continue
-            if not _check_known(agent.value, agent.at, catalog, report):
-                continue
-            _check_option(agent.value, "model", resolved.model, catalog, report)
-            _check_option(agent.value, "effort", resolved.effort, catalog, report)
-            if with_defaults(step, workflow).on_input is OnInput.REQUIRE and not catalog.can_ask(agent.value):
-                report.error(
-                    agent.at, f"step {step.id!r} has on_input: require, and {agent.value} cannot ask"
-                )
-
-
-def _check_known(agent: str, at: KeyPath, catalog: Catalog, report: Report) -> bool:
-    if agent in (names := catalog.names()):
-        return True
-    hint = suggestion(agent, names) or f"; the agents are {', '.join(names)}"
-    report.error(at, f"unknown agent {agent!r}{hint}")
-    return False
-
-
-def _check_option(agent: str, option: Option, chosen: Chosen, catalog: Catalog, report: Report) -> None:
-    if (
-        chosen.source == "adapter"
-        or catalog.knows(agent, option, chosen.value)
-        or catalog.takes_any(agent, option)
-    ):
-        return
-    if others := [other for other in catalog.names() if catalog.knows(other, option, chosen.value)]:
-        report.error(
-            chosen.at, f"the {option} {chosen.value!r} belongs to {others[0]}, and the agent is {agent}"
-        )
-    else:
-        report.warn(
-            chosen.at, f"{agent} is not known to have the {option} {chosen.value!r}; it is passed as given"
-        )

@@ -142,9 +142,7 @@ class MergeStep(BaseStep):
     kind = "merge"
     method: Method = "squash"
     message: Text = "{{ task.title }}"
-    check: Annotated[Text, Doc("By default the project's, or else each check that the task ran.")] | None = (
-        None
-    )
+    check: Annotated[Text, Doc("By default the project's, or else each that the task ran.")] | None = None
     check_timeout: Timeout | None = None
     force: Annotated[bool, Doc("Merge even with blocking findings open. The checks still run.")] = False
 
@@ -298,8 +296,9 @@ def walk(steps: tuple[Step, ...], *, lanes: bool = False) -> Iterator[Step]:
         if isinstance(step, GroupStep):
             yield from walk(step.steps, lanes=lanes)
         elif isinstance(step, FanOutStep):
-            for lane in step.lanes if lanes else ():
-                yield from walk(lane.steps, lanes=True)
+            if lanes:
+                for lane in step.lanes:
+                    yield from walk(lane.steps, lanes=True)
             if step.merge.agent:
                 yield step.merge.agent
 

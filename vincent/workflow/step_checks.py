@@ -12,6 +12,8 @@ from vincent.workflow.schema import (
     CommitStep,
     ConditionStep,
     FanOutStep,
+    Join,
+    Lane,
     LoopStep,
     ManualStep,
     MergeStep,
@@ -42,8 +44,17 @@ class Source:
     text: str
 
     @property
+    def key(self) -> str:
+        """For an entry of a list, the list's key."""
+        return next(part for part in reversed(self.at) if isinstance(part, str))
+
+    @property
+    def is_script(self) -> bool:
+        return self.key in ("run", "check")
+
+    @property
     def template(self) -> Template:
-        return guard(self.text) if self.at[-1] == "if" else template(self.text)
+        return guard(self.text) if self.key == "if" else template(self.text)
 
 
 def guards(step: Step) -> list[str]:
@@ -85,8 +96,9 @@ def check_steps(workflow: Workflow, report: Report) -> None:
 def _plain_values(step: Step) -> Iterator[tuple[KeyPath, str]]:
     if isinstance(step, ProcessStep):
         yield from (((*step.at, "env", name), value) for name, value in step.env.items())
-    for lane in step.lanes if isinstance(step, FanOutStep) else ():
-        yield from (((*lane.at, "fields", name), value) for name, value in lane.fields.items())
+    elif isinstance(step, FanOutStep):
+        for lane in step.lanes:
+            yield from (((*lane.at, "fields", name), value) for name, value in lane.fields.items())
 
 
 def _check_template(source: Source, scene: Scene, step: Step, report: Report) -> bool:
@@ -96,7 +108,7 @@ def _check_template(source: Source, scene: Scene, step: Step, report: Report) ->
         report.error(source.at, str(problem), problem.line)
     if compiled.problems or compiled.literal:
         return True
-    if source.at[-1] in ("run", "check"):
+    if source.is_script:
         for caution in posix.cautions(compiled.outline):
             report.warn(source.at, caution)
     try:
@@ -110,27 +122,40 @@ def _check_template(source: Source, scene: Scene, step: Step, report: Report) ->
 
 
 def _disagreements(step: Step, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, str]]:
-    def given(value: object, *at: str | int) -> bool:
-        return value not in (None, ()) or at in unread or (*at, 0) in unread or (*at, 0, "type") in unread
-
-    if isinstance(step, ConditionStep | BreakStep) and not given(step.if_, *step.at, "if"):
+    if isinstance(step, ConditionStep | BreakStep) and not _given(step.if_, (*step.at, "if"), unread):
         yield (*step.at, "if"), f"a {step.kind} step needs an if"
     if isinstance(step, LoopStep):
+        counted = _given(step.count, (*step.at, "count"), unread)
         listed = step.for_each is not None or (*step.at, "for_each") in unread
-        if given(step.count, *step.at, "count") == listed:
+        if counted == listed:
             yield step.at, "a loop takes exactly one of count and for_each"
     if isinstance(step, ReviewStep) and step.block_on == "model_quorum" and len(step.reviewers) < 2:
         yield (*step.at, "block_on"), "model_quorum needs two reviewers, or it could never block"
     if isinstance(step, FanOutStep):
-        for key in ("check", "judge") if step.merge.strategy != "rank" else ():
-            if getattr(step.merge, key):
-                yield (*step.at, "merge", key), f"{key} goes with strategy: rank"
-        if (step.merge.on_conflict == "agent") != (step.merge.agent is not None):
-            yield (*step.at, "merge", "agent"), "on_conflict: agent and an agent step go together"
-        seen = set()
-        for lane in step.lanes:
-            if given(lane.workflow, *lane.at, "workflow") == given(lane.steps, *lane.at, "steps"):
-                yield lane.at, "a lane takes exactly one of workflow and steps"
-            if lane.id and lane.id in seen:
-                yield (*lane.at, "id"), f"the lane id {lane.id!r} is used twice"
-            seen.add(lane.id)
+        yield from _join_disagreements(step.merge, (*step.at, "merge"))
+        yield from _lane_disagreements(step.lanes, unread)
+
+
+def _join_disagreements(join: Join, at: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+    for key in ("check", "judge"):
+        if getattr(join, key) and join.strategy != "rank":
+            yield (*at, key), f"{key} goes with strategy: rank"
+    if (join.on_conflict == "agent") != (join.agent is not None):
+        yield (*at, "agent"), "on_conflict: agent and an agent step go together"
+
+
+def _lane_disagreements(lanes: tuple[Lane, ...], unread: set[KeyPath]) -> Iterator[tuple[KeyPath, str]]:
+    seen = set()
+    for lane in lanes:
+        named = _given(lane.workflow, (*lane.at, "workflow"), unread)
+        written_out = _given(lane.steps, (*lane.at, "steps"), unread)
+        if named == written_out:
+            yield lane.at, "a lane takes exactly one of workflow and steps"
+        if lane.id and lane.id in seen:
+            yield (*lane.at, "id"), f"the lane id {lane.id!r} is used twice"
+        seen.add(lane.id)
+
+
+def _given(value: object, at: KeyPath, unread: set[KeyPath]) -> bool:
+    """Whether the file has the key, even if its value, or the first step in that, could not be read."""
+    return value not in (None, ()) or not unread.isdisjoint((at, (*at, 0), (*at, 0, "type")))

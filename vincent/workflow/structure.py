@@ -1,7 +1,5 @@
 """What can be said of steps only together: unique ids, legal nesting, and references to other steps."""
 
-from collections.abc import Mapping
-
 from vincent.model.permissions import OnInput
 from vincent.model.report import KeyPath, Report, spell
 from vincent.model.text import suggestion
@@ -42,31 +40,26 @@ class _Task:
         self.report = report
         self._steps: dict[str, Step] = {}
         includes = any(isinstance(step, IncludeStep) for step in walk(workflow.steps))
-        self._complete = not includes and not any(map(_hides_a_step, report.unread))
+        self._knows_every_step = not includes and not any(map(_hides_a_step, report.unread))
 
     def check(self, earlier: tuple[str, ...]) -> None:
         for step in walk(self.workflow.steps):
             if step.id and self._steps.setdefault(step.id, step) is not step:
                 origins = " and ".join(_origin(it) for it in (self._steps[step.id], step))
                 self.report.error((*step.at, "id"), f"the step id {step.id!r} is used twice: {origins}")
-        passed: dict[str, None] = dict.fromkeys(earlier)
+        passed = set(earlier)
         for step in self.workflow.steps:
             self._check(step, None, passed)
-            passed |= dict.fromkeys(member.id for member in walk((step,)))
+            passed.update(member.id for member in walk((step,)))
 
-    def _check(self, step: Step, group: GroupStep | None, passed: Mapping[str, None]) -> None:
+    def _check(self, step: Step, group: GroupStep | None, passed: set[str]) -> None:
         self._check_nesting(step, group)
-        if self._complete and not self.report.full:
+        if self._knows_every_step and not self.report.full:
             self._check_references(step, group, passed)
         if isinstance(step, LoopStep):
-            ceiling = step.max_iterations or self.config.loop.max_iterations
-            if (step.count or 0) > ceiling:
-                message = (
-                    f"count {step.count} is over the ceiling of {ceiling}; raise this step's max_iterations"
-                )
-                self.report.error((*step.at, "count"), message)
+            self._check_count(step)
             # The previous iteration has passed every step of the body.
-            passed = {**passed, **dict.fromkeys(member.id for member in step.steps)}
+            passed = passed | {member.id for member in step.steps}
         if isinstance(step, GroupStep):
             for member in step.steps:
                 self._check(member, step, passed)
@@ -77,25 +70,27 @@ class _Task:
                 if not lane.workflow:
                     check_structure(lane_workflow(lane, step, self.workflow), self.config, self.report)
 
+    def _check_count(self, step: LoopStep) -> None:
+        ceiling = step.max_iterations or self.config.loop.max_iterations
+        if step.count and step.count > ceiling:
+            message = f"count {step.count} is over the ceiling of {ceiling}; raise this step's max_iterations"
+            self.report.error((*step.at, "count"), message)
+
     def _check_nesting(self, step: Step, group: GroupStep | None) -> None:
         expanded = _once_expanded(step)
         if group is None:
             if isinstance(step, BreakStep):
-                self.report.error(
-                    (*step.at, "type"), f"the break step {step.id!r} is outside a loop{expanded}"
-                )
-        elif step.kind not in _MEMBERS[group.kind] and not isinstance(step, IncludeStep):
-            message = (
-                f"the {group.kind} step {group.id!r} cannot hold the {step.kind} step {step.id!r}{expanded}"
-            )
-            self.report.error((*step.at, "type"), f"{message}; it takes {', '.join(_MEMBERS[group.kind])}")
+                message = f"the break step {step.id!r} is outside a loop{expanded}"
+                self.report.error((*step.at, "type"), message)
+            return
+        allowed, refusal = _MEMBERS[group.kind], f"the {group.kind} step {group.id!r} cannot hold"
+        if step.kind not in allowed and not isinstance(step, IncludeStep):
+            message = f"{refusal} the {step.kind} step {step.id!r}{expanded}; it takes {', '.join(allowed)}"
+            self.report.error((*step.at, "type"), message)
         elif isinstance(step, AgentStep) and with_defaults(step, self.workflow).on_input is OnInput.REQUIRE:
-            message = (
-                f"the {group.kind} step {group.id!r} cannot hold a step with on_input: require{expanded}"
-            )
-            self.report.error((*step.at, "on_input"), message)
+            self.report.error((*step.at, "on_input"), f"{refusal} a step with on_input: require{expanded}")
 
-    def _check_references(self, step: Step, group: GroupStep | None, passed: Mapping[str, None]) -> None:
+    def _check_references(self, step: Step, group: GroupStep | None, passed: set[str]) -> None:
         for source in sources(step):
             for reference in source.template.step_references:
                 if reference.step_id not in passed:
@@ -110,7 +105,7 @@ class _Task:
             elif other in self._steps and not isinstance(self._steps[other], AgentStep):
                 self.report.error((*step.at, "continue_from"), f"step {other!r} is not an agent step")
 
-    def _unreachable(self, step_id: str, group: GroupStep | None, passed: Mapping[str, None]) -> str:
+    def _unreachable(self, step_id: str, group: GroupStep | None, passed: set[str]) -> str:
         if step_id not in self._steps:
             return f"there is no step {step_id!r}{suggestion(step_id, passed)}"
         if group and any(member.id == step_id for member in group.steps):
@@ -119,7 +114,11 @@ class _Task:
 
 
 def _hides_a_step(unread: KeyPath) -> bool:
-    return "steps" in unread[-2:] or (unread[-3:-2] == ("steps",) and unread[-1] in ("id", "type"))
+    """Whether a step's id may be missing because this value could not be read."""
+    match unread:
+        case [*_, "steps"] | [*_, "steps", _] | [*_, "steps", _, "id" | "type"]:
+            return True
+    return False
 
 
 def _once_expanded(step: Step) -> str:

@@ -17,8 +17,9 @@ from vincent.model.states import HOLDS_SLOT, Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
+from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.loading import Parsed, parse, to_text
-from vincent.workflow.resolution import check_agents, overlay
+from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import AgentStep, CommandStep, MergeStep, Step, Workflow
 
 _STEP_ID = "follow_up"

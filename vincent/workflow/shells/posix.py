@@ -40,9 +40,8 @@ def fill(skeleton: str, values: Sequence[str], bindings: Bindings) -> str:
         quoting = scanner.holes.get(position, Quoting.BARE)
         if quoting is Quoting.NUMBER:
             if not _INTEGER.fullmatch(value):
-                raise TemplateError(
-                    f"the shell would evaluate {value[:80]!r} here, where only a number is safe"
-                )
+                message = f"the shell would evaluate {value[:80]!r} here, where only a number is safe"
+                raise TemplateError(message)
             pieces[position] = value
         elif inlines and _stands_alone(skeleton, position, quoting, value):
             pieces[position] = value

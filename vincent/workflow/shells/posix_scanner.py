@@ -27,6 +27,7 @@ class _HereDocument:
 
 
 _HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"`\\])+)""")
+_QUOTED_PART = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
 _PARAMETER = re.compile(r"[#!]?(?:\w+|[@*?$!#-])?")
 _REDIRECTION = re.compile(r"<<<|&>>?|[<>][&|]?")
 _SUBSCRIPTED = re.compile(r"\w{0,256}\[(?=[^\n=]{0,256}\]\+?=)")
@@ -97,7 +98,8 @@ class Scanner:
 
     def _word(self) -> _Word | None:
         """A word or a redirection's operator. None at a separator."""
-        start, outer, self._word_holes = self._at, self._word_holes, []
+        start = self._at
+        outer, self._word_holes = self._word_holes, []
         if not self._match(_REDIRECTION):
             if self._match(_SUBSCRIPTED):
                 self._arithmetic("[", "]", depth=1)
@@ -193,10 +195,9 @@ class Scanner:
             return False
         if HOLE in match[2]:
             raise TemplateError("a value cannot be a here-document's delimiter")
-        delimiter = re.sub(r"""'([^']*)'|"([^"]*)"|\\(.)""", lambda it: it[it.lastindex or 0], match[2])
-        self._waiting.append(
-            _HereDocument(range(*match.span(2)), delimiter, delimiter != match[2], bool(match[1]))
-        )
+        delimiter = _QUOTED_PART.sub(r"\1\2\3", match[2])
+        quoted, strips_tabs = delimiter != match[2], bool(match[1])
+        self._waiting.append(_HereDocument(range(*match.span(2)), delimiter, quoted, strips_tabs))
         return True
 
     def _here_documents(self) -> None:
@@ -205,13 +206,15 @@ class Scanner:
             indent = "\t*" if document.strips_tabs else ""
             ending = re.compile(f"^{indent}({re.escape(document.delimiter)})$", re.MULTILINE)
             last_line = ending.search(self._text, self._at, self._end)
-            outer_end, self._end = self._end, last_line.start() if last_line else self._end
+            outer_end = self._end
+            self._end = last_line.start() if last_line else outer_end
             if not document.quoted:
                 while self._at < self._end:
                     self._expandable(Quoting.HERE_DOCUMENT)
             elif HOLE in self._text[self._at : self._end]:
                 self._unquote(document, range(*last_line.span(1)) if last_line else range(0))
-            self._at, self._end = min(last_line.end() + 1, outer_end) if last_line else outer_end, outer_end
+            self._at = min(last_line.end() + 1, outer_end) if last_line else outer_end
+            self._end = outer_end
 
     def _unquote(self, document: _HereDocument, last_line: range) -> None:
         """Nothing expands in a quoted here-document, so it becomes a plain one with its own text escaped."""

@@ -101,17 +101,18 @@ class Pipeline:
     def _field(self, owner: Value, name: str, chain: str) -> Value:
         if isinstance(owner.form, Keyed):
             return Value(f"{owner.code}[{name!r}]", owner.form.value)
-        keys = {_go_name(key): key for key in owner.form} if isinstance(owner.form, Mapping) else {}
-        if not isinstance(owner.form, Mapping) or name not in keys:
-            hint = suggestion(name[:1].upper() + name[1:], keys) or (keys and f"; it has {', '.join(keys)}")
-            raise TemplateError(f"unknown field {name!r} in {chain.lstrip(')')}{hint or ''}")
+        record = owner.form if isinstance(owner.form, Mapping) else {}
+        keys = {_go_name(key): key for key in record}
+        if name not in keys:
+            listing = f"; it has {', '.join(keys)}" if keys else ""
+            hint = suggestion(name, keys) or listing
+            raise TemplateError(f"unknown field {name!r} in {chain.lstrip(')')}{hint}")
         key = keys[name]
         if not owner.code:
-            return self._names.get(key, Value(key, owner.form[key]))
-        # Go has no null: a step that ran no process has an exit code of 0 there.
-        return Value(
-            f"({owner.code}.{key} or 0)" if key == "exit_code" else f"{owner.code}.{key}", owner.form[key]
-        )
+            return self._names.get(key, Value(key, record[key]))
+        if key == "exit_code":  # Go has no null: a step that ran no process has an exit code of 0 there.
+            return Value(f"({owner.code}.{key} or 0)")
+        return Value(f"{owner.code}.{key}", record[key])
 
 
 def _call(function: str, arguments: list[Value]) -> Value:

@@ -25,7 +25,8 @@ def call(arguments: list[Any], name: str) -> Any:
 
 def _show(value: Any) -> str:
     if isinstance(value, Mapping):
-        return f"map[{' '.join(f'{key}:{_show(value[key])}' for key in sorted(value))}]"
+        entries = (f"{key}:{_show(value[key])}" for key in sorted(value))
+        return f"map[{' '.join(entries)}]"
     if isinstance(value, list | tuple):
         return f"[{' '.join(map(_show, value))}]"
     return printed(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -38,7 +39,9 @@ def _quote(text: str) -> str:
         if char.isprintable():
             return char
         code = ord(char)
-        return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+        if code < 0x80:
+            return f"\\x{code:02x}"
+        return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
 
     return f'"{"".join(map(escaped, text))}"'
 
@@ -70,7 +73,8 @@ def _printf(layout: str, *values: Any) -> str:
         if verb == "q":
             value, verb = _quote(_show(value)), "s"
         elif verb in ("x", "X") and isinstance(value, str):
-            value, verb = value.encode().hex().upper() if verb == "X" else value.encode().hex(), "s"
+            digits = value.encode().hex()
+            value, verb = (digits.upper() if verb == "X" else digits), "s"
         elif verb == "v" and type(value) is int:
             flags, verb = flags.replace("+", ""), "d"
         elif verb in ("s", "v", "t"):
@@ -85,9 +89,9 @@ def _printf(layout: str, *values: Any) -> str:
 
 def _comparing(compare: Callable[[Any, Any], bool]) -> Callable[..., bool]:
     def kind(value: Any) -> str:
-        return (
-            "boolean" if isinstance(value, bool) else "number" if isinstance(value, int | float) else "text"
-        )
+        if isinstance(value, bool):
+            return "boolean"
+        return "number" if isinstance(value, int | float) else "text"
 
     def function(left: Any, *others: Any) -> bool:
         for other in others:

@@ -20,6 +20,7 @@ _JINJA_TAG = re.compile(
 )
 _GO_ONLY = re.compile(r"^-?\s*(?:\.|/\*)|[\s(|]\.(?:[A-Z]|[\s)]|$)|[$`]")
 _SPACE = " \t\r\n"
+_UNNAMED = "$."  # Holds the value that an `if` or a `with` tests. No template can spell it.
 
 
 def is_go(source: str) -> bool:
@@ -94,14 +95,14 @@ class _Translator:
             return self._open(keyword, words[1:])
         if keyword in ("else", "end"):
             return self._close(keyword, words[1:])
-        if words[1:2] in ([":="], ["="]):
+        if _is_assignment(words):
             return self._assign(words)[0]
         return f"{{{{ {apply('show', whole(self._pipeline(words)))} }}}}"
 
     def _open(self, keyword: str, words: list[str]) -> str:
         if keyword == "range":
             return self._open_range(words)
-        setup, value = self._assign(words if words[1:2] in ([":="], ["="]) else ["$.", ":=", *words])
+        setup, value = self._assign(words if _is_assignment(words) else [_UNNAMED, ":=", *words])
         if keyword == "with":
             setup += self._set_dot(value)
         self._blocks[-1].ends.append("{% endif %}")
@@ -113,10 +114,8 @@ class _Translator:
         if len(variables) > 2:
             raise TemplateError("range declares at most two variables")
         source = self._pipeline(words[declared:])
-        key = Value(f"go.v{next(self._slots)}")
-        item = Value(
-            f"go.v{next(self._slots)}", source.form.value if isinstance(source.form, Keyed) else None
-        )
+        key = Value(self._new_slot())
+        item = Value(self._new_slot(), source.form.value if isinstance(source.form, Keyed) else None)
         self._names |= dict(zip(reversed(variables), (item, key), strict=False))
         self._blocks[-1].ends.append("{% endfor %}")
         return (
@@ -126,7 +125,7 @@ class _Translator:
 
     def _set_dot(self, value: Value) -> str:
         """The dot has a slot of its own, so assigning to the variable that it came from leaves it alone."""
-        self._names["."] = Value(f"go.v{next(self._slots)}", value.form)
+        self._names["."] = Value(self._new_slot(), value.form)
         return f"{{% set {self._names['.'].code} = {value.code} %}}"
 
     def _close(self, keyword: str, words: list[str]) -> str:
@@ -148,12 +147,19 @@ class _Translator:
         if operator == "=" and name not in self._names:
             raise TemplateError(f"undefined variable {name}")
         value = self._pipeline(rest)
-        if not value.code and name != "$.":
+        if not value.code and name != _UNNAMED:
             self._names[name] = value
             return "", value
-        slot = self._names[name].code if operator == "=" else f"go.v{next(self._slots)}"
+        slot = self._names[name].code if operator == "=" else self._new_slot()
         self._names[name] = Value(slot, value.form)
         return f"{{% set {slot} = {whole(value)} %}}", self._names[name]
 
+    def _new_slot(self) -> str:
+        return f"go.v{next(self._slots)}"
+
     def _pipeline(self, words: list[str]) -> Value:
         return Pipeline(words, self._names).translate()
+
+
+def _is_assignment(words: list[str]) -> bool:
+    return len(words) > 1 and words[1] in (":=", "=")

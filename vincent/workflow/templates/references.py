@@ -7,7 +7,8 @@ from jinja2 import nodes
 
 from vincent.model.text import suggestion
 from vincent.workflow.templates.errors import TemplateError
-from vincent.workflow.templates.sandbox import METHODS, SANDBOX
+from vincent.workflow.templates.instrumentation import METHODS
+from vincent.workflow.templates.sandbox import SANDBOX
 from vincent.workflow.templates.vocabulary import STEP_RESULTS, Form, Keyed, Vocabulary
 
 _BUILT_IN = frozenset({"range", "dict", "namespace", "varargs", "kwargs"})
@@ -70,9 +71,8 @@ class References:
         if isinstance(owner, Mapping) and name in owner:
             return owner[name]
         hint = _hint(name, owner) if isinstance(owner, Mapping) else ""
-        self.problems.append(
-            TemplateError(f"{_spell(node.node)} has no attribute {name!r}{hint}", node.lineno)
-        )
+        message = f"{_spell(node.node)} has no attribute {name!r}{hint}"
+        self.problems.append(TemplateError(message, node.lineno))
         return _UNKNOWN
 
 

@@ -9,8 +9,9 @@ from jinja2 import nodes
 from vincent.model.units import MIB
 from vincent.workflow.templates import go_translation
 from vincent.workflow.templates.errors import TemplateError, TooCostlyError
+from vincent.workflow.templates.instrumentation import Instrument
 from vincent.workflow.templates.references import References, StepReference
-from vincent.workflow.templates.sandbox import SANDBOX, Instrument
+from vincent.workflow.templates.sandbox import SANDBOX
 from vincent.workflow.templates.values import METER, Code, Meter
 from vincent.workflow.templates.vocabulary import FOR_BRANCHES, FOR_STEPS
 
@@ -41,7 +42,7 @@ class Template:
 
     @property
     def literal(self) -> bool:
-        return "{{" not in self._source and "{%" not in self._source
+        return not _has_tags(self._source)
 
     def render(self, context: Context, *, lists_as_lines: bool = False) -> str:
         return "".join(self.parts(context, lists_as_lines=lists_as_lines))
@@ -57,11 +58,11 @@ class Template:
         try:
             for part in self._compiled.generate(context):
                 parts.append(part)
-                if (length := length + len(part)) > _MAX_OUTPUT:
-                    raise TooCostlyError(
-                        f"the template is too large: it gives more than {_MAX_OUTPUT // MIB} MiB"
-                    )
-            "".join(parts).encode()
+                length += len(part)
+                if length > _MAX_OUTPUT:
+                    message = f"the template is too large: it gives more than {_MAX_OUTPUT // MIB} MiB"
+                    raise TooCostlyError(message)
+            "".join(parts).encode()  # Refuses a lone surrogate, which no process can be given.
         except TemplateError:
             raise
         except (OverflowError, RecursionError) as error:
@@ -81,11 +82,14 @@ class Template:
         tree = SANDBOX.parse(source)
         references = References(tree, vocabulary)
         self.problems, self.step_references = references.problems, references.steps
-        self.outline = "".join(
-            _outline(part) for output in tree.find_all(nodes.Output) for part in output.nodes
-        )
+        printed = (part for output in tree.find_all(nodes.Output) for part in output.nodes)
+        self.outline = "".join(map(_outline, printed))
         if not self.problems:
             self._compiled = SANDBOX.from_string(Instrument().visit(tree).set_environment(SANDBOX))
+
+
+def _has_tags(source: str) -> bool:
+    return "{{" in source or "{%" in source
 
 
 def _outline(part: nodes.Expr) -> str:
@@ -102,7 +106,7 @@ def template(source: str, *, for_branch: bool = False) -> Template:
 
 def guard(source: str) -> Template:
     """An `if`, which may be a bare expression, in either syntax."""
-    return template(source if "{{" in source or "{%" in source else f"{{{{ {source} }}}}")
+    return template(source if _has_tags(source) else f"{{{{ {source} }}}}")
 
 
 def holds(source: str, context: Context) -> bool:
