@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vincent.agents.adapter import Exit, Request
 from vincent.agents.adapters import BY_PROTOCOL
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.process.capture import Captured
 
 CAPTURES = Path(__file__).parents[2] / "testdata" / "captures"

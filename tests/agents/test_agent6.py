@@ -6,8 +6,8 @@ import pytest
 from tests.agents.replay import Replay, capture
 from vincent.agents.adapter import NOBODY_IS_THERE
 from vincent.agents.adapters import BY_PROTOCOL
-from vincent.agents.message import Message
 from vincent.model.errors import ReasonedError
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, Permission
 from vincent.model.records import Usage

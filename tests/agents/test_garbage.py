@@ -9,9 +9,9 @@ import pytest
 
 from tests.agents.cursor_lines import LINES
 from tests.agents.replay import CAPTURES, Replay, capture, protocol_of
-from vincent.agents.message import Message
 from vincent.agents.records import normalized
 from vincent.model.errors import ReasonedError
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer
 

@@ -14,7 +14,7 @@ from tests.support.daemon import ROOT, Daemon
 from tests.support.steps import command
 from tests.support.waiting import eventually
 from vincent.model.errors import InvalidError
-from vincent.ops.backup import Backups, Order
+from vincent.ops.backup import Backups, Destination
 from vincent.settings.paths import Paths
 from vincent.store.migrations import migrate
 
@@ -26,7 +26,7 @@ def installation(paths):
 
 
 def back_up(paths, **order):
-    return list(Backups(paths).write(Order(**order)))[-1]
+    return list(Backups(paths).write(Destination(**order)))[-1]
 
 
 def add_noise(paths, size):
@@ -107,7 +107,7 @@ def test_a_bad_order_is_refused_and_overwrites_nothing(daemon, tmp_path):
 
 
 def test_a_file_that_takes_the_name_meanwhile_is_not_overwritten(paths, tmp_path):
-    steps = Backups(installation(paths)).write(Order(path=str(target := tmp_path / "b.tar.gz")))
+    steps = Backups(installation(paths)).write(Destination(path=str(target := tmp_path / "b.tar.gz")))
     next(steps)
     target.write_text("someone's backup")
 
@@ -147,8 +147,8 @@ def test_a_killed_backup_leaves_no_archive_and_rotates_none_away(paths, tmp_path
     add_noise(paths, 3_000_000)
     program = f"""
 import os
-from vincent.ops.backup import Backups, Order, Paths
-for step in Backups(Paths()).write(Order(dir={str(shelf)!r}, keep=1)):
+from vincent.ops.backup import Backups, Destination, Paths
+for step in Backups(Paths()).write(Destination(dir={str(shelf)!r}, keep=1)):
     if step.done_bytes > 2_000_000:
         os.kill(os.getpid(), 9)
 """
@@ -165,7 +165,7 @@ for step in Backups(Paths()).write(Order(dir={str(shelf)!r}, keep=1)):
 @pytest.mark.parametrize("by", ["its client", "a stopping daemon"])
 def test_an_abandoned_backup_leaves_nothing(paths, tmp_path, by):
     backups = Backups(installation(paths))
-    steps = backups.write(Order(dir=str(tmp_path / "shelf")))
+    steps = backups.write(Destination(dir=str(tmp_path / "shelf")))
     next(steps), next(steps)
 
     (steps.close if by == "its client" else backups.discard_partial)()

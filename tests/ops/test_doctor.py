@@ -5,8 +5,8 @@ from contextlib import closing, nullcontext
 
 from tests.support.steps import command
 from vincent.cli import doctor
+from vincent.ops import fixes
 from vincent.ops.gc import Collector
-from vincent.ops.treatment import treat
 from vincent.settings import lock
 from vincent.store.migrations import migrate
 
@@ -85,7 +85,7 @@ def test_a_damaged_database_is_a_problem_and_is_not_rewritten(site, paths, store
     index = "sql = replace(sql, 'branch_name', 'title') WHERE name = 'tasks_by_branch'"
     sql(site, f"PRAGMA writable_schema = 1; UPDATE sqlite_master SET {index}")
 
-    (remedy,) = treat(paths, store, Collector(paths, store, nullcontext()), force=False)
+    (remedy,) = fixes.apply(paths, store, Collector(paths, store, nullcontext()), force=False)
 
     assert remedy.status == "skipped"
     assert "vincent daemon restore" in examined(vincent)[1]["problems"][0]["message"]
@@ -143,6 +143,6 @@ def test_fix_removes_safe_orphans_makes_the_config_private_and_compacts(daemon, 
 def test_fix_does_not_compact_under_a_running_task(paths, store, add_task):
     add_task("running")
 
-    (remedy,) = treat(paths, store, Collector(paths, store, nullcontext()), force=False)
+    (remedy,) = fixes.apply(paths, store, Collector(paths, store, nullcontext()), force=False)
 
     assert (remedy.status, remedy.detail) == ("skipped", "it would hold up 1 running task(s)")

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.steps import command
 from vincent.model.errors import VincentError
-from vincent.ops.backup import Backups, Order
+from vincent.ops.backup import Backups, Destination
 from vincent.ops.restore import restore
 from vincent.settings.paths import Paths
 from vincent.store.migrations import migrate
@@ -27,7 +27,7 @@ def small(tmp_path):
     paths.config_file.write_text("debug: true")
     (paths.transcripts / "1").mkdir()
     paths.transcript(1, "0-1.jsonl").write_text("{}\n")
-    list(Backups(paths).write(Order(path=str(tmp_path / "b.tar.gz"))))
+    list(Backups(paths).write(Destination(path=str(tmp_path / "b.tar.gz"))))
     return paths, tmp_path / "b.tar.gz"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from vincent.agents.activity import Activity
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput
 from vincent.model.reasons import Reason

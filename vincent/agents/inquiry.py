@@ -23,8 +23,11 @@ def lists(help_text: str, command: str) -> bool:
 
 def logged_in(inquire: Inquire, *arguments: str) -> bool | None:
     """Reads a status command that answers in words, on either stream."""
-    done = inquire(*arguments)
-    said = f"{done.text}\n{done.stderr}".lower() if done else ""
+    if (done := inquire(*arguments)) is None:
+        return None
+    said = f"{done.text}\n{done.stderr}".lower()
     if "not logged in" in said:
         return False
-    return True if done and not done.exit_code and re.search("logged in|api key configured", said) else None
+    if done.exit_code == 0 and re.search("logged in|api key configured", said):
+        return True
+    return None

@@ -71,10 +71,12 @@ def _probe(agent: Agent, path: str | None, outcome: Future[Probe]) -> None:
             return None
         if done.stopped:
             problems.append(f"`{agent.name} {' '.join(arguments)}` gave no answer in {_DEADLINE:g}s")
-        return None if done.stopped else done
+            return None
+        return done
 
     try:
-        facts = agent.adapter.probe(inquire) if path else facts
+        if path:
+            facts = agent.adapter.probe(inquire)
     except Exception as error:
         log.exception("probing %s failed", agent.name)
         problems.append(f"the probe failed: {error}")

@@ -4,7 +4,7 @@ import json
 
 from vincent.agents.activity import Activity
 from vincent.agents.adapters import BY_PROTOCOL
-from vincent.agents.message import Message
+from vincent.model.message import Message
 
 OURS = b'{"type":"vincent.'
 
@@ -22,7 +22,10 @@ def normalized(records: bytes, protocol: str | None) -> bytes:
         return records
     lines: list[bytes] = []
     for line in records.split(b"\n")[:-1]:
-        lines += [line] if line.startswith(OURS) else map(encoded, activities(line, protocol))
+        if line.startswith(OURS):
+            lines.append(line)
+        else:
+            lines.extend(map(encoded, activities(line, protocol)))
     return b"".join(line + b"\n" for line in lines)
 
 

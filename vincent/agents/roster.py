@@ -44,9 +44,8 @@ def find(config: Config, name: str) -> Agent | None:
     adapter = BY_PROTOCOL.get(settings.protocol) if settings.protocol else _PRESETS.get(name)
     if adapter is None or not (command := _command(adapter, name, settings)):
         return None
-    return Agent(
-        name, adapter, command, settings.args, environment.under(config.environment) | {**settings.env}
-    )
+    variables = {**environment.under(config.environment), **settings.env}
+    return Agent(name, adapter, command, settings.args, variables)
 
 
 def check_config(config: Config, report: Report) -> None:
@@ -55,9 +54,8 @@ def check_config(config: Config, report: Report) -> None:
             message = f"{name!r} is not a built-in agent, so it needs a protocol (exec or acp)"
             report.error(("agents", name, "protocol"), f"{message}{suggestion(name, _PRESETS)}")
         elif find(config, name) is None:
-            report.error(
-                ("agents", name, "command"), "command is required, as a list such as [my-agent, --yes]"
-            )
+            message = "command is required, as a list such as [my-agent, --yes]"
+            report.error(("agents", name, "command"), message)
     if config.default_agent and config.default_agent not in names(config):
         hint = suggestion(config.default_agent, names(config))
         report.error(("default_agent",), f"unknown agent {config.default_agent!r}{hint}")

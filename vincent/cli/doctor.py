@@ -35,7 +35,7 @@ def doctor(client: Client, console: Console, values: Values) -> int:
 def _examine_alone(paths: Paths) -> Document:
     from vincent.agents.probes import Probes
     from vincent.engine.configuration import open_config
-    from vincent.ops.doctor import Patient, examine
+    from vincent.ops.doctor import Installation, examine
     from vincent.settings.config import Config
 
     try:
@@ -44,4 +44,4 @@ def _examine_alone(paths: Paths) -> Document:
         config, problem = Config(), str(error)
     pid = lock.holder(paths)
     daemon: Document = {"status": "not_running"} if pid is None else {"status": "unresponsive", "pid": pid}
-    return examine(Patient(paths, config, problem, daemon, Probes()))
+    return examine(Installation(paths, config, problem, daemon, Probes()))

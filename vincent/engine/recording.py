@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.model.units import KIB, MIB
 from vincent.process.child import Stream
 from vincent.process.lines import Lines, Tail

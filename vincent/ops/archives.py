@@ -102,9 +102,8 @@ def manifest_of(path: Path) -> Manifest:
                 manifest = shapes.read(Manifest, json.loads(next(content, b"")), report)
                 # Before the keys, which a later format may change.
                 if manifest.format > FORMAT or manifest.schema_version > len(migrations.SCRIPTS):
-                    raise InvalidError(
-                        f"{path} comes from a newer vincent ({manifest.version}); upgrade this one"
-                    )
+                    message = f"{path} comes from a newer vincent ({manifest.version}); upgrade this one"
+                    raise InvalidError(message)
                 if report.errors:
                     raise ValueError(f"{MANIFEST}: {report.errors[0]}")
                 return manifest

@@ -31,7 +31,7 @@ _Absolute = Annotated[str, max_bytes(4096), Rule(os.path.isabs, "must be an abso
 
 
 @dataclass(frozen=True)
-class Order:
+class Destination:
     path: _Absolute | None = None
     dir: _Absolute | None = None
     keep: Positive | None = None
@@ -56,28 +56,26 @@ class Backups:
         self._turn = threading.Lock()
         self._partial: Path | None = None
 
-    def write(self, order: Order) -> Generator[Progress | Backup, None, None]:
-        """Progress, and last the Backup. A bad order raises at the first step. Closing it ends the work."""
-        paths, schema = self._paths, len(migrations.SCRIPTS)
+    def write(self, destination: Destination) -> Generator[Progress | Backup, None, None]:
+        """Progress, and last the Backup. Closing it ends the work. A bad destination fails the first step."""
+        paths = self._paths
         with self._turn:
-            target, now = _target(paths, order), timestamp()
-            manifest = Manifest(
-                archives.FORMAT,
-                vincent.__version__,
-                schema,
-                now,
-                str(paths.data_dir),
-                upkeep.installation(paths.database),
-            )
+            target, manifest = _target(paths, destination), _manifest(paths)
             with self._creating(target) as file:
                 sizes = yield from _pack(paths, manifest, file)
                 size = file.tell()
             log.info("wrote the backup %s", target)
             with suppress(OSError):  # The backup is good even if there is no room to note it.
-                last_backup.remember(paths, str(target), size, now)
-            removed = rotation.rotate(manifest, target, order.keep) if order.keep else []
+                last_backup.remember(paths, str(target), size, manifest.created_at)
+            removed = rotation.rotate(manifest, target, destination.keep) if destination.keep else []
         yield Backup(
-            str(target), size, sizes[archives.DATABASE], sizes[archives.TRANSCRIPTS], schema, now, removed
+            path=str(target),
+            bytes=size,
+            database_bytes=sizes[archives.DATABASE],
+            transcript_bytes=sizes[archives.TRANSCRIPTS],
+            schema_version=manifest.schema_version,
+            created_at=manifest.created_at,
+            removed=removed,
         )
 
     def discard_partial(self) -> None:
@@ -122,14 +120,14 @@ def make_directory(paths: Paths, directory: Path, key: str) -> Path:
     return directory
 
 
-def _target(paths: Paths, order: Order) -> Path:
-    if (order.path is None) == (order.dir is None):
+def _target(paths: Paths, destination: Destination) -> Path:
+    if (destination.path is None) == (destination.dir is None):
         raise InvalidError("path: give either path, for one file, or dir, to name it by the time")
-    if order.keep and not order.dir:
+    if destination.keep and not destination.dir:
         raise InvalidError("keep: goes with dir")
-    if order.dir:
-        return rotation.next_path(make_directory(paths, Path(order.dir), "dir"))
-    target = Path(order.path or "")
+    if destination.dir:
+        return rotation.next_path(make_directory(paths, Path(destination.dir), "dir"))
+    target = Path(destination.path or "")
     if not os.path.isdir(target.parent):
         raise InvalidError(f"path: there is no directory {target.parent}; create it first")
     make_directory(paths, target.parent, "path")
@@ -141,6 +139,17 @@ def _require_free(target: Path) -> Path:
         hint = "use `vincent daemon backup --dir`" if target.is_dir() else "choose another name"
         raise InvalidError(f"path: {target} already exists; {hint}")
     return target
+
+
+def _manifest(paths: Paths) -> Manifest:
+    return Manifest(
+        format=archives.FORMAT,
+        version=vincent.__version__,
+        schema_version=len(migrations.SCRIPTS),
+        created_at=timestamp(),
+        data_dir=str(paths.data_dir),
+        installation=upkeep.installation(paths.database),
+    )
 
 
 def _pack(paths: Paths, manifest: Manifest, file: IO[bytes]) -> Generator[Progress, None, Counter[str]]:

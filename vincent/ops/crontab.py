@@ -65,6 +65,7 @@ def _split(table: bytes) -> tuple[bytes, bytes, bytes]:
     """What comes before our block, the block, and what comes after."""
     markers = list(_MARKER.finditer(table))
     if not markers:
+        # Before a last line that has no newline, which then needs none added.
         start = end = table.rfind(b"\n") + 1
     elif [it[1] for it in markers] == [b"BEGIN", b"END"]:
         start, end = markers[0].start(), markers[1].end()

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from vincent.agents.catalog import Catalog
-from vincent.agents.probes import Probes
+from vincent.agents.probes import Probe, Probes
+from vincent.agents.roster import Agent
 from vincent.model.errors import VincentError
+from vincent.model.shapes import present
 from vincent.model.units import KIB, timestamp
 from vincent.ops import disk, last_backup, runners
 from vincent.ops.gc import Collector
@@ -28,7 +30,7 @@ _RESTORE = "stop the daemon and run `vincent daemon restore BACKUP --force`"
 
 
 @dataclass(frozen=True)
-class Patient:
+class Installation:
     """`config` is the last good one. Without a daemon there is no store and no collector."""
 
     paths: Paths
@@ -40,30 +42,22 @@ class Patient:
     collector: Collector | None = None
 
 
-def examine(patient: Patient, probe: bool = True) -> Group:
-    paths = patient.paths
-    agents = Catalog(patient.config, patient.probes).agents()
-    probes = patient.probes.start(agents, probe)  # They answer while the rest is looked at.
-    database, tasks = _records(patient)
+def examine(installation: Installation, probe: bool = True) -> Group:
+    paths = installation.paths
+    agents = Catalog(installation.config, installation.probes).agents()
+    probes = installation.probes.start(agents, probe)  # They answer while the rest is looked at.
+    database, tasks = _records(installation)
     report = {
         "generated_at": timestamp(),
-        "paths": _paths(paths, patient.config_error),
-        "daemon": patient.daemon,
+        "paths": _paths(paths, installation.config_error),
+        "daemon": installation.daemon,
         "log": _log(paths),
         "database": database,
-        "storage": _storage(patient),
+        "storage": _storage(installation),
         "backup": last_backup.describe(paths),
         "tasks": tasks,
-        "runners": runners.survey(patient.config),
-        "agents": [
-            {
-                "name": agent.name,
-                "available": found.path is not None,
-                "logged_in": found.facts.logged_in,
-                **_present(path=found.path, version=found.facts.version, error=found.error),
-            }
-            for agent, found in zip(agents, (it.result() for it in probes), strict=True)
-        ],
+        "runners": runners.survey(installation.config),
+        "agents": [_agent(agent, it.result()) for agent, it in zip(agents, probes, strict=True)],
     }
     return report | {"problems": [{"group": group, "message": said} for group, said in _problems(report)]}
 
@@ -79,11 +73,8 @@ def _problems(report: Group) -> Iterator[tuple[str, str]]:
     elif (damage := report["database"].get("integrity_check", "ok")) != "ok":
         yield "database", f"the database is damaged ({damage}); {_RESTORE}"
     if orphans := [it for it in report["storage"]["orphans"] if it.get("skip") != "not_a_directory"]:
-        remedy = (
-            "save what you need, then run `vincent gc --force`"
-            if all("skip" in it for it in orphans)
-            else "run `vincent gc`"
-        )
+        all_kept = all("skip" in it for it in orphans)
+        remedy = "save what you need, then run `vincent gc --force`" if all_kept else "run `vincent gc`"
         subject = "1 directory belongs" if len(orphans) == 1 else f"{len(orphans)} directories belong"
         yield "storage", f"{subject} to no task; {remedy}"
     for runner in (it for it in report["runners"] if not it["available"]):
@@ -91,6 +82,15 @@ def _problems(report: Group) -> Iterator[tuple[str, str]]:
     for task in report["tasks"]["unreconciled"]:
         remedy = "`vincent daemon stop` and `vincent daemon start` close it"
         yield "tasks", f"task {task['task_id']} is {task['state']} with an attempt still open; {remedy}"
+
+
+def _agent(agent: Agent, probe: Probe) -> Group:
+    return {
+        "name": agent.name,
+        "available": probe.path is not None,
+        "logged_in": probe.facts.logged_in,
+        **present(path=probe.path, version=probe.facts.version, error=probe.error),
+    }
 
 
 def _paths(paths: Paths, config_error: str | None) -> Group:
@@ -101,7 +101,7 @@ def _paths(paths: Paths, config_error: str | None) -> Group:
         "config_file_exists": paths.config_file.exists(),
         "config_parses": config_error is None,
         "config_permissions": loose_permissions(paths),
-        **_present(config_error=config_error),
+        **present(config_error=config_error),
     }
 
 
@@ -122,19 +122,20 @@ def _log(paths: Paths) -> Group:
     group: Group = {"path": str(paths.log), "exists": False, "size_bytes": 0, "mod_time": None, "tail": []}
     with suppress(OSError), open(paths.log, "rb") as file:
         about = os.fstat(file.fileno())
-        if file.seek(max(about.st_size - _TAIL_BYTES, 0)):
-            file.readline()
+        if about.st_size > _TAIL_BYTES:
+            file.seek(about.st_size - _TAIL_BYTES)
+            file.readline()  # The rest of a line that is cut.
         tail = [line.decode(errors="replace").rstrip("\n") for line in deque(file, _TAIL_LINES)]
         group.update(exists=True, size_bytes=about.st_size, mod_time=timestamp(about.st_mtime), tail=tail)
     return group
 
 
-def _records(patient: Patient) -> tuple[Group, Group]:
+def _records(installation: Installation) -> tuple[Group, Group]:
     """Without a daemon, only what would keep one from starting is read, and nothing is written."""
-    path = patient.paths.database
+    path = installation.paths.database
     database: Group = {
         "path": str(path),
-        "known": patient.store is not None,
+        "known": installation.store is not None,
         **disk.database_sizes(path),
         "newest_migration": len(migrations.SCRIPTS),
     }
@@ -145,8 +146,8 @@ def _records(patient: Patient) -> tuple[Group, Group]:
         database.update(integrity_check=upkeep.integrity(db))
 
     try:
-        if patient.store:
-            with patient.store.read() as db:
+        if installation.store:
+            with installation.store.read() as db:
                 check(db)
                 database |= upkeep.growth(db)
                 counts, unreconciled = upkeep.task_counts(db), upkeep.unreconciled(db)
@@ -161,28 +162,24 @@ def _records(patient: Patient) -> tuple[Group, Group]:
     return database, tasks
 
 
-def _storage(patient: Patient) -> Group:
-    paths, sweep = patient.paths, None
+def _storage(installation: Installation) -> Group:
+    paths, sweep = installation.paths, None
     with suppress(sqlite3.DatabaseError):  # The database's own group reports that.
-        sweep = patient.collector.sweep(dry_run=True) if patient.collector else None
+        sweep = installation.collector.sweep(dry_run=True) if installation.collector else None
     free, total = disk.free_and_total(paths.worktrees)
     worktrees = list(filter(disk.is_directory, disk.entries(paths.worktrees)))
     return {
         "worktrees_dir": str(paths.worktrees),
         "disk_free_bytes": free,
         "disk_total_bytes": total,
-        "min_free_disk_bytes": patient.config.min_free_disk,
+        "min_free_disk_bytes": installation.config.min_free_disk,
         "worktree_count": len(worktrees),
         "worktree_bytes": sum(disk.size(it.path) for it in worktrees),
         "transcript_bytes": disk.size(paths.transcripts.resolve()),
         "orphans_known": sweep is not None,
         "orphans": [
             {"path": it.path, "kind": it.kind, "task_id": it.task_id, "size_bytes": it.bytes}
-            | _present(skip=it.skip_reason, detail=it.detail)
+            | present(skip=it.skip_reason, detail=it.detail)
             for it in (sweep.orphans if sweep else ())
         ],
     }
-
-
-def _present(**keys: object) -> Group:
-    return {key: value for key, value in keys.items() if value}

@@ -69,11 +69,20 @@ class Collector:
         with self._one_at_a_time:
             for orphan in orphans.scan(self._paths, self._store):
                 verdict = _judge(orphan, force)
-                if outcome := verdict if dry_run or verdict.skip_reason else self._remove(orphan, verdict):
+                if dry_run or verdict.skip_reason:
+                    verdicts.append(verdict)
+                elif outcome := self._remove(orphan, verdict):
                     verdicts.append(outcome)
         freed = [it.bytes for it in verdicts if it.removed]
-        total = sum(it.bytes for it in verdicts)
-        return Sweep(verdicts, self._mismatches(), total, len(freed), sum(freed), dry_run, force)
+        return Sweep(
+            orphans=verdicts,
+            mismatches=self._mismatches(),
+            bytes=sum(it.bytes for it in verdicts),
+            reclaimed=len(freed),
+            reclaimed_bytes=sum(freed),
+            dry_run=dry_run,
+            force=force,
+        )
 
     def _remove(self, orphan: Orphan, verdict: Verdict) -> Verdict | None:
         """None if a task has been given this directory's number since the scan."""

@@ -75,7 +75,10 @@ class Notifier:
         except NotFoundError:
             return None  # Its project has been removed.
         message = json.dumps({"task": task, "from": move.get("from"), "to": entered}, ensure_ascii=False)
-        argv = [os.path.expanduser(notify.command[0]), *notify.command[1:]]
+        return self._run(notify.command, message)
+
+    def _run(self, command: Sequence[str], message: str) -> str | None:
+        argv = [os.path.expanduser(command[0]), *command[1:]]
         env = environment.inherited() | self._paths.variables()
         env["PATH"] = os.pathsep.join((str(self._paths.bin), env.get("PATH", os.defpath)))
         try:

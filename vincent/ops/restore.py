@@ -18,6 +18,7 @@ from vincent.settings import lock
 from vincent.settings.paths import Paths, private_opener
 from vincent.store import migrations, upkeep
 
+_OUR_REFS = ("refs/heads/vincent", "refs/vincent")
 _ID_IN_REF = re.compile(r"^refs/(?:heads/)?vincent/(?:[a-z]+/)?([1-9][0-9]{0,8})(?:[-/]|$)", re.MULTILINE)
 
 
@@ -46,14 +47,14 @@ def restore(paths: Paths, archive: Path, force: bool, report: Callable[[Progress
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"cannot restore {archive}: {error}. Nothing was changed") from error
     return Restored(
-        str(archive),
-        manifest.created_at,
-        manifest.data_dir,
-        str(paths.data_dir),
-        sum(counts.values()),
-        sum(counts[state] for state in (State.QUEUED, *HOLDS_SLOT)),
-        last_task + 1,
-        moved,
+        path=str(archive),
+        created_at=manifest.created_at,
+        from_data_dir=manifest.data_dir,
+        data_dir=str(paths.data_dir),
+        tasks=sum(counts.values()),
+        resuming=sum(counts[state] for state in (State.QUEUED, *HOLDS_SLOT)),
+        next_task_id=last_task + 1,
+        moved_aside=moved,
     )
 
 
@@ -63,7 +64,9 @@ def _state(paths: Paths) -> list[Path]:
 
 
 def _holds_something(path: Path) -> bool:
-    return os.path.lexists(path) and not (path.is_dir() and not path.is_symlink() and not disk.entries(path))
+    if path.is_dir() and not path.is_symlink():
+        return bool(disk.entries(path))
+    return os.path.lexists(path)
 
 
 def _require_vacant(paths: Paths, force: bool) -> None:
@@ -153,12 +156,9 @@ def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str,
         # The database that is being replaced may be the reason for the restore.
         with suppress(sqlite3.Error), upkeep.read_only(paths.database) as replaced:
             upkeep.retire_ids(db, upkeep.last_ids(replaced))
-        seen = (
-            orphans.highest_id(paths),
-            orphans.highest_id(staged),
-            *map(_highest_in, upkeep.project_paths(db)),
-        )
-        upkeep.retire_ids(db, {"tasks": max(seen)})
+        on_disk = max(orphans.highest_id(paths), orphans.highest_id(staged))
+        in_refs = max(map(_highest_in, upkeep.project_paths(db)), default=0)
+        upkeep.retire_ids(db, {"tasks": max(on_disk, in_refs)})
         # Otherwise one that was backed up in mid-checkout would clear its worktree, work and all.
         present = (it.name for it in disk.entries(paths.worktrees) if Path(it, ".git").exists())
         upkeep.adopt_worktrees(db, filter(None, map(orphans.id_in, present)))
@@ -170,9 +170,7 @@ def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str,
 def _highest_in(repository: Path) -> int:
     """After the loss of a whole data directory, refs are the only trace of the tasks since the backup."""
     try:
-        refs = Git(repository).run(
-            "for-each-ref", "--format=%(refname)", "refs/heads/vincent", "refs/vincent"
-        )
+        refs = Git(repository).run("for-each-ref", "--format=%(refname)", *_OUR_REFS)
     except GitError:
         return 0
     return max(map(int, _ID_IN_REF.findall(refs)), default=0)

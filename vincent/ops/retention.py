@@ -48,14 +48,7 @@ class Retention:
             self._release(Git(Path(repository)), kept)
         for entry in filter(disk.is_directory, disk.entries(self._paths.transcripts)):
             if orphans.id_in(entry.name) in expired and not self._stopping.is_set():
-                try:
-                    shutil.rmtree(entry.path)
-                except OSError as error:
-                    log.warning("cannot remove the transcripts of task %s: %s", entry.name, error)
-                else:
-                    log.info(
-                        "removed the transcripts of task %s, archived over %d days ago", entry.name, days
-                    )
+                _remove_transcripts(Path(entry), days)
 
     def _release(self, git: Git, kept: list[Checkpoint]) -> None:
         try:
@@ -70,8 +63,18 @@ class Retention:
         last = 0.0
         while not self._stopping.is_set():
             if abs(time.time() - last) >= _DAY:
+                last = time.time()
                 try:
-                    self.expire(last := time.time())
+                    self.expire(last)
                 except Exception:
                     log.exception("transcript retention failed")
             self._stopping.wait(_NAP)
+
+
+def _remove_transcripts(directory: Path, days: int) -> None:
+    try:
+        shutil.rmtree(directory)
+    except OSError as error:
+        log.warning("cannot remove the transcripts of task %s: %s", directory.name, error)
+    else:
+        log.info("removed the transcripts of task %s, archived over %d days ago", directory.name, days)

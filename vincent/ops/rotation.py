@@ -21,7 +21,8 @@ def stamp() -> str:
 def next_path(directory: Path) -> Path:
     now = stamp()
     number = max((n for (moment, n), _ in _dated(directory) if moment == now), default=0) + 1
-    return directory / f"vincent-{now}{f'-{number}' if number > 1 else ''}.tar.gz"
+    suffix = f"-{number}" if number > 1 else ""
+    return directory / f"vincent-{now}{suffix}.tar.gz"
 
 
 def rotate(ours: Manifest, newest: Path, keep: int) -> list[str]:
@@ -47,7 +48,9 @@ def _dated(directory: Path) -> list[tuple[tuple[str, int], Path]]:
 def _is_ours(ours: Manifest, path: Path) -> bool:
     """Several installations may share a directory, and a restored copy has the id of its original."""
     try:
-        theirs = archives.manifest_of(path) if path.is_file() and not path.is_symlink() else None
+        if path.is_symlink() or not path.is_file():
+            return False
+        theirs = archives.manifest_of(path)
     except (OSError, InvalidError):
         return False
-    return theirs is not None and (theirs.data_dir, theirs.installation) == (ours.data_dir, ours.installation)
+    return (theirs.data_dir, theirs.installation) == (ours.data_dir, ours.installation)

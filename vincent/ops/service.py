@@ -46,7 +46,7 @@ class Systemd:
             "[Service]",
             # The colon keeps a $ in an argument from being read as a variable.
             f"ExecStart=:{' '.join(map(self._quote, argv))}",
-            *(f"Environment={self._quote(f'{name}={value}')}" for name, value in variables.items()),
+            *("Environment=" + self._quote(f"{name}={value}") for name, value in variables.items()),
             "Restart=on-failure",
             "RestartSec=5",
             # TERM goes to the daemon alone, which records its steps as interrupted and not as failed.
@@ -61,21 +61,21 @@ class Systemd:
         return "\n".join(lines) + "\n"
 
     def enable(self) -> None:
-        self._order("daemon-reload")
-        self._order("enable", self._UNIT)
+        self._systemctl("daemon-reload")
+        self._systemctl("enable", self._UNIT)
 
     def start(self) -> None:
         host.run("systemctl", "--user", "reset-failed", self._UNIT)
-        self._order("restart", self._UNIT)
+        self._systemctl("restart", self._UNIT)
 
     def disable(self) -> None:
-        self._order("disable", "--now", self._UNIT)
+        self._systemctl("disable", "--now", self._UNIT)
 
     def is_running(self) -> bool:
         return host.run("systemctl", "--user", "is-active", "--quiet", self._UNIT).returncode == 0
 
     @staticmethod
-    def _order(*words: str) -> None:
+    def _systemctl(*words: str) -> None:
         host.require("systemctl", "--user", *words)
 
     @staticmethod

@@ -1,7 +1,7 @@
 """Any agent that speaks the Agent Client Protocol: JSON-RPC 2.0, a message a line."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -10,7 +10,7 @@ from vincent.agents import activity
 from vincent.agents.activity import Activity
 from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Link, Request
 from vincent.agents.endings import failed, lost, misunderstood, silent, succeeded
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput, Permission, Question
 from vincent.model.reasons import Reason
@@ -76,33 +76,30 @@ class AcpConversation(Conversation):
             return lost("the agent cannot reopen a session")
         if opened["error"]:
             refusal = _refusal(opened["error"])
-            return (
-                lost(refusal.message) if request.resume and refusal.failure is Reason.AGENT_ERROR else refusal
-            )
+            forgotten = request.resume and refusal.failure is Reason.AGENT_ERROR
+            return lost(refusal.message) if forgotten else refusal
         session = request.resume or opened["result"]["sessionId"].text
         if failure := (yield from self._choose(session, opened["result"])):
             return failure
         self.id = session if reopen and session else None
         self._last_words.clear()  # Loading a session replays it.
-        end = yield (
-            "session/prompt",
-            {"sessionId": session, "prompt": [{"type": "text", "text": request.prompt}]},
-        )
+        return (yield from self._prompt(session))
+
+    def _prompt(self, session: str) -> _Calls:
+        prompt = [{"type": "text", "text": self.request.prompt}]
+        end = yield "session/prompt", {"sessionId": session, "prompt": prompt}
         if end["error"]:
             return _refusal(end["error"])
         self.used = replace(_usage(end["result"]["usage"]), cost_usd=self.used.cost_usd)
-        if (why := end["result"]["stopReason"].text) == "end_turn":
+        why = end["result"]["stopReason"].text or "no reason given"
+        if why == "end_turn":
             return None
-        return Ending(
-            failure=Reason.AGENT_ERROR, message=f"the agent stopped early ({why or 'no reason given'})"
-        )
+        return Ending(failure=Reason.AGENT_ERROR, message=f"the agent stopped early ({why})")
 
     def _choose(self, session: str, offer: Message) -> _Calls:
         """Sets the model and then the effort, since the efforts on offer depend on the model."""
         for category, value in (("model", self.request.model), ("thought_level", self.request.effort)):
-            option = next(
-                (it for it in offer["configOptions"].items if it["category"].text == category), None
-            )
+            option = _first_with(offer["configOptions"].items, "category", [category])
             if value and option:
                 choice = {"configId": option["id"].text, "value": value}
                 reply = yield "session/set_config_option", {"sessionId": session, **choice}
@@ -130,44 +127,27 @@ class AcpConversation(Conversation):
         if request_id.value is None or not options or not all(it["optionId"].text for it in options):
             raise misunderstood("permission")
 
-        def select(key: str, *wanted: str) -> None:
-            chosen = next(
-                (it["optionId"].text for want in wanted for it in options if it[key].text == want), None
-            )
-            outcome = {"outcome": "selected", "optionId": chosen} if chosen else {"outcome": "cancelled"}
+        def select(key: str, wanted: Sequence[str]) -> None:
+            outcome = {"outcome": "cancelled"}
+            if chosen := _first_with(options, key, wanted):
+                outcome = {"outcome": "selected", "optionId": chosen["optionId"].text}
             self._send(id=request_id.value, result={"outcome": outcome})
 
         def decide(allow: bool | None) -> None:
-            # A standing grant would let later calls pass unseen, which only full-auto may.
-            standing = ["allow_always"] if self.request.mode is PermissionMode.FULL_AUTO else []
-            select("kind", *(["allow_once", *standing] if allow else ["reject_once", "reject_always"]))
+            select("kind", _option_kinds(allow, self.request.mode))
 
         if len(options) > 1 and all(it["kind"].text == "allow_once" for it in options):
             # The protocol has no questions, so agents put them as a choice between equal options.
-            question = Question(
-                call["title"].text or "Which one?", options=tuple(it["name"].text for it in options)
-            )
+            names = tuple(option["name"].text for option in options)
+            question = Question(call["title"].text or "Which one?", options=names)
             pending = PendingInput("question", (question,))
-            self.link.ask(
-                pending, lambda answer: select("name", *(answer.chosen(question) if answer else ()))
-            )
-        elif (allow := self._policy(call)) is not None:
+            self.link.ask(pending, lambda answer: select("name", (answer or Answer()).chosen(question)))
+        elif (allow := _policy(self.request, call)) is not None:
             decide(allow)
         else:
             permission = Permission(call["kind"].text or "other", _summary(call))
             pending = PendingInput("permission", permission=permission)
             self.link.ask(pending, lambda answer: decide((answer or Answer()).allow))
-
-    def _policy(self, call: Message) -> bool | None:
-        """What the permission mode says of a tool call. None leaves it to a person."""
-        request, kind = self.request, call["kind"].text
-        if request.mode is PermissionMode.FULL_AUTO:
-            return True
-        paths = [location["path"].text for location in call["locations"].items]
-        inside = bool(paths) and all(_is_work(path, request.worktree) for path in paths)
-        if request.mode is PermissionMode.READ_ONLY:
-            return inside and kind in ("read", "search")
-        return (inside and kind in ("read", "search", "edit")) or kind in request.allowed_tools or None
 
     def _call(self, method: str, params: dict[str, object]) -> None:
         self._call_id += 1
@@ -184,6 +164,31 @@ def _reopening(capabilities: Message) -> str | None:
     return "session/load" if capabilities["loadSession"] else None
 
 
+def _first_with(entries: list[Message], key: str, wanted: Sequence[str]) -> Message | None:
+    """`wanted` is in order of preference."""
+    return next((entry for value in wanted for entry in entries if entry[key].text == value), None)
+
+
+def _option_kinds(allow: bool | None, mode: PermissionMode) -> tuple[str, ...]:
+    if not allow:
+        return "reject_once", "reject_always"
+    # A standing grant would let later calls pass unseen, which only full-auto may.
+    return ("allow_once", "allow_always") if mode is PermissionMode.FULL_AUTO else ("allow_once",)
+
+
+def _policy(request: Request, call: Message) -> bool | None:
+    """What the permission mode says of a tool call. None leaves it to a person."""
+    if request.mode is PermissionMode.FULL_AUTO:
+        return True
+    kind, paths = call["kind"].text, [location["path"].text for location in call["locations"].items]
+    inside = bool(paths) and all(_is_work(path, request.worktree) for path in paths)
+    if request.mode is PermissionMode.READ_ONLY:
+        return inside and kind in ("read", "search")
+    if (inside and kind in ("read", "search", "edit")) or kind in request.allowed_tools:
+        return True
+    return None
+
+
 def _is_work(path: str, worktree: Path) -> bool:
     target, root = Path(os.path.realpath(worktree / path)), worktree.resolve()
     return bool(path) and target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
@@ -195,11 +200,9 @@ def _error_text(error: Message) -> str:
 
 def _refusal(error: Message) -> Ending:
     ending = failed(_error_text(error))
-    return (
-        replace(ending, failure=Reason.AGENT_UNAUTHENTICATED)
-        if error["code"].value in _SIGNED_OUT
-        else ending
-    )
+    if error["code"].value in _SIGNED_OUT:
+        return replace(ending, failure=Reason.AGENT_UNAUTHENTICATED)
+    return ending
 
 
 def _summary(call: Message) -> str:

@@ -21,8 +21,8 @@ from vincent.agents.adapter import (
     as_options,
 )
 from vincent.agents.endings import failed, misunderstood, silent, succeeded
-from vincent.agents.message import Message
 from vincent.model.errors import ReasonedError
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput, Permission, Question
 from vincent.model.reasons import Reason
@@ -101,7 +101,8 @@ class _Conversation(Conversation):
                 self._takes_a_steer = True
                 self._offer_steer()
             case "steer.injected":
-                del self.unheard_steers[: 0 if self._takes_a_steer else 1]
+                if self.unheard_steers and not self._takes_a_steer:  # Otherwise it is someone else's.
+                    del self.unheard_steers[0]
                 self._takes_a_steer = True
                 self._offer_steer()
             case "budget.update":
@@ -144,9 +145,8 @@ class _Conversation(Conversation):
         )
         if not questions or not all(question.text for question in questions):
             raise misunderstood("question")
-        self.link.ask(
-            PendingInput("question", questions), lambda answer: self._answer(prompt, questions, answer)
-        )
+        pending = PendingInput("question", questions)
+        self.link.ask(pending, lambda answer: self._answer(prompt, questions, answer))
 
     def _answer(self, prompt: Message, questions: tuple[Question, ...], answer: Answer | None) -> None:
         texts = (", ".join(answer.chosen(it)) if answer else NOBODY_IS_THERE for it in questions)
@@ -161,9 +161,8 @@ class _Conversation(Conversation):
         permission = Permission(named[1], named[2]) if named else Permission("agent6", words)
 
         def reply(answer: Answer | None) -> None:
-            _publish(
-                self._folder / "approvals" / f"{name}.answer", "yes" if answer and answer.allow else "no"
-            )
+            verdict = "yes" if answer and answer.allow else "no"
+            _publish(self._folder / "approvals" / f"{name}.answer", verdict)
 
         if permission.tool in self.request.allowed_tools:
             reply(Answer(allow=True))
@@ -173,9 +172,8 @@ class _Conversation(Conversation):
     def _command(self, failure: Reason, *arguments: str) -> str:
         done = self.link.inquire(*arguments)
         if done is None or done.exit_code:
-            raise ReasonedError(
-                failure, f"`agent6 {arguments[0]}` failed: {done.stderr if done else 'no answer'}"
-            )
+            said = done.stderr if done else "no answer"
+            raise ReasonedError(failure, f"`agent6 {arguments[0]}` failed: {said}")
         return done.text
 
 

@@ -22,7 +22,7 @@ from vincent.agents.adapter import (
     as_options,
 )
 from vincent.agents.endings import lost, misunderstood, silent, succeeded
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput, Permission, Question
 from vincent.model.reasons import Reason
@@ -93,7 +93,8 @@ class _Conversation(Conversation):
                 self._steers.pop(message["command_uuid"].text, None)
                 self.unheard_steers = list(self._steers.values())
                 # A late steer starts before its turn's `init`, and that turn needs the input open.
-                self.answered &= message["state"].text != "started"
+                if message["state"].text == "started":
+                    self.answered = False
             case "control_request":
                 self._control(message["request_id"], message["request"])
             case "result":
@@ -190,8 +191,7 @@ def _result_text(result: Message) -> str:
 
 def _api_usage(usage: Message) -> Usage:
     keys = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    fresh, output, read, written = (usage[key].count for key in keys)
-    return Usage(fresh, output, read, written)
+    return Usage(*(usage[key].count for key in keys))
 
 
 def _models_usage(by_model: Message) -> Usage:
@@ -214,7 +214,8 @@ def _blocks(message: Message) -> Iterator[Activity]:
     for block in message["message"]["content"].items:
         match block["type"].text:
             case "text" if message["type"].text == "assistant":
-                yield (activity.error if message["error"] else activity.output)(block["text"].text)
+                text = block["text"].text
+                yield activity.error(text) if message["error"] else activity.output(text)
             case "thinking" if block["thinking"]:
                 yield activity.thinking(block["thinking"].text)
             case "tool_use":

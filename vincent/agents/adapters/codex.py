@@ -9,7 +9,7 @@ from vincent.agents import activity, git_folders, inquiry
 from vincent.agents.activity import Activity
 from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Facts, Inquire, Link, Request
 from vincent.agents.endings import failed, lost, silent, succeeded
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
@@ -41,7 +41,9 @@ class _Conversation(Conversation):
             arguments.append(f"--output-schema={request.schema}")
         if request.effort:
             arguments += ["-c", f"model_reasoning_effort={json.dumps(request.effort)}"]
-        return [*arguments, *(("resume", request.resume) if request.resume else ()), "-"]
+        if request.resume:
+            arguments += ["resume", request.resume]
+        return [*arguments, "-"]
 
     def hear(self, message: Message) -> None:
         match message["type"].text:
@@ -107,6 +109,11 @@ def _item(item: Message, finished: bool) -> list[Activity] | None:
     return [activity.tool_use(name, asked, call_id)]
 
 
+def _bundled_models(inquire: Inquire) -> list[Message]:
+    bundled = Message.parse(inquiry.printed(inquire, "debug", "models", "--bundled")) or Message(None)
+    return [model for model in bundled["models"].items if model["visibility"].text != "hide"]
+
+
 class Codex(Adapter):
     protocol = "codex"
     rank = 20
@@ -120,10 +127,7 @@ class Codex(Adapter):
     def probe(self, inquire: Inquire) -> Facts:
         help_text = inquiry.printed(inquire, "--help")
         has_login, has_debug = inquiry.lists(help_text, "login"), inquiry.lists(help_text, "debug")
-        bundled = (
-            Message.parse(inquiry.printed(inquire, "debug", "models", "--bundled")) if has_debug else None
-        )
-        models = [it for it in bundled["models"].items if it["visibility"].text != "hide"] if bundled else []
+        models = _bundled_models(inquire) if has_debug else []
         efforts = (level["effort"].text for it in models for level in it["supported_reasoning_levels"].items)
         return Facts(
             version=inquiry.version(inquire),

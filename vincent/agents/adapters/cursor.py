@@ -8,7 +8,7 @@ from vincent.agents import activity, inquiry
 from vincent.agents.activity import Activity
 from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Facts, Inquire, Link, Request
 from vincent.agents.endings import failed, lost, silent, succeeded
-from vincent.agents.message import Message
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
@@ -48,8 +48,7 @@ class _Conversation(Conversation):
 
 def _usage(usage: Message) -> Usage:
     keys = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
-    fresh, output, read, written = (usage[key].count for key in keys)
-    return Usage(fresh, output, read, written)
+    return Usage(*(usage[key].count for key in keys))
 
 
 def _tool_call(message: Message) -> list[Activity] | None:

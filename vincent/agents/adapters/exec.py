@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from vincent.agents.adapter import Adapter, Conversation, Ending, Exit
 from vincent.agents.endings import succeeded
-from vincent.agents.message import Message
+from vincent.model.message import Message
 
 
 class _Conversation(Conversation):

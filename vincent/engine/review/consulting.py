@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from vincent.agents.message import Message
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.review.checkout import throwaway
 from vincent.engine.steps.agent import Errand, work
 from vincent.model.errors import ReasonedError
+from vincent.model.message import Message
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.store import step_runs

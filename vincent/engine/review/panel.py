@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vincent.agents.message import Message
 from vincent.engine.attempt import Attempt
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
@@ -13,6 +12,7 @@ from vincent.engine.review import findings, prompts
 from vincent.engine.review.consulting import Question, consult, strict_object
 from vincent.engine.review.grounding import Trees
 from vincent.model.evidence import Checkpoint
+from vincent.model.message import Message
 from vincent.model.review import SEVERITIES, Grounded, Location, Panel, Remark, Vote, Votes
 from vincent.model.text import one_line
 from vincent.model.units import KIB

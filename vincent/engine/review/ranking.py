@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from vincent.agents.message import Message
 from vincent.engine import workspace
 from vincent.engine.attempt import Attempt
 from vincent.engine.evidence import verification
@@ -15,6 +14,7 @@ from vincent.engine.review.consulting import Question, consult, strict_object
 from vincent.git import branches
 from vincent.git.runner import Git, GitError
 from vincent.model import shapes
+from vincent.model.message import Message
 from vincent.model.records import Task
 from vincent.model.review import Candidate, Comparison
 from vincent.model.text import one_line

@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from vincent.agents.message import Message
 from vincent.model.errors import InvalidError
+from vincent.model.message import Message
 from vincent.model.records import Issue
 from vincent.model.units import timestamp
 from vincent.ops.github.remote import Remote, UnavailableError

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlencode
 
-from vincent.agents.message import Message
 from vincent.git.runner import Git, GitError
 from vincent.model.errors import ConflictError
+from vincent.model.message import Message
 from vincent.model.records import Project
 from vincent.ops.github import transports
 from vincent.ops.github.transports import Answer
@@ -66,7 +66,8 @@ def probe(settings: GitHub, project: Project) -> dict[str, object]:
     if repo := origin(project):
         found["repo"] = repo
     try:
-        found["via"] = (remote := Remote(settings, project)).via
+        remote = Remote(settings, project)
+        found["via"] = remote.via
         remote.get("")
     except UnavailableError as error:
         return found | {"available": False, "reason": error.reason, "message": error.meaning}
@@ -98,7 +99,8 @@ class Remote:
         url, fetched = self._url(path, query), set()
         while url not in fetched:
             fetched.add(url)
-            page = _document(answer := self._send(url, None))
+            answer = self._send(url, None)
+            page = _document(answer)
             if not isinstance(page.value, list):
                 raise UnavailableError("bad_response")
             yield from page.items
@@ -117,9 +119,8 @@ class Remote:
                 answer = self._transport.send(url, body)
             except OSError as error:
                 log.warning("GitHub did not answer %s: %r", url, error)
-                raise UnavailableError(
-                    "timeout" if isinstance(error, TimeoutError) else "unreachable"
-                ) from error
+                reason = "timeout" if isinstance(error, TimeoutError) else "unreachable"
+                raise UnavailableError(reason) from error
             if answer.status < 300:
                 return answer
             if answer.status not in (301, 302, 307, 308):  # A repository that was renamed redirects.
@@ -133,11 +134,9 @@ def _refusal(answer: Answer) -> UnavailableError:
     limited = answer.headers.get("X-RateLimit-Remaining") == "0" or "Retry-After" in answer.headers
     if answer.status == 403 and (limited or b"rate limit" in answer.body):
         return UnavailableError("rate_limited")
-    return (
-        RejectedError()
-        if answer.status == 422
-        else UnavailableError(_REFUSALS.get(answer.status, "bad_response"))
-    )
+    if answer.status == 422:
+        return RejectedError()
+    return UnavailableError(_REFUSALS.get(answer.status, "bad_response"))
 
 
 def _document(answer: Answer) -> Message:

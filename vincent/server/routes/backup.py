@@ -10,7 +10,7 @@ from itertools import chain
 from vincent.agents.records import encoded
 from vincent.model.errors import VincentError
 from vincent.ops.archives import Progress
-from vincent.ops.backup import Backups, Order
+from vincent.ops.backup import Backups, Destination
 from vincent.server.exchange import Reply, Request, Route, document
 
 _PACE = 0.1
@@ -24,7 +24,7 @@ class BackupRoutes:
         return [Route("POST", "/daemon/backup", self._back_up)]
 
     def _back_up(self, request: Request) -> Reply:
-        steps = self.backups.write(request.body(Order))
+        steps = self.backups.write(request.body(Destination))
         if not request.flag("progress"):
             return document(vars(deque(steps, 1)[0]))
         first = next(steps)  # While a refusal can still have its status.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vincent.engine.services import Services
 from vincent.model import shapes
-from vincent.ops import doctor, treatment
+from vincent.ops import doctor, fixes
 from vincent.ops.gc import Collector
 from vincent.server.exchange import Reply, Request, Route, document
 from vincent.settings.config_file import ConfigFile
@@ -40,7 +40,7 @@ class MaintenanceRoutes:
 
     def _fix(self, request: Request) -> Reply:
         force = request.body(_Fix).force or request.flag("force")
-        remedies = treatment.treat(self._services.paths, self._services.store, self._collector, force)
+        remedies = fixes.apply(self._services.paths, self._services.store, self._collector, force)
         return document({"actions": shapes.to_data(remedies), "report": self._examine(probe=True)})
 
     def _gc(self, request: Request) -> Reply:
@@ -52,7 +52,7 @@ class MaintenanceRoutes:
 
     def _examine(self, probe: bool) -> doctor.Group:
         services, config = self._services, self._config.current()
-        patient = doctor.Patient(
+        installation = doctor.Installation(
             services.paths,
             config,
             self._config.error,
@@ -61,4 +61,4 @@ class MaintenanceRoutes:
             services.store,
             self._collector,
         )
-        return doctor.examine(patient, probe)
+        return doctor.examine(installation, probe)

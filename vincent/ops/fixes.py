@@ -23,7 +23,7 @@ class Remedy:
     detail: str | None = None
 
 
-def treat(paths: Paths, store: Store, collector: Collector, force: bool) -> list[Remedy]:
+def apply(paths: Paths, store: Store, collector: Collector, force: bool) -> list[Remedy]:
     return [*_collect(collector, force), *_tighten(paths), _compact(store)]
 
 

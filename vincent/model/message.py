@@ -1,9 +1,8 @@
-"""Reads an agent's JSON without trusting its shape: a missing or mistyped value is an empty one."""
+"""Reads another program's JSON without trusting its shape: a missing or mistyped value is an empty one."""
 
 from __future__ import annotations
 
 import json
-import math
 from typing import Any
 
 
@@ -35,7 +34,7 @@ class Message:
 
     @property
     def number(self) -> float | None:
-        usable = type(self.value) in (int, float) and 0 <= self.value < 2**53 and math.isfinite(self.value)
+        usable = type(self.value) in (int, float) and 0 <= self.value < 2**53
         return float(self.value) if usable else None
 
     @property
@@ -54,8 +53,9 @@ class Message:
     @property
     def items(self) -> list[Message]:
         """A list's entries, or an object's values."""
-        entries = self.value.values() if isinstance(self.value, dict) else self.value
-        return [Message(entry) for entry in entries] if isinstance(self.value, dict | list) else []
+        if isinstance(self.value, dict):
+            return [Message(entry) for entry in self.value.values()]
+        return [Message(entry) for entry in self.value] if isinstance(self.value, list) else []
 
 
 def _refuse(constant: str) -> None:
