@@ -2,9 +2,15 @@
 
 import asyncio
 import json
+import re
 import subprocess
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
+
+from tests.support.reviewing import answers, finding
+from tests.support.steps import lane, step
+from vincent.cli.mcp.reading import bounded
 
 GATE = {"id": "look", "type": "manual"}
 
@@ -13,11 +19,11 @@ def command(run):
     return {"id": "say", "type": "command", "run": run}
 
 
-def talk(site, conversation, **variables):
+def talk(site, conversation, cwd=None, **variables):
     async def connect():
         program, *args = site.program
         server = StdioServerParameters(
-            command=program, args=[*args, "mcp"], env=site.env | variables, cwd=site.repository.path
+            command=program, args=[*args, "mcp"], env=site.env | variables, cwd=cwd or site.repository.path
         )
         async with Client(server) as client:
             await conversation(client)
@@ -74,6 +80,47 @@ def test_a_client_lists_the_tools_creates_a_task_waits_and_reads_it(daemon):
     talk(daemon, conversation)
 
 
+def test_each_reading_tool_gives_what_its_command_prints(daemon):
+    daemon.script_agent(answers(finding("made", severity="warn")))
+    daemon.add_workflow("gate", GATE)
+    lanes = [lane("a", command("echo a >made") | {"check": "true"})]
+    best = step("fan_out", "best", lanes=lanes, merge={"strategy": "rank"})
+    task = daemon.run(best, step("review", "review"))["id"]
+    long = daemon.create(GATE, description="long " * 13_000, paused=True)
+
+    async def conversation(client):
+        for tool, arguments, path, telling in [
+            ("task_ls", {"state": "done"}, "/tasks?state=done", "A task"),
+            ("task_receipt", {"id": task}, f"/tasks/{task}/receipt", "passed"),
+            ("task_checkpoints", {"id": task + 1}, f"/tasks/{task + 1}/checkpoints", "verification"),
+            ("task_findings", {"id": task}, f"/tasks/{task}/findings", "Wrong"),
+            ("workflow_ls", {}, "/workflows?project_id=1", "gate"),
+            ("workflow_show", {"workflow": "gate"}, "/workflows/definition?project_id=1&name=gate", "look"),
+            ("agents", {}, "/agents", "fake"),
+        ]:
+            text = await said(client, tool, **arguments)
+            assert telling in text, tool
+            assert json.loads(text) == daemon.get(path), tool
+        assert (await answer(client, "task_compare", id=task))["winner"] == task + 1
+        shown = await answer(client, "task_show", id=long)
+        assert "[cut: " in shown["description"]
+        assert shown | {"description": ""} == daemon.task(long) | {"description": ""}
+
+    talk(daemon, conversation)
+
+
+def test_a_long_answer_stays_json_and_says_what_it_lacks():
+    steps = [{"id": number, "said": f"first{'.' * 9000}last"} for number in range(3000)]
+    text = bounded({"steps": steps, "state": "done"})
+    assert 25_000 < len(text) <= 50_000
+    kept, state = json.loads(text).values()
+    marker = kept.pop(len(kept) // 2)
+    assert (state, kept[0]["id"], kept[-1]["id"]) == ("done", 0, 2999)
+    assert marker == f"[cut: {3000 - len(kept)} items]"
+    start, lost, end = re.fullmatch(r"(first\.+)\[cut: (\d+) characters\](\.+last)", kept[0]["said"]).groups()
+    assert len(start) + int(lost) + len(end) == 9009
+
+
 def test_no_tool_merges_chooses_a_command_or_takes_an_unlisted_argument(daemon):
     check = [{"name": "check", "default": "true"}]
     daemon.add_workflow("lands", {"id": "land", "type": "merge"})
@@ -112,14 +159,20 @@ def test_no_tool_merges_chooses_a_command_or_takes_an_unlisted_argument(daemon):
 def test_a_task_made_inside_a_restricted_task_is_no_freer(daemon):
     daemon.add_workflow("gate", GATE)
     daemon.add_workflow("runs", command("true"))
-    caller = daemon.create(GATE, restricted=True, max_task_tokens=500)
+    daemon.configure(runners={"box": {"type": "prefix", "command": ["env"]}})
+    split = step("fan_out", "split", lanes=[lane("a", GATE)])
+    caller = daemon.create(split, restricted=True, max_task_tokens=500, runner="box")
+    daemon.wait(caller, "awaiting_children")
+    (within_its_lane := Path(daemon.wait(caller + 1)["worktree_path"], "lib/.git")).mkdir(parents=True)
 
     async def conversation(client):
-        made = await answer(client, "task_add", title="T", workflow="gate", restricted=False)
-        assert (made["restricted"], made["max_task_tokens"]) == (True, 500)
-        assert "freer" in await said(client, "task_add", True, title="T", workflow="runs")
+        wanted = {"title": "T", "project": str(daemon.project_id)}
+        made = await answer(client, "task_add", **wanted, workflow="gate", restricted=False)
+        assert (made["restricted"], made["max_task_tokens"], made["runner_override"]) == (True, 500, "box")
+        assert "freer" in await said(client, "task_add", True, **wanted, workflow="runs")
 
     talk(daemon, conversation, VINCENT_TASK_ID=str(caller))
+    talk(daemon, conversation, cwd=within_its_lane.parent)
 
 
 def test_a_wait_holds_nothing_up_and_is_not_answered_once_cancelled(daemon):

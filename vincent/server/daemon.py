@@ -14,7 +14,6 @@ from contextlib import suppress
 import vincent
 from vincent.engine.actions import Actions
 from vincent.engine.configuration import open_config
-from vincent.engine.review import checkout
 from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
 from vincent.engine.status import Statuses
@@ -99,7 +98,7 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
             signal.signal(number, lambda *_: None)
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
-        shutil.rmtree(checkout.directory(self._services.paths), ignore_errors=True)  # What a crash left.
+        shutil.rmtree(self._services.paths.reviews, ignore_errors=True)  # What a crash left.
         self._scheduler.start()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True

@@ -20,6 +20,7 @@ class Paths:
         self.bin = self.data_dir / "bin"
         self.status_socket = self.data_dir / "status" / "socket"
         self.worktrees = self.data_dir / "worktrees"
+        self.reviews = self.data_dir / "reviews"
         self.transcripts = self.data_dir / "transcripts"
 
     def worktree(self, task_id: int) -> Path:

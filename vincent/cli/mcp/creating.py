@@ -14,6 +14,7 @@ from vincent.model.errors import InvalidError
 
 _Document = dict[str, Any]
 
+_CAPS = ("max_task_cost_usd", "max_task_tokens")
 _COMMAND_KEYS = ("run", "check")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _RAW = re.compile(r"\braw\b")
@@ -43,9 +44,18 @@ def create(client: Client, values: _Document) -> _Document:
     if caller := _calling_task(client):
         if (caller["project_id"], caller["workflow"]) != (project_id, name):
             _refuse_more_freedom(entries, caller)
-        # A step can be restricted in a task that is not, so every caller inside a task counts as restricted.
-        values |= {"restricted": True, **given(caller, "runner", "max_task_cost_usd", "max_task_tokens")}
+        values |= _limits(client, caller)
     return tasks.create(client, values)
+
+
+def _limits(client: Client, caller: _Document) -> _Document:
+    """What a new task takes over from the one that asks for it."""
+    line = [caller]
+    while parent := line[-1]["parent_task_id"]:  # A lane spends under the caps of the tasks above it.
+        line.append(client.get(f"/tasks/{parent}"))
+    caps = {key: min((it[key] for it in line if it[key]), default=None) for key in _CAPS}
+    # A step can be restricted in a task that is not, so every caller inside a task counts as restricted.
+    return {"restricted": True, "runner": caller["confined_by"] or caller["runner_override"], **caps}
 
 
 def _entries(client: Client, name: str, project_id: int) -> list[_Document]:
@@ -96,9 +106,9 @@ def _refuse_chosen_commands(entry: _Document, supplied: dict[str, str]) -> None:
 def _calling_task(client: Client) -> _Document | None:
     """Some agents give their servers a bare environment, so the directory counts too."""
     number = os.environ.get("VINCENT_TASK_ID")
-    checkout = lookup.repository_around(Path.cwd())
-    if not number and checkout and checkout.parent == client.paths.worktrees.resolve():
-        number = checkout.name
+    homes, here = (client.paths.worktrees.resolve(), client.paths.reviews.resolve()), Path.cwd()
+    if not number and (checkout := next((it for it in (here, *here.parents) if it.parent in homes), None)):
+        number = checkout.name.partition("-")[0]
     if number and not (number.isascii() and number.isdigit()):
         raise InvalidError(f"VINCENT_TASK_ID: must be a task's number, not {number!r}")
     return dict(client.get(f"/tasks/{number}")) if number else None

@@ -15,14 +15,36 @@ from vincent.client.views import transcript
 from vincent.model.errors import InvalidError
 
 _MOST = 50_000
+_ITEM = 50  # The characters of a text that are worth as much as one item of a list.
 _TAIL_BYTES = 8 * _MOST
 _CUT = "[cut: there is more than fits in one result]"
 _USUAL_WAIT, _LONGEST_WAIT = 50.0, 3600.0
 
 
 def bounded(result: object) -> str:
-    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-    return text if len(text) <= _MOST else f"{text[: _MOST - len(_CUT) - 1]}\n{_CUT}"
+    """Text loses its end. JSON keeps its keys, and loses the middles of its longest texts and lists."""
+    if isinstance(result, str):
+        return result if len(result) <= _MOST else f"{result[: _MOST - len(_CUT) - 1]}\n{_CUT}"
+    text, keep = json.dumps(result, ensure_ascii=False), _MOST // _ITEM // 2
+    while len(text) > _MOST:
+        if not keep:
+            raise InvalidError("the answer is too large for a result; the `vincent` command can print it")
+        text, keep = json.dumps(_abridged(result, keep), ensure_ascii=False), keep * 3 // 4
+    return text
+
+
+def _abridged(data: object, keep: int) -> object:
+    """With `keep` items at each end of a list, and their worth in characters at each end of a text."""
+    match data:
+        case dict():
+            return {key: _abridged(value, keep) for key, value in data.items()}
+        case list() if (lost := len(data) - 2 * keep) > 1:
+            return _abridged([*data[:keep], f"[cut: {lost} items]", *data[-keep:]], keep)
+        case list():
+            return [_abridged(item, keep) for item in data]
+        case str() if (lost := len(data) - 2 * keep * _ITEM) > _ITEM:
+            return f"{data[: keep * _ITEM]}[cut: {lost} characters]{data[-keep * _ITEM :]}"
+    return data
 
 
 def logs(client: Client, values: dict[str, Any]) -> str:

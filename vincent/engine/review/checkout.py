@@ -4,13 +4,11 @@ import copy
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from vincent.engine.job import Job
 from vincent.engine.review import prompts
 from vincent.git import snapshots, worktrees
 from vincent.git.runner import SLOW
-from vincent.settings.paths import Paths
 
 # What agent CLIs read by themselves: instructions, settings, hooks and servers.
 _SELF_LOADING = re.compile(
@@ -21,14 +19,10 @@ _SELF_LOADING = re.compile(
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
-def directory(paths: Paths) -> Path:
-    return paths.data_dir / "reviews"
-
-
 @contextmanager
 def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
     """The job, moved to a checkout of `commit`. The path is the same each time, so that a CLI can resume."""
-    source, path = job.worktree, directory(job.services.paths) / f"{job.task.id}-{name}"
+    source, path = job.worktree, job.services.paths.reviews / f"{job.task.id}-{name}"
     git = source.at(path).with_variables(GIT_LFS_SKIP_SMUDGE="1")
     worktrees.remove(git, path)
     path.parent.mkdir(mode=0o700, exist_ok=True)
