@@ -44,15 +44,41 @@ def test_a_missing_runner_blocks_and_never_falls_back(daemon, runner):
     assert daemon.after(task, "retry")["state"] == "done"
 
 
+@pytest.mark.parametrize(
+    ("prefix", "complaint"),
+    [
+        (["true"], "never started it: it exited with status 0"),
+        (["sh", "-c", "printf 'no such image' >&2; exit 125"], "never started it: no such image"),
+        (["env", "-i"], "VINCENT_V1: the runner must pass this variable on"),
+    ],
+)
+def test_a_prefix_that_does_not_run_the_command_as_it_was_written_blocks(daemon, prefix, complaint):
+    daemon.configure(runners={"box": {"type": "prefix", "command": prefix}})
+    task = daemon.run(command("a", "echo {{ task.title }}", allow_failure=True), runner="box")
+    assert (task["block_reason"], complaint in task["block_message"]) == ("runner_unavailable", True)
+
+
+def test_a_prefix_that_hangs_times_out(daemon):
+    daemon.configure(runners={"box": {"type": "prefix", "command": ["sh", "-c", "exec sleep 600"]}})
+    assert daemon.run(command("a", "true", timeout="50ms"), runner="box")["block_reason"] == "timeout"
+
+
 def test_an_unknown_runner_flag_is_refused(daemon):
     done = daemon.cli("run", "--command", "true", "--runner", "tasc")
     assert (done.returncode, "unknown runner 'tasc'" in done.stderr) == (1, True)
 
 
 def test_doctor_reports_each_runner(daemon):
+    jail = {"type": "sandbox", "writable": ["~/absent"]}
+    daemon.configure(runners=daemon.config["runners"] | {"jail": jail})
     done = daemon.cli("doctor")
     assert done.returncode == 1
-    assert all(it in done.stdout for it in ("task (prefix): ready", "no-such-program is not installed"))
+    for words in (
+        "task (prefix): ready",
+        "no-such-program is not installed",
+        "absent is listed as `writable`",
+    ):
+        assert words in done.stdout
 
 
 @pytest.mark.parametrize(

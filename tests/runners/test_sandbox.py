@@ -1,12 +1,15 @@
 """Steps under real bubblewrap, against files and servers that each test makes."""
 
+import fcntl
+import json
 import socket
 from pathlib import Path
 
 import pytest
 
 from tests.support.repository import Repository
-from tests.support.steps import command, gate, lane, rows, step
+from tests.support.reviewing import answers
+from tests.support.steps import agent, command, gate, lane, rows, step
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.runners
@@ -65,6 +68,7 @@ def test_a_step_edits_its_worktree_and_reports_its_status_with_no_network(daemon
     assert rows(task, "runner", "status_message")[0] == ("work", "succeeded", "jail", "halfway")
     assert daemon.repository.git("show", f"{task['branch_name']}:README") == "new"
     assert (tmp_path / "cache/kept").exists()
+    assert "jail (sandbox)" in daemon.cli("task", "show", task["id"]).stdout
 
 
 def test_a_step_reaches_nothing_of_the_user_s_even_under_a_writable_directory(daemon, tmp_path):
@@ -134,6 +138,43 @@ def test_the_sandbox_follows_files_from_a_lane_to_its_parent_and_to_a_stacked_ta
     witness.check("post-merge", "next")
 
 
+def test_a_parallel_sibling_a_reviewer_and_a_fork_stay_inside_and_undo_works(daemon, witness):
+    daemon.script_agent(f"{witness.of('reviewer')}; git show HEAD:made >/dev/null && {answers()}")
+    members = [command("beside", witness.of("beside")), command("work", "touch made", runner="jail")]
+    task = daemon.run(
+        step("parallel", "both", steps=members),
+        step("review", "review"),
+        command("last", f"touch late; {witness.of('$VINCENT_TASK_ID')}", verify=True),
+    )
+    assert task["state"] == "done", task["block_message"]
+    last = max(it["id"] for it in task["steps"])
+    assert daemon.wait(daemon.act(task["id"], "fork", run_id=last)["id"])["state"] == "done"
+    daemon.act(task["id"], "undo", run_id=last)
+    assert [Path(task["worktree_path"], it).exists() for it in ("made", "late")] == [True, False]
+    witness.check("beside", "reviewer", "1", "2")
+
+
+def test_codex_is_not_told_that_it_may_write_the_repository(daemon):
+    script = 'echo "$*" >arguments'
+    daemon.configure(agents={"codex": {"command": ["/bin/sh", "-c", script, "codex"]}}, default_agent="codex")
+    tasks = (daemon.run(agent("work", "Go."), restricted=True, runner=it) for it in ("plain", "jail"))
+    assert ["--add-dir" in Path(it["worktree_path"], "arguments").read_text() for it in tasks] == [
+        True,
+        False,
+    ]
+
+
+def test_only_the_commit_that_lands_is_signed(daemon, tmp_path):
+    signer = tmp_path / "signer"
+    signer.write_text("#!/bin/sh\ncat >/dev/null; echo signed; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2")
+    signer.chmod(0o755)
+    daemon.repository.git("config", "gpg.program", str(signer))
+    daemon.repository.git("config", "commit.gpgSign", "true")
+    task = daemon.run(command("work", "touch made"), step("merge", "land"), runner="jail")
+    commits = (daemon.repository.git("cat-file", "commit", it) for it in (task["branch_name"], "main"))
+    assert ["gpgsig" in it for it in commits] == [False, True]
+
+
 @pytest.mark.usefixtures("submodule")
 def test_filters_and_embedded_repositories_stay_inside_when_the_daemon_looks(daemon, witness):
     daemon.repository.commit({"clean": "cat\n", ".gitattributes": "README filter=tidy\n"})
@@ -163,9 +204,35 @@ def test_a_step_that_names_a_freer_runner_after_a_sandbox_blocks(daemon):
 
 
 def test_cancel_gives_a_sandboxed_step_its_term(daemon, tmp_path):
-    script = f"cd {tmp_path}/cache; trap 'touch ended; exit' TERM; touch begun; while :; do sleep 0.05; done"
+    script = f"cd {tmp_path}/cache; trap ': >ended; exit' TERM; touch begun; while :; do sleep 0.05; done"
     task = daemon.create(command("work", script), runner="jail")
     eventually((tmp_path / "cache/begun").exists)
     daemon.act(task, "cancel")
     daemon.until(task, lambda it: rows(it) == [("work", "interrupted")])
     assert (tmp_path / "cache/ended").exists()
+
+
+def test_recovery_and_a_timeout_end_what_runs_inside(daemon, tmp_path):
+    """A lock is free only once every process that shares it has gone."""
+    lock, begun = tmp_path / "cache/lock", tmp_path / "cache/begun"
+    script = f"""
+        exec 9>{lock}; flock -n 9 || exit 1
+        [ ! -e {begun} ] || exec vincent status again
+        setsid env -i sleep 600 & touch {begun}; wait"""
+    task = daemon.create(command("work", script), runner="jail")
+    eventually(begun.exists)
+    daemon.crash_and_restart()
+    assert rows(daemon.wait(task), "status_message")[1:] == [("work", "succeeded", "again")]
+    begun.unlink()
+    assert daemon.run(command("work", script, timeout="500ms"), runner="jail")["block_reason"] == "timeout"
+    with lock.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def test_a_task_that_an_mcp_caller_makes_takes_the_caller_s_sandbox(daemon):
+    daemon.add_workflow("gate", gate())
+    caller = daemon.run(command("work", "true", runner="jail"))
+    call = {"name": "task_add", "arguments": {"title": "T", "workflow": "gate"}}
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+    daemon.cli("mcp", input=line, cwd=caller["worktree_path"])
+    assert daemon.task(caller["id"] + 1)["runner_override"] == "jail"

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from tests.support import claude
 from tests.support.steps import agent, command, lane, rows, step
 from tests.support.waiting import alive, eventually
 
@@ -51,6 +52,14 @@ def test_a_lane_has_its_true_exit_code_and_an_agent_its_prompt(daemon):
     assert run["result_summary"].startswith("Hello.")
 
 
+def test_an_agent_s_question_is_answered_through_srun(daemon):
+    asks = claude.say(claude.init(), claude.question("Which?", "this", "that"))
+    claude.install(daemon, claude.HEAR, asks, claude.HEAR, claude.say(claude.result()))
+    task = daemon.run(agent("work", "Go."), runner="cluster")
+    assert daemon.after(task, "answer", answers={"Which?": "that"})["state"] == "done"
+    assert "that" in str(claude.heard(daemon)[-1])
+
+
 def test_the_queue_does_not_time_a_step_out_and_a_timeout_ends_the_job(daemon, cluster):
     waiting = daemon.create(command("quick", "true", timeout="3s"), runner="held")
     [job] = eventually(lambda: cluster.jobs("%i"))
@@ -69,6 +78,14 @@ def test_cancel_ends_the_job(daemon, cluster, runner, state):
     daemon.act(task, "cancel")
     daemon.until(task, lambda it: rows(it) == [("work", "interrupted")])
     assert cluster.jobs() == []
+
+
+def test_a_job_does_not_outlive_its_killed_srun(daemon, cluster):
+    task = daemon.create(command("work", "sleep 600"), runner="held")
+    eventually(cluster.jobs)
+    [srun] = cluster.ask("pgrep", "--parent", str(daemon.pid), "srun")
+    os.killpg(int(srun), signal.SIGKILL)
+    assert (daemon.wait(task)["block_reason"], cluster.jobs()) == ("runner_unavailable", [])
 
 
 def test_recovery_ends_a_job_whose_srun_died_with_the_daemon(daemon, cluster, latch):

@@ -34,6 +34,7 @@ class Request:
     resume: str | None = None
     budget_usd: float | None = None
     schema: Path | None = None  # A JSON Schema for the answer, for a CLI that has structured output.
+    sandboxed: bool = False  # By a runner, which leaves the repository read-only.
 
     @property
     def dollars_left(self) -> str:

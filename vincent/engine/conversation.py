@@ -111,7 +111,7 @@ class Session:
         with suppress(OSError):
             placed = place(self._attempt, self._command[0], self._env, Reason.AGENT_UNAVAILABLE)
             # A quick question cannot wait in a queue, and a cluster shares its files with this machine.
-            argv = [*(() if placed.launch.admission else placed.launch.prefix), *self._command, *arguments]
+            argv = [*(() if placed.launch.queues else placed.launch.prefix), *self._command, *arguments]
             done = capture(argv, job.worktree.path, placed.env, _SIDE_DEADLINE, interrupt=job.interrupt)
             return None if done.stopped else done
         return None

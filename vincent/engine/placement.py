@@ -1,11 +1,13 @@
 """Chooses the runner for an attempt's processes."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vincent.engine import sandboxing
 from vincent.engine.attempt import Attempt
+from vincent.engine.configuration import unknown_runner
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.process.runners import sandbox, slurm
@@ -14,6 +16,9 @@ from vincent.settings import status_access
 from vincent.settings.config import Config
 from vincent.workflow.resolution import defaults_of
 from vincent.workflow.schema import BaseStep, ParallelStep, ProcessStep, walk
+
+# What a command's templates gave. Where one is lost, `rm -r build/{{ name }}` would run with nothing there.
+_VALUE = re.compile(r"VINCENT_V\d+")
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,11 @@ def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reaso
     job, config = attempt.job, attempt.job.services.config()
     if (name := _choose(attempt, config)) is None:
         return Placement(None, Launch(), env)
-    if (settings := config.runners.get(name)) is None:
-        raise UnavailableError(f"config.yaml has no runner {name!r}")
-    if settings.type == "prefix":
-        return Placement(name, prefixed([attempt.render(word) for word in settings.command]), env)
+    if complaint := unknown_runner(config, name):
+        raise UnavailableError(complaint)
+    if (settings := config.runners[name]).type == "prefix":
+        command = [attempt.render(word) for word in settings.command]
+        return Placement(name, prefixed(command, [it for it in env if _VALUE.fullmatch(it)]), env)
     if settings.type == "slurm":
         known_as = slurm.job_name(job.brood.marker, attempt.run_id)
         return Placement(name, slurm.launch(settings.args, known_as, config), env)
@@ -43,6 +49,15 @@ def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reaso
         sandboxing.confine(services, job.task, name)
     token = status_access.token(services.paths.token.read_bytes().strip(), str(job.task.id))
     return Placement(name, Launch(prefix), {**env, status_access.VARIABLE: token})
+
+
+def is_sandboxed(attempt: Attempt) -> bool:
+    config = attempt.job.services.config()
+    return _confines(_choose(attempt, config), config)
+
+
+def _confines(name: str | None, config: Config) -> bool:
+    return name is not None and name in config.runners and config.runners[name].type == "sandbox"
 
 
 def _choose(attempt: Attempt, config: Config) -> str | None:
@@ -59,19 +74,17 @@ def _choose(attempt: Attempt, config: Config) -> str | None:
             filter(None, (own(step), job.task.runner_override, *defaults, config.default_runner)), None
         )
 
-    def confines(name: str | None) -> bool:
-        return name is not None and name in config.runners and config.runners[name].type == "sandbox"
-
     name = wanted(attempt.step)
     beside = map(wanted, group.steps) if isinstance(group, ParallelStep) else ()
-    bound = sandboxing.confined_by(job.services, job.task) or next(filter(confines, beside), None)
+    sandboxes = (it for it in beside if _confines(it, config))
+    bound = sandboxing.confined_by(job.services, job.task) or next(sandboxes, None)
     if bound is None or (name and name not in config.runners):
         return name
-    if not confines(bound):
+    if not _confines(bound, config):
         raise UnavailableError(f"the task is confined to {bound!r}, and config.yaml has no such sandbox")
     if own(attempt.step) is None:
         return bound
-    if not confines(name):
+    if not _confines(name, config):
         raise UnavailableError(
             f"it would run what the sandbox {bound!r} wrote, and its runner {name!r} is no sandbox"
         )

@@ -77,9 +77,8 @@ def _sandbox(services: Services, task: Task, name: str) -> Sandbox:
     with services.store.read() as db:
         checkout = projects.get(db, task.project_id).path
     keys = (Path.home() / ".ssh", Path.home() / ".gnupg")
-    return Sandbox(
-        network=settings.network is not False,
-        writable=tuple(map(os.path.expanduser, settings.writable)),
+    return replace(
+        sandbox.configured(settings),
         read_only=(checkout,),
         hidden=tuple(map(str, (paths.data_dir, paths.config_dir, *keys))),
         withheld=("SSH_AUTH_SOCK",),

@@ -10,11 +10,12 @@ from vincent.engine.recording import Recording
 from vincent.engine.retries import group_overran
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import Reason
+from vincent.model.text import last_bytes
 from vincent.model.units import Duration
 from vincent.process import census
 from vincent.process.child import Child, Stream
 from vincent.process.interrupt import Clock
-from vincent.process.runners.launch import UnavailableError
+from vincent.process.runners.launch import Launch, UnavailableError
 
 # From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
 GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}
@@ -48,20 +49,20 @@ class Watch:
         self.child.pump(min(seconds, left, group_left, self._recording.show_stalled()))
 
 
-class _Queue:
-    """Stops the attempt's clocks until the runner says, by a line on stderr, that the process has begun."""
+class _Admission:
+    """Waits for the line on stderr that says that the process has begun. In a queue, the clocks stand."""
 
-    def __init__(self, attempt: Attempt, admission: bytes, recording: Recording, clock: Clock) -> None:
-        self.admitted = not admission
-        self._admission = admission
+    def __init__(self, attempt: Attempt, launch: Launch, recording: Recording, clock: Clock) -> None:
+        self.admitted = not launch.admission
+        self._launch = launch
         self._recording = recording
         self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
         self._interrupt = attempt.job.interrupt
         self._holds = ExitStack()
-        self._unfinished = b""
+        self.unfinished = b""
 
     def waiting(self) -> ExitStack:
-        if not self.admitted:
+        if self._launch.queues:
             # The members of its group sleep with no deadline while the group's clock stands.
             self._holds.callback(self._interrupt.wake)
             for clock in self._clocks:
@@ -71,12 +72,12 @@ class _Queue:
 
     def take(self, stream: Stream, data: bytes) -> None:
         if stream == "stderr" and not self.admitted:
-            before, found, after = (self._unfinished + data).partition(self._admission)
+            before, found, after = (self.unfinished + data).partition(self._launch.admission)
             if found:
                 self.admitted, data = True, before + after
                 self._holds.close()
             else:
-                lines, newline, self._unfinished = before.rpartition(b"\n")
+                lines, newline, self.unfinished = before.rpartition(b"\n")
                 data = lines + newline
         self._recording.take(stream, data)
 
@@ -99,17 +100,17 @@ def watching(
     placed = placement.place(attempt, argv[0], env, missing)
     launch, argv = placed.launch, [*placed.launch.prefix, *argv]
     if placed.runner:  # Stored first, so that recovery knows whom to ask.
-        attempt.update(sync=bool(launch.admission), runner=placed.runner)
+        attempt.update(sync=launch.queues, runner=placed.runner)
     if job.services.config().debug:
         limits = {"timeout": str(Duration(clock.allowed)), "max_bytes": attempt.transcript.max_bytes}
         attempt.transcript.note("debug", argv=argv, cwd=str(job.worktree.path), **limits)
-    queue = _Queue(attempt, launch.admission, recording, clock)
+    admission = _Admission(attempt, launch, recording, clock)
     try:
-        child = Child(argv, job.worktree.path, placed.env, queue.take, stdin=stdin)
+        child = Child(argv, job.worktree.path, placed.env, admission.take, stdin=stdin)
     except OSError as error:
         reason = Reason.RUNNER_UNAVAILABLE if placed.runner else missing
         raise ReasonedError(reason, f"cannot start {argv[0]}: {error.strerror}") from error
-    with child, job.interrupt.waking(child.wake), queue.waiting():
+    with child, job.interrupt.waking(child.wake), admission.waiting():
         try:
             started = census.started(child.pid) or ""
             job.brood.adopt(child.pid, started, attempt.run_id)
@@ -127,8 +128,10 @@ def watching(
     if job.interrupt.reason:  # An exit 0 may be the answer to our own TERM, sent by another thread.
         raise Requeue
     _check_transcript(attempt)
-    if not queue.admitted:
-        raise UnavailableError(f"the runner {placed.runner!r} never started it: {recording.both.text}")
+    if not admission.admitted:
+        said = f"{recording.both.text}\n{admission.unfinished.decode(errors='replace')}".strip()
+        said = last_bytes(said, 2000) or f"it exited with status {child.exit_code}"
+        raise UnavailableError(f"the runner {placed.runner!r} never started it: {said}")
 
 
 def _check_transcript(attempt: Attempt) -> None:

@@ -21,7 +21,7 @@ def survey(config: Config) -> list[dict[str, object]]:
 
 def _try(settings: RunnerSettings, config: Config) -> None:
     if settings.type == "sandbox":
-        sandbox.probe(sandbox.Sandbox(network=settings.network is not False).prefix(Path("/"), ()))
+        sandbox.probe(sandbox.configured(settings).prefix(Path("/"), ()))
     elif settings.type == "slurm":
         slurm.probe(settings.args, config)
     elif "{" not in settings.command[0]:  # A template names its program only once there is a task.

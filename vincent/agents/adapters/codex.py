@@ -33,7 +33,8 @@ class _Conversation(Conversation):
     def arguments(self) -> list[str]:
         request = self.request
         arguments = ["exec", "--json", *_MODES[request.mode].split()]
-        if request.mode is PermissionMode.RESTRICTED:
+        # Its own sandbox starts no command at all if one of these folders is read-only.
+        if request.mode is PermissionMode.RESTRICTED and not request.sandboxed:
             arguments += [f"--add-dir={it}" for it in git_folders.written_by_a_commit(request.worktree)]
         if request.model:
             arguments.append(f"--model={request.model}")

@@ -84,6 +84,7 @@ def detail(task: Document, cells: int) -> list[Line]:
         *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
         ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
         ("Agent", " ".join(filter(None, (*choice, task["restricted"] and "(restricted)")))),
+        ("Runner", _runners(task)),
         ("Priority", task["priority"]),
         ("Fields", ", ".join(f"{name}={value}" for name, value in task.get("fields", {}).items())),
         ("Cost", figures.cost(task)),
@@ -216,6 +217,12 @@ def budget(task: Document, cells: int) -> list[Line]:
 def _caps(task: Document) -> str:
     usd, tokens = task["max_task_cost_usd"], task["max_task_tokens"]
     return " and ".join(filter(None, (usd and figures.money(usd), tokens and f"{tokens:,} tokens")))
+
+
+def _runners(task: Document) -> str:
+    names = (task["runner_override"], *(run["runner"] for run in task["steps"]), task["confined_by"])
+    used = dict.fromkeys(filter(None, names))
+    return ", ".join(name + " (sandbox)" * (name == task["confined_by"]) for name in used)
 
 
 def _is_speaking(task: Document) -> bool:

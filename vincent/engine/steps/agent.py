@@ -8,7 +8,7 @@ from pathlib import Path
 from vincent.agents import roster
 from vincent.agents.adapter import Ending, Request
 from vincent.agents.roster import Agent
-from vincent.engine import allowance, shell
+from vincent.engine import allowance, placement, shell
 from vincent.engine.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.conversation import Session
 from vincent.engine.evidence import checkpoints
@@ -69,6 +69,7 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
                 allowed_tools=step.allowed_tools,
                 budget_usd=budget,
                 schema=errand.schema if errand else None,
+                sandboxed=placement.is_sandboxed(attempt),
             )
             check = shell.check_of(attempt, step)
             agent = _able(agent, name, step, request.mode)

@@ -11,6 +11,7 @@ from vincent.process import environment
 from vincent.process.capture import capture
 
 _DEADLINE = 30.0
+_ADMITTED = "vincent: the runner has started the process"
 
 
 class UnavailableError(ReasonedError):
@@ -23,12 +24,19 @@ class Launch:
     """`prefix` goes before the argv. With none, the process is an ordinary child."""
 
     prefix: Sequence[str] = ()
-    admission: bytes = b""  # The line on stderr that ends a wait in a queue.
+    admission: bytes = b""  # The line on stderr that says that the process itself has begun.
+    queues: bool = False  # The wait for that line is no part of the step's time.
     end: Callable[[], None] = lambda: None  # Stops what the death of our own child may not.
 
 
-def prefixed(command: Sequence[str]) -> Launch:
-    return Launch([locate(command[0]), *command[1:]])
+def prefixed(command: Sequence[str], required: Sequence[str] = ()) -> Launch:
+    """The exit code alone cannot tell whether `command` ran the process, so a shell behind it says so.
+
+    That shell refuses to go on without the `required` variables.
+    """
+    guards = "".join(f': "${{{name}?the runner must pass this variable on}}"; ' for name in required)
+    announce = ["/bin/sh", "-c", f'{guards}echo "{_ADMITTED}" >&2; exec "$@"', "sh"]
+    return Launch([locate(command[0]), *command[1:], *announce], f"{_ADMITTED}\n".encode())
 
 
 def locate(program: str) -> str:

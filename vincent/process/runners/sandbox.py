@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.process.runners.launch import consult, locate
+from vincent.process.runners.launch import UnavailableError, consult, locate
+from vincent.settings.config import RunnerSettings
 
 # Each is replaced by an empty one. They hold the sockets of ssh-agent, tmux, D-Bus and Docker, and a
 # read-only mount does not keep a process from connecting to a socket.
@@ -44,6 +45,13 @@ class Sandbox:
             *(word for name in self.withheld for word in ("--unsetenv", name)),
             *("--setenv", "TMPDIR", "/tmp", "--chdir", str(directory), "--"),
         ]
+
+
+def configured(settings: RunnerSettings) -> Sandbox:
+    writable = tuple(map(os.path.expanduser, settings.writable))
+    if absent := next((it for it in writable if not os.path.exists(it)), None):
+        raise UnavailableError(f"{absent} is listed as `writable`, and does not exist; create it")
+    return Sandbox(network=settings.network is not False, writable=writable)
 
 
 def needed_by(env: Mapping[str, str]) -> list[str]:

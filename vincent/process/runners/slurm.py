@@ -3,14 +3,14 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vincent.process import environment
-from vincent.process.runners.launch import Launch, UnavailableError, consult, locate
+from vincent.process.runners.launch import Launch, UnavailableError, consult, prefixed
 from vincent.settings.config import Config
 
 log = logging.getLogger(__name__)
 
-_ADMITTED = "vincent: the job has left the queue"
 _PATIENCE = 60.0  # Slurm's own wait from TERM to KILL is 30 s by default.
 
 
@@ -20,9 +20,8 @@ def job_name(marker: str, run_id: int) -> str:
 
 
 def launch(arguments: Sequence[str], name: str, config: Config) -> Launch:
-    options = [*arguments, "--ntasks=1", "--export=ALL", f"--job-name={name}"]
-    announce = ["/bin/sh", "-c", f'echo "{_ADMITTED}" >&2; exec "$@"', "sh"]
-    return Launch([locate("srun"), *options, *announce], f"{_ADMITTED}\n".encode(), lambda: end(name, config))
+    srun = prefixed(["srun", *arguments, "--ntasks=1", "--export=ALL", f"--job-name={name}"])
+    return replace(srun, queues=True, end=lambda: end(name, config))
 
 
 def end(name: str, config: Config) -> None:
