@@ -34,9 +34,5 @@ def test_stderr_says_why_there_is_no_result(stderr, failure, lost, tmp_path):
 
 
 def test_a_failure_after_the_session_opened_does_not_lose_it(tmp_path):
-    assert (
-        not Replay("cursor", tmp_path, resume="c1")
-        .hear(LINES[0])
-        .end(1, "Connection reset")
-        .conversation_lost
-    )
+    opened = Replay("cursor", tmp_path, resume="c1").hear(LINES[0])
+    assert not opened.end(1, "Connection reset").conversation_lost

@@ -75,10 +75,8 @@ def test_any_text_reaches_the_command_as_it_was(vincent, escapable):
     words = ["a b", "50%", "%%", "\\%", "a\\\\b\\", "it's", "$(id) `id` #", "é", ""]
     lines, _ = crontab.block(3, 30, ["printf", "%s\\n", *words])
 
-    assert (
-        subprocess.check_output(["sh", "-c", as_cron_reads(job(lines), escapable)], text=True).splitlines()
-        == words
-    )
+    printed = subprocess.check_output(["sh", "-c", as_cron_reads(job(lines), escapable)], text=True)
+    assert printed.splitlines() == words
 
 
 @pytest.mark.parametrize("theirs", [THEIRS, THEIRS + b"# no newline", b""])

@@ -87,6 +87,7 @@ def test_a_go_template_prints_what_go_does(source):
         ("{{.task.title}}", "did you mean 'Task'?"),
         ("{{.Loop.First}}", "did you mean 'IsFirst'?"),
         ("{{with .Task}}{{.Step.ID}}{{end}}", "unknown field 'Step'"),
+        ("docker ps --format '{{.Names}}'", "between {% raw %} and {% endraw %}"),
         ("{{html .Task.Title}}", "'html' is not supported"),
         ('{{template "x" .}}', "'template' is not supported"),
         ("{{range .Conflicts}}{{break}}{{end}}", "'break' is not supported"),

@@ -106,6 +106,8 @@ class Pipeline:
         if name not in keys:
             listing = f"; it has {', '.join(keys)}" if keys else ""
             hint = suggestion(name, keys) or listing
+            if not owner.code:  # Perhaps the template is another program's, as in `docker ps --format`.
+                hint += " (to keep braces as they are, put them between {% raw %} and {% endraw %})"
             raise TemplateError(f"unknown field {name!r} in {chain.lstrip(')')}{hint}")
         key = keys[name]
         if not owner.code:
