@@ -1,6 +1,7 @@
 """Creates a task. Everything that can be refused is refused here, before anything is stored."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from vincent.engine import cursor, lanes, naming
 from vincent.engine.configuration import unknown_runner
 from vincent.engine.services import Services
 from vincent.git import repository
+from vincent.git.branches import Base
 from vincent.git.runner import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason
@@ -17,8 +19,9 @@ from vincent.model.rules import Count, Dollars, Positive, Text, max_bytes, max_e
 from vincent.model.states import State
 from vincent.model.units import KIB, MIB
 from vincent.settings import project_file
+from vincent.settings.config import Config
 from vincent.store import idempotency, projects, queue, tasks
-from vincent.store.database import Reader
+from vincent.store.database import Reader, Transaction
 from vincent.store.idempotency import Claim
 from vincent.workflow import branch_names, fields
 from vincent.workflow.context import TaskFacts
@@ -87,39 +90,17 @@ def create(
             return earlier, []
         project = known_project(db, draft.project_id)
         stacked_on = _check_dependencies(db, draft)
-    try:
-        repository.require_present(Git(Path(project.path)))
-    except ReasonedError as error:
-        raise InvalidError(
-            f"project_id: {error}; run `vincent project set {project.id} --path NEW`"
-        ) from error
+    _require_present(project)
     expander = services.expander(project)
     if complaint := unknown_runner(expander.config, draft.runner):
         raise InvalidError(f"runner: {complaint}")
     snapshot = expander.snapshot(draft.source(expander, project), draft)
     issue = fetch_issue(project, draft.github_issue) if draft.github_issue else None
-    facts = _facts(draft, snapshot.workflow, issue)
     base_branch = stacked_on.branch_name if stacked_on else draft.base_branch or project.default_branch
-    facts = replace(facts, base_branch=base_branch)
+    facts = replace(_facts(draft, snapshot.workflow, issue), base_branch=base_branch)
     rule = branch_names.rule(draft.branch_name, project.branch_template, expander.config)
-    row = {
-        **naming.override_columns(draft),
-        **cursor.at(snapshot.workflow, 0, expander.config),
-        "project_id": project.id,
-        "state": State.PAUSED if draft.paused else State.QUEUED,
-        "queued_reason": QueuedReason.DEPENDENCY if draft.after and not draft.paused else None,
-        "awaits_dependencies": bool(draft.after),
-        "stack": draft.stack,
-        "commands": project_file.read(project.path),
-        "github_issue": issue,
-        "workflow": snapshot.workflow.name,
-        "step_total": len(snapshot.workflow.steps),
-        "priority": draft.priority,
-        "restricted": draft.restricted,
-        "runner_override": draft.runner or None,
-        "max_task_cost_usd": draft.max_task_cost_usd or None,
-        "max_task_tokens": draft.max_task_tokens or None,
-    }
+    row = _columns(draft, snapshot.workflow, expander.config)
+    row |= {"commands": project_file.read(project.path), "github_issue": issue}
     with services.naming:
         with services.store.read() as db:
             if claim and (earlier := idempotency.earlier_task(db, claim)):
@@ -132,19 +113,53 @@ def create(
             raise InvalidError(
                 f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
             )
-        try:
-            with services.store.write() as tx:
-                known_project(tx, project.id)
-                tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
-                queue.add_dependencies(tx, facts.id, draft.after)
-                if claim:
-                    idempotency.remember(tx, claim, facts.id)
-                if base and not draft.after:
-                    services.fresh_bases[facts.id] = base.sha
-        except StorageError:
-            services.fresh_bases.pop(facts.id, None)  # The id goes to another task.
-            raise
+        with _inserting(services, facts.id, None if draft.after else base) as tx:
+            known_project(tx, project.id)
+            tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
+            queue.add_dependencies(tx, facts.id, draft.after)
+            if claim:
+                idempotency.remember(tx, claim, facts.id)
     return facts.id, snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
+
+
+def _require_present(project: Project) -> None:
+    try:
+        repository.require_present(Git(Path(project.path)))
+    except ReasonedError as error:
+        mend = f"vincent project set {project.id} --path NEW"
+        raise InvalidError(f"project_id: {error}; run `{mend}`") from error
+
+
+def _columns(draft: Draft, workflow: Workflow, config: Config) -> dict[str, object]:
+    return {
+        **naming.override_columns(draft),
+        **cursor.at(workflow, 0, config),
+        "project_id": draft.project_id,
+        "state": State.PAUSED if draft.paused else State.QUEUED,
+        "queued_reason": QueuedReason.DEPENDENCY if draft.after and not draft.paused else None,
+        "awaits_dependencies": bool(draft.after),
+        "stack": draft.stack,
+        "workflow": workflow.name,
+        "step_total": len(workflow.steps),
+        "priority": draft.priority,
+        "restricted": draft.restricted,
+        "runner_override": draft.runner or None,
+        "max_task_cost_usd": draft.max_task_cost_usd or None,
+        "max_task_tokens": draft.max_task_tokens or None,
+    }
+
+
+@contextmanager
+def _inserting(services: Services, task_id: int, base: Base | None) -> Iterator[Transaction]:
+    """The transaction for a new task, whose commit hands `base` to the scheduler."""
+    try:
+        with services.store.write() as tx:
+            yield tx
+            if base:
+                services.fresh_bases[task_id] = base.sha
+    except StorageError:
+        services.fresh_bases.pop(task_id, None)  # The id goes to another task.
+        raise
 
 
 def _facts(draft: Draft, workflow: Workflow, issue: Issue | None) -> TaskFacts:
