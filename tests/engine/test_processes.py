@@ -49,8 +49,8 @@ def test_nothing_outlives_a_timeout(daemon):
 
 
 def test_cancel_sends_term_first_and_leaves_nothing(daemon, latch):
-    held = latch()
-    task_id = daemon.create(command("hang", f"{RUNAWAY}; trap 'echo tidied; exit 0' TERM; {held.hold}"))
+    held, tidy = latch(), "(sleep 0.3) && echo tidied; exit 0"
+    task_id = daemon.create(command("hang", f"{RUNAWAY}; trap '{tidy}' TERM; {held.hold}"))
     shell = held.reached()
     assert daemon.act(task_id, "cancel")["state"] == "aborted"
     task = daemon.until(task_id, lambda task: task["steps"][0]["state"] != "running")

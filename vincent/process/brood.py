@@ -32,6 +32,7 @@ class Brood:
         self._variable = f"VINCENT_MARK_{marker}"
         self._since = int(marker.partition("_")[0])
         self._adopted: dict[tuple[int, str], int] = {}
+        self._warned: set[tuple[int, str]] = set()
 
     def variables(self, run_id: int = 0) -> dict[str, str]:
         return {self._variable: f"{run_id}."}
@@ -54,21 +55,29 @@ class Brood:
     ) -> None:
         """TERM, then KILL after `grace`, for one attempt's processes or for all. `wait` passes the time."""
         kill_at = time.monotonic() + grace
-        warned: set[int] = set()
         pause = 0.002
         while members := self._members(run_id):
             now = time.monotonic()
             if now > kill_at + _KILL_PATIENCE:
                 log.error("processes %s outlive SIGKILL", [process.pid for process in members])
                 return
-            for process in members:
-                if now >= kill_at:
+            if now >= kill_at:
+                for process in members:
                     _send(process, signal.SIGKILL)
-                elif process.pid not in warned:
-                    warned.add(process.pid)
-                    _send(process, signal.SIGTERM, signal.SIGCONT)
+            else:
+                self._warn(members)
             wait(pause)
             pause = min(pause * 2, 0.1)
+
+    def _warn(self, members: list[Process]) -> None:
+        """One TERM each. What a process starts after its own, as a trap does, is its way of tidying up."""
+        spared = {it.pid for it in members if (it.pid, it.started) in self._warned}
+        while children := {it.pid for it in members if it.parent in spared} - spared:
+            spared |= children
+        for process in members:
+            if process.pid not in spared:
+                self._warned.add((process.pid, process.started))
+                _send(process, signal.SIGTERM, signal.SIGCONT)
 
     def _members(self, run_id: int | None) -> list[Process]:
         mark = f"{self._variable}=" if run_id is None else f"{self._variable}={run_id}."
