@@ -92,7 +92,7 @@ def test_each_reading_tool_gives_what_its_command_prints(daemon):
         for tool, arguments, path, telling in [
             ("task_ls", {"state": "done"}, "/tasks?state=done", "A task"),
             ("task_receipt", {"id": task}, f"/tasks/{task}/receipt", "passed"),
-            ("task_checkpoints", {"id": task + 1}, f"/tasks/{task + 1}/checkpoints", "verification"),
+            ("task_checkpoints", {"id": task + 1}, f"/tasks/{task + 1}/checkpoints", "after_attempt"),
             ("task_findings", {"id": task}, f"/tasks/{task}/findings", "Wrong"),
             ("workflow_ls", {}, "/workflows?project_id=1", "gate"),
             ("workflow_show", {"workflow": "gate"}, "/workflows/definition?project_id=1&name=gate", "look"),

@@ -80,6 +80,13 @@ def test_plain_commands_take_none_and_each_attempt_has_its_own_diff(daemon):
     assert [("\n+1" in patch, "\n+2" in patch) for patch in (first, second)] == [(True, False), (False, True)]
 
 
+def test_the_attempt_of_a_command_with_a_check_begins_before_the_command(daemon):
+    task = daemon.run(command("format", "echo tidy > made", check="test -e made"))
+    assert "+tidy" in daemon.cli("task", "diff", task["id"], "--run", 1).stdout
+    daemon.act(task["id"], "undo", run_id=1)
+    assert not Path(task["worktree_path"], "made").exists()
+
+
 def test_an_undo_restores_files_and_branch_and_can_be_undone(daemon):
     obeying(daemon)
     daemon.repository.commit({".gitignore": "cache\n"})
@@ -153,8 +160,9 @@ def test_the_refs_go_with_the_transcripts_and_the_receipt_stays(daemon):
         db.execute("UPDATE tasks SET archived_at = '2020-01-01T00:00:00Z' WHERE id = 1")
     daemon.start()
     eventually(lambda: daemon.get("/tasks/1/checkpoints") == [])
-    (ref,) = daemon.repository.git("for-each-ref", "--format=%(refname)", "refs/vincent").split()
-    assert (ref.split("/")[2], daemon.get("/tasks/1/receipt")["verification"]) == ("2", "passed")
+    refs = daemon.repository.git("for-each-ref", "--format=%(refname)", "refs/vincent").split()
+    assert {ref.split("/")[2] for ref in refs} == {"2"}
+    assert daemon.get("/tasks/1/receipt")["verification"] == "passed"
     assert daemon.request("DELETE", "/projects/1").status == 204
     assert daemon.repository.git("for-each-ref", "refs/vincent") == ""
 

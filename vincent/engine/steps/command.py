@@ -1,9 +1,7 @@
 """A shell command, then its check."""
 
-from contextlib import nullcontext
-
 from vincent.engine import shell
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import checkpoints, verification
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts
@@ -17,6 +15,14 @@ def _perform(step: CommandStep, job: Job, place: Place) -> None:
         with attempt.opened():
             attempt.note_start()
             command, check = shell.command_of(attempt, step), shell.check_of(attempt, step)
-            with verification.recorded(attempt, command, "run") if step.verify else nullcontext():
+            if step.verify:
+                with verification.recorded(attempt, command, "run"):
+                    shell.run_command(attempt, command)
+                shell.run_check(attempt, check)
+            elif check:
+                # The check makes it an attempt that can be undone, which must take in what the command did.
+                with checkpoints.around(attempt, "attempt") as span:
+                    shell.run_command(attempt, command)
+                shell.run_check(attempt, check, span.after)
+            else:
                 shell.run_command(attempt, command)
-            shell.run_check(attempt, check)
