@@ -23,7 +23,7 @@ def test_the_prompt_goes_to_stdin_and_options_come_before_resume(tmp_path):
 
 
 @pytest.mark.parametrize("relative", [False, True])
-def test_restricted_may_write_what_a_commit_needs_but_not_hooks_or_config(relative, tmp_path):
+def test_restricted_may_write_what_a_commit_needs_but_not_hooks_or_config(relative, tmp_path, monkeypatch):
     shared, worktree = tmp_path.resolve() / "main/.git", tmp_path / "work"
     for folder in (worktree, *(shared / name for name in ("worktrees/work", "objects", "refs", "hooks"))):
         folder.mkdir(parents=True)
@@ -31,6 +31,9 @@ def test_restricted_may_write_what_a_commit_needs_but_not_hooks_or_config(relati
     arguments = Replay("codex", worktree, mode=PermissionMode.RESTRICTED).conversation.arguments()
     writable = [it.removeprefix(f"--add-dir={shared}/") for it in arguments if it.startswith("--add-dir")]
     assert writable == ["worktrees/work", "objects", "refs"]
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
+    confined = Replay("codex", worktree, mode=PermissionMode.RESTRICTED, sandboxed=True)
+    assert not any(it.startswith("--add-dir") for it in confined.conversation.arguments())
 
 
 @pytest.mark.parametrize(

@@ -154,14 +154,10 @@ def test_a_parallel_sibling_a_reviewer_and_a_fork_stay_inside_and_undo_works(dae
     witness.check("beside", "reviewer", "1", "2")
 
 
-def test_codex_is_not_told_that_it_may_write_the_repository(daemon):
-    script = 'echo "$*" >arguments'
-    daemon.configure(agents={"codex": {"command": ["/bin/sh", "-c", script, "codex"]}}, default_agent="codex")
-    tasks = (daemon.run(agent("work", "Go."), restricted=True, runner=it) for it in ("plain", "jail"))
-    assert ["--add-dir" in Path(it["worktree_path"], "arguments").read_text() for it in tasks] == [
-        True,
-        False,
-    ]
+def test_restricted_codex_blocks_where_root_could_not_nest_its_sandbox(daemon):
+    daemon.configure(agents={"codex": {"command": ["/bin/true"]}}, default_agent="codex")
+    task = daemon.run(agent("work", "Go."), restricted=True, runner="jail")
+    assert (task["block_reason"], "as root" in task["block_message"]) == ("restricted_unsupported", True)
 
 
 def test_only_the_commit_that_lands_is_signed(daemon, tmp_path):

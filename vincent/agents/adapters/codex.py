@@ -1,14 +1,18 @@
 """Codex, through `codex exec --json`."""
 
 import json
+import os
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from typing import ClassVar
 
 from vincent.agents import activity, git_folders, inquiry
 from vincent.agents.activity import Activity
 from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Facts, Inquire, Link, Request
 from vincent.agents.endings import failed, lost, silent, succeeded
+from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.reasons import Reason
@@ -24,6 +28,16 @@ _NO_KEY = "Missing environment variable"
 _RESET = re.compile(r"again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+):(\d\d) ([AP])M")
 
 
+def _also_writable(request: Request) -> Iterable[Path]:
+    """What its own sandbox must let it write, besides the worktree."""
+    if not request.sandboxed:
+        return git_folders.written_by_a_commit(request.worktree)
+    if os.geteuid() == 0:  # Each edit and command would fail, and it would still report success.
+        message = "as root, codex cannot start its own sandbox within a runner's; run vincent as another user"
+        raise ReasonedError(Reason.RESTRICTED_UNSUPPORTED, message)
+    return ()  # It starts no command at all if such a folder is read-only, as the repository then is.
+
+
 class _Conversation(Conversation):
     def __init__(self, request: Request, link: Link) -> None:
         super().__init__(request, link)
@@ -33,9 +47,8 @@ class _Conversation(Conversation):
     def arguments(self) -> list[str]:
         request = self.request
         arguments = ["exec", "--json", *_MODES[request.mode].split()]
-        # Its own sandbox starts no command at all if one of these folders is read-only.
-        if request.mode is PermissionMode.RESTRICTED and not request.sandboxed:
-            arguments += [f"--add-dir={it}" for it in git_folders.written_by_a_commit(request.worktree)]
+        if request.mode is PermissionMode.RESTRICTED:
+            arguments += [f"--add-dir={it}" for it in _also_writable(request)]
         if request.model:
             arguments.append(f"--model={request.model}")
         if request.schema:
