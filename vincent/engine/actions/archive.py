@@ -47,8 +47,7 @@ def archive(subject: Subject, request: Archival) -> Extras:
         with services.store.write() as tx:
             tasks.move(tx, task.id, Action.ARCHIVE)
         branch = _delete_branch(subject, task, git, request, warnings)
-    extras = {"branch": branch, "saved": saved, "warnings": warnings}
-    return {key: value for key, value in extras.items() if value}
+    return shapes.present(branch=branch, saved=saved, warnings=warnings)
 
 
 def _unsaved_work(services: Services, task: Task) -> str | None:

@@ -74,11 +74,8 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
             check = shell.check_of(attempt, step)
             agent = _able(agent, name, step, request.mode)
             with nullcontext() if looks_at else checkpoints.around(attempt, "attempt") as span:
-                _judge(
-                    attempt,
-                    agent,
-                    _converse(attempt, step, agent, choice, request, _continued(job, step, errand)),
-                )
+                ending = _converse(attempt, step, agent, choice, request, _continued(job, step, errand))
+                _judge(attempt, agent, ending)
             if errand and errand.accept:
                 errand.accept(attempt.outcome.result)
             shell.run_check(attempt, check, span.after if span else None)

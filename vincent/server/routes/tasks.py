@@ -84,15 +84,14 @@ class TaskRoutes:
             detail, snapshot = documents.task(db, paths, task.id), tasks.snapshot(db, task.id)
             detail |= {"workflow_snapshot": snapshot, "steps": documents.step_runs(db, paths, task.id)}
             outline, blocked_step = _outlines(db, task, snapshot)
-            optional: Document = {
-                "children": documents.children(db, task.id),
-                "after": list(queue.dependencies(db, task.id)),
-                "comparison": shapes.to_data(comparisons.latest(db, task.id), defaults=True),
-                "pending_steers": list(steers.pending(db, task.id).values()),
-                "blocked_step": blocked_step,
-            }
-        detail["workflow_steps"] = outline
-        return document(detail | {key: value for key, value in optional.items() if value})
+            optional = shapes.present(
+                children=documents.children(db, task.id),
+                after=list(queue.dependencies(db, task.id)),
+                comparison=shapes.to_data(comparisons.latest(db, task.id), defaults=True),
+                pending_steers=list(steers.pending(db, task.id).values()),
+                blocked_step=blocked_step,
+            )
+        return document(detail | {"workflow_steps": outline} | optional)
 
     def _amend(self, request: Request) -> Reply:
         amendment.amend(self.services.store, request.id, request.body(amendment.Amendment), request.data)
