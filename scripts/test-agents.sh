@@ -51,4 +51,4 @@ else
     set -- --ignore tests/real_agents/test_other_agents.py "$@"
 fi
 
-exec pytest -m real_agents tests/real_agents "$@"
+exec pytest --quiet --numprocesses=2 --dist=worksteal -m real_agents tests/real_agents "$@"

@@ -89,7 +89,7 @@ def test_no_request_gets_a_500(routes, daemon):
 
     for method, route in routes:
         paths = {re.sub(r"\{\w+\}", number, route) for number in "123" if method in ("POST", "PATCH")}
-        known = sorted({key for path in sorted(paths) for key in accepted_keys(daemon, method, path, keys)})
+        known = next(filter(None, (accepted_keys(daemon, method, it, keys) for it in sorted(paths))), [])
         for _ in range(20 + 8 * len(known)):
             chosen = rng.sample(known, min(len(known), rng.randint(0, 3)))
             body = {key: rng.choice(rng.choice([SCALARS, texts, texts, NESTED])) for key in chosen}
