@@ -11,6 +11,7 @@ import tempfile
 import time
 import venv
 from contextlib import ExitStack, closing
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -87,7 +88,7 @@ def one_step(daemon):
 
     ratio(
         "Create to done, one `true` step",
-        *side_by_side(create_to_done(daemon, [TRUE]), lambda: timed(bare), 40),
+        *side_by_side(create_to_done(daemon, [TRUE]), lambda: timed(bare), 100),
         "1.8x",
     )
 
@@ -95,7 +96,7 @@ def one_step(daemon):
 def many_steps(daemon):
     ours = create_to_done(daemon, [command(f"s{number}", "true") for number in range(200)])
     loop = shell(daemon, "for n in $(seq 200); do sh -c true; done")
-    ratio("A 200-step workflow of `true`", *side_by_side(ours, loop, 7), "4x")
+    ratio("A 200-step workflow of `true`", *side_by_side(ours, loop, 11), "4x")
 
 
 def output(daemon):
@@ -147,12 +148,9 @@ def listing(daemon):
         multiply(daemon, count, 0)
         connection = Connection(daemon)
         body = connection.send("GET", "/tasks")
-        fetch, parse = (lambda it=connection: it.send("GET", "/tasks")), (lambda it=body: json.loads(it))
-        ratio(
-            f"Listing {count:,} tasks",
-            *side_by_side(lambda it=fetch: timed(it), lambda it=parse: timed(it), 15),
-            "2.5x",
-        )
+        fetch, parse = partial(connection.send, "GET", "/tasks"), partial(json.loads, body)
+        times = side_by_side(partial(timed, fetch), partial(timed, parse), 15)
+        ratio(f"Listing {count:,} tasks", *times, "2.5x")
 
 
 def latency(daemon):
@@ -217,18 +215,19 @@ def memory(daemon):
 
 
 def scale(daemon):
-    figures = []
-    for tasks, events in ((1000, 10_000), (100_000, 1_000_000)):
-        multiply(daemon, tasks, events)
-        connection, admit = Connection(daemon), create_to_done(daemon, [TRUE])
-        reads = (
-            lambda path=path, it=connection: timed(lambda: it.send("GET", path))
-            for path in ("/tasks/1", "/tasks?limit=50")
-        )
-        figures.append([statistics.median(work() for _ in range(15)) for work in (admit, *reads)])
-    names = ("Create to done", "One task's detail", "A page of 50 tasks")
-    for name, small, large in zip(names, *figures, strict=True):
-        ratio(f"{name} among 100,000 tasks and a million events, against 1,000", large, small, "the same")
+    def works(site, tasks, events):
+        multiply(site, tasks, events)
+        get = partial(Connection(site).send, "GET")
+        reads = (partial(timed, partial(get, path)) for path in ("/tasks/1", "/tasks?limit=50"))
+        return create_to_done(site, [TRUE]), *reads
+
+    with closing(Daemon(daemon.home / "small", BUILT)) as other:
+        other.env["SHIV_ROOT"] = daemon.env["SHIV_ROOT"]
+        large, small = works(daemon, 100_000, 1_000_000), works(other.start(), 1000, 10_000)
+        names = ("Create to done", "One task's detail", "A page of 50 tasks")
+        for name, *pair in zip(names, large, small, strict=True):
+            name = f"{name} among 100,000 tasks and a million events, against 1,000"
+            ratio(name, *side_by_side(*pair, 40), "the same")
 
 
 def flood(daemon):
