@@ -45,6 +45,7 @@ class Attempt:
         self.job = job
         self.step = step
         self.place = place
+        self.config = job.services.config()  # An edit applies from the next attempt.
         self.number = job.next_attempt(step, place)
         self.context = job.context(step, place)
         self.outcome = Outcome()
@@ -113,7 +114,7 @@ class Attempt:
             services.announce(Output(job.task.id, self.run_id, protocol, start, records))
 
         path = services.paths.transcript(job.task.id, name)
-        self.transcript = Transcript(path, services.config().transcript_max_bytes, announce)
+        self.transcript = Transcript(path, self.config.transcript_max_bytes, announce)
 
     def _transcript_name(self) -> str:
         place = self.place

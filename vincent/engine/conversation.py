@@ -101,7 +101,7 @@ class Session:
             self._waiting_since = time.monotonic()
             for clock in self._clocks:
                 clock.hold()
-        patience = self._step.input_timeout or self._attempt.job.services.config().defaults.input_timeout
+        patience = self._step.input_timeout or self._attempt.config.defaults.input_timeout
         enquiry = Enquiry(asked, patience)
         self._open[enquiry] = reply
         self._desk.ask(enquiry)

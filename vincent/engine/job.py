@@ -18,7 +18,7 @@ from vincent.store import projects, step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.context import Moment, ProjectFacts, Scene, TaskFacts
 from vincent.workflow.resolution import overlay
-from vincent.workflow.schema import BaseStep
+from vincent.workflow.schema import BaseStep, walk
 from vincent.workflow.templates.template import Context
 
 
@@ -38,6 +38,7 @@ class Job:
             self.project = projects.get(db, task.project_id)
             self.ledger = Ledger(step_runs.of_task(db, task.id))
             self.workflow = cursor.workflow_of(db, task)
+        self.written_steps = {step.id: step for step in walk(self.workflow.steps)}
         self.worktree = Git(services.paths.worktree(task.id), brood.variables(), interrupt)
         self.scene = Scene(
             self.workflow,

@@ -15,7 +15,7 @@ from vincent.process.runners.launch import Launch, UnavailableError, prefixed
 from vincent.settings import status_access
 from vincent.settings.config import Config
 from vincent.workflow.resolution import defaults_of
-from vincent.workflow.schema import BaseStep, ParallelStep, ProcessStep, walk
+from vincent.workflow.schema import BaseStep, ParallelStep, ProcessStep
 
 # What a command's templates gave. Where one is lost, `rm -r build/{{ name }}` would run with nothing there.
 _VALUE = re.compile(r"VINCENT_V\d+")
@@ -30,8 +30,8 @@ class Placement:
 
 def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reason) -> Placement:
     """Raises UnavailableError rather than run the step anywhere else."""
-    job, config = attempt.job, attempt.job.services.config()
-    if (name := _choose(attempt, config)) is None:
+    job, config = attempt.job, attempt.config
+    if (name := _choose(attempt)) is None:
         return Placement(None, Launch(), env)
     if complaint := unknown_runner(config, name):
         raise UnavailableError(complaint)
@@ -52,27 +52,25 @@ def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reaso
 
 
 def is_sandboxed(attempt: Attempt) -> bool:
-    config = attempt.job.services.config()
-    return _confines(_choose(attempt, config), config)
+    return _confines(_choose(attempt), attempt.config)
 
 
 def _confines(name: str | None, config: Config) -> bool:
     return name is not None and name in config.runners and config.runners[name].type == "sandbox"
 
 
-def _choose(attempt: Attempt, config: Config) -> str | None:
-    job, group = attempt.job, attempt.place.group
+def _choose(attempt: Attempt) -> str | None:
+    job, group, config = attempt.job, attempt.place.group, attempt.config
 
     def own(step: BaseStep) -> str | None:
         """As it is written: an attempt's step has the defaults filled in, and those yield to the task."""
-        written = next((it for it in walk(job.workflow.steps) if it.id == step.id), None)
+        written = job.written_steps.get(step.id)
         return written.runner if isinstance(written, ProcessStep) else None
 
     def wanted(step: BaseStep) -> str | None:
         defaults = (it.runner for it in defaults_of(step, job.workflow))
-        return next(
-            filter(None, (own(step), job.task.runner_override, *defaults, config.default_runner)), None
-        )
+        choices = (own(step), job.task.runner_override, *defaults, config.default_runner)
+        return next(filter(None, choices), None)
 
     name = wanted(attempt.step)
     beside = map(wanted, group.steps) if isinstance(group, ParallelStep) else ()

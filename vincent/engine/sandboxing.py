@@ -25,7 +25,7 @@ _confining = threading.Lock()  # The members of a parallel group all arrive at o
 def confined_by(services: Services, task: Task) -> str | None:
     """The sandbox that the task is bound to by now."""
     with services.store.read() as db:
-        return tasks.get(db, task.id).confined_by
+        return confined.own_runner(db, task.id)
 
 
 def inherited(services: Services, task: Task) -> str | None:

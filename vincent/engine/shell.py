@@ -66,7 +66,7 @@ def run_check(attempt: Attempt, check: Invocation | None, before: Checkpoint | N
 
 
 def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason) -> None:
-    config = attempt.job.services.config()
+    config = attempt.config
     env = step_environment(attempt, {**environment.under(config.environment), **invocation.env})
     env.update(invocation.values)
     about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}

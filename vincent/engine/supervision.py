@@ -101,7 +101,7 @@ def watching(
     launch, argv = placed.launch, [*placed.launch.prefix, *argv]
     if placed.runner:  # Stored first, so that recovery knows whom to ask.
         attempt.update(sync=launch.queues, runner=placed.runner)
-    if job.services.config().debug:
+    if attempt.config.debug:
         limits = {"timeout": str(Duration(clock.allowed)), "max_bytes": attempt.transcript.max_bytes}
         attempt.transcript.note("debug", argv=argv, cwd=str(job.worktree.path), **limits)
     admission = _Admission(attempt, launch, recording, clock)

@@ -16,6 +16,7 @@ from vincent.model.units import MIB
 from vincent.settings import yaml_mistakes
 
 MAX_BYTES = MIB
+_USUAL_BYTES = MIB // 32
 _MAX_DEPTH = 48
 _MAX_VALUES = 100_000
 _MAX_TEXT = 4 * MIB
@@ -38,7 +39,8 @@ class _Anchored:
 def read_file(path: Path) -> bytes:
     """No more than `load` needs to see that a file is too large."""
     with open(path, "rb") as file:
-        return file.read(MAX_BYTES + 1)
+        start = file.read(_USUAL_BYTES)  # Asking for the limit at once would allocate it, for every request.
+        return start if len(start) < _USUAL_BYTES else start + file.read(MAX_BYTES + 1 - _USUAL_BYTES)
 
 
 def read_optional_file(path: Path) -> bytes:

@@ -4,6 +4,11 @@ from vincent.model.records import Task
 from vincent.store.database import Reader
 
 
+def own_runner(db: Reader, task_id: int) -> str | None:
+    row = db.execute("SELECT confined_by FROM tasks WHERE id = ?", (task_id,)).fetchone()
+    return row[0] if row else None
+
+
 def runner_of(db: Reader, task: Task) -> str | None:
     """Its own, else that of one of its lanes, of the task that it is forked from, or of its base's task."""
     if task.confined_by:

@@ -4,6 +4,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
+from functools import lru_cache
 from typing import Any, Generic, TypeVar, get_origin
 
 from vincent.model import shapes
@@ -63,5 +64,6 @@ def _decoder(annotation: Any) -> Callable[[Any], Any] | None:
     if kind is bool or issubclass(kind, Enum):
         return kind  # type: ignore[no-any-return]
     if dataclasses.is_dataclass(kind):
-        return lambda text: shapes.require(kind, json.loads(text))  # type: ignore[arg-type]
+        # A task's row is read many times over, and these columns seldom change.
+        return lru_cache(16)(lambda text: shapes.require(kind, json.loads(text)))  # type: ignore[arg-type]
     return None

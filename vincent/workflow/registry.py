@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import resources
 from pathlib import Path
 from typing import Literal
@@ -33,12 +34,16 @@ class Registry:
     """By name, project shadows global shadows built-in. So does a broken file: none runs in its stead."""
 
     def __init__(self, global_directory: Path, project_path: str | Path | None) -> None:
-        scopes = [[Entry("adhoc", "builtin", None, parse(_ADHOC))], _scan(global_directory, "global")]
-        if project_path:
-            scopes.append(_scan(project_directory(project_path), "project"))
-        self._by_name: dict[str, list[Entry]] = {}
-        for entries in scopes:
-            self._by_name |= _group(entries)
+        self._global_directory = global_directory
+        self._project_path = project_path
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Entry]]:
+        """Not read for a task that brings its own workflow and includes no other."""
+        scopes = [[Entry("adhoc", "builtin", None, parse(_ADHOC))], _scan(self._global_directory, "global")]
+        if self._project_path:
+            scopes.append(_scan(project_directory(self._project_path), "project"))
+        return {name: named for entries in scopes for name, named in _group(entries).items()}
 
     def entries(self) -> Iterator[Entry]:
         """By name, the loser of a duplicate name after its winner."""

@@ -57,7 +57,7 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
         )
         budget = _budget(job, step)
         allowance.require_open_window(job, name)
-        agent = roster.find(job.services.config(), name)
+        agent = roster.find(attempt.config, name)
         seen = {"checkpoint_before": looks_at, "checkpoint_after": looks_at}
         with attempt.opened(agent.adapter.protocol if agent else None, **vars(choice), **seen):
             request = Request(
@@ -126,10 +126,9 @@ def _converse(
     fresh: Request,
     continued: StepRun | None,
 ) -> Ending:
-    job = attempt.job
     if (path := agent.locate()) is None:
         raise ReasonedError(Reason.AGENT_UNAVAILABLE, agent.not_installed)
-    clock = Clock(step.timeout or job.services.config().defaults.agent_timeout)
+    clock = Clock(step.timeout or attempt.config.defaults.agent_timeout)
     steer = "\n\n".join(attempt.new_steers())
 
     def run(request: Request) -> Ending:
