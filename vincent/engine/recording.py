@@ -1,7 +1,9 @@
 """Writes a process's output to the transcript as it arrives, and keeps its tails."""
 
+import threading
 import time
 from collections import deque
+from contextlib import nullcontext
 
 from vincent.model.message import Message
 from vincent.model.units import KIB, MIB
@@ -12,6 +14,11 @@ from vincent.process.transcript import Transcript
 _LONGEST_TEXT = 64 * KIB
 _LONGEST_JSON = 16 * MIB
 _PATIENCE = 1.0  # How long a line without its newline, such as a prompt, stays unseen.
+_FLOOD = 8 * KIB  # So much in one read means that the process prints as fast as we store.
+
+# Floods take turns. Otherwise every other thread queues behind all of them for the interpreter's lock after
+# each system call, and a cancel, which makes hundreds, takes a second.
+_flood_turn = threading.Lock()
 
 
 class Recording:
@@ -29,8 +36,9 @@ class Recording:
 
     def take(self, stream: Stream, data: bytes) -> None:
         lines = self._lines[stream]
-        complete = lines.split(lines.decode(data))
-        self._store(stream, complete)
+        with _flood_turn if len(data) >= _FLOOD else nullcontext():
+            complete = lines.split(lines.decode(data))
+            self._store(stream, complete)
         if complete:
             self._waiting_since.pop(stream, None)
         if lines.waiting > (_LONGEST_JSON if stream == self._json_stream else _LONGEST_TEXT):
