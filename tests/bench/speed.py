@@ -271,10 +271,13 @@ def checkpoint(daemon):
 ROWS = (one_step, many_steps, output, listing, latency, client, memory, scale, flood, checkpoint)
 
 if __name__ == "__main__":
+    rows = {row.__name__: row for row in ROWS}
+    if set(sys.argv[1:]) - rows.keys():
+        sys.exit(f"usage: ./build.sh bench [ROW...], where a ROW is one of {', '.join(rows)}")
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")
     print("| Work | vincent | Baseline | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="vincent-bench-") as unpacked:
-        for row in (it for it in ROWS if it.__name__ in sys.argv[1:] or not sys.argv[1:]):
+        for row in map(rows.get, sys.argv[1:] or rows):
             with (
                 tempfile.TemporaryDirectory(prefix="vincent-bench-") as directory,
                 closing(Daemon(Path(directory), BUILT)) as site,
