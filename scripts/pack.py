@@ -24,8 +24,9 @@ def pack(target: Path) -> None:
         (site / "vincent/stamp.py").write_text(_stamp(), "utf-8")
         for path in site.rglob("*"):
             path.chmod(0o755 if path.is_dir() else 0o644)
-        # -I keeps a user's PYTHONPATH from shadowing what is packed here.
-        options = ["--reproducible", "--compile-pyc", "--python=/usr/bin/env -S python3 -I"]
+        # -I keeps a user's PYTHONPATH from shadowing what is packed here. Modules are compiled as they
+        # are imported: from Python 3.12, --compile-pyc leaves two processes that hold a daemon's pipe open.
+        options = ["--reproducible", "--python=/usr/bin/env -S python3 -I"]
         subprocess.run(
             [
                 sys.executable,

@@ -35,6 +35,12 @@ def test_the_file_ignores_pythonpath_and_its_daemon_outlives_the_unpacked_cache(
     assert (task["state"], task["status_message"]) == ("done", "hello")
 
 
+def test_a_daemon_that_unpacks_the_file_lets_go_of_its_starter_and_keeps_the_bytecode(built, tmp_path):
+    built.start(SHIV_ROOT=str(tmp_path / "cache"), PYTHONDONTWRITEBYTECODE="1")
+    assert built.get("/health")["status"] == "ok"
+    assert list((tmp_path / "cache").rglob("vincent/server/__pycache__/daemon.*.pyc"))
+
+
 def test_the_demo_fails_its_check_once_and_then_merges(built):
     done = subprocess.run(
         [sys.executable, ROOT / "scripts/demo.py"], env=built.env, capture_output=True, text=True
