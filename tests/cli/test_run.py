@@ -6,7 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.reviewing import answers
-from tests.support.steps import command, gate, lane, step
+from tests.support.steps import agent, command, gate, lane, step
 from tests.support.terminal import Terminal
 
 
@@ -132,14 +132,27 @@ def test_a_run_follows_its_task_through_a_crash_of_the_daemon(daemon, latch):
     assert (terminal.finish(), terminal.text.count("try 1")) == (0, 1)
 
 
-def test_a_run_finds_the_callers_programs_and_not_only_the_daemons(daemon):
+def test_all_that_a_run_leads_to_finds_the_callers_programs_and_not_only_the_daemons(daemon):
     (daemon.home / "only-here").symlink_to(shutil.which("true"))
-    path = f"{daemon.home}:{daemon.env['PATH']}"
-    assert (
-        daemon.cli("run", "--command", "touch new", "--check", "only-here", "--merge", PATH=path).returncode
-        == 0
+    daemon.script_agent("only-here && touch new")
+    daemon.repository.write(
+        {".vincent/project.yaml": "{setup: only-here, check: only-here, teardown: only-here}"}
     )
-    assert (daemon.repository.path / "new").exists()
+    daemon.add_workflow(
+        "mine", agent("work", "go"), step("fan_out", "split", lanes=[lane("a", command("it", "only-here"))])
+    )
+    done = daemon.cli("run", "--workflow", "mine", PATH=f"{daemon.home}:{daemon.env['PATH']}")
+    assert done.returncode == 0, done.stdout
+    assert daemon.after(daemon.task(1), "follow_up", run="only-here")["state"] == "done"
+    assert daemon.wait(daemon.act(1, "fork")["id"])["state"] == "done"
+    assert daemon.after(daemon.task(1), "merge")["merged"]["checked"]
+    assert daemon.cli("task", "archive", "1").stderr == ""
+
+
+def test_a_merge_does_not_repeat_the_projects_check_that_the_run_has_passed(daemon):
+    daemon.repository.write({".vincent/project.yaml": "check: test -e new"})
+    assert daemon.cli("run", "--command", "touch new", "--merge").returncode == 0
+    assert len(daemon.get("/tasks/1/receipt")["verifications"]) == 1
 
 
 def test_a_gate_that_is_passed_elsewhere_stops_asking(daemon):

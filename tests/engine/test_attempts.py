@@ -148,6 +148,15 @@ def test_a_later_edit_to_the_file_never_reaches_a_task(daemon):
     assert daemon.after(task, "approve")["steps"][-1]["result_summary"] == "old"
 
 
+def test_a_tasks_variables_replace_the_daemons_and_yield_to_the_config_the_agent_and_the_step(site):
+    site.configure(environment={"unset": ["B"], "set": {"C": "config"}})
+    site.script_agent('echo "$A,$B,$C,$D,$E"', env={"D": "agent", "E": "agent"})
+    task = site.start(A="daemon").run(
+        agent("it", "go", env={"E": "step"}), env=dict.fromkeys("ABCDE", "task")
+    )
+    assert task["steps"][0]["result_summary"] == "task,,config,agent,step"
+
+
 def test_a_step_sees_its_task_and_nothing_that_would_mislead_git(site):
     site.configure(environment={"unset": ["SECRET"], "set": {"EXTRA": "1"}})
     daemon = site.start(GIT_DIR="/nowhere", GIT_INDEX_FILE="/nowhere", SECRET="x", KEPT="y")

@@ -21,7 +21,8 @@ class Agent:
     adapter: Adapter
     command: tuple[str, ...]
     arguments: tuple[str, ...]  # The user's own, for a run and not for a probe.
-    variables: Mapping[str, str]  # Its whole environment, before a step adds to it.
+    env: Mapping[str, str]  # What the config sets for this agent alone.
+    variables: Mapping[str, str]  # The whole environment in which it is sought and probed.
 
     def locate(self) -> str | None:
         """The program's path, if it is installed."""
@@ -45,7 +46,7 @@ def find(config: Config, name: str) -> Agent | None:
     if adapter is None or not (command := _command(adapter, name, settings)):
         return None
     variables = {**environment.under(config.environment), **settings.env}
-    return Agent(name, adapter, command, settings.args, variables)
+    return Agent(name, adapter, command, settings.args, settings.env, variables)
 
 
 def check_config(config: Config, report: Report) -> None:

@@ -79,13 +79,16 @@ def own_workflow(client: Client, values: Values) -> str:
 
 
 def _work_step(values: Values) -> Values:
-    # The daemon may have started long before, or in another project's virtual environment.
-    env = {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}
     if values["command"]:
-        return {"id": "run", "type": "command", "run": literal_template(values["command"]), "env": env}
+        return {"id": "run", "type": "command", "run": literal_template(values["command"])}
     prompt = literal_template(values["text"]) + (_ISSUE_PROMPT if values["github_issue"] else "")
     tools = {"allowed_tools": values["allow"]} if values["allow"] else {}
-    return {"id": "run", "type": "agent", "prompt": prompt.strip(), **tools, "env": env}
+    return {"id": "run", "type": "agent", "prompt": prompt.strip(), **tools}
+
+
+def programs() -> Values:
+    """The daemon may have started long before, or in another project's virtual environment."""
+    return {"env": {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}}
 
 
 def base(console: Console, values: Values) -> Values:

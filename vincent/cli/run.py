@@ -25,7 +25,7 @@ _OUR_WORKFLOW = re.compile(r"^workflow 'run': |line [0-9]+: (?:steps\S*: )?")
 
 
 def run(client: Client, console: Console, values: Values) -> int:
-    values |= drafting.work(values) | drafting.base(console, values)
+    values |= drafting.work(values) | drafting.base(console, values) | drafting.programs()
     if ensure_daemon(client):
         console.note("Started the daemon.")
     if not (named := values["workflow"] or values["file"]):

@@ -52,7 +52,7 @@ class Session:
         self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
         self._desk = attempt.job.desk
         self._conversation = agent.adapter.conversation(request, self)
-        self._env = step_environment(attempt, {**agent.variables, **step.env})
+        self._env = step_environment(attempt, {**agent.env, **step.env})
         self._env.update(self._conversation.variables())
         self._recording = Recording(attempt.transcript, "run", self._conversation.speaks_json)
         self._open: dict[Enquiry, Callable[[Answer | None], None]] = {}

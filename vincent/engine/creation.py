@@ -15,7 +15,7 @@ from vincent.git.runner import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import AgentChoice, Issue, Project, Task
-from vincent.model.rules import Count, Dollars, Positive, Text, max_bytes, max_entries
+from vincent.model.rules import Count, Dollars, Positive, Text, VariableName, max_bytes, max_entries
 from vincent.model.states import State
 from vincent.model.units import KIB, MIB
 from vincent.settings import project_file
@@ -34,6 +34,7 @@ Name = Annotated[str, max_bytes(512)]
 Fields = Annotated[
     Mapping[Annotated[Text, max_bytes(256)], Annotated[str, max_bytes(64 * KIB)]], max_entries(100)
 ]
+Variables = Annotated[Mapping[VariableName, Annotated[str, max_bytes(64 * KIB)]], max_entries(100)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,7 @@ class Draft(Sketch):
     priority: int = 0
     restricted: bool = False
     runner: Name = ""
+    env: Variables = field(default_factory=dict)
     paused: bool = False
     after: Annotated[tuple[int, ...], max_entries(100)] = ()
     stack: bool = False
@@ -144,6 +146,7 @@ def _columns(draft: Draft, workflow: Workflow, config: Config) -> dict[str, obje
         "priority": draft.priority,
         "restricted": draft.restricted,
         "runner_override": draft.runner or None,
+        "env": draft.env,
         "max_task_cost_usd": draft.max_task_cost_usd or None,
         "max_task_tokens": draft.max_task_tokens or None,
     }

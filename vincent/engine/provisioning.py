@@ -12,7 +12,6 @@ from vincent.engine.variables import task_environment
 from vincent.model.reasons import Reason
 from vincent.model.records import Project, Task
 from vincent.model.text import last_bytes
-from vincent.process import environment
 from vincent.process.brood import Brood, new_marker
 from vincent.process.capture import capture
 from vincent.process.runners.launch import UnavailableError
@@ -39,10 +38,7 @@ def tear_down(services: Services, project: Project, task: Task) -> str | None:
     if not task.commands.teardown:
         return None
     config, brood = services.config(), Brood(new_marker())
-    env = (
-        task_environment(environment.under(config.environment), services.paths, project, task)
-        | brood.variables()
-    )
+    env = task_environment(config, services.paths, project, task, {}) | brood.variables()
     script = f"exec >&2\n{task.commands.teardown}"  # Of stderr, only the tail is kept.
     worktree, sandbox = services.paths.worktree(task.id), sandboxing.confined_by(services, task)
     try:

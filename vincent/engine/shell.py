@@ -11,7 +11,6 @@ from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation
 from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes, one_line
-from vincent.process import environment
 from vincent.process.interrupt import Clock
 from vincent.workflow import shells
 from vincent.workflow.schema import CommandStep, ProcessStep
@@ -66,13 +65,11 @@ def run_check(attempt: Attempt, check: Invocation | None, before: Checkpoint | N
 
 
 def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason) -> None:
-    config = attempt.config
-    env = step_environment(attempt, {**environment.under(config.environment), **invocation.env})
-    env.update(invocation.values)
+    env = step_environment(attempt, invocation.env) | dict(invocation.values)
     about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}
     values = {"variables": invocation.values} if invocation.values else {}
     attempt.transcript.note("command_started", phase=recording.phase, **about, **values)
-    clock = Clock(invocation.timeout or config.defaults.command_timeout)
+    clock = Clock(invocation.timeout or attempt.config.defaults.command_timeout)
     with watching(attempt, invocation.argv, env, recording, clock, missing=Reason.SHELL_UNAVAILABLE) as watch:
         while watch.running:
             watch.pump()

@@ -1,15 +1,20 @@
-"""The environment variables that tell a process which task and step it belongs to."""
+"""A process's environment, with the variables that tell it which task and step it belongs to."""
 
 import os
 from collections.abc import Mapping
 
 from vincent.engine.attempt import Attempt
 from vincent.model.records import Project, Task
+from vincent.process import environment
+from vincent.settings.config import Config
 from vincent.settings.paths import Paths
 
 
-def task_environment(base: Mapping[str, str], paths: Paths, project: Project, task: Task) -> dict[str, str]:
-    worktree = str(paths.worktree(task.id))
+def task_environment(
+    config: Config, paths: Paths, project: Project, task: Task, own: Mapping[str, str]
+) -> dict[str, str]:
+    """`own` is what the step or its agent sets."""
+    base, worktree = {**environment.under(config.environment, task.env), **own}, str(paths.worktree(task.id))
     return {
         **base,
         **paths.variables(),
@@ -26,10 +31,10 @@ def task_environment(base: Mapping[str, str], paths: Paths, project: Project, ta
     }
 
 
-def step_environment(attempt: Attempt, base: Mapping[str, str]) -> dict[str, str]:
+def step_environment(attempt: Attempt, own: Mapping[str, str]) -> dict[str, str]:
     job = attempt.job
     return {
-        **task_environment(base, job.services.paths, job.project, job.task),
+        **task_environment(attempt.config, job.services.paths, job.project, job.task, own),
         **job.brood.variables(attempt.run_id),
         # A reviewer works in a checkout of its own.
         **dict.fromkeys(("PWD", "VINCENT_WORKTREE"), str(job.worktree.path)),

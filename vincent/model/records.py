@@ -100,6 +100,7 @@ class Task:
     has_worktree: bool
     worktree_since: int | None  # The newest run id when the worktree was made. None until it is complete.
     commands: ProjectCommands
+    env: Mapping[str, str]
     github_issue: Issue | None
     priority: int
     agent_override: str | None

@@ -1,6 +1,7 @@
 """The environment that children start from."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 
 from vincent.settings.config import EnvironmentPolicy
@@ -24,10 +25,10 @@ def inherited() -> dict[str, str]:
     return kept | {"GIT_TERMINAL_PROMPT": "0"}
 
 
-def under(policy: EnvironmentPolicy) -> dict[str, str]:
-    """What the config lets steps see."""
+def under(policy: EnvironmentPolicy, of_task: Mapping[str, str] | None = None) -> dict[str, str]:
+    """What the config lets steps see. A task's variables take the place of the daemon's."""
     names = (
         inherited().keys() if policy.inherit == "all" else () if policy.inherit == "none" else policy.inherit
     )
-    kept = {name: inherited()[name] for name in names if name in inherited() and name not in policy.unset}
-    return {**kept, **policy.set}
+    offered = {name: inherited()[name] for name in names if name in inherited()} | dict(of_task or {})
+    return {name: value for name, value in offered.items() if name not in policy.unset} | dict(policy.set)

@@ -20,7 +20,7 @@ from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, walk
 
 _INHERITED = """project_id workflow step_total merge_into priority runner_override restricted commands
-    github_issue edits max_task_cost_usd max_task_tokens""".split()
+    env github_issue edits max_task_cost_usd max_task_tokens""".split()
 
 
 @dataclass(frozen=True, kw_only=True)
