@@ -1,6 +1,7 @@
 """`vincent run`."""
 
 import json
+import re
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -161,3 +162,20 @@ def test_a_gate_that_is_passed_elsewhere_stops_asking(daemon):
     terminal.expect("did you mean 'check'").expect("[a]pprove")
     daemon.act(1, "approve")
     assert (terminal.finish(), "dealt with elsewhere" in terminal.text) == (0, True)
+
+
+def test_the_files_that_a_check_made_or_changed_are_named_even_after_a_merge(daemon):
+    done = daemon.cli("run", "--command", "touch new", "--check", "touch cache", "--merge")
+    warning = "a check made files that git does not ignore: cache\n"
+    assert warning in done.stdout
+    assert warning in daemon.cli("task", "receipt", "1").stdout
+
+    done = daemon.cli("run", "--command", "touch other", "--check", "echo more >> cache")
+    assert re.search(r"Checks +unverified.*\nChanged +cache\n", done.stdout)
+    assert "Warning" not in done.stdout
+
+
+def test_a_file_that_a_check_made_and_that_has_gone_is_not_named(daemon):
+    daemon.run(command("first", "true", check="touch kept gone"), command("tidy", "rm gone"))
+    made = daemon.get("/tasks/1/receipt")
+    assert (made["added_during_check"], made["changed_since_check"]) == (["kept"], ["gone"])

@@ -58,7 +58,7 @@ def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
     reviewed = any(run["step_type"] == "review" for run in task["steps"])
     about = [
         ("Branch", present and task["branch_name"]),
-        ("Checks", evidence.verdict(task["verification"])),
+        *(evidence.checks(client.get(f"/tasks/{task['id']}/receipt")) if task["verification"] else ()),
         ("Review", reviewed and review.standing(client.get(f"/tasks/{task['id']}/findings"))),
         ("Merged", evidence.landing(task["merged"])),
         ("Cost", figures.cost(task)),

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _SLUG_LENGTH = 40
 
@@ -25,6 +25,10 @@ def first_bytes(text: str, max_bytes: int) -> str:
 
 def last_bytes(text: str, max_bytes: int) -> str:
     return text[-max_bytes:].encode(errors="replace")[-max_bytes:].decode(errors="ignore")
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def literal_template(text: str) -> str:

@@ -18,7 +18,7 @@ _USAGE = """SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 
 def get(db: Reader, task_id: int, run_id: int) -> StepRun:
     if run := _TABLE.first(db, "WHERE id = ? AND task_id = ?", run_id, task_id):
         return run
-    raise NotFoundError(f"task {task_id} has no step run {run_id}")
+    raise NotFoundError(f"task {task_id} has no step run {run_id}; `vincent task show {task_id}` lists them")
 
 
 def of_task(db: Reader, task_id: int) -> list[StepRun]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vincent.client.views import figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, fitted, table
+from vincent.model.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,12 +36,23 @@ def landing(merged: Document | None) -> Span | None:
     return Span(where, GOOD) if merged["checked"] else Span(f"{where}, with no check to run", WARN)
 
 
+def checks(made: Document) -> list[tuple[str, object]]:
+    """A receipt's verdict, and the files that cast doubt on it."""
+    doubts = (
+        ("Changed", "{}", "changed_since_check"),
+        ("Warning", "a failing check turned green through tests alone: {}", "test_only_paths"),
+        ("Warning", "a check made files that git does not ignore: {}", "added_during_check"),
+    )
+    return [
+        ("Checks", verdict(made["verification"])),
+        *((label, Span(text.format(first_few(made[key])), WARN)) for label, text, key in doubts if made[key]),
+    ]
+
+
 def receipt(made: Document, cells: int) -> list[Line]:
     cost = made["cost"]
-    tests = f"a failing check turned green through tests alone: {', '.join(made['test_only_paths'])}"
     about = [
-        ("Checks", verdict(made["verification"])),
-        ("Warning", made["test_only"] and Span(tests, WARN)),
+        *checks(made),
         ("Review", review.standing(made["review"])),
         (
             "Best of",
@@ -64,8 +76,8 @@ def receipt(made: Document, cells: int) -> list[Line]:
         )
         for run in made["verifications"]
     ]
-    checks = [[], *table(("RUN", "OUTCOME", "TIME", "TREE", "CHECK"), rows, cells, "CHECK")] if rows else []
-    return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *checks]
+    listed = [[], *table(("RUN", "OUTCOME", "TIME", "TREE", "CHECK"), rows, cells, "CHECK")] if rows else []
+    return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *listed]
 
 
 def receipt_in_full(made: Document, cells: int) -> list[Line]:

@@ -14,7 +14,7 @@ from vincent.git.runner import Git, GitError
 from vincent.model import shapes
 from vincent.model.evidence import Landing, Verification
 from vincent.model.records import Task
-from vincent.model.text import one_line
+from vincent.model.text import first_few, one_line
 from vincent.store import comparisons, documents, projects, step_runs, tasks, verifications
 
 Receipt = dict[str, Any]
@@ -45,7 +45,8 @@ def receipt(services: Services, task: Task) -> Receipt:
         "verification": verdict,
         "verifications": [_shown(run, tree, run in latest) for run in runs],
         "final_verify_id": str(latest[-1].id) if latest and latest[-1].saw(tree) else None,
-        "added_during_check": _added_during(checkout, latest[-1], tree) if verdict == "passed" else [],
+        "added_during_check": _added_during(checkout, runs, tree),
+        "changed_since_check": _changed_since(checkout, latest[-1], tree) if verdict == "unverified" else [],
         "test_only": bool(test_only),
         "test_only_paths": test_only,
         "review": review if review["panels"] or review["findings"] else None,
@@ -63,11 +64,24 @@ def receipt(services: Services, task: Task) -> Receipt:
     return made | {"text": "\n".join(_markdown(made)).strip() + "\n"}
 
 
-def _added_during(git: Git, run: Verification, tree: str | None) -> list[str]:
-    """Most often the check's own caches, but nothing proves that it read them."""
+def _added_during(git: Git, runs: list[Verification], tree: str | None) -> list[str]:
+    """Those that are still there. Most often a check's own caches, but nothing proves that it read them."""
+    found: set[str] = set()
+    for before, after in {(run.tree_before, run.tree_after) for run in runs}:
+        if added := {path for path, how in _changes(git, before, after).items() if how == "A"}:
+            found |= added & _changes(git, before, tree).keys()
+    return sorted(found)
+
+
+def _changed_since(git: Git, run: Verification, tree: str | None) -> list[str]:
+    return list(_changes(git, run.tree_after if run.only_added else run.tree_before, tree))
+
+
+def _changes(git: Git, older: str, newer: str | None) -> dict[str, str]:
+    """Empty once the repository no longer has both trees."""
     with suppress(GitError):
-        return list(snapshots.changes(git, run.tree_before, tree or run.tree_before))
-    return []
+        return snapshots.changes(git, older, newer or older)
+    return {}
 
 
 def _shown(run: Verification, tree: str | None, latest: bool) -> dict[str, object]:
@@ -118,9 +132,11 @@ def _markdown(made: Receipt) -> Iterator[str]:
             yield f"| {' | '.join(cells)} | {'yes' if run['saw_final_tree'] else 'no'} |"
         yield ""
     if added := made["added_during_check"]:
-        yield f"Except for what appeared while that check ran: {', '.join(map(_code, added[:10]))}.\n"
+        yield f"These appeared while a check ran, which may not have read them: {_files(added)}.\n"
+    if changed := made["changed_since_check"]:
+        yield f"Changed since the last check began: {_files(changed)}.\n"
     if made["test_only"]:
-        files = ", ".join(map(_code, made["test_only_paths"][:10]))
+        files = _files(made["test_only_paths"])
         yield f"**Warning:** a failing check turned green through changes to tests alone: {files}.\n"
     yield from (f"- {label}: {value}" for label, value in _facts(made) if value)
 
@@ -149,6 +165,10 @@ def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
             f"into {_code(merged['into'])} as {_code(merged['sha'][:12])} ({merged['method']}){unchecked}",
         )
         yield "To revert", _code(made["revert"]["command"])
+
+
+def _files(paths: list[str]) -> str:
+    return first_few([_code(path) for path in paths], 10)
 
 
 def _code(text: str) -> str:

@@ -56,7 +56,9 @@ def attempt_start(subject: Subject, run_id: int | None) -> tuple[StepRun, str]:
     if run_id is None:
         chosen = [run for run in runs if run.step_type == "agent" and run.checkpoint_before]
     elif not (chosen := [run for run in runs if run.id == run_id]):
-        raise InvalidError(f"run_id: task {task_id} has no step run {run_id}")
+        raise InvalidError(
+            f"run_id: task {task_id} has no step run {run_id}; see `vincent task show {task_id}`"
+        )
     if not chosen or (sha := chosen[-1].checkpoint_before) is None:
         what = f"step run {run_id} has no checkpoint" if chosen else f"no agent has run in task {task_id}"
         raise ConflictError(f"{what}; see `vincent task checkpoints {task_id}`", reason="no_checkpoint")

@@ -16,6 +16,7 @@ from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Invocation, Landing
 from vincent.model.reasons import Reason
+from vincent.model.text import first_few
 from vincent.model.units import timestamp
 from vincent.store import checkpoints, events, queue, tasks, verifications
 from vincent.workflow.schema import MergeStep
@@ -132,7 +133,7 @@ class _Merge:
         with self._job.store.read() as db:
             after = checkpoints.latest(db, self._task.id)
         if after and (added := list(snapshots.changes(self._worktree, tree, after.tree))):
-            names = ", ".join(added[:5]) + f" and {len(added) - 5} more" * (len(added) > 5)
+            names = first_few(added)
             self._say(
                 f"left out what appeared during the check, which commit {after.sha[:12]} keeps: {names}"
             )
