@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.bench.audit", "tests.bench.soak")
 
 from tests.support.daemon import BUILT, Daemon  # noqa: E402
 from tests.support.waiting import Latch  # noqa: E402

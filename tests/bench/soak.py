@@ -3,21 +3,19 @@
 import argparse
 import random
 import shutil
-import sqlite3
 import tempfile
 import threading
 import time
-from collections import Counter
 from contextlib import closing, suppress
 from http.client import HTTPException
 from pathlib import Path
 
+from tests.bench import audit
 from tests.support.daemon import BUILT, Daemon
 from tests.support.random_workflows import Author
 from tests.support.steps import step
 from tests.support.waiting import eventually
-from vincent.model.states import SETTLED, TRANSITIONS
-from vincent.process import census
+from vincent.model.states import SETTLED
 
 _BODIES = {
     "steer": {"text": "hurry"},
@@ -36,25 +34,44 @@ class Soak:
         self._acknowledged = {}
         daemon.script_agent('eval "$(head -n 1)"')
         daemon.configure(max_parallel_tasks=4)
+        daemon.repository.commit({".vincent/project.yaml": f"check: {audit.CHECK}"})
+        self._first_commit = daemon.repository.git("rev-parse", "main")
         self._project_id = daemon.project_id
+        self._start_up = 0.0
+        self.kills = 0
 
     def run(self, kills):
-        """Gives the number of tasks."""
-        for _ in range(kills):
-            killer = threading.Timer(self._rng.uniform(0.05, 1.2), self._daemon.kill)
+        """Gives the tasks."""
+        while self.kills < kills:
+            killer = threading.Timer(self._rng.uniform(0.05, 1.2), self._kill)
             killer.start()
             with suppress(OSError, HTTPException):
                 while True:
                     self._meddle()
             killer.join()
-            self._daemon.start()
+            self._restart()
         eventually(self._nudge, patience=90 + kills)
         tasks = [self._daemon.until(it["id"], _is_still) for it in self._tasks("&archived=all")]
-        self._audit_tasks(tasks)
-        self._audit_events()
-        self._audit_merges(tasks)
-        self._audit_leftovers()
-        return len(tasks)
+        assert self._acknowledged.items() <= {task["id"]: task["title"] for task in tasks}.items()
+        audit.attempts(self._daemon, tasks)
+        audit.events(self._daemon)
+        audit.merges(self._daemon, tasks, self._first_commit)
+        audit.leftovers(self._daemon)
+        return tasks
+
+    def _kill(self):
+        self._daemon.kill()
+        self.kills += 1
+
+    def _restart(self):
+        """Now and then it is killed once more, while it starts or recovers."""
+        if self._rng.random() < 0.25:
+            with self._daemon.launch():
+                time.sleep(self._rng.uniform(0.5, 1) * self._start_up)
+                self._kill()
+        began = time.monotonic()
+        self._daemon.start()
+        self._start_up = time.monotonic() - began
 
     def _tasks(self, query=""):
         return self._daemon.get(f"/tasks?include_children=true{query}")
@@ -78,7 +95,7 @@ class Soak:
             time.sleep(0.01)
 
     def _act(self, task, action):
-        assert task["block_reason"] != "internal_error", task
+        assert task["block_reason"] in audit.EXPECTED, task
         response = self._daemon.request("POST", f"/tasks/{task['id']}/{action}", _BODIES.get(action))
         assert response.status in (200, 409), response.body
         return response.status == 200
@@ -90,61 +107,6 @@ class Soak:
             if not self._act(task, _ONWARD[task["state"]]):
                 self._act(task, "retry")
         return not unsettled
-
-    def _audit_tasks(self, tasks):
-        assert self._acknowledged.items() <= {task["id"]: task["title"] for task in tasks}.items()
-        starts = Counter((self._daemon.home / "starts").read_text().splitlines())
-        recorded = {
-            f"{it['id']} {run['step_id']} {run['iteration']} {run['attempt']}"
-            for it in tasks
-            for run in it["steps"]
-        }
-        assert (set(starts.values()), starts.keys() - recorded) == ({1}, set())
-        assert not (self._daemon.home / "overlaps").exists()
-        for task in tasks:
-            # A retry makes an exhausted loop's last pass again, and repairs can be repeated.
-            once = (run for run in task["steps"] if not run["iteration"] and run["step_id"] != "__repair")
-            finished = set()
-            for run in sorted(once, key=lambda run: run["id"]):
-                assert (run["step_index"], run["step_id"]) not in finished, task
-                if run["state"] == "succeeded":
-                    finished.add((run["step_index"], run["step_id"]))
-
-    def _audit_events(self):
-        history, states = self._daemon.history(), {}
-        assert [event["id"] for event in history] == list(range(1, len(history) + 1))
-        for event in history:
-            if event["type"] == "task.created":
-                states[event["task_id"]] = event["payload"]["state"]
-            elif event["type"] == "task.state_changed":
-                before, after = event["payload"]["from"], event["payload"]["to"]
-                assert before == states[event["task_id"]], event
-                assert any(after in destinations for destinations in TRANSITIONS[before].values()), event
-                states[event["task_id"]] = after
-
-    def _audit_merges(self, tasks):
-        roots = {task["id"] for task in tasks if task["parent_task_id"] is None}
-        told = [
-            it["payload"]["sha"]
-            for it in self._daemon.history()
-            if it["type"] == "task.merged" and it["task_id"] in roots
-        ]
-        assert sorted(told) == sorted(self._daemon.repository.git("rev-list", "main").split()[:-1])
-        assert self._daemon.repository.git("status", "--porcelain") == ""
-
-    def _audit_leftovers(self):
-        daemon = self._daemon
-
-        def strays():
-            ours = [it.pid for it in census.take(f"VINCENT_DATA_DIR={daemon.data_dir}", 0) if it.marked]
-            return set(ours) - {daemon.pid}
-
-        eventually(lambda: not strays())
-        assert list((daemon.repository.path / ".git").rglob("*.lock")) == []
-        daemon.stop()
-        with closing(sqlite3.connect(daemon.data_dir / "vincent.db")) as db:
-            assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-            assert db.execute("PRAGMA foreign_key_check").fetchall() == []
 
 
 def _is_still(task):
@@ -159,6 +121,10 @@ if __name__ == "__main__":
     directory = Path(tempfile.mkdtemp(prefix="vincent-soak-"))
     print(f"Working in {directory}, which stays if the audit fails.", flush=True)
     with closing(Daemon(directory, BUILT)) as site:
-        count = Soak(site.start(), options.seed).run(options.kills)
+        soak = Soak(site.start(), options.seed)
+        tasks = soak.run(options.kills)
     shutil.rmtree(directory)
-    print(f"{count} tasks came through {options.kills} kills, and the audit found nothing.")
+    merged = sum(bool(task["merged"]) for task in tasks)
+    print(
+        f"{len(tasks)} tasks came through {soak.kills} kills, {merged} merged, and the audit found nothing."
+    )

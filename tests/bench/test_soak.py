@@ -8,4 +8,4 @@ from tests.bench.soak import Soak
 @pytest.mark.skipif(not shutil.which("flock"), reason="needs util-linux")
 @pytest.mark.parametrize("seed", range(2))
 def test_random_workflows_actions_and_kills_leave_no_stuck_task_illegal_move_or_repeated_work(daemon, seed):
-    assert Soak(daemon, seed).run(kills=5) > 0
+    assert Soak(daemon, seed).run(kills=5)

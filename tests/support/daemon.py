@@ -83,15 +83,19 @@ class Daemon:
         self.repository.write({f".vincent/workflows/{name}.yaml": text})
 
     def start(self, **variables):
+        with self.launch(**variables) as said:
+            assert not (complaint := said.read().decode()), complaint
+        return self
+
+    def launch(self, **variables):
+        """Gives its output, which ends once it is ready."""
         argv, env = [*self.program, "daemon", "--background"], self.env | variables
         if self.program == CHECKOUT:
             self._process = Forked(argv[1:], env)
         else:
             streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             self._process = subprocess.Popen(argv, env=env, start_new_session=True, **streams)
-        with self._process.stdout as said:
-            assert not (complaint := said.read().decode()), complaint
-        return self
+        return self._process.stdout
 
     def stop(self):
         self._process.terminate()

@@ -4,17 +4,19 @@ import itertools
 
 from tests.support.steps import agent, command, gate, lane, step
 
+_ATTEMPT = "$VINCENT_TASK_ID $VINCENT_STEP_ID $VINCENT_LOOP_INDEX $VINCENT_STEP_ATTEMPT"
 # Notes the start, and a second process of the same step if the first still holds the lock.
 WITNESS = (
-    'echo $VINCENT_TASK_ID $VINCENT_STEP_ID $VINCENT_LOOP_INDEX $VINCENT_STEP_ATTEMPT >> "$HOME/starts"; '
+    f'echo {_ATTEMPT} >> "$HOME/starts"; '
     'exec 9> "$HOME/lock-$VINCENT_TASK_ID-$VINCENT_STEP_ID"; flock -n 9 || echo twice >> "$HOME/overlaps"'
 )
 SCRIPTS = (
-    "echo x >> own-$VINCENT_TASK_ID",
+    'echo $VINCENT_STEP_ID >> own-$VINCENT_TASK_ID && cp own-$VINCENT_TASK_ID "$HOME"',
     "echo $VINCENT_TASK_ID > shared",
     "false",
     "test $VINCENT_STEP_ATTEMPT -gt 1",
     "sleep 0.05",
+    "test $VINCENT_STEP_ATTEMPT -gt 1 || sleep 1.5",  # It holds the lock for longer than a restart takes.
     "setsid sleep 600 9>&- & sleep 0.2",
 )
 
@@ -39,7 +41,7 @@ class Author:
         keys = {"max_retries": self._rng.randint(0, 1), "allow_failure": self._rng.random() < 0.2}
         keys |= {"retry_backoff": "10ms"} if self._rng.random() < 0.2 else {}
         keys |= {"check": "true"} if self._rng.random() < 0.1 else {}
-        script = f"{WITNESS}; {self._rng.choice(SCRIPTS)}"
+        script = f'{WITNESS}; {self._rng.choice(SCRIPTS)} && echo {_ATTEMPT} >> "$HOME/ends"'
         return self._rng.choice([command, agent])(next(self._ids), script, **keys, **self._maybe_guard())
 
     def _gate(self):
