@@ -1,5 +1,6 @@
 """Measures dist/vincent, each row beside its baseline in the same run. Arguments choose rows by name."""
 
+import itertools
 import json
 import os
 import platform
@@ -81,16 +82,29 @@ def shell(daemon, script):
 
 
 def one_step(daemon):
-    def bare():
-        name = f"bare{time.monotonic_ns()}"
+    """Each worktree that is kept slows git on both sides, and so lowers the ratio."""
+    task, names = create_to_done(daemon, [TRUE]), (f"bare{number}" for number in itertools.count())
+
+    def ours(keep):
+        seconds = task()
+        if not keep:
+            daemon.act(daemon.get("/tasks")[0]["id"], "archive")
+        return seconds
+
+    def bare(name):
         for argv in (["git", "worktree", "add", "-q", "-b", name, f"../{name}"], ["sh", "-c", "true"]):
             subprocess.run(argv, cwd=daemon.repository.path, env=daemon.env, check=True)
 
-    ratio(
-        "Create to done, one `true` step",
-        *side_by_side(create_to_done(daemon, [TRUE]), lambda: timed(bare), 100),
-        "1.8x",
-    )
+    def baseline(keep):
+        seconds = timed(partial(bare, name := next(names)))
+        if not keep:
+            daemon.repository.git("worktree", "remove", f"../{name}")
+            daemon.repository.git("branch", "-D", name)
+        return seconds
+
+    for keep, where in ((False, "with no other worktree"), (True, "as 200 worktrees pile up")):
+        times = side_by_side(partial(ours, keep), partial(baseline, keep), 100)
+        ratio(f"Create to done, one `true` step, {where}", *times, "1.8x")
 
 
 def many_steps(daemon):
@@ -234,29 +248,42 @@ def flood(daemon):
     daemon.configure(max_parallel_tasks=11, transcript_max_bytes="0")
     connection = Connection(daemon)
     with ExitStack() as stalled:
-        ids = [daemon.create(command("flood", f"exec yes {'x' * 79}")) for _ in range(10)]
-        for task_id in ids:
+
+        def start():
+            task_id = daemon.create(command("flood", f"exec yes {'x' * 79}"))
             stalled.enter_context(daemon.stream(f"/tasks/{task_id}/events"))
             daemon.until(task_id, lambda task: task["steps"])
+            return task_id
+
+        def replace(task_id):
+            seconds = timed(lambda: connection.send("POST", f"/tasks/{task_id}/cancel"))
+            start()
+            return seconds
+
+        ids = [start() for _ in range(10)]
         health = [timed(lambda: connection.send("GET", "/health")) for _ in range(20)]
-        cancel = [timed(lambda it=task_id: connection.send("POST", f"/tasks/{it}/cancel")) for task_id in ids]
+        cancel = list(map(replace, ids))
     for name, times in (("`/v1/health`", health), ("Cancel", cancel)):
         amount(
             f"{name} while ten steps flood stalled subscribers",
-            f"{statistics.median(times) * 1000:.0f} ms, worst {max(times) * 1000:.0f} ms",
+            f"{statistics.median(times) * 1000:.1f} ms, worst {max(times) * 1000:.0f} ms",
         )
 
 
 def checkpoint(daemon):
     daemon.repository.git("config", "gc.auto", "0")
     daemon.repository.commit({f"d{number % 200}/f{number}": f"{number}\n" * 40 for number in range(20_000)})
-    worktree = Git(Path(daemon.run(gate())["worktree_path"]))
+    worktree = Git(Path(daemon.run(gate())["worktree_path"]), daemon.env)
     time.sleep(1.1)
 
     def take():
         for number in range(3):
             (worktree.path / f"d{number}/f{number}").write_text(str(time.time()))
-        return timed(lambda: snapshots.keep(worktree, 1, snapshots.tree(worktree), "HEAD", "bench"))
+        return timed(
+            lambda: snapshots.keep(
+                worktree, 1, snapshots.tree(worktree), worktree.run("rev-parse", "HEAD"), "bench"
+            )
+        )
 
     def status():
         return timed(
