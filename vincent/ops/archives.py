@@ -64,7 +64,10 @@ class Writer:
         self._stream.write(bytes(-size % tarfile.BLOCKSIZE))
 
     def finish(self) -> None:
+        """Marks the end. An archive that is closed without this reads as cut short."""
         self._stream.write(bytes(2 * tarfile.BLOCKSIZE))
+
+    def close(self) -> None:
         self._stream.close()
 
 

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated
@@ -156,19 +156,24 @@ def _pack(paths: Paths, manifest: Manifest, file: IO[bytes]) -> Generator[Progre
     """Gives the bytes under each top-level name."""
     expected = disk.size(paths.database) + disk.size(paths.transcripts.resolve())
     yield Progress("Backing up", 0, expected)
-    writer, sizes = archives.Writer(file), Counter[str]()
-    for name, source, modified in _contents(paths, manifest):
-        part = name.partition("/")[0]
-        with source:
-            # A record that is being appended is left out whole.
-            growing = part == archives.TRANSCRIPTS and name.endswith(".jsonl")
-            size = len(transcript.whole_records(source, 0, None)) if growing else source.seek(0, os.SEEK_END)
-            source.seek(0)
-            for copied in writer.add(name, source, size, modified):
-                sizes[part] += copied
-                yield Progress("Backing up", sizes.total(), max(expected, sizes.total()))
-    writer.finish()
+    sizes = Counter[str]()
+    with closing(archives.Writer(file)) as writer:
+        for name, source, modified in _contents(paths, manifest):
+            part = name.partition("/")[0]
+            with source:
+                size = _size_to_copy(name, source)
+                source.seek(0)
+                for copied in writer.add(name, source, size, modified):
+                    sizes[part] += copied
+                    yield Progress("Backing up", sizes.total(), max(expected, sizes.total()))
+        writer.finish()
     return sizes
+
+
+def _size_to_copy(name: str, source: IO[bytes]) -> int:
+    """A record that is being appended to a transcript is left out whole."""
+    growing = name.startswith(f"{archives.TRANSCRIPTS}/") and name.endswith(".jsonl")
+    return len(transcript.whole_records(source, 0, None)) if growing else source.seek(0, os.SEEK_END)
 
 
 def _contents(paths: Paths, manifest: Manifest) -> Iterator[tuple[str, IO[bytes], float]]:
