@@ -21,7 +21,7 @@ _IN_THE_WAY = (
 
 def advance(repository: Git, branch: str, old: str, new: str) -> bool:
     """From `old` to its descendant `new`. False if the branch is no longer at `old`."""
-    deadline = time.monotonic() + _LOCK_PATIENCE
+    ref, deadline = f"refs/heads/{branch}", time.monotonic() + _LOCK_PATIENCE
     while branches.tip(repository, branch) == old:
         if checkout := _checkout_of(repository, branch):
             careful = (
@@ -35,8 +35,8 @@ def advance(repository: Git, branch: str, old: str, new: str) -> bool:
         else:
             # Unlike update-ref, this refuses a branch that is being rebased or bisected.
             only = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-            done = repository.attempt("fetch", *only, ".", f"{new}:refs/heads/{branch}")
-        if contains(repository, branch, new):
+            done = repository.attempt("fetch", *only, ".", f"{new}:{ref}")
+        if contains(repository, ref, new):
             return True
         said = complaint(done)
         if any(words in said for words in _IN_THE_WAY):
@@ -46,11 +46,12 @@ def advance(repository: Git, branch: str, old: str, new: str) -> bool:
         if branches.tip(repository, branch) == old and (".lock" not in said or time.monotonic() > deadline):
             raise GitError(f"cannot move {branch}: {said}")
         time.sleep(0.05)  # One of the user's own git commands is at work.
-    return contains(repository, branch, new)
+    return contains(repository, ref, new)
 
 
-def contains(repository: Git, branch: str, sha: str) -> bool:
-    return repository.ask("merge-base", "--is-ancestor", sha, f"refs/heads/{branch}") is not None
+def contains(repository: Git, tip: str, sha: str) -> bool:
+    """False too for a commit that git has since pruned."""
+    return repository.ask("merge-base", "--is-ancestor", sha, tip) is not None
 
 
 def _checkout_of(repository: Git, branch: str) -> Path | None:

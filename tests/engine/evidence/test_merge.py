@@ -1,5 +1,6 @@
 """Only checked content lands, exactly once, and never over a local change."""
 
+import os
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ import pytest
 
 from tests.support.repository import IDENTITY
 from tests.support.steps import agent, command, lane, rows, step
+from tests.support.waiting import eventually
 
 METHODS = ("squash", "merge", "ff_only")
 
@@ -131,6 +133,36 @@ def test_a_crash_at_any_stage_ends_with_the_task_landed_exactly_once(daemon, lat
     ]
     assert (task["state"], task["merged"]["sha"]) == ("done", daemon.repository.git("rev-parse", "main"))
     assert daemon.repository.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_landing_that_a_killed_daemons_git_finishes_during_the_next_attempt_is_recorded(
+    daemon, latch, method
+):
+    landing, next_attempt = latch(), latch()
+    task = daemon.run(writes("new"))
+    repository = daemon.repository
+    repository.hook(
+        "reference-transaction", f"if [ $1 = prepared ] && grep -q refs/heads/main; then {landing.hold}; fi"
+    )
+    daemon.act(task["id"], "merge", method=method)
+    landing.reached()
+    daemon.kill()
+    repository.hook("post-index-change", next_attempt.hold)
+    os.utime(Path(task["worktree_path"], "new"), (1, 1))  # So that git writes the index.
+    before = repository.git("rev-parse", "main")
+    daemon.start()
+    next_attempt.reached()
+    landing.open()
+    eventually(lambda: repository.git("rev-parse", "main") != before)
+    landed = repository.git("rev-parse", "main")
+    next_attempt.open()
+    task = daemon.wait(task["id"])
+    assert (task["state"], task["merged"]["sha"], repository.git("rev-parse", "main")) == (
+        "done",
+        landed,
+        landed,
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)

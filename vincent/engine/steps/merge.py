@@ -53,16 +53,14 @@ class _Merge:
             self._checks = [own] if own else gatekeeping.required(db, self._task, step.check_timeout)
 
     def run(self) -> None:
-        intended = self._task.landing
-        if intended and landing.contains(self._repository, intended.into, intended.sha):
-            self._record(intended)  # The base moved, and a crash or a person came before we could say so.
         rewrites = 0
         for _ in range(_MOST_ROUNDS):
+            base = self._observe_base()
             self._heed_findings()
             conflicts.commit_pending(self._attempt, self._task.title)
-            if self._has_landed_as_it_is():
+            if self._has_landed_as_it_is(base):
                 return
-            base = self._bring_in_base()
+            self._bring_in(base)
             tree = self._worktree.run("rev-parse", "HEAD^{tree}")
             if tree == self._worktree.run("rev-parse", f"{base}^{{tree}}"):
                 self._say(f"nothing to merge: {self._into} has all of it")
@@ -75,12 +73,20 @@ class _Merge:
                 return
         raise GitError(f"{self._into} moved each of the {_MOST_ROUNDS} times that the task was ready to land")
 
-    def _has_landed_as_it_is(self) -> bool:
+    def _observe_base(self) -> str:
+        """Read once for each round, since the git of a killed daemon may move the base at any time."""
+        if (base := branches.tip(self._repository, self._into)) is None:
+            raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {self._into} does not exist")
+        if (intended := self._task.landing) and landing.contains(self._repository, base, intended.sha):
+            self._record(intended)  # The base moved, and a crash or a person came before we could say so.
+        return base
+
+    def _has_landed_as_it_is(self, base: str) -> bool:
         """Going on would bring any revert of it into the task, and wipe out the work there too."""
         merged = self._task.merged
         if not merged or merged.tip != self._worktree.run("rev-parse", "HEAD"):
             return False
-        if not landing.contains(self._repository, merged.into, merged.sha):
+        if not landing.contains(self._worktree, base, merged.sha):
             return False  # The base has been reset to before it.
         if not self._attempt.outcome.result:
             self._say(
@@ -93,14 +99,12 @@ class _Merge:
             if not self._step.force and (blocking := findings.blocking(db, self._task)):
                 raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
 
-    def _bring_in_base(self) -> str:
-        if (base := branches.tip(self._worktree, self._into)) is None:
-            raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {self._into} does not exist")
+    def _bring_in(self, base: str) -> None:
         if branches.is_ancestor(self._worktree, base, "HEAD"):
-            return base
+            return
         for squash in self._squashes():
             # The base has this work as a commit that git cannot tell is ours, and would find in conflict.
-            if landing.contains(self._worktree, self._into, squash.sha) and branches.commit(
+            if landing.contains(self._worktree, base, squash.sha) and branches.commit(
                 self._worktree, squash.tip
             ):
                 conflicts.merge(
@@ -110,7 +114,6 @@ class _Merge:
                     self._worktree, squash.sha, f"Note that {squash.sha[:12]} is this work", "--strategy=ours"
                 )
         conflicts.merge(self._attempt, base, f"Merge {self._into} into {self._task.branch_name}", self._into)
-        return base
 
     def _squashes(self) -> list[Landing]:
         """Of the tasks that this one is stacked on, the lowest first, and then its own."""
