@@ -8,12 +8,13 @@ from tests.support.waiting import eventually
 from vincent.model.states import TRANSITIONS
 from vincent.process import census
 
-CHECK = 'git rev-parse HEAD^{tree} >> "$HOME/checked"'
+# It fails on one tree in eight, and notes the others.
+CHECK = 'git rev-parse HEAD^{tree} | grep -v "^[01]" >> "$HOME/checked"'
 # What the random workflows and actions bring about. Any other reason is a kill's doing.
 EXPECTED = {
     None,
     *"nonzero_exit agent_error condition_error loop_limit rejected canceled interrupted".split(),
-    *"merge_conflict lane_failed".split(),
+    *"merge_conflict lane_failed check_failed".split(),
 }
 
 

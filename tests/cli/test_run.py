@@ -139,6 +139,8 @@ def test_all_that_a_run_leads_to_finds_the_callers_programs_and_not_only_the_dae
     daemon.repository.write(
         {".vincent/project.yaml": "{setup: only-here, check: only-here, teardown: only-here}"}
     )
+    for hook in ("post-checkout", "pre-commit"):
+        daemon.repository.hook(hook, "only-here")
     daemon.add_workflow(
         "mine", agent("work", "go"), step("fan_out", "split", lanes=[lane("a", command("it", "only-here"))])
     )
@@ -148,6 +150,19 @@ def test_all_that_a_run_leads_to_finds_the_callers_programs_and_not_only_the_dae
     assert daemon.wait(daemon.act(1, "fork")["id"])["state"] == "done"
     assert daemon.after(daemon.task(1), "merge")["merged"]["checked"]
     assert daemon.cli("task", "archive", "1").stderr == ""
+
+
+def test_a_task_stacked_on_a_run_finds_the_program_of_the_check_that_it_inherits(daemon):
+    (daemon.home / "only-here").symlink_to(shutil.which("true"))
+    path = f"{daemon.home}:{daemon.env['PATH']}"
+    assert daemon.cli("run", "--command", "touch lower", "--check", "only-here", PATH=path).returncode == 0
+    upper = daemon.run(command("edit", "touch upper"), step("merge", "land"), after=[1], stack=True)
+    assert upper["merged"]["checked"]
+
+
+def test_a_run_from_outside_a_virtual_environment_does_not_get_the_daemons(site):
+    daemon = site.start(VIRTUAL_ENV="/another/project")
+    assert daemon.cli("run", "--command", '[ -z "${VIRTUAL_ENV+set}" ]').returncode == 0
 
 
 def test_a_merge_does_not_repeat_the_projects_check_that_the_run_has_passed(daemon):
@@ -166,7 +181,7 @@ def test_a_gate_that_is_passed_elsewhere_stops_asking(daemon):
 
 def test_the_files_that_a_check_made_or_changed_are_named_even_after_a_merge(daemon):
     done = daemon.cli("run", "--command", "touch new", "--check", "touch cache", "--merge")
-    warning = "a check made files that git does not ignore: cache\n"
+    warning = "files that git does not ignore appeared during a check: cache\n"
     assert warning in done.stdout
     assert warning in daemon.cli("task", "receipt", "1").stdout
 

@@ -1,7 +1,10 @@
 """Commands, checks, retries and timeouts."""
 
 import json
+import shutil
 from pathlib import Path
+
+import pytest
 
 from tests.support.steps import agent, command, gate, rows, step
 
@@ -155,6 +158,27 @@ def test_a_tasks_variables_replace_the_daemons_and_yield_to_the_config_the_agent
         agent("it", "go", env={"E": "step"}), env=dict.fromkeys("ABCDE", "task")
     )
     assert task["steps"][0]["result_summary"] == "task,,config,agent,step"
+
+
+def test_a_tasks_variables_pass_the_same_filters_as_the_daemons(site):
+    site.configure(environment={"inherit": ["PATH", "LISTED", "REMOVED", "GIT_DIR"]})
+    env = {"LISTED": "task", "UNLISTED": "task", "REMOVED": None, "GIT_DIR": "/nowhere"}
+    show = command("it", 'echo "$LISTED,${UNLISTED-no},${REMOVED-no},${GIT_DIR-no}"')
+    assert site.start(REMOVED="daemon").run(show, env=env)["steps"][0]["result_summary"] == "task,no,no,no"
+
+
+def test_git_is_the_daemons_whatever_the_tasks_path_holds(daemon):
+    (daemon.home / "git").symlink_to(shutil.which("false"))
+    env = {"PATH": f"{daemon.home}:{daemon.env['PATH']}"}
+    assert daemon.run(command("edit", "touch new"), step("merge", "land"), env=env)["merged"]
+
+
+@pytest.mark.parametrize(
+    "env", [{"A": "x" * 40_000, "B": "x" * 40_000}, {"A" * 200_000: ""}], ids=["values", "name"]
+)
+def test_variables_too_large_for_a_process_are_refused_with_the_task(daemon, env):
+    response = daemon.request("POST", "/tasks", {"project_id": daemon.project_id, "title": "big", "env": env})
+    assert (response.status, b"env: must be at most 65536 bytes in all" in response.body) == (400, True)
 
 
 def test_a_step_sees_its_task_and_nothing_that_would_mislead_git(site):

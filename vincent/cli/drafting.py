@@ -88,7 +88,7 @@ def _work_step(values: Values) -> Values:
 
 def programs() -> Values:
     """The daemon may have started long before, or in another project's virtual environment."""
-    return {"env": {name: os.environ[name] for name in ("PATH", "VIRTUAL_ENV") if name in os.environ}}
+    return {"env": {name: os.environ.get(name) for name in ("PATH", "VIRTUAL_ENV")}}
 
 
 def base(console: Console, values: Values) -> Values:

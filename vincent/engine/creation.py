@@ -15,7 +15,7 @@ from vincent.git.runner import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import AgentChoice, Issue, Project, Task
-from vincent.model.rules import Count, Dollars, Positive, Text, VariableName, max_bytes, max_entries
+from vincent.model.rules import Count, Dollars, Positive, Rule, Text, VariableName, max_bytes, max_entries
 from vincent.model.states import State
 from vincent.model.units import KIB, MIB
 from vincent.settings import project_file
@@ -34,7 +34,12 @@ Name = Annotated[str, max_bytes(512)]
 Fields = Annotated[
     Mapping[Annotated[Text, max_bytes(256)], Annotated[str, max_bytes(64 * KIB)]], max_entries(100)
 ]
-Variables = Annotated[Mapping[VariableName, Annotated[str, max_bytes(64 * KIB)]], max_entries(100)]
+# A system starts no process whose environment is too large.
+_STARTABLE = Rule(
+    lambda env: sum(len(f"{name}={value}".encode()) for name, value in env.items()) <= 64 * KIB,
+    f"must be at most {64 * KIB} bytes in all",
+)
+Variables = Annotated[Mapping[VariableName, str | None], max_entries(100), _STARTABLE]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +108,7 @@ def create(
     rule = branch_names.rule(draft.branch_name, project.branch_template, expander.config)
     row = _columns(draft, snapshot.workflow, expander.config)
     row |= {"commands": project_file.read(project.path), "github_issue": issue}
+    row["env"] = {**(stacked_on.env if stacked_on else {}), **draft.env}  # Its merge runs that task's checks.
     with services.naming:
         with services.store.read() as db:
             if claim and (earlier := idempotency.earlier_task(db, claim)):
@@ -146,7 +152,6 @@ def _columns(draft: Draft, workflow: Workflow, config: Config) -> dict[str, obje
         "priority": draft.priority,
         "restricted": draft.restricted,
         "runner_override": draft.runner or None,
-        "env": draft.env,
         "max_task_cost_usd": draft.max_task_cost_usd or None,
         "max_task_tokens": draft.max_task_tokens or None,
     }

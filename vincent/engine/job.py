@@ -12,6 +12,7 @@ from vincent.engine.services import Services
 from vincent.git.runner import Git
 from vincent.model.records import AgentChoice, Project, Task
 from vincent.model.states import HOLDS_SLOT, RunState
+from vincent.process import environment
 from vincent.process.brood import Brood
 from vincent.process.interrupt import Interrupt
 from vincent.store import projects, step_runs, tasks
@@ -39,7 +40,8 @@ class Job:
             self.ledger = Ledger(step_runs.of_task(db, task.id))
             self.workflow = cursor.workflow_of(db, task)
         self.written_steps = {step.id: step for step in walk(self.workflow.steps)}
-        self.worktree = Git(services.paths.worktree(task.id), brood.variables(), interrupt)
+        inherits = environment.with_changes(task.env)
+        self.worktree = Git(services.paths.worktree(task.id), brood.variables(), interrupt, inherits=inherits)
         self.scene = Scene(
             self.workflow,
             task_facts(task),
@@ -55,7 +57,7 @@ class Job:
 
     def checkout(self) -> Git:
         """The user's own, where no hook runs for a task that could have rewritten one in a sandbox."""
-        git = Git(Path(self.project.path))
+        git = Git(Path(self.project.path), inherits=self.worktree.inherits)
         return git.without_hooks() if sandboxing.confined_by(self.services, self.task) else git
 
     def next_attempt(self, step: BaseStep, place: Place) -> int:

@@ -22,6 +22,7 @@ from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT
+from vincent.process import environment
 from vincent.process.brood import Brood
 from vincent.process.interrupt import Interrupt
 from vincent.store import events, projects, tasks
@@ -91,7 +92,8 @@ class Runner:
     def _checkout(self) -> Git:
         with self._services.store.read() as db:
             path = Path(projects.get(db, self.task.project_id).path)
-        return Git(path, self._brood.variables(), self.interrupt)
+        inherits = environment.with_changes(self.task.env)
+        return Git(path, self._brood.variables(), self.interrupt, inherits=inherits)
 
     def _prepare(self, fresh_base: str | None) -> Job:
         workspace.prepare(self._services, self.task, self._checkout(), fresh_base)

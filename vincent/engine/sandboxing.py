@@ -43,7 +43,8 @@ def confine(services: Services, task: Task, name: str) -> None:
         if bound in (None, name):
             box = _sandbox(services, task, name)
             # A hook must not see what the config keeps from steps.
-            kept_back = environment.inherited().keys() - environment.under(services.config().environment)
+            offered = environment.with_changes(task.env)
+            kept_back = offered.keys() - environment.under(services.config().environment, offered)
             withheld = sorted(it for it in kept_back if not it.startswith(_GIT_NEEDS))
             box = replace(box, withheld=(*box.withheld, *withheld))
             confinement.confine(services.paths.worktree(task.id), task.branch_name, box)

@@ -14,7 +14,8 @@ def task_environment(
     config: Config, paths: Paths, project: Project, task: Task, own: Mapping[str, str]
 ) -> dict[str, str]:
     """`own` is what the step or its agent sets."""
-    base, worktree = {**environment.under(config.environment, task.env), **own}, str(paths.worktree(task.id))
+    base = {**environment.under(config.environment, environment.with_changes(task.env)), **own}
+    worktree = str(paths.worktree(task.id))
     return {
         **base,
         **paths.variables(),

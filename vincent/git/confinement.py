@@ -41,12 +41,12 @@ def common_directory(worktree: Path) -> Path:
     return _own_directory(worktree).parent.parent
 
 
-def command(directory: Path, env: Mapping[str, str]) -> list[str]:
-    """The argv that starts git in `directory`."""
+def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
+    """The argv that starts the program `git` in `directory`."""
     # From the outside in, since a step can forge any `.git` but that of the worktree itself.
     worktree = next(filter(_is_confined, [*reversed(directory.parents), directory]), None)
     if worktree is None:
-        return ["git"]
+        return [git]
     own, common = _own_directory(worktree), common_directory(worktree)
     record = shapes.require(_Record, json.loads((own / _RECORD).read_bytes()))
     # A ref is replaced by a rename, so its directory is the least that can be granted.
@@ -62,7 +62,7 @@ def command(directory: Path, env: Mapping[str, str]) -> list[str]:
         read_only=(*record.sandbox.read_only, *map(str, read_only)),
     )
     settings = (word for setting in _SETTINGS for word in ("-c", setting))
-    return [*sandbox.prefix(directory, needed_by(env)), "git", *settings]
+    return [*sandbox.prefix(directory, [git, *needed_by(env)]), git, *settings]
 
 
 def _is_confined(directory: Path) -> bool:

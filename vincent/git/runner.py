@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -40,6 +41,7 @@ class Git:
     interrupt: Interrupt | None = None
     hookless: bool = False
     confinable: bool = True
+    inherits: Mapping[str, str] = field(default_factory=environment.inherited)  # For its hooks and filters.
 
     def at(self, path: Path) -> Git:
         return replace(self, path=path)
@@ -73,13 +75,13 @@ class Git:
     ) -> Captured:
         # The ceiling keeps a checkout that has lost its .git from passing for the repository around it.
         env = {
-            **environment.inherited(),
+            **self.inherits,
             **_QUIET,
             "GIT_CEILING_DIRECTORIES": str(self.path.parent),
             **self.variables,
         }
         try:
-            git = confinement.command(self.path, env) if self.confinable else ["git"]
+            git = confinement.command(_program(), self.path, env) if self.confinable else [_program()]
             done = capture(
                 [*git, *(_HOOKLESS if self.hookless else ()), *arguments],
                 self.path,
@@ -117,6 +119,11 @@ class Git:
 def complaint(done: Captured) -> str:
     said = done.stderr or done.stdout.decode(errors="replace").strip()
     return said[-2000:] or f"exit status {done.exit_code}"
+
+
+def _program() -> str:
+    """The daemon's own git, whatever a task's PATH holds or lacks."""
+    return shutil.which("git") or "git"
 
 
 def _verb(arguments: tuple[str, ...]) -> str:

@@ -100,7 +100,7 @@ class Task:
     has_worktree: bool
     worktree_since: int | None  # The newest run id when the worktree was made. None until it is complete.
     commands: ProjectCommands
-    env: Mapping[str, str]
+    env: Mapping[str, str | None]  # Changes to the daemon's environment.
     github_issue: Issue | None
     priority: int
     agent_override: str | None

@@ -147,7 +147,8 @@ class _Reader:
         if origin is Annotated:
             return self._constrained(arguments[0], arguments[1:], data, path)
         if origin in (Union, UnionType):
-            return self._union(alternatives(annotation), data, path)
+            null = data is None and NoneType in arguments
+            return None if null else self._union(alternatives(annotation), data, path)
         if origin is tuple:
             entries = enumerate(_expect(list, data, "a list"))
             items = (self.read(arguments[0], item, (*path, index)) for index, item in entries)

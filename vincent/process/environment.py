@@ -21,14 +21,21 @@ _MISLEADING = frozenset(
 @cache
 def inherited() -> dict[str, str]:
     """The daemon's own environment, less what would mislead a child. Callers copy it."""
-    kept = {name: value for name, value in os.environ.items() if name not in _MISLEADING}
+    return _cleaned(os.environ)
+
+
+def with_changes(changes: Mapping[str, str | None]) -> dict[str, str]:
+    """As if the daemon had started with a task's variables. None takes one away."""
+    return _cleaned({**inherited(), **changes}) if changes else inherited()
+
+
+def under(policy: EnvironmentPolicy, offered: Mapping[str, str]) -> dict[str, str]:
+    """What the config lets steps see."""
+    names = offered if policy.inherit == "all" else () if policy.inherit == "none" else policy.inherit
+    kept = {name: offered[name] for name in names if name in offered and name not in policy.unset}
+    return {**kept, **policy.set}
+
+
+def _cleaned(variables: Mapping[str, str | None]) -> dict[str, str]:
+    kept = {name: value for name, value in variables.items() if value is not None and name not in _MISLEADING}
     return kept | {"GIT_TERMINAL_PROMPT": "0"}
-
-
-def under(policy: EnvironmentPolicy, of_task: Mapping[str, str] | None = None) -> dict[str, str]:
-    """What the config lets steps see. A task's variables take the place of the daemon's."""
-    names = (
-        inherited().keys() if policy.inherit == "all" else () if policy.inherit == "none" else policy.inherit
-    )
-    offered = {name: inherited()[name] for name in names if name in inherited()} | dict(of_task or {})
-    return {name: value for name, value in offered.items() if name not in policy.unset} | dict(policy.set)

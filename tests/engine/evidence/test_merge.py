@@ -208,6 +208,25 @@ def test_what_a_check_rewrites_is_checked_again_and_what_it_leaves_behind_does_n
     assert ("changes tracked files" in task["block_message"], "third" in main_files(daemon)) == (True, False)
 
 
+def test_what_a_failed_check_leaves_behind_does_not_land_after_a_retry(daemon):
+    check = 'touch report; echo "not yet"; test -e "$HOME/ready"'
+    task = daemon.run(writes("new"), step("merge", "land", check=check))
+    assert (task["block_reason"], task["steps"][-1]["result_summary"]) == ("check_failed", "not yet")
+    (daemon.home / "ready").touch()
+    assert daemon.after(task, "retry")["merged"]
+    assert "report" not in main_files(daemon)
+
+
+def test_what_a_check_leaves_behind_when_the_daemon_stops_does_not_land(daemon, latch):
+    held = latch()
+    task_id = daemon.create(writes("new"), step("merge", "land", check=f"touch report; {held.hold}"))
+    held.reached()
+    daemon.stop()
+    held.open()
+    assert daemon.start().wait(task_id)["merged"]
+    assert "report" not in main_files(daemon)
+
+
 def test_a_conflict_is_left_for_a_repair_that_only_edits(daemon):
     daemon.script_agent("echo both > README")
     first, second = (daemon.run(writes("README", text)) for text in ("one", "two"))

@@ -41,7 +41,7 @@ def checks(made: Document) -> list[tuple[str, object]]:
     doubts = (
         ("Changed", "{}", "changed_since_check"),
         ("Warning", "a failing check turned green through tests alone: {}", "test_only_paths"),
-        ("Warning", "a check made files that git does not ignore: {}", "added_during_check"),
+        ("Warning", "files that git does not ignore appeared during a check: {}", "added_during_check"),
     )
     return [
         ("Checks", verdict(made["verification"])),

@@ -125,22 +125,27 @@ class _Merge:
         """Gives a check that passed but changed the tree, if one did."""
         for check in self._checks:
             if not self._has_passed(check, tree):
-                shell.run_check(self._attempt, check)
+                try:
+                    shell.run_check(self._attempt, check)
+                finally:
+                    self._drop_additions(tree)
                 if not self._has_passed(check, tree):
                     return check
-                self._drop_additions(tree)
         return None
 
     def _drop_additions(self, tree: str) -> None:
-        """A check's caches and reports are no part of the work."""
+        """A check's caches and reports are no part of the work, however the check ended."""
+        worktree = replace(self._worktree, interrupt=None)
         with self._job.store.read() as db:
             after = checkpoints.latest(db, self._task.id)
-        if after and (added := list(snapshots.changes(self._worktree, tree, after.tree))):
+            run = next(reversed(verifications.of_task(db, self._task.id)), None)
+        if not (run and after and run.only_added and (run.tree_before, run.tree_after) == (tree, after.tree)):
+            return
+        if added := list(snapshots.changes(worktree, tree, after.tree)):
             names = first_few(added)
-            self._say(
-                f"left out what appeared during the check, which commit {after.sha[:12]} keeps: {names}"
-            )
-            snapshots.restore_files(self._worktree, tree)
+            told = f"left out what appeared during the check, which commit {after.sha[:12]} keeps: {names}"
+            self._attempt.transcript.output("run", "stdout", [told])
+            snapshots.restore_files(worktree, tree)
 
     def _has_passed(self, check: Invocation, tree: str) -> bool:
         with self._job.store.read() as db:
