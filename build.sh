@@ -2,6 +2,8 @@
 # Builds and tests vincent, in a virtual environment of its own. Needs Python 3.11 or newer, and git.
 set -eu
 cd "$(dirname "$0")"
+# Most of what the tools install is never imported, so each module is compiled once, on its first use.
+unset PYTHONDONTWRITEBYTECODE
 
 usage() {
     cat <<'USAGE'
@@ -29,7 +31,7 @@ prepare() {
     wanted=$(cat requirements/*.txt)
     if [ "$(cat ".venv/$1.installed" 2>/dev/null)" != "$wanted" ]; then
         echo "Installing the $1 tools into .venv" >&2
-        .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "requirements/$1.txt"
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -r "requirements/$1.txt"
         echo "$wanted" >".venv/$1.installed"
     fi
     PATH=$PWD/.venv/bin:$PATH
