@@ -41,6 +41,13 @@ def test_a_daemon_that_unpacks_the_file_lets_go_of_its_starter_and_keeps_the_byt
     assert list((tmp_path / "cache").rglob("vincent/server/__pycache__/daemon.*.pyc"))
 
 
+def test_a_start_with_no_path_says_so(built):
+    del built.env["PATH"]
+    argv = ["python3", *BUILT, "daemon", "start"]
+    done = subprocess.run(argv, executable=sys.executable, env=built.env, capture_output=True, text=True)
+    assert (done.returncode, "PATH is not set" in done.stderr) == (1, True)
+
+
 def test_the_demo_fails_its_check_once_and_then_merges(built):
     done = subprocess.run(
         [sys.executable, ROOT / "scripts/demo.py"], env=built.env, capture_output=True, text=True

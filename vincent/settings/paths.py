@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from vincent.model.errors import VincentError
+
 
 class Paths:
     def __init__(self, config_dir: str | Path | None = None, data_dir: str | Path | None = None) -> None:
@@ -61,6 +63,8 @@ def write_private(path: Path, text: str, mode: int = 0o600) -> None:
 
 def own_command() -> list[str]:
     """The argv that runs this same vincent from any directory. `-m` cannot re-enter a zipapp."""
+    if not sys.executable:
+        raise VincentError("PATH is not set, so Python cannot say where it is; export PATH and try again")
     flags = ["-I"] if sys.flags.isolated else []
     return [sys.executable, *flags, os.path.abspath(sys.argv[0])]
 
