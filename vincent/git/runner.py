@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from vincent.model.reasons import Reason
 from vincent.process import environment
 from vincent.process.capture import Captured, capture
 from vincent.process.interrupt import Interrupt
-from vincent.process.runners.launch import UnavailableError
+from vincent.process.runners.launch import UnavailableError, locate
 
 QUICK = 120.0
 SLOW = 1800.0  # For what checks files out or runs the user's hooks.
@@ -80,8 +79,9 @@ class Git:
             "GIT_CEILING_DIRECTORIES": str(self.path.parent),
             **self.variables,
         }
+        program = _program()
         try:
-            git = confinement.command(_program(), self.path, env) if self.confinable else [_program()]
+            git = confinement.command(program, self.path, env) if self.confinable else [program]
             done = capture(
                 [*git, *(_HOOKLESS if self.hookless else ()), *arguments],
                 self.path,
@@ -123,7 +123,10 @@ def complaint(done: Captured) -> str:
 
 def _program() -> str:
     """The daemon's own git, whatever a task's PATH holds or lacks."""
-    return shutil.which("git") or "git"
+    try:
+        return locate("git")
+    except UnavailableError as error:
+        raise GitError(f"cannot run git: {error}") from error
 
 
 def _verb(arguments: tuple[str, ...]) -> str:
