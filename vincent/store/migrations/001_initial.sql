@@ -66,7 +66,6 @@ CREATE TABLE tasks (
     fields              TEXT NOT NULL DEFAULT '{}',
     description         TEXT NOT NULL DEFAULT '',
     commands            TEXT NOT NULL DEFAULT '{}',
-    env                 TEXT NOT NULL DEFAULT '{}',
     verification        TEXT,
     forked_from         TEXT,
     landing             TEXT,
