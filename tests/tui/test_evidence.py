@@ -40,7 +40,8 @@ def test_findings_are_shown_at_their_lines_and_acted_on(built, tui):
     built.script_agent(answers(*found), "critic")
     daemon = built.start()
     daemon.run(command("edit", "sed 's/row 19/late/' long >new; mv new long"), step("review", "review"))
-    screen = tui(daemon).shows("review_blocked", "d findings").press(ENTER, "d")
+    screen = tui(daemon).shows("review_blocked", "d findings")
+    screen.offers("r retry", "R repair", "s skip", "c cancel").press(ENTER, "d")
     screen.shows(
         r"long .* 2 open findings.*\n.*pre-existing long:1 Far off",
         r"\+late .*\n.*│ \d block long:19 Too late",

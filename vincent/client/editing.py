@@ -21,12 +21,16 @@ def edit_file(path: Path | str) -> None:
         raise InvalidError(f"the editor ({editor}) exited with status {code}, so nothing was changed")
 
 
+def editable_key(task: Document) -> str | None:
+    """The key of its blocked step that a retry can replace. `task` is a task's detail."""
+    return next((key for key in ("prompt", "run") if key in task.get("blocked_step", {})), None)
+
+
 def edited_step(task: Document) -> dict[str, str]:
     """The override for a retry. `task` is the detail of a blocked task."""
-    step = task.get("blocked_step", {})
-    key = next((key for key in ("prompt", "run") if key in step), None)
-    if key is None:
+    if (key := editable_key(task)) is None:
         raise InvalidError(f"task {task['id']} is not blocked at an agent or command step of its workflow")
+    step = task["blocked_step"]
     with tempfile.TemporaryDirectory(prefix="vincent-edit-") as directory:
         path = Path(directory, f"{step['id']}.{'md' if key == 'prompt' else 'sh'}")
         path.write_text(step[key].rstrip("\n") + "\n", "utf-8")

@@ -39,6 +39,7 @@ class Subject:
     task: Document | None = None
     marked: tuple[Document, ...] = ()
     on_success: Callable[[Command, Any], None] = lambda *_: None
+    editable: bool = False  # Whether `task` is blocked at a step that a retry can rewrite.
 
     def tasks_for(self, command: Command) -> list[Document]:
         """Those that the command can act on now."""
@@ -80,7 +81,7 @@ class Performer:
             if command.action == "retry":
                 about = "edit: rewrite the blocked step in $EDITOR, and retry it"
                 one = replace(subject, marked=())
-                offer = "edit" if one.allows(command) else ""
+                offer = "edit" if one.editable and one.allows(command) else ""
                 found.append(Binding(["E"], about, partial(self._edit_and_retry, command, one), offer))
         return found
 

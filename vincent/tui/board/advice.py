@@ -1,6 +1,7 @@
 """Where the board speaks in sentences: how to begin, and what a task wants of the user."""
 
 from vincent.client.commands import COMMANDS
+from vincent.client.editing import editable_key
 from vincent.client.views import board, figures, tasks
 from vincent.client.views.lines import BAD, BOLD, DIM, Span, paragraph
 from vincent.model.reasons import Reason
@@ -63,7 +64,7 @@ def _remedies(task: Document) -> list[tuple[str, str]]:
         return [("!", "goes there")]
     offered = (it for it in COMMANDS if it.key and it.action in task["available_actions"])
     keys = [(it.key, it.action) for it in offered if not it.confirm]
-    editable = task.get("blocked_step", {}).keys() & {"prompt", "run"}
+    editable = editable_key(task)
     extra = {"awaiting_gate": [("d", "see the diff")], "blocked": [("E", "edit and retry")] * bool(editable)}
     if task["block_reason"] == Reason.REVIEW_BLOCKED:
         keys.insert(0, ("d", "findings"))

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from vincent.client.api import Client
+from vincent.client.editing import editable_key
 from vincent.client.table import Command
 from vincent.client.views import tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
@@ -54,7 +55,8 @@ class Board(Screen):
             in_diff, called = self._diff.pointed()
             values, names = values | in_diff, names | called
         values["project"], names["project"] = task["project_id"], f"the project {task['project_name']}"
-        return Subject(values, names, task, marked, self._after)
+        editable = bool(self._fleet.detail and editable_key(self._fleet.detail))
+        return Subject(values, names, task, marked, self._after, editable)
 
     def bindings(self) -> list[Binding]:
         panes = {
