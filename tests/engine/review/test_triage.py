@@ -60,6 +60,20 @@ def test_resolving_what_blocks_lets_a_retry_pass_without_a_new_panel(daemon, blo
     ]
 
 
+def test_the_journal_says_what_each_finding_is_a_persons_too(daemon, blocked):
+    daemon.post("/tasks/1/findings", title="Mine", location={"path": "README", "start_line": 1})
+    told = [
+        (record["type"], it["title"], it["severity"], it["location"]["path"])
+        for record in map(json.loads, daemon.cli("task", "journal", 1).stdout.splitlines())
+        for it in record.get("finding_details", ())
+    ]
+    assert told == [
+        ("review.verdict", "Wrong", "block", "new"),
+        ("review.panel", "Wrong", "block", "new"),
+        ("review.finding.added", "Mine", "warn", "README"),
+    ]
+
+
 def test_an_open_blocking_finding_stops_a_merge_unless_forced(daemon, blocked):
     task = daemon.after(blocked, "skip")
     assert daemon.request("POST", "/tasks/1/merge").error["details"] == {"reason": "review_blocked"}

@@ -11,6 +11,7 @@ from vincent.engine import cursor
 from vincent.engine.evidence import tool_calls
 from vincent.engine.review import findings
 from vincent.engine.services import Services
+from vincent.model import shapes
 from vincent.model.evidence import Checkpoint, Verification
 from vincent.model.records import Event, Task, Usage
 from vincent.model.states import HOLDS_SLOT, State
@@ -20,20 +21,26 @@ from vincent.store.documents import Document
 Entry = tuple[str, str, dict[str, Any]]  # Its time, its type and its fields.
 
 _EVERY = 2**31
-_AS_THEY_ARE = ("review.finding.resolved", "review.finding.reopened", "review.fix.requested")
+_AS_THEY_ARE = (
+    "review.finding.added",
+    "review.finding.resolved",
+    "review.finding.reopened",
+    "review.fix.requested",
+)
 _NO_TAILS = {"stdout_tail": "", "stderr_tail": ""}
 _WHOLE = {"scoped": False, "selected_paths": []}
 
 
 def journal(services: Services, task: Task) -> Iterator[bytes]:
     """JSON lines. A record's id follows from its content, so it is the same at every reading."""
-    previous = b""
-    for ts, kind, fields in _Story(services, task).entries():
+    previous, story = b"", _Story(services, task)
+    for ts, kind, fields in story.entries():
         previous = hashlib.blake2b(
             previous + records.encoded([task.id, ts, kind, fields]), digest_size=16
         ).digest()
         envelope = {"ts": ts.replace("Z", ".000000+00:00"), "type": kind, "event_id": previous.hex()}
-        yield records.encoded(envelope | fields) + b"\n"
+        # A later round may reword a finding or move it, so what it says is no part of the id.
+        yield records.encoded(envelope | fields | story.findings_named(fields)) + b"\n"
 
 
 class _Story:
@@ -47,6 +54,7 @@ class _Story:
             self._runs = {run["id"]: run for run in documents.step_runs(db, services.paths, task.id)}
             self._dialects = {run.id: run.dialect for run in step_runs.of_task(db, task.id)}
             self._panels = {str(it.id): findings.shown_panel(it) for it in reviews.panels(db, task.id)}
+            self._remarks = {str(it.id): it.remark for it in findings.of_contributors(db, task)}
             self._checkpoints = checkpoints.of_task(db, task.id)
             self._verifications = verifications.of_task(db, task.id)
             self._lanes = {
@@ -106,6 +114,15 @@ class _Story:
             ):
                 self._dispatched.add(payload["child_id"])
                 self._new_lanes.append(self._lanes[payload["child_id"]])
+
+    def findings_named(self, fields: Document) -> Document:
+        named = [fields["finding_id"]] if "finding_id" in fields else fields.get("findings", ())
+        details = [
+            {"finding_id": it, **shapes.to_data(self._remarks[it], defaults=True)}
+            for it in named
+            if it in self._remarks
+        ]
+        return shapes.present(finding_details=details)
 
     def _moved(self, event: Event, move: Document, about: dict[str, str]) -> Iterator[Entry]:
         if lanes := self._new_lanes:
