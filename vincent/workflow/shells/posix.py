@@ -23,7 +23,7 @@ _RESERVED = frozenset(
 )
 
 _SECOND_PARSE = re.compile(
-    r"(?:^|[\s;&|(`/])(eval|ssh|trap|watch|su|(?:ba|da|z|k)?sh(?:\s+-\S+){0,8}?\s+-\w*c)\s[^\n\0]{0,512}+\0",
+    r"(?:^|[\s;&|(`/])(eval|compgen|ssh|trap|watch|su|(?:ba|da|z|k)?sh(?:\s+-\S+){0,8}?\s+-\w*c)\s[^\n\0]{0,512}+\0",
     re.MULTILINE,
 )
 _COMMAND_NAME = re.compile(r"""(?:\A|[;&|]|\$\()\s*"?\0"?(?:\s|\Z)""")
