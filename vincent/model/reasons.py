@@ -72,7 +72,10 @@ _ADVICE = {
     Reason.AGENT_UNAUTHENTICATED: f"Sign in with the agent's own CLI, then run {_RETRY}.",
     Reason.INPUT_UNSUPPORTED: _ABLE_AGENT,
     Reason.RESTRICTED_UNSUPPORTED: _ABLE_AGENT,
-    Reason.TEMPLATE_ERROR: "Mend it with `vincent task retry {id} --edit`, or run `vincent task skip {id}`.",
+    Reason.TEMPLATE_ERROR: (
+        "Mend a prompt or command with `vincent task retry {id} --edit`, or a check with `--check CMD`. "
+        "Otherwise run `vincent task skip {id}`."
+    ),
     Reason.CHECK_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, perhaps with a new --check.",
     Reason.CONDITION_ERROR: "Move past the step with `vincent task skip {id}`, or cancel the task.",
     Reason.LOOP_LIMIT: f"Mend the cause and run {_RETRY}, or move past it with `vincent task skip {{id}}`.",

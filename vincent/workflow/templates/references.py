@@ -85,7 +85,8 @@ def _unsupported(node: nodes.Node) -> str | None:
         case nodes.Sub(left=left, right=nodes.Getattr()) if _is_step(left):
             return "a step id with a '-' in it is written steps['my-step'], not steps.my-step"
         case nodes.Filter(name=name) if name not in SANDBOX.filters:
-            return f"unknown filter {name!r}{suggestion(name, SANDBOX.filters)}"
+            public = (it for it in SANDBOX.filters if not it.startswith("_"))
+            return f"unknown filter {name!r}{suggestion(name, public)}"
         case nodes.Test(name=name) if name not in SANDBOX.tests:
             return f"unknown test {name!r}{suggestion(name, SANDBOX.tests)}"
         case nodes.Call(node=nodes.Getattr(attr=name)) if name not in METHODS:
