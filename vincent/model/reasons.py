@@ -79,7 +79,9 @@ _ADVICE = {
     Reason.CHECK_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, perhaps with a new --check.",
     Reason.CONDITION_ERROR: "Move past the step with `vincent task skip {id}`, or cancel the task.",
     Reason.LOOP_LIMIT: f"Mend the cause and run {_RETRY}, or move past it with `vincent task skip {{id}}`.",
-    Reason.COST_LIMIT: f"Once the cap is raised (`vincent task budget {{id}} --help`), run {_RETRY}.",
+    Reason.COST_LIMIT: (
+        f"Raise it with `vincent task budget {{id}}`, or in config.yaml if it is set there, and run {_RETRY}."
+    ),
     Reason.SHELL_UNAVAILABLE: f"Install it, then run {_RETRY}.",
     Reason.RUNNER_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent doctor` checks every runner.",
     Reason.SETUP_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, with `--edit` to change it.",

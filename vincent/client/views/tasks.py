@@ -211,7 +211,9 @@ def created(task: Document, cells: int) -> list[Line]:
 
 
 def budget(task: Document, cells: int) -> list[Line]:
-    return [[Span(f"Task {task['id']} may use {_caps(task) or 'as much as config.yaml allows'}.")]]
+    caps = _caps(task)
+    allowed = f"{caps}, unless config.yaml has a tighter cap" if caps else "as much as config.yaml allows"
+    return [[Span(f"Task {task['id']} may use {allowed}.")]]
 
 
 def _caps(task: Document) -> str:
