@@ -21,6 +21,7 @@ def test_a_question_holds_the_slot_until_a_fitting_answer_comes(daemon):
     asks(daemon, question("Which?", "Red", "Blue"))
     task = daemon.run(agent("work", "Paint"))
     behind = daemon.create(command("it", "true"))
+    assert task["pending_input"].pop("id")
     assert task["pending_input"] == {
         "kind": "question",
         "questions": [{"text": "Which?", "options": ["Red", "Blue"]}],

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -86,8 +87,8 @@ def test_a_clock_that_jumps_mid_step_neither_times_it_out_nor_bends_its_duration
     assert (rows(task), 0 <= task["steps"][0]["duration_ms"] < 3_600_000) == ([("work", "succeeded")], True)
 
 
-@pytest.mark.parametrize("jump", [YEAR, -YEAR])
-def test_no_wait_outlasts_a_jump_of_the_clock(site, set_clock, jump):
+def waiting_an_hour(site):
+    """A task in its backoff, and one whose agent's window is spent."""
     limit = result(is_error=True, result=f"Claude AI usage limit reached|{int(time.time()) + 3600}")
     claude.install(
         site, HEAR, say(init()), f"if mkdir ~/limited; then {say(limit)}; exit 1; fi", say(result())
@@ -96,6 +97,27 @@ def test_no_wait_outlasts_a_jump_of_the_clock(site, set_clock, jump):
     waiting = [site.create(it) for it in (flaky, agent("work", "Paint"))]
     reasons = [site.until(it, lambda task: task["queued_reason"])["queued_reason"] for it in waiting]
     assert reasons == ["retry_backoff", "usage_limit"]
-    set_clock(jump)
+    return waiting
+
+
+def test_no_wait_outlasts_a_jump_forward(site, set_clock):
+    waiting = waiting_an_hour(site)
+    set_clock(YEAR)
     site.run(command("wake", "true"))  # Or the scheduler would notice only within half a minute.
     assert [site.wait(it)["state"] for it in waiting] == ["done", "done"]
+
+
+@pytest.mark.parametrize(("jump", "restart"), [(-YEAR, False), (-YEAR, True), (-600, False)])
+def test_a_clock_set_back_leaves_each_wait_its_length(site, set_clock, jump, restart):
+    waiting = waiting_an_hour(site)
+    if restart:
+        site.stop()
+    set_clock(jump)
+    if restart:
+        site.start()
+    waiting.append(site.create(agent("later", "Paint")))
+    site.until(waiting[-1], lambda task: task["queued_reason"] == "usage_limit")
+    for task in (site.get(f"/tasks/{it}") for it in waiting):
+        assert task["state"] == "queued"
+        left = datetime.fromisoformat(task["admit_not_before"]).timestamp() - (time.time() + jump)
+        assert 3400 < left < 3700

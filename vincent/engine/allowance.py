@@ -30,6 +30,15 @@ def dollars_left(db: Reader, task_id: int, config: Config) -> float | None:
     return min(left, default=None)
 
 
+def caps_over(db: Reader, task: Task) -> dict[str, float | None]:
+    """The columns for the tightest caps on a task or on those that it is a lane of."""
+    owners = (task, *tasks.ancestors(db, task))
+    return {
+        column: _tightest(*(getattr(owner, column) for owner in owners))
+        for column in ("max_task_cost_usd", "max_task_tokens")
+    }
+
+
 def require_open_window(job: Job, agent: str) -> None:
     """Queues the task while the agent's window is known to be spent, unless a person said to try anyway."""
     with job.store.read() as db:

@@ -1,8 +1,10 @@
 """Runs one process of an agent: passes messages both ways, and records what it uses as it goes."""
 
+import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 from vincent.agents.adapter import Ending, Exit, Request
 from vincent.agents.roster import Agent
@@ -89,6 +91,7 @@ class Session:
     def ask(self, asked: PendingInput, reply: Callable[[Answer | None], None]) -> None:
         if self._child.exit_code is not None:
             return
+        asked = replace(asked, id=secrets.token_hex(6))
         policy = self._step.on_input or OnInput.WAIT
         self._attempt.transcript.note(
             "input_request", **shapes.to_data(asked), summary=asked.summary, policy=policy
@@ -167,7 +170,7 @@ class Session:
             self._unheeded.pop(0)(None)
         for enquiry in list(self._open):
             if answer := enquiry.answer:
-                given = {"answers": answer.answers} if answer.answers else {}
+                given = shapes.present(answers=answer.answers, message=answer.message)
                 self._attempt.transcript.note(
                     "input_response", source="user", allow=answer.allow is not False, **given
                 )

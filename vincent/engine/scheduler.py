@@ -15,6 +15,7 @@ from vincent.engine.patience import DISK_WAIT
 from vincent.engine.runner import Runner
 from vincent.engine.services import Services
 from vincent.engine.supervision import GRACE
+from vincent.engine.waits import Waits
 from vincent.model.errors import StorageError
 from vincent.model.reasons import Reason
 from vincent.model.records import Event, Task
@@ -40,6 +41,7 @@ class Scheduler:
         # The runners', and those that clear up after a cancel.
         self._threads: dict[int, threading.Thread] = {}
         self._broods: dict[str, Brood] = {}
+        self._waits = Waits()
         self._due = threading.Event()
         self._stopping = False
         self._disk_was_low = True  # An earlier daemon may have said so.
@@ -103,7 +105,7 @@ class Scheduler:
 
     def _make_a_pass(self) -> float | None:
         """Gives how long to sleep, if an event is not enough."""
-        config, now = self._services.config(), time.time()
+        config = self._services.config()
         disk_low = shutil.disk_usage(self._services.paths.data_dir).free < config.min_free_disk
         with self._store.write(sync=False) as tx:
             for task in queue.ready_to_join(tx):
@@ -113,7 +115,8 @@ class Scheduler:
             if disk_low or self._disk_was_low:
                 queue.note_low_disk(tx, disk_low)
             marked = tasks.with_processes(tx)
-            queue.end_waits_from_the_future(tx, now)
+            now = time.time()
+            self._waits.keep_lengths(tx, now)
             due = queue.next_due(tx, now)
             # Only a task that starts at once can do without a second look at its base.
             fresh_bases = self._services.fresh_bases.copy()
@@ -124,11 +127,11 @@ class Scheduler:
             if task.state in SETTLED and task.id not in self._threads:
                 self._launch(task.id, self._clear_up)
         while not (disk_low or self._stopping) and len(self._runners) < config.max_parallel_tasks:
-            if not self._admit(now, fresh_bases):
+            if not self._admit(fresh_bases):
                 break
         return DISK_WAIT if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
 
-    def _admit(self, now: float, fresh_bases: Mapping[int, str]) -> bool:
+    def _admit(self, fresh_bases: Mapping[int, str]) -> bool:
         running = Counter(runner.task.project_id for runner in self._runners.copy().values())
         task = None
         try:
@@ -136,7 +139,7 @@ class Scheduler:
                 full = [
                     it.id for it in projects.every(tx) if 0 < (it.max_parallel_tasks or 0) <= running[it.id]
                 ]
-                if (task := queue.next_admissible(tx, now, full, self._threads.copy())) is None:
+                if (task := queue.next_admissible(tx, time.time(), full, self._threads.copy())) is None:
                     return False
                 marker, port = task.marker or new_marker(), task.port or queue.free_port(tx)
                 task = tasks.move(tx, task.id, Move.ADMIT, marker=marker, port=port)

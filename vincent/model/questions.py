@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from vincent.model.errors import InvalidError
+from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.rules import max_bytes, max_entries
 from vincent.model.text import one_line
 from vincent.model.units import KIB
@@ -30,6 +30,8 @@ class Permission:
 class Answer:
     answers: Annotated[Mapping[_Prose, _Prose | tuple[_Prose, ...]], max_entries(100)] | None = None
     allow: bool | None = None
+    message: _Prose = ""  # Why a permission is denied, or what to do instead.
+    input_id: Annotated[str, max_bytes(255)] | None = None
 
     def chosen(self, question: Question) -> tuple[str, ...]:
         given = (self.answers or {}).get(question.text, ())
@@ -41,6 +43,7 @@ class PendingInput:
     kind: Literal["question", "permission"]
     questions: tuple[Question, ...] = ()
     permission: Permission | None = None
+    id: str = ""  # Given when the engine takes the request from an adapter.
 
     @property
     def summary(self) -> str:
@@ -50,6 +53,16 @@ class PendingInput:
 
     def check(self, answer: Answer) -> None:
         """Refuses an answer that does not fit what was asked."""
+        if answer.input_id not in (None, self.id):
+            raise ConflictError(
+                f"that request is no longer open, and the agent now asks {self.summary!r}. "
+                "Read it, then answer again",
+                reason="stale_input",
+            )
+        if answer.message.strip() and answer.allow is not False:
+            raise InvalidError(
+                "message: only a denial carries text. Answer without it, then use `vincent task steer`"
+            )
         if self.permission:
             if answer.allow is None or answer.answers:
                 raise InvalidError("allow: the agent asks for permission, so send allow as true or false")

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Task
 from vincent.model.states import SETTLED
-from vincent.model.units import CLOCK_SLACK, timestamp
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import words
 from vincent.store.tasks import TABLE
@@ -38,12 +37,11 @@ def next_due(db: Reader, now: float) -> float | None:
     return due
 
 
-def end_waits_from_the_future(tx: Transaction, now: float) -> None:
-    """After the clock is set back by a year, a wait of a minute must not last a year and a minute."""
-    tx.execute(
-        "UPDATE tasks SET admit_not_before = ?1 WHERE admit_not_before > ?1 AND updated_at > ?2",
-        (now, timestamp(now + CLOCK_SLACK)),
-    )
+def waits(db: Reader, now: float) -> list[tuple[int, int, float]]:
+    """Each task that waits for a time to come: its id, when its row was written, and that time."""
+    written = "CAST(strftime('%s', updated_at) AS INTEGER)"
+    query = f"SELECT id, {written}, admit_not_before FROM tasks WHERE admit_not_before > ?"
+    return db.execute(query, (now,)).fetchall()
 
 
 def ready_to_join(db: Reader) -> list[Task]:

@@ -26,6 +26,19 @@ def observe(tx: Transaction, agent: str, resets_at: float, reported: bool) -> No
     _announce(tx, agent, timestamp(resets_at))
 
 
+def waits(db: Reader, now: float) -> list[tuple[str, int, float]]:
+    """Each agent whose window has yet to reset: its name, when that was seen, and when it resets."""
+    seen = "CAST(strftime('%s', observed_at) AS INTEGER)"
+    query = f"SELECT agent, {seen}, resets_at FROM agent_quota WHERE resets_at > ?"
+    return db.execute(query, (now,)).fetchall()
+
+
+def move_reset(tx: Transaction, agent: str, resets_at: float) -> None:
+    query = "UPDATE agent_quota SET observed_at = ?, resets_at = ? WHERE agent = ?"
+    tx.execute(query, (timestamp(), resets_at, agent))
+    _announce(tx, agent, timestamp(resets_at))
+
+
 def retire(tx: Transaction, agent: str) -> None:
     """A successful run proves that the window is open."""
     if tx.execute("DELETE FROM agent_quota WHERE agent = ?", (agent,)).rowcount:

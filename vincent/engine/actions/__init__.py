@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -12,12 +12,12 @@ from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
 from vincent.model import shapes
 from vincent.model.questions import Answer
-from vincent.model.states import Action
+from vincent.model.states import SETTLED, Action
 from vincent.store import tasks
 
 _ACTIONS: Mapping[Action, tuple[type, Callable[[Subject, Any], Extras]]] = {
     Action.ANSWER: (Answer, talk.answer),
-    Action.APPROVE: (gates.Verdict, gates.approve),
+    Action.APPROVE: (gates.Approval, gates.approve),
     Action.ARCHIVE: (archive.Archival, archive.archive),
     Action.CANCEL: (Nothing, flow.cancel),
     Action.FOLLOW_UP: (extra_work.FollowUpRequest, extra_work.follow_up),
@@ -27,21 +27,23 @@ _ACTIONS: Mapping[Action, tuple[type, Callable[[Subject, Any], Extras]]] = {
     Action.REPAIR: (extra_work.RepairRequest, extra_work.repair),
     Action.RESUME: (Nothing, flow.resume),
     Action.RETRY: (retry.Overrides, retry.retry),
-    Action.SKIP: (Nothing, skip.skip),
+    Action.SKIP: (gates.AboutRun, skip.skip),
     Action.STEER: (talk.Steer, talk.steer),
 }
+# They are for a task at work, and must not wait while a relative is archived, whose teardown may be slow.
+_URGENT = frozenset({Action.ANSWER, Action.CANCEL, Action.PAUSE, Action.STEER})
 
 
 class Actions:
     def __init__(self, services: Services, scheduler: Scheduler) -> None:
         self._services = services
         self._scheduler = scheduler
-        self._turns: WeakValueDictionary[int, threading.Semaphore] = WeakValueDictionary()
-        self._turns_lock = threading.Lock()
+        self._locks: WeakValueDictionary[tuple[str, int], threading.Semaphore] = WeakValueDictionary()
+        self._locks_lock = threading.Lock()
 
     def act(self, task_id: int, action: Action, body: object) -> Extras:
         shape, function = _ACTIONS[action]
-        with self.turn(task_id):
+        with self._own_turn(task_id, action) if action in _URGENT else self.turn(task_id):
             with self._services.store.read() as db:
                 task = tasks.allowing(db, task_id, action)
             return function(Subject(self._services, self._scheduler, task), shapes.require(shape, body))
@@ -56,7 +58,21 @@ class Actions:
         with self._services.store.read() as db:
             task = tasks.get(db, task_id)
             root = [task, *tasks.ancestors(db, task)][-1]
-        with self._turns_lock:
-            turn = self._turns.setdefault(root.id, threading.Semaphore())
-        with turn:
+        with self._lock("family", root.id), self._lock("task", task_id):
             yield
+
+    @contextmanager
+    def _own_turn(self, task_id: int, action: Action) -> Iterator[None]:
+        """Waits only for actions on the tasks that this one moves, none of which can be in its teardown."""
+        with self._services.store.read() as db:
+            moved = [tasks.allowing(db, task_id, action)]
+            if action is Action.CANCEL:
+                moved += [lane for lane in tasks.descendants(db, task_id) if lane.state not in SETTLED]
+        with ExitStack() as held:
+            for task in moved:  # In the order of their ids, so two cancels cannot wait for each other.
+                held.enter_context(self._lock("task", task.id))
+            yield
+
+    def _lock(self, scope: str, task_id: int) -> threading.Semaphore:
+        with self._locks_lock:
+            return self._locks.setdefault((scope, task_id), threading.Semaphore())

@@ -4,26 +4,63 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine import cursor
-from vincent.engine.actions.subject import Extras, Subject
+from vincent.engine.actions.subject import ExpectedTree, Extras, Subject
 from vincent.engine.halts import Blocked
+from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun, Task
 from vincent.model.rules import max_bytes
-from vincent.model.states import Action, RunState
+from vincent.model.states import Action, RunState, State
 from vincent.model.text import one_line
 from vincent.model.units import KIB
 from vincent.store import step_runs, tasks
-from vincent.store.database import Transaction
+from vincent.store.database import Reader, Transaction
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AboutRun:
+    """The body of an action that may name the gate or the block that it is meant for."""
+
+    run_id: int | None = None
+
+    def require_current(self, db: Reader, task_id: int, action: Action) -> None:
+        task = tasks.allowing(db, task_id, action)
+        if self.run_id not in (None, current := waiting_run_id(db, task)):
+            raise ConflictError(
+                f"task {task.id} waits at step run {current}, not at {self.run_id}. "
+                f"Read `vincent task show {task.id}`, then decide again",
+                reason="stale_run",
+                run_id=current,
+            )
+
+
+@dataclass(frozen=True)
+class Verdict(AboutRun):
     comment: Annotated[str, max_bytes(64 * KIB)] = ""
 
 
-def approve(subject: Subject, verdict: Verdict) -> Extras:
+@dataclass(frozen=True)
+class Approval(Verdict):
+    expected_tree: ExpectedTree = None
+
+
+def waiting_run_id(db: Reader, task: Task) -> int | None:
+    """The open gate's run, or the run that blocks.
+
+    Where no run caused the block it is the newest one, or 0, so that a repeated skip is still told apart.
+    """
+    if task.state is State.AWAITING_GATE:
+        return next((run.id for run in step_runs.still_open(db, task.id)), None)
+    if task.state is State.BLOCKED:
+        return task.blocked_run_id or step_runs.newest_id(db, task.id)
+    return None
+
+
+def approve(subject: Subject, verdict: Approval) -> Extras:
+    subject.require_tree(verdict.expected_tree)
     position = onward(subject)
     with subject.services.store.write() as tx:
+        verdict.require_current(tx, subject.task.id, Action.APPROVE)
         close_gate(tx, subject.task, RunState.APPROVED, verdict.comment)
         tasks.move(tx, subject.task.id, Action.APPROVE, **position)
     return None
@@ -31,6 +68,7 @@ def approve(subject: Subject, verdict: Verdict) -> Extras:
 
 def reject(subject: Subject, verdict: Verdict) -> Extras:
     with subject.services.store.write() as tx:
+        verdict.require_current(tx, subject.task.id, Action.REJECT)
         run = close_gate(tx, subject.task, RunState.REJECTED, verdict.comment)
         why = f": {one_line(verdict.comment, 1000)}" if verdict.comment.strip() else ""
         blocked = Blocked(Reason.REJECTED, f"The gate {run.step_id!r} was rejected{why}", run.id)

@@ -1,8 +1,8 @@
 """Moves past whatever holds a task: a gate, a step, a follow-up, its setup or a dependency."""
 
 from vincent.engine import cursor
-from vincent.engine.actions.gates import close_gate, onward
-from vincent.engine.actions.subject import Extras, Nothing, Subject
+from vincent.engine.actions.gates import AboutRun, close_gate, onward
+from vincent.engine.actions.subject import Extras, Subject
 from vincent.engine.evidence import checkpoints
 from vincent.engine.ledger import Place, row_for
 from vincent.git import merges
@@ -18,8 +18,10 @@ from vincent.workflow.schema import Step
 _NO_WORKTREE = (Reason.PROJECT_PATH_MISSING, Reason.WORKTREE_PATH_OCCUPIED)
 
 
-def skip(subject: Subject, _: Nothing) -> Extras:
+def skip(subject: Subject, request: AboutRun) -> Extras:
     task = subject.task
+    with subject.services.store.read() as db:  # Before any file changes.
+        request.require_current(db, task.id, Action.SKIP)
     if task.block_reason is Reason.MERGE_CONFLICT:
         _abandon_merge(subject)
     if task.state is State.AWAITING_GATE:
@@ -31,6 +33,7 @@ def skip(subject: Subject, _: Nothing) -> Extras:
     else:
         way = _follow_up if task.follow_up else _step
     with subject.services.store.write() as tx:
+        request.require_current(tx, task.id, Action.SKIP)
         way(tx, subject)
     return None
 

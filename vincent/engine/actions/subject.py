@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from vincent.engine import cursor
+from vincent.engine.evidence.checkpoints import end_tree
 from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
 from vincent.git.runner import Git
 from vincent.model.errors import ConflictError
 from vincent.model.records import Project, StepRun, Task
+from vincent.model.rules import max_bytes
 from vincent.store import projects, step_runs
 from vincent.workflow.schema import Workflow
 
 Extras = dict[str, object] | None
+ExpectedTree = Annotated[str, max_bytes(255)] | None
 
 _LONGEST_STOP = 35.0
+_SHORTEST_TREE = 7
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,20 @@ class Subject:
 
     def passed_steps(self) -> tuple[str, ...]:
         return tuple(run.step_id for run in self.runs() if run.passed)
+
+    def require_tree(self, expected: str | None) -> None:
+        """Refuses unless the task's files are the tree that the person saw, which may be abbreviated."""
+        if expected is None:
+            return
+        tree, task_id = end_tree(self.services, self.task), self.task.id
+        if not (tree and len(expected) >= _SHORTEST_TREE and tree.startswith(expected)):
+            now = f"they are now {tree}" if tree else "no tree holds all of them"
+            raise ConflictError(
+                f"the files of task {task_id} are not the tree {expected!r}: {now}. "
+                f"Read `vincent task diff {task_id}`, then ask again",
+                reason="stale_tree",
+                tree=tree,
+            )
 
     def await_quiet(self, task: Task) -> None:
         if not self.scheduler.await_quiet(task.id, _LONGEST_STOP):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from vincent.engine import cursor, naming
+from vincent.engine import allowance, cursor, naming
 from vincent.engine.actions.subject import Subject
 from vincent.engine.creation import Choosing
 from vincent.engine.evidence import undo
@@ -12,15 +12,16 @@ from vincent.engine.revision import revise
 from vincent.git import snapshots
 from vincent.model.errors import InvalidError
 from vincent.model.evidence import Origin
+from vincent.model.records import StepRun
 from vincent.model.rules import max_bytes
 from vincent.model.states import State
 from vincent.model.units import KIB
 from vincent.store import checkpoints, step_runs, tasks, verifications
 from vincent.workflow.loading import from_snapshot
-from vincent.workflow.schema import FanOutStep, ParallelStep, walk
+from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
 
 _INHERITED = """project_id workflow step_total merge_into priority runner_override restricted commands
-    env github_issue edits max_task_cost_usd max_task_tokens""".split()
+    env github_issue edits""".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,20 +33,19 @@ class Fork(Choosing):
 def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
     """The new task's id, and warnings about it."""
     source, services = subject.task, subject.services
-    run, sha = undo.attempt_start(subject, request.run_id)
-    start = undo.find(subject, sha)
     with services.store.read() as db:
-        text = tasks.snapshot(db, source.id)
+        text, caps = tasks.snapshot(db, source.id), allowance.caps_over(db, source)
     workflow, catalog = from_snapshot(text), services.catalog()
-    around = workflow.steps[run.step_index : run.step_index + 1]
-    step = next((it for it in walk(around) if it.id == run.step_id), None)
-    if step is None or isinstance(around[0], FanOutStep):
+    run_id = _last_own_agent_run(subject, workflow) if request.run_id is None else request.run_id
+    run, sha = undo.attempt_start(subject, run_id)
+    start = undo.find(subject, sha)
+    if (step := _own_step(workflow, run)) is None:
         raise InvalidError(
             f"run_id: step run {run.id} ({run.step_id}) is no step of the workflow; choose one that is"
         )
     revision = revise(workflow, step, wanted=request, before=source.overrides, ran=run.agent, catalog=catalog)
     # What a parallel sibling did may be only half in the checkpoint, so the fork runs the whole group.
-    last_index = run.step_index - isinstance(around[0], ParallelStep)
+    last_index = run.step_index - isinstance(workflow.steps[run.step_index], ParallelStep)
     done = [
         it.id
         for it in subject.runs()
@@ -58,6 +58,7 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
         row = {
             **vars(facts),
             **{key: getattr(source, key) for key in _INHERITED},
+            **caps,
             **naming.override_columns(revision.choice),
             **cursor.at(workflow, run.step_index, catalog.config),
             "state": State.QUEUED,
@@ -72,3 +73,14 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
                 tx, task_id=facts.id, sha=start.sha, tree=start.tree, head=start.head, reason="fork"
             )
     return facts.id, revision.warnings
+
+
+def _last_own_agent_run(subject: Subject, workflow: Workflow) -> int | None:
+    runs = (run for run in subject.runs() if run.step_type == "agent" and run.checkpoint_before)
+    return max((run.id for run in runs if _own_step(workflow, run)), default=None)
+
+
+def _own_step(workflow: Workflow, run: StepRun) -> Step | None:
+    """The workflow's step that a run tried. A follow-up, a repair and a join's conflict have none."""
+    around = tuple(it for it in workflow.steps[run.step_index :][:1] if not isinstance(it, FanOutStep))
+    return next((it for it in walk(around) if it.id == run.step_id), None)

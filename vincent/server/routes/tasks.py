@@ -3,12 +3,13 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from typing import Literal, cast
 
 from vincent.engine import amendment, creation, cursor
 from vincent.engine.actions import Actions
+from vincent.engine.evidence import fork
 from vincent.engine.services import Services
 from vincent.model import shapes
 from vincent.model.errors import InvalidError, ReasonedError
@@ -17,6 +18,7 @@ from vincent.model.states import Action, State
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
+from vincent.server.replies import Replies, task_document
 from vincent.store import comparisons, documents, queue, steers, tasks
 from vincent.store.database import Reader
 from vincent.store.documents import Document, TaskFilter
@@ -25,12 +27,14 @@ from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import Step
 
 _WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER}
+_SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL}  # They go on after their move, and no scheduler follows them.
 
 
-@dataclass(frozen=True)
 class TaskRoutes:
-    services: Services
-    actions: Actions
+    def __init__(self, services: Services, actions: Actions) -> None:
+        self.services = services
+        self.actions = actions
+        self._replies = Replies(services.store, services.paths)
 
     def routes(self) -> list[Route]:
         return [
@@ -38,6 +42,7 @@ class TaskRoutes:
             Route("POST", "/tasks", self._create, LARGE_BODY),
             Route("GET", "/tasks/{id}", self._detail),
             Route("PATCH", "/tasks/{id}", self._amend),
+            Route("POST", "/tasks/{id}/fork", self._fork),
             *(
                 Route(
                     "POST",
@@ -69,10 +74,17 @@ class TaskRoutes:
             return Reply(documents.task_list(db, self.services.paths, wanted))
 
     def _create(self, request: Request) -> Reply:
-        task_id, warnings = creation.create(
-            self.services, request.body(creation.Draft), _claim(request), self._issue
-        )
-        return document(self._task(task_id) | {"warnings": warnings}, 201)
+        draft, claim = request.body(creation.Draft), _claim(request)
+        return self._created(lambda: creation.create(self.services, draft, claim, self._issue))
+
+    def _fork(self, request: Request) -> Reply:
+        return self._created(lambda: fork.fork(self.actions.subject(request.id), request.body(fork.Fork)))
+
+    def _created(self, create: Callable[[], tuple[int, list[str]]]) -> Reply:
+        with self._replies.recording() as committed:
+            task_id, warnings = create()
+        # A repeated request commits nothing.
+        return document((committed.get(task_id) or self._replies.task(task_id)) | {"warnings": warnings}, 201)
 
     def _issue(self, project: Project, number: int) -> Issue:
         return issues.one(Remote(self.services.config().github, project), number)
@@ -81,7 +93,7 @@ class TaskRoutes:
         paths = self.services.paths
         with self.services.store.read() as db:
             task = tasks.get(db, request.id)
-            detail, snapshot = documents.task(db, paths, task.id), tasks.snapshot(db, task.id)
+            detail, snapshot = task_document(db, paths, task), tasks.snapshot(db, task.id)
             detail |= {"workflow_snapshot": snapshot, "steps": documents.step_runs(db, paths, task.id)}
             outline, blocked_step = _outlines(db, task, snapshot)
             optional = shapes.present(
@@ -95,19 +107,18 @@ class TaskRoutes:
 
     def _amend(self, request: Request) -> Reply:
         amendment.amend(self.services.store, request.id, request.body(amendment.Amendment), request.data)
-        return document(self._task(request.id))
+        return document(self._replies.task(request.id))
 
     def _act(self, action: Action, request: Request) -> Reply:
         body = request.data
         if action is Action.ARCHIVE and isinstance(body, dict) and request.flag("force"):
             body = body | {"force": True}
-        extras = self.actions.act(request.id, action, body)
-        return document(self._task(request.id) | (extras or {}))
-
-    def _task(self, task_id: int) -> Document:
-        with self.services.store.read() as db:
-            tasks.get(db, task_id)
-            return documents.task(db, self.services.paths, task_id)
+        before = self._replies.task(request.id)  # For an action that leaves the row alone, as a steer does.
+        with self._replies.recording() as committed:
+            extras = self.actions.act(request.id, action, body)
+        if action in _SHOW_OUTCOME:
+            return document(self._replies.task(request.id) | (extras or {}))
+        return document(committed.get(request.id, before) | (extras or {}))
 
 
 def _claim(request: Request) -> Claim | None:

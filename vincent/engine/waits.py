@@ -1,0 +1,36 @@
+"""Keeps each stored wait at its length when the wall clock is set back."""
+
+import time
+
+from vincent.store import queue, quotas, tasks
+from vincent.store.database import Transaction
+
+_DRIFT = 1.0  # Stored moments are whole seconds, so less than this is no sign of anything.
+
+
+class Waits:
+    """Times waits on the monotonic clock too, and rewrites those that the wall clock would make longer.
+
+    After a restart only the row is known, and a wait has at most what was left when that was written.
+    """
+
+    def __init__(self) -> None:
+        self._deadlines: dict[tuple[int | str, float], float] = {}
+
+    def keep_lengths(self, tx: Transaction, now: float) -> None:
+        known, self._deadlines, ticks = self._deadlines, {}, time.monotonic()
+
+        def corrected(owner: int | str, written: float, until: float) -> float:
+            left = until - max(now, written)
+            left = min(left, known.get((owner, until), ticks + left) - ticks)
+            if now + left < until - _DRIFT:
+                until = now + left
+            self._deadlines[owner, until] = ticks + left
+            return until
+
+        for task_id, written, until in queue.waits(tx, now):
+            if (due := corrected(task_id, written, until)) != until:
+                tasks.update(tx, task_id, admit_not_before=due)
+        for agent, written, until in quotas.waits(tx, now):
+            if (due := corrected(agent, written, until)) != until:
+                quotas.move_reset(tx, agent, due)
