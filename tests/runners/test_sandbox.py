@@ -178,11 +178,13 @@ def test_filters_and_embedded_repositories_stay_inside_when_the_daemon_looks(dae
     script = f"""
         echo '{witness.of("filter")}' >>clean; echo more >>README
         cd lib; rm .git; git init -q; git add .; git -c user.name=A -c user.email=a@b commit -qm x
-        git config core.fsmonitor '{witness.of("fsmonitor")}'"""
+        git config core.fsmonitor '{witness.of("fsmonitor")}'
+        git config filter.inner.clean '{witness.of("embedded")}; cat'
+        echo '* filter=inner' >.git/info/attributes; touch -t 200001010000 *"""
     task = daemon.run(command("work", script), step("commit", "save"), runner="jail")
     assert daemon.request("GET", f"/tasks/{task['id']}/diff").status == 200
     daemon.act(task["id"], "archive", force=True)
-    witness.check("filter", "fsmonitor")
+    witness.check("filter", "embedded")
 
 
 @pytest.mark.usefixtures("submodule")

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vincent.git import layout, traits
 from vincent.model import shapes
 from vincent.process.runners.sandbox import Sandbox, needed_by
 from vincent.settings.paths import write_private
@@ -17,7 +18,7 @@ from vincent.settings.paths import write_private
 _RECORD = "vincent-sandbox.json"
 _STORES = ("objects", "logs", "lfs", "rr-cache", "reftable")
 # These say which repository the worktree belongs to, and which config applies in it.
-_ANCHORS = (_RECORD, "commondir", "gitdir", "config.worktree")
+_ANCHORS = (_RECORD, traits.RECORD, "commondir", "gitdir", "config.worktree")
 # Packing would write beyond its reach, and signing needs keys that are.
 _SETTINGS = ("gc.auto=0", "maintenance.auto=false", "commit.gpgSign=false")
 
@@ -30,7 +31,7 @@ class _Record:
 
 def confine(worktree: Path, branch: str, sandbox: Sandbox) -> None:
     """Lasts as long as the worktree does."""
-    own = _own_directory(worktree)
+    own = layout.own_directory(worktree)
     text = json.dumps(shapes.to_data(_Record(branch, sandbox), defaults=True))
     if not (own / _RECORD).exists() or (own / _RECORD).read_text("utf-8") != text:
         (own / "config.worktree").touch()  # Only what exists can be mounted read-only.
@@ -38,7 +39,9 @@ def confine(worktree: Path, branch: str, sandbox: Sandbox) -> None:
 
 
 def common_directory(worktree: Path) -> Path:
-    return _own_directory(worktree).parent.parent
+    """Raises OSError if the worktree has lost its .git."""
+    (worktree / ".git").stat()
+    return layout.common_directory(worktree)
 
 
 def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
@@ -47,7 +50,7 @@ def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
     worktree = next(filter(_is_confined, [*reversed(directory.parents), directory]), None)
     if worktree is None:
         return [git]
-    own, common = _own_directory(worktree), common_directory(worktree)
+    own, common = layout.own_directory(worktree), common_directory(worktree)
     record = shapes.require(_Record, json.loads((own / _RECORD).read_bytes()))
     # A ref is replaced by a rename, so its directory is the least that can be granted.
     refs = [common / "refs/vincent", (common / "refs/heads" / record.branch).parent]
@@ -55,7 +58,8 @@ def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
         made.mkdir(parents=True, exist_ok=True)
     scratch = [Path(env["GIT_INDEX_FILE"]).parent] if "GIT_INDEX_FILE" in env else []
     writable = (worktree, own, *refs, *scratch, *(common / name for name in _STORES))
-    read_only = (worktree / ".git", common, *(own / name for name in _ANCHORS))
+    linked = [env["GIT_COMMON_DIR"]] if "GIT_COMMON_DIR" in env else []
+    read_only = (worktree / ".git", common, *linked, *(own / name for name in _ANCHORS))
     sandbox = replace(
         record.sandbox,
         writable=(*record.sandbox.writable, *map(str, writable)),
@@ -68,9 +72,4 @@ def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
 def _is_confined(directory: Path) -> bool:
     link = directory / ".git"
     ours = os.path.isfile(link) and link.stat().st_uid == os.geteuid()
-    return ours and os.path.exists(_own_directory(directory) / _RECORD)
-
-
-def _own_directory(worktree: Path) -> Path:
-    link = os.fsdecode((worktree / ".git").read_bytes())
-    return (worktree / link.removeprefix("gitdir: ").removesuffix("\n")).resolve()
+    return ours and os.path.exists(layout.own_directory(directory) / _RECORD)

@@ -9,10 +9,6 @@ from typing import IO
 
 from vincent.git.runner import Git
 
-# Spelled out, so that no setting of the user's changes the patch.
-_DIFF = """-c diff.suppressBlankEmpty=false diff --binary --unified=3 --no-color --no-ext-diff --no-textconv
-    --submodule=short --src-prefix=a/ --dst-prefix=b/""".split()
-
 
 def fork_point(git: Git, base_sha: str, head: str) -> str | None:
     return git.ask("merge-base", "--end-of-options", base_sha, head)
@@ -23,11 +19,11 @@ def write_worktree_diff(worktree: Git, since: str, untracked: bool, out: IO[byte
         if untracked:
             # A nested repository with no commit cannot be added, and must not hide the rest.
             git.attempt("add", "--intent-to-add", "--ignore-errors", "--", ".")
-        git.run(*_DIFF, since, "--", stdout=out)
+        git.run("diff", "--binary", since, "--", stdout=out)
 
 
 def write_diff(git: Git, since: str, until: str, out: IO[bytes]) -> None:
-    git.run(*_DIFF, since, until, "--", stdout=out)
+    git.run("diff", "--binary", since, until, "--", stdout=out)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Runs git: never with a prompt, always with a deadline."""
+"""Runs git: never with a prompt, always with a deadline, and with the settings of `pins`."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
+from weakref import WeakValueDictionary
 
-from vincent.git import confinement
+from vincent.git import confinement, pins
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.process import environment
@@ -22,8 +23,9 @@ QUICK = 120.0
 SLOW = 1800.0  # For what checks files out or runs the user's hooks.
 
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no", "LANGUAGE": "en"}
-_HOOKLESS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
-_repository_locks: dict[tuple[Path, str], threading.RLock] = {}
+# A lock lasts for as long as a thread holds it or waits for it.
+_locks: WeakValueDictionary[tuple[Path, str], threading.RLock] = WeakValueDictionary()
+_finding_a_lock = threading.Lock()
 
 
 class GitError(ReasonedError):
@@ -61,7 +63,7 @@ class Git:
         """The output without its final newline. Raises GitError, with git's own words, on failure."""
         done = self.attempt(*arguments, timeout=timeout, stdin=stdin, stdout=stdout)
         if done.exit_code:
-            raise GitError(f"git {_verb(arguments)} failed: {complaint(done)}")
+            raise GitError(f"git {pins.verb(arguments)} failed: {complaint(done)}")
         return done.text.removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
@@ -72,25 +74,24 @@ class Git:
     def attempt(
         self, *arguments: str, timeout: float = QUICK, stdin: bytes = b"", stdout: IO[bytes] | None = None
     ) -> Captured:
-        # The ceiling keeps a checkout that has lost its .git from passing for the repository around it.
-        env = {
-            **self.inherits,
-            **_QUIET,
-            "GIT_CEILING_DIRECTORIES": str(self.path.parent),
-            **self.variables,
-        }
         program = _program()
         try:
-            git = confinement.command(program, self.path, env) if self.confinable else [program]
-            done = capture(
-                [*git, *(_HOOKLESS if self.hookless else ()), *arguments],
-                self.path,
-                env,
-                timeout,
-                stdin=stdin,
-                stdout=stdout,
-                interrupt=self.interrupt,
-            )
+            with pins.applied(self.path, arguments, self.settings) as call:
+                if self.hookless:
+                    call.pin(*pins.NO_HOOKS)
+                # The ceiling keeps a checkout that has lost its .git from passing for the one around it.
+                ceiling = {"GIT_CEILING_DIRECTORIES": str(self.path.parent)}
+                env = {**self.inherits, **_QUIET, **ceiling, **call.variables, **self.variables}
+                git = confinement.command(program, self.path, env) if self.confinable else [program]
+                done = capture(
+                    [*git, *call.settings, *call.arguments],
+                    self.path,
+                    env,
+                    timeout,
+                    stdin=stdin,
+                    stdout=stdout,
+                    interrupt=self.interrupt,
+                )
         except OSError as error:
             problem = error.strerror if os.path.isdir(self.path) else f"{self.path} does not exist"
             raise GitError(f"cannot run git: {problem}") from error
@@ -99,14 +100,20 @@ class Git:
         if done.stopped:
             interrupted = self.interrupt and self.interrupt.reason
             raise GitError(
-                f"git {_verb(arguments)} {'was stopped' if interrupted else f'ran past {timeout:g}s'}"
+                f"git {pins.verb(arguments)} {'was stopped' if interrupted else f'ran past {timeout:g}s'}"
             )
         return done
+
+    def settings(self, *query: str) -> dict[str, str]:
+        """The keys that a `git config` query lists, each with its last value."""
+        entries = (self.ask("config", "-z", *query) or "").split("\0")
+        return {key: value for key, _, value in (it.partition("\n") for it in entries if it)}
 
     @contextmanager
     def exclusive(self, purpose: str = "worktrees") -> Iterator[None]:
         """Held around changes to worktrees: git reads every worktree's files while another is half made."""
-        lock = _repository_locks.setdefault((self.path, purpose), threading.RLock())
+        with _finding_a_lock:
+            lock = _locks.setdefault((self.path, purpose), threading.RLock())
         while not lock.acquire(timeout=0.2):
             if self.interrupt and self.interrupt.reason:
                 raise GitError("the wait for the repository was stopped")
@@ -127,7 +134,3 @@ def _program() -> str:
         return locate("git")
     except UnavailableError as error:
         raise GitError(f"cannot run git: {error}") from error
-
-
-def _verb(arguments: tuple[str, ...]) -> str:
-    return next((word for word in arguments if not word.startswith("-") and "=" not in word), "")

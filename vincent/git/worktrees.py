@@ -2,17 +2,50 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
-from vincent.git import branches, submodules
+from vincent.git import branches, layout, local_files, submodules, traits
 from vincent.git.runner import SLOW, Git, GitError
 
 
 def add(git: Git, path: Path, branch: str, start: str | None, *options: str) -> None:
-    """Checks `branch` out at `path`, creating it at `start` if that is given."""
+    """Checks all of `branch` out at `path`, creating it at `start` if that is given.
+
+    The files come last, since filters and hooks may need what the worktree is given before them.
+    """
     target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
+    settings = git.settings("--get-regexp", r"^(core\.(hookspath|sparsecheckout)|filter\..*|hook\..*)$")
     with git.exclusive():
-        git.run("worktree", "add", "--quiet", *options, *target, timeout=SLOW)
+        git.run("worktree", "add", "--quiet", "--no-checkout", *options, *target, timeout=SLOW)
+    worktree = git.at(path)
+    try:
+        _equip(git, worktree, settings)
+    except OSError as error:
+        raise GitError(f"cannot prepare {error.filename or path}: {error.strerror}") from error
+    if "--no-checkout" not in options:
+        worktree.run("reset", "--quiet", "--hard", timeout=SLOW)
+        configured = any(key.startswith(("hook.", "core.hookspath")) for key in settings)
+        if configured or (layout.common_directory(path) / "hooks/post-checkout").exists():
+            head = worktree.run("rev-parse", "HEAD")
+            hook = ("post-checkout", "--", "0" * len(head), head, "1")  # As `git worktree add` calls it.
+            worktree.run("hook", "run", "--ignore-missing", *hook, timeout=SLOW)
+
+
+def _equip(git: Git, worktree: Git, settings: Mapping[str, str]) -> None:
+    hooks = settings.get("core.hookspath", "")
+    hooks = "" if hooks.startswith(("/", "~", "%(prefix)")) else hooks
+    traits.record(worktree.path, git.path, hooks)
+    if hooks:
+        local_files.copy_hooks(git, worktree.path, hooks)
+    if any(key.startswith("filter.") and not key.startswith("filter.lfs.") for key in settings):
+        local_files.link_filter_files(git.path, worktree.path)
+    if "core.sparsecheckout" in settings:
+        # Git has copied the user's patterns and worktree config. With no patterns, every file is checked out.
+        own = layout.own_directory(worktree.path)
+        (own / "info/sparse-checkout").unlink(missing_ok=True)
+        if (own / "config.worktree").exists():
+            worktree.run("config", f"--file={own / 'config.worktree'}", "core.sparseCheckout", "false")
 
 
 def remove(git: Git, path: Path) -> None:

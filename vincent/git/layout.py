@@ -1,0 +1,20 @@
+"""Finds git's directories for a checkout, as gitrepository-layout(5) describes them, without running git."""
+
+import os
+from pathlib import Path
+
+
+def own_directory(checkout: Path) -> Path:
+    """The directory with the checkout's HEAD and index."""
+    link = checkout / ".git"
+    return _followed(link, "gitdir: ") if os.path.isfile(link) else link
+
+
+def common_directory(checkout: Path) -> Path:
+    """The directory with the objects, refs and config that all worktrees share."""
+    own = own_directory(checkout)
+    return _followed(own / "commondir") if os.path.isfile(own / "commondir") else own
+
+
+def _followed(link: Path, prefix: str = "") -> Path:
+    return (link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")).resolve()
