@@ -1,4 +1,4 @@
-"""What a daemon sets up around itself: its log, its token, and the `vincent` that steps call."""
+"""What a daemon sets up around itself: its log, its token, and the programs that steps call."""
 
 import logging
 import resource
@@ -10,6 +10,7 @@ from contextlib import suppress
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
+from vincent import shims
 from vincent.model.units import MIB
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths, own_command, private_opener, write_private
@@ -48,8 +49,9 @@ def token(paths: Paths) -> str:
 
 
 def write_launcher(paths: Paths) -> None:
-    """Its directory leads every step's PATH, so `vincent status` works wherever vincent is installed."""
+    """Fills `bin/`. It leads every step's PATH, so `vincent status` works wherever vincent is."""
     write_private(paths.bin / "vincent", f'#!/bin/sh\nexec {shlex.join(own_command())} "$@"\n', 0o700)
+    shims.install(paths)
 
 
 def raise_file_limit() -> None:
