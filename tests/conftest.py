@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support", "tests.bench.audit", "tests.bench.soak")
+pytest.register_assert_rewrite("tests.support", "tests.bench.audit", "tests.bench.kills")
 
 from tests.support.daemon import BUILT, Daemon  # noqa: E402
 from tests.support.waiting import Latch  # noqa: E402

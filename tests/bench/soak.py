@@ -1,130 +1,104 @@
-"""Drives random workflows with random actions, kills the daemon at random, and audits what is left."""
+"""Tests the promises at length. With none of --kills, --walks and --sweep, it does all three."""
 
 import argparse
-import random
 import shutil
+import sys
 import tempfile
-import threading
-import time
-from contextlib import closing, suppress
-from http.client import HTTPException
+from contextlib import closing
 from pathlib import Path
 
-from tests.bench import audit
+from tests.bench.kills import Soak
+from tests.promises import sweeps, walks
+from tests.promises.faults import KINDS, Fault
+from tests.promises.world import BrokenPromiseError
 from tests.support.daemon import BUILT, Daemon
-from tests.support.random_workflows import Author
-from tests.support.steps import step
-from tests.support.waiting import eventually
-from vincent.model.states import SETTLED
-
-_BODIES = {
-    "steer": {"text": "hurry"},
-    "repair": {"prompt": "true"},
-    "follow_up": {"run": "true"},
-    "archive": {"force": True},
-}
-_ONWARD = {"blocked": "skip", "awaiting_gate": "approve", "paused": "resume"}
-_MOST_UNSETTLED = 12
 
 
-class Soak:
-    def __init__(self, daemon, seed):
-        self._daemon = daemon
-        self._rng = random.Random(seed)
-        self._acknowledged = {}
-        daemon.script_agent('eval "$(head -n 1)"')
-        daemon.configure(max_parallel_tasks=4)
-        daemon.repository.commit({".vincent/project.yaml": f"check: {audit.CHECK}"})
-        self._first_commit = daemon.repository.git("rev-parse", "main")
-        self._project_id = daemon.project_id
-        self._start_up = 0.0
-        self.kills = 0
+class Trials:
+    """Runs each in a directory of its own, which stays if it fails, and goes on to the next."""
 
-    def run(self, kills):
-        """Gives the tasks."""
-        while self.kills < kills:
-            killer = threading.Timer(self._rng.uniform(0.05, 1.2), self._kill)
-            killer.start()
-            with suppress(OSError, HTTPException):
-                while True:
-                    self._meddle()
-            killer.join()
-            self._restart()
-        eventually(self._nudge, patience=90 + kills)
-        tasks = [self._daemon.until(it["id"], _is_still) for it in self._tasks("&archived=all")]
-        assert self._acknowledged.items() <= {task["id"]: task["title"] for task in tasks}.items()
-        audit.attempts(self._daemon, tasks)
-        audit.events(self._daemon)
-        audit.merges(self._daemon, tasks, self._first_commit)
-        audit.leftovers(self._daemon)
-        return tasks
+    def __init__(self, directory):
+        self._directory = directory
+        self.count = self.failures = 0
 
-    def _kill(self):
-        self._daemon.kill()
-        self.kills += 1
-
-    def _restart(self):
-        """Now and then it is killed once more, while it starts or recovers."""
-        if self._rng.random() < 0.25:
-            with self._daemon.launch():
-                time.sleep(self._rng.uniform(0.5, 1) * self._start_up)
-                self._kill()
-        began = time.monotonic()
-        self._daemon.start()
-        self._start_up = time.monotonic() - began
-
-    def _tasks(self, query=""):
-        return self._daemon.get(f"/tasks?include_children=true{query}")
-
-    def _meddle(self):
-        daemon, rng, tasks = self._daemon, self._rng, self._tasks()
-        unsettled = [task for task in tasks if task["state"] not in SETTLED]
-        if len(unsettled) < _MOST_UNSETTLED:
-            steps = Author(rng).steps() + [step("merge", "land")] * (rng.random() < 0.4)
-            title = f"Task {rng.getrandbits(64)}"
-            self._acknowledged[daemon.create(*steps, title=title, priority=rng.randint(0, 2))] = title
-        elif (roll := rng.random()) < 0.004:
-            daemon.post("/daemon/backup", dir=str(daemon.home / "backups"), keep=2)
-        elif roll < 0.015:
-            daemon.post("/maintenance/gc")
-        else:
-            task = rng.choice(unsettled if roll < 0.9 else tasks)
-            gentle = [it for it in task["available_actions"] if it not in ("cancel", "pause", "steer")]
-            if offered := gentle if rng.random() < 0.97 else task["available_actions"]:
-                self._act(task, rng.choice(offered))
-            time.sleep(0.01)
-
-    def _act(self, task, action):
-        assert task["block_reason"] in audit.EXPECTED, task
-        response = self._daemon.request("POST", f"/tasks/{task['id']}/{action}", _BODIES.get(action))
-        assert response.status in (200, 409), response.body
-        return response.status == 200
-
-    def _nudge(self):
-        """Whether all have settled. A block that no skip gets past is retried."""
-        unsettled = [task for task in self._tasks() if task["state"] not in SETTLED]
-        for task in (it for it in unsettled if it["state"] in _ONWARD):
-            if not self._act(task, _ONWARD[task["state"]]):
-                self._act(task, "retry")
-        return not unsettled
+    def run(self, trial, *arguments):
+        self.count += 1
+        directory = self._directory / str(self.count)
+        try:
+            result = trial(directory, *arguments)
+        except BrokenPromiseError as error:
+            self.failures += 1
+            print(f"FAILED in {directory}: {error}\n", flush=True)
+            return None
+        shutil.rmtree(directory)
+        return result
 
 
-def _is_still(task):
-    return all(run["finished_at"] for run in task["steps"])
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="./build.sh soak", description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    directory = Path(tempfile.mkdtemp(prefix="vincent-soak-"))
-    print(f"Working in {directory}, which stays if the audit fails.", flush=True)
+def _kills(directory, seed, kills):
     with closing(Daemon(directory, BUILT)) as site:
-        soak = Soak(site.start(), options.seed)
-        tasks = soak.run(options.kills)
-    shutil.rmtree(directory)
+        soak = Soak(site.start(), seed)
+        tasks = soak.run(kills)
     merged = sum(bool(task["merged"]) for task in tasks)
     print(
         f"{len(tasks)} tasks came through {soak.kills} kills, {merged} merged, and the audit found nothing."
     )
+
+
+def _walks(trials, options):
+    seeds = range(options.seed, options.seed + options.walks)
+    passed = [tasks for seed in seeds if (tasks := trials.run(walks.walk, seed, options.moves)) is not None]
+    merged = sum(bool(task["merged"]) for tasks in passed for task in tasks.values())
+    print(f"{len(passed)} of {len(seeds)} walks passed, and merged {merged} tasks.", flush=True)
+
+
+def _sweep(trials, name, options):
+    faults = [options.fault] if options.fault else trials.run(sweeps.survey, name) or []
+    faults = [it for it in faults if not options.moment or it.moment in options.moment]
+    faults = faults[options.seed % options.every :: options.every]
+    passed = sum(trials.run(sweeps.play, name, fault) is not None for fault in faults)
+    print(f"{name} came through {passed} of {len(faults)} faults.", flush=True)
+
+
+def _options():
+    parser = argparse.ArgumentParser(prog="./build.sh soak", description=__doc__)
+    add = parser.add_argument
+    add("--kills", type=int, metavar="N", help="run random workflows, and kill the daemon N times")
+    add("--walks", type=int, metavar="N", help="take N walks of random moves and exact faults")
+    add("--moves", type=int, metavar="N", default=walks.LENGTH, help="the length of a walk")
+    add("--seed", type=int, default=0, help="of the kills, of the first walk, and of a sweep's sample")
+    add(
+        "--sweep",
+        nargs="*",
+        choices=sweeps.SCENES,
+        help="try each fault at each call of git; by default in all",
+    )
+    add("--every", type=int, metavar="N", default=1, help="sweep only every Nth fault")
+    add("--moment", nargs="+", choices=KINDS, help="sweep only the faults at these moments")
+    add("--fault", type=Fault.parse, metavar="CALL:MOMENT:EFFECT", help="sweep only this fault")
+    options = parser.parse_args()
+    if options.every < 1:
+        parser.error("--every must be 1 or more")
+    if (options.kills, options.walks, options.sweep) == (None, None, None):
+        options.kills, options.walks, options.sweep = 200, 100, []
+    return options
+
+
+def main():
+    options = _options()
+    directory = Path(tempfile.mkdtemp(prefix="vincent-soak-"))
+    print(f"Working in {directory}, which stays if an audit fails.", flush=True)
+    trials = Trials(directory)
+    if options.kills is not None:
+        trials.run(_kills, options.seed, options.kills)
+    if options.walks:
+        _walks(trials, options)
+    if options.sweep is not None:
+        for name in options.sweep or sweeps.SCENES:
+            _sweep(trials, name, options)
+    if trials.failures:
+        sys.exit(f"{trials.failures} of {trials.count} trials failed.")
+    shutil.rmtree(directory)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""The actions that change what the model expects, each with that change."""
+
+import shutil
+
+from tests.promises import oracles
+from tests.promises.content import difference, on_disk
+from tests.promises.model import Work
+
+
+def merge(world, task_id, method="squash"):
+    work = world.model.work[task_id]
+    work.files_before_merge, work.repairs = _files(world, task_id), set()
+    return world.act(task_id, "merge", method=method)
+
+
+def follow_up(world, task_id, prompt):
+    world.model.work[task_id].files_before_merge = None
+    return world.act(task_id, "follow_up", prompt=prompt)
+
+
+def repair(world, task_id):
+    work = world.model.work[task_id]
+    before = set(work.edits)
+    world.act(task_id, "repair", prompt=world.prompt("file"))
+    work.repairs |= work.edits - before
+
+
+def retry(world, task_id):
+    world.act(task_id, "retry")
+
+
+def skip(world, task_id):
+    if world.tasks[task_id]["block_reason"] == "dependency_failed":
+        world.model.work[task_id].below = None
+    _give_up(world, task_id)
+    world.act(task_id, "skip")
+
+
+def cancel(world, task_id):
+    work, before = world.model.work[task_id], world.tasks[task_id]
+    _give_up(world, task_id)
+    world.act(task_id, "cancel")
+    if work.files_before_merge is None:
+        work.cancelled |= world.tasks[task_id]["state"] == "aborted"
+    elif before["state"] != "done":
+        require_files_as_before_merge(world, task_id)
+
+
+def require_files_as_before_merge(world, task_id):
+    def cancel_restores_files(world):
+        before, task = world.model.work[task_id].files_before_merge, world.tasks[task_id]
+        if before and task["state"] == "done" and not task["merged"] and world.worktree(task_id):
+            return difference(_files(world, task_id), before)
+        return None
+
+    oracles.require(cancel_restores_files, world)
+
+
+def undo(world, task_id, run):
+    """One that is cut off may be finished or rolled back. A merge shows later whether it was only half."""
+    model, work, files = world.model, world.model.work[task_id], _files(world, task_id)
+    if not files:
+        return
+    _give_up(world, task_id)
+    if world.act(task_id, "undo", run_id=run["id"]) or _files(world, task_id) != files:
+        edits, doubtful = work.before[run["result_summary"]]
+        model.withdrawn |= work.edits - edits
+        # A join that is still to come, or the cancel of a merge, can bring back what is undone now.
+        unfinished = world.tasks[task_id]["state"] == "blocked"
+        work.doubtful = doubtful | (work.doubtful | work.edits if unfinished else set())
+        work.edits = edits & work.edits if unfinished else set(edits)
+        work.doubtful |= edits - work.edits
+        if work.files_before_merge:
+            work.files_before_merge = frozenset()
+
+
+def fork(world, task_id, run):
+    work = world.model.work[task_id]
+    edits, doubtful = work.before[run["result_summary"]]
+    forked = Work(set(edits), set(doubtful), inherited=set(work.inherited))
+    world.act(task_id, "fork", run_id=run["id"], title=world.title(forked))
+
+
+def agent_runs(task):
+    """Those that ran to their end, where an agent prints the name of its edit."""
+    return [run for run in task["steps"] if run["step_type"] == "agent" and run["state"] == "succeeded"]
+
+
+def remove_worktree(world, task_id):
+    world.log.append(f"the user removes the worktree of task {task_id}")
+    _give_up(world, task_id)
+    shutil.rmtree(world.worktree(task_id))
+
+
+def commit_unsaved(world):
+    for edit in sorted(world.user.unsaved, key=repr):
+        world.commit_on_base(edit)
+    world.user.unsaved.clear()
+
+
+def _give_up(world, task_id):
+    """What a block held in suspense may go with it: a repair of a merge, or work that an agent misplaced."""
+    task, work = world.tasks[task_id], world.model.work[task_id]
+    if task["block_reason"] in ("work_stashed", "wrong_branch"):
+        work.doubt(work.edits - work.inherited)
+    if task["state"] == "blocked":
+        work.doubt(work.repairs & work.edits)
+
+
+def _files(world, task_id):
+    """As vincent would read them, which may first mend what a fault has left."""
+    world.daemon.request("GET", f"/tasks/{task_id}/diff")
+    return on_disk(path) if (path := world.worktree(task_id)) else frozenset()
+
+
+ACTIONS = {"retry": retry, "repair": repair, "skip": skip, "cancel": cancel}

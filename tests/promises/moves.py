@@ -1,0 +1,212 @@
+"""What can happen next in a walk. A move that has nothing to act on does nothing."""
+
+from tests.promises import actions, edits, person
+from tests.promises.agents import AGENTS, Agent
+from tests.promises.edits import Edit, lines
+from tests.promises.user import PROJECT_FILE, project_text
+from tests.support.steps import agent, gate, lane, step
+
+MOVES = {}  # Each with its weight.
+_METHODS = ("squash", "squash", "merge", "ff_only")
+_MOST_OPEN = 5
+
+
+def move(weight):
+    def register(function):
+        MOVES[function] = weight
+        return function
+
+    return register
+
+
+def task_move(weight, *states, lanes=False):
+    """Draws a task for the move, mostly in one of `states` and now and then in any, to be refused."""
+
+    def register(function):
+        def drawn(world, rng):
+            anywhere = rng.random() < 0.1
+            tasks = [it for it in world.tasks.values() if lanes or not it["parent_task_id"]]
+            if tasks := [it for it in tasks if it["state"] in states or anywhere]:
+                function(world, rng, rng.choice(tasks))
+
+        return move(weight)(drawn)
+
+    return register
+
+
+def _prompt(world, rng, alone=False):
+    kinds = [*edits.HARMLESS, *edits.HARMLESS, "append", "append", *edits.SUSPECT]
+    kind = rng.choice(kinds + ["secret"] * 3 * ("filter" in world.traits))
+    name = rng.choice(["plain"] * 4 + [name for name, it in AGENTS.items() if alone or not it.alone])
+    return world.prompt("file" if AGENTS[name].alone else kind, name)
+
+
+def _steps(world, rng, stacked=False):
+    shape = rng.choice(("one", "one", "two", "gate", "lanes"))
+    steps = [agent("first", _prompt(world, rng, alone=shape == "one" and not stacked))]
+    if shape == "lanes":
+        lanes = [lane(name, agent("work", _prompt(world, rng))) for name in ("left", "right")]
+        steps.append(step("fan_out", "both", lanes=lanes))
+    elif shape == "gate":
+        steps.append(gate())
+    elif shape == "two":
+        steps += [step("commit", "save")] * rng.randint(0, 1) + [agent("second", _prompt(world, rng))]
+    return steps + [step("merge", "land", method=rng.choice(_METHODS))] * (rng.random() < 0.3)
+
+
+def _has_room(world):
+    return (
+        sum(not (it["merged"] or it["parent_task_id"] or it["archived_at"]) for it in world.tasks.values())
+        < _MOST_OPEN
+    )
+
+
+@move(8)
+def create(world, rng):
+    if _has_room(world):
+        world.create(*_steps(world, rng), paused=rng.random() < 0.1)
+
+
+@task_move(3, "done", "awaiting_gate")
+def stack(world, rng, task):
+    if _has_room(world) and task["state"] != "archived":
+        world.create(*_steps(world, rng, stacked=True), below=task["id"])
+
+
+@move(0.5)
+def two_agents_stash_at_once(world, rng):
+    """The first to stash is the first to pop, when the other's entry is on top."""
+    world.fault = None
+    signs = f'"$HOME/stashing-{next(world.numbers)}"'
+    wait = f"for _ in $(seq 3000); do [ -e {signs}-%s ] && break; sleep 0.02; done"
+    first = Agent(after=f"git stash -u; touch {signs}-1; {wait % 2}; git stash pop; touch {signs}-3")
+    second = Agent(before=wait % 1, after=f"git stash -u; touch {signs}-2; {wait % 3}; git stash pop")
+    world.daemon.configure(max_parallel_tasks=2)
+    world.daemon.create(agent("first", world.prompt("file", first)), title=world.title())
+    world.create(agent("first", world.prompt("file", second)))
+    world.daemon.configure(max_parallel_tasks=1)
+
+
+@task_move(8, "done")
+def merge(world, rng, task):
+    if task["state"] == "done":
+        actions.merge(world, task["id"], rng.choice(_METHODS))
+    else:
+        assert not world.act(task["id"], "merge"), f"a task that is {task['state']} was let merge"
+
+
+@task_move(10, "blocked", "awaiting_gate", "paused", "awaiting_children")
+def go_on(world, rng, task):
+    person.go_on(world, task["id"])
+
+
+@task_move(4, "blocked", "awaiting_gate", lanes=True)
+def answer_otherwise(world, rng, task):
+    actions.ACTIONS[rng.choice(sorted(actions.ACTIONS))](world, task["id"])
+
+
+@task_move(1, "awaiting_gate", "queued", "paused")
+def reject_or_pause(world, rng, task):
+    world.act(task["id"], rng.choice(("reject", "pause", "resume")))
+
+
+@task_move(3, "done", "aborted")
+def follow_up(world, rng, task):
+    if task["state"] in ("done", "aborted"):
+        actions.follow_up(world, task["id"], _prompt(world, rng))
+
+
+@task_move(3, "done", "blocked", "awaiting_gate", "aborted")
+def undo(world, rng, task):
+    if runs := actions.agent_runs(task):
+        actions.undo(world, task["id"], rng.choice(runs))
+
+
+@task_move(2, "done", "blocked", "awaiting_gate", "aborted", "archived")
+def fork(world, rng, task):
+    if _has_room(world) and (runs := actions.agent_runs(task)):
+        actions.fork(world, task["id"], rng.choice(runs))
+
+
+@task_move(2, "done", "aborted")
+def archive(world, rng, task):
+    world.act(task["id"], "archive", force=rng.random() < 0.5)
+
+
+@move(1)
+def gc(world, rng):
+    world.send("/maintenance/gc", {"force": rng.random() < 0.5}, "gc")
+
+
+@task_move(2, "done", "blocked", "awaiting_gate", lanes=True)
+def remove_worktree(world, rng, task):
+    """Not while it has the only copy of something, which nobody could bring back."""
+    kept, work = world.objects.kept(), world.model.work[task["id"]]
+    if world.worktree(task["id"]) and all(edit.added <= kept for edit in work.edits | work.doubtful):
+        actions.remove_worktree(world, task["id"])
+
+
+@move(1)
+def restart(world, rng):
+    world.log.append("the daemon is killed, and started again")
+    world.daemon.crash_and_restart()
+    world.settle()
+
+
+@move(6)
+def user_commits(world, rng):
+    actions.commit_unsaved(world)
+    world.commit_on_base(world.edit(rng.choice(("file", "large", "append", "append", "line", "delete"))))
+
+
+@move(3)
+def user_rewrites_base(world, rng):
+    """Amends its last commit, or drops a commit or two, which may be a task's."""
+    if len(world.history) < 2 or world.user.unsaved:
+        return
+    if rng.random() < 0.3:
+        world.history.pop()
+        world.commit_on_base(world.edit("file"), "--amend")
+        return
+    del world.history[max(1, len(world.history) - rng.randint(1, 2)) :]
+    sha, kept = world.history[-1]
+    world.log.append(f"the user resets main, which drops {world.model.base - kept}")
+    with world.user.on_base():
+        world.user.shell(f"git reset -q --hard {sha} && git submodule -q update")
+    world.model.rewind_base(kept)
+
+
+@move(2)
+def user_edits_checkout(world, rng):
+    if world.user.stays_on_base and not world.user.unsaved:
+        edit = world.edit(rng.choice(("file", "append", "line")))
+        world.log.append(f"the user leaves {edit} uncommitted")
+        world.user.shell(edit.shell)
+        world.user.unsaved.add(edit)
+
+
+@move(1)
+def user_stashes(world, rng):
+    if not world.user.unsaved:
+        edit = world.edit("file")
+        world.log.append(f"the user stashes {edit}")
+        world.user.shell(f"{edit.shell}; git stash -qu")
+        world.model.written.add(edit)
+
+
+@move(1)
+def user_tightens_check(world, rng):
+    old, new = project_text(edits.CHECK), project_text(edits.TIGHT_CHECK)
+    shell = f"echo '{new}' >{PROJECT_FILE}"
+    edit = Edit("tighter", PROJECT_FILE, shell, lines(PROJECT_FILE, new), lines(PROJECT_FILE, old))
+    if not any(it == edit or "sloppy" in it.path for it in world.model.base):
+        world.commit_on_base(edit)
+
+
+@move(2)
+def user_updates_submodule(world, rng):
+    if "submodule" in world.traits and all(it.path != "library" for it in world.model.base):
+        newer = world.user.git("rev-parse", "main", cwd=world.daemon.home / "library").strip()
+        old = frozenset(it for it in world.first_content if it[0] == "library")
+        shell = f"git -C library fetch -q && git -C library checkout -q {newer}"
+        world.commit_on_base(Edit("newer", "library", shell, lines("library", newer), old))

@@ -1,0 +1,99 @@
+"""The promises, as comparisons of content. The last, that every task can still merge, is in person.py."""
+
+import json
+import shutil
+import subprocess
+
+from tests.promises.content import difference, on_disk
+from tests.promises.edits import applied
+from tests.promises.user import PROJECT_FILE
+from tests.support.waiting import eventually
+
+# A cancel is answered before its files are back, and no event says when they are.
+_PATIENCE = 3
+
+
+def audit(world):
+    for oracle in ORACLES:
+        require(oracle, world)
+    tip = world.user.git("rev-parse", "main").strip()
+    if not world.history or world.history[-1][0] != tip:
+        world.history.append((tip, frozenset(world.model.base)))
+
+
+def require(oracle, world):
+    """An oracle gives what is wrong, or nothing."""
+
+    def holds_by_now():
+        world.settle()
+        return not oracle(world)
+
+    if problem := oracle(world):
+        try:
+            eventually(holds_by_now, _PATIENCE)
+        except AssertionError:
+            raise AssertionError(f"{oracle.__name__}: {problem}") from None
+
+
+def base_is_exact(world):
+    """The base has the user's commits and the changes of the tasks that are reported as merged."""
+    model, actual = world.model, world.objects.content("main")
+    base = model.base | {edit for edit in model.may_have_landed if edit.is_in(actual)}
+    if wrong := difference(actual, applied(world.first_content, base)):
+        return f"main {wrong}"
+    model.base, model.may_have_landed = base, set()
+    return None
+
+
+def reports_are_true(world):
+    model = world.model
+    for task_id, task in world.tasks.items():
+        work, missing = model.work[task_id], model.required(task_id) - model.base
+        says_merged = task["state"] == "done" and task["merged"] and not task.get("has_unmerged_work")
+        if says_merged and (missing := missing - model.dropped):
+            return f"task {task_id} shows as merged, and main lacks {missing}"
+        if task["merged"] and work.below and not world.tasks[work.below]["merged"]:
+            theirs = model.work[work.below].edits
+            if theirs <= model.base and any(model.landed_by.get(edit) == task_id for edit in theirs):
+                return f"task {work.below} landed with task {task_id}, and does not show as merged"
+        if task["state"] == "aborted" and not work.cancelled and not task["parent_task_id"]:
+            return f"task {task_id} is aborted, though at most its merge was cancelled"
+    return None
+
+
+def landings_pass_the_check(world):
+    """In a fresh clone, and by the check that the base declared at the time."""
+    user, clone = world.user, world.daemon.home / "clone"
+    for sha in set(user.git("rev-list", "--walk-reflogs", "main").split()) - world.judged:
+        shutil.rmtree(clone, ignore_errors=True)
+        user.shell(f'git clone -qns . "$HOME/clone" && git -C "$HOME/clone" checkout -q {sha}')
+        check = json.loads((clone / PROJECT_FILE).read_text())["check"]
+        if subprocess.run(["sh", "-c", check], cwd=clone, env=user.env, capture_output=True).returncode:
+            return f"{sha} landed, and fails `{check}`"
+        world.judged.add(sha)
+    return None
+
+
+def no_work_is_lost(world):
+    found = world.objects.kept()
+    if any(not edit.added <= found for edit in world.model.written):
+        found = found.union(*(on_disk(path) for it in world.tasks if (path := world.worktree(it))))
+    lost = [edit for edit in world.model.written if not edit.added <= found]
+    return lost and f"{lost} is in no worktree, branch or checkpoint"
+
+
+def checkout_is_the_users(world):
+    """It has what its HEAD has and what the user left there, and its index is theirs too."""
+    user = world.user
+    expected, actual = applied(world.objects.content("HEAD"), user.unsaved), on_disk(user.repository.path)
+    unseen = ("library", ".husky/", "far/") if "sparse" in world.traits else ("library", ".husky/")
+    actual, expected = ({it for it in side if not it[0].startswith(unseen)} for side in (actual, expected))
+    if wrong := difference(actual, expected):
+        return f"the user's checkout {wrong}"
+    if (user.repository.path / ".git/index.lock").exists():
+        return "the user's index is left locked"
+    staged = user.git("diff-index", "--cached", "--name-only", "HEAD").split()
+    return staged and f"the user's index has changes to {staged}"
+
+
+ORACLES = (no_work_is_lost, base_is_exact, reports_are_true, landings_pass_the_check, checkout_is_the_users)

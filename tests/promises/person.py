@@ -1,0 +1,123 @@
+"""Takes a task to `merged` as a person would, who has only its messages to go by."""
+
+import re
+import shlex
+import shutil
+
+from tests.promises import actions, oracles
+from tests.promises.edits import SHARED
+from tests.promises.repositories import HOOK_COMPLAINT
+from tests.promises.world import SETTLED
+
+_MOST_TURNS = 12
+_HUNK = re.compile(r"^<{7}.*?\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}.*?\n", re.MULTILINE | re.DOTALL)
+
+
+def merge_everything(world):
+    for task_id in [it for it, task in world.tasks.items() if not task["parent_task_id"]]:
+        bring_to_merged(world, task_id)
+    oracles.audit(world)
+
+
+def bring_to_merged(world, task_id):
+    asked = False
+    for _ in range(_MOST_TURNS):
+        task = world.tasks[task_id]
+        if task["state"] in ("aborted", "archived"):
+            return
+        if task["state"] != "done":
+            go_on(world, task_id)
+            continue
+        oracles.require(oracles.base_is_exact, world)
+        if (asked or task["merged"]) and world.model.required(task_id) <= world.model.base:
+            return
+        asked = actions.merge(world, task_id)
+    raise AssertionError(f"can_still_merge: task {task_id} does not get there in {_MOST_TURNS} turns")
+
+
+def go_on(world, task_id):
+    """Does the one thing that the task waits for."""
+    task = world.tasks[task_id]
+    if task["state"] == "blocked":
+        follow_message(world, task)
+    elif action := {"awaiting_gate": "approve", "paused": "resume"}.get(task["state"]):
+        world.act(task_id, action)
+    else:
+        lanes = [it["id"] for it in world.tasks.values() if it["parent_task_id"] == task_id]
+        for other in (*task.get("after", ()), *lanes):
+            if world.tasks[other]["state"] not in SETTLED:
+                go_on(world, other)
+
+
+def recover(world):
+    """Goes on at once where a fault leaves it open what has landed, or what a task began with."""
+    for task in [it for it in world.tasks.values() if it["state"] == "blocked"]:
+        unsure = oracles.base_is_exact(world) or oracles.checkout_is_the_users(world)
+        if not task["steps"] or (unsure and task["steps"][-1]["step_type"] == "merge"):
+            follow_message(world, task)
+
+
+def follow_message(world, task):
+    message = task["block_message"]
+    for applies, mend in _BY_HAND:
+        if re.search(applies, f"{task['block_reason']}: {message}"):
+            mend(world, task)
+    named = re.findall(r"`((?:git|vincent) [^`]+)`", message)
+    for command in (it for it in named if re.match(r"git (-C \S+ )?(switch|stash apply)", it)):
+        world.log.append(f"the user runs {command}")
+        world.user.shell(command, world.worktree(task["id"]))
+    onward = [shlex.split(it)[2:] for it in named if re.match(r"vincent task (retry|skip|cancel) \d", it)]
+    assert onward, f"can_still_merge: no command leads on from {message!r}"
+    if HOOK_COMPLAINT in message and any("--message" in words for words in onward):
+        world.act(task["id"], "retry", message="feat: as the hook wants it")
+    else:
+        actions.ACTIONS[onward[0][0]](world, int(onward[0][1]))
+
+
+def _resolve_conflict(world, task):
+    """Keeps both sides' lines, less those that the user has taken off the base."""
+    model, worktree = world.model, world.worktree(task["id"])
+    if not worktree:
+        return
+    unmerged = {line.split("\t")[1] for line in world.user.git("ls-files", "-u", cwd=worktree).splitlines()}
+    assert unmerged <= {SHARED}, f"can_still_merge: a conflict in {unmerged}, where no two edits meet"
+    unwanted = {edit.name for edit in model.dropped - model.base - model.work[task["id"]].edits}
+
+    def both(hunk):
+        return "".join(f"{it}\n" for it in dict.fromkeys((hunk[1] + hunk[2]).split()) if it not in unwanted)
+
+    world.log.append(f"the user resolves {unmerged}")
+    (worktree / SHARED).write_text(_HUNK.sub(both, (worktree / SHARED).read_text()))
+    world.user.git("add", SHARED, cwd=worktree)
+
+
+def _satisfy_check(world, task):
+    model, worktree = world.model, world.worktree(task["id"])
+    suspects = {edit for edit in model.edits.values() if edit.path.startswith("suspect/")} - model.base
+    for edit in (it for it in suspects if worktree and (worktree / it.path).exists()):
+        world.log.append(f"the user removes {edit}")
+        (worktree / edit.path).unlink()
+        for work in model.work.values():
+            work.doubt(work.edits & {edit})
+
+
+def _remove_nested_repositories(world, task):
+    for name in set(re.findall(r"nested-e\d+", task["block_message"])):
+        for worktree in (path for it in world.tasks if (path := world.worktree(it))):
+            if (worktree / name).exists():
+                world.log.append(f"the user removes {worktree.name}/{name}")
+                shutil.rmtree(worktree / name)
+                world.user.git("update-index", "--force-remove", name, cwd=worktree)
+
+
+def _save_own_work(world, task):
+    assert world.user.unsaved, "can_still_merge: it blames local changes, and the user has none"
+    actions.commit_unsaved(world)
+
+
+_BY_HAND = (
+    ("^merge_conflict", _resolve_conflict),
+    ("^check_failed", _satisfy_check),
+    ("^base_dirty", _save_own_work),
+    (r"nested-e\d", _remove_nested_repositories),
+)

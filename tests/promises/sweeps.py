@@ -1,0 +1,121 @@
+"""Every fault at every call of git in one operation. Each scene sets the stage, and gives the operation."""
+
+from functools import partial
+
+from tests.promises import actions, oracles, person
+from tests.promises.faults import SURVEY
+from tests.promises.world import opened
+from tests.support.steps import agent, gate, lane, step
+
+
+def _task(world, *later):
+    """With work that is committed and work that is not, and a large file in each."""
+    first, second = world.prompt("line", "commits"), world.prompt("large")
+    return world.create(agent("first", first), agent("second", second), *later)
+
+
+def _move_base(world, *kinds):
+    for kind in kinds:
+        world.commit_on_base(world.edit(kind))
+
+
+def _merge(world):
+    task_id = _task(world)
+    _move_base(world, "delete", "line")
+    return partial(_merge_unless_cancelled, world, task_id)
+
+
+def _merge_unless_cancelled(world, task_id):
+    actions.merge(world, task_id)
+    actions.require_files_as_before_merge(world, task_id)
+
+
+def _merge_beside_unsaved_work(world):
+    task_id, edit = _task(world), world.edit("append")
+    world.user.shell(edit.shell)
+    world.user.unsaved.add(edit)
+    return partial(_merge_unless_cancelled, world, task_id)
+
+
+def _join(world):
+    """Approving the last lane's gate lets the join begin."""
+    left = lane("left", agent("work", world.prompt("line")))
+    right = lane("right", agent("work", world.prompt("large")), gate())
+    world.create(agent("first", world.prompt("file")), step("fan_out", "both", lanes=[left, right]))
+    return partial(world.act, max(world.tasks), "approve")
+
+
+def _undo(world):
+    task_id = _task(world)
+    return partial(actions.undo, world, task_id, actions.agent_runs(world.tasks[task_id])[0])
+
+
+def _archive(world):
+    """With an edit by hand, which no checkpoint has yet."""
+    task_id, edit = _task(world), world.edit("large")
+    world.user.shell(edit.shell, world.worktree(task_id))
+    world.model.work[task_id].edits.add(edit)
+    world.model.written.add(edit)
+    return partial(world.act, task_id, "archive", force=True)
+
+
+def _gc(world):
+    """Whatever cuts the first gc off, the second needs no force."""
+    orphan = world.worktree(_task(world)).with_name("999")
+    world.user.git("worktree", "add", "-q", "-b", "orphaned", str(orphan))
+
+    def collect_twice():
+        world.send("/maintenance/gc", {}, "gc")
+        world.send("/maintenance/gc", {}, "gc")
+        assert world.daemon.get("/maintenance/orphans")["orphans"] == [], "gc has left an orphan"
+
+    return collect_twice
+
+
+def _cancel_blocked_merge(world):
+    task_id = _task(world, agent("third", world.prompt("append")))
+    _move_base(world, "line", "append")
+    actions.merge(world, task_id)
+    assert world.tasks[task_id]["block_reason"] == "merge_conflict"
+    return partial(actions.cancel, world, task_id)
+
+
+def _rebuild(world):
+    task_id = _task(world, gate(), step("commit", "save"))
+    actions.remove_worktree(world, task_id)
+    return partial(world.act, task_id, "approve")
+
+
+# Each with its repository's traits.
+SCENES = {
+    "merge": (_merge, ()),
+    "merge-elsewhere": (_merge, ("base_not_checked_out",)),
+    "land": (_merge_beside_unsaved_work, ()),
+    "join": (_join, ()),
+    "undo": (_undo, ()),
+    "archive": (_archive, ("many_files",)),
+    "gc": (_gc, ("many_files",)),
+    "cancel": (_cancel_blocked_merge, ()),
+    "rebuild": (_rebuild, ()),
+}
+
+
+def survey(directory, name):
+    """Plays the scene undisturbed, and gives the faults that can strike it."""
+    return play(directory, name, SURVEY)
+
+
+def play(directory, name, fault):
+    scene, traits = SCENES[name]
+    with opened(
+        directory, traits, f"--sweep {name}{'' if fault is SURVEY else f' --fault {fault}'}"
+    ) as world:
+        operation = scene(world)
+        world.fault = fault
+        operation()
+        possible = list(world.stand_in.possible_faults())
+        oracles.require(oracles.no_work_is_lost, world)
+        person.recover(world)
+        oracles.audit(world)
+        person.merge_everything(world)
+        return possible

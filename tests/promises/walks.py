@@ -1,0 +1,38 @@
+"""A seeded walk: draws a repository, then moves and faults, with an audit after each."""
+
+import random
+
+from tests.promises import oracles, person
+from tests.promises.faults import KINDS, Fault
+from tests.promises.moves import MOVES
+from tests.promises.repositories import TRAITS
+from tests.promises.world import opened
+
+LENGTH = 20
+
+
+def walk(directory, seed, length=LENGTH):
+    rng = random.Random(seed)
+    traits = [name for name in TRAITS if name != "many_files" and rng.random() < 0.2]
+    fault_rate = rng.choice((0, 0.2, 0.5))
+    with opened(directory, traits, f"--walks 1 --seed {seed} --moves {length}") as world:
+        oracles.audit(world)
+        made = 0
+        while made < length:
+            logged = len(world.log)
+            world.fault = _fault(rng) if rng.random() < fault_rate else None
+            rng.choices(list(MOVES), list(MOVES.values()))[0](world, rng)
+            if len(world.log) > logged:
+                made += 1
+                world.fault = None
+                person.recover(world)
+                oracles.audit(world)
+        person.merge_everything(world)
+        return world.tasks
+
+
+def _fault(rng):
+    """The moments inside git are rare, so they are looked for from an early call on."""
+    moment = rng.choice(sorted(KINDS.keys() - {"deleting"}))
+    last = 50 if moment in ("before", "after", "full") else 15
+    return Fault(rng.randint(1, last), moment, rng.choice(KINDS[moment]))

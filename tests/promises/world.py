@@ -1,0 +1,172 @@
+"""A daemon, its user, the model and the stand-in git, with a log of what was done to them."""
+
+import itertools
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tests.promises import agents
+from tests.promises.content import Objects
+from tests.promises.edits import EDITS
+from tests.promises.faults import ENDS_DAEMON, StandIn
+from tests.promises.model import Model, Work
+from tests.promises.user import User
+from tests.support.daemon import Daemon
+
+SETTLED = ("done", "aborted", "archived")
+
+
+class BrokenPromiseError(AssertionError):
+    def __init__(self, replay, log, cause):
+        self.cause = f"{type(cause).__name__}: {cause}".removeprefix("AssertionError: ")
+        super().__init__("\n".join([self.cause, *(f"  {line}" for line in log), f"Replay: {replay}"]))
+
+
+class _Daemon(Daemon):
+    """A request fails at once while it is down, in place of waiting for the next one to start."""
+
+    port = None
+
+    def start(self):
+        super().start()
+        self.port = super().port
+        return self
+
+
+class World:
+    def __init__(self, daemon, traits, log):
+        self.daemon, self.traits, self.log = daemon, traits, log
+        self.user = User(daemon, traits)
+        self.objects = Objects(self.user.git)
+        self.first_content = self.objects.content("main")
+        self.history = []  # The base's commits as (sha, edits), from each time that it was audited.
+        self.judged = set(self.user.git("rev-list", "main").split())  # The user's own, or checked.
+        (ledger := daemon.home / "ledger").touch()
+        self.model = Model(ledger)
+        self.stand_in = StandIn(daemon)
+        self.fault = None  # For the next request.
+        self.tasks = {}
+        self.numbers = itertools.count(1)
+        daemon.script_agent(agents.COMMAND)
+        daemon.configure(max_parallel_tasks=1)  # So that git's calls come in the same order each time.
+        self._project_id = daemon.start().project_id
+
+    def edit(self, kind):
+        edit = EDITS[kind](next(self.numbers))
+        self.model.edits[edit.name] = edit
+        return edit
+
+    def prompt(self, kind, agent="plain"):
+        """Has an agent make a new edit."""
+        edit = self.edit(kind)
+        self.model.agents[edit.name] = way = agents.AGENTS[agent] if isinstance(agent, str) else agent
+        self.log.append(f"an agent that is to write {edit}: {agent if isinstance(agent, str) else 'special'}")
+        if way.needs_branch:
+            self.commit_on_branch(f"wip-{edit.name}")
+        return way.prompt(edit)
+
+    def title(self, work=None):
+        """For a new task. The model knows it by this, since a fault may swallow the reply."""
+        title = f"feat: task {next(self.numbers)}"
+        self.model.planned[title] = work or Work()
+        return title
+
+    def create(self, *steps, below=None, **keys):
+        stack = {"after": [below], "stack": True} if below else {}
+        draft = self.daemon.draft(*steps, title=self.title(Work(below=below)), **stack, **keys)
+        told = f"create {[step['type'] for step in steps]} {stack | keys}"
+        return (self.send("/tasks", draft, told) or {}).get("id")
+
+    def act(self, task_id, action, **body):
+        shown = {key: value for key, value in body.items() if key != "prompt"}
+        return self.send(f"/tasks/{task_id}/{action}", body, f"{action} {task_id} {shown or ''}")
+
+    def send(self, path, body, told):
+        """Posts under the pending fault, and waits for rest. Gives the reply, or None unless it is a yes."""
+        self.log.append(told)
+        fault, self.fault, response = self.fault, None, None
+        if fault:
+            with self.stand_in.armed(fault, {"cancel": self._cancel_running, "commit": self.commit_on_base}):
+                try:
+                    response = self.daemon.request("POST", path, body)
+                    self._await_rest()
+                except Exception:
+                    if not (self.stand_in.struck and fault.effect in ENDS_DAEMON):
+                        raise
+            self.log.append(f"  fault {fault} struck: {self.stand_in.struck}")
+            if self.stand_in.struck and fault.effect in ENDS_DAEMON:
+                self.daemon.start()
+        else:
+            response = self.daemon.request("POST", path, body)
+        if refused := response and response.status >= 300:
+            self.log.append(f"  refused with {response.status}: {response.error['message']}")
+            assert fault or response.status < 500, f"{told} gave {response.status}"
+        self.settle()
+        return response.json if response and not refused else None
+
+    def settle(self):
+        before, self.tasks = self.tasks, self._await_rest()
+        self.model.observe(self.tasks)
+        for task_id, task in self.tasks.items():
+            if task != before.get(task_id):
+                merged = " (merged)" if task["merged"] else ""
+                block = f" {task['block_reason']}: {task['block_message']!r}" if task["block_reason"] else ""
+                self.log.append(f"  task {task_id} is {task['state']}{merged}{block}")
+
+    def worktree(self, task_id):
+        """None if it has none, or if that is gone."""
+        path = self.tasks[task_id]["worktree_path"]
+        return Path(path) if path and Path(path).is_dir() else None
+
+    def commit_on_base(self, edit=None, *options):
+        edit = edit or self.edit("file")
+        self.log.append(f"the user commits {edit} {' '.join(options)}")
+        with self.user.on_base():
+            self.user.commit(edit, *options)
+        self.model.base.add(edit)
+        self.judged.add(self.user.git("rev-parse", "main").strip())
+
+    def commit_on_branch(self, name):
+        edit, elsewhere = self.edit("file"), self.daemon.home / name
+        self.user.git("worktree", "add", "-q", "-b", name, str(elsewhere), "main")
+        self.user.shell(f"{edit.shell}; git add --all; git commit -qn -m 'feat: unfinished'", elsewhere)
+        self.user.git("worktree", "remove", "--force", str(elsewhere))
+        self.model.written.add(edit)
+
+    def _cancel_running(self):
+        for task in self.daemon.get("/tasks?state=running"):
+            if self.daemon.request("POST", f"/tasks/{task['id']}/cancel").status == 200:
+                work = self.model.work[task["id"]]
+                work.cancelled |= work.files_before_merge is None
+                work.doubt(work.repairs)
+
+    def _await_rest(self):
+        with self.daemon.stream("/events?types=task.state_changed,step.finished") as frames:
+            while True:
+                listed = self.daemon.get("/tasks?include_children=true&archived=all")
+                if all(task["state"] != "running" for task in listed):
+                    tasks = {task["id"]: self.daemon.task(task["id"]) for task in reversed(listed)}
+                    unchanged = all(tasks[task["id"]]["state"] == task["state"] for task in listed)
+                    if unchanged and not any(self._is_busy(task, tasks) for task in tasks.values()):
+                        return tasks
+                next(frames)
+
+    def _is_busy(self, task, tasks):
+        if task["state"] == "queued":
+            return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
+        if task["state"] == "awaiting_children":
+            return all(it["state"] in SETTLED for it in tasks.values() if it["parent_task_id"] == task["id"])
+        return not all(run["finished_at"] for run in task["steps"] if run["step_type"] != "manual")
+
+
+@contextmanager
+def opened(directory, traits, replay):
+    """A world. Any failure in it is told with all that led there, and with the command that replays it."""
+    daemon, log = _Daemon(directory), [f"a repository with {list(traits)}"]
+    try:
+        yield World(daemon, traits, log)
+        daemon.close()
+    except Exception as error:
+        raise BrokenPromiseError(f"./build.sh soak {replay}", log, error) from error
+    finally:
+        with suppress(AssertionError):
+            daemon.close()
