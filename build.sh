@@ -12,6 +12,7 @@ usage() {
 ./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
+./build.sh test-oldest-git       test settings and merges under the oldest supported git (needs micromamba)
 ./build.sh bench [ROW...]        measure dist/vincent, each row beside its baseline (Linux)
 ./build.sh soak [--kills N]      random work and kills of the daemon, then an audit (Linux)
 Set PYTHON to choose the interpreter.
@@ -64,9 +65,9 @@ test-agents)
     python scripts/pack.py
     exec scripts/test-agents.sh "$@"
     ;;
-test-runners)
+test-runners | test-oldest-git)
     prepare test
-    exec scripts/test-runners.sh "$@"
+    exec "scripts/$command.sh" "$@"
     ;;
 bench)
     prepare test

@@ -81,7 +81,9 @@ _PINS = (
         ),
         ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short"),
     ),
-    _Pin("diff", ("diff.autoRefreshIndex=true",), ("--src-prefix=a/", "--dst-prefix=b/", "-O/dev/null")),
+    _Pin("diff", ("diff.autoRefreshIndex=true",), ("--src-prefix=a/", "--dst-prefix=b/")),
+    # Git dies if the file is missing, as one that is not committed is in a worktree.
+    _Pin("checkout commit diff log merge show status", ("diff.orderFile=/dev/null",)),
     # These decide which lines and files count as changed, and so which findings of a review hold.
     _Pin(
         _DIFFS,
@@ -139,6 +141,7 @@ class Call:
     settings: list[str]
     arguments: list[str]
     variables: dict[str, str] = field(default_factory=dict)
+    afterwards: list[str] = field(default_factory=list)  # A command that does what this one leaves undone.
 
     def pin(self, *settings: str) -> None:
         self.settings += (word for setting in settings for word in ("-c", setting))
@@ -166,8 +169,11 @@ def applied(checkout: Path, arguments: Sequence[str], lookup: Lookup) -> Iterato
         call.variables |= _TRUE_HISTORY
     if name in _HOOK_RUNNERS or name in _FILE_READERS.split():
         _pin_traits(call, checkout, name, lookup)
-    if name in ("add", "status"):
-        _pin_submodules(call, checkout.resolve(), lookup)
+    if name in ("add", "commit", "status"):
+        ignored = _pin_submodules(call, checkout.resolve(), lookup)
+        if ignored and name == "add" and {"--all", "--update"}.intersection(arguments):
+            # A recent git's `add` passes over these, whatever the config says.
+            call.afterwards = ["update-index", "--add", "--", *ignored]
     if name in ("merge", "merge-tree"):
         _pin_named_merges(call, name, lookup)
     with ExitStack() as stack:
@@ -193,14 +199,22 @@ def _pin_traits(call: Call, worktree: Path, name: str, lookup: Lookup) -> None:
         call.pin(f"core.hooksPath={Path(found.checkout, found.hooks)}")
 
 
-def _pin_submodules(call: Call, checkout: Path, lookup: Lookup) -> None:
-    """No option overrides submodule.NAME.ignore for an add, or for a submodule within a submodule."""
+def _pin_submodules(call: Call, checkout: Path, lookup: Lookup) -> list[str]:
+    """No option overrides submodule.NAME.ignore for a commit, or for a submodule within a submodule.
+
+    Gives the paths of the checked-out submodules for which .gitmodules says `ignore = all`.
+    """
     if not os.path.isfile(listing := checkout / ".gitmodules"):
-        return
-    for key, path in lookup(f"--file={listing}", "--get-regexp", r"^submodule\..*\.path$").items():
-        call.pin_named(f"{key.removesuffix('.path')}.ignore", "none")
-        if checkout in (module := Path(os.path.realpath(checkout / path))).parents:
+        return []
+    declared, ignored = lookup(f"--file={listing}", "--get-regexp", r"^submodule\..*\.(path|ignore)$"), []
+    for key in (it for it in declared if it.endswith(".path")):
+        ignore = f"{key.removesuffix('.path')}.ignore"
+        call.pin_named(ignore, "none")
+        module = Path(os.path.realpath(checkout / declared[key]))
+        if checkout in module.parents and os.path.exists(module / ".git"):
             _pin_submodules(call, module, lookup)
+            ignored += [str(module.relative_to(checkout))] if declared.get(ignore) == "all" else []
+    return ignored
 
 
 def _pin_named_merges(call: Call, name: str, lookup: Lookup) -> None:

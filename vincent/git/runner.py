@@ -102,6 +102,8 @@ class Git:
             raise GitError(
                 f"git {pins.verb(arguments)} {'was stopped' if interrupted else f'ran past {timeout:g}s'}"
             )
+        if call.afterwards and done.exit_code in (0, 1):  # With --ignore-errors, 1 is a partial success.
+            self.without_hooks().run(*call.afterwards)
         return done
 
     def settings(self, *query: str) -> dict[str, str]:

@@ -13,6 +13,7 @@ from typing import Any
 from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probe, Probes
 from vincent.agents.roster import Agent
+from vincent.git import version
 from vincent.model.errors import VincentError
 from vincent.model.shapes import present
 from vincent.model.units import KIB, timestamp
@@ -51,6 +52,7 @@ def examine(installation: Installation, probe: bool = True) -> Group:
         "generated_at": timestamp(),
         "paths": _paths(paths, installation.config_error),
         "daemon": installation.daemon,
+        "git": _git(),
         "log": _log(paths),
         "database": database,
         "storage": _storage(installation),
@@ -68,6 +70,8 @@ def _problems(report: Group) -> Iterator[tuple[str, str]]:
         yield "paths", f"the daemon {kept} until this is mended: {error}"
     if report["daemon"]["status"] == "unresponsive":
         yield "daemon", "the daemon does not answer; end it with `vincent daemon stop --force`"
+    if error := report["git"].get("error"):
+        yield "git", error
     if error := report["database"].get("error"):
         yield "database", error
     elif (damage := report["database"].get("integrity_check", "ok")) != "ok":
@@ -82,6 +86,11 @@ def _problems(report: Group) -> Iterator[tuple[str, str]]:
     for task in report["tasks"]["unreconciled"]:
         remedy = "`vincent daemon stop` and `vincent daemon start` close it"
         yield "tasks", f"task {task['task_id']} is {task['state']} with an attempt still open; {remedy}"
+
+
+def _git() -> Group:
+    git = version.installed()
+    return {"version": git.version, "oldest_supported": version.OLDEST, **present(error=git.error)}
 
 
 def _agent(agent: Agent, probe: Probe) -> Group:

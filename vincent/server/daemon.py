@@ -17,6 +17,7 @@ from vincent.engine.configuration import open_config
 from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
 from vincent.engine.status import Statuses
+from vincent.git import version
 from vincent.model.errors import StorageError, VincentError
 from vincent.model.records import Event
 from vincent.model.units import timestamp
@@ -56,6 +57,8 @@ class Daemon:
     """Raises VincentError or OSError if it cannot start."""
 
     def __init__(self, paths: Paths, log_to_stderr: bool) -> None:
+        if unusable := version.installed().error:
+            raise VincentError(unusable)
         paths.create()
         if lock.acquire(paths) is None:
             raise VincentError(f"a daemon is already running on {paths.data_dir} (pid {lock.holder(paths)})")

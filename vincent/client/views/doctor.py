@@ -29,6 +29,7 @@ def report(found: Document, cells: int) -> list[Line]:
     groups = {
         "Daemon": _daemon(found["daemon"]),
         "Config": _config(found["paths"]),
+        "Git": [_git(found["git"])] if "git" in found else [],  # An older daemon leaves it out.
         "Data": _storage(found["paths"]["data_dir"], found["storage"]),
         "Database": _database(found["database"]),
         "Tasks": _tasks(found["tasks"]),
@@ -69,6 +70,12 @@ def _config(paths: Document) -> Iterator[Line]:
     yield [Span(paths["config_file"]), note if paths["config_parses"] else Span(" (has errors)", BAD)]
     for loose in paths["config_permissions"]:
         yield [Span(f"others have access (mode {loose['mode']}); run: {loose['remediation']}", WARN)]
+
+
+def _git(git: Document) -> Line:
+    if "error" not in git:
+        return [Span(git["version"])]
+    return [Span(git["version"] or "unusable", BAD), Span(f"; {git['oldest_supported']} or newer is needed")]
 
 
 def _storage(data_dir: str, storage: Document) -> Iterator[Line]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from vincent.engine.job import Job
 from vincent.engine.review import prompts
-from vincent.git import snapshots, worktrees
+from vincent.git import borrowing, snapshots, worktrees
 from vincent.git.runner import SLOW
 
 # What agent CLIs read by themselves: instructions, settings, hooks and servers.
@@ -16,7 +16,6 @@ _SELF_LOADING = re.compile(
     r"|(?:\.mcp\.json|\.cursorrules|opencode\.jsonc?)$)",
     re.IGNORECASE,
 )
-_NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
 @contextmanager
@@ -28,15 +27,8 @@ def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
     path.parent.mkdir(mode=0o700, exist_ok=True)
     path.mkdir()
     try:
-        git.run(
-            "init",
-            "--quiet",
-            "--template=",
-            f"--object-format={source.run('rev-parse', '--show-object-format')}",
-        )
-        objects = (source.path / source.run("rev-parse", "--git-path", "objects")).resolve()
-        (path / ".git/objects/info/alternates").write_bytes(bytes(objects) + b"\n")
-        git.run(*_NO_HOOKS, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
+        borrowing.initialise(git, source)
+        git.without_hooks().run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
         # A change must not rewrite the rules that it is judged by.
         if rules := [it for it in snapshots.changes(source, base, commit) if _SELF_LOADING.search(it)]:
             listed = "".join(f":(literal){it}\0" for it in rules).encode()
@@ -47,7 +39,7 @@ def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
                 "--pathspec-from-file=-",
                 "--pathspec-file-nul",
             )
-            git.run(*_NO_HOOKS, "restore", *options, stdin=listed)
+            git.without_hooks().run("restore", *options, stdin=listed)
         for name in (it for it in prompts.rules(source, base, commit) if (path / it).is_symlink()):
             if (path / name).parent.resolve().is_relative_to(path.resolve()):
                 (path / name).unlink()  # It may lead to a file that the change has rewritten.

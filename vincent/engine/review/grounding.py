@@ -50,17 +50,9 @@ class Trees:
             return True
         old, new = (other, where.path) if where.side == "head" else (where.path, other)
         blobs = (f"{self._trees['base']}:{old}", f"{self._trees['head']}:{new}")
-        options = (
-            "--unified=0",
-            "--inter-hunk-context=0",
-            "--text",
-            "--no-color",
-            "--no-ext-diff",
-            "--no-textconv",
-        )
         hunks = (
             it[2:] if where.side == "head" else it[:2]
-            for it in _HUNK.findall(self._git.run("diff", *options, *blobs))
+            for it in _HUNK.findall(self._git.run("diff", "--unified=0", "--text", *blobs))
         )
         spans = ((int(first), int(count or 1)) for first, count in hunks)
         return any(

@@ -58,8 +58,8 @@ def file_in(git: Git, commit: str, path: str) -> bytes:
 
 def patch(git: Git, base: str, tree: str, most_bytes: int = DIFF_BYTES) -> str:
     """After a list of all its files, so that one that is cut still names them."""
-    options = ("--stat=200", "--patch", "-M", "--no-color", "--no-ext-diff", "--no-textconv")
-    return _cut(git.run("diff", *options, base, tree, "--").encode(errors="replace"), most_bytes)
+    text = git.run("diff", "--stat=200", "--patch", base, tree, "--")
+    return _cut(text.encode(errors="replace"), most_bytes)
 
 
 def for_reviewer(task: Task, focus: str, rule_files: Mapping[str, str], diff: str) -> str:
