@@ -69,7 +69,8 @@ ROWS = [
         *("feature.manyFiles=true", "core.untrackedCache=true"),
         r"core.fsmonitor=printf 'token\0' #",  # It never reports a change.
     ),
-    row("file system", "core.fileMode=false", "core.symlinks=false", "core.ignoreCase=true"),
+    row("modes and case", "core.fileMode=false", "core.ignoreCase=true"),
+    row("links", "core.symlinks=false"),
     row(
         "status and add",
         *("status.showUntrackedFiles=no", "status.showStash=true", "status.branch=true"),
@@ -298,6 +299,13 @@ def test_a_task_of_a_sparse_checkout_has_a_full_one_for_its_own_git(projects, sc
 
     assert task["steps"][0]["result_summary"].split() == ["false", "old"]
     assert not (repository.path / "far").exists()
+
+
+def test_a_link_is_checked_out_as_one_where_the_file_system_has_links(projects):
+    repository = projects.new()
+    shell(repository, "ln -s README link; git add link; git commit -qm Link; git config core.symlinks false")
+
+    assert projects.run(repository, command("look", "test -L link"))["state"] == "done"
 
 
 def with_submodule(repository, module, ignore):

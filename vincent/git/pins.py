@@ -127,7 +127,7 @@ _PINS = (
 _BY_VERB = {
     verb: [pin for pin in _PINS if verb in pin.verbs.split()] for it in _PINS for verb in it.verbs.split()
 }
-_ATTRIBUTE_READERS = frozenset({*_DIFFS.split(), "merge-tree"})
+_NO_LINES = frozenset({"--name-only", "--name-status", "--quiet"})
 _HOOK_RUNNERS = frozenset({"checkout", "commit", "hook", "merge"})
 
 # Git takes a status above 128, which merge-file gives for a binary file, for a crash and not a conflict.
@@ -177,7 +177,10 @@ def applied(checkout: Path, arguments: Sequence[str], lookup: Lookup) -> Iterato
     if name in ("merge", "merge-tree"):
         _pin_named_merges(call, name, lookup)
     with ExitStack() as stack:
-        if name in _ATTRIBUTE_READERS and os.path.isdir(common := layout.common_directory(checkout)):
+        reads_attributes = name == "merge-tree" or (
+            name in _DIFFS.split() and _NO_LINES.isdisjoint(arguments)
+        )
+        if reads_attributes and os.path.isdir(common := layout.common_directory(checkout)):
             call.variables["GIT_COMMON_DIR"] = stack.enter_context(_with_our_attributes(common))
         yield call
 

@@ -27,9 +27,9 @@ class Traits:
 
 
 def record(worktree: Path, checkout: Path, hooks: str) -> None:
-    """Probes the file system as `git init` does. The worktree must be empty but for its .git."""
-    probe, link = worktree / "probe", worktree / "link"
-    probe.touch(0o600)
+    """Probes the file system as `git init` does."""
+    probe, link = worktree / ".vincent-probe", worktree / ".vincent-probe-link"
+    probe.touch(0o600, exist_ok=False)
     before = probe.stat().st_mode
     with suppress(OSError):
         probe.chmod(0o700)

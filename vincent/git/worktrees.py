@@ -8,28 +8,30 @@ from pathlib import Path
 from vincent.git import branches, layout, local_files, submodules, traits
 from vincent.git.runner import SLOW, Git, GitError
 
+_BEARING_ON_A_CHECKOUT = r"^(core\.(hookspath|sparsecheckout|symlinks)|filter\..*|hook\..*)$"
+
 
 def add(git: Git, path: Path, branch: str, start: str | None, *options: str) -> None:
     """Checks all of `branch` out at `path`, creating it at `start` if that is given.
 
-    The files come last, since filters and hooks may need what the worktree is given before them.
+    Where a filter, a hook or a setting bears on the checkout, the worktree is equipped before its files come.
+    Otherwise git does it all in one command, which is quicker.
     """
     target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
-    settings = git.settings("--get-regexp", r"^(core\.(hookspath|sparsecheckout)|filter\..*|hook\..*)$")
+    settings = git.settings("--get-regexp", _BEARING_ON_A_CHECKOUT)
+    in_stages = bool(settings) or (layout.common_directory(git.path) / "hooks/post-checkout").exists()
     with git.exclusive():
-        git.run("worktree", "add", "--quiet", "--no-checkout", *options, *target, timeout=SLOW)
+        git.run("worktree", "add", "--quiet", *["--no-checkout"] * in_stages, *options, *target, timeout=SLOW)
     worktree = git.at(path)
     try:
         _equip(git, worktree, settings)
     except OSError as error:
         raise GitError(f"cannot prepare {error.filename or path}: {error.strerror}") from error
-    if "--no-checkout" not in options:
+    if in_stages and "--no-checkout" not in options:
         worktree.run("reset", "--quiet", "--hard", timeout=SLOW)
-        configured = any(key.startswith(("hook.", "core.hookspath")) for key in settings)
-        if configured or (layout.common_directory(path) / "hooks/post-checkout").exists():
-            head = worktree.run("rev-parse", "HEAD")
-            hook = ("post-checkout", "--", "0" * len(head), head, "1")  # As `git worktree add` calls it.
-            worktree.run("hook", "run", "--ignore-missing", *hook, timeout=SLOW)
+        head = worktree.run("rev-parse", "HEAD")
+        hook = ("post-checkout", "--", "0" * len(head), head, "1")  # As `git worktree add` calls it.
+        worktree.run("hook", "run", "--ignore-missing", *hook, timeout=SLOW)
 
 
 def _equip(git: Git, worktree: Git, settings: Mapping[str, str]) -> None:
