@@ -149,7 +149,10 @@ def test_a_fork_starts_just_before_an_attempt_with_earlier_results_and_another_a
     assert daemon.repository.git("log", "-1", "--format=%s", task["branch_name"]) == "early"
     assert Path(source["worktree_path"], "notes").read_text() == "draft\nbad\n"
     daemon.after(source, "follow_up", prompt="More")
-    assert daemon.request("POST", f"/tasks/{source['id']}/fork").status == 400
+    again = daemon.wait(daemon.act(source["id"], "fork", agent="strong")["id"])
+    assert rows(again, "result_summary")[-1] == ("work", "succeeded", "draft\nplanned by 1")
+    follow_up = max(run["id"] for run in daemon.task(source["id"])["steps"])
+    assert daemon.request("POST", f"/tasks/{source['id']}/fork", {"run_id": follow_up}).status == 400
 
 
 def test_the_refs_go_with_the_transcripts_and_the_receipt_stays(daemon):
