@@ -38,7 +38,13 @@ def test_setup_and_a_merge_s_check_take_the_task_s_runner(daemon):
 @pytest.mark.parametrize("runner", ["gone", "unheard-of"])
 def test_a_missing_runner_blocks_and_never_falls_back(daemon, runner):
     ran = daemon.home / "ran"
-    task = daemon.run(command("a", f"touch {ran}", runner=runner, allow_failure=True, max_retries=1))
+    known = daemon.config["runners"]
+    daemon.configure(runners=known | {runner: {"type": "prefix", "command": ["env"]}})
+    task = daemon.run(
+        command("a", f"touch {ran}", runner=runner, allow_failure=True, max_retries=1), paused=True
+    )
+    daemon.configure(runners=known)
+    task = daemon.after(task, "resume")
     assert (rows(task, "failure_reason"), ran.exists()) == ([("a", "failed", "runner_unavailable")], False)
     daemon.configure(runners={runner: {"type": "prefix", "command": ["env"]}})
     assert daemon.after(task, "retry")["state"] == "done"
@@ -94,3 +100,32 @@ def test_doctor_reports_each_runner(daemon):
 def test_a_bad_runner_stops_start_up(site, settings, complaint):
     site.configure(**settings)
     assert complaint in site.cli("daemon", "start").stderr
+
+
+def test_a_workflow_that_names_an_unknown_runner_is_refused_when_a_task_is_made(daemon):
+    daemon.add_workflow("inner", command("a", "true", runner="tasc"))
+    drafts = [
+        daemon.draft(command("a", "true", runner="tasc")),
+        daemon.draft(command("a", "true"), defaults={"runner": "tasc"}),
+        daemon.draft(step("include", "it", workflow="inner")),
+        daemon.draft(step("fan_out", "spread", lanes=[{"id": "x", "workflow": "inner"}])),
+    ]
+    for draft in drafts:
+        response = daemon.request("POST", "/tasks", draft)
+        assert response.status == 400
+        assert "unknown runner 'tasc'; did you mean 'task'" in response.error["message"]
+    assert daemon.get("/tasks") == []
+
+
+def test_an_unknown_runner_is_refused_by_validation_and_in_a_follow_up(daemon):
+    text = "name: x\nsteps:\n  - id: a\n    type: command\n    run: 'true'\n    runner: tasc\n"
+    (error,) = daemon.post("/workflows/validate", yaml=text)["errors"]
+    assert error["path"] == "steps[0].runner"
+    assert error["line"] == 6
+    daemon.repository.write({".vincent/workflows/x.yaml": text})
+    daemon.run(command("first", "true"))
+    assert daemon.request("POST", "/tasks/1/follow_up", {"workflow": "x"}).status == 400
+
+
+def test_the_tasks_runner_takes_the_place_of_a_default_that_this_machine_lacks(daemon):
+    assert daemon.run(command("a", "true"), defaults={"runner": "cluster"}, runner="task")["state"] == "done"

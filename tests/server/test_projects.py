@@ -1,6 +1,7 @@
 """Registering and changing projects."""
 
 from tests.support.repository import Repository
+from tests.support.steps import gate
 
 
 def test_a_project_is_its_checkouts_root_with_a_name_of_its_own(daemon):
@@ -55,3 +56,14 @@ def test_a_patch_changes_what_it_names_and_null_clears(daemon):
     assert daemon.request("PATCH", path, {"name": None}).status == 400
     assert daemon.request("DELETE", path).status == 204
     assert daemon.request("GET", path).status == 404
+
+
+def test_a_default_workflow_must_exist(daemon):
+    daemon.add_workflow("ship", gate())
+    body = {"path": str(daemon.repository.path), "default_workflow": "shpi"}
+    assert daemon.request("POST", "/projects", body).error["message"].startswith("default_workflow: ")
+    assert daemon.post("/projects", **body | {"default_workflow": "ship"})["default_workflow"] == "ship"
+    refused = daemon.cli("project", "set", "1", "--workflow", "shpi")
+    assert refused.returncode == 1
+    assert "did you mean 'ship'" in refused.stderr
+    assert daemon.get("/projects/1")["default_workflow"] == "ship"

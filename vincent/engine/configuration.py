@@ -2,11 +2,11 @@
 
 from vincent.agents import roster
 from vincent.model.report import Report
-from vincent.model.text import suggestion
 from vincent.settings.config import Config
 from vincent.settings.config_file import ConfigFile
 from vincent.settings.paths import Paths
 from vincent.workflow import branch_names
+from vincent.workflow.runner_checks import unknown_runner
 from vincent.workflow.templates.template import template
 
 _RUNNER_KEYS = {"network": "sandbox", "writable": "sandbox", "args": "slurm", "command": "prefix"}
@@ -19,14 +19,6 @@ def open_config(paths: Paths) -> ConfigFile:
         _check_runners,
         lambda config, report: branch_names.check_template(config.branch_template, report),
     )
-
-
-def unknown_runner(config: Config, name: str) -> str | None:
-    """The complaint, if there is one."""
-    if not name or name in config.runners:
-        return None
-    hint = suggestion(name, config.runners) or "; add it under `runners` in config.yaml"
-    return f"unknown runner {name!r}{hint} (`vincent doctor` shows the file and its runners)"
 
 
 def _check_runners(config: Config, report: Report) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 from vincent.engine import cursor, lanes, naming
-from vincent.engine.configuration import unknown_runner
 from vincent.engine.services import Services
 from vincent.git import repository
 from vincent.git.branches import Base
@@ -15,6 +14,7 @@ from vincent.git.runner import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import AgentChoice, Issue, Project, Task
+from vincent.model.report import Report
 from vincent.model.rules import Count, Dollars, Positive, Rule, Text, VariableName, max_bytes, max_entries
 from vincent.model.states import State
 from vincent.model.units import KIB, MIB
@@ -28,6 +28,7 @@ from vincent.workflow.context import TaskFacts
 from vincent.workflow.expansion import Expander
 from vincent.workflow.loading import Parsed, parse
 from vincent.workflow.prefill import Prefill, prefill
+from vincent.workflow.runner_checks import check_runners, unknown_runner
 from vincent.workflow.schema import Workflow
 
 Name = Annotated[str, max_bytes(512)]
@@ -99,9 +100,8 @@ def create(
         stacked_on = _check_dependencies(db, draft)
     _require_present(project)
     expander = services.expander(project)
-    if complaint := unknown_runner(expander.config, draft.runner):
-        raise InvalidError(f"runner: {complaint}")
     snapshot = expander.snapshot(draft.source(expander, project), draft)
+    _require_runners(draft, snapshot.workflow, expander.config)
     issue = fetch_issue(project, draft.github_issue) if draft.github_issue else None
     base_branch = stacked_on.branch_name if stacked_on else draft.base_branch or project.default_branch
     facts = replace(_facts(draft, snapshot.workflow, issue), base_branch=base_branch)
@@ -128,6 +128,14 @@ def create(
             if claim:
                 idempotency.remember(tx, claim, facts.id)
     return facts.id, snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
+
+
+def _require_runners(draft: Draft, workflow: Workflow, config: Config) -> None:
+    if complaint := unknown_runner(config, draft.runner):
+        raise InvalidError(f"runner: {complaint}")
+    report = Report()
+    check_runners(workflow, config, report, defaults=not draft.runner)
+    report.raise_errors(f"workflow {workflow.name!r}")
 
 
 def _require_present(project: Project) -> None:

@@ -51,11 +51,13 @@ class Namer:
 
     def survey(self, base: str, branch: str, owner: int | None = None) -> tuple[Base | None, str | None]:
         """Where the base points, and what stands in the way of a new branch of this name."""
-        if not branches.is_legal(branch):
-            raise InvalidError(f"branch_name: {branch[:600]!r} is not a legal branch name")
+        if fault := branches.fault(branch):
+            raise InvalidError(f"branch_name: {branch[:600]!r} {fault}; choose another with --branch")
         resolved, existing = branches.survey(Git(Path(self._project.path)), base, branch)
         with self._store.read() as db:
             holder = tasks.holding_branch(db, self._project.id, branch)
+        if existing and existing.startswith("refs/"):
+            return resolved, f"git already reads {branch} as {existing}"
         if existing:
             return resolved, f"the branch {existing} already exists"
         if branch in self._given or (holder and holder.id != owner):

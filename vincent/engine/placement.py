@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from vincent.engine import sandboxing
 from vincent.engine.attempt import Attempt
-from vincent.engine.configuration import unknown_runner
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.process.runners import sandbox, slurm
@@ -15,6 +14,7 @@ from vincent.process.runners.launch import Launch, UnavailableError, prefixed
 from vincent.settings import status_access
 from vincent.settings.config import Config
 from vincent.workflow.resolution import defaults_of
+from vincent.workflow.runner_checks import unknown_runner
 from vincent.workflow.schema import BaseStep, ParallelStep, ProcessStep
 
 # What a command's templates gave. Where one is lost, `rm -r build/{{ name }}` would run with nothing there.

@@ -21,6 +21,7 @@ from vincent.model.states import HOLDS_SLOT, Action, State
 from vincent.store import checkpoints, projects, tasks
 from vincent.store.database import Reader
 from vincent.workflow import branch_names
+from vincent.workflow.registry import Registry
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Settings:
 def add(services: Services, settings: Settings) -> Project:
     if settings.path is None:
         raise InvalidError("path: path is required")
-    values = _checked(settings, vars(settings), Path(settings.path))
+    values = _checked(services, settings, vars(settings), Path(settings.path))
     with services.store.write() as tx:
         taken = {project.name for project in projects.every(tx)}
         base = Path(str(values["path"])).name or "root"
@@ -53,7 +54,7 @@ def change(services: Services, project: Project, settings: Settings, given: Coll
     for key in ("path", "name"):
         if key in given and getattr(settings, key) is None:
             raise InvalidError(f"{key}: cannot be cleared")
-    values = _checked(settings, given, Path(project.path))
+    values = _checked(services, settings, given, Path(project.path))
     with services.store.write() as tx:
         _require_unique(tx, values, project.id)
         changed = projects.update(tx, project.id, values)
@@ -113,7 +114,7 @@ def _sweep_branches(git: Git, owners: Sequence[Task]) -> None:
             log.warning("the branch %s stays: %s", deletion.name, deletion.error)
 
 
-def _checked(settings: Settings, given: Collection[str], path: Path) -> dict[str, object]:
+def _checked(services: Services, settings: Settings, given: Collection[str], path: Path) -> dict[str, object]:
     values: dict[str, object] = {key: getattr(settings, key) or None for key in given}
     if settings.path:
         path = repository.top_level(settings.path)
@@ -122,6 +123,9 @@ def _checked(settings: Settings, given: Collection[str], path: Path) -> dict[str
         raise InvalidError(f"default_branch: {path} has no branch, tag or commit {settings.default_branch!r}")
     if "default_branch" in given and not settings.default_branch:
         values["default_branch"] = repository.default_branch(Git(path))
+    registry = Registry(services.paths.workflows, path)
+    if settings.default_workflow and not registry.find(settings.default_workflow):
+        raise InvalidError(f"default_workflow: {registry.not_found(settings.default_workflow)}")
     report = Report()
     branch_names.check_template(settings.branch_template or "", report)
     report.raise_errors()

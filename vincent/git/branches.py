@@ -9,6 +9,12 @@ from vincent.git.runner import Git, GitError, complaint
 _ILLEGAL = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)\.|\.lock(?:/|$)|^[-/]|[/.]$|^(?:HEAD|@|)$"
 )
+# What git looks up as a file of its own, a whole ref or an object before it tries a branch of that name.
+_MEANS_SOMETHING_ELSE = re.compile(
+    r"[A-Z_-]*_HEAD|AUTO_MERGE|MERGE_AUTOSTASH|BISECT_EXPECTED_REV|NOTES_MERGE_(?:PARTIAL|REF)|stash"
+    r"|(?:refs|heads|main-worktree)/.*|worktrees/[^/]+/(?:[A-Z_-]+|refs/.*)|[0-9a-fA-F]{40}|[0-9a-fA-F]{64}"
+)
+_LONGEST_PART = 255 - len(".lock")  # Each part is a file's name, and git first writes it with that suffix.
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,17 @@ class Deletion:
 def is_legal(name: str) -> bool:
     """What `git check-ref-format --branch` says, without the process."""
     return not _ILLEGAL.search(name) and len(name.encode()) <= 512
+
+
+def fault(name: str) -> str | None:
+    """Why a new branch cannot have this name in any repository."""
+    if not is_legal(name):
+        return "is not a legal branch name"
+    if any(len(part.encode()) > _LONGEST_PART for part in name.split("/")):
+        return f"has over {_LONGEST_PART} bytes between slashes, which is too long for a file's name"
+    if _MEANS_SOMETHING_ELSE.fullmatch(name):
+        return "means something other than a branch to git"
+    return None
 
 
 def commit(git: Git, revision: str) -> str | None:
@@ -54,18 +71,24 @@ def resolve_base(git: Git, base: str) -> Base | None:
 
 
 def survey(git: Git, base: str, new_branch: str | None) -> tuple[Base | None, str | None]:
-    """Where `base` points, and the branch that is in `new_branch`'s way. Usually one git process."""
+    """Where `base` points, and what is in `new_branch`'s way. Usually one git process.
+
+    That is a branch, or the full name of another ref that git would also call `new_branch`.
+    """
     parts = new_branch.split("/") if new_branch else []
     parents = ["/".join(parts[:length]) for length in range(1, len(parts))]
     counterpart = base.partition("/")[2]
     # A plain pattern also matches every ref below it, which is wanted only for the new branch itself.
     exact = [f"ref[s]/heads/{name}" for name in (base, counterpart, *parents) if is_legal(name)]
     exact += [f"ref[s]/remotes/{base}"] if is_legal(base) else []
+    namesakes = [f"refs/{kind}{new_branch}" for kind in ("", "tags/", "remotes/")] if new_branch else []
+    exact += [ref.replace("refs", "ref[s]", 1) for ref in namesakes]
     patterns = [*exact, f"refs/heads/{new_branch}"] if new_branch else exact
     listing = git.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns) if patterns else ""
     refs = dict(line.split(" ") for line in listing.split("\n") if line)
     local = (ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/"))
     obstacle = next((b for b in local if b in parents or f"{b}/".startswith(f"{new_branch or ''}/")), None)
+    obstacle = obstacle or next((ref for ref in namesakes if ref in refs), None)
     if sha := refs.get(f"refs/heads/{base}"):
         return Base(sha, base), obstacle
     if sha := refs.get(f"refs/remotes/{base}"):

@@ -11,6 +11,7 @@ from vincent.workflow.context import HOST_OS, runs_here
 from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.registry import Registry
 from vincent.workflow.resolution import Catalog
+from vincent.workflow.runner_checks import check_runners
 from vincent.workflow.schema import FanOutStep, GroupStep, IncludeStep, Inclusion, Lane, Step, Workflow, walk
 from vincent.workflow.structure import check_structure
 
@@ -50,6 +51,7 @@ class Expander:
             report.positions = {}
         check_structure(workflow, self.config, report, earlier)
         check_agents(workflow, choice, self.catalog, report)
+        check_runners(workflow, self.config, report, defaults=False)
         report.raise_errors(f"workflow {root.name!r}")
         text = parsed.text if workflow == root else to_text(workflow)
         parse(text).report.raise_errors(f"workflow {root.name!r}, once expanded")

@@ -12,6 +12,7 @@ from vincent.settings.config import Config
 from vincent.workflow import fields
 from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.resolution import Catalog
+from vincent.workflow.runner_checks import check_runners
 from vincent.workflow.schema import Workflow
 from vincent.workflow.step_checks import check_steps
 from vincent.workflow.structure import check_structure
@@ -39,6 +40,7 @@ class Parsed:
         if self.workflow:
             check_structure(self.workflow, config, report)
             check_agents(self.workflow, None, catalog, report)
+            check_runners(self.workflow, config, report)
         report.errors.sort(key=lambda problem: problem.line or 0)
         return report
 
