@@ -88,3 +88,15 @@ def test_resolve_says_which_level_won(daemon):
 def test_an_unknown_model_is_a_warning_on_the_new_task(daemon):
     reply = daemon.post("/tasks", **daemon.draft(agent("it", "x", agent="claude"), model="nova", paused=True))
     assert ["'nova'" in warning for warning in reply["warnings"]] == [True]
+
+
+def test_resolve_lines_up_with_the_workflows_own_steps_unless_it_is_asked_to_expand(daemon):
+    daemon.add_workflow("inner", command("one", "true"), agent("two", "x", agent="codex"))
+    daemon.add_workflow("flow", step("include", "both", workflow="inner"), agent("last", "x", agent="claude"))
+
+    def resolved(**keys):
+        steps = daemon.post("/resolve", workflow="flow", project_id=daemon.project_id, **keys)["steps"]
+        return [(it["type"], it["agent"] and it["agent"]["value"]) for it in steps]
+
+    assert resolved() == [("include", None), ("agent", "claude")]
+    assert resolved(expand=True) == [("command", None), ("agent", "codex"), ("agent", "claude")]

@@ -32,6 +32,11 @@ class _Candidate(Sketch):
     project_id: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Resolvable(_Candidate):
+    expand: bool = False
+
+
 @dataclass(frozen=True)
 class WorkflowRoutes:
     services: Services
@@ -71,8 +76,11 @@ class WorkflowRoutes:
         )
 
     def _resolve(self, request: Request) -> Reply:
-        candidate = request.body(_Candidate)
+        candidate = request.body(_Resolvable)
         project, expander, workflow = self._expand(candidate)
+        if not (candidate.expand or request.flag("expand")):
+            # As written, so that a client can pair these steps with those that the registry lists.
+            workflow = candidate.source(expander, project).workflow or workflow
 
         def resolved(step: Step) -> dict[str, object]:
             levels = dict.fromkeys(("agent", "model", "effort"))

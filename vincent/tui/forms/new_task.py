@@ -58,6 +58,7 @@ class NewTask(CommandForm):
         self.entries["title"].required = not self._issue_picker.value
         body = given({key: self.chosen(key).strip() or None for key in _RESOLVED_FROM}, *_RESOLVED_FROM)
         body |= {"workflow": workflow, "project_id": project.get("id"), "fields": self._declared_values()}
+        body["expand"] = True
         self._resolved.want((body, self._fleet.registry), partial(self._client.post, "/resolve", body))
 
     def values(self) -> Values:
