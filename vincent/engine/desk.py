@@ -64,13 +64,18 @@ class Desk:
 
     def steer(self, text: str) -> bool:
         """Stores the text for the task's agents. True if one that is running will be given it."""
+        with self.steering(text) as (_, live):
+            return live
+
+    @contextmanager
+    def steering(self, text: str) -> Iterator[tuple[Transaction, bool]]:
+        """As `steer`, and the block can write more in the same transaction."""
         with self._lock:
             with self._store.write() as tx:
                 steers.add(tx, tasks.allowing(tx, self._task_id, Action.STEER).id, text)
+                yield tx, self._listeners > 0
             self.steers_given += 1
-            live = self._listeners > 0
         self._interrupt.wake()
-        return live
 
     @contextmanager
     def listening(self) -> Iterator[None]:

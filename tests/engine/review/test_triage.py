@@ -1,6 +1,8 @@
 """A person's say in findings."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -98,3 +100,24 @@ def test_a_persons_own_finding_reaches_the_agent(daemon):
     for task in (daemon.wait(done["id"]), daemon.after(waiting, "approve")):
         assert "README:1: Say {{ hi }}" in task["steps"][-1]["result_summary"]
     assert daemon.get("/tasks/1/merge")["blocking_findings"] == 1
+
+
+@pytest.mark.parametrize("last_step", [command("end", "true"), command("end", "false"), gate()])
+def test_a_fix_that_cannot_be_recorded_is_not_sent_and_can_be_asked_for_again(daemon, last_step):
+    daemon.script_agent("cat")
+    before = daemon.run(EDIT, last_step)
+    daemon.post("/tasks/1/findings", title="Mine", location={"path": "new"})
+    with closing(sqlite3.connect(daemon.data_dir / "vincent.db", isolation_level=None)) as db:
+        db.execute("CREATE TRIGGER no BEFORE INSERT ON finding_actions BEGIN SELECT RAISE(ABORT, 'no'); END")
+        assert daemon.request("POST", "/tasks/1/findings/1/fix", {"request_id": "a"}).status == 500
+        assert daemon.task(1) == before
+        db.execute("DROP TRIGGER no")
+    for log in daemon.data_dir.glob("logs/*"):
+        log.write_text("")  # The fault that this test caused.
+
+    first = daemon.post("/tasks/1/findings/1/fix", request_id="a")
+    daemon.wait(1)
+    daemon.crash_and_restart()
+    assert daemon.post("/tasks/1/findings/1/fix", request_id="a") == first
+    task = daemon.wait(1)
+    assert len(task["steps"]) - len(before["steps"]) + len(task.get("pending_steers", ())) == 1

@@ -1,5 +1,6 @@
 """Work outside a task's workflow: a repair while it is blocked, then a follow-up or a merge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -17,10 +18,13 @@ from vincent.model.states import HOLDS_SLOT, Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
+from vincent.store.database import Transaction
 from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import AgentStep, CommandStep, MergeStep, Step, Workflow
+
+Also = Callable[[Transaction], None] | None  # What else to write in the transaction that queues the work.
 
 _STEP_ID = "follow_up"
 
@@ -44,7 +48,7 @@ class MergeRequest:
     force: bool = False
 
 
-def repair(subject: Subject, request: RepairRequest) -> Extras:
+def repair(subject: Subject, request: RepairRequest, also: Also = None) -> Extras:
     task, services, choice = subject.task, subject.services, _choice(request)
     assert task.block_reason
     if not task.has_worktree:
@@ -65,10 +69,12 @@ def repair(subject: Subject, request: RepairRequest) -> Extras:
             block_message=task.block_message or "",
         )
         tasks.move(tx, task.id, Action.REPAIR, repair=wanted, quota_waived=True)
+        if also:
+            also(tx)
     return {"warnings": [str(finding) for finding in report.warnings]}
 
 
-def follow_up(subject: Subject, request: FollowUpRequest) -> Extras:
+def follow_up(subject: Subject, request: FollowUpRequest, also: Also = None) -> Extras:
     if sum(bool(text.strip()) for text in (request.prompt, request.run, request.workflow)) != 1:
         raise InvalidError("a follow-up takes exactly one of prompt, run and workflow")
     if request.workflow.strip():
@@ -80,7 +86,7 @@ def follow_up(subject: Subject, request: FollowUpRequest) -> Extras:
         command = CommandStep(id=_STEP_ID, run=literal_template(request.run), max_retries=0)
         source = parse(to_text(_one_step(subject, command)))
     return _queue_round(
-        subject, Action.FOLLOW_UP, source, _choice(request), continues=bool(request.prompt.strip())
+        subject, Action.FOLLOW_UP, source, _choice(request), continues=bool(request.prompt.strip()), also=also
     )
 
 
@@ -99,7 +105,7 @@ def merge(subject: Subject, request: MergeRequest) -> Extras:
 
 
 def _queue_round(
-    subject: Subject, action: Action, source: Parsed, choice: AgentChoice, continues: bool
+    subject: Subject, action: Action, source: Parsed, choice: AgentChoice, continues: bool, also: Also = None
 ) -> Extras:
     task, services = subject.task, subject.services
     expander = services.expander(subject.project())
@@ -123,6 +129,8 @@ def _queue_round(
             message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
             raise ConflictError(message, reason="parent_running")
         tasks.move(tx, task.id, action, follow_up=wanted, rounds=task.rounds + 1, fields=values, **position)
+        if also:
+            also(tx)
     return {"warnings": snapshot.warnings}
 
 

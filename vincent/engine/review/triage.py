@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 from vincent.engine.actions import extra_work
@@ -112,22 +113,28 @@ class Triage:
             finding, worker = self._finding(db, is_open=True), last_worker(db, task)
         prompt = prompts.for_mender(task, [finding])
         choice = vars(overlay(worker or AgentChoice(), AgentChoice()))
+        recorded: list[FindingAction] = []
+
+        def record(tx: Transaction, way: str) -> None:
+            """In the transaction that sends the fix, so that no crash leaves one without the other."""
+            status = "queued" if way == "next_prompt" else "submitted"
+            details: Result = {"action": way, "target": {"head_tree": finding.tree}}
+            recorded.append(self._note(tx, finding.id, status, details, "review.fix.requested"))
+
         if task.state in SETTLED:
-            way = "follow_up"
-            extra_work.follow_up(subject, extra_work.FollowUpRequest(prompt=prompt, **choice))
+            follow_up = extra_work.FollowUpRequest(prompt=prompt, **choice)
+            extra_work.follow_up(subject, follow_up, partial(record, way="follow_up"))
         elif task.state is State.BLOCKED:
-            way = "repair"
-            extra_work.repair(subject, extra_work.RepairRequest(prompt=prompt, **choice))
+            repair = extra_work.RepairRequest(prompt=prompt, **choice)
+            extra_work.repair(subject, repair, partial(record, way="repair"))
         elif task.state is State.RUNNING and (runner := subject.scheduler.runner(task.id)):
-            way = "steer" if runner.desk.steer(prompt) else "next_prompt"
+            with runner.desk.steering(prompt) as (tx, live):
+                record(tx, "steer" if live else "next_prompt")
         else:
-            way = "next_prompt"
             with self._store.write() as tx:
                 steers.add(tx, task.id, prompt)
-        status = "queued" if way == "next_prompt" else "submitted"
-        details: Result = {"action": way, "target": {"head_tree": finding.tree}}
-        with self._store.write() as tx:
-            return self._note(tx, finding.id, status, details, "review.fix.requested")
+                record(tx, "next_prompt")
+        return recorded[0]
 
     def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:
         self._require_version(db)
