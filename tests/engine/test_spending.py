@@ -1,9 +1,13 @@
 """Usage limits, resuming and budgets: nothing is paid for twice, or beyond a cap."""
 
+import json
 import time
+
+import pytest
 
 from tests.support import claude
 from tests.support.claude import HEAR, init, result, say
+from tests.support.reviewing import verdict
 from tests.support.steps import agent, command, lane, rows, step
 from tests.support.waiting import eventually
 
@@ -114,3 +118,92 @@ def test_use_without_a_price_is_never_shown_as_free(daemon):
     task = daemon.run(agent("a", "x"), agent("b", "x", agent="unpriced"))
     assert (task["cost_usd"], task["cost_partial"]) == (1.2, True)
     assert "$1.20+" in daemon.cli("task", "ls").stdout
+
+
+def offers(daemon):
+    return [float(it) for it in claude.option(daemon, "max-budget-usd")]
+
+
+def lanes(*names):
+    return step("fan_out", "spread", lanes=[lane(it, agent("work", "x")) for it in names])
+
+
+@pytest.mark.parametrize(
+    "together",
+    [
+        lanes(*"abc"),
+        step("parallel", "all", steps=[agent(it, "x") for it in "abc"]),
+        step("review", "review", reviewers=[{"agent": "claude"}] * 3),
+    ],
+    ids=["lanes", "members", "reviewers"],
+)
+def test_agents_that_run_at_once_share_what_is_left(daemon, latch, together):
+    held = latch()
+    wait = f'[ "$VINCENT_STEP_ID" = plan ] || {{ {held.hold}; }}'
+    claude.install(
+        daemon, HEAR, say(init()), "touch new", wait, say(result(0.25, result=json.dumps(verdict())))
+    )
+    task_id = daemon.create(agent("plan", "x"), together, max_task_cost_usd=1.75)
+    held.reached(3)
+    assert offers(daemon) == [1.75, 0.5, 0.5, 0.5]
+    held.open()
+    assert daemon.wait(task_id)["state"] == "done"
+
+
+def test_lanes_that_run_in_turn_are_each_offered_all_that_is_left(daemon):
+    daemon.configure(max_parallel_tasks=1)
+    claude.install(daemon, HEAR, say(init(), result(0.25)))
+    assert daemon.run(lanes(*"ab"), max_task_cost_usd=1)["state"] == "done"
+    assert offers(daemon) == [1, 0.75]
+
+
+@pytest.mark.parametrize(("other_cost", "ends"), [(0.125, "done"), (0.5, "blocked")])
+def test_a_lane_that_spends_its_share_goes_on_with_what_the_others_leave(daemon, latch, other_cost, ends):
+    both, other = latch(), latch()
+    stopped = result(0.5, subtype="error_max_budget_usd", is_error=True)
+    claude.install(
+        daemon,
+        HEAR,
+        say(init()),
+        f'case "$*" in *--resume*) {say(result(0.75))}; exit;; esac',
+        both.hold,
+        f"if [ $VINCENT_TASK_ID = 2 ]; then {say(stopped)}; exit 1; fi",
+        other.hold,
+        say(result(other_cost)),
+    )
+    daemon.create(lanes(*"ab"), max_task_cost_usd=1)
+    both.reached(2)
+    both.open()
+    daemon.until(2, lambda task: rows(task) == [("work", "interrupted")])
+    other.open()
+    assert daemon.wait(2)["state"] == ends
+    assert offers(daemon)[:2] == [0.5, 0.5]
+    # It is half of what is left if the other lane, which might run another agent, has not ended yet.
+    assert offers(daemon)[2:] in (([0.375], [0.1875]) if ends == "done" else ([],))
+
+
+def test_a_fork_of_a_lane_keeps_the_budget_of_its_parent(daemon):
+    claude.install(daemon, HEAR, say(init(), result(0.25)))
+    daemon.run(lanes("a"), max_task_cost_usd=2, max_task_tokens=9000)
+    fork = daemon.wait(daemon.act(2, "fork")["id"])
+    assert fork["max_task_cost_usd"] == 2
+    assert fork["max_task_tokens"] == 9000
+    assert offers(daemon) == [2, 2]
+
+
+def test_a_dollar_cap_warns_of_an_agent_that_reports_no_price(daemon):
+    warning = "plain reports no price, so its use does not count against --max-cost"
+    claude.install(daemon, HEAR, say(init(), result(0.25)))
+    daemon.script_agent("true", "plain")
+    assert warning in daemon.cli("run", "x", "--agent", "plain", "--max-cost", 1, "--detach").stderr
+    assert warning in daemon.cli("task", "budget", 1, "--max-cost", 2).stderr
+    for arguments in (("--agent", "plain"), ("--max-cost", 1)):
+        done = daemon.cli("run", "x", *arguments)
+        assert "no price" not in done.stdout + done.stderr
+    spread = step("fan_out", "spread", lanes=[lane("a", agent("work", "x", agent="plain"))])
+    assert warning in daemon.post("/tasks", **daemon.draft(spread, max_task_cost_usd=1))["warnings"][0]
+
+
+def test_an_agent_that_could_report_a_price_and_does_not_is_named_in_the_output(daemon):
+    claude.install(daemon, HEAR, say(init(), {"type": "result", "subtype": "success", "result": "Done."}))
+    assert "warning: claude reports no price" in daemon.cli("run", "x", "--max-cost", 1).stdout

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
-from vincent.engine import cursor, lanes, naming
+from vincent.engine import allowance, cursor, lanes, naming
 from vincent.engine.services import Services
 from vincent.git import repository
 from vincent.git.branches import Base
@@ -127,7 +127,10 @@ def create(
             queue.add_dependencies(tx, facts.id, draft.after)
             if claim:
                 idempotency.remember(tx, claim, facts.id)
-    return facts.id, snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
+    warnings = snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
+    if draft.max_task_cost_usd:
+        warnings += allowance.unpriced_warnings(snapshot.workflow, draft, services.catalog())
+    return facts.id, warnings
 
 
 def _require_runners(draft: Draft, workflow: Workflow, config: Config) -> None:

@@ -25,6 +25,17 @@ class Output:
     records: bytes
 
 
+@dataclass(eq=False)
+class Share:
+    """The dollars that a running agent may spend. It is `partial` when others have a claim on the rest."""
+
+    task_id: int
+    step_id: str
+    dollars: float
+    partial: bool
+    run_id: int = 0  # Once its attempt is open.
+
+
 @dataclass(frozen=True)
 class Services:
     store: Store
@@ -36,6 +47,9 @@ class Services:
     naming: threading.Lock = field(default_factory=threading.Lock)
     # Where the base of each task created since the scheduler's last pass points. Under the write lock.
     fresh_bases: dict[int, str] = field(default_factory=dict)
+    # The shares of budgets that are held, under `sharing`. Not stored, since no agent outlives the daemon.
+    shares: set[Share] = field(default_factory=set)
+    sharing: threading.Condition = field(default_factory=threading.Condition)
 
     def catalog(self) -> Catalog:
         return Catalog(self.config(), self.probes)

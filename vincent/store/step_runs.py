@@ -54,6 +54,10 @@ def used_by_tree(db: Reader, task_id: int) -> Usage:
     return Usage(*db.execute(query, (task_id,)).fetchone())
 
 
+def used_by_run(db: Reader, run_id: int) -> Usage:
+    return Usage(*db.execute(f"{_USAGE} AND id = ?", (run_id,)).fetchone())
+
+
 def used_by_conversation(db: Reader, task_id: int, conversation_id: str) -> Usage:
     query = f"{_USAGE} AND task_id = ? AND conversation_id = ?"
     return Usage(*db.execute(query, (task_id, conversation_id)).fetchone())

@@ -62,6 +62,8 @@ def record(it: Document, verbose: bool = False, *, reviewer: bool = False) -> li
             return paragraph(it["message"], WARN, _INDENT)
         case "vincent.error":
             return paragraph(it["error"], BAD, _INDENT)
+        case "vincent.warning":
+            return paragraph(f"warning: {it['warning']}", WARN, _INDENT)
         case "vincent.command_started":
             return _command(it, verbose)
         case "vincent.input_request":
@@ -93,4 +95,5 @@ def _response(it: Document) -> str:
     answers = [
         answer if isinstance(answer, str) else ", ".join(answer) for answer in it.get("answers", {}).values()
     ]
-    return "; ".join(answers) or ("allowed" if it["allow"] else "denied")
+    verdict = "; ".join(answers) or ("allowed" if it["allow"] else "denied")
+    return f"{verdict}: {it['message']}" if it.get("message") else verdict

@@ -1,21 +1,22 @@
 """A prompt for a coding agent, then its check."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vincent.agents import roster
 from vincent.agents.adapter import Ending, Request
 from vincent.agents.roster import Agent
-from vincent.engine import allowance, placement, shell
+from vincent.engine import allowance, placement, shares, shell
 from vincent.engine.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.conversation import Session
 from vincent.engine.evidence import checkpoints
-from vincent.engine.halts import Blocked
+from vincent.engine.halts import Requeue
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts
+from vincent.engine.services import Share
 from vincent.engine.steps.dispatch import perform
 from vincent.model.errors import ReasonedError
 from vincent.model.permissions import OnInput, PermissionMode
@@ -25,6 +26,7 @@ from vincent.model.states import RunState
 from vincent.model.text import last_bytes
 from vincent.model.units import KIB
 from vincent.process.interrupt import Clock
+from vincent.store import step_runs, tasks
 from vincent.workflow.resolution import resolve
 from vincent.workflow.schema import AgentStep
 
@@ -55,11 +57,9 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
         choice = AgentChoice(
             agent=name, model=resolved.model.value or None, effort=resolved.effort.value or None
         )
-        budget = _budget(job, step)
-        allowance.require_open_window(job, name)
         agent = roster.find(attempt.config, name)
         seen = {"checkpoint_before": looks_at, "checkpoint_after": looks_at}
-        with attempt.opened(agent.adapter.protocol if agent else None, **vars(choice), **seen):
+        with _opened(attempt, name, agent, **vars(choice), **seen) as share:
             request = Request(
                 prompt=_with_failure(attempt, step.prompt if errand else attempt.render(step.prompt)),
                 worktree=job.worktree.path,
@@ -67,7 +67,7 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
                 effort=choice.effort or "",
                 mode=_mode(step, job, agent if looks_at else None),
                 allowed_tools=step.allowed_tools,
-                budget_usd=budget,
+                budget_usd=share.dollars if share else None,
                 schema=errand.schema if errand else None,
                 sandboxed=placement.is_sandboxed(attempt),
             )
@@ -75,6 +75,7 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
             agent = _able(agent, name, step, request.mode)
             with nullcontext() if looks_at else checkpoints.around(attempt, "attempt") as span:
                 ending = _converse(attempt, step, agent, choice, request, _continued(job, step, errand))
+                _heed_budget(attempt, agent, ending, share)
                 _judge(attempt, agent, ending)
             if errand and errand.accept:
                 errand.accept(attempt.outcome.result)
@@ -83,12 +84,26 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
                 attempt.steers.clear()
 
 
-def _budget(job: Job, step: AgentStep) -> float | None:
-    try:
-        with job.store.read() as db:
-            return allowance.dollars_left(db, job.task.id, job.services.config())
-    except ReasonedError as error:
-        raise Blocked(error.reason, f"Step {step.id!r} cannot start: {error}") from error
+@contextmanager
+def _opened(attempt: Attempt, name: str, agent: Agent | None, /, **columns: object) -> Iterator[Share | None]:
+    """Opens the attempt once the budget and the agent's usage window allow it."""
+    with shares.share_for(attempt, priced=bool(agent and allowance.may_report_a_price(agent))) as share:
+        allowance.require_open_window(attempt.job, name)
+        with attempt.opened(agent.adapter.protocol if agent else None, **columns):
+            if share:
+                share.run_id = attempt.run_id
+            yield share
+
+
+def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | None) -> None:
+    """Requeues an agent that has spent only its share, and warns of one that gave no price under a cap."""
+    with attempt.job.store.read() as db:
+        cost = step_runs.used_by_run(db, attempt.run_id).cost_usd
+        capped = allowance.caps_over(db, tasks.get(db, attempt.job.task.id))["max_task_cost_usd"]
+    if ending.failure is Reason.COST_LIMIT and share and share.partial and cost:
+        raise Requeue
+    if capped and cost is None and ending.failure is None:
+        attempt.transcript.note("warning", warning=allowance.unpriced_warning(agent.name))
 
 
 def _mode(step: AgentStep, job: Job, onlooker: Agent | None) -> PermissionMode:

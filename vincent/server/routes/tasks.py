@@ -4,10 +4,11 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal, cast
 
-from vincent.engine import amendment, creation, cursor
+from vincent.engine import allowance, amendment, creation, cursor
 from vincent.engine.actions import Actions
 from vincent.engine.evidence import fork
 from vincent.engine.services import Services
@@ -106,8 +107,16 @@ class TaskRoutes:
         return document(detail | {"workflow_steps": outline} | optional)
 
     def _amend(self, request: Request) -> Reply:
-        amendment.amend(self.services.store, request.id, request.body(amendment.Amendment), request.data)
-        return document(self._replies.task(request.id))
+        wanted = request.body(amendment.Amendment)
+        amendment.amend(self.services.store, request.id, wanted, request.data)
+        warnings = []
+        if wanted.max_task_cost_usd:
+            subject = self.actions.subject(request.id)
+            with suppress(ReasonedError):  # The cap is set, even on a task whose workflow no longer loads.
+                warnings = allowance.unpriced_warnings(
+                    subject.workflow(), subject.task.overrides, self.services.catalog()
+                )
+        return document(self._replies.task(request.id) | shapes.present(warnings=warnings))
 
     def _act(self, action: Action, request: Request) -> Reply:
         body = request.data
