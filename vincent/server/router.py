@@ -12,7 +12,7 @@ class Router:
     def __init__(self, routes: Iterable[Route]) -> None:
         by_path: dict[str, dict[str, Route]] = {}
         for route in routes:
-            by_path.setdefault(route.path, {}).setdefault(route.method, route)
+            by_path.setdefault(route.path, {})[route.method] = route
         self._paths = [(_compile(path), methods) for path, methods in by_path.items()]
 
     def find(self, method: str, path: str) -> tuple[Route, dict[str, str]]:

@@ -1,13 +1,14 @@
-"""A task's checkpoints, receipt and journal; undoing, forking, and the preview of its merge."""
+"""A task's checkpoints, receipt and journal; undoing, and the preview of its merge."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
 
 from vincent.engine.actions import Actions
-from vincent.engine.evidence import fork, journal, preview, receipt, undo
+from vincent.engine.evidence import journal, preview, receipt, undo
 from vincent.engine.services import Services
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.store import checkpoints, documents, tasks
+from vincent.server.replies import task_document
+from vincent.store import checkpoints, tasks
 
 _LISTED = ("sha", "tree", "run_id", "reason", "created_at")
 
@@ -26,7 +27,6 @@ class EvidenceRoutes:
                 "GET", "/tasks/{id}/merge", lambda it: document(preview.preview(self.actions.subject(it.id)))
             ),
             Route("POST", "/tasks/{id}/undo", self._undo),
-            Route("POST", "/tasks/{id}/fork", self._fork),
         ]
 
     def _checkpoints(self, request: Request) -> Reply:
@@ -48,12 +48,5 @@ class EvidenceRoutes:
     def _undo(self, request: Request) -> Reply:
         with self.actions.turn(request.id):
             extras = undo.undo(self.actions.subject(request.id), request.body(undo.Undo))
-        return self._task(request.id, extras, 200)
-
-    def _fork(self, request: Request) -> Reply:
-        task_id, warnings = fork.fork(self.actions.subject(request.id), request.body(fork.Fork))
-        return self._task(task_id, {"warnings": warnings}, 201)
-
-    def _task(self, task_id: int, extras: dict[str, object], status: int) -> Reply:
         with self.services.store.read() as db:
-            return document(documents.task(db, self.services.paths, task_id) | extras, status)
+            return document(task_document(db, self.services.paths, tasks.get(db, request.id)) | extras)
