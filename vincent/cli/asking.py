@@ -9,7 +9,8 @@ from vincent.cli import patches
 from vincent.cli.console import Console, OvertakenError
 from vincent.cli.performing import perform, shared
 from vincent.client.api import Client, RefusedError
-from vincent.client.views import diff, tasks
+from vincent.client.table import given
+from vincent.client.views import tasks
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
@@ -23,7 +24,8 @@ def answer(client: Client, console: Console, values: Values) -> int:
         task = client.get(f"/tasks/{values['id']}")
         try:
             with console.while_relevant(lambda: _unchanged(client, task)):
-                values |= _replies(console, task["pending_input"]) if "pending_input" in task else {}
+                if "pending_input" in task:
+                    values |= _replies(console, task["pending_input"]) | given(values, "input_id")
         except EOFError:
             raise InvalidError("no answer was given") from None
     return perform(shared("task answer"), client, console, values)
@@ -43,40 +45,42 @@ def attend(client: Client, console: Console, task: Document) -> None:
         shared(f"task {action}").call(client, values | {"id": task["id"]})
     except (OvertakenError, RefusedError) as error:
         console.note(str(error))
+        if _unchanged(client, task):  # As when only its files changed, so no event will bring us back.
+            attend(client, console, task)
 
 
 def _unchanged(client: Client, task: Document) -> bool:
     """An approval that was meant for one gate or request must not reach the next."""
 
     def standing(it: Document) -> object:
-        return (
-            it["state"],
-            it.get("pending_input"),
-            [run["id"] for run in it["steps"] if run["step_type"] == "manual"],
-        )
+        return it["state"], it.get("pending_input"), it.get("run_id")
 
     return standing(client.get(f"/tasks/{task['id']}")) == standing(task)
 
 
 def _verdict(client: Client, console: Console, task: Document) -> tuple[str, Values]:
     console.tell(tasks.gate(task))
+    seen = {"run_id": task.get("run_id")}
     while True:
         match _choose(console, "approve", "reject", "skip", "diff", "leave"):
-            case "diff":
-                console.tell(line for _, line in diff.walk(patches.lines(client, task["id"])))
-            case "leave":
+            case "diff", _:
+                seen["expected_tree"] = patches.tell(client, console, task["id"])
+            case "leave", _:
                 raise EOFError
-            case "reject":
-                return "reject", {"comment": console.ask("Why (optional)?")}
-            case action:
-                return action, {}
+            case "reject", _:
+                return "reject", {"comment": console.ask("Why (optional)?"), **seen}
+            case action, _:
+                return action, seen
 
 
 def _replies(console: Console, pending: Document) -> Values:
+    seen = {"input_id": pending.get("id")}
     if "permission" in pending:
         console.tell(tasks.enquiry(pending))
-        return {_choose(console, "allow", "deny"): True}
-    return {"answers": [_reply(console, question) for question in pending["questions"]]}
+        console.note("After deny, you can say on the same line what to do instead.")
+        verdict, message = _choose(console, "allow", "deny", with_text="deny")
+        return {verdict: True, "answers": [message], **seen}
+    return {"answers": [_reply(console, question) for question in pending["questions"]], **seen}
 
 
 def _reply(console: Console, question: Document) -> str:
@@ -88,8 +92,11 @@ def _reply(console: Console, question: Document) -> str:
             return typed
 
 
-def _choose(console: Console, *words: str) -> str:
+def _choose(console: Console, *words: str, with_text: str = "") -> tuple[str, str]:
+    """One of the words, and the text after it, which only the word `with_text` may have."""
+    offered = ", ".join(f"[{word[0]}]{word[1:]}" for word in words)
     while True:
-        typed = console.ask(f"{', '.join(f'[{word[0]}]{word[1:]}' for word in words)}?").lower()
-        if typed and (chosen := next((word for word in words if word.startswith(typed)), None)):
-            return chosen
+        typed, _, text = console.ask(f"{offered}?").partition(" ")
+        chosen = next((word for word in words if word.startswith(typed.lower())), None)
+        if typed and chosen and (chosen == with_text or not text):
+            return chosen, text.strip()

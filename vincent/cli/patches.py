@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from http.client import HTTPResponse
 
 from vincent.cli.console import Console
 from vincent.client.api import Client, pieces
@@ -32,11 +34,26 @@ def diff(client: Client, console: Console, values: Values) -> int:
     return 0
 
 
+def tell(client: Client, console: Console, task_id: int) -> str | None:
+    """Shows the task's diff beside a prompt. Gives the tree that it ends at."""
+    with _open(client, task_id, None) as reply:
+        console.tell(line for _, line in views.walk(_split(pieces(reply))))
+        return reply.headers.get("X-Tree")
+
+
 def lines(client: Client, task_id: int, run_id: int | None = None) -> Iterator[str]:
-    for piece in _patch(client, task_id, run_id):
+    return _split(_patch(client, task_id, run_id))
+
+
+def _split(patch: Iterable[bytes]) -> Iterator[str]:
+    for piece in patch:
         yield from piece.decode(errors="replace").removesuffix("\n").split("\n")
 
 
 def _patch(client: Client, task_id: int, run_id: int | None = None) -> Iterator[bytes]:
-    with client.open("GET", f"/tasks/{task_id}/diff", query={"untracked": True, "run_id": run_id}) as reply:
+    with _open(client, task_id, run_id) as reply:
         yield from pieces(reply)
+
+
+def _open(client: Client, task_id: int, run_id: int | None) -> AbstractContextManager[HTTPResponse]:
+    return client.open("GET", f"/tasks/{task_id}/diff", query={"untracked": True, "run_id": run_id})

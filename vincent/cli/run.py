@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vincent.cli import drafting, patches
 from vincent.cli.console import Console
+from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client, RefusedError
@@ -43,9 +44,11 @@ def run(client: Client, console: Console, values: Values) -> int:
     if not console.as_json:
         console.show([[Span(f"Task {task['id']}: {task['title']}", BOLD)]])
     task = follow(client, console, task["id"], values["verbose"])
-    if values["merge"] and named and task["state"] == "done" and not task["merged"]:
+    if values["merge"] and named and task["state"] == "done" and not _all_merged(task):
         client.post(f"/tasks/{task['id']}/merge")
-        task = follow(client, console, task["id"], values["verbose"], task["steps"])
+        before, task = task, follow(client, console, task["id"], values["verbose"], task["steps"])
+        if merge_was_cancelled(before, task):
+            return report_cancelled_merge(console, task)
     if "comparison" in task and not console.as_json:
         console.show([[], *review.comparison(task["comparison"], console.width)])
     console.answer(task, () if console.as_json else [[], *_conclusion(client, task, console.width)])
@@ -56,18 +59,21 @@ def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
     present = task["worktree_path"] and Path(task["worktree_path"]).is_dir()
     changes = diff.files(patches.lines(client, task["id"])) if present else []
     reviewed = any(run["step_type"] == "review" for run in task["steps"])
+    receipt = client.get(f"/tasks/{task['id']}/receipt") if present or task["verification"] else {}
     about = [
         ("Branch", present and task["branch_name"]),
-        *(evidence.checks(client.get(f"/tasks/{task['id']}/receipt")) if task["verification"] else ()),
+        *(evidence.checks(receipt) if task["verification"] else ()),
+        *evidence.left_behind(receipt),
         ("Review", reviewed and review.standing(client.get(f"/tasks/{task['id']}/findings"))),
-        ("Merged", evidence.landing(task["merged"])),
+        evidence.merge_fact(task),
         ("Cost", figures.cost(task)),
         ("Tokens", figures.tokens(task)),
     ]
     if task["state"] != "done":
         stat = diff.stat(changes, cells) if changes else []
         return [*tasks.outcome(task, cells), *facts(about), *stat, *tasks.need(task)]
-    uncommitted = present and drafting.git(Path(task["worktree_path"]), "status", "--porcelain")
+    if (uncommitted := receipt.get("uncommitted")) is None:
+        uncommitted = present and drafting.git(Path(task["worktree_path"]), "status", "--porcelain")
     return [
         [
             Span(f"Task {task['id']} is done.", GOOD),
@@ -80,9 +86,13 @@ def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
     ]
 
 
+def _all_merged(task: Document) -> bool:
+    return bool(task["merged"]) and not task.get("has_unmerged_work")
+
+
 def _next_commands(task: Document, changed: bool) -> list[tuple[str, object]]:
     number = task["id"]
-    if task["merged"]:
+    if _all_merged(task):
         return [
             ("Its receipt", f"vincent task receipt {number}"),
             ("Tidy up", f"vincent task archive {number}"),

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class Argument:
-    """A name with `--` is an option and any other is positional. `key` is what the call finds it under."""
+    """A name with `--` is an option and any other is positional. `key` is what the call finds it under.
+
+    A `guard` says what the user saw, so the TUI fills it in and never asks for it.
+    """
 
     def __init__(
         self,
@@ -30,6 +33,7 @@ class Argument:
         many: bool = False,
         required: bool = False,
         short: str = "",
+        guard: bool = False,
     ) -> None:
         self.name = name
         self.is_option = name.startswith("-")
@@ -41,6 +45,7 @@ class Argument:
         self.many = many
         self.required = required
         self.short = short
+        self.guard = guard
 
 
 class Verb:

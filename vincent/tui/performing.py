@@ -1,5 +1,6 @@
 """Carries out commands from the shared table: asks what must be asked, calls, and shows the answer."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -27,6 +28,8 @@ from vincent.tui.terminal import Terminal
 BY_PATH = {command.path: command for command in COMMANDS}
 _MOST_NAMED = 6
 _ALWAYS_A_FORM = ("task add", "task fork", "finding resolve")
+_DECIDES_AT_ONCE = ("approve", "reject", "skip")
+_DOUBLED_WITHIN = 0.5
 _PREVIEWS = {"task merge": BY_PATH["task preview"]}
 
 
@@ -40,6 +43,17 @@ class Subject:
     marked: tuple[Document, ...] = ()
     on_success: Callable[[Command, Any], None] = lambda *_: None
     editable: bool = False  # Whether `task` is blocked at a step that a retry can rewrite.
+    shown: Values = field(default_factory=dict)  # The guards for `task`, from its panes.
+    previews: Mapping[int, Fetched[Any]] = field(default_factory=dict)  # By task, once a dialog has them.
+
+    def guards(self, command: Command, task: Document) -> Values:
+        """What the user has been shown of a task, so that the daemon refuses if it is no longer so."""
+        seen = {"run_id": task.get("run_id"), "input_id": task.get("pending_input", {}).get("id")}
+        seen |= self.shown if self.task and self.task["id"] == task["id"] else {}
+        if (preview := self.previews.get(task["id"])) and preview.value:
+            tree = preview.value.get("tree")  # Without one, the daemon has nothing to compare.
+            seen["expected_tree"] = tree and (seen.get("expected_tree") or tree)
+        return {it.key: seen.get(it.key) for it in command.arguments if it.guard}
 
     def tasks_for(self, command: Command) -> list[Document]:
         """Those that the command can act on now."""
@@ -52,14 +66,15 @@ class Subject:
 
     def unknown(self, command: Command) -> list[Argument]:
         known = {"id", "ids", *self.values}
-        return [it for it in command.arguments if it.is_option or it.key not in known]
+        return [it for it in command.arguments if not it.guard and (it.is_option or it.key not in known)]
 
     def named(self, command: Command) -> str:
         if not _is_about_tasks(command):
             return ", ".join(self.names[key] for key in _positional(command) if key in self.names)
         tasks = self.tasks_for(command)
         whose = f"task {tasks[0]['id']}" if len(tasks) == 1 else f"{len(tasks)} tasks"
-        return ", ".join([whose, *(self.names[it.key] for it in command.arguments if it.key in self.names)])
+        keys = (it.key for it in command.arguments if not it.guard)
+        return ", ".join([whose, *(self.names[key] for key in keys if key in self.names)])
 
 
 class Performer:
@@ -68,6 +83,7 @@ class Performer:
     ) -> None:
         self._client, self._errands, self._stage = client, errands, stage
         self._fleet, self._terminal = fleet, terminal
+        self._last_press: tuple[object, float] = (None, 0.0)
 
     def bindings(self, subject: Subject) -> list[Binding]:
         """The table's keys. Where two commands share one, the first that can act has it."""
@@ -77,7 +93,7 @@ class Performer:
             name = command.action.replace("_", "-")
             about = f"{name or command.path.removeprefix('task ')}: {command.help}"
             offer = name if subject.allows(command) else ""
-            found.append(Binding([command.key], about, partial(self.begin, command, subject), offer))
+            found.append(Binding([command.key], about, partial(self._press, command, subject), offer))
             if command.action == "retry":
                 about = "edit: rewrite the blocked step in $EDITOR, and retry it"
                 one = replace(subject, marked=())
@@ -112,7 +128,17 @@ class Performer:
             return False
         return True
 
+    def _press(self, command: Command, subject: Subject) -> None:
+        """A doubled or held key decides once. The next gate can be drawn sooner than anyone can read it."""
+        pressed, now = (command.path, subject.task and subject.task["id"]), time.monotonic()
+        (last, at), self._last_press = self._last_press, (pressed, now)
+        if command.action in _DECIDES_AT_ONCE and pressed == last and now - at < _DOUBLED_WITHIN:
+            self._stage.tell(paragraph(f"A doubled {command.key} counts once.", WARN))
+        else:
+            self.begin(command, subject)
+
     def _form(self, command: Command, subject: Subject) -> Form:
+        subject = self._previewed(command, subject)
         send = partial(self._send, command, subject)
         if command.action == "answer" and subject.task:
             return Answer(self._stage, self._fleet, subject.task, send)
@@ -122,7 +148,7 @@ class Performer:
         about = " · ".join(filter(None, (command.path, whose, command.help)))
         request = Request(about, subject.unknown(command), subject.values, send)
         if len(tasks := subject.tasks_for(command)) == 1:
-            request = replace(request, preview=self._preview(command, tasks[0]))
+            request = replace(request, preview=partial(_preview, command, subject, tasks[0]))
         if command.path != "task add":
             return CommandForm(self._stage, self._client, self._errands, self._fleet, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))
@@ -136,35 +162,36 @@ class Performer:
         return {"project": projects[0]["id"] if projects else None} | subject.values
 
     def _confirm(self, command: Command, subject: Subject) -> None:
+        subject = self._previewed(command, subject)
+
         def way(key: str, words: str, **values: bool) -> Binding:
             return Binding([key], words, partial(self._send, command, subject, None, values))
 
         switches = [it for it in subject.unknown(command) if it.switch]
         ways = [way("y", "yes"), *(way(it.key[0], f"yes: {it.help}", **{it.key: True}) for it in switches)]
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
-        previews = [self._preview(command, task) for task in tasks[:_MOST_NAMED]]
 
         def about(cells: int) -> list[Line]:
             lines: list[Line] = []
-            for task, preview in zip(tasks, previews, strict=False):
-                lines += [[Span(f"{task['id']}  ", DIM), Span(task["title"])], *preview(cells)]
+            for task in tasks[:_MOST_NAMED]:
+                lines += [
+                    [Span(f"{task['id']}  ", DIM), Span(task["title"])],
+                    *_preview(command, subject, task, cells),
+                ]
             lines += [[Span(f"and {len(tasks) - _MOST_NAMED} more")]] if len(tasks) > _MOST_NAMED else []
             return lines + paragraph(f"This will {command.help}.", DIM)
 
         question = f"{command.confirm} {subject.named(command)}".strip()
         self._stage.open(Confirmation(self._stage, f"{question}?", about, ways))
 
-    def _preview(self, command: Command, task: Document) -> Callable[[int], list[Line]]:
-        """What the command would do to the task, without the view's heading, once the daemon has said."""
-        if not (asking := _PREVIEWS.get(command.path)):
-            return lambda _: []
-        fetched: Fetched[Any] = Fetched(self._errands)
-        fetched.want(task["id"], partial(asking.call, self._client, {"id": task["id"]}))
-        return lambda cells: (
-            asking.view(fetched.value, cells)[1:]
-            if fetched.value
-            else paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
-        )
+    def _previewed(self, command: Command, subject: Subject) -> Subject:
+        """Asks the daemon what the command would do to each task that a dialog names."""
+        previews: dict[int, Fetched[Any]] = {}
+        if asking := _PREVIEWS.get(command.path):
+            for task_id in (task["id"] for task in subject.tasks_for(command)[:_MOST_NAMED]):
+                previews[task_id] = Fetched(self._errands)
+                previews[task_id].want(task_id, partial(asking.call, self._client, {"id": task_id}))
+        return replace(subject, previews=previews)
 
     def _edit_and_retry(self, retry: Command, subject: Subject) -> None:
         def edit(task: Document) -> None:
@@ -185,7 +212,7 @@ class Performer:
         """Of several tasks, one that refuses does not keep the rest from being tried."""
         values = dict.fromkeys(it.key for it in command.arguments) | subject.values | typed
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
-        calls = [values | {"id": task["id"]} for task in tasks] or [values]
+        calls = [values | {"id": task["id"]} | subject.guards(command, task) for task in tasks] or [values]
 
         def work() -> tuple[list[Any], list[str]]:
             replies, refusals = [], []
@@ -198,6 +225,8 @@ class Performer:
 
         def done(outcome: tuple[list[Any], list[str]]) -> None:
             replies, refusals = outcome
+            if refusals:  # No event tells of an edit by hand, so the diff is read again.
+                self._fleet.news += 1
             if form and not replies:
                 form.refused(refusals[0])
                 return
@@ -222,6 +251,15 @@ class Performer:
         if command.path.startswith("task ") and isinstance(reply, dict):
             for warning in reply.get("warnings", ()):
                 self._stage.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
+
+
+def _preview(command: Command, subject: Subject, task: Document, cells: int) -> list[Line]:
+    """What the command would do to the task, without the view's heading, once the daemon has said."""
+    if not (fetched := subject.previews.get(task["id"])):
+        return []
+    if fetched.value:
+        return _PREVIEWS[command.path].view(fetched.value, cells)[1:]
+    return paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
 
 
 def _positional(command: Command) -> list[str]:

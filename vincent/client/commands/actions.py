@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from vincent.client.api import Client
-from vincent.client.table import AGENT_CHOICE, ID, IDS, Argument, Command, given
+from vincent.client.table import AGENT_CHOICE, ID, IDS, Argument, Command, given, whole_number
 from vincent.client.views import tasks as views
 from vincent.model.errors import InvalidError
 
@@ -11,18 +13,35 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.client.views.lines import Line
 
 _COMMENT = Argument("--comment", "becomes the gate's result", shown="TEXT", short="-m")
+_RUN_ID = Argument(
+    "--run-id", "refuse unless the task waits at this step run", shown="N", convert=whole_number, guard=True
+)
+_TREE = Argument(
+    "--expected-tree",
+    "refuse unless its files are this tree, as its receipt names it",
+    shown="SHA",
+    guard=True,
+)
 
 
-def _action(name: str, help: str, *arguments: Argument, key: str, confirm: str = "") -> Command:
+def _action(
+    name: str,
+    help: str,
+    *arguments: Argument,
+    key: str,
+    confirm: str = "",
+    view: Callable[[Document, int], list[Line]] = views.outcome,
+) -> Command:
     """Every argument after the first is a key of the action's body."""
 
     def call(client: Client, values: Values) -> object:
         return client.post(f"/tasks/{values['id']}/{name}", given(values, *(it.key for it in arguments[1:])))
 
     path = f"task {name.replace('_', '-')}"
-    return Command(path, help, arguments, call, views.outcome, action=name, key=key, confirm=confirm)
+    return Command(path, help, arguments, call, view, action=name, key=key, confirm=confirm)
 
 
 def _meant(question: Document, typed: str | list[str]) -> str | list[str]:
@@ -36,13 +55,19 @@ def _meant(question: Document, typed: str | list[str]) -> str | list[str]:
 
 
 def _answer(client: Client, values: Values) -> object:
-    """`answers` holds one for each question, in order: a text, or a list of the options chosen."""
-    path = f"/tasks/{values['id']}"
+    """`answers` holds one for each question, in order: a text, or a list of the options chosen.
+
+    With `allow` or `deny`, it is the words of a message.
+    """
+    path, seen = f"/tasks/{values['id']}", given(values, "input_id")
     if values.get("allow") and values.get("deny"):
         raise InvalidError("give --allow or --deny, not both")
     if values.get("allow") or values.get("deny"):
-        return client.post(f"{path}/answer", {"allow": bool(values.get("allow"))})
+        message = " ".join(values.get("answers") or ())
+        return client.post(f"{path}/answer", {"allow": bool(values.get("allow")), "message": message, **seen})
     pending: Document = client.get(path).get("pending_input", {})
+    if seen and seen["input_id"] != pending.get("id"):
+        return client.post(f"{path}/answer", seen)  # The daemon's refusal says what is asked now.
     questions, answers = pending.get("questions", ()), values.get("answers") or ()
     if "permission" in pending:
         raise InvalidError("the agent asks for permission; give --allow or --deny")
@@ -52,20 +77,23 @@ def _answer(client: Client, values: Values) -> object:
         question["text"]: _meant(question, answer)
         for question, answer in zip(questions, answers, strict=False)
     }
-    return client.post(f"{path}/answer", {"answers": by_text})
+    return client.post(f"{path}/answer", {"answers": by_text, "input_id": pending.get("id")})
 
 
 COMMANDS = (
-    _action("approve", "pass the gate that a task waits at", IDS, _COMMENT, key="a"),
-    _action("reject", "refuse the gate, which blocks the task", IDS, _COMMENT, key="x"),
+    _action("approve", "pass the gate that a task waits at", IDS, _COMMENT, _RUN_ID, _TREE, key="a"),
+    _action("reject", "refuse the gate, which blocks the task", IDS, _COMMENT, _RUN_ID, key="x"),
     Command(
         "task answer",
         "answer an agent; with no answer given, you are asked",
         (
             ID,
-            Argument("ANSWER", "one for each question", key="answers", many=True),
+            Argument(
+                "ANSWER", "one for each question; with --deny, what to do instead", key="answers", many=True
+            ),
             Argument("--allow", "grant the permission that it asks for", switch=True),
             Argument("--deny", "refuse it", switch=True),
+            Argument("--input-id", "refuse unless this is the pending input's id", shown="ID", guard=True),
         ),
         _answer,
         views.outcome,
@@ -87,6 +115,7 @@ COMMANDS = (
         Argument("--run", "a new command for the step, as a template", key="run_override", shown="CMD"),
         Argument("--check", "a new check for the step", key="check_override", shown="CMD"),
         Argument("--branch", "a new name for the task's branch", key="branch_override", shown="NAME"),
+        Argument("--message", "a new message for the commits that vincent makes", shown="TEXT", short="-m"),
         *AGENT_CHOICE,
         key="r",
     ),
@@ -98,7 +127,7 @@ COMMANDS = (
         *AGENT_CHOICE,
         key="R",
     ),
-    _action("skip", "move past a blocked step or a gate", IDS, key="s"),
+    _action("skip", "move past a blocked step or a gate", IDS, _RUN_ID, key="s"),
     _action("pause", "hold a task at its next step", IDS, key="p"),
     _action("resume", "let a paused task go on", IDS, key="p"),
     _action("cancel", "stop a task and its lanes, keeping the work", IDS, key="c", confirm="Cancel"),
@@ -111,6 +140,7 @@ COMMANDS = (
         Argument("--workflow", "a workflow instead", shown="NAME"),
         *AGENT_CHOICE,
         key="f",
+        view=views.followed_up,
     ),
     _action(
         "merge",
@@ -119,6 +149,7 @@ COMMANDS = (
         Argument("--method", "squash (the default), merge or ff_only"),
         Argument("--message", "of the commit; by default the title", shown="TEXT", short="-m"),
         Argument("--force", "even with blocking findings open; the checks still run", switch=True),
+        _TREE,
         key="M",
         confirm="Merge",
     ),

@@ -36,6 +36,24 @@ def landing(merged: Document | None) -> Span | None:
     return Span(where, GOOD) if merged["checked"] else Span(f"{where}, with no check to run", WARN)
 
 
+def merge_fact(it: Document) -> tuple[str, object]:
+    """Of a task, a receipt or a preview."""
+    if (where := landing(it["merged"])) and it.get("has_unmerged_work"):
+        return "Unmerged", Span(f"it has changed since it went {where.text}", WARN)
+    return "Merged", where
+
+
+def left_behind(it: Document) -> list[tuple[str, object]]:
+    """Work that a receipt or a preview names as no part of a merge."""
+    warnings = [
+        f"work is left in git stash ({stash['message']}). To apply it: {stash['command']}"
+        for stash in it.get("stashes") or ()
+    ]
+    if ignored := it.get("ignored_files"):
+        warnings.append(f"ignored files will not land, and archiving deletes them: {first_few(ignored)}")
+    return [("Warning", Span(warning, WARN)) for warning in warnings]
+
+
 def checks(made: Document) -> list[tuple[str, object]]:
     """A receipt's verdict, and the files that cast doubt on it."""
     doubts = (
@@ -53,6 +71,7 @@ def receipt(made: Document, cells: int) -> list[Line]:
     cost = made["cost"]
     about = [
         *checks(made),
+        *left_behind(made),
         ("Review", review.standing(made["review"])),
         (
             "Best of",
@@ -60,10 +79,11 @@ def receipt(made: Document, cells: int) -> list[Line]:
         ),
         ("Base", (made["base_sha"] or "")[:12]),
         ("Tree", (made["end_tree"] or "")[:12]),
+        ("Files", made.get("uncommitted") and "some of the changes are not committed yet"),
         ("Cost", figures.cost({"cost_usd": cost["usd"], "cost_partial": cost["usd_partial"]})),
         ("Tokens", figures.tokens(cost)),
         ("Lanes", ", ".join(f"{lane['lane_id']} ({lane['state']})" for lane in made["children"])),
-        ("Merged", landing(made["merged"])),
+        merge_fact(made),
         ("To revert", made["revert"]["command"]),
     ]
     rows = [
@@ -98,6 +118,11 @@ def merge_preview(it: Document, cells: int) -> list[Line]:
             + (f", which has {figures.counted(it['behind'], 'new commit')}" if it["behind"] else ""),
         ),
         ("Changes", figures.counted(len(it["paths"]), "file")),
+        *(
+            ("With", Span(f"task {below['task_id']}, which lands too: {below['title']}", WARN))
+            for below in it.get("with_tasks") or ()
+        ),
+        ("Tree", (it.get("tree") or "")[:12]),
         ("So far", verdict(it["verification"])),
         *(
             ("Must pass", check)
@@ -108,7 +133,8 @@ def merge_preview(it: Document, cells: int) -> list[Line]:
             it["blocking_findings"]
             and Span(figures.counted(it["blocking_findings"], "blocking finding"), BAD),
         ),
-        ("Merged", landing(it["merged"])),
+        merge_fact(it),
+        *left_behind(it),
         *(
             ("Overlaps", Span(f"task {other['task_id']} in {', '.join(other['paths'])}", WARN))
             for other in it["same_paths"]

@@ -21,7 +21,8 @@ STYLES = {
 
 def state(task: Document) -> Span:
     why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
-    why = why or ("merged" if task["merged"] and task["state"] == "done" else "")
+    if not why and task["merged"] and task["state"] == "done":
+        why = "unmerged work" if task.get("has_unmerged_work") else "merged"
     if task["queued_reason"] and task["admit_not_before"]:
         why += f" until {figures.local_time(task['admit_not_before'])}"
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
@@ -72,7 +73,7 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("Step", progress(task)),
         ("Status", _is_speaking(task) and task["status_message"]),
         ("Checks", evidence.verdict(task["verification"])),
-        ("Merged", evidence.landing(task["merged"])),
+        evidence.merge_fact(task),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
         ("Branch", f"{task['branch_name']} (from {task['base_branch']})"),
@@ -92,6 +93,8 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("Budget", _caps(task)),
         ("Created", figures.local_time(task["created_at"])),
         ("Time", figures.elapsed(task)),
+        ("Input id", task.get("pending_input", {}).get("id")),
+        ("Run id", task.get("run_id")),
         ("Actions", ", ".join(task["available_actions"])),
     ]
     sections = [
@@ -159,6 +162,8 @@ def need(task: Document) -> list[Line]:
         ]
     if task["state"] == "awaiting_input":
         return [*enquiry(task["pending_input"]), [Span(f"Reply with `vincent task answer {number}`.", WARN)]]
+    if task["state"] == "done" and task["merged"] and task.get("has_unmerged_work"):
+        return [[Span(f"Land its new work with `vincent task merge {number}`.", WARN)]]
     if task["state"] == "paused":
         return [[Span(f"Let it go on with `vincent task resume {number}`.", WARN)]]
     return [
@@ -203,6 +208,11 @@ def outcome(task: Document, cells: int) -> list[Line]:
         for it in task.get("saved", ())
     )
     return [line, *([Span(rescue, WARN)] for rescue in rescues)]
+
+
+def followed_up(task: Document, cells: int) -> list[Line]:
+    again = f"It has merged before. Land what this adds with `vincent task merge {task['id']}`."
+    return [*outcome(task, cells), *(paragraph(again, DIM) if task["merged"] else ())]
 
 
 def created(task: Document, cells: int) -> list[Line]:

@@ -23,6 +23,8 @@ def closing(run: Document) -> Line:
     state = tasks.run_state(run)
     if run["step_type"] in ("condition", "break") and run["state"] in ("succeeded", "stopped"):
         return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
+    if run["step_id"] == "__rebuild" and run["result_summary"]:
+        return [Span(f"! {' '.join(run['result_summary'].split())}", WARN)]
     mark = {"succeeded": "✓", "approved": "✓", "failed": "✗", "rejected": "✗"}.get(run["state"], "-")
     spent = ", ".join(filter(None, (run["transcript_path"] and figures.elapsed(run), figures.cost(run))))
     return [

@@ -59,6 +59,11 @@ class Diff(Pager):
             *super().bindings(),
         ]
 
+    @property
+    def tree(self) -> str | None:
+        """That of the task's whole diff, once it is on the screen."""
+        return self._patch.tree if self._patch and not self.run_id else None
+
     def pointed(self) -> tuple[Values, dict[str, str]]:
         """What the cursor is on, as values for the commands about findings, and what to call them."""
         if not (self._review and self._rows):

@@ -50,6 +50,7 @@ class File:
 class Patch:
     files: list[File]
     total: Line
+    tree: str | None = None  # The one that it ends at.
 
 
 def read(client: Client, task_id: int, run_id: int | None) -> Patch:
@@ -64,7 +65,7 @@ def read(client: Client, task_id: int, run_id: int | None) -> Patch:
         *diff.counts(sum(it.added for it, _ in changes), sum(it.removed for it, _ in changes)),
         Span(f" in the first {_MOST_LINES:,} lines" if len(walked) == _MOST_LINES else "", WARN),
     ]
-    return Patch([_file(change, lines) for change, lines in changes], total)
+    return Patch([_file(change, lines) for change, lines in changes], total, reply.headers.get("X-Tree"))
 
 
 def with_findings(files: Sequence[File], findings: Iterable[Document]) -> list[File]:

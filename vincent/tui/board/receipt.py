@@ -19,6 +19,11 @@ class Receipt(Pager):
         self._read = partial(client.get, f"/tasks/{task_id}/receipt")
         self._fetched: Fetched[Document] = Fetched(errands)
 
+    @property
+    def tree(self) -> str | None:
+        """The one that it names, once it has been read."""
+        return self._fetched.value["end_tree"] if self._fetched.value else None
+
     def present(self, canvas: Canvas, news: object) -> Line:
         """Reads it again whenever `news` changes. Gives a note for the border."""
         self._fetched.want(news, self._read)

@@ -56,7 +56,13 @@ class Board(Screen):
             values, names = values | in_diff, names | called
         values["project"], names["project"] = task["project_id"], f"the project {task['project_name']}"
         editable = bool(self._fleet.detail and editable_key(self._fleet.detail))
-        return Subject(values, names, task, marked, self._after, editable)
+        detail = self._fleet.detail if self._fleet.detail and self._fleet.detail["id"] == task["id"] else {}
+        trees = (pane.tree for pane in (self._diff, self._receipt) if pane.task_id == task["id"])
+        shown = {
+            "run_id": detail.get("run_id", task.get("run_id")),
+            "expected_tree": next(trees, None),
+        }
+        return Subject(values, names, task, marked, self._after, editable, shown)
 
     def bindings(self) -> list[Binding]:
         panes = {

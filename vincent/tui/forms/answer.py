@@ -18,22 +18,29 @@ _MOVED_ON = "The task has moved on from this question."
 
 
 class Options(Field):
-    """A row for each option, and unless it is `closed` a last one for the user's own words."""
+    """A row for each option, and a last one for the user's own words, which `invitation` describes."""
 
     def __init__(
-        self, asked: list[Line], options: Sequence[str], *, several: bool = False, closed: bool = False
+        self, asked: list[Line], options: Sequence[str], *, several: bool = False, invitation: str = ""
     ) -> None:
         super().__init__("", "")
         self._asked, self._options, self._several = asked, options, several
-        self._last = len(options) - closed
+        self._invitation = invitation or ("or your own words" if options else "your answer")
         self._row = 0
         self._ticked: set[int] = set()
         self._words = TypingArea(multiline=True)
 
     @property
+    def words(self) -> str:
+        return self._words.text.strip()
+
+    @property
+    def ticked(self) -> list[str]:
+        return [self._options[index] for index in sorted(self._ticked)]
+
+    @property
     def chosen(self) -> list[str]:
-        ticked = [self._options[index] for index in sorted(self._ticked)]
-        return ticked + ([self._words.text.strip()] if self._has_words else [])
+        return self.ticked + ([self.words] if self._has_words else [])
 
     def look(self, cells: int, focused: bool) -> Look:
         rows, spot = all_wrapped(self._asked, cells), (0, 0)
@@ -43,19 +50,16 @@ class Options(Field):
             if focused and index == self._row:
                 lines, spot = [restyled(padded(it, cells), CHOSEN) for it in lines], (len(rows), 0)
             rows += lines
-        if self._last == len(self._options):
-            lines, (y, x) = self._words.rows(
-                cells - 7, 6, "or your own words" if self._options else "your answer"
-            )
-            spot = (len(rows) + y, x + 7) if self._typing else spot
-            rows += _led([Span("   "), self._box(self._has_words)], lines)
+        lines, (y, x) = self._words.rows(cells - 7, 6, self._invitation)
+        spot = (len(rows) + y, x + 7) if self._typing else spot
+        rows += _led([Span("   "), self._box(self._has_words)], lines)
         return Look([*rows, []], spot, caret=self._typing)
 
     def press(self, key: str) -> bool:
         if self._typing and self._words.press(key):
             self._wrote()
         elif key in _MOVES:
-            if not 0 <= self._row + _MOVES[key] <= self._last:
+            if not 0 <= self._row + _MOVES[key] <= len(self._options):
                 return False
             self._row += _MOVES[key]
         elif key == " " or key in [str(number + 1) for number in range(len(self._options))]:
@@ -75,10 +79,9 @@ class Options(Field):
         return {"↑↓": "move", "space": "tick several" if self._several else "choose"}
 
     def paste(self, text: str) -> None:
-        if self._last == len(self._options):
-            self._row = self._last
-            self._words.insert(text)
-            self._wrote()
+        self._row = len(self._options)
+        self._words.insert(text)
+        self._wrote()
 
     @property
     def _typing(self) -> bool:
@@ -86,7 +89,7 @@ class Options(Field):
 
     @property
     def _has_words(self) -> bool:
-        return bool(self._words.text.strip()) and (self._several or not self._ticked)
+        return bool(self.words) and (self._several or not self._ticked)
 
     def _wrote(self) -> None:
         self._ticked = self._ticked if self._several else set()
@@ -104,7 +107,13 @@ class Answer(Form):
         super().__init__(stage, f"Task {task['id']} asks: {task['title']}", send)
         self._fleet, self._task_id, self._pending = fleet, task["id"], task["pending_input"]
         if "permission" in self._pending:
-            self._questions = [Options(tasks.enquiry(self._pending), ("allow", "deny"), closed=True)]
+            self._questions = [
+                Options(
+                    tasks.enquiry(self._pending),
+                    ("allow", "deny"),
+                    invitation="or deny, and say what to do instead",
+                )
+            ]
         else:
             self._questions = list(map(_question, self._pending["questions"]))
         self.fields = self._questions
@@ -124,7 +133,8 @@ class Answer(Form):
                 self.focus = question
                 raise InvalidError("every question needs an answer")
         if "permission" in self._pending:
-            return {self._questions[0].chosen[0]: True}
+            (asked,) = self._questions
+            return {"allow" if asked.ticked == ["allow"] else "deny": True, "answers": [asked.words]}
         return {"answers": [question.chosen for question in self._questions]}
 
     def preview(self, cells: int) -> list[Line]:
