@@ -15,35 +15,49 @@ from vincent.model.records import Usage
 
 _STREAMING = "-p --output-format stream-json --trust"
 _MODES = {PermissionMode.FULL_AUTO: "--force", PermissionMode.RESTRICTED: "--sandbox enabled"}
-_DEFAULT_MODEL = "auto"
 
 
 class _Conversation(Conversation):
     def __init__(self, request: Request, link: Link) -> None:
         super().__init__(request, link)
         self._result = Message(None)
+        self._messages: list[str] = []
 
     def arguments(self) -> list[str]:
         request = self.request
         resume = ("--resume", request.resume) if request.resume else ()
-        model = request.model or _DEFAULT_MODEL
-        return [*_STREAMING.split(), "--model", model, *_MODES[request.mode].split(), *resume]
+        model = ("--model", request.model) if request.model else ()
+        return [*_STREAMING.split(), *model, *_MODES[request.mode].split(), *resume]
 
     def hear(self, message: Message) -> None:
         match message["type"].text:
             case "system":
                 self.id = message["session_id"].text or self.id
+            case "assistant" if text := "".join(_texts(message)).strip():
+                self._messages.append(text)
             case "result":
                 self.answered, self._result, self.used = True, message, _usage(message["usage"])
 
     def ending(self, exit: Exit) -> Ending:
         if self.answered:
-            said = self._result["result"].text
-            return failed(said) if self._result["is_error"] else succeeded(said, exit)
+            return self._judge(self._result["result"].text, exit)
         # Its errors come on stderr, with no result line.
         ending = replace(silent(exit), failure=failed(exit.stderr).failure)
         never_opened = self.request.resume and self.id is None and exit.code > 0
         return lost(ending.message) if never_opened and ending.failure is Reason.AGENT_ERROR else ending
+
+    def _judge(self, said: str, exit: Exit) -> Ending:
+        """Cursor's `result` runs all of the model's messages together, and only the last is the answer."""
+        if not self._result["is_error"]:
+            last = self._messages[-1] if self._messages else said
+            return succeeded(last if not said or said.rstrip().endswith(last) else said, exit)
+        for message in self._messages:
+            said = said.lstrip().removeprefix(message)
+        return failed(said.strip() or exit.stderr.strip())
+
+
+def _texts(message: Message) -> list[str]:
+    return [text for block in message["message"]["content"].items if (text := block["text"].text)]
 
 
 def _usage(usage: Message) -> Usage:
@@ -53,14 +67,19 @@ def _usage(usage: Message) -> Usage:
 
 def _tool_call(message: Message) -> list[Activity] | None:
     calls, call_id = message["tool_call"], message["call_id"].text
-    key = next((key for key in calls.keys if key.endswith("ToolCall")), None)
+    key = next((key for key in calls.keys if key.endswith("ToolCall") or key == "function"), None)
     if key is None:
         return None
-    name, outcome = key.removesuffix("ToolCall"), calls[key]["result"]
+    call, outcome = calls[key], calls[key]["result"]
+    if key == "function":  # A tool with no shape of its own, whose arguments are JSON in a string.
+        name, arguments = call["name"].text or key, Message.parse(call["arguments"].text) or call["arguments"]
+    else:
+        name, arguments = key.removesuffix("ToolCall"), call["args"]
     if message["subtype"].text == "started":
-        return [activity.tool_use(name, activity.gist(calls[key]["args"]), call_id)]
-    summary = next(filter(None, map(activity.gist, outcome.items)), "")
-    return [activity.tool_result(summary, call_id, bool(outcome) and "success" not in outcome.keys, name)]
+        return [activity.tool_use(name, activity.gist(arguments) or arguments.text, call_id)]
+    summary = next(filter(None, map(activity.gist, outcome.items)), outcome.text)
+    is_error = bool(outcome.keys) and "success" not in outcome.keys
+    return [activity.tool_result(summary, call_id, is_error, name)]
 
 
 class Cursor(Adapter):
@@ -70,7 +89,6 @@ class Cursor(Adapter):
     conversation = _Conversation
     modes = frozenset(_MODES)
     can_resume = True
-    default_model = _DEFAULT_MODEL
 
     def probe(self, inquire: Inquire) -> Facts:
         return Facts(
@@ -82,8 +100,7 @@ class Cursor(Adapter):
     def normalize(self, message: Message) -> list[Activity] | None:
         match message["type"].text:
             case "assistant":
-                texts = (block["text"].text for block in message["message"]["content"].items)
-                return [activity.output(text) for text in texts if text] or None
+                return [activity.output(text) for text in _texts(message)] or None
             case "thinking" if message["text"].text:
                 return [activity.thinking(message["text"].text)]
             case "tool_call":
