@@ -6,6 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
 from tests.support.reviewing import answers, finding
@@ -198,3 +199,91 @@ def test_bad_messages_and_a_missing_daemon_get_errors(site):
     assert [it["error"]["code"] for it in errors] == [-32700, -32600, -32601, -32602]
     assert last["result"]["isError"]
     assert "vincent daemon start" in last["result"]["content"][0]["text"]
+
+
+def test_the_schemas_describe_what_the_tools_take(daemon):
+    daemon.add_workflow("gate", GATE)
+    project, task = daemon.project_id, daemon.run(GATE)["id"]
+
+    async def conversation(client):
+        tools = {it.name: it for it in (await client.list_tools()).tools}
+        for tool in tools.values():
+            Draft202012Validator.check_schema(tool.input_schema)
+            assert not re.search(r"--\w|`vincent|exit \d|repeat for", tool.model_dump_json()), tool.name
+        for name, arguments, is_valid in [
+            ("task_add", {"title": "T", "project": project, "workflow": "gate", "after": [task]}, True),
+            ("task_add", {"title": "T", "project": str(project), "workflow": "gate"}, True),
+            ("task_add", {"workflow": "gate"}, False),
+            ("task_ls", {"project": project}, True),
+            ("task_ls", {"project": "repo"}, True),
+            ("task_ls", {"project": True}, False),
+            ("task_show", {"id": float(task)}, True),
+            ("task_show", {"id": 1.5}, False),
+            ("workflow_ls", {"project": project}, True),
+            ("workflow_show", {"workflow": "gate", "project": project}, True),
+            *((name, {}, False) for name, tool in tools.items() if tool.input_schema["required"]),
+            *((name, {}, True) for name, tool in tools.items() if not tool.input_schema["required"]),
+        ]:
+            assert Draft202012Validator(tools[name].input_schema).is_valid(arguments) == is_valid, arguments
+            await said(client, name, not is_valid, **arguments)
+
+    talk(daemon, conversation)
+
+
+def test_an_error_names_an_argument_and_not_its_flag(daemon):
+    async def conversation(client):
+        assert (await said(client, "workflow_ls", True)).endswith("or pass project")
+
+    talk(daemon, conversation)
+
+
+def test_a_wait_reports_progress_for_as_long_as_it_lasts(daemon, latch):
+    held, reports = latch(), []
+    task = daemon.create(command(held.hold))
+    held.reached()
+
+    async def hear(progress, total, message):
+        reports.append((progress, message))
+        if len(reports) == 2:
+            held.open()
+
+    async def conversation(client):
+        result = await client.call_tool("task_wait", {"id": task}, progress_callback=hear)
+        assert json.loads(result.content[0].text)["state"] == "done"
+
+    talk(daemon, conversation)
+    assert reports[:2] == [(1, "Task 1 is running."), (2, "Task 1 is running.")]
+
+
+def greeting(revision):
+    return line("initialize", {"protocolVersion": revision}, id=0)
+
+
+def batch(*lines):
+    return f"[{','.join(lines)}]"
+
+
+def test_a_batch_gets_one_list_of_responses(daemon):
+    held = daemon.create(GATE, after=[daemon.run(GATE)["id"]])
+    _, empty, responses = exchange(
+        daemon,
+        greeting("2025-03-26"),
+        batch(),
+        batch(line("notifications/initialized", {})),
+        batch(
+            line("ping", {}, id=1),
+            line("tools/call", {"name": "task_show", "arguments": {"id": held}}, id=2),
+            line("tools/call", {"name": "task_wait", "arguments": {"id": held}}, id=3),
+            greeting("2025-03-26"),
+            "7",
+        ),
+        line("notifications/cancelled", {"requestId": 3}),
+    )
+    assert empty["error"]["code"] == -32600
+    assert {it["id"] for it in responses if "result" in it} == {1, 2}
+    assert {it["id"] for it in responses if "error" in it} == {0, None}
+
+
+def test_a_later_revision_has_no_batches(site):
+    _, refusal = exchange(site, greeting("2025-06-18"), batch(line("ping", {}, id=1)))
+    assert refusal["error"]["code"] == -32600

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vincent.client.table import Argument, pair, task_id, whole_number
+from vincent.client.table import PROJECT, Argument, pair, task_id, whole_number
 from vincent.model.errors import InvalidError
 
 _JSON_TYPES = {bool: "boolean", int: "integer", str: "string"}
@@ -29,12 +29,15 @@ def values(arguments: Sequence[Argument], given: object) -> dict[str, Any]:
     return {it.key: _value(it, given.get(it.key)) for it in arguments}
 
 
-def _scalar_type(argument: Argument) -> type:
-    return bool if argument.switch else int if argument.convert in (task_id, whole_number) else str
+def _scalar_types(argument: Argument) -> tuple[type, ...]:
+    if argument.key == PROJECT.key:  # Its id, or its name.
+        return int, str
+    return (bool if argument.switch else int if argument.convert in (task_id, whole_number) else str,)
 
 
 def _shape(argument: Argument) -> dict[str, object]:
-    one: dict[str, object] = {"type": _JSON_TYPES[_scalar_type(argument)]}
+    names = [_JSON_TYPES[it] for it in _scalar_types(argument)]
+    one: dict[str, object] = {"type": names if len(names) > 1 else names[0]}
     if argument.convert is pair:
         return {"type": "object", "additionalProperties": one}
     return {"type": "array", "items": one} if argument.many else one
@@ -47,7 +50,7 @@ def _value(argument: Argument, given: object) -> object:
         case None:
             return None
         case dict() if argument.convert is pair:
-            return {name: _typed(f"{argument.key}.{name}", str, it) for name, it in given.items()}
+            return {name: _typed(f"{argument.key}.{name}", (str,), it) for name, it in given.items()}
         case list() if argument.many and argument.convert is not pair:
             return [_converted(argument, it) for it in given]
         case _ if argument.many:
@@ -56,14 +59,16 @@ def _value(argument: Argument, given: object) -> object:
 
 
 def _converted(argument: Argument, given: object) -> object:
-    _typed(argument.key, _scalar_type(argument), given)
+    given = _typed(argument.key, _scalar_types(argument), given)
     try:
         return given if argument.switch else argument.convert(str(given))
     except ValueError as error:
         raise InvalidError(f"{argument.key}: {error}") from None
 
 
-def _typed(key: str, wanted: type, given: object) -> object:
-    if type(given) is not wanted:
-        raise InvalidError(f"{key}: must be a JSON {_JSON_TYPES[wanted]}")
+def _typed(key: str, wanted: tuple[type, ...], given: object) -> object:
+    if isinstance(given, float) and given.is_integer():  # To JSON Schema, 1.0 is an integer.
+        given = int(given)
+    if type(given) not in wanted:
+        raise InvalidError(f"{key}: must be a JSON {' or '.join(_JSON_TYPES[it] for it in wanted)}")
     return given

@@ -3,6 +3,8 @@
 import json
 import os
 import socket
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
 from typing import Any
@@ -19,6 +21,7 @@ _ITEM = 50  # The characters of a text that are worth as much as one item of a l
 _TAIL_BYTES = 8 * _MOST
 _CUT = "[cut: there is more than fits in one result]"
 _USUAL_WAIT, _LONGEST_WAIT = 50.0, 3600.0
+_PROGRESS_EVERY = 2.0
 
 
 def bounded(result: object) -> str:
@@ -96,16 +99,22 @@ def diff(client: Client, values: dict[str, Any]) -> object:
     return text
 
 
-def wait(client: Client, values: dict[str, Any], over: Event) -> object:
+def wait(client: Client, values: dict[str, Any], over: Event, progress: Callable[[str], None]) -> object:
     path = f"/tasks/{values['id']}"
     seconds = _USUAL_WAIT if values["timeout"] is None else min(values["timeout"], _LONGEST_WAIT)
+
+    def report() -> None:
+        progress(f"Task {task['id']} is {task['state']}.")
+
     with client.open("GET", f"{path}/events") as stream:
+        task = client.get(path)
         connection = socket.socket(fileno=os.dup(stream.fileno()))
-        Thread(target=_hang_up, args=(connection, over, seconds), daemon=True).start()
+        Thread(target=_keep_time, args=(connection, over, seconds, report), daemon=True).start()
         try:
-            if exit_code(client.get(path)) is None:
+            if exit_code(task) is None:
+                report()
                 for frames in pieces(stream, b"\n\n"):
-                    if b"\n\nid: " in b"\n\n" + frames and exit_code(client.get(path)) is not None:
+                    if b"\n\nid: " in b"\n\n" + frames and exit_code(task := client.get(path)) is not None:
                         break
         except NoDaemonError:
             if not over.is_set():
@@ -119,9 +128,11 @@ def wait(client: Client, values: dict[str, Any], over: Event) -> object:
     return {"timed_out": unfinished, **task}
 
 
-def _hang_up(connection: socket.socket, over: Event, seconds: float) -> None:
-    """Shutting the socket down is what wakes the thread that is reading it."""
-    over.wait(seconds)
+def _keep_time(connection: socket.socket, over: Event, seconds: float, report: Callable[[], None]) -> None:
+    """Reports at intervals, and at the end shuts the socket down to wake the thread that reads it."""
+    deadline = time.monotonic() + seconds
+    while not over.wait(min(deadline - time.monotonic(), _PROGRESS_EVERY)) and time.monotonic() < deadline:
+        report()
     over.set()
     with connection, suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)

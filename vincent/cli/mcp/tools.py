@@ -1,5 +1,7 @@
-"""The allow-list: which commands are tools, and with which of their arguments."""
+"""The allow-list: which commands are tools, with which of their arguments, and how they are described."""
 
+import copy
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
@@ -11,14 +13,22 @@ from vincent.cli.verbs import VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.table import ID, Argument
+from vincent.model.errors import InvalidError
+from vincent.model.states import State
+
+_TASK = "The task's id, from task_add or task_ls."
+_PROJECT = "A project's id or name, from project_ls. By default, the repository in which the server started."
+_ATTEMPT = "Only this attempt, by its id in the `steps` of task_show."
+_ALWAYS_REQUIRED = ("title",)  # The command line has other ways to give it.
 
 
 @dataclass(frozen=True)
 class Call:
-    """`over` is set when nobody wants the answer any more."""
+    """`over` is set when nobody wants the answer any more, and `progress` tells the caller how it goes."""
 
     client: Client
     over: Event
+    progress: Callable[[str], None]
 
 
 Handler = Callable[[Call, dict[str, Any]], object]
@@ -41,56 +51,107 @@ class Tool:
         }
 
     def perform(self, call: Call, given: object) -> str:
-        return reading.bounded(self.handler(call, arguments.values(self.arguments, given)))
+        try:
+            return reading.bounded(self.handler(call, arguments.values(self.arguments, given)))
+        except InvalidError as error:
+            # The commands behind the tools name an argument by its flag, which a caller cannot use.
+            keys = {it.name: it.key for it in self.arguments}
+            said = re.sub(r"(?:^|(?<=pass ))--[a-z-]+", lambda it: keys.get(it[0], it[0]), str(error))
+            raise InvalidError(said) from error
 
 
 def offered() -> dict[str, Tool]:
     tools = (
-        _tool("task ls", "project state archived limit parent_id include_children", _tasks),
-        _tool("task show", "id"),
+        _tool(
+            "task ls",
+            "List tasks, newest first.",
+            _tasks,
+            project="Only this project's tasks, by its id or name.",
+            state=f"Only tasks in these states, with commas between: {', '.join(State)}.",
+            archived="List the archived tasks instead.",
+            limit="The most tasks to list; 20 by default.",
+            parent_id="List the lanes of the task with this id.",
+            include_children="List lanes too.",
+        ),
+        _tool("task show", "Get a task, with its state and its attempts.", id=_TASK),
         _tool(
             "task logs",
-            "id step run verbose",
+            "Read the end of what a task's steps said, as text.",
             lambda call, values: reading.logs(call.client, values),
-            help="read the end of what a task's steps said",
+            id=_TASK,
+            step="Only this step, by its id in the workflow.",
+            run=_ATTEMPT,
+            verbose="Include prompts, thinking and the results of tools.",
         ),
-        _tool("task diff", "id stat run", lambda call, values: reading.diff(call.client, values)),
-        _tool("task receipt", "id"),
-        _tool("task checkpoints", "id"),
-        _tool("task findings", "id"),
-        _tool("task compare", "id"),
-        _tool("project ls", ""),
-        _tool("workflow ls", "project", _in_project("workflow ls")),
-        _tool("workflow show", "workflow project", _in_project("workflow show")),
-        _tool("agents", ""),
+        _tool(
+            "task diff",
+            "Get what a task changed, as a patch.",
+            lambda call, values: reading.diff(call.client, values),
+            id=_TASK,
+            stat="Give only the counts of lines for each file.",
+            run=_ATTEMPT,
+        ),
+        _tool("task receipt", "Get what was checked, on which content, and where it landed.", id=_TASK),
+        _tool("task checkpoints", "List the saved states of a task's worktree.", id=_TASK),
+        _tool("task findings", "List what reviewers found in a task's work.", id=_TASK),
+        _tool("task compare", "Get the ranking of a best-of task's lanes.", id=_TASK),
+        _tool("project ls", "List the registered projects."),
+        _tool(
+            "workflow ls",
+            "List a project's workflows, with any errors.",
+            _in_project("workflow ls"),
+            project=_PROJECT,
+        ),
+        _tool(
+            "workflow show",
+            "Get a workflow's fields and steps.",
+            _in_project("workflow show"),
+            workflow="The workflow's name, from workflow_ls.",
+            project=_PROJECT,
+        ),
+        _tool("agents", "List the agents: which are installed and signed in, and what each can do."),
         _tool(
             "task wait",
-            "id timeout",
-            lambda call, values: reading.wait(call.client, values, call.over),
-            help="wait until a task finishes or needs a person; after the timeout (50s by default) the "
-            "result has timed_out: true, and the task goes on",
+            "Wait until a task finishes or needs a person, and get the task.",
+            lambda call, values: reading.wait(call.client, values, call.over, call.progress),
+            id=_TASK,
+            timeout="A duration with its unit, such as 90s or 30m; 50s by default and 1h at most. "
+            "After it the result has timed_out: true, and the task goes on.",
         ),
-        _tool("task cancel", "id", reads_only=False),
+        _tool("task cancel", "Stop a task and its lanes. The work is kept.", reads_only=False, id=_TASK),
         _tool(
             "task add",
-            "title description project workflow fields agent restricted after idempotency_key",
+            "Queue a task from a registered workflow that does not merge, and get the new task.",
             lambda call, values: creating.create(call.client, values),
-            help="queue a task from a registered workflow that does not merge",
             reads_only=False,
+            title="What is to be done, in one line.",
+            description="The details of what is to be done.",
+            project=_PROJECT,
+            workflow="A workflow's name, from workflow_ls. By default, the project's own default.",
+            fields="Values for the workflow's fields, by name. workflow_show lists the fields.",
+            agent="An agent's name, from the agents tool.",
+            restricted="Let agents edit files, and have them ask a person about anything else.",
+            after="The ids of tasks that must be done before this one starts.",
+            idempotency_key="Printable ASCII. Repeating a call with the same key makes no second task.",
         ),
     )
     return {tool.name: tool for tool in tools}
 
 
 def _tool(
-    path: str, keys: str, handler: Handler | None = None, *, help: str = "", reads_only: bool = True
+    path: str, help: str, handler: Handler | None = None, *, reads_only: bool = True, **described: str
 ) -> Tool:
+    """`described` has those of the command's arguments that the tool takes, each with its description."""
     # A command that takes several tasks is called with one `id` at a time.
     declared = {ID.key: ID} | {it.key: it for it in VERBS[path].arguments}
+    taken = tuple(copy.copy(declared[key]) for key in described)
+    for argument in taken:
+        argument.help = described[argument.key]
+        argument.required |= argument.key in _ALWAYS_REQUIRED
     return Tool(
         path.replace(" ", "_"),
-        help or VERBS[path].help,
-        tuple(declared[key] for key in keys.split()),
+        help,
+        taken,
         handler or (lambda call, values: shared(path).call(call.client, values)),
         reads_only,
     )
