@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from vincent.model.errors import VincentError
 from vincent.ops import service
 
 ODD = 'a b/100%h "$HOME" \\n é'
@@ -86,3 +87,23 @@ def test_a_launchd_agent_keeps_text_as_text_and_is_loaded_afresh(site, paths, vi
     assert service.uninstall(launchd)
     changes = [it.split()[0] for it in orders() if not it.startswith("print")]
     assert changes == ["enable", "bootstrap", "bootout", "bootstrap", "bootout"]
+
+
+def test_launchd_is_told_not_to_throttle_the_daemon():
+    assert (
+        plistlib.loads(service.Launchd().definition(["vincent"], {}).encode())["ProcessType"] == "Interactive"
+    )
+
+
+def test_a_launchd_agent_is_loaded_again_once_the_old_one_has_gone(site, vincent, stand_in):
+    stand_in(
+        "launchctl", '[ "$1" = bootstrap ] || exit 0; echo >>~/tries; [ $(wc -l <~/tries) = 3 ] || exit 5'
+    )
+    service.Launchd().start()
+    assert (site.home / "tries").read_text() == "\n" * 3
+
+
+def test_a_first_load_that_launchd_refuses_fails_with_its_reason(vincent, stand_in):
+    stand_in("launchctl", "echo 'Bootstrap failed' >&2; exit 5")
+    with pytest.raises(VincentError, match="Bootstrap failed"):
+        service.Launchd().start()

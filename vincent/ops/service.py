@@ -4,6 +4,7 @@ import os
 import plistlib
 import re
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -100,6 +101,8 @@ class Launchd:
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
             "ExitTimeOut": _STOP_SECONDS,
+            # Otherwise launchd throttles the processor and the disk, for the daemon and for every step.
+            "ProcessType": "Interactive",
         }
         return plistlib.dumps(job).decode()
 
@@ -107,15 +110,23 @@ class Launchd:
         host.require("launchctl", "enable", self._target)
 
     def start(self) -> None:
+        # `bootout` can return before the job has gone, and until it has, `bootstrap` fails.
+        give_up_at = time.monotonic() + (_STOP_SECONDS + 5 if self._is_loaded() else 0)
         self.disable()  # launchd reads the file only as it loads the job.
-        host.require("launchctl", "bootstrap", self._domain, str(self.file))
+        while (done := host.run("launchctl", "bootstrap", self._domain, str(self.file))).returncode:
+            if time.monotonic() >= give_up_at:
+                raise host.failure(done)
+            time.sleep(0.25)
 
     def disable(self) -> None:
-        if host.run("launchctl", "print", self._target).returncode == 0:
+        if self._is_loaded():
             host.require("launchctl", "bootout", self._target)
 
     def is_running(self) -> bool:
         return b"state = running" in host.run("launchctl", "print", self._target).stdout
+
+    def _is_loaded(self) -> bool:
+        return host.run("launchctl", "print", self._target).returncode == 0
 
 
 def native() -> Supervisor:

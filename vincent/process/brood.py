@@ -32,20 +32,22 @@ class Brood:
         self._variable = f"VINCENT_MARK_{marker}"
         self._since = int(marker.partition("_")[0])
         self._adopted: dict[tuple[int, str], int] = {}
+        self._sessions: dict[int, tuple[str, int]] = {}  # When each one's leader started, and for which run.
         self._warned: set[tuple[int, str]] = set()
 
     def variables(self, run_id: int = 0) -> dict[str, str]:
         return {self._variable: f"{run_id}."}
 
     def adopt(self, pid: int, started: str, run_id: int) -> None:
-        """Counts a process in even if it has cleared its environment."""
+        """Counts in a process and the session that it leads, even where no environment shows the marker."""
         self._adopted[pid, started] = run_id
+        self._sessions[pid] = started, run_id
 
     def adopt_session(self, session: int, run_id: int) -> None:
         """Counts in what a step that has just exited left behind."""
         for process in census.take(self._variable, self._since):
             if process.session == session:
-                self.adopt(process.pid, process.started, run_id)
+                self._adopted[process.pid, process.started] = run_id
 
     def lives(self) -> bool:
         return bool(self._members(None))
@@ -81,8 +83,9 @@ class Brood:
 
     def _members(self, run_id: int | None) -> list[Process]:
         mark = f"{self._variable}=" if run_id is None else f"{self._variable}={run_id}."
-        own_session = os.getsid(0)
+        own_session, led = os.getsid(0), self._sessions.copy()
         others = [process for process in census.take(mark, self._since) if process.session != own_session]
+        self._adopt_orphans(led, others)
         adopted = {identity for identity, owner in self._adopted.copy().items() if run_id in (None, owner)}
         members = {p.pid: p for p in others if p.marked or (p.pid, p.started) in adopted}
         while True:
@@ -97,6 +100,26 @@ class Brood:
         for process in members.values():
             self._adopted.setdefault((process.pid, process.started), run_id or 0)
         return list(members.values())
+
+    def _adopt_orphans(self, led: dict[int, tuple[str, int]], processes: list[Process]) -> None:
+        """Counts in what remains of a session whose leader has gone, if none of it shows an environment.
+
+        macOS hides the environment of Apple's own programs, `sh` and `sleep` among them. A session keeps its
+        number while it has a member, and afterwards the number may be a stranger's, so each is judged once.
+        """
+        for session, (started, run_id) in led.items():
+            if any((it.pid, it.started) == (session, started) for it in processes):
+                continue
+            remains = [process for process in processes if process.session == session]
+            if remains and all(it.blank for it in remains) and _is_unclaimed(session, started):
+                for process in remains:
+                    self._adopted.setdefault((process.pid, process.started), run_id)
+            self._sessions.pop(session, None)
+
+
+def _is_unclaimed(pid: int, started: str) -> bool:
+    """Whether neither another process nor a restart of the machine has taken the pid since `started`."""
+    return census.started(pid) in (None, started) and census.is_since_boot(started)
 
 
 def _send(process: Process, *signals: signal.Signals) -> None:

@@ -19,6 +19,7 @@ class Process:
     parent: int
     session: int
     marked: bool
+    blank: bool = False  # No environment shows: it cleared its own, or is one of Apple's programs on macOS.
 
 
 def uptime_ticks() -> int:
@@ -34,6 +35,16 @@ def started(pid: int) -> str | None:
         stat = _stat(pid)
         return _birth(stat) if stat else None
     return " ".join(_ps("-o", "lstart=", "-p", str(pid)).split()) or None
+
+
+def is_since_boot(moment: str) -> bool:
+    """Whether a value that `started` gave is from after the machine last started."""
+    if _LINUX:
+        return moment.startswith(f"{_boot_id()}:")
+    try:
+        return time.strptime(moment) >= time.strptime(started(1) or "")
+    except ValueError:
+        return False
 
 
 def take(mark: str, since_ticks: int) -> list[Process]:
@@ -55,7 +66,8 @@ def _from_proc(mark: bytes, since_ticks: int) -> list[Process]:
             if stat and int(stat[19]) >= since_ticks and stat[0] not in b"ZX":
                 environment = _environment(pid)
                 if environment is not None:
-                    found.append(Process(pid, _birth(stat), int(stat[1]), int(stat[3]), mark in environment))
+                    marked, blank = mark in environment, not environment.strip(b"\0")
+                    found.append(Process(pid, _birth(stat), int(stat[1]), int(stat[3]), marked, blank))
     return found
 
 
@@ -103,16 +115,22 @@ def _boot_id() -> str:
 
 
 def _from_ps(mark: str) -> list[Process]:
-    found = []
-    for line in _ps("-xwwE", "-o", "pid=,ppid=,stat=,lstart=,command=").splitlines():
-        pid, parent, state, *birth, command = line.split(maxsplit=8)
+    """`-E` appends a process's environment to its command, so a second listing shows where that begins."""
+    found, plain = [], {row[0]: row[-1] for row in _listing("-xww")}
+    for pid, parent, state, *birth, command in _listing("-xwwE"):
         try:
             session = os.getsid(int(pid))
         except OSError:
             continue
         if not state.startswith("Z"):
-            found.append(Process(int(pid), " ".join(birth), int(parent), session, mark in command))
+            shown = command.removeprefix(plain.get(pid, ""))
+            found.append(Process(int(pid), " ".join(birth), int(parent), session, mark in shown, not shown))
     return found
+
+
+def _listing(flags: str) -> list[list[str]]:
+    lines = _ps(flags, "-o", "pid=,ppid=,stat=,lstart=,command=").split("\n")
+    return [row for line in lines if len(row := line.strip().split(maxsplit=8)) == 9]
 
 
 def _ps(*arguments: str) -> str:

@@ -35,6 +35,8 @@ class Store:
         )
         self._writer.row_factory = sqlite3.Row
         self._writer.executescript("PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608")
+        # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore this.
+        self._writer.execute("PRAGMA fullfsync = ON")
         self._synced: bool | None = None
         self._write_lock = threading.Lock()
         self._readers: list[Reader] = []
