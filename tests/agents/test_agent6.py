@@ -139,3 +139,11 @@ def test_a_refusal_to_start_is_passed_on(tmp_path):
     ending = Replay("agent6", tmp_path).end(2, "no provider is configured")
     assert ending.failure == "agent_unavailable"
     assert "no provider is configured" in ending.message
+
+
+def test_the_text_of_a_denial_is_a_steer(tmp_path):
+    replay = Replay("agent6", tmp_path).hear({"type": "session.start"}, APPROVAL)
+    replay.answer(Answer(allow=False, message="use npm test"))
+    assert replay.inquiries[-1][0] == "steer"
+    assert replay.inquiries[-1][-1].endswith("use npm test")
+    assert (session_folder(replay) / "approvals/approval-1.answer").read_text() == "no"

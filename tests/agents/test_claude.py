@@ -105,3 +105,28 @@ def test_its_refusal_of_root_comes_with_the_ways_out(tmp_path):
     ending = Replay("claude", tmp_path).end(1, refusal)
     assert ending.failure == "agent_unavailable"
     assert all(part in ending.message for part in (refusal, "ordinary user", "--restricted"))
+
+
+@pytest.mark.parametrize(
+    ("result", "failure"),
+    [
+        ({"is_error": True, "result": "Invalid API key · Please run /login"}, "agent_unauthenticated"),
+        ({"is_error": True, "result": "The test prints Invalid API key"}, "agent_error"),
+        ({"subtype": "error_max_turns", "result": "Invalid API key is now handled"}, "agent_error"),
+        ({"result": "Invalid API key is now handled"}, None),
+    ],
+)
+def test_a_bad_key_is_known_by_the_cli_s_notice_when_the_error_has_no_kind(result, failure, tmp_path):
+    assert Replay("claude", tmp_path).hear(INIT, RESULT | result).end().failure == failure
+
+
+def test_a_bad_key_is_known_without_a_result(tmp_path):
+    ending = Replay("claude", tmp_path).end(1, "A warning\nInvalid API key · Please run /login\n")
+    assert ending.failure == "agent_unauthenticated"
+
+
+def test_the_text_of_a_denial_goes_back_with_it(tmp_path):
+    replay = Replay("claude", tmp_path)
+    replay.hear_until_asked(capture("claude-permission"))
+    replay.answer(Answer(allow=False, message="use npm test"))
+    assert replay.sent[-1]["response"]["response"]["message"].endswith("use npm test")

@@ -44,6 +44,13 @@ def test_on_input_deny_says_that_nobody_is_there(start, model):
     assert "Nobody is there" in model.turns[-1]
 
 
+def test_the_text_of_a_denial_reaches_the_model(start, model):
+    daemon = start(CLAUDE, CLAUDE.run("git branch refused"), DONE)
+    task = daemon.run(agent("work", PROMPT), restricted=True)
+    assert daemon.after(task, "answer", allow=False, message="use npm test")["state"] == "done"
+    assert "use npm test" in model.turns[1]
+
+
 def test_restricted_puts_each_command_to_the_user(start):
     daemon = start(CLAUDE, CLAUDE.run("git branch refused"), CLAUDE.run("git branch allowed"), DONE)
     task = daemon.run(agent("work", PROMPT), restricted=True)

@@ -88,7 +88,7 @@ class Conversation(ABC):
     """One process of an agent. The engine reads these attributes after each message."""
 
     speaks_json: ClassVar[bool] = True  # Otherwise its stdout is only text.
-    poll_seconds: ClassVar[float | None] = None  # How often to call `poll`.
+    poll_seconds: float | None = None  # How often to call `poll`.
 
     def __init__(self, request: Request, link: Link) -> None:
         self.request = request
@@ -115,11 +115,15 @@ class Conversation(ABC):
         """Raises ReasonedError for a control message that it cannot understand."""
 
     def poll(self) -> list[str]:
-        """New whole lines, for a CLI that writes its JSON somewhere other than stdout."""
+        """Does what falls due with time, and gives new whole lines from anywhere other than stdout."""
         return []
 
     def steer(self, text: str) -> None:
         raise NotImplementedError
+
+    def cancel(self) -> bool:
+        """Asks it to stop, ahead of any signal. Whether it was asked, and so is expected to answer."""
+        return False
 
     @property
     def concluded(self) -> bool:
@@ -160,6 +164,13 @@ class Adapter(ABC):
     @abstractmethod
     def normalize(self, message: Message) -> list[Activity] | None:
         """One line by itself, live or stored. None for a line that it does not know."""
+
+
+def denial(answer: Answer, asked: PendingInput) -> str:
+    """What an agent is told when a person denies it permission, with any words of theirs."""
+    if said := answer.message.strip():
+        return f"The user did not allow this ({asked.summary}), and says:\n\n{said}"
+    return "The user did not allow this."
 
 
 def as_options(options: Mapping[str, object]) -> list[str]:

@@ -19,6 +19,7 @@ from vincent.agents.adapter import (
     Link,
     Request,
     as_options,
+    denial,
 )
 from vincent.agents.endings import failed, misunderstood, silent, succeeded
 from vincent.model.errors import ReasonedError
@@ -159,15 +160,19 @@ class _Conversation(Conversation):
             raise misunderstood("approval")
         named = _APPROVAL.fullmatch(words)
         permission = Permission(named[1], named[2]) if named else Permission("agent6", words)
+        pending = PendingInput("permission", permission=permission)
 
         def reply(answer: Answer | None) -> None:
+            # A verdict is one word. The steer goes first, so that the next call of the model has both.
+            if answer and answer.message.strip():
+                self.steer(denial(answer, pending))
             verdict = "yes" if answer and answer.allow else "no"
             _publish(self._folder / "approvals" / f"{name}.answer", verdict)
 
         if permission.tool in self.request.allowed_tools:
             reply(Answer(allow=True))
         else:
-            self.link.ask(PendingInput("permission", permission=permission), reply)
+            self.link.ask(pending, reply)
 
     def _command(self, failure: Reason, *arguments: str) -> str:
         done = self.link.inquire(*arguments)

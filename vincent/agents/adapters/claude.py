@@ -20,6 +20,7 @@ from vincent.agents.adapter import (
     Link,
     Request,
     as_options,
+    denial,
 )
 from vincent.agents.endings import lost, misunderstood, silent, succeeded
 from vincent.model.message import Message
@@ -42,6 +43,8 @@ _WAYS_ROUND_ROOT = (
     "Start a new task with --restricted or permission_mode: restricted, or run vincent as an ordinary user"
 )
 _OLD_USAGE_LIMIT = re.compile(r"usage limit reached(?:\|([0-9]{9,11}))?", re.IGNORECASE)
+# How the CLI's own notice begins, for a release that gives it no error kind.
+_SIGNED_OUT = re.compile(r"^(Invalid API key|Not logged in|API Error: 401)\b")
 
 
 class _Conversation(Conversation):
@@ -113,7 +116,8 @@ class _Conversation(Conversation):
         if failed and self.request.resume and "No conversation found" in said:
             return lost(said)
         if result is None:
-            return silent(exit)
+            notice = next(filter(_SIGNED_OUT.match, f"{exit.stdout}\n{exit.stderr}".splitlines()), None)
+            return Ending(failure=Reason.AGENT_UNAUTHENTICATED, message=notice) if notice else silent(exit)
         if not failed:
             structured = self.request.schema and result["structured_output"].value
             return succeeded(json.dumps(structured) if structured else said, exit)
@@ -134,7 +138,11 @@ class _Conversation(Conversation):
             return Ending(failure=Reason.AGENT_UNAUTHENTICATED, message=said)
         if result["subtype"].text == "error_max_budget_usd":
             return Ending(failure=Reason.COST_LIMIT, message=said)
-        return Ending(failure=Reason.AGENT_ERROR, message=said)
+        # After its last turn, `result` holds the model's words.
+        signed_out = result["subtype"].text != "error_max_turns" and _SIGNED_OUT.match(said)
+        return Ending(
+            failure=Reason.AGENT_UNAUTHENTICATED if signed_out else Reason.AGENT_ERROR, message=said
+        )
 
     def _say(self, text: str) -> str:
         message_id = str(uuid.uuid4())
@@ -174,7 +182,7 @@ def _pending_input(request: Message) -> PendingInput | None:
 
 def _decision(arguments: Message, asked: PendingInput, answer: Answer | None) -> dict[str, object]:
     if answer is None or answer.allow is False:
-        return {"behavior": "deny", "message": "The user did not allow this." if answer else NOBODY_IS_THERE}
+        return {"behavior": "deny", "message": denial(answer, asked) if answer else NOBODY_IS_THERE}
     answers = {question.text: ", ".join(answer.chosen(question)) for question in asked.questions}
     return {"behavior": "allow", "updatedInput": arguments.value | ({"answers": answers} if answers else {})}
 
