@@ -1,10 +1,13 @@
 import pytest
 
 from tests.agents.replay import Replay, capture
+from vincent.agents import acp_replies
 from vincent.agents.adapters import BY_PROTOCOL
 from vincent.model.errors import ReasonedError
+from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer
+from vincent.model.records import Usage
 
 OPTIONS = [
     {"optionId": kind, "name": kind, "kind": kind} for kind in ("allow_always", "allow_once", "reject_once")
@@ -133,3 +136,66 @@ def test_an_agent_that_cannot_reopen_sessions_leaves_none_to_resume(tmp_path):
     fresh = reply(reply(Replay("acp", tmp_path), result={}), result={"sessionId": "s1"})
     assert (fresh.sent[-1]["method"], fresh.conversation.id) == ("session/prompt", None)
     assert reply(Replay("acp", tmp_path, resume="s1"), result={}).end().conversation_lost
+
+
+@pytest.mark.parametrize(
+    ("counts", "used"),
+    [
+        ({"totalTokens": 1150}, Usage(600, 150, 400)),
+        ({"totalTokens": 1120}, Usage(600, 120, 400)),
+        ({"totalTokens": 1550}, Usage(1000, 150, 400)),
+        ({"totalTokens": 1520}, Usage(1000, 120, 400)),
+        ({}, Usage(1000, 150, 400)),
+    ],
+)
+def test_the_total_shows_whether_the_cache_and_thoughts_are_counted_apart(counts, used):
+    parts = {"inputTokens": 1000, "outputTokens": 120, "thoughtTokens": 30, "cachedReadTokens": 400}
+    assert acp_replies.usage(Message(parts | counts)) == used
+
+
+@pytest.mark.parametrize(
+    "data", ["No route", {"message": "No route"}, {"details": "No route"}, {"error": {"message": "No route"}}]
+)
+def test_the_cause_of_an_error_is_found_in_its_data(data):
+    assert acp_replies.error_text(Message({"message": "Failed", "data": data})) == "Failed: No route"
+
+
+def signed_out(folder, hello):
+    return reply(
+        Replay("acp", folder).hear({"id": 1, "result": hello}), error={"code": -32000, "message": "No"}
+    )
+
+
+@pytest.mark.parametrize(
+    "hello",
+    [capture("gemini-acp-edit")[0]["result"], {"authMethods": [{"id": "key", "type": "terminal"}]}],
+    ids=["gemini", "terminal"],
+)
+def test_no_method_is_tried_that_would_replace_a_login_or_need_a_terminal(hello, tmp_path):
+    replay = signed_out(tmp_path, hello)
+    assert replay.sent[-1]["method"] == "session/new"
+    assert replay.end().failure == "agent_unauthenticated"
+
+
+def test_a_sign_in_that_waits_for_a_person_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("vincent.agents.adapters.acp._SIGN_IN_SECONDS", 0)
+    replay = signed_out(tmp_path, {"authMethods": [{"id": "browser"}]})
+    replay.conversation.poll()
+    assert replay.conversation.concluded
+    assert replay.end().failure == "agent_unauthenticated"
+    assert "'browser' did not finish" in replay.end().message
+
+
+def test_a_cancel_withdraws_open_requests_and_allows_no_later_one(tmp_path):
+    replay = Replay("gemini", tmp_path, mode=PermissionMode.RESTRICTED)
+    assert not Replay("acp", tmp_path).conversation.cancel()
+    replay.hear(*capture("gemini-acp-edit")[:2], permission("execute"))
+    assert replay.conversation.cancel()
+    assert replay.sent[-2]["method"] == "session/cancel"
+    assert chosen(replay) == "cancelled"
+    assert chosen(replay.hear(permission("edit", "a.py"))) == "cancelled"
+
+
+def test_gemini_s_thoughts_are_in_neither_its_output_nor_its_total(tmp_path):
+    lines = capture("gemini-acp-edit", replacing={'"totalTokens"': '"thoughtTokens":40,"totalTokens"'})
+    assert Replay("gemini", tmp_path).hear(*lines).conversation.used == Usage(300, 100, 3000)

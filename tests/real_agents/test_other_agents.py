@@ -46,6 +46,16 @@ def test_a_read_only_step_continues_the_conversation_and_changes_nothing(cli, st
     assert all(words in model.turns[1] for words in (PROMPT, "Review it"))
 
 
+@pytest.mark.parametrize("cli", [AGENT6, GEMINI, OPENCODE], ids=str)
+def test_the_text_of_a_denial_reaches_the_model(cli, start, model):
+    daemon = start(cli, cli.write("hello.txt", "hello\n"), cli.run("touch no"), cli.finish, cli.finish)
+    task = daemon.after(
+        daemon.run(cli.step(), restricted=True), "answer", allow=False, message="use npm test"
+    )
+    assert task["state"] == "done"
+    assert "use npm test" in model.turns[-1]
+
+
 def test_agent6_takes_a_free_text_answer(start, model):
     ask = call("ask_user", {"questions": [{"question": "Which colour?", "options": ["Red", "Blue"]}]})
     daemon = start(AGENT6, ask, AGENT6.write("hello.txt", "hello\n"), AGENT6.finish)

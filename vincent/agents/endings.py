@@ -7,7 +7,9 @@ from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes
 
-_SPENT_WINDOW = re.compile(r"(hit|reached) your usage limit|usage[ _]limit[ _]reached", re.IGNORECASE)
+_SPENT_WINDOW = re.compile(
+    r"(hit|reached) your (usage|[0-9]+-hour) limit|usage[ _]limit[ _](reached|exceeded)", re.IGNORECASE
+)
 _SIGNED_OUT = re.compile(
     r"(status|error|HTTP) 401\b|\bunauthorized\b|not logged in|sign in again|authentication (required|failed)"
     r"|(invalid|incorrect|missing|no) (x-)?api[ -]key|api key (is )?(not valid|invalid|missing)",

@@ -12,7 +12,7 @@ from vincent.engine.attempt import Attempt
 from vincent.engine.desk import Enquiry
 from vincent.engine.placement import place
 from vincent.engine.recording import Recording
-from vincent.engine.supervision import watching
+from vincent.engine.supervision import Notice, watching
 from vincent.engine.variables import step_environment
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
@@ -122,10 +122,17 @@ class Session:
     def _converse(self) -> None:
         conversation = self._conversation
         argv = [*self._command, *conversation.arguments()]
-        unavailable, give_up_at = Reason.AGENT_UNAVAILABLE, _NEVER
+        give_up_at = _NEVER
         with (
             watching(
-                self._attempt, argv, self._env, self._recording, self._clock, missing=unavailable, stdin=True
+                self._attempt,
+                argv,
+                self._env,
+                self._recording,
+                self._clock,
+                missing=Reason.AGENT_UNAVAILABLE,
+                stdin=True,
+                notice=Notice(conversation.cancel, self._has_answered),
             ) as watch,
             ExitStack() as steerable,
         ):
@@ -149,6 +156,10 @@ class Session:
             lingered = watch.running
         if lingered:
             self._attempt.outcome.exit_codes["run"] = 0  # Its result stands.
+
+    def _has_answered(self) -> bool:
+        self._hear()
+        return self._conversation.answered
 
     def _hear(self) -> None:
         conversation, recording = self._conversation, self._recording

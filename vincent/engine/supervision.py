@@ -1,7 +1,9 @@
 """One of an attempt's processes, watched for its timeout, its transcript's limit and the task's end."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 
 from vincent.engine import placement
 from vincent.engine.attempt import Attempt
@@ -13,12 +15,21 @@ from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes
 from vincent.model.units import Duration
 from vincent.process import census
+from vincent.process.brood import NOTICE_SECONDS
 from vincent.process.child import Child, Stream
 from vincent.process.interrupt import Clock
 from vincent.process.runners.launch import Launch, UnavailableError
 
 # From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
 GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A way to ask a process to stop, which is tried before any signal."""
+
+    give: Callable[[], bool]  # Whether it was asked.
+    heeded: Callable[[], bool]
 
 
 class Watch:
@@ -92,6 +103,7 @@ def watching(
     *,
     missing: Reason,
     stdin: bool = False,
+    notice: Notice | None = None,
 ) -> Iterator[Watch]:
     """A process that still runs when the block ends is stopped, along with whatever it started."""
     job = attempt.job
@@ -110,18 +122,23 @@ def watching(
     except OSError as error:
         reason = Reason.RUNNER_UNAVAILABLE if placed.runner else missing
         raise ReasonedError(reason, f"cannot start {argv[0]}: {error.strerror}") from error
-    with child, job.interrupt.waking(child.wake), admission.waiting():
+    with child, job.interrupt.waking(child.wake), admission.waiting(), ExitStack() as held_signals:
         try:
+            if notice:
+                held_signals.enter_context(job.brood.holding_signals(attempt.run_id))
             started = census.started(child.pid) or ""
             job.brood.adopt(child.pid, started, attempt.run_id)
             attempt.update(pid=child.pid, pid_started=started)
             yield Watch(attempt, child, recording, clock)
         finally:
             attempt.outcome.exit_codes[recording.phase] = -1 if child.exit_code is None else child.exit_code
-            if child.exit_code is None:
-                _stop(attempt, child)
-            elif child.left_survivors():
+            if (outlasted := child.exit_code is None) and notice:
+                _ask_to_stop(child, notice)
+            held_signals.close()
+            if child.exit_code is not None and child.left_survivors():
                 job.brood.adopt_session(child.pid, attempt.run_id)
+            if outlasted:
+                _stop(attempt, child)
             if attempt.outcome.exit_codes[recording.phase]:
                 launch.end()
             recording.finish()
@@ -138,6 +155,14 @@ def _check_transcript(attempt: Attempt) -> None:
     if attempt.transcript.over_limit:
         message = f"its output passed transcript_max_bytes ({attempt.transcript.max_bytes})"
         raise ReasonedError(Reason.TRANSCRIPT_LIMIT, message)
+
+
+def _ask_to_stop(child: Child, notice: Notice) -> None:
+    deadline = time.monotonic() + NOTICE_SECONDS
+    with suppress(ReasonedError, StorageError):  # The attempt is already ending, for a reason of its own.
+        if notice.give():
+            while child.exit_code is None and not notice.heeded() and time.monotonic() < deadline:
+                child.pump(deadline - time.monotonic())
 
 
 def _stop(attempt: Attempt, child: Child) -> None:

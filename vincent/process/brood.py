@@ -4,9 +4,10 @@ import logging
 import os
 import secrets
 import signal
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from vincent.process import census
 from vincent.process.census import Process
@@ -14,6 +15,7 @@ from vincent.process.census import Process
 log = logging.getLogger(__name__)
 
 _KILL_PATIENCE = 10.0
+NOTICE_SECONDS = 3.0  # How long a process that is asked to stop has, before any signal.
 
 
 def new_marker() -> str:
@@ -34,6 +36,7 @@ class Brood:
         self._adopted: dict[tuple[int, str], int] = {}
         self._sessions: dict[int, tuple[str, int]] = {}  # When each one's leader started, and for which run.
         self._warned: set[tuple[int, str]] = set()
+        self._held: dict[int, threading.Event] = {}  # By run.
 
     def variables(self, run_id: int = 0) -> dict[str, str]:
         return {self._variable: f"{run_id}."}
@@ -42,6 +45,16 @@ class Brood:
         """Counts in a process and the session that it leads, even where no environment shows the marker."""
         self._adopted[pid, started] = run_id
         self._sessions[pid] = started, run_id
+
+    @contextmanager
+    def holding_signals(self, run_id: int) -> Iterator[None]:
+        """Makes another thread's `stop` wait a little for the block, which first asks the process to stop."""
+        released = self._held[run_id] = threading.Event()
+        try:
+            yield
+        finally:
+            del self._held[run_id]
+            released.set()
 
     def adopt_session(self, session: int, run_id: int) -> None:
         """Counts in what a step that has just exited left behind."""
@@ -56,6 +69,10 @@ class Brood:
         self, grace: float, run_id: int | None = None, wait: Callable[[float], None] = time.sleep
     ) -> None:
         """TERM, then KILL after `grace`, for one attempt's processes or for all. `wait` passes the time."""
+        signal_at = time.monotonic() + NOTICE_SECONDS
+        for owner, released in self._held.copy().items():
+            if run_id in (None, owner):
+                released.wait(signal_at - time.monotonic())
         kill_at = time.monotonic() + grace
         pause = 0.002
         while members := self._members(run_id):

@@ -9,6 +9,8 @@ from vincent.model.permissions import PermissionMode
 
 
 class _Conversation(AcpConversation):
+    thoughts_apart = True
+
     def arguments(self) -> list[str]:
         # In this mode it asks before each edit and command, and the permission mode gives the answer.
         return ["--acp", "--approval-mode=default"]
