@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.bench.kills import Soak
 from tests.promises import sweeps, walks
 from tests.promises.faults import KINDS, Fault
+from tests.promises.repositories import TRAITS
 from tests.promises.world import BrokenPromiseError
 from tests.support.daemon import BUILT, Daemon
 
@@ -52,10 +53,10 @@ def _walks(trials, options):
 
 
 def _sweep(trials, name, options):
-    faults = [options.fault] if options.fault else trials.run(sweeps.survey, name) or []
+    faults = [options.fault] if options.fault else trials.run(sweeps.survey, name, options.traits) or []
     faults = [it for it in faults if not options.moment or it.moment in options.moment]
     faults = faults[options.seed % options.every :: options.every]
-    passed = sum(trials.run(sweeps.play, name, fault) is not None for fault in faults)
+    passed = sum(trials.run(sweeps.play, name, fault, options.traits) is not None for fault in faults)
     print(f"{name} came through {passed} of {len(faults)} faults.", flush=True)
 
 
@@ -74,6 +75,7 @@ def _options():
     )
     add("--every", type=int, metavar="N", default=1, help="sweep only every Nth fault")
     add("--moment", nargs="+", choices=KINDS, help="sweep only the faults at these moments")
+    add("--traits", nargs="+", choices=TRAITS, default=(), help="sweep in a repository that has these")
     add("--fault", type=Fault.parse, metavar="CALL:MOMENT:EFFECT", help="sweep only this fault")
     options = parser.parse_args()
     if options.every < 1:

@@ -100,16 +100,16 @@ SCENES = {
 }
 
 
-def survey(directory, name):
+def survey(directory, name, more_traits=()):
     """Plays the scene undisturbed, and gives the faults that can strike it."""
-    return play(directory, name, SURVEY)
+    return play(directory, name, SURVEY, more_traits)
 
 
-def play(directory, name, fault):
+def play(directory, name, fault, more_traits=()):
     scene, traits = SCENES[name]
-    with opened(
-        directory, traits, f"--sweep {name}{'' if fault is SURVEY else f' --fault {fault}'}"
-    ) as world:
+    replay = f"--sweep {name}" + f" --fault {fault}" * (fault is not SURVEY)
+    replay += f" --traits {' '.join(more_traits)}" * bool(more_traits)
+    with opened(directory, dict.fromkeys((*traits, *more_traits)), replay) as world:
         operation = scene(world)
         world.fault = fault
         operation()
