@@ -57,11 +57,10 @@ class Row:
     script: str = ""
 
 
-def row(name, *settings, marks=(), **more):
-    return pytest.param(Row(settings, **more), id=name, marks=marks)
+def row(name, *settings, **more):
+    return pytest.param(Row(settings, **more), id=name)
 
 
-NEEDS_MERGE_TREE = pytest.mark.xfail(strict=False, reason="`git merge` takes no pins for a three-way merge")
 ROWS = [
     row("stat", "core.ignoreStat=true", "core.trustctime=false", "core.checkStat=minimal"),
     row(
@@ -98,15 +97,15 @@ ROWS = [
         "diff.x.command=true",
         attributes="* diff=x",
     ),
-    row("no renames", "diff.renames=false", "merge.renames=false", marks=NEEDS_MERGE_TREE),
+    row("no renames", "diff.renames=false", "merge.renames=false"),
     row(
         "merge",
         *("merge.verifySignatures=true", "merge.ff=only", "merge.autoStash=true", "merge.log=true"),
         *("merge.conflictStyle=diff3", "rerere.enabled=true", "rerere.autoUpdate=true", "pull.twohead=ours"),
     ),
     row("mergeOptions", "branch.main.mergeOptions=-s ours", "branch.work.mergeOptions=-s ours"),
-    row("merge=ours", "merge.ours.driver=true", attributes="* merge=ours", marks=NEEDS_MERGE_TREE),
-    row("merge.default", "merge.a=b.driver=true", "merge.default=binary", marks=NEEDS_MERGE_TREE),
+    row("merge=ours", "merge.ours.driver=true", attributes="* merge=ours"),
+    row("merge.default", "merge.a=b.driver=true", "merge.default=binary"),
     row(
         "messages",
         *("commit.cleanup=strip", "commit.template=missing", "commit.verbose=true", "core.commentChar=#"),
@@ -273,7 +272,6 @@ def clashing(projects, attributes, *settings):
     return repository, projects.daemon.after(task, "merge")
 
 
-@NEEDS_MERGE_TREE
 @pytest.mark.parametrize("attributes", ["merge=ours", "conflict-marker-size=12"])
 def test_a_conflict_stays_one_and_has_the_usual_markers(projects, attributes):
     _, task = clashing(projects, attributes, "merge.ours.driver=true", "merge.conflictStyle=diff3")

@@ -42,9 +42,7 @@ def _conventional(user):
 
 
 def _sparse(user):
-    user.git(
-        "sparse-checkout", "set", "--cone", "src", "old", "many", "suspect", ".vincent", ".husky", "library"
-    )
+    user.git("sparse-checkout", "set", "--cone", "src", "old", "many", "suspect", ".vincent", ".husky")
 
 
 def _many_files(user):

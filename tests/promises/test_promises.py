@@ -7,8 +7,6 @@ import pytest
 from tests.promises import sweeps
 from tests.promises.walks import walk
 
-pytestmark = pytest.mark.xfail(strict=False, reason="changes to a task's files are not transactions yet")
-
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_walk_keeps_the_promises(tmp_path, seed):

@@ -1,13 +1,12 @@
 """Merges into a task's branch. A conflict stays in the worktree until a person or an agent resolves it."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from vincent.engine.attempt import Attempt
 from vincent.engine.halts import Blocked
-from vincent.engine.job import Job
 from vincent.engine.steps.dispatch import run_step
-from vincent.git import branches, commits, merges, submodules
+from vincent.engine.workspace import committing, merging
+from vincent.git import branches, merges
 from vincent.git.merges import OpenMerge
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -15,39 +14,36 @@ from vincent.model.states import RunState
 from vincent.workflow.schema import AgentStep
 
 
-def commit_pending(attempt: Attempt, message: str, resolver: AgentStep | None = None) -> None:
-    """Concludes a merge that an earlier attempt left, or else commits what is uncommitted."""
-    job = attempt.job
-    if submodules.left_behind(job.worktree):
-        _follow_submodules(job)
-    if left := merges.in_progress(job.worktree):
-        _settle(attempt, left, "the merge", resolver)
-    else:
-        commits.commit_all(job.worktree, job.task.branch_name, message)
+class Merger:
+    """`message` is a person's, and takes the place of the usual one in every commit."""
 
+    def __init__(self, attempt: Attempt, message: str | None, resolver: AgentStep | None = None) -> None:
+        self._attempt = attempt
+        self._workspace = attempt.job.workspace
+        self._message = message
+        self._resolver = resolver
 
-def merge(attempt: Attempt, sha: str, message: str, what: str, resolver: AgentStep | None = None) -> None:
-    """Can be repeated: what is already merged changes nothing."""
-    conflicted = commits.merge(attempt.job.worktree, sha, message)
-    _follow_submodules(attempt.job)
-    if conflicted:
-        _settle(attempt, conflicted, f"merging {what}", resolver)
+    def commit_pending(self, usual_message: str) -> None:
+        """Concludes a merge that an earlier attempt left, or else commits what is uncommitted."""
+        if left := merges.in_progress(self._workspace.git):
+            self._conclude(left, "the merge")
+        else:
+            committing.commit(self._workspace, self._message or usual_message)
 
+    def merge(self, other: merging.Other, usual_message: str) -> None:
+        if conflicted := merging.merge(self._workspace, other, self._message or usual_message):
+            self._conclude(conflicted, f"merging {other.name}")
 
-def _follow_submodules(job: Job) -> None:
-    """A merge moves only their pointers, and the next commit would move those back."""
-    submodules.initialise(job.worktree.at(Path(job.project.path)), job.worktree)
-
-
-def _settle(attempt: Attempt, conflicted: OpenMerge, culprit: str, resolver: AgentStep | None) -> None:
-    worktree, files = attempt.job.worktree, conflicted.unresolved()
-    if files and (excuse := _try(attempt, conflicted, files, resolver) if resolver else " ") is not None:
-        left = ", ".join(conflicted.unresolved() or files)
-        raise ReasonedError(Reason.MERGE_CONFLICT, f"{culprit} conflicts in {left} {excuse}".strip())
-    if merges.in_progress(worktree):  # Unless the agent has committed it.
-        # It is the files that were found free of markers, and the index may still hold some.
-        worktree.run("add", "--all" if files else "--update")
-        commits.conclude_merge(worktree)
+    def _conclude(self, conflicted: OpenMerge, culprit: str) -> None:
+        git, resolver = self._workspace.git, self._resolver
+        message, files = self._message or merges.drafted_message(git), conflicted.unresolved()
+        if (
+            files
+            and (excuse := _try(self._attempt, conflicted, files, resolver) if resolver else "") is not None
+        ):
+            left = ", ".join(conflicted.unresolved() or files)
+            raise ReasonedError(Reason.MERGE_CONFLICT, f"{culprit} conflicts in {left} {excuse}".strip())
+        committing.commit(self._workspace, message)
 
 
 def _try(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver: AgentStep) -> str | None:

@@ -19,8 +19,8 @@ def workflow_of(db: Reader, task: Task) -> Workflow:
     return from_snapshot(task.follow_up.workflow_yaml if task.follow_up else tasks.snapshot(db, task.id))
 
 
-def setup_step(task: Task) -> CommandStep:
-    return CommandStep(id=SETUP, name="setup", run=literal_template(task.commands.setup), max_retries=0)
+def setup_step(command: str) -> CommandStep:
+    return CommandStep(id=SETUP, name="setup", run=literal_template(command), max_retries=0)
 
 
 def blocked_run(db: Reader, task: Task) -> StepRun | None:
@@ -31,7 +31,7 @@ def blocked_run(db: Reader, task: Task) -> StepRun | None:
 def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
     """In a group, the member that failed."""
     if task.block_reason is Reason.SETUP_FAILED:
-        return replace(setup_step(task), run=task.commands.setup)
+        return replace(setup_step(""), run=task.commands.setup)
     if run := blocked_run(db, task):
         return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
     if task.follow_up or task.current_step >= task.step_total:

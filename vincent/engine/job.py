@@ -4,34 +4,32 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vincent.engine import cursor, sandboxing
+from vincent.engine import cursor
 from vincent.engine.desk import Desk
 from vincent.engine.halts import Requeue
 from vincent.engine.ledger import Ledger, Place, row_for
-from vincent.engine.services import Services
-from vincent.git.runner import Git
+from vincent.engine.workspace.files import Workspace
 from vincent.model.records import AgentChoice, Project, Task
 from vincent.model.states import HOLDS_SLOT, RunState
-from vincent.process import environment
 from vincent.process.brood import Brood
 from vincent.process.interrupt import Interrupt
 from vincent.store import projects, step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.context import Moment, ProjectFacts, Scene, TaskFacts
 from vincent.workflow.resolution import overlay
-from vincent.workflow.schema import BaseStep, walk
+from vincent.workflow.schema import BaseStep, Workflow, walk
 from vincent.workflow.templates.template import Context
 
 
 class Job:
     """`task` is the row as it was when the job began."""
 
-    def __init__(
-        self, services: Services, task: Task, brood: Brood, interrupt: Interrupt, desk: Desk
-    ) -> None:
-        self.services = services
-        self.store = services.store
-        self.task = task
+    def __init__(self, workspace: Workspace, brood: Brood, interrupt: Interrupt, desk: Desk) -> None:
+        self.workspace = workspace
+        self.worktree = workspace.git  # Where its steps run.
+        self.services = workspace.services
+        self.store = workspace.store
+        self.task = task = workspace.task()
         self.brood = brood
         self.interrupt = interrupt
         self.desk = desk
@@ -40,25 +38,16 @@ class Job:
             self.ledger = Ledger(step_runs.of_task(db, task.id))
             self.workflow = cursor.workflow_of(db, task)
         self.written_steps = {step.id: step for step in walk(self.workflow.steps)}
-        inherits = environment.with_changes(task.env)
-        self.worktree = Git(services.paths.worktree(task.id), brood.variables(), interrupt, inherits=inherits)
-        self.scene = Scene(
-            self.workflow,
-            task_facts(task),
-            project_facts(self.project),
-            str(self.worktree.path),
-            task.github_issue,
-        )
+        self.scene = scene_of(self.workflow, task, self.project, self.worktree.path)
 
     @property
     def choice(self) -> AgentChoice:
         """The task's say in which agent runs."""
         return overlay(self.task.follow_up or AgentChoice(), self.task.overrides)
 
-    def checkout(self) -> Git:
-        """The user's own, where no hook runs for a task that could have rewritten one in a sandbox."""
-        git = Git(Path(self.project.path), inherits=self.worktree.inherits)
-        return git.without_hooks() if sandboxing.confined_by(self.services, self.task) else git
+    def commit_message(self, usual: str) -> str:
+        """For a commit that no step gives a message to."""
+        return self.task.commit_message or usual
 
     def next_attempt(self, step: BaseStep, place: Place) -> int:
         return len(self.ledger.runs(step, place)) + 1
@@ -98,6 +87,10 @@ class Job:
         with self.advancing() as tx:
             run = step_runs.record(tx, self.task, state, **row, **values)
         self.ledger.add(run)
+
+
+def scene_of(workflow: Workflow, task: Task, project: Project, worktree: Path) -> Scene:
+    return Scene(workflow, task_facts(task), project_facts(project), str(worktree), task.github_issue)
 
 
 def task_facts(task: Task) -> TaskFacts:

@@ -42,6 +42,7 @@ def start(job: Job, step: FanOutStep, origin: str, lanes: Sequence[Lane]) -> Non
                 "runner_override": parent.runner_override,
                 "expendable": step.merge.strategy == "rank",
                 "commands": parent.commands,
+                "commit_message": parent.commit_message,
                 "env": parent.env,
                 "github_issue": parent.github_issue,
                 "parent_task_id": parent.id,

@@ -29,6 +29,7 @@ class Place:
 class Ledger:
     def __init__(self, runs: Iterable[StepRun]) -> None:
         self.newest_id = 0
+        self.newest_state: RunState | None = None
         self._runs: dict[tuple[int, str, int], list[StepRun]] = {}
         self._latest: dict[str, StepRun] = {}
         self._results: Results = {}
@@ -38,7 +39,8 @@ class Ledger:
 
     def add(self, run: StepRun) -> None:
         """Takes a row once it is closed."""
-        self.newest_id = max(self.newest_id, run.id)
+        if run.id > self.newest_id:
+            self.newest_id, self.newest_state = run.id, run.state
         self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
         if run.conversation_id and run.step_type == "agent":  # A reviewer's is never carried on.
             self._latest[run.step_id] = run

@@ -9,10 +9,14 @@ from vincent.engine.retries import attempts
 from vincent.engine.services import Services
 from vincent.engine.supervision import GRACE
 from vincent.engine.variables import task_environment
+from vincent.engine.workspace import left_out
+from vincent.engine.workspace.transactions import transaction
+from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.records import Project, Task
 from vincent.model.text import last_bytes
-from vincent.process.brood import Brood, new_marker
+from vincent.model.workspace import IntentKind
+from vincent.process.brood import Brood
 from vincent.process.capture import capture
 from vincent.process.runners.launch import UnavailableError
 from vincent.process.runners.sandbox import needed_by
@@ -21,23 +25,29 @@ from vincent.process.runners.sandbox import needed_by
 def set_up(job: Job) -> None:
     if not job.task.commands.setup:
         return
-    step = setup_step(job.task)
     try:
-        for attempt in attempts(job, step, Place(0, since=job.task.worktree_since or 0, aside=True)):
-            with attempt.opened():
-                attempt.note_start()
-                shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
+        run_setup(job, job.task.commands.setup, Place(0, since=job.task.worktree_since or 0, aside=True))
     except Blocked as blocked:
         if blocked.reason is Reason.RUNNER_UNAVAILABLE:
             raise Blocked(blocked.reason, blocked.cause) from blocked
         raise Blocked(Reason.SETUP_FAILED, blocked.cause, blocked.run_id) from blocked
 
 
-def tear_down(services: Services, project: Project, task: Task) -> str | None:
+def run_setup(job: Job, command: str, place: Place) -> None:
+    """What it leaves untracked is recorded as the setup's, however it ends, and is never committed."""
+    step, workspace = setup_step(command), job.workspace
+    for attempt in attempts(job, step, place):
+        with attempt.opened():
+            attempt.note_start()
+            before = workspace.checkpoint(Checkpoint.UNLISTED)
+            with transaction(workspace, IntentKind.SETUP, before), left_out.by_a_tool(workspace):
+                shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
+                left_out.record_setup_files(workspace, before)
+
+
+def tear_down(services: Services, project: Project, task: Task, brood: Brood) -> str | None:
     """Gives what went wrong, if anything did."""
-    if not task.commands.teardown:
-        return None
-    config, brood = services.config(), Brood(new_marker())
+    config = services.config()
     env = task_environment(config, services.paths, project, task, {}) | brood.variables()
     script = f"exec >&2\n{task.commands.teardown}"  # Of stderr, only the tail is kept.
     worktree, sandbox = services.paths.worktree(task.id), sandboxing.confined_by(services, task)

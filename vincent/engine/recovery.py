@@ -1,22 +1,28 @@
 """Ends what a daemon left running, and puts its tasks back in the queue."""
 
 import logging
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from vincent.engine.halts import Requeue
 from vincent.engine.services import Services
+from vincent.engine.workspace import landing, transactions
+from vincent.engine.workspace.files import Workspace
+from vincent.model.errors import VincentError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT, RunState, State
 from vincent.process.brood import Brood
 from vincent.process.runners import slurm
-from vincent.store import step_runs, tasks
+from vincent.store import intents, step_runs, tasks
 from vincent.store.database import Store, Transaction
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 32
+_SETTLING_WAIT = 3.0
 
 
 def end_processes(services: Services, brood_of: Callable[[str], Brood], grace: float) -> None:
@@ -33,6 +39,28 @@ def end_processes(services: Services, brood_of: Callable[[str], Brood], grace: f
     with ThreadPoolExecutor(_AT_ONCE, "recovery") as pool:
         list(pool.map(lambda brood: brood.stop(grace), broods))
         list(pool.map(lambda name: slurm.end(name, config), jobs))
+
+
+def settle_files(services: Services) -> None:
+    """Finishes or rolls back the changes to files that were cut off. A slow one goes on in the background."""
+    with services.store.read() as db:
+        owners = [Workspace(services, tasks.get(db, task_id)) for task_id in intents.owners(db)]
+    threads = [
+        threading.Thread(target=_settle, args=[it], name=f"settle-{it.id}", daemon=True) for it in owners
+    ]
+    deadline = time.monotonic() + _SETTLING_WAIT
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+
+
+def _settle(workspace: Workspace) -> None:
+    transactions.try_to_settle(workspace)
+    try:
+        landing.settle(workspace)
+    except VincentError as error:
+        log.warning("a landing of task %d cannot be put in order yet: %s", workspace.id, error)
 
 
 def reconcile(store: Store) -> None:

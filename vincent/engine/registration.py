@@ -18,7 +18,7 @@ from vincent.model.records import Project, Task
 from vincent.model.report import Report
 from vincent.model.rules import NOT_BLANK, Positive, Text, max_bytes
 from vincent.model.states import HOLDS_SLOT, Action, State
-from vincent.store import checkpoints, projects, tasks
+from vincent.store import projects, tasks
 from vincent.store.database import Reader
 from vincent.workflow import branch_names
 from vincent.workflow.registry import Registry
@@ -88,10 +88,9 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
         every = tasks.of_project(tx, project.id)
         if any(task.state is not State.ARCHIVED for task in every):
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
-        kept = [checkpoint for task in every for checkpoint in checkpoints.of_task(tx, task.id)]
         projects.delete(tx, project)
     with suppress(GitError):  # As when the repository has gone, and its refs with it.
-        snapshots.release(Git(Path(project.path)), kept)
+        snapshots.release(Git(Path(project.path)), [task.id for task in every])
     for task in every:
         # Nothing can read these without their rows. Whatever stays is an orphan, for doctor and gc.
         shutil.rmtree(services.paths.transcripts / str(task.id), ignore_errors=True)

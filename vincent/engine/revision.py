@@ -1,6 +1,8 @@
 """Rewrites one step of a task's workflow, or changes the agent that runs it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from vincent.agents.catalog import Catalog
 from vincent.model.records import AgentChoice
@@ -28,12 +30,13 @@ def revise(
     ran: str | None,
     catalog: Catalog,
     earlier: tuple[str, ...] = (),
+    also: Sequence[Step] = (),
 ) -> Revision:
-    """`step` takes the place of the one with its id. `ran` is the agent that last ran it."""
+    """`step` and `also` replace the steps with their ids. `ran` is the agent that last ran `step`."""
     choice = _over(wanted, before, ran)
     if isinstance(step, AgentStep) and (step.agent or step.model or step.effort):
         step = replace(step, **vars(_over(wanted, step, ran)))  # Or the step's own would still win.
-    revised = replace(workflow, steps=_with_step(workflow.steps, step)) if step else workflow
+    revised = replace(workflow, steps=reduce(_with_step, [*also, step] if step else also, workflow.steps))
     text = None if revised == workflow else to_text(revised)
     report = parse(text).report.copy() if text else Report()
     if text:

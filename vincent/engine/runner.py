@@ -3,9 +3,8 @@
 import logging
 import time
 from dataclasses import replace
-from pathlib import Path
 
-from vincent.engine import cursor, provisioning, repair, workspace
+from vincent.engine import cursor, provisioning, repair
 from vincent.engine.desk import Desk
 from vincent.engine.evidence import verification
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
@@ -16,16 +15,16 @@ from vincent.engine.recovery import close_open_runs
 from vincent.engine.services import Services
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.supervision import GRACE
-from vincent.git import commits, repository
-from vincent.git.runner import Git
+from vincent.engine.workspace import building, committing, content, transactions
+from vincent.engine.workspace.files import Workspace
+from vincent.git import heads, repository
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import Task
-from vincent.model.states import HOLDS_SLOT
-from vincent.process import environment
+from vincent.model.states import HOLDS_SLOT, RunState
 from vincent.process.brood import Brood
 from vincent.process.interrupt import Interrupt
-from vincent.store import events, projects, tasks
+from vincent.store import events, tasks
 from vincent.workflow.context import HOST_OS, runs_here
 from vincent.workflow.schema import GroupStep, Step
 
@@ -41,6 +40,7 @@ class Runner:
         self.desk = Desk(services.store, task.id, self.interrupt)
         self._services = services
         self._brood = brood
+        self._workspace = Workspace(services, task, brood.variables(), self.interrupt)
 
     def run(self, fresh_base: str | None) -> None:
         halt = self._work(fresh_base)
@@ -67,7 +67,7 @@ class Runner:
             provisioning.set_up(job)
             _run_steps(job)
             if job.task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
-                commits.commit_all(job.worktree, job.task.branch_name, job.task.title)
+                committing.commit(job.workspace, job.commit_message(job.task.title))
             return Finished()
         except Blocked as blocked:
             return self._traced(blocked)
@@ -84,33 +84,27 @@ class Runner:
     def _traced(self, blocked: Blocked) -> Blocked:
         """Once the repository has gone, whatever else fails is only a symptom."""
         try:
-            repository.require_present(self._checkout())
+            repository.require_present(self._workspace.checkout())
         except ReasonedError as error:
             return replace(Blocked.by(error), run_id=blocked.run_id)
         return blocked
 
-    def _checkout(self) -> Git:
-        with self._services.store.read() as db:
-            path = Path(projects.get(db, self.task.project_id).path)
-        inherits = environment.with_changes(self.task.env)
-        return Git(path, self._brood.variables(), self.interrupt, inherits=inherits)
-
     def _prepare(self, fresh_base: str | None) -> Job:
-        workspace.prepare(self._services, self.task, self._checkout(), fresh_base)
-        with self._services.store.read() as db:
-            task = tasks.get(db, self.task.id)
-        job = Job(self._services, task, self._brood, self.interrupt, self.desk)
+        building.prepare(self._workspace, fresh_base)
+        job = Job(self._workspace, self._brood, self.interrupt, self.desk)
+        if job.ledger.newest_state is RunState.INTERRUPTED and not self._brood.lives():
+            heads.clear_locks(job.worktree.path, job.task.branch_name)
         if not runs_here(job.workflow):
             raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
         return job
 
     def _conclude(self, halt: Halt, alone: bool) -> None:
         stopping = self.interrupt.reason is Reason.INTERRUPTED
-        mark = None if stopping else verification.mark(self._services, self.task)
+        marks = {} if stopping else self._come_to_rest()
         with self._services.store.write() as tx:
             task = tasks.get(tx, self.task.id)
-            if mark:
-                tasks.update(tx, task.id, verification=mark)
+            if marks:
+                tasks.update(tx, task.id, **marks)
             broken = isinstance(halt, Blocked) and halt.reason is Reason.INTERNAL_ERROR
             close_open_runs(
                 tx, task, Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
@@ -119,6 +113,17 @@ class Runner:
                 tasks.update(tx, task.id, marker=None)
             if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.
                 halt.record(tx, task)
+
+    def _come_to_rest(self) -> dict[str, object]:
+        """Leaves the files whole and kept. Gives the columns that say how they stand."""
+        workspace, kept = Workspace(self._services, self.task), None
+        transactions.try_to_settle(workspace)
+        try:
+            if workspace.exists() and not content.before_changes(workspace):
+                kept = workspace.keep_at_rest()
+        except ReasonedError as error:
+            log.warning("task %d stops without a checkpoint: %s", self.task.id, error)
+        return verification.marks(workspace, kept)
 
 
 def _run_steps(job: Job) -> None:
@@ -132,7 +137,10 @@ def _run_steps(job: Job) -> None:
         place = Place(task.current_step, aside=True) if task.follow_up else Place(number)
         if task.follow_up or number > task.current_step:
             _advance(job, step, place)
-        if not run_step(step, job, place):
+        goes_on = run_step(step, job, place)
+        committing.require_own_branch(job.workspace)
+        if not goes_on or step is job.workflow.steps[-1]:
+            committing.require_nothing_hidden(job.workspace)
             return
 
 

@@ -50,6 +50,7 @@ class Scheduler:
 
     def start(self) -> None:
         recovery.end_processes(self._services, Brood, GRACE[None])
+        recovery.settle_files(self._services)
         self._thread.start()
 
     def stop(self) -> None:

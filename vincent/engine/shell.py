@@ -36,8 +36,12 @@ def command_of(attempt: Attempt, step: CommandStep) -> Invocation:
 
 def check_of(attempt: Attempt, step: ProcessStep) -> Invocation | None:
     """Made before the body runs, so that a mistake in it wastes no work."""
+    return check_in(attempt.context, step)
+
+
+def check_in(context: Context, step: ProcessStep) -> Invocation | None:
     shell = step.shell if isinstance(step, CommandStep) else "sh"
-    return prepare(step.check, attempt.context, step.check_timeout, shell, step.env) if step.check else None
+    return prepare(step.check, context, step.check_timeout, shell, step.env) if step.check else None
 
 
 def run_command(attempt: Attempt, command: Invocation, failure: Reason = Reason.NONZERO_EXIT) -> None:
@@ -51,12 +55,14 @@ def run_command(attempt: Attempt, command: Invocation, failure: Reason = Reason.
         attempt.outcome.summary = last_bytes(attempt.outcome.output, SUMMARY_BYTES)
 
 
-def run_check(attempt: Attempt, check: Invocation | None, before: Checkpoint | None = None) -> None:
+def run_check(
+    attempt: Attempt, check: Invocation | None, before: Checkpoint | None = None, slot: str = ""
+) -> None:
     if check is None:
         return
     recording, outcome = Recording(attempt.transcript, "check"), attempt.outcome
     try:
-        with verification.recorded(attempt, check, "check", before):
+        with verification.recorded(attempt, check, "check", before, slot):
             _run(attempt, check, recording, Reason.CHECK_FAILED)
     except ReasonedError:
         outcome.output = recording.both.text

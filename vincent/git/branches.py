@@ -66,6 +66,13 @@ def is_ancestor(git: Git, older: str, newer: str) -> bool:
     return done.exit_code == 0
 
 
+def common_ancestor(git: Git, one: str, other: str) -> str | None:
+    done = git.attempt("merge-base", "--end-of-options", one, other)
+    if done.exit_code and done.stderr:
+        raise GitError(f"git merge-base failed: {complaint(done)}")
+    return done.text.strip() or None
+
+
 def resolve_base(git: Git, base: str) -> Base | None:
     return survey(git, base, None)[0]
 

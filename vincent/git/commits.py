@@ -1,37 +1,60 @@
-"""Commits and merges that the daemon makes for the user, inside a task's worktree."""
+"""Commits that the daemon makes for the user."""
 
-from vincent.git import branches, merges, submodules
-from vincent.git.merges import OpenMerge
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from vincent.git import merges, snapshots, trees
 from vincent.git.runner import SLOW, Git, GitError, complaint
+from vincent.process.capture import Captured
 
-_NESTED = "In a submodule, commit it; of any other, remove the .git or ignore the directory"
 _FALLBACK_IDENTITY = {"NAME": "vincent", "EMAIL": "vincent@localhost"}
+_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MOST_TRIES = 3
 
 
-def commit_all(worktree: Git, branch: str, message: str) -> str | None:
-    """Puts everything in the worktree on `branch`. Gives the new commit, or None if there was nothing new."""
-    merging = merges.in_progress(worktree)
-    if files := merging.unresolved() if merging else merges.unmerged(worktree):
-        raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
-    _return_to(worktree, branch)
-    if nested := submodules.beyond_a_commit(worktree):
-        raise GitError(
-            f"{nested[0]} is a repository of its own, and a commit here would leave its work out. {_NESTED}"
-        )
-    worktree.run("add", "--all", timeout=SLOW)
-    if not merging and worktree.ask("diff-index", "--cached", "--quiet", "HEAD") is not None:
-        return None
-    _commit(worktree, "--cleanup=whitespace", "--file=-", stdin=message.encode())
-    return worktree.run("rev-parse", "HEAD")
+class RefusedError(GitError):
+    """Git would not commit, most often because a hook said no."""
+
+    def __init__(self, said: str) -> None:
+        super().__init__(f"git commit failed: {said}")
 
 
-def merge(worktree: Git, sha: str, message: str, *more: str) -> OpenMerge | None:
-    """Merges with a merge commit. If it conflicts, gives the merge, which stays open in the worktree."""
-    options = ("--no-ff", "--commit", "--no-squash", "--no-edit", "--no-log", *more)
-    done = _with_identity(worktree).attempt("merge", *options, "--message", message, sha, timeout=SLOW)
-    if done.exit_code and not merges.unmerged(worktree):
-        raise GitError(f"git merge failed: {complaint(done)}")
-    return merges.in_progress(worktree) if done.exit_code else None
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    rewritten: bool  # A hook changed the content on the way.
+
+
+def commit_all(worktree: Git, message: str, without: Collection[str], *, merging: bool) -> Commit | None:
+    """Commits every file but those in `without`. None if there was nothing new and no merge to conclude.
+
+    A hook that formats files and then fails, as pre-commit's do, is given its own output to pass.
+    """
+    tried: list[str] = []
+    said = ""
+    while True:
+        snapshots.stage(worktree, without)
+        if not merging and worktree.ask("diff-index", "--cached", "--quiet", "HEAD") is not None:
+            return None
+        staged = worktree.run("write-tree")
+        if staged in tried or len(tried) == _MOST_TRIES:
+            raise RefusedError(said)
+        tried.append(staged)
+        if not (said := _commit(worktree, message)):
+            sha, tree = worktree.run("rev-parse", "HEAD", "HEAD^{tree}").split()
+            return Commit(sha, tree != tried[0])
+
+
+def conclude_clean_merge(worktree: Git, message: str) -> None:
+    """Commits a staged merge with the hooks that `git merge` would run, which do not include pre-commit."""
+    draft = merges.draft_message(worktree, cleaned(message))
+    for hook in (("pre-merge-commit",), ("commit-msg", "--", str(draft))):
+        if (done := _hook(worktree, *hook)).exit_code:
+            raise RefusedError(complaint(done))
+    if said := _commit(worktree, draft.read_text("utf-8", "replace"), "--no-verify"):
+        raise RefusedError(said)
+    _hook(worktree, "post-merge", "--", "0")
 
 
 def of_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
@@ -40,25 +63,25 @@ def of_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     signing = ["--gpg-sign"] if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
     lineage = [word for parent in parents for word in ("-p", parent)]
     return _with_identity(git).run(
-        "commit-tree", *signing, *lineage, tree, stdin=f"{message}\n".encode(), timeout=SLOW
+        "commit-tree", *signing, *lineage, tree, stdin=cleaned(message).encode(), timeout=SLOW
     )
 
 
-def conclude_merge(worktree: Git) -> None:
-    _commit(worktree, "--no-edit", "--cleanup=strip")
+def cleaned(message: str) -> str:
+    """Without control characters, which `git log` would hand to a terminal."""
+    text = _CONTROL.sub("", re.sub(r"\r\n?", "\n", trees.printable(message))).strip()
+    return f"{text or 'Untitled'}\n"
 
 
-def _return_to(worktree: Git, branch: str) -> None:
-    """An agent may have moved to a branch of its own. Its commits come along if that loses nothing."""
-    if (current := branches.current(worktree)) == branch:
-        return
-    if (tip := branches.tip(worktree, branch)) and not branches.is_ancestor(worktree, tip, "HEAD"):
-        raise GitError(f"the worktree is on {current or 'a detached HEAD'}, which lacks commits of {branch}")
-    worktree.run("checkout", "--quiet", "-B", branch, timeout=SLOW)
+def _commit(worktree: Git, message: str, *options: str) -> str:
+    """Gives git's complaint, if it refuses."""
+    arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-", *options)
+    done = _with_identity(worktree).attempt(*arguments, stdin=cleaned(message).encode(), timeout=SLOW)
+    return complaint(done) if done.exit_code else ""
 
 
-def _commit(worktree: Git, *options: str, stdin: bytes = b"") -> None:
-    _with_identity(worktree).run("commit", "--quiet", *options, stdin=stdin, timeout=SLOW)
+def _hook(worktree: Git, *arguments: str) -> Captured:
+    return worktree.attempt("hook", "run", "--ignore-missing", *arguments, timeout=SLOW)
 
 
 def _with_identity(git: Git) -> Git:

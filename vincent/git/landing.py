@@ -1,9 +1,11 @@
 """Moves a base branch forward. This is the one place where vincent touches the user's own checkout."""
 
+import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from vincent.git import branches
+from vincent.git import branches, snapshots, trees
 from vincent.git.runner import SLOW, Git, GitError, complaint
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -16,34 +18,38 @@ _IN_THE_WAY = (
     "not concluded",
     "unmerged files",
     "checked out at",
+    "not uptodate",
+    "resolve your current index",
 )
+_CAREFULLY = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+_ONLY_THE_REF = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 
 
-def advance(repository: Git, branch: str, old: str, new: str) -> bool:
-    """From `old` to its descendant `new`. False if the branch is no longer at `old`."""
+def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[Path | None], None]) -> bool:
+    """From `old` to its descendant `new`. False if the branch is no longer at `old`.
+
+    `before` is told which checkout is about to be written, once none of the user's work is in the way there.
+    """
     ref, deadline = f"refs/heads/{branch}", time.monotonic() + _LOCK_PATIENCE
     while branches.tip(repository, branch) == old:
-        if checkout := _checkout_of(repository, branch):
-            careful = (
-                "--ff-only",
-                "--no-squash",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                "--no-verify-signatures",
-            )
-            done = repository.at(checkout).attempt("merge", "--quiet", *careful, new, timeout=SLOW)
-        else:
-            # Unlike update-ref, this refuses a branch that is being rebased or bisected.
-            only = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-            done = repository.attempt("fetch", *only, ".", f"{new}:{ref}")
-        if contains(repository, ref, new):
-            return True
-        said = complaint(done)
+        checkout = _checkout_of(repository, branch)
+        if not (said := _obstacle(repository.at(checkout), old, new) if checkout else ""):
+            before(checkout)
+            if checkout:
+                done = repository.at(checkout).attempt("merge", "--quiet", *_CAREFULLY, new, timeout=SLOW)
+            else:
+                # Unlike update-ref, this refuses a branch that is being rebased or bisected.
+                done = repository.attempt("fetch", *_ONLY_THE_REF, ".", f"{new}:{ref}")
+            if contains(repository, ref, new):
+                return True
+            said = complaint(done)
+        if branches.tip(repository, branch) != old:
+            break
         if any(words in said for words in _IN_THE_WAY):
             raise ReasonedError(
                 Reason.BASE_DIRTY, f"{branch} has local work in {checkout or 'a checkout'}: {said}"
             )
-        if branches.tip(repository, branch) == old and (".lock" not in said or time.monotonic() > deadline):
+        if "index.lock': File exists" not in said or time.monotonic() > deadline:
             raise GitError(f"cannot move {branch}: {said}")
         time.sleep(0.05)  # One of the user's own git commands is at work.
     return contains(repository, ref, new)
@@ -51,7 +57,23 @@ def advance(repository: Git, branch: str, old: str, new: str) -> bool:
 
 def contains(repository: Git, tip: str, sha: str) -> bool:
     """False too for a commit that git has since pruned."""
-    return repository.ask("merge-base", "--is-ancestor", sha, tip) is not None
+    if branches.commit(repository, sha) is None or branches.commit(repository, tip) is None:
+        return False
+    return branches.is_ancestor(repository, sha, tip)
+
+
+def _obstacle(checkout: Git, old: str, new: str) -> str:
+    """Names a local change at a path that the landing would write. A copy of the index finds out."""
+    with snapshots.scratch_index(checkout) as git:
+        git.attempt("update-index", "-q", "--refresh", timeout=SLOW)
+        if (done := git.attempt("read-tree", "--dry-run", "-m", "-u", old, new, timeout=SLOW)).exit_code:
+            return complaint(done)
+    # That passes over ignored files, and over a file that the user has deleted.
+    differences = trees.differences(checkout, old, new)
+    for path in (it.path for it in differences if it.old.mode == trees.ABSENT):
+        if os.path.islink(checkout.path / path) or os.path.isfile(checkout.path / path):
+            return f"{trees.printable(path)} would be overwritten"
+    return ""
 
 
 def _checkout_of(repository: Git, branch: str) -> Path | None:

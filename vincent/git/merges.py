@@ -1,10 +1,12 @@
 """A merge in progress in a task's worktree, and whether its conflicts are truly resolved."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from vincent.git import branches
-from vincent.git.runner import Git
+from vincent.git import layout, trees
+from vincent.git.runner import Git, GitError
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
@@ -15,9 +17,47 @@ def unmerged(worktree: Git) -> list[str]:
 
 
 def in_progress(worktree: Git) -> "OpenMerge | None":
-    if (theirs := branches.commit(worktree, "MERGE_HEAD")) is None:
+    if (theirs := other_side(worktree)) is None:
         return None
     return OpenMerge(worktree, worktree.run("rev-parse", "HEAD"), theirs)
+
+
+def other_side(worktree: Git) -> str | None:
+    """The commit that an open merge brings in. Git keeps it in a file, however it stores refs."""
+    try:
+        return next(iter((layout.own_directory(worktree.path) / "MERGE_HEAD").read_text().split()), None)
+    except OSError:
+        return None
+
+
+def begin(worktree: Git, theirs: str, message: str, stages: Sequence[str] = ()) -> None:
+    """Leaves the worktree as `git merge --no-ff --no-commit` would, so that a person can go on with git."""
+    paths = dict.fromkeys(line.partition("\t")[2] for line in stages)
+    if entries := [*(f"0 {'0' * len(theirs)}\t{path}" for path in paths), *stages]:
+        worktree.run("update-index", "-z", "--index-info", stdin=trees.listed(entries))
+    draft_message(worktree, f"{message}\n")
+    _write(worktree, "MERGE_MODE", "no-ff")
+    _write(worktree, "MERGE_HEAD", f"{theirs}\n")
+
+
+def draft_message(worktree: Git, message: str) -> Path:
+    return _write(worktree, "MERGE_MSG", message)
+
+
+def drafted_message(worktree: Git) -> str:
+    """The first line of what the open merge's commit is to say."""
+    path = layout.own_directory(worktree.path) / "MERGE_MSG"
+    return path.read_text("utf-8", "replace").partition("\n")[0] if path.is_file() else "Merge"
+
+
+def _write(worktree: Git, name: str, text: str) -> Path:
+    try:
+        path = layout.own_directory(worktree.path) / name
+        path.unlink(missing_ok=True)  # A confined hook may have left a link here.
+        path.write_text(text, "utf-8")
+    except OSError as error:
+        raise GitError(f"cannot write git's {name}: {error.strerror}") from error
+    return path
 
 
 @dataclass(frozen=True)
@@ -42,10 +82,7 @@ class OpenMerge:
     def reopen(self, message: str) -> None:
         """Takes back a commit that concluded it too soon. The files stay as they are."""
         self.worktree.run("reset", "--soft", self.ours)
-        for name, text in (("MERGE_HEAD", self.theirs), ("MERGE_MSG", message)):
-            path = self.worktree.path / self.worktree.run("rev-parse", "--git-dir") / name
-            path.unlink(missing_ok=True)  # A confined hook may have left a link here.
-            path.write_text(f"{text}\n", "utf-8")
+        begin(self.worktree, self.theirs, message)
 
     def _changed_since(self, side: str) -> set[str]:
         names = self.worktree.run("diff", "--name-only", "--no-renames", "-z", side, "--").split("\0")

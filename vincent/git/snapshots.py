@@ -1,69 +1,126 @@
-"""Commits of a whole worktree on hidden refs. Making one runs no hook, and changes nothing else."""
+"""A whole worktree as a tree, kept on a hidden ref or put back. Keeping one runs no hook."""
 
-from collections.abc import Iterable
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from vincent.git.diffs import scratch_index
+from vincent.git import trees
 from vincent.git.runner import SLOW, Git, GitError, complaint
-from vincent.model.evidence import Checkpoint
+from vincent.git.trees import Difference
+from vincent.git.untracked import among_ignored
 
-_UNDISTURBED = ("-c", "core.hooksPath=/dev/null", "-c", "core.safecrlf=false", "-c", "core.splitIndex=false")
-_IDENTITY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "vincent"), ("EMAIL", "vincent@localhost"))
-}
+_ANY_CONTENT = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false")
 
 
-def tree(worktree: Git) -> str:
-    """Every file as it is now: untracked ones included, and ignored ones left out."""
+def tree(worktree: Git, without: Collection[str] = (), *, untracked: bool = True) -> str:
+    """Every file as it is now, but for the ignored ones and those in `without`. It changes nothing."""
     with scratch_index(worktree) as git:
-        return _stage_everything(git)
+        return _staged(git, without, untracked)
+
+
+def stage(worktree: Git, without: Collection[str] = (), *options: str, untracked: bool = True) -> None:
+    """Makes the index match the files. Raises GitError unless git stored all that it can store."""
+    _unhide(worktree)
+    which = "--all" if untracked else "--update"
+    done = worktree.attempt(*options, "add", which, "--sparse", "--ignore-errors", timeout=SLOW)
+    # Exit 1 is a path that git passed over: one that it never stores, or one for which the disk had no room.
+    if done.exit_code and (done.exit_code != 1 or _storable_files_are_left(worktree, untracked)):
+        raise GitError(f"git add failed: {complaint(done)}")
+    if without:
+        names = trees.listed(name.removesuffix("/") for name in without)
+        worktree.run("update-index", "--force-remove", "-z", "--stdin", stdin=names)
+
+
+def restore_files(worktree: Git, wanted: str, without: Collection[str] = ()) -> None:
+    """Makes the files those of a tree or a commit. Ignored ones stay, as do those in `without`."""
+    with scratch_index(worktree) as git:
+        stage(git, without, *_ANY_CONTENT)
+        git.run(*_ANY_CONTENT, "read-tree", "--reset", "-u", "--no-recurse-submodules", wanted, timeout=SLOW)
+
+
+def track_ignored(worktree: Git, head: str, restored: str) -> None:
+    """Stages the files of `restored` that were added by force, so that they do not pass for ignored."""
+    added = {
+        it.path: it.new for it in trees.differences(worktree, head, restored) if it.old.mode == trees.ABSENT
+    }
+    if forced := among_ignored(worktree, list(added)):
+        entries = trees.listed(f"{added[path].mode} {added[path].sha}\t{path}" for path in forced)
+        worktree.run("update-index", "--replace", "-z", "--index-info", stdin=entries)
+
+
+def reverted(worktree: Git, current: str, differences: Sequence[Difference]) -> str:
+    """The tree `current`, with each of these paths as its old side has it."""
+    # Removals first, since a file may give way to a directory.
+    ordered = sorted(differences, key=lambda it: it.old.mode)
+    with scratch_index(worktree) as git:
+        git.run(*_ANY_CONTENT, "read-tree", current)
+        entries = trees.listed(f"{it.old.mode} {it.old.sha}\t{it.path}" for it in ordered)
+        git.run(*_ANY_CONTENT, "update-index", "--replace", "-z", "--index-info", stdin=entries)
+        return git.run(*_ANY_CONTENT, "write-tree")
 
 
 def keep(git: Git, task_id: int, tree: str, parent: str, reason: str) -> str:
-    message = f"Checkpoint of task {task_id}: {reason}"
-    sha = git.with_variables(**_IDENTITY).run(
-        "commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree
-    )
+    sha = trees.unsigned_commit(git, tree, f"Checkpoint of task {task_id}: {reason}", parent)
     hold(git, task_id, sha)
     return sha
 
 
 def hold(git: Git, task_id: int, sha: str) -> None:
-    """Named by its content, so that no ref is ever overwritten."""
-    git.run(*_UNDISTURBED, "update-ref", _ref(task_id, sha), sha)
+    """Keeps a commit from being pruned. The ref is named by it, so that none is ever overwritten."""
+    git.without_hooks().run("update-ref", f"refs/vincent/{task_id}/{sha}", sha)
 
 
-def release(git: Git, checkpoints: Iterable[Checkpoint]) -> None:
-    if commands := "".join({f"delete {_ref(it.task_id, it.sha)}\n" for it in checkpoints}):
-        git.run(*_UNDISTURBED, "update-ref", "--stdin", stdin=commands.encode())
+def release(git: Git, task_ids: Iterable[int]) -> None:
+    """Deletes every hidden ref of these tasks."""
+    owners = set(map(str, task_ids))
+    refs = git.run("for-each-ref", "--format=%(refname)", "refs/vincent").splitlines()
+    if commands := "".join(f"delete {ref}\n" for ref in refs if ref.split("/")[2] in owners):
+        git.without_hooks().run("update-ref", "--stdin", stdin=commands.encode())
 
 
-def restore_files(worktree: Git, wanted: str) -> None:
-    """Makes the files those of a tree or a commit. Ignored ones stay."""
-    with scratch_index(worktree) as git:
-        _stage_everything(git)
-        git.run(*_UNDISTURBED, "read-tree", "--reset", "-u", "--no-recurse-submodules", wanted, timeout=SLOW)
+@contextmanager
+def scratch_index(worktree: Git) -> Iterator[Git]:
+    """Git with a copy of the index, so that a running step never meets our lock or our changes."""
+    index = worktree.path / worktree.run("rev-parse", "--git-path", "index")
+    try:
+        with tempfile.TemporaryDirectory(prefix="vincent-index-") as directory:
+            copy = Path(directory, "index")
+            with suppress(FileNotFoundError):
+                # With its time, from which git knows which entries to distrust.
+                shutil.copy2(index, copy, follow_symlinks=False)
+            yield worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
+    except OSError as error:
+        raise GitError(f"cannot copy git's index to {tempfile.gettempdir()}: {error.strerror}") from error
 
 
-def changes(git: Git, older: str, newer: str) -> dict[str, str]:
-    """The paths that differ between two trees, each with git's letter for how."""
-    if older == newer:
-        return {}
-    fields = git.run("diff-tree", "-r", "-z", "--name-status", "--no-renames", older, newer).split("\0")
-    return {
-        path.encode(errors="replace").decode(): how
-        for how, path in zip(fields[::2], fields[1::2], strict=False)
+def _staged(git: Git, without: Collection[str], untracked: bool) -> str:
+    stage(git, without, *_ANY_CONTENT, untracked=untracked)
+    return git.run(*_ANY_CONTENT, "write-tree")
+
+
+def _unhide(worktree: Git) -> None:
+    """Clears the marks with which git passes over a file. One that a sparse checkout lacks keeps its own."""
+    listing = worktree.run("ls-files", "-v", "-z")
+    if listing.count("\0") == f"\0{listing}".count("\0H "):
+        return
+    entries = [(line[0], line[2:]) for line in listing.split("\0")[:-1]]
+    marked = {
+        "--no-assume-unchanged": [path for tag, path in entries if tag.islower()],
+        "--no-skip-worktree": [
+            path for tag, path in entries if tag in "Ss" and os.path.lexists(worktree.path / path)
+        ],
     }
+    for option, paths in marked.items():
+        if paths:
+            worktree.run("update-index", option, "-z", "--stdin", stdin=trees.listed(paths))
 
 
-def _stage_everything(git: Git) -> str:
-    # Exit 1 is a path that git cannot store at all, such as a nested repository with no commit.
-    done = git.attempt(*_UNDISTURBED, "add", "--all", "--ignore-errors", timeout=SLOW)
-    if done.exit_code not in (0, 1):
-        raise GitError(f"cannot take a checkpoint: {complaint(done)}")
-    return git.run(*_UNDISTURBED, "write-tree")
-
-
-def _ref(task_id: int, sha: str) -> str:
-    return f"refs/vincent/{task_id}/{sha}"
+def _storable_files_are_left(worktree: Git, untracked: bool) -> bool:
+    """Git never stores a file that it may not read, nor a nested repository that has no commit."""
+    others = ("--others", "--exclude-standard") if untracked else ()
+    names = worktree.run("ls-files", "-z", "--modified", *others).split("\0")[:-1]
+    left = (worktree.path / name for name in names)
+    return any(it.is_symlink() or (not it.is_dir() and os.access(it, os.R_OK)) for it in left)

@@ -1,11 +1,16 @@
 """Submodules in a task's worktree. Each has a repository of its own, which goes when the worktree does."""
 
 import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
+from vincent.git import removal, snapshots
 from vincent.git.runner import SLOW, Git
+from vincent.git.trees import SUBMODULE, Difference
 
 # In git's status: an untracked repository, or a submodule with modified or untracked files.
 _UNSAVED_WITHIN = re.compile(r"\? .*/\Z|1 .. S.(?:M.|.U) ", re.DOTALL)
+_POINTER = re.compile(rf"\x00{SUBMODULE} [^\t]*\t([^\0]*)")
 
 
 def initialise(checkout: Git, worktree: Git) -> None:
@@ -37,37 +42,52 @@ def initialise(checkout: Git, worktree: Git) -> None:
             initialise(copy, module)
 
 
-def left_behind(worktree: Git) -> bool:
-    """Whether a merge has moved a submodule's pointer, and its files are still as they were before."""
-    if not (paths := declared(worktree).values()):
-        return False
-    sides = {"MERGE_HEAD": "HEAD", "HEAD^2": "HEAD^1"}  # Our side of an open merge, and of one just made.
-    ours = [side for other, side in sides.items() if _object(worktree, other)]
-    for path in (it for it in paths if ours and (worktree.path / it / ".git").exists()):
-        checked_out, wanted = (
-            _object(worktree.at(worktree.path / path), "HEAD"),
-            _object(worktree, f":0:{path}"),
-        )
-        if wanted not in (None, checked_out) and checked_out in (
-            _object(worktree, f"{it}:{path}") for it in ours
+def follow(checkout: Git, worktree: Git, moved: Iterable[Difference]) -> None:
+    """Checks out what the index now names, and removes the submodules that `moved` drops."""
+    for path in (it.path for it in moved if it.old.mode == SUBMODULE != it.new.mode):
+        # Its repository lies in the worktree's git directory, and stays there.
+        if (worktree.path / path / ".git").is_file() and not worktree.at(worktree.path / path).ask(
+            "status", "--porcelain"
         ):
-            return True
-    return False
+            removal.delete(worktree.path / path)
+    initialise(checkout, worktree)
+
+
+def reset(worktree: Git, task_id: int, moved: Iterable[Difference]) -> None:
+    """Clears what a cut-off update left in these submodules. A hidden ref in each keeps what it held."""
+    for it in (it for it in moved if SUBMODULE in (it.old.mode, it.new.mode)):
+        module = worktree.at(worktree.path / it.path).without_hooks()
+        if (module.path / ".git").is_file() and (head := _object(module, "HEAD")):
+            snapshots.keep(module, task_id, snapshots.tree(module), head, "before_rollback")
+            snapshots.restore_files(module, head)
+            module.run("reset", "--quiet", "--mixed", head, "--")
 
 
 def _object(git: Git, name: str) -> str | None:
     return git.ask("rev-parse", "--verify", "--quiet", name)
 
 
-def beyond_a_commit(worktree: Git) -> list[str]:
+def beyond_a_commit(worktree: Git, without: Collection[str] = ()) -> list[str]:
     """Repositories within it that hold work which no commit or checkpoint of the outer one would."""
-    entries = worktree.run("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames").split(
-        "\0"
-    )
-    nested = (
-        it[2:-1] if it[0] == "?" else it.split(" ", 8)[8] for it in entries if _UNSAVED_WITHIN.match(it)
-    )
-    return sorted(nested)
+    status = worktree.run("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
+    nested = {
+        it[2:-1] if it[0] == "?" else it.split(" ", 8)[8]
+        for it in status.split("\0")
+        if _UNSAVED_WITHIN.match(it)
+    }
+    # Git has only a pointer for these. Nobody can follow one that .gitmodules does not declare.
+    filled = [it for it in _pointers(worktree) if _has_files(worktree.path / it)]
+    known = declared(worktree).values() if filled else ()
+    nested.update(it for it in filled if it not in known or not (worktree.path / it / ".git").exists())
+    return sorted(it for it in nested if f"{it}/" not in without)
+
+
+def _pointers(worktree: Git) -> list[str]:
+    return _POINTER.findall("\0" + worktree.run("ls-files", "--stage", "-z"))
+
+
+def _has_files(directory: Path) -> bool:
+    return directory.is_dir() and any(directory.iterdir())
 
 
 def safe_to_initialise(checkout: Git, worktree: Git) -> bool:
@@ -83,8 +103,7 @@ def safe_to_initialise(checkout: Git, worktree: Git) -> bool:
 
 def with_own_commits(checkout: Git, worktree: Git) -> str | None:
     """The first repository within it, declared or not, whose commits are neither pushed nor the user's."""
-    entries = worktree.run("ls-files", "--stage", "-z").split("\0")
-    for path in (entry.partition("\t")[2] for entry in entries if entry.startswith("160000")):
+    for path in _pointers(worktree):
         copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
         if not (module.path / ".git").exists():
             continue

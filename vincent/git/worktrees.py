@@ -1,11 +1,9 @@
-"""Adds and removes worktrees, in ways that can be repeated after a crash."""
+"""Adds a worktree, with what git needs in order to work there."""
 
-import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from vincent.git import branches, layout, local_files, submodules, traits
+from vincent.git import layout, local_files, traits
 from vincent.git.runner import SLOW, Git, GitError
 
 _BEARING_ON_A_CHECKOUT = r"^(core\.(hookspath|sparsecheckout|symlinks)|filter\..*|hook\..*)$"
@@ -50,54 +48,7 @@ def _equip(git: Git, worktree: Git, settings: Mapping[str, str]) -> None:
             worktree.run("config", f"--file={own / 'config.worktree'}", "core.sparseCheckout", "false")
 
 
-def remove(git: Git, path: Path) -> None:
-    """Removes whatever is left of a worktree. The caller has made sure that it holds no work."""
-    if path.is_symlink():
-        path.unlink()
-    elif path.exists():
-        _remove_tree(path)
-    if (git.path / ".git").exists():
-        # Not `prune`, which would also forget the user's own worktrees on a disk that is not mounted.
-        with git.exclusive():
-            git.attempt("worktree", "remove", "--force", "--force", "--", str(path))
-
-
 def relink(git: Git, path: Path) -> None:
     """Mends the links between a worktree and its repository after either has moved."""
     with git.exclusive():
         git.run("worktree", "repair", "--", str(path))
-
-
-def unsaved_work(worktree: Git) -> str | None:
-    """What removing this worktree would lose. Raises GitError if git cannot tell."""
-    if worktree.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"):
-        return "uncommitted changes"
-    if branches.current(worktree) is None and worktree.run(
-        "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
-    ):
-        return "commits that are on no branch"
-    return beyond_a_checkpoint(worktree)
-
-
-def beyond_a_checkpoint(worktree: Git) -> str | None:
-    """Work in a repository within the worktree, which only that repository has."""
-    if nested := submodules.beyond_a_commit(worktree):
-        return f"uncommitted work in the repository {nested[0]}"
-    checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
-    module = submodules.with_own_commits(checkout, worktree)
-    return module and f"commits in the submodule {module} that are not pushed"
-
-
-def _remove_tree(path: Path) -> None:
-    try:
-        try:
-            shutil.rmtree(path)
-        except PermissionError:
-            # Some build tools, Go's among them, leave directories read-only.
-            for parent, directories, _ in os.walk(path):
-                for directory in (Path(parent, name) for name in directories):
-                    if not directory.is_symlink():
-                        directory.chmod(0o700)
-            shutil.rmtree(path)
-    except OSError as error:
-        raise GitError(f"cannot remove {error.filename}: {error.strerror}") from error

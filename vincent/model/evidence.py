@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
+
+from vincent.model.workspace import TakenBase
 
 Method = Literal["squash", "merge", "ff_only"]
 
@@ -10,6 +12,8 @@ Method = Literal["squash", "merge", "ff_only"]
 @dataclass(frozen=True)
 class Checkpoint:
     """A commit of a whole worktree. Its parent is the HEAD of that moment."""
+
+    UNLISTED: ClassVar[str] = "unlisted"  # The reason of one that is only there for vincent to go back to.
 
     id: int
     task_id: int
@@ -20,6 +24,13 @@ class Checkpoint:
     reason: str
     kept: bool  # Whether its ref still exists.
     created_at: str
+    base: TakenBase | None  # None in those from before bases were recorded.
+    merging: str | None  # The other side of a merge that was open.
+    off_branch: bool  # HEAD had left the task's branch.
+
+    @property
+    def listed(self) -> bool:
+        return self.reason != self.UNLISTED
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,9 @@ class Invocation:
     env: Mapping[str, str] = field(default_factory=dict)  # The step's own.
     values: Mapping[str, str] = field(default_factory=dict)  # What its script refers to.
     timeout: float | None = field(default=None, compare=False)
+
+    def __hash__(self) -> int:
+        return hash((self.argv, frozenset(self.env.items()), frozenset(self.values.items())))
 
     @property
     def text(self) -> str:
@@ -53,6 +67,7 @@ class Verification:
     test_only_paths: str  # If changes to tests alone turned it green, those, a line each.
     started_at: str
     finished_at: str
+    withdrawn: bool  # It was run for a merge that was then cancelled, and judges nothing.
 
     def saw(self, tree: str | None) -> bool:
         return self.only_added and tree in (self.tree_before, self.tree_after)
@@ -69,6 +84,7 @@ class Landing:
     tip: str
     target_before: str
     checked: bool
+    carried_by: int | None = None  # The task that was stacked on this one, and whose merge this was.
 
 
 @dataclass(frozen=True)

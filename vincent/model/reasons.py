@@ -31,6 +31,9 @@ class Reason(StrEnum):
     PLATFORM_UNSUPPORTED = auto()
     MERGE_CONFLICT = auto()
     BASE_DIRTY = auto()
+    BASE_REWRITTEN = auto()
+    WRONG_BRANCH = auto()
+    WORK_STASHED = auto()
     LANE_FAILED = auto()
     DEPENDENCY_FAILED = auto()
     PROJECT_PATH_MISSING = auto()
@@ -93,13 +96,19 @@ _ADVICE = {
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
     Reason.MERGE_CONFLICT: f"Stage a resolution in its worktree (`vincent task path {{id}}`), then {_RETRY}.",
     Reason.BASE_DIRTY: f"Commit or stash it there, then run {_RETRY}.",
+    Reason.BASE_REWRITTEN: (
+        "A squash lands only the task's own change: "
+        "run `vincent task skip {id}`, then `vincent task merge {id}`."
+    ),
+    Reason.WRONG_BRANCH: f"Then run {_RETRY}.",
+    Reason.WORK_STASHED: f"Then run {_RETRY}, or go on without it with `vincent task skip {{id}}`.",
     Reason.LANE_FAILED: f"Start those lanes again with {_RETRY}.",
     Reason.DEPENDENCY_FAILED: "Run without it with `vincent task skip {id}`, or cancel the task.",
     Reason.PROJECT_PATH_MISSING: f"Run `vincent project set {{project}} --path NEW`, then {_RETRY}.",
     Reason.BASE_BRANCH_MISSING: f"Create or fetch it, then run {_RETRY}.",
     Reason.BRANCH_EXISTS: _NEW_BRANCH,
     Reason.BRANCH_NAME_INVALID: _NEW_BRANCH,
-    Reason.WORKTREE_MISSING: f"{_RETRY} rebuilds it from its branch, or with `--branch NAME` from the base.",
+    Reason.WORKTREE_MISSING: "Start it again from its base with `vincent task retry {id} --branch NAME`.",
     Reason.WORKTREE_PATH_OCCUPIED: f"Move it away, then run {_RETRY}.",
     Reason.GIT_ERROR: f"Once that is mended, run {_RETRY}.",
     Reason.INTERNAL_ERROR: f"`vincent daemon logs` has the details; try again with {_RETRY}.",

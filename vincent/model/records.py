@@ -10,6 +10,7 @@ from vincent.model.questions import PendingInput
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.states import RunState, State
 from vincent.model.units import CLOCK_SLACK, timestamp
+from vincent.model.workspace import TakenBase
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class FollowUp(AgentChoice):
     continues: bool = False  # A bare prompt carries on the task's last conversation.
     returns_to: State
     returns_to_step: int
+    merges: bool = False  # It is `task merge`, which a cancel takes back.
+    expected_tree: str | None = None  # The content that the merge was asked for.
+    checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +99,9 @@ class Task:
     workflow: str
     base_branch: str
     base_sha: str | None  # Where the branch starts. Setting it claims the branch, before it is created.
+    base: TakenBase | None  # None while it is what the task started with.
     branch_name: str
+    commit_message: str | None  # A person's, for the commits that would otherwise get one of vincent's.
     merge_into: str | None
     has_worktree: bool
     worktree_since: int | None  # The newest run id when the worktree was made. None until it is complete.
@@ -138,6 +144,7 @@ class Task:
     forked_from: Origin | None
     landing: Landing | None  # Stored before the base is moved, so that a crash never merges twice.
     merged: Landing | None
+    has_unmerged_work: bool  # It has changed since it merged, as of when it last stopped.
     marker: str | None  # Set while processes of this task may be alive.
     port: int | None
     created_at: str
@@ -212,6 +219,7 @@ class StepRun:
     check_exit_code: int | None
     failure_reason: Reason | None
     failure_message: str | None
+    skip_reason: str | None  # Set if a guard skipped it, and not a person.
     result: str  # What `steps.<id>.result` gives.
     result_cut: bool
     failure_output: str  # What a retry is told.

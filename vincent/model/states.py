@@ -60,16 +60,16 @@ class RunState(StrEnum):
 
 
 # Where each trigger leads from each state. Of several destinations the first is the usual one; the others
-# honour a requested pause, or return a follow-up to the state it came from.
+# honour a requested pause, or return a follow-up or a cancelled merge to the state it came from.
 TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     State.QUEUED: {
-        Action.CANCEL: (State.ABORTED,),
+        Action.CANCEL: (State.ABORTED, State.DONE),
         Action.PAUSE: (State.PAUSED,),
         Move.ADMIT: (State.RUNNING,),
         Move.BLOCK: (State.BLOCKED,),
     },
     State.RUNNING: {
-        Action.CANCEL: (State.ABORTED,),
+        Action.CANCEL: (State.ABORTED, State.DONE),
         Action.PAUSE: (State.RUNNING,),
         Action.STEER: (State.RUNNING,),
         Move.ASK: (State.AWAITING_INPUT,),
@@ -81,7 +81,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     },
     State.AWAITING_INPUT: {
         Action.ANSWER: (State.RUNNING,),
-        Action.CANCEL: (State.ABORTED,),
+        Action.CANCEL: (State.ABORTED, State.DONE),
         Move.WITHDRAW_QUESTION: (State.RUNNING,),
         Move.BLOCK: (State.BLOCKED,),
         Move.REQUEUE: (State.QUEUED, State.PAUSED),
@@ -100,11 +100,11 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
         Action.RETRY: (State.QUEUED,),
         Action.REPAIR: (State.QUEUED,),
         Action.SKIP: (State.QUEUED, State.DONE, State.ABORTED),
-        Action.CANCEL: (State.ABORTED,),
+        Action.CANCEL: (State.ABORTED, State.DONE),
     },
     State.PAUSED: {
         Action.RESUME: (State.QUEUED,),
-        Action.CANCEL: (State.ABORTED,),
+        Action.CANCEL: (State.ABORTED, State.DONE),
     },
     State.DONE: {
         Action.MERGE: (State.QUEUED,),

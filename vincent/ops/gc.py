@@ -1,14 +1,13 @@
 """Removes orphans. Unless forced, it takes a worktree only when git says that nothing would be lost."""
 
 import logging
-import secrets
 import threading
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from vincent.git import worktrees
+from vincent.git import removal, unsaved
 from vincent.git.runner import Git, GitError
 from vincent.ops import disk, orphans
 from vincent.ops.orphans import Kind, Orphan
@@ -86,17 +85,16 @@ class Collector:
 
     def _remove(self, orphan: Orphan, verdict: Verdict) -> Verdict | None:
         """None if a task has been given this directory's number since the scan."""
-        # Under another name the slow part is safe without the lock, so tasks can be created meanwhile.
-        doomed = orphan.path.with_name(f"removing-{secrets.token_hex(4)}")
         repository = _repository_of(orphan.path) if orphan.kind == "worktree" else None
         try:
             with self._naming:
                 if orphans.is_claimed_now(self._store, orphan):
                     return None
-                orphan.path.rename(doomed)
+                doomed = orphan.path if removal.is_set_aside(orphan.path) else removal.set_aside(orphan.path)
                 if repository:
-                    worktrees.remove(repository, orphan.path)
-            worktrees.remove(Git(doomed), doomed)
+                    removal.forget(repository, orphan.path)
+            # Under another name the slow part is safe without the lock, so tasks can be created meanwhile.
+            removal.finish(doomed)
         except (OSError, GitError) as error:
             log.warning("gc could not remove %s: %s", orphan.path, error)
             return replace(verdict, error=str(error))
@@ -117,7 +115,7 @@ def _judge(orphan: Orphan, force: bool) -> Verdict:
     verdict = Verdict(str(orphan.path), orphan.kind, orphan.task_id, disk.size(orphan.path), removed=False)
     if not orphan.is_directory:
         return replace(verdict, skip_reason="not_a_directory", detail="it is a file or a link")
-    if force or orphan.kind == "transcript":
+    if force or orphan.kind == "transcript" or removal.is_set_aside(orphan.path):
         return verdict
     try:
         if not disk.entries(orphan.path):
@@ -125,7 +123,7 @@ def _judge(orphan: Orphan, force: bool) -> Verdict:
         # Even a clean repository has all its history inside the directory.
         if not (orphan.path / ".git").is_file():
             return replace(verdict, skip_reason="dirty_unknown", detail="it is not a git worktree")
-        work = worktrees.unsaved_work(Git(orphan.path))
+        work = unsaved.work(Git(orphan.path))
     except (OSError, GitError) as error:
         return replace(verdict, skip_reason="dirty_unknown", detail=str(error))
     return replace(verdict, skip_reason="worktree_dirty", detail=f"it has {work}") if work else verdict

@@ -162,6 +162,7 @@ def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str,
         # Otherwise one that was backed up in mid-checkout would clear its worktree, work and all.
         present = (it.name for it in disk.entries(paths.worktrees) if Path(it, ".git").exists())
         upkeep.adopt_worktrees(db, filter(None, map(orphans.id_in, present)))
+        upkeep.forget_intents(db)
         if manifest.data_dir != str(paths.data_dir):
             upkeep.forget_processes(db)  # They are another daemon's, and recovery would end them.
         return upkeep.task_counts(db), upkeep.last_ids(db).get("tasks", 0)

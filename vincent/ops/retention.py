@@ -52,7 +52,7 @@ class Retention:
 
     def _release(self, git: Git, kept: list[Checkpoint]) -> None:
         try:
-            snapshots.release(git, kept)
+            snapshots.release(git, {it.task_id for it in kept})
         except GitError as error:
             log.warning("cannot remove old checkpoints in %s: %s", git.path, error)
             return

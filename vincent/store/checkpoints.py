@@ -15,6 +15,10 @@ def of_task(db: Reader, task_id: int) -> list[Checkpoint]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
 
 
+def get(db: Reader, checkpoint_id: int) -> Checkpoint:
+    return _TABLE.all(db, "WHERE id = ?", checkpoint_id)[0]
+
+
 def latest(db: Reader, task_id: int) -> Checkpoint | None:
     return _TABLE.first(db, "WHERE task_id = ? ORDER BY id DESC", task_id)
 
@@ -32,7 +36,13 @@ def kept_by_project(db: Reader, task_ids: Collection[int]) -> dict[str, list[Che
 
 
 def insert(tx: Transaction, **values: object) -> Checkpoint:
-    return _TABLE.all(tx, "WHERE id = ?", _TABLE.insert(tx, {**values, "created_at": timestamp()}))[0]
+    return get(tx, _TABLE.insert(tx, {**values, "created_at": timestamp()}))
+
+
+def repeat(tx: Transaction, earlier: Checkpoint, run_id: int | None = None) -> Checkpoint:
+    """Makes its content the task's latest again, in a row that is not listed."""
+    values = {key: value for key, value in vars(earlier).items() if key != "id"}
+    return insert(tx, **values | {"reason": Checkpoint.UNLISTED, "run_id": run_id})
 
 
 def mark_gone(tx: Transaction, gone: Iterable[Checkpoint]) -> None:

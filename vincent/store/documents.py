@@ -47,6 +47,7 @@ _TASK_KEYS = _object(
     worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
     admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",
     merged="json(merged)",
+    has_unmerged_work=_boolean("has_unmerged_work"),
     restricted=_boolean("restricted"),
     pause_requested=_boolean("pause_requested"),
     available_actions=f"json(CASE state {_ACTIONS} END)",

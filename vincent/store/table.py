@@ -32,11 +32,11 @@ class Table(Generic[T]):
 
     def insert(self, tx: Transaction, values: Mapping[str, object]) -> int:
         sql = f"INSERT INTO {self._name} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        return tx.execute(sql, [_encode(value) for value in values.values()]).lastrowid or 0
+        return tx.execute(sql, [encode(value) for value in values.values()]).lastrowid or 0
 
     def update(self, tx: Transaction, row_id: int, values: Mapping[str, object]) -> None:
         sql = f"UPDATE {self._name} SET {', '.join(f'{column} = ?' for column in values)} WHERE id = ?"
-        tx.execute(sql, [*map(_encode, values.values()), row_id])
+        tx.execute(sql, [*map(encode, values.values()), row_id])
 
     def _decode(self, row: Iterable[Any]) -> T:
         values = list(row)
@@ -51,7 +51,7 @@ def words(values: Iterable[Enum]) -> str:
     return f"({', '.join(sorted(repr(member.value) for member in values))})"
 
 
-def _encode(value: object) -> object:
+def encode(value: object) -> object:
     if value is None or isinstance(value, str | int | float):
         return value
     return json.dumps(shapes.to_data(value), ensure_ascii=False, separators=(",", ":"))

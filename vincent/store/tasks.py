@@ -99,6 +99,17 @@ def set_snapshot(tx: Transaction, task_id: int, workflow_yaml: str) -> None:
     tx.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (task_id, workflow_yaml))
 
 
+def unfinished_rounds(db: Reader, task_id: int) -> dict[int, str]:
+    """The workflows of the follow-ups that were skipped or cancelled, by step index."""
+    return dict(db.execute("SELECT step_index, yaml FROM unfinished_rounds WHERE task_id = ?", (task_id,)))
+
+
+def keep_unfinished_round(tx: Transaction, task: Task) -> None:
+    if task.follow_up and not task.follow_up.merges:
+        row = (task.id, task.current_step, task.follow_up.workflow_yaml)
+        tx.execute("INSERT OR REPLACE INTO unfinished_rounds VALUES (?, ?, ?)", row)
+
+
 def update(tx: Transaction, task_id: int, **changes: object) -> None:
     assert "state" not in changes, "a state changes through move()"
     TABLE.update(tx, task_id, {**changes, "updated_at": timestamp()})

@@ -110,6 +110,12 @@ def adopt_worktrees(db: sqlite3.Connection, task_ids: Iterable[int]) -> None:
     db.executemany(query, [(task_id,) for task_id in task_ids])
 
 
+def forget_intents(db: sqlite3.Connection) -> None:
+    """The worktrees have moved on since a backup, and rolling one back to it would undo their work."""
+    if db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'intents'").fetchone():
+        db.execute("DELETE FROM intents")
+
+
 def project_paths(db: sqlite3.Connection) -> list[Path]:
     return [Path(path) for (path,) in db.execute("SELECT path FROM projects")]
 

@@ -3,16 +3,30 @@
 import time
 from collections.abc import Iterable
 
-from vincent.model.evidence import Verification
+from vincent.model.evidence import Checkpoint, Invocation, Verification
 from vincent.model.units import timestamp
 from vincent.store.database import Reader, Transaction
-from vincent.store.table import Table
+from vincent.store.table import Table, encode
 
 _TABLE = Table("verifications", Verification)
 
 
 def of_task(db: Reader, task_id: int) -> list[Verification]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def latest_of(db: Reader, task_id: int, check: Invocation, tree: str | None = None) -> Verification | None:
+    """The last run of one command that ended by itself, or its last that started on `tree`."""
+    clause = """WHERE task_id = ?1 AND json_remove(invocation, '$.timeout') = json_remove(?2, '$.timeout')
+        AND outcome != 'interrupted' AND NOT withdrawn AND tree_before = coalesce(?3, tree_before)
+        ORDER BY id DESC"""
+    return _TABLE.first(db, clause, task_id, encode(check), tree)
+
+
+def withdraw(tx: Transaction, task_id: int, after: Checkpoint) -> None:
+    """Sets aside the runs since a checkpoint that the task has gone back to, unless they saw its content."""
+    since = "task_id = ? AND run_id >= ? AND tree_before != ?"
+    tx.execute(f"UPDATE verifications SET withdrawn = 1 WHERE {since}", (task_id, after.run_id, after.tree))
 
 
 def adopt(tx: Transaction, runs: Iterable[Verification], task_id: int, run_id: int) -> None:

@@ -142,7 +142,7 @@ class MergeStep(BaseStep):
     kind = "merge"
     method: Method = "squash"
     message: Text = "{{ task.title }}"
-    check: Annotated[Text, Doc("By default the project's, or else each that the task ran.")] | None = None
+    check: Annotated[Text, Doc("By default the project's, or else each that the task has.")] | None = None
     check_timeout: Timeout | None = None
     force: Annotated[bool, Doc("Merge even with blocking findings open. The checks still run.")] = False
 

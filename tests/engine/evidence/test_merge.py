@@ -8,25 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.landing import checks_run, main_files, writes
 from tests.support.repository import IDENTITY
 from tests.support.steps import agent, command, lane, rows, step
 from tests.support.waiting import eventually
 
 METHODS = ("squash", "merge", "ff_only")
-
-
-def writes(name, text="work", **keys):
-    return command("edit", f"echo {text} > {name}", **keys)
-
-
-def main_files(daemon):
-    return daemon.repository.git("ls-tree", "--name-only", "main").split()
-
-
-def checks_run(daemon, task):
-    return [
-        (it["command"], it["outcome"]) for it in daemon.get(f"/tasks/{task['id']}/receipt")["verifications"]
-    ]
 
 
 def test_of_two_tasks_that_pass_alone_and_fail_together_exactly_one_lands(daemon):
@@ -177,7 +164,7 @@ def test_the_receipts_revert_command_restores_the_earlier_tree(daemon, method):
         method,
     )
     assert "with no check to run" in made["text"]
-    assert (daemon.repository.git("log", "-1", "--format=%s") == "Land {{ it }}") == (method != "ff_only")
+    assert daemon.repository.git("log", "-1", "--format=%s") == "Land {{ it }}"
     assert "+work" in daemon.cli("task", "diff", task["id"]).stdout
     for setting in IDENTITY[1::2]:
         daemon.repository.git("config", *setting.split("="))

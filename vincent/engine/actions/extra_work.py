@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine import allowance, cursor, lanes
-from vincent.engine.actions.subject import Extras, Subject
+from vincent.engine.actions.subject import ExpectedTree, Extras, Subject
 from vincent.engine.creation import Choosing, Name
 from vincent.engine.review import findings
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
@@ -46,6 +46,7 @@ class MergeRequest:
     method: Method = "squash"
     message: Annotated[str, max_bytes(16 * KIB)] = ""
     force: bool = False
+    expected_tree: ExpectedTree = None
 
 
 def repair(subject: Subject, request: RepairRequest, also: Also = None) -> Extras:
@@ -92,6 +93,7 @@ def follow_up(subject: Subject, request: FollowUpRequest, also: Also = None) -> 
 
 def merge(subject: Subject, request: MergeRequest) -> Extras:
     subject.merge_target()
+    subject.require_tree(request.expected_tree)
     with subject.services.store.read() as db:
         if not request.force and (blocking := findings.blocking(db, subject.task)):
             raise ReasonedError(
@@ -99,13 +101,19 @@ def merge(subject: Subject, request: MergeRequest) -> Extras:
             )
     message = literal_template(request.message) if request.message.strip() else MergeStep.message
     step = MergeStep(id="merge", method=request.method, message=message, force=request.force)
-    return _queue_round(
-        subject, Action.MERGE, parse(to_text(_one_step(subject, step))), AgentChoice(), continues=False
-    )
+    source = parse(to_text(_one_step(subject, step)))
+    return _queue_round(subject, Action.MERGE, source, AgentChoice(), expected_tree=request.expected_tree)
 
 
 def _queue_round(
-    subject: Subject, action: Action, source: Parsed, choice: AgentChoice, continues: bool, also: Also = None
+    subject: Subject,
+    action: Action,
+    source: Parsed,
+    choice: AgentChoice,
+    *,
+    continues: bool = False,
+    expected_tree: str | None = None,
+    also: Also = None,
 ) -> Extras:
     task, services = subject.task, subject.services
     expander = services.expander(subject.project())
@@ -120,6 +128,8 @@ def _queue_round(
         continues=continues,
         returns_to=task.state,
         returns_to_step=task.current_step,
+        merges=action is Action.MERGE,
+        expected_tree=expected_tree,
     )
     position = cursor.at(snapshot.workflow, 0, expander.config) | {
         "current_step": task.step_total + task.rounds

@@ -1,12 +1,20 @@
 """Actions that hold a task, let it go on, or end it."""
 
 from vincent.engine.actions.subject import Extras, Nothing, Subject
+from vincent.engine.evidence import verification
 from vincent.engine.recovery import close_open_runs
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import try_to_settle
 from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.records import Task
 from vincent.model.states import SETTLED, Action, State
-from vincent.store import events, tasks
+from vincent.model.workspace import IntentKind
+from vincent.process.brood import new_marker
+from vincent.store import events, intents, tasks
+from vincent.store.database import Transaction
 
 _CANCEL_PATIENCE = 1.0  # Most processes end at once, and the reply can then show it.
+_UNMERGE_PATIENCE = 15.0
 
 
 def cancel(subject: Subject, _: Nothing) -> Extras:
@@ -14,15 +22,31 @@ def cancel(subject: Subject, _: Nothing) -> Extras:
         lanes = [lane for lane in tasks.descendants(tx, subject.task.id) if lane.state not in SETTLED]
         doomed = [tasks.get(tx, subject.task.id), *lanes]
         for task in doomed:
-            if task.state is State.AWAITING_GATE:
-                close_open_runs(tx, task, Reason.CANCELED)
-            back = {"current_step": task.follow_up.returns_to_step} if task.follow_up else {}
-            tasks.move(tx, task.id, Action.CANCEL, awaits_dependencies=False, **back)
+            _record_cancel(tx, task)
     for task in doomed:
         if runner := subject.scheduler.runner(task.id):
             runner.interrupt.stop(Reason.CANCELED)
+    for task in (it for it in doomed if it.follow_up and it.follow_up.merges):
+        # If its runner takes longer to stop than this, it puts the files back itself.
+        if subject.scheduler.await_quiet(task.id, _UNMERGE_PATIENCE):
+            try_to_settle(workspace := Workspace(subject.services, task))
+            verification.store_marks(workspace)
     subject.scheduler.await_quiet(subject.task.id, _CANCEL_PATIENCE)
     return None
+
+
+def _record_cancel(tx: Transaction, task: Task) -> None:
+    """Aborts the task, unless what is cancelled is its merge. Then it and its files go back as they were."""
+    if task.state is State.AWAITING_GATE:
+        close_open_runs(tx, task, Reason.CANCELED)
+    tasks.keep_unfinished_round(tx, task)
+    if (back := task.follow_up) and back.merges:
+        tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
+        if back.checkpoint:
+            intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
+    else:
+        step = back.returns_to_step if back else task.current_step
+        tasks.move(tx, task.id, Action.CANCEL, awaits_dependencies=False, current_step=step)
 
 
 def pause(subject: Subject, _: Nothing) -> Extras:

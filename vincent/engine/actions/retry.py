@@ -1,5 +1,6 @@
 """A blocked step again with all its retries, perhaps rewritten, on another branch or with another agent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -13,9 +14,11 @@ from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
+from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
 from vincent.workflow.resolution import overlay
+from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +27,7 @@ class Overrides(Choosing):
     run_override: Annotated[str, max_bytes(16 * KIB)] = ""
     check_override: Annotated[str, max_bytes(16 * KIB)] = ""
     branch_override: Name = ""
+    message: Annotated[str, max_bytes(16 * KIB)] = ""
 
 
 def retry(subject: Subject, overrides: Overrides) -> Extras:
@@ -33,7 +37,10 @@ def retry(subject: Subject, overrides: Overrides) -> Extras:
     warnings: list[str] = []
     if task.block_reason is Reason.SETUP_FAILED and overrides.run_override:
         changes["commands"] = replace(task.commands, setup=overrides.run_override)
+        changes["edits"] = {**task.edits, cursor.SETUP: "run"}
         overrides = replace(overrides, run_override="")
+    if overrides.message.strip():
+        changes["commit_message"] = overrides.message
     if replace(overrides, branch_override="") != Overrides():
         text, warnings = _rewrite(subject, overrides, changes)
     if overrides.branch_override not in ("", task.branch_name):
@@ -50,8 +57,13 @@ def _rewrite(
 ) -> tuple[str | None, list[str]]:
     """Adds to `changes`. Gives the new snapshot, if there is one, and warnings."""
     task, workflow = subject.task, subject.workflow()
+    also: Sequence[Step] = ()
     with subject.services.store.read() as db:
         blocked_run, edited = cursor.blocked_run(db, task), cursor.blocked_step(db, task, workflow)
+    if overrides.message.strip() and isinstance(edited, CommitStep | MergeStep):
+        rejected, edited = edited.message, replace(edited, message=literal_template(overrides.message))
+        alike = (it for it in walk(workflow.steps) if isinstance(it, CommitStep | MergeStep))
+        also = [replace(it, message=edited.message) for it in alike if it.message == rejected]
     for key in ("prompt", "run", "check"):
         if source := getattr(overrides, f"{key}_override"):
             if task.follow_up and key != "check":
@@ -71,6 +83,7 @@ def _rewrite(
         ran=blocked_run.agent if blocked_run else None,
         catalog=subject.services.catalog(),
         earlier=subject.passed_steps() if task.follow_up else (),
+        also=also,
     )
     if task.follow_up:
         text = revision.text or task.follow_up.workflow_yaml

@@ -3,10 +3,8 @@
 from vincent.engine import cursor
 from vincent.engine.actions.gates import AboutRun, close_gate, onward
 from vincent.engine.actions.subject import Extras, Subject
-from vincent.engine.evidence import checkpoints
 from vincent.engine.ledger import Place, row_for
-from vincent.git import merges
-from vincent.git.runner import Git
+from vincent.engine.workspace import merging
 from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
@@ -22,8 +20,8 @@ def skip(subject: Subject, request: AboutRun) -> Extras:
     task = subject.task
     with subject.services.store.read() as db:  # Before any file changes.
         request.require_current(db, task.id, Action.SKIP)
-    if task.block_reason is Reason.MERGE_CONFLICT:
-        _abandon_merge(subject)
+    if task.state is State.BLOCKED:
+        merging.abandon(subject.workspace)
     if task.state is State.AWAITING_GATE:
         way = _gate
     elif task.block_reason is Reason.DEPENDENCY_FAILED:
@@ -51,13 +49,14 @@ def _dependency(tx: Transaction, subject: Subject) -> None:
 
 
 def _setup(tx: Transaction, subject: Subject) -> None:
-    _record(tx, subject.task, cursor.setup_step(subject.task), 0)
+    _record(tx, subject.task, cursor.setup_step(""), 0)
     tasks.move(tx, subject.task.id, Action.SKIP)
 
 
 def _follow_up(tx: Transaction, subject: Subject) -> None:
     back = subject.task.follow_up
     assert back
+    tasks.keep_unfinished_round(tx, subject.task)
     tasks.move(
         tx, subject.task.id, Action.SKIP, back.returns_to, current_step=back.returns_to_step, step_name=""
     )
@@ -80,11 +79,3 @@ def _step(tx: Transaction, subject: Subject) -> None:
 def _record(tx: Transaction, task: Task, step: Step, index: int) -> None:
     row = row_for(step, Place(index), step_runs.next_attempt(tx, task.id, index, step.id))
     step_runs.record(tx, task, RunState.SKIPPED, **row, passed=True)
-
-
-def _abandon_merge(subject: Subject) -> None:
-    """Otherwise a later step would commit the markers. A checkpoint keeps any half-made resolution."""
-    worktree = Git(subject.services.paths.worktree(subject.task.id))
-    if worktree.path.is_dir() and merges.in_progress(worktree):
-        checkpoints.take(subject.services, subject.task.id, "before_skip")
-        worktree.run("reset", "--quiet", "--hard")

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 from vincent.engine import cursor
-from vincent.engine.evidence.checkpoints import end_tree
 from vincent.engine.scheduler import Scheduler
 from vincent.engine.services import Services
+from vincent.engine.workspace.content import end_tree
+from vincent.engine.workspace.files import Workspace
 from vincent.git.runner import Git
 from vincent.model.errors import ConflictError
 from vincent.model.records import Project, StepRun, Task
@@ -34,6 +35,10 @@ class Subject:
     services: Services
     scheduler: Scheduler
     task: Task
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.services, self.task)
 
     def project(self) -> Project:
         with self.services.store.read() as db:
@@ -66,7 +71,7 @@ class Subject:
         """Refuses unless the task's files are the tree that the person saw, which may be abbreviated."""
         if expected is None:
             return
-        tree, task_id = end_tree(self.services, self.task), self.task.id
+        tree, task_id = end_tree(self.workspace), self.task.id
         if not (tree and len(expected) >= _SHORTEST_TREE and tree.startswith(expected)):
             now = f"they are now {tree}" if tree else "no tree holds all of them"
             raise ConflictError(

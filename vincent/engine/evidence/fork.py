@@ -21,7 +21,7 @@ from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
 
 _INHERITED = """project_id workflow step_total merge_into priority runner_override restricted commands
-    env github_issue edits""".split()
+    env github_issue edits commit_message""".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +69,8 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
             step_runs.copy_results(tx, done, facts.id)
             checked = [it for it in verifications.of_task(tx, source.id) if it.run_id in done]
             verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))
-            checkpoints.insert(
-                tx, task_id=facts.id, sha=start.sha, tree=start.tree, head=start.head, reason="fork"
-            )
+            kept = {key: getattr(start, key) for key in ("sha", "tree", "head", "base")}
+            checkpoints.insert(tx, task_id=facts.id, reason="fork", **kept)
     return facts.id, revision.warnings
 
 

@@ -1,32 +1,82 @@
 """Which checks a tree must pass before it lands."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
 from vincent.engine import shell
-from vincent.engine.evidence.verification import standing
+from vincent.engine.evidence import declared
+from vincent.engine.evidence.verification import PROJECT_SLOT, standing
 from vincent.engine.review.findings import contributors
-from vincent.model.evidence import Invocation, Verification
-from vincent.model.records import Task
+from vincent.engine.workspace.files import Workspace
+from vincent.git import branches
+from vincent.model.errors import InvalidError, ReasonedError
+from vincent.model.evidence import Invocation
+from vincent.model.reasons import Reason
+from vincent.model.records import ProjectCommands, Task
+from vincent.model.states import RunState
 from vincent.model.text import literal_template
-from vincent.store import verifications
+from vincent.settings import project_file
+from vincent.store import step_runs, tasks, verifications
 from vincent.store.database import Reader
 
 
-def required(db: Reader, task: Task, timeout: float | None = None) -> list[Invocation]:
-    """For a merge with no check of its own: the project's, else each that the task or its lanes ran."""
-    if task.commands.check.strip():
-        return [shell.prepare(literal_template(task.commands.check), {}, timeout)]
-    distinct: list[Invocation] = []
-    for owner in reversed(contributors(db, task)):
-        distinct += [
-            it.invocation
-            for it in standing(verifications.of_task(db, owner.id))
-            if it.invocation not in distinct
-        ]
-    return distinct
+@dataclass(frozen=True)
+class Required:
+    checks: list[Invocation]
+    project_check: Invocation | None = None
 
 
-def has_passed(runs: list[Verification], check: Invocation, tree: str) -> bool:
-    """Started on this very tree, and the last time that it ran there."""
-    there = [
-        it for it in runs if (it.invocation, it.tree_before) == (check, tree) and it.outcome != "interrupted"
+def required(workspace: Workspace, timeout: float | None = None) -> Required:
+    """For a merge with no check of its own.
+
+    These are the project's check and each declared one that has yet to pass. Where the project has none,
+    they are all that the task and its contributors have run or declared.
+    """
+    text = project_commands(workspace).check
+    project = shell.prepare(literal_template(text), {}, timeout) if text.strip() else None
+    task = workspace.task()
+    with workspace.store.read() as db:
+        owners = reversed(contributors(db, task))
+        found = [it for owner in owners for it in _of_task(db, workspace, owner, only_unmet=bool(project))]
+    checks = [*([project] if project else []), *(_pointed_at(workspace, it) for it in found)]
+    return Required(list(dict.fromkeys(checks)), project)
+
+
+def project_commands(workspace: Workspace) -> ProjectCommands:
+    """What the project file says today on the branch that the task lands on. The task has no say in it."""
+    git, task = workspace.checkout(), workspace.task()
+    with workspace.store.read() as db:
+        into = [task, *tasks.ancestors(db, task)][-1].merge_into
+    try:
+        if not (branches.current(git) == into and (git.path / project_file.NAME).exists()):
+            source = f"refs/heads/{into}:{project_file.NAME}"
+            committed = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=f"{source}\n".encode())
+            if committed.stdout.startswith(b"\n"):  # Where there is no such file, it says so on that line.
+                return project_file.parse(committed.stdout[1:-1], f"{project_file.NAME} on {into}")
+        return project_file.read(git.path)
+    except InvalidError as error:
+        raise ReasonedError(Reason.CHECK_FAILED, f"the project's check cannot be read: {error}") from error
+
+
+def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool) -> Iterator[Invocation]:
+    owed = declared.owed(db, owner, workspace.path)
+    replaced, rows = {it.slot for it in owed}, {run.id: run for run in step_runs.of_task(db, owner.id)}
+    runs = [
+        it
+        for it in verifications.of_task(db, owner.id)
+        if it.slot not in replaced and it.slot.rpartition("/")[2] != PROJECT_SLOT
     ]
-    return bool(there) and there[-1].outcome == "passed" and there[-1].only_added
+    if only_unmet:
+        of_steps = standing(it for it in runs if rows[it.run_id].step_type != "merge")
+        allowed = {run.id for run in rows.values() if run.state is RunState.FAILED and run.passed}
+        runs = [it for it in of_steps if it.outcome != "passed" and it.run_id not in allowed]
+    yield from (it.invocation for it in standing(runs))
+    yield from (it.check for it in owed if not (only_unmet and it.may_fail))
+
+
+def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:
+    """A check that names the worktree of a lane or another task is given this one, whose content lands."""
+    any_worktree = re.compile(rf"{re.escape(str(workspace.path.parent))}/\d+")
+    values = {name: any_worktree.sub(lambda _: str(workspace.path), it) for name, it in check.values.items()}
+    return replace(check, values=values)

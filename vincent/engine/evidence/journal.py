@@ -55,7 +55,7 @@ class _Story:
             self._dialects = {run.id: run.dialect for run in step_runs.of_task(db, task.id)}
             self._panels = {str(it.id): findings.shown_panel(it) for it in reviews.panels(db, task.id)}
             self._remarks = {str(it.id): it.remark for it in findings.of_contributors(db, task)}
-            self._checkpoints = checkpoints.of_task(db, task.id)
+            self._checkpoints = [it for it in checkpoints.of_task(db, task.id) if it.listed]
             self._verifications = verifications.of_task(db, task.id)
             self._lanes = {
                 lane.id: lane for lane in tasks.descendants(db, task.id) if lane.parent_task_id == task.id

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from vincent.engine.evidence import checkpoints, verification
+from vincent.engine.evidence import verification
 from vincent.engine.review import findings
 from vincent.engine.services import Services
-from vincent.git import snapshots
+from vincent.engine.workspace import content, left_out
+from vincent.engine.workspace.files import Workspace
+from vincent.git import trees
 from vincent.git.runner import Git, GitError
 from vincent.model import shapes
 from vincent.model.evidence import Landing, Verification
 from vincent.model.records import Task
 from vincent.model.text import first_few, one_line
-from vincent.store import comparisons, documents, projects, step_runs, tasks, verifications
+from vincent.store import comparisons, documents, step_runs, tasks, verifications
 
 Receipt = dict[str, Any]
 
@@ -29,13 +30,14 @@ _FRESHNESS = {"current": "of exactly this content", "stale": "of earlier content
 
 
 def receipt(services: Services, task: Task) -> Receipt:
-    tree = checkpoints.end_tree(services, task)
+    workspace = Workspace(services, task)
+    tree, checkout = content.end_tree(workspace), workspace.checkout()
     with services.store.read() as db:
         runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
         family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
         review, comparison = findings.overview(db, task, tree), comparisons.latest(db, task.id)
-        checkout = Git(Path(projects.get(db, task.project_id).path))
     latest, verdict = verification.standing(runs), verification.verdict(runs, tree)
+    latest_ids = {run.id for run in latest}
     test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})
     lane_keys = ("lane_id", "parent_task_id", "state", "verification", "cost_usd")
     made = {
@@ -43,7 +45,7 @@ def receipt(services: Services, task: Task) -> Receipt:
         "base_sha": task.base_sha,
         "end_tree": tree,
         "verification": verdict,
-        "verifications": [_shown(run, tree, run in latest) for run in runs],
+        "verifications": [_shown(run, tree, run.id in latest_ids) for run in runs],
         "final_verify_id": str(latest[-1].id) if latest and latest[-1].saw(tree) else None,
         "added_during_check": _added_during(checkout, runs, tree),
         "changed_since_check": _changed_since(checkout, latest[-1], tree) if verdict == "unverified" else [],
@@ -60,8 +62,19 @@ def receipt(services: Services, task: Task) -> Receipt:
         "children": [{"task_id": it["id"], **{key: it[key] for key in lane_keys}} for it in family[1:]],
         "merged": shapes.to_data(task.merged),
         "revert": _revert(task.id, task.merged),
+        "uncommitted": content.is_uncommitted(workspace, tree),
+        **left_behind(workspace, tree),
     }
     return made | {"text": "\n".join(_markdown(made)).strip() + "\n"}
+
+
+def left_behind(workspace: Workspace, tree: str | None) -> dict[str, object]:
+    """What the task's steps made that is no part of its content."""
+    stashes = left_out.stashed(workspace, tree)
+    return {
+        "ignored_files": left_out.ignored_files(workspace),
+        "stashes": [{**vars(it), "command": left_out.apply_command(workspace, it)} for it in stashes],
+    }
 
 
 def _added_during(git: Git, runs: list[Verification], tree: str | None) -> list[str]:
@@ -80,7 +93,7 @@ def _changed_since(git: Git, run: Verification, tree: str | None) -> list[str]:
 def _changes(git: Git, older: str, newer: str | None) -> dict[str, str]:
     """Empty once the repository no longer has both trees."""
     with suppress(GitError):
-        return snapshots.changes(git, older, newer or older)
+        return trees.changes(git, older, newer or older)
     return {}
 
 
@@ -111,6 +124,8 @@ def _revert(task_id: int, merged: Landing | None) -> dict[str, object]:
             "It landed as several commits, which the command reverts as one.",
         ),
     }[merged.method]
+    if merged.carried_by:
+        why += f" That holds task {merged.carried_by} too, which was stacked on it."
     mainline = 1 if merged.method == "merge" else None
     command = f"git revert --no-edit {target}"
     return {
@@ -135,6 +150,10 @@ def _markdown(made: Receipt) -> Iterator[str]:
         yield f"These appeared while a check ran, which may not have read them: {_files(added)}.\n"
     if changed := made["changed_since_check"]:
         yield f"Changed since the last check began: {_files(changed)}.\n"
+    if ignored := made["ignored_files"]:
+        yield f"**Warning:** checks can read these ignored files, but they never land: {_files(ignored)}.\n"
+    for stash in made["stashes"]:
+        yield f"**Warning:** no merge lands what is left in the stash: {_code(stash['message'])}.\n"
     if made["test_only"]:
         files = _files(made["test_only_paths"])
         yield f"**Warning:** a failing check turned green through changes to tests alone: {files}.\n"
@@ -160,10 +179,9 @@ def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
             yield f"Open ({it['severity']})", _code(f"{it['location']['path']}: {it['title']}")
     if merged:
         unchecked = "" if merged["checked"] else ", **with no check to run**"
-        yield (
-            "Merged",
-            f"into {_code(merged['into'])} as {_code(merged['sha'][:12])} ({merged['method']}){unchecked}",
-        )
+        along = f", with task {merged['carried_by']}" if "carried_by" in merged else ""
+        where = f"into {_code(merged['into'])} as {_code(merged['sha'][:12])} ({merged['method']})"
+        yield "Merged", f"{where}{along}{unchecked}"
         yield "To revert", _code(made["revert"]["command"])
 
 

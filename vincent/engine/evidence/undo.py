@@ -6,8 +6,11 @@ from pathlib import PurePosixPath
 from typing import Annotated
 
 from vincent.engine.actions.subject import Subject
-from vincent.engine.evidence import checkpoints, verification
-from vincent.git import branches, merges, snapshots, submodules
+from vincent.engine.evidence import verification
+from vincent.engine.workspace import restoring
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import settle, transaction
+from vincent.git import branches, merges, snapshots, trees
 from vincent.git.runner import Git
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
@@ -15,6 +18,7 @@ from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.rules import matching
 from vincent.model.states import SETTLED, State
+from vincent.model.workspace import IntentKind
 from vincent.store import checkpoints as rows
 from vincent.store import events, tasks
 
@@ -28,26 +32,28 @@ class Undo:
 
 
 def undo(subject: Subject, request: Undo) -> dict[str, object]:
-    task, services = subject.task, subject.services
-    worktree = Git(services.paths.worktree(task.id))
+    task, workspace = subject.task, subject.workspace
     if request.run_id is not None and request.checkpoint:
         raise InvalidError("checkpoint: give run_id or checkpoint, not both")
-    _require_still(subject, worktree)
-    target = find(subject, request.checkpoint or attempt_start(subject, request.run_id)[1])
-    saved = checkpoints.take(services, task.id, "before_undo")
-    _require_nothing_ignored_in_the_way(worktree, saved, target)
-    tip = branches.tip(worktree, task.branch_name)
-    if tip and not branches.is_ancestor(worktree, tip, saved.head):  # The agent has wandered off the branch.
-        snapshots.hold(worktree, task.id, tip)
-    snapshots.restore_files(worktree, target.tree)
-    worktree.run("symbolic-ref", "HEAD", f"refs/heads/{task.branch_name}")
-    worktree.run("reset", "--quiet", "--mixed", target.head, "--")
-    submodules.initialise(subject.checkout(), worktree)
-    mark = verification.mark(services, task)
-    with services.store.write() as tx:
-        tasks.update(tx, task.id, verification=mark)
-        events.append_for(tx, task, "task.undone", {"restored": target.sha, "checkpoint": saved.sha})
-    return {"undo": {"restored": target.sha, "checkpoint": saved.sha}}
+    _require_still(subject)
+    with workspace.exclusive():
+        settle(workspace)
+        _require_whole(workspace)
+        target = find(subject, request.checkpoint or attempt_start(subject, request.run_id)[1])
+        saved, git = workspace.checkpoint("before_undo"), workspace.steady
+        _require_nothing_ignored_in_the_way(git, saved, target)
+        tip = branches.tip(git, task.branch_name)
+        if tip and not branches.is_ancestor(git, tip, saved.head):  # The agent has wandered off the branch.
+            snapshots.hold(git, task.id, tip)
+        told: dict[str, object] = {"restored": target.sha, "checkpoint": saved.sha}
+        with transaction(workspace, IntentKind.REWRITE, saved, target.tree) as change:
+            restoring.restore(workspace, change.git, saved, target)
+            with workspace.store.write() as tx:
+                change.finish(tx)
+                rows.repeat(tx, target)
+                events.append_for(tx, task, "task.undone", told)
+    verification.store_marks(workspace)
+    return {"undo": told}
 
 
 def attempt_start(subject: Subject, run_id: int | None) -> tuple[StepRun, str]:
@@ -77,7 +83,7 @@ def find(subject: Subject, sha: str) -> Checkpoint:
 
 def _require_nothing_ignored_in_the_way(worktree: Git, now: Checkpoint, target: Checkpoint) -> None:
     """A file that has become ignored since is in no checkpoint, and would be overwritten for good."""
-    changes = snapshots.changes(worktree, now.tree, target.tree)
+    changes = trees.changes(worktree, now.tree, target.tree)
     replaced = {
         str(parent) for path, how in changes.items() if how == "D" for parent in PurePosixPath(path).parents
     }
@@ -89,7 +95,7 @@ def _require_nothing_ignored_in_the_way(worktree: Git, now: Checkpoint, target: 
             )
 
 
-def _require_still(subject: Subject, worktree: Git) -> None:
+def _require_still(subject: Subject) -> None:
     task = subject.task
     if task.state not in _STILL:
         raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}", state=task.state)
@@ -103,9 +109,12 @@ def _require_still(subject: Subject, worktree: Git) -> None:
             raise ConflictError(f"task {task.id} has lanes that have not finished", reason="lane_unfinished")
     if task.state in SETTLED:
         subject.await_quiet(task)
-    if not (task.has_worktree and worktree.path.is_dir()):
-        raise ReasonedError(Reason.WORKTREE_MISSING, f"task {task.id} has no worktree")
-    if merges.in_progress(worktree) or merges.unmerged(worktree):
+
+
+def _require_whole(workspace: Workspace) -> None:
+    if not workspace.exists():
+        raise ReasonedError(Reason.WORKTREE_MISSING, f"task {workspace.id} has no worktree")
+    if merges.in_progress(workspace.steady) or merges.unmerged(workspace.steady):
         raise ReasonedError(
-            Reason.MERGE_CONFLICT, f"task {task.id} has an open conflict; resolve or skip it first"
+            Reason.MERGE_CONFLICT, f"task {workspace.id} has an open conflict; resolve or skip it first"
         )

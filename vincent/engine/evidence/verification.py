@@ -2,21 +2,25 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Any
 
 from vincent.engine.attempt import Attempt
 from vincent.engine.evidence import checkpoints
-from vincent.engine.services import Services
-from vincent.git import snapshots
-from vincent.git.runner import Git, GitError
+from vincent.engine.workspace import content, left_out
+from vincent.engine.workspace.files import Workspace
+from vincent.git import trees
+from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation, Verification
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.store import tasks, verifications
 from vincent.store.database import Reader
+from vincent.workflow.context import Iteration
+
+PROJECT_SLOT = "project"  # Of the project's check, so that today's takes the place of the one before.
 
 _OUTCOMES = {
     Reason.TIMEOUT: "timed_out",
@@ -31,12 +35,15 @@ _TEST_FILE = re.compile(
 
 @contextmanager
 def recorded(
-    attempt: Attempt, invocation: Invocation, phase: str, before: Checkpoint | None = None
+    attempt: Attempt, invocation: Invocation, phase: str, before: Checkpoint | None = None, slot: str = ""
 ) -> Iterator[None]:
-    """The block runs the command."""
+    """The block runs the command. `slot` is for one that is not the step's own."""
     outcome, seconds, span = "interrupted", 0.0, None
     try:
-        with checkpoints.around(attempt, "verification", before) as span:
+        with (
+            checkpoints.around(attempt, "verification", before) as span,
+            left_out.by_a_tool(attempt.job.workspace),
+        ):
             began = time.monotonic()
             try:
                 yield
@@ -48,19 +55,45 @@ def recorded(
                 seconds = time.monotonic() - began
     finally:
         if span and span.after:
-            _store(attempt, invocation, phase, (span.before.tree, span.after.tree), outcome, seconds)
+            place = attempt.place
+            ran = {
+                "slot": slot or slot_of(place.index, attempt.step.id, place.loop.index, phase),
+                "exit_code": attempt.outcome.exit_codes.get(phase),
+                "duration_s": round(seconds, 3),
+            }
+            _store(attempt, outside(place.loop, invocation), span.before.tree, span.after.tree, outcome, ran)
     if span.after is None:
         raise GitError("it passed, but git cannot say on which content")
 
 
-def standing(runs: Sequence[Verification]) -> list[Verification]:
-    """The latest run of each command, in order. One that was cut off says nothing."""
-    by_slot = {run.slot: run for run in runs if run.outcome != "interrupted"}
-    latest: list[Verification] = []
-    for run in sorted(by_slot.values(), key=lambda run: -run.id):
-        if all(run.invocation != later.invocation for later in latest):
-            latest.append(run)
-    return latest[::-1]
+def slot_of(index: int, step_id: str, iteration: int, phase: str) -> str:
+    return f"{index}/{step_id}/{iteration}/{phase}"
+
+
+def slot_of_rerun(attempt: Attempt, check: Invocation) -> str:
+    """A merge or a commit runs several commands, and none of them takes another's place."""
+    return f"{slot_of(attempt.place.index, attempt.step.id, attempt.place.loop.index, 'check')}/{check}"
+
+
+def outside(loop: Iteration, invocation: Invocation) -> Invocation:
+    """The command as it must be to mean the same outside its loop."""
+    if not (loop.index and "VINCENT_LOOP_" in invocation.text):
+        return invocation
+    variables = {"VINCENT_LOOP_INDEX": str(loop.index), "VINCENT_LOOP_ITEM": loop.item}
+    return replace(invocation, values={**invocation.values, **variables})
+
+
+def standing(runs: Iterable[Verification]) -> list[Verification]:
+    """The latest run of each command, in order. One that was cut off or withdrawn says nothing."""
+    by_slot = {run.slot: run for run in runs if run.outcome != "interrupted" and not run.withdrawn}
+    latest = {run.invocation: run for run in sorted(by_slot.values(), key=lambda run: run.id)}
+    return sorted(latest.values(), key=lambda run: run.id)
+
+
+def has_passed(db: Reader, task_id: int, check: Invocation, tree: str) -> bool:
+    """Whether the check's latest run on this tree passed, and left it as it was."""
+    run = verifications.latest_of(db, task_id, check, tree)
+    return run is not None and run.outcome == "passed" and run.only_added
 
 
 def verdict(runs: Sequence[Verification], tree: str | None) -> str:
@@ -75,46 +108,48 @@ def verdict_on(db: Reader, task_id: int, tree: str | None) -> str:
     return verdict(verifications.of_task(db, task_id), tree)
 
 
-def mark(services: Services, task: Task) -> str | None:
-    """The verdict for a list to show. It costs nothing for a task that was never checked."""
-    with services.store.read() as db:
-        runs, task = verifications.of_task(db, task.id), tasks.get(db, task.id)
-    return verdict(runs, checkpoints.end_tree(services, task)) if runs else None
+def marks(workspace: Workspace, kept: Checkpoint | None = None) -> dict[str, object]:
+    """The columns that a list shows about the files. `kept` is a checkpoint that has only just been taken."""
+    task = workspace.task()
+    with workspace.store.read() as db:
+        runs = verifications.of_task(db, task.id)
+    if not (runs or task.merged):
+        return {}
+    tree, found = content.end_tree(workspace, content.of(workspace, kept) if kept else None), {}
+    with suppress(GitError):
+        found["has_unmerged_work"] = content.has_unmerged_work(workspace.checkout(), task, tree)
+    return {"verification": verdict(runs, tree) if runs else None, **found}
+
+
+def store_marks(workspace: Workspace) -> None:
+    if columns := marks(workspace):
+        with workspace.store.write() as tx:
+            tasks.update(tx, workspace.id, **columns)
 
 
 def _store(
-    attempt: Attempt, invocation: Invocation, phase: str, trees: tuple[str, str], outcome: str, seconds: float
+    attempt: Attempt, invocation: Invocation, before: str, after: str, outcome: str, ran: Mapping[str, Any]
 ) -> None:
-    job, place = attempt.job, attempt.place
-    git = Git(job.worktree.path)
-    if place.loop.index and "VINCENT_LOOP_" in invocation.text:  # So that it means the same outside its loop.
-        loop = {"VINCENT_LOOP_INDEX": str(place.loop.index), "VINCENT_LOOP_ITEM": place.loop.item}
-        invocation = replace(invocation, values={**invocation.values, **loop})
-    changed = set(snapshots.changes(git, *trees).values())
+    job, place, git = attempt.job, attempt.place, attempt.job.workspace.steady
+    changed = set(trees.changes(git, before, after).values())
     # Beside other members, a new file may be a sibling's, which the command never saw.
     harmless = set() if place.group and place.group.kind == "parallel" else {"A"}
     with job.store.read() as db:
-        earlier = [
-            run for run in standing(verifications.of_task(db, job.task.id)) if run.invocation == invocation
-        ]
+        earlier = verifications.latest_of(db, job.task.id, invocation)
     mended: list[str] = []
-    if outcome == "passed" and earlier and earlier[0].outcome != "passed":
+    if outcome == "passed" and earlier and earlier.outcome != "passed":
         with suppress(GitError):
-            mended = list(snapshots.changes(git, earlier[0].tree_after, trees[0]))
-    # A merge runs several commands in one phase, and none of them takes another's place.
-    slot = f"{place.index}/{attempt.step.id}/{place.loop.index}/{phase}"
+            mended = list(trees.changes(git, earlier.tree_after, before))
     with job.store.write(sync=False) as tx:
         verifications.insert(
             tx,
             task_id=job.task.id,
             run_id=attempt.run_id,
-            slot=f"{slot}/{invocation}" if attempt.step.kind == "merge" else slot,
             invocation=invocation,
-            tree_before=trees[0],
-            tree_after=trees[1],
+            tree_before=before,
+            tree_after=after,
             only_added=changed <= harmless,
             outcome=outcome,
-            exit_code=attempt.outcome.exit_codes.get(phase),
-            duration_s=round(seconds, 3),
             test_only_paths="\n".join(mended) if all(map(_TEST_FILE.search, mended)) else "",
+            **ran,
         )

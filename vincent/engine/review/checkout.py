@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from vincent.engine.job import Job
 from vincent.engine.review import prompts
-from vincent.git import borrowing, snapshots, worktrees
+from vincent.git import borrowing, removal, trees
 from vincent.git.runner import SLOW
 
 # What agent CLIs read by themselves: instructions, settings, hooks and servers.
@@ -23,14 +23,14 @@ def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
     """The job, moved to a checkout of `commit`. The path is the same each time, so that a CLI can resume."""
     source, path = job.worktree, job.services.paths.reviews / f"{job.task.id}-{name}"
     git = source.at(path).with_variables(GIT_LFS_SKIP_SMUDGE="1")
-    worktrees.remove(git, path)
+    removal.delete(path)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     path.mkdir()
     try:
         borrowing.initialise(git, source)
         git.without_hooks().run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
         # A change must not rewrite the rules that it is judged by.
-        if rules := [it for it in snapshots.changes(source, base, commit) if _SELF_LOADING.search(it)]:
+        if rules := [it for it in trees.changes(source, base, commit) if _SELF_LOADING.search(it)]:
             listed = "".join(f":(literal){it}\0" for it in rules).encode()
             options = (
                 f"--source={base}",
@@ -48,4 +48,4 @@ def throwaway(job: Job, name: str, commit: str, base: str) -> Iterator[Job]:
         moved.worktree = git
         yield moved
     finally:
-        worktrees.remove(git, path)
+        removal.delete(path)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
-from vincent.git import snapshots
+from vincent.git import trees
 from vincent.git.runner import Git
 from vincent.model.records import Task
 from vincent.model.review import ReviewFinding
@@ -40,9 +40,7 @@ End your answer with one JSON object, and nothing after it:
 def rules(git: Git, base: str, tree: str) -> dict[str, str]:
     """The rule files above the changed paths, as the base has them."""
     directories = {
-        parent
-        for path in ("top", *snapshots.changes(git, base, tree))
-        for parent in PurePosixPath(path).parents
+        parent for path in ("top", *trees.changes(git, base, tree)) for parent in PurePosixPath(path).parents
     }
     wanted = {str(directory / name) for directory in directories for name in _RULE_FILES}
     found = sorted(wanted.intersection(git.run("ls-tree", "-r", "-z", "--name-only", base).split("\0")))

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from vincent.engine import workspace
 from vincent.engine.attempt import Attempt
 from vincent.engine.evidence import verification
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.review import findings, prompts
 from vincent.engine.review.consulting import Question, consult, strict_object
+from vincent.engine.workspace import building
 from vincent.git import branches
-from vincent.git.runner import Git, GitError
 from vincent.model import shapes
+from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
 from vincent.model.records import Task
 from vincent.model.review import Candidate, Comparison
@@ -51,11 +50,6 @@ def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Compar
     return comparison
 
 
-def _checkout(job: Job) -> Git:
-    """For diffs. A worktree's .gitattributes could make every file pass for a binary."""
-    return job.worktree.at(Path(job.project.path))
-
-
 def _merit(candidate: Candidate) -> tuple[bool, int, int]:
     return (
         bool(candidate.out_because),
@@ -70,13 +64,15 @@ def _order(candidate: Candidate) -> tuple[object, ...]:
 
 
 def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
-    with suppress(GitError):  # Then its branch lacks something, and its verification below is not of that.
-        workspace.commit_leftovers(job.services, lane, job.worktree)
+    with suppress(
+        ReasonedError
+    ):  # Then its branch lacks something, and its verification below is not of that.
+        building.commit_leftovers(job.workspace, lane)
     tip = lane.base_sha and branches.tip(job.worktree, lane.branch_name)
     tree, stat = None, []
     if lane.base_sha and tip:
         tree = job.worktree.run("rev-parse", f"{tip}^{{tree}}")
-        stat = _checkout(job).run("diff", "--numstat", "-M", lane.base_sha, tip, "--").splitlines()
+        stat = job.workspace.checkout().run("diff", "--numstat", "-M", lane.base_sha, tip, "--").splitlines()
     with job.store.read() as db:
         verdict = verification.verdict_on(db, lane.id, tree)
         runs = step_runs.of_task(db, lane.id)
@@ -115,7 +111,7 @@ def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[l
     for judge in reviewers_of(step):
         start, share = job.worktree.run("rev-parse", "HEAD"), prompts.DIFF_BYTES // len(lanes)
         diffs = {
-            name: prompts.patch(_checkout(job), start, f"refs/heads/{lane.branch_name}", share)
+            name: prompts.patch(job.workspace.checkout(), start, f"refs/heads/{lane.branch_name}", share)
             for name, lane in zip(names, lanes, strict=True)
         }
         question = Question(prompts.for_judge(job.task, judge.focus, diffs), start, start, _SCHEMA, read)

@@ -9,10 +9,10 @@ from typing import Annotated
 
 from vincent.engine.actions import extra_work
 from vincent.engine.actions.subject import Subject
-from vincent.engine.evidence import changes
 from vincent.engine.review import findings, prompts
 from vincent.engine.review.grounding import Trees
 from vincent.engine.review.worker import last_worker
+from vincent.engine.workspace import content
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.records import AgentChoice
@@ -79,13 +79,13 @@ class Triage:
         }
 
     def add(self, remark: Remark) -> FindingAction:
-        git, base, tree = changes.trees(self._subject.services, self._task)
-        if (grounded := Trees(git, base, tree).ground(remark)) is None:
+        change = content.change(self._subject.workspace)
+        if (grounded := Trees(change.git, change.start, change.tree).ground(remark)) is None:
             raise InvalidError(f"location: task {self._task.id} has no {remark.location}")
         # A person's finding counts wherever it is: they may want a line changed that the task left alone.
         values = {
             "remark": replace(grounded[0], sources=("person",)),
-            "tree": tree,
+            "tree": change.tree,
             "pre_existing": False,
             "by_person": True,
         }

@@ -1,6 +1,6 @@
 """Starts lanes as tasks of their own, waits without a slot, and then merges their branches."""
 
-from vincent.engine import conflicts, workspace
+from vincent.engine import conflicts
 from vincent.engine import lanes as spawning
 from vincent.engine.attempt import Attempt
 from vincent.engine.evidence.verification import standing
@@ -10,7 +10,9 @@ from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts, decide
 from vincent.engine.review import ranking
 from vincent.engine.steps.dispatch import perform
-from vincent.git import branches, commits
+from vincent.engine.workspace import bases, building, committing
+from vincent.engine.workspace.merging import Other
+from vincent.git import branches
 from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -29,9 +31,8 @@ def _perform(step: FanOutStep, job: Job, place: Place) -> None:
         raise AwaitLanes
     for attempt in attempts(job, step, place, guarded=not lanes):
         if due := _due(step, job, place, lanes):
-            commits.commit_all(
-                job.worktree, job.task.branch_name, f"{job.task.title}\n\nBefore its lanes start."
-            )
+            message = job.commit_message(f"{job.task.title}\n\nBefore its lanes start.")
+            committing.commit(job.workspace, message)
             spawning.start(job, step, origin, due)
             raise AwaitLanes
         with attempt.opened():
@@ -57,11 +58,11 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
         attempt.outcome.summary = "no lane was selected"
         return
     chosen = _best(attempt, step, lanes) if step.merge.strategy == "rank" else _all(attempt, lanes)
-    conflicts.commit_pending(attempt, f"{job.task.title}\n\nBefore its lanes merge.", step.merge.agent)
+    merger = conflicts.Merger(attempt, job.task.commit_message, step.merge.agent)
+    merger.commit_pending(f"{job.task.title}\n\nBefore its lanes merge.")
     for lane, tip in chosen:
-        if tip:
-            message = f"Merge lane '{lane.lane_id}' of task {lane.id}"
-            conflicts.merge(attempt, tip, message, f"lane {lane.lane_id!r}", step.merge.agent)
+        if tip and not branches.is_ancestor(job.worktree, tip, "HEAD"):
+            merger.merge(_change_of(job, lane, tip), f"Merge lane '{lane.lane_id}' of task {lane.id}")
         attempt.transcript.output("run", "stdout", [f"merged lane {lane.lane_id} (task {lane.id})"])
     if step.merge.strategy == "rank":
         with job.store.write() as tx:
@@ -70,6 +71,13 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
             )
     attempt.outcome.result = "\n".join(str(lane.lane_id) for lane, _ in chosen)
     attempt.outcome.summary = f"merged {', '.join(str(lane.lane_id) for lane, _ in chosen)}"
+
+
+def _change_of(job: Job, lane: Task, tip: str) -> Other:
+    """Less whatever of it an earlier attempt has joined."""
+    git = job.worktree
+    start = bases.unlanded(job.store, git, lane, bases.at(job.store, git, lane, tip)).start
+    return Other(f"lane {lane.lane_id!r}", bases.step_forward(git, start, "HEAD", tip), tip)
 
 
 def _all(attempt: Attempt, lanes: list[Task]) -> list[tuple[Task, str | None]]:
@@ -95,7 +103,7 @@ def _failure(attempt: Attempt, lanes: list[Task], why: str) -> ReasonedError:
 
 def _lane_tip(job: Job, lane: Task) -> str | None:
     """With what it left uncommitted. None for an archived lane whose branch went because it was empty."""
-    workspace.commit_leftovers(job.services, lane, job.worktree)
+    building.commit_leftovers(job.workspace, lane)
     tip = branches.tip(job.worktree, lane.branch_name)
     if tip is None and lane.state is not State.ARCHIVED:
         raise GitError(f"the branch {lane.branch_name} of lane {lane.lane_id!r} no longer exists")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from vincent.engine.attempt import Attempt
-from vincent.engine.evidence import changes, checkpoints
 from vincent.engine.halts import Blocked
 from vincent.engine.job import Job
 from vincent.engine.ledger import Place
@@ -12,6 +11,7 @@ from vincent.engine.review import findings, panel, prompts
 from vincent.engine.review.worker import last_worker
 from vincent.engine.steps.agent import Errand, work
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.workspace import content
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.review import Panel, ReviewFinding
@@ -50,8 +50,8 @@ def _review(attempt: Attempt, step: ReviewStep) -> None:
 def _sit(attempt: Attempt, step: ReviewStep) -> bool:
     """Whether the panel blocks."""
     job = attempt.job
-    checkpoint = checkpoints.take(job.services, job.task.id, "for_review", attempt.run_id)
-    base = changes.start(job.services, job.task)
+    checkpoint = job.workspace.checkpoint("for_review", attempt.run_id)
+    base = content.change(job.workspace, content.of(job.workspace, checkpoint)).start
     if checkpoint.tree == job.worktree.run("rev-parse", f"{base}^{{tree}}"):
         attempt.outcome.summary = "nothing to review"
         with job.advancing() as tx:

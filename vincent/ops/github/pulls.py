@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
-from vincent.git import branches, commits
+from vincent.git import branches
 from vincent.git.runner import SLOW, Git
 from vincent.model.errors import ConflictError
 from vincent.model.message import Message
@@ -28,14 +27,18 @@ class Proposal:
 
 
 def propose(
-    remote: Remote, checkout: Git, worktree: Path, task: Task, proposal: Proposal, receipt: Callable[[], str]
+    remote: Remote,
+    checkout: Git,
+    task: Task,
+    proposal: Proposal,
+    commit: Callable[[], None],
+    receipt: Callable[[], str],
 ) -> dict[str, object]:
     base, branch = _base(checkout, task), task.branch_name
     if task.state not in _AT_REST or not (task.succeeded or proposal.draft):
         way = "open it as a draft with --draft" if task.state in _AT_REST else "wait for it"
         raise ConflictError(f"task {task.id} is {task.state}, not done; {way}", state=task.state)
-    if task.has_worktree and worktree.is_dir():
-        commits.commit_all(checkout.at(worktree), branch, task.title)
+    commit()
     if not task.base_sha or branches.tip(checkout, branch) in (None, task.base_sha):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
     _push(checkout, branch)

@@ -32,7 +32,7 @@ class EvidenceRoutes:
     def _checkpoints(self, request: Request) -> Reply:
         with self.services.store.read() as db:
             found = checkpoints.of_task(db, tasks.get(db, request.id).id)
-        return document([{key: getattr(it, key) for key in _LISTED} for it in found if it.kept])
+        return document([{key: getattr(it, key) for key in _LISTED} for it in found if it.kept and it.listed])
 
     def _receipt(self, request: Request) -> Reply:
         return document(receipt.receipt(self.services, self.actions.subject(request.id).task))

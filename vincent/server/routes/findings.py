@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from vincent.engine.actions import Actions
-from vincent.engine.evidence.checkpoints import end_tree
 from vincent.engine.review import findings
 from vincent.engine.review.triage import Addition, Guarded, Reopening, Resolving, Triage
 from vincent.engine.services import Services
+from vincent.engine.workspace.content import end_tree
+from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import ConflictError
 from vincent.model.states import State
 from vincent.server.exchange import Reply, Request, Route, document
@@ -42,7 +43,7 @@ class FindingRoutes:
 
     def _list(self, request: Request) -> Reply:
         task = self.actions.subject(request.id).task
-        tree = end_tree(self.services, task)
+        tree = end_tree(Workspace(self.services, task))
         with self.services.store.read() as db:
             return document(findings.overview(db, task, tree))
 

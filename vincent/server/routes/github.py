@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from vincent.engine.actions import Actions
 from vincent.engine.evidence.receipt import receipt
 from vincent.engine.services import Services
+from vincent.engine.workspace import building
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
 from vincent.model.records import Project
@@ -54,15 +55,14 @@ class GitHubRoutes:
         proposal = request.body(pulls.Proposal)
         with self.actions.turn(request.id):
             subject = self.actions.subject(request.id)
-            task, worktree = subject.task, self.services.paths.worktree(request.id)
             origin = remote.Remote(self.services.config().github, subject.project())
             pull = pulls.propose(
                 origin,
                 subject.checkout(),
-                worktree,
-                task,
+                subject.task,
                 proposal,
-                lambda: receipt(self.services, task)["text"],
+                lambda: building.commit_work(subject.workspace),
+                lambda: receipt(self.services, subject.task)["text"],
             )
         return document(pull)
 

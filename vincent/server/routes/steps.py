@@ -9,6 +9,7 @@ from vincent.agents import records
 from vincent.engine.evidence import changes
 from vincent.engine.services import Services
 from vincent.engine.status import Statuses
+from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import InvalidError, NotFoundError, StorageError
 from vincent.model.units import KIB
 from vincent.process import transcript
@@ -70,14 +71,15 @@ class StepRoutes:
     def _diff(self, request: Request) -> Reply:
         untracked, run_id = request.flag("untracked"), request.number("run_id")
         with self.services.store.read() as db:
-            task = tasks.get(db, request.id)
+            workspace = Workspace(self.services, tasks.get(db, request.id))
+        headers = {}
         try:
             # Written out first, so that git's failure can still be an error and not half a patch.
             patch = tempfile.TemporaryFile(dir=self.services.paths.data_dir)  # noqa: SIM115
             if run_id is None:
-                changes.write_patch(self.services, task, untracked, patch)
+                headers["X-Tree"] = changes.write_patch(workspace, untracked, patch)
             else:
-                changes.write_attempt_patch(self.services, task, run_id, patch)
+                changes.write_attempt_patch(workspace, run_id, patch)
             patch.seek(0)
         except OSError as error:
             raise StorageError(f"cannot write the diff: {error.strerror}") from error
@@ -86,4 +88,4 @@ class StepRoutes:
             with patch:
                 yield from iter(partial(patch.read, 256 * KIB), b"")
 
-        return Reply(pieces(), content_type="text/plain; charset=utf-8")
+        return Reply(pieces(), content_type="text/plain; charset=utf-8", headers=headers)

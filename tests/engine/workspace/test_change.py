@@ -1,0 +1,185 @@
+"""A task's change is the difference between the base that it took in and its content. Only that lands."""
+
+import pytest
+
+from tests.support.landing import (
+    commit_project_file,
+    diff_paths,
+    last_summary,
+    main_files,
+    preview,
+    receipt,
+    worktree,
+    writes,
+)
+from tests.support.steps import command, gate, lane, step
+
+GIT = "git -c user.name=Agent -c user.email=agent@example.com"
+
+
+@pytest.fixture
+def over_a_secret(daemon):
+    """A done task, whose base has dropped the commit that it started from."""
+    daemon.repository.commit({"secret.env": "hunter2"}, "Add the secret")
+    task = daemon.run(writes("own"))
+    daemon.repository.git("reset", "-q", "--hard", "HEAD~")
+    return task
+
+
+@pytest.mark.parametrize("moves_on", [False, True])
+def test_a_commit_that_the_base_has_dropped_does_not_come_back(daemon, over_a_secret, moves_on):
+    if moves_on:
+        daemon.repository.commit({"later": ""})
+    assert diff_paths(daemon, over_a_secret) == preview(daemon, over_a_secret)["paths"] == ["own"]
+    task = daemon.after(over_a_secret, "merge")
+    assert main_files(daemon) == ["README", *["later"] * moves_on, "own"]
+    assert "Add the secret" not in daemon.repository.git("log", "--format=%s", "main")
+    assert diff_paths(daemon, task) == ["own"]
+
+
+@pytest.mark.parametrize("method", ["merge", "ff_only"])
+def test_a_method_that_would_bring_dropped_commits_back_blocks_and_names_them(daemon, over_a_secret, method):
+    task = daemon.after(over_a_secret, "merge", method=method)
+    assert task["block_reason"] == "base_rewritten"
+    assert "(Add the secret)" in task["block_message"]
+    daemon.after(daemon.after(task, "skip"), "merge")
+    assert main_files(daemon) == ["README", "own"]
+
+
+def test_an_amended_base_makes_no_conflict_in_a_file_that_the_task_left_alone(daemon):
+    daemon.repository.commit({"theirs": "first\n"})
+    task = daemon.run(writes("own"))
+    daemon.repository.write({"theirs": "amended\n"})
+    daemon.repository.git("commit", "-q", "--all", "--amend", "--no-edit")
+    assert daemon.after(task, "merge")["merged"]
+    assert daemon.repository.git("show", "main:theirs") == "amended"
+
+
+@pytest.mark.parametrize("how", ["merge --no-edit", "rebase"])
+def test_a_base_that_an_agent_brings_in_is_no_part_of_the_change(daemon, how):
+    task = daemon.run(writes("own"), step("commit", "save"))
+    daemon.repository.commit({"secret.env": ""})
+    task = daemon.after(task, "follow_up", run=f"{GIT} {how} main")
+    daemon.repository.git("reset", "-q", "--hard", "HEAD~")
+    assert diff_paths(daemon, task) == ["own"]
+    daemon.after(task, "merge")
+    assert main_files(daemon) == ["README", "own"]
+
+
+@pytest.mark.parametrize(("method", "landed"), [("squash", []), ("ff_only", ["upstream"])])
+def test_commits_of_a_remote_base_land_only_with_their_history(daemon, method, landed):
+    daemon.repository.git(
+        "update-ref", "refs/remotes/origin/main", daemon.repository.commit({"upstream": ""})
+    )
+    daemon.repository.git("reset", "-q", "--hard", "HEAD~")
+    task = daemon.after(daemon.run(writes("own"), base_branch="origin/main"), "merge", method=method)
+    assert main_files(daemon) == ["README", "own", *landed]
+    assert task["merged"]["method"] == method
+
+
+def test_a_stacked_task_names_the_one_below_which_is_then_merged_too(daemon):
+    below = daemon.run(writes("one"), title="Below")
+    above = daemon.run(writes("two"), after=[below["id"]], stack=True)
+    assert diff_paths(daemon, above) == ["two"]
+    assert preview(daemon, above)["with_tasks"] == [{"task_id": below["id"], "title": "Below"}]
+    assert preview(daemon, above)["paths"] == ["one", "two"]
+    above = daemon.after(above, "merge")
+    assert f"with task {below['id']}" in last_summary(above)
+    merged = daemon.task(below["id"])["merged"]
+    assert (merged["sha"], merged["carried_by"]) == (above["merged"]["sha"], above["id"])
+    assert (diff_paths(daemon, below), diff_paths(daemon, above)) == (["one"], ["two"])
+    assert f"it landed with task {above['id']}" in last_summary(daemon.after(below, "merge"))
+
+
+def test_a_stacked_task_does_not_bring_back_the_one_below_after_its_revert(daemon):
+    below = daemon.run(writes("one"))
+    above = daemon.run(writes("two"), after=[below["id"]], stack=True)
+    daemon.repository.git("revert", "--no-edit", daemon.after(below, "merge")["merged"]["sha"])
+    assert preview(daemon, above)["with_tasks"] == []
+    daemon.after(above, "merge")
+    assert main_files(daemon) == ["README", "two"]
+
+
+def test_a_step_that_ends_on_the_users_branch_blocks_and_names_it(daemon):
+    daemon.repository.git("switch", "-qc", "wip")
+    daemon.repository.commit({"unfinished": ""})
+    daemon.repository.git("switch", "-q", "main")
+    task = daemon.run(command("edit", "git switch wip; echo work > own"), step("merge", "land"))
+    assert task["block_reason"] == "wrong_branch"
+    assert "the branch wip" in task["block_message"]
+    assert daemon.after(task, "retry")["block_reason"] == "wrong_branch"
+    daemon.repository.git("switch", "-q", task["branch_name"], cwd=worktree(task))
+    assert daemon.after(task, "retry")["merged"]
+    assert main_files(daemon) == ["README", "own"]
+
+
+def test_a_committed_clone_is_refused_as_an_uncommitted_one_is(daemon):
+    script = f'git clone -q "$VINCENT_PROJECT_PATH" lib; git add --all; {GIT} commit -qm Vendor'
+    task = daemon.run(command("edit", script, check="test -e lib/README"))
+    assert receipt(daemon, task)["verification"] == "unverified"
+    task = daemon.after(task, "merge")
+    assert "lib is a repository of its own" in task["block_message"]
+    assert main_files(daemon) == ["README"]
+
+
+def test_a_file_that_a_conflicts_resolution_adds_lands(daemon):
+    task = daemon.run(writes("README", "mine"))
+    daemon.repository.commit({"README": "yours\n"})
+    task = daemon.after(task, "merge")
+    (worktree(task) / "README").write_text("ours\n")
+    (worktree(task) / "moved").write_text("mine\n")
+    daemon.repository.git("add", "README", cwd=worktree(task))
+    assert daemon.after(task, "retry")["merged"]
+    assert main_files(daemon) == ["README", "moved"]
+
+
+def test_a_task_whose_only_work_is_in_the_stash_blocks_and_names_it(daemon):
+    task = daemon.run(command("edit", f"echo work >> README; {GIT} stash push -m 'set aside'"))
+    assert task["block_reason"] == "work_stashed"
+    assert "set aside" in task["block_message"]
+    (stash,) = receipt(daemon, task)["stashes"]
+    assert stash["command"] in task["block_message"]
+    daemon.repository.git(*stash["command"].split()[1:])
+    task = daemon.after(task, "retry")
+    assert (task["state"], receipt(daemon, task)["stashes"]) == ("done", [])
+
+
+def test_a_stash_beside_other_work_is_named_and_holds_up_an_archive(daemon):
+    script = f"echo more >> README; {GIT} stash push -m 'set aside'; echo work > own"
+    task = daemon.run(command("edit", script), step("commit", "save"))
+    assert "set aside" in preview(daemon, task)["stashes"][0]["message"]
+    assert "a stash" in daemon.request("POST", f"/tasks/{task['id']}/archive").error["message"]
+    (warning,) = daemon.act(task["id"], "archive", force=True)["warnings"]
+    daemon.repository.git(*warning.split("`")[1].split()[1:])
+    assert (daemon.repository.path / "README").read_text() == "hello\nmore\n"
+
+
+def test_what_setup_leaves_untracked_is_not_the_tasks_work(daemon):
+    daemon.repository.write({".gitignore": "node_modules/\n"})
+    commit_project_file(daemon, setup="ln -s /usr node_modules; echo made > settings; echo made > notes")
+    task = daemon.run(command("edit", "echo work > own; echo edited >> notes", check="test -L node_modules"))
+    assert diff_paths(daemon, task) == ["notes", "own"]
+    task = daemon.after(task, "merge")
+    assert main_files(daemon) == [".gitignore", ".vincent/project.yaml", "README", "notes", "own"]
+    assert receipt(daemon, task)["verification"] == "passed"
+    assert "saved" not in daemon.act(task["id"], "archive")
+
+
+def test_a_merged_task_has_unmerged_work_after_a_follow_up(daemon):
+    task = daemon.after(daemon.run(writes("one")), "merge")
+    assert task["has_unmerged_work"] is False
+    assert daemon.after(task, "follow_up", run="true")["has_unmerged_work"] is False
+    assert daemon.after(task, "follow_up", run="echo work > two")["has_unmerged_work"] is True
+    assert diff_paths(daemon, task) == ["two"]
+    assert daemon.after(task, "merge")["has_unmerged_work"] is False
+
+
+def test_a_lane_that_rewinds_its_branch_takes_nothing_from_its_parent(daemon):
+    rewinding = command(
+        "edit", f"git reset -q --soft HEAD~; echo work > two; git add -A; {GIT} commit -qm All"
+    )
+    lanes = [lane("left", rewinding), lane("right", command("edit", "echo changed > one"))]
+    task = daemon.run(writes("one"), step("fan_out", "both", lanes=lanes), gate())
+    assert task["state"] == "awaiting_gate"
+    assert diff_paths(daemon, task) == ["one", "two"]
+    assert (worktree(task) / "one").read_text() == "changed\n"

@@ -1,0 +1,92 @@
+"""Finds the checks that a task's workflows declare, and that its steps have not got through."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vincent.engine import shell
+from vincent.engine.evidence.verification import outside, slot_of
+from vincent.engine.job import scene_of
+from vincent.engine.ledger import Ledger, Place
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Invocation
+from vincent.model.reasons import Reason
+from vincent.model.records import StepRun, Task
+from vincent.model.states import RunState, State
+from vincent.store import projects, step_runs, tasks
+from vincent.store.database import Reader
+from vincent.workflow.context import Iteration, Moment
+from vincent.workflow.loading import from_snapshot
+from vincent.workflow.resolution import with_defaults
+from vincent.workflow.schema import BaseStep, CommandStep, GroupStep, ProcessStep, Step, Workflow
+from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.templates.template import Context, holds
+
+
+@dataclass(frozen=True)
+class Owed:
+    slot: str
+    check: Invocation
+    may_fail: bool  # Its step has `allow_failure`.
+
+
+def owed(db: Reader, task: Task, worktree: Path) -> list[Owed]:
+    """The checks of the steps that failed, or that a skip or a cancel passed over. They run in `worktree`."""
+    runs = step_runs.of_task(db, task.id)
+    ledger, project = Ledger(runs), projects.get(db, task.project_id)
+    last_runs = {(run.step_index, run.step_id): run for run in runs}
+    found = []
+    for workflow, index, top, cut_short in _steps(db, task):
+        scene = scene_of(workflow, task, project, worktree)
+        own_row = last_runs.get((index, top.id))
+        if own_row and own_row.skip_reason:
+            continue
+        for step in top.steps if isinstance(top, GroupStep) else (top,):
+            if not isinstance(step, ProcessStep) or not (step.check or getattr(step, "verify", False)):
+                continue
+            last = last_runs.get((index, step.id))
+            loop = Iteration(last.iteration, last.loop_item or "") if last else Iteration()
+            context = scene.context(step, Moment(index, loop=loop, results=ledger.results(Place(index))))
+            if _is_unmet(last) if last else (cut_short or own_row) and _would_run(top, step, context):
+                for phase, check in _checks(with_defaults(step, workflow), context):
+                    slot = slot_of(index, step.id, loop.index, phase)
+                    found.append(Owed(slot, outside(loop, check), step.allow_failure))
+    return found
+
+
+def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]:
+    """Each top-level step that the task has left behind, its index, and whether the task ended before it."""
+    workflow, back = from_snapshot(tasks.snapshot(db, task.id)), task.follow_up
+    state, reached = (back.returns_to, back.returns_to_step) if back else (task.state, task.current_step)
+    for index, step in enumerate(workflow.steps):
+        if index < reached or State.ABORTED in (state, task.archived_from):
+            yield workflow, index, step, index >= reached
+    for index, text in tasks.unfinished_rounds(db, task.id).items():
+        yield from ((from_snapshot(text), index, step, True) for step in from_snapshot(text).steps)
+    if back:
+        workflow = from_snapshot(back.workflow_yaml)
+        yield from ((workflow, task.current_step, step, False) for step in workflow.steps)
+
+
+def _is_unmet(last: StepRun) -> bool:
+    return last.state is not RunState.SUCCEEDED and not last.skip_reason
+
+
+def _would_run(top: BaseStep, step: BaseStep, context: Context) -> bool:
+    """A guard that cannot be decided depends on what never happened, and so does its step."""
+    guards = [top.if_, step.if_, *(it.if_ for it in (*top.included, *step.included))]
+    try:
+        return all(holds(guard, context) for guard in guards if guard)
+    except TemplateError:
+        return False
+
+
+def _checks(step: ProcessStep, context: Context) -> Iterator[tuple[str, Invocation]]:
+    try:
+        if isinstance(step, CommandStep) and step.verify:
+            yield "run", shell.prepare(step.run, context, step.timeout, step.shell, step.env)
+        if check := shell.check_in(context, step):
+            yield "check", check
+    except TemplateError as error:
+        message = f"the check of step {step.id!r} has yet to pass, and cannot be run: {error}"
+        raise ReasonedError(Reason.TEMPLATE_ERROR, message) from error

@@ -1,0 +1,97 @@
+"""Runs the checks that a tree must pass before it lands."""
+
+from vincent.engine import cursor, provisioning, shell
+from vincent.engine.attempt import Attempt
+from vincent.engine.evidence import gatekeeping, verification
+from vincent.engine.evidence.gatekeeping import Required
+from vincent.engine.halts import Blocked
+from vincent.engine.ledger import Place
+from vincent.engine.workspace import restoring
+from vincent.engine.workspace.transactions import transaction
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint, Invocation
+from vincent.model.reasons import Reason
+from vincent.model.text import first_few
+from vincent.model.workspace import IntentKind
+from vincent.store import verifications
+from vincent.workflow.schema import MergeStep
+
+_MOST_REWRITES = 2  # A formatter among the checks settles after one.
+
+
+class MergeChecks:
+    def __init__(self, attempt: Attempt, step: MergeStep) -> None:
+        self._attempt = attempt
+        self._job = attempt.job
+        self._workspace = attempt.job.workspace
+        self._timeout = step.check_timeout
+        self._own = shell.prepare(step.check, attempt.context, step.check_timeout) if step.check else None
+        self._rewrites = 0
+        self._set_up_for = attempt.job.task.base_sha
+        self.any_required = False
+
+    def pass_on(self, tree: str) -> bool:
+        """False if the files may have changed, so that they must be committed and checked again."""
+        # Asked each time, since the base that has just come in may have changed the project's check.
+        required = (
+            Required([self._own]) if self._own else gatekeeping.required(self._workspace, self._timeout)
+        )
+        self.any_required = bool(required.checks)
+        for check in (it for it in required.checks if not self._has_passed(it, tree)):
+            before = self._workspace.checkpoint("before_verification", self._attempt.run_id)
+            try:
+                self._run(check, before, of_project=check == required.project_check)
+            except ReasonedError as error:
+                self._set_up_again(error, before)
+                return False
+            if not self._has_passed(check, tree):
+                self._count_rewrite(check)
+                return False
+        return True
+
+    def _has_passed(self, check: Invocation, tree: str) -> bool:
+        with self._job.store.read() as db:
+            return verification.has_passed(db, self._job.task.id, check, tree)
+
+    def _run(self, check: Invocation, before: Checkpoint, *, of_project: bool) -> None:
+        """A check's caches and reports are no part of the work, however the check ends."""
+        slot = verification.PROJECT_SLOT if of_project else verification.slot_of_rerun(self._attempt, check)
+        with transaction(self._workspace, IntentKind.CHECK, before):
+            try:
+                shell.run_check(self._attempt, check, before, slot)
+            finally:
+                self._drop_additions(check, before)
+
+    def _drop_additions(self, check: Invocation, before: Checkpoint) -> None:
+        with self._job.store.read() as db:
+            run = verifications.latest_of(db, self._job.task.id, check, before.tree)
+        if run and run.run_id == self._attempt.run_id and run.only_added and run.tree_after != before.tree:
+            after, added = restoring.drop_additions(self._workspace, self._workspace.steady, before)
+            told = f"left out what appeared during the check, which commit {after.sha[:12]} keeps"
+            self._attempt.transcript.output("run", "stdout", [f"{told}: {first_few(added)}"])
+
+    def _count_rewrite(self, check: Invocation) -> None:
+        self._rewrites += 1
+        if self._rewrites > _MOST_REWRITES:
+            problem = f"`{check.text}` changes tracked files each time that it runs"
+            raise ReasonedError(Reason.CHECK_FAILED, f"{problem}; untrack and ignore what it writes")
+
+    def _set_up_again(self, failure: ReasonedError, checked: Checkpoint) -> None:
+        """Raises `failure`, unless a base has come in since the worktree was set up."""
+        job, base = self._job, checked.base.commit if checked.base else None
+        if failure.reason is not Reason.CHECK_FAILED or job.interrupt.reason or base == self._set_up_for:
+            raise failure
+        current = (
+            "" if cursor.SETUP in job.task.edits else gatekeeping.project_commands(self._workspace).setup
+        )
+        if not (command := current or job.task.commands.setup):
+            raise failure
+        self._set_up_for = base
+        told = "the check failed after the base came in, so the project's setup runs again"
+        self._attempt.transcript.output("run", "stdout", [told])
+        try:
+            provisioning.run_setup(
+                job, command, Place(self._attempt.place.index, since=job.ledger.newest_id, aside=True)
+            )
+        except Blocked as blocked:
+            raise ReasonedError(failure.reason, f"{failure}. {blocked.cause}") from blocked

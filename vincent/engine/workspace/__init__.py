@@ -1,0 +1,1 @@
+"""The one owner of a task's files. Every change that vincent makes to them is a transaction."""

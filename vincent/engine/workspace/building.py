@@ -1,0 +1,204 @@
+"""Gives a task its branch and worktree. Any part of this can be repeated after a crash or a failure."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from vincent.engine import sandboxing
+from vincent.engine.workspace import bases, committing, content, left_out
+from vincent.engine.workspace.content import Content
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import settle, transaction
+from vincent.git import (
+    branches,
+    heads,
+    included,
+    removal,
+    repository,
+    snapshots,
+    submodules,
+    traits,
+    trees,
+    worktrees,
+)
+from vincent.git.runner import SLOW, Git, GitError
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.records import Task
+from vincent.model.states import SETTLED, RunState, State
+from vincent.model.workspace import IntentKind
+from vincent.store import events, queue, step_runs, tasks, tool_files
+from vincent.store.database import Transaction
+
+log = logging.getLogger(__name__)
+
+REBUILD = "__rebuild"
+
+
+def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
+    """Leaves the worktree whole. `fresh_base` is where the base pointed a moment ago."""
+    git = workspace.git.at(workspace.checkout().path)
+    repository.require_present(git)
+    with workspace.exclusive():
+        settle(workspace)
+        task = workspace.task()
+        if workspace.exists() and task.worktree_since is not None:
+            if sandbox := sandboxing.inherited(workspace.services, task):
+                sandboxing.confine(workspace.services, task, sandbox)
+        # Until a first checkout is complete, whatever lies there is what a crash left of it.
+        elif _occupied(workspace.path) and (task.base_sha is None or task.has_worktree):
+            message = f"{workspace.path} holds files, and is not this task's worktree"
+            raise ReasonedError(Reason.WORKTREE_PATH_OCCUPIED, message)
+        elif task.has_worktree:
+            _rebuild(workspace, task, git)
+        else:
+            _build(workspace, task, git, fresh_base)
+
+
+def commit_work(workspace: Workspace) -> None:
+    """Commits the files of a task that is not running, for a use of its branch."""
+    with workspace.exclusive():
+        if (task := workspace.task()).has_worktree:
+            prepare(workspace)
+            committing.commit(workspace, task.commit_message or task.title)
+
+
+def commit_leftovers(workspace: Workspace, other: Task) -> None:
+    """Commits the work of a finished task that the one in `workspace` is about to take from its branch."""
+    theirs = Workspace(workspace.services, other, workspace.git.variables, workspace.git.interrupt)
+    with theirs.exclusive():
+        if theirs.task().state in SETTLED:
+            commit_work(theirs)
+
+
+def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -> None:
+    if task.base_sha:
+        start = _resume(workspace, task, git)
+    elif start := fresh_base:
+        _note(workspace, base_sha=start)
+    else:
+        start = _claim(workspace, task, git)
+    try:
+        _check_out(workspace, git, start, task.forked_from.checkpoint if task.forked_from else None)
+    except ReasonedError:
+        with suppress(GitError):
+            removal.remove(workspace.checkout(), workspace.path)
+        raise
+    with workspace.store.write(sync=False) as tx:
+        _complete(tx, task)
+
+
+def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
+    saved = content.saved(workspace)
+    with transaction(workspace, IntentKind.BUILD, None) as change:
+        git = change.git.at(git.path)
+        removal.remove(git, workspace.path)
+        with workspace.store.write() as tx:
+            tool_files.clear(tx, task.id)
+        tip = branches.tip(git, task.branch_name)
+        _check_out(workspace, git, None if tip else saved.head, saved.tree, saved.head if tip else None)
+        uncommitted = saved.tree != trees.of(git, saved.head)
+        with workspace.store.write() as tx:
+            change.finish(tx)
+            _say_rebuilt(tx, task, saved, uncommitted)
+            _complete(tx, task)
+            tasks.update(tx, task.id, base=saved.base)
+
+
+def _complete(tx: Transaction, task: Task) -> None:
+    tasks.update(tx, task.id, has_worktree=True, worktree_since=step_runs.newest_id(tx, task.id))
+
+
+def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool) -> None:
+    """A row tells of it wherever the branch alone may not have had all of the work."""
+    sha = saved.checkpoint and saved.checkpoint.sha
+    source = f"checkpoint {sha[:12]}" if sha else f"the branch {task.branch_name}"
+    told = f"the worktree was gone, and is rebuilt from {source}; anything newer is not in it"
+    log.warning("task %d: %s", task.id, told)
+    events.append_for(tx, task, "task.worktree_rebuilt", {"checkpoint": sha})
+    runs = step_runs.of_task(tx, task.id)
+    if uncommitted or (runs and not runs[-1].passed):
+        row = {"step_index": 0, "step_id": REBUILD, "step_name": "rebuild", "step_type": "command"}
+        attempt = step_runs.next_attempt(tx, task.id, 0, REBUILD)
+        step_runs.record(
+            tx, task, RunState.SUCCEEDED, **row, attempt=attempt, passed=True, result_summary=told
+        )
+
+
+def _check_out(
+    workspace: Workspace, git: Git, start: str | None, files: str | None, head: str | None = None
+) -> None:
+    """`files` is a tree to put over the branch's own. `head` is where HEAD was, if the branch lags behind."""
+    task, services, worktree = workspace.task(), workspace.services, git.at(workspace.path)
+    if sandbox := sandboxing.inherited(services, task):
+        # Checking files out runs filters, so the sandbox comes first.
+        worktrees.add(git.without_hooks(), worktree.path, task.branch_name, start, "--no-checkout")
+        sandboxing.confine(services, task, sandbox)
+        worktree.without_hooks().run("reset", "--quiet", "--hard", "--no-recurse-submodules", timeout=SLOW)
+    else:
+        worktrees.add(git, worktree.path, task.branch_name, start)
+    heads.start_reflog(worktree.path)
+    if head and head != workspace.head():
+        worktree.without_hooks().run("checkout", "--quiet", "--detach", head, timeout=SLOW)
+    if files:
+        snapshots.restore_files(worktree, files)
+        snapshots.track_ignored(worktree, "HEAD", files)
+    if not sandbox:
+        submodules.initialise(git, worktree)
+    elif submodules.safe_to_initialise(git, worktree):
+        submodules.initialise(git, worktree.unconfined())
+    if included.copy(git, worktree) or ((recorded := traits.of(worktree.path)) and recorded.hooks):
+        left_out.record_ignored_files(workspace)
+
+
+def _claim(workspace: Workspace, task: Task, git: Git) -> str:
+    """Records the branch as ours before it exists, and gives the commit that it starts at."""
+    base_branch = _stacked_base(workspace, task, git) if task.stack else task.base_branch
+    if not branches.is_legal(task.branch_name):
+        raise ReasonedError(Reason.BRANCH_NAME_INVALID, f"{task.branch_name!r} is not a legal branch name")
+    start = f"{task.forked_from.checkpoint}^" if task.forked_from else base_branch
+    base, obstacle = branches.survey(git, start, task.branch_name)
+    if obstacle:
+        raise _exists(obstacle)
+    if base is None:
+        raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the base {base_branch} does not exist")
+    started = replace(task, base_sha=base.sha, base_branch=base_branch)
+    _note(
+        workspace, base_sha=base.sha, base_branch=base_branch, base=bases.first(workspace.store, git, started)
+    )
+    return base.sha
+
+
+def _resume(workspace: Workspace, task: Task, git: Git) -> str | None:
+    """Clears what is left of a first checkout. Gives the start of a branch that is yet to be made."""
+    removal.remove(git, workspace.path)
+    tip = branches.tip(git, task.branch_name)
+    if tip not in (None, task.base_sha):
+        _note(workspace, base_sha=None, base=None)  # Someone else made it between our claim and our checkout.
+        raise _exists(task.branch_name)
+    _note(workspace, base=bases.first(workspace.store, git, task))
+    return None if tip else task.base_sha
+
+
+def _stacked_base(workspace: Workspace, task: Task, git: Git) -> str:
+    with workspace.store.read() as db:
+        below = next(iter(queue.dependencies(db, task.id).values()), None)
+    if below is None:
+        return task.base_branch
+    commit_leftovers(workspace, below)
+    emptied = below.state is State.ARCHIVED and branches.tip(git, below.branch_name) is None
+    return below.base_branch if emptied else below.branch_name
+
+
+def _occupied(path: Path) -> bool:
+    return path.is_symlink() or (path.exists() and (not path.is_dir() or any(path.iterdir())))
+
+
+def _exists(branch: str) -> ReasonedError:
+    return ReasonedError(Reason.BRANCH_EXISTS, f"the branch {branch} exists, and is not this task's")
+
+
+def _note(workspace: Workspace, **changes: object) -> None:
+    with workspace.store.write(sync=False) as tx:
+        tasks.update(tx, workspace.id, **changes)

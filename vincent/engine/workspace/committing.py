@@ -1,0 +1,65 @@
+"""Puts a task's files on its branch."""
+
+from vincent.engine.workspace import bases, content, left_out
+from vincent.engine.workspace.files import Workspace
+from vincent.git import commits, heads, merges, submodules, trees
+from vincent.git.commits import Commit
+from vincent.git.runner import GitError
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.text import one_line
+
+_NESTED = (
+    "In a submodule, commit it. Of any other, remove the .git or ignore the directory, "
+    "and if it was committed run `git rm -r --cached` on it"
+)
+
+
+def commit(workspace: Workspace, message: str) -> Commit | None:
+    """Commits all of the task's work, which concludes an open merge. None if there was nothing new."""
+    git = workspace.git
+    with workspace.exclusive():
+        merging = merges.in_progress(git)
+        if files := merging.unresolved() if merging else merges.unmerged(git):
+            raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
+        if require_own_branch(workspace):
+            heads.return_to(git, workspace.task().branch_name)
+        without = workspace.setup_files(workspace.base(workspace.head()))
+        if nested := submodules.beyond_a_commit(git, without):
+            problem = f"{nested[0]} is a repository of its own, and a commit here would leave its work out"
+            raise GitError(f"{problem}. {_NESTED}")
+        try:
+            made = commits.commit_all(git, message, without, merging=merging is not None)
+        except commits.RefusedError as error:
+            raise with_advice(workspace, error) from error
+        workspace.record_base(workspace.base(workspace.head()))
+        return made
+
+
+def with_advice(workspace: Workspace, error: commits.RefusedError) -> GitError:
+    mend = f"vincent task retry {workspace.id} --message TEXT"
+    return GitError(f"{str(error).rstrip('. ')}. If a hook refused the message, give another with `{mend}`")
+
+
+def require_own_branch(workspace: Workspace) -> bool:
+    """Refuses a HEAD with someone else's commits. Gives whether it has left the task's branch at all."""
+    task = workspace.task()
+    if heads.is_on(workspace.git, task.branch_name) or not workspace.exists():
+        return False
+    taken = task.base.history if task.base else ()
+    heads.require_own_commits(workspace.git, task.branch_name, [*bases.refs(task), *taken])
+    return True
+
+
+def require_nothing_hidden(workspace: Workspace) -> None:
+    """Refuses to call a task done, or empty, whose only work is in the stash."""
+    if not left_out.stashed(workspace, None):
+        return
+    change = content.change(workspace)
+    empty = change.tree in (trees.of(change.git, it) for it in (change.start, change.unlanded.start))
+    if empty and (stash := next(iter(left_out.stashed(workspace, change.tree)), None)):
+        raise ReasonedError(
+            Reason.WORK_STASHED,
+            f"the task's only work is in the stash ({one_line(stash.message, 200)}). "
+            f"Get it back with `{left_out.apply_command(workspace, stash)}`",
+        )

@@ -1,0 +1,128 @@
+"""Reads a task's content and its change. Half of a change that vincent is making is never seen."""
+
+from dataclasses import dataclass
+
+from vincent.engine.workspace import bases
+from vincent.engine.workspace.bases import Unlanded
+from vincent.engine.workspace.files import Workspace
+from vincent.git import branches, merges, repository, snapshots, submodules, trees
+from vincent.git.runner import Git
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
+from vincent.model.records import Task
+from vincent.model.workspace import TakenBase
+from vincent.store import checkpoints, intents
+
+
+@dataclass(frozen=True)
+class Content:
+    tree: str
+    head: str
+    base: TakenBase
+    merging: str | None = None
+    checkpoint: Checkpoint | None = None  # Where it comes from, if not from the files or the branch.
+
+
+@dataclass(frozen=True)
+class Change:
+    """The difference between the commit `start` and `tree`. `git` is where to ask about them."""
+
+    git: Git
+    start: str
+    tree: str
+    unlanded: Unlanded
+
+
+def now(workspace: Workspace, *, untracked: bool = True) -> Content:
+    if not workspace.exists():
+        return saved(workspace)
+    if before := before_changes(workspace):
+        return of(workspace, before)
+    base = workspace.base(head := workspace.head())
+    tree = snapshots.tree(workspace.steady, workspace.setup_files(base), untracked=untracked)
+    return Content(tree, head, base, merges.other_side(workspace.steady))
+
+
+def saved(workspace: Workspace) -> Content:
+    """Without the worktree: the last checkpoint, and whatever has been committed to the branch since."""
+    task, git = workspace.task(), workspace.checkout()
+    repository.require_present(git)
+    if not task.base_sha:
+        raise ReasonedError(Reason.WORKTREE_MISSING, f"task {task.id} has not started, so it has no worktree")
+    with workspace.store.read() as db:
+        kept = [it for it in checkpoints.of_task(db, task.id) if it.kept]
+    # Half of a conflict's resolution is no use without the index that said which files were left.
+    whole = (it for it in reversed(kept) if not it.merging or task.archived_from)
+    last, tip = before_changes(workspace) or next(whole, None), branches.tip(git, task.branch_name)
+    if last and (task.archived_from or not tip or branches.is_ancestor(git, tip, last.head)):
+        return of(workspace, last)
+    if tip is None:
+        raise ReasonedError(
+            Reason.WORKTREE_MISSING,
+            f"the worktree of task {task.id} and its branch {task.branch_name} are gone",
+        )
+    base = bases.at(workspace.store, git, task, tip)
+    if last and not (merged := trees.merge(git, last.head, tip, last.sha)).conflicted:
+        return Content(merged.tree, tip, base, checkpoint=last)
+    return Content(trees.of(git, tip), tip, base)
+
+
+def before_changes(workspace: Workspace) -> Checkpoint | None:
+    """While a change is under way or waits to be rolled back, the checkpoint from before it."""
+    with workspace.store.read() as db:
+        kept = [it.checkpoint for it in intents.of_task(db, workspace.id) if it.checkpoint]
+        return checkpoints.get(db, kept[-1]) if kept else None
+
+
+def end_tree(workspace: Workspace, content: Content | None = None) -> str | None:
+    """The tree that a receipt judges. None where no tree holds all of the work, or git cannot tell."""
+    if workspace.task().archived_from:
+        with workspace.store.read() as db:
+            last = checkpoints.latest(db, workspace.id)
+        return last.tree if last else None
+    try:
+        content = content or now(workspace)
+        return None if _has_nested_work(workspace, content) else content.tree
+    except ReasonedError:
+        return None
+
+
+def _has_nested_work(workspace: Workspace, content: Content) -> bool:
+    if not workspace.exists() or before_changes(workspace):
+        return False
+    return bool(submodules.beyond_a_commit(workspace.steady, workspace.setup_files(content.base)))
+
+
+def change(workspace: Workspace, content: Content | None = None) -> Change:
+    """What the diff, a review and the preview show. Once all of it has landed, it is what landed."""
+    task, git = workspace.task(), workspace.checkout()
+    repository.require_present(git)
+    content = content or now(workspace)
+    base = content.base
+    if base.incoming and base.incoming.commit == content.merging:
+        base = bases.having_taken_in(workspace.store, base, base.incoming)
+    left = bases.unlanded(workspace.store, git, task, base)
+    if task.merged and not has_unmerged_work(git, task, content.tree):
+        start = task.merged.target_before if task.merged.carried_by is None else base.commit
+        return Change(git, bases.with_changes(git, start, base.carries), content.tree, left)
+    return Change(git, bases.own_start(git, left), content.tree, left)
+
+
+def is_uncommitted(workspace: Workspace, tree: str | None) -> bool:
+    """Whether the worktree, whose content is `tree`, has work that its HEAD lacks."""
+    return workspace.exists() and tree != workspace.steady.ask(
+        "rev-parse", "--verify", "--quiet", "HEAD^{tree}"
+    )
+
+
+def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:
+    """Whether a task that has merged has been changed since."""
+    return task.merged is not None and tree != git.ask("rev-parse", f"{task.merged.tip}^{{tree}}")
+
+
+def of(workspace: Workspace, checkpoint: Checkpoint) -> Content:
+    base = checkpoint.base or bases.at(
+        workspace.store, workspace.checkout(), workspace.task(), checkpoint.head
+    )
+    return Content(checkpoint.tree, checkpoint.head, base, checkpoint.merging, checkpoint)

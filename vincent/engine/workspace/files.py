@@ -1,0 +1,128 @@
+"""A task's worktree: git in it, its checkpoints, and the base that it has taken in."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from vincent.engine.services import Services
+from vincent.engine.workspace import bases
+from vincent.git import branches, heads, merges, snapshots, trees, untracked
+from vincent.git.runner import Git
+from vincent.model.evidence import Checkpoint
+from vincent.model.records import Task
+from vincent.model.workspace import TakenBase
+from vincent.process import environment
+from vincent.process.interrupt import Interrupt
+from vincent.store import checkpoints, confined, projects, tasks, tool_files
+
+
+class Workspace:
+    """`variables` and `interrupt` are those of the job that works in it, if one does."""
+
+    def __init__(
+        self,
+        services: Services,
+        task: Task,
+        variables: Mapping[str, str] | None = None,
+        interrupt: Interrupt | None = None,
+    ) -> None:
+        self.services = services
+        self.store = services.store
+        self.id = task.id
+        self.path = services.paths.worktree(task.id)
+        # No cancel or stop cuts this one off, since those are when a checkpoint matters most.
+        self.steady = Git(self.path, inherits=environment.with_changes(task.env))
+        self.git = replace(self.steady, variables=variables or {}, interrupt=interrupt)
+        self._project_id = task.project_id
+
+    def task(self) -> Task:
+        with self.store.read() as db:
+            return tasks.get(db, self.id)
+
+    def checkout(self) -> Git:
+        """The user's own, where no hook runs for a task that could have rewritten one in a sandbox."""
+        with self.store.read() as db:
+            git = self.steady.at(Path(projects.get(db, self._project_id).path))
+            return git.without_hooks() if confined.own_runner(db, self.id) else git
+
+    def exists(self) -> bool:
+        return self.task().has_worktree and (self.path / ".git").exists()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Held while the files change, since a task that is stacked on this one may commit them too."""
+        with self.git.exclusive("files"):
+            yield
+
+    def head(self) -> str:
+        """On a branch with no commit yet, which an agent can make, the task's own branch stands in."""
+        if head := branches.commit(self.steady, "HEAD"):
+            return head
+        return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.task().branch_name}")
+
+    def base(self, head: str) -> TakenBase:
+        """The base that the task has taken in when its HEAD is `head`."""
+        return bases.at(self.store, self.steady, self.task(), head)
+
+    def record_base(self, base: TakenBase) -> None:
+        """Stores it, and keeps git from pruning it if an agent has rewritten the branch that held it."""
+        if (recorded := self.task().base) == base:
+            return
+        moved = recorded.head != base.head if recorded else base.head != base.commit
+        for sha in {base.commit, *(it for carried in base.carries for it in (carried.start, carried.tip))}:
+            if moved and not branches.is_ancestor(self.steady, sha, base.head):
+                snapshots.hold(self.steady, self.id, sha)
+        with self.store.write(sync=False) as tx:
+            tasks.update(tx, self.id, base=base)
+
+    def setup_files(self, base: TakenBase) -> list[str]:
+        """The files that are as the project's setup left them, and so are not the task's work."""
+        with self.store.read() as db:
+            made = tool_files.of_task(db, self.id, ignored=False)
+        if not (same := [it for it, stamp in made.items() if untracked.digest(self.path / it) == stamp]):
+            return []
+        # Leaving out one that the base has since begun to track would delete it there.
+        sides = [base.commit, *([base.incoming.commit] if base.incoming else [])]
+        tracked = {path for side in sides for path in trees.paths(self.steady, side)}
+        return [it for it in same if it.removesuffix("/") not in tracked]
+
+    def keep_at_rest(self) -> Checkpoint | None:
+        """Takes an unlisted checkpoint to rebuild the worktree from, unless its branch alone would do."""
+        with self.store.read() as db:
+            any_kept = checkpoints.latest(db, self.id)
+        if any_kept or not heads.is_on(self.steady, self.task().branch_name):
+            return self.checkpoint(Checkpoint.UNLISTED)
+        status = self.steady.run("status", "--porcelain=v2", "--branch", "--no-ahead-behind").split("\n")
+        head = status[0].removeprefix("# branch.oid ")
+        if not all(line.startswith("#") for line in status) or head == "(initial)":
+            return self.checkpoint(Checkpoint.UNLISTED)
+        self.record_base(self.base(head))
+        return None
+
+    def checkpoint(self, reason: str, run_id: int | None = None) -> Checkpoint:
+        """Keeps the files as they are now. Raises GitError if any of them cannot be kept."""
+        head, merging = self.head(), merges.other_side(self.steady)
+        off_branch = not heads.is_on(self.steady, self.task().branch_name)
+        self.record_base(base := self.base(head))
+        tree = snapshots.tree(self.steady, self.setup_files(base))
+        with self.store.read() as db:
+            last = checkpoints.latest(db, self.id)
+        if not last or not last.kept or (last.tree, last.head) != (tree, head):
+            sha = snapshots.keep(self.steady, self.id, tree, head, reason)
+        elif (last.base or base, last.merging, last.off_branch) == (base, merging, off_branch) and (
+            last.listed or reason == Checkpoint.UNLISTED
+        ):
+            return last
+        else:
+            sha = last.sha
+        about = {
+            "sha": sha,
+            "tree": tree,
+            "head": head,
+            "base": base,
+            "merging": merging,
+            "off_branch": off_branch,
+        }
+        with self.store.write(sync=run_id is None) as tx:
+            return checkpoints.insert(tx, task_id=self.id, run_id=run_id, reason=reason, **about)

@@ -1,0 +1,131 @@
+"""Moves a base to a task's checked commit as a transaction, and records which tasks that merges."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from vincent.engine.workspace import bases, content
+from vincent.engine.workspace.files import Workspace
+from vincent.git import debris, landing
+from vincent.git.runner import Git, GitError
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Landing
+from vincent.model.records import Task
+from vincent.model.states import HOLDS_SLOT
+from vincent.model.units import timestamp
+from vincent.model.workspace import Intent, IntentKind
+from vincent.process.brood import Brood, new_marker
+from vincent.store import events, intents, tasks
+from vincent.store.database import Transaction
+
+_LOOK_AGAIN = 0.05
+
+
+def land(workspace: Workspace, intended: Landing) -> Landing | None:
+    """Gives the landing as it is recorded, or None if the base has moved on."""
+    brood = Brood(new_marker())
+    # Without the task's marker or interrupt: no stop or cancel cuts git off in the user's checkout.
+    repository = workspace.checkout().with_variables(**brood.variables())
+
+    def before(checkout: Path | None) -> None:
+        with workspace.store.write() as tx:
+            if tasks.standing(tx, workspace.id)[0] not in HOLDS_SLOT:
+                raise GitError("the merge was cancelled")
+            tasks.update(tx, workspace.id, landing=intended)
+            intents.remove_kind(tx, workspace.id, IntentKind.LAND)
+            intents.add(
+                tx, workspace.id, IntentKind.LAND, brood.marker, target=str(checkout) if checkout else None
+            )
+
+    earlier = workspace.task().merged
+    with _turn(workspace):
+        settle(workspace)
+        try:
+            landing.advance(repository, intended.into, intended.target_before, intended.sha, before)
+        except ReasonedError:
+            with suppress(ReasonedError):  # The first error is the cause, and the next landing tries again.
+                settle(workspace, ended=brood.marker)
+            raise
+        settle(workspace, ended=brood.marker)
+    merged = workspace.task().merged
+    return merged if merged and merged != earlier else None
+
+
+def settle(workspace: Workspace, ended: str = "") -> None:
+    """Records or rolls back every landing in the project that was cut off, once its git has ended."""
+    with _turn(workspace):
+        with workspace.store.read() as db:
+            found = [
+                (it, tasks.get(db, it.task_id)) for it in intents.landings(db, workspace.task().project_id)
+            ]
+        for intent, task in found:
+            theirs = Workspace(workspace.services, task)
+            while not notice(theirs) and intent.marker != ended and Brood(intent.marker).lives():
+                if workspace.git.interrupt and workspace.git.interrupt.reason:
+                    raise GitError(f"the wait for the landing of task {task.id} was stopped")
+                time.sleep(_LOOK_AGAIN)
+            if not notice(theirs):
+                _roll_back(theirs, intent)
+
+
+def notice(workspace: Workspace) -> bool:
+    """Records the task's intended landing if the base has it. False while one is intended and not there."""
+    task, git = workspace.task(), workspace.checkout()
+    if (intended := task.landing) is None:
+        return True
+    if not landing.contains(git, f"refs/heads/{intended.into}", intended.sha):
+        return False
+    carried = _carried(workspace, git, task, intended)
+    landed = replace(intended, at=timestamp())
+    with workspace.store.write() as tx:
+        if (task := tasks.get(tx, task.id)).landing == intended:
+            # From here on, a cancel has nothing to put back.
+            kept = task.follow_up and replace(task.follow_up, checkpoint=None)
+            _record(tx, task, landed, landing=None, follow_up=kept, has_unmerged_work=False)
+            for kind in (IntentKind.LAND, IntentKind.UNMERGE):
+                intents.remove_kind(tx, task.id, kind)
+            for below, tip, more in carried:
+                _record(tx, below, replace(landed, tip=tip, carried_by=task.id), has_unmerged_work=more)
+    return True
+
+
+@contextmanager
+def _turn(workspace: Workspace) -> Iterator[None]:
+    with workspace.git.at(workspace.checkout().path).exclusive("landing"):
+        yield
+
+
+def _carried(workspace: Workspace, git: Git, task: Task, intended: Landing) -> list[tuple[Task, str, bool]]:
+    """The tasks that land with it, each with the commit of it that does, and whether it has more by now."""
+    found = []
+    for it in bases.unlanded(
+        workspace.store, git, task, bases.at(workspace.store, git, task, intended.tip)
+    ).carries:
+        with workspace.store.read() as db:
+            below = tasks.get(db, it.task_id)
+        tree = content.end_tree(Workspace(workspace.services, below))
+        more = content.has_unmerged_work(git, replace(below, merged=replace(intended, tip=it.tip)), tree)
+        found.append((below, it.tip, more))
+    return found
+
+
+def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> None:
+    tasks.update(tx, task.id, merged=landed, **columns)
+    events.append_for(
+        tx, task, "task.merged", {"into": landed.into, "sha": landed.sha, "method": landed.method}
+    )
+
+
+def _roll_back(workspace: Workspace, intent: Intent) -> None:
+    intended = workspace.task().landing
+    assert intended
+    git = workspace.checkout().with_variables(**Brood(intent.marker).variables())
+    git = git.at(Path(intent.target)) if intent.target else git
+    if (git.path / ".git").exists():
+        debris.clear_ref_locks(git, intended.into, intended.sha)
+        if intent.target:
+            debris.clear(git, intended.target_before, intended.sha)
+    with workspace.store.write() as tx:
+        intents.remove(tx, intent)

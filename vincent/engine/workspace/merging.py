@@ -1,0 +1,66 @@
+"""Applies another's change to a task's branch, three-way, as a transaction."""
+
+from dataclasses import dataclass, replace
+
+from vincent.engine.workspace import committing
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import settle, transaction
+from vincent.git import commits, merges, removal, submodules, trees
+from vincent.git.merges import OpenMerge
+from vincent.git.runner import SLOW
+from vincent.model.evidence import Checkpoint
+from vincent.model.workspace import Incoming, IntentKind
+from vincent.process.brood import new_marker
+from vincent.store import checkpoints, intents
+
+
+@dataclass(frozen=True)
+class Other:
+    """The change from `start` to `tip`. `incoming` is set if `tip` is the task's base."""
+
+    name: str
+    start: str
+    tip: str
+    incoming: Incoming | None = None
+
+
+def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
+    """Makes a merge commit on a clean worktree. A merge that conflicts stays open, and is returned."""
+    before = workspace.checkpoint(Checkpoint.UNLISTED)
+    assert before.base
+    labels = ("this-task", "base" if other.incoming else "lane")
+    merged = trees.merge(workspace.git, other.start, before.head, other.tip, labels)
+    moved = trees.differences(workspace.git, before.head, merged.tree)
+    with transaction(workspace, IntentKind.REWRITE, before, merged.tree) as change:
+        git = change.git
+        for name in {it.path for it in moved}.intersection(workspace.setup_files(before.base)):
+            removal.delete(workspace.path / name)
+        workspace.record_base(replace(before.base, incoming=other.incoming))
+        git.attempt("update-index", "-q", "--refresh", timeout=SLOW)
+        git.run("read-tree", "-m", "-u", "--no-recurse-submodules", before.head, merged.tree, timeout=SLOW)
+        # A merge moves only their pointers, and the next commit would move those back.
+        submodules.follow(workspace.checkout(), git, moved)
+        merges.begin(git, other.tip, commits.cleaned(message), merged.stages)
+        if merged.conflicted:
+            return OpenMerge(workspace.git, before.head, other.tip)
+        try:
+            commits.conclude_clean_merge(git, message)
+        except commits.RefusedError as error:
+            raise committing.with_advice(workspace, error) from error
+        workspace.record_base(workspace.base(workspace.head()))
+    return None
+
+
+def abandon(workspace: Workspace) -> None:
+    """Drops an open merge, whose markers a later step would commit. A checkpoint keeps what was resolved."""
+    with workspace.exclusive():
+        settle(workspace)
+        if not workspace.exists() or merges.other_side(workspace.git) is None:
+            return
+        now = workspace.checkpoint("before_skip")
+        clean = replace(now, tree=trees.of(workspace.git, now.head), merging=None)
+        # Going back would lose which files were in conflict, so a cut-off one is finished.
+        with workspace.store.write() as tx:
+            wanted = checkpoints.repeat(tx, replace(clean, sha=now.head))
+            intents.add(tx, workspace.id, IntentKind.REWRITE, new_marker(), wanted.id)
+        settle(workspace)

@@ -1,0 +1,67 @@
+"""Writes a checkpoint back to a worktree. The caller has stored an intent that covers it."""
+
+from pathlib import PurePosixPath
+
+from vincent.engine.workspace import content
+from vincent.engine.workspace.files import Workspace
+from vincent.git import merges, snapshots, submodules, trees
+from vincent.git.runner import SLOW, Git
+from vincent.model.evidence import Checkpoint
+
+
+def restore(
+    workspace: Workspace, git: Git, now: Checkpoint, wanted: Checkpoint, tree: str | None = None
+) -> None:
+    """Gives the worktree the branch, the base and the files of `wanted`, or the files of `tree`."""
+    git, tree = git.without_hooks(), tree or wanted.tree
+    _write_files(workspace, git, now, tree)
+    moved = trees.differences(git, now.tree, tree)
+    if any(trees.SUBMODULE in (it.old.mode, it.new.mode) for it in moved):
+        git.run("read-tree", "--reset", tree)
+        submodules.follow(workspace.checkout(), git, moved)
+    if wanted.off_branch:  # Its commits may be someone else's, which must not become the task's this way.
+        git.run("update-ref", "--no-deref", "HEAD", wanted.head)
+    else:
+        git.run("symbolic-ref", "HEAD", f"refs/heads/{workspace.task().branch_name}")
+    git.run("reset", "--quiet", "--mixed", wanted.head, "--", timeout=SLOW)
+    snapshots.track_ignored(git, wanted.head, tree)
+    if wanted.merging:
+        merges.begin(git, wanted.merging, f"Merge {wanted.merging[:12]}")
+    workspace.record_base(content.of(workspace, wanted).base)
+
+
+def roll_back(workspace: Workspace, git: Git, before: Checkpoint, target: str | None, reason: str) -> None:
+    """Puts back the paths in which `target` differs, or all of them. A checkpoint keeps what was there."""
+    touched = trees.differences(git, before.tree, target) if target else None
+    submodules.reset(git, workspace.id, touched or ())
+    now = workspace.checkpoint(reason)
+    # The ignore rules go back first, so that what they cover is neither deleted nor taken for work.
+    differences = trees.differences(git, before.tree, now.tree) if touched is None else touched
+    if rules := [it for it in differences if PurePosixPath(it.path).name == ".gitignore"]:
+        _write_files(workspace, git, now, snapshots.reverted(git, now.tree, rules))
+        now = workspace.checkpoint(reason)
+    restore(
+        workspace, git, now, before, None if touched is None else snapshots.reverted(git, now.tree, touched)
+    )
+    workspace.checkpoint(Checkpoint.UNLISTED)  # Or the half-made change would be the last thing kept.
+
+
+def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[Checkpoint, list[str]]:
+    """Removes the files that have appeared since. Gives a checkpoint that keeps them, and their names.
+
+    If a file has also gone, it may have been renamed, and all are left.
+    """
+    now = workspace.checkpoint("after_verification")
+    differences = trees.differences(git, before.tree, now.tree)
+    renaming = any(it.new.mode == trees.ABSENT for it in differences)
+    if added := [it for it in differences if it.old.mode == trees.ABSENT and not renaming]:
+        _write_files(workspace, git, now, snapshots.reverted(git, now.tree, added))
+        git.run(
+            "update-index", "--force-remove", "-z", "--stdin", stdin=trees.listed(it.path for it in added)
+        )
+        workspace.checkpoint(Checkpoint.UNLISTED)
+    return now, [trees.printable(it.path) for it in added]
+
+
+def _write_files(workspace: Workspace, git: Git, now: Checkpoint, tree: str) -> None:
+    snapshots.restore_files(git, tree, workspace.setup_files(content.of(workspace, now).base))

@@ -1,0 +1,129 @@
+"""Stores the intent of each change to a task's files, and settles those that were cut off."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from vincent.engine.workspace import landing, left_out, restoring
+from vincent.engine.workspace.files import Workspace
+from vincent.git import heads, removal
+from vincent.git.runner import Git, GitError
+from vincent.model.errors import VincentError
+from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
+from vincent.model.workspace import Intent, IntentKind
+from vincent.process.brood import Brood, new_marker
+from vincent.store import checkpoints, intents, verifications
+from vincent.store.database import Transaction
+
+log = logging.getLogger(__name__)
+
+_GRACE = 3.0
+
+
+@dataclass(frozen=True)
+class Begun:
+    """A change that has begun. Its processes carry the intent's marker, so that they can be ended first."""
+
+    intent: Intent
+    git: Git
+
+    def finish(self, tx: Transaction) -> None:
+        """For a change that must become final together with a row."""
+        intents.remove(tx, self.intent)
+
+
+@contextmanager
+def transaction(
+    workspace: Workspace, kind: IntentKind, before: Checkpoint | None, target: str | None = None
+) -> Iterator[Begun]:
+    """If the block raises, the change is settled: at once if that can be done, or else before the next."""
+    interrupt = workspace.git.interrupt
+    with workspace.exclusive():
+        if interrupt and interrupt.reason:
+            raise GitError("the task is being stopped")
+        with workspace.store.write() as tx:
+            intent = intents.add(tx, workspace.id, kind, new_marker(), before.id if before else None, target)
+        try:
+            yield Begun(intent, workspace.git.with_variables(**Brood(intent.marker).variables()))
+            with workspace.store.write() as tx:
+                intents.remove(tx, intent)
+        except BaseException:
+            # Writing files can be slow, and must not hold up the daemon's stop.
+            if not (interrupt and interrupt.reason is Reason.INTERRUPTED):
+                _try_to_settle(workspace, intent)
+            raise
+
+
+def settle(workspace: Workspace) -> None:
+    """Finishes or rolls back whatever was cut off. Nothing may change the worktree until this has passed."""
+    with workspace.exclusive():
+        for intent in _open(workspace):
+            if intent.kind is IntentKind.UNMERGE:
+                landing.settle(workspace)
+            # The git of a killed daemon may still be at work on a landing, and the next one waits for it.
+            if intent.kind is not IntentKind.LAND and intent in _open(workspace):
+                _settle(workspace, intent)
+
+
+def try_to_settle(workspace: Workspace) -> None:
+    """Where nobody waits for the answer. What fails here is tried again before the next change."""
+    try:
+        settle(workspace)
+    except VincentError as error:
+        log.warning("the files of task %d cannot be put in order yet: %s", workspace.id, error)
+
+
+def _try_to_settle(workspace: Workspace, intent: Intent) -> None:
+    try:
+        if intent in _open(workspace):
+            _settle(workspace, intent)
+    except VincentError as error:
+        log.warning("a change to task %d cannot be rolled back yet: %s", workspace.id, error)
+
+
+def _open(workspace: Workspace) -> list[Intent]:
+    with workspace.store.read() as db:
+        return intents.of_task(db, workspace.id)
+
+
+def _settle(workspace: Workspace, intent: Intent) -> None:
+    brood = Brood(intent.marker)
+    brood.stop(_GRACE)
+    git = replace(workspace.steady, variables=brood.variables()).without_hooks()
+    with workspace.store.read() as db:
+        before = checkpoints.get(db, intent.checkpoint) if intent.checkpoint else None
+    if intent.kind in (IntentKind.BUILD, IntentKind.REMOVE):
+        _remove(workspace, before)
+    elif before and workspace.exists():
+        heads.clear_locks(workspace.path, workspace.task().branch_name)
+        if intent.kind is IntentKind.SETUP:
+            left_out.record_setup_files(workspace, before)
+        elif intent.kind is IntentKind.CHECK:
+            restoring.drop_additions(workspace, git, before)
+        else:
+            restoring.roll_back(workspace, git, before, intent.target, "before_rollback")
+    elif before and intent.kind is not IntentKind.SETUP:
+        _rewind_without_files(workspace, before)
+    with workspace.store.write() as tx:
+        intents.remove(tx, intent)
+        if before and intent.kind is IntentKind.UNMERGE:
+            verifications.withdraw(tx, workspace.id, after=before)
+
+
+def _remove(workspace: Workspace, archived: Checkpoint | None) -> None:
+    """A person may have written since a task was archived. That is kept too, though not as its content."""
+    if archived and (workspace.path / ".git").exists() and workspace.checkpoint("after_archive") != archived:
+        with workspace.store.write() as tx:
+            checkpoints.repeat(tx, archived)
+    removal.remove(workspace.checkout(), workspace.path)
+    removal.finish_all(workspace.path.parent)
+
+
+def _rewind_without_files(workspace: Workspace, before: Checkpoint) -> None:
+    """The worktree has been deleted, so the checkpoint is made the one that it will be rebuilt from."""
+    git = workspace.checkout().without_hooks()
+    git.run("update-ref", f"refs/heads/{workspace.task().branch_name}", before.head)
+    with workspace.store.write() as tx:
+        checkpoints.repeat(tx, before)

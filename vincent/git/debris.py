@@ -1,0 +1,132 @@
+"""Puts the user's checkout back after a landing was cut off in it.
+
+Only what git itself wrote is touched: a file that is the new one, the old one or the start of either. So it
+needs no checkpoint, works on a full disk, and leaves a person's edit where it is.
+"""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from typing_extensions import Buffer
+
+from vincent.git import trees
+from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.trees import ABSENT, LINK, SUBMODULE, Difference
+
+_PATHS_AT_ONCE = 500
+
+
+def clear(checkout: Git, old: str, new: str) -> None:
+    """Every path that differs between the two was as `old` has it when the landing began."""
+    git = checkout.without_hooks()
+    committed_since = {it.path for it in trees.differences(git, old, "HEAD")}
+    touched = [it for it in trees.differences(git, old, new) if it.path not in committed_since]
+    hashes = dict(_hashes(git, touched))
+    staged = set(git.run("diff-index", "--cached", "--name-only", "-z", "HEAD").split("\0"))
+    unlike_new = set(git.run("diff-index", "--cached", "--name-only", "-z", new).split("\0"))
+    stale = [it for it in touched if it.path in staged and it.path not in unlike_new]
+    written = [it for it in touched if _was_written(git, it, hashes.get(it.path))]
+    try:
+        _clear_index_lock(git, written)
+        for it in written:
+            _unlink(git.path, it.path)
+    except OSError as error:
+        raise GitError(f"cannot put {error.filename} back: {error.strerror}") from error
+    if stale:
+        entries = (
+            f"{it.old.mode} {it.old.sha}\t{it.path}" for it in sorted(stale, key=lambda it: it.old.mode)
+        )
+        git.run("update-index", "--replace", "-z", "--index-info", stdin=trees.listed(entries))
+    outside_the_cone = {it[2:] for it in git.run("ls-files", "-t", "-z").split("\0") if it[:1] == "S"}
+    missing = (it.path for it in written if it.old.mode != ABSENT and it.path not in outside_the_cone)
+    if names := trees.listed(it for it in missing if not os.path.lexists(git.path / it)):
+        git.run("checkout-index", "-z", "--stdin", stdin=names, timeout=SLOW)
+
+
+def clear_ref_locks(repository: Git, branch: str, new: str) -> None:
+    """A lock that holds the landing's own commit can only be that of its git, which has ended."""
+    names = (f"refs/heads/{branch}.lock", "HEAD.lock")
+    lock, head = (repository.path / repository.run("rev-parse", "--git-path", name) for name in names)
+    with suppress(OSError):
+        if lock.read_text().strip() == new:
+            head.unlink(missing_ok=True)
+            lock.unlink()
+
+
+def _hashes(git: Git, touched: Sequence[Difference]) -> Iterator[tuple[str, str]]:
+    """What each regular file would be stored as. Empty where a filter refuses it."""
+    files = [it.path for it in touched if _is_regular(git.path / it.path)]
+    for batch in (files[at : at + _PATHS_AT_ONCE] for at in range(0, len(files), _PATHS_AT_ONCE)):
+        if found := git.ask("hash-object", "--", *batch):
+            yield from zip(batch, found.split(), strict=True)
+        else:
+            yield from ((path, git.ask("hash-object", "--", path) or "") for path in batch)
+
+
+def _was_written(git: Git, it: Difference, stored_as: str | None) -> bool:
+    """Whether the path is no longer as it was, and git, not a person, made it so."""
+    path, sides = git.path / it.path, (it.old, it.new)
+    if path.is_symlink():
+        target = os.readlink(path)
+        fits = [side.mode == LINK and git.run("cat-file", "blob", side.sha) == target for side in sides]
+        return fits == [False, True]
+    if stored_as is None:
+        return it.old.mode != SUBMODULE and not (it.old.mode == ABSENT and path.exists())
+    if stored_as == it.new.sha:
+        return True
+    files = (side.sha for side in sides if side.mode not in (ABSENT, LINK, SUBMODULE))
+    return stored_as != it.old.sha and (
+        not path.stat().st_size or any(_begins(git, sha, it.path) for sha in files)
+    )
+
+
+def _begins(git: Git, sha: str, name: str) -> bool:
+    """Whether the file is the start of what git writes for this blob."""
+    with open(git.path / name, "rb") as file:
+        comparison = _Comparison(file)
+        git.run("cat-file", "--filters", f"--path={name}", sha, stdout=comparison, timeout=SLOW)
+        return comparison.agrees and not file.read(1)
+
+
+class _Comparison(io.BytesIO):
+    """Takes git's output and holds it against a file, so that neither has to fit in memory or on disk."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.agrees = True
+
+    def write(self, data: Buffer, /) -> int:
+        expected = bytes(data)
+        self.agrees &= expected.startswith(self._file.read(len(expected)))
+        return len(expected)
+
+
+def _clear_index_lock(git: Git, written: Sequence[Difference]) -> None:
+    """Git takes the lock before it writes a file. So one older than what it wrote is its own."""
+    lock = git.path / git.run("rev-parse", "--git-path", "index.lock")
+    places = (git.path / it.path for it in written)
+    changed = (next(filter(os.path.lexists, (it, *it.parents))).lstat().st_ctime_ns for it in places)
+    with suppress(FileNotFoundError):
+        if lock.stat().st_mtime_ns <= max(changed, default=0):
+            lock.unlink()
+
+
+def _unlink(root: Path, name: str) -> None:
+    """Removes a file, and the directories that it leaves empty."""
+    path = root / name
+    if path.parent.resolve() != root.resolve() / Path(name).parent:  # A link leads out of the checkout.
+        return
+    if not path.is_dir() or path.is_symlink():
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
+    for directory in (Path(name), *Path(name).parents[:-1]):
+        with suppress(OSError):
+            (root / directory).rmdir()
+
+
+def _is_regular(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()

@@ -1,0 +1,73 @@
+"""Where a worktree's HEAD is, and bringing it back to the task's branch after an agent has moved it."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from vincent.git import branches, layout
+from vincent.git.runner import Git, GitError
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+
+# Entries of HEAD's reflog that go to a commit which was already there.
+_MOVES = re.compile(
+    r"^(?:checkout|reset|[Bb]ranch):|^[\w -]*\((?:start|finish|abort)\)|: [Ff]ast-forward$|^$"
+)
+
+
+def start_reflog(worktree: Path) -> None:
+    """Git appends to a reflog that exists, even where its settings say to keep none."""
+    with suppress(OSError):
+        (layout.own_directory(worktree) / "logs").mkdir()
+        (layout.own_directory(worktree) / "logs/HEAD").touch()
+
+
+def is_on(worktree: Git, branch: str) -> bool:
+    """Asked after every step, so the usual answer takes no process."""
+    with suppress(OSError):
+        if (
+            layout.own_directory(worktree.path) / "HEAD"
+        ).read_bytes() == f"ref: refs/heads/{branch}\n".encode():
+            return True
+    return branches.current(worktree) == branch
+
+
+def require_own_commits(worktree: Git, branch: str, bases: Iterable[str]) -> None:
+    """Refuses a HEAD with commits that were not made in this worktree, and that no base has either."""
+    known = (f"^{it}" for it in (f"refs/heads/{branch}", *bases))
+    strays = set(worktree.run("rev-list", "--ignore-missing", "HEAD", *known, "--").split())
+    reflog = (worktree.ask("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or "") if strays else ""
+    entries = (line.partition(" ") for line in reflog.split("\n"))
+    if strays - {sha for sha, _, action in entries if not _MOVES.search(action)}:
+        here = branches.current(worktree)
+        raise ReasonedError(
+            Reason.WRONG_BRANCH,
+            f"the worktree is on {f'the branch {here}' if here else 'a detached HEAD'}, which has commits "
+            f"that this task did not make. Go back with `{_switch(worktree, branch)}`",
+        )
+
+
+def return_to(worktree: Git, branch: str) -> None:
+    """Moves `branch` up to HEAD and checks it out, provided that this loses none of its commits."""
+    tip = branches.tip(worktree, branch)
+    if tip and not branches.is_ancestor(worktree, tip, "HEAD"):
+        raise GitError(
+            f"the worktree is on {branches.current(worktree) or 'a detached HEAD'}, which lacks commits of "
+            f"{branch}. Go back with `{_switch(worktree, branch)}`"
+        )
+    worktree.run("update-ref", f"refs/heads/{branch}", "HEAD", tip or "")
+    worktree.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
+
+def clear_locks(worktree: Path, branch: str) -> None:
+    """Removes what a killed git left. The caller knows that no git is at work in this worktree."""
+    with suppress(OSError):
+        own, common = layout.own_directory(worktree), layout.common_directory(worktree)
+        for lock in (*own.rglob("*.lock"), common / f"refs/heads/{branch}.lock") if own != common else ():
+            lock.unlink(missing_ok=True)
+
+
+def _switch(worktree: Git, branch: str) -> str:
+    return shlex.join(["git", "-C", str(worktree.path), "switch", branch])

@@ -1,0 +1,123 @@
+"""Compares and merges trees in the object store. Nothing here reads or writes a checkout's files."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from vincent.git.runner import SLOW, Git, GitError, complaint
+
+SUBMODULE, LINK, ABSENT = "160000", "120000", "000000"
+_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "vincent"), ("EMAIL", "vincent@localhost"))
+}
+_ALWAYS_THE_SAME_DAY = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "@1 +0000")
+_PAIR_OR_PATH = re.compile(r"([0-9a-f]+ [0-9a-f]+)\n|:[^\0]*\0([^\0]*)\0")
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    sha: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One path of two trees. Where a tree lacks it, that side's mode is ABSENT."""
+
+    path: str
+    old: Entry
+    new: Entry
+
+
+@dataclass(frozen=True)
+class Merged:
+    tree: str  # With conflict markers, where there are conflicts.
+    conflicted: bool = False
+    stages: tuple[str, ...] = ()  # The sides of each conflict, as `update-index --index-info` takes them.
+
+
+def of(git: Git, revision: str) -> str:
+    return git.run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
+
+
+def differences(git: Git, older: str, newer: str) -> list[Difference]:
+    if older == newer:
+        return []
+    fields = git.run("diff-tree", "-r", "-z", "--no-renames", older, newer).split("\0")
+    sides = (line[1:].split(" ") for line in fields[:-1:2])
+    return [
+        Difference(path, Entry(old_mode, old), Entry(new_mode, new))
+        for (old_mode, new_mode, old, new, _), path in zip(sides, fields[1::2], strict=True)
+    ]
+
+
+def changes(git: Git, older: str, newer: str) -> dict[str, str]:
+    """The paths that differ, fit to show, each with A for added, D for deleted or M for modified."""
+    return {
+        printable(it.path): "A" if it.old.mode == ABSENT else "D" if it.new.mode == ABSENT else "M"
+        for it in differences(git, older, newer)
+    }
+
+
+def changed_paths(git: Git, pairs: Sequence[tuple[str, str]]) -> list[set[str]]:
+    """What `changes` names for each pair of revisions, from two processes in all. Empty for a pruned one."""
+    names = "".join(f"{revision}^{{tree}}\n" for pair in pairs for revision in pair)
+    found = git.run("cat-file", "--batch-check=%(objectname)", stdin=names.encode()).splitlines()
+    lines = [f"{older} {newer}" for older, newer in zip(found[::2], found[1::2], strict=True)]
+    paths: dict[str, set[str]] = {line: set() for line in lines if "missing" not in line}
+    wanted = "".join(f"{line}\n" for line in paths).encode()
+    listing = git.run("diff-tree", "--stdin", "-r", "-z", "--no-renames", stdin=wanted, timeout=SLOW)
+    current: set[str] = set()
+    for pair, path in _PAIR_OR_PATH.findall(f"{listing}\n"):
+        if pair:
+            current = paths[pair]
+        else:
+            current.add(printable(path))
+    return [paths.get(line, set()) for line in lines]
+
+
+def paths(git: Git, tree: str) -> set[str]:
+    return set(git.run("ls-tree", "-r", "-z", "--name-only", tree).split("\0")[:-1])
+
+
+def merge(
+    git: Git, start: str, ours: str, theirs: str, names: tuple[str, str] = ("ours", "theirs")
+) -> Merged:
+    """Applies the difference between `start` and `theirs` to `ours`. `names` label the conflict markers."""
+    if ours in (start, theirs):
+        return Merged(of(git, theirs))
+    # Three commits of our own leave git no history to choose another merge base from.
+    root = bare_commit(git, start, "start")
+    sides = (
+        f"{bare_commit(git, side, name, root)[:16]}^{{/{name}}}"
+        for side, name in zip((ours, theirs), names, strict=True)
+    )
+    done = git.attempt("merge-tree", "--write-tree", "--no-messages", "-z", *sides, timeout=SLOW)
+    tree, *stages = done.text.split("\0")
+    if done.exit_code not in (0, 1) or not tree:
+        raise GitError(f"git merge-tree failed: {complaint(done)}")
+    return Merged(tree, done.exit_code == 1, tuple(filter(None, stages)))
+
+
+def bare_commit(git: Git, revision: str, message: str, *parents: str) -> str:
+    """A commit of the revision's tree that is the same whenever it is made."""
+    return unsigned_commit(git.with_variables(**_ALWAYS_THE_SAME_DAY), revision, message, *parents)
+
+
+def unsigned_commit(git: Git, revision: str, message: str, *parents: str) -> str:
+    lineage = (word for parent in parents for word in ("-p", parent))
+    return git.with_variables(**_IDENTITY).run(
+        "commit-tree", "--no-gpg-sign", *lineage, "-m", message, f"{revision}^{{tree}}"
+    )
+
+
+def listed(lines: Iterable[str]) -> bytes:
+    """For the standard input of a git command that is given -z."""
+    return b"".join(os.fsencode(line) + b"\0" for line in lines)
+
+
+def printable(path: str) -> str:
+    return path.encode(errors="replace").decode()

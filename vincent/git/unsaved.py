@@ -1,0 +1,27 @@
+"""What removing a worktree would lose. Each function raises GitError if git cannot tell."""
+
+from collections.abc import Collection
+
+from vincent.git import branches, snapshots, submodules, trees
+from vincent.git.runner import Git
+
+
+def work(worktree: Git, without: Collection[str] = ()) -> str | None:
+    """`without` names files that are nobody's work."""
+    staged = worktree.ask("diff-index", "--cached", "--quiet", "HEAD") is None
+    if staged or snapshots.tree(worktree, without) != trees.of(worktree, "HEAD"):
+        return "uncommitted changes"
+    if branches.current(worktree) is None and worktree.run(
+        "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
+    ):
+        return "commits that are on no branch"
+    return beyond_a_checkpoint(worktree, without)
+
+
+def beyond_a_checkpoint(worktree: Git, without: Collection[str] = ()) -> str | None:
+    """Work in a repository within the worktree, which only that repository has."""
+    if nested := submodules.beyond_a_commit(worktree, without):
+        return f"uncommitted work in the repository {nested[0]}"
+    checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
+    module = submodules.with_own_commits(checkout, worktree)
+    return module and f"commits in the submodule {module} that are not pushed"

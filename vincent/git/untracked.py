@@ -1,0 +1,66 @@
+"""Lists a worktree's files that git does not track, and tells whether one has changed."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from vincent.git import trees
+from vincent.git.runner import SLOW, Git
+
+_MOST_IGNORED = 10_000
+_CACHE = re.compile(
+    r"__pycache__|node_modules|\.?venv|\.(?:tox|nox|gradle|hypothesis|next|nuxt|turbo|terraform|eggs|git)"
+    r"|\.(?:.*[._-])?cache|\.eslintcache|htmlcov|coverage|\.coverage.*|\.DS_Store"
+    r"|.*\.(?:egg-info|py[co]|o|obj|class|tsbuildinfo|log|sw[op])"
+)
+_MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
+
+
+def unignored(worktree: Git) -> list[str]:
+    """A name that ends in a slash is a repository of its own."""
+    return worktree.run("ls-files", "-z", "--others", "--exclude-standard", timeout=SLOW).split("\0")[:-1]
+
+
+def ignored(worktree: Git) -> dict[str, str]:
+    """The ignored files other than caches, each with a stamp that changes when the file does."""
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    names = worktree.run("ls-files", "-z", *options, timeout=SLOW).split("\0")[:-1]
+    outside_caches = (name for name in names if not any(map(_CACHE.fullmatch, name.split("/"))))
+    found = (file for name in outside_caches for file in _stamped(worktree.path, name.removesuffix("/")))
+    return dict(islice(found, _MOST_IGNORED))
+
+
+def among_ignored(git: Git, names: list[str]) -> list[str]:
+    """Those of these paths that git would ignore."""
+    # With ./ in front, a name that begins with a colon is no pathspec magic.
+    stdin = trees.listed(f"./{name}" for name in names)
+    found = git.attempt("check-ignore", "-z", "--stdin", stdin=stdin, timeout=SLOW).text if names else ""
+    return [name.removeprefix("./") for name in found.split("\0") if name]
+
+
+def digest(path: Path) -> str:
+    """Of a file's content or a link's target. Empty if it has gone."""
+    try:
+        if path.is_symlink():
+            return f"link {os.fsencode(path.readlink()).hex()}"
+        if path.is_dir():
+            return "repository"
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+def _stamped(root: Path, name: str) -> Iterator[tuple[str, str]]:
+    path = root / name
+    try:
+        if path.is_symlink() or not path.is_dir():
+            yield name, f"{(stat := path.lstat()).st_size} {stat.st_mtime_ns}"
+        elif set(inside := sorted(os.listdir(path))).isdisjoint(_MARKS_OF_A_CACHE):
+            for child in (it for it in inside if not _CACHE.fullmatch(it)):
+                yield from _stamped(root, f"{name}/{child}")
+    except OSError:  # It went while we looked.
+        return
