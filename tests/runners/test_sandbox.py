@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.editable import Environment, project
 from tests.support.repository import Repository
 from tests.support.reviewing import answers
 from tests.support.steps import agent, command, gate, lane, rows, step
@@ -234,3 +235,16 @@ def test_a_task_that_an_mcp_caller_makes_takes_the_caller_s_sandbox(daemon):
     line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
     daemon.cli("mcp", input=line, cwd=caller["worktree_path"])
     assert daemon.task(caller["id"] + 1)["runner_override"] == "jail"
+
+
+@pytest.mark.parametrize("place", ["venv", "site/repo/.venv"])
+def test_a_check_and_a_hook_import_an_editable_install_from_the_worktree(daemon, tmp_path, place):
+    daemon.repository.commit(project())
+    venv = Environment(tmp_path / place, daemon.env).write({"pkg.pth": f"{daemon.repository.path}/src"})
+    daemon.repository.write({"src/pkg/_version.py": ""})
+    sees_it = "python -c 'import pkg._version, pkg.core; assert pkg.core.WHOSE == 1'"
+    daemon.repository.hook("pre-commit", f"{sees_it} && touch {tmp_path}/cache/hooked")
+    edit = command("edit", "echo 'WHOSE = 1' > src/pkg/core.py", check=sees_it)
+    task = daemon.run(edit, step("commit", "commit", message="Edit"), runner="jail", env=venv.activated)
+    assert task["state"] == "done", task["steps"]
+    assert (tmp_path / "cache/hooked").exists()

@@ -18,7 +18,7 @@ from vincent.settings import status_access
 from vincent.settings.paths import own_command
 from vincent.store import confined, projects, tasks
 
-_GIT_NEEDS = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_", "LANG", "LC_", "EMAIL")
+_GIT_NEEDS = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_", "LANG", "LC_", "EMAIL", "PYTHONPATH")
 _confining = threading.Lock()  # The members of a parallel group all arrive at once.
 
 
@@ -46,7 +46,8 @@ def confine(services: Services, task: Task, name: str) -> None:
             offered = environment.with_changes(task.env)
             kept_back = offered.keys() - environment.under(services.config().environment, offered)
             withheld = sorted(it for it in kept_back if not it.startswith(_GIT_NEEDS))
-            box = replace(box, withheld=(*box.withheld, *withheld))
+            read_only = (*box.read_only, str(services.paths.python_hook))
+            box = replace(box, withheld=(*box.withheld, *withheld), read_only=read_only)
             confinement.confine(services.paths.worktree(task.id), task.branch_name, box)
 
 

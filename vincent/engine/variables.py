@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from vincent.engine import python_imports
 from vincent.engine.attempt import Attempt
 from vincent.model.records import Project, Task
 from vincent.process import environment
@@ -15,17 +16,14 @@ def task_environment(
 ) -> dict[str, str]:
     """`own` is what the step or its agent sets."""
     base = {**environment.under(config.environment, environment.with_changes(task.env)), **own}
-    worktree = str(paths.worktree(task.id))
     return {
-        **base,
+        **python_imports.from_worktree(base, paths, project, task),
         **paths.variables(),
         "PATH": f"{paths.bin}{os.pathsep}{base.get('PATH') or os.defpath}",
-        "PWD": worktree,
+        "PWD": str(paths.worktree(task.id)),
         "VINCENT_TASK_ID": str(task.id),
         "VINCENT_TASK_TITLE": task.title,
         "VINCENT_PROJECT_NAME": project.name,
-        "VINCENT_PROJECT_PATH": project.path,
-        "VINCENT_WORKTREE": worktree,
         "VINCENT_BRANCH": task.branch_name,
         "VINCENT_BASE_BRANCH": task.base_branch,
         "VINCENT_PORT": str(task.port or ""),

@@ -20,6 +20,7 @@ class Paths:
         self.last_backup = self.data_dir / "last-backup.json"
         self.log = self.data_dir / "logs" / "daemon.log"
         self.bin = self.data_dir / "bin"
+        self.python_hook = self.bin / "python-startup"
         self.status_socket = self.data_dir / "status" / "socket"
         self.worktrees = self.data_dir / "worktrees"
         self.reviews = self.data_dir / "reviews"

@@ -41,6 +41,9 @@ def install(paths: Paths) -> None:
     stash = shlex.join([sys.executable, "-I", "-S", str(paths.bin / _STASH), str(paths.data_dir)])
     places = {"bin": shlex.quote(str(paths.bin)), "fallback": shlex.quote(_daemons_git(paths))}
     write_private(paths.bin / "git", _GIT.format(marker=_STASH, stash=stash, **places), 0o700)
+    paths.python_hook.mkdir(mode=0o700, exist_ok=True)
+    write_private(paths.python_hook / "_vincent_imports.py", _source("imports.py"))
+    write_private(paths.python_hook / "sitecustomize.py", _source("sitecustomize.py"))
 
 
 def _source(name: str) -> str:

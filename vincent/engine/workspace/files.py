@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from vincent.engine import python_imports
 from vincent.engine.services import Services
 from vincent.engine.workspace import bases
 from vincent.git import branches, heads, merges, snapshots, trees, untracked
@@ -31,8 +32,13 @@ class Workspace:
         self.store = services.store
         self.id = task.id
         self.path = services.paths.worktree(task.id)
+        with self.store.read() as db:
+            project = projects.get(db, task.project_id)
+        inherits = python_imports.from_worktree(
+            environment.with_changes(task.env), services.paths, project, task
+        )
         # No cancel or stop cuts this one off, since those are when a checkpoint matters most.
-        self.steady = Git(self.path, inherits=environment.with_changes(task.env))
+        self.steady = Git(self.path, inherits=inherits)
         self.git = replace(self.steady, variables=variables or {}, interrupt=interrupt)
         self._project_id = task.project_id
 

@@ -56,7 +56,7 @@ def configured(settings: RunnerSettings) -> Sandbox:
 
 def needed_by(env: Mapping[str, str]) -> list[str]:
     """Where a process with this environment looks for programs and settings."""
-    return [*env.get("PATH", "").split(os.pathsep), env.get("HOME", "")]
+    return [*env.get("PATH", "").split(os.pathsep), env.get("HOME", ""), env.get("VIRTUAL_ENV", "")]
 
 
 def probe(prefix: Iterable[str]) -> None:
