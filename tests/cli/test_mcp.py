@@ -157,6 +157,16 @@ def test_no_tool_merges_chooses_a_command_or_takes_an_unlisted_argument(daemon):
     talk(daemon, conversation)
 
 
+def test_a_warning_about_a_checks_last_line_refuses_no_task(daemon):
+    daemon.add_workflow("lines", command("echo {{ task.title }}") | {"check": "false\necho linted"})
+    assert daemon.project_id
+
+    async def conversation(client):
+        assert (await answer(client, "task_add", title="T", workflow="lines"))["id"] == 1
+
+    talk(daemon, conversation)
+
+
 def test_a_task_made_inside_a_restricted_task_is_no_freer(daemon):
     daemon.add_workflow("gate", GATE)
     daemon.add_workflow("runs", command("true"))

@@ -6,6 +6,8 @@ import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.reviewing import answers
 from tests.support.steps import agent, command, gate, lane, step
 from tests.support.terminal import Terminal
@@ -194,3 +196,22 @@ def test_a_file_that_a_check_made_and_that_has_gone_is_not_named(daemon):
     daemon.run(command("first", "true", check="touch kept gone"), command("tidy", "rm gone"))
     made = daemon.get("/tasks/1/receipt")
     assert (made["added_during_check"], made["changed_since_check"]) == (["kept"], ["gone"])
+
+
+@pytest.mark.parametrize("check", ["false\necho linted", "false '{{'\necho linted"])
+def test_a_check_whose_last_line_hides_a_failure_passes_with_one_warning(daemon, check):
+    daemon.script_agent("touch new")
+    done = daemon.cli("run", "work", "--check", check, "--best-of", "2")
+    assert done.returncode == 0, done.stderr
+    assert "warning: only the last line's exit status counts" in done.stderr
+    assert done.stderr.count("last line") == 1
+
+
+@pytest.mark.parametrize("flags", [("--command", "true"), ("--workflow", "plain")])
+def test_the_projects_check_gets_that_warning_once_and_by_its_file(daemon, flags):
+    daemon.repository.write({".vincent/project.yaml": 'check: "false\\necho linted"'})
+    daemon.add_workflow("plain", command("it", "true"))
+    done = daemon.cli("run", *flags)
+    assert done.returncode == 0, done.stderr
+    assert "warning: .vincent/project.yaml: check: only the last line's" in done.stderr
+    assert done.stderr.count("last line") == 1

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vincent.client.table import Values
 
 _OUR_WORKFLOW = re.compile(r"^workflow 'run': |line [0-9]+: (?:steps\S*: )?")
+_OUR_STEP = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
 
 
 def run(client: Client, console: Console, values: Values) -> int:
@@ -36,7 +37,7 @@ def run(client: Client, console: Console, values: Values) -> int:
     except RefusedError as error:
         # The user has never seen the workflow that we wrote, and its lines would only puzzle them.
         raise error if named else InvalidError(_OUR_WORKFLOW.sub("", str(error))) from None
-    console.warn(task["warnings"])
+    console.warn(task["warnings"] if named else _without_our_workflow(task["warnings"]))
     if values["detach"]:
         console.answer(task, tasks.created(task, console.width))
         console.note(f"Watch it with `vincent task logs -f {task['id']}`.")
@@ -53,6 +54,12 @@ def run(client: Client, console: Console, values: Values) -> int:
         console.show([[], *review.comparison(task["comparison"], console.width)])
     console.answer(task, () if console.as_json else [[], *_conclusion(client, task, console.width)])
     return exit_code(task) or 0
+
+
+def _without_our_workflow(warnings: list[str]) -> list[str]:
+    """Each warning once. Our workflow repeats the check in several steps, and it may be the project's."""
+    plain = dict.fromkeys(_OUR_STEP.sub("", it) for it in warnings)
+    return [it for it in plain if not any(other.endswith(f": {it}") for other in plain)]
 
 
 def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:

@@ -30,6 +30,7 @@ from vincent.workflow.loading import Parsed, parse
 from vincent.workflow.prefill import Prefill, prefill
 from vincent.workflow.runner_checks import check_runners, unknown_runner
 from vincent.workflow.schema import Workflow
+from vincent.workflow.shells import exit_status
 
 Name = Annotated[str, max_bytes(512)]
 Fields = Annotated[
@@ -107,7 +108,8 @@ def create(
     facts = replace(_facts(draft, snapshot.workflow, issue), base_branch=base_branch)
     rule = branch_names.rule(draft.branch_name, project.branch_template, expander.config)
     row = _columns(draft, snapshot.workflow, expander.config)
-    row |= {"commands": project_file.read(project.path), "github_issue": issue}
+    commands = project_file.read(project.path)
+    row |= {"commands": commands, "github_issue": issue}
     row["env"] = {**(stacked_on.env if stacked_on else {}), **draft.env}  # Its merge runs that task's checks.
     with services.naming:
         with services.store.read() as db:
@@ -130,6 +132,8 @@ def create(
     warnings = snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
     if draft.max_task_cost_usd:
         warnings += allowance.unpriced_warnings(snapshot.workflow, draft, services.catalog())
+    if hidden := exit_status.caution(commands.check):
+        warnings.append(f".vincent/project.yaml: check: {hidden}")
     return facts.id, warnings
 
 

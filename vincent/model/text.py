@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+# In the warning about a check of several commands, by which a client tells it from other warnings.
+LAST_COMMAND_COUNTS = "exit status counts"
 _SLUG_LENGTH = 40
 
 

@@ -54,8 +54,11 @@ class Expander:
         check_runners(workflow, self.config, report, defaults=False)
         report.raise_errors(f"workflow {root.name!r}")
         text = parsed.text if workflow == root else to_text(workflow)
-        parse(text).report.raise_errors(f"workflow {root.name!r}, once expanded")
-        return Snapshot(workflow, text, [str(problem) for problem in report.warnings])
+        expanded = parse(text).report
+        expanded.raise_errors(f"workflow {root.name!r}, once expanded")
+        known = {problem.message for problem in report.warnings}
+        included = [replace(it, line=None) for it in expanded.warnings if it.message not in known]
+        return Snapshot(workflow, text, [str(problem) for problem in (*report.warnings, *included)])
 
     def _refuse_cycles(self, workflow: Workflow, path: tuple[str, ...], cleared: set[str]) -> None:
         """Comes first, so that a cycle is never reported as too much depth."""

@@ -23,7 +23,7 @@ from vincent.workflow.schema import (
     Workflow,
     walk,
 )
-from vincent.workflow.shells import posix
+from vincent.workflow.shells import exit_status, posix
 from vincent.workflow.templates.errors import TemplateError, TooCostlyError
 from vincent.workflow.templates.template import Template, guard, template
 
@@ -106,6 +106,9 @@ def _check_template(source: Source, scene: Scene, step: Step, report: Report) ->
     compiled = source.template
     for problem in compiled.problems:
         report.error(source.at, str(problem), problem.line)
+    in_posix_shell = not isinstance(step, CommandStep) or step.shell in ("sh", "bash")
+    if source.key == "check" and in_posix_shell and (hidden := exit_status.caution(compiled.first_branches)):
+        report.warn(source.at, hidden)
     if compiled.problems or compiled.literal:
         return True
     if source.is_script:

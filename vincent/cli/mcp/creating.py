@@ -11,6 +11,7 @@ from vincent.client.api import Client
 from vincent.client.commands import tasks
 from vincent.client.table import given
 from vincent.model.errors import InvalidError
+from vincent.model.text import LAST_COMMAND_COUNTS
 
 _Document = dict[str, Any]
 
@@ -90,7 +91,8 @@ def _settings(data: object, *keys: str) -> Iterator[Any]:
 def _refuse_chosen_commands(entry: _Document, supplied: dict[str, str]) -> None:
     """What becomes code must plainly not be the caller's. A step's result or a variable may well be."""
     # Validation warns of a command that parses its values again, as `eval` and `sh -c` do.
-    parsed_again = any(it.get("path", "").endswith(_COMMAND_KEYS) for it in entry.get("warnings", ()))
+    cautions = (it for it in entry.get("warnings", ()) if LAST_COMMAND_COUNTS not in it["message"])
+    parsed_again = any(it.get("path", "").endswith(_COMMAND_KEYS) for it in cautions)
     for command in _settings(entry["definition"], *_COMMAND_KEYS):
         for tag in _TAG.findall(_VERBATIM.sub("", command)):
             if parsed_again or _RAW.search(tag):

@@ -30,9 +30,10 @@ _HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'
 _QUOTED_PART = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
 _PARAMETER = re.compile(r"[#!]?(?:\w+|[@*?$!#-])?")
 _REDIRECTION = re.compile(r"<<<|&>>?|[<>][&|]?")
+_DOUBLE_OPERATOR = re.compile(r"&&|\|[|&]")
 _SUBSCRIPTED = re.compile(r"\w{0,256}\[(?=[^\n=]{0,256}\]\+?=)")
 _ENDS_WORD = " \t\n;&|()<>"
-_LEADS_COMMAND = frozenset("! { do elif else if then time until while".split())
+LEADS_COMMAND = frozenset("! { do elif else if then time until while".split())
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,15 @@ class _Word:
 
 
 class Scanner:
-    """`holes` maps each hole's position to its quoting; `edits` replaces single characters around them."""
+    """`holes` maps each hole's position to its quoting; `edits` replaces single characters around them.
+
+    `tokens` has the script's words and operators, without comments and here-documents.
+    """
 
     def __init__(self, script: str) -> None:
         self.holes: dict[int, Quoting] = {}
         self.edits: dict[int, str] = {}
+        self.tokens: list[str] = []
         self._text = script
         self._at = 0
         self._end = len(script)
@@ -62,23 +67,29 @@ class Scanner:
         """To the end or, when nested, over the parenthesis that closes the substitution."""
         opened: list[str] = []  # A ) ends the nearest (, but in a case it ends a pattern.
         words: list[_Word] = []
+        tokens = [] if nested else self.tokens
         while self._at < self._end:
+            start = self._at
             if self._take(" ") or self._take("\t") or self._take("\\\n") or self._here_document_operator():
                 continue
             if self._text[self._at] == "#":
                 self._comment()
             elif self._take("(("):
                 self._arithmetic("(", ")", depth=2)
+                tokens.append(self._text[start : self._at])
             elif word := self._word():
+                tokens.append(word.text)
                 if not words and word.text == "case":
                     opened.append("case")
                 elif not words and word.text == "esac" and opened[-1:] == ["case"]:
                     opened.pop()
-                if words or word.text not in _LEADS_COMMAND:
+                if words or word.text not in LEADS_COMMAND:
                     words.append(word)
             else:
                 separator = self._text[self._at]
-                self._at += 1
+                if not self._match(_DOUBLE_OPERATOR):
+                    self._at += 1
+                tokens.append(self._text[start : self._at])
                 if not _inside_test(words):
                     self._end_command(words)
                 if separator == "\n":

@@ -1,6 +1,6 @@
 """One template, compiled once and rendered strictly."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import jinja2
@@ -28,6 +28,7 @@ class Template:
         self.problems: list[TemplateError] = []
         self.step_references: list[StepReference] = []
         self.outline = source  # Every branch's own text, with a NUL for each value.
+        self.first_branches = source  # The same, but of each `if` only its first branch.
         self._source = source
         self._compiled: jinja2.Template | None = None
         try:
@@ -83,6 +84,7 @@ class Template:
         references = References(tree, vocabulary)
         self.problems, self.step_references = references.problems, references.steps
         printed = (part for output in tree.find_all(nodes.Output) for part in output.nodes)
+        self.first_branches = "".join(map(_outline, _first_branches(tree)))
         self.outline = "".join(map(_outline, printed))
         if not self.problems:
             self._compiled = SANDBOX.from_string(Instrument().visit(tree).set_environment(SANDBOX))
@@ -92,9 +94,19 @@ def _has_tags(source: str) -> bool:
     return "{{" in source or "{%" in source
 
 
+def _first_branches(node: nodes.Node) -> Iterator[nodes.Expr]:
+    if isinstance(node, nodes.Output):
+        yield from node.nodes
+    else:
+        for child in node.iter_child_nodes(exclude=("elif_", "else_")):
+            yield from _first_branches(child)
+
+
 def _outline(part: nodes.Expr) -> str:
     if isinstance(part, nodes.TemplateData):
         return part.data
+    if isinstance(part, nodes.Filter) and part.name == "raw" and isinstance(part.node, nodes.Const):
+        return str(part.node.value)
     filters = (part, *part.find_all(nodes.Filter))
     return "_" if any(isinstance(it, nodes.Filter) and it.name in ("raw", "slug") for it in filters) else "\0"
 
