@@ -62,6 +62,13 @@ def test_a_replay_meets_live_events_with_no_gap_or_repeat(daemon):
     assert len(ids) > 1200
 
 
+def test_a_filtered_replay_goes_on_past_a_long_run_of_other_events(daemon):
+    daemon.run(*(command(f"s{number}", "true") for number in range(100)))
+    daemon.patch("/projects/1", name="renamed")
+    with daemon.stream("/events?types=project.updated", 0) as frames:
+        assert next(frames)["data"]["payload"] == {"name": "renamed"}
+
+
 def test_live_output_carries_the_offset_that_joins_it_to_the_transcript(daemon):
     task_id = daemon.create(command("say", "echo one; echo 'two \"é\"'"), paused=True)
     with daemon.stream(f"/tasks/{task_id}/events") as frames:

@@ -69,6 +69,7 @@ class Daemon:
         premises.open_log(paths, log_to_stderr)
         premises.set_log_level(config)
         premises.raise_file_limit()
+        premises.share_one_heap()
         premises.write_launcher(paths)
         self._started_at = time.time()
         self._feed = Feed()
