@@ -16,6 +16,8 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
+from tests.bench import growth
+from tests.bench.measuring import amount, megabytes, ratio, side_by_side, timed
 from tests.support.daemon import BUILT, Daemon
 from tests.support.steps import command, gate
 from tests.support.waiting import eventually
@@ -23,28 +25,6 @@ from vincent.git import snapshots
 from vincent.git.runner import Git
 
 TRUE = command("true", "true")
-
-
-def timed(work):
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def side_by_side(ours, baseline, times):
-    """The medians of `ours()` and `baseline()`, which give seconds, taken in turns."""
-    return map(statistics.median, zip(*((ours(), baseline()) for _ in range(times)), strict=True))
-
-
-def ratio(name, ours, baseline, target):
-    print(
-        f"| {name} | {ours * 1000:.2f} ms | {baseline * 1000:.2f} ms | {ours / baseline:.2f}x | {target} |",
-        flush=True,
-    )
-
-
-def amount(name, text, target=""):
-    print(f"| {name} | {text} | | | {target} |", flush=True)
 
 
 class Connection:
@@ -203,12 +183,8 @@ def client(daemon):
 
 
 def memory(daemon):
-    def megabytes(kind):
-        status = Path(f"/proc/{daemon.pid}/status").read_text()
-        return f"{int(status.partition(f'{kind}:')[2].split()[0]) / 1024:.0f} MB"
-
     daemon.run(TRUE)
-    amount("Daemon memory, idle", megabytes("VmRSS"), "45 MB")
+    amount("Daemon memory, idle", megabytes(daemon, "VmRSS"), "45 MB")
     task_id = daemon.create(command("print", f"yes {'x' * 407} | head -n 1000000"))
     run_id = daemon.until(task_id, lambda task: task["steps"])["steps"][0]["id"]
     for _ in range(2):
@@ -218,14 +194,14 @@ def memory(daemon):
             while reply.read(2**20):
                 pass
         daemon.wait(task_id, "done")
-    amount("Its peak while a 500 MB transcript is written and read", megabytes("VmHWM"), "80 MB")
+    amount("Its peak while a 500 MB transcript is written and read", megabytes(daemon, "VmHWM"), "80 MB")
     daemon.configure(max_parallel_tasks=100)
     for _ in range(100):
         daemon.create(command("idle", "exec sleep 600"))
     eventually(
         lambda: sum(bool(it["steps"]) for it in map(daemon.task, range(task_id + 1, task_id + 101))) == 100
     )
-    amount("Daemon memory, 100 tasks running", megabytes("VmRSS"), "80 MB")
+    amount("Daemon memory, 100 tasks running", megabytes(daemon, "VmRSS"), "80 MB")
 
 
 def scale(daemon):
@@ -298,7 +274,7 @@ def checkpoint(daemon):
 ROWS = (one_step, many_steps, output, listing, latency, client, memory, scale, flood, checkpoint)
 
 if __name__ == "__main__":
-    rows = {row.__name__: row for row in ROWS}
+    rows = {row.__name__: row for row in (*ROWS, *growth.ROWS)}
     if set(sys.argv[1:]) - rows.keys():
         sys.exit(f"usage: ./build.sh bench [ROW...], where a ROW is one of {', '.join(rows)}")
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")
