@@ -123,17 +123,19 @@ def stalled(daemon):
 
 def merge_cpu(daemon, checks):
     """The last step changes a file, so the merge has to run the check of every step again."""
-    steps = [command(f"s{number}", "true", check=f"true {number}") for number in range(checks)]
+    steps = [command(f"s{number}", "true", check=f'echo {number} >> "$HOME/ran"') for number in range(checks)]
     with daemon.stream("/events") as frames:
         changes = (it["data"]["payload"]["to"] for it in frames if it["event"] == "task.state_changed")
         at_rest = (state for state in changes if state in AT_REST)
         task_id = daemon.create(*steps, command("write", "echo work > task-$VINCENT_TASK_ID"))
         assert next(at_rest) == "done"
+        (daemon.home / "ran").unlink()
         before = cpu_seconds(daemon, children=True)
         daemon.act(task_id, "merge")
         assert next(at_rest) == "done"
         seconds = cpu_seconds(daemon, children=True) - before
     assert daemon.task(task_id)["merged"]
+    assert len((daemon.home / "ran").read_text().split()) == checks
     return seconds
 
 
