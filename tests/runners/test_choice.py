@@ -31,8 +31,9 @@ def test_the_step_wins_over_the_task_the_workflow_and_the_config(daemon):
 
 def test_setup_and_a_merge_s_check_take_the_task_s_runner(daemon):
     daemon.repository.commit({".vincent/project.yaml": "setup: echo $VIA >made"})
-    task = daemon.run(step("merge", "land", check='test "$VIA" = "$(cat made)"'), runner="task")
-    assert rows(task, "runner") == [("__setup", "succeeded", "task"), ("land", "succeeded", "task")]
+    land = step("merge", "land", check='test "$VIA" = "$(cat made)"')
+    task = daemon.run(command("edit", "touch new"), land, runner="task")
+    assert rows(task, "runner") == [(name, "succeeded", "task") for name in ("__setup", "edit", "land")]
 
 
 @pytest.mark.parametrize("runner", ["gone", "unheard-of"])

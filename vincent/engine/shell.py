@@ -13,7 +13,7 @@ from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes, one_line
 from vincent.process.interrupt import Clock
 from vincent.workflow import shells
-from vincent.workflow.schema import CommandStep, ProcessStep
+from vincent.workflow.schema import CommandStep, MergeStep, ProcessStep
 from vincent.workflow.templates.template import Context, template
 
 _NOT_FOUND = 127
@@ -39,9 +39,10 @@ def check_of(attempt: Attempt, step: ProcessStep) -> Invocation | None:
     return check_in(attempt.context, step)
 
 
-def check_in(context: Context, step: ProcessStep) -> Invocation | None:
+def check_in(context: Context, step: ProcessStep | MergeStep) -> Invocation | None:
     shell = step.shell if isinstance(step, CommandStep) else "sh"
-    return prepare(step.check, context, step.check_timeout, shell, step.env) if step.check else None
+    env = step.env if isinstance(step, ProcessStep) else None
+    return prepare(step.check, context, step.check_timeout, shell, env) if step.check else None
 
 
 def run_command(attempt: Attempt, command: Invocation, failure: Reason = Reason.NONZERO_EXIT) -> None:

@@ -24,6 +24,13 @@ class Base:
 
 
 @dataclass(frozen=True)
+class Merge:
+    sha: str
+    other_side: str
+    subject: str
+
+
+@dataclass(frozen=True)
 class Deletion:
     name: str
     result: Literal["deleted", "has_commits", "unknown", "error"]
@@ -64,6 +71,33 @@ def is_ancestor(git: Git, older: str, newer: str) -> bool:
     if done.exit_code not in (0, 1):
         raise GitError(f"git merge-base failed: {complaint(done)}")
     return done.exit_code == 0
+
+
+def contains(git: Git, tip: str, sha: str) -> bool:
+    """Whether `sha` is `tip` or an ancestor of it. False too where git does not have one of them."""
+    try:
+        return is_ancestor(git, sha, tip)
+    except GitError:
+        if commit(git, sha) and commit(git, tip):
+            raise
+        return False
+
+
+def merges_since(git: Git, start: str, head: str) -> list[Merge]:
+    """The merge commits on the first-parent line from `start` to `head`, the oldest first."""
+    options = ("--merges", "--first-parent", "--reverse", "--ignore-missing", "--no-commit-header")
+    listing = git.run("rev-list", *options, "--format=%H %P%x00%s", head, f"^{start}", "--")
+    rows = (line.split("\0") for line in listing.split("\n") if line)
+    return [Merge(shas.split()[0], shas.split()[2], subject) for shas, subject in rows]
+
+
+def may_have_been_reset(git: Git, branch: str, start: str, end: str) -> bool:
+    """Whether `git reset` has put the branch on a commit after `start` and up to `end`, or no reflog says."""
+    reflog = git.ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--") or ""
+    targets = {line.split()[0] for line in reflog.split("\n") if line.partition(" ")[2].startswith("reset:")}
+    if not targets:
+        return not reflog
+    return not targets.isdisjoint(git.run("rev-list", end, f"^{start}", "--").split())
 
 
 def common_ancestor(git: Git, one: str, other: str) -> str | None:

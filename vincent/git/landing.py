@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from vincent.git import branches, snapshots, trees
+from vincent.git import branches, layout, snapshots, trees
 from vincent.git.runner import SLOW, Git, GitError, complaint
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -40,7 +40,7 @@ def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[
             else:
                 # Unlike update-ref, this refuses a branch that is being rebased or bisected.
                 done = repository.attempt("fetch", *_ONLY_THE_REF, ".", f"{new}:{ref}")
-            if contains(repository, ref, new):
+            if branches.contains(repository, ref, new):
                 return True
             said = complaint(done)
         if branches.tip(repository, branch) != old:
@@ -52,14 +52,7 @@ def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[
         if "index.lock': File exists" not in said or time.monotonic() > deadline:
             raise GitError(f"cannot move {branch}: {said}")
         time.sleep(0.05)  # One of the user's own git commands is at work.
-    return contains(repository, ref, new)
-
-
-def contains(repository: Git, tip: str, sha: str) -> bool:
-    """False too for a commit that git has since pruned."""
-    if branches.commit(repository, sha) is None or branches.commit(repository, tip) is None:
-        return False
-    return branches.is_ancestor(repository, sha, tip)
+    return branches.contains(repository, ref, new)
 
 
 def _obstacle(checkout: Git, old: str, new: str) -> str:
@@ -68,12 +61,14 @@ def _obstacle(checkout: Git, old: str, new: str) -> str:
         git.attempt("update-index", "-q", "--refresh", timeout=SLOW)
         if (done := git.attempt("read-tree", "--dry-run", "-m", "-u", old, new, timeout=SLOW)).exit_code:
             return complaint(done)
-    # That passes over ignored files, and over a file that the user has deleted.
+    # That passes over ignored files.
     differences = trees.differences(checkout, old, new)
     for path in (it.path for it in differences if it.old.mode == trees.ABSENT):
         if os.path.islink(checkout.path / path) or os.path.isfile(checkout.path / path):
             return f"{trees.printable(path)} would be overwritten"
-    return ""
+    # No landing begins under another git's lock, which a rollback could take for its own.
+    lock = layout.own_directory(checkout.path) / "index.lock"
+    return f"'{lock}': File exists. If no git is at work there, remove it" if lock.exists() else ""
 
 
 def _checkout_of(repository: Git, branch: str) -> Path | None:

@@ -16,5 +16,10 @@ def common_directory(checkout: Path) -> Path:
     return _followed(own / "commondir") if os.path.isfile(own / "commondir") else own
 
 
+def is_known_to_git(checkout: Path) -> bool:
+    """False for a worktree whose own directory has been pruned."""
+    return os.path.exists(own_directory(checkout) / "HEAD")
+
+
 def _followed(link: Path, prefix: str = "") -> Path:
     return (link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")).resolve()

@@ -16,6 +16,13 @@ def unmerged(worktree: Git) -> list[str]:
     return sorted({entry.partition("\t")[2] for entry in entries if entry})
 
 
+def paths_written(worktree: Git) -> set[str]:
+    """The paths that the open merge has staged or left in conflict."""
+    staged = worktree.run("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD").split("\0")
+    differing = {it.path for it in trees.differences(worktree, "HEAD", other_side(worktree) or "HEAD")}
+    return differing.intersection(staged).union(unmerged(worktree))
+
+
 def in_progress(worktree: Git) -> "OpenMerge | None":
     if (theirs := other_side(worktree)) is None:
         return None

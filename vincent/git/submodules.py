@@ -1,10 +1,11 @@
 """Submodules in a task's worktree. Each has a repository of its own, which goes when the worktree does."""
 
+import hashlib
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from vincent.git import removal, snapshots
+from vincent.git import removal, snapshots, trees, untracked
 from vincent.git.runner import SLOW, Git
 from vincent.git.trees import SUBMODULE, Difference
 
@@ -80,6 +81,17 @@ def beyond_a_commit(worktree: Git, without: Collection[str] = ()) -> list[str]:
     known = declared(worktree).values() if filled else ()
     nested.update(it for it in filled if it not in known or not (worktree.path / it / ".git").exists())
     return sorted(it for it in nested if f"{it}/" not in without)
+
+
+def stamp(worktree: Git, name: str) -> str:
+    """A text that changes when an untracked file does, or the work in an untracked repository."""
+    nested = worktree.at(worktree.path / name)
+    if not (name.endswith("/") and (nested.path / ".git").exists()):
+        return untracked.digest(nested.path)
+    new_files = (it for it in untracked.unignored(nested) if not untracked.is_cache(it))
+    parts = [_object(nested, "HEAD") or "", snapshots.tree(nested, untracked=False)]
+    parts += (f"{it} {untracked.digest(nested.path / it)}" for it in new_files)
+    return hashlib.sha256(trees.listed(parts)).hexdigest()
 
 
 def _pointers(worktree: Git) -> list[str]:

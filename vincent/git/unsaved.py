@@ -8,8 +8,9 @@ from vincent.git.runner import Git
 
 def work(worktree: Git, without: Collection[str] = ()) -> str | None:
     """`without` names files that are nobody's work."""
-    staged = worktree.ask("diff-index", "--cached", "--quiet", "HEAD") is None
-    if staged or snapshots.tree(worktree, without) != trees.of(worktree, "HEAD"):
+    committed = trees.of(worktree, "HEAD")
+    staged = worktree.ask("diff-index", "--cached", "--quiet", committed) is None
+    if staged or snapshots.tree(worktree, without) != committed:
         return "uncommitted changes"
     if branches.current(worktree) is None and worktree.run(
         "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"

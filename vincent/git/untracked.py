@@ -13,8 +13,8 @@ from vincent.git.runner import SLOW, Git
 _MOST_IGNORED = 10_000
 _CACHE = re.compile(
     r"__pycache__|node_modules|\.?venv|\.(?:tox|nox|gradle|hypothesis|next|nuxt|turbo|terraform|eggs|git)"
-    r"|\.(?:.*[._-])?cache|\.eslintcache|htmlcov|coverage|\.coverage.*|\.DS_Store"
-    r"|.*\.(?:egg-info|py[co]|o|obj|class|tsbuildinfo|log|sw[op])"
+    r"|\.(?:.*[._-])?cache|\.eslintcache|htmlcov|\.coverage.*|\.DS_Store"
+    r"|.*\.(?:egg-info|py[co]|o|class|tsbuildinfo|log|sw[op])"
 )
 _MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
 
@@ -28,9 +28,15 @@ def ignored(worktree: Git) -> dict[str, str]:
     """The ignored files other than caches, each with a stamp that changes when the file does."""
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
     names = worktree.run("ls-files", "-z", *options, timeout=SLOW).split("\0")[:-1]
-    outside_caches = (name for name in names if not any(map(_CACHE.fullmatch, name.split("/"))))
+    outside_caches = (name for name in names if not is_cache(name))
     found = (file for name in outside_caches for file in _stamped(worktree.path, name.removesuffix("/")))
     return dict(islice(found, _MOST_IGNORED))
+
+
+def is_cache(name: str) -> bool:
+    """Whether a path is in a tool's cache or report. Below the top, `coverage` may well be source."""
+    parts = name.split("/")
+    return parts[0] == "coverage" or any(map(_CACHE.fullmatch, parts))
 
 
 def among_ignored(git: Git, names: list[str]) -> list[str]:
@@ -42,12 +48,10 @@ def among_ignored(git: Git, names: list[str]) -> list[str]:
 
 
 def digest(path: Path) -> str:
-    """Of a file's content or a link's target. Empty if it has gone."""
+    """Of a file's content or a link's target. Empty for anything else."""
     try:
         if path.is_symlink():
             return f"link {os.fsencode(path.readlink()).hex()}"
-        if path.is_dir():
-            return "repository"
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:

@@ -85,6 +85,7 @@ class Landing:
     target_before: str
     checked: bool
     carried_by: int | None = None  # The task that was stacked on this one, and whose merge this was.
+    carried_from: str | None = None  # With `carried_by`, the base that this task's change was counted from.
 
 
 @dataclass(frozen=True)

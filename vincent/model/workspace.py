@@ -11,26 +11,31 @@ class Carried:
     task_id: int
     start: str
     tip: str
-    earlier_landing: str | None = None  # That task's, from before. Any other has landed this change.
+    earlier_landing: str | None = None  # A landing of that task which holds none of this change.
 
 
 @dataclass(frozen=True)
-class Incoming:
-    """A base whose merge into the task has begun. `landed` are the carried tasks that it has seen land."""
+class Intake:
+    """One base that a task started from or took in."""
 
-    commit: str
-    landed: tuple[int, ...] = ()
+    commit: str  # The task's change is counted from it.
+    via: str  # The commit of the task's branch that brought it in. The intake counts while HEAD has that.
+    history: tuple[str, ...]  # The base branch's own commits that the task's branch holds, the newest last.
+    carries: tuple[Carried, ...] = ()  # The lowest first.
 
 
 @dataclass(frozen=True)
 class TakenBase:
-    """The base that a task last took in."""
+    """Every base that a task has taken in, the oldest first, and which of them counts at `head`."""
 
-    commit: str
-    head: str  # The task's HEAD when this was last known to be true.
-    history: tuple[str, ...]  # The base's own commits that the task's branch holds, the newest last.
-    carries: tuple[Carried, ...] = ()  # The lowest first.
-    incoming: Incoming | None = None
+    head: str
+    intakes: tuple[Intake, ...]
+    index: int = 0
+    incoming: Intake | None = None  # Its merge has begun, so it has no `via` yet.
+
+    @property
+    def current(self) -> Intake:
+        return self.intakes[self.index]
 
 
 class IntentKind(StrEnum):
@@ -52,4 +57,5 @@ class Intent:
     kind: IntentKind
     marker: str  # In the environment of every process that the change starts.
     checkpoint: int | None
-    target: str | None  # The tree that a REWRITE writes, if it is known, or the checkout that a LAND writes.
+    tree: str | None  # The tree that a REWRITE writes, if it is known.
+    checkout: str | None  # The user's checkout that a LAND writes.

@@ -1,5 +1,7 @@
 """Changes to files that have begun and not ended."""
 
+from dataclasses import replace
+
 from vincent.model.workspace import Intent, IntentKind
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table
@@ -27,10 +29,12 @@ def add(
     kind: IntentKind,
     marker: str,
     checkpoint: int | None = None,
-    target: str | None = None,
+    *,
+    tree: str | None = None,
+    checkout: str | None = None,
 ) -> Intent:
-    row = {"task_id": task_id, "kind": kind, "marker": marker, "checkpoint": checkpoint, "target": target}
-    return Intent(_TABLE.insert(tx, row), task_id, kind, marker, checkpoint, target)
+    intent = Intent(0, task_id, kind, marker, checkpoint, tree, checkout)
+    return replace(intent, id=_TABLE.insert(tx, vars(intent) | {"id": None}))
 
 
 def remove(tx: Transaction, intent: Intent) -> None:

@@ -15,12 +15,11 @@ def of_task(db: Reader, task_id: int) -> list[Verification]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
 
 
-def latest_of(db: Reader, task_id: int, check: Invocation, tree: str | None = None) -> Verification | None:
-    """The last run of one command that ended by itself, or its last that started on `tree`."""
+def latest_of(db: Reader, task_id: int, check: Invocation) -> Verification | None:
+    """The last run of one command that ended by itself."""
     clause = """WHERE task_id = ?1 AND json_remove(invocation, '$.timeout') = json_remove(?2, '$.timeout')
-        AND outcome != 'interrupted' AND NOT withdrawn AND tree_before = coalesce(?3, tree_before)
-        ORDER BY id DESC"""
-    return _TABLE.first(db, clause, task_id, encode(check), tree)
+        AND outcome != 'interrupted' AND NOT withdrawn ORDER BY id DESC"""
+    return _TABLE.first(db, clause, task_id, encode(check))
 
 
 def withdraw(tx: Transaction, task_id: int, after: Checkpoint) -> None:

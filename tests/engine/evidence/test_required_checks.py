@@ -186,3 +186,20 @@ def test_a_hook_that_never_settles_blocks(daemon):
     task = daemon.run(writes("own"), step("commit", "save"))
     assert "still untidy" in task["block_message"]
     assert (worktree(task) / "own").read_text().startswith("work\n")
+
+
+def test_skipping_a_merge_step_does_not_skip_its_own_check(daemon):
+    commit_project_file(daemon, check="true")
+    task = daemon.after(daemon.run(writes("own"), step("merge", "land", check="false")), "skip")
+    assert daemon.after(task, "merge")["block_reason"] == "check_failed"
+    assert "own" not in main_files(daemon)
+
+
+def test_a_check_that_a_hook_s_rewrite_has_broken_fails_on_a_retry_too(daemon):
+    hook = daemon.repository.hook("pre-commit", "echo broken > own; git add own")
+    task = daemon.run(writes("own", check="grep work own"), step("commit", "save"))
+    assert task["block_reason"] == "check_failed"
+    assert daemon.after(task, "retry")["block_reason"] == "check_failed"
+    hook.unlink()
+    (worktree(task) / "own").write_text("work again\n")
+    assert daemon.after(task, "retry")["verification"] == "passed"

@@ -183,3 +183,44 @@ def test_a_lane_that_rewinds_its_branch_takes_nothing_from_its_parent(daemon):
     assert task["state"] == "awaiting_gate"
     assert diff_paths(daemon, task) == ["one", "two"]
     assert (worktree(task) / "one").read_text() == "changed\n"
+
+
+def test_skipping_a_step_whose_own_merge_conflicts_keeps_the_work_of_earlier_steps(daemon):
+    daemon.repository.git("switch", "-qc", "other")
+    daemon.repository.commit({"README": "other\n", "theirs": ""})
+    daemon.repository.git("switch", "-q", "main")
+    daemon.repository.commit({"README": "main\n"})
+    task = daemon.run(writes("own"), command("bring", f"{GIT} merge other"), step("merge", "land"))
+    assert daemon.after(task, "skip")["merged"]
+    assert main_files(daemon) == ["README", "own"]
+    assert daemon.repository.git("show", "main:README") == "main"
+
+
+@pytest.mark.parametrize(
+    ("edit", "lands"), [("echo fix > dep/a", False), ("touch dep/b", False), ("touch dep/a.pyc", True)]
+)
+def test_work_in_a_repository_that_setup_made_is_neither_left_out_nor_deleted(daemon, edit, lands):
+    commit_project_file(daemon, setup=f"git init -q dep; cd dep; touch a; git add a; {GIT} commit -qm a")
+    task = daemon.after(daemon.run(command("edit", f"{edit}; touch own")), "merge")
+    assert bool(task["merged"]) is lands
+    if not lands:
+        assert "dep is a repository of its own" in task["block_message"]
+        daemon.after(task, "cancel")
+        assert daemon.request("POST", f"/tasks/{task['id']}/archive").status == 409
+
+
+def test_a_landing_waits_for_the_user_s_own_git_and_leaves_its_lock_alone(daemon):
+    task = daemon.run(writes("README"))
+    (lock := daemon.repository.path / ".git/index.lock").touch()
+    (daemon.repository.path / "README").unlink()
+    assert f"'{lock}': File exists" in daemon.after(task, "merge")["block_message"]
+    assert lock.exists()
+    assert not (daemon.repository.path / "README").exists()
+
+
+def test_ignored_source_is_named_even_in_a_directory_called_coverage(daemon):
+    daemon.repository.commit({".gitignore": "coverage\n"})
+    task = daemon.run(
+        command("edit", "mkdir -p coverage src/coverage; touch coverage/report src/coverage/a.py")
+    )
+    assert receipt(daemon, task)["ignored_files"] == ["src/coverage/a.py"]

@@ -3,8 +3,10 @@
 from vincent.engine.actions.subject import Extras, Nothing, Subject
 from vincent.engine.evidence import verification
 from vincent.engine.recovery import close_open_runs
+from vincent.engine.workspace import merging
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import try_to_settle
+from vincent.model import shapes
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import Task
 from vincent.model.states import SETTLED, Action, State
@@ -26,13 +28,24 @@ def cancel(subject: Subject, _: Nothing) -> Extras:
     for task in doomed:
         if runner := subject.scheduler.runner(task.id):
             runner.interrupt.stop(Reason.CANCELED)
-    for task in (it for it in doomed if it.follow_up and it.follow_up.merges):
-        # If its runner takes longer to stop than this, it puts the files back itself.
-        if subject.scheduler.await_quiet(task.id, _UNMERGE_PATIENCE):
-            try_to_settle(workspace := Workspace(subject.services, task))
-            verification.store_marks(workspace)
+    merging_tasks = (it for it in doomed if it.follow_up and it.follow_up.merges)
+    warnings = list(filter(None, (_put_files_back(subject, it) for it in merging_tasks)))
     subject.scheduler.await_quiet(subject.task.id, _CANCEL_PATIENCE)
-    return None
+    return shapes.present(warnings=warnings)
+
+
+def _put_files_back(subject: Subject, task: Task) -> str | None:
+    """Undoes what a cancelled merge did to the worktree. Gives a warning if that has not happened yet."""
+    assert task.follow_up
+    later = f"the files of task {task.id} are not back as they were yet, and vincent keeps trying"
+    if not subject.scheduler.await_quiet(task.id, _UNMERGE_PATIENCE):
+        return f"{later}: its merge is still stopping"
+    workspace = Workspace(subject.services, task)
+    if task.block_reason is Reason.MERGE_CONFLICT and not task.follow_up.checkpoint:
+        merging.abandon(workspace)  # A release that took no checkpoint began this merge.
+    error = try_to_settle(workspace)
+    verification.store_marks(workspace)
+    return f"{later}: {error}" if error else None
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:

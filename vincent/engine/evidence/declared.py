@@ -18,7 +18,7 @@ from vincent.store.database import Reader
 from vincent.workflow.context import Iteration, Moment
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import with_defaults
-from vincent.workflow.schema import BaseStep, CommandStep, GroupStep, ProcessStep, Step, Workflow
+from vincent.workflow.schema import BaseStep, CommandStep, GroupStep, MergeStep, ProcessStep, Step, Workflow
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import Context, holds
 
@@ -42,15 +42,18 @@ def owed(db: Reader, task: Task, worktree: Path) -> list[Owed]:
         if own_row and own_row.skip_reason:
             continue
         for step in top.steps if isinstance(top, GroupStep) else (top,):
-            if not isinstance(step, ProcessStep) or not (step.check or getattr(step, "verify", False)):
+            if not isinstance(step, ProcessStep | MergeStep) or not (
+                step.check or getattr(step, "verify", False)
+            ):
                 continue
             last = last_runs.get((index, step.id))
             loop = Iteration(last.iteration, last.loop_item or "") if last else Iteration()
             context = scene.context(step, Moment(index, loop=loop, results=ledger.results(Place(index))))
-            if _is_unmet(last) if last else (cut_short or own_row) and _would_run(top, step, context):
+            passed_over = not last and (cut_short or own_row) and _would_run(top, step, context)
+            if passed_over or (last and _is_unmet(last)):
                 for phase, check in _checks(with_defaults(step, workflow), context):
                     slot = slot_of(index, step.id, loop.index, phase)
-                    found.append(Owed(slot, outside(loop, check), step.allow_failure))
+                    found.append(Owed(slot, outside(loop, check), getattr(step, "allow_failure", False)))
     return found
 
 
@@ -62,7 +65,8 @@ def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]
         if index < reached or State.ABORTED in (state, task.archived_from):
             yield workflow, index, step, index >= reached
     for index, text in tasks.unfinished_rounds(db, task.id).items():
-        yield from ((from_snapshot(text), index, step, True) for step in from_snapshot(text).steps)
+        workflow = from_snapshot(text)
+        yield from ((workflow, index, step, True) for step in workflow.steps)
     if back:
         workflow = from_snapshot(back.workflow_yaml)
         yield from ((workflow, task.current_step, step, False) for step in workflow.steps)
@@ -81,7 +85,7 @@ def _would_run(top: BaseStep, step: BaseStep, context: Context) -> bool:
         return False
 
 
-def _checks(step: ProcessStep, context: Context) -> Iterator[tuple[str, Invocation]]:
+def _checks(step: ProcessStep | MergeStep, context: Context) -> Iterator[tuple[str, Invocation]]:
     try:
         if isinstance(step, CommandStep) and step.verify:
             yield "run", shell.prepare(step.run, context, step.timeout, step.shell, step.env)

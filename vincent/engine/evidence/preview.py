@@ -74,9 +74,9 @@ def _ends(workspace: Workspace, others: list[Task]) -> Iterator[tuple[Task, str,
     for other in others:
         with workspace.store.read() as db:
             last = checkpoints.latest(db, other.id)
-        if other.state in HOLDS_SLOT or other.merged or not other.base or other.base.carries:
+        if other.state in HOLDS_SLOT or other.merged or not other.base or other.base.current.carries:
             with suppress(ReasonedError):
                 change = content.change(Workspace(workspace.services, other))
                 yield other, change.start, change.tree
         else:
-            yield other, other.base.commit, last.sha if last else f"refs/heads/{other.branch_name}"
+            yield other, other.base.current.commit, last.sha if last else f"refs/heads/{other.branch_name}"

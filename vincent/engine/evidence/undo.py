@@ -48,11 +48,12 @@ def undo(subject: Subject, request: Undo) -> dict[str, object]:
         told: dict[str, object] = {"restored": target.sha, "checkpoint": saved.sha}
         with transaction(workspace, IntentKind.REWRITE, saved, target.tree) as change:
             restoring.restore(workspace, change.git, saved, target)
+            marks = verification.marks(workspace, target)
             with workspace.store.write() as tx:
                 change.finish(tx)
+                tasks.update(tx, task.id, **marks)
                 rows.repeat(tx, target)
                 events.append_for(tx, task, "task.undone", told)
-    verification.store_marks(workspace)
     return {"undo": told}
 
 

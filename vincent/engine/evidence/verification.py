@@ -91,9 +91,9 @@ def standing(runs: Iterable[Verification]) -> list[Verification]:
 
 
 def has_passed(db: Reader, task_id: int, check: Invocation, tree: str) -> bool:
-    """Whether the check's latest run on this tree passed, and left it as it was."""
-    run = verifications.latest_of(db, task_id, check, tree)
-    return run is not None and run.outcome == "passed" and run.only_added
+    """Whether the check's latest run was on this tree, passed, and left the tree as it was."""
+    run = verifications.latest_of(db, task_id, check)
+    return run is not None and run.tree_before == tree and run.outcome == "passed" and run.only_added
 
 
 def verdict(runs: Sequence[Verification], tree: str | None) -> str:

@@ -90,7 +90,7 @@ def panel_blocks(panel: Panel, block_on: str, findings: Sequence[ReviewFinding])
 
 def contributors(db: Reader, task: Task) -> list[Task]:
     """The task and those whose work would land with it: lanes, and unmerged tasks that it is stacked on."""
-    carried = [tasks.get(db, it.task_id) for it in task.base.carries] if task.base else []
+    carried = [tasks.get(db, it.task_id) for it in task.base.current.carries] if task.base else []
     below = (it for it in (*queue.stacked_on(db, task), *carried) if not it.merged or it.has_unmerged_work)
     taken = {it.id: it for it in (task, *below)}
     for lane in [lane for owner in taken for lane in tasks.descendants(db, owner)]:

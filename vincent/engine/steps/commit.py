@@ -21,8 +21,7 @@ def _perform(step: CommitStep, job: Job, place: Place) -> None:
             attempt.outcome.result = made.sha if made else ""
             attempt.outcome.summary = f"committed {made.sha[:12]}" if made else "nothing to commit"
             attempt.transcript.output("run", "stdout", [attempt.outcome.summary])
-            if made and made.rewritten:
-                _check_again(attempt)
+            _check_again(attempt, rewritten=bool(made and made.rewritten))
 
 
 def chosen_message(attempt: Attempt, step: CommitStep | MergeStep) -> str | None:
@@ -31,9 +30,15 @@ def chosen_message(attempt: Attempt, step: CommitStep | MergeStep) -> str | None
     return own or attempt.job.task.commit_message
 
 
-def _check_again(attempt: Attempt) -> None:
-    """A hook has changed the files, so the checks that had passed have not seen them."""
-    with attempt.job.store.read() as db:
-        runs = verification.standing(verifications.of_task(db, attempt.job.task.id))
-    for check in (run.invocation for run in runs if run.outcome == "passed"):
-        shell.run_check(attempt, check, slot=verification.slot_of_rerun(attempt, check))
+def _check_again(attempt: Attempt, rewritten: bool) -> None:
+    """Reruns the checks that had passed if a hook changed the files, in this attempt or an earlier one."""
+    job = attempt.job
+    earlier = {run.id for run in job.ledger.runs(attempt.step, attempt.place)}
+    if not (rewritten or earlier):
+        return
+    with job.store.read() as db:
+        runs = verifications.of_task(db, job.task.id)
+    if rewritten or any(run.run_id in earlier for run in runs):
+        passed = verification.standing(run for run in runs if run.run_id not in earlier)
+        for check in (run.invocation for run in passed if run.outcome == "passed"):
+            shell.run_check(attempt, check, slot=verification.slot_of_rerun(attempt, check))

@@ -10,7 +10,7 @@ from vincent.engine.ledger import Place
 from vincent.engine.retries import attempts, decide
 from vincent.engine.review import ranking
 from vincent.engine.steps.dispatch import perform
-from vincent.engine.workspace import bases, building, committing
+from vincent.engine.workspace import bases, building, committing, unlanded
 from vincent.engine.workspace.merging import Other
 from vincent.git import branches
 from vincent.git.runner import GitError
@@ -74,9 +74,9 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
 
 
 def _change_of(job: Job, lane: Task, tip: str) -> Other:
-    """Less whatever of it an earlier attempt has joined."""
+    """The lane's change, without any part that an earlier attempt has joined."""
     git = job.worktree
-    start = bases.unlanded(job.store, git, lane, bases.at(job.store, git, lane, tip)).start
+    start = unlanded.of(job.store, git, lane, bases.at(job.store, git, lane, tip).current).start
     return Other(f"lane {lane.lane_id!r}", bases.step_forward(git, start, "HEAD", tip), tip)
 
 

@@ -11,17 +11,15 @@ from vincent.engine.review import findings
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.merge_checks import MergeChecks
-from vincent.engine.workspace import bases, committing, landing, left_out
+from vincent.engine.workspace import bases, committing, landing, left_out, unlanded
 from vincent.engine.workspace.merging import Other
 from vincent.git import branches, commits, trees, unsaved
-from vincent.git.landing import contains
 from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Landing
 from vincent.model.reasons import Reason
 from vincent.model.text import first_few, one_line
 from vincent.model.units import timestamp
-from vincent.model.workspace import Incoming
 from vincent.store import checkpoints, tasks
 from vincent.workflow.schema import MergeStep
 
@@ -99,11 +97,11 @@ class _Merge:
                 raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
 
     def _has_landed_as_it_is(self) -> bool:
-        """Going on would bring any revert of it into the task, and wipe out the work there too."""
+        """Whether HEAD is what last landed. Bringing the base in would then apply a revert of it here."""
         merged = self._workspace.task().merged
         if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
             return False
-        if not contains(self._git, f"refs/heads/{self._into}", merged.sha):
+        if not branches.contains(self._git, f"refs/heads/{self._into}", merged.sha):
             return False  # The base has been reset to before it.
         if merged.carried_by:
             self._say(f"nothing to merge: it landed with task {merged.carried_by}, as {merged.sha[:12]}")
@@ -119,19 +117,19 @@ class _Merge:
         """Gives the branch the tree that is `tip` with the task's change applied to it."""
         git, store, task = self._git, self._job.store, self._workspace.task()
         base = self._workspace.base(head := self._workspace.head())
-        left = bases.unlanded(store, git, task, base)
+        left = unlanded.of(store, git, task, base.current)
         self._with_tasks = [it.task_id for it in left.carries]
-        start = bases.step_forward(git, left.start, head, tip) if task.parent_task_id else left.start
-        if self._step.method != "squash" and (dropped := bases.dropped(store, git, base, left, tip)):
+        start = bases.shared_with(git, task, base, left.start, tip)
+        incoming = bases.incoming(git, base.current, tip, left)
+        if self._step.method != "squash" and (dropped := incoming.history[:-1]):
             start = self._start_of_history(start, tip, dropped)
         if start != tip or not branches.is_ancestor(git, tip, head):
-            other = Other(self._into, start, tip, Incoming(tip, left.landed))
-            self._merger.merge(other, f"Merge {self._into} into {task.branch_name}")
+            self._merger.merge(Other(self._into, start, tip, incoming), bases.merge_message(task))
 
-    def _start_of_history(self, start: str, tip: str, lacking: list[str]) -> str:
+    def _start_of_history(self, start: str, tip: str, lacking: tuple[str, ...]) -> str:
         """A method that lands commits may land those of the remote branch that the task started from."""
         git, remote = self._git, f"refs/remotes/{self._job.task.base_branch}"
-        if all(contains(git, remote, it) for it in lacking) and (
+        if all(branches.contains(git, remote, it) for it in lacking) and (
             common := branches.common_ancestor(git, start, tip)
         ):
             return common

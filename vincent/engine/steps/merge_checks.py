@@ -25,7 +25,7 @@ class MergeChecks:
         self._job = attempt.job
         self._workspace = attempt.job.workspace
         self._timeout = step.check_timeout
-        self._own = shell.prepare(step.check, attempt.context, step.check_timeout) if step.check else None
+        self._own = shell.check_in(attempt.context, step)
         self._rewrites = 0
         self._set_up_for = attempt.job.task.base_sha
         self.any_required = False
@@ -64,8 +64,13 @@ class MergeChecks:
 
     def _drop_additions(self, check: Invocation, before: Checkpoint) -> None:
         with self._job.store.read() as db:
-            run = verifications.latest_of(db, self._job.task.id, check, before.tree)
-        if run and run.run_id == self._attempt.run_id and run.only_added and run.tree_after != before.tree:
+            run = verifications.latest_of(db, self._job.task.id, check)
+        if (
+            run
+            and run.run_id == self._attempt.run_id
+            and run.only_added
+            and run.tree_before == before.tree != run.tree_after
+        ):
             after, added = restoring.drop_additions(self._workspace, self._workspace.steady, before)
             told = f"left out what appeared during the check, which commit {after.sha[:12]} keeps"
             self._attempt.transcript.output("run", "stdout", [f"{told}: {first_few(added)}"])
@@ -78,7 +83,7 @@ class MergeChecks:
 
     def _set_up_again(self, failure: ReasonedError, checked: Checkpoint) -> None:
         """Raises `failure`, unless a base has come in since the worktree was set up."""
-        job, base = self._job, checked.base.commit if checked.base else None
+        job, base = self._job, checked.base.current.commit if checked.base else None
         if failure.reason is not Reason.CHECK_FAILED or job.interrupt.reason or base == self._set_up_for:
             raise failure
         current = (

@@ -1,53 +1,65 @@
-"""Keeps track of the base that a task has taken in, from which its change is counted."""
+"""Keeps track of the base that a task has taken in, from which its change is counted.
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+A base that is too new makes the task's change revert the user's commits. One that is too old only repeats
+them, which a three-way merge forgives. So a newer base counts only while HEAD has the commit that brought it
+in, and where there is doubt the older one stands.
+"""
 
-from vincent.git import branches, landing, trees
+from collections.abc import Callable
+from dataclasses import replace
+
+from vincent.engine.workspace import unlanded
+from vincent.engine.workspace.unlanded import Unlanded
+from vincent.git import branches, trees
 from vincent.git.runner import Git
 from vincent.model.evidence import Landing
 from vincent.model.records import Task
-from vincent.model.workspace import Carried, Incoming, TakenBase
+from vincent.model.workspace import Carried, Intake, TakenBase
 from vincent.store import checkpoints, queue, tasks
 from vincent.store.database import Store
 
 
-@dataclass(frozen=True)
-class Unlanded:
-    """What a merge would land: the difference from `start` to the task's content."""
-
-    start: str
-    carries: tuple[Carried, ...]  # The changes of other tasks within that.
-    landed: tuple[int, ...]  # The tasks whose changes it once carried, and that have landed without it.
-
-
-def at(store: Store, git: Git, task: Task, head: str) -> TakenBase:
-    """The recorded base, brought up to date with what has been merged into the branch since."""
-    base = task.base or first(store, git, task)
-    if head == base.head:
-        return base
-    if base.incoming and _has_merged(git, base.head, head, base.incoming.commit):
-        base = having_taken_in(store, base, base.incoming)
-    # An agent or a person may bring the base in with git. Only a step forward along it counts.
+def at(store: Store, git: Git, task: Task, head: str, files: Callable[[], str] | None = None) -> TakenBase:
+    """The task's bases when its HEAD is `head`. `files` gives the tree of its worktree, if it has one."""
+    recorded = task.base or first(store, git, task)
+    if head == recorded.head:
+        return recorded
+    newest_first = reversed(range(1, len(recorded.intakes)))
+    index = next((it for it in newest_first if branches.contains(git, head, recorded.intakes[it].via)), 0)
+    base = _with_own_merges(store, git, task, replace(recorded, head=head, index=index))
+    # An agent or a person may bring the base in with git. What the branch had before is not brought in.
+    had = [recorded.head] * (index == recorded.index) + ([task.merged.tip] if task.merged else [])
     for tip in filter(None, (branches.commit(git, ref) for ref in refs(task) if not task.parent_task_id)):
-        common = step_forward(git, base.history[-1], head, tip)
-        if common != base.history[-1] and not any(
-            landing.contains(git, it, common) for it in base.history[:-1]
-        ):
-            landed = _landings(store, base).items()
-            within = tuple(task_id for task_id, it in landed if landing.contains(git, common, it.sha))
-            base = having_taken_in(store, replace(base, history=base.history[:-1]), Incoming(common, within))
-    return replace(base, head=head)
+        start = base.current.history[-1]
+        shared = shared_with(git, task, base, start, tip, files)
+        if shared != start and not any(branches.contains(git, it, shared) for it in had):
+            base = _adding(base, _intake_of(store, git, base.current, shared, via=shared))
+    return base
+
+
+def shared_with(
+    git: Git, task: Task, base: TakenBase, start: str, tip: str, files: Callable[[], str] | None = None
+) -> str:
+    """The newest commit after `start` that both the task's files and `tip` have. Otherwise `start`."""
+    shared = start if start == tip else step_forward(git, start, base.head, tip)
+    # A commit that the base once dropped is still in the branch's history, and no longer in its files.
+    if shared == start or any(branches.contains(git, it, shared) for it in base.current.history[:-1]):
+        return start
+    # `git reset --soft main` gives the branch main's commits and leaves the files without their changes.
+    if branches.may_have_been_reset(git, task.branch_name, start, shared):
+        tree = trees.of(git, files() if files else base.head)
+        return shared if trees.merge(git, start, tree, shared).tree == tree else start
+    return shared
 
 
 def step_forward(git: Git, start: str, one: str, other: str) -> str:
     """The last commit that both have, if that descends from `start`. Otherwise `start`."""
     common = branches.common_ancestor(git, one, other)
-    return common if common and common != start and landing.contains(git, common, start) else start
+    return common if common and common != start and branches.contains(git, common, start) else start
 
 
 def refs(task: Task) -> list[str]:
-    """Where the task's base may be."""
+    """The refs where the task's base may be."""
     return [
         *([f"refs/heads/{task.merge_into}"] if task.merge_into else []),
         f"refs/remotes/{task.base_branch}",
@@ -56,86 +68,72 @@ def refs(task: Task) -> list[str]:
 
 def first(store: Store, git: Git, task: Task) -> TakenBase:
     """The base that a task starts with. A fork has its source's, and a stacked task that of the one below."""
-    assert task.base_sha
+    start = task.base_sha
+    assert start
     with store.read() as db:
         below = next(iter(queue.stacked_on(db, task)), None)
-        origin = task.forked_from
-        source = tasks.get(db, origin.task_id) if origin else None
-        own = checkpoints.of_task(db, task.id)[:1]
+        source = tasks.get(db, task.forked_from.task_id) if task.forked_from else None
+        forked_at = next((it.base for it in checkpoints.of_task(db, task.id)), None) if source else None
     if source:
-        return next((it.base for it in own), None) or at(
-            store, git, replace(source, base=None), task.base_sha
-        )
+        return forked_at or at(store, git, source, start)
     if below and below.base_sha:
-        return _on_top_of(store, git, below, task.base_sha)
-    return TakenBase(task.base_sha, task.base_sha, (task.base_sha,))
+        return TakenBase(start, (_on_top_of(store, git, below, task),))
+    return TakenBase(start, (Intake(start, start, (start,)),))
 
 
-def having_taken_in(store: Store, base: TakenBase, incoming: Incoming) -> TakenBase:
-    landings = _landings(store, base)
-    history = (*base.history, *(landings[it].sha for it in incoming.landed if it in landings))
-    return TakenBase(
-        commit=incoming.commit,
-        head=base.head,
-        history=(*(it for it in history if it != incoming.commit), incoming.commit),
-        carries=tuple(it for it in base.carries if it.task_id not in incoming.landed),
-    )
+def incoming(git: Git, base: Intake, tip: str, left: Unlanded) -> Intake:
+    """The intake that a merge of `tip` will make."""
+    held = (*base.history, *left.landings)
+    return Intake(tip, "", (*(it for it in held if not branches.contains(git, tip, it)), tip), left.carries)
 
 
-def unlanded(store: Store, git: Git, task: Task, base: TakenBase) -> Unlanded:
-    landings = _landings(store, base)
-    merged = task.merged
-    if merged and landing.contains(git, f"refs/heads/{merged.into}", merged.sha):
-        later = landing.contains(git, base.commit, merged.sha)
-        return Unlanded(base.commit if later else merged.tip, (), tuple(it.task_id for it in base.carries))
-    # A landing of its own that the user has dropped is to be made again, with what it carried.
-    landed = {task_id for task_id, it in landings.items() if not merged or it.sha != merged.sha}
-    start = with_changes(git, base.commit, [it for it in base.carries if it.task_id in landed])
-    return Unlanded(
-        start, tuple(it for it in base.carries if it.task_id not in landed), tuple(sorted(landed))
-    )
+def merge_message(task: Task) -> str:
+    return f"Merge {task.merge_into} into {task.branch_name}"
 
 
-def own_start(git: Git, left: Unlanded) -> str:
-    """The commit that the task's own change is counted from."""
-    return with_changes(git, left.start, left.carries)
+def _with_own_merges(store: Store, git: Git, task: Task, base: TakenBase) -> TakenBase:
+    """Adds an intake for each of vincent's merges of the base that HEAD has and that is not recorded.
+
+    That is the merge which has begun, one that has been amended, and one by a release that recorded none.
+    """
+    for merge in branches.merges_since(git, base.current.via, base.head):
+        if any(merge.sha == it.via for it in base.intakes):
+            continue
+        if base.incoming and base.incoming.commit == merge.other_side:
+            base = replace(_adding(base, replace(base.incoming, via=merge.sha)), incoming=None)
+        elif merge.subject == merge_message(task):
+            base = _adding(base, _intake_of(store, git, base.current, merge.other_side, via=merge.sha))
+    return base
 
 
-def dropped(store: Store, git: Git, base: TakenBase, left: Unlanded, tip: str) -> list[str]:
-    """The commits that the task's branch holds because the base had them, and that `tip` lacks."""
-    landings = _landings(store, base)
-    held = (*base.history, *(landings[it].sha for it in left.landed if it in landings))
-    return [sha for sha in held if not landing.contains(git, tip, sha)]
+def _intake_of(store: Store, git: Git, earlier: Intake, commit: str, via: str) -> Intake:
+    left = unlanded.after_landings(store, git, earlier, lambda it: branches.contains(git, commit, it.sha))
+    return replace(incoming(git, earlier, commit, left), via=via)
 
 
-def with_changes(git: Git, start: str, changes: Collection[Carried]) -> str:
-    """A change that conflicts is passed over, and then counts as the task's own."""
-    for change in changes:
-        if start == change.start:
-            start = change.tip
-        elif not (merged := trees.merge(git, change.start, start, change.tip)).conflicted:
-            start = trees.bare_commit(git, merged.tree, f"With task {change.task_id}")
-    return start
+def _adding(base: TakenBase, intake: Intake) -> TakenBase:
+    return replace(base, intakes=(*base.intakes, intake), index=len(base.intakes))
 
 
-def _on_top_of(store: Store, git: Git, below: Task, start: str) -> TakenBase:
-    base = at(store, git, below, start)
-    left = unlanded(store, git, below, base)
-    own, earlier = own_start(git, left), below.merged.sha if below.merged else None
-    history = (*base.history, earlier) if earlier and not left.carries else base.history
-    if below.merged and trees.of(git, below.merged.tip) == trees.of(git, start):
-        return TakenBase(start, start, history)
-    carries = (*left.carries, Carried(below.id, own, start, earlier))
-    return TakenBase(left.start, start, history, carries)
+def _on_top_of(store: Store, git: Git, below: Task, task: Task) -> Intake:
+    """The first intake of `task`, from `below` as it stood then: it may have merged since."""
+    start = task.base_sha
+    assert start
+    if (landing := below.merged) and not _came_before(git, landing, task):
+        below, landing = replace(below, merged=None), None
+    base = at(store, git, below, start).current
+    left = unlanded.of(store, git, below, base)
+    own_start = unlanded.own_start(git, left)
+    history = (*base.history, *left.landings, *([landing.sha] if landing and not left.carries else []))
+    if landing and not left.carries and trees.of(git, own_start) == trees.of(git, start):
+        return Intake(start, start, history)
+    change = Carried(below.id, own_start, start, landing.sha if landing else None)
+    return Intake(left.start, start, history, (*left.carries, change))
 
 
-def _landings(store: Store, base: TakenBase) -> dict[int, Landing]:
-    """Of the changes that it carries, by task."""
-    with store.read() as db:
-        found = ((it, tasks.get(db, it.task_id).merged) for it in base.carries)
-        return {it.task_id: merged for it, merged in found if merged and merged.sha != it.earlier_landing}
-
-
-def _has_merged(git: Git, earlier: str, head: str, sha: str) -> bool:
-    listing = git.run("rev-list", "--merges", "--parents", "--ignore-missing", head, f"^{earlier}", "--")
-    return any(sha in line.split()[2:] for line in listing.splitlines())
+def _came_before(git: Git, landing: Landing, task: Task) -> bool:
+    """Whether a landing of the task below was made before `task` started from that one's branch."""
+    assert task.base_sha
+    if task.worktree_since is None or branches.contains(git, task.base_sha, landing.tip):
+        return True
+    return not branches.contains(git, landing.tip, task.base_sha) and landing.at <= (task.started_at or "")

@@ -14,6 +14,7 @@ from vincent.git import (
     branches,
     heads,
     included,
+    layout,
     removal,
     repository,
     snapshots,
@@ -43,7 +44,7 @@ def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
     with workspace.exclusive():
         settle(workspace)
         task = workspace.task()
-        if workspace.exists() and task.worktree_since is not None:
+        if workspace.exists() and layout.is_known_to_git(workspace.path) and task.worktree_since is not None:
             if sandbox := sandboxing.inherited(workspace.services, task):
                 sandboxing.confine(workspace.services, task, sandbox)
         # Until a first checkout is complete, whatever lies there is what a crash left of it.

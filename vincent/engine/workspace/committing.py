@@ -46,7 +46,7 @@ def require_own_branch(workspace: Workspace) -> bool:
     task = workspace.task()
     if heads.is_on(workspace.git, task.branch_name) or not workspace.exists():
         return False
-    taken = task.base.history if task.base else ()
+    taken = task.base.current.history if task.base else ()
     heads.require_own_commits(workspace.git, task.branch_name, [*bases.refs(task), *taken])
     return True
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from vincent.engine.workspace import bases
-from vincent.engine.workspace.bases import Unlanded
+from vincent.engine.workspace import bases, unlanded
 from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.unlanded import Unlanded
 from vincent.git import branches, merges, repository, snapshots, submodules, trees
 from vincent.git.runner import Git
 from vincent.model.errors import ReasonedError
@@ -99,14 +99,13 @@ def change(workspace: Workspace, content: Content | None = None) -> Change:
     task, git = workspace.task(), workspace.checkout()
     repository.require_present(git)
     content = content or now(workspace)
-    base = content.base
-    if base.incoming and base.incoming.commit == content.merging:
-        base = bases.having_taken_in(workspace.store, base, base.incoming)
-    left = bases.unlanded(workspace.store, git, task, base)
+    incoming = content.base.incoming
+    base = incoming if incoming and incoming.commit == content.merging else content.base.current
+    left = unlanded.of(workspace.store, git, task, base)
     if task.merged and not has_unmerged_work(git, task, content.tree):
-        start = task.merged.target_before if task.merged.carried_by is None else base.commit
-        return Change(git, bases.with_changes(git, start, base.carries), content.tree, left)
-    return Change(git, bases.own_start(git, left), content.tree, left)
+        start = unlanded.with_changes(git, unlanded.landed_change(task).start, base.carries)
+        return Change(git, start, content.tree, left)
+    return Change(git, unlanded.own_start(git, left), content.tree, left)
 
 
 def is_uncommitted(workspace: Workspace, tree: str | None) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from vincent.engine import python_imports
 from vincent.engine.services import Services
 from vincent.engine.workspace import bases
-from vincent.git import branches, heads, merges, snapshots, trees, untracked
+from vincent.git import branches, heads, merges, snapshots, submodules, trees
 from vincent.git.runner import Git
 from vincent.model.evidence import Checkpoint
 from vincent.model.records import Task
@@ -69,14 +69,15 @@ class Workspace:
 
     def base(self, head: str) -> TakenBase:
         """The base that the task has taken in when its HEAD is `head`."""
-        return bases.at(self.store, self.steady, self.task(), head)
+        return bases.at(self.store, self.steady, self.task(), head, lambda: snapshots.tree(self.steady))
 
     def record_base(self, base: TakenBase) -> None:
         """Stores it, and keeps git from pruning it if an agent has rewritten the branch that held it."""
         if (recorded := self.task().base) == base:
             return
-        moved = recorded.head != base.head if recorded else base.head != base.commit
-        for sha in {base.commit, *(it for carried in base.carries for it in (carried.start, carried.tip))}:
+        now = base.current
+        moved = recorded.head != base.head if recorded else base.head != now.commit
+        for sha in {now.commit, *(it for carried in now.carries for it in (carried.start, carried.tip))}:
             if moved and not branches.is_ancestor(self.steady, sha, base.head):
                 snapshots.hold(self.steady, self.id, sha)
         with self.store.write(sync=False) as tx:
@@ -86,10 +87,10 @@ class Workspace:
         """The files that are as the project's setup left them, and so are not the task's work."""
         with self.store.read() as db:
             made = tool_files.of_task(db, self.id, ignored=False)
-        if not (same := [it for it, stamp in made.items() if untracked.digest(self.path / it) == stamp]):
+        if not (same := [it for it, stamp in made.items() if submodules.stamp(self.steady, it) == stamp]):
             return []
         # Leaving out one that the base has since begun to track would delete it there.
-        sides = [base.commit, *([base.incoming.commit] if base.incoming else [])]
+        sides = [base.current.commit, *([base.incoming.commit] if base.incoming else [])]
         tracked = {path for side in sides for path in trees.paths(self.steady, side)}
         return [it for it in same if it.removesuffix("/") not in tracked]
 
@@ -119,7 +120,7 @@ class Workspace:
         elif (last.base or base, last.merging, last.off_branch) == (base, merging, off_branch) and (
             last.listed or reason == Checkpoint.UNLISTED
         ):
-            return last
+            return replace(last, base=base)
         else:
             sha = last.sha
         about = {
@@ -132,3 +133,9 @@ class Workspace:
         }
         with self.store.write(sync=run_id is None) as tx:
             return checkpoints.insert(tx, task_id=self.id, run_id=run_id, reason=reason, **about)
+
+    def checkpoint_of(self, now: Checkpoint, tree: str) -> Checkpoint:
+        """An unlisted checkpoint of the files that the worktree is about to have, with no open merge."""
+        sha = snapshots.keep(self.steady, self.id, tree, now.head, Checkpoint.UNLISTED)
+        with self.store.write() as tx:
+            return checkpoints.repeat(tx, replace(now, sha=sha, tree=tree, merging=None))

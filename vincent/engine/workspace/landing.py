@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vincent.engine.workspace import bases, content
+from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
-from vincent.git import debris, landing
-from vincent.git.runner import Git, GitError
+from vincent.git import branches, debris, landing
+from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
 from vincent.model.records import Task
@@ -35,9 +35,8 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
                 raise GitError("the merge was cancelled")
             tasks.update(tx, workspace.id, landing=intended)
             intents.remove_kind(tx, workspace.id, IntentKind.LAND)
-            intents.add(
-                tx, workspace.id, IntentKind.LAND, brood.marker, target=str(checkout) if checkout else None
-            )
+            path = str(checkout) if checkout else None
+            intents.add(tx, workspace.id, IntentKind.LAND, brood.marker, checkout=path)
 
     earlier = workspace.task().merged
     with _turn(workspace):
@@ -75,10 +74,10 @@ def notice(workspace: Workspace) -> bool:
     task, git = workspace.task(), workspace.checkout()
     if (intended := task.landing) is None:
         return True
-    if not landing.contains(git, f"refs/heads/{intended.into}", intended.sha):
+    if not branches.contains(git, f"refs/heads/{intended.into}", intended.sha):
         return False
-    carried = _carried(workspace, git, task, intended)
     landed = replace(intended, at=timestamp())
+    carried = list(_carried(workspace, task, landed))
     with workspace.store.write() as tx:
         if (task := tasks.get(tx, task.id)).landing == intended:
             # From here on, a cancel has nothing to put back.
@@ -86,8 +85,8 @@ def notice(workspace: Workspace) -> bool:
             _record(tx, task, landed, landing=None, follow_up=kept, has_unmerged_work=False)
             for kind in (IntentKind.LAND, IntentKind.UNMERGE):
                 intents.remove_kind(tx, task.id, kind)
-            for below, tip, more in carried:
-                _record(tx, below, replace(landed, tip=tip, carried_by=task.id), has_unmerged_work=more)
+            for below, theirs, more in carried:
+                _record(tx, below, theirs, has_unmerged_work=more)
     return True
 
 
@@ -97,18 +96,16 @@ def _turn(workspace: Workspace) -> Iterator[None]:
         yield
 
 
-def _carried(workspace: Workspace, git: Git, task: Task, intended: Landing) -> list[tuple[Task, str, bool]]:
-    """The tasks that land with it, each with the commit of it that does, and whether it has more by now."""
-    found = []
-    for it in bases.unlanded(
-        workspace.store, git, task, bases.at(workspace.store, git, task, intended.tip)
-    ).carries:
-        with workspace.store.read() as db:
-            below = tasks.get(db, it.task_id)
+def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tuple[Task, Landing, bool]]:
+    """The tasks that land with this one, each with its own landing and whether it has more work by now."""
+    store, git = workspace.store, workspace.checkout()
+    for change in unlanded.of(store, git, task, bases.at(store, git, task, landed.tip).current).carries:
+        with store.read() as db:
+            below = tasks.get(db, change.task_id)
+        start = bases.at(store, git, below, change.tip).current.commit
+        theirs = replace(landed, tip=change.tip, carried_by=task.id, carried_from=start)
         tree = content.end_tree(Workspace(workspace.services, below))
-        more = content.has_unmerged_work(git, replace(below, merged=replace(intended, tip=it.tip)), tree)
-        found.append((below, it.tip, more))
-    return found
+        yield below, theirs, content.has_unmerged_work(git, replace(below, merged=theirs), tree)
 
 
 def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> None:
@@ -122,10 +119,10 @@ def _roll_back(workspace: Workspace, intent: Intent) -> None:
     intended = workspace.task().landing
     assert intended
     git = workspace.checkout().with_variables(**Brood(intent.marker).variables())
-    git = git.at(Path(intent.target)) if intent.target else git
+    git = git.at(Path(intent.checkout)) if intent.checkout else git
     if (git.path / ".git").exists():
         debris.clear_ref_locks(git, intended.into, intended.sha)
-        if intent.target:
+        if intent.checkout:
             debris.clear(git, intended.target_before, intended.sha)
     with workspace.store.write() as tx:
         intents.remove(tx, intent)

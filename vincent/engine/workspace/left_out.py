@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches, stashes, trees, untracked
+from vincent.git import branches, stashes, submodules, trees, untracked
 from vincent.git.runner import Git, GitError
 from vincent.git.stashes import Stash
 from vincent.model.evidence import Checkpoint
@@ -16,7 +16,7 @@ def record_setup_files(workspace: Workspace, before: Checkpoint) -> None:
     """Takes the untracked files that the checkpoint lacks for the setup's."""
     earlier = trees.paths(workspace.steady, before.tree)
     made = (it for it in untracked.unignored(workspace.steady) if it.removesuffix("/") not in earlier)
-    stamps = {name: untracked.digest(workspace.path / name) for name in made}
+    stamps = {name: submodules.stamp(workspace.steady, name) for name in made}
     with workspace.store.write() as tx:
         tool_files.add(tx, workspace.id, stamps, ignored=False)
 

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from vincent.engine.workspace import committing
+from vincent.engine.workspace import committing, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
-from vincent.git import commits, merges, removal, submodules, trees
+from vincent.git import commits, merges, removal, snapshots, submodules, trees
 from vincent.git.merges import OpenMerge
 from vincent.git.runner import SLOW
 from vincent.model.evidence import Checkpoint
-from vincent.model.workspace import Incoming, IntentKind
-from vincent.process.brood import new_marker
-from vincent.store import checkpoints, intents
+from vincent.model.workspace import Intake, IntentKind
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Other:
     name: str
     start: str
     tip: str
-    incoming: Incoming | None = None
+    incoming: Intake | None = None
 
 
 def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
@@ -52,15 +50,18 @@ def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
 
 
 def abandon(workspace: Workspace) -> None:
-    """Drops an open merge, whose markers a later step would commit. A checkpoint keeps what was resolved."""
+    """Drops an open merge, whose markers a later step would commit.
+
+    Work in the files that the merge did not write stays. A checkpoint keeps what was resolved.
+    """
     with workspace.exclusive():
         settle(workspace)
         if not workspace.exists() or merges.other_side(workspace.git) is None:
             return
-        now = workspace.checkpoint("before_skip")
-        clean = replace(now, tree=trees.of(workspace.git, now.head), merging=None)
-        # Going back would lose which files were in conflict, so a cut-off one is finished.
-        with workspace.store.write() as tx:
-            wanted = checkpoints.repeat(tx, replace(clean, sha=now.head))
-            intents.add(tx, workspace.id, IntentKind.REWRITE, new_marker(), wanted.id)
-        settle(workspace)
+        git, now = workspace.steady, workspace.checkpoint("before_skip")
+        merged = merges.paths_written(git)
+        written = [it for it in trees.differences(git, now.head, now.tree) if it.path in merged]
+        wanted = workspace.checkpoint_of(now, snapshots.reverted(git, now.tree, written))
+        # Going back would lose which files were in conflict, so one that is cut off is finished.
+        with transaction(workspace, IntentKind.REWRITE, wanted) as change:
+            restoring.restore(workspace, change.git, now, wanted)

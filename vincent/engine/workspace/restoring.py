@@ -30,9 +30,9 @@ def restore(
     workspace.record_base(content.of(workspace, wanted).base)
 
 
-def roll_back(workspace: Workspace, git: Git, before: Checkpoint, target: str | None, reason: str) -> None:
-    """Puts back the paths in which `target` differs, or all of them. A checkpoint keeps what was there."""
-    touched = trees.differences(git, before.tree, target) if target else None
+def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str | None, reason: str) -> None:
+    """Puts back the paths in which the tree `written` differs, or all. A checkpoint keeps what was there."""
+    touched = trees.differences(git, before.tree, written) if written else None
     submodules.reset(git, workspace.id, touched or ())
     now = workspace.checkpoint(reason)
     # The ignore rules go back first, so that what they cover is neither deleted nor taken for work.

@@ -1,15 +1,17 @@
 """Stores the intent of each change to a task's files, and settles those that were cut off."""
 
 import logging
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from vincent.engine.workspace import landing, left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.git import heads, removal
 from vincent.git.runner import Git, GitError
-from vincent.model.errors import VincentError
+from vincent.model.errors import NotFoundError, VincentError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.workspace import Intent, IntentKind
@@ -20,6 +22,7 @@ from vincent.store.database import Transaction
 log = logging.getLogger(__name__)
 
 _GRACE = 3.0
+_RETRY_DELAYS = (0.25, 2.0, 15.0, 60.0, 300.0)
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Begun:
 
 @contextmanager
 def transaction(
-    workspace: Workspace, kind: IntentKind, before: Checkpoint | None, target: str | None = None
+    workspace: Workspace, kind: IntentKind, before: Checkpoint | None, tree: str | None = None
 ) -> Iterator[Begun]:
     """If the block raises, the change is settled: at once if that can be done, or else before the next."""
     interrupt = workspace.git.interrupt
@@ -44,7 +47,9 @@ def transaction(
         if interrupt and interrupt.reason:
             raise GitError("the task is being stopped")
         with workspace.store.write() as tx:
-            intent = intents.add(tx, workspace.id, kind, new_marker(), before.id if before else None, target)
+            intent = intents.add(
+                tx, workspace.id, kind, new_marker(), before.id if before else None, tree=tree
+            )
         try:
             yield Begun(intent, workspace.git.with_variables(**Brood(intent.marker).variables()))
             with workspace.store.write() as tx:
@@ -52,35 +57,47 @@ def transaction(
         except BaseException:
             # Writing files can be slow, and must not hold up the daemon's stop.
             if not (interrupt and interrupt.reason is Reason.INTERRUPTED):
-                _try_to_settle(workspace, intent)
+                try_to_settle(workspace, only=intent)
             raise
 
 
-def settle(workspace: Workspace) -> None:
+def settle(workspace: Workspace, only: Intent | None = None) -> None:
     """Finishes or rolls back whatever was cut off. Nothing may change the worktree until this has passed."""
     with workspace.exclusive():
-        for intent in _open(workspace):
+        for intent in [only] if only else _open(workspace):
             if intent.kind is IntentKind.UNMERGE:
                 landing.settle(workspace)
             # The git of a killed daemon may still be at work on a landing, and the next one waits for it.
             if intent.kind is not IntentKind.LAND and intent in _open(workspace):
-                _settle(workspace, intent)
+                _finish_or_roll_back(workspace, intent)
 
 
-def try_to_settle(workspace: Workspace) -> None:
-    """Where nobody waits for the answer. What fails here is tried again before the next change."""
+def try_to_settle(workspace: Workspace, only: Intent | None = None) -> VincentError | None:
+    """As `settle`, but gives its error. That is tried again a few times, and before the next change."""
+    error = _try_once(workspace, only)
+    if error:
+        threading.Thread(target=_keep_trying, args=[workspace], name="settle", daemon=True).start()
+    return error
+
+
+def _keep_trying(workspace: Workspace) -> None:
+    for delay in _RETRY_DELAYS:
+        time.sleep(delay)
+        with suppress(NotFoundError):
+            task = workspace.task()
+            # A task with processes has a thread of its own, which settles as it stops.
+            if task.marker or _try_once(Workspace(workspace.services, task)):
+                continue
+        return
+
+
+def _try_once(workspace: Workspace, only: Intent | None = None) -> VincentError | None:
     try:
-        settle(workspace)
+        settle(workspace, only)
     except VincentError as error:
         log.warning("the files of task %d cannot be put in order yet: %s", workspace.id, error)
-
-
-def _try_to_settle(workspace: Workspace, intent: Intent) -> None:
-    try:
-        if intent in _open(workspace):
-            _settle(workspace, intent)
-    except VincentError as error:
-        log.warning("a change to task %d cannot be rolled back yet: %s", workspace.id, error)
+        return error
+    return None
 
 
 def _open(workspace: Workspace) -> list[Intent]:
@@ -88,7 +105,7 @@ def _open(workspace: Workspace) -> list[Intent]:
         return intents.of_task(db, workspace.id)
 
 
-def _settle(workspace: Workspace, intent: Intent) -> None:
+def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
     brood = Brood(intent.marker)
     brood.stop(_GRACE)
     git = replace(workspace.steady, variables=brood.variables()).without_hooks()
@@ -103,7 +120,7 @@ def _settle(workspace: Workspace, intent: Intent) -> None:
         elif intent.kind is IntentKind.CHECK:
             restoring.drop_additions(workspace, git, before)
         else:
-            restoring.roll_back(workspace, git, before, intent.target, "before_rollback")
+            restoring.roll_back(workspace, git, before, intent.tree, "before_rollback")
     elif before and intent.kind is not IntentKind.SETUP:
         _rewind_without_files(workspace, before)
     with workspace.store.write() as tx:

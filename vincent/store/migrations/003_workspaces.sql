@@ -3,8 +3,10 @@ ALTER TABLE tasks ADD COLUMN commit_message TEXT;
 ALTER TABLE tasks ADD COLUMN has_unmerged_work INTEGER NOT NULL DEFAULT 0;
 -- As JSON, the ignored files that its steps had made when it was archived.
 ALTER TABLE tasks ADD COLUMN ignored_files TEXT NOT NULL DEFAULT '[]';
+-- A follow-up whose only step is a merge. Each step of a stored workflow begins a line with "- ".
 UPDATE tasks SET follow_up = json_set(follow_up, '$.merges', json('true'))
-    WHERE step_name = 'merge' AND json_extract(follow_up, '$.workflow_yaml') LIKE '%type: merge%';
+    WHERE json_extract(follow_up, '$.workflow_yaml') LIKE replace('%~- id: merge~  type: merge~%', '~', char(10))
+    AND json_extract(follow_up, '$.workflow_yaml') NOT LIKE replace('%~- %~- %', '~', char(10));
 
 ALTER TABLE checkpoints ADD COLUMN base TEXT;
 ALTER TABLE checkpoints ADD COLUMN merging TEXT;
@@ -28,7 +30,8 @@ CREATE TABLE intents (
     kind       TEXT NOT NULL,
     marker     TEXT NOT NULL,
     checkpoint INTEGER,
-    target     TEXT
+    tree       TEXT,
+    checkout   TEXT
 );
 CREATE INDEX intents_by_task ON intents (task_id);
 

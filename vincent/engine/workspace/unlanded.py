@@ -1,0 +1,79 @@
+"""Works out how much of a task's change, and of the changes that it carries, has yet to land."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from vincent.git import branches, trees
+from vincent.git.runner import Git
+from vincent.model.evidence import Landing
+from vincent.model.records import Task
+from vincent.model.workspace import Carried, Intake
+from vincent.store import tasks
+from vincent.store.database import Store
+
+
+@dataclass(frozen=True)
+class Unlanded:
+    """What a merge would land: the difference from `start` to the task's content."""
+
+    start: str
+    carries: tuple[Carried, ...] = ()  # The changes of other tasks within that difference.
+    landings: tuple[str, ...] = ()  # The commits by which the rest of what it carried has landed.
+
+
+def of(store: Store, git: Git, task: Task, base: Intake) -> Unlanded:
+    own = task.merged
+    if own and branches.contains(git, f"refs/heads/{own.into}", own.sha):
+        taken_in = branches.contains(git, base.commit, own.sha)
+        return Unlanded(base.commit if taken_in else with_changes(git, base.commit, [landed_change(task)]))
+    # A landing of its own that the user has dropped is to be made again, with what it carried.
+    if own and branches.contains(git, base.commit, own.sha):
+        without_it = with_changes(git, base.commit, [Carried(task.id, own.sha, own.target_before)])
+        base = replace(base, commit=without_it)
+    return after_landings(store, git, base, lambda landing: not own or landing.sha != own.sha)
+
+
+def after_landings(store: Store, git: Git, base: Intake, counts: Callable[[Landing], bool]) -> Unlanded:
+    """Moves each carried change into the start, as far as a landing that `counts` holds it."""
+    start, carries, landings = base.commit, [], []
+    for change in base.carries:
+        with store.read() as db:
+            below = tasks.get(db, change.task_id)
+        landing = below.merged
+        if not landing or landing.sha == change.earlier_landing or not counts(landing):
+            carries.append(change)
+            continue
+        landings.append(landing.sha)
+        if _stops_short_of(git, landing, change):
+            middle = with_changes(git, change.start, [landed_change(below)])
+            carries.append(replace(change, start=middle, earlier_landing=landing.sha))
+            change = replace(change, tip=middle)
+        start = with_changes(git, start, [change])
+    return Unlanded(start, tuple(carries), tuple(landings))
+
+
+def own_start(git: Git, unlanded: Unlanded) -> str:
+    """The commit that the task's own change is counted from."""
+    return with_changes(git, unlanded.start, unlanded.carries)
+
+
+def landed_change(task: Task) -> Carried:
+    """All that a merged task's last landing took from its branch."""
+    assert task.merged
+    return Carried(task.id, task.merged.carried_from or task.merged.target_before, task.merged.tip)
+
+
+def with_changes(git: Git, start: str, changes: Iterable[Carried]) -> str:
+    """A commit that is `start` with the changes applied. One that conflicts is passed over."""
+    for change in changes:
+        if start == change.start:
+            start = change.tip
+        elif not (merged := trees.merge(git, change.start, start, change.tip)).conflicted:
+            start = trees.bare_commit(git, merged.tree, f"With task {change.task_id}")
+    return start
+
+
+def _stops_short_of(git: Git, landing: Landing, change: Carried) -> bool:
+    """Whether the landing was of an earlier state of the branch than the one that is carried."""
+    earlier = landing.tip != change.tip and branches.contains(git, change.tip, landing.tip)
+    return earlier and trees.of(git, landing.tip) != trees.of(git, change.tip)
