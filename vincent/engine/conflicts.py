@@ -6,7 +6,7 @@ from vincent.engine.attempt import Attempt
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.workspace import committing, merging
-from vincent.git import branches, merges
+from vincent.git import branches, merges, trees
 from vincent.git.merges import OpenMerge
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -29,6 +29,13 @@ class Merger:
             self._conclude(left, "the merge")
         else:
             committing.commit(self._workspace, self._message or usual_message)
+        # Someone may have concluded an earlier conflict with `git commit -a`, markers and all.
+        if self._attempt.job.ledger.has_failed_with(Reason.MERGE_CONFLICT) and (
+            marked := trees.with_own_markers(self._workspace.git, "HEAD")
+        ):
+            raise ReasonedError(
+                Reason.MERGE_CONFLICT, f"conflict markers are committed in {', '.join(marked)}"
+            )
 
     def merge(self, other: merging.Other, usual_message: str) -> None:
         if conflicted := merging.merge(self._workspace, other, self._message or usual_message):

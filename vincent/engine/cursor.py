@@ -11,7 +11,7 @@ from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
 
-SETUP = "__setup"
+SETUP, REPAIR = "__setup", "__repair"
 
 
 def workflow_of(db: Reader, task: Task) -> Workflow:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.states import RunState
 from vincent.process.interrupt import Clock
@@ -65,6 +66,9 @@ class Ledger:
     def failures(self, step: BaseStep, place: Place, floor: int = 0) -> list[StepRun]:
         floor = max(floor, place.since)
         return [run for run in self.runs(step, place) if run.state is RunState.FAILED and run.id > floor]
+
+    def has_failed_with(self, reason: Reason) -> bool:
+        return any(run.failure_reason is reason for runs in self._runs.values() for run in runs)
 
     def time_spent(self, group: GroupStep, index: int, floor: int) -> float:
         members = {member.id for member in group.steps}

@@ -9,12 +9,12 @@ from vincent.engine.retries import attempts
 from vincent.engine.services import Services
 from vincent.engine.supervision import GRACE
 from vincent.engine.variables import task_environment
-from vincent.engine.workspace import left_out
+from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.transactions import transaction
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.records import Project, Task
-from vincent.model.text import last_bytes
+from vincent.model.text import first_few, last_bytes
 from vincent.model.workspace import IntentKind
 from vincent.process.brood import Brood
 from vincent.process.capture import capture
@@ -42,7 +42,9 @@ def run_setup(job: Job, command: str, place: Place) -> None:
             before = workspace.checkpoint(Checkpoint.UNLISTED)
             with transaction(workspace, IntentKind.SETUP, before), left_out.by_a_tool(workspace):
                 shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
-                left_out.record_setup_files(workspace, before)
+                if kept := restoring.finish_setup(workspace, workspace.steady, before):
+                    told = f"put back the task's own work, which the setup had changed: {first_few(kept)}"
+                    attempt.transcript.output("run", "stdout", [told])
 
 
 def tear_down(services: Services, project: Project, task: Task, brood: Brood) -> str | None:

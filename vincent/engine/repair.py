@@ -16,8 +16,6 @@ from vincent.workflow.schema import AgentStep, CommandStep, Step
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import template
 
-STEP_ID = "__repair"
-
 
 def run(job: Job, repair: Repair) -> None:
     task = job.task
@@ -25,7 +23,7 @@ def run(job: Job, repair: Repair) -> None:
         failed, blocked = cursor.blocked_run(db, task), cursor.blocked_step(db, task, job.workflow)
     prompt = "\n\n".join([repair.prompt, *_situation(job, repair, blocked, failed)])
     step = AgentStep(
-        id=STEP_ID,
+        id=cursor.REPAIR,
         name="repair",
         prompt=prompt,
         max_retries=0,

@@ -6,10 +6,10 @@ from vincent.git import untracked
 from vincent.git.runner import SLOW, Git, GitError
 
 
-def copy(checkout: Git, worktree: Git) -> bool:
-    """Whether the project has such a list."""
+def copy(checkout: Git, worktree: Git) -> list[str]:
+    """Gives the names of the files that it has copied."""
     if not (checkout.path / ".worktreeinclude").is_file():
-        return False
+        return []
     listing = checkout.run(
         "ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude", timeout=SLOW
     )
@@ -17,10 +17,11 @@ def copy(checkout: Git, worktree: Git) -> bool:
     # A name that ends in a slash is another repository, and a link in the worktree could lead anywhere.
     names = [it for it in listing.split("\0") if it and it[-1] != "/" and (root / it).resolve() == root / it]
     # The worktree's own rules must ignore it too, or the task's next commit would take a secret along.
-    for name in untracked.among_ignored(worktree, untracked.among_ignored(checkout, names)):
+    names = untracked.among_ignored(worktree, untracked.among_ignored(checkout, names))
+    for name in names:
         try:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(checkout.path / name, root / name, follow_symlinks=False)
         except OSError as error:
             raise GitError(f"cannot copy {name} for .worktreeinclude: {error.strerror or error}") from error
-    return True
+    return names

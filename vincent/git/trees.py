@@ -102,6 +102,15 @@ def merge(
     return Merged(tree, done.exit_code == 1, tuple(filter(None, stages)))
 
 
+def with_own_markers(git: Git, revision: str) -> list[str]:
+    """The files that hold a conflict marker which `merge` wrote."""
+    marker = r"^(<{7,}|>{7,}) [0-9a-f]{16}\^\{/[a-z-]+\}"
+    listing = git.attempt(
+        "grep", "-lzIE", "--no-color", "--no-recurse-submodules", "-e", marker, revision, "--", timeout=SLOW
+    )
+    return [printable(it.partition(":")[2]) for it in listing.text.split("\0")[:-1]]
+
+
 def bare_commit(git: Git, revision: str, message: str, *parents: str) -> str:
     """A commit of the revision's tree that is the same whenever it is made."""
     return unsigned_commit(git.with_variables(**_ALWAYS_THE_SAME_DAY), revision, message, *parents)

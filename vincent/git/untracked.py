@@ -28,9 +28,8 @@ def ignored(worktree: Git) -> dict[str, str]:
     """The ignored files other than caches, each with a stamp that changes when the file does."""
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
     names = worktree.run("ls-files", "-z", *options, timeout=SLOW).split("\0")[:-1]
-    outside_caches = (name for name in names if not is_cache(name))
-    found = (file for name in outside_caches for file in _stamped(worktree.path, name.removesuffix("/")))
-    return dict(islice(found, _MOST_IGNORED))
+    found = (file for name in names for file in files_at(worktree.path, name.removesuffix("/")))
+    return dict(islice((it for it in found if not is_cache(it[0])), _MOST_IGNORED))
 
 
 def is_cache(name: str) -> bool:
@@ -58,13 +57,14 @@ def digest(path: Path) -> str:
         return ""
 
 
-def _stamped(root: Path, name: str) -> Iterator[tuple[str, str]]:
+def files_at(root: Path, name: str) -> Iterator[tuple[str, str]]:
+    """The file at a path, or those below it that are in no cache directory, each with its stamp."""
     path = root / name
     try:
         if path.is_symlink() or not path.is_dir():
             yield name, f"{(stat := path.lstat()).st_size} {stat.st_mtime_ns}"
-        elif set(inside := sorted(os.listdir(path))).isdisjoint(_MARKS_OF_A_CACHE):
-            for child in (it for it in inside if not _CACHE.fullmatch(it)):
-                yield from _stamped(root, f"{name}/{child}")
+        elif not is_cache(name) and set(inside := sorted(os.listdir(path))).isdisjoint(_MARKS_OF_A_CACHE):
+            for child in inside:
+                yield from files_at(root, f"{name}/{child}")
     except OSError:  # It went while we looked.
         return

@@ -203,3 +203,42 @@ def test_a_check_that_a_hook_s_rewrite_has_broken_fails_on_a_retry_too(daemon):
     hook.unlink()
     (worktree(task) / "own").write_text("work again\n")
     assert daemon.after(task, "retry")["verification"] == "passed"
+
+
+@pytest.mark.parametrize("how", ["follow_up", "by_hand", "undo"])
+def test_a_task_s_own_check_runs_beside_the_project_s_once_its_files_have_been_changed(daemon, how):
+    commit_project_file(daemon, check="true")
+    second_time = "[ -e own ] && echo good > own || echo bad > own"
+    task = daemon.run(command("edit", second_time, check="grep good own", max_retries=1))
+    daemon.repository.commit({"newer": ""})
+    assert preview(daemon, task)["checks"] == ["true"]
+    if how == "follow_up":
+        daemon.after(task, "follow_up", run="echo worse > own")
+    elif how == "by_hand":
+        (worktree(task) / "own").write_text("worse\n")
+    else:
+        daemon.act(task["id"], "undo", run_id=task["steps"][-1]["id"])
+    assert preview(daemon, task)["checks"] == ["true", "grep good own"]
+    assert daemon.after(task, "merge")["block_reason"] == "check_failed"
+    assert daemon.after(task, "retry")["block_reason"] == "check_failed"
+
+
+def test_an_undo_at_a_gate_does_not_let_a_workflow_land_a_tree_that_failed(daemon):
+    commit_project_file(daemon, check="true")
+    second_time = "[ -e own ] && echo good > own || echo bad > own"
+    edit = command("edit", second_time, check="grep good own", max_retries=1)
+    task = daemon.run(edit, gate(), step("merge", "land"))
+    daemon.act(task["id"], "undo", run_id=task["steps"][1]["id"])
+    assert daemon.after(task, "approve")["block_reason"] == "check_failed"
+
+
+def test_a_changed_setup_runs_when_the_merge_s_check_fails_without_it(daemon):
+    daemon.repository.commit({".gitignore": "installed\n"})
+    task = daemon.run(writes("own"))
+    daemon.repository.write({".vincent/project.yaml": "setup: touch installed\ncheck: test -e installed\n"})
+    assert daemon.after(task, "merge")["merged"]
+
+
+def test_a_check_that_deletes_the_task_s_files_says_so(daemon):
+    task = daemon.run(writes("own", check="git clean -fdq"))
+    assert "the check deleted own" in daemon.cli("task", "logs", task["id"]).stdout

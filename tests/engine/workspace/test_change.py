@@ -1,5 +1,7 @@
 """A task's change is the difference between the base that it took in and its content. Only that lands."""
 
+import shutil
+
 import pytest
 
 from tests.support.landing import (
@@ -224,3 +226,110 @@ def test_ignored_source_is_named_even_in_a_directory_called_coverage(daemon):
         command("edit", "mkdir -p coverage src/coverage; touch coverage/report src/coverage/a.py")
     )
     assert receipt(daemon, task)["ignored_files"] == ["src/coverage/a.py"]
+
+
+@pytest.mark.parametrize("occasion", ["merge", "rebuild", "stack", "lane"])
+def test_a_later_run_of_setup_does_not_overwrite_the_task_s_version_of_its_file(daemon, occasion):
+    daemon.repository.write({".gitignore": "installed\n"})
+    commit_project_file(daemon, setup="echo made > conf; [ ! -e needs ] || touch installed")
+    edit = writes("conf", check="grep work conf && { [ ! -e needs ] || [ -e installed ]; }")
+    lanes = [step("fan_out", "both", lanes=[lane("only", writes("more"))])] * (occasion == "lane")
+    task = daemon.wait(daemon.create(edit, *lanes), "done")
+    if occasion == "merge":
+        daemon.repository.commit({"needs": ""})
+    elif occasion == "rebuild":
+        shutil.rmtree(worktree(task))
+    elif occasion == "stack":
+        task = daemon.run(writes("more"), after=[task["id"]], stack=True)
+    assert daemon.after(task, "merge")["merged"]
+    assert daemon.repository.git("show", "main:conf") == "work"
+
+
+def test_a_merge_names_a_file_of_setup_s_that_a_step_committed(daemon):
+    commit_project_file(daemon, setup="touch lock other")
+    task = daemon.run(command("edit", f"git add lock; {GIT} commit -qm Lock"), step("merge", "land"))
+    assert "as the project's setup made them: lock\n" in daemon.cli("task", "logs", task["id"]).stdout
+
+
+def test_an_included_file_is_not_committed_when_a_step_stops_ignoring_it(daemon):
+    daemon.repository.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n"})
+    daemon.repository.write({".env": "SECRET"})
+    task = daemon.run(command("edit", "echo '*.pyc' > .gitignore"), step("commit", "save"))
+    assert diff_paths(daemon, task) == [".gitignore"]
+    assert ".env" not in daemon.repository.git("ls-tree", "--name-only", task["branch_name"])
+
+
+def test_a_merge_does_not_overwrite_an_ignored_file_that_a_step_wrote(daemon):
+    daemon.repository.commit({".gitignore": "notes\n"})
+    task = daemon.run(command("edit", "echo mine > notes; touch own"))
+    daemon.repository.commit({".gitignore": "", "notes": "theirs\n"})
+    task = daemon.after(task, "merge")
+    assert "that would overwrite notes" in task["block_message"]
+    assert (worktree(task) / "notes").rename(daemon.home / "notes").read_text() == "mine\n"
+    assert daemon.after(task, "retry")["merged"]
+
+
+def test_an_undo_does_not_delete_an_ignored_file_with_its_directory(daemon):
+    daemon.repository.commit({".gitignore": "*.log\n", "d": ""})
+    task = daemon.run(command("edit", "rm d; mkdir d; touch d/new d/run.log", check="true"))
+    refusal = daemon.request("POST", f"/tasks/{task['id']}/undo", {"run_id": task["steps"][0]["id"]}).error
+    assert refusal["details"] == {"reason": "ignored_file"}
+    assert (worktree(task) / "d/run.log").exists()
+
+
+def test_a_file_that_an_undone_ignore_rule_hid_does_not_become_work(daemon):
+    task = daemon.run(command("edit", "echo hidden > .gitignore; echo kept > hidden", check="true"))
+    daemon.act(task["id"], "undo", run_id=task["steps"][0]["id"])
+    assert diff_paths(daemon, task) == []
+    kept = daemon.get(f"/tasks/{task['id']}/checkpoints")[-1]
+    assert daemon.repository.git("show", f"{kept['sha']}:hidden") == "kept"
+
+
+def test_a_follow_up_to_a_merged_task_can_be_undone(daemon):
+    daemon.script_agent("touch unwanted")
+    task = daemon.after(daemon.after(daemon.run(writes("own")), "merge"), "follow_up", prompt="More")
+    undone = daemon.act(task["id"], "undo")
+    assert undone["has_unmerged_work"] is False
+    assert (
+        daemon.act(task["id"], "undo", checkpoint=undone["undo"]["checkpoint"])["has_unmerged_work"] is True
+    )
+
+
+def test_conflict_markers_that_were_committed_do_not_land(daemon):
+    task = daemon.run(writes("README"))
+    daemon.repository.commit({"README": "theirs\n"})
+    task = daemon.after(task, "merge")
+    daemon.repository.git("commit", "-qam", "Resolved", cwd=worktree(task))
+    assert "conflict markers are committed in README" in daemon.after(task, "retry")["block_message"]
+    (worktree(task) / "README").write_text("ours\n")
+    assert daemon.after(task, "retry")["merged"]
+
+
+def test_cancelling_a_blocked_merge_names_the_command_that_brings_later_edits_back(daemon):
+    commit_project_file(daemon, check="false")
+    task = daemon.after(daemon.run(writes("own")), "merge")
+    (worktree(task) / "by-hand").touch()
+    (warning,) = daemon.act(task["id"], "cancel")["warnings"]
+    assert not (worktree(task) / "by-hand").exists()
+    assert daemon.cli(*warning.split("`")[1].split()[1:]).returncode == 0
+    assert (worktree(task) / "by-hand").exists()
+
+
+def test_a_stack_says_that_it_lands_an_older_state_of_the_task_below(daemon):
+    below = daemon.run(writes("one"))
+    above = daemon.run(writes("two"), after=[below["id"]], stack=True)
+    daemon.after(below, "follow_up", run="touch later")
+    assert "without its later changes" in daemon.cli("task", "preview", above["id"]).stdout
+    assert "what task 1 has done since" in daemon.cli("task", "merge", above["id"]).stdout
+
+
+def test_a_stack_does_not_land_the_task_below_from_before_a_finding_s_fix(daemon):
+    below = daemon.run(writes("one", "bad"))
+    above = daemon.run(writes("two"), after=[below["id"]], stack=True)
+    daemon.post("/tasks/1/findings", title="Wrong", location={"path": "one"}, severity="block")
+    daemon.after(below, "follow_up", run="echo good > one")
+    daemon.post("/tasks/1/findings/1/resolve", resolution={"disposition": "fixed"})
+    assert "`vincent task merge 1` first" in daemon.after(above, "merge")["block_message"]
+    daemon.after(below, "merge")
+    assert daemon.after(above, "retry")["merged"]
+    assert daemon.repository.git("show", "main:one") == "good"

@@ -118,10 +118,7 @@ def merge_preview(it: Document, cells: int) -> list[Line]:
             + (f", which has {figures.counted(it['behind'], 'new commit')}" if it["behind"] else ""),
         ),
         ("Changes", figures.counted(len(it["paths"]), "file")),
-        *(
-            ("With", Span(f"task {below['task_id']}, which lands too: {below['title']}", WARN))
-            for below in it.get("with_tasks") or ()
-        ),
+        *(("With", _carried_task(below)) for below in it.get("with_tasks") or ()),
         ("Tree", (it.get("tree") or "")[:12]),
         ("So far", verdict(it["verification"])),
         *(
@@ -181,3 +178,8 @@ def undone(task: Document, cells: int) -> list[Line]:
         [Span(f"Task {task['id']} is back at checkpoint {undo['restored'][:12]}.")],
         [Span(f"To undo this: vincent task undo {task['id']} --checkpoint {undo['checkpoint'][:12]}", DIM)],
     ]
+
+
+def _carried_task(below: Document) -> Span:
+    how = "as it was when this one started, without its later changes" if below.get("has_moved_on") else "too"
+    return Span(f"task {below['task_id']}, which lands {how}: {below['title']}", WARN)

@@ -12,7 +12,7 @@ from vincent.model.records import Task
 from vincent.model.states import SETTLED, Action, State
 from vincent.model.workspace import IntentKind
 from vincent.process.brood import new_marker
-from vincent.store import events, intents, tasks
+from vincent.store import checkpoints, events, intents, tasks
 from vincent.store.database import Transaction
 
 _CANCEL_PATIENCE = 1.0  # Most processes end at once, and the reply can then show it.
@@ -35,7 +35,7 @@ def cancel(subject: Subject, _: Nothing) -> Extras:
 
 
 def _put_files_back(subject: Subject, task: Task) -> str | None:
-    """Undoes what a cancelled merge did to the worktree. Gives a warning if that has not happened yet."""
+    """Undoes what a cancelled merge did to the worktree. Gives what the person should know of that."""
     assert task.follow_up
     later = f"the files of task {task.id} are not back as they were yet, and vincent keeps trying"
     if not subject.scheduler.await_quiet(task.id, _UNMERGE_PATIENCE):
@@ -45,7 +45,16 @@ def _put_files_back(subject: Subject, task: Task) -> str | None:
         merging.abandon(workspace)  # A release that took no checkpoint began this merge.
     error = try_to_settle(workspace)
     verification.store_marks(workspace)
-    return f"{later}: {error}" if error else None
+    if error:
+        return f"{later}: {error}"
+    with workspace.store.read() as db:
+        since = [it for it in checkpoints.of_task(db, task.id) if it.id > (task.follow_up.checkpoint or 0)]
+    # While the merge was blocked, a person or a repair may have worked on it.
+    if task.state is State.BLOCKED and (kept := [it for it in since if it.reason == "before_rollback"]):
+        back = f"the files of task {task.id} are back as they were before the merge"
+        undo = f"vincent task undo {task.id} --checkpoint {kept[-1].sha[:12]}"
+        return f"{back}. To get back what was done to them since, run `{undo}`"
+    return None
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from vincent.engine import shell
+from vincent.engine import cursor, shell
 from vincent.engine.evidence import declared
 from vincent.engine.evidence.verification import PROJECT_SLOT, standing
 from vincent.engine.review.findings import contributors
+from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.evidence import Invocation
 from vincent.model.reasons import Reason
 from vincent.model.records import ProjectCommands, Task
-from vincent.model.states import RunState
+from vincent.model.states import RunState, State
 from vincent.model.text import literal_template
 from vincent.settings import project_file
 from vincent.store import step_runs, tasks, verifications
@@ -30,8 +31,9 @@ class Required:
 def required(workspace: Workspace, timeout: float | None = None) -> Required:
     """For a merge with no check of its own.
 
-    These are the project's check and each declared one that has yet to pass. Where the project has none,
-    they are all that the task and its contributors have run or declared.
+    These are the project's check, each declared one that has yet to pass, and the task's own if its files
+    have been changed since they ran. Where the project has no check, they are all that the task and its
+    contributors have run or declared.
     """
     text = project_commands(workspace).check
     project = shell.prepare(literal_template(text), {}, timeout) if text.strip() else None
@@ -39,6 +41,7 @@ def required(workspace: Workspace, timeout: float | None = None) -> Required:
     with workspace.store.read() as db:
         owners = reversed(contributors(db, task))
         found = [it for owner in owners for it in _of_task(db, workspace, owner, only_unmet=bool(project))]
+        found += _outdated(db, workspace, task) if project else []
     checks = [*([project] if project else []), *(_pointed_at(workspace, it) for it in found)]
     return Required(list(dict.fromkeys(checks)), project)
 
@@ -73,6 +76,23 @@ def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool)
         runs = [it for it in of_steps if it.outcome != "passed" and it.run_id not in allowed]
     yield from (it.invocation for it in standing(runs))
     yield from (it.check for it in owed if not (only_unmet and it.may_fail))
+
+
+def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
+    """The task's passed checks, if something other than its workflow's later steps has changed its files."""
+    rows = {run.id: run for run in step_runs.of_task(db, task.id)}
+    runs = [it for it in verifications.of_task(db, task.id) if rows[it.run_id].step_type != "merge"]
+    passed = [it for it in standing(runs) if it.outcome == "passed"]
+    # The project's check of the day is what `vincent run` gives its step, and today's takes its place.
+    if not (
+        own := [it.invocation for it in passed if it.invocation.text.strip() != task.commands.check.strip()]
+    ):
+        return []
+    if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):
+        return []
+    repaired = any(run.step_id == cursor.REPAIR and run.id > passed[-1].run_id for run in rows.values())
+    undone = any(it.outcome == "failed" and it.saw(tree) for it in runs)
+    return own if task.follow_up or task.state is State.DONE or repaired or undone else []
 
 
 def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:

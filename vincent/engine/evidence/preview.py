@@ -41,7 +41,10 @@ def preview(subject: Subject) -> dict[str, object]:
         "behind": int(behind) if behind else None,
         "tree": tree,
         "paths": paths,
-        "with_tasks": [_named(it) for it in below.values()],
+        "with_tasks": [
+            _named(below[it.task_id]) | shapes.present(has_moved_on=content.has_moved_on(workspace, it))
+            for it in carries
+        ],
         "checks": [check.text for check in gatekeeping.required(workspace).checks],
         "verification": verdict,
         "blocking_findings": len(blocking),

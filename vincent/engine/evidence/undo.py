@@ -1,17 +1,14 @@
 """Puts a task's files and branch back to a checkpoint. One is taken first, so an undo can be undone."""
 
-import os
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Annotated
 
 from vincent.engine.actions.subject import Subject
 from vincent.engine.evidence import verification
-from vincent.engine.workspace import restoring
+from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
 from vincent.git import branches, merges, snapshots, trees
-from vincent.git.runner import Git
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
@@ -40,14 +37,21 @@ def undo(subject: Subject, request: Undo) -> dict[str, object]:
         settle(workspace)
         _require_whole(workspace)
         target = find(subject, request.checkpoint or attempt_start(subject, request.run_id)[1])
+        _require_after_landing(subject, target)
         saved, git = workspace.checkpoint("before_undo"), workspace.steady
-        _require_nothing_ignored_in_the_way(git, saved, target)
+        differences = trees.differences(git, saved.tree, target.tree)
+        try:
+            left_out.require_no_ignored_file_in_the_way(workspace, differences)
+        except left_out.IgnoredFileError as error:
+            raise ConflictError(str(error), reason="ignored_file") from error
         tip = branches.tip(git, task.branch_name)
         if tip and not branches.is_ancestor(git, tip, saved.head):  # The agent has wandered off the branch.
             snapshots.hold(git, task.id, tip)
         told: dict[str, object] = {"restored": target.sha, "checkpoint": saved.sha}
         with transaction(workspace, IntentKind.REWRITE, saved, target.tree) as change:
             restoring.restore(workspace, change.git, saved, target)
+            if restoring.ignore_files(differences):  # What the undone rules hid must not become work.
+                restoring.drop_additions(workspace, change.git, target, "no_longer_ignored")
             marks = verification.marks(workspace, target)
             with workspace.store.write() as tx:
                 change.finish(tx)
@@ -82,34 +86,25 @@ def find(subject: Subject, sha: str) -> Checkpoint:
     return found.popitem()[1]
 
 
-def _require_nothing_ignored_in_the_way(worktree: Git, now: Checkpoint, target: Checkpoint) -> None:
-    """A file that has become ignored since is in no checkpoint, and would be overwritten for good."""
-    changes = trees.changes(worktree, now.tree, target.tree)
-    replaced = {
-        str(parent) for path, how in changes.items() if how == "D" for parent in PurePosixPath(path).parents
-    }
-    for path in (path for path, how in changes.items() if how == "A" and path not in replaced):
-        if os.path.lexists(worktree.path / path):
-            raise ConflictError(
-                f"that would overwrite {path}, which is ignored now; move it away first",
-                reason="ignored_file",
-            )
-
-
 def _require_still(subject: Subject) -> None:
     task = subject.task
     if task.state not in _STILL:
         raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}", state=task.state)
-    if task.merged:
-        raise ConflictError(
-            f"task {task.id} has merged; `vincent task receipt {task.id}` says how to revert it",
-            reason="merged",
-        )
     with subject.services.store.read() as db:
         if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
             raise ConflictError(f"task {task.id} has lanes that have not finished", reason="lane_unfinished")
     if task.state in SETTLED:
         subject.await_quiet(task)
+
+
+def _require_after_landing(subject: Subject, target: Checkpoint) -> None:
+    task = subject.task
+    if task.merged and not branches.contains(subject.checkout(), target.head, task.merged.tip):
+        raise ConflictError(
+            f"that is from before task {task.id} merged. `vincent task checkpoints {task.id}` lists later "
+            f"checkpoints, and `vincent task receipt {task.id}` says how to revert what has landed",
+            reason="merged",
+        )
 
 
 def _require_whole(workspace: Workspace) -> None:

@@ -16,6 +16,7 @@ from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation, Verification
 from vincent.model.reasons import Reason
+from vincent.model.text import first_few
 from vincent.store import tasks, verifications
 from vincent.store.database import Reader
 from vincent.workflow.context import Iteration
@@ -131,7 +132,10 @@ def _store(
     attempt: Attempt, invocation: Invocation, before: str, after: str, outcome: str, ran: Mapping[str, Any]
 ) -> None:
     job, place, git = attempt.job, attempt.place, attempt.job.workspace.steady
-    changed = set(trees.changes(git, before, after).values())
+    changes = trees.changes(git, before, after)
+    if deleted := [path for path, how in changes.items() if how == "D"]:
+        kept = f"`vincent task checkpoints {job.task.id}` lists the checkpoint from before it"
+        attempt.transcript.note("warning", warning=f"the check deleted {first_few(deleted)}; {kept}")
     # Beside other members, a new file may be a sibling's, which the command never saw.
     harmless = set() if place.group and place.group.kind == "parallel" else {"A"}
     with job.store.read() as db:
@@ -148,7 +152,7 @@ def _store(
             invocation=invocation,
             tree_before=before,
             tree_after=after,
-            only_added=changed <= harmless,
+            only_added=set(changes.values()) <= harmless,
             outcome=outcome,
             test_only_paths="\n".join(mended) if all(map(_TEST_FILE.search, mended)) else "",
             **ran,

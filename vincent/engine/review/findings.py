@@ -109,6 +109,13 @@ def blocking(db: Reader, task: Task) -> list[ReviewFinding]:
     return [it for it in of_contributors(db, task) if it.blocks]
 
 
+def fixed_after(db: Reader, task_id: int, tree: str) -> list[ReviewFinding]:
+    """The task's findings that blocked this tree, and are resolved as fixed."""
+    found = (it for it in reviews.findings(db, task_id) if it.tree == tree)
+    fixed = (it for it in found if it.resolution and it.resolution.disposition == "fixed")
+    return [it for it in fixed if replace(it, resolution=None).blocks]
+
+
 def objection(findings: Sequence[ReviewFinding]) -> str:
     count = "a blocking finding is" if len(findings) == 1 else f"{len(findings)} blocking findings are"
     return f"{count} open: {'; '.join(f'{it.remark.title} ({it.remark.location})' for it in findings[:3])}"

@@ -11,7 +11,7 @@ from vincent.engine.review import findings
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.merge_checks import MergeChecks
-from vincent.engine.workspace import bases, committing, landing, left_out, unlanded
+from vincent.engine.workspace import bases, committing, content, landing, left_out, unlanded
 from vincent.engine.workspace.merging import Other
 from vincent.git import branches, commits, trees, unsaved
 from vincent.git.runner import GitError
@@ -20,6 +20,7 @@ from vincent.model.evidence import Checkpoint, Landing
 from vincent.model.reasons import Reason
 from vincent.model.text import first_few, one_line
 from vincent.model.units import timestamp
+from vincent.model.workspace import Carried
 from vincent.store import checkpoints, tasks
 from vincent.workflow.schema import MergeStep
 
@@ -49,7 +50,7 @@ class _Merge:
         self._message = chosen_message(attempt, step)
         self._merger = conflicts.Merger(attempt, self._message)
         self._checks = MergeChecks(attempt, step)
-        self._with_tasks: list[int] = []
+        self._carries: tuple[Carried, ...] = ()
 
     def run(self) -> None:
         self._keep_starting_point()
@@ -63,10 +64,11 @@ class _Merge:
             if (tree := trees.of(self._git, "HEAD")) == trees.of(self._git, tip):
                 committing.require_nothing_hidden(self._workspace)
                 self._say(f"nothing to merge: {self._into} has all of it")
+                self._name_what_stays(tip, tree)
                 return
             if self._checks.pass_on(tree) and (landed := self._land(tip, tree)):
                 self._report(landed)
-                self._name_what_stays(tree)
+                self._name_what_stays(tip, tree)
                 return
         raise GitError(f"{self._into} moved each of the {_MOST_ROUNDS} times that the task was ready to land")
 
@@ -96,6 +98,17 @@ class _Merge:
             if not self._step.force and (blocking := findings.blocking(db, tasks.get(db, self._job.task.id))):
                 raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
 
+    def _require_fixes_of_carried_tasks(self) -> None:
+        """Refuses to land a lower task as it was before a blocking finding was fixed in it."""
+        for carried in self._carries if not self._step.force else ():
+            with self._job.store.read() as db:
+                fixed = findings.fixed_after(db, carried.task_id, trees.of(self._git, carried.tip))
+            if fixed and content.has_moved_on(self._workspace, carried):
+                problem = f"it holds task {carried.task_id} from before the fix of {fixed[0].remark.title!r}"
+                raise ReasonedError(
+                    Reason.REVIEW_BLOCKED, f"{problem}. Run `vincent task merge {carried.task_id}` first"
+                )
+
     def _has_landed_as_it_is(self) -> bool:
         """Whether HEAD is what last landed. Bringing the base in would then apply a revert of it here."""
         merged = self._workspace.task().merged
@@ -118,7 +131,8 @@ class _Merge:
         git, store, task = self._git, self._job.store, self._workspace.task()
         base = self._workspace.base(head := self._workspace.head())
         left = unlanded.of(store, git, task, base.current)
-        self._with_tasks = [it.task_id for it in left.carries]
+        self._carries = left.carries
+        self._require_fixes_of_carried_tasks()
         start = bases.shared_with(git, task, base, left.start, tip)
         incoming = bases.incoming(git, base.current, tip, left)
         if self._step.method != "squash" and (dropped := incoming.history[:-1]):
@@ -156,17 +170,24 @@ class _Merge:
 
     def _report(self, landed: Landing) -> None:
         self._attempt.outcome.result = landed.sha
-        along = "".join(f", with task {task_id}" for task_id in self._with_tasks)
+        along = "".join(f", with task {it.task_id}" for it in self._carries)
         unchecked = "" if landed.checked else ", with no check to run"
         self._say(f"merged into {landed.into} as {landed.sha[:12]}{along}{unchecked}")
 
-    def _name_what_stays(self, tree: str) -> None:
+    def _name_what_stays(self, tip: str, tree: str) -> None:
         lines = [
             f"not merged, since it is in the stash: {it.message}"
             for it in left_out.stashed(self._workspace, tree)
         ]
         if ignored := left_out.ignored_files(self._workspace):
             lines.append(f"not merged, since git ignores them: {first_few(ignored)}")
+        if made := left_out.committed_setup_files(self._workspace, tip):
+            lines.append(f"not merged, since they are as the project's setup made them: {first_few(made)}")
+        lines += (
+            f"not merged: what task {it.task_id} has done since this one started from it"
+            for it in self._carries
+            if content.has_moved_on(self._workspace, it)
+        )
         if lines:
             self._attempt.transcript.output("run", "stdout", lines)
 

@@ -27,7 +27,7 @@ class MergeChecks:
         self._timeout = step.check_timeout
         self._own = shell.check_in(attempt.context, step)
         self._rewrites = 0
-        self._set_up_for = attempt.job.task.base_sha
+        self._set_up_for = attempt.job.task.base_sha, attempt.job.task.commands.setup
         self.any_required = False
 
     def pass_on(self, tree: str) -> bool:
@@ -82,17 +82,18 @@ class MergeChecks:
             raise ReasonedError(Reason.CHECK_FAILED, f"{problem}; untrack and ignore what it writes")
 
     def _set_up_again(self, failure: ReasonedError, checked: Checkpoint) -> None:
-        """Raises `failure`, unless a base has come in since the worktree was set up."""
+        """Raises `failure`, unless the base or the project's setup has changed since the setup last ran."""
         job, base = self._job, checked.base.current.commit if checked.base else None
-        if failure.reason is not Reason.CHECK_FAILED or job.interrupt.reason or base == self._set_up_for:
+        if failure.reason is not Reason.CHECK_FAILED or job.interrupt.reason:
             raise failure
         current = (
             "" if cursor.SETUP in job.task.edits else gatekeeping.project_commands(self._workspace).setup
         )
-        if not (command := current or job.task.commands.setup):
+        if not (command := current or job.task.commands.setup) or (base, command) == self._set_up_for:
             raise failure
-        self._set_up_for = base
-        told = "the check failed after the base came in, so the project's setup runs again"
+        change = "the base came in" if base != self._set_up_for[0] else "the setup changed"
+        self._set_up_for = base, command
+        told = f"the check failed after {change}, so the project's setup runs again"
         self._attempt.transcript.output("run", "stdout", [told])
         try:
             provisioning.run_setup(

@@ -149,7 +149,9 @@ def _check_out(
         submodules.initialise(git, worktree)
     elif submodules.safe_to_initialise(git, worktree):
         submodules.initialise(git, worktree.unconfined())
-    if included.copy(git, worktree) or ((recorded := traits.of(worktree.path)) and recorded.hooks):
+    copied = included.copy(git, worktree)
+    left_out.record_made(workspace, copied)  # A step may stop them from being ignored.
+    if copied or ((recorded := traits.of(worktree.path)) and recorded.hooks):
         left_out.record_ignored_files(workspace)
 
 

@@ -11,8 +11,8 @@ from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
-from vincent.model.workspace import TakenBase
-from vincent.store import checkpoints, intents
+from vincent.model.workspace import Carried, TakenBase
+from vincent.store import checkpoints, intents, tasks
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,29 @@ def change(workspace: Workspace, content: Content | None = None) -> Change:
     return Change(git, unlanded.own_start(git, left), content.tree, left)
 
 
+def before_the_base_came_in(workspace: Workspace) -> str:
+    """The tree of the task's files, without the merges of its base that nothing has changed since."""
+    found, git = now(workspace), workspace.checkout()
+    head, merges_of_base = found.head, {it.via for it in found.base.intakes[1:] if it.via != it.commit}
+    if head not in merges_of_base or found.tree != trees.of(git, head):
+        return found.tree
+    while head in merges_of_base:
+        head = git.run("rev-parse", f"{head}^")
+    return trees.of(git, head)
+
+
 def is_uncommitted(workspace: Workspace, tree: str | None) -> bool:
     """Whether the worktree, whose content is `tree`, has work that its HEAD lacks."""
     return workspace.exists() and tree != workspace.steady.ask(
         "rev-parse", "--verify", "--quiet", "HEAD^{tree}"
     )
+
+
+def has_moved_on(workspace: Workspace, carried: Carried) -> bool:
+    """Whether the task whose change this one carries has different files by now."""
+    with workspace.store.read() as db:
+        below = tasks.get(db, carried.task_id)
+    return end_tree(Workspace(workspace.services, below)) != trees.of(workspace.checkout(), carried.tip)
 
 
 def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:

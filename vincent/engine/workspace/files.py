@@ -8,7 +8,7 @@ from pathlib import Path
 from vincent.engine import python_imports
 from vincent.engine.services import Services
 from vincent.engine.workspace import bases
-from vincent.git import branches, heads, merges, snapshots, submodules, trees
+from vincent.git import branches, heads, merges, snapshots, submodules, trees, untracked
 from vincent.git.runner import Git
 from vincent.model.evidence import Checkpoint
 from vincent.model.records import Task
@@ -87,7 +87,8 @@ class Workspace:
         """The files that are as the project's setup left them, and so are not the task's work."""
         with self.store.read() as db:
             made = tool_files.of_task(db, self.id, ignored=False)
-        if not (same := [it for it, stamp in made.items() if submodules.stamp(self.steady, it) == stamp]):
+        unignored = made.keys() - untracked.among_ignored(self.steady, list(made))
+        if not (same := [it for it in sorted(unignored) if submodules.stamp(self.steady, it) == made[it]]):
             return []
         # Leaving out one that the base has since begun to track would delete it there.
         sides = [base.current.commit, *([base.incoming.commit] if base.incoming else [])]

@@ -1,24 +1,73 @@
 """What lies in or beside a worktree and will not land: the setup's files, ignored files and stashes."""
 
+import os
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
 
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, stashes, submodules, trees, untracked
 from vincent.git.runner import Git, GitError
 from vincent.git.stashes import Stash
+from vincent.git.trees import Difference
+from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
 from vincent.store import tool_files
+
+
+class IgnoredFileError(ReasonedError):
+    def __init__(self, message: str) -> None:
+        super().__init__(Reason.WORKTREE_DIRTY, message)
 
 
 def record_setup_files(workspace: Workspace, before: Checkpoint) -> None:
     """Takes the untracked files that the checkpoint lacks for the setup's."""
     earlier = trees.paths(workspace.steady, before.tree)
-    made = (it for it in untracked.unignored(workspace.steady) if it.removesuffix("/") not in earlier)
-    stamps = {name: submodules.stamp(workspace.steady, name) for name in made}
-    with workspace.store.write() as tx:
-        tool_files.add(tx, workspace.id, stamps, ignored=False)
+    made = untracked.unignored(workspace.steady)
+    record_made(workspace, [it for it in made if it.removesuffix("/") not in earlier])
+
+
+def record_made(workspace: Workspace, names: Collection[str]) -> None:
+    """Records files that are not the task's work for as long as they stay as they are."""
+    if stamps := {name: submodules.stamp(workspace.steady, name) for name in names}:
+        with workspace.store.write() as tx:
+            tool_files.add(tx, workspace.id, stamps, ignored=False)
+
+
+def committed_setup_files(workspace: Workspace, tip: str) -> list[str]:
+    """The setup's files that a step has committed since `tip`, and that vincent has taken out again."""
+    if not (made := workspace.setup_files(workspace.base(workspace.head()))):
+        return []
+    committed = workspace.steady.run("log", "--format=", "--name-only", "-z", "HEAD", f"^{tip}", "--")
+    return [trees.printable(it) for it in sorted(set(made).intersection(committed.split("\0")))]
+
+
+def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequence[Difference]) -> None:
+    """Refuses a change that would overwrite an ignored file, which no checkpoint has.
+
+    Cache directories and the files that a setup or a check made can be made again, and do not count.
+    """
+    added = [PurePosixPath(it.path) for it in differences if it.old.mode == trees.ABSENT]
+    places = {str(it) for path in added for it in (path, *path.parents[:-1])}
+    known = {it.path for it in differences if it.old.mode != trees.ABSENT}
+    if not (taken := [it for it in sorted(places - known) if os.path.lexists(workspace.path / it)]):
+        return
+    with workspace.store.read() as db:
+        by_tools = tool_files.of_task(db, workspace.id, ignored=True)
+    replaced = set(map(str, added))
+    for place in (it for it in taken if it in replaced or not (workspace.path / it).is_dir()):
+        for name, stamp in untracked.files_at(workspace.path, place):
+            if (
+                name not in known
+                and by_tools.get(name) != stamp
+                and untracked.among_ignored(workspace.steady, [name])
+            ):
+                problem = (
+                    f"that would overwrite {trees.printable(name)}, which git ignores and no checkpoint has"
+                )
+                raise IgnoredFileError(f"{problem}. Move it out of {workspace.path} first")
 
 
 @contextmanager

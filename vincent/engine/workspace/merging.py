@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from vincent.engine.workspace import committing, restoring
+from vincent.engine.workspace import committing, left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
 from vincent.git import commits, merges, removal, snapshots, submodules, trees
@@ -29,6 +29,7 @@ def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
     labels = ("this-task", "base" if other.incoming else "lane")
     merged = trees.merge(workspace.git, other.start, before.head, other.tip, labels)
     moved = trees.differences(workspace.git, before.head, merged.tree)
+    left_out.require_no_ignored_file_in_the_way(workspace, moved)
     with transaction(workspace, IntentKind.REWRITE, before, merged.tree) as change:
         git = change.git
         for name in {it.path for it in moved}.intersection(workspace.setup_files(before.base)):

@@ -1,12 +1,15 @@
 """Writes a checkpoint back to a worktree. The caller has stored an intent that covers it."""
 
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from vincent.engine.workspace import content
+from vincent.engine.workspace import content, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.git import merges, snapshots, submodules, trees
 from vincent.git.runner import SLOW, Git
+from vincent.git.trees import Difference
 from vincent.model.evidence import Checkpoint
+from vincent.store import tasks
 
 
 def restore(
@@ -37,7 +40,7 @@ def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str |
     now = workspace.checkpoint(reason)
     # The ignore rules go back first, so that what they cover is neither deleted nor taken for work.
     differences = trees.differences(git, before.tree, now.tree) if touched is None else touched
-    if rules := [it for it in differences if PurePosixPath(it.path).name == ".gitignore"]:
+    if rules := ignore_files(differences):
         _write_files(workspace, git, now, snapshots.reverted(git, now.tree, rules))
         now = workspace.checkpoint(reason)
     restore(
@@ -46,12 +49,31 @@ def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str |
     workspace.checkpoint(Checkpoint.UNLISTED)  # Or the half-made change would be the last thing kept.
 
 
-def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[Checkpoint, list[str]]:
+def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str]:
+    """Records the files that the setup made, and puts back the work that it overwrote. Gives those paths."""
+    left_out.record_setup_files(workspace, before)
+    with workspace.store.read() as db:
+        task = tasks.get(db, workspace.id)
+        root = [task, *tasks.ancestors(db, task)][-1]  # A lane's base holds its parent's work.
+    start = root.base.current.commit if root.base else root.base_sha
+    if not (work := {it.path for it in trees.differences(git, start or before.head, before.tree)}):
+        return []
+    now = workspace.checkpoint(Checkpoint.UNLISTED)
+    if overwritten := [it for it in trees.differences(git, before.tree, now.tree) if it.path in work]:
+        now = workspace.checkpoint("after_setup")
+        _write_files(workspace, git, now, snapshots.reverted(git, now.tree, overwritten))
+        workspace.checkpoint(Checkpoint.UNLISTED)
+    return [trees.printable(it.path) for it in overwritten]
+
+
+def drop_additions(
+    workspace: Workspace, git: Git, before: Checkpoint, reason: str = "after_verification"
+) -> tuple[Checkpoint, list[str]]:
     """Removes the files that have appeared since. Gives a checkpoint that keeps them, and their names.
 
     If a file has also gone, it may have been renamed, and all are left.
     """
-    now = workspace.checkpoint("after_verification")
+    now = workspace.checkpoint(reason)
     differences = trees.differences(git, before.tree, now.tree)
     renaming = any(it.new.mode == trees.ABSENT for it in differences)
     if added := [it for it in differences if it.old.mode == trees.ABSENT and not renaming]:
@@ -61,6 +83,10 @@ def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[
         )
         workspace.checkpoint(Checkpoint.UNLISTED)
     return now, [trees.printable(it.path) for it in added]
+
+
+def ignore_files(differences: Iterable[Difference]) -> list[Difference]:
+    return [it for it in differences if PurePosixPath(it.path).name == ".gitignore"]
 
 
 def _write_files(workspace: Workspace, git: Git, now: Checkpoint, tree: str) -> None:

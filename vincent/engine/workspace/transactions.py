@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from vincent.engine.workspace import landing, left_out, restoring
+from vincent.engine.workspace import landing, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.git import heads, removal
 from vincent.git.runner import Git, GitError
@@ -116,7 +116,7 @@ def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
     elif before and workspace.exists():
         heads.clear_locks(workspace.path, workspace.task().branch_name)
         if intent.kind is IntentKind.SETUP:
-            left_out.record_setup_files(workspace, before)
+            restoring.finish_setup(workspace, git, before)
         elif intent.kind is IntentKind.CHECK:
             restoring.drop_additions(workspace, git, before)
         else:
