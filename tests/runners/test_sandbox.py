@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import shutil
 import socket
 from pathlib import Path
 
@@ -195,6 +196,18 @@ def test_a_project_with_a_submodule_fans_out_and_lands(daemon):
     task = daemon.run(*steps, runner="jail")
     assert task["state"] == "done", task["block_message"]
     assert daemon.repository.git("show", "main:copied") == "hello"
+
+
+@pytest.mark.usefixtures("submodule")
+def test_a_rebuild_brings_back_a_submodule_commit_and_checks_it_out_inside(daemon, witness):
+    daemon.repository.git("config", "--global", "filter.tidy.smudge", f"{witness.of('filter')}; cat")
+    script = """cd lib; echo new >README; echo 'README filter=tidy' >.gitattributes
+        git add .; git -c user.name=A -c user.email=a@b commit -qm inside"""
+    task = daemon.run(command("free", script), command("work", "true", runner="jail"))
+    shutil.rmtree(task["worktree_path"])
+    assert "not pushed" in daemon.after(task, "merge")["block_message"]
+    assert Path(task["worktree_path"], "lib/README").read_text() == "new\n"
+    witness.check("filter")
 
 
 def test_a_step_that_names_a_freer_runner_after_a_sandbox_blocks(daemon):

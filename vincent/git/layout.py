@@ -1,6 +1,7 @@
 """Finds git's directories for a checkout, as gitrepository-layout(5) describes them, without running git."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -19,6 +20,17 @@ def common_directory(checkout: Path) -> Path:
 def is_known_to_git(checkout: Path) -> bool:
     """False for a worktree whose own directory has been pruned."""
     return os.path.exists(own_directory(checkout) / "HEAD")
+
+
+def record_of(checkout: Path, worktree: Path) -> Path | None:
+    """The own directory of one of the checkout's worktrees, found even if that worktree is gone."""
+    wanted = worktree.resolve()
+    # Git names it after the worktree, with a number added if that name is taken.
+    for link in (common_directory(checkout) / "worktrees").glob(f"{worktree.name}*/gitdir"):
+        with suppress(OSError):
+            if _followed(link).parent == wanted:
+                return link.parent
+    return None
 
 
 def _followed(link: Path, prefix: str = "") -> Path:

@@ -6,7 +6,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from vincent.git import layout
+from vincent.git import layout, module_stores
 from vincent.git.runner import Git, GitError
 
 _DOOMED = "removing-"
@@ -14,6 +14,8 @@ _DOOMED = "removing-"
 
 def remove(git: Git, path: Path) -> None:
     """Removes whatever is left of a worktree. The caller has made sure that it holds no work."""
+    if not os.path.exists(path / ".git"):  # Then nobody could look into its submodules.
+        module_stores.keep(git, path)
     doomed = set_aside(path)
     forget(git, path)
     finish(doomed)

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
+import shlex
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from vincent.git import removal, snapshots, trees, untracked
-from vincent.git.runner import SLOW, Git
+from vincent.git import module_stores, removal, snapshots, trees, untracked
+from vincent.git.runner import SLOW, Git, GitError
 from vincent.git.trees import SUBMODULE, Difference
 
 # In git's status: an untracked repository, or a submodule with modified or untracked files.
@@ -14,33 +15,93 @@ _UNSAVED_WITHIN = re.compile(r"\? .*/\Z|1 .. S.(?:M.|.U) ", re.DOTALL)
 _POINTER = re.compile(rf"\x00{SUBMODULE} [^\t]*\t([^\0]*)")
 
 
+class MissingCommitError(GitError):
+    """A submodule is to be at a commit that cannot be had."""
+
+
 def initialise(checkout: Git, worktree: Git) -> None:
-    """Clones from the user's own copy where there is one: that is quick, and has their unpushed work."""
+    """Checks out each submodule at the commit that the index names. A missing commit stops only its own."""
     if not (worktree.path / ".gitmodules").exists():
         return
     with checkout.exclusive():  # This writes the config that every worktree shares.
         worktree.run("submodule", "init")
+    missing = []
     for name, path in declared(worktree).items():
-        copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
-        url = worktree.ask("config", "--get", f"submodule.{name}.url")
-        if url is None:  # It is in .gitmodules and no longer in the tree.
-            continue
-        update = ("submodule", "update", "--", f":(literal){path}")
-        if (copy.path / ".git").exists():
-            # Git refuses a local URL that a repository names. This one is ours, and nothing recurses with it.
-            local = ("-c", "protocol.file.allow=always")
-            if not (module.path / ".git").exists():
-                worktree.attempt(*local, "-c", f"submodule.{name}.url={copy.path}", *update, timeout=SLOW)
-                if (module.path / ".git").exists():
-                    module.run("remote", "set-url", "--", "origin", url)
-            elif wanted := _object(worktree, f":0:{path}"):
-                # Under a name, since `submodule update` goes to the remote for what no ref reaches.
-                refspec = f"+{wanted}:refs/vincent/wanted"
-                fetch = ("fetch", "--no-tags", "--no-recurse-submodules", str(copy.path), refspec)
-                module.attempt(*local, *fetch, timeout=SLOW)
+        try:
+            _initialise_one(checkout, worktree, name, path)
+        except MissingCommitError as error:
+            missing.append(error)
+    if missing:
+        raise missing[0]
+
+
+def initialise_sandboxed(checkout: Git, worktree: Git) -> None:
+    """Only what the user's copies and the remotes have is checked out with git outside the sandbox."""
+    if safe_to_initialise(checkout, worktree):
+        try:
+            initialise(checkout, worktree.unconfined())
+        except MissingCommitError:
+            initialise(checkout, worktree)
+
+
+def _initialise_one(checkout: Git, worktree: Git, name: str, path: str) -> None:
+    """Tries the user's own copy, which is quick and has their unpushed work, the remote, then other tasks."""
+    copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
+    url = worktree.ask("config", "--get", f"submodule.{name}.url")
+    if url is None:  # It is in .gitmodules and no longer in the tree.
+        return
+    update, wanted = ("submodule", "update", "--", f":(literal){path}"), _object(worktree, f":0:{path}")
+    if (copy.path / ".git").exists():
+        # Git refuses a local URL that a repository names. This one is ours, and nothing recurses with it.
+        local = ("-c", "protocol.file.allow=always")
+        if not (module.path / ".git").exists():
+            worktree.attempt(*local, "-c", f"submodule.{name}.url={copy.path}", *update, timeout=SLOW)
+            if (module.path / ".git").exists():
+                module.run("remote", "set-url", "--", "origin", url)
+        if wanted and (module.path / ".git").exists() and _object(module, "HEAD") != wanted:
+            # Under a name, since `submodule update` goes to the remote for what no ref reaches.
+            refspec = f"+{wanted}:refs/vincent/wanted"
+            fetch = ("fetch", "--no-tags", "--no-recurse-submodules", str(copy.path), refspec)
+            module.attempt(*local, *fetch, timeout=SLOW)
+    try:
         worktree.run(*update, timeout=SLOW)
-        if (module.path / ".git").exists():
-            initialise(copy, module)
+    except GitError as error:
+        if not wanted or not (module.path / ".git").exists() or _has_all(module, wanted):
+            raise
+        # A task's commit can choose filters and further submodules, so it must not escape a sandbox.
+        if not (worktree.confinable and module_stores.copy_commit(module, wanted)):
+            raise MissingCommitError(_missing(checkout, path, wanted, error)) from error
+        worktree.run(*update, timeout=SLOW)
+    if (module.path / ".git").exists():
+        initialise(copy, module)
+
+
+def _missing(checkout: Git, path: str, commit: str, error: GitError) -> str:
+    copy = checkout.path / path
+    fetch = f"`{shlex.join(['git', '-C', str(copy), 'fetch', 'REPOSITORY', commit])}`"
+    other_way = f", or run {fetch}" if (copy / ".git").exists() else ""
+    return (
+        f"the submodule {path} needs the commit {commit[:12]}, which neither your checkout, its remote nor "
+        f"another task could give. Push it from a repository that has it{other_way}, and retry. ({error})"
+    )
+
+
+def stage_pointers(worktree: Git, tree: str) -> None:
+    """Makes the index name the submodule commits of `tree`, so that `initialise` checks those out."""
+    differences = trees.differences(worktree, "HEAD", tree)
+    if moved := [it for it in differences if SUBMODULE in (it.old.mode, it.new.mode)]:
+        entries = trees.listed(f"{it.new.mode} {it.new.sha}\t{it.path}" for it in moved)
+        worktree.run("update-index", "--replace", "-z", "--index-info", stdin=entries)
+
+
+def copy_conflicting(worktree: Git, start: str, tip: str) -> None:
+    """Where both HEAD and `tip` have moved a submodule, gets the other commit, which a resolution needs."""
+    if not (worktree.path / ".gitmodules").exists():
+        return
+    for it in (it for it in trees.differences(worktree, start, tip) if it.new.mode == SUBMODULE):
+        module = worktree.at(worktree.path / it.path)
+        if (module.path / ".git").exists() and _object(worktree, f"HEAD:{it.path}") != it.old.sha:
+            module_stores.copy_commit(module, it.new.sha)
 
 
 def follow(checkout: Git, worktree: Git, moved: Iterable[Difference]) -> None:
@@ -118,6 +179,8 @@ def with_own_commits(checkout: Git, worktree: Git) -> str | None:
     for path in _pointers(worktree):
         copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
         if not (module.path / ".git").exists():
+            if _points_to_own_commit(copy, worktree, path):
+                return path
             continue
         unpushed = module.run("rev-list", "HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
         if unpushed and not _has_all(copy, unpushed):
@@ -125,6 +188,15 @@ def with_own_commits(checkout: Git, worktree: Git) -> str | None:
         if inner := with_own_commits(copy, module):
             return f"{path}/{inner}"
     return None
+
+
+def _points_to_own_commit(copy: Git, worktree: Git, path: str) -> bool:
+    """For a submodule that is not checked out."""
+    name = next((name for name, it in declared(worktree).items() if it == path), None)
+    commit = _object(worktree, f":0:{path}")
+    if not name or not commit or _has_all(copy, commit):
+        return False
+    return module_stores.is_unpushed(worktree, name, commit)
 
 
 def _has_all(git: Git, commits: str) -> bool:

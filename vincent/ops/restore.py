@@ -156,6 +156,7 @@ def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str,
         # The database that is being replaced may be the reason for the restore.
         with suppress(sqlite3.Error), upkeep.read_only(paths.database) as replaced:
             upkeep.retire_ids(db, upkeep.last_ids(replaced))
+            upkeep.adopt_landings(db, replaced)
         on_disk = max(orphans.highest_id(paths), orphans.highest_id(staged))
         in_refs = max(map(_highest_in, upkeep.project_paths(db)), default=0)
         upkeep.retire_ids(db, {"tasks": max(on_disk, in_refs)})

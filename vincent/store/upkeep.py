@@ -101,6 +101,15 @@ def forget_processes(db: sqlite3.Connection) -> None:
     db.execute("UPDATE tasks SET marker = NULL WHERE marker IS NOT NULL")
 
 
+def adopt_landings(db: sqlite3.Connection, newer: sqlite3.Connection) -> None:
+    """Copies what a newer database knows of the same tasks' merges, so that none lands a second time."""
+    rows = newer.execute(
+        "SELECT merged, has_unmerged_work, id, created_at FROM tasks WHERE merged IS NOT NULL"
+    )
+    update = "UPDATE tasks SET merged = ?, has_unmerged_work = ? WHERE id = ? AND created_at = ?"
+    db.executemany(update, map(tuple, rows))
+
+
 def adopt_worktrees(db: sqlite3.Connection, task_ids: Iterable[int]) -> None:
     """Of tasks whose checkout was under way, those that turn out to have finished it."""
     query = """

@@ -12,6 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
 
+_NOT_ROLLED_BACK = (
+    "Your repositories are not rolled back, so a task may have merged or done more work since the backup.",
+    "If one shows as unmerged, look at its base's log before you merge it: its change could land twice.",
+)
+
 
 def written(backup: Document) -> Iterator[Line]:
     inside = (
@@ -25,6 +30,8 @@ def restored(done: Document) -> Iterator[Line]:
     tasks = f"{counted(done['tasks'], 'task')} as of {local_time(done['created_at'])}"
     yield [Span(f"Restored {tasks} into {done['data_dir']}. The next task will be {done['next_task_id']}.")]
     yield from ([Span(f"What was there is kept as {path}", DIM)] for path in done["moved_aside"])
+    if done["tasks"]:
+        yield from ([Span(line, WARN)] for line in _NOT_ROLLED_BACK)
     if done["from_data_dir"] != done["data_dir"]:
         yield [
             Span(f"Worktrees are not in a backup. If those under {done['from_data_dir']} are gone, ", WARN),

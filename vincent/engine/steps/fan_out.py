@@ -12,7 +12,7 @@ from vincent.engine.review import ranking
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.workspace import bases, building, committing, unlanded
 from vincent.engine.workspace.merging import Other
-from vincent.git import branches
+from vincent.git import branches, submodules
 from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -62,7 +62,9 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
     merger.commit_pending(f"{job.task.title}\n\nBefore its lanes merge.")
     for lane, tip in chosen:
         if tip and not branches.is_ancestor(job.worktree, tip, "HEAD"):
-            merger.merge(_change_of(job, lane, tip), f"Merge lane '{lane.lane_id}' of task {lane.id}")
+            change = _change_of(job, lane, tip)
+            submodules.copy_conflicting(job.worktree, change.start, tip)
+            merger.merge(change, f"Merge lane '{lane.lane_id}' of task {lane.id}")
         attempt.transcript.output("run", "stdout", [f"merged lane {lane.lane_id} (task {lane.id})"])
     if step.merge.strategy == "rank":
         with job.store.write() as tx:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vincent.engine import sandboxing
-from vincent.engine.workspace import bases, committing, content, left_out
+from vincent.engine.workspace import bases, committing, content, left_out, leftovers
 from vincent.engine.workspace.content import Content
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
@@ -92,6 +92,8 @@ def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -
 
 def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
     saved = content.saved(workspace)
+    notes = leftovers.newer_checkpoints(workspace, saved.tree)
+    notes += leftovers.hold_detached_commits(workspace, saved.head)
     with transaction(workspace, IntentKind.BUILD, None) as change:
         git = change.git.at(git.path)
         removal.remove(git, workspace.path)
@@ -99,10 +101,11 @@ def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
             tool_files.clear(tx, task.id)
         tip = branches.tip(git, task.branch_name)
         _check_out(workspace, git, None if tip else saved.head, saved.tree, saved.head if tip else None)
+        notes += leftovers.kept_submodules(workspace)
         uncommitted = saved.tree != trees.of(git, saved.head)
         with workspace.store.write() as tx:
             change.finish(tx)
-            _say_rebuilt(tx, task, saved, uncommitted)
+            _say_rebuilt(tx, task, saved, uncommitted, notes)
             _complete(tx, task)
             tasks.update(tx, task.id, base=saved.base)
 
@@ -111,15 +114,16 @@ def _complete(tx: Transaction, task: Task) -> None:
     tasks.update(tx, task.id, has_worktree=True, worktree_since=step_runs.newest_id(tx, task.id))
 
 
-def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool) -> None:
+def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool, notes: list[str]) -> None:
     """A row tells of it wherever the branch alone may not have had all of the work."""
     sha = saved.checkpoint and saved.checkpoint.sha
     source = f"checkpoint {sha[:12]}" if sha else f"the branch {task.branch_name}"
     told = f"the worktree was gone, and is rebuilt from {source}; anything newer is not in it"
+    told = ". Also, ".join([told, *notes])
     log.warning("task %d: %s", task.id, told)
     events.append_for(tx, task, "task.worktree_rebuilt", {"checkpoint": sha})
     runs = step_runs.of_task(tx, task.id)
-    if uncommitted or (runs and not runs[-1].passed):
+    if uncommitted or notes or (runs and not runs[-1].passed):
         row = {"step_index": 0, "step_id": REBUILD, "step_name": "rebuild", "step_type": "command"}
         attempt = step_runs.next_attempt(tx, task.id, 0, REBUILD)
         step_runs.record(
@@ -145,10 +149,11 @@ def _check_out(
     if files:
         snapshots.restore_files(worktree, files)
         snapshots.track_ignored(worktree, "HEAD", files)
-    if not sandbox:
+        submodules.stage_pointers(worktree, files)
+    if sandbox:
+        submodules.initialise_sandboxed(git, worktree)
+    else:
         submodules.initialise(git, worktree)
-    elif submodules.safe_to_initialise(git, worktree):
-        submodules.initialise(git, worktree.unconfined())
     copied = included.copy(git, worktree)
     left_out.record_made(workspace, copied)  # A step may stop them from being ignored.
     if copied or ((recorded := traits.of(worktree.path)) and recorded.hooks):

@@ -2,10 +2,10 @@
 
 from contextlib import ExitStack, suppress
 
-from vincent.engine.workspace import left_out
+from vincent.engine.workspace import left_out, leftovers
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
-from vincent.git import removal, trees, unsaved
+from vincent.git import module_stores, removal, trees, unsaved
 from vincent.git.runner import GitError
 from vincent.model.errors import VincentError
 from vincent.model.evidence import Checkpoint
@@ -44,6 +44,7 @@ class Departure:
         workspace, task_id = self.workspace, self.task.id
         if not self._readable:
             self._find_last_checkpoint()
+            self._hold_detached_commits()
             return
         try:
             self.checkpoint = workspace.checkpoint("before_archive")
@@ -52,6 +53,7 @@ class Departure:
             raise GitError(
                 f"task {task_id} is not archived, since its files cannot be kept: {error}. {way_out}"
             ) from error
+        self._hold_detached_commits()
         self.rescued = bool(self.unsaved and unsaved.work(workspace.steady, self._setup_files()))
         if self.unsaved and (lost := self._beyond_rescue()):
             self.warnings.append(f"the checkpoint of task {task_id} lacks {lost}")
@@ -85,6 +87,7 @@ class Departure:
         workspace = self.workspace
         try:
             if self.present and not self._readable:
+                module_stores.keep(workspace.checkout(), workspace.path)
                 aside = removal.set_aside(workspace.path, f"unsaved-{workspace.id}-")
                 removal.forget(workspace.checkout(), workspace.path)
                 told = f"task {workspace.id} is archived without a checkpoint, since git cannot read it"
@@ -92,6 +95,11 @@ class Departure:
             settle(workspace)
         except VincentError as error:
             self.warnings.append(f"the worktree of task {workspace.id} stays until `vincent gc`: {error}")
+        self.warnings += leftovers.kept_submodules(workspace)
+
+    def _hold_detached_commits(self) -> None:
+        head = self.checkpoint.head if self.checkpoint else None
+        self.warnings += leftovers.hold_detached_commits(self.workspace, head)
 
     def _git_can_open_it(self) -> bool:
         return self.workspace.exists() and self.workspace.steady.ask("rev-parse", "--git-dir") is not None

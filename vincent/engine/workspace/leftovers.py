@@ -1,0 +1,50 @@
+"""Keeps and names work that the repository has, and that a task's branch and last checkpoint lack.
+
+Each function gives sentences for the user.
+"""
+
+from vincent.engine.workspace.files import Workspace
+from vincent.git import detached, module_stores, snapshots
+from vincent.model.text import first_few
+from vincent.store import checkpoints
+
+
+def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
+    """Called before git forgets the worktree. `head` is a commit that is kept in another way."""
+    git, branch = workspace.checkout(), workspace.task().branch_name
+    tips = detached.left_behind(git, workspace.path, branch, [head] if head else [])
+    for sha in tips:
+        snapshots.hold(git, workspace.id, sha)
+    return [
+        f"task {workspace.id} left commits on a detached HEAD; `git branch NAME {sha[:12]}` gets them back"
+        for sha in tips
+    ]
+
+
+def kept_submodules(workspace: Workspace) -> list[str]:
+    return [
+        f"the submodules of task {workspace.id}'s lost worktree may have commits that are not pushed, "
+        f"so their repositories stay in {path} until you delete them"
+        for path in module_stores.kept(workspace.checkout().path, workspace.path)
+    ]
+
+
+def newer_checkpoints(workspace: Workspace, tree: str) -> list[str]:
+    """Those that the database does not know, as after a restore, and whose files are not `tree`."""
+    with workspace.store.read() as db:
+        rows = checkpoints.of_task(db, workspace.id)
+    known, fields = {it.sha for it in rows}, "%(objectname) %(tree) %(committerdate:unix) %(subject)"
+    listing = workspace.checkout().run(
+        "for-each-ref", "--sort=-committerdate", f"--format={fields}", f"refs/vincent/{workspace.id}/"
+    )
+    held = [line.split(" ", 3) for line in listing.split("\n") if " Checkpoint of task " in line]
+    since = max((int(at) for sha, _, at, _ in held if sha in known), default=0)
+    seen = {tree, *(it.tree for it in rows)}
+    newer = {files: sha[:12] for sha, files, at, _ in held if files not in seen and int(at) >= since}
+    if not newer:
+        return []
+    names = first_few(list(newer.values()))
+    return [
+        f"the repository has newer checkpoints that the database does not know: {names}; "
+        "`git restore --source=SHA .` in the worktree gets one's files back"
+    ]
