@@ -1,5 +1,6 @@
 """Review panels, their findings, and what people have done about those."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from vincent.model.errors import NotFoundError
@@ -45,6 +46,14 @@ def finding(db: Reader, task_id: int, finding_id: int) -> ReviewFinding:
 
 def add_finding(tx: Transaction, **values: object) -> int:
     return _FINDINGS.insert(tx, {**values, "created_at": timestamp()})
+
+
+def copy_findings(tx: Transaction, copied: Iterable[ReviewFinding], task_id: int) -> None:
+    """Gives the task findings of its own, which are resolved apart from the originals."""
+    for it in copied:
+        _FINDINGS.insert(
+            tx, {key: value for key, value in vars(it).items() if key != "id"} | {"task_id": task_id}
+        )
 
 
 def update_finding(tx: Transaction, finding_id: int, **changes: object) -> None:

@@ -121,3 +121,21 @@ def test_a_fix_that_cannot_be_recorded_is_not_sent_and_can_be_asked_for_again(da
     assert daemon.post("/tasks/1/findings/1/fix", request_id="a") == first
     task = daemon.wait(1)
     assert len(task["steps"]) - len(before["steps"]) + len(task.get("pending_steers", ())) == 1
+
+
+def test_a_fork_takes_the_open_findings_about_the_files_that_it_starts_from(daemon):
+    daemon.script_agent("echo later >> grown; echo later > late")
+    task = daemon.run(command("edit", "echo bad | tee same grown mended"), agent("more", "More"))
+    for path, line in (("same", 1), ("grown", 1), ("grown", 2), ("late", 1), ("mended", 1)):
+        daemon.post("/tasks/1/findings", **finding(path, line, title=f"{path}:{line}"))
+    daemon.post("/tasks/1/findings/5/resolve", resolution={"disposition": "wont_fix"})
+
+    fork = daemon.wait(daemon.act(task["id"], "fork")["id"])
+    taken = daemon.get("/tasks/2/findings")["findings"]
+    assert [it["title"] for it in taken] == ["same:1", "grown:1"]
+    assert daemon.request("POST", "/tasks/2/merge").error["details"]["reason"] == "review_blocked"
+
+    for it in taken:
+        daemon.post(f"/tasks/2/findings/{it['finding_id']}/resolve", resolution={"disposition": "wont_fix"})
+    assert daemon.after(fork, "merge")["merged"]
+    assert daemon.get("/tasks/1/findings")["open_counts"]["block"] == 4

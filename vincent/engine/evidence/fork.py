@@ -8,15 +8,17 @@ from vincent.engine.actions.subject import Subject
 from vincent.engine.creation import Choosing
 from vincent.engine.evidence import undo
 from vincent.engine.job import task_facts
+from vincent.engine.review import findings, grounding
 from vincent.engine.revision import revise
 from vincent.git import snapshots
 from vincent.model.errors import InvalidError
 from vincent.model.evidence import Origin
 from vincent.model.records import StepRun
+from vincent.model.review import ReviewFinding
 from vincent.model.rules import max_bytes
 from vincent.model.states import State
 from vincent.model.units import KIB
-from vincent.store import checkpoints, step_runs, tasks, verifications
+from vincent.store import checkpoints, reviews, step_runs, tasks, verifications
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
 
@@ -52,6 +54,7 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
         if it.passed and it.id < run.id and it.step_index <= last_index and it.step_id != cursor.SETUP
     ]
     facts = replace(task_facts(source), title=request.title.strip() or source.title)
+    still_open = _open_findings(subject, start.tree)
     with services.naming:
         facts = naming.Namer(services.store, subject.project()).derive(facts, catalog.config)
         snapshots.hold(subject.checkout(), facts.id, start.sha)
@@ -69,9 +72,19 @@ def fork(subject: Subject, request: Fork) -> tuple[int, list[str]]:
             step_runs.copy_results(tx, done, facts.id)
             checked = [it for it in verifications.of_task(tx, source.id) if it.run_id in done]
             verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))
+            reviews.copy_findings(tx, still_open, facts.id)
             kept = {key: getattr(start, key) for key in ("sha", "tree", "head", "base")}
             checkpoints.insert(tx, task_id=facts.id, reason="fork", **kept)
     return facts.id, revision.warnings
+
+
+def _open_findings(subject: Subject, tree: str) -> list[ReviewFinding]:
+    """The source's and its lanes' that are about `tree`. Those of a task below it count where they are."""
+    with subject.services.store.read() as db:
+        family = {subject.task.id, *(lane.id for lane in tasks.descendants(db, subject.task.id))}
+        found = [it for it in findings.of_contributors(db, subject.task) if it.task_id in family]
+    git = subject.checkout()
+    return [it for it in found if it.resolution is None and grounding.applies_to(git, it, tree)]
 
 
 def _last_own_agent_run(subject: Subject, workflow: Workflow) -> int | None:

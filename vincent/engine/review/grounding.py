@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from vincent.git.runner import Git
-from vincent.model.review import Grounded, Location, Remark
+from vincent.model.review import Grounded, Location, Remark, ReviewFinding
 from vincent.model.text import one_line
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -58,3 +58,18 @@ class Trees:
         return any(
             count and first <= where.end_line and where.start_line < first + count for first, count in spans
         )
+
+
+def applies_to(git: Git, finding: ReviewFinding, tree: str) -> bool:
+    """Whether `tree` has what the finding is about: the same file, or the lines that it quotes.
+
+    A finding on the base's side is about lines that were taken out, so it applies where those are missing.
+    """
+    where, quote = finding.remark.location, finding.remark.quote
+    seen, here = (git.attempt("cat-file", "blob", f"{it}:{where.path}") for it in (finding.tree, tree))
+    if here.exit_code:
+        return where.side == "base"
+    if not seen.exit_code and seen.stdout == here.stdout:
+        return True
+    text = here.stdout.decode(errors="replace")
+    return bool(quote) and (quote in one_line(text, 4 * len(text))) == (where.side == "head")
