@@ -8,6 +8,7 @@ from vincent.model.errors import ReasonedError
 from vincent.model.reasons import QueuedReason, Reason, block_message
 from vincent.model.records import Task
 from vincent.model.states import Action, Move, State
+from vincent.model.text import sentence
 from vincent.store import events, step_runs, tasks
 from vincent.store.database import Transaction
 
@@ -43,12 +44,22 @@ class Blocked(Halt):
         return cls(error.reason, cause[:1].upper() + cause[1:])
 
     def record(self, tx: Transaction, task: Task, trigger: Action | Move = Move.BLOCK) -> None:
-        message = block_message(task.id, task.project_id, self.reason, self.cause)
+        step_type = step_runs.get(tx, task.id, self.run_id).step_type if self.run_id else ""
+        cause = self.cause
+        if (self.reason, step_type) == (Reason.CHECK_FAILED, "merge") and _has_newer_base(tx, task.id):
+            cause = f"{sentence(cause)} A newer {task.merge_into} had come in, and was checked with the work"
+        message = block_message(task.id, task.project_id, self.reason, cause, step_type)
         columns = {"block_reason": self.reason, "block_message": message, "blocked_run_id": self.run_id}
         tasks.move(tx, task.id, trigger, **columns, repair=None)
         # A spent budget is no fault of this try, and starting it anew would pay for it twice.
         if task.expendable and not task.follow_up and self.reason is not Reason.COST_LIMIT:
             tasks.move(tx, task.id, Action.CANCEL)
+
+
+def _has_newer_base(tx: Transaction, task_id: int) -> bool:
+    """Whether the task's branch holds commits of its base that it did not start with."""
+    base = tasks.get(tx, task_id).base
+    return base is not None and base.current.history != base.intakes[0].history
 
 
 class Repaired(Halt):

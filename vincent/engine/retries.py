@@ -10,7 +10,7 @@ from vincent.engine.ledger import Place
 from vincent.model.reasons import RETRYABLE, QueuedReason, Reason
 from vincent.model.records import StepRun
 from vincent.model.states import RunState
-from vincent.model.text import one_line
+from vincent.model.text import abridged
 from vincent.model.units import Duration
 from vincent.workflow.schema import BaseStep, BreakStep, ConditionStep
 from vincent.workflow.templates.errors import TemplateError
@@ -72,7 +72,7 @@ def group_overran(place: Place) -> str:
 def _blocked(run: StepRun, failures: int) -> Blocked:
     assert run.failure_reason
     times = f" {failures} times" if failures > 1 else ""
-    cause = one_line(run.failure_message or run.failure_reason, 1000)
+    cause = abridged(run.failure_message or run.failure_reason, 1000)
     return Blocked(
         run.failure_reason, f"Step {run.step_id.removeprefix('__')!r} failed{times}: {cause}", run.id
     )

@@ -2,22 +2,29 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from vincent.git import merges, snapshots, trees
+from vincent.git import layout, merges, snapshots, trees
 from vincent.git.runner import SLOW, Git, GitError, complaint
 from vincent.process.capture import Captured
 
 _FALLBACK_IDENTITY = {"NAME": "vincent", "EMAIL": "vincent@localhost"}
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MOST_TRIES = 3
+_DECLINED = 1  # How `git commit` exits when a hook says no. Its own failures give 128.
+MESSAGE_HOOK = "commit-msg"
 
 
 class RefusedError(GitError):
-    """Git would not commit, most often because a hook said no."""
+    """Git would not commit, most often because a hook said no. `hook` names that one."""
 
-    def __init__(self, said: str) -> None:
-        super().__init__(f"git commit failed: {said}")
+    def __init__(self, said: str, hook: str | None = None) -> None:
+        what = "message" if hook == MESSAGE_HOOK else "files"
+        problem = f"the {hook} hook refused the {what}" if hook else "git commit failed"
+        super().__init__(f"{problem}: {said}")
+        self.hook = hook
 
 
 @dataclass(frozen=True)
@@ -32,16 +39,16 @@ def commit_all(worktree: Git, message: str, without: Collection[str], *, merging
     A hook that formats files and then fails, as pre-commit's do, is given its own output to pass.
     """
     tried: list[str] = []
-    said = ""
+    refusal: RefusedError | None = None
     while True:
         snapshots.stage(worktree, without)
         if not merging and worktree.ask("diff-index", "--cached", "--quiet", "HEAD") is not None:
             return None
         staged = worktree.run("write-tree")
-        if staged in tried or len(tried) == _MOST_TRIES:
-            raise RefusedError(said)
+        if refusal and (staged in tried or len(tried) == _MOST_TRIES):
+            raise refusal
         tried.append(staged)
-        if not (said := _commit(worktree, message)):
+        if not (refusal := _commit(worktree, message)):
             sha, tree = worktree.run("rev-parse", "HEAD", "HEAD^{tree}").split()
             return Commit(sha, tree != tried[0])
 
@@ -49,11 +56,11 @@ def commit_all(worktree: Git, message: str, without: Collection[str], *, merging
 def conclude_clean_merge(worktree: Git, message: str) -> None:
     """Commits a staged merge with the hooks that `git merge` would run, which do not include pre-commit."""
     draft = merges.draft_message(worktree, cleaned(message))
-    for hook in (("pre-merge-commit",), ("commit-msg", "--", str(draft))):
+    for hook in (("pre-merge-commit",), (MESSAGE_HOOK, "--", str(draft))):
         if (done := _hook(worktree, *hook)).exit_code:
-            raise RefusedError(complaint(done))
-    if said := _commit(worktree, draft.read_text("utf-8", "replace"), "--no-verify"):
-        raise RefusedError(said)
+            raise RefusedError(complaint(done), hook[0])
+    if refusal := _commit(worktree, draft.read_text("utf-8", "replace"), "--no-verify"):
+        raise refusal
     _hook(worktree, "post-merge", "--", "0")
 
 
@@ -73,11 +80,25 @@ def cleaned(message: str) -> str:
     return f"{text or 'Untitled'}\n"
 
 
-def _commit(worktree: Git, message: str, *options: str) -> str:
-    """Gives git's complaint, if it refuses."""
+def _commit(worktree: Git, message: str, *options: str) -> RefusedError | None:
+    """Gives git's refusal, if it refuses."""
+    draft = layout.own_directory(worktree.path) / "COMMIT_EDITMSG"
+    with suppress(OSError):
+        draft.unlink()
     arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-", *options)
     done = _with_identity(worktree).attempt(*arguments, stdin=cleaned(message).encode(), timeout=SLOW)
-    return complaint(done) if done.exit_code else ""
+    if not done.exit_code:
+        return None
+    return RefusedError(
+        complaint(done), _refusing_hook(worktree, draft) if done.exit_code == _DECLINED else None
+    )
+
+
+def _refusing_hook(worktree: Git, draft: Path) -> str | None:
+    """Git does not say which hook it was, but it writes the `draft` only once pre-commit has passed."""
+    if not draft.exists():
+        return "pre-commit"
+    return MESSAGE_HOOK if _hook(worktree, MESSAGE_HOOK, "--", str(draft)).exit_code else None
 
 
 def _hook(worktree: Git, *arguments: str) -> Captured:

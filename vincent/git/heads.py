@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from vincent.git import branches, layout
+from vincent.git import branches, layout, operations
 from vincent.git.runner import Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -45,7 +45,7 @@ def require_own_commits(worktree: Git, branch: str, bases: Iterable[str]) -> Non
         raise ReasonedError(
             Reason.WRONG_BRANCH,
             f"the worktree is on {f'the branch {here}' if here else 'a detached HEAD'}, which has commits "
-            f"that this task did not make. Go back with `{_switch(worktree, branch)}`",
+            f"that this task did not make. {_way_back(worktree, branch)}",
         )
 
 
@@ -55,7 +55,7 @@ def return_to(worktree: Git, branch: str) -> None:
     if tip and not branches.is_ancestor(worktree, tip, "HEAD"):
         raise GitError(
             f"the worktree is on {branches.current(worktree) or 'a detached HEAD'}, which lacks commits of "
-            f"{branch}. Go back with `{_switch(worktree, branch)}`"
+            f"{branch}. {_way_back(worktree, branch)}"
         )
     worktree.run("update-ref", f"refs/heads/{branch}", "HEAD", tip or "")
     worktree.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
@@ -69,5 +69,10 @@ def clear_locks(worktree: Path, branch: str) -> None:
             lock.unlink(missing_ok=True)
 
 
-def _switch(worktree: Git, branch: str) -> str:
-    return shlex.join(["git", "-C", str(worktree.path), "switch", branch])
+def _way_back(worktree: Git, branch: str) -> str:
+    """Git refuses to switch in the middle of a rebase or a merge. A rebase ends on its branch."""
+    switch = f"Go back with `{shlex.join(['git', '-C', str(worktree.path), 'switch', branch])}`"
+    if not (name := operations.unfinished(worktree.path)):
+        return switch
+    finish = f"It is in the middle of git {name}. {operations.how_to_finish(worktree.path, name)}"
+    return finish if name in ("rebase", "bisect") else f"{finish}. {switch}"

@@ -1,14 +1,16 @@
 """Moves a base branch forward. This is the one place where vincent touches the user's own checkout."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from vincent.git import branches, layout, snapshots, trees
+from vincent.git import branches, layout, operations, snapshots, trees
 from vincent.git.runner import SLOW, Git, GitError, complaint
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.text import sentence
 
 _LOCK_PATIENCE = 10.0
 _IN_THE_WAY = (
@@ -21,6 +23,8 @@ _IN_THE_WAY = (
     "not uptodate",
     "resolve your current index",
 )
+_UNTRACKED = re.compile(r"[Uu]ntracked (?:working tree )?files? ")
+_HELD_AT = re.compile(r"checked out at '(.+)'")
 _CAREFULLY = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
 _ONLY_THE_REF = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 
@@ -46,13 +50,22 @@ def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[
         if branches.tip(repository, branch) != old:
             break
         if any(words in said for words in _IN_THE_WAY):
-            raise ReasonedError(
-                Reason.BASE_DIRTY, f"{branch} has local work in {checkout or 'a checkout'}: {said}"
-            )
+            raise ReasonedError(Reason.BASE_DIRTY, _explained(branch, checkout, said))
         if "index.lock': File exists" not in said or time.monotonic() > deadline:
             raise GitError(f"cannot move {branch}: {said}")
         time.sleep(0.05)  # One of the user's own git commands is at work.
     return branches.contains(repository, ref, new)
+
+
+def _explained(branch: str, checkout: Path | None, said: str) -> str:
+    """What is in the way of a landing, and how to clear it."""
+    # A checkout that rebases or bisects the branch is on no branch, and only git's complaint names it.
+    where = checkout or (Path(held[1]) if (held := _HELD_AT.search(said)) else None)
+    name = operations.unfinished(where) if where else None
+    if where and name and not (checkout and name == "bisect"):
+        return f"{branch} is in the middle of git {name} in {where}. {operations.how_to_finish(where, name)}"
+    remedy = "Move it away" if _UNTRACKED.search(said) else "Commit or stash it there"
+    return f"{branch} has local work in {where or 'a checkout'}: {sentence(said)} {remedy}"
 
 
 def _obstacle(checkout: Git, old: str, new: str) -> str:
@@ -65,7 +78,7 @@ def _obstacle(checkout: Git, old: str, new: str) -> str:
     differences = trees.differences(checkout, old, new)
     for path in (it.path for it in differences if it.old.mode == trees.ABSENT):
         if os.path.islink(checkout.path / path) or os.path.isfile(checkout.path / path):
-            return f"{trees.printable(path)} would be overwritten"
+            return f"the untracked file {trees.printable(path)} would be overwritten"
     # No landing begins under another git's lock, which a rollback could take for its own.
     lock = layout.own_directory(checkout.path) / "index.lock"
     return f"'{lock}': File exists. If no git is at work there, remove it" if lock.exists() else ""

@@ -1,6 +1,9 @@
 """Why an attempt failed or a task waits, and what a person can do about it."""
 
+import re
 from enum import StrEnum, auto
+
+from vincent.model.text import sentence
 
 
 class Reason(StrEnum):
@@ -68,6 +71,10 @@ RETRYABLE = OWN_FAILURES | {
 }
 
 _RETRY = "`vincent task retry {id}`"
+MEND_FILES = (
+    "Mend the files with `vincent task repair {id} PROMPT`, or by hand in `vincent task path {id}`, "
+    f"then run {_RETRY}."
+)
 _NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
 _ABLE_AGENT = "Choose one that can with `vincent task retry {id} --agent NAME`."
 _ADVICE = {
@@ -87,15 +94,22 @@ _ADVICE = {
     ),
     Reason.SHELL_UNAVAILABLE: f"Install it, then run {_RETRY}.",
     Reason.RUNNER_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent doctor` checks every runner.",
-    Reason.SETUP_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, with `--edit` to change it.",
+    Reason.SETUP_FAILED: (
+        f"Read `vincent task logs {{id}}`, then run {_RETRY}. The task keeps the setup that it was created "
+        "with, even if project.yaml changes: give another with `vincent task retry {id} --run CMD` "
+        "or `--edit`."
+    ),
     Reason.REJECTED: f"Mend the work with `vincent task repair {{id}} PROMPT`, or ask again with {_RETRY}.",
     Reason.REVIEW_BLOCKED: (
         f"See them with `vincent task findings {{id}}`, then mend or resolve them and run {_RETRY}."
     ),
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
-    Reason.MERGE_CONFLICT: f"Stage a resolution in its worktree (`vincent task path {{id}}`), then {_RETRY}.",
-    Reason.BASE_DIRTY: f"Commit or stash it there, then run {_RETRY}.",
+    Reason.MERGE_CONFLICT: (
+        "Resolve it with `vincent task repair {id} PROMPT`, or stage a resolution by hand in "
+        f"`vincent task path {{id}}`, then run {_RETRY}."
+    ),
+    Reason.BASE_DIRTY: f"Then run {_RETRY}.",
     Reason.BASE_REWRITTEN: (
         "A squash lands only the task's own change: "
         "run `vincent task skip {id}`, then `vincent task merge {id}`."
@@ -113,10 +127,17 @@ _ADVICE = {
     Reason.GIT_ERROR: f"Once that is mended, run {_RETRY}.",
     Reason.INTERNAL_ERROR: f"`vincent daemon logs` has the details; try again with {_RETRY}.",
 }
+# These steps run the checks of other steps and of the project, which are not theirs to replace.
+_ADVICE_BY_STEP_TYPE = {
+    (Reason.CHECK_FAILED, step_type): f"Read `vincent task logs {{id}}`. {MEND_FILES}"
+    for step_type in ("commit", "merge")
+}
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 
 
-def block_message(task_id: int, project_id: int, reason: Reason, cause: str) -> str:
-    """The cause, and the command that mends it."""
-    advice = _ADVICE.get(reason, _USUAL_ADVICE).format(id=task_id, project=project_id)
-    return f"{cause.rstrip('. ')}. {advice}"
+def block_message(task_id: int, project_id: int, reason: Reason, cause: str, step_type: str = "") -> str:
+    """The cause, and the command that mends it, unless git's refusal has come with that already."""
+    if reason is Reason.GIT_ERROR and re.search(rf"`vincent task retry {task_id}\b", cause):
+        return sentence(cause)
+    advice = _ADVICE_BY_STEP_TYPE.get((reason, step_type)) or _ADVICE.get(reason, _USUAL_ADVICE)
+    return f"{sentence(cause)} {advice.format(id=task_id, project=project_id)}"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 # In the warning about a check of several commands, by which a client tells it from other warnings.
 LAST_COMMAND_COUNTS = "exit status counts"
 _SLUG_LENGTH = 40
+_GAP = " … "
 
 
 def slug(text: str) -> str:
@@ -19,6 +20,21 @@ def one_line(text: str, max_bytes: int) -> str:
     """`text` flattened, without control characters, and cut between characters."""
     flat = re.sub(r"[\x00-\x1f\x7f-\x9f]", "", " ".join(text.split()))
     return first_bytes(flat, max_bytes).strip()
+
+
+def abridged(text: str, max_bytes: int) -> str:
+    """As `one_line`, but what is cut is the middle, since a message ends with its remedy."""
+    flat = one_line(text, 4 * len(text))
+    if len(flat.encode()) <= max_bytes:
+        return flat
+    half = (max_bytes - len(_GAP.encode())) // 2
+    return f"{first_bytes(flat, half)}{_GAP}{last_bytes(flat, half)}"
+
+
+def sentence(text: str) -> str:
+    """`text` with one full stop, unless it ends as a question or an exclamation."""
+    text = text.rstrip(". \n")
+    return text if text.endswith(("?", "!")) else f"{text}."
 
 
 def first_bytes(text: str, max_bytes: int) -> str:

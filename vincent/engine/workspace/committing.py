@@ -6,8 +6,9 @@ from vincent.git import commits, heads, merges, submodules, trees
 from vincent.git.commits import Commit
 from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
-from vincent.model.reasons import Reason
-from vincent.model.text import one_line
+from vincent.model.reasons import MEND_FILES, Reason
+from vincent.model.states import SETTLED
+from vincent.model.text import one_line, sentence
 
 _NESTED = (
     "In a submodule, commit it. Of any other, remove the .git or ignore the directory, "
@@ -37,8 +38,16 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
 
 
 def with_advice(workspace: Workspace, error: commits.RefusedError) -> GitError:
-    mend = f"vincent task retry {workspace.id} --message TEXT"
-    return GitError(f"{str(error).rstrip('. ')}. If a hook refused the message, give another with `{mend}`")
+    """Adds what mends a hook's refusal."""
+    if error.hook is None:
+        return GitError(str(error))
+    if workspace.task().state in SETTLED:  # Another task needs its work, and it is that one which blocks.
+        advice = "Commit the work of task {id} by hand in `vincent task path {id}`."
+    elif error.hook == commits.MESSAGE_HOOK:
+        advice = "Give another with `vincent task retry {id} --message TEXT`."
+    else:
+        advice = MEND_FILES
+    return GitError(f"{sentence(str(error))} {advice.format(id=workspace.id)}")
 
 
 def require_own_branch(workspace: Workspace) -> bool:
