@@ -34,3 +34,12 @@ def test_words_typed_at_a_permission_deny_it_and_say_why(reused, tui):
     screen.press(DOWN, DOWN, "use npm test", ENTER).shows("✓ done", "denied: use npm test")
     (response,) = (it for it in reused.transcript(task) if it["type"] == "vincent.input_response")
     assert response["allow"] is False
+
+
+def test_cancelling_a_merge_does_not_promise_to_keep_the_work(reused, tui):
+    task = reused.run(command("edit", "echo ours > README"))
+    reused.repository.commit({"README": "theirs\n"})
+    reused.after(task, "merge")
+    screen = tui(reused).shows("merge_conflict", "c cancel").press("c")
+    screen.shows("give up the merge", without="keeping the work").press("y").shows("done")
+    assert "merging" not in reused.wait(task["id"], "done")

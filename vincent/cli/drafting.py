@@ -99,9 +99,12 @@ def base(console: Console, values: Values) -> Values:
         raise InvalidError("this is not inside a git repository; go to one, or pass --project")
     if values["base_branch"] or values["stack"]:
         return {}
-    if not (head := git(checkout, "rev-parse", "--verify", "--quiet", "HEAD")):
+    found = _run_git(checkout, "rev-parse", "--verify", "--quiet", "HEAD")
+    if found.returncode and (said := found.stderr.strip()):
+        raise InvalidError(f"git cannot read {checkout}: {said}")
+    if found.returncode:
         raise InvalidError(f"git finds no commit in {checkout}; a task needs one to start from")
-    branch = git(checkout, "branch", "--show-current") or head
+    branch = git(checkout, "branch", "--show-current") or found.stdout.strip()
     if git(checkout, "status", "--porcelain", "--", ".", ":!.vincent"):
         console.note(f"Your uncommitted changes stay here; the task starts from the last commit of {branch}.")
     return {"base_branch": branch}
@@ -109,10 +112,15 @@ def base(console: Console, values: Values) -> Values:
 
 def git(checkout: Path, *arguments: str) -> str:
     """Empty if git fails."""
-    done = subprocess.run(
-        ["git", "--no-optional-locks", *arguments], cwd=checkout, capture_output=True, check=False
+    done = _run_git(checkout, *arguments)
+    return "" if done.returncode else done.stdout.strip()
+
+
+def _run_git(checkout: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    command = ["git", "--no-optional-locks", *arguments]
+    return subprocess.run(
+        command, cwd=checkout, capture_output=True, check=False, encoding="utf-8", errors="replace"
     )
-    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
 
 
 def _heading(text: str) -> Values:

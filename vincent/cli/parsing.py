@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from vincent.cli.verbs import ALIASES, GROUPS, VERBS
-from vincent.client.table import Argument, Verb
+from vincent.client.table import ID, Argument, Verb
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model.errors import InvalidError
 from vincent.model.text import suggestion
@@ -63,6 +63,7 @@ def parse(verb: Verb, words: list[str]) -> Values:
         description=f"{verb.help[:1].upper()}{verb.help[1:]}.",
         allow_abbrev=False,
     )
+    parser.takes_one_task = [it for it in verb.arguments if not it.is_option] == [ID]
     for argument in verb.arguments:
         names = filter(None, [argument.short, argument.name] if argument.is_option else [argument.key])
         parser.add_argument(*names, **_settings(argument))
@@ -72,8 +73,12 @@ def parse(verb: Verb, words: list[str]) -> Values:
 
 
 class _Parser(argparse.ArgumentParser):
+    takes_one_task = False
+
     def error(self, message: str) -> NoReturn:
-        if re.match(r"unrecognized arguments: [^-]", message):
+        if self.takes_one_task and re.fullmatch(r"unrecognized arguments:(?: #?[0-9]+)+", message):
+            message += "; it takes one task at a time"
+        elif re.match(r"unrecognized arguments: [^-]", message):
             message += "; text with spaces needs quotes"
         raise InvalidError(f"{message}; see `{self.prog} --help`")
 

@@ -24,7 +24,7 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
         try:
             replies.append(reply := command.call(client, call))
         except RefusedError as error:
-            console.complain(error)
+            console.complain(_as_typed(command, str(error)))
             continue
         if command.path.startswith("task ") and isinstance(reply, dict):
             console.warn(reply.get("warnings", ()))
@@ -33,3 +33,10 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
     if console.as_json and replies:
         console.answer(replies if len(calls) > 1 else replies[0], ())
     return 0 if len(replies) == len(calls) else 1
+
+
+def _as_typed(command: Command, refusal: str) -> str:
+    """The daemon begins a refusal with the request's key, which the user knows as an option."""
+    key, colon, problem = refusal.partition(": ")
+    options = {it.key: it.name for it in command.arguments if it.is_option}
+    return f"{options.get(key, key)}{colon}{problem}"

@@ -10,7 +10,7 @@ from vincent.cli.console import Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client, RefusedError
+from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create
 from vincent.client.launching import ensure_daemon
 from vincent.client.views import diff, evidence, figures, review, tasks
@@ -44,8 +44,14 @@ def run(client: Client, console: Console, values: Values) -> int:
         return 0
     if not console.as_json:
         console.show([[Span(f"Task {task['id']}: {task['title']}", BOLD)]])
-    task = follow(client, console, task["id"], values["verbose"])
-    if values["merge"] and named and task["state"] == "done" and not _all_merged(task):
+    merges_after = bool(values["merge"] and named)  # Our own workflow has a merge step instead.
+    try:
+        task = follow(client, console, task["id"], values["verbose"])
+    except (KeyboardInterrupt, NoDaemonError):
+        console.warn([_merge_is_dropped(task)] if merges_after else ())
+        raise
+    unfinished = task["state"] not in ("done", "aborted", "archived")
+    if merges_after and task["state"] == "done" and not _all_merged(task):
         client.post(f"/tasks/{task['id']}/merge")
         before, task = task, follow(client, console, task["id"], values["verbose"], task["steps"])
         if merge_was_cancelled(before, task):
@@ -53,7 +59,15 @@ def run(client: Client, console: Console, values: Values) -> int:
     if "comparison" in task and not console.as_json:
         console.show([[], *review.comparison(task["comparison"], console.width)])
     console.answer(task, () if console.as_json else [[], *_conclusion(client, task, console.width)])
+    console.warn([_merge_is_dropped(task)] if merges_after and unfinished else ())
     return exit_code(task) or 0
+
+
+def _merge_is_dropped(task: Document) -> str:
+    return (
+        f"--merge ends with this command, and will not merge task {task['id']}. "
+        f"Once the task is done, run `vincent task merge {task['id']}`."
+    )
 
 
 def _without_our_workflow(warnings: list[str]) -> list[str]:

@@ -70,6 +70,7 @@ _OPTIONAL_TASK_KEYS = {
     "pending_input": "pending_input",
     "github_issue": "github_issue",
     "forked_from": "forked_from",
+    "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
 }
 _OPTIONAL = " || ".join(f"coalesce(',\"{name}\":' || {sql}, '')" for name, sql in _OPTIONAL_TASK_KEYS.items())

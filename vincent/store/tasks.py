@@ -127,7 +127,7 @@ def allowing(db: Reader, task_id: int, trigger: Action | Move) -> Task:
     if trigger not in TRANSITIONS[task.state]:
         offered = ", ".join(available_actions(task.state)) or "nothing"
         message = f"cannot {trigger} task {task.id}: it is {task.state}, which allows {offered}"
-        raise ConflictError(message, state=task.state)
+        raise ConflictError(message.replace(Action.FOLLOW_UP, "follow-up"), state=task.state)
     return task
 
 

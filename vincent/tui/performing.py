@@ -179,7 +179,7 @@ class Performer:
                     *_preview(command, subject, task, cells),
                 ]
             lines += [[Span(f"and {len(tasks) - _MOST_NAMED} more")]] if len(tasks) > _MOST_NAMED else []
-            return lines + paragraph(f"This will {command.help}.", DIM)
+            return lines + paragraph(_effect(command, tasks), DIM)
 
         question = f"{command.confirm} {subject.named(command)}".strip()
         self._stage.open(Confirmation(self._stage, f"{question}?", about, ways))
@@ -260,6 +260,18 @@ def _preview(command: Command, subject: Subject, task: Document, cells: int) -> 
     if fetched.value:
         return _PREVIEWS[command.path].view(fetched.value, cells)[1:]
     return paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
+
+
+def _effect(command: Command, tasks: list[Document]) -> str:
+    """What the command will do. Cancelling `task merge` keeps the task, but not what came with the merge."""
+    usual = f"This will {command.help}."
+    merging = [str(it["id"]) for it in tasks if command.action == "cancel" and it.get("merging")]
+    if not merging:
+        return usual
+    unmerge = "give up the merge, and put the files back as they were before it"
+    if len(merging) == len(tasks):
+        return f"This will {unmerge}."
+    return f"{usual} For task {', '.join(merging)} it will instead {unmerge}."
 
 
 def _positional(command: Command) -> list[str]:

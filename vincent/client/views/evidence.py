@@ -45,13 +45,22 @@ def merge_fact(it: Document) -> tuple[str, object]:
 
 def left_behind(it: Document) -> list[tuple[str, object]]:
     """Work that a receipt or a preview names as no part of a merge."""
+    of_lanes = (
+        f"in lane {lane['lane_id']} (task {lane['task_id']}), {warning}"
+        for lane in it.get("left_in_lanes") or ()
+        for warning in _left_warnings(lane)
+    )
+    return [("Warning", Span(warning, WARN)) for warning in (*_left_warnings(it), *of_lanes)]
+
+
+def _left_warnings(it: Document) -> list[str]:
     warnings = [
         f"work is left in git stash ({stash['message']}). To apply it: {stash['command']}"
         for stash in it.get("stashes") or ()
     ]
     if ignored := it.get("ignored_files"):
         warnings.append(f"ignored files will not land, and archiving deletes them: {first_few(ignored)}")
-    return [("Warning", Span(warning, WARN)) for warning in warnings]
+    return warnings
 
 
 def checks(made: Document) -> list[tuple[str, object]]:

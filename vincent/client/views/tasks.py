@@ -95,7 +95,7 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("Time", figures.elapsed(task)),
         ("Input id", task.get("pending_input", {}).get("id")),
         ("Run id", task.get("run_id")),
-        ("Actions", ", ".join(task["available_actions"])),
+        ("Actions", ", ".join(task["available_actions"]).replace("_", "-")),
     ]
     sections = [
         [[Span(f"Task {task['id']}: {task['title']}", BOLD)], *facts(about)],
@@ -200,7 +200,8 @@ def outcome(task: Document, cells: int) -> list[Line]:
         bearer = "The agent has" if delivery == "live" else "Its next agent prompt will carry"
         line.append(Span(f" {bearer} the message."))
     if branch := task.get("branch"):
-        fates = {"deleted": "was deleted: it had no commits of its own", "has_commits": "is kept"}
+        deleted = f"was deleted: it had no commits that {task['base_branch']} lacks"
+        fates = {"deleted": deleted, "has_commits": "is kept"}
         fate = fates.get(branch["result"]) or f"is kept: {branch['error']}"
         line.append(Span(f" The branch {branch['name']} {fate}."))
     rescues = (

@@ -69,11 +69,23 @@ def receipt(services: Services, task: Task) -> Receipt:
 
 
 def left_behind(workspace: Workspace, tree: str | None) -> dict[str, object]:
-    """What the task's steps made that is no part of its content."""
-    stashes = left_out.stashed(workspace, tree)
+    """What is no part of the task's content, though its steps made it, or the lanes that land with it."""
+    with workspace.store.read() as db:
+        lanes = [it for it in findings.contributors(db, workspace.task())[1:] if it.parent_task_id]
+    of_lanes = [
+        {"task_id": lane.id, "lane_id": lane.lane_id, **left}
+        for lane in lanes
+        if any((left := _left_by(Workspace(workspace.services, lane), workspace, tree)).values())
+    ]
+    return {**_left_by(workspace, workspace, tree), "left_in_lanes": of_lanes}
+
+
+def _left_by(maker: Workspace, lander: Workspace, tree: str | None) -> dict[str, object]:
+    """A stash is applied in the worktree of the task that lands, since a joined lane's no longer counts."""
+    stashes = left_out.stashed(maker, tree)
     return {
-        "ignored_files": left_out.ignored_files(workspace),
-        "stashes": [{**vars(it), "command": left_out.apply_command(workspace, it)} for it in stashes],
+        "ignored_files": left_out.ignored_files(maker),
+        "stashes": [{**vars(it), "command": left_out.apply_command(lander, it)} for it in stashes],
     }
 
 
@@ -150,14 +162,20 @@ def _markdown(made: Receipt) -> Iterator[str]:
         yield f"These appeared while a check ran, which may not have read them: {_files(added)}.\n"
     if changed := made["changed_since_check"]:
         yield f"Changed since the last check began: {_files(changed)}.\n"
-    if ignored := made["ignored_files"]:
-        yield f"**Warning:** checks can read these ignored files, but they never land: {_files(ignored)}.\n"
-    for stash in made["stashes"]:
-        yield f"**Warning:** no merge lands what is left in the stash: {_code(stash['message'])}.\n"
+    yield from _left_warnings(made, "**Warning:**")
+    for lane in made["left_in_lanes"]:
+        yield from _left_warnings(lane, f"**Warning:** in lane {_code(lane['lane_id'])},")
     if made["test_only"]:
         files = _files(made["test_only_paths"])
         yield f"**Warning:** a failing check turned green through changes to tests alone: {files}.\n"
     yield from (f"- {label}: {value}" for label, value in _facts(made) if value)
+
+
+def _left_warnings(left: dict[str, Any], lead: str) -> Iterator[str]:
+    if ignored := left["ignored_files"]:
+        yield f"{lead} checks can read these ignored files, but they never land: {_files(ignored)}.\n"
+    for stash in left["stashes"]:
+        yield f"{lead} no merge lands what is left in the stash: {_code(stash['message'])}.\n"
 
 
 def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
