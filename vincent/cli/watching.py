@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import signal
+from itertools import chain
 
 from vincent.cli.console import Console
 from vincent.cli.main import FAILED, NEEDS_PERSON, TIMED_OUT
 from vincent.cli.narrator import Narrator
 from vincent.client import following, lookup
-from vincent.client.api import Client, NoDaemonError, pieces
+from vincent.client.api import Client
+from vincent.client.event_stream import subscribe
 from vincent.client.table import given
 from vincent.client.views import figures, tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span
@@ -89,20 +90,18 @@ def wait(client: Client, console: Console, values: Values) -> int:
 
 
 def events(client: Client, console: Console, values: Values) -> int:
-    path = f"/tasks/{values['task']}/events" if values["task"] else "/events"
-    query = given(values, "types") | {
-        "project_id": values["project"] and lookup.project(client, values["project"])["id"]
-    }
-    resume = {} if values["since"] is None else {"Last-Event-ID": str(values["since"])}
+    project_id = values["project"] and lookup.project(client, values["project"])["id"]
+    last_id = values["since"]
 
     def relay() -> int:
-        with client.open("GET", path, query=query, headers=resume) as stream:
-            for frames in pieces(stream, b"\n\n"):
-                for frame in filter(lambda frame: frame.startswith(b"id: "), frames.split(b"\n\n")):
-                    event = json.loads(frame.partition(b"\ndata: ")[2])
-                    resume["Last-Event-ID"] = str(event["id"])
-                    console.answer(event, [_event_line(event)])
-        raise NoDaemonError("the daemon has stopped")
+        nonlocal last_id
+        with subscribe(
+            client, values["task"], last_id, project_id=project_id, **given(values, "types")
+        ) as stream:
+            for event in chain.from_iterable(stream):
+                last_id = event["id"]
+                console.answer(event, [_event_line(event)])
+        return 0
 
     return following.through_restarts(client, relay)
 

@@ -11,7 +11,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 
-from vincent.client.api import Client, NoDaemonError, RefusedError, pieces, record_batches
+from vincent.client.api import Client, NoDaemonError, RefusedError, record_batches
+from vincent.client.event_stream import subscribe
 from vincent.model.states import SETTLED
 
 TYPE_CHECKING = False
@@ -65,14 +66,13 @@ class Transcripts:
 
 def changes(client: Client, task_id: int, *, output: bool) -> Iterator[Document]:
     """The task now, and again after each event; with `output`, also whenever a transcript has grown."""
-    with client.open("GET", f"/tasks/{task_id}/events") as stream:
+    with subscribe(client, task_id) as stream:
         yield (task := client.get(f"/tasks/{task_id}"))
-        for frames in pieces(stream, b"\n\n"):
-            if frames.startswith(b"id: ") or b"\n\nid: " in frames:
+        for events in stream:
+            if events:
                 yield (task := client.get(f"/tasks/{task_id}"))
             elif output:
                 yield task
-    raise NoDaemonError("the daemon has stopped")
 
 
 def changes_with_lanes(client: Client, task_id: int) -> Iterator[Document]:

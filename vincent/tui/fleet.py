@@ -4,10 +4,12 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
 from vincent.client.api import Client, RefusedError, pieces
+from vincent.client.event_stream import subscribe
 from vincent.client.launching import ensure_daemon
 from vincent.model.errors import VincentError
 from vincent.model.states import SETTLED
@@ -72,15 +74,11 @@ class Fleet:
     def _listen(self) -> None:
         while True:
             heard = False
-            try:
-                with self._client.open("GET", "/events") as stream:
-                    heard = True
-                    self._errands.post(self._connected)
-                    for frames in pieces(stream, b"\n\n"):
-                        data = (line[6:] for line in frames.split(b"\n") if line.startswith(b"data: "))
-                        self._errands.post(partial(self._hear, list(map(json.loads, data))))
-            except VincentError:
-                pass
+            with suppress(VincentError), subscribe(self._client) as stream:
+                heard = True
+                self._errands.post(self._connected)
+                for events in stream:
+                    self._errands.post(partial(self._hear, events))
             if heard:
                 self._errands.post(self._lost)
             time.sleep(_RECONNECT_EVERY / (10 if self.connection == "connecting" else 1))

@@ -1,8 +1,6 @@
 """Logs, diffs and waiting, as single answers of a bounded size."""
 
 import json
-import os
-import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +10,7 @@ from typing import Any
 from vincent.cli import patches
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
+from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.views import diff as diffs
 from vincent.client.views import transcript
 from vincent.model.errors import InvalidError
@@ -106,19 +105,16 @@ def wait(client: Client, values: dict[str, Any], over: Event, progress: Callable
     def report() -> None:
         progress(f"Task {task['id']} is {task['state']}.")
 
-    with client.open("GET", f"{path}/events") as stream:
+    with subscribe(client, values["id"]) as stream:
         task = client.get(path)
-        connection = socket.socket(fileno=os.dup(stream.fileno()))
-        Thread(target=_keep_time, args=(connection, over, seconds, report), daemon=True).start()
+        Thread(target=_keep_time, args=(stream, over, seconds, report), daemon=True).start()
         try:
             if exit_code(task) is None:
                 report()
-                for frames in pieces(stream, b"\n\n"):
-                    if b"\n\nid: " in b"\n\n" + frames and exit_code(task := client.get(path)) is not None:
-                        break
-        except NoDaemonError:
-            if not over.is_set():
-                raise
+                with suppress(NoDaemonError):  # The request below finds out whether it has gone.
+                    for events in stream:
+                        if events and exit_code(task := client.get(path)) is not None:
+                            break
         finally:
             expired = over.is_set()
             over.set()
@@ -128,11 +124,10 @@ def wait(client: Client, values: dict[str, Any], over: Event, progress: Callable
     return {"timed_out": unfinished, **task}
 
 
-def _keep_time(connection: socket.socket, over: Event, seconds: float, report: Callable[[], None]) -> None:
-    """Reports at intervals, and at the end shuts the socket down to wake the thread that reads it."""
+def _keep_time(stream: EventStream, over: Event, seconds: float, report: Callable[[], None]) -> None:
+    """Reports at intervals, and at the end hangs up, to wake the thread that reads the stream."""
     deadline = time.monotonic() + seconds
     while not over.wait(min(deadline - time.monotonic(), _PROGRESS_EVERY)) and time.monotonic() < deadline:
         report()
     over.set()
-    with connection, suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+    stream.hang_up()

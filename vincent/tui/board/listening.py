@@ -1,11 +1,11 @@
 """Keeps an attempt's scrollback up to date from a thread of its own."""
 
-import socket
 import threading
 import time
 from contextlib import suppress
 
-from vincent.client.api import Client, pieces
+from vincent.client.api import Client
+from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.scrollback import Scrollback
 from vincent.model.errors import VincentError
 from vincent.tui.errands import Errands
@@ -15,41 +15,36 @@ _SHORTEST_REST = 0.05
 
 
 class Listener:
-    """A frame on the task's stream only says that there is more to read. With no `stream`, it reads once."""
+    """Reads the scrollback again whenever a task's stream has something. With no `task_id`, reads once."""
 
-    def __init__(self, client: Client, errands: Errands, scrollback: Scrollback, stream: str | None) -> None:
+    def __init__(self, client: Client, errands: Errands, scrollback: Scrollback, task_id: int | None) -> None:
         self.scrollback = scrollback
         self.loaded = False
-        self._client, self._errands, self._stream = client, errands, stream
+        self._client, self._errands, self._task_id = client, errands, task_id
         self._stopped = threading.Event()
-        self._socket: socket.socket | None = None
+        self._stream: EventStream | None = None
         errands.start(self._listen)
 
     def stop(self) -> None:
         self._stopped.set()
-        if self._socket:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
+        if self._stream:
+            self._stream.hang_up()
 
     def _listen(self) -> None:
         while not self._stopped.is_set():
             with suppress(VincentError):  # The header tells of a lost daemon.
-                if not self._stream:
+                if not self._task_id:
                     self._read()
                     return
-                self._follow(self._stream)
+                self._follow(self._task_id)
             self._stopped.wait(_RETRY_EVERY)
 
-    def _follow(self, path: str) -> None:
-        with (
-            self._client.open("GET", path) as stream,
-            socket.fromfd(stream.fileno(), socket.AF_INET, socket.SOCK_STREAM) as self._socket,
-        ):
-            frames = pieces(stream, b"\n\n")
-            while not self._stopped.is_set():
-                # However fast a step writes, reading it takes no more than a third of the time.
-                if self._stopped.wait(max(2 * self._read(), _SHORTEST_REST)) or not next(frames, None):
-                    return
+    def _follow(self, task_id: int) -> None:
+        with subscribe(self._client, task_id) as self._stream:
+            arrivals = iter(self._stream)
+            # However fast a step writes, reading it takes no more than a third of the time.
+            while not self._stopped.wait(max(2 * self._read(), _SHORTEST_REST)):
+                next(arrivals, None)
 
     def _read(self) -> float:
         began = time.monotonic()

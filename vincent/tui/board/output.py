@@ -72,8 +72,8 @@ class Output:
         self._listener, self._pager = None, Pager(self._stage, tails=True)
         if (run := self._run) and run["transcript_path"]:
             scrollback = Scrollback(self._client, self._task_id, run, self._window, verbose=self._verbose)
-            stream = f"/tasks/{self._task_id}/events" if run["state"] == "running" else None
-            self._listener = Listener(self._client, self._errands, scrollback, stream)
+            followed = self._task_id if run["state"] == "running" else None
+            self._listener = Listener(self._client, self._errands, scrollback, followed)
 
     def _toggle(self) -> None:
         self._verbose = not self._verbose

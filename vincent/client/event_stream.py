@@ -1,0 +1,67 @@
+"""Reads the daemon's event streams, for the CLI, the TUI and the MCP server alike."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPResponse
+
+from vincent.client.api import Client, NoDaemonError, pieces
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.api import Document
+
+_END_OF_FRAME = b"\n\n"
+
+
+class EventStream:
+    """Gives the durable events of each arrival. That of live output or a heartbeat has none.
+
+    The iteration ends after `hang_up`. If the daemon ends the stream, it raises NoDaemonError.
+    """
+
+    def __init__(self, response: HTTPResponse, connection: socket.socket) -> None:
+        self._response = response
+        self._connection = connection
+        self._hung_up = False
+
+    def __iter__(self) -> Iterator[list[Document]]:
+        try:
+            for frames in pieces(self._response, _END_OF_FRAME):
+                if frames.endswith(_END_OF_FRAME):  # Otherwise the stream was cut inside a frame.
+                    yield _durable_events(frames)
+        except NoDaemonError:
+            if not self._hung_up:
+                raise
+        if not self._hung_up:
+            raise NoDaemonError("the daemon has stopped")
+
+    def hang_up(self) -> None:
+        """Ends the iteration, from any thread."""
+        self._hung_up = True
+        with suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
+def subscribe(
+    client: Client, task_id: int | None = None, after: int | None = None, **filters: object
+) -> Iterator[EventStream]:
+    """One task's stream, or that of all. It misses nothing from the block's start, or from the id `after`."""
+    path = f"/tasks/{task_id}/events" if task_id else "/events"
+    headers = {} if after is None else {"Last-Event-ID": str(after)}
+    with (
+        client.open("GET", path, query=filters, headers=headers) as response,
+        socket.socket(fileno=os.dup(response.fileno())) as connection,
+    ):
+        yield EventStream(response, connection)
+
+
+def _durable_events(frames: bytes) -> list[Document]:
+    """Only they have an id. The frames of live output, which can be many, are not parsed."""
+    starts = (_END_OF_FRAME + frames).split(_END_OF_FRAME + b"id: ")[1:]
+    return [json.loads(it.partition(b"\ndata: ")[2].partition(b"\n")[0]) for it in starts]
