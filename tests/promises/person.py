@@ -52,6 +52,7 @@ def go_on(world, task_id):
 def recover(world):
     """Goes on at once where a fault leaves it open what has landed, or what a task began with."""
     for task in [it for it in world.tasks.values() if it["state"] == "blocked"]:
+        _require_fair_blame(world, task)
         unsure = oracles.base_is_exact(world) or oracles.checkout_is_the_users(world)
         if not task["steps"] or (unsure and task["steps"][-1]["step_type"] == "merge"):
             follow_message(world, task)
@@ -111,8 +112,18 @@ def _remove_nested_repositories(world, task):
 
 
 def _save_own_work(world, task):
-    assert world.user.unsaved, "can_still_merge: it blames local changes, and the user has none"
+    _require_fair_blame(world, task)
     actions.commit_unsaved(world)
+
+
+def _require_fair_blame(world, task):
+    """Judged when the block is first seen, since the user may commit later."""
+    if (
+        task["block_reason"] == "base_dirty"
+        and (block := (task["id"], task["run_id"])) not in world.blocks_seen
+    ):
+        assert world.user.unsaved, "can_still_merge: it blames local changes, and the user has none"
+        world.blocks_seen.add(block)
 
 
 _BY_HAND = (

@@ -80,6 +80,12 @@ def _cancel_blocked_merge(world):
     return partial(actions.cancel, world, task_id)
 
 
+def _stack(world):
+    """The new task commits the work of the one below."""
+    below = _task(world)
+    return partial(world.create, agent("first", world.prompt("file")), below=below)
+
+
 def _rebuild(world):
     task_id = _task(world, gate(), step("commit", "save"))
     actions.remove_worktree(world, task_id)
@@ -96,6 +102,7 @@ SCENES = {
     "archive": (_archive, ("many_files",)),
     "gc": (_gc, ("many_files",)),
     "cancel": (_cancel_blocked_merge, ()),
+    "stack": (_stack, ()),
     "rebuild": (_rebuild, ()),
 }
 

@@ -45,6 +45,7 @@ class World:
         self.stand_in = StandIn(daemon)
         self.fault = None  # For the next request.
         self.tasks = {}
+        self.blocks_seen = set()
         self.numbers = itertools.count(1)
         daemon.script_agent(agents.COMMAND)
         daemon.configure(max_parallel_tasks=1)  # So that git's calls come in the same order each time.

@@ -61,6 +61,12 @@ def return_to(worktree: Git, branch: str) -> None:
     worktree.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
 
 
+def require_no_lock(worktree: Path) -> None:
+    if (lock := layout.own_directory(worktree) / "index.lock").exists():
+        remove = shlex.join(["rm", str(lock)])
+        raise GitError(f"another git is at work in {worktree}. If none is, run `{remove}`")
+
+
 def clear_locks(worktree: Path, branch: str) -> None:
     """Removes what a killed git left. The caller knows that no git is at work in this worktree."""
     with suppress(OSError):

@@ -42,6 +42,7 @@ class IntentKind(StrEnum):
     """What has begun, which decides what is done if it is cut off."""
 
     REWRITE = auto()  # The files and the branch go back to the checkpoint.
+    COMMIT = auto()  # Git's locks are cleared. The commit is made or not, and no file has changed.
     CHECK = auto()  # The files that appeared since the checkpoint are dropped.
     SETUP = auto()  # The files that appeared since the checkpoint are recorded as the setup's.
     UNMERGE = auto()  # As REWRITE, for a cancelled merge, unless it has landed after all.

@@ -333,3 +333,10 @@ def test_a_stack_does_not_land_the_task_below_from_before_a_finding_s_fix(daemon
     daemon.after(below, "merge")
     assert daemon.after(above, "retry")["merged"]
     assert daemon.repository.git("show", "main:one") == "good"
+
+
+def test_commits_on_an_agent_s_own_branch_are_still_the_task_s_after_a_rebuild(daemon):
+    task = daemon.run(command("edit", f"git switch -qc mine; touch own; git add own; {GIT} commit -qm Own"))
+    shutil.rmtree(worktree(task))
+    assert daemon.after(task, "merge")["merged"]
+    assert main_files(daemon) == ["README", "own"]

@@ -2,6 +2,7 @@
 
 from vincent.engine.workspace import bases, content, left_out
 from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import transaction
 from vincent.git import commits, heads, merges, submodules, trees
 from vincent.git.commits import Commit
 from vincent.git.runner import GitError
@@ -9,6 +10,7 @@ from vincent.model.errors import ReasonedError
 from vincent.model.reasons import MEND_FILES, Reason
 from vincent.model.states import SETTLED
 from vincent.model.text import one_line, sentence
+from vincent.model.workspace import IntentKind
 
 _NESTED = (
     "In a submodule, commit it. Of any other, remove the .git or ignore the directory, "
@@ -27,10 +29,14 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
             heads.return_to(git, workspace.task().branch_name)
         without = workspace.setup_files(workspace.base(workspace.head()))
         if nested := submodules.beyond_a_commit(git, without):
-            problem = f"{nested[0]} is a repository of its own, and a commit here would leave its work out"
+            problem = (
+                f"{git.path / nested[0]} is a repository of its own, and a commit would leave its work out"
+            )
             raise GitError(f"{problem}. {_NESTED}")
+        heads.require_no_lock(git.path)  # A rollback would take another git's for its own.
         try:
-            made = commits.commit_all(git, message, without, merging=merging is not None)
+            with transaction(workspace, IntentKind.COMMIT, None) as change:
+                made = commits.commit_all(change.git, message, without, merging=merging is not None)
         except commits.RefusedError as error:
             raise with_advice(workspace, error) from error
         workspace.record_base(workspace.base(workspace.head()))
@@ -56,7 +62,11 @@ def require_own_branch(workspace: Workspace) -> bool:
     if heads.is_on(workspace.git, task.branch_name) or not workspace.exists():
         return False
     taken = task.base.current.history if task.base else ()
-    heads.require_own_commits(workspace.git, task.branch_name, [*bases.refs(task), *taken])
+    accepted = (
+        f"refs/vincent/{task.id}/own"  # The reflog that shows them to be its own goes with the worktree.
+    )
+    heads.require_own_commits(workspace.git, task.branch_name, [*bases.refs(task), *taken, accepted])
+    workspace.git.without_hooks().run("update-ref", accepted, workspace.head())
     return True
 
 

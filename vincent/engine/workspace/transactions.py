@@ -113,6 +113,8 @@ def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
         before = checkpoints.get(db, intent.checkpoint) if intent.checkpoint else None
     if intent.kind in (IntentKind.BUILD, IntentKind.REMOVE):
         _remove(workspace, before)
+    elif intent.kind is IntentKind.COMMIT:
+        heads.clear_locks(workspace.path, workspace.task().branch_name)
     elif before and workspace.exists():
         heads.clear_locks(workspace.path, workspace.task().branch_name)
         if intent.kind is IntentKind.SETUP:
