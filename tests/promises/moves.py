@@ -205,7 +205,9 @@ def user_tightens_check(world, rng):
 
 @move(2)
 def user_updates_submodule(world, rng):
-    if "submodule" in world.traits and all(it.path != "library" for it in world.model.base):
+    # With quiet_status, git commits no submodule by its path.
+    able = "submodule" in world.traits and "quiet_status" not in world.traits
+    if able and all(it.path != "library" for it in world.model.base):
         newer = world.user.git("rev-parse", "main", cwd=world.daemon.home / "library").strip()
         old = frozenset(it for it in world.first_content if it[0] == "library")
         shell = f"git -C library fetch -q && git -C library checkout -q {newer}"

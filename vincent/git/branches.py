@@ -91,13 +91,17 @@ def merges_since(git: Git, start: str, head: str) -> list[Merge]:
     return [Merge(shas.split()[0], shas.split()[2], subject) for shas, subject in rows]
 
 
-def may_have_been_reset(git: Git, branch: str, start: str, end: str) -> bool:
-    """Whether `git reset` has put the branch on a commit after `start` and up to `end`, or no reflog says."""
+def has_merged_in(git: Git, branch: str, head: str, start: str, end: str) -> bool:
+    """Whether the branch is known to have got the commits from `start` to `end` by a merge or a rebase."""
     reflog = git.ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--") or ""
-    targets = {line.split()[0] for line in reflog.split("\n") if line.partition(" ")[2].startswith("reset:")}
-    if not targets:
-        return not reflog
-    return not targets.isdisjoint(git.run("rev-list", end, f"^{start}", "--").split())
+    entries = [line.partition(" ")[::2] for line in reflog.split("\n")]
+    resets = {sha for sha, action in entries if action.startswith("reset:")}
+    if resets and not resets.isdisjoint(git.run("rev-list", end, f"^{start}", "--").split()):
+        return False
+    updated = next((sha for sha, action in entries if action.startswith(("merge ", "pull", "rebase"))), None)
+    if updated and contains(git, updated, end):
+        return True
+    return any(merge.other_side == end for merge in merges_since(git, start, head))
 
 
 def common_ancestor(git: Git, one: str, other: str) -> str | None:

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.landing import diff_paths, last_summary, main_files, preview, worktree, writes
-from tests.support.steps import command, gate, step
+from tests.support.steps import command, gate, lane, step
 
 GIT = "git -c user.name=Agent -c user.email=agent@example.com"
 
@@ -85,6 +85,25 @@ def test_a_reset_onto_a_newer_base_that_leaves_the_files_reverts_nothing(daemon,
     daemon.after(task, "merge")
     assert main_files(daemon) == ["README", "own", "users"]
     assert daemon.repository.git("show", "main:README") == "newer"
+
+
+def test_a_lane_s_reset_onto_a_newer_base_reverts_nothing(daemon):
+    squash = command("edit", f"touch own; git reset -q --soft main; git add -A; {GIT} commit -qm Squashed")
+    task = daemon.run(gate(), step("fan_out", "split", lanes=[lane("only", squash)]))
+    daemon.repository.commit({"users": ""})
+    daemon.act(task["id"], "approve")
+    daemon.after(daemon.wait(task["id"], "done"), "merge")
+    assert main_files(daemon) == ["README", "own", "users"]
+
+
+@pytest.mark.parametrize("how", ["merge --no-edit", "rebase"])
+def test_a_change_to_what_an_agent_has_just_brought_in_is_the_task_s_own(daemon, how):
+    task = daemon.run(writes("own"), step("commit", "save"))
+    daemon.repository.commit({"obsolete": "", "README": "newer\n"})
+    daemon.after(task, "follow_up", run=f"{GIT} {how} main; rm obsolete; echo newest > README")
+    daemon.after(task, "merge")
+    assert main_files(daemon) == ["README", "own"]
+    assert daemon.repository.git("show", "main:README") == "newest"
 
 
 def test_a_hard_reset_onto_a_newer_base_takes_it_in(daemon):

@@ -45,11 +45,11 @@ def shared_with(
     # A commit that the base once dropped is still in the branch's history, and no longer in its files.
     if shared == start or any(branches.contains(git, it, shared) for it in base.current.history[:-1]):
         return start
-    # `git reset --soft main` gives the branch main's commits and leaves the files without their changes.
-    if branches.may_have_been_reset(git, task.branch_name, start, shared):
-        tree = trees.of(git, files() if files else base.head)
-        return shared if trees.merge(git, start, tree, shared).tree == tree else start
-    return shared
+    if branches.has_merged_in(git, task.branch_name, base.head, start, shared):
+        return shared
+    # `git reset --soft main`, here or in a lane, gives the branch main's commits without their changes.
+    tree = trees.of(git, files() if files else base.head)
+    return shared if trees.merge(git, start, tree, shared).tree == tree else start
 
 
 def step_forward(git: Git, start: str, one: str, other: str) -> str:
