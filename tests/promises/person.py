@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 from tests.promises import actions, oracles
 from tests.promises.edits import SHARED
@@ -65,6 +66,8 @@ def follow_message(world, task):
             mend(world, task)
     named = re.findall(r"`((?:git|vincent) [^`]+)`", message)
     for command in (it for it in named if re.match(r"git (-C \S+ )?(switch|stash apply)", it)):
+        if not Path(shlex.split(command)[2]).exists():  # It has been removed since. A retry rebuilds it.
+            continue
         world.log.append(f"the user runs {command}")
         world.user.shell(command, world.worktree(task["id"]))
     onward = [shlex.split(it)[2:] for it in named if re.match(r"vincent task (retry|skip|cancel) \d", it)]

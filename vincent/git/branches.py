@@ -92,12 +92,14 @@ def merges_since(git: Git, start: str, head: str) -> list[Merge]:
 
 
 def has_merged_in(git: Git, branch: str, head: str, start: str, end: str) -> bool:
-    """Whether the branch is known to have got the commits from `start` to `end` by a merge or a rebase."""
+    """Whether the branch got the commits from `start` to `end` by making, merging or rebasing onto them."""
     reflog = git.ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--") or ""
     entries = [line.partition(" ")[::2] for line in reflog.split("\n")]
     resets = {sha for sha, action in entries if action.startswith("reset:")}
     if resets and not resets.isdisjoint(git.run("rev-list", end, f"^{start}", "--").split()):
         return False
+    if any(sha == end and action.startswith("commit") for sha, action in entries):
+        return True
     updated = next((sha for sha, action in entries if action.startswith(("merge ", "pull", "rebase"))), None)
     if updated and contains(git, updated, end):
         return True
