@@ -22,4 +22,4 @@ fi
 
 PATH=$prefix/path:$PATH
 git version
-exec pytest --quiet --numprocesses=2 --dist=worksteal tests/git tests/engine/evidence/test_merge.py "$@"
+exec pytest --quiet --numprocesses=2 --dist=worksteal tests/git tests/engine/steps/test_merge.py "$@"

@@ -26,16 +26,27 @@ MAY_IMPORT = {
 }
 # The commands that work without a daemon import what they need when they run.
 WITHOUT_A_DAEMON = {"authoring", "backup", "cron", "daemon", "doctor", "drafting", "service"}
+ENGINE = ROOT / "vincent/engine"
+# From the bottom up. A layer imports only those before it.
+ENGINE_LAYERS = ["tasks", "workspace", "evidence", "attempts", "steps", "scheduler", "reports", "actions"]
+BESIDE_THE_LAYERS = {"__init__", "halts", "recording", "services"}
 
 
-def packages_imported_by(path):
+def imported_under(package, path):
+    """The first part, after `package`, of each name that the file imports from there."""
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names = (f"{prefix}{alias.name}".split(".") for alias in node.names)
-            yield from (
-                parts[1] for parts in names if parts[0] == "vincent" and parts[1:2] and parts[1] in MAY_IMPORT
+            assert not getattr(node, "level", 0), (
+                f"{path} has a relative import, which this test cannot follow"
             )
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for name in (f"{prefix}{alias.name}" for alias in node.names):
+                if name.startswith(f"{package}."):
+                    yield name.removeprefix(f"{package}.").partition(".")[0]
+
+
+def folders_with_code(directory):
+    return {path.relative_to(directory).parts[0] for path in directory.glob("*/**/*.py")}
 
 
 def test_imports_point_one_way():
@@ -43,10 +54,32 @@ def test_imports_point_one_way():
         (str(path.relative_to(ROOT)), imported)
         for path in (ROOT / "vincent").glob("*/**/*.py")
         if (package := path.relative_to(ROOT).parts[1]) != "cli" or path.stem not in WITHOUT_A_DAEMON
-        for imported in packages_imported_by(path)
-        if imported not in MAY_IMPORT[package] | {package}
+        for imported in imported_under("vincent", path)
+        if imported in MAY_IMPORT and imported not in MAY_IMPORT[package] | {package}
     ]
     assert wrong == []
+
+
+def test_the_engine_is_its_layers_and_a_few_modules_beside_them():
+    assert folders_with_code(ENGINE) == set(ENGINE_LAYERS)
+    assert {path.stem for path in ENGINE.glob("*.py")} == BESIDE_THE_LAYERS
+
+
+def test_a_layer_of_the_engine_imports_only_those_below_it():
+    def height(name):
+        return ENGINE_LAYERS.index(name) if name in ENGINE_LAYERS else -1
+
+    wrong = [
+        (str(path.relative_to(ROOT)), imported)
+        for path in ENGINE.rglob("*.py")
+        for imported in imported_under("vincent.engine", path)
+        if height(imported) > height(path.relative_to(ENGINE).parts[0])
+    ]
+    assert wrong == []
+
+
+def test_the_engine_s_tests_mirror_its_layers():
+    assert folders_with_code(ROOT / "tests/engine") == set(ENGINE_LAYERS)
 
 
 def test_a_client_command_loads_nothing_heavy():

@@ -22,7 +22,7 @@ from tests.support.daemon import BUILT, Daemon
 from tests.support.steps import command, gate
 from tests.support.waiting import eventually
 from vincent.git import snapshots
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 TRUE = command("true", "true")
 

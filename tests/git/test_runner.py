@@ -2,8 +2,8 @@
 
 import pytest
 
-from vincent.git import runner
-from vincent.git.runner import Git
+from vincent.git import command
+from vincent.git.command import Git
 
 
 @pytest.fixture
@@ -68,8 +68,8 @@ def test_without_hooks_runs_neither_a_file_nor_one_that_the_config_names(site, g
 
 def test_a_lock_is_shared_while_it_is_held_and_then_forgotten(git):
     with git.exclusive("test"):
-        held = id(runner._locks[git.path, "test"])
+        held = id(command._locks[git.path, "test"])
         with git.without_hooks().exclusive("test"):
-            assert id(runner._locks[git.path, "test"]) == held
+            assert id(command._locks[git.path, "test"]) == held
 
-    assert (git.path, "test") not in runner._locks
+    assert (git.path, "test") not in command._locks

@@ -11,7 +11,7 @@ from tests.support.steps import command, gate
 from tests.support.waiting import PATIENCE
 from vincent import shims
 from vincent.git import stashes
-from vincent.git.runner import Git
+from vincent.git.command import Git
 from vincent.settings.paths import Paths
 
 MESS = """

@@ -52,10 +52,10 @@ def attend(client: Client, console: Console, task: Document) -> None:
 def _unchanged(client: Client, task: Document) -> bool:
     """An approval that was meant for one gate or request must not reach the next."""
 
-    def standing(it: Document) -> object:
+    def awaited(it: Document) -> object:
         return it["state"], it.get("pending_input"), it.get("run_id")
 
-    return standing(client.get(f"/tasks/{task['id']}")) == standing(task)
+    return awaited(client.get(f"/tasks/{task['id']}")) == awaited(task)
 
 
 def _verdict(client: Client, console: Console, task: Document) -> tuple[str, Values]:

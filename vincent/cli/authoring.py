@@ -12,10 +12,10 @@ from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.views import workflows as views
 from vincent.client.views.lines import BOLD, Span, table
-from vincent.engine.configuration import open_config
 from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice
 from vincent.model.text import suggestion
+from vincent.ops.configuration import open_config
 from vincent.settings.paths import Paths
 from vincent.workflow import definition, registry
 from vincent.workflow.context import runs_here

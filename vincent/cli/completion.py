@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Candidates = dict[str, str]
 
 _WANTS_FILE = 3
-_PATIENCE = 1.0
+_TIMEOUT = 1.0
 _MOST_TASKS = 100
 _EVERYWHERE = (Argument("--json", "print JSON", switch=True), Argument("--help", "say more", switch=True))
 _SCRIPTS = {
@@ -95,7 +95,7 @@ def complete(client: Client, console: Console, values: Values) -> int:
     if word.startswith("--") and "=" in word:
         option, _, word = word.partition("=")
         before.append(option)
-    client.timeout = _PATIENCE
+    client.timeout = _TIMEOUT
     # bash splits --option=value into three words.
     if (found := candidates(client, [it for it in before if it != "="], word)) is None:
         return _WANTS_FILE

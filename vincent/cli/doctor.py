@@ -34,7 +34,7 @@ def doctor(client: Client, console: Console, values: Values) -> int:
 
 def _examine_alone(paths: Paths) -> Document:
     from vincent.agents.probes import Probes
-    from vincent.engine.configuration import open_config
+    from vincent.ops.configuration import open_config
     from vincent.ops.doctor import Installation, examine
     from vincent.settings.config import Config
 

@@ -85,7 +85,7 @@ def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
         ("Branch", present and task["branch_name"]),
         *(evidence.checks(receipt) if task["verification"] else ()),
         *evidence.left_behind(receipt),
-        ("Review", reviewed and review.standing(client.get(f"/tasks/{task['id']}/findings"))),
+        ("Review", reviewed and review.summary(client.get(f"/tasks/{task['id']}/findings"))),
         evidence.merge_fact(task),
         ("Cost", figures.cost(task)),
         ("Tokens", figures.tokens(task)),

@@ -7,9 +7,9 @@ import time
 from vincent.cli.console import Console
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.views.lines import Span
-from vincent.engine.configuration import open_config
 from vincent.model.errors import VincentError
 from vincent.ops import service
+from vincent.ops.configuration import open_config
 from vincent.ops.service import Supervisor
 from vincent.settings import lock
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     Document = dict[str, Any]
 
-_PATIENCE = 600.0
+_TIMEOUT = 600.0
 
 
 class NoDaemonError(VincentError):
@@ -45,7 +45,7 @@ class _FromSandbox(HTTPConnection):
 class Client:
     """Safe to share between threads. `note` tells the user something that is not the answer."""
 
-    def __init__(self, paths: Paths, note: Callable[[str], None], timeout: float = _PATIENCE) -> None:
+    def __init__(self, paths: Paths, note: Callable[[str], None], timeout: float = _TIMEOUT) -> None:
         self.paths = paths
         self.note = note
         self.timeout = timeout

@@ -9,12 +9,12 @@ from vincent.model.errors import VincentError
 from vincent.settings import lock
 from vincent.settings.paths import own_command
 
-_PATIENCE = 60.0
+_LONGEST_WAIT = 60.0
 
 
 def ensure_daemon(client: Client) -> bool:
     """Returns once a daemon answers. True if this call started it."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _LONGEST_WAIT
     prober, started = Client(client.paths, lambda _: None, timeout=10), False
     while True:
         try:

@@ -1,4 +1,4 @@
-"""The ways in which a running task gives up its slot. A step raises one, and the runner records it."""
+"""The ways in which a running task gives up its slot. A step raises one, and its thread records it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

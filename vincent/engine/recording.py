@@ -13,7 +13,7 @@ from vincent.process.transcript import Transcript
 
 _LONGEST_TEXT = 64 * KIB
 _LONGEST_JSON = 16 * MIB
-_PATIENCE = 1.0  # How long a line without its newline, such as a prompt, stays unseen.
+_LONGEST_WAIT = 1.0  # How long a line without its newline, such as a prompt, stays unseen.
 _FLOOD = 8 * KIB  # So much in one read means that the process prints as fast as we store.
 
 # Floods take turns. Otherwise every other thread queues behind all of them for the interpreter's lock after
@@ -50,9 +50,9 @@ class Recording:
         """Stores lines that have waited long enough for their end, and says when to look again."""
         now = time.monotonic()
         for stream, since in list(self._waiting_since.items()):
-            if now - since >= _PATIENCE:
+            if now - since >= _LONGEST_WAIT:
                 self._store_piece(stream)
-        return min(self._waiting_since.values(), default=float("inf")) + _PATIENCE - now
+        return min(self._waiting_since.values(), default=float("inf")) + _LONGEST_WAIT - now
 
     def finish(self) -> None:
         for stream, lines in self._lines.items():

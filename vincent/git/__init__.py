@@ -1,1 +1,1 @@
-"""The one git runner, and what vincent asks of git."""
+"""The one way to run git, and what vincent asks of it."""

@@ -3,7 +3,7 @@
 import shutil
 
 from vincent.git import layout, pins
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 
 def initialise(git: Git, source: Git) -> None:

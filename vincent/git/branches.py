@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from vincent.git.runner import Git, GitError, complaint
+from vincent.git.command import Git, GitError, complaint
 
 _ILLEGAL = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)\.|\.lock(?:/|$)|^[-/]|[/.]$|^(?:HEAD|@|)$"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vincent.git import layout, merges, snapshots, trees
-from vincent.git.runner import SLOW, Git, GitError, complaint
+from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.process.capture import Captured
 
 _FALLBACK_IDENTITY = {"NAME": "vincent", "EMAIL": "vincent@localhost"}

@@ -14,7 +14,7 @@ from typing import IO
 from typing_extensions import Buffer
 
 from vincent.git import trees
-from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import ABSENT, LINK, SUBMODULE, Difference
 
 _PATHS_AT_ONCE = 500

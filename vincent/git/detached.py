@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from vincent.git import layout
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 _LEAVES = re.compile(r"checkout: moving from ([0-9a-f]{40}|[0-9a-f]{64}) to ")
 _REBASE = re.compile(r"[^:]*\((start|abort)\):")

@@ -2,7 +2,7 @@
 
 from typing import IO
 
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 
 def write_diff(git: Git, since: str, until: str, out: IO[bytes]) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vincent.git import branches, layout, operations
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 

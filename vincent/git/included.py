@@ -3,7 +3,7 @@
 import shutil
 
 from vincent.git import untracked
-from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError
 
 
 def copy(checkout: Git, worktree: Git) -> list[str]:

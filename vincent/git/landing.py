@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vincent.git import branches, layout, operations, snapshots, trees
-from vincent.git.runner import SLOW, Git, GitError, complaint
+from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.text import sentence
 
-_LOCK_PATIENCE = 10.0
+_LOCK_WAIT = 10.0
 _IN_THE_WAY = (
     "would be overwritten",
     "would be removed",
@@ -34,7 +34,7 @@ def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[
 
     `before` is told which checkout is about to be written, once none of the user's work is in the way there.
     """
-    ref, deadline = f"refs/heads/{branch}", time.monotonic() + _LOCK_PATIENCE
+    ref, deadline = f"refs/heads/{branch}", time.monotonic() + _LOCK_WAIT
     while branches.tip(repository, branch) == old:
         checkout = _checkout_of(repository, branch)
         if not (said := _obstacle(repository.at(checkout), old, new) if checkout else ""):

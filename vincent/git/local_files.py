@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from vincent.git import layout
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 # What git and git-lfs keep in a repository's directory. A name in capitals is the state of some command.
 _GITS_OWN = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vincent.git import layout, trees
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 

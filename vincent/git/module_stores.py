@@ -8,7 +8,7 @@ import secrets
 from pathlib import Path
 
 from vincent.git import layout
-from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError
 
 _KEPT = "vincent-submodules"
 

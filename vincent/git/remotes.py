@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vincent.git import branches
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 
 
 @dataclass(frozen=True)

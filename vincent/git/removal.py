@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vincent.git import layout, module_stores
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 
 _DOOMED = "removing-"
 

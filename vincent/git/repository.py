@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vincent.git import branches
-from vincent.git.runner import Git, complaint
+from vincent.git.command import Git, complaint
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.reasons import Reason
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vincent.git import trees
-from vincent.git.runner import SLOW, Git, GitError, complaint
+from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.git.trees import Difference
 from vincent.git.untracked import among_ignored
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vincent.git import confinement
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 _MADE_ON = re.compile(r"(?:WIP on|On) (\S+|\(no branch\)):")
 

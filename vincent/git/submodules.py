@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from vincent.git import module_stores, removal, snapshots, trees, untracked
-from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import SUBMODULE, Difference
 
 # In git's status: an untracked repository, or a submodule with modified or untracked files.

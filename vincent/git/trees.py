@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from vincent.git.runner import SLOW, Git, GitError, complaint
+from vincent.git.command import SLOW, Git, GitError, complaint
 
 SUBMODULE, LINK, ABSENT = "160000", "120000", "000000"
 _IDENTITY = {

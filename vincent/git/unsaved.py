@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from vincent.git import branches, snapshots, submodules, trees
-from vincent.git.runner import Git
+from vincent.git.command import Git
 
 
 def work(worktree: Git, without: Collection[str] = ()) -> str | None:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from vincent.git import trees
-from vincent.git.runner import SLOW, Git
+from vincent.git.command import SLOW, Git
 
 _MOST_IGNORED = 10_000
 _CACHE = re.compile(

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 
 OLDEST = "2.38"  # The first with `merge-tree --write-tree`.
 

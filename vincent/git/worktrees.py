@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vincent.git import layout, local_files, traits
-from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError
 
 _BEARING_ON_A_CHECKOUT = r"^(core\.(hookspath|sparsecheckout|symlinks)|filter\..*|hook\..*)$"
 

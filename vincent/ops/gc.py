@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from vincent.git import removal, unsaved
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.ops import disk, orphans
 from vincent.ops.orphans import Kind, Orphan
 from vincent.settings.paths import Paths

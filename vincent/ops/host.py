@@ -7,19 +7,19 @@ from collections.abc import Iterable
 
 from vincent.model.errors import InvalidError, VincentError
 
-_PATIENCE = 120.0
+_TIMEOUT = 120.0
 
 
 def run(*argv: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """In English, since what it says is matched."""
     try:
         return subprocess.run(
-            argv, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"}, timeout=_PATIENCE
+            argv, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"}, timeout=_TIMEOUT
         )
     except FileNotFoundError as error:
         raise VincentError(f"{argv[0]} is not installed here, or is not on your PATH") from error
     except subprocess.TimeoutExpired as error:
-        raise VincentError(f"`{' '.join(argv)}` gave no answer in {_PATIENCE:g}s") from error
+        raise VincentError(f"`{' '.join(argv)}` gave no answer in {_TIMEOUT:g}s") from error
 
 
 def require(*argv: str, stdin: bytes = b"") -> None:

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.model.errors import ConflictError, StorageError, VincentError
 from vincent.model.states import HOLDS_SLOT, State
 from vincent.ops import archives, disk, orphans, rotation

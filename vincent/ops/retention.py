@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vincent.git import snapshots
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.model.evidence import Checkpoint
 from vincent.model.units import timestamp
 from vincent.ops import disk, orphans

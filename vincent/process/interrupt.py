@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from vincent.model.reasons import Reason
@@ -66,3 +66,7 @@ class Clock:
             self._holds -= 1
             if not self._holds:
                 self._deadline += time.monotonic() - self._held_since
+
+
+# From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
+GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}

@@ -13,19 +13,19 @@ from contextlib import suppress
 
 import vincent
 from vincent.engine.actions import Actions
-from vincent.engine.configuration import open_config
-from vincent.engine.scheduler import Scheduler
+from vincent.engine.attempts.status import Statuses
+from vincent.engine.scheduler.admission import Scheduler
 from vincent.engine.services import Services
-from vincent.engine.status import Statuses
 from vincent.git import version
 from vincent.model.errors import StorageError, VincentError
 from vincent.model.records import Event
 from vincent.model.units import timestamp
 from vincent.ops import orphans
 from vincent.ops.backup import Backups
+from vincent.ops.configuration import open_config
 from vincent.ops.notify import Notifier
 from vincent.ops.retention import Retention
-from vincent.server import premises, status_socket
+from vincent.server import daemon_files, status_socket
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
@@ -66,11 +66,11 @@ class Daemon:
         config_file.write_starter(paths.config_file)
         self._config_file = open_config(paths)
         config = self._config_file.current()
-        premises.open_log(paths, log_to_stderr)
-        premises.set_log_level(config)
-        premises.raise_file_limit()
-        premises.share_one_heap()
-        premises.write_launcher(paths)
+        daemon_files.open_log(paths, log_to_stderr)
+        daemon_files.set_log_level(config)
+        daemon_files.raise_file_limit()
+        daemon_files.share_one_heap()
+        daemon_files.write_launcher(paths)
         self._started_at = time.time()
         self._feed = Feed()
         self._services = Services(
@@ -87,7 +87,7 @@ class Daemon:
         )
         self._backups = Backups(paths)
         self._stop_requests, self._stop_requester = socket.socketpair()
-        self._listener = _listen(config, premises.token(paths))
+        self._listener = _listen(config, daemon_files.token(paths))
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
         self._listener.router = Router(self.routes())
         status_socket.serve(paths.status_socket, self._listener)
@@ -145,7 +145,7 @@ class Daemon:
             self._stop_requester.send(b".")
 
     def _reconfigured(self, config: Config) -> None:
-        premises.set_log_level(config)
+        daemon_files.set_log_level(config)
         self._scheduler.wake()
 
     def routes(self) -> list[Route]:

@@ -6,13 +6,13 @@ import time
 
 from vincent.settings.paths import Paths
 
-_PATIENCE = 0.5  # A client that only asks whether the lock is held takes it for an instant.
+_LONGEST_WAIT = 0.5  # A client that only asks whether the lock is held takes it for an instant.
 
 
 def acquire(paths: Paths) -> int | None:
     """The descriptor that holds the lock, or None if another process has it."""
     descriptor = os.open(paths.lock, os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _LONGEST_WAIT
     while not _try(descriptor, fcntl.LOCK_EX):
         if time.monotonic() > deadline:
             os.close(descriptor)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from vincent.model.errors import ConflictError, NotFoundError
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Task
-from vincent.model.states import SETTLED, TRANSITIONS, Action, Move, State, available_actions
+from vincent.model.states import HOLDS_SLOT, SETTLED, TRANSITIONS, Action, Move, State, available_actions
 from vincent.model.units import timestamp
 from vincent.store import events
 from vincent.store.database import Reader, Transaction
@@ -115,10 +115,14 @@ def update(tx: Transaction, task_id: int, **changes: object) -> None:
     TABLE.update(tx, task_id, {**changes, "updated_at": timestamp()})
 
 
-def standing(db: Reader, task_id: int) -> tuple[State, bool]:
-    """The state, and whether a pause is requested: all that a step boundary needs to know."""
-    state, pause = db.execute("SELECT state, pause_requested FROM tasks WHERE id = ?", (task_id,)).fetchone()
-    return State(state), bool(pause)
+def state(db: Reader, task_id: int) -> State:
+    return State(db.execute("SELECT state FROM tasks WHERE id = ?", (task_id,)).fetchone()[0])
+
+
+def may_go_on(db: Reader, task_id: int) -> bool:
+    """Whether the task still holds its slot, and no pause is requested."""
+    query = f"SELECT state IN {words(HOLDS_SLOT)} AND NOT pause_requested FROM tasks WHERE id = ?"
+    return bool(db.execute(query, (task_id,)).fetchone()[0])
 
 
 def allowing(db: Reader, task_id: int, trigger: Action | Move) -> Task:

@@ -81,7 +81,7 @@ def receipt(made: Document, cells: int) -> list[Line]:
     about = [
         *checks(made),
         *left_behind(made),
-        ("Review", review.standing(made["review"])),
+        ("Review", review.summary(made["review"])),
         (
             "Best of",
             made["comparison"] and f"{len(made['comparison']['ranking'])}: {made['comparison']['rationale']}",

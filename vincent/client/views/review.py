@@ -42,7 +42,7 @@ def in_words(said: str) -> str:
     return said[: opening.start()] + sentence
 
 
-def standing(review: Document | None) -> Span | None:
+def summary(review: Document | None) -> Span | None:
     """One line on a task's review."""
     if not review:
         return None
@@ -79,7 +79,7 @@ def finding(it: Document) -> list[Line]:
 def findings(review: Document, cells: int) -> list[Line]:
     if not (review["panels"] or review["findings"]):
         return [[Span("No findings, and no review has run.", DIM)]]
-    return [[standing(review) or Span("")], *opinions(review)]
+    return [[summary(review) or Span("")], *opinions(review)]
 
 
 def opinions(review: Document) -> list[Line]:

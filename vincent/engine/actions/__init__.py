@@ -6,29 +6,40 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
-from vincent.engine.actions import archive, extra_work, flow, gates, retry, skip, talk
-from vincent.engine.actions.subject import Extras, Nothing, Subject
-from vincent.engine.scheduler import Scheduler
+from vincent.engine.actions import (
+    archive,
+    cancel,
+    follow_up,
+    gates,
+    merge,
+    messages,
+    pause,
+    repair,
+    retry,
+    skip,
+)
+from vincent.engine.actions.target import Extras, Nothing, Target
+from vincent.engine.scheduler.admission import Scheduler
 from vincent.engine.services import Services
 from vincent.model import shapes
 from vincent.model.questions import Answer
 from vincent.model.states import SETTLED, Action
 from vincent.store import tasks
 
-_ACTIONS: Mapping[Action, tuple[type, Callable[[Subject, Any], Extras]]] = {
-    Action.ANSWER: (Answer, talk.answer),
+_ACTIONS: Mapping[Action, tuple[type, Callable[[Target, Any], Extras]]] = {
+    Action.ANSWER: (Answer, messages.answer),
     Action.APPROVE: (gates.Approval, gates.approve),
     Action.ARCHIVE: (archive.Archival, archive.archive),
-    Action.CANCEL: (Nothing, flow.cancel),
-    Action.FOLLOW_UP: (extra_work.FollowUpRequest, extra_work.follow_up),
-    Action.MERGE: (extra_work.MergeRequest, extra_work.merge),
-    Action.PAUSE: (Nothing, flow.pause),
+    Action.CANCEL: (Nothing, cancel.cancel),
+    Action.FOLLOW_UP: (follow_up.FollowUpRequest, follow_up.follow_up),
+    Action.MERGE: (merge.MergeRequest, merge.merge),
+    Action.PAUSE: (Nothing, pause.pause),
     Action.REJECT: (gates.Verdict, gates.reject),
-    Action.REPAIR: (extra_work.RepairRequest, extra_work.repair),
-    Action.RESUME: (Nothing, flow.resume),
+    Action.REPAIR: (repair.RepairRequest, repair.repair),
+    Action.RESUME: (Nothing, pause.resume),
     Action.RETRY: (retry.Overrides, retry.retry),
     Action.SKIP: (gates.AboutRun, skip.skip),
-    Action.STEER: (talk.Steer, talk.steer),
+    Action.STEER: (messages.Steer, messages.steer),
 }
 # They are for a task at work, and must not wait while a relative is archived, whose teardown may be slow.
 _URGENT = frozenset({Action.ANSWER, Action.CANCEL, Action.PAUSE, Action.STEER})
@@ -46,11 +57,11 @@ class Actions:
         with self._own_turn(task_id, action) if action in _URGENT else self.turn(task_id):
             with self._services.store.read() as db:
                 task = tasks.allowing(db, task_id, action)
-            return function(Subject(self._services, self._scheduler, task), shapes.require(shape, body))
+            return function(Target(self._services, self._scheduler, task), shapes.require(shape, body))
 
-    def subject(self, task_id: int) -> Subject:
+    def target(self, task_id: int) -> Target:
         with self._services.store.read() as db:
-            return Subject(self._services, self._scheduler, tasks.get(db, task_id))
+            return Target(self._services, self._scheduler, tasks.get(db, task_id))
 
     @contextmanager
     def turn(self, task_id: int) -> Iterator[None]:

@@ -4,12 +4,12 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from vincent.engine import provisioning
-from vincent.engine.actions.subject import Extras, Subject
+from vincent.engine.actions.target import Extras, Target
+from vincent.engine.workspace import teardown
+from vincent.engine.workspace.archiving import Archiving
 from vincent.engine.workspace.files import Workspace
-from vincent.engine.workspace.leaving import Departure
 from vincent.git import branches, remotes
-from vincent.git.runner import Git
+from vincent.git.command import Git
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.reasons import Reason
@@ -24,59 +24,57 @@ class Archival:
     keep_remote_branch: bool = False
 
 
-def archive(subject: Subject, request: Archival) -> Extras:
-    services, git, family = subject.services, subject.checkout(), _family(subject)
+def archive(target: Target, request: Archival) -> Extras:
+    services, git, family = target.services, target.checkout(), _family(target)
     with ExitStack() as held:
-        departures = [Departure(Workspace(services, task), held) for task in family]
-        if not request.force and (unsaved := next((it for it in departures if it.unsaved), None)):
-            raise _refusal(subject, unsaved)
-        for departure in departures:
-            departure.keep()
-        for departure in departures:
-            _tear_down(subject, departure, request.force)
+        archivings = [Archiving(Workspace(services, task), held) for task in family]
+        if not request.force and (unsaved := next((it for it in archivings if it.unsaved), None)):
+            raise _refusal(target, unsaved)
+        for archiving in archivings:
+            archiving.keep()
+        for archiving in archivings:
+            _tear_down(target, archiving, request.force)
         with services.store.write() as tx:
-            for departure in departures:
-                tasks.move(tx, departure.task.id, Action.ARCHIVE)
-                departure.record(tx)
+            for archiving in archivings:
+                tasks.move(tx, archiving.task.id, Action.ARCHIVE)
+                archiving.record(tx)
     if any(task.confined_by for task in family):  # Its hooks may have landed in the checkout.
         git = git.without_hooks()
     branch = None
-    for departure in departures:
-        departure.remove()
-        branch = _delete_branch(subject, departure.task, git, request, departure.warnings)
-    saved = [_rescue(git, it.task, it.checkpoint.sha) for it in departures if it.rescued and it.checkpoint]
+    for archiving in archivings:
+        archiving.remove()
+        branch = _delete_branch(target, archiving.task, git, request, archiving.warnings)
+    saved = [_rescue(git, it.task, it.checkpoint.sha) for it in archivings if it.rescued and it.checkpoint]
     return shapes.present(
-        branch=branch, saved=saved, warnings=[line for it in departures for line in it.warnings]
+        branch=branch, saved=saved, warnings=[line for it in archivings for line in it.warnings]
     )
 
 
-def _family(subject: Subject) -> list[Task]:
+def _family(target: Target) -> list[Task]:
     """Lanes first: whether a branch holds work is judged against its parent's, which may then go."""
-    with subject.services.store.read() as db:
-        lanes = [lane for lane in tasks.descendants(db, subject.task.id) if lane.state is not State.ARCHIVED]
-    family = [*reversed(lanes), subject.task]
+    with target.services.store.read() as db:
+        lanes = [lane for lane in tasks.descendants(db, target.task.id) if lane.state is not State.ARCHIVED]
+    family = [*reversed(lanes), target.task]
     for task in family:
         if task.state not in SETTLED:
             raise ConflictError(f"its lane, task {task.id}, is {task.state}", reason="lane_unfinished")
-        subject.await_quiet(task)
+        target.await_quiet(task)
     return family
 
 
-def _refusal(subject: Subject, departure: Departure) -> ReasonedError:
-    problem = f"task {departure.task.id} has {departure.unsaved} in {departure.workspace.path}"
-    forcing = f"`vincent task archive {subject.task.id} --force` {departure.effect_of_force()}"
+def _refusal(target: Target, archiving: Archiving) -> ReasonedError:
+    problem = f"task {archiving.task.id} has {archiving.unsaved} in {archiving.workspace.path}"
+    forcing = f"`vincent task archive {target.task.id} --force` {archiving.effect_of_force()}"
     return ReasonedError(Reason.WORKTREE_DIRTY, f"{problem}. Save it; {forcing}")
 
 
-def _tear_down(subject: Subject, departure: Departure, force: bool) -> None:
-    if not (departure.task.commands.teardown and departure.present):
+def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
+    if not (archiving.task.commands.teardown and archiving.present):
         return
-    if problem := provisioning.tear_down(
-        subject.services, subject.project(), departure.task, departure.begin()
-    ):
+    if problem := teardown.tear_down(target.services, target.project(), archiving.task, archiving.begin()):
         if not force:
             raise ConflictError(f"{problem}. Archive it anyway with --force", reason="teardown_failed")
-        departure.warnings.append(problem)
+        archiving.warnings.append(problem)
 
 
 def _rescue(git: Git, task: Task, sha: str) -> dict[str, object]:
@@ -84,8 +82,8 @@ def _rescue(git: Git, task: Task, sha: str) -> dict[str, object]:
     return {"task_id": task.id, "sha": sha, "command": command}
 
 
-def _delete_branch(subject: Subject, task: Task, git: Git, request: Archival, warnings: list[str]) -> object:
-    config, name = subject.services.config(), task.branch_name
+def _delete_branch(target: Target, task: Task, git: Git, request: Archival, warnings: list[str]) -> object:
+    config, name = target.services.config(), task.branch_name
     if not (task.base_sha and config.delete_empty_branch_on_archive):
         return None
     remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from vincent.engine import cursor
-from vincent.engine.actions.subject import ExpectedTree, Extras, Subject
+from vincent.engine.actions.target import ExpectedTree, Extras, Target
 from vincent.engine.halts import Blocked
+from vincent.engine.tasks import position
 from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun, Task
@@ -56,33 +56,33 @@ def waiting_run_id(db: Reader, task: Task) -> int | None:
     return None
 
 
-def approve(subject: Subject, verdict: Approval) -> Extras:
-    subject.require_tree(verdict.expected_tree)
-    position = onward(subject)
-    with subject.services.store.write() as tx:
-        verdict.require_current(tx, subject.task.id, Action.APPROVE)
-        close_gate(tx, subject.task, RunState.APPROVED, verdict.comment)
-        tasks.move(tx, subject.task.id, Action.APPROVE, **position)
+def approve(target: Target, verdict: Approval) -> Extras:
+    target.require_tree(verdict.expected_tree)
+    position = onward(target)
+    with target.services.store.write() as tx:
+        verdict.require_current(tx, target.task.id, Action.APPROVE)
+        close_gate(tx, target.task, RunState.APPROVED, verdict.comment)
+        tasks.move(tx, target.task.id, Action.APPROVE, **position)
     return None
 
 
-def reject(subject: Subject, verdict: Verdict) -> Extras:
-    with subject.services.store.write() as tx:
-        verdict.require_current(tx, subject.task.id, Action.REJECT)
-        run = close_gate(tx, subject.task, RunState.REJECTED, verdict.comment)
+def reject(target: Target, verdict: Verdict) -> Extras:
+    with target.services.store.write() as tx:
+        verdict.require_current(tx, target.task.id, Action.REJECT)
+        run = close_gate(tx, target.task, RunState.REJECTED, verdict.comment)
         why = f": {one_line(verdict.comment, 1000)}" if verdict.comment.strip() else ""
         blocked = Blocked(Reason.REJECTED, f"The gate {run.step_id!r} was rejected{why}", run.id)
-        blocked.record(tx, subject.task, Action.REJECT)
+        blocked.record(tx, target.task, Action.REJECT)
     return None
 
 
-def onward(subject: Subject) -> dict[str, object]:
+def onward(target: Target) -> dict[str, object]:
     """The cursor past the current step. A follow-up's does not move: its rows alone say where it is."""
-    task = subject.task
+    task = target.task
     return (
         {}
         if task.follow_up
-        else cursor.at(subject.workflow(), task.current_step + 1, subject.services.config())
+        else position.at(target.workflow(), task.current_step + 1, target.services.config())
     )
 
 

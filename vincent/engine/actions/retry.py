@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from vincent.engine import cursor, naming
-from vincent.engine.actions.subject import Extras, Subject
-from vincent.engine.creation import Choosing, Name
-from vincent.engine.revision import revise
+from vincent.engine.actions.target import Extras, Target
+from vincent.engine.tasks import naming, position
+from vincent.engine.tasks.requests import AgentRequest, Name
+from vincent.engine.tasks.rewriting import rewrite
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.reasons import Reason
@@ -22,7 +22,7 @@ from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overrides(Choosing):
+class Overrides(AgentRequest):
     prompt_override: Annotated[str, max_bytes(MIB)] = ""
     run_override: Annotated[str, max_bytes(16 * KIB)] = ""
     check_override: Annotated[str, max_bytes(16 * KIB)] = ""
@@ -30,21 +30,21 @@ class Overrides(Choosing):
     message: Annotated[str, max_bytes(16 * KIB)] = ""
 
 
-def retry(subject: Subject, overrides: Overrides) -> Extras:
-    task, services = subject.task, subject.services
+def retry(target: Target, overrides: Overrides) -> Extras:
+    task, services = target.task, target.services
     changes: dict[str, object] = {"quota_waived": True}
     text: str | None = None
     warnings: list[str] = []
     if task.block_reason is Reason.SETUP_FAILED and overrides.run_override:
         changes["commands"] = replace(task.commands, setup=overrides.run_override)
-        changes["edits"] = {**task.edits, cursor.SETUP: "run"}
+        changes["edits"] = {**task.edits, position.SETUP: "run"}
         overrides = replace(overrides, run_override="")
     if overrides.message.strip():
         changes["commit_message"] = overrides.message
     if replace(overrides, branch_override="") != Overrides():
-        text, warnings = _rewrite(subject, overrides, changes)
+        text, warnings = _rewrite(target, overrides, changes)
     if overrides.branch_override not in ("", task.branch_name):
-        changes |= _move_branch(subject, overrides.branch_override)
+        changes |= _move_branch(target, overrides.branch_override)
     with services.store.write() as tx:
         tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id), **changes)
         if text:
@@ -53,13 +53,13 @@ def retry(subject: Subject, overrides: Overrides) -> Extras:
 
 
 def _rewrite(
-    subject: Subject, overrides: Overrides, changes: dict[str, object]
+    target: Target, overrides: Overrides, changes: dict[str, object]
 ) -> tuple[str | None, list[str]]:
     """Adds to `changes`. Gives the new snapshot, if there is one, and warnings."""
-    task, workflow = subject.task, subject.workflow()
+    task, workflow = target.task, target.workflow()
     also: Sequence[Step] = ()
-    with subject.services.store.read() as db:
-        blocked_run, edited = cursor.blocked_run(db, task), cursor.blocked_step(db, task, workflow)
+    with target.services.store.read() as db:
+        blocked_run, edited = position.blocked_run(db, task), position.blocked_step(db, task, workflow)
     if overrides.message.strip() and isinstance(edited, CommitStep | MergeStep):
         rejected, edited = edited.message, replace(edited, message=literal_template(overrides.message))
         alike = (it for it in walk(workflow.steps) if isinstance(it, CommitStep | MergeStep))
@@ -75,34 +75,34 @@ def _rewrite(
             edited = replace(edited, **{key: source})
             if key != "check":
                 changes["edits"] = {**task.edits, edited.id: key}
-    revision = revise(
+    rewritten = rewrite(
         workflow,
         edited,
         wanted=overrides,
         before=overlay(task.follow_up or AgentChoice(), task.overrides),
         ran=blocked_run.agent if blocked_run else None,
-        catalog=subject.services.catalog(),
-        earlier=subject.passed_steps() if task.follow_up else (),
+        catalog=target.services.catalog(),
+        earlier=target.passed_steps() if task.follow_up else (),
         also=also,
     )
     if task.follow_up:
-        text = revision.text or task.follow_up.workflow_yaml
-        changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(revision.choice))
-        return None, revision.warnings
-    changes |= naming.override_columns(revision.choice)
-    return revision.text, revision.warnings
+        text = rewritten.text or task.follow_up.workflow_yaml
+        changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(rewritten.choice))
+        return None, rewritten.warnings
+    changes |= naming.override_columns(rewritten.choice)
+    return rewritten.text, rewritten.warnings
 
 
-def _move_branch(subject: Subject, name: str) -> dict[str, object]:
-    task, git = subject.task, subject.checkout()
+def _move_branch(target: Target, name: str) -> dict[str, object]:
+    task, git = target.task, target.checkout()
     if not branches.is_legal(name):
         raise InvalidError(f"branch_override: {name!r} is not a legal branch name")
-    if obstacle := naming.Namer(subject.services.store, subject.project()).survey(
+    if obstacle := naming.Namer(target.services.store, target.project()).survey(
         task.base_branch, name, task.id
     )[1]:
         raise InvalidError(f"branch_override: {obstacle}")
     if task.base_sha and branches.tip(git, task.branch_name):
         branches.rename(git, task.branch_name, name)
-    elif not (task.has_worktree and subject.services.paths.worktree(task.id).is_dir()):
+    elif not (task.has_worktree and target.services.paths.worktree(task.id).is_dir()):
         return {"branch_name": name, "has_worktree": False}
     return {"branch_name": name}

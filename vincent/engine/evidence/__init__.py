@@ -1,1 +1,1 @@
-"""An agent saying "done" proves nothing: checkpoints, verifications, and the receipt that they add up to."""
+"""Says what is known about a task's content: its verifications, its required checks and its findings."""

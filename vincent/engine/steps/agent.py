@@ -8,16 +8,16 @@ from pathlib import Path
 from vincent.agents import roster
 from vincent.agents.adapter import Ending, Request
 from vincent.agents.roster import Agent
-from vincent.engine import allowance, placement, shares, shell
-from vincent.engine.attempt import SUMMARY_BYTES, Attempt
-from vincent.engine.conversation import Session
-from vincent.engine.evidence import checkpoints
+from vincent.engine.attempts import budget_shares, checkpointing, runner_choice, shell, usage_limits
+from vincent.engine.attempts.attempt import SUMMARY_BYTES, Attempt
+from vincent.engine.attempts.conversation import Session
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts
 from vincent.engine.halts import Requeue
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
-from vincent.engine.retries import attempts
 from vincent.engine.services import Share
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.tasks import budget
+from vincent.engine.tasks.history import Place
 from vincent.model.errors import ReasonedError
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.reasons import RETRYABLE, Reason
@@ -38,7 +38,7 @@ _CARRY_ON = (
 
 
 @dataclass(frozen=True)
-class Errand:
+class AgentRun:
     """Agent work that vincent itself has worded, so that its prompt is plain text and no template."""
 
     continues: bool = False  # It carries on the task's last conversation.
@@ -49,8 +49,8 @@ class Errand:
 
 
 @perform.register
-def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) -> None:
-    looks_at = errand.looks_at if errand else None
+def work(step: AgentStep, job: Job, place: Place, own_run: AgentRun | None = None) -> None:
+    looks_at = own_run.looks_at if own_run else None
     for attempt in attempts(job, step, place):
         resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
         name = resolved.agent.value
@@ -61,34 +61,34 @@ def work(step: AgentStep, job: Job, place: Place, errand: Errand | None = None) 
         seen = {"checkpoint_before": looks_at, "checkpoint_after": looks_at}
         with _opened(attempt, name, agent, **vars(choice), **seen) as share:
             request = Request(
-                prompt=_with_failure(attempt, step.prompt if errand else attempt.render(step.prompt)),
+                prompt=_with_failure(attempt, step.prompt if own_run else attempt.render(step.prompt)),
                 worktree=job.worktree.path,
                 model=choice.model or "",
                 effort=choice.effort or "",
                 mode=_mode(step, job, agent if looks_at else None),
                 allowed_tools=step.allowed_tools,
                 budget_usd=share.dollars if share else None,
-                schema=errand.schema if errand else None,
-                sandboxed=placement.is_sandboxed(attempt),
+                schema=own_run.schema if own_run else None,
+                sandboxed=runner_choice.is_sandboxed(attempt),
             )
             check = shell.check_of(attempt, step)
             agent = _able(agent, name, step, request.mode)
-            with nullcontext() if looks_at else checkpoints.around(attempt, "attempt") as span:
-                ending = _converse(attempt, step, agent, choice, request, _continued(job, step, errand))
+            with nullcontext() if looks_at else checkpointing.around(attempt, "attempt") as span:
+                ending = _converse(attempt, step, agent, choice, request, _continued(job, step, own_run))
                 _heed_budget(attempt, agent, ending, share)
                 _judge(attempt, agent, ending)
-            if errand and errand.accept:
-                errand.accept(attempt.outcome.result)
+            if own_run and own_run.accept:
+                own_run.accept(attempt.outcome.result)
             shell.run_check(attempt, check, span.after if span else None)
-            if errand and not errand.takes_steers:
+            if own_run and not own_run.takes_steers:
                 attempt.steers.clear()
 
 
 @contextmanager
 def _opened(attempt: Attempt, name: str, agent: Agent | None, /, **columns: object) -> Iterator[Share | None]:
     """Opens the attempt once the budget and the agent's usage window allow it."""
-    with shares.share_for(attempt, priced=bool(agent and allowance.may_report_a_price(agent))) as share:
-        allowance.require_open_window(attempt.job, name)
+    with budget_shares.share_for(attempt, priced=bool(agent and budget.may_report_a_price(agent))) as share:
+        usage_limits.require_open_window(attempt.job, name)
         with attempt.opened(agent.adapter.protocol if agent else None, **columns):
             if share:
                 share.run_id = attempt.run_id
@@ -99,11 +99,11 @@ def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | 
     """Requeues an agent that has spent only its share, and warns of one that gave no price under a cap."""
     with attempt.job.store.read() as db:
         cost = step_runs.used_by_run(db, attempt.run_id).cost_usd
-        capped = allowance.caps_over(db, tasks.get(db, attempt.job.task.id))["max_task_cost_usd"]
+        capped = budget.caps_over(db, tasks.get(db, attempt.job.task.id))["max_task_cost_usd"]
     if ending.failure is Reason.COST_LIMIT and share and share.partial and cost:
         raise Requeue
     if capped and cost is None and ending.failure is None:
-        attempt.transcript.note("warning", warning=allowance.unpriced_warning(agent.name))
+        attempt.transcript.note("warning", warning=budget.unpriced_warning(agent.name))
 
 
 def _mode(step: AgentStep, job: Job, onlooker: Agent | None) -> PermissionMode:
@@ -124,7 +124,7 @@ def _able(agent: Agent | None, name: str, step: AgentStep, mode: PermissionMode)
 
 
 def _with_failure(attempt: Attempt, prompt: str) -> str:
-    failures = attempt.job.ledger.failures(attempt.step, attempt.place)
+    failures = attempt.job.history.failures(attempt.step, attempt.place)
     # What no retry could mend, such as a missing login, has nothing to teach the agent.
     if failed := next((run for run in reversed(failures) if run.failure_reason in RETRYABLE), None):
         prompt += f"\n\nThe previous attempt failed ({failed.failure_reason}): {failed.failure_message}."
@@ -174,7 +174,7 @@ def _converse(
 def _cut_short(attempt: Attempt) -> StepRun | None:
     """The attempt whose conversation this one picks up, because something other than the agent ended it."""
     task = attempt.job.task
-    for run in reversed(attempt.job.ledger.runs(attempt.step, attempt.place)):
+    for run in reversed(attempt.job.history.runs(attempt.step, attempt.place)):
         superseded = run.id <= task.retry_floor and attempt.step.id in task.edits
         if superseded or (run.step_type == "reviewer" and run.id <= attempt.place.since):
             break
@@ -185,11 +185,11 @@ def _cut_short(attempt: Attempt) -> StepRun | None:
     return None
 
 
-def _continued(job: Job, step: AgentStep, errand: Errand | None) -> StepRun | None:
+def _continued(job: Job, step: AgentStep, own_run: AgentRun | None) -> StepRun | None:
     if step.continue_from:
-        return job.ledger.last_conversation(step.continue_from)
-    continues = errand.continues if errand else job.task.follow_up and job.task.follow_up.continues
-    return job.ledger.last_conversation() if continues else None
+        return job.history.last_conversation(step.continue_from)
+    continues = own_run.continues if own_run else job.task.follow_up and job.task.follow_up.continues
+    return job.history.last_conversation() if continues else None
 
 
 def _judge(attempt: Attempt, agent: Agent, ending: Ending) -> None:
@@ -197,9 +197,9 @@ def _judge(attempt: Attempt, agent: Agent, ending: Ending) -> None:
     outcome.summary = outcome.result = last_bytes(ending.result, _RESULT_BYTES)
     outcome.result_cut = outcome.result_cut or len(outcome.result) < len(ending.result)
     if ending.failure is None:
-        allowance.window_open(attempt.job, agent.name)
+        usage_limits.window_open(attempt.job, agent.name)
         return
     outcome.summary = last_bytes(f"{ending.result}\n{ending.message}".strip(), SUMMARY_BYTES)
     if ending.failure is Reason.USAGE_LIMIT:
-        raise allowance.window_spent(attempt.job, agent.name, ending.resets_at)
+        raise usage_limits.window_spent(attempt.job, agent.name, ending.resets_at)
     raise ReasonedError(ending.failure, ending.message)

@@ -1,11 +1,10 @@
 """A shell command, then its check."""
 
-from vincent.engine import shell
-from vincent.engine.evidence import checkpoints, verification
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
-from vincent.engine.retries import attempts
+from vincent.engine.attempts import checkpointing, shell, verifying
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.tasks.history import Place
 from vincent.workflow.schema import CommandStep
 
 
@@ -16,12 +15,12 @@ def _perform(step: CommandStep, job: Job, place: Place) -> None:
             attempt.note_start()
             command, check = shell.command_of(attempt, step), shell.check_of(attempt, step)
             if step.verify:
-                with verification.recorded(attempt, command, "run"):
+                with verifying.recorded(attempt, command, "run"):
                     shell.run_command(attempt, command)
                 shell.run_check(attempt, check)
             elif check:
                 # The check makes it an attempt that can be undone, which must take in what the command did.
-                with checkpoints.around(attempt, "attempt") as span:
+                with checkpointing.around(attempt, "attempt") as span:
                     shell.run_command(attempt, command)
                 shell.run_check(attempt, check, span.after)
             else:

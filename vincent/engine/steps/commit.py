@@ -1,12 +1,12 @@
 """Commits the worktree to the task's branch. The result is the commit, or empty if nothing had changed."""
 
-from vincent.engine import shell
-from vincent.engine.attempt import Attempt
-from vincent.engine.evidence import verification
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
-from vincent.engine.retries import attempts
+from vincent.engine.attempts import shell
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts
+from vincent.engine.evidence import slots, verification
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import committing
 from vincent.store import verifications
 from vincent.workflow.schema import CommitStep, MergeStep
@@ -33,12 +33,12 @@ def chosen_message(attempt: Attempt, step: CommitStep | MergeStep) -> str | None
 def _check_again(attempt: Attempt, rewritten: bool) -> None:
     """Reruns the checks that had passed if a hook changed the files, in this attempt or an earlier one."""
     job = attempt.job
-    earlier = {run.id for run in job.ledger.runs(attempt.step, attempt.place)}
+    earlier = {run.id for run in job.history.runs(attempt.step, attempt.place)}
     if not (rewritten or earlier):
         return
     with job.store.read() as db:
         runs = verifications.of_task(db, job.task.id)
     if rewritten or any(run.run_id in earlier for run in runs):
-        passed = verification.standing(run for run in runs if run.run_id not in earlier)
+        passed = verification.latest_runs(run for run in runs if run.run_id not in earlier)
         for check in (run.invocation for run in passed if run.outcome == "passed"):
-            shell.run_check(attempt, check, slot=verification.slot_of_rerun(attempt, check))
+            shell.run_check(attempt, check, slot=slots.of_rerun(attempt.step.id, attempt.place, check))

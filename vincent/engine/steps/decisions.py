@@ -1,9 +1,9 @@
 """`condition` and `break`, which stop the steps after them: one when false, the other when true."""
 
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
-from vincent.engine.retries import attempts, decide
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts, decide
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.tasks.history import Place
 from vincent.model.states import RunState
 from vincent.workflow.schema import BreakStep, ConditionStep
 

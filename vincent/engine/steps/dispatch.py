@@ -2,9 +2,9 @@
 
 from functools import singledispatch
 
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
-from vincent.engine.retries import admits
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import admits
+from vincent.engine.tasks.history import Place
 from vincent.model.states import RunState
 from vincent.process.interrupt import Clock
 from vincent.workflow.context import Iteration
@@ -20,22 +20,22 @@ def perform(step: BaseStep, job: Job, place: Place) -> None:
 
 def run_step(step: BaseStep, job: Job, place: Place) -> bool:
     """False if the step stopped the steps after it, as a condition or a break can."""
-    if not job.ledger.passed(step, place):
+    if not job.history.passed(step, place):
         perform(with_defaults(step, job.workflow), job, place)
     if isinstance(step, GroupStep):
-        job.ledger.pass_group(step)
-    row = job.ledger.passed(step, place)
+        job.history.pass_group(step)
+    row = job.history.passed(step, place)
     return row is None or row.state is not RunState.STOPPED
 
 
 def enter_group(group: GroupStep, job: Job, place: Place) -> Place | None:
     """The place of the group's members, or None if its guard skips it. One that has begun goes on."""
     firsts = (Place(place.index), Place(place.index, loop=Iteration(1)))
-    begun = any(job.ledger.runs(member, first) for member in group.steps for first in firsts)
+    begun = any(job.history.runs(member, first) for member in group.steps for first in firsts)
     if not begun and not admits(job, group, place):
         return None
     # A loop gives up its slot for a backoff or a pause, and comes back to the time that it had left.
-    spent = job.ledger.time_spent(group, place.index, job.task.retry_floor) if group.kind == "loop" else 0
+    spent = job.history.time_spent(group, place.index, job.task.retry_floor) if group.kind == "loop" else 0
     return Place(
         place.index, group, Clock(group.timeout - spent) if group.timeout else None, aside=place.aside
     )

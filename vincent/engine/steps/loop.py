@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from vincent.engine.cursor import loop_ceiling
+from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Blocked
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
 from vincent.engine.steps.dispatch import enter_group, perform, run_step
+from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.position import loop_ceiling
 from vincent.model.reasons import Reason
 from vincent.model.states import RunState
 from vincent.workflow.context import Iteration
@@ -37,7 +37,7 @@ def _perform(step: LoopStep, job: Job, place: Place) -> None:
 
 
 def _items(step: LoopStep, job: Job, place: Place) -> list[str]:
-    context = {**job.context(step, place), "steps": job.ledger.whole_results()}
+    context = {**job.context(step, place), "steps": job.history.whole_results()}
     entries = (step.for_each,) if isinstance(step.for_each, str) else step.for_each or ()
     try:
         text = "\n".join(template(entry).render(context, lists_as_lines=True) for entry in entries)
@@ -59,5 +59,5 @@ def _retried_when_exhausted(step: LoopStep, job: Job, last: Place) -> bool:
             member is step.steps[-1] or (isinstance(member, ConditionStep) and run.state is RunState.STOPPED)
         )
         for member in step.steps
-        for run in job.ledger.runs(member, last)
+        for run in job.history.runs(member, last)
     )

@@ -1,10 +1,10 @@
 """A gate. Its row stays open until a person approves, rejects or skips it."""
 
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts
 from vincent.engine.halts import Gate
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place, row_for
-from vincent.engine.retries import attempts
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.tasks.history import Place, row_for
 from vincent.workflow.schema import ManualStep
 from vincent.workflow.templates.errors import TemplateError
 

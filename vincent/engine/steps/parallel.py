@@ -2,10 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Halt, Requeue
-from vincent.engine.job import Job
-from vincent.engine.ledger import Place
 from vincent.engine.steps.dispatch import enter_group, perform, run_step
+from vincent.engine.tasks.history import Place
 from vincent.workflow.schema import ParallelStep
 
 

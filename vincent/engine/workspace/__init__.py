@@ -1,1 +1,1 @@
-"""The one owner of a task's files. Every change that vincent makes to them is a transaction."""
+"""Owns a task's files: its worktree, checkpoints and sandbox. Each change to them is a transaction."""

@@ -11,7 +11,8 @@ from dataclasses import replace
 from vincent.engine.workspace import unlanded
 from vincent.engine.workspace.unlanded import Unlanded
 from vincent.git import branches, trees
-from vincent.git.runner import Git
+from vincent.git.command import Git
+from vincent.model.errors import ConflictError
 from vincent.model.evidence import Landing
 from vincent.model.records import Task
 from vincent.model.workspace import Carried, Intake, TakenBase
@@ -85,6 +86,14 @@ def incoming(git: Git, base: Intake, tip: str, left: Unlanded) -> Intake:
     """The intake that a merge of `tip` will make."""
     held = (*base.history, *left.landings)
     return Intake(tip, "", (*(it for it in held if not branches.contains(git, tip, it)), tip), left.carries)
+
+
+def merge_target(task: Task) -> str:
+    """The local branch that the task lands on. Raises ConflictError if it has none."""
+    if task.merge_into is None:
+        message = f"task {task.id} started from {task.base_branch}, which has no local branch to merge into"
+        raise ConflictError(message, reason="no_merge_target")
+    return task.merge_into
 
 
 def merge_message(task: Task) -> str:

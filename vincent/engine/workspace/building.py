@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vincent.engine import sandboxing
-from vincent.engine.workspace import bases, committing, content, left_out, leftovers
+from vincent.engine.workspace import bases, committing, content, left_out, sandboxing, stray_work
 from vincent.engine.workspace.content import Content
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
@@ -23,7 +22,7 @@ from vincent.git import (
     trees,
     worktrees,
 )
-from vincent.git.runner import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.records import Task
@@ -92,8 +91,8 @@ def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -
 
 def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
     saved = content.saved(workspace)
-    notes = leftovers.newer_checkpoints(workspace, saved.tree)
-    notes += leftovers.hold_detached_commits(workspace, saved.head)
+    notes = stray_work.newer_checkpoints(workspace, saved.tree)
+    notes += stray_work.hold_detached_commits(workspace, saved.head)
     with transaction(workspace, IntentKind.BUILD, None) as change:
         git = change.git.at(git.path)
         removal.remove(git, workspace.path)
@@ -101,7 +100,7 @@ def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
             tool_files.clear(tx, task.id)
         tip = branches.tip(git, task.branch_name)
         _check_out(workspace, git, None if tip else saved.head, saved.tree, saved.head if tip else None)
-        notes += leftovers.kept_submodules(workspace)
+        notes += stray_work.kept_submodules(workspace)
         uncommitted = saved.tree != trees.of(git, saved.head)
         with workspace.store.write() as tx:
             change.finish(tx)

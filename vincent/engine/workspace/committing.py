@@ -4,8 +4,8 @@ from vincent.engine.workspace import bases, content, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
 from vincent.git import commits, heads, merges, submodules, trees
+from vincent.git.command import GitError
 from vincent.git.commits import Commit
-from vincent.git.runner import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import MEND_FILES, Reason
 from vincent.model.states import SETTLED

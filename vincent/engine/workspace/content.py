@@ -6,7 +6,7 @@ from vincent.engine.workspace import bases, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.unlanded import Unlanded
 from vincent.git import branches, merges, repository, snapshots, submodules, trees
-from vincent.git.runner import Git
+from vincent.git.command import Git
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason

@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from vincent.engine import python_imports
 from vincent.engine.services import Services
-from vincent.engine.workspace import bases
+from vincent.engine.workspace import bases, environments
 from vincent.git import branches, heads, merges, snapshots, submodules, trees, untracked
-from vincent.git.runner import Git
+from vincent.git.command import Git
 from vincent.model.evidence import Checkpoint
 from vincent.model.records import Task
 from vincent.model.workspace import TakenBase
@@ -34,7 +33,7 @@ class Workspace:
         self.path = services.paths.worktree(task.id)
         with self.store.read() as db:
             project = projects.get(db, task.project_id)
-        inherits = python_imports.from_worktree(
+        inherits = environments.python_variables(
             environment.with_changes(task.env), services.paths, project, task
         )
         # No cancel or stop cuts this one off, since those are when a checkpoint matters most.

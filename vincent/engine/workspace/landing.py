@@ -9,14 +9,14 @@ from pathlib import Path
 from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, debris, landing
-from vincent.git.runner import GitError
+from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
 from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT
 from vincent.model.units import timestamp
 from vincent.model.workspace import Intent, IntentKind
-from vincent.process.brood import Brood, new_marker
+from vincent.process.process_tree import ProcessTree, new_marker
 from vincent.store import events, intents, tasks
 from vincent.store.database import Transaction
 
@@ -25,18 +25,18 @@ _LOOK_AGAIN = 0.05
 
 def land(workspace: Workspace, intended: Landing) -> Landing | None:
     """Gives the landing as it is recorded, or None if the base has moved on."""
-    brood = Brood(new_marker())
+    processes = ProcessTree(new_marker())
     # Without the task's marker or interrupt: no stop or cancel cuts git off in the user's checkout.
-    repository = workspace.checkout().with_variables(**brood.variables())
+    repository = workspace.checkout().with_variables(**processes.variables())
 
     def before(checkout: Path | None) -> None:
         with workspace.store.write() as tx:
-            if tasks.standing(tx, workspace.id)[0] not in HOLDS_SLOT:
+            if tasks.state(tx, workspace.id) not in HOLDS_SLOT:
                 raise GitError("the merge was cancelled")
             tasks.update(tx, workspace.id, landing=intended)
             intents.remove_kind(tx, workspace.id, IntentKind.LAND)
             path = str(checkout) if checkout else None
-            intents.add(tx, workspace.id, IntentKind.LAND, brood.marker, checkout=path)
+            intents.add(tx, workspace.id, IntentKind.LAND, processes.marker, checkout=path)
 
     earlier = workspace.task().merged
     with _turn(workspace):
@@ -45,9 +45,9 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
             landing.advance(repository, intended.into, intended.target_before, intended.sha, before)
         except ReasonedError:
             with suppress(ReasonedError):  # The first error is the cause, and the next landing tries again.
-                settle(workspace, ended=brood.marker)
+                settle(workspace, ended=processes.marker)
             raise
-        settle(workspace, ended=brood.marker)
+        settle(workspace, ended=processes.marker)
     merged = workspace.task().merged
     return merged if merged and merged != earlier else None
 
@@ -61,7 +61,7 @@ def settle(workspace: Workspace, ended: str = "") -> None:
             ]
         for intent, task in found:
             theirs = Workspace(workspace.services, task)
-            while not notice(theirs) and intent.marker != ended and Brood(intent.marker).lives():
+            while not notice(theirs) and intent.marker != ended and ProcessTree(intent.marker).lives():
                 if workspace.git.interrupt and workspace.git.interrupt.reason:
                     raise GitError(f"the wait for the landing of task {task.id} was stopped")
                 time.sleep(_LOOK_AGAIN)
@@ -118,7 +118,7 @@ def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> 
 def _roll_back(workspace: Workspace, intent: Intent) -> None:
     intended = workspace.task().landing
     assert intended
-    git = workspace.checkout().with_variables(**Brood(intent.marker).variables())
+    git = workspace.checkout().with_variables(**ProcessTree(intent.marker).variables())
     git = git.at(Path(intent.checkout)) if intent.checkout else git
     if (git.path / ".git").exists():
         debris.clear_ref_locks(git, intended.into, intended.sha)

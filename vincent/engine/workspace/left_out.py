@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, stashes, submodules, trees, untracked
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.git.stashes import Stash
 from vincent.git.trees import Difference
 from vincent.model.errors import ReasonedError

@@ -6,8 +6,8 @@ from vincent.engine.workspace import committing, left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
 from vincent.git import commits, merges, removal, snapshots, submodules, trees
+from vincent.git.command import SLOW
 from vincent.git.merges import OpenMerge
-from vincent.git.runner import SLOW
 from vincent.model.evidence import Checkpoint
 from vincent.model.workspace import Intake, IntentKind
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from vincent.engine.workspace import content, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.git import merges, snapshots, submodules, trees
-from vincent.git.runner import SLOW, Git
+from vincent.git.command import SLOW, Git
 from vincent.git.trees import Difference
 from vincent.model.evidence import Checkpoint
 from vincent.store import tasks

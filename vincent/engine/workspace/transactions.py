@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from vincent.engine.workspace import landing, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.git import heads, removal
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.model.errors import NotFoundError, VincentError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.workspace import Intent, IntentKind
-from vincent.process.brood import Brood, new_marker
+from vincent.process.process_tree import ProcessTree, new_marker
 from vincent.store import checkpoints, intents, verifications
 from vincent.store.database import Transaction
 
@@ -51,7 +51,7 @@ def transaction(
                 tx, workspace.id, kind, new_marker(), before.id if before else None, tree=tree
             )
         try:
-            yield Begun(intent, workspace.git.with_variables(**Brood(intent.marker).variables()))
+            yield Begun(intent, workspace.git.with_variables(**ProcessTree(intent.marker).variables()))
             with workspace.store.write() as tx:
                 intents.remove(tx, intent)
         except BaseException:
@@ -106,9 +106,9 @@ def _open(workspace: Workspace) -> list[Intent]:
 
 
 def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
-    brood = Brood(intent.marker)
-    brood.stop(_GRACE)
-    git = replace(workspace.steady, variables=brood.variables()).without_hooks()
+    processes = ProcessTree(intent.marker)
+    processes.stop(_GRACE)
+    git = replace(workspace.steady, variables=processes.variables()).without_hooks()
     with workspace.store.read() as db:
         before = checkpoints.get(db, intent.checkpoint) if intent.checkpoint else None
     if intent.kind in (IntentKind.BUILD, IntentKind.REMOVE):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from vincent.git import branches, trees
-from vincent.git.runner import Git
+from vincent.git.command import Git
 from vincent.model.evidence import Landing
 from vincent.model.records import Task
 from vincent.model.workspace import Carried, Intake

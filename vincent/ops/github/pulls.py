@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.git import branches
-from vincent.git.runner import SLOW, Git
+from vincent.git.command import SLOW, Git
 from vincent.model.errors import ConflictError
 from vincent.model.message import Message
 from vincent.model.records import Task

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlencode
 
-from vincent.git.runner import Git, GitError
+from vincent.git.command import Git, GitError
 from vincent.model.errors import ConflictError
 from vincent.model.message import Message
 from vincent.model.records import Project

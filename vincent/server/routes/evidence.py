@@ -3,8 +3,8 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from vincent.engine.actions import Actions
-from vincent.engine.evidence import journal, preview, receipt, undo
+from vincent.engine.actions import Actions, undo
+from vincent.engine.reports import journal, preview, receipt
 from vincent.engine.services import Services
 from vincent.server.exchange import Reply, Request, Route, document
 from vincent.server.replies import task_document
@@ -23,9 +23,7 @@ class EvidenceRoutes:
             Route("GET", "/tasks/{id}/checkpoints", self._checkpoints),
             Route("GET", "/tasks/{id}/receipt", self._receipt),
             Route("GET", "/tasks/{id}/journal", self._journal),
-            Route(
-                "GET", "/tasks/{id}/merge", lambda it: document(preview.preview(self.actions.subject(it.id)))
-            ),
+            Route("GET", "/tasks/{id}/merge", self._preview),
             Route("POST", "/tasks/{id}/undo", self._undo),
         ]
 
@@ -35,10 +33,13 @@ class EvidenceRoutes:
         return document([{key: getattr(it, key) for key in _LISTED} for it in found if it.kept and it.listed])
 
     def _receipt(self, request: Request) -> Reply:
-        return document(receipt.receipt(self.services, self.actions.subject(request.id).task))
+        return document(receipt.receipt(self.services, self.actions.target(request.id).task))
+
+    def _preview(self, request: Request) -> Reply:
+        return document(preview.preview(self.services, self.actions.target(request.id).task))
 
     def _journal(self, request: Request) -> Reply:
-        task = self.actions.subject(request.id).task
+        task = self.actions.target(request.id).task
 
         def lines() -> Generator[bytes, None, None]:
             yield from journal.journal(self.services, task)
@@ -47,6 +48,6 @@ class EvidenceRoutes:
 
     def _undo(self, request: Request) -> Reply:
         with self.actions.turn(request.id):
-            extras = undo.undo(self.actions.subject(request.id), request.body(undo.Undo))
+            extras = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
         with self.services.store.read() as db:
             return document(task_document(db, self.services.paths, tasks.get(db, request.id)) | extras)

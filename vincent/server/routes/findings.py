@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from vincent.engine.actions import Actions
-from vincent.engine.review import findings
-from vincent.engine.review.triage import Addition, Guarded, Reopening, Resolving, Triage
+from vincent.engine.actions.triage import Addition, FindingRequest, Reopening, Resolving, Triage
+from vincent.engine.reports import review
 from vincent.engine.services import Services
 from vincent.engine.workspace.content import end_tree
 from vincent.engine.workspace.files import Workspace
@@ -38,22 +38,22 @@ class FindingRoutes:
                 f"{_ONE}/reopen",
                 partial(self._act, Reopening, lambda it, body: it.reopen(body.reason)),
             ),
-            Route("POST", f"{_ONE}/fix", partial(self._act, Guarded, lambda it, _: it.fix())),
+            Route("POST", f"{_ONE}/fix", partial(self._act, FindingRequest, lambda it, _: it.fix())),
         ]
 
     def _list(self, request: Request) -> Reply:
-        task = self.actions.subject(request.id).task
+        task = self.actions.target(request.id).task
         tree = end_tree(Workspace(self.services, task))
         with self.services.store.read() as db:
-            return document(findings.overview(db, task, tree))
+            return document(review.overview(db, task, tree))
 
     def _act(
-        self, shape: type[Guarded], act: Callable[[Triage, Any], FindingAction], request: Request
+        self, shape: type[FindingRequest], act: Callable[[Triage, Any], FindingAction], request: Request
     ) -> Reply:
         body, finding_id = request.body(shape), int(request.parts.get("finding_id", 0))
         with self.actions.turn(request.id):
-            subject = self.actions.subject(request.id)
-            if subject.task.state is State.ARCHIVED:
+            target = self.actions.target(request.id)
+            if target.task.state is State.ARCHIVED:
                 raise ConflictError(f"task {request.id} is archived", state=State.ARCHIVED)
-            result = Triage(subject, body, finding_id).once(lambda triage: act(triage, body))
+            result = Triage(target, body, finding_id).once(lambda triage: act(triage, body))
         return document(result, 200 if finding_id else 201)

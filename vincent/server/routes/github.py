@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vincent.engine.actions import Actions
-from vincent.engine.evidence.receipt import receipt
+from vincent.engine.reports.receipt import receipt
 from vincent.engine.services import Services
 from vincent.engine.workspace import building
 from vincent.model import shapes
@@ -54,15 +54,15 @@ class GitHubRoutes:
     def _pull(self, request: Request) -> Reply:
         proposal = request.body(pulls.Proposal)
         with self.actions.turn(request.id):
-            subject = self.actions.subject(request.id)
-            origin = remote.Remote(self.services.config().github, subject.project())
+            target = self.actions.target(request.id)
+            origin = remote.Remote(self.services.config().github, target.project())
             pull = pulls.propose(
                 origin,
-                subject.checkout(),
-                subject.task,
+                target.checkout(),
+                target.task,
                 proposal,
-                lambda: building.commit_work(subject.workspace),
-                lambda: receipt(self.services, subject.task)["text"],
+                lambda: building.commit_work(target.workspace),
+                lambda: receipt(self.services, target.task)["text"],
             )
         return document(pull)
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from vincent.engine import registration
-from vincent.engine.actions import Actions
+from vincent.engine.actions import Actions, remove_project
 from vincent.engine.services import Services
+from vincent.engine.tasks import registration
 from vincent.model.records import Project
 from vincent.server.exchange import Reply, Request, Route, document
 from vincent.store import projects
@@ -36,7 +36,7 @@ class ProjectRoutes:
         return document(vars(registration.change(self.services, project, settings, request.data)))
 
     def _remove(self, request: Request) -> Reply:
-        registration.remove(self.services, self.actions, self._project(request), request.flag("force"))
+        remove_project.remove(self.services, self.actions, self._project(request), request.flag("force"))
         return Reply(status=204)
 
     def _project(self, request: Request) -> Project:

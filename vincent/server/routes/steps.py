@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from vincent.agents import records
-from vincent.engine.evidence import changes
+from vincent.engine.attempts.status import Statuses
+from vincent.engine.reports import patches
 from vincent.engine.services import Services
-from vincent.engine.status import Statuses
 from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import InvalidError, NotFoundError, StorageError
 from vincent.model.units import KIB
@@ -77,9 +77,9 @@ class StepRoutes:
             # Written out first, so that git's failure can still be an error and not half a patch.
             patch = tempfile.TemporaryFile(dir=self.services.paths.data_dir)  # noqa: SIM115
             if run_id is None:
-                headers["X-Tree"] = changes.write_patch(workspace, untracked, patch)
+                headers["X-Tree"] = patches.write_patch(workspace, untracked, patch)
             else:
-                changes.write_attempt_patch(workspace, run_id, patch)
+                patches.write_attempt_patch(workspace, run_id, patch)
             patch.seek(0)
         except OSError as error:
             raise StorageError(f"cannot write the diff: {error.strerror}") from error

@@ -8,10 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal, cast
 
-from vincent.engine import allowance, amendment, creation, cursor
-from vincent.engine.actions import Actions
-from vincent.engine.evidence import fork
+from vincent.engine.actions import Actions, fork
 from vincent.engine.services import Services
+from vincent.engine.tasks import amendment, budget, creation, position, requests
 from vincent.model import shapes
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.records import Issue, Project, Task
@@ -75,11 +74,11 @@ class TaskRoutes:
             return Reply(documents.task_list(db, self.services.paths, wanted))
 
     def _create(self, request: Request) -> Reply:
-        draft, claim = request.body(creation.Draft), _claim(request)
+        draft, claim = request.body(requests.TaskRequest), _claim(request)
         return self._created(lambda: creation.create(self.services, draft, claim, self._issue))
 
     def _fork(self, request: Request) -> Reply:
-        return self._created(lambda: fork.fork(self.actions.subject(request.id), request.body(fork.Fork)))
+        return self._created(lambda: fork.fork(self.actions.target(request.id), request.body(fork.Fork)))
 
     def _created(self, create: Callable[[], tuple[int, list[str]]]) -> Reply:
         with self._replies.recording() as committed:
@@ -111,10 +110,10 @@ class TaskRoutes:
         amendment.amend(self.services.store, request.id, wanted, request.data)
         warnings = []
         if wanted.max_task_cost_usd:
-            subject = self.actions.subject(request.id)
+            target = self.actions.target(request.id)
             with suppress(ReasonedError):  # The cap is set, even on a task whose workflow no longer loads.
-                warnings = allowance.unpriced_warnings(
-                    subject.workflow(), subject.task.overrides, self.services.catalog()
+                warnings = budget.unpriced_warnings(
+                    target.workflow(), target.task.overrides, self.services.catalog()
                 )
         return document(self._replies.task(request.id) | shapes.present(warnings=warnings))
 
@@ -146,7 +145,7 @@ def _outlines(db: Reader, task: Task, snapshot: str) -> tuple[list[Document], Do
         return [], None
     outline = [_outline(index, step) for index, step in enumerate(workflow.steps)]
     if task.state is State.BLOCKED and not task.follow_up:
-        blocked = cursor.blocked_step(db, task, workflow)
+        blocked = position.blocked_step(db, task, workflow)
         return outline, _outline(task.current_step, blocked) if blocked else None
     return outline, None
 

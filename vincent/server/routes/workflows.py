@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from vincent.engine.creation import Sketch, known_project
-from vincent.engine.job import project_facts
 from vincent.engine.services import Services
+from vincent.engine.tasks.creation import known_project
+from vincent.engine.tasks.requests import WorkflowRequest
+from vincent.engine.tasks.template_facts import project_facts
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.records import Project
 from vincent.model.rules import max_bytes
@@ -28,7 +29,7 @@ class _Source:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Candidate(Sketch):
+class _Candidate(WorkflowRequest):
     project_id: int | None = None
 
 

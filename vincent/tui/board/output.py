@@ -57,9 +57,9 @@ class Output:
         else:
             self._pager.lines = paragraph(run["failure_message"] or run["result_summary"] or "", indent="  ")
         self._pager.draw(canvas.beside(canvas.width - 1)[0])
-        standing = transcript.opening(run)[1:] if run["state"] == "running" else transcript.closing(run)
+        status = transcript.opening(run)[1:] if run["state"] == "running" else transcript.closing(run)
         verbose = [Span("verbose", WARN)] if self._verbose else []
-        return joined([verbose, self._pager.note() or standing], Span(" · ", DIM))
+        return joined([verbose, self._pager.note() or status], Span(" · ", DIM))
 
     def _left_out(self, run: Document) -> str:
         if self._window < _WIDEST_WINDOW:

@@ -1,0 +1,71 @@
+"""Actions that hold a task, let it go on, or end it."""
+
+from vincent.engine.actions.target import Extras, Nothing, Target
+from vincent.engine.evidence import verification
+from vincent.engine.scheduler.recovery import close_open_runs
+from vincent.engine.workspace import merging
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import try_to_settle
+from vincent.model import shapes
+from vincent.model.reasons import Reason
+from vincent.model.records import Task
+from vincent.model.states import SETTLED, Action, State
+from vincent.model.workspace import IntentKind
+from vincent.process.process_tree import new_marker
+from vincent.store import checkpoints, intents, tasks
+from vincent.store.database import Transaction
+
+_CANCEL_WAIT = 1.0  # Most processes end at once, and the reply can then show it.
+_UNMERGE_WAIT = 15.0
+
+
+def cancel(target: Target, _: Nothing) -> Extras:
+    with target.services.store.write() as tx:
+        lanes = [lane for lane in tasks.descendants(tx, target.task.id) if lane.state not in SETTLED]
+        doomed = [tasks.get(tx, target.task.id), *lanes]
+        for task in doomed:
+            _record_cancel(tx, task)
+    for task in doomed:
+        if thread := target.scheduler.thread_of(task.id):
+            thread.interrupt.stop(Reason.CANCELED)
+    merging_tasks = (it for it in doomed if it.follow_up and it.follow_up.merges)
+    warnings = list(filter(None, (_put_files_back(target, it) for it in merging_tasks)))
+    target.scheduler.await_quiet(target.task.id, _CANCEL_WAIT)
+    return shapes.present(warnings=warnings)
+
+
+def _put_files_back(target: Target, task: Task) -> str | None:
+    """Undoes what a cancelled merge did to the worktree. Gives what the person should know of that."""
+    assert task.follow_up
+    later = f"the files of task {task.id} are not back as they were yet, and vincent keeps trying"
+    if not target.scheduler.await_quiet(task.id, _UNMERGE_WAIT):
+        return f"{later}: its merge is still stopping"
+    workspace = Workspace(target.services, task)
+    if task.block_reason is Reason.MERGE_CONFLICT and not task.follow_up.checkpoint:
+        merging.abandon(workspace)  # A release that took no checkpoint began this merge.
+    error = try_to_settle(workspace)
+    verification.store_marks(workspace)
+    if error:
+        return f"{later}: {error}"
+    with workspace.store.read() as db:
+        since = [it for it in checkpoints.of_task(db, task.id) if it.id > (task.follow_up.checkpoint or 0)]
+    # While the merge was blocked, a person or a repair may have worked on it.
+    if task.state is State.BLOCKED and (kept := [it for it in since if it.reason == "before_rollback"]):
+        back = f"the files of task {task.id} are back as they were before the merge"
+        undo = f"vincent task undo {task.id} --checkpoint {kept[-1].sha[:12]}"
+        return f"{back}. To get back what was done to them since, run `{undo}`"
+    return None
+
+
+def _record_cancel(tx: Transaction, task: Task) -> None:
+    """Aborts the task, unless what is cancelled is its merge. Then it and its files go back as they were."""
+    if task.state is State.AWAITING_GATE:
+        close_open_runs(tx, task, Reason.CANCELED)
+    tasks.keep_unfinished_round(tx, task)
+    if (back := task.follow_up) and back.merges:
+        tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
+        if back.checkpoint:
+            intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
+    else:
+        step = back.returns_to_step if back else task.current_step
+        tasks.move(tx, task.id, Action.CANCEL, awaits_dependencies=False, current_step=step)

@@ -1,0 +1,86 @@
+"""Queues one more round of work on a finished task: a prompt, a command or a workflow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from vincent.engine.actions.target import Extras, Target
+from vincent.engine.tasks import lanes, position
+from vincent.engine.tasks.requests import AgentRequest, Name
+from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.records import AgentChoice, FollowUp
+from vincent.model.rules import max_bytes
+from vincent.model.states import HOLDS_SLOT, Action
+from vincent.model.text import literal_template
+from vincent.model.units import KIB, MIB
+from vincent.store import tasks
+from vincent.store.database import Transaction
+from vincent.workflow.loading import Parsed, parse, to_text
+from vincent.workflow.resolution import overlay
+from vincent.workflow.schema import AgentStep, CommandStep
+
+Also = Callable[[Transaction], None] | None  # What else to write in the transaction that queues the work.
+
+_STEP_ID = "follow_up"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowUpRequest(AgentRequest):
+    prompt: Annotated[str, max_bytes(MIB)] = ""
+    run: Annotated[str, max_bytes(16 * KIB)] = ""
+    workflow: Name = ""
+
+
+def follow_up(target: Target, request: FollowUpRequest, also: Also = None) -> Extras:
+    if sum(bool(text.strip()) for text in (request.prompt, request.run, request.workflow)) != 1:
+        raise InvalidError("a follow-up takes exactly one of prompt, run and workflow")
+    if request.workflow.strip():
+        source = target.services.expander(target.project()).named(request.workflow)
+    elif request.prompt.strip():
+        step = AgentStep(id=_STEP_ID, prompt=literal_template(request.prompt), max_retries=0)
+        source = parse(to_text(target.workflow_of(step)))
+    else:
+        command = CommandStep(id=_STEP_ID, run=literal_template(request.run), max_retries=0)
+        source = parse(to_text(target.workflow_of(command)))
+    return queue_round(
+        target, Action.FOLLOW_UP, source, request.choice, continues=bool(request.prompt.strip()), also=also
+    )
+
+
+def queue_round(
+    target: Target,
+    action: Action,
+    source: Parsed,
+    choice: AgentChoice,
+    *,
+    continues: bool = False,
+    expected_tree: str | None = None,
+    also: Also = None,
+) -> Extras:
+    task, services = target.task, target.services
+    expander = services.expander(target.project())
+    with services.store.read() as db:
+        depth = len(tasks.ancestors(db, task))
+    snapshot = expander.snapshot(source, overlay(choice, task.overrides), depth, target.passed_steps())
+    values = lanes.complete_fields(snapshot.workflow, task.fields)
+    target.await_quiet(task)
+    wanted = FollowUp(
+        **vars(choice),
+        workflow_yaml=snapshot.text,
+        continues=continues,
+        returns_to=task.state,
+        returns_to_step=task.current_step,
+        merges=action is Action.MERGE,
+        expected_tree=expected_tree,
+    )
+    first_step = position.at(snapshot.workflow, 0, expander.config) | {
+        "current_step": task.step_total + task.rounds
+    }
+    with services.store.write() as tx:
+        if task.parent_task_id and tasks.state(tx, task.parent_task_id) in HOLDS_SLOT:
+            message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
+            raise ConflictError(message, reason="parent_running")
+        tasks.move(tx, task.id, action, follow_up=wanted, rounds=task.rounds + 1, fields=values, **first_step)
+        if also:
+            also(tx)
+    return {"warnings": snapshot.warnings}

@@ -1,0 +1,100 @@
+"""Starts a new task from just before an attempt: at its step, with its files and earlier results."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from vincent.engine.actions import undo
+from vincent.engine.actions.target import Target
+from vincent.engine.evidence import findings, locations
+from vincent.engine.tasks import budget, naming, position
+from vincent.engine.tasks.requests import AgentRequest
+from vincent.engine.tasks.rewriting import rewrite
+from vincent.engine.tasks.template_facts import task_facts
+from vincent.git import snapshots
+from vincent.model.errors import InvalidError
+from vincent.model.evidence import Origin
+from vincent.model.records import StepRun
+from vincent.model.review import ReviewFinding
+from vincent.model.rules import max_bytes
+from vincent.model.states import State
+from vincent.model.units import KIB
+from vincent.store import checkpoints, reviews, step_runs, tasks, verifications
+from vincent.workflow.loading import from_snapshot
+from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
+
+_INHERITED = """project_id workflow step_total merge_into priority runner_override restricted commands
+    env github_issue edits commit_message""".split()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fork(AgentRequest):
+    run_id: int | None = None
+    title: Annotated[str, max_bytes(KIB)] = ""
+
+
+def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
+    """The new task's id, and warnings about it."""
+    source, services = target.task, target.services
+    with services.store.read() as db:
+        text, caps = tasks.snapshot(db, source.id), budget.caps_over(db, source)
+    workflow, catalog = from_snapshot(text), services.catalog()
+    run_id = _last_own_agent_run(target, workflow) if request.run_id is None else request.run_id
+    run, sha = undo.attempt_start(target, run_id)
+    start = undo.find(target, sha)
+    if (step := _own_step(workflow, run)) is None:
+        raise InvalidError(
+            f"run_id: step run {run.id} ({run.step_id}) is no step of the workflow; choose one that is"
+        )
+    rewritten = rewrite(
+        workflow, step, wanted=request, before=source.overrides, ran=run.agent, catalog=catalog
+    )
+    # What a parallel sibling did may be only half in the checkpoint, so the fork runs the whole group.
+    last_index = run.step_index - isinstance(workflow.steps[run.step_index], ParallelStep)
+    done = [
+        it.id
+        for it in target.runs()
+        if it.passed and it.id < run.id and it.step_index <= last_index and it.step_id != position.SETUP
+    ]
+    facts = replace(task_facts(source), title=request.title.strip() or source.title)
+    still_open = _open_findings(target, start.tree)
+    with services.naming:
+        facts = naming.Namer(services.store, target.project()).derive(facts, catalog.config)
+        snapshots.hold(target.checkout(), facts.id, start.sha)
+        row = {
+            **vars(facts),
+            **{key: getattr(source, key) for key in _INHERITED},
+            **caps,
+            **naming.override_columns(rewritten.choice),
+            **position.at(workflow, run.step_index, catalog.config),
+            "state": State.QUEUED,
+            "forked_from": Origin(source.id, run.id, start.sha),
+        }
+        with services.store.write() as tx:
+            tasks.insert(tx, row, rewritten.text or text)
+            step_runs.copy_results(tx, done, facts.id)
+            checked = [it for it in verifications.of_task(tx, source.id) if it.run_id in done]
+            verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))
+            reviews.copy_findings(tx, still_open, facts.id)
+            kept = {key: getattr(start, key) for key in ("sha", "tree", "head", "base")}
+            checkpoints.insert(tx, task_id=facts.id, reason="fork", **kept)
+    return facts.id, rewritten.warnings
+
+
+def _open_findings(target: Target, tree: str) -> list[ReviewFinding]:
+    """The source's and its lanes' that are about `tree`. Those of a task below it count where they are."""
+    with target.services.store.read() as db:
+        family = {target.task.id, *(lane.id for lane in tasks.descendants(db, target.task.id))}
+        found = [it for it in findings.of_contributors(db, target.task) if it.task_id in family]
+    git = target.checkout()
+    return [it for it in found if it.resolution is None and locations.applies_to(git, it, tree)]
+
+
+def _last_own_agent_run(target: Target, workflow: Workflow) -> int | None:
+    runs = (run for run in target.runs() if run.step_type == "agent" and run.checkpoint_before)
+    return max((run.id for run in runs if _own_step(workflow, run)), default=None)
+
+
+def _own_step(workflow: Workflow, run: StepRun) -> Step | None:
+    """The workflow's step that a run tried. A follow-up, a repair and a join's conflict have none."""
+    around = tuple(it for it in workflow.steps[run.step_index :][:1] if not isinstance(it, FanOutStep))
+    return next((it for it in walk(around) if it.id == run.step_id), None)

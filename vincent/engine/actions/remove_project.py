@@ -1,0 +1,64 @@
+"""Removes a project, after cancelling and archiving its tasks."""
+
+import logging
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from vincent.engine.actions import Actions
+from vincent.engine.services import Services
+from vincent.git import branches, snapshots
+from vincent.git.command import Git, GitError
+from vincent.model.errors import ConflictError
+from vincent.model.records import Project, Task
+from vincent.model.states import HOLDS_SLOT, Action, State
+from vincent.store import projects, tasks
+
+log = logging.getLogger(__name__)
+
+
+def remove(services: Services, actions: Actions, project: Project, force: bool) -> None:
+    with services.store.read() as db:
+        every = tasks.of_project(db, project.id)
+    left = [task for task in every if task.state is not State.ARCHIVED]
+    if running := [str(task.id) for task in left if task.state in HOLDS_SLOT]:
+        message = f"{project.name} has running tasks; end them with `vincent task cancel {' '.join(running)}`"
+        raise ConflictError(message, reason="project_has_running_tasks")
+    if left and not force:
+        message = (
+            f"{project.name} has {len(left)} task(s) that are not archived; archive them, or use --force"
+        )
+        raise ConflictError(message, reason="project_has_tasks")
+    # All are cancelled before the slow part, so that none is admitted meanwhile.
+    _act_on_each(actions, left, Action.CANCEL, {})
+    _act_on_each(actions, left, Action.ARCHIVE, {"force": True, "keep_remote_branch": True})
+    if services.config().delete_empty_branch_on_archive:
+        _sweep_branches(Git(Path(project.path)), every)
+    with services.store.write() as tx:
+        every = tasks.of_project(tx, project.id)
+        if any(task.state is not State.ARCHIVED for task in every):
+            raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
+        projects.delete(tx, project)
+    with suppress(GitError):  # As when the repository has gone, and its refs with it.
+        snapshots.release(Git(Path(project.path)), [task.id for task in every])
+    for task in every:
+        # Nothing can read these without their rows. Whatever stays is an orphan, for doctor and gc.
+        shutil.rmtree(services.paths.transcripts / str(task.id), ignore_errors=True)
+
+
+def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body: object) -> None:
+    """Passes over a task whose state has no need of it, as when its parent took it along."""
+    for task in chosen:
+        try:
+            actions.act(task.id, action, body)
+        except ConflictError as error:
+            if "state" not in error.details:
+                raise
+
+
+def _sweep_branches(git: Git, owners: Sequence[Task]) -> None:
+    """Newest first: a lane or a stacked task is judged against an older task's branch, which may then go."""
+    for task in (it for it in reversed(owners) if it.base_sha):
+        if (deletion := branches.delete_if_empty(git, task.branch_name, task.base_branch)) and deletion.error:
+            log.warning("the branch %s stays: %s", deletion.name, deletion.error)

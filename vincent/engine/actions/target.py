@@ -1,0 +1,84 @@
+"""The task that an action is about."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from vincent.engine.scheduler.admission import Scheduler
+from vincent.engine.services import Services
+from vincent.engine.tasks import position
+from vincent.engine.workspace.content import end_tree
+from vincent.engine.workspace.files import Workspace
+from vincent.git.command import Git
+from vincent.model.errors import ConflictError
+from vincent.model.records import Project, StepRun, Task
+from vincent.model.rules import max_bytes
+from vincent.store import projects, step_runs
+from vincent.workflow.schema import Step, Workflow
+
+Extras = dict[str, object] | None
+ExpectedTree = Annotated[str, max_bytes(255)] | None
+
+_LONGEST_STOP = 35.0
+_SHORTEST_TREE = 7
+
+
+@dataclass(frozen=True)
+class Nothing:
+    """The body of an action that takes none."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """`task` allowed the action when it was read. The write that makes the move checks again."""
+
+    services: Services
+    scheduler: Scheduler
+    task: Task
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.services, self.task)
+
+    def project(self) -> Project:
+        with self.services.store.read() as db:
+            return projects.get(db, self.task.project_id)
+
+    def checkout(self) -> Git:
+        return Git(Path(self.project().path))
+
+    def workflow(self) -> Workflow:
+        with self.services.store.read() as db:
+            return position.workflow_of(db, self.task)
+
+    def workflow_of(self, step: Step) -> Workflow:
+        """A workflow of one step, with the defaults of the task's own, its permission mode among them."""
+        own = self.workflow()
+        return Workflow(name=own.name, defaults=own.defaults, steps=(step,))
+
+    def runs(self) -> list[StepRun]:
+        with self.services.store.read() as db:
+            return step_runs.of_task(db, self.task.id)
+
+    def passed_steps(self) -> tuple[str, ...]:
+        return tuple(run.step_id for run in self.runs() if run.passed)
+
+    def require_tree(self, expected: str | None) -> None:
+        """Refuses unless the task's files are the tree that the person saw, which may be abbreviated."""
+        if expected is None:
+            return
+        tree, task_id = end_tree(self.workspace), self.task.id
+        if not (tree and len(expected) >= _SHORTEST_TREE and tree.startswith(expected)):
+            now = f"they are now {tree}" if tree else "no tree holds all of them"
+            raise ConflictError(
+                f"the files of task {task_id} are not the tree {expected!r}: {now}. "
+                f"Read `vincent task diff {task_id}`, then ask again",
+                reason="stale_tree",
+                tree=tree,
+            )
+
+    def await_quiet(self, task: Task) -> None:
+        if not self.scheduler.await_quiet(task.id, _LONGEST_STOP):
+            raise ConflictError(
+                f"task {task.id} still has processes that are being stopped", reason="stopping"
+            )

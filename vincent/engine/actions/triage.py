@@ -1,0 +1,188 @@
+"""What a person does about findings. Each request is safe to repeat, and can insist on the version it saw."""
+
+import hashlib
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated
+
+from vincent.engine.actions import follow_up, repair
+from vincent.engine.actions.target import Target
+from vincent.engine.evidence import findings
+from vincent.engine.evidence.locations import Locator
+from vincent.engine.steps.review import prompts
+from vincent.engine.steps.review.last_agent import last_agent_step
+from vincent.engine.workspace import content
+from vincent.model import shapes
+from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.records import AgentChoice
+from vincent.model.review import Remark, Resolution, ReviewFinding
+from vincent.model.rules import Count, max_bytes
+from vincent.model.states import SETTLED, State
+from vincent.model.units import KIB
+from vincent.store import events, reviews, steers
+from vincent.store.database import Reader, Transaction
+from vincent.store.reviews import FindingAction
+from vincent.workflow.resolution import overlay
+
+Result = dict[str, object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingRequest:
+    request_id: Annotated[str, max_bytes(255)] = ""
+    expected_version: Count | None = None
+
+    def digest(self, finding_id: int) -> str:
+        """What tells a repeat of this request from another with its id.
+
+        Digests are stored, so the text that is hashed must never change. It leaves out the version, since a
+        client that repeats a request may have read a newer one meanwhile.
+        """
+        guards = f"request_id={self.request_id!r}, expected_version=None"
+        return hashlib.sha256(f"({finding_id}, {self._stored_form(guards)})".encode()).hexdigest()
+
+    def _stored_form(self, guards: str) -> str:
+        return f"Guarded({guards})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addition(FindingRequest, Remark):
+    def _stored_form(self, guards: str) -> str:
+        at = self.location
+        lines = f"start_line={at.start_line}, end_line={at.end_line}"
+        return (
+            f"Addition(title={self.title!r}, location=Location(path={at.path!r}, side={at.side!r}, {lines}), "
+            f"severity={self.severity!r}, category={self.category!r}, detail={self.detail!r}, {guards})"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resolving(FindingRequest):
+    resolution: Resolution
+
+    def _stored_form(self, guards: str) -> str:
+        how = f"disposition={self.resolution.disposition!r}, reason={self.resolution.reason!r}"
+        return f"Resolving({guards}, resolution=Resolution({how}))"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reopening(FindingRequest):
+    reason: Annotated[str, max_bytes(16 * KIB)] = ""
+
+    def _stored_form(self, guards: str) -> str:
+        return f"Reopening({guards}, reason={self.reason!r})"
+
+
+class Triage:
+    """One request about one task, made under its turn."""
+
+    def __init__(self, target: Target, request: FindingRequest, finding_id: int) -> None:
+        self._subject = target
+        self._store, self._task = target.services.store, target.task
+        self._request = request
+        self._finding_id = finding_id
+        self._digest = request.digest(finding_id)
+
+    def once(self, act: Callable[["Triage"], FindingAction]) -> Result:
+        with self._store.read() as db:
+            done = reviews.action(db, self._task.id, self._request.request_id)
+            if done is None:
+                self._require_version(db)
+            elif done.digest != self._digest:
+                raise ConflictError(
+                    "this request_id was used for another request", reason="request_id_reused"
+                )
+        done = done or act(self)
+        return {
+            "request_id": done.request_id,
+            "finding_id": str(done.finding_id),
+            "version": done.version,
+            "status": done.status,
+        }
+
+    def add(self, remark: Remark) -> FindingAction:
+        change = content.change(self._subject.workspace)
+        if (grounded := Locator(change.git, change.start, change.tree).ground(remark)) is None:
+            raise InvalidError(f"location: task {self._task.id} has no {remark.location}")
+        # A person's finding counts wherever it is: they may want a line changed that the task left alone.
+        values = {
+            "remark": replace(grounded[0], sources=("person",)),
+            "tree": change.tree,
+            "pre_existing": False,
+            "by_person": True,
+        }
+        with self._store.write() as tx:
+            self._require_version(tx)
+            return self._note(tx, reviews.add_finding(tx, task_id=self._task.id, **values), "added", {})
+
+    def resolve(self, resolution: Resolution) -> FindingAction:
+        with self._store.write() as tx:
+            finding = self._finding(tx, is_open=True)
+            reviews.update_finding(tx, finding.id, resolution=resolution)
+            details: Result = {"resolution": shapes.to_data(resolution, defaults=True)}
+            return self._note(tx, finding.id, "resolved", details)
+
+    def reopen(self, reason: str) -> FindingAction:
+        with self._store.write() as tx:
+            finding = self._finding(tx, is_open=False)
+            reviews.update_finding(tx, finding.id, resolution=None)
+            return self._note(tx, finding.id, "reopened", {"reason": reason})
+
+    def fix(self) -> FindingAction:
+        """Reaches the agent that did the work, in whichever way the task's state allows."""
+        target, task = self._subject, self._task
+        with self._store.read() as db:
+            finding, last_agent = self._finding(db, is_open=True), last_agent_step(db, task)
+        prompt = prompts.for_fixer(task, [finding])
+        choice = vars(overlay(last_agent or AgentChoice(), AgentChoice()))
+        recorded: list[FindingAction] = []
+
+        def record(tx: Transaction, way: str) -> None:
+            """In the transaction that sends the fix, so that no crash leaves one without the other."""
+            status = "queued" if way == "next_prompt" else "submitted"
+            details: Result = {"action": way, "target": {"head_tree": finding.tree}}
+            recorded.append(self._note(tx, finding.id, status, details, "review.fix.requested"))
+
+        if task.state in SETTLED:
+            follow_up.follow_up(
+                target, follow_up.FollowUpRequest(prompt=prompt, **choice), partial(record, way="follow_up")
+            )
+        elif task.state is State.BLOCKED:
+            repair.repair(
+                target, repair.RepairRequest(prompt=prompt, **choice), partial(record, way="repair")
+            )
+        elif task.state is State.RUNNING and (thread := target.scheduler.thread_of(task.id)):
+            with thread.questions.steering(prompt) as (tx, live):
+                record(tx, "steer" if live else "next_prompt")
+        else:
+            with self._store.write() as tx:
+                steers.add(tx, task.id, prompt)
+                record(tx, "next_prompt")
+        return recorded[0]
+
+    def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:
+        self._require_version(db)
+        owners = {it.id: it.task_id for it in findings.of_contributors(db, self._task)}
+        finding = reviews.finding(db, owners.get(self._finding_id, self._task.id), self._finding_id)
+        if (finding.resolution is None) != is_open:
+            status = "resolved" if is_open else "open"
+            raise ConflictError(f"finding {finding.id} is already {status}", reason=f"finding_{status}")
+        return finding
+
+    def _require_version(self, db: Reader) -> None:
+        if self._request.expected_version not in (None, version := reviews.version(db, self._task.id)):
+            message = f"the findings have changed: they are at version {version}. Read them again"
+            raise ConflictError(message, reason="stale_version", version=version)
+
+    def _note(
+        self, tx: Transaction, finding_id: int, status: str, details: Result, event: str = ""
+    ) -> FindingAction:
+        request_id = self._request.request_id or uuid.uuid4().hex
+        version = reviews.version(tx, self._task.id) + 1
+        done = FindingAction(request_id, self._digest, finding_id, status, version)
+        reviews.add_action(tx, self._task.id, done)
+        payload = {"finding_id": str(finding_id), "request_id": request_id, "version": version, **details}
+        events.append_for(tx, self._task, event or f"review.finding.{status}", payload)
+        return done

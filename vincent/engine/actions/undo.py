@@ -1,0 +1,116 @@
+"""Puts a task's files and branch back to a checkpoint. One is taken first, so an undo can be undone."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from vincent.engine.actions.target import Target
+from vincent.engine.evidence import verification
+from vincent.engine.workspace import left_out, restoring
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import settle, transaction
+from vincent.git import branches, merges, snapshots, trees
+from vincent.model.errors import ConflictError, InvalidError, ReasonedError
+from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
+from vincent.model.records import StepRun
+from vincent.model.rules import matching
+from vincent.model.states import SETTLED, State
+from vincent.model.workspace import IntentKind
+from vincent.store import checkpoints as rows
+from vincent.store import events, tasks
+
+_STILL = (State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED)
+
+
+@dataclass(frozen=True)
+class Undo:
+    run_id: int | None = None
+    checkpoint: Annotated[str, matching(r"[0-9a-f]{7,64}", "must be a checkpoint's sha")] | None = None
+
+
+def undo(target: Target, request: Undo) -> dict[str, object]:
+    task, workspace = target.task, target.workspace
+    if request.run_id is not None and request.checkpoint:
+        raise InvalidError("checkpoint: give run_id or checkpoint, not both")
+    _require_still(target)
+    with workspace.exclusive():
+        settle(workspace)
+        _require_whole(workspace)
+        wanted = find(target, request.checkpoint or attempt_start(target, request.run_id)[1])
+        _require_after_landing(target, wanted)
+        saved, git = workspace.checkpoint("before_undo"), workspace.steady
+        differences = trees.differences(git, saved.tree, wanted.tree)
+        try:
+            left_out.require_no_ignored_file_in_the_way(workspace, differences)
+        except left_out.IgnoredFileError as error:
+            raise ConflictError(str(error), reason="ignored_file") from error
+        tip = branches.tip(git, task.branch_name)
+        if tip and not branches.is_ancestor(git, tip, saved.head):  # The agent has wandered off the branch.
+            snapshots.hold(git, task.id, tip)
+        told: dict[str, object] = {"restored": wanted.sha, "checkpoint": saved.sha}
+        with transaction(workspace, IntentKind.REWRITE, saved, wanted.tree) as change:
+            restoring.restore(workspace, change.git, saved, wanted)
+            if restoring.ignore_files(differences):  # What the undone rules hid must not become work.
+                restoring.drop_additions(workspace, change.git, wanted, "no_longer_ignored")
+            marks = verification.marks(workspace, wanted)
+            with workspace.store.write() as tx:
+                change.finish(tx)
+                tasks.update(tx, task.id, **marks)
+                rows.repeat(tx, wanted)
+                events.append_for(tx, task, "task.undone", told)
+    return {"undo": told}
+
+
+def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:
+    """An attempt, by default the last agent's, and the checkpoint from just before it."""
+    runs, task_id = target.runs(), target.task.id
+    if run_id is None:
+        chosen = [run for run in runs if run.step_type == "agent" and run.checkpoint_before]
+    elif not (chosen := [run for run in runs if run.id == run_id]):
+        raise InvalidError(
+            f"run_id: task {task_id} has no step run {run_id}; see `vincent task show {task_id}`"
+        )
+    if not chosen or (sha := chosen[-1].checkpoint_before) is None:
+        what = f"step run {run_id} has no checkpoint" if chosen else f"no agent has run in task {task_id}"
+        raise ConflictError(f"{what}; see `vincent task checkpoints {task_id}`", reason="no_checkpoint")
+    return chosen[-1], sha
+
+
+def find(target: Target, sha: str) -> Checkpoint:
+    with target.services.store.read() as db:
+        found = {it.sha: it for it in rows.of_task(db, target.task.id) if it.kept and it.sha.startswith(sha)}
+    if len(found) != 1:
+        raise InvalidError(
+            f"checkpoint: {sha} names {len(found)} of the checkpoints that task {target.task.id} keeps"
+        )
+    return found.popitem()[1]
+
+
+def _require_still(target: Target) -> None:
+    task = target.task
+    if task.state not in _STILL:
+        raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}", state=task.state)
+    with target.services.store.read() as db:
+        if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
+            raise ConflictError(f"task {task.id} has lanes that have not finished", reason="lane_unfinished")
+    if task.state in SETTLED:
+        target.await_quiet(task)
+
+
+def _require_after_landing(target: Target, wanted: Checkpoint) -> None:
+    task = target.task
+    if task.merged and not branches.contains(target.checkout(), wanted.head, task.merged.tip):
+        raise ConflictError(
+            f"that is from before task {task.id} merged. `vincent task checkpoints {task.id}` lists later "
+            f"checkpoints, and `vincent task receipt {task.id}` says how to revert what has landed",
+            reason="merged",
+        )
+
+
+def _require_whole(workspace: Workspace) -> None:
+    if not workspace.exists():
+        raise ReasonedError(Reason.WORKTREE_MISSING, f"task {workspace.id} has no worktree")
+    if merges.in_progress(workspace.steady) or merges.unmerged(workspace.steady):
+        raise ReasonedError(
+            Reason.MERGE_CONFLICT, f"task {workspace.id} has an open conflict; resolve or skip it first"
+        )

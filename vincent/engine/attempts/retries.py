@@ -1,0 +1,85 @@
+"""How many attempts a step gets, and whether it runs at all."""
+
+import time
+from collections.abc import Iterator
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.attempts.job import Job
+from vincent.engine.halts import Blocked, Requeue
+from vincent.engine.tasks.history import Place
+from vincent.model.reasons import RETRYABLE, QueuedReason, Reason
+from vincent.model.records import StepRun
+from vincent.model.states import RunState
+from vincent.model.text import abridged
+from vincent.model.units import Duration
+from vincent.workflow.schema import BaseStep, BreakStep, ConditionStep
+from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.templates.template import holds
+
+_USUAL_RETRIES = 1
+
+
+def attempts(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) -> Iterator[Attempt]:
+    """Yields attempts, for the caller to open, until the step has passed. Raises Blocked if it never will."""
+    max_retries: int | None = getattr(step, "max_retries", 0)
+    allowed = 1 + (_USUAL_RETRIES if max_retries is None else max_retries)
+    tried = False
+    while not job.history.passed(step, place):
+        failures = job.history.failures(step, place, job.task.retry_floor)
+        if failures and (len(failures) >= allowed or failures[-1].failure_reason not in RETRYABLE):
+            raise _blocked(failures[-1], len(failures))
+        if tried and (backoff := getattr(step, "retry_backoff", None)):
+            _back_off(job, place, backoff)
+        if admits(job, step, place, guarded=guarded):
+            tried = True
+            yield Attempt(job, step, place, last_try=len(failures) + 1 >= allowed)
+
+
+def admits(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) -> bool:
+    """Whether the step may start now. A false guard leaves a skipped row."""
+    job.boundary()
+    if place.group and place.group_clock and place.group_clock.remaining() <= 0:
+        raise Blocked(Reason.TIMEOUT, group_overran(place))
+    # The `if` of a condition or a break is what that step decides, and no guard.
+    own = None if isinstance(step, ConditionStep | BreakStep) else step.if_
+    guards = (*(inclusion.if_ for inclusion in step.included), own) if guarded else ()
+    if all(decide(job, step, place, guard) for guard in guards if guard):
+        return True
+    job.record(step, place, RunState.SKIPPED, skip_reason="condition")
+    return False
+
+
+def decide(job: Job, step: BaseStep, place: Place, guard: str) -> bool:
+    """Blocks the task if the guard is neither true nor false."""
+    try:
+        return holds(guard, job.context(step, place))
+    except TemplateError as error:
+        message = f"its `if` cannot be decided: {error}"
+    failure = {
+        "failure_reason": Reason.CONDITION_ERROR,
+        "failure_message": message,
+        "result_summary": message,
+    }
+    job.record(step, place, RunState.FAILED, **failure)
+    raise _blocked(job.history.runs(step, place)[-1], 1)
+
+
+def group_overran(place: Place) -> str:
+    assert place.group
+    return f"the {place.group.kind} step {place.group.id!r} ran past its timeout of {place.group.timeout}"
+
+
+def _blocked(run: StepRun, failures: int) -> Blocked:
+    assert run.failure_reason
+    times = f" {failures} times" if failures > 1 else ""
+    cause = abridged(run.failure_message or run.failure_reason, 1000)
+    return Blocked(
+        run.failure_reason, f"Step {run.step_id.removeprefix('__')!r} failed{times}: {cause}", run.id
+    )
+
+
+def _back_off(job: Job, place: Place, backoff: Duration) -> None:
+    if place.group and place.group.kind == "parallel":
+        job.interrupt.sleep(backoff)  # Its siblings still need the slot.
+    else:
+        raise Requeue(QueuedReason.RETRY_BACKOFF, time.time() + backoff)

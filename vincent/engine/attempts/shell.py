@@ -1,0 +1,68 @@
+"""Runs a step's command or its check in a shell."""
+
+from vincent.engine.attempts import verifying
+from vincent.engine.attempts.attempt import SUMMARY_BYTES, Attempt
+from vincent.engine.attempts.supervision import watching
+from vincent.engine.attempts.variables import step_environment
+from vincent.engine.evidence.invocations import check_in, prepare
+from vincent.engine.recording import Recording
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint, Invocation
+from vincent.model.reasons import Reason
+from vincent.model.text import last_bytes, one_line
+from vincent.process.interrupt import Clock
+from vincent.workflow.schema import CommandStep, ProcessStep
+
+_NOT_FOUND = 127
+
+
+def command_of(attempt: Attempt, step: CommandStep) -> Invocation:
+    return prepare(step.run, attempt.context, step.timeout, step.shell, step.env)
+
+
+def check_of(attempt: Attempt, step: ProcessStep) -> Invocation | None:
+    """Made before the body runs, so that a mistake in it wastes no work."""
+    return check_in(attempt.context, step)
+
+
+def run_command(attempt: Attempt, command: Invocation, failure: Reason = Reason.NONZERO_EXIT) -> None:
+    recording = Recording(attempt.transcript, "run")
+    try:
+        _run(attempt, command, recording, failure)
+    finally:
+        attempt.outcome.result = recording.tails["stdout"].text
+        attempt.outcome.result_cut = recording.tails["stdout"].cut
+        attempt.outcome.output = recording.both.text
+        attempt.outcome.summary = last_bytes(attempt.outcome.output, SUMMARY_BYTES)
+
+
+def run_check(
+    attempt: Attempt, check: Invocation | None, before: Checkpoint | None = None, slot: str = ""
+) -> None:
+    if check is None:
+        return
+    recording, outcome = Recording(attempt.transcript, "check"), attempt.outcome
+    try:
+        with verifying.recorded(attempt, check, "check", before, slot):
+            _run(attempt, check, recording, Reason.CHECK_FAILED)
+    except ReasonedError:
+        outcome.output = recording.both.text
+        outcome.summary = last_bytes(f"{outcome.summary}\n{outcome.output}".strip("\n"), SUMMARY_BYTES)
+        raise
+
+
+def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason) -> None:
+    env = step_environment(attempt, invocation.env) | dict(invocation.values)
+    about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}
+    values = {"variables": invocation.values} if invocation.values else {}
+    attempt.transcript.note("command_started", phase=recording.phase, **about, **values)
+    clock = Clock(invocation.timeout or attempt.config.defaults.command_timeout)
+    with watching(attempt, invocation.argv, env, recording, clock, missing=Reason.SHELL_UNAVAILABLE) as watch:
+        while watch.running:
+            watch.pump()
+    if code := watch.child.exit_code:
+        subject = (
+            f"its check `{one_line(invocation.text, 200)}`" if recording.phase == "check" else "the command"
+        )
+        fate = "was killed" if code < 0 else f"exited with status {code}"
+        raise ReasonedError(failure, f"{subject} {fate}{' (a program was not found)' * (code == _NOT_FOUND)}")

@@ -1,0 +1,107 @@
+"""Records an attempt's run of a check, with the trees from before and after it."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from vincent.engine.attempts import checkpointing
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.evidence import slots
+from vincent.engine.evidence.invocations import outside
+from vincent.engine.workspace import left_out
+from vincent.git import trees
+from vincent.git.command import GitError
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint, Invocation
+from vincent.model.reasons import Reason
+from vincent.model.text import first_few
+from vincent.store import verifications
+
+_OUTCOMES = {
+    Reason.TIMEOUT: "timed_out",
+    Reason.SHELL_UNAVAILABLE: "unavailable",
+    Reason.RUNNER_UNAVAILABLE: "unavailable",
+}
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|fixtures)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.[^/]*)$|[._-](?:tests?|spec)\.[^/]*$|[a-z]Tests?\.[^/]*$"
+)
+
+
+@contextmanager
+def recorded(
+    attempt: Attempt, invocation: Invocation, phase: str, before: Checkpoint | None = None, slot: str = ""
+) -> Iterator[None]:
+    """The block runs the command. `slot` is for one that is not the step's own."""
+    outcome, seconds, span = "interrupted", 0.0, None
+    try:
+        with (
+            checkpointing.around(attempt, "verification", before) as span,
+            left_out.by_a_tool(attempt.job.workspace),
+        ):
+            began = time.monotonic()
+            try:
+                yield
+                outcome = "passed"
+            except ReasonedError as error:
+                outcome = outcome if attempt.job.interrupt.reason else _OUTCOMES.get(error.reason, "failed")
+                raise
+            finally:
+                seconds = time.monotonic() - began
+    finally:
+        if span and span.after:
+            place = attempt.place
+            ran = {
+                "slot": slot or slots.of_step(attempt.step.id, place, phase),
+                "exit_code": attempt.outcome.exit_codes.get(phase),
+            }
+            _store(
+                attempt,
+                outside(place.loop, invocation),
+                span.before.tree,
+                span.after.tree,
+                outcome,
+                seconds,
+                **ran,
+            )
+    if span.after is None:
+        raise GitError("it passed, but git cannot say on which content")
+
+
+def _store(
+    attempt: Attempt,
+    invocation: Invocation,
+    before: str,
+    after: str,
+    outcome: str,
+    seconds: float,
+    **ran: object,
+) -> None:
+    job, place, git = attempt.job, attempt.place, attempt.job.workspace.steady
+    changes = trees.changes(git, before, after)
+    if deleted := [path for path, how in changes.items() if how == "D"]:
+        kept = f"`vincent task checkpoints {job.task.id}` lists the checkpoint from before it"
+        attempt.transcript.note("warning", warning=f"the check deleted {first_few(deleted)}; {kept}")
+    # Beside other members, a new file may be a sibling's, which the command never saw.
+    harmless = set() if place.group and place.group.kind == "parallel" else {"A"}
+    with job.store.read() as db:
+        earlier = verifications.latest_of(db, job.task.id, invocation)
+    mended: list[str] = []
+    if outcome == "passed" and earlier and earlier.outcome != "passed":
+        with suppress(GitError):
+            mended = list(trees.changes(git, earlier.tree_after, before))
+    with job.store.write(sync=False) as tx:
+        verifications.insert(
+            tx,
+            task_id=job.task.id,
+            run_id=attempt.run_id,
+            invocation=invocation,
+            tree_before=before,
+            tree_after=after,
+            only_added=set(changes.values()) <= harmless,
+            outcome=outcome,
+            test_only_paths="\n".join(mended) if all(map(_TEST_FILE.search, mended)) else "",
+            duration_s=round(seconds, 3),
+            **ran,
+        )

@@ -1,0 +1,98 @@
+"""Finds the checks that a task's workflows declare, and that its steps have not got through."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vincent.engine.evidence import invocations, slots
+from vincent.engine.evidence.invocations import outside
+from vincent.engine.tasks.history import History, Place
+from vincent.engine.tasks.template_facts import scene_of
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Invocation
+from vincent.model.reasons import Reason
+from vincent.model.records import StepRun, Task
+from vincent.model.states import RunState, State
+from vincent.store import projects, step_runs, tasks
+from vincent.store.database import Reader
+from vincent.workflow.context import Iteration, Moment
+from vincent.workflow.loading import from_snapshot
+from vincent.workflow.resolution import with_defaults
+from vincent.workflow.schema import BaseStep, CommandStep, GroupStep, MergeStep, ProcessStep, Step, Workflow
+from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.templates.template import Context, holds
+
+
+@dataclass(frozen=True)
+class UnmetCheck:
+    slot: str
+    check: Invocation
+    may_fail: bool  # Its step has `allow_failure`.
+
+
+def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
+    """The checks of the steps that failed, or that a skip or a cancel passed over. They run in `worktree`."""
+    runs = step_runs.of_task(db, task.id)
+    history, project = History(runs), projects.get(db, task.project_id)
+    last_runs = {(run.step_index, run.step_id): run for run in runs}
+    found = []
+    for workflow, index, top, cut_short in _steps(db, task):
+        scene = scene_of(workflow, task, project, worktree)
+        own_row = last_runs.get((index, top.id))
+        if own_row and own_row.skip_reason:
+            continue
+        for step in top.steps if isinstance(top, GroupStep) else (top,):
+            if not isinstance(step, ProcessStep | MergeStep) or not (
+                step.check or getattr(step, "verify", False)
+            ):
+                continue
+            last = last_runs.get((index, step.id))
+            loop = Iteration(last.iteration, last.loop_item or "") if last else Iteration()
+            context = scene.context(step, Moment(index, loop=loop, results=history.results(Place(index))))
+            passed_over = not last and (cut_short or own_row) and _would_run(top, step, context)
+            if passed_over or (last and _is_unmet(last)):
+                for phase, check in _checks(with_defaults(step, workflow), context):
+                    slot = slots.of_step(step.id, Place(index, loop=loop), phase)
+                    found.append(
+                        UnmetCheck(slot, outside(loop, check), getattr(step, "allow_failure", False))
+                    )
+    return found
+
+
+def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]:
+    """Each top-level step that the task has left behind, its index, and whether the task ended before it."""
+    workflow, back = from_snapshot(tasks.snapshot(db, task.id)), task.follow_up
+    state, reached = (back.returns_to, back.returns_to_step) if back else (task.state, task.current_step)
+    for index, step in enumerate(workflow.steps):
+        if index < reached or State.ABORTED in (state, task.archived_from):
+            yield workflow, index, step, index >= reached
+    for index, text in tasks.unfinished_rounds(db, task.id).items():
+        workflow = from_snapshot(text)
+        yield from ((workflow, index, step, True) for step in workflow.steps)
+    if back:
+        workflow = from_snapshot(back.workflow_yaml)
+        yield from ((workflow, task.current_step, step, False) for step in workflow.steps)
+
+
+def _is_unmet(last: StepRun) -> bool:
+    return last.state is not RunState.SUCCEEDED and not last.skip_reason
+
+
+def _would_run(top: BaseStep, step: BaseStep, context: Context) -> bool:
+    """A guard that cannot be decided depends on what never happened, and so does its step."""
+    guards = [top.if_, step.if_, *(it.if_ for it in (*top.included, *step.included))]
+    try:
+        return all(holds(guard, context) for guard in guards if guard)
+    except TemplateError:
+        return False
+
+
+def _checks(step: ProcessStep | MergeStep, context: Context) -> Iterator[tuple[str, Invocation]]:
+    try:
+        if isinstance(step, CommandStep) and step.verify:
+            yield "run", invocations.prepare(step.run, context, step.timeout, step.shell, step.env)
+        if check := invocations.check_in(context, step):
+            yield "check", check
+    except TemplateError as error:
+        message = f"the check of step {step.id!r} has yet to pass, and cannot be run: {error}"
+        raise ReasonedError(Reason.TEMPLATE_ERROR, message) from error

@@ -1,0 +1,102 @@
+"""Which checks a tree must pass before it lands."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from vincent.engine.evidence import declared_checks, invocations, slots
+from vincent.engine.evidence.contributors import contributors
+from vincent.engine.evidence.verification import latest_runs
+from vincent.engine.tasks import position
+from vincent.engine.workspace import content
+from vincent.engine.workspace.files import Workspace
+from vincent.git import branches
+from vincent.model.errors import InvalidError, ReasonedError
+from vincent.model.evidence import Invocation
+from vincent.model.reasons import Reason
+from vincent.model.records import ProjectCommands, Task
+from vincent.model.states import RunState, State
+from vincent.model.text import literal_template
+from vincent.settings import project_file
+from vincent.store import step_runs, tasks, verifications
+from vincent.store.database import Reader
+
+
+@dataclass(frozen=True)
+class Required:
+    checks: list[Invocation]
+    project_check: Invocation | None = None
+
+
+def required(workspace: Workspace, timeout: float | None = None) -> Required:
+    """For a merge with no check of its own.
+
+    These are the project's check, each declared one that has yet to pass, and the task's own if its files
+    have been changed since they ran. Where the project has no check, they are all that the task and its
+    contributors have run or declared.
+    """
+    text = project_commands(workspace).check
+    project = invocations.prepare(literal_template(text), {}, timeout) if text.strip() else None
+    task = workspace.task()
+    with workspace.store.read() as db:
+        owners = reversed(contributors(db, task))
+        found = [it for owner in owners for it in _of_task(db, workspace, owner, only_unmet=bool(project))]
+        found += _outdated(db, workspace, task) if project else []
+    checks = [*([project] if project else []), *(_pointed_at(workspace, it) for it in found)]
+    return Required(list(dict.fromkeys(checks)), project)
+
+
+def project_commands(workspace: Workspace) -> ProjectCommands:
+    """What the project file says today on the branch that the task lands on. The task has no say in it."""
+    git, task = workspace.checkout(), workspace.task()
+    with workspace.store.read() as db:
+        into = [task, *tasks.ancestors(db, task)][-1].merge_into
+    try:
+        if not (branches.current(git) == into and (git.path / project_file.NAME).exists()):
+            source = f"refs/heads/{into}:{project_file.NAME}"
+            committed = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=f"{source}\n".encode())
+            if committed.stdout.startswith(b"\n"):  # Where there is no such file, it says so on that line.
+                return project_file.parse(committed.stdout[1:-1], f"{project_file.NAME} on {into}")
+        return project_file.read(git.path)
+    except InvalidError as error:
+        raise ReasonedError(Reason.CHECK_FAILED, f"the project's check cannot be read: {error}") from error
+
+
+def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool) -> Iterator[Invocation]:
+    unmet = declared_checks.unmet(db, owner, workspace.path)
+    replaced, rows = {it.slot for it in unmet}, {run.id: run for run in step_runs.of_task(db, owner.id)}
+    runs = [
+        it
+        for it in verifications.of_task(db, owner.id)
+        if it.slot not in replaced and not slots.is_of_project(it.slot)
+    ]
+    if only_unmet:
+        of_steps = latest_runs(it for it in runs if rows[it.run_id].step_type != "merge")
+        allowed = {run.id for run in rows.values() if run.state is RunState.FAILED and run.passed}
+        runs = [it for it in of_steps if it.outcome != "passed" and it.run_id not in allowed]
+    yield from (it.invocation for it in latest_runs(runs))
+    yield from (it.check for it in unmet if not (only_unmet and it.may_fail))
+
+
+def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
+    """The task's passed checks, if something other than its workflow's later steps has changed its files."""
+    rows = {run.id: run for run in step_runs.of_task(db, task.id)}
+    runs = [it for it in verifications.of_task(db, task.id) if rows[it.run_id].step_type != "merge"]
+    passed = [it for it in latest_runs(runs) if it.outcome == "passed"]
+    # The project's check of the day is what `vincent run` gives its step, and today's takes its place.
+    if not (
+        own := [it.invocation for it in passed if it.invocation.text.strip() != task.commands.check.strip()]
+    ):
+        return []
+    if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):
+        return []
+    repaired = any(run.step_id == position.REPAIR and run.id > passed[-1].run_id for run in rows.values())
+    undone = any(it.outcome == "failed" and it.saw(tree) for it in runs)
+    return own if task.follow_up or task.state is State.DONE or repaired or undone else []
+
+
+def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:
+    """A check that names the worktree of a lane or another task is given this one, whose content lands."""
+    any_worktree = re.compile(rf"{re.escape(str(workspace.path.parent))}/\d+")
+    values = {name: any_worktree.sub(lambda _: str(workspace.path), it) for name, it in check.values.items()}
+    return replace(check, values=values)

@@ -1,0 +1,1 @@
+"""Derives what people read: receipts, previews, diffs and journals. Nothing here changes a task."""

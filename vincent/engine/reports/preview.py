@@ -1,0 +1,85 @@
+"""What merging a task would do, without doing any of it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from vincent.engine.evidence import findings, required_checks, verification
+from vincent.engine.reports import receipt
+from vincent.engine.services import Services
+from vincent.engine.workspace import bases, content
+from vincent.engine.workspace.files import Workspace
+from vincent.git import branches, trees
+from vincent.model import shapes
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.records import Task
+from vincent.model.states import HOLDS_SLOT, State
+from vincent.store import checkpoints, tasks
+
+
+def preview(services: Services, task: Task) -> dict[str, object]:
+    workspace, into = Workspace(services, task), bases.merge_target(task)
+    now = content.now(workspace)
+    change, tree = content.change(workspace, now), content.end_tree(workspace, now)
+    git, carries = change.git, change.unlanded.carries
+    paths = list(trees.changes(git, change.unlanded.start if carries else change.start, change.tree))
+    if (base := branches.tip(git, into)) is None:
+        raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {into} does not exist")
+    with workspace.store.read() as db:
+        blocking, verdict = findings.blocking(db, task), verification.verdict_on(db, task.id, tree)
+        below = {it.task_id: tasks.get(db, it.task_id) for it in carries}
+        others = [
+            it for it in tasks.of_project(db, task.project_id) if _competes(it, task) and it.id not in below
+        ]
+    shared = (
+        (other, sorted(theirs.intersection(paths))) for other, theirs in _changed_paths(workspace, others)
+    )
+    behind = git.ask("rev-list", "--count", f"refs/heads/{task.branch_name}..{base}")
+    return {
+        "task_id": task.id,
+        "into": into,
+        "behind": int(behind) if behind else None,
+        "tree": tree,
+        "paths": paths,
+        "with_tasks": [
+            _named(below[it.task_id]) | shapes.present(has_moved_on=content.has_moved_on(workspace, it))
+            for it in carries
+        ],
+        "checks": [check.text for check in required_checks.required(workspace).checks],
+        "verification": verdict,
+        "blocking_findings": len(blocking),
+        "merged": shapes.to_data(task.merged),
+        "same_paths": [_named(other) | {"paths": same} for other, same in shared if same],
+        **receipt.left_behind(workspace, tree),
+    }
+
+
+def _named(task: Task) -> dict[str, object]:
+    return {"task_id": task.id, "title": task.title}
+
+
+def _competes(other: Task, task: Task) -> bool:
+    live = other.has_worktree and other.state is not State.ABORTED
+    unmerged = not other.merged or other.has_unmerged_work
+    return live and unmerged and other.id != task.id and other.merge_into == task.merge_into
+
+
+def _changed_paths(workspace: Workspace, others: list[Task]) -> list[tuple[Task, set[str]]]:
+    ends = list(_ends(workspace, others))
+    found = (
+        trees.changed_paths(workspace.checkout(), [(start, end) for _, start, end in ends]) if ends else []
+    )
+    return [(other, paths) for (other, _, _), paths in zip(ends, found, strict=True)]
+
+
+def _ends(workspace: Workspace, others: list[Task]) -> Iterator[tuple[Task, str, str]]:
+    """Where each one's change starts and ends. One at rest is read from its records, without git."""
+    for other in others:
+        with workspace.store.read() as db:
+            last = checkpoints.latest(db, other.id)
+        if other.state in HOLDS_SLOT or other.merged or not other.base or other.base.current.carries:
+            with suppress(ReasonedError):
+                change = content.change(Workspace(workspace.services, other))
+                yield other, change.start, change.tree
+        else:
+            yield other, other.base.current.commit, last.sha if last else f"refs/heads/{other.branch_name}"

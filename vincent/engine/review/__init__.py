@@ -1,1 +1,0 @@
-"""Second opinions: review panels, their findings, and choosing the best of several lanes."""

@@ -1,0 +1,190 @@
+"""Admits tasks as slots come free. It sleeps until an event, or until a task's time comes."""
+
+import json
+import logging
+import shutil
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+from vincent.engine.attempts.disk_wait import DISK_WAIT
+from vincent.engine.halts import Blocked
+from vincent.engine.scheduler import recovery
+from vincent.engine.scheduler.task_thread import TaskThread
+from vincent.engine.scheduler.waits import Waits
+from vincent.engine.services import Services
+from vincent.model.errors import StorageError
+from vincent.model.reasons import Reason
+from vincent.model.records import Event, Task
+from vincent.model.states import SETTLED, Move, State
+from vincent.process.interrupt import GRACE
+from vincent.process.process_tree import ProcessTree, new_marker
+from vincent.store import projects, queue, tasks
+from vincent.store.database import Transaction
+
+log = logging.getLogger(__name__)
+
+_WAKING_EVENTS = frozenset({"task.created", "task.state_changed", "project.updated", "project.deleted"})
+_LONGEST_SLEEP = 30.0  # With a task on the wall clock, which a suspend or a correction can move.
+
+
+class Scheduler:
+    """A slot is free once its task's thread has ended, whatever the task's row says by then."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._store = services.store
+        self._changed = threading.Condition()
+        self._running: dict[int, TaskThread] = {}
+        # Those of running tasks, and those that clear up after a cancel.
+        self._threads: dict[int, threading.Thread] = {}
+        self._process_trees: dict[str, ProcessTree] = {}
+        self._waits = Waits()
+        self._due = threading.Event()
+        self._stopping = False
+        self._disk_was_low = True  # An earlier daemon may have said so.
+        self._thread = threading.Thread(target=self._serve, name="scheduler", daemon=True)
+        self._store.listen(self._hear)
+
+    def start(self) -> None:
+        recovery.end_processes(self._services, ProcessTree, GRACE[None])
+        recovery.settle_files(self._services)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+        self._thread.join()
+        for running in self._running.copy().values():
+            running.interrupt.stop(Reason.INTERRUPTED)
+        recovery.end_processes(self._services, self._processes, GRACE[Reason.INTERRUPTED])
+        for thread in self._threads.copy().values():
+            thread.join()
+        with suppress(StorageError):
+            recovery.reconcile(self._store)
+
+    def wake(self) -> None:
+        self._due.set()
+
+    def thread_of(self, task_id: int) -> TaskThread | None:
+        return self._running.get(task_id)
+
+    def await_quiet(self, task_id: int, seconds: float) -> bool:
+        """Waits until a settled task's last process has ended."""
+
+        def quiet() -> bool:
+            with self._store.read() as db:
+                return task_id not in self._threads and tasks.get(db, task_id).marker is None
+
+        with self._changed:
+            return self._changed.wait_for(quiet, seconds)
+
+    def _hear(self, events: Sequence[Event]) -> None:
+        """A task that begins to run makes way for no other."""
+        changes = (json.loads(event.payload) for event in events if event.type in _WAKING_EVENTS)
+        if any(change.get("to") != State.RUNNING for change in changes):
+            self.wake()
+
+    def _serve(self) -> None:
+        reconciled = False
+        while not self._stopping:
+            self._due.clear()
+            sleep: float | None = DISK_WAIT
+            try:
+                if not reconciled:
+                    recovery.reconcile(self._store)
+                    reconciled = True
+                sleep = self._make_a_pass()
+            except StorageError as error:
+                log.error("nothing can start: %s", error)
+            except Exception:
+                log.exception("the scheduler hit a bug")
+            if not self._stopping:
+                self._due.wait(sleep)
+
+    def _make_a_pass(self) -> float | None:
+        """Gives how long to sleep, if an event is not enough."""
+        config = self._services.config()
+        disk_low = shutil.disk_usage(self._services.paths.data_dir).free < config.min_free_disk
+        with self._store.write(sync=False) as tx:
+            for task in queue.ready_to_join(tx):
+                tasks.move(tx, task.id, Move.JOIN)
+            for task in queue.with_decided_dependencies(tx):
+                _release(tx, task)
+            if disk_low or self._disk_was_low:
+                queue.note_low_disk(tx, disk_low)
+            marked = tasks.with_processes(tx)
+            now = time.time()
+            self._waits.keep_lengths(tx, now)
+            due = queue.next_due(tx, now)
+            # Only a task that starts at once can do without a second look at its base.
+            fresh_bases = self._services.fresh_bases.copy()
+            self._services.fresh_bases.clear()
+        self._disk_was_low = disk_low
+        self._process_trees = {task.marker: self._processes(task.marker) for task in marked if task.marker}
+        for task in marked:
+            if task.state in SETTLED and task.id not in self._threads:
+                self._launch(task.id, self._clear_up)
+        while not (disk_low or self._stopping) and len(self._running) < config.max_parallel_tasks:
+            if not self._admit(fresh_bases):
+                break
+        return DISK_WAIT if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
+
+    def _admit(self, fresh_bases: Mapping[int, str]) -> bool:
+        running = Counter(thread.task.project_id for thread in self._running.copy().values())
+        task = None
+        try:
+            with self._store.write(sync=False) as tx:
+                full = [
+                    it.id for it in projects.every(tx) if 0 < (it.max_parallel_tasks or 0) <= running[it.id]
+                ]
+                if (task := queue.next_admissible(tx, time.time(), full, self._threads.copy())) is None:
+                    return False
+                marker, port = task.marker or new_marker(), task.port or queue.free_port(tx)
+                task = tasks.move(tx, task.id, Move.ADMIT, marker=marker, port=port)
+                # Known before the commit, so that whoever sees the task running finds its thread.
+                self._running[task.id] = TaskThread(self._services, task, self._processes(marker))
+        except BaseException:
+            self._running.pop(task.id if task else 0, None)
+            raise
+        self._launch(task.id, lambda task_id: self._running[task_id].run(fresh_bases.get(task_id)))
+        return True
+
+    def _launch(self, task_id: int, work: Callable[[int], None]) -> None:
+        def run() -> None:
+            try:
+                work(task_id)
+            except Exception:
+                log.exception("task %d could not be recorded", task_id)
+                time.sleep(DISK_WAIT)
+            with self._changed:
+                self._running.pop(task_id, None)
+                del self._threads[task_id]
+                self._changed.notify_all()
+            self.wake()
+
+        thread = self._threads[task_id] = threading.Thread(target=run, name=f"task-{task_id}", daemon=True)
+        thread.start()
+
+    def _clear_up(self, task_id: int) -> None:
+        """Ends what a cancelled task still has running."""
+        with self._store.read() as db:
+            marker = tasks.get(db, task_id).marker
+        if marker:
+            self._processes(marker).stop(GRACE[Reason.CANCELED])
+            with self._store.write(sync=False) as tx:
+                tasks.update(tx, task_id, marker=None)
+
+    def _processes(self, marker: str) -> ProcessTree:
+        return self._process_trees.setdefault(marker, ProcessTree(marker))
+
+
+def _release(tx: Transaction, task: Task) -> None:
+    if failed := ", ".join(map(str, queue.failed_dependencies(tx, task.id))):
+        Blocked(Reason.DEPENDENCY_FAILED, f"It waits for task {failed}, which did not finish").record(
+            tx, task
+        )
+    else:
+        tasks.update(tx, task.id, awaits_dependencies=False, queued_reason=None)

@@ -1,0 +1,153 @@
+"""The thread of a task that holds a slot: prepare the worktree, run the steps, record how it stopped."""
+
+import logging
+import time
+from dataclasses import replace
+
+from vincent.engine.attempts.disk_wait import retry_until_there_is_room
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.questions import Questions
+from vincent.engine.evidence import verification
+from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
+from vincent.engine.scheduler.recovery import close_open_runs
+from vincent.engine.services import Services
+from vincent.engine.steps import repair, setup
+from vincent.engine.steps.dispatch import run_step
+from vincent.engine.tasks import position
+from vincent.engine.tasks.history import Place
+from vincent.engine.workspace import building, committing, content, transactions
+from vincent.engine.workspace.files import Workspace
+from vincent.git import heads, repository
+from vincent.model.errors import ReasonedError, StorageError
+from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.records import Task
+from vincent.model.states import HOLDS_SLOT, RunState
+from vincent.process.interrupt import GRACE, Interrupt
+from vincent.process.process_tree import ProcessTree
+from vincent.store import events, tasks
+from vincent.workflow.context import HOST_OS, runs_here
+from vincent.workflow.schema import GroupStep, Step
+
+log = logging.getLogger(__name__)
+
+_DISK_RETRY = 10.0  # Each try may leave a row, so they are further apart than a wait to write.
+
+
+class TaskThread:
+    def __init__(self, services: Services, task: Task, processes: ProcessTree) -> None:
+        self.task = task
+        self.interrupt = Interrupt()
+        self.questions = Questions(services.store, task.id, self.interrupt)
+        self._services = services
+        self._processes = processes
+        self._workspace = Workspace(services, task, processes.variables(), self.interrupt)
+
+    def run(self, fresh_base: str | None) -> None:
+        halt = self._work(fresh_base)
+        if isinstance(halt, Finished) or (isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT):
+            self._processes.stop(GRACE[None])
+        alone = isinstance(halt, Finished) or not self._processes.lives()
+        try:
+            retry_until_there_is_room(lambda: self._conclude(halt, alone), self.interrupt)
+        except StorageError:
+            pass
+        except Exception as error:
+            self._conclude(self._bug(error), alone)
+
+    def _bug(self, error: Exception) -> Halt:
+        log.exception("task %d hit a bug", self.task.id)
+        return Blocked(Reason.INTERNAL_ERROR, f"vincent failed with {error!r}")
+
+    def _work(self, fresh_base: str | None) -> Halt:
+        try:
+            job = self._prepare(fresh_base)
+            if job.task.repair:
+                repair.run(job, job.task.repair)
+                return Repaired()
+            setup.set_up(job)
+            _run_steps(job)
+            if job.task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
+                committing.commit(job.workspace, job.commit_message(job.task.title))
+            return Finished()
+        except Blocked as blocked:
+            return self._traced(blocked)
+        except Halt as halt:
+            return halt
+        except ReasonedError as error:
+            return Requeue() if self.interrupt.reason else self._traced(Blocked.by(error))
+        except StorageError as error:
+            log.error("task %d: %s", self.task.id, error)
+            return Requeue(QueuedReason.DISK_LOW, time.time() + _DISK_RETRY)
+        except Exception as error:
+            return self._bug(error)
+
+    def _traced(self, blocked: Blocked) -> Blocked:
+        """Once the repository has gone, whatever else fails is only a symptom."""
+        try:
+            repository.require_present(self._workspace.checkout())
+        except ReasonedError as error:
+            return replace(Blocked.by(error), run_id=blocked.run_id)
+        return blocked
+
+    def _prepare(self, fresh_base: str | None) -> Job:
+        building.prepare(self._workspace, fresh_base)
+        job = Job(self._workspace, self._processes, self.interrupt, self.questions)
+        if job.history.newest_state is RunState.INTERRUPTED and not self._processes.lives():
+            heads.clear_locks(job.worktree.path, job.task.branch_name)
+        if not runs_here(job.workflow):
+            raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
+        return job
+
+    def _conclude(self, halt: Halt, alone: bool) -> None:
+        stopping = self.interrupt.reason is Reason.INTERRUPTED
+        marks = {} if stopping else self._come_to_rest()
+        with self._services.store.write() as tx:
+            task = tasks.get(tx, self.task.id)
+            if marks:
+                tasks.update(tx, task.id, **marks)
+            broken = isinstance(halt, Blocked) and halt.reason is Reason.INTERNAL_ERROR
+            close_open_runs(
+                tx, task, Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
+            )
+            if alone:
+                tasks.update(tx, task.id, marker=None)
+            if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.
+                halt.record(tx, task)
+
+    def _come_to_rest(self) -> dict[str, object]:
+        """Leaves the files whole and kept. Gives the columns that say how they stand."""
+        workspace, kept = Workspace(self._services, self.task), None
+        transactions.try_to_settle(workspace)
+        try:
+            if workspace.exists() and not content.before_changes(workspace):
+                kept = workspace.keep_at_rest()
+        except ReasonedError as error:
+            log.warning("task %d stops without a checkpoint: %s", self.task.id, error)
+        return verification.marks(workspace, kept)
+
+
+def _run_steps(job: Job) -> None:
+    """A follow-up's steps all share one index, past those of the workflow."""
+    task = job.task
+    for number, step in enumerate(job.workflow.steps):
+        if not task.follow_up and number < task.current_step:
+            if isinstance(step, GroupStep):
+                job.history.pass_group(step)
+            continue
+        place = Place(task.current_step, aside=True) if task.follow_up else Place(number)
+        if task.follow_up or number > task.current_step:
+            _advance(job, step, place)
+        goes_on = run_step(step, job, place)
+        committing.require_own_branch(job.workspace)
+        if not goes_on or step is job.workflow.steps[-1]:
+            committing.require_nothing_hidden(job.workspace)
+            return
+
+
+def _advance(job: Job, step: Step, place: Place) -> None:
+    with job.advancing() as tx:
+        showing = position.showing(step, job.services.config())
+        waiver = {} if place.aside else {"quota_waived": False}  # It was for the step that a person retried.
+        tasks.update(tx, job.task.id, current_step=place.index, **showing, **waiver)
+        if not place.aside:
+            events.append_for(tx, job.task, "task.step_advanced", {"current_step": place.index})

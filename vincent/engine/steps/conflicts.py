@@ -1,0 +1,76 @@
+"""Merges into a task's branch. A conflict stays in the worktree until a person or an agent resolves it."""
+
+from dataclasses import replace
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.halts import Blocked
+from vincent.engine.steps.dispatch import run_step
+from vincent.engine.workspace import committing, merging
+from vincent.git import branches, merges, trees
+from vincent.git.merges import OpenMerge
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.states import RunState
+from vincent.workflow.schema import AgentStep
+
+
+class Merger:
+    """`message` is a person's, and takes the place of the usual one in every commit."""
+
+    def __init__(self, attempt: Attempt, message: str | None, resolver: AgentStep | None = None) -> None:
+        self._attempt = attempt
+        self._workspace = attempt.job.workspace
+        self._message = message
+        self._resolver = resolver
+
+    def commit_pending(self, usual_message: str) -> None:
+        """Concludes a merge that an earlier attempt left, or else commits what is uncommitted."""
+        if left := merges.in_progress(self._workspace.git):
+            self._conclude(left, "the merge")
+        else:
+            committing.commit(self._workspace, self._message or usual_message)
+        # Someone may have concluded an earlier conflict with `git commit -a`, markers and all.
+        if self._attempt.job.history.has_failed_with(Reason.MERGE_CONFLICT) and (
+            marked := trees.with_own_markers(self._workspace.git, "HEAD")
+        ):
+            raise ReasonedError(
+                Reason.MERGE_CONFLICT, f"conflict markers are committed in {', '.join(marked)}"
+            )
+
+    def merge(self, other: merging.Other, usual_message: str) -> None:
+        if conflicted := merging.merge(self._workspace, other, self._message or usual_message):
+            self._conclude(conflicted, f"merging {other.name}")
+
+    def _conclude(self, conflicted: OpenMerge, culprit: str) -> None:
+        git, resolver = self._workspace.git, self._resolver
+        message, files = self._message or merges.drafted_message(git), conflicted.unresolved()
+        if (
+            files
+            and (excuse := _try(self._attempt, conflicted, files, resolver) if resolver else "") is not None
+        ):
+            left = ", ".join(conflicted.unresolved() or files)
+            raise ReasonedError(Reason.MERGE_CONFLICT, f"{culprit} conflicts in {left} {excuse}".strip())
+        committing.commit(self._workspace, message)
+
+
+def _try(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver: AgentStep) -> str | None:
+    """Gives why the agent has not resolved it, if it has not."""
+    job, marked = attempt.job, conflicted.marked()
+    place = replace(attempt.place, since=job.history.newest_id, conflicts=tuple(files), aside=True)
+    try:
+        run_step(resolver, job, place)
+        run = job.history.passed(resolver, place)
+        excuse = (
+            None if run and run.state is RunState.SUCCEEDED else f"(step {resolver.id!r} did not succeed)"
+        )
+    except Blocked as blocked:
+        excuse = f"({blocked.cause})"
+    concluded = not merges.in_progress(job.worktree)
+    if concluded and not branches.is_ancestor(job.worktree, conflicted.theirs, "HEAD"):
+        return f"(step {resolver.id!r} abandoned the merge)"
+    if excuse is None:
+        conflicted.stage_mended(marked)
+        excuse = f"(step {resolver.id!r} left them unresolved)" if conflicted.unresolved() else None
+    if excuse and concluded:
+        conflicted.reopen(job.worktree.run("log", "-1", "--merges", "--format=%s"))
+    return excuse

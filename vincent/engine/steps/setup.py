@@ -1,0 +1,39 @@
+"""The project's own `setup`, once in each new worktree, and its `teardown` before one is removed."""
+
+from vincent.engine.attempts import shell
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts
+from vincent.engine.halts import Blocked
+from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.position import setup_step
+from vincent.engine.workspace import left_out, restoring
+from vincent.engine.workspace.transactions import transaction
+from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
+from vincent.model.text import first_few
+from vincent.model.workspace import IntentKind
+
+
+def set_up(job: Job) -> None:
+    if not job.task.commands.setup:
+        return
+    try:
+        run_setup(job, job.task.commands.setup, Place(0, since=job.task.worktree_since or 0, aside=True))
+    except Blocked as blocked:
+        if blocked.reason is Reason.RUNNER_UNAVAILABLE:
+            raise Blocked(blocked.reason, blocked.cause) from blocked
+        raise Blocked(Reason.SETUP_FAILED, blocked.cause, blocked.run_id) from blocked
+
+
+def run_setup(job: Job, command: str, place: Place) -> None:
+    """What it leaves untracked is recorded as the setup's, however it ends, and is never committed."""
+    step, workspace = setup_step(command), job.workspace
+    for attempt in attempts(job, step, place):
+        with attempt.opened():
+            attempt.note_start()
+            before = workspace.checkpoint(Checkpoint.UNLISTED)
+            with transaction(workspace, IntentKind.SETUP, before), left_out.by_a_tool(workspace):
+                shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
+                if kept := restoring.finish_setup(workspace, workspace.steady, before):
+                    told = f"put back the task's own work, which the setup had changed: {first_few(kept)}"
+                    attempt.transcript.output("run", "stdout", [told])

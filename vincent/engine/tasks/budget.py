@@ -1,0 +1,82 @@
+"""Whether an agent may start: the task's budget, and the agent's usage window."""
+
+from collections.abc import Iterator
+
+from vincent.agents.catalog import Catalog
+from vincent.agents.roster import Agent
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.records import AgentChoice, Task
+from vincent.settings.config import Config
+from vincent.store import step_runs, tasks
+from vincent.store.database import Reader
+from vincent.workflow.resolution import lane_choice, lane_workflow, resolve
+from vincent.workflow.schema import AgentStep, FanOutStep, Workflow, reviewers_of, walk
+
+NOTHING = 1e-9  # Dollars. Less than this is rounding.
+
+_WITHOUT_PRICES = ("codex", "cursor", "exec")  # Protocols.
+
+
+def dollars_left(db: Reader, task_id: int, config: Config) -> float | None:
+    """Under the tightest cap on the task or on one that it is a lane of. Raises once any cap is spent."""
+    return min(remainders(db, task_id, config).values(), default=None)
+
+
+def remainders(db: Reader, task_id: int, config: Config) -> dict[int, float]:
+    """The dollars that are left under each of those caps, by the task that has it."""
+    task = tasks.get(db, task_id)
+    left = {}
+    for owner in (task, *tasks.ancestors(db, task)):
+        used = step_runs.used_by_tree(db, owner.id)
+        tokens, cost = used.input_tokens + used.output_tokens, used.cost_usd or 0
+        if (cap := _tightest(owner.max_task_tokens, config.max_task_tokens)) and tokens >= cap:
+            raise _spent(owner, f"{tokens} tokens", f"{cap:.0f}")
+        if cap := _tightest(owner.max_task_cost_usd, config.max_task_cost_usd):
+            if cost >= cap - NOTHING:
+                raise _spent(owner, f"${cost:g}", f"${cap:g}")
+            left[owner.id] = cap - cost
+    return left
+
+
+def caps_over(db: Reader, task: Task) -> dict[str, float | None]:
+    """The columns for the tightest caps on a task or on those that it is a lane of."""
+    owners = (task, *tasks.ancestors(db, task))
+    return {
+        column: _tightest(*(getattr(owner, column) for owner in owners))
+        for column in ("max_task_cost_usd", "max_task_tokens")
+    }
+
+
+def may_report_a_price(agent: Agent) -> bool:
+    return agent.adapter.protocol not in _WITHOUT_PRICES
+
+
+def unpriced_warning(agent: str) -> str:
+    return f"{agent} reports no price, so its use does not count against --max-cost; see --max-tokens"
+
+
+def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
+    """One for each of the workflow's agents that a dollar cap cannot hold."""
+    used = set(_agents_of(workflow, choice, catalog))
+    return [
+        unpriced_warning(it.name) for it in catalog.agents() if it.name in used and not may_report_a_price(it)
+    ]
+
+
+def _agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Iterator[str]:
+    for step in walk(workflow.steps):
+        for asked in (step,) if isinstance(step, AgentStep) else reviewers_of(step):
+            yield resolve(asked, choice, workflow, catalog).agent.value
+        if isinstance(step, FanOutStep):
+            for lane in step.lanes:
+                chosen = lane_choice(lane, step, choice, workflow, catalog)
+                yield from _agents_of(lane_workflow(lane, step, workflow), chosen, catalog)
+
+
+def _tightest(*caps: float | None) -> float | None:
+    return min(filter(None, caps), default=None)
+
+
+def _spent(owner: Task, used: str, cap: str) -> ReasonedError:
+    return ReasonedError(Reason.COST_LIMIT, f"task {owner.id} has used {used}, and its cap is {cap}")

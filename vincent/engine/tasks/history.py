@@ -1,0 +1,116 @@
+"""The rows are the cursor: what a task has done, and so what it does next, is read from its step runs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from vincent.model.reasons import Reason
+from vincent.model.records import StepRun
+from vincent.model.states import RunState
+from vincent.process.interrupt import Clock
+from vincent.workflow.context import Iteration
+from vincent.workflow.schema import BaseStep, GroupStep
+from vincent.workflow.templates.values import Unusable
+
+Results = dict[str, Mapping[str, object]]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in a task a step runs."""
+
+    index: int
+    group: GroupStep | None = None
+    group_clock: Clock | None = None
+    loop: Iteration = field(default_factory=Iteration)
+    since: int = 0  # Rows up to this id belong to an earlier visit, and decide nothing.
+    conflicts: tuple[str, ...] = ()
+    aside: bool = False  # The step is not one of the snapshot's own, as a repair is not.
+
+
+class History:
+    def __init__(self, runs: Iterable[StepRun]) -> None:
+        self.newest_id = 0
+        self.newest_state: RunState | None = None
+        self._runs: dict[tuple[int, str, int], list[StepRun]] = {}
+        self._latest: dict[str, StepRun] = {}
+        self._results: Results = {}
+        self._cut: set[str] = set()
+        for run in runs:
+            self.add(run)
+
+    def add(self, run: StepRun) -> None:
+        """Takes a row once it is closed."""
+        if run.id > self.newest_id:
+            self.newest_id, self.newest_state = run.id, run.state
+        self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
+        if run.conversation_id and run.step_type == "agent":  # A reviewer's is never carried on.
+            self._latest[run.step_id] = run
+        if run.passed:
+            self._results[run.step_id] = _result(run.state, run.result, run.exit_code)
+            (self._cut.add if run.result_cut else self._cut.discard)(run.step_id)
+
+    def pass_group(self, group: GroupStep) -> None:
+        """A group has no row, and its members have none if they were never reached."""
+        self._results.setdefault(group.id, _result(RunState.SUCCEEDED))
+        for member in group.steps:
+            self._results.setdefault(member.id, _result(RunState.SKIPPED))
+
+    def runs(self, step: BaseStep, place: Place) -> list[StepRun]:
+        return self._runs.get((place.index, step.id, place.loop.index), [])
+
+    def passed(self, step: BaseStep, place: Place) -> StepRun | None:
+        return next(
+            (it for it in reversed(self.runs(step, place)) if it.passed and it.id > place.since), None
+        )
+
+    def failures(self, step: BaseStep, place: Place, floor: int = 0) -> list[StepRun]:
+        floor = max(floor, place.since)
+        return [run for run in self.runs(step, place) if run.state is RunState.FAILED and run.id > floor]
+
+    def has_failed_with(self, reason: Reason) -> bool:
+        return any(run.failure_reason is reason for runs in self._runs.values() for run in runs)
+
+    def time_spent(self, group: GroupStep, index: int, floor: int) -> float:
+        members = {member.id for member in group.steps}
+        runs = (
+            run
+            for (at, name, _), runs in self._runs.items()
+            if at == index and name in members
+            for run in runs
+        )
+        return sum((run.duration_ms or 0) - run.input_wait_ms for run in runs if run.id > floor) / 1000
+
+    def last_conversation(self, step_id: str | None = None) -> StepRun | None:
+        """Of one step, or of the whole task."""
+        if step_id:
+            return self._latest.get(step_id)
+        return max(self._latest.copy().values(), key=lambda run: run.id, default=None)
+
+    def results(self, place: Place) -> Results:
+        results = self._results.copy()
+        for sibling in place.group.steps if place.group and place.group.kind == "parallel" else ():
+            results.pop(sibling.id, None)
+        return results
+
+    def whole_results(self) -> Results:
+        """For `for_each`, which would lose items without a word if it read a result that was cut."""
+        why = "the result of step {!r} was cut to its last 200 lines or 64 KiB, so items are missing"
+        cut = {name: {**self._results[name], "result": Unusable(why.format(name))} for name in self._cut}
+        return {**self._results, **cut}
+
+
+def row_for(step: BaseStep, place: Place, attempt: int) -> dict[str, object]:
+    """The columns that say which attempt a row is."""
+    return {
+        "step_index": place.index,
+        "step_id": step.id,
+        "step_name": step.label,
+        "step_type": step.kind,
+        "attempt": attempt,
+        "iteration": place.loop.index,
+        "loop_item": place.loop.item or None,
+    }
+
+
+def _result(status: RunState, result: str = "", exit_code: int | None = None) -> Mapping[str, object]:
+    return {"status": status.value, "result": result, "exit_code": exit_code or 0}

@@ -1,0 +1,73 @@
+"""Declares the bodies of the requests that describe a new task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from vincent.model.errors import InvalidError
+from vincent.model.records import AgentChoice, Project
+from vincent.model.rules import Count, Dollars, Positive, Rule, Text, VariableName, max_bytes, max_entries
+from vincent.model.units import KIB, MIB
+from vincent.workflow.expansion import Expander
+from vincent.workflow.loading import Parsed, parse
+from vincent.workflow.resolution import overlay
+
+Name = Annotated[str, max_bytes(512)]
+Fields = Annotated[
+    Mapping[Annotated[Text, max_bytes(256)], Annotated[str, max_bytes(64 * KIB)]], max_entries(100)
+]
+# A system starts no process whose environment is too large.
+_STARTABLE = Rule(
+    lambda env: sum(len(f"{name}={value}".encode()) for name, value in env.items()) <= 64 * KIB,
+    f"must be at most {64 * KIB} bytes in all",
+)
+Variables = Annotated[Mapping[VariableName, str | None], max_entries(100), _STARTABLE]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentRequest(AgentChoice):
+    """A request's say in which agent runs."""
+
+    agent: Name | None = None
+    model: Name | None = None
+    effort: Name | None = None
+
+    @property
+    def choice(self) -> AgentChoice:
+        """Just the agent, the model and the effort, with None for an empty one."""
+        return overlay(self, AgentChoice())
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowRequest(AgentRequest):
+    """As much of a task as decides what it would run."""
+
+    workflow: Name = ""
+    workflow_yaml: Annotated[str, max_bytes(MIB)] = ""
+    description: Annotated[str, max_bytes(64 * KIB)] | None = None
+    title: Annotated[str, max_bytes(KIB)] = ""
+    fields: Fields = field(default_factory=dict)
+    base_branch: Name = ""
+    branch_name: Name = ""
+
+    def source(self, expander: Expander, project: Project | None) -> Parsed:
+        if self.workflow and self.workflow_yaml:
+            raise InvalidError("workflow_yaml: give a workflow's name or its text, not both")
+        if self.workflow_yaml:
+            return parse(self.workflow_yaml)
+        return expander.named(self.workflow or (project.default_workflow if project else None) or "adhoc")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskRequest(WorkflowRequest):
+    project_id: int
+    github_issue: Positive | None = None
+    priority: int = 0
+    restricted: bool = False
+    runner: Name = ""
+    env: Variables = field(default_factory=dict)
+    paused: bool = False
+    after: Annotated[tuple[int, ...], max_entries(100)] = ()
+    stack: bool = False
+    max_task_cost_usd: Dollars | None = None
+    max_task_tokens: Count | None = None

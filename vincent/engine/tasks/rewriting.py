@@ -1,0 +1,72 @@
+"""Rewrites one step of a task's workflow, or changes the agent that runs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from vincent.agents.catalog import Catalog
+from vincent.model.records import AgentChoice
+from vincent.model.report import Report
+from vincent.workflow.agent_checks import check_agents
+from vincent.workflow.loading import parse, to_text
+from vincent.workflow.resolution import overlay
+from vincent.workflow.schema import AgentStep, FanOutStep, GroupStep, Step, Workflow
+from vincent.workflow.structure import check_structure
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    choice: AgentChoice  # The task's say from now on.
+    text: str | None  # The workflow, if it has changed.
+    warnings: list[str]
+
+
+def rewrite(
+    workflow: Workflow,
+    step: Step | None,
+    *,
+    wanted: AgentChoice,
+    before: AgentChoice,
+    ran: str | None,
+    catalog: Catalog,
+    earlier: tuple[str, ...] = (),
+    also: Sequence[Step] = (),
+) -> Rewritten:
+    """`step` and `also` replace the steps with their ids. `ran` is the agent that last ran `step`."""
+    choice = _over(wanted, before, ran)
+    if isinstance(step, AgentStep) and (step.agent or step.model or step.effort):
+        step = replace(step, **vars(_over(wanted, step, ran)))  # Or the step's own would still win.
+    revised = replace(workflow, steps=reduce(_with_step, [*also, step] if step else also, workflow.steps))
+    text = None if revised == workflow else to_text(revised)
+    report = parse(text).report.copy() if text else Report()
+    if text:
+        check_structure(revised, catalog.config, report, earlier)
+    check_agents(revised, choice, catalog, report)
+    # The lines are those of a text that the user has never seen.
+    report.errors = [replace(finding, line=None) for finding in report.errors]
+    report.raise_errors()
+    return Rewritten(choice, text, [str(replace(finding, line=None)) for finding in report.warnings])
+
+
+def _over(wanted: AgentChoice, beneath: AgentChoice, ran: str | None) -> AgentChoice:
+    """A model that was chosen for the agent that ran is dropped along with that agent."""
+    agent = beneath.agent or (ran if wanted.agent else None)
+    return overlay(wanted, AgentChoice(agent=agent, model=beneath.model, effort=beneath.effort))
+
+
+def _with_step(steps: tuple[Step, ...], new: Step) -> tuple[Step, ...]:
+    def swap(step: Step) -> Step:
+        if step.id == new.id:
+            return new
+        if isinstance(step, GroupStep):
+            return replace(step, steps=_with_step(step.steps, new))
+        if (
+            isinstance(step, FanOutStep)
+            and isinstance(new, AgentStep)
+            and step.merge.agent
+            and step.merge.agent.id == new.id
+        ):
+            return replace(step, merge=replace(step.merge, agent=new))
+        return step
+
+    return tuple(map(swap, steps))

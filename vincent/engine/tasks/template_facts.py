@@ -1,0 +1,19 @@
+"""Gives templates the facts about a task and its project."""
+
+from pathlib import Path
+
+from vincent.model.records import Project, Task
+from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
+from vincent.workflow.schema import Workflow
+
+
+def scene_of(workflow: Workflow, task: Task, project: Project, worktree: Path) -> Scene:
+    return Scene(workflow, task_facts(task), project_facts(project), str(worktree), task.github_issue)
+
+
+def task_facts(task: Task) -> TaskFacts:
+    return TaskFacts(task.id, task.title, task.description, task.fields, task.base_branch, task.branch_name)
+
+
+def project_facts(project: Project) -> ProjectFacts:
+    return ProjectFacts(project.name, project.path, project.default_branch)
