@@ -5,6 +5,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from tests.support.steps import agent, command, gate
 
 TASK_KEYS = """id project_id title description workflow base_branch branch_name worktree_path priority
@@ -154,3 +156,39 @@ def test_the_diff_applies_byte_for_byte_and_leaves_the_index_alone(daemon):
     for name in ("README", "new file", "kept"):
         assert (daemon.repository.path / name).read_bytes() == Path(task["worktree_path"], name).read_bytes()
     assert daemon.request("GET", f"/tasks/{daemon.create(gate(), paused=True)}/diff").status == 409
+
+
+def test_the_daemon_builds_the_workflow_of_a_run(daemon):
+    daemon.repository.commit({".vincent/project.yaml": "check: test -e made"})
+    task = daemon.run(run={"command": "echo '{{ x }}' > made", "merge": True})
+    assert [it["type"] for it in task["workflow_steps"]] == ["command", "commit", "merge"]
+    assert task["verification"] == "passed"
+    assert daemon.repository.git("show", "main:made") == "{{ x }}"
+    assert daemon.run(run={"command": "true", "check": ""})["verification"] is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "complaint"),
+    [
+        ({"run": {}}, "run: needs a prompt or a command"),
+        ({"run": {"command": "true"}, "workflow": "adhoc"}, "run: give run or a workflow, not both"),
+        ({"run": {"command": "true", "best_of": 1}}, "run.best_of: must be a number from 2 up"),
+        ({"run": {"prompt": "Do", "review": ["nobody"]}}, "unknown agent 'nobody'"),
+        ({"caller": {}, "run": {"command": "true"}}, "run: only a person may choose that"),
+        ({"caller": {}, "max_task_tokens": 5}, "max_task_tokens: only a person may choose that"),
+        ({"caller": {"task_id": 9}}, "caller: task 9 not found"),
+    ],
+)
+def test_a_run_or_an_agent_s_request_that_cannot_be_met_is_refused(daemon, keys, complaint):
+    refusal = daemon.request("POST", "/tasks", daemon.draft(**keys))
+    assert refusal.status == 400
+    assert refusal.error["message"].startswith(complaint)
+
+
+def test_a_task_that_an_agent_asks_for_takes_the_limits_of_the_agent_s_own(daemon):
+    daemon.add_workflow("waits", gate())
+    caller = daemon.run(gate(), max_task_cost_usd=2, max_task_tokens=500)
+    made = daemon.run(workflow="waits", caller={"task_id": caller["id"]})
+    assert made["restricted"] is True
+    assert made["max_task_cost_usd"] == 2
+    assert made["max_task_tokens"] == 500

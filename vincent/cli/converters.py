@@ -17,14 +17,9 @@ def time_of_day(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def tries(text: str) -> dict[str, str | None]:
-    """A number, or agents with commas between, as each lane's id and agent."""
-    agents: list[str | None] = (
-        [None] * min(int(text), 1000) if text.isdecimal() else [it.strip() for it in text.split(",")]
-    )
-    if len(agents) < 2 or "" in agents:
+def tries(text: str) -> int | list[str]:
+    """A number, or agents with commas between."""
+    agents = [it.strip() for it in text.split(",")]
+    if (int(text) if text.isdecimal() else len(agents)) < 2 or "" in agents:
         raise ValueError("must be a number from 2 up, or two or more agents with commas between")
-    return {
-        agent.lower() if agent and agents.count(agent) == 1 else f"{(agent or 'try').lower()}-{number}": agent
-        for number, agent in enumerate(agents, 1)
-    }
+    return min(int(text), 10**6) if text.isdecimal() else agents

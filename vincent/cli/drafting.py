@@ -9,33 +9,25 @@ from pathlib import Path
 
 from vincent.cli.console import Console
 from vincent.client import lookup
-from vincent.client.api import Client
 from vincent.model.errors import InvalidError
-from vincent.model.text import literal_template
-from vincent.settings import project_file
-from vincent.settings.strict_yaml import dump
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
 
 _TITLE_LENGTH = 72
-_CHECK_RETRIES = _FIX_ROUNDS = 2
-_OF_OUR_WORKFLOW = ("check", "command", "allow", "review", "best_of")
-_MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
-_ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
-_ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
+_WITHOUT_A_WORKFLOW = ("check", "command", "allow", "review", "best_of")
 
 
 def work(values: Values) -> Values:
-    """The text, the title and description that it gives, and the workflow if that is in a file."""
+    """The text, the title and description that it gives, and what is to run: a file's workflow, or `run`."""
     typed = values["text"] or ""
     if typed == "-":
         typed = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     text, named = typed.replace("\r\n", "\n").strip(), values["workflow"] or values["file"]
     if values["workflow"] and values["file"]:
         raise InvalidError("give --workflow or --file, not both")
-    if named and (own := next((key for key in _OF_OUR_WORKFLOW if values[key]), None)):
+    if named and (own := next((key for key in _WITHOUT_A_WORKFLOW if values[key]), None)):
         raise InvalidError(
             f"--{own.replace('_', '-')} is for a run without a workflow; put it in the workflow"
         )
@@ -49,41 +41,19 @@ def work(values: Values) -> Values:
         raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
     about = text or ("" if values["github_issue"] else values["command"] or Path(named).name)
     source = _read_workflow(Path(values["file"])) if values["file"] else None
-    return {"text": text, "workflow_yaml": source, **_heading(about)}
+    return {
+        "text": text,
+        "workflow_yaml": source,
+        "run": None if named else _run(values, text),
+        **_heading(about),
+    }
 
 
-def own_workflow(client: Client, values: Values) -> str:
-    """For a run that names none: one step, retried against its check, and then what the flags add."""
-    if (check := values["check"]) is None:
-        check = project_file.read(lookup.project(client, values["project"], register=True)["path"]).check
-    checked = {"check": literal_template(check)} if check.strip() else {}
-    step = {**_work_step(values), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
-    if tries := values["best_of"]:
-        lanes = [
-            {"id": name, **({"agent": agent} if agent else {}), "steps": [step]}
-            for name, agent in tries.items()
-        ]
-        step = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank"}}
-    reviewers = [
-        {"agent": agent} for agents in values["review"] or () for agent in agents.replace(",", " ").split()
-    ]
-    fix = {} if values["command"] else {"fix": {"max_rounds": _FIX_ROUNDS, **checked}}
-    message = _ISSUE_MESSAGE if values["github_issue"] else _MESSAGE
-    steps = [
-        step,
-        reviewers and {"id": "review", "type": "review", "reviewers": reviewers, **fix},
-        {"id": "commit", "type": "commit", "message": message},
-        values["merge"] and {"id": "merge", "type": "merge", "message": message},
-    ]
-    return dump({"name": "run", "steps": list(filter(None, steps))})
-
-
-def _work_step(values: Values) -> Values:
-    if values["command"]:
-        return {"id": "run", "type": "command", "run": literal_template(values["command"])}
-    prompt = literal_template(values["text"]) + (_ISSUE_PROMPT if values["github_issue"] else "")
-    tools = {"allowed_tools": values["allow"]} if values["allow"] else {}
-    return {"id": "run", "type": "agent", "prompt": prompt.strip(), **tools}
+def _run(values: Values, text: str) -> Values:
+    """What the daemon builds the workflow from, for a run that names none."""
+    reviewers = [agent for agents in values["review"] or () for agent in agents.replace(",", " ").split()]
+    options = {key: values[key] for key in ("command", "check", "allow", "best_of", "merge")}
+    return {"prompt": text, "review": reviewers, **{key: it for key, it in options.items() if it is not None}}
 
 
 def programs() -> Values:

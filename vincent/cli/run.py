@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 from vincent.cli import drafting, patches
@@ -10,41 +9,31 @@ from vincent.cli.console import Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client, NoDaemonError, RefusedError
+from vincent.client.api import Client, NoDaemonError
 from vincent.client.commands.tasks import create
 from vincent.client.launching import ensure_daemon
 from vincent.client.views import diff, evidence, figures, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
-from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
     from vincent.client.table import Values
 
-_OUR_WORKFLOW = re.compile(r"^workflow 'run': |line [0-9]+: (?:steps\S*: )?")
-_OUR_STEP = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
-
 
 def run(client: Client, console: Console, values: Values) -> int:
     values |= drafting.work(values) | drafting.base(console, values) | drafting.programs()
     if ensure_daemon(client):
         console.note("Started the daemon.")
-    if not (named := values["workflow"] or values["file"]):
-        values["workflow_yaml"] = drafting.own_workflow(client, values)
-    try:
-        task = create(client, values)
-    except RefusedError as error:
-        # The user has never seen the workflow that we wrote, and its lines would only puzzle them.
-        raise error if named else InvalidError(_OUR_WORKFLOW.sub("", str(error))) from None
-    console.warn(task["warnings"] if named else _without_our_workflow(task["warnings"]))
+    task = create(client, values)
+    console.warn(task["warnings"])
     if values["detach"]:
         console.answer(task, tasks.created(task, console.width))
         console.note(f"Watch it with `vincent task logs -f {task['id']}`.")
         return 0
     if not console.as_json:
         console.show([[Span(f"Task {task['id']}: {task['title']}", BOLD)]])
-    merges_after = bool(values["merge"] and named)  # Our own workflow has a merge step instead.
+    merges_after = bool(values["merge"] and not values["run"])  # A run's own workflow has a merge step.
     try:
         task = follow(client, console, task["id"], values["verbose"])
     except (KeyboardInterrupt, NoDaemonError):
@@ -68,12 +57,6 @@ def _merge_is_dropped(task: Document) -> str:
         f"--merge ends with this command, and will not merge task {task['id']}. "
         f"Once the task is done, run `vincent task merge {task['id']}`."
     )
-
-
-def _without_our_workflow(warnings: list[str]) -> list[str]:
-    """Each warning once. Our workflow repeats the check in several steps, and it may be the project's."""
-    plain = dict.fromkeys(_OUR_STEP.sub("", it) for it in warnings)
-    return [it for it in plain if not any(other.endswith(f": {it}") for other in plain)]
 
 
 def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:

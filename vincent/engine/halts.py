@@ -6,8 +6,8 @@ from typing import Self
 
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import QueuedReason, Reason, block_message
-from vincent.model.records import Task
 from vincent.model.states import Action, Move, State
+from vincent.model.task import Task
 from vincent.model.text import sentence
 from vincent.store import events, step_runs, tasks
 from vincent.store.database import Transaction
@@ -26,7 +26,7 @@ class Requeue(Halt):
     until: float | None = None
 
     def record(self, tx: Transaction, task: Task) -> None:
-        if task.pause_requested:
+        if task.progress.pause_requested:
             tasks.move(tx, task.id, Move.REQUEUE, State.PAUSED)
         else:
             tasks.move(tx, task.id, Move.REQUEUE, queued_reason=self.reason, admit_not_before=self.until)
@@ -47,18 +47,19 @@ class Blocked(Halt):
         step_type = step_runs.get(tx, task.id, self.run_id).step_type if self.run_id else ""
         cause = self.cause
         if (self.reason, step_type) == (Reason.CHECK_FAILED, "merge") and _has_newer_base(tx, task.id):
-            cause = f"{sentence(cause)} A newer {task.merge_into} had come in, and was checked with the work"
+            newer = f"A newer {task.branch.merge_into} had come in, and was checked with the work"
+            cause = f"{sentence(cause)} {newer}"
         message = block_message(task.id, task.project_id, self.reason, cause, step_type)
         columns = {"block_reason": self.reason, "block_message": message, "blocked_run_id": self.run_id}
         tasks.move(tx, task.id, trigger, **columns, repair=None)
         # A spent budget is no fault of this try, and starting it anew would pay for it twice.
-        if task.expendable and not task.follow_up and self.reason is not Reason.COST_LIMIT:
+        if task.lane and task.lane.expendable and not task.follow_up and self.reason is not Reason.COST_LIMIT:
             tasks.move(tx, task.id, Action.CANCEL)
 
 
 def _has_newer_base(tx: Transaction, task_id: int) -> bool:
     """Whether the task's branch holds commits of its base that it did not start with."""
-    base = tasks.get(tx, task_id).base
+    base = tasks.get(tx, task_id).branch.base
     return base is not None and base.current.history != base.intakes[0].history
 
 
@@ -89,7 +90,7 @@ class AwaitLanes(Halt):
 
 class Finished(Halt):
     def record(self, tx: Transaction, task: Task) -> None:
-        state, step = State.DONE, task.step_total
+        state, step = State.DONE, task.progress.step_total
         if task.follow_up:
             state, step = task.follow_up.returns_to, task.follow_up.returns_to_step
         tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="")

@@ -1,16 +1,13 @@
-"""The rows of the store, as the engine sees them."""
+"""The rows of the store other than tasks, and the records that several rows share."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from vincent.model.evidence import Landing, Origin
-from vincent.model.questions import PendingInput
-from vincent.model.reasons import QueuedReason, Reason
-from vincent.model.states import RunState, State
+from vincent.model.reasons import Reason
+from vincent.model.states import RunState
 from vincent.model.units import CLOCK_SLACK, timestamp
-from vincent.model.workspace import TakenBase
 
 
 @dataclass(frozen=True)
@@ -36,29 +33,6 @@ class AgentChoice:
     agent: str | None = None
     model: str | None = None
     effort: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class FollowUp(AgentChoice):
-    """One more round of work on a finished task."""
-
-    workflow_yaml: str
-    continues: bool = False  # A bare prompt carries on the task's last conversation.
-    returns_to: State
-    returns_to_step: int
-    merges: bool = False  # It is `task merge`, which a cancel takes back.
-    expected_tree: str | None = None  # The content that the merge was asked for.
-    checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
-
-
-@dataclass(frozen=True, kw_only=True)
-class Repair(AgentChoice):
-    """One agent run on a blocked task, and the block that the task goes back to."""
-
-    prompt: str
-    after_run_id: int
-    block_reason: Reason
-    block_message: str
 
 
 @dataclass(frozen=True)
@@ -87,77 +61,6 @@ class Issue:
     created_at: str
     updated_at: str
     fetched_at: str
-
-
-@dataclass(frozen=True)
-class Task:
-    id: int
-    project_id: int
-    title: str
-    description: str
-    fields: Mapping[str, str]
-    workflow: str
-    base_branch: str
-    base_sha: str | None  # Where the branch starts. Setting it claims the branch, before it is created.
-    base: TakenBase | None  # None while it is what the task started with.
-    branch_name: str
-    commit_message: str | None  # A person's, for the commits that would otherwise get one of vincent's.
-    merge_into: str | None
-    has_worktree: bool
-    worktree_since: int | None  # The newest run id when the worktree was made. None until it is complete.
-    commands: ProjectCommands
-    env: Mapping[str, str | None]  # Changes to the daemon's environment.
-    github_issue: Issue | None
-    priority: int
-    agent_override: str | None
-    model_override: str | None
-    effort_override: str | None
-    runner_override: str | None
-    confined_by: str | None  # The sandbox that could write its files, and so runs all that runs them.
-    expendable: bool  # It is one of several tries, and is cancelled rather than left blocked.
-    restricted: bool
-    max_task_cost_usd: float | None
-    max_task_tokens: int | None
-    state: State
-    archived_from: State | None
-    current_step: int
-    step_total: int
-    block_reason: Reason | None
-    block_message: str | None
-    blocked_run_id: int | None
-    queued_reason: QueuedReason | None
-    admit_not_before: float | None
-    pause_requested: bool
-    pending_input: PendingInput | None
-    rounds: int  # How many follow-ups it has been given.
-    awaits_dependencies: bool
-    stack: bool
-    parent_task_id: int | None
-    lane_id: str | None
-    lane_order: int | None
-    lane_origin: str | None  # Which of the parent's fan-out steps made this lane.
-    retry_floor: int  # Failures up to this run id predate a person's retry, and no longer count.
-    quota_waived: bool
-    edits: Mapping[str, str]  # For each step that a retry rewrote, the key: "prompt" or "run".
-    follow_up: FollowUp | None
-    repair: Repair | None
-    forked_from: Origin | None
-    landing: Landing | None  # Stored before the base is moved, so that a crash never merges twice.
-    merged: Landing | None
-    has_unmerged_work: bool  # It has changed since it merged, as of when it last stopped.
-    marker: str | None  # Set while processes of this task may be alive.
-    port: int | None
-    created_at: str
-    started_at: str | None
-    finished_at: str | None
-
-    @property
-    def overrides(self) -> AgentChoice:
-        return AgentChoice(agent=self.agent_override, model=self.model_override, effort=self.effort_override)
-
-    @property
-    def succeeded(self) -> bool:
-        return State.DONE in (self.state, self.archived_from)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from vincent.engine.actions.gates import waiting_run_id
-from vincent.model.records import Event, Task
+from vincent.model.records import Event
+from vincent.model.task import Task
 from vincent.settings.paths import Paths
 from vincent.store import documents, tasks
 from vincent.store.database import Reader, Store

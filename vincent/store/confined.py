@@ -1,6 +1,6 @@
 """Which sandbox a task is bound to, given the tasks whose files reach it."""
 
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.store.database import Reader
 
 
@@ -11,11 +11,11 @@ def own_runner(db: Reader, task_id: int) -> str | None:
 
 def runner_of(db: Reader, task: Task) -> str | None:
     """Its own, else that of one of its lanes, of the task that it is forked from, or of its base's task."""
-    if task.confined_by:
-        return task.confined_by
+    if task.worktree.confined_by:
+        return task.worktree.confined_by
     row = db.execute(
         """SELECT confined_by FROM tasks WHERE confined_by IS NOT NULL AND project_id = ?
         AND (parent_task_id = ? OR id = ? OR branch_name = ?) ORDER BY id DESC LIMIT 1""",
-        (task.project_id, task.id, task.forked_from and task.forked_from.task_id, task.base_branch),
+        (task.project_id, task.id, task.forked_from and task.forked_from.task_id, task.branch.base_branch),
     ).fetchone()
     return str(row[0]) if row else None

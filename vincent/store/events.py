@@ -2,7 +2,8 @@
 
 import json
 
-from vincent.model.records import Event, Task
+from vincent.model.records import Event
+from vincent.model.task import Task
 from vincent.model.units import timestamp
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table

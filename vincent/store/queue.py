@@ -4,8 +4,8 @@ import json
 from collections.abc import Collection, Iterable
 
 from vincent.model.reasons import QueuedReason
-from vincent.model.records import Task
 from vincent.model.states import SETTLED
+from vincent.model.task import Task
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import words
 from vincent.store.tasks import TABLE

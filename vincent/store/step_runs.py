@@ -1,8 +1,9 @@
 """Attempts at steps. Opening and closing one writes its event too."""
 
 from vincent.model.errors import NotFoundError
-from vincent.model.records import AgentChoice, StepRun, Task, Usage
+from vincent.model.records import AgentChoice, StepRun, Usage
 from vincent.model.states import RunState
+from vincent.model.task import Task
 from vincent.model.units import timestamp
 from vincent.store import events
 from vincent.store.database import Reader, Transaction

@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from functools import lru_cache
+from operator import itemgetter
+from sqlite3 import Row
 from typing import Any, Generic, TypeVar, get_origin
 
 from vincent.model import shapes
@@ -14,15 +16,20 @@ T = TypeVar("T")
 
 
 class Table(Generic[T]):
-    """Column names come from our own code. Values always travel as parameters."""
+    """Reads and writes one table. Column names come from our own code, and values travel as parameters.
 
-    def __init__(self, name: str, record: type[T]) -> None:
-        keys = shapes.keys_of(record)
+    A field whose record is among `parts` is stored as a column for each of that record's fields. `parts`
+    gives the columns that are not named as their field is. An optional part is None if its first is NULL.
+    """
+
+    def __init__(
+        self, name: str, record: type[T], parts: Mapping[type, Mapping[str, str]] | None = None
+    ) -> None:
         self._name = name
-        self._record = record
-        self._select = f"SELECT {', '.join(keys)} FROM {name}"
-        decoders = enumerate(_decoder(key.annotation) for key in keys.values())
-        self._decoders = [(index, decode) for index, decode in decoders if decode]
+        self._parts = parts or {}
+        columns: list[str] = []
+        self._decode: Callable[[Row], T] = self._decoder_of(record, columns)
+        self._select = f"SELECT {', '.join(columns)} FROM {name}"
 
     def all(self, db: Reader, clause: str = "", *parameters: object) -> list[T]:
         return [self._decode(row) for row in db.execute(f"{self._select} {clause}", parameters)]
@@ -38,12 +45,33 @@ class Table(Generic[T]):
         sql = f"UPDATE {self._name} SET {', '.join(f'{column} = ?' for column in values)} WHERE id = ?"
         tx.execute(sql, [*map(encode, values.values()), row_id])
 
-    def _decode(self, row: Iterable[Any]) -> T:
-        values = list(row)
-        for index, decode in self._decoders:
-            if values[index] is not None:
-                values[index] = decode(values[index])
-        return self._record(*values)
+    def columns_of(self, part: object) -> dict[str, object]:
+        """The values of a part, by column."""
+        names = self._parts[type(part)]
+        return {names.get(field, field): value for field, value in vars(part).items()}
+
+    def _decoder_of(self, record: Any, columns: list[str]) -> Callable[[Row], Any]:
+        """Appends the record's columns to `columns`, and gives what builds it from a row of those."""
+        getters: list[Callable[[Row], Any]] = []
+        for field, key in shapes.keys_of(record).items():
+            kind, index = shapes.alternatives(key.annotation)[0], len(columns)
+            if kind in self._parts:
+                part = self._decoder_of(kind, columns)
+                getters.append(part if key.annotation is kind else _unless_null(index, part))
+            else:
+                columns.append(self._parts.get(record, {}).get(field, field))
+                getters.append(_getter(index, _decoder(key.annotation)))
+        return lambda row: record(*[get(row) for get in getters])
+
+
+def _unless_null(index: int, decode: Callable[[Row], Any]) -> Callable[[Row], Any]:
+    return lambda row: None if row[index] is None else decode(row)
+
+
+def _getter(index: int, decode: Callable[[Any], Any] | None) -> Callable[[Row], Any]:
+    if decode is None:
+        return itemgetter(index)
+    return lambda row: None if (value := row[index]) is None else decode(value)
 
 
 def words(values: Iterable[Enum]) -> str:

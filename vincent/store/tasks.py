@@ -4,14 +4,44 @@ from collections.abc import Iterable, Mapping
 
 from vincent.model.errors import ConflictError, NotFoundError
 from vincent.model.reasons import QueuedReason
-from vincent.model.records import Task
+from vincent.model.records import AgentChoice
 from vincent.model.states import HOLDS_SLOT, SETTLED, TRANSITIONS, Action, Move, State, available_actions
+from vincent.model.task import (
+    Block,
+    Branch,
+    Budget,
+    LaneOf,
+    Merge,
+    Progress,
+    Task,
+    TaskSettings,
+    Waiting,
+    Worktree,
+)
 from vincent.model.units import timestamp
 from vincent.store import events
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table, words
 
-TABLE = Table("tasks", Task)
+TABLE = Table(
+    "tasks",
+    Task,
+    parts={
+        LaneOf: {"id": "lane_id", "order": "lane_order", "origin": "lane_origin"},
+        TaskSettings: {key: f"{key}_override" for key in ("agent", "model", "effort", "runner")},
+        Budget: {"max_cost_usd": "max_task_cost_usd", "max_tokens": "max_task_tokens"},
+        Branch: {"name": "branch_name"},
+        Worktree: {"made": "has_worktree", "since": "worktree_since"},
+        Progress: {},
+        Waiting: {
+            "reason": "queued_reason",
+            "until": "admit_not_before",
+            "for_dependencies": "awaits_dependencies",
+        },
+        Block: {"reason": "block_reason", "message": "block_message"},
+        Merge: {"intended": "landing", "landed": "merged"},
+    },
+)
 
 # The ids of a task's lanes, their lanes, and so on.
 DESCENDANTS = """
@@ -106,13 +136,17 @@ def unfinished_rounds(db: Reader, task_id: int) -> dict[int, str]:
 
 def keep_unfinished_round(tx: Transaction, task: Task) -> None:
     if task.follow_up and not task.follow_up.merges:
-        row = (task.id, task.current_step, task.follow_up.workflow_yaml)
+        row = (task.id, task.progress.current_step, task.follow_up.workflow_yaml)
         tx.execute("INSERT OR REPLACE INTO unfinished_rounds VALUES (?, ?, ?)", row)
 
 
 def update(tx: Transaction, task_id: int, **changes: object) -> None:
     assert "state" not in changes, "a state changes through move()"
     TABLE.update(tx, task_id, {**changes, "updated_at": timestamp()})
+
+
+def choice_columns(choice: AgentChoice) -> dict[str, object]:
+    return {f"{key}_override": getattr(choice, key) or None for key in ("agent", "model", "effort")}
 
 
 def state(db: Reader, task_id: int) -> State:
@@ -145,14 +179,14 @@ def move(
     assert to in destinations, f"{trigger} does not lead from {before.state} to {to}"
     TABLE.update(tx, task_id, _entering(before, to) | changes)
     task = get(tx, task_id)
-    payload: dict[str, object] = {"from": before.state, "to": to, "current_step": task.current_step}
+    payload: dict[str, object] = {"from": before.state, "to": to, "current_step": task.progress.current_step}
     if task.block_reason:
         payload["block_reason"] = task.block_reason
     if task.pending_input:
         payload |= {"kind": task.pending_input.kind, "summary": task.pending_input.summary}
-    if task.queued_reason:
-        payload["queued_reason"] = task.queued_reason
-        payload["admit_not_before"] = task.admit_not_before and timestamp(task.admit_not_before)
+    if task.waiting.reason:
+        payload["queued_reason"] = task.waiting.reason
+        payload["admit_not_before"] = task.waiting.until and timestamp(task.waiting.until)
     events.append_for(tx, task, "task.state_changed", payload)
     _tell_ancestors(tx, task)
     return task
@@ -165,14 +199,16 @@ def _entering(task: Task, to: State) -> dict[str, object]:
         changes["pause_requested"] = False
     if to is State.QUEUED:
         changes["finished_at"] = None
-        changes["queued_reason"] = QueuedReason.DEPENDENCY if task.awaits_dependencies else None
+        changes["queued_reason"] = QueuedReason.DEPENDENCY if task.waiting.for_dependencies else None
     elif to is State.RUNNING:
         changes |= {"started_at": task.started_at or now, "verification": None}
     elif to is State.ARCHIVED:
         changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:
         changes |= {"finished_at": now, "follow_up": None, "repair": None}
-        if not task.commands.teardown:  # Otherwise something listens on its ports until that has run.
+        if (
+            not task.settings.commands.teardown
+        ):  # Otherwise something listens on its ports until that has run.
             changes["port"] = None
     return changes
 

@@ -71,7 +71,16 @@ _FULL_AUTO = "Agents run in full-auto: they can run any command as you, unasked.
 
 
 def create(client: Client, values: Values) -> Document:
-    keys = ("title", "description", "workflow", "workflow_yaml", "env", *(it.key for it in _SETTINGS))
+    keys = (
+        "title",
+        "description",
+        "workflow",
+        "workflow_yaml",
+        "run",
+        "caller",
+        "env",
+        *(it.key for it in _SETTINGS),
+    )
     body = given(values, *keys) | {"fields": dict(values.get("fields") or ())}
     body["project_id"] = lookup.project(client, values.get("project"), register=True)["id"]
     key = values.get("idempotency_key")

@@ -13,8 +13,8 @@ from vincent.git.command import Git
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import SETTLED, Action, State
+from vincent.model.task import Task
 from vincent.store import tasks
 
 
@@ -38,7 +38,7 @@ def archive(target: Target, request: Archival) -> Extras:
             for archiving in archivings:
                 tasks.move(tx, archiving.task.id, Action.ARCHIVE)
                 archiving.record(tx)
-    if any(task.confined_by for task in family):  # Its hooks may have landed in the checkout.
+    if any(task.worktree.confined_by for task in family):  # Its hooks may have landed in the checkout.
         git = git.without_hooks()
     branch = None
     for archiving in archivings:
@@ -69,7 +69,7 @@ def _refusal(target: Target, archiving: Archiving) -> ReasonedError:
 
 
 def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
-    if not (archiving.task.commands.teardown and archiving.present):
+    if not (archiving.task.settings.commands.teardown and archiving.present):
         return
     if problem := teardown.tear_down(target.services, target.project(), archiving.task, archiving.begin()):
         if not force:
@@ -83,16 +83,16 @@ def _rescue(git: Git, task: Task, sha: str) -> dict[str, object]:
 
 
 def _delete_branch(target: Target, task: Task, git: Git, request: Archival, warnings: list[str]) -> object:
-    config, name = target.services.config(), task.branch_name
-    if not (task.base_sha and config.delete_empty_branch_on_archive):
+    config, name = target.services.config(), task.branch.name
+    if not (task.branch.base_sha and config.delete_empty_branch_on_archive):
         return None
     remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch
     remote = remotes.pushed_to(git, name) if remote_too else None
-    if (local := branches.delete_if_empty(git, name, task.base_branch)) is None:
+    if (local := branches.delete_if_empty(git, name, task.branch.base_branch)) is None:
         return None
     if not remote_too or local.result != "deleted":
         return shapes.to_data(local)
-    far = remotes.delete_if_empty(git, remote, name, task.base_branch)
+    far = remotes.delete_if_empty(git, remote, name, task.branch.base_branch)
     if far.error:
         warnings.append(f"the branch {name} stays on {remote}: {far.error}")
     return shapes.to_data(local) | {"remote": shapes.to_data(far)}

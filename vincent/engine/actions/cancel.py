@@ -8,8 +8,8 @@ from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import try_to_settle
 from vincent.model import shapes
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import SETTLED, Action, State
+from vincent.model.task import Task
 from vincent.model.workspace import IntentKind
 from vincent.process.process_tree import new_marker
 from vincent.store import checkpoints, intents, tasks
@@ -67,5 +67,5 @@ def _record_cancel(tx: Transaction, task: Task) -> None:
         if back.checkpoint:
             intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
     else:
-        step = back.returns_to_step if back else task.current_step
+        step = back.returns_to_step if back else task.progress.current_step
         tasks.move(tx, task.id, Action.CANCEL, awaits_dependencies=False, current_step=step)

@@ -8,9 +8,10 @@ from vincent.engine.actions.target import Extras, Target
 from vincent.engine.tasks import lanes, position
 from vincent.engine.tasks.requests import AgentRequest, Name
 from vincent.model.errors import ConflictError, InvalidError
-from vincent.model.records import AgentChoice, FollowUp
+from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import HOLDS_SLOT, Action
+from vincent.model.task import FollowUp
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import tasks
@@ -61,7 +62,7 @@ def queue_round(
     expander = services.expander(target.project())
     with services.store.read() as db:
         depth = len(tasks.ancestors(db, task))
-    snapshot = expander.snapshot(source, overlay(choice, task.overrides), depth, target.passed_steps())
+    snapshot = expander.snapshot(source, overlay(choice, task.settings.choice), depth, target.passed_steps())
     values = lanes.complete_fields(snapshot.workflow, task.fields)
     target.await_quiet(task)
     wanted = FollowUp(
@@ -69,18 +70,26 @@ def queue_round(
         workflow_yaml=snapshot.text,
         continues=continues,
         returns_to=task.state,
-        returns_to_step=task.current_step,
+        returns_to_step=task.progress.current_step,
         merges=action is Action.MERGE,
         expected_tree=expected_tree,
     )
     first_step = position.at(snapshot.workflow, 0, expander.config) | {
-        "current_step": task.step_total + task.rounds
+        "current_step": task.progress.step_total + task.progress.rounds
     }
     with services.store.write() as tx:
         if task.parent_task_id and tasks.state(tx, task.parent_task_id) in HOLDS_SLOT:
             message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
             raise ConflictError(message, reason="parent_running")
-        tasks.move(tx, task.id, action, follow_up=wanted, rounds=task.rounds + 1, fields=values, **first_step)
+        tasks.move(
+            tx,
+            task.id,
+            action,
+            follow_up=wanted,
+            rounds=task.progress.rounds + 1,
+            fields=values,
+            **first_step,
+        )
         if also:
             also(tx)
     return {"warnings": snapshot.warnings}

@@ -7,6 +7,7 @@ from vincent.engine.actions import undo
 from vincent.engine.actions.target import Target
 from vincent.engine.evidence import findings, locations
 from vincent.engine.tasks import budget, naming, position
+from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import AgentRequest
 from vincent.engine.tasks.rewriting import rewrite
 from vincent.engine.tasks.template_facts import task_facts
@@ -16,14 +17,10 @@ from vincent.model.evidence import Origin
 from vincent.model.records import StepRun
 from vincent.model.review import ReviewFinding
 from vincent.model.rules import max_bytes
-from vincent.model.states import State
 from vincent.model.units import KIB
 from vincent.store import checkpoints, reviews, step_runs, tasks, verifications
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
-
-_INHERITED = """project_id workflow step_total merge_into priority runner_override restricted commands
-    env github_issue edits commit_message""".split()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +43,7 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
             f"run_id: step run {run.id} ({run.step_id}) is no step of the workflow; choose one that is"
         )
     rewritten = rewrite(
-        workflow, step, wanted=request, before=source.overrides, ran=run.agent, catalog=catalog
+        workflow, step, wanted=request, before=source.settings.choice, ran=run.agent, catalog=catalog
     )
     # What a parallel sibling did may be only half in the checkpoint, so the fork runs the whole group.
     last_index = run.step_index - isinstance(workflow.steps[run.step_index], ParallelStep)
@@ -60,17 +57,21 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
     with services.naming:
         facts = naming.Namer(services.store, target.project()).derive(facts, catalog.config)
         snapshots.hold(target.checkout(), facts.id, start.sha)
-        row = {
-            **vars(facts),
-            **{key: getattr(source, key) for key in _INHERITED},
-            **caps,
-            **naming.override_columns(rewritten.choice),
-            **position.at(workflow, run.step_index, catalog.config),
-            "state": State.QUEUED,
-            "forked_from": Origin(source.id, run.id, start.sha),
-        }
+        new = NewTask(
+            project_id=source.project_id,
+            facts=facts,
+            workflow=workflow,
+            workflow_yaml=rewritten.text or text,
+            merge_into=source.branch.merge_into,
+            github_issue=source.github_issue,
+            settings=source.settings.with_choice(rewritten.choice),
+            budget=caps,
+            forked_from=Origin(source.id, run.id, start.sha),
+            first_step=run.step_index,
+            edits=source.progress.edits,
+        )
         with services.store.write() as tx:
-            tasks.insert(tx, row, rewritten.text or text)
+            new.insert(tx, catalog.config)
             step_runs.copy_results(tx, done, facts.id)
             checked = [it for it in verifications.of_task(tx, source.id) if it.run_id in done]
             verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))

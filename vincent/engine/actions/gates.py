@@ -8,9 +8,10 @@ from vincent.engine.halts import Blocked
 from vincent.engine.tasks import position
 from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
-from vincent.model.records import StepRun, Task
+from vincent.model.records import StepRun
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action, RunState, State
+from vincent.model.task import Task
 from vincent.model.text import one_line
 from vincent.model.units import KIB
 from vincent.store import step_runs, tasks
@@ -52,7 +53,7 @@ def waiting_run_id(db: Reader, task: Task) -> int | None:
     if task.state is State.AWAITING_GATE:
         return next((run.id for run in step_runs.still_open(db, task.id)), None)
     if task.state is State.BLOCKED:
-        return task.blocked_run_id or step_runs.newest_id(db, task.id)
+        return task.progress.blocked_run_id or step_runs.newest_id(db, task.id)
     return None
 
 
@@ -82,7 +83,7 @@ def onward(target: Target) -> dict[str, object]:
     return (
         {}
         if task.follow_up
-        else position.at(target.workflow(), task.current_step + 1, target.services.config())
+        else position.at(target.workflow(), task.progress.current_step + 1, target.services.config())
     )
 
 

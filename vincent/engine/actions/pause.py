@@ -11,8 +11,10 @@ def pause(target: Target, _: Nothing) -> Extras:
         task = tasks.allowing(tx, target.task.id, Action.PAUSE)
         if task.state is State.QUEUED:
             # Someone who pauses and resumes a task that waits on a usage limit wants it tried now.
-            tasks.move(tx, task.id, Action.PAUSE, quota_waived=task.queued_reason is QueuedReason.USAGE_LIMIT)
-        elif not task.pause_requested:
+            tasks.move(
+                tx, task.id, Action.PAUSE, quota_waived=task.waiting.reason is QueuedReason.USAGE_LIMIT
+            )
+        elif not task.progress.pause_requested:
             tasks.update(tx, task.id, pause_requested=True)
             events.append_for(tx, task, "task.pause_requested", {})
     return None

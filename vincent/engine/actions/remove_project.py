@@ -11,8 +11,9 @@ from vincent.engine.services import Services
 from vincent.git import branches, snapshots
 from vincent.git.command import Git, GitError
 from vincent.model.errors import ConflictError
-from vincent.model.records import Project, Task
+from vincent.model.records import Project
 from vincent.model.states import HOLDS_SLOT, Action, State
+from vincent.model.task import Task
 from vincent.store import projects, tasks
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,8 @@ def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body:
 
 def _sweep_branches(git: Git, owners: Sequence[Task]) -> None:
     """Newest first: a lane or a stacked task is judged against an older task's branch, which may then go."""
-    for task in (it for it in reversed(owners) if it.base_sha):
-        if (deletion := branches.delete_if_empty(git, task.branch_name, task.base_branch)) and deletion.error:
+    for task in (it for it in reversed(owners) if it.branch.base_sha):
+        if (
+            deletion := branches.delete_if_empty(git, task.branch.name, task.branch.base_branch)
+        ) and deletion.error:
             log.warning("the branch %s stays: %s", deletion.name, deletion.error)

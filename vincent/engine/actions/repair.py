@@ -9,10 +9,10 @@ from vincent.engine.tasks import budget
 from vincent.engine.tasks.requests import AgentRequest
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import Repair
 from vincent.model.report import Report
 from vincent.model.rules import Text, max_bytes
 from vincent.model.states import Action
+from vincent.model.task import Repair
 from vincent.model.units import MIB
 from vincent.store import step_runs, tasks
 from vincent.workflow.agent_checks import check_agents
@@ -26,14 +26,14 @@ class RepairRequest(AgentRequest):
 
 def repair(target: Target, request: RepairRequest, also: Also = None) -> Extras:
     task, services, choice = target.task, target.services, request.choice
-    assert task.block_reason
-    if not task.has_worktree:
+    assert task.block
+    if not task.worktree.made:
         raise ReasonedError(
-            Reason.WORKTREE_MISSING, f"task {task.id} has no worktree to repair: {task.block_message}"
+            Reason.WORKTREE_MISSING, f"task {task.id} has no worktree to repair: {task.block.message}"
         )
     report = Report()
     stand_in = target.workflow_of(AgentStep(id="repair", prompt="", **vars(choice)))
-    check_agents(stand_in, task.overrides, services.catalog(), report)
+    check_agents(stand_in, task.settings.choice, services.catalog(), report)
     report.raise_errors()
     with services.store.write() as tx:
         budget.dollars_left(tx, task.id, services.config())
@@ -41,8 +41,8 @@ def repair(target: Target, request: RepairRequest, also: Also = None) -> Extras:
             **vars(choice),
             prompt=request.prompt,
             after_run_id=step_runs.newest_id(tx, task.id),
-            block_reason=task.block_reason,
-            block_message=task.block_message or "",
+            block_reason=task.block.reason,
+            block_message=task.block.message,
         )
         tasks.move(tx, task.id, Action.REPAIR, repair=wanted, quota_waived=True)
         if also:

@@ -11,13 +11,11 @@ from vincent.engine.tasks.rewriting import rewrite
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.reasons import Reason
-from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
-from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
 
 
@@ -36,14 +34,14 @@ def retry(target: Target, overrides: Overrides) -> Extras:
     text: str | None = None
     warnings: list[str] = []
     if task.block_reason is Reason.SETUP_FAILED and overrides.run_override:
-        changes["commands"] = replace(task.commands, setup=overrides.run_override)
-        changes["edits"] = {**task.edits, position.SETUP: "run"}
+        changes["commands"] = replace(task.settings.commands, setup=overrides.run_override)
+        changes["edits"] = {**task.progress.edits, position.SETUP: "run"}
         overrides = replace(overrides, run_override="")
     if overrides.message.strip():
         changes["commit_message"] = overrides.message
     if replace(overrides, branch_override="") != Overrides():
         text, warnings = _rewrite(target, overrides, changes)
-    if overrides.branch_override not in ("", task.branch_name):
+    if overrides.branch_override not in ("", task.branch.name):
         changes |= _move_branch(target, overrides.branch_override)
     with services.store.write() as tx:
         tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id), **changes)
@@ -74,12 +72,12 @@ def _rewrite(
                 raise InvalidError(f"{key}_override: the task is not blocked at a step that has a {key}")
             edited = replace(edited, **{key: source})
             if key != "check":
-                changes["edits"] = {**task.edits, edited.id: key}
+                changes["edits"] = {**task.progress.edits, edited.id: key}
     rewritten = rewrite(
         workflow,
         edited,
         wanted=overrides,
-        before=overlay(task.follow_up or AgentChoice(), task.overrides),
+        before=position.choice(task),
         ran=blocked_run.agent if blocked_run else None,
         catalog=target.services.catalog(),
         earlier=target.passed_steps() if task.follow_up else (),
@@ -89,7 +87,7 @@ def _rewrite(
         text = rewritten.text or task.follow_up.workflow_yaml
         changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(rewritten.choice))
         return None, rewritten.warnings
-    changes |= naming.override_columns(rewritten.choice)
+    changes |= tasks.choice_columns(rewritten.choice)
     return rewritten.text, rewritten.warnings
 
 
@@ -98,11 +96,11 @@ def _move_branch(target: Target, name: str) -> dict[str, object]:
     if not branches.is_legal(name):
         raise InvalidError(f"branch_override: {name!r} is not a legal branch name")
     if obstacle := naming.Namer(target.services.store, target.project()).survey(
-        task.base_branch, name, task.id
+        task.branch.base_branch, name, task.id
     )[1]:
         raise InvalidError(f"branch_override: {obstacle}")
-    if task.base_sha and branches.tip(git, task.branch_name):
-        branches.rename(git, task.branch_name, name)
-    elif not (task.has_worktree and target.services.paths.worktree(task.id).is_dir()):
+    if task.branch.base_sha and branches.tip(git, task.branch.name):
+        branches.rename(git, task.branch.name, name)
+    elif not (task.worktree.made and target.services.paths.worktree(task.id).is_dir()):
         return {"branch_name": name, "has_worktree": False}
     return {"branch_name": name}

@@ -7,8 +7,8 @@ from vincent.engine.tasks.history import Place, row_for
 from vincent.engine.workspace import merging
 from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import Action, RunState, State
+from vincent.model.task import Task
 from vincent.store import queue, step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.schema import Step
@@ -45,7 +45,7 @@ def _dependency(tx: Transaction, target: Target) -> None:
     task = target.task
     below = next(iter(queue.dependencies(tx, task.id).values()), None) if task.stack else None
     queue.drop_failed_dependencies(tx, task.id)
-    tasks.move(tx, task.id, Action.SKIP, stack=False, base_branch=(below or task).base_branch)
+    tasks.move(tx, task.id, Action.SKIP, stack=False, base_branch=(below or task).branch.base_branch)
 
 
 def _setup(tx: Transaction, target: Target) -> None:
@@ -64,15 +64,16 @@ def _follow_up(tx: Transaction, target: Target) -> None:
 
 def _step(tx: Transaction, target: Target) -> None:
     task = target.task
+    assert task.block
     if (
-        task.worktree_since is None
+        task.worktree.since is None
         or task.block_reason in _NO_WORKTREE
-        or task.current_step == task.step_total
+        or task.progress.current_step == task.progress.step_total
     ):
         raise ConflictError(
-            f"no step blocks task {task.id}, so none can be skipped: {task.block_message}", state=task.state
+            f"no step blocks task {task.id}, so none can be skipped: {task.block.message}", state=task.state
         )
-    _record(tx, task, target.workflow().steps[task.current_step], task.current_step)
+    _record(tx, task, target.workflow().steps[task.progress.current_step], task.progress.current_step)
     tasks.move(tx, task.id, Action.SKIP, **onward(target))
 
 

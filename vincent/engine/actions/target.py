@@ -11,8 +11,9 @@ from vincent.engine.workspace.content import end_tree
 from vincent.engine.workspace.files import Workspace
 from vincent.git.command import Git
 from vincent.model.errors import ConflictError
-from vincent.model.records import Project, StepRun, Task
+from vincent.model.records import Project, StepRun
 from vincent.model.rules import max_bytes
+from vincent.model.task import Task
 from vincent.store import projects, step_runs
 from vincent.workflow.schema import Step, Workflow
 

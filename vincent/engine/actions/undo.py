@@ -44,7 +44,7 @@ def undo(target: Target, request: Undo) -> dict[str, object]:
             left_out.require_no_ignored_file_in_the_way(workspace, differences)
         except left_out.IgnoredFileError as error:
             raise ConflictError(str(error), reason="ignored_file") from error
-        tip = branches.tip(git, task.branch_name)
+        tip = branches.tip(git, task.branch.name)
         if tip and not branches.is_ancestor(git, tip, saved.head):  # The agent has wandered off the branch.
             snapshots.hold(git, task.id, tip)
         told: dict[str, object] = {"restored": wanted.sha, "checkpoint": saved.sha}
@@ -99,7 +99,7 @@ def _require_still(target: Target) -> None:
 
 def _require_after_landing(target: Target, wanted: Checkpoint) -> None:
     task = target.task
-    if task.merged and not branches.contains(target.checkout(), wanted.head, task.merged.tip):
+    if task.merge.landed and not branches.contains(target.checkout(), wanted.head, task.merge.landed.tip):
         raise ConflictError(
             f"that is from before task {task.id} merged. `vincent task checkpoints {task.id}` lists later "
             f"checkpoints, and `vincent task receipt {task.id}` says how to revert what has landed",

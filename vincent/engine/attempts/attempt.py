@@ -103,7 +103,7 @@ class Attempt:
 
     def _open(self, protocol: str | None, columns: dict[str, object]) -> None:
         job, services = self.job, self.job.services
-        edited = None if self.place.aside else job.task.edits.get(self.step.id)
+        edited = None if self.place.aside else job.task.progress.edits.get(self.step.id)
         row = row_for(self.step, self.place, self.number) | ({f"{edited}_override": True} if edited else {})
         with job.advancing() as tx:
             self.run_id = step_runs.start(tx, job.task, **row, **columns, dialect=protocol).id

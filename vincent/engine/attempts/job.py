@@ -19,7 +19,6 @@ from vincent.process.process_tree import ProcessTree
 from vincent.store import projects, step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.context import Moment
-from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import BaseStep, walk
 from vincent.workflow.templates.template import Context
 
@@ -48,7 +47,7 @@ class Job:
     @property
     def choice(self) -> AgentChoice:
         """The task's say in which agent runs."""
-        return overlay(self.task.follow_up or AgentChoice(), self.task.overrides)
+        return position.choice(self.task)
 
     def working_in(self, checkout: Git) -> Self:
         """The same job, with its steps running in another checkout."""
@@ -58,7 +57,7 @@ class Job:
 
     def commit_message(self, usual: str) -> str:
         """For a commit that no step gives a message to."""
-        return self.task.commit_message or usual
+        return self.task.settings.commit_message or usual
 
     def next_attempt(self, step: BaseStep, place: Place) -> int:
         return len(self.history.runs(step, place)) + 1

@@ -25,7 +25,7 @@ def attempts(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) ->
     allowed = 1 + (_USUAL_RETRIES if max_retries is None else max_retries)
     tried = False
     while not job.history.passed(step, place):
-        failures = job.history.failures(step, place, job.task.retry_floor)
+        failures = job.history.failures(step, place, job.task.progress.retry_floor)
         if failures and (len(failures) >= allowed or failures[-1].failure_reason not in RETRYABLE):
             raise _blocked(failures[-1], len(failures))
         if tried and (backoff := getattr(step, "retry_backoff", None)):

@@ -69,7 +69,7 @@ def _choose(attempt: Attempt) -> str | None:
 
     def wanted(step: BaseStep) -> str | None:
         defaults = (it.runner for it in defaults_of(step, job.workflow))
-        choices = (own(step), job.task.runner_override, *defaults, config.default_runner)
+        choices = (own(step), job.task.settings.runner, *defaults, config.default_runner)
         return next(filter(None, choices), None)
 
     name = wanted(attempt.step)

@@ -4,7 +4,8 @@ import logging
 import threading
 
 from vincent.model.errors import ConflictError, VincentError
-from vincent.model.records import StepRun, Task
+from vincent.model.records import StepRun
+from vincent.model.task import Task
 from vincent.model.text import one_line
 from vincent.store import step_runs, tasks
 from vincent.store.database import Store

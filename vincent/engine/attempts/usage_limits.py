@@ -13,7 +13,7 @@ _LEAST_WAIT = 30.0
 def require_open_window(job: Job, agent: str) -> None:
     """Queues the task while the agent's window is known to be spent, unless a person said to try anyway."""
     with job.store.read() as db:
-        quota, waived = quotas.get(db, agent), tasks.get(db, job.task.id).quota_waived
+        quota, waived = quotas.get(db, agent), tasks.get(db, job.task.id).waiting.quota_waived
     if waived:
         with job.store.write(sync=False) as tx:
             tasks.update(tx, job.task.id, quota_waived=False)

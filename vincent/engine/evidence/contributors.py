@@ -1,18 +1,24 @@
 """Finds the tasks whose work lands with a task."""
 
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.store import comparisons, queue, tasks
 from vincent.store.database import Reader
 
 
 def contributors(db: Reader, task: Task) -> list[Task]:
     """The task and those whose work would land with it: lanes, and unmerged tasks that it is stacked on."""
-    carried = [tasks.get(db, it.task_id) for it in task.base.current.carries] if task.base else []
-    below = (it for it in (*queue.stacked_on(db, task), *carried) if not it.merged or it.has_unmerged_work)
+    carried = (
+        [tasks.get(db, it.task_id) for it in task.branch.base.current.carries] if task.branch.base else []
+    )
+    below = (
+        it
+        for it in (*queue.stacked_on(db, task), *carried)
+        if not it.merge.landed or it.merge.has_unmerged_work
+    )
     taken = {it.id: it for it in (task, *below)}
     for lane in [lane for owner in taken for lane in tasks.descendants(db, owner)]:
         if lane.parent_task_id in taken and lane.succeeded:
             winners = {it.winner for it in comparisons.of_task(db, lane.parent_task_id).values()}
-            if not lane.expendable or lane.id in winners:
+            if not (lane.lane and lane.lane.expendable) or lane.id in winners:
                 taken[lane.id] = lane
     return list(taken.values())

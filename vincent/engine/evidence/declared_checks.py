@@ -11,8 +11,9 @@ from vincent.engine.tasks.template_facts import scene_of
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Invocation
 from vincent.model.reasons import Reason
-from vincent.model.records import StepRun, Task
+from vincent.model.records import StepRun
 from vincent.model.states import RunState, State
+from vincent.model.task import Task
 from vincent.store import projects, step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.context import Iteration, Moment
@@ -62,7 +63,9 @@ def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
 def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]:
     """Each top-level step that the task has left behind, its index, and whether the task ended before it."""
     workflow, back = from_snapshot(tasks.snapshot(db, task.id)), task.follow_up
-    state, reached = (back.returns_to, back.returns_to_step) if back else (task.state, task.current_step)
+    state, reached = (
+        (back.returns_to, back.returns_to_step) if back else (task.state, task.progress.current_step)
+    )
     for index, step in enumerate(workflow.steps):
         if index < reached or State.ABORTED in (state, task.archived_from):
             yield workflow, index, step, index >= reached
@@ -71,7 +74,7 @@ def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]
         yield from ((workflow, index, step, True) for step in workflow.steps)
     if back:
         workflow = from_snapshot(back.workflow_yaml)
-        yield from ((workflow, task.current_step, step, False) for step in workflow.steps)
+        yield from ((workflow, task.progress.current_step, step, False) for step in workflow.steps)
 
 
 def _is_unmet(last: StepRun) -> bool:

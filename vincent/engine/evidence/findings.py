@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from vincent.engine.evidence.contributors import contributors
-from vincent.model.records import Task
 from vincent.model.review import SEVERITIES, Grounded, Panel, Resolution, ReviewFinding
+from vincent.model.task import Task
 from vincent.model.units import KIB
 from vincent.store import reviews
 from vincent.store.database import Reader, Transaction

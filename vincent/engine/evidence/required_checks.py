@@ -14,8 +14,9 @@ from vincent.git import branches
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.evidence import Invocation
 from vincent.model.reasons import Reason
-from vincent.model.records import ProjectCommands, Task
+from vincent.model.records import ProjectCommands
 from vincent.model.states import RunState, State
+from vincent.model.task import Task
 from vincent.model.text import literal_template
 from vincent.settings import project_file
 from vincent.store import step_runs, tasks, verifications
@@ -50,7 +51,7 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
     """What the project file says today on the branch that the task lands on. The task has no say in it."""
     git, task = workspace.checkout(), workspace.task()
     with workspace.store.read() as db:
-        into = [task, *tasks.ancestors(db, task)][-1].merge_into
+        into = [task, *tasks.ancestors(db, task)][-1].branch.merge_into
     try:
         if not (branches.current(git) == into and (git.path / project_file.NAME).exists()):
             source = f"refs/heads/{into}:{project_file.NAME}"
@@ -85,7 +86,11 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
     passed = [it for it in latest_runs(runs) if it.outcome == "passed"]
     # The project's check of the day is what `vincent run` gives its step, and today's takes its place.
     if not (
-        own := [it.invocation for it in passed if it.invocation.text.strip() != task.commands.check.strip()]
+        own := [
+            it.invocation
+            for it in passed
+            if it.invocation.text.strip() != task.settings.commands.check.strip()
+        ]
     ):
         return []
     if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):

@@ -41,7 +41,7 @@ def marks(workspace: Workspace, kept: Checkpoint | None = None) -> dict[str, obj
     task = workspace.task()
     with workspace.store.read() as db:
         runs = verifications.of_task(db, task.id)
-    if not (runs or task.merged):
+    if not (runs or task.merge.landed):
         return {}
     tree, found = content.end_tree(workspace, content.of(workspace, kept) if kept else None), {}
     with suppress(GitError):

@@ -13,8 +13,9 @@ from vincent.engine.services import Services
 from vincent.engine.tasks import position
 from vincent.model import shapes
 from vincent.model.evidence import Checkpoint, Verification
-from vincent.model.records import Event, Task, Usage
+from vincent.model.records import Event, Usage
 from vincent.model.states import HOLDS_SLOT, State
+from vincent.model.task import Task
 from vincent.store import checkpoints, documents, events, reviews, step_runs, tasks, verifications
 from vincent.store.documents import Document
 
@@ -174,7 +175,10 @@ class _Story:
                 {"group": group, "children": children, **error},
             )
         elif run["step_id"] == position.SETUP and run["transcript_path"]:
-            command = {"command": ["/bin/sh", "-c", self._task.commands.setup], "exit_code": run["exit_code"]}
+            command = {
+                "command": ["/bin/sh", "-c", self._task.settings.commands.setup],
+                "exit_code": run["exit_code"],
+            }
             ran = {"duration_s": run["duration_ms"] / 1000, "exec_failed": run["exit_code"] is None}
             yield (
                 ended,

@@ -12,8 +12,8 @@ from vincent.git import branches, trees
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT, State
+from vincent.model.task import Task
 from vincent.store import checkpoints, tasks
 
 
@@ -34,7 +34,7 @@ def preview(services: Services, task: Task) -> dict[str, object]:
     shared = (
         (other, sorted(theirs.intersection(paths))) for other, theirs in _changed_paths(workspace, others)
     )
-    behind = git.ask("rev-list", "--count", f"refs/heads/{task.branch_name}..{base}")
+    behind = git.ask("rev-list", "--count", f"refs/heads/{task.branch.name}..{base}")
     return {
         "task_id": task.id,
         "into": into,
@@ -48,7 +48,7 @@ def preview(services: Services, task: Task) -> dict[str, object]:
         "checks": [check.text for check in required_checks.required(workspace).checks],
         "verification": verdict,
         "blocking_findings": len(blocking),
-        "merged": shapes.to_data(task.merged),
+        "merged": shapes.to_data(task.merge.landed),
         "same_paths": [_named(other) | {"paths": same} for other, same in shared if same],
         **receipt.left_behind(workspace, tree),
     }
@@ -59,9 +59,9 @@ def _named(task: Task) -> dict[str, object]:
 
 
 def _competes(other: Task, task: Task) -> bool:
-    live = other.has_worktree and other.state is not State.ABORTED
-    unmerged = not other.merged or other.has_unmerged_work
-    return live and unmerged and other.id != task.id and other.merge_into == task.merge_into
+    live = other.worktree.made and other.state is not State.ABORTED
+    unmerged = not other.merge.landed or other.merge.has_unmerged_work
+    return live and unmerged and other.id != task.id and other.branch.merge_into == task.branch.merge_into
 
 
 def _changed_paths(workspace: Workspace, others: list[Task]) -> list[tuple[Task, set[str]]]:
@@ -77,9 +77,18 @@ def _ends(workspace: Workspace, others: list[Task]) -> Iterator[tuple[Task, str,
     for other in others:
         with workspace.store.read() as db:
             last = checkpoints.latest(db, other.id)
-        if other.state in HOLDS_SLOT or other.merged or not other.base or other.base.current.carries:
+        if (
+            other.state in HOLDS_SLOT
+            or other.merge.landed
+            or not other.branch.base
+            or other.branch.base.current.carries
+        ):
             with suppress(ReasonedError):
                 change = content.change(Workspace(workspace.services, other))
                 yield other, change.start, change.tree
         else:
-            yield other, other.base.current.commit, last.sha if last else f"refs/heads/{other.branch_name}"
+            yield (
+                other,
+                other.branch.base.current.commit,
+                last.sha if last else f"refs/heads/{other.branch.name}",
+            )

@@ -14,7 +14,7 @@ from vincent.git import trees
 from vincent.git.command import Git, GitError
 from vincent.model import shapes
 from vincent.model.evidence import Landing, Verification
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.model.text import first_few, one_line
 from vincent.store import comparisons, documents, step_runs, tasks, verifications
 
@@ -42,7 +42,7 @@ def receipt(services: Services, task: Task) -> Receipt:
     lane_keys = ("lane_id", "parent_task_id", "state", "verification", "cost_usd")
     made = {
         "task_id": task.id,
-        "base_sha": task.base_sha,
+        "base_sha": task.branch.base_sha,
         "end_tree": tree,
         "verification": verdict,
         "verifications": [_shown(run, tree, run.id in latest_ids) for run in runs],
@@ -60,8 +60,8 @@ def receipt(services: Services, task: Task) -> Receipt:
             "output_tokens": used.output_tokens,
         },
         "children": [{"task_id": it["id"], **{key: it[key] for key in lane_keys}} for it in family[1:]],
-        "merged": shapes.to_data(task.merged),
-        "revert": _revert(task.id, task.merged),
+        "merged": shapes.to_data(task.merge.landed),
+        "revert": _revert(task.id, task.merge.landed),
         "uncommitted": content.is_uncommitted(workspace, tree),
         **left_behind(workspace, tree),
     }

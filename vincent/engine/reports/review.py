@@ -5,8 +5,8 @@ from typing import Any
 
 from vincent.engine.evidence.findings import of_contributors
 from vincent.model import shapes
-from vincent.model.records import Task
 from vincent.model.review import SEVERITIES, Panel, ReviewFinding
+from vincent.model.task import Task
 from vincent.store import reviews
 from vincent.store.database import Reader
 

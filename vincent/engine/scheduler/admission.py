@@ -17,8 +17,9 @@ from vincent.engine.scheduler.waits import Waits
 from vincent.engine.services import Services
 from vincent.model.errors import StorageError
 from vincent.model.reasons import Reason
-from vincent.model.records import Event, Task
+from vincent.model.records import Event
 from vincent.model.states import SETTLED, Move, State
+from vincent.model.task import Task
 from vincent.process.interrupt import GRACE
 from vincent.process.process_tree import ProcessTree, new_marker
 from vincent.store import projects, queue, tasks
@@ -142,7 +143,7 @@ class Scheduler:
                 ]
                 if (task := queue.next_admissible(tx, time.time(), full, self._threads.copy())) is None:
                     return False
-                marker, port = task.marker or new_marker(), task.port or queue.free_port(tx)
+                marker, port = task.marker or new_marker(), task.worktree.port or queue.free_port(tx)
                 task = tasks.move(tx, task.id, Move.ADMIT, marker=marker, port=port)
                 # Known before the commit, so that whoever sees the task running finds its thread.
                 self._running[task.id] = TaskThread(self._services, task, self._processes(marker))

@@ -12,8 +12,8 @@ from vincent.engine.workspace import landing, transactions
 from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import VincentError
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT, RunState, State
+from vincent.model.task import Task
 from vincent.process.process_tree import ProcessTree
 from vincent.process.runners import slurm
 from vincent.store import intents, step_runs, tasks

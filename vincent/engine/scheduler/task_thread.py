@@ -20,8 +20,8 @@ from vincent.engine.workspace.files import Workspace
 from vincent.git import heads, repository
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import QueuedReason, Reason
-from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT, RunState
+from vincent.model.task import Task
 from vincent.process.interrupt import GRACE, Interrupt
 from vincent.process.process_tree import ProcessTree
 from vincent.store import events, tasks
@@ -93,7 +93,7 @@ class TaskThread:
         building.prepare(self._workspace, fresh_base)
         job = Job(self._workspace, self._processes, self.interrupt, self.questions)
         if job.history.newest_state is RunState.INTERRUPTED and not self._processes.lives():
-            heads.clear_locks(job.worktree.path, job.task.branch_name)
+            heads.clear_locks(job.worktree.path, job.task.branch.name)
         if not runs_here(job.workflow):
             raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
         return job
@@ -130,12 +130,12 @@ def _run_steps(job: Job) -> None:
     """A follow-up's steps all share one index, past those of the workflow."""
     task = job.task
     for number, step in enumerate(job.workflow.steps):
-        if not task.follow_up and number < task.current_step:
+        if not task.follow_up and number < task.progress.current_step:
             if isinstance(step, GroupStep):
                 job.history.pass_group(step)
             continue
-        place = Place(task.current_step, aside=True) if task.follow_up else Place(number)
-        if task.follow_up or number > task.current_step:
+        place = Place(task.progress.current_step, aside=True) if task.follow_up else Place(number)
+        if task.follow_up or number > task.progress.current_step:
             _advance(job, step, place)
         goes_on = run_step(step, job, place)
         committing.require_own_branch(job.workspace)

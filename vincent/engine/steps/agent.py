@@ -99,7 +99,7 @@ def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | 
     """Requeues an agent that has spent only its share, and warns of one that gave no price under a cap."""
     with attempt.job.store.read() as db:
         cost = step_runs.used_by_run(db, attempt.run_id).cost_usd
-        capped = budget.caps_over(db, tasks.get(db, attempt.job.task.id))["max_task_cost_usd"]
+        capped = budget.caps_over(db, tasks.get(db, attempt.job.task.id)).max_cost_usd
     if ending.failure is Reason.COST_LIMIT and share and share.partial and cost:
         raise Requeue
     if capped and cost is None and ending.failure is None:
@@ -109,7 +109,7 @@ def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | 
 def _mode(step: AgentStep, job: Job, onlooker: Agent | None) -> PermissionMode:
     """The strictest of the step's, the task's, and for an agent that only reads, what its CLI can enforce."""
     modes = {step.permission_mode or PermissionMode.FULL_AUTO, *(onlooker.adapter.modes if onlooker else ())}
-    modes |= {PermissionMode.RESTRICTED} if job.task.restricted else set()
+    modes |= {PermissionMode.RESTRICTED} if job.task.settings.restricted else set()
     return max(modes, key=list(PermissionMode).index)
 
 
@@ -175,7 +175,7 @@ def _cut_short(attempt: Attempt) -> StepRun | None:
     """The attempt whose conversation this one picks up, because something other than the agent ended it."""
     task = attempt.job.task
     for run in reversed(attempt.job.history.runs(attempt.step, attempt.place)):
-        superseded = run.id <= task.retry_floor and attempt.step.id in task.edits
+        superseded = run.id <= task.progress.retry_floor and attempt.step.id in task.progress.edits
         if superseded or (run.step_type == "reviewer" and run.id <= attempt.place.since):
             break
         if run.state is not RunState.INTERRUPTED and run.failure_reason is not Reason.COST_LIMIT:

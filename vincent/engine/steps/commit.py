@@ -27,7 +27,7 @@ def _perform(step: CommitStep, job: Job, place: Place) -> None:
 def chosen_message(attempt: Attempt, step: CommitStep | MergeStep) -> str | None:
     """The step's own message, or else the one that a person gave the task."""
     own = attempt.render(step.message).strip() if step.message != type(step).message else ""
-    return own or attempt.job.task.commit_message
+    return own or attempt.job.task.settings.commit_message
 
 
 def _check_again(attempt: Attempt, rewritten: bool) -> None:

@@ -26,7 +26,7 @@ def _perform(step: LoopStep, job: Job, place: Place) -> None:
             inside, loop=Iteration(index, items[index - 1] if items else "", index == 1, index == passes)
         )
         if index == passes and _retried_when_exhausted(step, job, here):
-            here = replace(here, since=job.task.retry_floor)
+            here = replace(here, since=job.task.progress.retry_floor)
         stopper = next((member for member in step.steps if not run_step(member, job, here)), None)
         if isinstance(stopper, BreakStep):
             return
@@ -54,7 +54,7 @@ def _retried_when_exhausted(step: LoopStep, job: Job, last: Place) -> bool:
     """A retry then makes the last pass again, which is how a loop learns that a repair has worked."""
     return step.on_exhausted == "block" and any(
         run.passed
-        and run.id <= job.task.retry_floor
+        and run.id <= job.task.progress.retry_floor
         and (
             member is step.steps[-1] or (isinstance(member, ConditionStep) and run.state is RunState.STOPPED)
         )

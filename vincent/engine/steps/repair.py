@@ -9,7 +9,8 @@ from vincent.engine.steps.agent import AgentRun, work
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
 from vincent.git import merges
-from vincent.model.records import Repair, StepRun
+from vincent.model.records import StepRun
+from vincent.model.task import Repair
 from vincent.workflow.context import Iteration
 from vincent.workflow.resolution import with_defaults
 from vincent.workflow.schema import AgentStep, CommandStep, Step
@@ -37,7 +38,7 @@ def run(job: Job, repair: Repair) -> None:
     conflicted = merges.in_progress(job.worktree)
     marked = conflicted.marked() if conflicted else []
     with suppress(Blocked):
-        place = Place(task.current_step, since=repair.after_run_id, aside=True)
+        place = Place(task.progress.current_step, since=repair.after_run_id, aside=True)
         work(with_defaults(step, job.workflow), job, place, own_run=AgentRun())
         if conflicted:
             conflicted.stage_mended(marked)

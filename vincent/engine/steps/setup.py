@@ -15,10 +15,12 @@ from vincent.model.workspace import IntentKind
 
 
 def set_up(job: Job) -> None:
-    if not job.task.commands.setup:
+    if not job.task.settings.commands.setup:
         return
     try:
-        run_setup(job, job.task.commands.setup, Place(0, since=job.task.worktree_since or 0, aside=True))
+        run_setup(
+            job, job.task.settings.commands.setup, Place(0, since=job.task.worktree.since or 0, aside=True)
+        )
     except Blocked as blocked:
         if blocked.reason is Reason.RUNNER_UNAVAILABLE:
             raise Blocked(blocked.reason, blocked.cause) from blocked

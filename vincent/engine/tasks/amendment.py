@@ -31,10 +31,13 @@ def amend(store: Store, task_id: int, amendment: Amendment, given: Collection[st
                 f"task {task.id} is {task.state}, and only a queued or paused task's priority can change"
             )
             raise ConflictError(message, state=task.state)
-        if amendment.priority not in (None, task.priority):
+        if amendment.priority not in (None, task.settings.priority):
             tasks.update(tx, task.id, priority=amendment.priority)
             events.append_for(
-                tx, task, "task.priority_changed", {"priority": amendment.priority, "previous": task.priority}
+                tx,
+                task,
+                "task.priority_changed",
+                {"priority": amendment.priority, "previous": task.settings.priority},
             )
         if caps:
             tasks.update(tx, task.id, **caps)

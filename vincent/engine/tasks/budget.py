@@ -1,17 +1,21 @@
-"""Whether an agent may start: the task's budget, and the agent's usage window."""
+"""Works out what is left of a task's budget, and which agents a dollar cap cannot hold."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 from vincent.agents.catalog import Catalog
 from vincent.agents.roster import Agent
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import AgentChoice, Task
+from vincent.model.records import AgentChoice
+from vincent.model.task import Budget, Task
 from vincent.settings.config import Config
 from vincent.store import step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.resolution import lane_choice, lane_workflow, resolve
 from vincent.workflow.schema import AgentStep, FanOutStep, Workflow, reviewers_of, walk
+
+Amount = TypeVar("Amount", int, float)
 
 NOTHING = 1e-9  # Dollars. Less than this is rounding.
 
@@ -30,22 +34,21 @@ def remainders(db: Reader, task_id: int, config: Config) -> dict[int, float]:
     for owner in (task, *tasks.ancestors(db, task)):
         used = step_runs.used_by_tree(db, owner.id)
         tokens, cost = used.input_tokens + used.output_tokens, used.cost_usd or 0
-        if (cap := _tightest(owner.max_task_tokens, config.max_task_tokens)) and tokens >= cap:
-            raise _spent(owner, f"{tokens} tokens", f"{cap:.0f}")
-        if cap := _tightest(owner.max_task_cost_usd, config.max_task_cost_usd):
+        if (most := _tightest(owner.budget.max_tokens, config.max_task_tokens)) and tokens >= most:
+            raise _spent(owner, f"{tokens} tokens", str(most))
+        if cap := _tightest(owner.budget.max_cost_usd, config.max_task_cost_usd):
             if cost >= cap - NOTHING:
                 raise _spent(owner, f"${cost:g}", f"${cap:g}")
             left[owner.id] = cap - cost
     return left
 
 
-def caps_over(db: Reader, task: Task) -> dict[str, float | None]:
-    """The columns for the tightest caps on a task or on those that it is a lane of."""
-    owners = (task, *tasks.ancestors(db, task))
-    return {
-        column: _tightest(*(getattr(owner, column) for owner in owners))
-        for column in ("max_task_cost_usd", "max_task_tokens")
-    }
+def caps_over(db: Reader, task: Task) -> Budget:
+    """The tightest caps on a task or on those that it is a lane of."""
+    budgets = [owner.budget for owner in (task, *tasks.ancestors(db, task))]
+    return Budget(
+        _tightest(*(it.max_cost_usd for it in budgets)), _tightest(*(it.max_tokens for it in budgets))
+    )
 
 
 def may_report_a_price(agent: Agent) -> bool:
@@ -74,7 +77,7 @@ def _agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Ite
                 yield from _agents_of(lane_workflow(lane, step, workflow), chosen, catalog)
 
 
-def _tightest(*caps: float | None) -> float | None:
+def _tightest(*caps: Amount | None) -> Amount | None:
     return min(filter(None, caps), default=None)
 
 

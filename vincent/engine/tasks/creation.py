@@ -6,23 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.engine.tasks import budget, lanes, naming, position
+from vincent.engine.tasks import agent_limits, budget, lanes, naming, run_workflow
+from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import TaskRequest
 from vincent.git import repository
 from vincent.git.branches import Base
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
-from vincent.model.reasons import QueuedReason
-from vincent.model.records import Issue, Project, Task
+from vincent.model.records import Issue, Project, ProjectCommands
 from vincent.model.report import Report
-from vincent.model.states import State
+from vincent.model.task import Budget, Task, TaskSettings
 from vincent.settings import project_file
 from vincent.settings.config import Config
-from vincent.store import idempotency, projects, queue, tasks
+from vincent.store import idempotency, projects, tasks
 from vincent.store.database import Reader, Transaction
 from vincent.store.idempotency import Claim
 from vincent.workflow import branch_names, fields
 from vincent.workflow.context import TaskFacts
+from vincent.workflow.expansion import Expander, Snapshot
+from vincent.workflow.loading import parse
 from vincent.workflow.prefill import Prefill, prefill
 from vincent.workflow.runner_checks import check_runners, unknown_runner
 from vincent.workflow.schema import Workflow
@@ -30,28 +32,29 @@ from vincent.workflow.shells import exit_status
 
 
 def create(
-    services: Services, draft: TaskRequest, claim: Claim | None, fetch_issue: Callable[[Project, int], Issue]
+    services: Services,
+    request: TaskRequest,
+    claim: Claim | None,
+    fetch_issue: Callable[[Project, int], Issue],
 ) -> tuple[int, list[str]]:
     """The task's id, and warnings about it."""
-    if not draft.title.strip() and not draft.github_issue:
+    if not request.title.strip() and not request.github_issue:
         raise InvalidError("title: must be given and not empty, unless the task comes from a GitHub issue")
     with services.store.read() as db:
         if claim and (earlier := idempotency.earlier_task(db, claim)):
             return earlier, []
-        project = known_project(db, draft.project_id)
-        stacked_on = _check_dependencies(db, draft)
+        project = known_project(db, request.project_id)
+        stacked_on = _check_dependencies(db, request)
     _require_present(project)
-    expander = services.expander(project)
-    snapshot = expander.snapshot(draft.source(expander, project), draft)
-    _require_runners(draft, snapshot.workflow, expander.config)
-    issue = fetch_issue(project, draft.github_issue) if draft.github_issue else None
-    base_branch = stacked_on.branch_name if stacked_on else draft.base_branch or project.default_branch
-    facts = replace(_facts(draft, snapshot.workflow, issue), base_branch=base_branch)
-    rule = branch_names.rule(draft.branch_name, project.branch_template, expander.config)
-    row = _columns(draft, snapshot.workflow, expander.config)
-    commands = project_file.read(project.path)
-    row |= {"commands": commands, "github_issue": issue}
-    row["env"] = {**(stacked_on.env if stacked_on else {}), **draft.env}  # Its merge runs that task's checks.
+    expander, commands = services.expander(project), project_file.read(project.path)
+    if request.caller:
+        request = agent_limits.apply(services.store, expander, project, request)
+    snapshot = _snapshot(expander, project, request, commands)
+    _require_runners(request, snapshot.workflow, expander.config)
+    issue = fetch_issue(project, request.github_issue) if request.github_issue else None
+    base_branch = stacked_on.branch.name if stacked_on else request.base_branch or project.default_branch
+    facts = replace(_facts(request, snapshot.workflow, issue), base_branch=base_branch)
+    rule = branch_names.rule(request.branch_name, project.branch_template, expander.config)
     with services.naming:
         with services.store.read() as db:
             if claim and (earlier := idempotency.earlier_task(db, claim)):
@@ -59,30 +62,77 @@ def create(
         facts, base = naming.Namer(services.store, project).name(rule, facts)
         if base is None and not stacked_on:
             raise InvalidError(f"base_branch: {project.name} has no branch, tag or commit {base_branch!r}")
-        row["merge_into"] = stacked_on.merge_into if stacked_on else base and base.local_branch
-        if not row["merge_into"] and any(step.kind == "merge" for step in snapshot.workflow.steps):
+        new = NewTask(
+            project_id=project.id,
+            facts=facts,
+            workflow=snapshot.workflow,
+            workflow_yaml=snapshot.text,
+            merge_into=stacked_on.branch.merge_into if stacked_on else base.local_branch if base else None,
+            github_issue=issue,
+            settings=_settings(request, commands, stacked_on),
+            budget=Budget(request.max_task_cost_usd or None, request.max_task_tokens or None),
+            paused=request.paused,
+            after=request.after,
+            stack=request.stack,
+        )
+        if not new.merge_into and any(step.kind == "merge" for step in snapshot.workflow.steps):
             raise InvalidError(
                 f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
             )
-        with _inserting(services, facts.id, None if draft.after else base) as tx:
+        with _inserting(services, facts.id, None if request.after else base) as tx:
             known_project(tx, project.id)
-            tasks.insert(tx, {**vars(facts), **row}, snapshot.text)
-            queue.add_dependencies(tx, facts.id, draft.after)
+            new.insert(tx, expander.config)
             if claim:
                 idempotency.remember(tx, claim, facts.id)
-    warnings = snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, draft.fields)
-    if draft.max_task_cost_usd:
-        warnings += budget.unpriced_warnings(snapshot.workflow, draft, services.catalog())
+    return facts.id, _warnings(services, request, snapshot, commands)
+
+
+def _snapshot(
+    expander: Expander, project: Project, request: TaskRequest, commands: ProjectCommands
+) -> Snapshot:
+    """The workflow that the task will run, with its includes and its lanes' workflows in it."""
+    if not (run := request.run):
+        return expander.snapshot(request.source(expander, project), request)
+    if request.workflow or request.workflow_yaml:
+        raise InvalidError("run: give run or a workflow, not both")
+    if not (run.prompt.strip() or run.command or request.github_issue):
+        raise InvalidError("run: needs a prompt or a command, unless the task comes from a GitHub issue")
+    text = run_workflow.text(run, commands.check, from_issue=bool(request.github_issue))
+    try:
+        return expander.snapshot(parse(text), request)
+    except InvalidError as error:
+        raise InvalidError(run_workflow.plain_error(str(error))) from error
+
+
+def _settings(request: TaskRequest, commands: ProjectCommands, stacked_on: Task | None) -> TaskSettings:
+    inherited = stacked_on.settings.env if stacked_on else {}  # Its merge runs that task's checks.
+    return TaskSettings(
+        **vars(request.choice),
+        priority=request.priority,
+        runner=request.runner or None,
+        restricted=request.restricted,
+        env={**inherited, **request.env},
+        commands=commands,
+        commit_message=None,
+    )
+
+
+def _warnings(
+    services: Services, request: TaskRequest, snapshot: Snapshot, commands: ProjectCommands
+) -> list[str]:
+    warnings = snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, request.fields)
+    if request.max_task_cost_usd:
+        warnings += budget.unpriced_warnings(snapshot.workflow, request, services.catalog())
     if hidden := exit_status.caution(commands.check):
         warnings.append(f".vincent/project.yaml: check: {hidden}")
-    return facts.id, warnings
+    return run_workflow.plain_warnings(warnings) if request.run else warnings
 
 
-def _require_runners(draft: TaskRequest, workflow: Workflow, config: Config) -> None:
-    if complaint := unknown_runner(config, draft.runner):
+def _require_runners(request: TaskRequest, workflow: Workflow, config: Config) -> None:
+    if complaint := unknown_runner(config, request.runner):
         raise InvalidError(f"runner: {complaint}")
     report = Report()
-    check_runners(workflow, config, report, defaults=not draft.runner)
+    check_runners(workflow, config, report, defaults=not request.runner)
     report.raise_errors(f"workflow {workflow.name!r}")
 
 
@@ -92,25 +142,6 @@ def _require_present(project: Project) -> None:
     except ReasonedError as error:
         mend = f"vincent project set {project.id} --path NEW"
         raise InvalidError(f"project_id: {error}; run `{mend}`") from error
-
-
-def _columns(draft: TaskRequest, workflow: Workflow, config: Config) -> dict[str, object]:
-    return {
-        **naming.override_columns(draft),
-        **position.at(workflow, 0, config),
-        "project_id": draft.project_id,
-        "state": State.PAUSED if draft.paused else State.QUEUED,
-        "queued_reason": QueuedReason.DEPENDENCY if draft.after and not draft.paused else None,
-        "awaits_dependencies": bool(draft.after),
-        "stack": draft.stack,
-        "workflow": workflow.name,
-        "step_total": len(workflow.steps),
-        "priority": draft.priority,
-        "restricted": draft.restricted,
-        "runner_override": draft.runner or None,
-        "max_task_cost_usd": draft.max_task_cost_usd or None,
-        "max_task_tokens": draft.max_task_tokens or None,
-    }
 
 
 @contextmanager
@@ -126,13 +157,13 @@ def _inserting(services: Services, task_id: int, base: Base | None) -> Iterator[
         raise
 
 
-def _facts(draft: TaskRequest, workflow: Workflow, issue: Issue | None) -> TaskFacts:
-    """What the draft says wins over the issue, even an empty description or field."""
+def _facts(request: TaskRequest, workflow: Workflow, issue: Issue | None) -> TaskFacts:
+    """What the request says wins over the issue, even an empty description or field."""
     filled = prefill(issue, workflow) if issue else Prefill("", "", {})
     return TaskFacts(
-        title=draft.title if draft.title.strip() else filled.title,
-        description=filled.description if draft.description is None else draft.description,
-        fields=lanes.complete_fields(workflow, {**filled.fields, **draft.fields}),
+        title=request.title if request.title.strip() else filled.title,
+        description=filled.description if request.description is None else request.description,
+        fields=lanes.complete_fields(workflow, {**filled.fields, **request.fields}),
     )
 
 
@@ -144,16 +175,16 @@ def known_project(db: Reader, project_id: int) -> Project:
         raise InvalidError(f"project_id: {error}") from error
 
 
-def _check_dependencies(db: Reader, draft: TaskRequest) -> Task | None:
-    """Gives the task that the draft is stacked on, if it is."""
+def _check_dependencies(db: Reader, request: TaskRequest) -> Task | None:
+    """Gives the task that the request is stacked on, if it is."""
     try:
-        dependencies = [tasks.get(db, task_id) for task_id in set(draft.after)]
+        dependencies = [tasks.get(db, task_id) for task_id in set(request.after)]
     except NotFoundError as error:
         raise InvalidError(f"after: {error}") from error
-    if not draft.stack:
+    if not request.stack:
         return None
-    if len(dependencies) != 1 or dependencies[0].project_id != draft.project_id:
+    if len(dependencies) != 1 or dependencies[0].project_id != request.project_id:
         raise InvalidError("stack: needs exactly one task in after, of the same project")
-    if draft.base_branch:
+    if request.base_branch:
         raise InvalidError("base_branch: a stacked task starts from its dependency's branch")
     return dependencies[0]

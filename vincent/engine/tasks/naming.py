@@ -8,7 +8,7 @@ from vincent.git import branches
 from vincent.git.branches import Base
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError
-from vincent.model.records import AgentChoice, Project
+from vincent.model.records import Project
 from vincent.settings.config import Config
 from vincent.store import tasks
 from vincent.store.database import Store
@@ -66,7 +66,3 @@ class Namer:
                 f"the branch {branch} is taken by {f'task {holder.id}' if holder else 'another lane'}",
             )
         return resolved, None
-
-
-def override_columns(choice: AgentChoice) -> dict[str, object]:
-    return {f"{key}_override": getattr(choice, key) or None for key in ("agent", "model", "effort")}

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from vincent.model.reasons import Reason
-from vincent.model.records import StepRun, Task
+from vincent.model.records import AgentChoice, StepRun
+from vincent.model.task import Task
 from vincent.model.text import literal_template
 from vincent.settings.config import Config
 from vincent.store import step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
+from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
 
 SETUP, REPAIR = "__setup", "__repair"
@@ -19,24 +21,29 @@ def workflow_of(db: Reader, task: Task) -> Workflow:
     return from_snapshot(task.follow_up.workflow_yaml if task.follow_up else tasks.snapshot(db, task.id))
 
 
+def choice(task: Task) -> AgentChoice:
+    """The task's say in which agent runs, which a follow-up's own overrides."""
+    return overlay(task.follow_up or AgentChoice(), task.settings.choice)
+
+
 def setup_step(command: str) -> CommandStep:
     return CommandStep(id=SETUP, name="setup", run=literal_template(command), max_retries=0)
 
 
 def blocked_run(db: Reader, task: Task) -> StepRun | None:
     """The attempt that blocked the task, where one did."""
-    return step_runs.get(db, task.id, task.blocked_run_id) if task.blocked_run_id else None
+    return step_runs.get(db, task.id, task.progress.blocked_run_id) if task.progress.blocked_run_id else None
 
 
 def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
     """In a group, the member that failed."""
     if task.block_reason is Reason.SETUP_FAILED:
-        return replace(setup_step(""), run=task.commands.setup)
+        return replace(setup_step(""), run=task.settings.commands.setup)
     if run := blocked_run(db, task):
         return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
-    if task.follow_up or task.current_step >= task.step_total:
+    if task.follow_up or task.progress.current_step >= task.progress.step_total:
         return None
-    return workflow.steps[task.current_step]
+    return workflow.steps[task.progress.current_step]
 
 
 def at(workflow: Workflow, index: int, config: Config) -> dict[str, object]:

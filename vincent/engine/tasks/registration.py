@@ -54,7 +54,7 @@ def change(services: Services, project: Project, settings: Settings, given: Coll
     with services.store.write() as tx:
         _require_unique(tx, values, project.id)
         changed = projects.update(tx, project.id, values)
-        with_worktrees = [task for task in tasks.of_project(tx, project.id) if task.has_worktree]
+        with_worktrees = [task for task in tasks.of_project(tx, project.id) if task.worktree.made]
     for task in with_worktrees if changed.path != project.path else ():
         try:
             worktrees.relink(Git(Path(changed.path)), services.paths.worktree(task.id))

@@ -6,7 +6,17 @@ from typing import Annotated
 
 from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice, Project
-from vincent.model.rules import Count, Dollars, Positive, Rule, Text, VariableName, max_bytes, max_entries
+from vincent.model.rules import (
+    NOT_BLANK,
+    Count,
+    Dollars,
+    Positive,
+    Rule,
+    Text,
+    VariableName,
+    max_bytes,
+    max_entries,
+)
 from vincent.model.units import KIB, MIB
 from vincent.workflow.expansion import Expander
 from vincent.workflow.loading import Parsed, parse
@@ -55,12 +65,44 @@ class WorkflowRequest(AgentRequest):
             raise InvalidError("workflow_yaml: give a workflow's name or its text, not both")
         if self.workflow_yaml:
             return parse(self.workflow_yaml)
-        return expander.named(self.workflow or (project.default_workflow if project else None) or "adhoc")
+        return expander.named(self.workflow_name(project))
+
+    def workflow_name(self, project: Project | None) -> str:
+        return self.workflow or (project.default_workflow if project else None) or "adhoc"
+
+
+_SEVERAL = Rule(
+    lambda tries: (tries if isinstance(tries, int) else len(tries)) >= 2,
+    "must be a number from 2 up, or a list of two or more agents",
+)
+_Names = Annotated[tuple[Annotated[Name, NOT_BLANK], ...], max_entries(1000)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    """One piece of work, for which the daemon builds the workflow."""
+
+    prompt: Annotated[str, max_bytes(MIB)] = ""
+    command: Annotated[str, max_bytes(MIB)] = ""  # Runs in place of an agent.
+    check: Annotated[str, max_bytes(MIB)] | None = None  # None is the project's, and an empty one is none.
+    allow: Annotated[tuple[str, ...], max_entries(1000)] = ()
+    review: _Names = ()
+    best_of: Annotated[int | _Names, _SEVERAL] | None = None
+    merge: bool = False
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The agent that asks for a task. `task_id` is the task that it works in, if it works in one."""
+
+    task_id: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskRequest(WorkflowRequest):
     project_id: int
+    run: RunRequest | None = None
+    caller: Caller | None = None
     github_issue: Positive | None = None
     priority: int = 0
     restricted: bool = False

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from vincent.model.records import Project, Task
+from vincent.model.records import Project
+from vincent.model.task import Task
 from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
 from vincent.workflow.schema import Workflow
 
@@ -12,7 +13,9 @@ def scene_of(workflow: Workflow, task: Task, project: Project, worktree: Path) -
 
 
 def task_facts(task: Task) -> TaskFacts:
-    return TaskFacts(task.id, task.title, task.description, task.fields, task.base_branch, task.branch_name)
+    return TaskFacts(
+        task.id, task.title, task.description, task.fields, task.branch.base_branch, task.branch.name
+    )
 
 
 def project_facts(project: Project) -> ProjectFacts:

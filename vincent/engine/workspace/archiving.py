@@ -23,7 +23,7 @@ class Archiving:
         held.enter_context(workspace.exclusive())
         self.workspace = workspace
         self.task = workspace.task()
-        self.present = self.task.has_worktree and workspace.path.is_dir()
+        self.present = self.task.worktree.made and workspace.path.is_dir()
         self.checkpoint: Checkpoint | None = None
         self.rescued = False  # The checkpoint has work that the branch lacks.
         self.warnings: list[str] = []
@@ -79,7 +79,7 @@ class Archiving:
         intents.clear(tx, self.task.id)
         tool_files.keep_others(tx, self.task.id, self._ignored)
         # With no base we never made a worktree, and whatever is at that path is not ours.
-        if self.task.base_sha and (self._readable or not self.present):
+        if self.task.branch.base_sha and (self._readable or not self.present):
             kept = self.checkpoint.id if self.checkpoint else None
             intents.add(tx, self.task.id, IntentKind.REMOVE, new_marker(), kept)
 

@@ -14,7 +14,7 @@ from vincent.git import branches, trees
 from vincent.git.command import Git
 from vincent.model.errors import ConflictError
 from vincent.model.evidence import Landing
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.model.workspace import Carried, Intake, TakenBase
 from vincent.store import checkpoints, queue, tasks
 from vincent.store.database import Store
@@ -22,14 +22,14 @@ from vincent.store.database import Store
 
 def at(store: Store, git: Git, task: Task, head: str, files: Callable[[], str] | None = None) -> TakenBase:
     """The task's bases when its HEAD is `head`. `files` gives the tree of its worktree, if it has one."""
-    recorded = task.base or first(store, git, task)
+    recorded = task.branch.base or first(store, git, task)
     if head == recorded.head:
         return recorded
     newest_first = reversed(range(1, len(recorded.intakes)))
     index = next((it for it in newest_first if branches.contains(git, head, recorded.intakes[it].via)), 0)
     base = _with_own_merges(store, git, task, replace(recorded, head=head, index=index))
     # An agent or a person may bring the base in with git. What the branch had before is not brought in.
-    had = [recorded.head] * (index == recorded.index) + ([task.merged.tip] if task.merged else [])
+    had = [recorded.head] * (index == recorded.index) + ([task.merge.landed.tip] if task.merge.landed else [])
     for tip in filter(None, (branches.commit(git, ref) for ref in refs(task) if not task.parent_task_id)):
         start = base.current.history[-1]
         shared = shared_with(git, task, base, start, tip, files)
@@ -46,7 +46,7 @@ def shared_with(
     # A commit that the base once dropped is still in the branch's history, and no longer in its files.
     if shared == start or any(branches.contains(git, it, shared) for it in base.current.history[:-1]):
         return start
-    if branches.has_merged_in(git, task.branch_name, base.head, start, shared):
+    if branches.has_merged_in(git, task.branch.name, base.head, start, shared):
         return shared
     # `git reset --soft main`, here or in a lane, gives the branch main's commits without their changes.
     tree = trees.of(git, files() if files else base.head)
@@ -62,14 +62,14 @@ def step_forward(git: Git, start: str, one: str, other: str) -> str:
 def refs(task: Task) -> list[str]:
     """The refs where the task's base may be."""
     return [
-        *([f"refs/heads/{task.merge_into}"] if task.merge_into else []),
-        f"refs/remotes/{task.base_branch}",
+        *([f"refs/heads/{task.branch.merge_into}"] if task.branch.merge_into else []),
+        f"refs/remotes/{task.branch.base_branch}",
     ]
 
 
 def first(store: Store, git: Git, task: Task) -> TakenBase:
     """The base that a task starts with. A fork has its source's, and a stacked task that of the one below."""
-    start = task.base_sha
+    start = task.branch.base_sha
     assert start
     with store.read() as db:
         below = next(iter(queue.stacked_on(db, task)), None)
@@ -77,7 +77,7 @@ def first(store: Store, git: Git, task: Task) -> TakenBase:
         forked_at = next((it.base for it in checkpoints.of_task(db, task.id)), None) if source else None
     if source:
         return forked_at or at(store, git, source, start)
-    if below and below.base_sha:
+    if below and below.branch.base_sha:
         return TakenBase(start, (_on_top_of(store, git, below, task),))
     return TakenBase(start, (Intake(start, start, (start,)),))
 
@@ -90,14 +90,16 @@ def incoming(git: Git, base: Intake, tip: str, left: Unlanded) -> Intake:
 
 def merge_target(task: Task) -> str:
     """The local branch that the task lands on. Raises ConflictError if it has none."""
-    if task.merge_into is None:
-        message = f"task {task.id} started from {task.base_branch}, which has no local branch to merge into"
+    if task.branch.merge_into is None:
+        message = (
+            f"task {task.id} started from {task.branch.base_branch}, which has no local branch to merge into"
+        )
         raise ConflictError(message, reason="no_merge_target")
-    return task.merge_into
+    return task.branch.merge_into
 
 
 def merge_message(task: Task) -> str:
-    return f"Merge {task.merge_into} into {task.branch_name}"
+    return f"Merge {task.branch.merge_into} into {task.branch.name}"
 
 
 def _with_own_merges(store: Store, git: Git, task: Task, base: TakenBase) -> TakenBase:
@@ -126,10 +128,10 @@ def _adding(base: TakenBase, intake: Intake) -> TakenBase:
 
 def _on_top_of(store: Store, git: Git, below: Task, task: Task) -> Intake:
     """The first intake of `task`, from `below` as it stood then: it may have merged since."""
-    start = task.base_sha
+    start = task.branch.base_sha
     assert start
-    if (landing := below.merged) and not _came_before(git, landing, task):
-        below, landing = replace(below, merged=None), None
+    if (landing := below.merge.landed) and not _came_before(git, landing, task):
+        below, landing = below.with_landing(None), None
     base = at(store, git, below, start).current
     left = unlanded.of(store, git, below, base)
     own_start = unlanded.own_start(git, left)
@@ -142,7 +144,9 @@ def _on_top_of(store: Store, git: Git, below: Task, task: Task) -> Intake:
 
 def _came_before(git: Git, landing: Landing, task: Task) -> bool:
     """Whether a landing of the task below was made before `task` started from that one's branch."""
-    assert task.base_sha
-    if task.worktree_since is None or branches.contains(git, task.base_sha, landing.tip):
+    assert task.branch.base_sha
+    if task.worktree.since is None or branches.contains(git, task.branch.base_sha, landing.tip):
         return True
-    return not branches.contains(git, landing.tip, task.base_sha) and landing.at <= (task.started_at or "")
+    return not branches.contains(git, landing.tip, task.branch.base_sha) and landing.at <= (
+        task.started_at or ""
+    )

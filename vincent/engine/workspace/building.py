@@ -25,8 +25,8 @@ from vincent.git import (
 from vincent.git.command import SLOW, Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import SETTLED, RunState, State
+from vincent.model.task import Task
 from vincent.model.workspace import IntentKind
 from vincent.store import events, queue, step_runs, tasks, tool_files
 from vincent.store.database import Transaction
@@ -43,14 +43,14 @@ def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
     with workspace.exclusive():
         settle(workspace)
         task = workspace.task()
-        if workspace.exists() and layout.is_known_to_git(workspace.path) and task.worktree_since is not None:
+        if workspace.exists() and layout.is_known_to_git(workspace.path) and task.worktree.since is not None:
             if sandbox := sandboxing.inherited(workspace.services, task):
                 sandboxing.confine(workspace.services, task, sandbox)
         # Until a first checkout is complete, whatever lies there is what a crash left of it.
-        elif _occupied(workspace.path) and (task.base_sha is None or task.has_worktree):
+        elif _occupied(workspace.path) and (task.branch.base_sha is None or task.worktree.made):
             message = f"{workspace.path} holds files, and is not this task's worktree"
             raise ReasonedError(Reason.WORKTREE_PATH_OCCUPIED, message)
-        elif task.has_worktree:
+        elif task.worktree.made:
             _rebuild(workspace, task, git)
         else:
             _build(workspace, task, git, fresh_base)
@@ -59,9 +59,9 @@ def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
 def commit_work(workspace: Workspace) -> None:
     """Commits the files of a task that is not running, for a use of its branch."""
     with workspace.exclusive():
-        if (task := workspace.task()).has_worktree:
+        if (task := workspace.task()).worktree.made:
             prepare(workspace)
-            committing.commit(workspace, task.commit_message or task.title)
+            committing.commit(workspace, task.settings.commit_message or task.title)
 
 
 def commit_leftovers(workspace: Workspace, other: Task) -> None:
@@ -73,7 +73,7 @@ def commit_leftovers(workspace: Workspace, other: Task) -> None:
 
 
 def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -> None:
-    if task.base_sha:
+    if task.branch.base_sha:
         start = _resume(workspace, task, git)
     elif start := fresh_base:
         _note(workspace, base_sha=start)
@@ -98,7 +98,7 @@ def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
         removal.remove(git, workspace.path)
         with workspace.store.write() as tx:
             tool_files.clear(tx, task.id)
-        tip = branches.tip(git, task.branch_name)
+        tip = branches.tip(git, task.branch.name)
         _check_out(workspace, git, None if tip else saved.head, saved.tree, saved.head if tip else None)
         notes += stray_work.kept_submodules(workspace)
         uncommitted = saved.tree != trees.of(git, saved.head)
@@ -116,7 +116,7 @@ def _complete(tx: Transaction, task: Task) -> None:
 def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool, notes: list[str]) -> None:
     """A row tells of it wherever the branch alone may not have had all of the work."""
     sha = saved.checkpoint and saved.checkpoint.sha
-    source = f"checkpoint {sha[:12]}" if sha else f"the branch {task.branch_name}"
+    source = f"checkpoint {sha[:12]}" if sha else f"the branch {task.branch.name}"
     told = f"the worktree was gone, and is rebuilt from {source}; anything newer is not in it"
     told = ". Also, ".join([told, *notes])
     log.warning("task %d: %s", task.id, told)
@@ -137,11 +137,11 @@ def _check_out(
     task, services, worktree = workspace.task(), workspace.services, git.at(workspace.path)
     if sandbox := sandboxing.inherited(services, task):
         # Checking files out runs filters, so the sandbox comes first.
-        worktrees.add(git.without_hooks(), worktree.path, task.branch_name, start, "--no-checkout")
+        worktrees.add(git.without_hooks(), worktree.path, task.branch.name, start, "--no-checkout")
         sandboxing.confine(services, task, sandbox)
         worktree.without_hooks().run("reset", "--quiet", "--hard", "--no-recurse-submodules", timeout=SLOW)
     else:
-        worktrees.add(git, worktree.path, task.branch_name, start)
+        worktrees.add(git, worktree.path, task.branch.name, start)
     heads.start_reflog(worktree.path)
     if head and head != workspace.head():
         worktree.without_hooks().run("checkout", "--quiet", "--detach", head, timeout=SLOW)
@@ -161,16 +161,16 @@ def _check_out(
 
 def _claim(workspace: Workspace, task: Task, git: Git) -> str:
     """Records the branch as ours before it exists, and gives the commit that it starts at."""
-    base_branch = _stacked_base(workspace, task, git) if task.stack else task.base_branch
-    if not branches.is_legal(task.branch_name):
-        raise ReasonedError(Reason.BRANCH_NAME_INVALID, f"{task.branch_name!r} is not a legal branch name")
+    base_branch = _stacked_base(workspace, task, git) if task.stack else task.branch.base_branch
+    if not branches.is_legal(task.branch.name):
+        raise ReasonedError(Reason.BRANCH_NAME_INVALID, f"{task.branch.name!r} is not a legal branch name")
     start = f"{task.forked_from.checkpoint}^" if task.forked_from else base_branch
-    base, obstacle = branches.survey(git, start, task.branch_name)
+    base, obstacle = branches.survey(git, start, task.branch.name)
     if obstacle:
         raise _exists(obstacle)
     if base is None:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the base {base_branch} does not exist")
-    started = replace(task, base_sha=base.sha, base_branch=base_branch)
+    started = replace(task, branch=replace(task.branch, base_sha=base.sha, base_branch=base_branch))
     _note(
         workspace, base_sha=base.sha, base_branch=base_branch, base=bases.first(workspace.store, git, started)
     )
@@ -180,22 +180,22 @@ def _claim(workspace: Workspace, task: Task, git: Git) -> str:
 def _resume(workspace: Workspace, task: Task, git: Git) -> str | None:
     """Clears what is left of a first checkout. Gives the start of a branch that is yet to be made."""
     removal.remove(git, workspace.path)
-    tip = branches.tip(git, task.branch_name)
-    if tip not in (None, task.base_sha):
+    tip = branches.tip(git, task.branch.name)
+    if tip not in (None, task.branch.base_sha):
         _note(workspace, base_sha=None, base=None)  # Someone else made it between our claim and our checkout.
-        raise _exists(task.branch_name)
+        raise _exists(task.branch.name)
     _note(workspace, base=bases.first(workspace.store, git, task))
-    return None if tip else task.base_sha
+    return None if tip else task.branch.base_sha
 
 
 def _stacked_base(workspace: Workspace, task: Task, git: Git) -> str:
     with workspace.store.read() as db:
         below = next(iter(queue.dependencies(db, task.id).values()), None)
     if below is None:
-        return task.base_branch
+        return task.branch.base_branch
     commit_leftovers(workspace, below)
-    emptied = below.state is State.ARCHIVED and branches.tip(git, below.branch_name) is None
-    return below.base_branch if emptied else below.branch_name
+    emptied = below.state is State.ARCHIVED and branches.tip(git, below.branch.name) is None
+    return below.branch.base_branch if emptied else below.branch.name
 
 
 def _occupied(path: Path) -> bool:

@@ -26,7 +26,7 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
         if files := merging.unresolved() if merging else merges.unmerged(git):
             raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
         if require_own_branch(workspace):
-            heads.return_to(git, workspace.task().branch_name)
+            heads.return_to(git, workspace.task().branch.name)
         without = workspace.setup_files(workspace.base(workspace.head()))
         if nested := submodules.beyond_a_commit(git, without):
             problem = (
@@ -59,13 +59,13 @@ def with_advice(workspace: Workspace, error: commits.RefusedError) -> GitError:
 def require_own_branch(workspace: Workspace) -> bool:
     """Refuses a HEAD with someone else's commits. Gives whether it has left the task's branch at all."""
     task = workspace.task()
-    if heads.is_on(workspace.git, task.branch_name) or not workspace.exists():
+    if heads.is_on(workspace.git, task.branch.name) or not workspace.exists():
         return False
-    taken = task.base.current.history if task.base else ()
+    taken = task.branch.base.current.history if task.branch.base else ()
     accepted = (
         f"refs/vincent/{task.id}/own"  # The reflog that shows them to be its own goes with the worktree.
     )
-    heads.require_own_commits(workspace.git, task.branch_name, [*bases.refs(task), *taken, accepted])
+    heads.require_own_commits(workspace.git, task.branch.name, [*bases.refs(task), *taken, accepted])
     workspace.git.without_hooks().run("update-ref", accepted, workspace.head())
     return True
 

@@ -10,7 +10,7 @@ from vincent.git.command import Git
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.model.workspace import Carried, TakenBase
 from vincent.store import checkpoints, intents, tasks
 
@@ -48,19 +48,19 @@ def saved(workspace: Workspace) -> Content:
     """Without the worktree: the last checkpoint, and whatever has been committed to the branch since."""
     task, git = workspace.task(), workspace.checkout()
     repository.require_present(git)
-    if not task.base_sha:
+    if not task.branch.base_sha:
         raise ReasonedError(Reason.WORKTREE_MISSING, f"task {task.id} has not started, so it has no worktree")
     with workspace.store.read() as db:
         kept = [it for it in checkpoints.of_task(db, task.id) if it.kept]
     # Half of a conflict's resolution is no use without the index that said which files were left.
     whole = (it for it in reversed(kept) if not it.merging or task.archived_from)
-    last, tip = before_changes(workspace) or next(whole, None), branches.tip(git, task.branch_name)
+    last, tip = before_changes(workspace) or next(whole, None), branches.tip(git, task.branch.name)
     if last and (task.archived_from or not tip or branches.is_ancestor(git, tip, last.head)):
         return of(workspace, last)
     if tip is None:
         raise ReasonedError(
             Reason.WORKTREE_MISSING,
-            f"the worktree of task {task.id} and its branch {task.branch_name} are gone",
+            f"the worktree of task {task.id} and its branch {task.branch.name} are gone",
         )
     base = bases.at(workspace.store, git, task, tip)
     if last and not (merged := trees.merge(git, last.head, tip, last.sha)).conflicted:
@@ -102,7 +102,7 @@ def change(workspace: Workspace, content: Content | None = None) -> Change:
     incoming = content.base.incoming
     base = incoming if incoming and incoming.commit == content.merging else content.base.current
     left = unlanded.of(workspace.store, git, task, base)
-    if task.merged and not has_unmerged_work(git, task, content.tree):
+    if task.merge.landed and not has_unmerged_work(git, task, content.tree):
         start = unlanded.with_changes(git, unlanded.landed_change(task).start, base.carries)
         return Change(git, start, content.tree, left)
     return Change(git, unlanded.own_start(git, left), content.tree, left)
@@ -135,7 +135,7 @@ def has_moved_on(workspace: Workspace, carried: Carried) -> bool:
 
 def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:
     """Whether a task that has merged has been changed since."""
-    return task.merged is not None and tree != git.ask("rev-parse", f"{task.merged.tip}^{{tree}}")
+    return task.merge.landed is not None and tree != git.ask("rev-parse", f"{task.merge.landed.tip}^{{tree}}")
 
 
 def of(workspace: Workspace, checkpoint: Checkpoint) -> Content:

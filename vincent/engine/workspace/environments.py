@@ -3,7 +3,8 @@
 import os
 from collections.abc import Mapping
 
-from vincent.model.records import Project, Task
+from vincent.model.records import Project
+from vincent.model.task import Task
 from vincent.process import environment
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
@@ -25,7 +26,7 @@ def task_environment(
     config: Config, paths: Paths, project: Project, task: Task, own: Mapping[str, str]
 ) -> dict[str, str]:
     """The environment of a task's steps and its teardown. `own` is what the step or its agent sets."""
-    base = {**environment.under(config.environment, environment.with_changes(task.env)), **own}
+    base = {**environment.under(config.environment, environment.with_changes(task.settings.env)), **own}
     return {
         **python_variables(base, paths, project, task),
         **paths.variables(),
@@ -34,7 +35,7 @@ def task_environment(
         "VINCENT_TASK_ID": str(task.id),
         "VINCENT_TASK_TITLE": task.title,
         "VINCENT_PROJECT_NAME": project.name,
-        "VINCENT_BRANCH": task.branch_name,
-        "VINCENT_BASE_BRANCH": task.base_branch,
-        "VINCENT_PORT": str(task.port or ""),
+        "VINCENT_BRANCH": task.branch.name,
+        "VINCENT_BASE_BRANCH": task.branch.base_branch,
+        "VINCENT_PORT": str(task.worktree.port or ""),
     }

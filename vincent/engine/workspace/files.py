@@ -10,7 +10,7 @@ from vincent.engine.workspace import bases, environments
 from vincent.git import branches, heads, merges, snapshots, submodules, trees, untracked
 from vincent.git.command import Git
 from vincent.model.evidence import Checkpoint
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.model.workspace import TakenBase
 from vincent.process import environment
 from vincent.process.interrupt import Interrupt
@@ -34,7 +34,7 @@ class Workspace:
         with self.store.read() as db:
             project = projects.get(db, task.project_id)
         inherits = environments.python_variables(
-            environment.with_changes(task.env), services.paths, project, task
+            environment.with_changes(task.settings.env), services.paths, project, task
         )
         # No cancel or stop cuts this one off, since those are when a checkpoint matters most.
         self.steady = Git(self.path, inherits=inherits)
@@ -52,7 +52,7 @@ class Workspace:
             return git.without_hooks() if confined.own_runner(db, self.id) else git
 
     def exists(self) -> bool:
-        return self.task().has_worktree and (self.path / ".git").exists()
+        return self.task().worktree.made and (self.path / ".git").exists()
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -64,7 +64,7 @@ class Workspace:
         """On a branch with no commit yet, which an agent can make, the task's own branch stands in."""
         if head := branches.commit(self.steady, "HEAD"):
             return head
-        return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.task().branch_name}")
+        return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.task().branch.name}")
 
     def base(self, head: str) -> TakenBase:
         """The base that the task has taken in when its HEAD is `head`."""
@@ -72,7 +72,7 @@ class Workspace:
 
     def record_base(self, base: TakenBase) -> None:
         """Stores it, and keeps git from pruning it if an agent has rewritten the branch that held it."""
-        if (recorded := self.task().base) == base:
+        if (recorded := self.task().branch.base) == base:
             return
         now = base.current
         moved = recorded.head != base.head if recorded else base.head != now.commit
@@ -98,7 +98,7 @@ class Workspace:
         """Takes an unlisted checkpoint to rebuild the worktree from, unless its branch alone would do."""
         with self.store.read() as db:
             any_kept = checkpoints.latest(db, self.id)
-        if any_kept or not heads.is_on(self.steady, self.task().branch_name):
+        if any_kept or not heads.is_on(self.steady, self.task().branch.name):
             return self.checkpoint(Checkpoint.UNLISTED)
         status = self.steady.run("status", "--porcelain=v2", "--branch", "--no-ahead-behind").split("\n")
         head = status[0].removeprefix("# branch.oid ")
@@ -110,7 +110,7 @@ class Workspace:
     def checkpoint(self, reason: str, run_id: int | None = None) -> Checkpoint:
         """Keeps the files as they are now. Raises GitError if any of them cannot be kept."""
         head, merging = self.head(), merges.other_side(self.steady)
-        off_branch = not heads.is_on(self.steady, self.task().branch_name)
+        off_branch = not heads.is_on(self.steady, self.task().branch.name)
         self.record_base(base := self.base(head))
         tree = snapshots.tree(self.steady, self.setup_files(base))
         with self.store.read() as db:

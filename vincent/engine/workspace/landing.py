@@ -12,8 +12,8 @@ from vincent.git import branches, debris, landing
 from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
-from vincent.model.records import Task
 from vincent.model.states import HOLDS_SLOT
+from vincent.model.task import Task
 from vincent.model.units import timestamp
 from vincent.model.workspace import Intent, IntentKind
 from vincent.process.process_tree import ProcessTree, new_marker
@@ -38,7 +38,7 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
             path = str(checkout) if checkout else None
             intents.add(tx, workspace.id, IntentKind.LAND, processes.marker, checkout=path)
 
-    earlier = workspace.task().merged
+    earlier = workspace.task().merge.landed
     with _turn(workspace):
         settle(workspace)
         try:
@@ -48,7 +48,7 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
                 settle(workspace, ended=processes.marker)
             raise
         settle(workspace, ended=processes.marker)
-    merged = workspace.task().merged
+    merged = workspace.task().merge.landed
     return merged if merged and merged != earlier else None
 
 
@@ -72,14 +72,14 @@ def settle(workspace: Workspace, ended: str = "") -> None:
 def notice(workspace: Workspace) -> bool:
     """Records the task's intended landing if the base has it. False while one is intended and not there."""
     task, git = workspace.task(), workspace.checkout()
-    if (intended := task.landing) is None:
+    if (intended := task.merge.intended) is None:
         return True
     if not branches.contains(git, f"refs/heads/{intended.into}", intended.sha):
         return False
     landed = replace(intended, at=timestamp())
     carried = list(_carried(workspace, task, landed))
     with workspace.store.write() as tx:
-        if (task := tasks.get(tx, task.id)).landing == intended:
+        if (task := tasks.get(tx, task.id)).merge.intended == intended:
             # From here on, a cancel has nothing to put back.
             kept = task.follow_up and replace(task.follow_up, checkpoint=None)
             _record(tx, task, landed, landing=None, follow_up=kept, has_unmerged_work=False)
@@ -105,7 +105,7 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
         start = bases.at(store, git, below, change.tip).current.commit
         theirs = replace(landed, tip=change.tip, carried_by=task.id, carried_from=start)
         tree = content.end_tree(Workspace(workspace.services, below))
-        yield below, theirs, content.has_unmerged_work(git, replace(below, merged=theirs), tree)
+        yield below, theirs, content.has_unmerged_work(git, below.with_landing(theirs), tree)
 
 
 def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> None:
@@ -116,7 +116,7 @@ def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> 
 
 
 def _roll_back(workspace: Workspace, intent: Intent) -> None:
-    intended = workspace.task().landing
+    intended = workspace.task().merge.intended
     assert intended
     git = workspace.checkout().with_variables(**ProcessTree(intent.marker).variables())
     git = git.at(Path(intent.checkout)) if intent.checkout else git

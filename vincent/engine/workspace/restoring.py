@@ -25,7 +25,7 @@ def restore(
     if wanted.off_branch:  # Its commits may be someone else's, which must not become the task's this way.
         git.run("update-ref", "--no-deref", "HEAD", wanted.head)
     else:
-        git.run("symbolic-ref", "HEAD", f"refs/heads/{workspace.task().branch_name}")
+        git.run("symbolic-ref", "HEAD", f"refs/heads/{workspace.task().branch.name}")
     git.run("reset", "--quiet", "--mixed", wanted.head, "--", timeout=SLOW)
     snapshots.track_ignored(git, wanted.head, tree)
     if wanted.merging:
@@ -55,7 +55,7 @@ def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str
     with workspace.store.read() as db:
         task = tasks.get(db, workspace.id)
         root = [task, *tasks.ancestors(db, task)][-1]  # A lane's base holds its parent's work.
-    start = root.base.current.commit if root.base else root.base_sha
+    start = root.branch.base.current.commit if root.branch.base else root.branch.base_sha
     if not (work := {it.path for it in trees.differences(git, start or before.head, before.tree)}):
         return []
     now = workspace.checkpoint(Checkpoint.UNLISTED)

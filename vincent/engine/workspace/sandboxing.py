@@ -9,7 +9,7 @@ from pathlib import Path
 import vincent
 from vincent.engine.services import Services
 from vincent.git import confinement
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.process import environment
 from vincent.process.runners import sandbox
 from vincent.process.runners.launch import UnavailableError
@@ -43,12 +43,12 @@ def confine(services: Services, task: Task, name: str) -> None:
         if bound in (None, name):
             box = _sandbox(services, task, name)
             # A hook must not see what the config keeps from steps.
-            offered = environment.with_changes(task.env)
+            offered = environment.with_changes(task.settings.env)
             kept_back = offered.keys() - environment.under(services.config().environment, offered)
             withheld = sorted(it for it in kept_back if not it.startswith(_GIT_NEEDS))
             read_only = (*box.read_only, str(services.paths.python_hook))
             box = replace(box, withheld=(*box.withheld, *withheld), read_only=read_only)
-            confinement.confine(services.paths.worktree(task.id), task.branch_name, box)
+            confinement.confine(services.paths.worktree(task.id), task.branch.name, box)
 
 
 def prefix(services: Services, task: Task, name: str, directory: Path, needed: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from vincent.store import checkpoints
 
 def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
     """Called before git forgets the worktree. `head` is a commit that is kept in another way."""
-    git, branch = workspace.checkout(), workspace.task().branch_name
+    git, branch = workspace.checkout(), workspace.task().branch.name
     tips = detached.left_behind(git, workspace.path, branch, [head] if head else [])
     for sha in tips:
         snapshots.hold(git, workspace.id, sha)

@@ -3,7 +3,8 @@
 from vincent.engine.services import Services
 from vincent.engine.workspace import sandboxing
 from vincent.engine.workspace.environments import task_environment
-from vincent.model.records import Project, Task
+from vincent.model.records import Project
+from vincent.model.task import Task
 from vincent.model.text import last_bytes
 from vincent.process.capture import capture
 from vincent.process.interrupt import GRACE
@@ -16,7 +17,7 @@ def tear_down(services: Services, project: Project, task: Task, processes: Proce
     """Gives what went wrong, if anything did."""
     config = services.config()
     env = task_environment(config, services.paths, project, task, {}) | processes.variables()
-    script = f"exec >&2\n{task.commands.teardown}"  # Of stderr, only the tail is kept.
+    script = f"exec >&2\n{task.settings.commands.teardown}"  # Of stderr, only the tail is kept.
     worktree, sandbox = services.paths.worktree(task.id), sandboxing.confined_by(services, task)
     try:
         prefix = sandboxing.prefix(services, task, sandbox, worktree, needed_by(env)) if sandbox else []

@@ -114,9 +114,9 @@ def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
     if intent.kind in (IntentKind.BUILD, IntentKind.REMOVE):
         _remove(workspace, before)
     elif intent.kind is IntentKind.COMMIT:
-        heads.clear_locks(workspace.path, workspace.task().branch_name)
+        heads.clear_locks(workspace.path, workspace.task().branch.name)
     elif before and workspace.exists():
-        heads.clear_locks(workspace.path, workspace.task().branch_name)
+        heads.clear_locks(workspace.path, workspace.task().branch.name)
         if intent.kind is IntentKind.SETUP:
             restoring.finish_setup(workspace, git, before)
         elif intent.kind is IntentKind.CHECK:
@@ -143,6 +143,6 @@ def _remove(workspace: Workspace, archived: Checkpoint | None) -> None:
 def _rewind_without_files(workspace: Workspace, before: Checkpoint) -> None:
     """The worktree has been deleted, so the checkpoint is made the one that it will be rebuilt from."""
     git = workspace.checkout().without_hooks()
-    git.run("update-ref", f"refs/heads/{workspace.task().branch_name}", before.head)
+    git.run("update-ref", f"refs/heads/{workspace.task().branch.name}", before.head)
     with workspace.store.write() as tx:
         checkpoints.repeat(tx, before)

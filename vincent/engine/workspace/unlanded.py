@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from vincent.git import branches, trees
 from vincent.git.command import Git
 from vincent.model.evidence import Landing
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.model.workspace import Carried, Intake
 from vincent.store import tasks
 from vincent.store.database import Store
@@ -22,7 +22,7 @@ class Unlanded:
 
 
 def of(store: Store, git: Git, task: Task, base: Intake) -> Unlanded:
-    own = task.merged
+    own = task.merge.landed
     if own and branches.contains(git, f"refs/heads/{own.into}", own.sha):
         taken_in = branches.contains(git, base.commit, own.sha)
         return Unlanded(base.commit if taken_in else with_changes(git, base.commit, [landed_change(task)]))
@@ -39,7 +39,7 @@ def after_landings(store: Store, git: Git, base: Intake, counts: Callable[[Landi
     for change in base.carries:
         with store.read() as db:
             below = tasks.get(db, change.task_id)
-        landing = below.merged
+        landing = below.merge.landed
         if not landing or landing.sha == change.earlier_landing or not counts(landing):
             carries.append(change)
             continue
@@ -59,8 +59,10 @@ def own_start(git: Git, unlanded: Unlanded) -> str:
 
 def landed_change(task: Task) -> Carried:
     """All that a merged task's last landing took from its branch."""
-    assert task.merged
-    return Carried(task.id, task.merged.carried_from or task.merged.target_before, task.merged.tip)
+    assert task.merge.landed
+    return Carried(
+        task.id, task.merge.landed.carried_from or task.merge.landed.target_before, task.merge.landed.tip
+    )
 
 
 def with_changes(git: Git, start: str, changes: Iterable[Carried]) -> str:

@@ -8,9 +8,9 @@ from vincent.git import branches
 from vincent.git.command import SLOW, Git
 from vincent.model.errors import ConflictError
 from vincent.model.message import Message
-from vincent.model.records import Task
 from vincent.model.rules import max_bytes
 from vincent.model.states import State
+from vincent.model.task import Task
 from vincent.model.units import KIB
 from vincent.ops.github.remote import RejectedError, Remote, UnavailableError
 
@@ -34,12 +34,12 @@ def propose(
     commit: Callable[[], None],
     receipt: Callable[[], str],
 ) -> dict[str, object]:
-    base, branch = _base(checkout, task), task.branch_name
+    base, branch = _base(checkout, task), task.branch.name
     if task.state not in _AT_REST or not (task.succeeded or proposal.draft):
         way = "open it as a draft with --draft" if task.state in _AT_REST else "wait for it"
         raise ConflictError(f"task {task.id} is {task.state}, not done; {way}", state=task.state)
     commit()
-    if not task.base_sha or branches.tip(checkout, branch) in (None, task.base_sha):
+    if not task.branch.base_sha or branches.tip(checkout, branch) in (None, task.branch.base_sha):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
     _push(checkout, branch)
     owner = remote.repo.partition("/")[0]
@@ -78,11 +78,11 @@ def _body(task: Task, proposal: Proposal, receipt: str) -> str:
 
 
 def _base(checkout: Git, task: Task) -> str:
-    if task.merge_into:
-        return task.merge_into
-    if branches.commit(checkout, f"refs/remotes/{task.base_branch}"):
-        return task.base_branch.partition("/")[2]
-    message = f"task {task.id} started from {task.base_branch}, which is no branch"
+    if task.branch.merge_into:
+        return task.branch.merge_into
+    if branches.commit(checkout, f"refs/remotes/{task.branch.base_branch}"):
+        return task.branch.base_branch.partition("/")[2]
+    message = f"task {task.id} started from {task.branch.base_branch}, which is no branch"
     raise ConflictError(message, reason="no_base_branch")
 
 

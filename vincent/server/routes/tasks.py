@@ -13,8 +13,9 @@ from vincent.engine.services import Services
 from vincent.engine.tasks import amendment, budget, creation, position, requests
 from vincent.model import shapes
 from vincent.model.errors import InvalidError, ReasonedError
-from vincent.model.records import Issue, Project, Task
+from vincent.model.records import Issue, Project
 from vincent.model.states import Action, State
+from vincent.model.task import Task
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
@@ -113,7 +114,7 @@ class TaskRoutes:
             target = self.actions.target(request.id)
             with suppress(ReasonedError):  # The cap is set, even on a task whose workflow no longer loads.
                 warnings = budget.unpriced_warnings(
-                    target.workflow(), target.task.overrides, self.services.catalog()
+                    target.workflow(), target.task.settings.choice, self.services.catalog()
                 )
         return document(self._replies.task(request.id) | shapes.present(warnings=warnings))
 
@@ -146,7 +147,7 @@ def _outlines(db: Reader, task: Task, snapshot: str) -> tuple[list[Document], Do
     outline = [_outline(index, step) for index, step in enumerate(workflow.steps)]
     if task.state is State.BLOCKED and not task.follow_up:
         blocked = position.blocked_step(db, task, workflow)
-        return outline, _outline(task.current_step, blocked) if blocked else None
+        return outline, _outline(task.progress.current_step, blocked) if blocked else None
     return outline, None
 
 

@@ -8,16 +8,16 @@ from vincent.engine.halts import AwaitLanes
 from vincent.engine.steps import conflicts
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.fan_out import ranking
-from vincent.engine.tasks import lanes as spawning
 from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.lanes import plan
 from vincent.engine.workspace import bases, building, committing, unlanded
 from vincent.engine.workspace.merging import Other
 from vincent.git import branches, submodules
 from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import Task
 from vincent.model.states import SETTLED, State
+from vincent.model.task import Task
 from vincent.store import tasks, verifications
 from vincent.workflow.schema import FanOutStep, Lane
 
@@ -33,11 +33,22 @@ def _perform(step: FanOutStep, job: Job, place: Place) -> None:
         if due := _due(step, job, place, lanes):
             message = job.commit_message(f"{job.task.title}\n\nBefore its lanes start.")
             committing.commit(job.workspace, message)
-            spawning.start(job, step, origin, due)
+            _start(job, step, origin, due)
             raise AwaitLanes
         with attempt.opened():
             attempt.note_start()
             _join(attempt, step, lanes)
+
+
+def _start(job: Job, step: FanOutStep, origin: str, due: list[Lane]) -> None:
+    """Makes the lanes into tasks in one transaction, so that none is ever made twice."""
+    services = job.services
+    with services.naming:
+        planned = plan(services, job.workspace.task(), job.workflow, step, origin, due)
+        config = services.config()
+        with job.advancing(sync=True) as tx:
+            for new in planned:
+                new.insert(tx, config)
 
 
 def _due(step: FanOutStep, job: Job, place: Place, lanes: list[Task]) -> list[Lane]:
@@ -58,7 +69,7 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
         attempt.outcome.summary = "no lane was selected"
         return
     chosen = _best(attempt, step, lanes) if step.merge.strategy == "rank" else _all(attempt, lanes)
-    merger = conflicts.Merger(attempt, job.task.commit_message, step.merge.agent)
+    merger = conflicts.Merger(attempt, job.task.settings.commit_message, step.merge.agent)
     merger.commit_pending(f"{job.task.title}\n\nBefore its lanes merge.")
     for lane, tip in chosen:
         if tip and not branches.is_ancestor(job.worktree, tip, "HEAD"):
@@ -71,8 +82,8 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
             verifications.adopt(
                 tx, latest_runs(verifications.of_task(tx, chosen[0][0].id)), job.task.id, attempt.run_id
             )
-    attempt.outcome.result = "\n".join(str(lane.lane_id) for lane, _ in chosen)
-    attempt.outcome.summary = f"merged {', '.join(str(lane.lane_id) for lane, _ in chosen)}"
+    attempt.outcome.result = "\n".join(lane.lane_id for lane, _ in chosen)
+    attempt.outcome.summary = f"merged {', '.join(lane.lane_id for lane, _ in chosen)}"
 
 
 def _change_of(job: Job, lane: Task, tip: str) -> Other:
@@ -106,7 +117,7 @@ def _failure(attempt: Attempt, lanes: list[Task], why: str) -> ReasonedError:
 def _lane_tip(job: Job, lane: Task) -> str | None:
     """With what it left uncommitted. None for an archived lane whose branch went because it was empty."""
     building.commit_leftovers(job.workspace, lane)
-    tip = branches.tip(job.worktree, lane.branch_name)
+    tip = branches.tip(job.worktree, lane.branch.name)
     if tip is None and lane.state is not State.ARCHIVED:
-        raise GitError(f"the branch {lane.branch_name} of lane {lane.lane_id!r} no longer exists")
+        raise GitError(f"the branch {lane.branch.name} of lane {lane.lane_id!r} no longer exists")
     return tip

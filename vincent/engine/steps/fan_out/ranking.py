@@ -14,8 +14,8 @@ from vincent.git import branches
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
-from vincent.model.records import Task
 from vincent.model.review import Candidate, Comparison
+from vincent.model.task import Task
 from vincent.model.text import one_line
 from vincent.store import comparisons, events, step_runs
 from vincent.workflow.schema import FanOutStep, reviewers_of
@@ -25,7 +25,7 @@ _SCHEMA = strict_object(ranking={"type": "array", "items": {"type": "string"}}, 
 
 
 def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Comparison:
-    job, origin = attempt.job, lanes[0].lane_origin or ""
+    job, origin = attempt.job, lanes[0].lane_origin
     with job.store.read() as db:
         stored = comparisons.of_task(db, job.task.id).get(origin)
     if stored and {it.task_id for it in stored.ranking} == {lane.id for lane in lanes}:
@@ -68,11 +68,15 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
         ReasonedError
     ):  # Then its branch lacks something, and its verification below is not of that.
         building.commit_leftovers(job.workspace, lane)
-    tip = lane.base_sha and branches.tip(job.worktree, lane.branch_name)
+    tip = lane.branch.base_sha and branches.tip(job.worktree, lane.branch.name)
     tree, stat = None, []
-    if lane.base_sha and tip:
+    if lane.branch.base_sha and tip:
         tree = job.worktree.run("rev-parse", f"{tip}^{{tree}}")
-        stat = job.workspace.checkout().run("diff", "--numstat", "-M", lane.base_sha, tip, "--").splitlines()
+        stat = (
+            job.workspace.checkout()
+            .run("diff", "--numstat", "-M", lane.branch.base_sha, tip, "--")
+            .splitlines()
+        )
     with job.store.read() as db:
         verdict = verification.verdict_on(db, lane.id, tree)
         runs = step_runs.of_task(db, lane.id)
@@ -87,7 +91,7 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
     }
     return Candidate(
         task_id=lane.id,
-        lane_id=lane.lane_id or "",
+        lane_id=lane.lane_id,
         agent=agents[-1] if agents else "",
         tip=tip or "",
         verification=verdict,
@@ -100,7 +104,7 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
 
 def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[list[str], str] | None:
     """Its order and its reasons. None without a judge, or with one that fails."""
-    job, names = attempt.job, [lane.lane_id or "" for lane in lanes]
+    job, names = attempt.job, [lane.lane_id for lane in lanes]
 
     def read(answer: Message) -> tuple[list[str], str] | None:
         order = [it.text for it in answer["ranking"].items]
@@ -111,7 +115,7 @@ def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[l
     for judge in reviewers_of(step):
         start, share = job.worktree.run("rev-parse", "HEAD"), prompts.DIFF_BYTES // len(lanes)
         diffs = {
-            name: prompts.patch(job.workspace.checkout(), start, f"refs/heads/{lane.branch_name}", share)
+            name: prompts.patch(job.workspace.checkout(), start, f"refs/heads/{lane.branch.name}", share)
             for name, lane in zip(names, lanes, strict=True)
         }
         question = OpinionRequest(

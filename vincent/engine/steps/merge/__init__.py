@@ -32,8 +32,10 @@ def _perform(step: MergeStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         with attempt.opened():
             attempt.note_start()
-            if (into := job.task.merge_into) is None:
-                raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"{job.task.base_branch} is no local branch")
+            if (into := job.task.branch.merge_into) is None:
+                raise ReasonedError(
+                    Reason.BASE_BRANCH_MISSING, f"{job.task.branch.base_branch} is no local branch"
+                )
             # One at a time for each base, so that none spends its checks on a base that is about to move.
             with job.worktree.at(job.workspace.checkout().path).exclusive(f"merging into {into}"):
                 _Merge(attempt, step, into).run()
@@ -111,14 +113,14 @@ class _Merge:
 
     def _has_landed_as_it_is(self) -> bool:
         """Whether HEAD is what last landed. Bringing the base in would then apply a revert of it here."""
-        merged = self._workspace.task().merged
+        merged = self._workspace.task().merge.landed
         if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
             return False
         if not branches.contains(self._git, f"refs/heads/{self._into}", merged.sha):
             return False  # The base has been reset to before it.
         if merged.carried_by:
             self._say(f"nothing to merge: it landed with task {merged.carried_by}, as {merged.sha[:12]}")
-        elif merged != self._job.task.merged or self._job.history.runs(self._step, self._attempt.place):
+        elif merged != self._job.task.merge.landed or self._job.history.runs(self._step, self._attempt.place):
             self._report(merged)  # A crash came before an earlier attempt could say so.
         else:
             self._say(
@@ -142,7 +144,7 @@ class _Merge:
 
     def _start_of_history(self, start: str, tip: str, lacking: tuple[str, ...]) -> str:
         """A method that lands commits may land those of the remote branch that the task started from."""
-        git, remote = self._git, f"refs/remotes/{self._job.task.base_branch}"
+        git, remote = self._git, f"refs/remotes/{self._job.task.branch.base_branch}"
         if all(branches.contains(git, remote, it) for it in lacking) and (
             common := branches.common_ancestor(git, start, tip)
         ):
@@ -160,7 +162,7 @@ class _Merge:
             return None
         if local := unsaved.beyond_a_checkpoint(self._git, workspace.setup_files(workspace.base(tip))):
             raise GitError(f"the task has {local}, so {self._into} would point to what nobody else can get")
-        intended = task.landing
+        intended = task.merge.intended
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
         if not intended or (intended.target_before, intended.tip, intended.method) != (base, tip, method):
             parents, message = [base, tip] if method == "merge" else [base], self._message or task.title

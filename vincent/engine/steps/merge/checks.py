@@ -29,7 +29,7 @@ class MergeChecks:
         self._timeout = step.check_timeout
         self._own = invocations.check_in(attempt.context, step)
         self._rewrites = 0
-        self._set_up_for = attempt.job.task.base_sha, attempt.job.task.commands.setup
+        self._set_up_for = attempt.job.task.branch.base_sha, attempt.job.task.settings.commands.setup
         self.any_required = False
 
     def pass_on(self, tree: str) -> bool:
@@ -92,10 +92,13 @@ class MergeChecks:
             raise failure
         current = (
             ""
-            if position.SETUP in job.task.edits
+            if position.SETUP in job.task.progress.edits
             else required_checks.project_commands(self._workspace).setup
         )
-        if not (command := current or job.task.commands.setup) or (base, command) == self._set_up_for:
+        if (
+            not (command := current or job.task.settings.commands.setup)
+            or (base, command) == self._set_up_for
+        ):
             raise failure
         change = "the base came in" if base != self._set_up_for[0] else "the setup changed"
         self._set_up_for = base, command

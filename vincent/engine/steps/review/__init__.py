@@ -33,7 +33,7 @@ def _review(attempt: Attempt, step: ReviewStep) -> None:
     job, fixer = attempt.job, _fixer(attempt.job, step)
     while True:
         fixes = job.history.runs(fixer, attempt.place)
-        rounds = [run.id for run in fixes if run.passed and run.id > job.task.retry_floor]
+        rounds = [run.id for run in fixes if run.passed and run.id > job.task.progress.retry_floor]
         # A fix that was cut off or failed its check comes first, even after a retry: its work is half made.
         if not fixes or fixes[-1].passed or not (fixer.check or _blocking(job)):
             if not _ask_panel(attempt, step):
@@ -41,7 +41,7 @@ def _review(attempt: Attempt, step: ReviewStep) -> None:
             if len(rounds) >= (step.fix.max_rounds if step.fix else 0):
                 raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(_blocking(job)))
         prompt = prompts.for_fixer(job.task, _blocking(job))
-        place = Place(attempt.place.index, since=max([job.task.retry_floor, *rounds]), aside=True)
+        place = Place(attempt.place.index, since=max([job.task.progress.retry_floor, *rounds]), aside=True)
         try:
             work(replace(fixer, prompt=prompt), job, place, AgentRun(continues=True, takes_steers=True))
         except Blocked as blocked:

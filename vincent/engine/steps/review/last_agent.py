@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from vincent.engine.evidence.contributors import contributors
-from vincent.model.records import Task
+from vincent.model.task import Task
 from vincent.store import step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from vincent.engine.steps.review import rule_files
 from vincent.git.command import Git
-from vincent.model.records import Task
 from vincent.model.review import ReviewFinding
+from vincent.model.task import Task
 from vincent.model.units import KIB
 
 DIFF_BYTES = 80 * KIB  # With the rules, within the 128 KiB that a CLI can take as an argument.

@@ -1,0 +1,60 @@
+"""Writes a new task's row. Creation, lanes and forks all go through here, so none can forget a part."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from vincent.engine.tasks import position
+from vincent.model.evidence import Origin
+from vincent.model.reasons import QueuedReason
+from vincent.model.records import Issue
+from vincent.model.states import State
+from vincent.model.task import Budget, LaneOf, Task, TaskSettings
+from vincent.settings.config import Config
+from vincent.store import queue, tasks
+from vincent.store.database import Transaction
+from vincent.workflow.context import TaskFacts
+from vincent.workflow.schema import Workflow
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewTask:
+    """All that a task starts with. What every maker must decide has no default."""
+
+    project_id: int
+    facts: TaskFacts  # With the id and the branch that `naming` has chosen.
+    workflow: Workflow
+    workflow_yaml: str
+    merge_into: str | None
+    github_issue: Issue | None
+    settings: TaskSettings
+    budget: Budget
+    paused: bool = False
+    after: tuple[int, ...] = ()
+    stack: bool = False
+    lane: LaneOf | None = None
+    forked_from: Origin | None = None
+    first_step: int = 0
+    edits: Mapping[str, str] = field(default_factory=dict)
+
+    def insert(self, tx: Transaction, config: Config) -> Task:
+        row = {
+            **vars(self.facts),
+            **tasks.TABLE.columns_of(self.settings),
+            **tasks.TABLE.columns_of(self.budget),
+            **(tasks.TABLE.columns_of(self.lane) if self.lane else {}),
+            **position.at(self.workflow, self.first_step, config),
+            "project_id": self.project_id,
+            "workflow": self.workflow.name,
+            "step_total": len(self.workflow.steps),
+            "merge_into": self.merge_into,
+            "github_issue": self.github_issue,
+            "state": State.PAUSED if self.paused else State.QUEUED,
+            "queued_reason": QueuedReason.DEPENDENCY if self.after and not self.paused else None,
+            "awaits_dependencies": bool(self.after),
+            "stack": self.stack,
+            "forked_from": self.forked_from,
+            "edits": self.edits,
+        }
+        task = tasks.insert(tx, row, self.workflow_yaml)
+        queue.add_dependencies(tx, task.id, self.after)
+        return task

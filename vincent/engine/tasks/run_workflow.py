@@ -1,0 +1,67 @@
+"""Builds the workflow of `vincent run`: one step, retried against its check, then what its options add."""
+
+import re
+from collections.abc import Iterator
+
+from vincent.engine.tasks.requests import RunRequest
+from vincent.model.text import literal_template
+from vincent.settings.strict_yaml import dump
+
+_CHECK_RETRIES = _FIX_ROUNDS = 2
+_MOST_TRIES = 1000  # Far past any limit on lanes, which is what refuses them.
+_MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
+_ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
+_ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
+_PLACE_IN_AN_ERROR = re.compile(r"^workflow 'run': |line [0-9]+: (?:steps\S*: )?")
+_PLACE_IN_A_WARNING = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
+
+
+def text(run: RunRequest, project_check: str, *, from_issue: bool) -> str:
+    check = project_check if run.check is None else run.check
+    checked = {"check": literal_template(check)} if check.strip() else {}
+    work = {**_work_step(run, from_issue), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
+    if run.best_of:
+        lanes = [{**lane, "steps": [work]} for lane in _tries(run.best_of)]
+        work = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank"}}
+    steps = [work]
+    if run.review:
+        fix = {} if run.command else {"fix": {"max_rounds": _FIX_ROUNDS, **checked}}
+        steps.append(
+            {"id": "review", "type": "review", "reviewers": [{"agent": it} for it in run.review], **fix}
+        )
+    message = _ISSUE_MESSAGE if from_issue else _MESSAGE
+    steps.append({"id": "commit", "type": "commit", "message": message})
+    if run.merge:
+        steps.append({"id": "merge", "type": "merge", "message": message})
+    return dump({"name": "run", "steps": steps})
+
+
+def plain_error(message: str) -> str:
+    """The message without its places in the workflow, which the user has never seen."""
+    return _PLACE_IN_AN_ERROR.sub("", message)
+
+
+def plain_warnings(warnings: list[str]) -> list[str]:
+    """Each warning once, without its place. Several steps have the check, and it may be the project's."""
+    plain = dict.fromkeys(_PLACE_IN_A_WARNING.sub("", it) for it in warnings)
+    return [it for it in plain if not any(other.endswith(f": {it}") for other in plain)]
+
+
+def _work_step(run: RunRequest, from_issue: bool) -> dict[str, object]:
+    if run.command:
+        return {"id": "run", "type": "command", "run": literal_template(run.command)}
+    prompt = literal_template(run.prompt) + (_ISSUE_PROMPT if from_issue else "")
+    tools = {"allowed_tools": list(run.allow)} if run.allow else {}
+    return {"id": "run", "type": "agent", "prompt": prompt.strip(), **tools}
+
+
+def _tries(best_of: int | tuple[str, ...]) -> Iterator[dict[str, str]]:
+    """The id of each lane, and its agent if it has one of its own."""
+    if isinstance(best_of, int):
+        yield from ({"id": f"try-{number}"} for number in range(1, min(best_of, _MOST_TRIES) + 1))
+        return
+    for number, agent in enumerate(best_of, 1):
+        yield {
+            "id": agent.lower() if best_of.count(agent) == 1 else f"{agent.lower()}-{number}",
+            "agent": agent,
+        }

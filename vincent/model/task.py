@@ -1,0 +1,194 @@
+"""A task as the engine sees it: a few facts, and a small record for each part of its life."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from vincent.model.evidence import Landing, Origin
+from vincent.model.questions import PendingInput
+from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.records import AgentChoice, Issue, ProjectCommands
+from vincent.model.states import State
+from vincent.model.workspace import TakenBase
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowUp(AgentChoice):
+    """One more round of work on a finished task."""
+
+    workflow_yaml: str
+    continues: bool = False  # A bare prompt carries on the task's last conversation.
+    returns_to: State
+    returns_to_step: int
+    merges: bool = False  # It is `task merge`, which a cancel takes back.
+    expected_tree: str | None = None  # The content that the merge was asked for.
+    checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair(AgentChoice):
+    """One agent run on a blocked task, and the block that the task goes back to."""
+
+    prompt: str
+    after_run_id: int
+    block_reason: Reason
+    block_message: str
+
+
+@dataclass(frozen=True)
+class TaskSettings:
+    """How a task's steps run. Its lanes and its forks take these over."""
+
+    priority: int
+    agent: str | None
+    model: str | None
+    effort: str | None
+    runner: str | None
+    restricted: bool
+    env: Mapping[str, str | None]  # Changes to the daemon's environment.
+    commands: ProjectCommands
+    commit_message: str | None  # A person's, for the commits that would otherwise get one of vincent's.
+
+    @property
+    def choice(self) -> AgentChoice:
+        return AgentChoice(agent=self.agent, model=self.model, effort=self.effort)
+
+    def with_choice(self, choice: AgentChoice) -> Self:
+        return replace(
+            self, agent=choice.agent or None, model=choice.model or None, effort=choice.effort or None
+        )
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The caps on what a task and its lanes may use. None is no cap."""
+
+    max_cost_usd: float | None
+    max_tokens: int | None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The task's branch, where it comes from and where it lands."""
+
+    name: str
+    base_branch: str
+    base_sha: str | None  # Where the branch starts. Setting it claims the branch, before it is created.
+    base: TakenBase | None  # None while it is what the task started with.
+    merge_into: str | None
+
+
+@dataclass(frozen=True)
+class Worktree:
+    """What is recorded about the directory in which the task's steps run."""
+
+    made: bool  # It has been made, and the task is not archived. Someone may have deleted it since.
+    since: int | None  # The newest run id when it was made. None until it is complete.
+    confined_by: str | None  # The sandbox that could write its files, and so runs all that runs them.
+    port: int | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where the task is in its workflow. Its place inside a step is read from its step runs."""
+
+    current_step: int
+    step_total: int
+    rounds: int  # How many follow-ups it has been given.
+    retry_floor: int  # Failures up to this run id predate a person's retry, and no longer count.
+    edits: Mapping[str, str]  # For each step that a retry rewrote, the key: "prompt" or "run".
+    blocked_run_id: int | None  # The attempt that last blocked it. It stays through a repair.
+    pause_requested: bool
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """What keeps a queued task from starting."""
+
+    reason: QueuedReason | None
+    until: float | None
+    for_dependencies: bool
+    quota_waived: bool  # A person has said to try its agent in spite of a usage limit.
+
+
+@dataclass(frozen=True)
+class Block:
+    """Why a blocked task cannot go on. The message names the command that mends it."""
+
+    reason: Reason
+    message: str
+
+
+@dataclass(frozen=True)
+class LaneOf:
+    """The place of a task that is a lane, in its parent's fan-out."""
+
+    parent_task_id: int
+    id: str
+    order: int
+    origin: str  # Which of the parent's fan-out steps made it.
+    expendable: bool  # It is one of several tries, and is cancelled rather than left blocked.
+
+
+@dataclass(frozen=True)
+class Merge:
+    """How far the task's work has landed."""
+
+    intended: Landing | None  # Stored before the base is moved, so that a crash never merges twice.
+    landed: Landing | None
+    has_unmerged_work: bool  # It has changed since it landed, as of when it last stopped.
+
+
+@dataclass(frozen=True)
+class Task:
+    id: int
+    project_id: int
+    title: str
+    description: str
+    fields: Mapping[str, str]
+    workflow: str
+    github_issue: Issue | None
+    forked_from: Origin | None
+    stack: bool  # It starts from the branch of the task that it waits for.
+    lane: LaneOf | None
+    settings: TaskSettings
+    budget: Budget
+    branch: Branch
+    worktree: Worktree
+    state: State
+    archived_from: State | None
+    progress: Progress
+    waiting: Waiting
+    block: Block | None
+    pending_input: PendingInput | None
+    follow_up: FollowUp | None
+    repair: Repair | None
+    merge: Merge
+    marker: str | None  # Set while processes of this task may be alive.
+    created_at: str
+    started_at: str | None
+    finished_at: str | None
+
+    @property
+    def succeeded(self) -> bool:
+        return State.DONE in (self.state, self.archived_from)
+
+    @property
+    def parent_task_id(self) -> int | None:
+        return self.lane.parent_task_id if self.lane else None
+
+    @property
+    def lane_id(self) -> str:
+        """Its name among its parent's lanes. Empty if it is no lane."""
+        return self.lane.id if self.lane else ""
+
+    @property
+    def lane_origin(self) -> str:
+        return self.lane.origin if self.lane else ""
+
+    @property
+    def block_reason(self) -> Reason | None:
+        return self.block.reason if self.block else None
+
+    def with_landing(self, landed: Landing | None) -> Self:
+        return replace(self, merge=replace(self.merge, landed=landed))
