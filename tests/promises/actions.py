@@ -62,7 +62,8 @@ def undo(world, task_id, run):
     if not files:
         return
     _give_up(world, task_id)
-    if world.act(task_id, "undo", run_id=run["id"]) or _files(world, task_id) != files:
+    tree = _tree(world, task_id)
+    if world.act(task_id, "undo", run_id=run["id"]) or _tree(world, task_id) != tree:
         edits, doubtful = work.before[run["result_summary"]]
         model.withdrawn |= work.edits - edits
         # A join that is still to come, or the cancel of a merge, can bring back what is undone now.
@@ -107,9 +108,13 @@ def _give_up(world, task_id):
         work.doubt(work.repairs & work.edits)
 
 
+def _tree(world, task_id):
+    """The task's content as vincent reports it, which is never half of a change."""
+    return world.daemon.request("GET", f"/tasks/{task_id}/diff?untracked=true").headers["X-Tree"]
+
+
 def _files(world, task_id):
-    """As vincent would read them, which may first mend what a fault has left."""
-    world.daemon.request("GET", f"/tasks/{task_id}/diff")
+    """What is in the worktree."""
     return on_disk(path) if (path := world.worktree(task_id)) else frozenset()
 
 

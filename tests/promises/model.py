@@ -1,7 +1,7 @@
 """Whose edits should be where, worked out from what the steps wrote down and what the API reports."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass
@@ -44,7 +44,8 @@ class Model:
         """Catches up with the tasks, which are at rest."""
         for task in tasks.values():
             if task["title"] in self.planned:
-                self.work[task["id"]] = self.planned.pop(task["title"])
+                cancelled = self.work[task["id"]].cancelled  # A fault may have come before it was known.
+                self.work[task["id"]] = replace(self.planned.pop(task["title"]), cancelled=cancelled)
         notes = self._ledger.read_text().splitlines()
         for what, task_id, name in map(str.split, notes[self._lines_read :]):
             self._join(tasks[int(task_id)], tasks)

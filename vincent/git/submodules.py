@@ -144,6 +144,12 @@ def beyond_a_commit(worktree: Git, without: Collection[str] = ()) -> list[str]:
     return sorted(it for it in nested if f"{it}/" not in without)
 
 
+def undeclared(worktree: Git, differences: Iterable[Difference]) -> list[str]:
+    """The new pointers to other repositories that .gitmodules does not declare, so that nobody can follow."""
+    added = [it.path for it in differences if it.new.mode == SUBMODULE != it.old.mode]
+    return [path for path in added if path not in declared(worktree).values()]
+
+
 def stamp(worktree: Git, name: str) -> str:
     """A text that changes when an untracked file does, or the work in an untracked repository."""
     nested = worktree.at(worktree.path / name)

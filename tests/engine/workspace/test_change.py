@@ -340,3 +340,14 @@ def test_commits_on_an_agent_s_own_branch_are_still_the_task_s_after_a_rebuild(d
     shutil.rmtree(worktree(task))
     assert daemon.after(task, "merge")["merged"]
     assert main_files(daemon) == ["README", "own"]
+
+
+def test_a_committed_clone_does_not_land_as_an_empty_directory_after_a_rebuild(daemon):
+    script = f'git clone -q "$VINCENT_PROJECT_PATH" lib; touch own; git add --all; {GIT} commit -qm Vendor'
+    task = daemon.run(command("edit", script))
+    shutil.rmtree(worktree(task))
+    message = daemon.after(task, "merge")["block_message"]
+    assert "lib was a repository of its own" in message
+    daemon.repository.git(*message.split("`")[1].split()[1:])
+    assert daemon.after(task, "retry")["merged"]
+    assert main_files(daemon) == ["README", "own"]

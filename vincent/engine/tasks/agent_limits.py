@@ -15,7 +15,7 @@ from vincent.model.text import LAST_COMMAND_COUNTS
 from vincent.store import tasks
 from vincent.store.database import Store
 from vincent.workflow.expansion import Expander, referenced
-from vincent.workflow.schema import MergeStep, Workflow
+from vincent.workflow.schema import MergeStep, Workflow, walk
 
 _PERSONS_KEYS = ("workflow_yaml", "run", "runner", "env", "max_task_cost_usd", "max_task_tokens")
 _COMMAND_KEYS = ("run", "check")
@@ -40,7 +40,7 @@ def apply(store: Store, expander: Expander, project: Project, request: TaskReque
         raise InvalidError(f"{chosen}: only a person may choose that, so it does not go with caller")
     name = request.workflow_name(project)
     expanded = expander.snapshot(expander.named(name), request).workflow
-    if any(isinstance(step, MergeStep) for step in expanded.steps):
+    if any(isinstance(step, MergeStep) for step in walk(expanded.steps, lanes=True)):
         raise InvalidError(f"workflow {name!r} merges, so a person must start it, with `vincent task add`")
     written = list(_as_written(expander, name))
     for workflow, report in written:

@@ -62,9 +62,8 @@ def require_own_branch(workspace: Workspace) -> bool:
     if heads.is_on(workspace.git, task.branch.name) or not workspace.exists():
         return False
     taken = task.branch.base.current.history if task.branch.base else ()
-    accepted = (
-        f"refs/vincent/{task.id}/own"  # The reflog that shows them to be its own goes with the worktree.
-    )
+    # This ref remembers them as its own, since the reflog that shows it goes with the worktree.
+    accepted = f"refs/vincent/{task.id}/own"
     heads.require_own_commits(workspace.git, task.branch.name, [*bases.refs(task), *taken, accepted])
     workspace.git.without_hooks().run("update-ref", accepted, workspace.head())
     return True

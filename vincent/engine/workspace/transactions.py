@@ -14,6 +14,7 @@ from vincent.git.command import Git, GitError
 from vincent.model.errors import NotFoundError, VincentError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
+from vincent.model.text import sentence
 from vincent.model.workspace import Intent, IntentKind
 from vincent.process.process_tree import ProcessTree, new_marker
 from vincent.store import checkpoints, intents, verifications
@@ -54,10 +55,12 @@ def transaction(
             yield Begun(intent, workspace.git.with_variables(**ProcessTree(intent.marker).variables()))
             with workspace.store.write() as tx:
                 intents.remove(tx, intent)
-        except BaseException:
+        except BaseException as error:
             # Writing files can be slow, and must not hold up the daemon's stop.
-            if not (interrupt and interrupt.reason is Reason.INTERRUPTED):
-                try_to_settle(workspace, only=intent)
+            stopping = interrupt and interrupt.reason is Reason.INTERRUPTED
+            if not stopping and try_to_settle(workspace, only=intent) and isinstance(error, GitError):
+                later = "The task's files are half changed, and go back as soon as they can"
+                raise GitError(f"{sentence(str(error))} {later}") from error
             raise
 
 

@@ -1,5 +1,6 @@
 """Lands a task on its base. The base moves only to a tree that has passed the checks."""
 
+import shlex
 from dataclasses import replace
 
 from vincent.engine.attempts.attempt import Attempt
@@ -13,7 +14,7 @@ from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import bases, committing, content, landing, left_out, unlanded
 from vincent.engine.workspace.merging import Other
-from vincent.git import branches, commits, trees, unsaved
+from vincent.git import branches, commits, submodules, trees, unsaved
 from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Landing
@@ -162,6 +163,10 @@ class _Merge:
             return None
         if local := unsaved.beyond_a_checkpoint(self._git, workspace.setup_files(workspace.base(tip))):
             raise GitError(f"the task has {local}, so {self._into} would point to what nobody else can get")
+        if pointers := submodules.undeclared(self._git, trees.differences(self._git, base, tree)):
+            remove = shlex.join(["git", "-C", str(workspace.path), "rm", "--", *pointers])
+            problem = f"{pointers[0]} was a repository of its own, and would land as an empty directory"
+            raise GitError(f"{problem}. Take it out with `{remove}`")
         intended = task.merge.intended
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
         if not intended or (intended.target_before, intended.tip, intended.method) != (base, tip, method):
