@@ -20,7 +20,7 @@ _OPTION_NAMES = {
 
 
 def error_text(error: Message) -> str:
-    """`message` is often only "Internal error", with the cause somewhere in `data`."""
+    """The words of an error. Its `message` is often only "Internal error", with the cause in `data`."""
     data = error["data"]
     places = (data, data["message"], data["details"], data["error"], data["error"]["message"])
     text = error["message"].text
@@ -68,7 +68,9 @@ def _values(option: Message) -> list[str]:
 
 
 def usage(reported: Message, thoughts_apart: bool = False) -> Usage:
-    """Agents count the cache within the input or beside it, and thoughts likewise. The total shows which.
+    """Reads an agent's usage.
+
+    Agents count the cache within the input or beside it, and thoughts likewise; the total shows which.
 
     `thoughts_apart` is for an agent that leaves thoughts out of both its output and its total.
     """

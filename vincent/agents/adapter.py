@@ -38,7 +38,7 @@ class Request:
 
     @property
     def dollars_left(self) -> str:
-        """As a CLI takes it, and never rounded down to zero. Empty when there is no cap."""
+        """The budget as a CLI takes it, never rounded down to zero. Empty when there is no cap."""
         return "" if self.budget_usd is None else f"{max(self.budget_usd, 1e-6):.6f}"
 
 
@@ -78,7 +78,10 @@ class Link(Protocol):
     def close_input(self) -> None: ...
 
     def ask(self, asked: PendingInput, reply: Callable[[Answer | None], None]) -> None:
-        """Returns at once. `reply` is called later, on the same thread, with None if nobody is there."""
+        """Puts a question to a person.
+
+        `reply` is called later, on the same thread, with None if nobody is there.
+        """
 
     def inquire(self, *arguments: str) -> Captured | None:
         """Runs the same CLI beside the agent, with its configured args, directory and environment."""
@@ -107,12 +110,15 @@ class Conversation(ABC):
         return {}
 
     def begin(self) -> None:
-        """Called once the process runs."""
+        """Starts the conversation, once the process runs."""
         self.link.send(self.request.prompt.encode())
         self.link.close_input()
 
     def hear(self, message: Message) -> None:  # noqa: B027
-        """Raises ReasonedError for a control message that it cannot understand."""
+        """Takes in one of the agent's messages.
+
+        Raises ReasonedError for a control message that it cannot understand.
+        """
 
     def poll(self) -> list[str]:
         """Does what falls due with time, and gives new whole lines from anywhere other than stdout."""
@@ -127,15 +133,18 @@ class Conversation(ABC):
 
     @property
     def concluded(self) -> bool:
-        """Nothing more will be said to it, so its input can close."""
+        """Whether nothing more will be said to the agent, so that its input can close."""
         return self.answered
 
     @abstractmethod
     def ending(self, exit: Exit) -> Ending:
-        """Judged from error events and the exit status, never from the agent's own words."""
+        """How the run ended, by its error events and exit status, and never by the agent's own words."""
 
     def report_total(self, total: Usage) -> None:
-        """For a CLI that gives only the whole conversation's total, which a fresh process has to itself."""
+        """Takes the whole conversation's usage, from a CLI that gives no other.
+
+        A fresh process has that to itself.
+        """
         self.running_total = total
         if not self.request.resume:
             self.used = total
@@ -158,12 +167,15 @@ class Adapter(ABC):
     default_model: ClassVar[str] = ""
 
     def probe(self, inquire: Inquire) -> Facts:
-        """`inquire` runs in an empty directory with stdin closed. Use only subcommands that the CLI has."""
+        """Asks the installed CLI about itself.
+
+        `inquire` runs in an empty directory with stdin closed; use only subcommands that the CLI has.
+        """
         return Facts()
 
     @abstractmethod
     def normalize(self, message: Message) -> list[Activity] | None:
-        """One line by itself, live or stored. None for a line that it does not know."""
+        """Reads one line by itself, live or stored. None for a line that it does not know."""
 
 
 def denial(answer: Answer, asked: PendingInput) -> str:
@@ -174,5 +186,5 @@ def denial(answer: Answer, asked: PendingInput) -> str:
 
 
 def as_options(options: Mapping[str, object]) -> list[str]:
-    """Those that have a value, joined to it so that no value can pass for another option."""
+    """Command-line options for those that have a value, joined to it so that none can pass for an option."""
     return [f"--{name}={value}" for name, value in options.items() if value]

@@ -43,7 +43,7 @@ def lost(message: str) -> Ending:
 
 
 def misunderstood(what: str) -> ReasonedError:
-    """For a request that gets no answer, which would leave the agent waiting for ever."""
+    """The error for a request that we cannot answer, which would leave the agent waiting for ever."""
     message = f"cannot understand the agent's {what[:80] or 'unnamed'} request"
     return ReasonedError(Reason.INPUT_PROTOCOL_ERROR, message)
 

@@ -14,7 +14,10 @@ def private(worktree: Path) -> Path:
 
 
 def written_by_a_commit(worktree: Path) -> list[Path]:
-    """Leaves out the repository's hooks and config, through which a sandboxed agent could run anything."""
+    """The folders that a commit writes.
+
+    The hooks and config are left out, since through them a sandboxed agent could run anything.
+    """
     own = private(worktree)
     shared = own.parent.parent if own.parent.name == "worktrees" else own
     return [folder for folder in (own, *(shared / name for name in _WRITTEN_BY_A_COMMIT)) if folder.is_dir()]

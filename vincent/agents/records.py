@@ -17,7 +17,7 @@ def activities(line: bytes, protocol: str | None) -> list[Activity]:
 
 
 def normalized(records: bytes, protocol: str | None) -> bytes:
-    """Our own records pass through as they are."""
+    """A block of a transcript in the shapes that clients see. Our own records pass through as they are."""
     if protocol is None:
         return records
     lines: list[bytes] = []

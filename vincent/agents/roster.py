@@ -36,7 +36,7 @@ class Agent:
 
 
 def names(config: Config) -> list[str]:
-    """In the order in which the default is sought."""
+    """The agents' names, in the order in which the default is sought."""
     return list(dict.fromkeys((*_PRESETS, *config.agents)))
 
 

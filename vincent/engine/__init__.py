@@ -1,1 +1,1 @@
-"""Runs tasks: the scheduler, a thread for each running task, the steps, and what people do to tasks."""
+"""Runs tasks. Its folders are layers, and docs/architecture.md follows one task through them."""

@@ -34,6 +34,8 @@ class Requeue(Halt):
 
 @dataclass
 class Blocked(Halt):
+    """Stops the task until a person mends the cause."""
+
     reason: Reason
     cause: str
     run_id: int | None = None
@@ -64,7 +66,7 @@ def _has_newer_base(tx: Transaction, task_id: int) -> bool:
 
 
 class Repaired(Halt):
-    """A repair decides nothing: the task goes back to the block that it came from."""
+    """Returns a task to the block that it came from, once its repair has run."""
 
     def record(self, tx: Transaction, task: Task) -> None:
         assert task.repair
@@ -74,6 +76,8 @@ class Repaired(Halt):
 
 @dataclass
 class Gate(Halt):
+    """Stops the task until a person approves, rejects or skips the step."""
+
     row: Mapping[str, object] = field(default_factory=dict)
 
     def record(self, tx: Transaction, task: Task) -> None:
@@ -84,11 +88,15 @@ class Gate(Halt):
 
 
 class AwaitLanes(Halt):
+    """Gives up the slot until the task's lanes have finished."""
+
     def record(self, tx: Transaction, task: Task) -> None:
         tasks.move(tx, task.id, Move.AWAIT_LANES)
 
 
 class Finished(Halt):
+    """Ends the task's workflow, or its follow-up."""
+
     def record(self, tx: Transaction, task: Task) -> None:
         state, step = State.DONE, task.progress.step_total
         if task.follow_up:

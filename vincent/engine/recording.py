@@ -22,7 +22,10 @@ _flood_turn = threading.Lock()
 
 
 class Recording:
-    """With `json_lines`, an agent's own lines are stored unchanged and queued in `messages`."""
+    """The output of one process.
+
+    With `json_lines`, an agent's own lines are stored unchanged and queued in `messages`.
+    """
 
     def __init__(self, transcript: Transcript, phase: str, json_lines: bool = False) -> None:
         self.phase = phase

@@ -1,4 +1,4 @@
-"""What the engine is given to work with."""
+"""Holds what every layer of the engine shares: the store, the paths, the config and a few locks."""
 
 import threading
 from collections.abc import Callable

@@ -7,7 +7,7 @@ from vincent.git.command import Git
 
 
 def initialise(git: Git, source: Git) -> None:
-    """`git` is in an empty directory."""
+    """Makes the repository in `git`'s directory, which is empty."""
     object_format = source.run("rev-parse", "--show-object-format")
     git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
     ours, theirs = git.path / ".git", layout.common_directory(source.path)

@@ -54,7 +54,7 @@ class Git:
         return replace(self, hookless=True)
 
     def unconfined(self) -> Git:
-        """For a command that needs what a sandbox lacks, and that no file of the worktree can steer."""
+        """Git outside the sandbox, for a command that no file of the worktree can steer."""
         return replace(self, hookless=True, confinable=False)
 
     def run(
@@ -113,7 +113,10 @@ class Git:
 
     @contextmanager
     def exclusive(self, purpose: str = "worktrees") -> Iterator[None]:
-        """Held around changes to worktrees: git reads every worktree's files while another is half made."""
+        """Takes this checkout's lock for a purpose.
+
+        Changes to worktrees need one, since git reads every worktree's files while another is half made.
+        """
         with _finding_a_lock:
             lock = _locks.setdefault((self.path, purpose), threading.RLock())
         while not lock.acquire(timeout=0.2):

@@ -75,13 +75,13 @@ def of_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
 
 
 def cleaned(message: str) -> str:
-    """Without control characters, which `git log` would hand to a terminal."""
+    """The message without control characters, which `git log` would hand to a terminal."""
     text = _CONTROL.sub("", re.sub(r"\r\n?", "\n", trees.printable(message))).strip()
     return f"{text or 'Untitled'}\n"
 
 
 def _commit(worktree: Git, message: str, *options: str) -> RefusedError | None:
-    """Gives git's refusal, if it refuses."""
+    """Commits what is staged. Gives git's refusal, if it refuses."""
     draft = layout.own_directory(worktree.path) / "COMMIT_EDITMSG"
     with suppress(OSError):
         draft.unlink()
@@ -95,7 +95,10 @@ def _commit(worktree: Git, message: str, *options: str) -> RefusedError | None:
 
 
 def _refusing_hook(worktree: Git, draft: Path) -> str | None:
-    """Git does not say which hook it was, but it writes the `draft` only once pre-commit has passed."""
+    """The hook that refused a commit.
+
+    Git does not say, but it writes the `draft` only once pre-commit has passed.
+    """
     if not draft.exists():
         return "pre-commit"
     return MESSAGE_HOOK if _hook(worktree, MESSAGE_HOOK, "--", str(draft)).exit_code else None
@@ -106,7 +109,7 @@ def _hook(worktree: Git, *arguments: str) -> Captured:
 
 
 def _with_identity(git: Git) -> Git:
-    """Without this, git would guess a name from the host, or refuse."""
+    """Git with vincent's own name and address where the user has none. It would otherwise guess or refuse."""
     fallback = {
         f"GIT_{role}_{part}": value
         for role in ("AUTHOR", "COMMITTER")

@@ -30,7 +30,7 @@ class _Record:
 
 
 def confine(worktree: Path, branch: str, sandbox: Sandbox) -> None:
-    """Lasts as long as the worktree does."""
+    """Makes git run in the sandbox in this worktree, for as long as the worktree lasts."""
     own = layout.own_directory(worktree)
     text = json.dumps(shapes.to_data(_Record(branch, sandbox), defaults=True))
     if not (own / _RECORD).exists() or (own / _RECORD).read_text("utf-8") != text:
@@ -39,7 +39,7 @@ def confine(worktree: Path, branch: str, sandbox: Sandbox) -> None:
 
 
 def common_directory(worktree: Path) -> Path:
-    """Raises OSError if the worktree has lost its .git."""
+    """The repository that the worktree belongs to. Raises OSError if it has lost its .git."""
     (worktree / ".git").stat()
     return layout.common_directory(worktree)
 

@@ -21,7 +21,10 @@ _PATHS_AT_ONCE = 500
 
 
 def clear(checkout: Git, old: str, new: str) -> None:
-    """Every path that differs between the two was as `old` has it when the landing began."""
+    """Puts back what git wrote on the way from `old` to `new`.
+
+    Each such path was as `old` has it when the landing began.
+    """
     git = checkout.without_hooks()
     committed_since = {it.path for it in trees.differences(git, old, "HEAD")}
     touched = [it for it in trees.differences(git, old, new) if it.path not in committed_since]
@@ -48,7 +51,10 @@ def clear(checkout: Git, old: str, new: str) -> None:
 
 
 def clear_ref_locks(repository: Git, branch: str, new: str) -> None:
-    """A lock that holds the landing's own commit can only be that of its git, which has ended."""
+    """Removes the branch's lock if it holds the landing's own commit.
+
+    Only that landing's git, which has ended, can have made it.
+    """
     names = (f"refs/heads/{branch}.lock", "HEAD.lock")
     lock, head = (repository.path / repository.run("rev-parse", "--git-path", name) for name in names)
     with suppress(OSError):
@@ -106,7 +112,10 @@ class _Comparison(io.BytesIO):
 
 
 def _clear_index_lock(git: Git, written: Sequence[Difference]) -> None:
-    """Git takes the lock before it writes a file. So one older than what it wrote is its own."""
+    """Removes the index's lock if it is the landing's.
+
+    Git takes it before it writes a file, so it is older than those.
+    """
     lock = git.path / git.run("rev-parse", "--git-path", "index.lock")
     places = (git.path / it.path for it in written)
     changed = (next(filter(os.path.lexists, (it, *it.parents))).lstat().st_ctime_ns for it in places)

@@ -18,14 +18,14 @@ _MOVES = re.compile(
 
 
 def start_reflog(worktree: Path) -> None:
-    """Git appends to a reflog that exists, even where its settings say to keep none."""
+    """Gives the worktree's HEAD a reflog. Git appends to one that exists, whatever its settings say."""
     with suppress(OSError):
         (layout.own_directory(worktree) / "logs").mkdir()
         (layout.own_directory(worktree) / "logs/HEAD").touch()
 
 
 def is_on(worktree: Git, branch: str) -> bool:
-    """Asked after every step, so the usual answer takes no process."""
+    """Whether the worktree is on the branch. This is asked after every step, so a yes takes no process."""
     with suppress(OSError):
         if (
             layout.own_directory(worktree.path) / "HEAD"
@@ -76,7 +76,10 @@ def clear_locks(worktree: Path, branch: str) -> None:
 
 
 def _way_back(worktree: Git, branch: str) -> str:
-    """Git refuses to switch in the middle of a rebase or a merge. A rebase ends on its branch."""
+    """The command that returns to the branch.
+
+    Git refuses to switch in the middle of a rebase or a merge, and a rebase ends on its branch.
+    """
     switch = f"Go back with `{shlex.join(['git', '-C', str(worktree.path), 'switch', branch])}`"
     if not (name := operations.unfinished(worktree.path)):
         return switch

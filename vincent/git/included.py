@@ -7,7 +7,7 @@ from vincent.git.command import SLOW, Git, GitError
 
 
 def copy(checkout: Git, worktree: Git) -> list[str]:
-    """Gives the names of the files that it has copied."""
+    """Copies the files, and gives their names."""
     if not (checkout.path / ".worktreeinclude").is_file():
         return []
     listing = checkout.run(

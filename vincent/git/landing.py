@@ -30,7 +30,7 @@ _ONLY_THE_REF = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"
 
 
 def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[Path | None], None]) -> bool:
-    """From `old` to its descendant `new`. False if the branch is no longer at `old`.
+    """Moves the branch from `old` to its descendant `new`. False if it is no longer at `old`.
 
     `before` is told which checkout is about to be written, once none of the user's work is in the way there.
     """

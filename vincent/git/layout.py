@@ -18,7 +18,7 @@ def common_directory(checkout: Path) -> Path:
 
 
 def is_known_to_git(checkout: Path) -> bool:
-    """False for a worktree whose own directory has been pruned."""
+    """Whether the worktree's own directory still exists, which `git worktree prune` removes."""
     return os.path.exists(own_directory(checkout) / "HEAD")
 
 

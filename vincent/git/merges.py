@@ -82,7 +82,10 @@ class OpenMerge:
         return sorted(filter(self._has_new_marker, merged))
 
     def stage_mended(self, once_marked: list[str]) -> None:
-        """For an agent that may only edit. A conflict that never had markers, as a binary's, stays open."""
+        """Stages the files whose markers are gone, for an agent that may only edit.
+
+        A conflict that never had markers, as a binary's, stays open.
+        """
         if mended := set(once_marked).intersection(unmerged(self.worktree)).difference(self.marked()):
             self.worktree.run("add", "--all", "--", *(f":(literal){name}" for name in mended))
 

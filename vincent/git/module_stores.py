@@ -14,7 +14,7 @@ _KEPT = "vincent-submodules"
 
 
 def keep(checkout: Git, worktree: Path) -> None:
-    """Moves them out of git's record of a lost worktree, which is about to go. That is one rename."""
+    """Moves the submodules' repositories out of git's record of a lost worktree, in one rename."""
     record = layout.record_of(checkout.path, worktree)
     if record is None or (record / "modules").is_symlink() or not (record / "modules").is_dir():
         return

@@ -147,7 +147,7 @@ class Call:
         self.settings += (word for setting in settings for word in ("-c", setting))
 
     def pin_named(self, key: str, value: str) -> None:
-        """For a key with a name of the user's in it, which `-c` would cut at an equals sign."""
+        """Pins a key that has a name of the user's in it, which `-c` would cut at an equals sign."""
         variable = f"VINCENT_GIT_PIN_{len(self.variables)}"
         self.settings.append(f"--config-env={key}={variable}")
         self.variables[variable] = value
@@ -186,7 +186,10 @@ def applied(checkout: Path, arguments: Sequence[str], lookup: Lookup) -> Iterato
 
 
 def _pin_traits(call: Call, worktree: Path, name: str, lookup: Lookup) -> None:
-    """Only in a task's worktree. The user's checkout may hold differences that its settings rightly hide."""
+    """Pins what was probed for a task's worktree.
+
+    The user's checkout is left alone, since it may hold differences that its settings rightly hide.
+    """
     if (found := traits.of(worktree)) is None:
         return
     if name not in _UNPINNED:
@@ -203,7 +206,7 @@ def _pin_traits(call: Call, worktree: Path, name: str, lookup: Lookup) -> None:
 
 
 def _pin_submodules(call: Call, checkout: Path, lookup: Lookup) -> list[str]:
-    """No option overrides submodule.NAME.ignore for a commit, or for a submodule within a submodule.
+    """Pins submodule.NAME.ignore, which no option overrides for a commit or for a nested submodule.
 
     Gives the paths of the checked-out submodules for which .gitmodules says `ignore = all`.
     """

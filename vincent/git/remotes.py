@@ -28,7 +28,10 @@ def pushed_to(git: Git, branch: str) -> str | None:
 
 
 def delete_if_empty(git: Git, remote: str | None, branch: str, base: str) -> RemoteDeletion:
-    """Judges what the remote has now, since someone else may have pushed to it."""
+    """Deletes the remote's branch if the base has all of it.
+
+    The remote is asked for its tip first, since someone else may have pushed to it.
+    """
     if remote is None:
         return RemoteDeletion("no_upstream")
     ref = f"refs/heads/{branch}"

@@ -119,7 +119,10 @@ def _unhide(worktree: Git) -> None:
 
 
 def _storable_files_are_left(worktree: Git, untracked: bool) -> bool:
-    """Git never stores a file that it may not read, nor a nested repository that has no commit."""
+    """Whether git has passed over a file that it could store.
+
+    It never stores one that it may not read, nor a nested repository with no commit.
+    """
     others = ("--others", "--exclude-standard") if untracked else ()
     names = worktree.run("ls-files", "-z", "--modified", *others).split("\0")[:-1]
     left = (worktree.path / name for name in names)

@@ -36,7 +36,10 @@ def initialise(checkout: Git, worktree: Git) -> None:
 
 
 def initialise_sandboxed(checkout: Git, worktree: Git) -> None:
-    """Only what the user's copies and the remotes have is checked out with git outside the sandbox."""
+    """Checks out a sandboxed task's submodules.
+
+    Only what the user's copies and the remotes have is checked out with git outside the sandbox.
+    """
     if safe_to_initialise(checkout, worktree):
         try:
             initialise(checkout, worktree.unconfined())
@@ -45,7 +48,7 @@ def initialise_sandboxed(checkout: Git, worktree: Git) -> None:
 
 
 def _initialise_one(checkout: Git, worktree: Git, name: str, path: str) -> None:
-    """Tries the user's own copy, which is quick and has their unpushed work, the remote, then other tasks."""
+    """Checks out one submodule, from the user's own copy, the remote or another task, in that order."""
     copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
     url = worktree.ask("config", "--get", f"submodule.{name}.url")
     if url is None:  # It is in .gitmodules and no longer in the tree.
@@ -197,7 +200,7 @@ def with_own_commits(checkout: Git, worktree: Git) -> str | None:
 
 
 def _points_to_own_commit(copy: Git, worktree: Git, path: str) -> bool:
-    """For a submodule that is not checked out."""
+    """Whether a submodule that is not checked out points to a commit that is not pushed."""
     name = next((name for name, it in declared(worktree).items() if it == path), None)
     commit = _object(worktree, f":0:{path}")
     if not name or not commit or _has_all(copy, commit):
@@ -211,7 +214,7 @@ def _has_all(git: Git, commits: str) -> bool:
 
 
 def declared(worktree: Git) -> dict[str, str]:
-    """Paths by name."""
+    """The paths of the submodules in .gitmodules, by name."""
     if not (worktree.path / ".gitmodules").exists():
         return {}
     listing = (

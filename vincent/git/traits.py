@@ -27,7 +27,7 @@ class Traits:
 
 
 def record(worktree: Path, checkout: Path, hooks: str) -> None:
-    """Probes the file system as `git init` does."""
+    """Probes the worktree's file system as `git init` does, and records what it finds."""
     probe, link = worktree / ".vincent-probe", worktree / ".vincent-probe-link"
     probe.touch(0o600, exist_ok=False)
     before = probe.stat().st_mode
@@ -48,7 +48,7 @@ def record(worktree: Path, checkout: Path, hooks: str) -> None:
 
 
 def of(checkout: Path) -> Traits | None:
-    """None for a checkout that is not a task's."""
+    """What is recorded for a worktree. None for a checkout that is not a task's."""
     path = layout.own_directory(checkout) / RECORD
     with suppress(ValueError, InvalidError):  # A power cut can leave it empty.
         return shapes.require(Traits, json.loads(path.read_bytes())) if os.path.isfile(path) else None

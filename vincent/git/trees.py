@@ -124,7 +124,7 @@ def unsigned_commit(git: Git, revision: str, message: str, *parents: str) -> str
 
 
 def listed(lines: Iterable[str]) -> bytes:
-    """For the standard input of a git command that is given -z."""
+    """The lines, each ended by NUL, for the standard input of a git command that is given -z."""
     return b"".join(os.fsencode(line) + b"\0" for line in lines)
 
 

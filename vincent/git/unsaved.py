@@ -7,7 +7,10 @@ from vincent.git.command import Git
 
 
 def work(worktree: Git, without: Collection[str] = ()) -> str | None:
-    """`without` names files that are nobody's work."""
+    """Names the kind of work that the worktree alone has, if any.
+
+    `without` are files that are nobody's work.
+    """
     committed = trees.of(worktree, "HEAD")
     staged = worktree.ask("diff-index", "--cached", "--quiet", committed) is None
     if staged or snapshots.tree(worktree, without) != committed:

@@ -20,7 +20,7 @@ _MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
 
 
 def unignored(worktree: Git) -> list[str]:
-    """A name that ends in a slash is a repository of its own."""
+    """The untracked files that git does not ignore. A name that ends in a slash is a repository."""
     return worktree.run("ls-files", "-z", "--others", "--exclude-standard", timeout=SLOW).split("\0")[:-1]
 
 
@@ -47,7 +47,7 @@ def among_ignored(git: Git, names: list[str]) -> list[str]:
 
 
 def digest(path: Path) -> str:
-    """Of a file's content or a link's target. Empty for anything else."""
+    """A digest of a file's content or a link's target. Empty for anything else."""
     try:
         if path.is_symlink():
             return f"link {os.fsencode(path.readlink()).hex()}"

@@ -25,7 +25,7 @@ class NotFoundError(VincentError):
 
 
 class ConflictError(VincentError):
-    """Carries `state` when it is about a task's state, and `reason` otherwise."""
+    """The request does not fit how things are. It carries `state` for a task's state, or else `reason`."""
 
     code = "invalid_state"
     status = 409

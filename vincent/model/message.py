@@ -12,7 +12,7 @@ class Message:
 
     @classmethod
     def parse(cls, line: str | bytes) -> Message | None:
-        """None unless the line is one JSON object."""
+        """The line as a message. None unless it is one JSON object."""
         try:
             value = json.loads(line, parse_constant=_refuse)
         except (ValueError, RecursionError):
@@ -27,7 +27,7 @@ class Message:
 
     @property
     def text(self) -> str:
-        """Fit to store and to print, which JSON's NULs and lone surrogates are not."""
+        """The value as text that is fit to store and print, without NULs or lone surrogates."""
         if not isinstance(self.value, str):
             return ""
         return self.value.encode(errors="replace").decode().replace("\0", "\ufffd")

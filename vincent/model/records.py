@@ -154,5 +154,8 @@ class Quota:
     resets_at_reported: bool
 
     def is_spent(self, now: float) -> bool:
-        """One from the future was seen on a clock that has since been set back, and says nothing."""
+        """Whether the window is still closed.
+
+        A sighting from the future was made on a clock that has since been set back, and says nothing.
+        """
         return now < self.resets_at and self.observed_at <= timestamp(now + CLOCK_SLACK)

@@ -48,7 +48,7 @@ class Report:
         return len(self.errors) >= _MOST_PROBLEMS
 
     def error(self, path: KeyPath, message: str, text_line: int | None = None) -> None:
-        """`text_line` is the line within the value, for a problem in a long text."""
+        """Records an error. `text_line` is the line within the value, for a problem in a long text."""
         self._add(self.errors, path, message, text_line)
 
     def warn(self, path: KeyPath, message: str) -> None:

@@ -15,7 +15,7 @@ SEVERITIES: tuple[Severity, ...] = ("block", "warn", "nit")
 
 @dataclass(frozen=True)
 class Location:
-    """Without lines, the whole file."""
+    """A place in a file. Without lines, it is the whole file."""
 
     path: Annotated[Text, max_bytes(4 * KIB)]
     side: Literal["head", "base"] = "head"

@@ -96,7 +96,7 @@ def _record_to_data(record: Any, defaults: bool) -> dict[str, Any]:
 
 
 def present(**keys: object) -> dict[str, Any]:
-    """Those that are not empty, for JSON that leaves such keys out."""
+    """The keys whose values are not empty, for JSON that leaves the others out."""
     return {key: value for key, value in keys.items() if value}
 
 

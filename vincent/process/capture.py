@@ -24,7 +24,7 @@ class Captured:
 
     @property
     def text(self) -> str:
-        """Bytes that are not UTF-8 survive, so a file name can be handed back to the program."""
+        """The output as text. Bytes that are not UTF-8 survive, so a file name can be handed back."""
         return self.stdout.decode(errors="surrogateescape")
 
 
@@ -38,7 +38,10 @@ def capture(
     stdout: IO[bytes] | None = None,
     interrupt: Interrupt | None = None,
 ) -> Captured:
-    """Output goes to `stdout` if one is given. Raises OSError if the program cannot start."""
+    """Runs a program to its end.
+
+    Output goes to `stdout` if one is given, and OSError is raised if it cannot start.
+    """
     interrupt = interrupt or Interrupt()
     output, errors = io.BytesIO(), bytearray()
 

@@ -19,7 +19,7 @@ _LONGEST_SELECT = 3600.0
 
 
 class Child:
-    """Use it in a `with` block, which reaps it, and kills its process group first if it still runs."""
+    """A running process. Its `with` block reaps it, and kills its process group first if it still runs."""
 
     def __init__(
         self, argv: Sequence[str], cwd: Path | str, env: Mapping[str, str], sink: Sink, *, stdin: bool = False
@@ -97,7 +97,7 @@ class Child:
             os.write(self._wake_writer, b".")
 
     def send(self, data: bytes) -> None:
-        """Never blocks: a child that does not read its input cannot hold up its own timeout."""
+        """Queues input without blocking, so a child that does not read cannot hold up its own timeout."""
         if self._input and data and not self._close_when_sent:
             if not self._unsent:
                 self._selector.register(self._input, selectors.EVENT_WRITE, "stdin")
@@ -110,7 +110,7 @@ class Child:
             self._input = None
 
     def signal_group(self, number: signal.Signals) -> None:
-        """Safe only until the child is reaped, which is when its pid can be reused."""
+        """Signals its process group. That is safe only until it is reaped, when its pid can be reused."""
         if self._process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, number)

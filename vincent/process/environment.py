@@ -26,7 +26,7 @@ def inherited() -> dict[str, str]:
 
 
 def with_changes(changes: Mapping[str, str | None]) -> dict[str, str]:
-    """As if the daemon had started with a task's variables. None takes one away."""
+    """The daemon's environment with a task's variables. None takes one away."""
     return _cleaned({**inherited(), **changes}) if changes else inherited()
 
 

@@ -16,7 +16,7 @@ class Interrupt:
         self._raised = threading.Event()
 
     def stop(self, reason: Reason) -> None:
-        """The first reason stands."""
+        """Tells the thread to stop. The first reason stands."""
         self.reason = self.reason or reason
         self._raised.set()
         self.wake()
@@ -31,7 +31,10 @@ class Interrupt:
 
     @contextmanager
     def waking(self, waker: Callable[[], None]) -> Iterator[None]:
-        """`waker` is never called after the block, so it may write to a descriptor that then closes."""
+        """Has `waker` called at each wake during the block.
+
+        It is never called later, so it may write to a descriptor that then closes.
+        """
         with self._lock:
             self._wakers.append(waker)
         try:

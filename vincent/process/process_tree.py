@@ -1,4 +1,4 @@
-"""Every process that a task started, however far it has wandered, and how to end them."""
+"""Finds and ends every process that a task started, even one that has left its parent."""
 
 import logging
 import os
@@ -19,12 +19,12 @@ NOTICE_SECONDS = 3.0  # How long a process that is asked to stop has, before any
 
 
 def new_marker() -> str:
-    """Begins with the time, so that a search can pass over every older process."""
+    """A new marker. It begins with the time, so that a search can pass over every older process."""
     return f"{max(census.uptime_ticks() - 1, 0)}_{secrets.token_hex(8)}"
 
 
 class ProcessTree:
-    """Members carry the marker in their environment, or descend from or share a session with one that does.
+    """The processes that have a marker in their environment, and those related to one by descent or session.
 
     The marker is in the variable's name, so a vincent that runs inside a step adds its own beside it.
     """
@@ -68,7 +68,10 @@ class ProcessTree:
     def stop(
         self, grace: float, run_id: int | None = None, wait: Callable[[float], None] = time.sleep
     ) -> None:
-        """TERM, then KILL after `grace`, for one attempt's processes or for all. `wait` passes the time."""
+        """Sends TERM, then KILL after `grace`, to one attempt's processes or to all.
+
+        `wait` passes the time.
+        """
         signal_at = time.monotonic() + NOTICE_SECONDS
         for owner, released in self._held.copy().items():
             if run_id in (None, owner):
@@ -89,7 +92,10 @@ class ProcessTree:
             pause = min(pause * 2, 0.1)
 
     def _warn(self, members: list[Process]) -> None:
-        """One TERM each. What a process starts after its own, as a trap does, is its way of tidying up."""
+        """Sends each process one TERM.
+
+        What it starts after that, as a trap does, is tidying up, and is spared.
+        """
         spared = {it.pid for it in members if (it.pid, it.started) in self._warned}
         while children := {it.pid for it in members if it.parent in spared} - spared:
             spared |= children
@@ -140,7 +146,7 @@ def _is_unclaimed(pid: int, started: str) -> bool:
 
 
 def _send(process: Process, *signals: signal.Signals) -> None:
-    """Pids are reused, so the start time is checked again at the last moment."""
+    """Signals a process. Pids are reused, so its start time is checked again at the last moment."""
     if census.started(process.pid) == process.started:
         with suppress(ProcessLookupError, PermissionError):
             for number in signals:

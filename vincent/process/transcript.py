@@ -18,7 +18,7 @@ _BLOCK = 256 * KIB
 
 
 class Transcript:
-    """`announce` hears of each write: where it starts in the file, and its whole records."""
+    """An open transcript. `announce` hears of each write: where it starts, and its whole records."""
 
     def __init__(self, path: Path, max_bytes: int, announce: Callable[[int, bytes], None]) -> None:
         self.max_bytes = max_bytes
@@ -31,14 +31,14 @@ class Transcript:
             self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
 
     def note(self, kind: str, /, **keys: object) -> None:
-        """One of our own records. These are written even past the limit."""
+        """Writes one of our own records, even past the limit."""
         record = {"type": f"vincent.{kind}", "ts": timestamp(), **keys}
         self._write(
             f"{json.dumps(record, ensure_ascii=False, separators=(',', ':'))}\n".encode(errors="replace")
         )
 
     def output(self, phase: str, stream: str, lines: Sequence[str], partial: bool = False) -> None:
-        """`partial` says that the line goes on in the stream's next record."""
+        """Writes lines of output. `partial` says that the last goes on in the stream's next record."""
         if lines:
             # Joining is six times faster than a json.dumps for each line.
             head = f'{OUTPUT_RECORD}"ts":"{timestamp()}","phase":"{phase}","stream":"{stream}","text":'

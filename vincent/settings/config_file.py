@@ -29,7 +29,10 @@ def write_starter(path: Path) -> None:
 
 
 class ConfigFile:
-    """Raises InvalidError at first if the file is bad. Later, `error` says what is wrong with an edit."""
+    """The file and its last good settings.
+
+    A bad file raises InvalidError at first; later, `error` says what is wrong with an edit.
+    """
 
     def __init__(self, path: Path, *checks: ConfigCheck) -> None:
         self._path = path
@@ -63,7 +66,7 @@ class ConfigFile:
             log.info("reloaded %s", self._path)
 
     def _being_saved(self, source: bytes) -> bool:
-        """An editor empties or removes the file for a moment, which must not bring back the defaults."""
+        """Whether an editor has emptied or removed the file for a moment. That must not reset anything."""
         if source:
             return False
         changed = self._path if self._path.exists() else self._path.parent

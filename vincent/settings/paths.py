@@ -47,7 +47,10 @@ class Paths:
 
 
 def private_opener(path: str, flags: int) -> int:
-    """For `open(..., opener=)`. A umask would do the same, but steps would inherit it."""
+    """Opens a file that only its owner can read, for `open(..., opener=)`.
+
+    A umask would do the same, but steps would inherit it.
+    """
     return os.open(path, flags, 0o600)
 
 

@@ -37,14 +37,17 @@ class _Anchored:
 
 
 def read_file(path: Path) -> bytes:
-    """No more than `load` needs to see that a file is too large."""
+    """Reads a file, but no more of it than `load` needs to see that it is too large."""
     with open(path, "rb") as file:
         start = file.read(_USUAL_BYTES)  # Asking for the limit at once would allocate it, for every request.
         return start if len(start) < _USUAL_BYTES else start + file.read(MAX_BYTES + 1 - _USUAL_BYTES)
 
 
 def read_optional_file(path: Path) -> bytes:
-    """Empty if there is none. A broken link is an error, or settings that the user has would be ignored."""
+    """Reads a file, or gives nothing if there is none.
+
+    A broken link is an error, or settings that the user has would be ignored.
+    """
     try:
         return read_file(path)
     except (FileNotFoundError, NotADirectoryError) as error:

@@ -24,7 +24,7 @@ def latest(db: Reader, task_id: int) -> Checkpoint | None:
 
 
 def kept_by_project(db: Reader, task_ids: Collection[int]) -> dict[str, list[Checkpoint]]:
-    """By the path of the repository that holds their refs."""
+    """These tasks' kept checkpoints, by the path of the repository that holds their refs."""
     owners = "SELECT tasks.id, path FROM tasks JOIN projects ON projects.id = project_id"
     paths = {task_id: path for task_id, path in db.execute(owners) if task_id in task_ids}
     found: dict[str, list[Checkpoint]] = {}
@@ -46,5 +46,5 @@ def repeat(tx: Transaction, earlier: Checkpoint, run_id: int | None = None) -> C
 
 
 def mark_gone(tx: Transaction, gone: Iterable[Checkpoint]) -> None:
-    """The rows stay, since a receipt names their trees."""
+    """Marks checkpoints whose refs are deleted. The rows stay, since a receipt names their trees."""
     tx.executemany("UPDATE checkpoints SET kept = 0 WHERE id = ?", [(it.id,) for it in gone])

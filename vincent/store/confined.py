@@ -10,7 +10,7 @@ def own_runner(db: Reader, task_id: int) -> str | None:
 
 
 def runner_of(db: Reader, task: Task) -> str | None:
-    """Its own, else that of one of its lanes, of the task that it is forked from, or of its base's task."""
+    """The sandbox of the task, else of one of its lanes, of its fork's source, or of its base's task."""
     if task.worktree.confined_by:
         return task.worktree.confined_by
     row = db.execute(

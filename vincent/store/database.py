@@ -43,12 +43,18 @@ class Store:
         self._listeners: list[Listener] = []
 
     def listen(self, listener: Listener) -> None:
-        """`listener` runs under the write lock, so it must be quick and must not write."""
+        """Has `listener` told of each commit's events.
+
+        It runs under the write lock, so it must be quick and must not write.
+        """
         self._listeners.append(listener)
 
     @contextmanager
     def write(self, *, sync: bool = True) -> Iterator[Transaction]:
-        """Without `sync`, a commit survives the daemon's death, and reaches the disk with a later one."""
+        """Opens a transaction.
+
+        Without `sync`, its commit survives the daemon's death, and reaches the disk with a later one.
+        """
         with self._write_lock:
             tx = self._writer
             tx.events = []
@@ -71,7 +77,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Reader]:
-        """Every query inside sees the same moment."""
+        """Opens a read, in which every query sees the same moment."""
         try:
             db = self._readers.pop()
         except IndexError:
@@ -89,7 +95,10 @@ class Store:
                 db.close()
 
     def close(self) -> None:
-        """For the process's exit. The lock is kept, so a late request waits and is never acknowledged."""
+        """Closes the store as the process exits.
+
+        The lock is kept, so a late request waits and is never acknowledged.
+        """
         self._write_lock.acquire()
         while self._readers:
             self._readers.pop().close()

@@ -10,7 +10,7 @@ _TABLE = Table("intents", Intent)
 
 
 def of_task(db: Reader, task_id: int) -> list[Intent]:
-    """In the order in which to settle them: the innermost first, and a cancelled merge last."""
+    """The task's intents in the order to settle them: the innermost first, and a cancelled merge last."""
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY kind = ?, id DESC", task_id, IntentKind.UNMERGE)
 
 
@@ -46,5 +46,5 @@ def remove_kind(tx: Transaction, task_id: int, kind: IntentKind) -> None:
 
 
 def clear(tx: Transaction, task_id: int) -> None:
-    """All but a landing's, which is about the user's checkout."""
+    """Removes the task's intents, but for a landing's, which is about the user's checkout."""
     tx.execute("DELETE FROM intents WHERE task_id = ? AND kind != ?", (task_id, IntentKind.LAND))

@@ -37,6 +37,6 @@ def update(tx: Transaction, project_id: int, changes: Mapping[str, object]) -> P
 
 
 def delete(tx: Transaction, project: Project) -> None:
-    """Takes its tasks and their step runs with it."""
+    """Deletes the project, with its tasks and their step runs."""
     tx.execute("DELETE FROM projects WHERE id = ?", (project.id,))
     events.append(tx, "project.deleted", {"name": project.name}, project.id)

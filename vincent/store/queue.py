@@ -65,7 +65,7 @@ def with_decided_dependencies(db: Reader) -> list[Task]:
 
 
 def dependencies(db: Reader, task_id: int) -> dict[int, Task | None]:
-    """None stands for a task that was deleted with its project."""
+    """The tasks that it waits for, by id. None stands for one that was deleted with its project."""
     rows = db.execute("SELECT after_id FROM dependencies WHERE task_id = ?", (task_id,)).fetchall()
     return {after_id: TABLE.first(db, "WHERE id = ?", after_id) for (after_id,) in rows}
 

@@ -40,7 +40,7 @@ def move_reset(tx: Transaction, agent: str, resets_at: float) -> None:
 
 
 def retire(tx: Transaction, agent: str) -> None:
-    """A successful run proves that the window is open."""
+    """Forgets an agent's limit, since a successful run has shown its window to be open."""
     if tx.execute("DELETE FROM agent_quota WHERE agent = ?", (agent,)).rowcount:
         _announce(tx, agent, None)
 

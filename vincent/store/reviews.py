@@ -61,7 +61,7 @@ def update_finding(tx: Transaction, finding_id: int, **changes: object) -> None:
 
 
 def version(db: Reader, task_id: int) -> int:
-    """It grows with everything that can change a task's findings."""
+    """The version of a task's findings, which grows with everything that can change them."""
     counts = " + ".join(
         f"(SELECT count(*) FROM {it} WHERE task_id = ?1)" for it in ("panels", "finding_actions")
     )

@@ -91,7 +91,7 @@ def descendants(db: Reader, task_id: int) -> list[Task]:
 
 
 def ancestors(db: Reader, task: Task) -> list[Task]:
-    """The parent first."""
+    """The tasks that it is a lane of, the parent first."""
     chain = []
     while (parent_id := task.parent_task_id) is not None:
         task = get(db, parent_id)

@@ -24,7 +24,7 @@ def clear(tx: Transaction, task_id: int) -> None:
 
 
 def others_when_archived(db: Reader, task_id: int) -> list[str]:
-    """The ignored files that were not among these, and so were the steps' own."""
+    """The ignored files that an archived task's own steps had made."""
     return list(
         json.loads(db.execute("SELECT ignored_files FROM tasks WHERE id = ?", (task_id,)).fetchone()[0])
     )

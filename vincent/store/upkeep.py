@@ -11,7 +11,7 @@ from vincent.store.table import words
 
 
 def read_only(path: Path) -> closing[Reader]:
-    """For a database that no store of this process has open. It leaves no file behind."""
+    """Opens a database that no store of this process has open, and leaves no file behind."""
     immutable = int(not Path(f"{path}-wal").exists())  # Even a reader would otherwise create the log.
     return closing(
         sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable={immutable}", uri=True, factory=Reader)
@@ -92,7 +92,7 @@ def retire_ids(db: sqlite3.Connection, highest: Mapping[str, int]) -> None:
 
 
 def copy(path: Path, target: Path) -> None:
-    """One moment of a live database, without holding up its writer. `target` is empty or absent."""
+    """Copies one moment of a live database, without holding up its writer. `target` is empty or absent."""
     with closing(sqlite3.connect(path)) as db:
         db.execute("VACUUM INTO ?", (str(target),))
 
@@ -111,7 +111,7 @@ def adopt_landings(db: sqlite3.Connection, newer: sqlite3.Connection) -> None:
 
 
 def adopt_worktrees(db: sqlite3.Connection, task_ids: Iterable[int]) -> None:
-    """Of tasks whose checkout was under way, those that turn out to have finished it."""
+    """Records the worktrees of tasks whose checkout was under way, and turns out to have finished."""
     query = """
         UPDATE tasks SET has_worktree = 1,
             worktree_since = (SELECT coalesce(max(id), 0) FROM step_runs WHERE task_id = tasks.id)
@@ -120,7 +120,7 @@ def adopt_worktrees(db: sqlite3.Connection, task_ids: Iterable[int]) -> None:
 
 
 def forget_intents(db: sqlite3.Connection) -> None:
-    """The worktrees have moved on since a backup, and rolling one back to it would undo their work."""
+    """Drops a backup's intents. The worktrees have moved on since, and a rollback would undo their work."""
     if db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'intents'").fetchone():
         db.execute("DELETE FROM intents")
 
@@ -130,7 +130,7 @@ def project_paths(db: sqlite3.Connection) -> list[Path]:
 
 
 def compact(store: Store) -> int:
-    """Gives the number of tasks in flight. With any, it does nothing, since their writes would stall."""
+    """Compacts the database, unless tasks are in flight, whose writes would stall. Gives their number."""
     with store.write() as tx:
         counts = task_counts(tx)
         if not (in_flight := sum(counts[state] for state in HOLDS_SLOT)):

@@ -36,6 +36,6 @@ def adopt(tx: Transaction, runs: Iterable[Verification], task_id: int, run_id: i
 
 
 def insert(tx: Transaction, duration_s: float, **values: object) -> None:
-    """For one that has just finished."""
+    """Records a run that has just finished."""
     times = {"started_at": timestamp(time.time() - duration_s), "finished_at": timestamp()}
     _TABLE.insert(tx, {**values, **times, "duration_s": duration_s})

@@ -11,7 +11,10 @@ from vincent.workflow.schema import AgentStep, FanOutStep, Workflow, reviewers_o
 
 
 def check_agents(workflow: Workflow, task: AgentChoice | None, catalog: Catalog, report: Report) -> None:
-    """Without a task, only what the file itself decides is judged."""
+    """Reports agents that do not exist or cannot do as asked.
+
+    Without a task, only what the file itself decides is judged.
+    """
     checker = _Checker(catalog, report, judges_default_agent=task is not None)
     if task and task.agent and not checker.exists(task.agent, ("agent",)):
         return

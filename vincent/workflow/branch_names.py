@@ -15,7 +15,7 @@ _DEFAULT = "vincent/{{ id }}{% if slug %}-{{ slug }}{% endif %}"
 
 @dataclass(frozen=True)
 class BranchRule:
-    """`text` is a name when the task gave it, and otherwise a template."""
+    """How a branch is named. `text` is a name when the task gave it, and otherwise a template."""
 
     text: str
     source: str

@@ -28,7 +28,7 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Expander:
-    """Raises InvalidError, naming the culprit, for a workflow that a task cannot run."""
+    """Expands includes and lanes. Raises InvalidError, naming the cause, for a workflow that cannot run."""
 
     registry: Registry
     config: Config
@@ -42,7 +42,10 @@ class Expander:
     def snapshot(
         self, parsed: Parsed, choice: AgentChoice, depth: int = 0, earlier: tuple[str, ...] = ()
     ) -> Snapshot:
-        """`depth` is how many fan-outs the task is already below, and `earlier` the steps that it has run."""
+        """The workflow, expanded and checked.
+
+        `depth` is how many fan-outs the task is already below, and `earlier` the steps that it has run.
+        """
         root = _usable(parsed, parsed.name)
         self._refuse_cycles(root, (root.name,), set())
         workflow = _Expansion(self).workflow(root, depth)
@@ -61,7 +64,10 @@ class Expander:
         return Snapshot(workflow, text, [str(problem) for problem in (*report.warnings, *included)])
 
     def _refuse_cycles(self, workflow: Workflow, path: tuple[str, ...], cleared: set[str]) -> None:
-        """Comes first, so that a cycle is never reported as too much depth."""
+        """Refuses a workflow that includes itself.
+
+        This comes first, so that a cycle is never reported as too much depth.
+        """
         for name in referenced(workflow):
             if name in path:
                 raise InvalidError(f"workflow cycle: {' -> '.join((*path, name))}")

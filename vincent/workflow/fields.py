@@ -28,7 +28,10 @@ def complete(declared: tuple[Field, ...], given: Mapping[str, str], report: Repo
 
 
 def likely_typos(declared: tuple[Field, ...], given: Mapping[str, str]) -> list[str]:
-    """An undeclared field is kept, so a mistyped one would leave the default in force without a word."""
+    """Warns of undeclared fields that resemble declared ones.
+
+    A mistyped one would leave the default in force without a word.
+    """
     names = {field.name for field in declared}
     omitted = names - given.keys()
     return [

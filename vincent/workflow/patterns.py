@@ -43,6 +43,6 @@ def mismatch(pattern: str, value: str) -> str | None:
 
 
 def _strict(pattern: str) -> str:
-    """Python's $ also matches before a final newline, which an author who writes ^…$ does not mean."""
+    """The pattern with $ matching only at the very end. Python's also matches before a final newline."""
     ends = (r"\z",) if re.search(r"\(\?[a-z]*m", pattern) else (r"\z", "$")
     return _TOKEN.sub(lambda token: r"\Z" if token[0] in ends else token[0], pattern)

@@ -31,7 +31,10 @@ def project_directory(project_path: str | Path) -> Path:
 
 
 class Registry:
-    """By name, project shadows global shadows built-in. So does a broken file: none runs in its stead."""
+    """A project's workflows by name.
+
+    Its own hide global ones, which hide built-in ones, even where a file is broken.
+    """
 
     def __init__(self, global_directory: Path, project_path: str | Path | None) -> None:
         self._global_directory = global_directory
@@ -39,7 +42,7 @@ class Registry:
 
     @cached_property
     def _by_name(self) -> dict[str, list[Entry]]:
-        """Not read for a task that brings its own workflow and includes no other."""
+        """The entries by name, read on first use. A task that brings its own workflow may need none."""
         scopes = [[Entry("adhoc", "builtin", None, parse(_ADHOC))], _scan(self._global_directory, "global")]
         if self._project_path:
             scopes.append(_scan(project_directory(self._project_path), "project"))
@@ -59,7 +62,7 @@ class Registry:
 
 
 def signature(directory: Path) -> list[tuple[str, int, int]]:
-    """Changes when a workflow file in the directory does."""
+    """A value that changes when a workflow file in the directory does."""
     stats = []
     for path in _files(directory):
         try:
@@ -96,7 +99,7 @@ def _scan(directory: Path, scope: Scope) -> list[Entry]:
 
 
 def _group(entries: list[Entry]) -> dict[str, list[Entry]]:
-    """Within one scope the first sound file keeps a name."""
+    """Groups one scope's files by name. The first sound file keeps the name."""
     by_name: dict[str, list[Entry]] = {}
     for entry in sorted(entries, key=lambda entry: bool(entry.parsed.report.errors)):
         if earlier := by_name.setdefault(entry.name, []):

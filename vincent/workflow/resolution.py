@@ -48,7 +48,7 @@ class Resolved:
 
 
 def defaults_of(step: BaseStep, workflow: Workflow) -> list[Defaults]:
-    """The nearest first."""
+    """The defaults that apply to a step, the nearest first."""
     return [*(inclusion.defaults for inclusion in reversed(step.included)), workflow.defaults]
 
 

@@ -8,7 +8,7 @@ from vincent.workflow.schema import FanOutStep, ProcessStep, Workflow, walk
 
 
 def unknown_runner(config: Config, name: str) -> str | None:
-    """The complaint, if there is one."""
+    """The complaint about a runner that config.yaml lacks, or None if it has it."""
     if not name or name in config.runners:
         return None
     hint = suggestion(name, config.runners) or "; add it under `runners` in config.yaml"
@@ -16,7 +16,10 @@ def unknown_runner(config: Config, name: str) -> str | None:
 
 
 def check_runners(workflow: Workflow, config: Config, report: Report, *, defaults: bool = True) -> None:
-    """Without `defaults`, only the steps' own are judged, since a task's runner takes the others' place."""
+    """Reports unknown runners.
+
+    Without `defaults`, only the steps' own are judged, since a task's runner takes the others' place.
+    """
     named: dict[tuple[KeyPath, str | None], None] = {}
     for step in walk(workflow.steps, lanes=True):
         if isinstance(step, ProcessStep):

@@ -58,7 +58,7 @@ class Source:
 
 
 def guards(step: Step) -> list[str]:
-    """Those of the includes that brought the step, outermost first, and then its own."""
+    """A step's guards: those of the includes that brought it, outermost first, and then its own."""
     return [text for text in (*(inclusion.if_ for inclusion in step.included), step.if_) if text]
 
 
@@ -102,7 +102,10 @@ def _plain_values(step: Step) -> Iterator[tuple[KeyPath, str]]:
 
 
 def _check_template(source: Source, scene: Scene, step: Step, report: Report) -> bool:
-    """False for a template so costly that trying more like it would keep the caller waiting."""
+    """Checks one template.
+
+    False if it is so costly that trying more like it would keep the caller waiting.
+    """
     compiled = source.template
     for problem in compiled.problems:
         report.error(source.at, str(problem), problem.line)

@@ -27,7 +27,10 @@ _MEMBERS = {
 def check_structure(
     workflow: Workflow, config: Config, report: Report, earlier: tuple[str, ...] = ()
 ) -> None:
-    """`earlier` names steps that the task has already run, as before a follow-up."""
+    """Reports clashing ids, illegal nesting and bad references.
+
+    `earlier` names steps that the task has already run, as before a follow-up.
+    """
     _Task(workflow, config, report).check(earlier)
 
 

@@ -139,7 +139,10 @@ class AcpConversation(Conversation):
         return reply
 
     def _prompt(self, session: str) -> _Calls:
-        """The protocol's denial has no place for words, so those are the prompt of one more turn."""
+        """Sends a prompt.
+
+        A denial has no place for words in the protocol, so those are the prompt of one more turn.
+        """
         texts = [self.request.prompt]
         while texts and not self._cancelled:
             self._last_words.clear()  # Of an earlier turn, or of the history that loading a session replays.
@@ -247,14 +250,17 @@ class AcpConversation(Conversation):
 
 
 def _reopening(capabilities: Message) -> str | None:
-    """`session/resume` comes first, because `session/load` replays the history into the transcript."""
+    """The method that reopens a session.
+
+    `session/resume` comes first, since `session/load` replays the history into the transcript.
+    """
     if capabilities["sessionCapabilities"]["resume"].value is not None:
         return "session/resume"
     return "session/load" if capabilities["loadSession"] else None
 
 
 def _first_with(entries: list[Message], key: str, wanted: Sequence[str]) -> Message | None:
-    """`wanted` is in order of preference."""
+    """The first option of a kind in `wanted`, which is in order of preference."""
     return next((entry for value in wanted for entry in entries if entry[key].text == value), None)
 
 
@@ -309,7 +315,9 @@ def _activities(update: Message) -> list[Activity] | None:
 
 
 class Acp(Adapter):
-    """An agent chooses for itself what it asks permission for, so only full-auto can be promised.
+    """The adapter of any ACP agent.
+
+    It chooses what it asks permission for, so only full-auto can be promised.
 
     A subclass that can make its CLI ask declares the other modes.
     """

@@ -134,7 +134,7 @@ class _Conversation(Conversation):
         return Ending(result=summary, failure=Reason.AGENT_ERROR, message=f"agent6 stopped: {why}")
 
     def _offer_steer(self) -> None:
-        """One at a time: agent6 holds a single steer, and a second would replace it."""
+        """Passes on the next steer, one at a time, since a second would replace the first."""
         if self._takes_a_steer and self.unheard_steers:
             sent = self.link.inquire("steer", "--", self._session, self.unheard_steers[0])
             self._takes_a_steer = sent is None or sent.exit_code != 0
@@ -183,7 +183,7 @@ class _Conversation(Conversation):
 
 
 def _publish(path: Path, text: str) -> None:
-    """By rename, so that agent6 never reads half of it."""
+    """Writes a file by rename, so that agent6 never reads half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}")
     draft.write_text(text)
@@ -191,7 +191,7 @@ def _publish(path: Path, text: str) -> None:
 
 
 def _event(message: Message) -> str:
-    """0.0.40 and agent6's reference name the same events differently. This gives the reference's name."""
+    """An event's name in agent6's reference. Version 0.0.40 names the same events differently."""
     name = message["type"].text
     # The older journal has a `loop.tool.call` beside each `tool.call`.
     return name if name == "loop.tool.call" else _OLDER_NAMES.get(name, name.removeprefix("loop."))

@@ -124,7 +124,10 @@ class _Conversation(Conversation):
         return self._failure(result, said or f"claude reported an error ({result['subtype'].text})")
 
     def _count(self, message_id: str, usage: Usage) -> None:
-        """Each block of a message repeats the message's usage, so the latest replaces the one before."""
+        """Counts a message's usage.
+
+        Each of its blocks repeats that, so the latest replaces the one before.
+        """
         self.used = self.used.beyond(self._this_turn.get(message_id, Usage())) + usage
         self._this_turn[message_id] = usage
 
@@ -192,7 +195,10 @@ def _is_error(result: Message) -> bool:
 
 
 def _result_text(result: Message) -> str:
-    """Beside `errors`, a failed run's `result` is the agent's own words and not the cause."""
+    """The text of a result.
+
+    Beside `errors`, a failed run's `result` is the agent's own words and not the cause.
+    """
     errors = "; ".join(error.text for error in result["errors"].items) if _is_error(result) else ""
     return errors or result["result"].text
 

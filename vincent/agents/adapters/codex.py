@@ -89,7 +89,10 @@ def _usage(usage: Message) -> Usage:
 
 
 def _resets_at(error: str) -> float | None:
-    """Codex gives local time without the seconds, and the date only when it is not today's."""
+    """When a usage limit ends.
+
+    Codex gives local time without seconds, and the date only when it is not today's.
+    """
     if not (found := _RESET.search(error)):
         return None
     day, year, hour, minute, half = found.groups()

@@ -47,7 +47,10 @@ class _Conversation(Conversation):
         return lost(ending.message) if never_opened and ending.failure is Reason.AGENT_ERROR else ending
 
     def _judge(self, said: str, exit: Exit) -> Ending:
-        """Cursor's `result` runs all of the model's messages together, and only the last is the answer."""
+        """Ends the run with the last message as its answer.
+
+        Cursor's `result` runs all of the messages together.
+        """
         if not self._result["is_error"]:
             last = self._messages[-1] if self._messages else said
             return succeeded(last if not said or said.rstrip().endswith(last) else said, exit)

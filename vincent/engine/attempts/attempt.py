@@ -1,4 +1,4 @@
-"""One attempt at a step: its row and its transcript, from opening to closing."""
+"""Opens and closes one attempt at a step: its row and its transcript."""
 
 import time
 from collections.abc import Collection, Iterator
@@ -82,7 +82,10 @@ class Attempt:
 
     @contextmanager
     def opened(self, protocol: str | None = None, **columns: object) -> Iterator[None]:
-        """The block is the step's work. An expected error in it fails the attempt, and goes no further."""
+        """Opens the attempt, and closes it with the outcome of the block.
+
+        An expected error in the block fails the attempt, and goes no further.
+        """
         self._open(protocol, columns)
         with closing(self.transcript):
             try:
@@ -169,7 +172,7 @@ class Attempt:
         job.history.add(retry_until_there_is_room(store, job.interrupt))
 
     def _allows(self, reason: Reason | None) -> bool:
-        """`allow_failure` covers the step's own failures, and its group's timeout is not one."""
+        """Whether `allow_failure` covers this failure. It never covers a group's timeout."""
         overran = self.place.group_clock and self.place.group_clock.remaining() <= 0
         return (
             isinstance(self.step, ProcessStep)

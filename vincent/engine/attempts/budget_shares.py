@@ -27,7 +27,7 @@ def share_for(attempt: Attempt, priced: bool) -> Iterator[Share | None]:
     with sharing:
         while (share := _offer(attempt, priced)) and share.partial and share.dollars < budget.NOTHING:
             sharing.wait(_NOTICE_A_STOP)
-            attempt.job.boundary()
+            attempt.job.stop_if_asked()
         if share:
             held.add(share)
     try:
@@ -52,7 +52,10 @@ def _offer(attempt: Attempt, priced: bool) -> Share | None:
 
 
 def _part_of(db: Reader, owner_id: int, left: float, attempt: Attempt) -> float:
-    """An equal part, for each task and then each step that has yet to take one, of what nobody holds."""
+    """The attempt's part of the dollars that nobody holds.
+
+    They are divided equally among the tasks, and then the steps, that have yet to take a share.
+    """
     family = {it.id: it for it in (tasks.get(db, owner_id), *tasks.descendants(db, owner_id))}
     own = attempt.job.task.id
     held = [share for share in attempt.job.services.shares if share.task_id in family]

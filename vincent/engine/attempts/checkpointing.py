@@ -17,7 +17,10 @@ class Span:
 
 @contextmanager
 def around(attempt: Attempt, what: str, before: Checkpoint | None = None) -> Iterator[Span]:
-    """`before` is one that the caller has only just taken."""
+    """Takes a checkpoint before the block and one after it.
+
+    `before` is one that the caller has just taken.
+    """
     workspace = attempt.job.workspace
     span = Span(before or workspace.checkpoint(f"before_{what}", attempt.run_id))
     if not attempt.checkpointed:

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from vincent.agents.adapter import Ending, Exit, Request
 from vincent.agents.roster import Agent
+from vincent.engine.attempts import runner_choice
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.questions import Question
-from vincent.engine.attempts.runner_choice import place
 from vincent.engine.attempts.supervision import Notice, watching
 from vincent.engine.attempts.variables import step_environment
 from vincent.engine.recording import Recording
@@ -112,10 +112,12 @@ class Session:
     def inquire(self, *arguments: str) -> Captured | None:
         job = self._attempt.job
         with suppress(OSError):
-            placed = place(self._attempt, self._command[0], self._env, Reason.AGENT_UNAVAILABLE)
+            chosen = runner_choice.choose(
+                self._attempt, self._command[0], self._env, Reason.AGENT_UNAVAILABLE
+            )
             # A quick question cannot wait in a queue, and a cluster shares its files with this machine.
-            argv = [*(() if placed.launch.queues else placed.launch.prefix), *self._command, *arguments]
-            done = capture(argv, job.worktree.path, placed.env, _SIDE_DEADLINE, interrupt=job.interrupt)
+            argv = [*(() if chosen.launch.queues else chosen.launch.prefix), *self._command, *arguments]
+            done = capture(argv, job.worktree.path, chosen.env, _SIDE_DEADLINE, interrupt=job.interrupt)
             return None if done.stopped else done
         return None
 

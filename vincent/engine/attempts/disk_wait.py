@@ -1,4 +1,4 @@
-"""Waiting for disk space, to record what has already happened."""
+"""Waits for disk space, to record what has already happened."""
 
 import logging
 import time
@@ -17,7 +17,7 @@ DISK_WAIT = 2.0
 
 
 def retry_until_there_is_room(write: Callable[[], T], interrupt: Interrupt) -> T:
-    """Gives up only when the daemon stops, and leaves the rest to its next start."""
+    """Repeats a write until it succeeds. If the daemon stops first, its next start does the rest."""
     while True:
         try:
             return write()

@@ -1,4 +1,4 @@
-"""A task while it holds a slot: what its steps need to know, and to reach."""
+"""Holds what the steps of a running task need: its workspace, its workflow, its history and its processes."""
 
 import copy
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from vincent.workflow.templates.template import Context
 
 
 class Job:
-    """`task` is the row as it was when the job began."""
+    """One spell of a task in a slot. `task` is the row as it was when the job began."""
 
     def __init__(
         self, workspace: Workspace, processes: ProcessTree, interrupt: Interrupt, questions: Questions
@@ -56,7 +56,7 @@ class Job:
         return moved
 
     def commit_message(self, usual: str) -> str:
-        """For a commit that no step gives a message to."""
+        """The message for a commit that no step gives one to: the person's, or else `usual`."""
         return self.task.settings.commit_message or usual
 
     def next_attempt(self, step: BaseStep, place: Place) -> int:
@@ -76,8 +76,8 @@ class Job:
         )
         return self.scene.context(step, moment)
 
-    def boundary(self) -> None:
-        """Between attempts, where a pause takes effect."""
+    def stop_if_asked(self) -> None:
+        """Gives up the slot if the task is to pause or stop. It is called between attempts."""
         with self.store.read() as db:
             goes_on = tasks.may_go_on(db, self.task.id)
         if self.interrupt.reason or not goes_on:
@@ -85,7 +85,7 @@ class Job:
 
     @contextmanager
     def advancing(self, *, sync: bool = False) -> Iterator[Transaction]:
-        """A write that takes the task further, and so must not follow its cancellation."""
+        """Opens a write that takes the task further. It raises Requeue if the task has been cancelled."""
         with self.store.write(sync=sync) as tx:
             if tasks.state(tx, self.task.id) not in HOLDS_SLOT:
                 raise Requeue

@@ -1,4 +1,4 @@
-"""Where a running task's agents and a person meet: questions one at a time, and steering."""
+"""Passes a running task's questions to a person one at a time, and their answers and steers back."""
 
 import threading
 import time
@@ -38,7 +38,7 @@ class Questions:
             self._present(tx, self._open[0])
 
     def withdraw(self, unanswered: Collection[Question]) -> None:
-        """For an attempt that ends with questions still open."""
+        """Takes back the questions that an attempt leaves open as it ends."""
         with self._lock:
             shown = bool(self._open) and self._open[0] in unanswered
             self._open = [it for it in self._open if it not in unanswered]
@@ -69,7 +69,7 @@ class Questions:
 
     @contextmanager
     def steering(self, text: str) -> Iterator[tuple[Transaction, bool]]:
-        """As `steer`, and the block can write more in the same transaction."""
+        """Stores a steer, and lets the block write more in the same transaction."""
         with self._lock:
             with self._store.write() as tx:
                 steers.add(tx, tasks.allowing(tx, self._task_id, Action.STEER).id, text)
@@ -79,7 +79,7 @@ class Questions:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """While an agent that can be steered runs."""
+        """Counts an agent that can be steered as running, for the length of the block."""
         with self._lock:
             self._listeners += 1
         try:

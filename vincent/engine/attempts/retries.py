@@ -1,4 +1,4 @@
-"""How many attempts a step gets, and whether it runs at all."""
+"""Decides whether a step runs at all, and how many attempts it gets."""
 
 import time
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def attempts(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) ->
 
 def admits(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) -> bool:
     """Whether the step may start now. A false guard leaves a skipped row."""
-    job.boundary()
+    job.stop_if_asked()
     if place.group and place.group_clock and place.group_clock.remaining() <= 0:
         raise Blocked(Reason.TIMEOUT, group_overran(place))
     # The `if` of a condition or a break is what that step decides, and no guard.
@@ -50,7 +50,7 @@ def admits(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) -> b
 
 
 def decide(job: Job, step: BaseStep, place: Place, guard: str) -> bool:
-    """Blocks the task if the guard is neither true nor false."""
+    """Whether a guard holds. Blocks the task if it is neither true nor false."""
     try:
         return holds(guard, job.context(step, place))
     except TemplateError as error:

@@ -28,10 +28,13 @@ class ChosenRunner:
     env: Mapping[str, str]
 
 
-def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reason) -> ChosenRunner:
-    """Raises UnavailableError rather than run the step anywhere else."""
+def choose(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reason) -> ChosenRunner:
+    """Chooses the runner, and how to start a process with it.
+
+    If that runner is unavailable it raises UnavailableError, and never falls back.
+    """
     job, config = attempt.job, attempt.config
-    if (name := _choose(attempt)) is None:
+    if (name := _runner_name(attempt)) is None:
         return ChosenRunner(None, Launch(), env)
     if complaint := unknown_runner(config, name):
         raise UnavailableError(complaint)
@@ -52,18 +55,21 @@ def place(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reaso
 
 
 def is_sandboxed(attempt: Attempt) -> bool:
-    return _confines(_choose(attempt), attempt.config)
+    return _confines(_runner_name(attempt), attempt.config)
 
 
 def _confines(name: str | None, config: Config) -> bool:
     return name is not None and name in config.runners and config.runners[name].type == "sandbox"
 
 
-def _choose(attempt: Attempt) -> str | None:
+def _runner_name(attempt: Attempt) -> str | None:
     job, group, config = attempt.job, attempt.place.group, attempt.config
 
     def own(step: BaseStep) -> str | None:
-        """As it is written: an attempt's step has the defaults filled in, and those yield to the task."""
+        """The runner that the step itself names.
+
+        An attempt's step has the defaults filled in, and those yield to the task.
+        """
         written = job.written_steps.get(step.id)
         return written.runner if isinstance(written, ProcessStep) else None
 

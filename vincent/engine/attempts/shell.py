@@ -21,7 +21,10 @@ def command_of(attempt: Attempt, step: CommandStep) -> Invocation:
 
 
 def check_of(attempt: Attempt, step: ProcessStep) -> Invocation | None:
-    """Made before the body runs, so that a mistake in it wastes no work."""
+    """The step's check, ready to run.
+
+    It is made before the body runs, so that a mistake in it wastes no work.
+    """
     return check_in(attempt.context, step)
 
 

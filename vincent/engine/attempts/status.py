@@ -1,4 +1,4 @@
-"""What a running step says about itself, paced to one write a second."""
+"""Stores what a running step says about itself, at most once a second."""
 
 import logging
 import threading
@@ -23,7 +23,7 @@ class Statuses:
         self._held: dict[int, str | None] = {}  # For each run that wrote within the second, what comes next.
 
     def report(self, task_id: int, step_id: str, text: str) -> str:
-        """Gives the message as it is stored."""
+        """Takes a step's message, and gives it as it will be stored."""
         with self._store.read() as db:
             task = tasks.get(db, task_id)
             open_runs = step_runs.still_open(db, task_id)

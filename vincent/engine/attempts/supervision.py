@@ -1,4 +1,4 @@
-"""One of an attempt's processes, watched for its timeout, its transcript's limit and the task's end."""
+"""Watches one of an attempt's processes for its timeout, its transcript's limit and the task's end."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -102,22 +102,25 @@ def watching(
     stdin: bool = False,
     notice: Notice | None = None,
 ) -> Iterator[Watch]:
-    """A process that still runs when the block ends is stopped, along with whatever it started."""
+    """Starts a process for the block to watch.
+
+    If it still runs when the block ends, it is stopped, along with whatever it started.
+    """
     job = attempt.job
     if not job.worktree.path.is_dir():
         raise ReasonedError(Reason.WORKTREE_MISSING, f"{job.worktree.path} has been removed")
-    placed = runner_choice.place(attempt, argv[0], env, missing)
-    launch, argv = placed.launch, [*placed.launch.prefix, *argv]
-    if placed.runner:  # Stored first, so that recovery knows whom to ask.
-        attempt.update(sync=launch.queues, runner=placed.runner)
+    chosen = runner_choice.choose(attempt, argv[0], env, missing)
+    launch, argv = chosen.launch, [*chosen.launch.prefix, *argv]
+    if chosen.runner:  # Stored first, so that recovery knows whom to ask.
+        attempt.update(sync=launch.queues, runner=chosen.runner)
     if attempt.config.debug:
         limits = {"timeout": str(Duration(clock.allowed)), "max_bytes": attempt.transcript.max_bytes}
         attempt.transcript.note("debug", argv=argv, cwd=str(job.worktree.path), **limits)
     admission = _Admission(attempt, launch, recording, clock)
     try:
-        child = Child(argv, job.worktree.path, placed.env, admission.take, stdin=stdin)
+        child = Child(argv, job.worktree.path, chosen.env, admission.take, stdin=stdin)
     except OSError as error:
-        reason = Reason.RUNNER_UNAVAILABLE if placed.runner else missing
+        reason = Reason.RUNNER_UNAVAILABLE if chosen.runner else missing
         raise ReasonedError(reason, f"cannot start {argv[0]}: {error.strerror}") from error
     with child, job.interrupt.waking(child.wake), admission.waiting(), ExitStack() as held_signals:
         try:
@@ -145,7 +148,7 @@ def watching(
     if not admission.admitted:
         said = f"{recording.both.text}\n{admission.unfinished.decode(errors='replace')}".strip()
         said = last_bytes(said, 2000) or f"it exited with status {child.exit_code}"
-        raise UnavailableError(f"the runner {placed.runner!r} never started it: {said}")
+        raise UnavailableError(f"the runner {chosen.runner!r} never started it: {said}")
 
 
 def _check_transcript(attempt: Attempt) -> None:
@@ -164,7 +167,7 @@ def _ask_to_stop(child: Child, notice: Notice) -> None:
 
 def _stop(attempt: Attempt, child: Child) -> None:
     def keep_reading(seconds: float) -> None:
-        """A process that is blocked on a full pipe could not tidy up."""
+        """Reads the output while we wait, since a process that is blocked on a full pipe cannot tidy up."""
         with suppress(StorageError):
             child.pump(seconds)
 

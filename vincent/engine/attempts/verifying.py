@@ -33,7 +33,7 @@ _TEST_FILE = re.compile(
 def recorded(
     attempt: Attempt, invocation: Invocation, phase: str, before: Checkpoint | None = None, slot: str = ""
 ) -> Iterator[None]:
-    """The block runs the command. `slot` is for one that is not the step's own."""
+    """Records the block as a run of the check. `slot` is for a check that is not the step's own."""
     outcome, seconds, span = "interrupted", 0.0, None
     try:
         with (

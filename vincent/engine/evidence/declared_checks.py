@@ -82,7 +82,10 @@ def _is_unmet(last: StepRun) -> bool:
 
 
 def _would_run(top: BaseStep, step: BaseStep, context: Context) -> bool:
-    """A guard that cannot be decided depends on what never happened, and so does its step."""
+    """Whether the step's guards hold.
+
+    One that cannot be decided counts as false, since it needs a result that never came.
+    """
     guards = [top.if_, step.if_, *(it.if_ for it in (*top.included, *step.included))]
     try:
         return all(holds(guard, context) for guard in guards if guard)

@@ -1,4 +1,4 @@
-"""A task's findings: one for each defect, however many reviewers or rounds report it."""
+"""Keeps a task's findings: one for each defect, however many reviewers or rounds report it."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -25,7 +25,10 @@ class PanelFindings:
         self._reported: set[int] = set()
 
     def add(self, reviewer: str, remarks: Sequence[tuple[Grounded, bool]]) -> list[int]:
-        """Gives the findings that they are. Two remarks by one reviewer are never the same finding."""
+        """Records one reviewer's remarks, and gives their findings' ids.
+
+        Two of them are never the same finding.
+        """
         ids: list[int] = []
         for remark, old in remarks:
             matches = (
@@ -49,7 +52,7 @@ class PanelFindings:
         return [it.id for it in self._known.values() if it.blocks and reviewer in it.remark.sources]
 
     def close_the_rest(self, voters: Collection[str] | None) -> None:
-        """A finding is mended once a reviewer who raised it has seen changed files, and raises it no more.
+        """Resolves each finding that a reviewer who raised it no longer raises on changed files.
 
         None stands for every reviewer, where no change is left to find fault with.
         """
@@ -78,7 +81,10 @@ class PanelFindings:
 
 
 def panel_blocks(panel: Panel, block_on: str, findings: Sequence[ReviewFinding]) -> bool:
-    """By the findings as they stand now, so that resolving one counts without a new panel."""
+    """Whether the panel blocks, by the findings as they are now.
+
+    So resolving one counts without a new panel.
+    """
     blocking = {finding.id for finding in findings if finding.blocks}
     against = [vote for vote in panel.verdicts.cast if blocking.intersection(vote.blocking_ids)]
     if block_on == "model_quorum":
@@ -126,7 +132,7 @@ def _dismissed(finding: ReviewFinding) -> bool:
 
 
 def _rank(remark: Grounded) -> int:
-    """The gravest is 0."""
+    """The place of a remark's severity, with 0 the gravest."""
     return SEVERITIES.index(remark.severity)
 
 

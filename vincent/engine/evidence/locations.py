@@ -1,4 +1,4 @@
-"""Holds a remark against the two trees: whether its place exists, and whether the task changed it."""
+"""Finds a remark's place in the two trees of a change, and whether the change touched it."""
 
 import re
 from dataclasses import replace
@@ -25,7 +25,10 @@ class Locator:
             self._counterparts["head", new] = None if how == "A" else old
 
     def ground(self, remark: Remark) -> tuple[Grounded, bool] | None:
-        """The remark, and whether it is about what was there before. None if there is no such place."""
+        """The remark with its exact place, and whether that predates the change.
+
+        None if there is no such place.
+        """
         where = replace(remark.location, path=remark.location.path.removeprefix("./"))
         as_in_the_diff = (where.side, where.path[2:]) if where.path.startswith(("a/", "b/")) else None
         if as_in_the_diff in self._counterparts and (where.side, where.path) not in self._counterparts:

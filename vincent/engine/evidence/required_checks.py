@@ -1,4 +1,4 @@
-"""Which checks a tree must pass before it lands."""
+"""Works out which checks a tree must pass before it lands."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class Required:
 
 
 def required(workspace: Workspace, timeout: float | None = None) -> Required:
-    """For a merge with no check of its own.
+    """The checks of a merge that has none of its own.
 
     These are the project's check, each declared one that has yet to pass, and the task's own if its files
     have been changed since they ran. Where the project has no check, they are all that the task and its
@@ -48,7 +48,7 @@ def required(workspace: Workspace, timeout: float | None = None) -> Required:
 
 
 def project_commands(workspace: Workspace) -> ProjectCommands:
-    """What the project file says today on the branch that the task lands on. The task has no say in it."""
+    """The project file as it is today on the branch that the task lands on. The task's version has no say."""
     git, task = workspace.checkout(), workspace.task()
     with workspace.store.read() as db:
         into = [task, *tasks.ancestors(db, task)][-1].branch.merge_into
@@ -101,7 +101,7 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
 
 
 def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:
-    """A check that names the worktree of a lane or another task is given this one, whose content lands."""
+    """The check, with this task's worktree in place of that of the lane or task which ran it."""
     any_worktree = re.compile(rf"{re.escape(str(workspace.path.parent))}/\d+")
     values = {name: any_worktree.sub(lambda _: str(workspace.path), it) for name, it in check.values.items()}
     return replace(check, values=values)

@@ -1,4 +1,4 @@
-"""Records each run of a check, and judges a task by them."""
+"""Judges a task's content by the runs of its checks."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -25,6 +25,7 @@ def has_passed(db: Reader, task_id: int, check: Invocation, tree: str) -> bool:
 
 
 def verdict(runs: Sequence[Verification], tree: str | None) -> str:
+    """`passed`, `failed`, `unverified` or `not_applicable`, for a task whose content is `tree`."""
     if not (latest := latest_runs(runs)):
         return "not_applicable"
     if any(run.outcome != "passed" for run in latest):

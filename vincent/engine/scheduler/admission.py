@@ -32,7 +32,7 @@ _LONGEST_SLEEP = 30.0  # With a task on the wall clock, which a suspend or a cor
 
 
 class Scheduler:
-    """A slot is free once its task's thread has ended, whatever the task's row says by then."""
+    """Starts queued tasks. A slot is free once its task's thread has ended, whatever the row says by then."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -83,7 +83,7 @@ class Scheduler:
             return self._changed.wait_for(quiet, seconds)
 
     def _hear(self, events: Sequence[Event]) -> None:
-        """A task that begins to run makes way for no other."""
+        """Wakes the scheduler for any change but a task's starting, which makes way for no other."""
         changes = (json.loads(event.payload) for event in events if event.type in _WAKING_EVENTS)
         if any(change.get("to") != State.RUNNING for change in changes):
             self.wake()
@@ -106,7 +106,10 @@ class Scheduler:
                 self._due.wait(sleep)
 
     def _make_a_pass(self) -> float | None:
-        """Gives how long to sleep, if an event is not enough."""
+        """Starts all that can start.
+
+        Gives how long to sleep, or None if only an event can change anything.
+        """
         config = self._services.config()
         disk_low = shutil.disk_usage(self._services.paths.data_dir).free < config.min_free_disk
         with self._store.write(sync=False) as tx:

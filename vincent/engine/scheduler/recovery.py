@@ -26,7 +26,7 @@ _SETTLING_WAIT = 3.0
 
 
 def end_processes(services: Services, processes_of: Callable[[str], ProcessTree], grace: float) -> None:
-    """Comes before any task is admitted, so that none is ever run by two processes at once."""
+    """Ends every task's processes. At start-up this comes first, so that no step runs twice at once."""
     trees_to_end, jobs, config = [], [], services.config()
     with services.store.read() as db:
         for task in tasks.with_processes(db):
@@ -64,7 +64,7 @@ def _settle(workspace: Workspace) -> None:
 
 
 def reconcile(store: Store) -> None:
-    """With nothing running, makes the rows say so. A waiting gate stays."""
+    """Closes open runs and queues running tasks again, when nothing runs. A waiting gate stays."""
     with store.write() as tx:
         for task in tasks.with_processes(tx):
             tasks.update(tx, task.id, marker=None)

@@ -1,4 +1,4 @@
-"""The thread of a task that holds a slot: prepare the worktree, run the steps, record how it stopped."""
+"""Runs a task while it holds a slot: prepares the worktree, runs the steps, and records how it stopped."""
 
 import logging
 import time
@@ -70,19 +70,19 @@ class TaskThread:
                 committing.commit(job.workspace, job.commit_message(job.task.title))
             return Finished()
         except Blocked as blocked:
-            return self._traced(blocked)
+            return self._with_root_cause(blocked)
         except Halt as halt:
             return halt
         except ReasonedError as error:
-            return Requeue() if self.interrupt.reason else self._traced(Blocked.by(error))
+            return Requeue() if self.interrupt.reason else self._with_root_cause(Blocked.by(error))
         except StorageError as error:
             log.error("task %d: %s", self.task.id, error)
             return Requeue(QueuedReason.DISK_LOW, time.time() + _DISK_RETRY)
         except Exception as error:
             return self._bug(error)
 
-    def _traced(self, blocked: Blocked) -> Blocked:
-        """Once the repository has gone, whatever else fails is only a symptom."""
+    def _with_root_cause(self, blocked: Blocked) -> Blocked:
+        """The block, or `project_path_missing` if the repository has gone, which explains any other."""
         try:
             repository.require_present(self._workspace.checkout())
         except ReasonedError as error:
@@ -100,7 +100,7 @@ class TaskThread:
 
     def _conclude(self, halt: Halt, alone: bool) -> None:
         stopping = self.interrupt.reason is Reason.INTERRUPTED
-        marks = {} if stopping else self._come_to_rest()
+        marks = {} if stopping else self._keep_files()
         with self._services.store.write() as tx:
             task = tasks.get(tx, self.task.id)
             if marks:
@@ -114,7 +114,7 @@ class TaskThread:
             if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.
                 halt.record(tx, task)
 
-    def _come_to_rest(self) -> dict[str, object]:
+    def _keep_files(self) -> dict[str, object]:
         """Leaves the files whole and kept. Gives the columns that say how they stand."""
         workspace, kept = Workspace(self._services, self.task), None
         transactions.try_to_settle(workspace)
@@ -127,7 +127,7 @@ class TaskThread:
 
 
 def _run_steps(job: Job) -> None:
-    """A follow-up's steps all share one index, past those of the workflow."""
+    """Runs the steps from the task's position on. A follow-up's all share one index, past the workflow's."""
     task = job.task
     for number, step in enumerate(job.workflow.steps):
         if not task.follow_up and number < task.progress.current_step:

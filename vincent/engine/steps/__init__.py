@@ -1,4 +1,4 @@
-"""A file for each type of step. Importing one registers it with `dispatch.perform`."""
+"""A file or a folder for each type of step. Importing one registers it with `dispatch.perform`."""
 
 from vincent.engine.steps import (
     agent,

@@ -1,4 +1,4 @@
-"""A prompt for a coding agent, then its check."""
+"""Runs a coding agent on a prompt, and then the step's check."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -106,9 +106,12 @@ def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | 
         attempt.transcript.note("warning", warning=budget.unpriced_warning(agent.name))
 
 
-def _mode(step: AgentStep, job: Job, onlooker: Agent | None) -> PermissionMode:
-    """The strictest of the step's, the task's, and for an agent that only reads, what its CLI can enforce."""
-    modes = {step.permission_mode or PermissionMode.FULL_AUTO, *(onlooker.adapter.modes if onlooker else ())}
+def _mode(step: AgentStep, job: Job, read_only_agent: Agent | None) -> PermissionMode:
+    """The strictest mode among the step's, the task's, and for an agent that only reads, its CLI's own."""
+    modes = {
+        step.permission_mode or PermissionMode.FULL_AUTO,
+        *(read_only_agent.adapter.modes if read_only_agent else ()),
+    }
     modes |= {PermissionMode.RESTRICTED} if job.task.settings.restricted else set()
     return max(modes, key=list(PermissionMode).index)
 

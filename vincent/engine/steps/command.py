@@ -1,4 +1,4 @@
-"""A shell command, then its check."""
+"""Runs a shell command, and then the step's check."""
 
 from vincent.engine.attempts import checkpointing, shell, verifying
 from vincent.engine.attempts.job import Job

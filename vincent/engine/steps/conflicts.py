@@ -15,7 +15,7 @@ from vincent.workflow.schema import AgentStep
 
 
 class Merger:
-    """`message` is a person's, and takes the place of the usual one in every commit."""
+    """Makes the commits of a merge or a join. `message` is a person's, and replaces each usual one."""
 
     def __init__(self, attempt: Attempt, message: str | None, resolver: AgentStep | None = None) -> None:
         self._attempt = attempt
@@ -41,36 +41,36 @@ class Merger:
         if conflicted := merging.merge(self._workspace, other, self._message or usual_message):
             self._conclude(conflicted, f"merging {other.name}")
 
-    def _conclude(self, conflicted: OpenMerge, culprit: str) -> None:
+    def _conclude(self, conflicted: OpenMerge, what: str) -> None:
         git, resolver = self._workspace.git, self._resolver
         message, files = self._message or merges.drafted_message(git), conflicted.unresolved()
         if (
             files
-            and (excuse := _try(self._attempt, conflicted, files, resolver) if resolver else "") is not None
+            and (why_open := _try(self._attempt, conflicted, files, resolver) if resolver else "") is not None
         ):
             left = ", ".join(conflicted.unresolved() or files)
-            raise ReasonedError(Reason.MERGE_CONFLICT, f"{culprit} conflicts in {left} {excuse}".strip())
+            raise ReasonedError(Reason.MERGE_CONFLICT, f"{what} conflicts in {left} {why_open}".strip())
         committing.commit(self._workspace, message)
 
 
 def _try(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver: AgentStep) -> str | None:
-    """Gives why the agent has not resolved it, if it has not."""
+    """Has the resolver work on the conflict. Gives why it is still open, or None once it is resolved."""
     job, marked = attempt.job, conflicted.marked()
     place = replace(attempt.place, since=job.history.newest_id, conflicts=tuple(files), aside=True)
     try:
         run_step(resolver, job, place)
         run = job.history.passed(resolver, place)
-        excuse = (
+        why_open = (
             None if run and run.state is RunState.SUCCEEDED else f"(step {resolver.id!r} did not succeed)"
         )
     except Blocked as blocked:
-        excuse = f"({blocked.cause})"
+        why_open = f"({blocked.cause})"
     concluded = not merges.in_progress(job.worktree)
     if concluded and not branches.is_ancestor(job.worktree, conflicted.theirs, "HEAD"):
         return f"(step {resolver.id!r} abandoned the merge)"
-    if excuse is None:
+    if why_open is None:
         conflicted.stage_mended(marked)
-        excuse = f"(step {resolver.id!r} left them unresolved)" if conflicted.unresolved() else None
-    if excuse and concluded:
+        why_open = f"(step {resolver.id!r} left them unresolved)" if conflicted.unresolved() else None
+    if why_open and concluded:
         conflicted.reopen(job.worktree.run("log", "-1", "--merges", "--format=%s"))
-    return excuse
+    return why_open

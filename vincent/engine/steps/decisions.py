@@ -1,4 +1,4 @@
-"""`condition` and `break`, which stop the steps after them: one when false, the other when true."""
+"""Runs `condition` and `break`, which stop the steps after them: one when false, the other when true."""
 
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts, decide

@@ -14,12 +14,12 @@ from vincent.workflow.schema import BaseStep, GroupStep
 
 @singledispatch
 def perform(step: BaseStep, job: Job, place: Place) -> None:
-    """Returns once the step has passed, and otherwise raises a Halt."""
+    """Runs a step until it has passed, or else raises a Halt. Each type of step registers its own."""
     raise NotImplementedError(f"a {step.kind} step cannot run")
 
 
 def run_step(step: BaseStep, job: Job, place: Place) -> bool:
-    """False if the step stopped the steps after it, as a condition or a break can."""
+    """Runs a step unless it has passed. Gives False if it stops the steps after it, as a condition can."""
     if not job.history.passed(step, place):
         perform(with_defaults(step, job.workflow), job, place)
     if isinstance(step, GroupStep):

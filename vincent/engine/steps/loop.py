@@ -1,4 +1,4 @@
-"""A body of steps, repeated. Each admission walks it from the start, and the rows skip what is done."""
+"""Repeats a body of steps. Each admission walks it from the start, and passes over what has been done."""
 
 from dataclasses import replace
 
@@ -51,7 +51,10 @@ def _items(step: LoopStep, job: Job, place: Place) -> list[str]:
 
 
 def _retried_when_exhausted(step: LoopStep, job: Job, last: Place) -> bool:
-    """A retry then makes the last pass again, which is how a loop learns that a repair has worked."""
+    """Whether a person has retried the loop after its last pass.
+
+    That pass then runs again, to see whether a repair has worked.
+    """
     return step.on_exhausted == "block" and any(
         run.passed
         and run.id <= job.task.progress.retry_floor

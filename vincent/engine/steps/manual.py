@@ -1,4 +1,4 @@
-"""A gate. Its row stays open until a person approves, rejects or skips it."""
+"""Opens a gate. Its row stays open until a person approves, rejects or skips it."""
 
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts

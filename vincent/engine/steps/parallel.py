@@ -1,4 +1,4 @@
-"""Members at once in the one worktree. All of them finish before any decides what becomes of the task."""
+"""Runs a group's members at once in the one worktree. All finish before any decides what happens next."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,5 +21,5 @@ def _perform(step: ParallelStep, job: Job, place: Place) -> None:
 
 
 def _precedence(stop: BaseException) -> int:
-    """A fault of ours, then a member that has yet to finish, then the first failure in file order."""
+    """Ranks what stopped the members: a fault of ours, an unfinished member, then the first failure."""
     return 1 if isinstance(stop, Requeue) else 2 if isinstance(stop, Halt) else 0

@@ -1,4 +1,4 @@
-"""One throwaway agent run on a blocked task, as an ordinary step outside its workflow."""
+"""Runs one agent on a blocked task, as an ordinary step outside its workflow."""
 
 from contextlib import suppress
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The project's own `setup`, once in each new worktree, and its `teardown` before one is removed."""
+"""Runs the project's `setup`, once in each new worktree."""
 
 from vincent.engine.attempts import shell
 from vincent.engine.attempts.job import Job
@@ -28,7 +28,7 @@ def set_up(job: Job) -> None:
 
 
 def run_setup(job: Job, command: str, place: Place) -> None:
-    """What it leaves untracked is recorded as the setup's, however it ends, and is never committed."""
+    """Runs the setup as a step. What it leaves untracked is recorded as its own, and is never committed."""
     step, workspace = setup_step(command), job.workspace
     for attempt in attempts(job, step, place):
         with attempt.opened():

@@ -39,10 +39,12 @@ def apply(store: Store, expander: Expander, project: Project, request: TaskReque
     if chosen := next((key for key in _PERSONS_KEYS if getattr(request, key)), None):
         raise InvalidError(f"{chosen}: only a person may choose that, so it does not go with caller")
     name = request.workflow_name(project)
-    expanded = expander.snapshot(expander.named(name), request).workflow
-    if any(isinstance(step, MergeStep) for step in walk(expanded.steps, lanes=True)):
-        raise InvalidError(f"workflow {name!r} merges, so a person must start it, with `vincent task add`")
+    expander.snapshot(expander.named(name), request)  # What is wrong for anyone is said first.
     written = list(_as_written(expander, name))
+    if any(
+        isinstance(step, MergeStep) for workflow, _ in written for step in walk(workflow.steps, lanes=True)
+    ):
+        raise InvalidError(f"workflow {name!r} merges, so a person must start it, with `vincent task add`")
     for workflow, report in written:
         _refuse_chosen_commands(workflow, report, request.fields)
     if request.caller.task_id is None:

@@ -20,7 +20,7 @@ class Amendment:
 
 
 def amend(store: Store, task_id: int, amendment: Amendment, given: Collection[str]) -> None:
-    """A cap that is `given` as null or 0 is removed."""
+    """Applies the amendment. A cap that is `given` as null or 0 is removed."""
     caps = {key: getattr(amendment, key) or None for key in _CAPS if key in given}
     with store.write() as tx:
         task = tasks.get(tx, task_id)

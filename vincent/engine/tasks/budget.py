@@ -23,12 +23,12 @@ _WITHOUT_PRICES = ("codex", "cursor", "exec")  # Protocols.
 
 
 def dollars_left(db: Reader, task_id: int, config: Config) -> float | None:
-    """Under the tightest cap on the task or on one that it is a lane of. Raises once any cap is spent."""
+    """The dollars left under the tightest cap on the task or its ancestors. Raises once any cap is spent."""
     return min(remainders(db, task_id, config).values(), default=None)
 
 
 def remainders(db: Reader, task_id: int, config: Config) -> dict[int, float]:
-    """The dollars that are left under each of those caps, by the task that has it."""
+    """The dollars left under each cap on the task or its ancestors, by the task that has the cap."""
     task = tasks.get(db, task_id)
     left = {}
     for owner in (task, *tasks.ancestors(db, task)):
@@ -60,7 +60,7 @@ def unpriced_warning(agent: str) -> str:
 
 
 def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
-    """One for each of the workflow's agents that a dollar cap cannot hold."""
+    """A warning for each of the workflow's agents that a dollar cap cannot hold."""
     used = set(_agents_of(workflow, choice, catalog))
     return [
         unpriced_warning(it.name) for it in catalog.agents() if it.name in used and not may_report_a_price(it)

@@ -37,7 +37,7 @@ def create(
     claim: Claim | None,
     fetch_issue: Callable[[Project, int], Issue],
 ) -> tuple[int, list[str]]:
-    """The task's id, and warnings about it."""
+    """Creates the task, and gives its id and the warnings about it."""
     if not request.title.strip() and not request.github_issue:
         raise InvalidError("title: must be given and not empty, unless the task comes from a GitHub issue")
     with services.store.read() as db:
@@ -158,7 +158,7 @@ def _inserting(services: Services, task_id: int, base: Base | None) -> Iterator[
 
 
 def _facts(request: TaskRequest, workflow: Workflow, issue: Issue | None) -> TaskFacts:
-    """What the request says wins over the issue, even an empty description or field."""
+    """The task's title, description and fields. The request wins over the issue, even where it is empty."""
     filled = prefill(issue, workflow) if issue else Prefill("", "", {})
     return TaskFacts(
         title=request.title if request.title.strip() else filled.title,
@@ -168,7 +168,7 @@ def _facts(request: TaskRequest, workflow: Workflow, issue: Issue | None) -> Tas
 
 
 def known_project(db: Reader, project_id: int) -> Project:
-    """For an id in a body, where an unknown one is the request's mistake."""
+    """The project that a request's body names. An unknown one is a 400, and not a 404."""
     try:
         return projects.get(db, project_id)
     except NotFoundError as error:
@@ -176,7 +176,7 @@ def known_project(db: Reader, project_id: int) -> Project:
 
 
 def _check_dependencies(db: Reader, request: TaskRequest) -> Task | None:
-    """Gives the task that the request is stacked on, if it is."""
+    """Checks `after` and `stack`, and gives the task that the new one is stacked on, if any."""
     try:
         dependencies = [tasks.get(db, task_id) for task_id in set(request.after)]
     except NotFoundError as error:

@@ -1,4 +1,4 @@
-"""The rows are the cursor: what a task has done, and so what it does next, is read from its step runs."""
+"""Reads what a task has done, and so what it does next, from its step runs."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -28,6 +28,8 @@ class Place:
 
 
 class History:
+    """A task's closed step runs, indexed by step, and the results that templates can read."""
+
     def __init__(self, runs: Iterable[StepRun]) -> None:
         self.newest_id = 0
         self.newest_state: RunState | None = None
@@ -39,7 +41,7 @@ class History:
             self.add(run)
 
     def add(self, run: StepRun) -> None:
-        """Takes a row once it is closed."""
+        """Adds a step run that has closed."""
         if run.id > self.newest_id:
             self.newest_id, self.newest_state = run.id, run.state
         self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
@@ -50,7 +52,7 @@ class History:
             (self._cut.add if run.result_cut else self._cut.discard)(run.step_id)
 
     def pass_group(self, group: GroupStep) -> None:
-        """A group has no row, and its members have none if they were never reached."""
+        """Gives a finished group a result, and each member that was never reached. Neither has a row."""
         self._results.setdefault(group.id, _result(RunState.SUCCEEDED))
         for member in group.steps:
             self._results.setdefault(member.id, _result(RunState.SKIPPED))
@@ -81,7 +83,7 @@ class History:
         return sum((run.duration_ms or 0) - run.input_wait_ms for run in runs if run.id > floor) / 1000
 
     def last_conversation(self, step_id: str | None = None) -> StepRun | None:
-        """Of one step, or of the whole task."""
+        """The latest run that has a conversation, of one step or of the whole task."""
         if step_id:
             return self._latest.get(step_id)
         return max(self._latest.copy().values(), key=lambda run: run.id, default=None)
@@ -93,7 +95,10 @@ class History:
         return results
 
     def whole_results(self) -> Results:
-        """For `for_each`, which would lose items without a word if it read a result that was cut."""
+        """The results, with each one that was cut made unusable.
+
+        `for_each` would otherwise lose items without a word.
+        """
         why = "the result of step {!r} was cut to its last 200 lines or 64 KiB, so items are missing"
         cut = {name: {**self._results[name], "result": Unusable(why.format(name))} for name in self._cut}
         return {**self._results, **cut}

@@ -18,7 +18,7 @@ from vincent.workflow.context import TaskFacts
 
 
 class Namer:
-    """Use it under `Services.naming`, until the rows are written."""
+    """Hands out ids and branch names. Hold `Services.naming` from its making until the rows are written."""
 
     def __init__(self, store: Store, project: Project) -> None:
         self._store = store
@@ -43,7 +43,10 @@ class Namer:
         raise InvalidError(f"branch_name: {obstacles[-1]}; choose another with --branch")
 
     def derive(self, facts: TaskFacts, config: Config) -> TaskFacts:
-        """For a lane or a fork, to which the user's template may well give its source's name."""
+        """Names a lane or a fork.
+
+        If the user's template gives a name that is taken, the default one is used.
+        """
         try:
             return self.name(branch_names.rule(None, self._project.branch_template, config), facts)[0]
         except InvalidError:

@@ -1,4 +1,4 @@
-"""Which workflow a task is in, and the columns that say which of its steps."""
+"""Reads which workflow and step a task is at, and gives the columns that record a new position."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ SETUP, REPAIR = "__setup", "__repair"
 
 
 def workflow_of(db: Reader, task: Task) -> Workflow:
-    """Its snapshot, or during a follow-up that round's."""
+    """The workflow that the task is running: its snapshot, or that of its follow-up."""
     return from_snapshot(task.follow_up.workflow_yaml if task.follow_up else tasks.snapshot(db, task.id))
 
 
@@ -36,7 +36,7 @@ def blocked_run(db: Reader, task: Task) -> StepRun | None:
 
 
 def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
-    """In a group, the member that failed."""
+    """The step that blocks the task. In a group, that is the member which failed."""
     if task.block_reason is Reason.SETUP_FAILED:
         return replace(setup_step(""), run=task.settings.commands.setup)
     if run := blocked_run(db, task):
@@ -47,11 +47,13 @@ def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
 
 
 def at(workflow: Workflow, index: int, config: Config) -> dict[str, object]:
+    """The columns that put a task at the step with this index."""
     step = workflow.steps[index] if index < len(workflow.steps) else None
     return {"current_step": index, **showing(step, config)}
 
 
 def showing(step: Step | None, config: Config) -> dict[str, object]:
+    """The columns with which a list shows a step: its name, and for a loop how far it may go."""
     driver, ceiling = None, None
     if isinstance(step, LoopStep):
         driver, ceiling = "count" if step.count else "for_each", step.count or loop_ceiling(step, config)

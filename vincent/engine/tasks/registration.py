@@ -1,4 +1,4 @@
-"""Registers repositories as projects, changes them, and removes them."""
+"""Registers repositories as projects, and changes their settings."""
 
 import logging
 from collections.abc import Collection
@@ -46,7 +46,7 @@ def add(services: Services, settings: Settings) -> Project:
 
 
 def change(services: Services, project: Project, settings: Settings, given: Collection[str]) -> Project:
-    """Of the keys that were `given`, a null one is cleared."""
+    """Changes the settings whose keys were `given`. A null one is cleared."""
     for key in ("path", "name"):
         if key in given and getattr(settings, key) is None:
             raise InvalidError(f"{key}: cannot be cleared")

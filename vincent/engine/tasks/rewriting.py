@@ -32,7 +32,10 @@ def rewrite(
     earlier: tuple[str, ...] = (),
     also: Sequence[Step] = (),
 ) -> Rewritten:
-    """`step` and `also` replace the steps with their ids. `ran` is the agent that last ran `step`."""
+    """Puts `step` and `also` in place of the steps with their ids, and applies the `wanted` agent.
+
+    `ran` is the agent that last ran `step`.
+    """
     choice = _over(wanted, before, ran)
     if isinstance(step, AgentStep) and (step.agent or step.model or step.effort):
         step = replace(step, **vars(_over(wanted, step, ran)))  # Or the step's own would still win.
@@ -49,7 +52,7 @@ def rewrite(
 
 
 def _over(wanted: AgentChoice, beneath: AgentChoice, ran: str | None) -> AgentChoice:
-    """A model that was chosen for the agent that ran is dropped along with that agent."""
+    """Lays `wanted` over `beneath`. A model that was chosen for the agent that ran goes with that agent."""
     agent = beneath.agent or (ran if wanted.agent else None)
     return overlay(wanted, AgentChoice(agent=agent, model=beneath.model, effort=beneath.effort))
 

@@ -17,7 +17,10 @@ from vincent.store.database import Transaction
 
 
 class Archiving:
-    """Its methods are called in their order. If `held` ends before `record`, the worktree is as it was."""
+    """The archiving of one worktree: call `keep`, `begin`, `record` and `remove`, in that order.
+
+    If `held` ends before `record`, the worktree is put back as it was.
+    """
 
     def __init__(self, workspace: Workspace, held: ExitStack) -> None:
         held.enter_context(workspace.exclusive())
@@ -40,7 +43,7 @@ class Archiving:
         return f"would lose {lost}" if (lost := self._beyond_rescue()) else "keeps it in a checkpoint"
 
     def keep(self) -> None:
-        """Raises GitError if git could keep the files, and now cannot."""
+        """Takes the last checkpoint, and notes what it lacks. Raises GitError if that fails."""
         workspace, task_id = self.workspace, self.task.id
         if not self._readable:
             self._find_last_checkpoint()
@@ -68,14 +71,14 @@ class Archiving:
             )
 
     def begin(self) -> ProcessTree:
-        """Gives the processes of a teardown their marker. What they do to the files can be rolled back."""
+        """Begins a transaction for the teardown, and gives the marker for its processes."""
         if not (self._readable and self.checkpoint):
             return ProcessTree(new_marker())
         begun = self._held.enter_context(transaction(self.workspace, IntentKind.REWRITE, self.checkpoint))
         return ProcessTree(begun.intent.marker)
 
     def record(self, tx: Transaction) -> None:
-        """In the write that archives the task. From then on, a cut-off removal is finished."""
+        """Stores the intent to remove the worktree, in the write that archives the task."""
         intents.clear(tx, self.task.id)
         tool_files.keep_others(tx, self.task.id, self._ignored)
         # With no base we never made a worktree, and whatever is at that path is not ours.
@@ -102,7 +105,10 @@ class Archiving:
         self.warnings += stray_work.hold_detached_commits(self.workspace, head)
 
     def _git_can_open_it(self) -> bool:
-        """Asks the files and not git, whose failure may be a passing one."""
+        """Whether the worktree is still linked to its repository.
+
+        Git is not asked, since it can fail for a moment.
+        """
         return self.workspace.exists() and layout.is_known_to_git(self.workspace.path)
 
     def _setup_files(self) -> list[str]:
@@ -124,7 +130,7 @@ class Archiving:
         return None
 
     def _find_last_checkpoint(self) -> None:
-        """With the worktree gone, that may be all that holds its uncommitted work."""
+        """Offers the last checkpoint as the rescue of a lost worktree's uncommitted work."""
         with self.workspace.store.read() as db:
             last = checkpoints.latest(db, self.task.id)
         with suppress(GitError):

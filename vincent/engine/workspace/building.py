@@ -37,7 +37,10 @@ REBUILD = "__rebuild"
 
 
 def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
-    """Leaves the worktree whole. `fresh_base` is where the base pointed a moment ago."""
+    """Makes sure that the task has a whole worktree: settles it, builds it or rebuilds it.
+
+    `fresh_base` is where the base pointed a moment ago.
+    """
     git = workspace.git.at(workspace.checkout().path)
     repository.require_present(git)
     with workspace.exclusive():
@@ -114,7 +117,7 @@ def _complete(tx: Transaction, task: Task) -> None:
 
 
 def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool, notes: list[str]) -> None:
-    """A row tells of it wherever the branch alone may not have had all of the work."""
+    """Records a rebuild as an event, and as a step run too if the branch alone may have lacked work."""
     sha = saved.checkpoint and saved.checkpoint.sha
     source = f"checkpoint {sha[:12]}" if sha else f"the branch {task.branch.name}"
     told = f"the worktree was gone, and is rebuilt from {source}; anything newer is not in it"
@@ -133,7 +136,10 @@ def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool,
 def _check_out(
     workspace: Workspace, git: Git, start: str | None, files: str | None, head: str | None = None
 ) -> None:
-    """`files` is a tree to put over the branch's own. `head` is where HEAD was, if the branch lags behind."""
+    """Adds the worktree, with its submodules and included files.
+
+    `files` is a tree to put over the branch's own. `head` is where HEAD was, if the branch lags behind.
+    """
     task, services, worktree = workspace.task(), workspace.services, git.at(workspace.path)
     if sandbox := sandboxing.inherited(services, task):
         # Checking files out runs filters, so the sandbox comes first.

@@ -17,6 +17,8 @@ from vincent.store import checkpoints, intents, tasks
 
 @dataclass(frozen=True)
 class Content:
+    """A task's files as a tree, with the HEAD and the bases that go with them."""
+
     tree: str
     head: str
     base: TakenBase
@@ -35,6 +37,7 @@ class Change:
 
 
 def now(workspace: Workspace, *, untracked: bool = True) -> Content:
+    """The task's content as it is, from its worktree if it has one."""
     if not workspace.exists():
         return saved(workspace)
     if before := before_changes(workspace):
@@ -45,7 +48,7 @@ def now(workspace: Workspace, *, untracked: bool = True) -> Content:
 
 
 def saved(workspace: Workspace) -> Content:
-    """Without the worktree: the last checkpoint, and whatever has been committed to the branch since."""
+    """The content of a task with no worktree: its last checkpoint, and what its branch has gained since."""
     task, git = workspace.task(), workspace.checkout()
     repository.require_present(git)
     if not task.branch.base_sha:
@@ -69,7 +72,7 @@ def saved(workspace: Workspace) -> Content:
 
 
 def before_changes(workspace: Workspace) -> Checkpoint | None:
-    """While a change is under way or waits to be rolled back, the checkpoint from before it."""
+    """The checkpoint from before a change that is under way, or that waits to be rolled back."""
     with workspace.store.read() as db:
         kept = [it.checkpoint for it in intents.of_task(db, workspace.id) if it.checkpoint]
         return checkpoints.get(db, kept[-1]) if kept else None
@@ -95,7 +98,10 @@ def _has_nested_work(workspace: Workspace, content: Content) -> bool:
 
 
 def change(workspace: Workspace, content: Content | None = None) -> Change:
-    """What the diff, a review and the preview show. Once all of it has landed, it is what landed."""
+    """The task's change, as the diff, a review and the preview show it.
+
+    Once all of it has landed, it is what landed.
+    """
     task, git = workspace.task(), workspace.checkout()
     repository.require_present(git)
     content = content or now(workspace)
@@ -139,6 +145,7 @@ def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:
 
 
 def of(workspace: Workspace, checkpoint: Checkpoint) -> Content:
+    """The content that a checkpoint keeps."""
     base = checkpoint.base or bases.at(
         workspace.store, workspace.checkout(), workspace.task(), checkpoint.head
     )

@@ -1,4 +1,4 @@
-"""A task's worktree: git in it, its checkpoints, and the base that it has taken in."""
+"""Gives access to a task's worktree: git in it, its checkpoints, and the base that it has taken in."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ from vincent.store import checkpoints, confined, projects, tasks, tool_files
 
 
 class Workspace:
-    """`variables` and `interrupt` are those of the job that works in it, if one does."""
+    """One task's files. `variables` and `interrupt` are those of the job that works in them, if one does."""
 
     def __init__(
         self,
@@ -46,7 +46,10 @@ class Workspace:
             return tasks.get(db, self.id)
 
     def checkout(self) -> Git:
-        """The user's own, where no hook runs for a task that could have rewritten one in a sandbox."""
+        """Git in the user's checkout.
+
+        It runs no hooks for a sandboxed task, which could have rewritten one.
+        """
         with self.store.read() as db:
             git = self.steady.at(Path(projects.get(db, self._project_id).path))
             return git.without_hooks() if confined.own_runner(db, self.id) else git
@@ -56,12 +59,12 @@ class Workspace:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Held while the files change, since a task that is stacked on this one may commit them too."""
+        """Locks the files for a change. A task that is stacked on this one may commit them too."""
         with self.git.exclusive("files"):
             yield
 
     def head(self) -> str:
-        """On a branch with no commit yet, which an agent can make, the task's own branch stands in."""
+        """The worktree's HEAD. On a branch with no commit yet, the tip of the task's own branch stands in."""
         if head := branches.commit(self.steady, "HEAD"):
             return head
         return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.task().branch.name}")
@@ -71,7 +74,7 @@ class Workspace:
         return bases.at(self.store, self.steady, self.task(), head, lambda: snapshots.tree(self.steady))
 
     def record_base(self, base: TakenBase) -> None:
-        """Stores it, and keeps git from pruning it if an agent has rewritten the branch that held it."""
+        """Stores the bases, and keeps git from pruning one that the branch no longer holds."""
         if (recorded := self.task().branch.base) == base:
             return
         now = base.current

@@ -24,7 +24,7 @@ _LOOK_AGAIN = 0.05
 
 
 def land(workspace: Workspace, intended: Landing) -> Landing | None:
-    """Gives the landing as it is recorded, or None if the base has moved on."""
+    """Moves the base to the intended commit. Gives the recorded landing, or None if the base had moved on."""
     processes = ProcessTree(new_marker())
     # Without the task's marker or interrupt: no stop or cancel cuts git off in the user's checkout.
     repository = workspace.checkout().with_variables(**processes.variables())

@@ -1,4 +1,4 @@
-"""What lies in or beside a worktree and will not land: the setup's files, ignored files and stashes."""
+"""Tracks what a task has that will not land: the setup's files, ignored files and stashes."""
 
 import os
 import shlex
@@ -23,7 +23,7 @@ class IgnoredFileError(ReasonedError):
 
 
 def record_setup_files(workspace: Workspace, before: Checkpoint) -> None:
-    """Takes the untracked files that the checkpoint lacks for the setup's."""
+    """Records the untracked files that the checkpoint lacks as the setup's."""
     earlier = trees.paths(workspace.steady, before.tree)
     made = untracked.unignored(workspace.steady)
     record_made(workspace, [it for it in made if it.removesuffix("/") not in earlier])
@@ -72,7 +72,7 @@ def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequen
 
 @contextmanager
 def by_a_tool(workspace: Workspace) -> Iterator[None]:
-    """The ignored files that the block writes are no step's work."""
+    """Records the ignored files that the block writes as a tool's, so that they are no step's work."""
     before = untracked.ignored(workspace.steady)
     try:
         yield
@@ -88,7 +88,7 @@ def record_ignored_files(workspace: Workspace, but_for: Collection[tuple[str, st
 
 
 def ignored_files(workspace: Workspace) -> list[str]:
-    """Those that the task's steps made or changed, caches aside. Archiving deletes them."""
+    """The ignored files that the task's steps made or changed, caches aside. Archiving deletes them."""
     with workspace.store.read() as db:
         if not workspace.exists():
             return tool_files.others_when_archived(db, workspace.id)

@@ -1,4 +1,4 @@
-"""What a task's sandbox holds. Once a step has run in one, all that runs the task's files does."""
+"""Builds a task's sandbox. Once a step has run in one, so does everything else that runs the task's files."""
 
 import os
 import sys
@@ -29,7 +29,7 @@ def confined_by(services: Services, task: Task) -> str | None:
 
 
 def inherited(services: Services, task: Task) -> str | None:
-    """Its own sandbox, or that of a task whose files it takes."""
+    """The sandbox that the task must start in: its own, or that of a task whose files it takes."""
     with services.store.read() as db:
         return confined.runner_of(db, tasks.get(db, task.id))
 
@@ -52,7 +52,10 @@ def confine(services: Services, task: Task, name: str) -> None:
 
 
 def prefix(services: Services, task: Task, name: str, directory: Path, needed: list[str]) -> list[str]:
-    """For a process that works in `directory`: the worktree, or a reviewer's checkout."""
+    """The words that start a process in the sandbox.
+
+    `directory` is the worktree, or a reviewer's checkout.
+    """
     paths, box = services.paths, _sandbox(services, task, name)
     try:
         repository = confinement.common_directory(paths.worktree(task.id))

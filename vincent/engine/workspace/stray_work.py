@@ -10,7 +10,10 @@ from vincent.store import checkpoints
 
 
 def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
-    """Called before git forgets the worktree. `head` is a commit that is kept in another way."""
+    """Keeps the commits that were left on a detached HEAD, before git forgets the worktree.
+
+    `head` is a commit that is kept in another way.
+    """
     git, branch = workspace.checkout(), workspace.task().branch.name
     tips = detached.left_behind(git, workspace.path, branch, [head] if head else [])
     for sha in tips:
@@ -22,6 +25,7 @@ def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
 
 
 def kept_submodules(workspace: Workspace) -> list[str]:
+    """Names where the submodule repositories of a lost worktree are kept."""
     return [
         f"the submodules of task {workspace.id}'s lost worktree may have commits that are not pushed, "
         f"so their repositories stay in {path} until you delete them"
@@ -30,7 +34,7 @@ def kept_submodules(workspace: Workspace) -> list[str]:
 
 
 def newer_checkpoints(workspace: Workspace, tree: str) -> list[str]:
-    """Those that the database does not know, as after a restore, and whose files are not `tree`."""
+    """Names the checkpoints, other than `tree`, that the database does not know, as after a restore."""
     with workspace.store.read() as db:
         rows = checkpoints.of_task(db, workspace.id)
     known, fields = {it.sha for it in rows}, "%(objectname) %(tree) %(committerdate:unix) %(subject)"

@@ -14,7 +14,7 @@ from vincent.process.runners.sandbox import needed_by
 
 
 def tear_down(services: Services, project: Project, task: Task, processes: ProcessTree) -> str | None:
-    """Gives what went wrong, if anything did."""
+    """Runs the teardown, and gives what went wrong, if anything did."""
     config = services.config()
     env = task_environment(config, services.paths, project, task, {}) | processes.variables()
     script = f"exec >&2\n{task.settings.commands.teardown}"  # Of stderr, only the tail is kept.

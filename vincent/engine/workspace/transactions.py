@@ -34,7 +34,7 @@ class Begun:
     git: Git
 
     def finish(self, tx: Transaction) -> None:
-        """For a change that must become final together with a row."""
+        """Ends the change in the caller's write, so that it becomes final together with a row."""
         intents.remove(tx, self.intent)
 
 
@@ -42,7 +42,10 @@ class Begun:
 def transaction(
     workspace: Workspace, kind: IntentKind, before: Checkpoint | None, tree: str | None = None
 ) -> Iterator[Begun]:
-    """If the block raises, the change is settled: at once if that can be done, or else before the next."""
+    """Stores an intent for the length of the block.
+
+    If the block raises, the change is settled: at once if that can be done, or else later.
+    """
     interrupt = workspace.git.interrupt
     with workspace.exclusive():
         if interrupt and interrupt.reason:
@@ -76,7 +79,10 @@ def settle(workspace: Workspace, only: Intent | None = None) -> None:
 
 
 def try_to_settle(workspace: Workspace, only: Intent | None = None) -> VincentError | None:
-    """As `settle`, but gives its error. That is tried again a few times, and before the next change."""
+    """Settles, and gives the error in place of raising it.
+
+    What fails is tried again in the background, and before the next change.
+    """
     error = _try_once(workspace, only)
     if error:
         threading.Thread(target=_keep_trying, args=[workspace], name="settle", daemon=True).start()
@@ -135,7 +141,7 @@ def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
 
 
 def _remove(workspace: Workspace, archived: Checkpoint | None) -> None:
-    """A person may have written since a task was archived. That is kept too, though not as its content."""
+    """Removes the worktree. What a person wrote since the task was archived goes into a checkpoint first."""
     if archived and (workspace.path / ".git").exists() and workspace.checkpoint("after_archive") != archived:
         with workspace.store.write() as tx:
             checkpoints.repeat(tx, archived)
@@ -144,7 +150,7 @@ def _remove(workspace: Workspace, archived: Checkpoint | None) -> None:
 
 
 def _rewind_without_files(workspace: Workspace, before: Checkpoint) -> None:
-    """The worktree has been deleted, so the checkpoint is made the one that it will be rebuilt from."""
+    """Rolls back a change whose worktree has been deleted, so that the rebuild starts from `before`."""
     git = workspace.checkout().without_hooks()
     git.run("update-ref", f"refs/heads/{workspace.task().branch.name}", before.head)
     with workspace.store.write() as tx:

@@ -22,6 +22,7 @@ class Unlanded:
 
 
 def of(store: Store, git: Git, task: Task, base: Intake) -> Unlanded:
+    """What a merge of the task would land, when `base` is the base that it has taken in."""
     own = task.merge.landed
     if own and branches.contains(git, f"refs/heads/{own.into}", own.sha):
         taken_in = branches.contains(git, base.commit, own.sha)

@@ -21,7 +21,7 @@ class UnavailableError(ReasonedError):
 
 @dataclass(frozen=True)
 class Launch:
-    """`prefix` goes before the argv. With none, the process is an ordinary child."""
+    """How a runner starts a process. `prefix` goes before the argv; with none, it is an ordinary child."""
 
     prefix: Sequence[str] = ()
     admission: bytes = b""  # The line on stderr that says that the process itself has begun.
@@ -30,7 +30,9 @@ class Launch:
 
 
 def prefixed(command: Sequence[str], required: Sequence[str] = ()) -> Launch:
-    """The exit code alone cannot tell whether `command` ran the process, so a shell behind it says so.
+    """A launch behind `command`.
+
+    A shell after it announces the start, since an exit code cannot tell whether the process ran.
 
     That shell refuses to go on without the `required` variables.
     """
@@ -40,7 +42,7 @@ def prefixed(command: Sequence[str], required: Sequence[str] = ()) -> Launch:
 
 
 def locate(program: str) -> str:
-    """On the daemon's own PATH, and never in a worktree."""
+    """Finds a program on the daemon's own PATH, and never in a worktree."""
     found = shutil.which(os.path.expanduser(program), path=environment.inherited().get("PATH"))
     if found is None:
         raise UnavailableError(f"{program} is not installed, or not on the daemon's PATH")

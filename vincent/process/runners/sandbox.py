@@ -16,7 +16,10 @@ _ISOLATION = "--unshare-all --cap-drop ALL --ro-bind / / --dev /dev --proc /proc
 
 @dataclass(frozen=True)
 class Sandbox:
-    """Of two paths that overlap, the deeper one decides. For the same path, the stricter does."""
+    """What a process may read and write.
+
+    Of two paths that overlap, the deeper one decides; for the same path, the stricter does.
+    """
 
     network: bool = False
     writable: tuple[str, ...] = ()
@@ -25,7 +28,7 @@ class Sandbox:
     withheld: tuple[str, ...] = ()  # Environment variables.
 
     def prefix(self, directory: Path, needed: Iterable[str], *more: str) -> list[str]:
-        """`needed` stays in sight even if it is in a private directory. `more` is further options."""
+        """The bwrap words. `needed` stays in sight even in a private directory; `more` is further options."""
         private, hidden = _present(_PRIVATE), _present(self.hidden)
         mounts = [
             *(("--ro-bind", it, it) for it in _beneath(private, [*needed, "/etc/resolv.conf"])),
@@ -60,7 +63,10 @@ def needed_by(env: Mapping[str, str]) -> list[str]:
 
 
 def probe(prefix: Iterable[str]) -> None:
-    """bwrap's own failure is exit 1, which could not be told from the step's afterwards."""
+    """Tries the sandbox with a trivial command.
+
+    Later, bwrap's own exit 1 could not be told from the step's.
+    """
     consult([*prefix, "/bin/sh", "-c", ":"], {})
 
 

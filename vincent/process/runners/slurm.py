@@ -15,7 +15,7 @@ _PATIENCE = 60.0  # Slurm's own wait from TERM to KILL is 30 s by default.
 
 
 def job_name(marker: str, run_id: int) -> str:
-    """A job is found again by its name, which is known before Slurm has given it an id."""
+    """The name by which a job is found again. It is known before Slurm has given the job an id."""
     return f"vincent-{run_id}-{marker}"
 
 
@@ -43,6 +43,9 @@ def probe(arguments: Sequence[str], config: Config) -> None:
 
 
 def _ask(config: Config, *argv: str) -> str:
-    """The config may be what sets SLURM_CONF. A user's defaults for squeue could hide the job."""
+    """Runs one of Slurm's programs with the config's environment, which may set SLURM_CONF.
+
+    A user's defaults for squeue are dropped, since they could hide the job.
+    """
     env = {**environment.inherited(), **config.environment.set}
     return consult(argv, {name: env[name] for name in env if not name.startswith(("SQUEUE_", "SCANCEL_"))})

@@ -18,7 +18,7 @@ SCRIPTS = [
 
 
 def schema_version(db: sqlite3.Connection, path: Path, newest: int = len(SCRIPTS)) -> int:
-    """Refuses a database that is not ours to write."""
+    """The database's version. Refuses a database that is not ours to write."""
     try:
         application, version, tables = db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"

@@ -21,7 +21,7 @@ _LONGEST_ARGUMENT = 128 * 1024 - 64  # Linux's limit on one argument or variable
 
 
 def assemble(shell: str, parts: Sequence[str], bindings: Bindings | None = None) -> Script:
-    """Scripts that share `bindings` use one set of variables."""
+    """Makes a script of a rendered template. Scripts that share `bindings` use one set of variables."""
     if any("\0" in part for part in parts):
         raise TemplateError("a value holds a NUL, which no command can take")
     skeleton = "".join(part if isinstance(part, Code) else HOLE for part in parts)
@@ -41,7 +41,7 @@ def assemble(shell: str, parts: Sequence[str], bindings: Bindings | None = None)
 
 
 def _fill_cmd(parts: Sequence[str]) -> str:
-    """cmd expands variables before it parses, so no reference is safe there."""
+    """Fills in a cmd script. It expands variables before it parses, so no reference is safe there."""
     for part in parts:
         if not isinstance(part, Code) and not PLAIN_WORD.fullmatch(part):
             raise TemplateError(f"cmd cannot take {part[:80]!r} as text; only plain words are safe there")

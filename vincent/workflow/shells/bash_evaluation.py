@@ -15,7 +15,7 @@ _REDIRECTIONS = ("<", ">", "&>")
 
 
 def evaluated(words: Sequence[str]) -> Iterator[int]:
-    """Their indexes. `words` are as written, and redirection operators are among them."""
+    """The indexes of the words that bash evaluates. `words` are as written, with redirection operators."""
     command = list(dropwhile(lambda it: _PREFIX.fullmatch(it[1]), _arguments(words)))
     start, name = command[0] if command else (0, "")
     flagged = any(_EVALUATING_FLAG.fullmatch(word) for _, word in command)
@@ -39,7 +39,7 @@ def _arguments(words: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 
 def _names_a_variable(command: str, before: str, word: str) -> bool:
-    """A name may have a subscript, which is arithmetic."""
+    """Whether bash reads the word as a variable's name, whose subscript is arithmetic."""
     if option := _NAMING_OPTION.get(command):
         return bool(re.fullmatch(option, before) or re.match(option, word))
     if command == "read":

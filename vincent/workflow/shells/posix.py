@@ -62,7 +62,7 @@ def cautions(skeleton: str) -> list[str]:
 
 
 def _stands_alone(skeleton: str, position: int, quoting: Quoting, value: str) -> bool:
-    """A plain word is written as it is, which keeps the recorded command readable."""
+    """Whether a value is a plain word that can be written as it is, which keeps the command readable."""
     return (
         quoting in (Quoting.BARE, Quoting.DOUBLE, Quoting.SINGLE)
         and PLAIN_WORD.fullmatch(value) is not None

@@ -43,7 +43,9 @@ class _Word:
 
 
 class Scanner:
-    """`holes` maps each hole's position to its quoting; `edits` replaces single characters around them.
+    """Scans a script.
+
+    `holes` maps each hole's position to its quoting; `edits` replaces single characters around them.
 
     `tokens` has the script's words and operators, without comments and here-documents.
     """

@@ -53,7 +53,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {name: pass_context(hook) for name, hook in HOOKS.items()}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """Key-only, so that a field named `items` is that field."""
+        """Looks up a key and never an attribute, so that a field named `items` is that field."""
         if isinstance(obj, LoopContext | Namespace):
             return super().getattr(obj, attribute)
         return self.getitem(obj, attribute)
@@ -87,7 +87,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
 @pass_environment
 def _join(environment: Sandbox, items: Any, d: Any = "", attribute: str | int | None = None) -> str:
-    """Jinja's own filter prints a boolean as Python does."""
+    """The `join` filter, with booleans as templates print them. Jinja's own prints them as Python does."""
     return printed(d).join(map(printed, map(make_attrgetter(environment, attribute), items)))
 
 

@@ -22,7 +22,10 @@ _MAX_TAGS = 2000
 
 
 class Template:
-    """`problems` lists what is wrong with the source. Rendering one that has any raises the first."""
+    """A compiled template.
+
+    `problems` lists what is wrong with it, and rendering raises the first of those.
+    """
 
     def __init__(self, source: str, for_branch: bool) -> None:
         self.problems: list[TemplateError] = []

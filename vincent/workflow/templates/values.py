@@ -39,7 +39,10 @@ class Unusable:
 
 
 class Meter:
-    """Operands are charged before the operation, so nothing large is built before it is refused."""
+    """The budget of one render.
+
+    Operands are charged before the operation, so nothing large is built before it is refused.
+    """
 
     def __init__(self, lists_as_lines: bool = False) -> None:
         self.lists_as_lines = lists_as_lines

@@ -52,7 +52,7 @@ def _start(job: Job, step: FanOutStep, origin: str, due: list[Lane]) -> None:
 
 
 def _due(step: FanOutStep, job: Job, place: Place, lanes: list[Task]) -> list[Lane]:
-    """At first, the lanes that their guards select. After a row has reported failed lanes, those."""
+    """The lanes to start: at first those that their guards select, and on a retry those that failed."""
     if not lanes:
         return [lane for lane in step.lanes if not lane.if_ or decide(job, step, place, lane.if_)]
     failures = (run for run in job.history.failures(step, place) if run.failure_reason is Reason.LANE_FAILED)
@@ -63,7 +63,7 @@ def _due(step: FanOutStep, job: Job, place: Place, lanes: list[Task]) -> list[La
 
 
 def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
-    """Can be repeated: a lane that is already merged changes nothing."""
+    """Merges the chosen lanes into the task. It can be repeated, since a merged lane changes nothing."""
     job = attempt.job
     if not lanes:
         attempt.outcome.summary = "no lane was selected"
@@ -109,13 +109,13 @@ def _best(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> list[tuple[T
 
 
 def _failure(attempt: Attempt, lanes: list[Task], why: str) -> ReasonedError:
-    """Its result lists the tasks of the lanes that a retry starts again."""
+    """The error for failed lanes. The attempt's result lists their tasks, for a retry to start again."""
     attempt.outcome.result = "\n".join(str(lane.id) for lane in lanes)
     return ReasonedError(Reason.LANE_FAILED, f"nothing was merged, since {why}")
 
 
 def _lane_tip(job: Job, lane: Task) -> str | None:
-    """With what it left uncommitted. None for an archived lane whose branch went because it was empty."""
+    """Commits a lane's work, and gives its tip. None for an archived lane whose empty branch has gone."""
     building.commit_leftovers(job.workspace, lane)
     tip = branches.tip(job.worktree, lane.branch.name)
     if tip is None and lane.state is not State.ARCHIVED:

@@ -59,7 +59,10 @@ def _merit(candidate: Candidate) -> tuple[bool, int, int]:
 
 
 def _order(candidate: Candidate) -> tuple[object, ...]:
-    """A change to binary files alone counts no lines, and is not the smallest for that."""
+    """The sort key of a lane, best first.
+
+    A change to binary files alone has no lines, and does not count as the smallest.
+    """
     return *_merit(candidate), not candidate.lines_changed, candidate.lines_changed, candidate.cost_usd or 0
 
 
@@ -103,7 +106,7 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
 
 
 def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[list[str], str] | None:
-    """Its order and its reasons. None without a judge, or with one that fails."""
+    """The judge's order of the lanes, and its reasons. None without a judge, or with one that fails."""
     job, names = attempt.job, [lane.lane_id for lane in lanes]
 
     def read(answer: Message) -> tuple[list[str], str] | None:

@@ -76,7 +76,10 @@ class _Merge:
         raise GitError(f"{self._into} moved each of the {_MOST_ROUNDS} times that the task was ready to land")
 
     def _keep_starting_point(self) -> None:
-        """For `task merge`: what a cancel goes back to, which must be what the person asked to merge."""
+        """Takes the checkpoint that a cancel of `task merge` goes back to.
+
+        It refuses files other than those that the person asked to merge.
+        """
         job, asked = self._job, self._workspace.task().follow_up
         if not asked or not asked.merges or asked.checkpoint:
             return
@@ -90,7 +93,10 @@ class _Merge:
             tasks.update(tx, job.task.id, follow_up=replace(asked, checkpoint=kept.id))
 
     def _observe_base(self) -> str:
-        """Read once for each round, since the git of a killed daemon may move the base at any time."""
+        """The base's tip.
+
+        It is read again for each round, since the git of a killed daemon may move it at any time.
+        """
         if (tip := branches.tip(self._workspace.checkout(), self._into)) is None:
             raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {self._into} does not exist")
         landing.notice(self._workspace)
@@ -144,7 +150,11 @@ class _Merge:
             self._merger.merge(Other(self._into, start, tip, incoming), bases.merge_message(task))
 
     def _start_of_history(self, start: str, tip: str, lacking: tuple[str, ...]) -> str:
-        """A method that lands commits may land those of the remote branch that the task started from."""
+        """Where to count the change from when the method lands the branch's history too.
+
+        That may bring commits of the remote branch that the task started from, and no others that the base
+        lacks.
+        """
         git, remote = self._git, f"refs/remotes/{self._job.task.branch.base_branch}"
         if all(branches.contains(git, remote, it) for it in lacking) and (
             common := branches.common_ancestor(git, start, tip)
@@ -156,7 +166,7 @@ class _Merge:
         raise ReasonedError(Reason.BASE_REWRITTEN, f"{problem}: {names}")
 
     def _land(self, base: str, tree: str) -> Landing | None:
-        """None if the base or the task's branch has moved since the checks."""
+        """Lands the checked tree. None if the base or the task's branch has moved since the checks."""
         method, workspace = self._step.method, self._workspace
         tip, task = self._git.run("rev-parse", "HEAD"), workspace.task()
         if trees.of(self._git, tip) != tree:

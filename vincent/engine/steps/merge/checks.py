@@ -33,7 +33,10 @@ class MergeChecks:
         self.any_required = False
 
     def pass_on(self, tree: str) -> bool:
-        """False if the files may have changed, so that they must be committed and checked again."""
+        """Runs the checks that `tree` has yet to pass.
+
+        False if the files may have changed, so that they must be committed and checked again.
+        """
         # Asked each time, since the base that has just come in may have changed the project's check.
         required = (
             Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
@@ -56,7 +59,7 @@ class MergeChecks:
             return verification.has_passed(db, self._job.task.id, check, tree)
 
     def _run(self, check: Invocation, before: Checkpoint, *, of_project: bool) -> None:
-        """A check's caches and reports are no part of the work, however the check ends."""
+        """Runs one check, and then drops the files that it added, however it ended."""
         slot = (
             slots.PROJECT if of_project else slots.of_rerun(self._attempt.step.id, self._attempt.place, check)
         )
@@ -86,7 +89,10 @@ class MergeChecks:
             raise ReasonedError(Reason.CHECK_FAILED, f"{problem}; untrack and ignore what it writes")
 
     def _set_up_again(self, failure: ReasonedError, checked: Checkpoint) -> None:
-        """Raises `failure`, unless the base or the project's setup has changed since the setup last ran."""
+        """Runs the setup again if the base or the setup has changed since it last ran.
+
+        Else raises `failure`.
+        """
         job, base = self._job, checked.base.current.commit if checked.base else None
         if failure.reason is not Reason.CHECK_FAILED or job.interrupt.reason:
             raise failure

@@ -1,4 +1,7 @@
-"""A panel of reviewers. With `fix`, what blocks goes back to the working agent, and the panel sits again."""
+"""Has a panel review the change.
+
+With `fix`, what blocks goes back to the agent, and the panel looks again.
+"""
 
 from dataclasses import replace
 
@@ -49,7 +52,7 @@ def _review(attempt: Attempt, step: ReviewStep) -> None:
 
 
 def _ask_panel(attempt: Attempt, step: ReviewStep) -> bool:
-    """Whether the panel blocks."""
+    """Has the panel review the files as they are, and gives whether it blocks."""
     job = attempt.job
     checkpoint = job.workspace.checkpoint("for_review", attempt.run_id)
     base = content.change(job.workspace, content.of(job.workspace, checkpoint)).start

@@ -1,4 +1,4 @@
-"""Who did a task's work, and so who should mend it."""
+"""Finds the agent that did a task's work, and so should mend it."""
 
 from dataclasses import replace
 

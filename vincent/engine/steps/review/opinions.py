@@ -35,7 +35,7 @@ class OpinionRequest(Generic[T]):
 
 
 def ask_opinion(job: Job, step: ReviewerStep, index: int, question: OpinionRequest[T]) -> T | Blocked:
-    """Its answer, or why there is none. An answer that this agent has given about this commit stands."""
+    """Gives the agent's answer, or why there is none. An earlier answer about this commit is used again."""
 
     def understood(answer: str) -> T:
         ending = _final_json(answer)

@@ -1,4 +1,4 @@
-"""One sitting of a review step's reviewers, side by side, on one checkpoint."""
+"""Asks a review step's reviewers, side by side, about one checkpoint, and records their votes."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -43,13 +43,17 @@ class _Opinion:
 
 
 def review_by_panel(attempt: Attempt, step: ReviewStep, base: str, checkpoint: Checkpoint) -> Panel:
-    """If the last panel was whole and saw this same content, it is not asked again."""
+    """Gives the panel's votes on the checkpoint. A whole panel that saw this content is not asked again."""
     job, members = attempt.job, reviewers_of(step)
-    seats = [_seat(job, member) for member in members]
-    subject = {"base": base, "tree": checkpoint.tree, "roster": "\n".join(seat.reviewer for seat in seats)}
+    blank_votes = [_blank_vote(job, member) for member in members]
+    subject = {
+        "base": base,
+        "tree": checkpoint.tree,
+        "roster": "\n".join(blank.reviewer for blank in blank_votes),
+    }
     with job.store.read() as db:
         for last in reviews.panels(db, job.task.id)[-1:]:
-            if len(last.voters) == len(seats) and all(
+            if len(last.voters) == len(blank_votes) and all(
                 getattr(last, key) == it for key, it in subject.items()
             ):
                 return last
@@ -72,7 +76,7 @@ def review_by_panel(attempt: Attempt, step: ReviewStep, base: str, checkpoint: C
     ]
     with job.advancing(sync=True) as tx:
         panel_findings = findings.PanelFindings(tx, job.task.id, checkpoint.tree)
-        votes = [_vote(panel_findings, *cast) for cast in zip(seats, opinions, grounded, strict=True)]
+        votes = [_vote(panel_findings, *cast) for cast in zip(blank_votes, opinions, grounded, strict=True)]
         panel_findings.close_the_rest([vote.reviewer for vote in votes if vote.verdict != "abstain"])
         about = {
             "task_id": job.task.id,
@@ -86,8 +90,8 @@ def review_by_panel(attempt: Attempt, step: ReviewStep, base: str, checkpoint: C
     return panel
 
 
-def _seat(job: Job, member: ReviewerStep) -> Vote:
-    """A reviewer that has yet to vote."""
+def _blank_vote(job: Job, member: ReviewerStep) -> Vote:
+    """The blank vote of a reviewer."""
     resolved = resolve(member, job.choice, job.workflow, job.services.catalog())
     route = "/".join(filter(None, (resolved.agent.value, resolved.model.value)))
     name = f"{route} ({one_line(member.focus, 80)})" if member.focus else route
@@ -96,20 +100,20 @@ def _seat(job: Job, member: ReviewerStep) -> Vote:
 
 def _vote(
     panel_findings: findings.PanelFindings,
-    seat: Vote,
+    blank: Vote,
     opinion: _Opinion | Blocked,
     remarks: list[tuple[Grounded, bool]],
 ) -> Vote:
     if isinstance(opinion, Blocked):
         return replace(
-            seat, error=opinion.cause, blocking_ids=tuple(panel_findings.still_blocking(seat.reviewer))
+            blank, error=opinion.cause, blocking_ids=tuple(panel_findings.still_blocking(blank.reviewer))
         )
-    ids = panel_findings.add(seat.reviewer, remarks)
+    ids = panel_findings.add(blank.reviewer, remarks)
     blocking = [
         it for it, (remark, old) in zip(ids, remarks, strict=True) if remark.severity == "block" and not old
     ]
     return replace(
-        seat,
+        blank,
         verdict="block" if blocking else "pass",
         said=opinion.verdict,
         summary=opinion.summary,
@@ -120,7 +124,10 @@ def _vote(
 
 
 def _read(answer: Message) -> _Opinion | None:
-    """A finding that cannot be read spoils the whole answer, since it may have been the blocking one."""
+    """Reads a reviewer's answer.
+
+    One finding that cannot be read spoils it all, since that may have been the blocking one.
+    """
     listed = answer["findings"]
     if answer["verdict"].text not in ("pass", "block") or not isinstance(listed.value, list):
         return None

@@ -1,4 +1,4 @@
-"""What reviewers, judges and the agent that mends their findings are told."""
+"""Words the prompts of reviewers, judges and the agent that mends their findings."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -41,7 +41,7 @@ def rules(git: Git, base: str, tree: str) -> dict[str, str]:
 
 
 def patch(git: Git, base: str, tree: str, most_bytes: int = DIFF_BYTES) -> str:
-    """After a list of all its files, so that one that is cut still names them."""
+    """The change as a patch, after a list of all its files, so that a cut one still names them."""
     text = git.run("diff", "--stat=200", "--patch", base, tree, "--")
     return _cut(text.encode(errors="replace"), most_bytes)
 

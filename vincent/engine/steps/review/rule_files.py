@@ -38,7 +38,7 @@ def restore_from_base(checkout: Git, source: Git, base: str, commit: str) -> Non
 
 
 def file_in(git: Git, commit: str, path: str) -> bytes:
-    """Through any link within the tree, as rule files often are. Empty if there is none."""
+    """A file of a commit, through any link within its tree. Empty if there is none."""
     found = git.attempt("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{commit}:{path}\n"))
     head, _, content = found.stdout.partition(b"\n")
     return content[:-1] if b" blob " in head else b""
