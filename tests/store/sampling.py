@@ -34,7 +34,7 @@ def _reply(daemon, path):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def _do_a_bit_of_everything(daemon):
+def do_a_bit_of_everything(daemon):
     daemon.script_agent('name=$(head -n 1); echo "wrote $name"; echo "in $name" >"$name"')
     daemon.script_agent(answers(finding("reviewed")), "critic")
     daemon.start()
@@ -54,7 +54,7 @@ def _do_a_bit_of_everything(daemon):
 
 
 def _record(daemon, sample):
-    _do_a_bit_of_everything(daemon)
+    do_a_bit_of_everything(daemon)
     sample.mkdir(parents=True)
     daemon.post("/daemon/backup", path=str(sample / "backup.tar.gz"))
     daemon.repository.git("bundle", "create", "--quiet", str(sample / "repository.bundle"), "--glob=refs/*")

@@ -85,12 +85,12 @@ def describe(paths: Paths, checkout: Path, name: str | None) -> Document:
         return {"workflows": entries}
     if (entry := known.find(name)) is None:
         raise InvalidError(known.not_found(name))
-    return definition.definition_document(entry, None, catalog.config, catalog)
+    return dict(definition.definition_document(entry, None, catalog.config, catalog))
 
 
 def _judge(path: Path, paths: Paths, catalog: Catalog) -> Document:
     parsed = registry.read(path)
-    report: Document = definition.validation_document(parsed, catalog.config, catalog)
+    report: Document = dict(definition.validation_document(parsed, catalog.config, catalog))
     if report["valid"] and parsed.workflow and referenced(parsed.workflow) and runs_here(parsed.workflow):
         # Only a warning: which file a name reaches depends on the project that runs it.
         around = registry.Registry(paths.workflows, lookup.repository_around(path.absolute().parent))

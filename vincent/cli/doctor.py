@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.doctor import DaemonGroup
 
 
 def doctor(client: Client, console: Console, values: Values) -> int:
@@ -43,5 +44,5 @@ def _examine_alone(paths: Paths) -> Document:
     except InvalidError as error:
         config, problem = Config(), str(error)
     pid = lock.holder(paths)
-    daemon: Document = {"status": "not_running"} if pid is None else {"status": "unresponsive", "pid": pid}
-    return examine(Installation(paths, config, problem, daemon, Probes()))
+    daemon: DaemonGroup = {"status": "not_running"} if pid is None else {"status": "unresponsive", "pid": pid}
+    return dict(examine(Installation(paths, config, problem, daemon, Probes())))

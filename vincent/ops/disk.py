@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from vincent.model.replies.daemon import DatabaseSizes
+
 
 def entries(directory: Path | str) -> list[os.DirEntry[str]]:
     """Numbers in their order. A directory that is gone has none."""
@@ -49,10 +51,10 @@ def sync(path: Path | str) -> None:
         os.close(descriptor)
 
 
-def database_sizes(path: Path) -> dict[str, int]:
+def database_sizes(path: Path) -> DatabaseSizes:
     """In WAL mode the file alone understates what the database takes."""
-    sizes = {"size_bytes": size(path), "wal_bytes": size(f"{path}-wal"), "shm_bytes": size(f"{path}-shm")}
-    return sizes | {"total_bytes": sum(sizes.values())}
+    main, wal, shm = size(path), size(f"{path}-wal"), size(f"{path}-shm")
+    return {"size_bytes": main, "wal_bytes": wal, "shm_bytes": shm, "total_bytes": main + wal + shm}
 
 
 def _file_size(path: Path | str) -> int:

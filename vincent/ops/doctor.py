@@ -8,23 +8,34 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probe, Probes
 from vincent.agents.roster import Agent
 from vincent.git import version
 from vincent.model.errors import VincentError
-from vincent.model.shapes import present
+from vincent.model.replies import without_empty
+from vincent.model.replies.agents import ProbedAgent
+from vincent.model.replies.doctor import (
+    DaemonGroup,
+    DatabaseContents,
+    DatabaseGroup,
+    DoctorReport,
+    GitGroup,
+    LogGroup,
+    LoosePermission,
+    PathsGroup,
+    StorageGroup,
+    StorageOrphan,
+    TasksGroup,
+)
 from vincent.model.units import KIB, timestamp
 from vincent.ops import disk, last_backup, runners
-from vincent.ops.gc import Collector
+from vincent.ops.gc import Collector, Verdict
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
 from vincent.store import migrations, upkeep
 from vincent.store.database import Reader, Store
-
-Group = dict[str, Any]
 
 _TAIL_LINES, _TAIL_BYTES = 20, 64 * KIB
 _RESTORE = "stop the daemon and run `vincent daemon restore BACKUP --force`"
@@ -37,18 +48,18 @@ class Installation:
     paths: Paths
     config: Config
     config_error: str | None
-    daemon: Group
+    daemon: DaemonGroup
     probes: Probes
     store: Store | None = None
     collector: Collector | None = None
 
 
-def examine(installation: Installation, probe: bool = True) -> Group:
+def examine(installation: Installation, probe: bool = True) -> DoctorReport:
     paths = installation.paths
     agents = Catalog(installation.config, installation.probes).agents()
     probes = installation.probes.start(agents, probe)  # They answer while the rest is looked at.
     database, tasks = _records(installation)
-    report = {
+    report: DoctorReport = {
         "generated_at": timestamp(),
         "paths": _paths(paths, installation.config_error),
         "daemon": installation.daemon,
@@ -60,11 +71,12 @@ def examine(installation: Installation, probe: bool = True) -> Group:
         "tasks": tasks,
         "runners": runners.survey(installation.config),
         "agents": [_agent(agent, it.result()) for agent, it in zip(agents, probes, strict=True)],
+        "problems": [],
     }
     return report | {"problems": [{"group": group, "message": said} for group, said in _problems(report)]}
 
 
-def _problems(report: Group) -> Iterator[tuple[str, str]]:
+def _problems(report: DoctorReport) -> Iterator[tuple[str, str]]:
     if error := report["paths"].get("config_error"):
         kept = "keeps its last good settings" if report["daemon"]["status"] == "running" else "cannot start"
         yield "paths", f"the daemon {kept} until this is mended: {error}"
@@ -88,33 +100,38 @@ def _problems(report: Group) -> Iterator[tuple[str, str]]:
         yield "tasks", f"task {task['task_id']} is {task['state']} with an attempt still open; {remedy}"
 
 
-def _git() -> Group:
+def _git() -> GitGroup:
     git = version.installed()
-    return {"version": git.version, "oldest_supported": version.OLDEST, **present(error=git.error)}
+    group = GitGroup(version=git.version, oldest_supported=version.OLDEST, error=git.error or "")
+    return without_empty(group, "error")
 
 
-def _agent(agent: Agent, probe: Probe) -> Group:
-    return {
+def _agent(agent: Agent, probe: Probe) -> ProbedAgent:
+    shown: ProbedAgent = {
         "name": agent.name,
         "available": probe.path is not None,
         "logged_in": probe.facts.logged_in,
-        **present(path=probe.path, version=probe.facts.version, error=probe.error),
+        "path": probe.path or "",
+        "version": probe.facts.version or "",
+        "error": probe.error or "",
     }
+    return without_empty(shown, "path", "version", "error")
 
 
-def _paths(paths: Paths, config_error: str | None) -> Group:
-    return {
+def _paths(paths: Paths, config_error: str | None) -> PathsGroup:
+    group: PathsGroup = {
         "config_dir": str(paths.config_dir),
         "data_dir": str(paths.data_dir),
         "config_file": str(paths.config_file),
         "config_file_exists": paths.config_file.exists(),
         "config_parses": config_error is None,
         "config_permissions": loose_permissions(paths),
-        **present(config_error=config_error),
+        "config_error": config_error or "",
     }
+    return without_empty(group, "config_error")
 
 
-def loose_permissions(paths: Paths) -> list[Group]:
+def loose_permissions(paths: Paths) -> list[LoosePermission]:
     return [
         {
             "path": str(path),
@@ -127,51 +144,64 @@ def loose_permissions(paths: Paths) -> list[Group]:
     ]
 
 
-def _log(paths: Paths) -> Group:
-    group: Group = {"path": str(paths.log), "exists": False, "size_bytes": 0, "mod_time": None, "tail": []}
+def _log(paths: Paths) -> LogGroup:
+    group: LogGroup = {"path": str(paths.log), "exists": False, "size_bytes": 0, "mod_time": None, "tail": []}
     with suppress(OSError), open(paths.log, "rb") as file:
         about = os.fstat(file.fileno())
         if about.st_size > _TAIL_BYTES:
             file.seek(about.st_size - _TAIL_BYTES)
             file.readline()  # The rest of a line that is cut.
         tail = [line.decode(errors="replace").rstrip("\n") for line in deque(file, _TAIL_LINES)]
-        group.update(exists=True, size_bytes=about.st_size, mod_time=timestamp(about.st_mtime), tail=tail)
+        group |= {
+            "exists": True,
+            "size_bytes": about.st_size,
+            "mod_time": timestamp(about.st_mtime),
+            "tail": tail,
+        }
     return group
 
 
-def _records(installation: Installation) -> tuple[Group, Group]:
+def _records(installation: Installation) -> tuple[DatabaseGroup, TasksGroup]:
     """Without a daemon, only what would keep one from starting is read, and nothing is written."""
     path = installation.paths.database
-    database: Group = {
-        "path": str(path),
-        "known": installation.store is not None,
-        **disk.database_sizes(path),
-        "newest_migration": len(migrations.SCRIPTS),
-    }
-    tasks: Group = {"known": False, "total": 0, "counts": {}, "unreconciled": []}
+    sizes = disk.database_sizes(path)
+    contents: DatabaseContents = {}
+    tasks: TasksGroup = {"known": False, "total": 0, "counts": {}, "unreconciled": []}
 
     def check(db: Reader) -> None:
-        database.update(schema_version=migrations.schema_version(db, path))
-        database.update(integrity_check=upkeep.integrity(db))
+        contents["schema_version"] = migrations.schema_version(db, path)
+        contents["integrity_check"] = upkeep.integrity(db)
 
     try:
         if installation.store:
             with installation.store.read() as db:
                 check(db)
-                database |= upkeep.growth(db)
+                contents.update(upkeep.growth(db))
                 counts, unreconciled = upkeep.task_counts(db), upkeep.unreconciled(db)
-            tasks.update(known=True, total=sum(counts.values()), counts=counts, unreconciled=unreconciled)
+            tasks = {
+                "known": True,
+                "total": sum(counts.values()),
+                "counts": counts,
+                "unreconciled": unreconciled,
+            }
         elif path.exists():
             with upkeep.read_only(path) as db:
                 check(db)
     except VincentError as error:
-        database["error"] = str(error)
+        contents["error"] = str(error)
     except sqlite3.DatabaseError as error:
-        database["error"] = f"cannot read {path}: {error}; {_RESTORE}"
+        contents["error"] = f"cannot read {path}: {error}; {_RESTORE}"
+    database: DatabaseGroup = {
+        "path": str(path),
+        "known": installation.store is not None,
+        **sizes,
+        "newest_migration": len(migrations.SCRIPTS),
+        **contents,
+    }
     return database, tasks
 
 
-def _storage(installation: Installation) -> Group:
+def _storage(installation: Installation) -> StorageGroup:
     paths, sweep = installation.paths, None
     with suppress(sqlite3.DatabaseError):  # The database's own group reports that.
         sweep = installation.collector.sweep(dry_run=True) if installation.collector else None
@@ -186,9 +216,17 @@ def _storage(installation: Installation) -> Group:
         "worktree_bytes": sum(disk.size(it.path) for it in worktrees),
         "transcript_bytes": disk.size(paths.transcripts.resolve()),
         "orphans_known": sweep is not None,
-        "orphans": [
-            {"path": it.path, "kind": it.kind, "task_id": it.task_id, "size_bytes": it.bytes}
-            | present(skip=it.skip_reason, detail=it.detail)
-            for it in (sweep.orphans if sweep else ())
-        ],
+        "orphans": [_orphan(it) for it in sweep.orphans] if sweep else [],
     }
+
+
+def _orphan(verdict: Verdict) -> StorageOrphan:
+    shown: StorageOrphan = {
+        "path": verdict.path,
+        "kind": verdict.kind,
+        "task_id": verdict.task_id,
+        "size_bytes": verdict.bytes,
+        "skip": verdict.skip_reason or "",
+        "detail": verdict.detail or "",
+    }
+    return without_empty(shown, "skip", "detail")

@@ -2,21 +2,23 @@
 
 from pathlib import Path
 
+from vincent.model.replies.doctor import RunnerReply
 from vincent.process.runners import sandbox, slurm
 from vincent.process.runners.launch import UnavailableError, locate
 from vincent.settings.config import Config, RunnerSettings
 
 
-def survey(config: Config) -> list[dict[str, object]]:
-    found: list[dict[str, object]] = []
-    for name, settings in config.runners.items():
-        about = {"name": name, "type": settings.type, "default": name == config.default_runner}
-        try:
-            _try(settings, config)
-            found.append({**about, "available": True})
-        except UnavailableError as error:
-            found.append({**about, "available": False, "error": str(error)})
-    return found
+def survey(config: Config) -> list[RunnerReply]:
+    return [_tried(name, settings, config) for name, settings in config.runners.items()]
+
+
+def _tried(name: str, settings: RunnerSettings, config: Config) -> RunnerReply:
+    runner = RunnerReply(name=name, type=settings.type, default=name == config.default_runner, available=True)
+    try:
+        _try(settings, config)
+    except UnavailableError as error:
+        return runner | {"available": False, "error": str(error)}
+    return runner
 
 
 def _try(settings: RunnerSettings, config: Config) -> None:

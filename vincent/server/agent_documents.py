@@ -7,43 +7,53 @@ from vincent.agents.probes import Probe
 from vincent.agents.roster import Agent
 from vincent.engine.services import Services
 from vincent.model.records import AgentOption, Quota
+from vincent.model.replies import without_empty
+from vincent.model.replies.agents import AgentReply, BriefAgent, QuotaReply
+from vincent.model.replies.workflows import ChosenValue
 from vincent.model.units import timestamp
 from vincent.store import quotas
 
 
-def probed(services: Services, refresh: bool = False) -> list[dict[str, object]]:
+def probed(services: Services, refresh: bool = False) -> list[AgentReply]:
     """Waits for any probe that has yet to answer."""
     catalog = services.catalog()
     agents, default = catalog.agents(), catalog.default_agent()
     probes = [probe.result() for probe in services.probes.start(agents, refresh)]
     with services.store.read() as db:
         return [
-            {
-                **_agent(agent, probe, catalog),
-                "default": agent.name == default,
-                "quota": _quota(quotas.get(db, agent.name)),
-            }
+            _agent(agent, probe, catalog, agent.name == default, quotas.get(db, agent.name))
             for agent, probe in zip(agents, probes, strict=True)
         ]
 
 
-def _agent(agent: Agent, probe: Probe, catalog: Catalog) -> dict[str, object]:
-    def options(option: AgentOption) -> list[dict[str, str]]:
+def brief(agent: AgentReply) -> BriefAgent:
+    shown: BriefAgent = {
+        "name": agent["name"],
+        "available": agent["available"],
+        "path": agent.get("path", ""),
+        "version": agent.get("version", ""),
+        "supports_input": agent["supports_input"],
+        "logged_in": agent["logged_in"],
+        "error": agent.get("error", ""),
+        "quota": agent["quota"],
+    }
+    return without_empty(shown, "path", "version", "error")
+
+
+def _agent(agent: Agent, probe: Probe, catalog: Catalog, is_default: bool, quota: Quota | None) -> AgentReply:
+    def options(option: AgentOption) -> list[ChosenValue]:
         return [
             {"value": value, "source": source}
             for value, source in catalog.options(agent.name, option).items()
         ]
 
     adapter = agent.adapter
-    found = {
-        "path": probe.path,
-        "version": probe.facts.version,
-        "error": probe.error if probe.path else agent.not_installed,
-    }
-    return {
+    shown: AgentReply = {
         "name": agent.name,
         "available": probe.path is not None,
-        **{key: value for key, value in found.items() if value},
+        "path": probe.path or "",
+        "version": probe.facts.version or "",
+        "error": (probe.error or "") if probe.path else agent.not_installed,
         "protocol": adapter.protocol,
         "supports_input": adapter.can_ask and probe.path is not None,
         "input_verdict": "unsupported" if not adapter.can_ask else "supported" if probe.path else "unknown",
@@ -57,10 +67,13 @@ def _agent(agent: Agent, probe: Probe, catalog: Catalog) -> dict[str, object]:
         "default_effort": catalog.default(agent.name, "effort"),
         "probed_at": probe.at,
         "probe_error": probe.error,
+        "default": is_default,
+        "quota": _quota(quota),
     }
+    return without_empty(shown, "path", "version", "error")
 
 
-def _quota(quota: Quota | None) -> dict[str, object] | None:
+def _quota(quota: Quota | None) -> QuotaReply | None:
     if quota is None:
         return None
     return {

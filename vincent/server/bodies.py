@@ -4,7 +4,6 @@ import json
 import re
 from email.message import Message
 from io import BufferedIOBase
-from typing import Any
 
 from vincent.model.errors import InvalidError
 from vincent.server.exchange import HttpError
@@ -30,7 +29,7 @@ def receive(stream: BufferedIOBase, headers: Message, limit: int) -> bytes:
     return _exactly(stream, int(length))
 
 
-def parse(body: bytes, headers: Message) -> Any:
+def parse(body: bytes, headers: Message) -> object:
     if not body:
         return {}
     label = headers.get("Content-Type", "").partition(";")[0].strip().lower()
@@ -69,9 +68,9 @@ def _exactly(stream: BufferedIOBase, size: int) -> bytes:
     return data
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """Keeping the last of two would silently discard the first."""
-    found: dict[str, Any] = {}
+    found: dict[str, object] = {}
     for key, value in pairs:
         if key in found:
             raise InvalidError(f"the key {key[:80]!r} is given twice")

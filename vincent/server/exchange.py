@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from vincent.agents.records import encoded
 from vincent.model import shapes
 from vincent.model.errors import InvalidError, VincentError
+from vincent.model.replies import without_empty
+from vincent.model.replies.daemon import ErrorReply, Refusal
 from vincent.model.units import KIB, MIB
 
 T = TypeVar("T")
@@ -80,6 +82,6 @@ def document(value: object, status: int = 200) -> Reply:
 
 
 def refusal(error: VincentError) -> Reply:
-    details = {"details": error.details} if error.details else {}
-    body = encoded({"error": {"code": error.code, "message": str(error), **details}})
+    said: ErrorReply = {"code": error.code, "message": str(error), "details": error.details}
+    body = encoded(Refusal(error=without_empty(said, "details")))
     return Reply(body, error.status, headers=error.headers if isinstance(error, HttpError) else {})

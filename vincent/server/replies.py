@@ -4,21 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from vincent.engine.actions.gates import waiting_run_id
+from vincent.engine.reports import task_detail
 from vincent.model.records import Event
-from vincent.model.task import Task
+from vincent.model.replies.tasks import TaskReply
 from vincent.settings.paths import Paths
-from vincent.store import documents, tasks
-from vincent.store.database import Reader, Store
-from vincent.store.documents import Document
+from vincent.store import tasks
+from vincent.store.database import Store
 
-_committed: ContextVar[dict[int, Document]] = ContextVar("committed")
-
-
-def task_document(db: Reader, paths: Paths, task: Task) -> Document:
-    """A task on its own, which unlike a row of a list says which run a person's decision is about."""
-    run_id = waiting_run_id(db, task)
-    return documents.task(db, paths, task.id) | ({} if run_id is None else {"run_id": run_id})
+_committed: ContextVar[dict[int, TaskReply]] = ContextVar("committed")
 
 
 class Replies:
@@ -27,12 +20,12 @@ class Replies:
         self._paths = paths
         store.listen(self._hear)
 
-    def task(self, task_id: int) -> Document:
+    def task(self, task_id: int) -> TaskReply:
         with self._store.read() as db:
-            return task_document(db, self._paths, tasks.get(db, task_id))
+            return task_detail.single(db, self._paths, tasks.get(db, task_id))
 
     @contextmanager
-    def recording(self) -> Iterator[dict[int, Document]]:
+    def recording(self) -> Iterator[dict[int, TaskReply]]:
         """Collects each task that this thread's commits have events for, as the last of them left it."""
         token = _committed.set({})
         try:

@@ -2,15 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, cast
 
-from vincent.model.states import NEEDS_PERSON, SETTLED, State, available_actions
+from vincent.model.replies.tasks import Children, LaneStanding, StepRunReply, TaskReply, summed
+from vincent.model.states import SETTLED, State, available_actions
 from vincent.settings.paths import Paths
 from vincent.store.database import Reader
 from vincent.store.table import words
 from vincent.store.tasks import DESCENDANTS
-
-Document = dict[str, Any]
 
 
 def _object(plain: str, **computed: str) -> str:
@@ -117,15 +116,13 @@ def task_list(db: Reader, paths: Paths, wanted: TaskFilter) -> bytes:
     return b"[%s]" % (rows or b"")
 
 
-def task(db: Reader, paths: Paths, task_id: int) -> Document:
+def task(db: Reader, paths: Paths, task_id: int) -> TaskReply:
     parameters = {"id": task_id, "worktrees": str(paths.worktrees)}
-    document: Document = json.loads(
-        db.execute(f"SELECT {_TASK} FROM tasks WHERE id = :id", parameters).fetchone()[0]
-    )
-    return document
+    row = db.execute(f"SELECT {_TASK} FROM tasks WHERE id = :id", parameters).fetchone()
+    return cast(TaskReply, json.loads(row[0]))
 
 
-def step_runs(db: Reader, paths: Paths, task_id: int) -> list[Document]:
+def step_runs(db: Reader, paths: Paths, task_id: int) -> list[StepRunReply]:
     query = (
         f"SELECT {_STEP_RUN} FROM step_runs WHERE task_id = :id ORDER BY step_index, iteration, attempt, id"
     )
@@ -135,22 +132,9 @@ def step_runs(db: Reader, paths: Paths, task_id: int) -> list[Document]:
     ]
 
 
-def children(db: Reader, task_id: int) -> Document | None:
+def children(db: Reader, task_id: int) -> Children | None:
     """How the whole tree of lanes stands."""
     cost, unpriced = _of_agent_runs("sum(cost_usd)"), _of_agent_runs(f"max({_UNPRICED})")
     query = f"SELECT id, state, {cost}, {unpriced} FROM tasks"
     lanes = db.execute(f"{query} WHERE id IN ({DESCENDANTS}) ORDER BY id", (task_id,)).fetchall()
-    if not lanes:
-        return None
-    by_state: dict[str, list[int]] = {}
-    for lane in lanes:
-        by_state.setdefault(lane["state"], []).append(lane["id"])
-    costs = [lane[2] for lane in lanes if lane[2] is not None]
-    return {
-        "total": len(lanes),
-        "settled": sum(lane["state"] in SETTLED for lane in lanes),
-        "by_state": {state: len(ids) for state, ids in by_state.items()},
-        **{state.value: by_state.get(state, []) for state in sorted(NEEDS_PERSON)},
-        "cost_usd": round(sum(costs), 9) if costs else None,
-        "cost_partial": any(lane[3] for lane in lanes),
-    }
+    return summed([LaneStanding(*lane) for lane in lanes]) if lanes else None

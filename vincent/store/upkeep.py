@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
+from vincent.model.replies.doctor import DatabaseContents, UnreconciledTask
 from vincent.model.states import HOLDS_SLOT, SETTLED, State
 from vincent.store.database import Reader, Store
 from vincent.store.table import words
@@ -26,7 +27,7 @@ def integrity(db: sqlite3.Connection) -> str:
         return str(error)
 
 
-def growth(db: Reader) -> dict[str, object]:
+def growth(db: Reader) -> DatabaseContents:
     names = db.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'")
     oldest, snapshots = db.execute(
         """SELECT (SELECT ts FROM events ORDER BY id LIMIT 1),
@@ -46,7 +47,7 @@ def task_counts(db: sqlite3.Connection) -> dict[str, int]:
     return {state.value: 0 for state in State} | dict(counted)
 
 
-def unreconciled(db: Reader) -> list[dict[str, object]]:
+def unreconciled(db: Reader) -> list[UnreconciledTask]:
     """Tasks with an open attempt that cannot be running. One that is still being cancelled can be."""
     query = f"""
         SELECT task_id, tasks.state, count(*) AS open_step_runs
@@ -54,7 +55,10 @@ def unreconciled(db: Reader) -> list[dict[str, object]]:
         WHERE step_runs.state = 'running'
           AND (tasks.state = 'queued' OR (tasks.state IN {words(SETTLED)} AND marker IS NULL))
         GROUP BY task_id"""
-    return [dict(row) for row in db.execute(query)]
+    return [
+        {"task_id": task_id, "state": state, "open_step_runs": count}
+        for task_id, state, count in db.execute(query)
+    ]
 
 
 def state_of(db: Reader, task_id: int) -> str | None:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 from jinja2 import UndefinedError
 
 from vincent.model.records import AgentChoice
+from vincent.model.replies.workflows import RenderedStep
 from vincent.model.shapes import present
 from vincent.workflow import fields, shells
 from vincent.workflow.context import Iteration, Moment, Scene
@@ -28,7 +30,7 @@ from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import Context
 
 
-def preview(scene: Scene, choice: AgentChoice, catalog: Catalog) -> list[dict[str, object]]:
+def preview(scene: Scene, choice: AgentChoice, catalog: Catalog) -> list[RenderedStep]:
     """One entry for each step of an expanded workflow, as on its first attempt. Guards stay as written."""
     return list(_Task(scene, choice, catalog).entries(depth=0))
 
@@ -41,7 +43,7 @@ class _Task:
     lanes: tuple[str, ...] = ()  # The way down to this task, when it is a lane.
     lane_guards: tuple[str, ...] = ()
 
-    def entries(self, depth: int) -> Iterator[dict[str, object]]:
+    def entries(self, depth: int) -> Iterator[RenderedStep]:
         steps = self.scene.workflow.steps
         results = {
             step.id: {key: f"<{key} of {step.id}>" for key in ("status", "result", "exit_code")}
@@ -50,7 +52,7 @@ class _Task:
         for index, step in enumerate(steps):
             yield from self._with_members(step, Moment(index=index, results=results), depth)
 
-    def _with_members(self, step: Step, moment: Moment, depth: int) -> Iterator[dict[str, object]]:
+    def _with_members(self, step: Step, moment: Moment, depth: int) -> Iterator[RenderedStep]:
         yield self._entry(step, moment, depth)
         yield from (self._entry(reviewer, moment, depth + 1) for reviewer in reviewers_of(step))
         if isinstance(step, LoopStep):
@@ -84,14 +86,15 @@ class _Task:
             (*self.lane_guards, lane.if_) if lane.if_ else self.lane_guards,
         )
 
-    def _entry(self, step: Step, moment: Moment, depth: int) -> dict[str, object]:
+    def _entry(self, step: Step, moment: Moment, depth: int) -> RenderedStep:
         details: dict[str, object] = {"lane": "/".join(self.lanes)}
         if isinstance(step, AgentStep):
             resolved = resolve(step, self.choice, self.scene.workflow, self.catalog)
             details |= {option: chosen.value for option, chosen in vars(resolved).items()}
         details["if"] = " and ".join(text.strip() for text in (*self.lane_guards, *guards(step)))
         details |= _rendered(step, self.scene.context(step, moment))
-        return {"id": step.id, "name": step.label, "type": step.kind, "depth": depth, **present(**details)}
+        entry = {"id": step.id, "name": step.label, "type": step.kind, "depth": depth, **present(**details)}
+        return cast(RenderedStep, entry)  # Which templates it has, and so which keys, depends on the step.
 
 
 def _rendered(step: Step, context: Context) -> dict[str, object]:

@@ -12,6 +12,7 @@ from vincent.client.views.sizes import size
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Document
+    from vincent.model.replies.doctor import LastBackup
 
 _LOUD_LINES = 3
 _MOST_ORPHANS = 10
@@ -48,7 +49,7 @@ def report(found: Document, cells: int) -> list[Line]:
     return [*lines, [], *(problems or [[Span(f"No problems found{extent}.", GOOD)]])]
 
 
-def backup(last: Document | None) -> Line:
+def backup(last: LastBackup | None) -> Line:
     if last is None:
         return [Span("none yet", WARN), Span("; `vincent cron install --backup-dir DIR` makes one daily")]
     about = f"{span_of_time(last['age_seconds'])} ago, {size(last['bytes'])}: {last['path']}"

@@ -13,6 +13,8 @@ from vincent.git.command import Git
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.replies import without_empty
+from vincent.model.replies.actions import Additions, BranchFate, Rescue
 from vincent.model.states import SETTLED, Action, State
 from vincent.model.task import Task
 from vincent.store import tasks
@@ -45,9 +47,9 @@ def archive(target: Target, request: Archival) -> Extras:
         archiving.remove()
         branch = _delete_branch(target, archiving.task, git, request, archiving.warnings)
     saved = [_rescue(git, it.task, it.checkpoint.sha) for it in archivings if it.rescued and it.checkpoint]
-    return shapes.present(
-        branch=branch, saved=saved, warnings=[line for it in archivings for line in it.warnings]
-    )
+    added: Additions = {"branch": branch} if branch else {}
+    added |= {"saved": saved, "warnings": [line for it in archivings for line in it.warnings]}
+    return without_empty(added, "saved", "warnings")
 
 
 def _family(target: Target) -> list[Task]:
@@ -77,12 +79,14 @@ def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
         archiving.warnings.append(problem)
 
 
-def _rescue(git: Git, task: Task, sha: str) -> dict[str, object]:
+def _rescue(git: Git, task: Task, sha: str) -> Rescue:
     command = shlex.join(["git", "-C", str(git.path), "branch", f"rescued-{task.id}", sha])
     return {"task_id": task.id, "sha": sha, "command": command}
 
 
-def _delete_branch(target: Target, task: Task, git: Git, request: Archival, warnings: list[str]) -> object:
+def _delete_branch(
+    target: Target, task: Task, git: Git, request: Archival, warnings: list[str]
+) -> BranchFate | None:
     config, name = target.services.config(), task.branch.name
     if not (task.branch.base_sha and config.delete_empty_branch_on_archive):
         return None
@@ -90,9 +94,11 @@ def _delete_branch(target: Target, task: Task, git: Git, request: Archival, warn
     remote = remotes.pushed_to(git, name) if remote_too else None
     if (local := branches.delete_if_empty(git, name, task.branch.base_branch)) is None:
         return None
+    fate: BranchFate = shapes.to_data(local)
     if not remote_too or local.result != "deleted":
-        return shapes.to_data(local)
+        return fate
     far = remotes.delete_if_empty(git, remote, name, task.branch.base_branch)
     if far.error:
         warnings.append(f"the branch {name} stays on {remote}: {far.error}")
-    return shapes.to_data(local) | {"remote": shapes.to_data(far)}
+    fate["remote"] = shapes.to_data(far)
+    return fate

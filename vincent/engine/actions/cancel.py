@@ -6,7 +6,6 @@ from vincent.engine.scheduler.recovery import close_open_runs
 from vincent.engine.workspace import merging
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import try_to_settle
-from vincent.model import shapes
 from vincent.model.reasons import Reason
 from vincent.model.states import SETTLED, Action, State
 from vincent.model.task import Task
@@ -31,7 +30,7 @@ def cancel(target: Target, _: Nothing) -> Extras:
     merging_tasks = (it for it in doomed if it.follow_up and it.follow_up.merges)
     warnings = list(filter(None, (_put_files_back(target, it) for it in merging_tasks)))
     target.scheduler.await_quiet(target.task.id, _CANCEL_WAIT)
-    return shapes.present(warnings=warnings)
+    return {"warnings": warnings} if warnings else None
 
 
 def _put_files_back(target: Target, task: Task) -> str | None:

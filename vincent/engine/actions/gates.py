@@ -10,7 +10,7 @@ from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.rules import max_bytes
-from vincent.model.states import Action, RunState, State
+from vincent.model.states import Action, RunState
 from vincent.model.task import Task
 from vincent.model.text import one_line
 from vincent.model.units import KIB
@@ -26,7 +26,7 @@ class AboutRun:
 
     def require_current(self, db: Reader, task_id: int, action: Action) -> None:
         task = tasks.allowing(db, task_id, action)
-        if self.run_id not in (None, current := waiting_run_id(db, task)):
+        if self.run_id not in (None, current := position.waiting_run_id(db, task)):
             raise ConflictError(
                 f"task {task.id} waits at step run {current}, not at {self.run_id}. "
                 f"Read `vincent task show {task.id}`, then decide again",
@@ -43,18 +43,6 @@ class Verdict(AboutRun):
 @dataclass(frozen=True)
 class Approval(Verdict):
     expected_tree: ExpectedTree = None
-
-
-def waiting_run_id(db: Reader, task: Task) -> int | None:
-    """The open gate's run, or the run that blocks.
-
-    Where no run caused the block it is the newest one, or 0, so that a repeated skip is still told apart.
-    """
-    if task.state is State.AWAITING_GATE:
-        return next((run.id for run in step_runs.still_open(db, task.id)), None)
-    if task.state is State.BLOCKED:
-        return task.progress.blocked_run_id or step_runs.newest_id(db, task.id)
-    return None
 
 
 def approve(target: Target, verdict: Approval) -> Extras:

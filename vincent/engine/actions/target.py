@@ -12,12 +12,13 @@ from vincent.engine.workspace.files import Workspace
 from vincent.git.command import Git
 from vincent.model.errors import ConflictError
 from vincent.model.records import Project, StepRun
+from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
 from vincent.model.task import Task
 from vincent.store import projects, step_runs
 from vincent.workflow.schema import Step, Workflow
 
-Extras = dict[str, object] | None
+Extras = Additions | None  # What an action adds to the task in its reply.
 ExpectedTree = Annotated[str, max_bytes(255)] | None
 
 _LONGEST_STOP = 35.0

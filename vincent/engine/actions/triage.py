@@ -17,6 +17,7 @@ from vincent.engine.workspace import content
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.records import AgentChoice
+from vincent.model.replies.review import TriageReply
 from vincent.model.review import Remark, Resolution, ReviewFinding
 from vincent.model.rules import Count, max_bytes
 from vincent.model.states import SETTLED, State
@@ -26,7 +27,7 @@ from vincent.store.database import Reader, Transaction
 from vincent.store.reviews import FindingAction
 from vincent.workflow.resolution import overlay
 
-Result = dict[str, object]
+_Details = dict[str, object]  # What an event's payload says besides the finding and the request.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +86,7 @@ class Triage:
         self._finding_id = finding_id
         self._digest = request.digest(finding_id)
 
-    def once(self, act: Callable[["Triage"], FindingAction]) -> Result:
+    def once(self, act: Callable[["Triage"], FindingAction]) -> TriageReply:
         with self._store.read() as db:
             done = reviews.action(db, self._task.id, self._request.request_id)
             if done is None:
@@ -121,7 +122,7 @@ class Triage:
         with self._store.write() as tx:
             finding = self._finding(tx, is_open=True)
             reviews.update_finding(tx, finding.id, resolution=resolution)
-            details: Result = {"resolution": shapes.to_data(resolution, defaults=True)}
+            details: _Details = {"resolution": shapes.to_data(resolution, defaults=True)}
             return self._note(tx, finding.id, "resolved", details)
 
     def reopen(self, reason: str) -> FindingAction:
@@ -142,7 +143,7 @@ class Triage:
         def record(tx: Transaction, way: str) -> None:
             """In the transaction that sends the fix, so that no crash leaves one without the other."""
             status = "queued" if way == "next_prompt" else "submitted"
-            details: Result = {"action": way, "target": {"head_tree": finding.tree}}
+            details: _Details = {"action": way, "target": {"head_tree": finding.tree}}
             recorded.append(self._note(tx, finding.id, status, details, "review.fix.requested"))
 
         if task.state in SETTLED:
@@ -177,7 +178,7 @@ class Triage:
             raise ConflictError(message, reason="stale_version", version=version)
 
     def _note(
-        self, tx: Transaction, finding_id: int, status: str, details: Result, event: str = ""
+        self, tx: Transaction, finding_id: int, status: str, details: _Details, event: str = ""
     ) -> FindingAction:
         request_id = self._request.request_id or uuid.uuid4().hex
         version = reviews.version(tx, self._task.id) + 1

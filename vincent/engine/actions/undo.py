@@ -13,6 +13,7 @@ from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
+from vincent.model.replies.actions import Undone
 from vincent.model.rules import matching
 from vincent.model.states import SETTLED, State
 from vincent.model.workspace import IntentKind
@@ -28,7 +29,7 @@ class Undo:
     checkpoint: Annotated[str, matching(r"[0-9a-f]{7,64}", "must be a checkpoint's sha")] | None = None
 
 
-def undo(target: Target, request: Undo) -> dict[str, object]:
+def undo(target: Target, request: Undo) -> Undone:
     task, workspace = target.task, target.workspace
     if request.run_id is not None and request.checkpoint:
         raise InvalidError("checkpoint: give run_id or checkpoint, not both")
@@ -47,7 +48,7 @@ def undo(target: Target, request: Undo) -> dict[str, object]:
         tip = branches.tip(git, task.branch.name)
         if tip and not branches.is_ancestor(git, tip, saved.head):  # The agent has wandered off the branch.
             snapshots.hold(git, task.id, tip)
-        told: dict[str, object] = {"restored": wanted.sha, "checkpoint": saved.sha}
+        told: Undone = {"restored": wanted.sha, "checkpoint": saved.sha}
         with transaction(workspace, IntentKind.REWRITE, saved, wanted.tree) as change:
             restoring.restore(workspace, change.git, saved, wanted)
             if restoring.ignore_files(differences):  # What the undone rules hid must not become work.
@@ -57,8 +58,8 @@ def undo(target: Target, request: Undo) -> dict[str, object]:
                 change.finish(tx)
                 tasks.update(tx, task.id, **marks)
                 rows.repeat(tx, wanted)
-                events.append_for(tx, task, "task.undone", told)
-    return {"undo": told}
+                events.append_for(tx, task, "task.undone", dict(told))
+    return told
 
 
 def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:

@@ -4,22 +4,22 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from vincent.agents import records
 from vincent.engine.evidence import findings
 from vincent.engine.reports import review, tool_calls
+from vincent.engine.reports.tool_calls import Entry, Fields
 from vincent.engine.services import Services
 from vincent.engine.tasks import position
 from vincent.model import shapes
 from vincent.model.evidence import Checkpoint, Verification
 from vincent.model.records import Event, Usage
+from vincent.model.replies.events import JournalRecord, StateChange
+from vincent.model.replies.review import PanelReply
+from vincent.model.replies.tasks import StepRunReply
 from vincent.model.states import HOLDS_SLOT, State
 from vincent.model.task import Task
 from vincent.store import checkpoints, documents, events, reviews, step_runs, tasks, verifications
-from vincent.store.documents import Document
-
-Entry = tuple[str, str, dict[str, Any]]  # Its time, its type and its fields.
 
 _EVERY = 2**31
 _AS_THEY_ARE = (
@@ -39,9 +39,13 @@ def journal(services: Services, task: Task) -> Iterator[bytes]:
         previous = hashlib.blake2b(
             previous + records.encoded([task.id, ts, kind, fields]), digest_size=16
         ).digest()
-        envelope = {"ts": ts.replace("Z", ".000000+00:00"), "type": kind, "event_id": previous.hex()}
+        envelope: JournalRecord = {
+            "ts": ts.replace("Z", ".000000+00:00"),
+            "type": kind,
+            "event_id": previous.hex(),
+        }
         # A later round may reword a finding or move it, so what it says is no part of the id.
-        yield records.encoded(envelope | fields | story.findings_named(fields)) + b"\n"
+        yield records.encoded({**envelope, **fields, **story.findings_named(fields)}) + b"\n"
 
 
 class _Story:
@@ -116,16 +120,16 @@ class _Story:
                 self._dispatched.add(payload["child_id"])
                 self._new_lanes.append(self._lanes[payload["child_id"]])
 
-    def findings_named(self, fields: Document) -> Document:
+    def findings_named(self, fields: Fields) -> Fields:
         named = [fields["finding_id"]] if "finding_id" in fields else fields.get("findings", ())
         details = [
             {"finding_id": it, **shapes.to_data(self._remarks[it], defaults=True)}
-            for it in named
+            for it in (named if isinstance(named, list) else ())
             if it in self._remarks
         ]
         return shapes.present(finding_details=details)
 
-    def _moved(self, event: Event, move: Document, about: dict[str, str]) -> Iterator[Entry]:
+    def _moved(self, event: Event, move: StateChange, about: dict[str, str]) -> Iterator[Entry]:
         if lanes := self._new_lanes:
             group = {
                 "group": lanes[0].lane_origin,
@@ -146,8 +150,8 @@ class _Story:
             reason = move.get("block_reason") or move.get("queued_reason") or move["to"]
             yield event.ts, "session.stop", {**self._execution, "reason": reason, "turns": self._turn}
 
-    def _attempt(self, run: Document) -> Iterator[Entry]:
-        ended = run["finished_at"]
+    def _attempt(self, run: StepRunReply) -> Iterator[Entry]:
+        ended = _end_of(run)
         taken = [it for it in self._checkpoints if it.run_id == run["id"]]
         yield from (self._checkpoint(it) for it in taken if it.reason == "before_attempt")
         if run["agent"]:
@@ -179,18 +183,18 @@ class _Story:
                 "command": ["/bin/sh", "-c", self._task.settings.commands.setup],
                 "exit_code": run["exit_code"],
             }
-            ran = {"duration_s": run["duration_ms"] / 1000, "exec_failed": run["exit_code"] is None}
+            ran = {"duration_s": (run["duration_ms"] or 0) / 1000, "exec_failed": run["exit_code"] is None}
             yield (
                 ended,
                 "worktree.setup",
                 {**command, **ran, **_NO_TAILS, "stdout_tail": run["result_summary"]},
             )
 
-    def _conversation(self, run: Document) -> Iterator[Entry]:
+    def _conversation(self, run: StepRunReply) -> Iterator[Entry]:
         if path := run["transcript_path"]:
             with suppress(FileNotFoundError), open(path, "rb") as transcript:  # Retention removes them.
                 yield from tool_calls.entries(transcript, run, self._dialects[run["id"]], self._calls)
-        used = Usage(**{key: run[key] for key in vars(Usage()) if run[key] is not None})
+        used = _usage(run)
         self._used, self._unpriced = self._used + used, self._unpriced or used.cost_usd is None
         ok = run["state"] == "succeeded" or run["check_exit_code"] is not None
         call = {
@@ -202,7 +206,7 @@ class _Story:
         said = {"text": run["result_summary"]} if run["state"] == "succeeded" else {}
         error = {} if ok else {"error": run["failure_message"] or run["failure_reason"]}
         yield (
-            run["finished_at"],
+            _end_of(run),
             "model.result",
             {**self._execution, **call, "ok": ok, **said, **error, **vars(used)},
         )
@@ -212,12 +216,12 @@ class _Story:
             if key != "cost_usd"
         }
         yield (
-            run["finished_at"],
+            _end_of(run),
             "budget.update",
             {"usd_total": self._used.cost_usd or 0.0, "usd_partial": self._unpriced, **totals},
         )
 
-    def _panel(self, ts: str, panel: Document, blocked: bool) -> Iterator[Entry]:
+    def _panel(self, ts: str, panel: PanelReply, blocked: bool) -> Iterator[Entry]:
         about = {"panel_id": panel["panel_id"], **self._execution, "turn": self._turn, "trigger": "step"}
         votes, target = panel["reviewers"], {"target": panel["target"]}
         rules = {"rule_sources": panel["rule_sources"], "rules_complete": True}
@@ -271,3 +275,18 @@ class _Story:
                 "verify.test_only_green",
                 {"turn": self._turn, "paths": run.test_only_paths.splitlines()},
             )
+
+
+def _end_of(run: StepRunReply) -> str:
+    assert run["finished_at"], "only an attempt that has ended is told"
+    return run["finished_at"]
+
+
+def _usage(run: StepRunReply) -> Usage:
+    return Usage(
+        input_tokens=run["input_tokens"] or 0,
+        output_tokens=run["output_tokens"] or 0,
+        cache_read_tokens=run["cache_read_tokens"] or 0,
+        cache_write_tokens=run["cache_write_tokens"] or 0,
+        cost_usd=run["cost_usd"],
+    )

@@ -12,12 +12,14 @@ from vincent.git import branches, trees
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.replies import without_empty
+from vincent.model.replies.preview import CarriedTask, MergePreview
 from vincent.model.states import HOLDS_SLOT, State
 from vincent.model.task import Task
 from vincent.store import checkpoints, tasks
 
 
-def preview(services: Services, task: Task) -> dict[str, object]:
+def preview(services: Services, task: Task) -> MergePreview:
     workspace, into = Workspace(services, task), bases.merge_target(task)
     now = content.now(workspace)
     change, tree = content.change(workspace, now), content.end_tree(workspace, now)
@@ -41,21 +43,21 @@ def preview(services: Services, task: Task) -> dict[str, object]:
         "behind": int(behind) if behind else None,
         "tree": tree,
         "paths": paths,
-        "with_tasks": [
-            _named(below[it.task_id]) | shapes.present(has_moved_on=content.has_moved_on(workspace, it))
-            for it in carries
-        ],
+        "with_tasks": [_carried(below[it.task_id], content.has_moved_on(workspace, it)) for it in carries],
         "checks": [check.text for check in required_checks.required(workspace).checks],
         "verification": verdict,
         "blocking_findings": len(blocking),
         "merged": shapes.to_data(task.merge.landed),
-        "same_paths": [_named(other) | {"paths": same} for other, same in shared if same],
+        "same_paths": [
+            {"task_id": other.id, "title": other.title, "paths": same} for other, same in shared if same
+        ],
         **receipt.left_behind(workspace, tree),
     }
 
 
-def _named(task: Task) -> dict[str, object]:
-    return {"task_id": task.id, "title": task.title}
+def _carried(task: Task, has_moved_on: bool) -> CarriedTask:
+    shown = CarriedTask(task_id=task.id, title=task.title, has_moved_on=has_moved_on)
+    return without_empty(shown, "has_moved_on")
 
 
 def _competes(other: Task, task: Task) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from vincent.engine.evidence import contributors, verification
 from vincent.engine.reports import review
@@ -14,11 +13,20 @@ from vincent.git import trees
 from vincent.git.command import Git, GitError
 from vincent.model import shapes
 from vincent.model.evidence import Landing, Verification
+from vincent.model.replies.receipt import (
+    LaneLeftovers,
+    LeftBehind,
+    Leftovers,
+    ReceiptFacts,
+    ReceiptLane,
+    ReceiptReply,
+    Revert,
+    VerificationReply,
+)
+from vincent.model.replies.tasks import TaskReply
 from vincent.model.task import Task
 from vincent.model.text import first_few, one_line
 from vincent.store import comparisons, documents, step_runs, tasks, verifications
-
-Receipt = dict[str, Any]
 
 _VERDICTS = {
     "passed": "the last check passed on exactly this content",
@@ -29,7 +37,7 @@ _VERDICTS = {
 _FRESHNESS = {"current": "of exactly this content", "stale": "of earlier content", "unknown": "by no panel"}
 
 
-def receipt(services: Services, task: Task) -> Receipt:
+def receipt(services: Services, task: Task) -> ReceiptReply:
     workspace = Workspace(services, task)
     tree, checkout = content.end_tree(workspace), workspace.checkout()
     with services.store.read() as db:
@@ -39,8 +47,7 @@ def receipt(services: Services, task: Task) -> Receipt:
     latest, verdict = verification.latest_runs(runs), verification.verdict(runs, tree)
     latest_ids = {run.id for run in latest}
     test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})
-    lane_keys = ("lane_id", "parent_task_id", "state", "verification", "cost_usd")
-    made = {
+    made: ReceiptFacts = {
         "task_id": task.id,
         "base_sha": task.branch.base_sha,
         "end_tree": tree,
@@ -59,20 +66,20 @@ def receipt(services: Services, task: Task) -> Receipt:
             "input_tokens": used.input_tokens,
             "output_tokens": used.output_tokens,
         },
-        "children": [{"task_id": it["id"], **{key: it[key] for key in lane_keys}} for it in family[1:]],
+        "children": [_lane(it) for it in family[1:]],
         "merged": shapes.to_data(task.merge.landed),
         "revert": _revert(task.id, task.merge.landed),
         "uncommitted": content.is_uncommitted(workspace, tree),
         **left_behind(workspace, tree),
     }
-    return made | {"text": "\n".join(_markdown(made)).strip() + "\n"}
+    return {**made, "text": "\n".join(_markdown(made)).strip() + "\n"}
 
 
-def left_behind(workspace: Workspace, tree: str | None) -> dict[str, object]:
+def left_behind(workspace: Workspace, tree: str | None) -> LeftBehind:
     """What is no part of the task's content, though its steps made it, or the lanes that land with it."""
     with workspace.store.read() as db:
         lanes = [it for it in contributors.contributors(db, workspace.task())[1:] if it.parent_task_id]
-    of_lanes = [
+    of_lanes: list[LaneLeftovers] = [
         {"task_id": lane.id, "lane_id": lane.lane_id, **left}
         for lane in lanes
         if any((left := _left_by(Workspace(workspace.services, lane), workspace, tree)).values())
@@ -80,12 +87,15 @@ def left_behind(workspace: Workspace, tree: str | None) -> dict[str, object]:
     return {**_left_by(workspace, workspace, tree), "left_in_lanes": of_lanes}
 
 
-def _left_by(maker: Workspace, lander: Workspace, tree: str | None) -> dict[str, object]:
+def _left_by(maker: Workspace, lander: Workspace, tree: str | None) -> Leftovers:
     """A stash is applied in the worktree of the task that lands, since a joined lane's no longer counts."""
     stashes = left_out.stashed(maker, tree)
     return {
         "ignored_files": left_out.ignored_files(maker),
-        "stashes": [{**vars(it), "command": left_out.apply_command(lander, it)} for it in stashes],
+        "stashes": [
+            {"sha": it.sha, "message": it.message, "command": left_out.apply_command(lander, it)}
+            for it in stashes
+        ],
     }
 
 
@@ -109,17 +119,33 @@ def _changes(git: Git, older: str, newer: str | None) -> dict[str, str]:
     return {}
 
 
-def _shown(run: Verification, tree: str | None, latest: bool) -> dict[str, object]:
-    keys = ("run_id", "tree_before", "tree_after", "outcome", "exit_code", "duration_s")
-    about = {
+def _shown(run: Verification, tree: str | None, latest: bool) -> VerificationReply:
+    return {
         "verify_id": str(run.id),
         "command": run.invocation.text,
-        **{key: getattr(run, key) for key in keys},
+        "run_id": run.run_id,
+        "tree_before": run.tree_before,
+        "tree_after": run.tree_after,
+        "outcome": run.outcome,
+        "exit_code": run.exit_code,
+        "duration_s": run.duration_s,
+        "saw_final_tree": run.saw(tree),
+        "latest": latest,
     }
-    return about | {"saw_final_tree": run.saw(tree), "latest": latest}
 
 
-def _revert(task_id: int, merged: Landing | None) -> dict[str, object]:
+def _lane(lane: TaskReply) -> ReceiptLane:
+    return {
+        "task_id": lane["id"],
+        "lane_id": lane["lane_id"],
+        "parent_task_id": lane["parent_task_id"],
+        "state": lane["state"],
+        "verification": lane["verification"],
+        "cost_usd": lane["cost_usd"],
+    }
+
+
+def _revert(task_id: int, merged: Landing | None) -> Revert:
     if merged is None:
         return {
             "kind": "not_recorded",
@@ -149,7 +175,7 @@ def _revert(task_id: int, merged: Landing | None) -> dict[str, object]:
     }
 
 
-def _markdown(made: Receipt) -> Iterator[str]:
+def _markdown(made: ReceiptFacts) -> Iterator[str]:
     yield f"### Receipt for task {made['task_id']}\n"
     yield f"**{made['verification'].replace('_', ' ').capitalize()}:** {_VERDICTS[made['verification']]}.\n"
     if latest := [run for run in made["verifications"] if run["latest"]]:
@@ -171,14 +197,14 @@ def _markdown(made: Receipt) -> Iterator[str]:
     yield from (f"- {label}: {value}" for label, value in _facts(made) if value)
 
 
-def _left_warnings(left: dict[str, Any], lead: str) -> Iterator[str]:
+def _left_warnings(left: Leftovers, lead: str) -> Iterator[str]:
     if ignored := left["ignored_files"]:
         yield f"{lead} checks can read these ignored files, but they never land: {_files(ignored)}.\n"
     for stash in left["stashes"]:
         yield f"{lead} no merge lands what is left in the stash: {_code(stash['message'])}.\n"
 
 
-def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
+def _facts(made: ReceiptFacts) -> Iterator[tuple[str, str | None]]:
     cost, merged = made["cost"], made["merged"]
     yield "Base", made["base_sha"] and _code(made["base_sha"][:12])
     yield "Tree", made["end_tree"] and _code(made["end_tree"][:12])
@@ -186,8 +212,8 @@ def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
         f"${cost['usd']:.2f}{'+' * cost['usd_partial']}" if cost["usd"] else "unpriced" * cost["usd_partial"]
     )
     tokens = cost["input_tokens"] + cost["output_tokens"]
-    yield "Cost", ", ".join(filter(None, (price, tokens and f"{tokens:,} tokens")))
-    yield "Lanes", ", ".join(f"{_code(lane['lane_id'])} ({lane['state']})" for lane in made["children"])
+    yield "Cost", ", ".join(filter(None, (price, f"{tokens:,} tokens" if tokens else "")))
+    yield "Lanes", ", ".join(f"{_code(lane['lane_id'] or '')} ({lane['state']})" for lane in made["children"])
     if comparison := made["comparison"]:
         yield f"Best of {len(comparison['ranking'])}", _code(comparison["rationale"])
     if review := made["review"]:
@@ -200,7 +226,7 @@ def _facts(made: Receipt) -> Iterator[tuple[str, str | None]]:
         along = f", with task {merged['carried_by']}" if "carried_by" in merged else ""
         where = f"into {_code(merged['into'])} as {_code(merged['sha'][:12])} ({merged['method']})"
         yield "Merged", f"{where}{along}{unchecked}"
-        yield "To revert", _code(made["revert"]["command"])
+        yield "To revert", _code(made["revert"]["command"] or "")
 
 
 def _files(paths: list[str]) -> str:

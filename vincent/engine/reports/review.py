@@ -1,17 +1,24 @@
 """Shows a task's panels and findings."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from vincent.engine.evidence.findings import of_contributors
 from vincent.model import shapes
-from vincent.model.review import SEVERITIES, Panel, ReviewFinding
+from vincent.model.replies.review import (
+    FindingReply,
+    Freshness,
+    PanelReply,
+    RemarkReply,
+    ReviewReply,
+    VoteReply,
+)
+from vincent.model.review import SEVERITIES, Panel, ReviewFinding, Vote
 from vincent.model.task import Task
 from vincent.store import reviews
 from vincent.store.database import Reader
 
 
-def overview(db: Reader, task: Task, tree: str | None) -> dict[str, Any]:
+def overview(db: Reader, task: Task, tree: str | None) -> ReviewReply:
     """`tree` is the task's content now."""
     panels, findings = reviews.panels(db, task.id), of_contributors(db, task)
     counted = [it.remark.severity for it in findings if it.resolution is None and not it.pre_existing]
@@ -24,37 +31,49 @@ def overview(db: Reader, task: Task, tree: str | None) -> dict[str, Any]:
     }
 
 
-def _freshness(panels: Sequence[Panel], tree: str | None) -> str:
+def _freshness(panels: Sequence[Panel], tree: str | None) -> Freshness:
     reviewed = {panel.tree for panel in panels if panel.voters}
     if not reviewed:
         return "unknown"
     return "current" if tree in reviewed else "stale"
 
 
-def shown_panel(panel: Panel) -> dict[str, Any]:
-    votes = [
-        shapes.to_data(vote, defaults=True)
-        | {key: list(map(str, getattr(vote, key))) for key in ("finding_ids", "blocking_ids")}
-        for vote in panel.verdicts.cast
-    ]
+def shown_panel(panel: Panel) -> PanelReply:
     return {
         "panel_id": str(panel.id),
         "run_id": panel.run_id,
         "target": {"base": panel.base, "head_tree": panel.tree},
         "block_on": panel.block_on,
         "rule_sources": panel.rules.splitlines(),
-        "reviewers": [{"reviewer_index": index, **vote} for index, vote in enumerate(votes)],
+        "reviewers": [_shown_vote(index, vote) for index, vote in enumerate(panel.verdicts.cast)],
         "completion": "complete" if panel.voters else "inconclusive",
         "created_at": panel.created_at,
     }
 
 
-def _shown(finding: ReviewFinding, tree: str | None) -> dict[str, object]:
+def _shown_vote(index: int, vote: Vote) -> VoteReply:
+    return {
+        "reviewer_index": index,
+        "reviewer": vote.reviewer,
+        "model_route": vote.model_route,
+        "focus": vote.focus,
+        "verdict": vote.verdict,
+        "summary": vote.summary,
+        "error": vote.error,
+        "said": vote.said,
+        "finding_ids": list(map(str, vote.finding_ids)),
+        "blocking_ids": list(map(str, vote.blocking_ids)),
+        "dropped": vote.dropped,
+    }
+
+
+def _shown(finding: ReviewFinding, tree: str | None) -> FindingReply:
+    remark: RemarkReply = shapes.to_data(finding.remark, defaults=True)
     return {
         "finding_id": str(finding.id),
         "task_id": finding.task_id,
         "status": "resolved" if finding.resolution else "open",
-        **shapes.to_data(finding.remark, defaults=True),
+        **remark,
         "pre_existing": finding.pre_existing,
         "anchor_state": "current" if finding.tree == tree else "outdated",
         "resolution": shapes.to_data(finding.resolution, defaults=True),

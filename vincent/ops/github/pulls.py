@@ -8,6 +8,7 @@ from vincent.git import branches
 from vincent.git.command import SLOW, Git
 from vincent.model.errors import ConflictError
 from vincent.model.message import Message
+from vincent.model.replies.github import PullReply
 from vincent.model.rules import max_bytes
 from vincent.model.states import State
 from vincent.model.task import Task
@@ -33,7 +34,7 @@ def propose(
     proposal: Proposal,
     commit: Callable[[], None],
     receipt: Callable[[], str],
-) -> dict[str, object]:
+) -> PullReply:
     base, branch = _base(checkout, task), task.branch.name
     if task.state not in _AT_REST or not (task.succeeded or proposal.draft):
         way = "open it as a draft with --draft" if task.state in _AT_REST else "wait for it"
@@ -86,7 +87,7 @@ def _base(checkout: Git, task: Task) -> str:
     raise ConflictError(message, reason="no_base_branch")
 
 
-def _pull(entry: Message, created: bool) -> dict[str, object]:
+def _pull(entry: Message, created: bool) -> PullReply:
     if not entry["number"].count:
         raise UnavailableError("bad_response")
     return {

@@ -11,6 +11,8 @@ from vincent.git.command import Git, GitError
 from vincent.model.errors import ConflictError
 from vincent.model.message import Message
 from vincent.model.records import Project
+from vincent.model.replies import without_empty
+from vincent.model.replies.github import GitHubProbe
 from vincent.ops.github import transports
 from vincent.ops.github.transports import Answer
 from vincent.settings.config import GitHub
@@ -61,17 +63,15 @@ def origin(project: Project) -> str | None:
     return next((match[1] for url in urls if (match := _ORIGIN.fullmatch(url or ""))), None)
 
 
-def probe(settings: GitHub, project: Project) -> dict[str, object]:
-    found: dict[str, object] = {"enabled": settings.enabled}
-    if repo := origin(project):
-        found["repo"] = repo
+def probe(settings: GitHub, project: Project) -> GitHubProbe:
+    found = GitHubProbe(enabled=settings.enabled, repo=origin(project) or "", via="", available=True)
     try:
         remote = Remote(settings, project)
         found["via"] = remote.via
         remote.get("")
     except UnavailableError as error:
-        return found | {"available": False, "reason": error.reason, "message": error.meaning}
-    return found | {"available": True}
+        found |= {"available": False, "reason": error.reason, "message": error.meaning}
+    return without_empty(found, "repo", "via")
 
 
 class Remote:

@@ -9,6 +9,7 @@ from itertools import chain
 
 from vincent.agents.records import encoded
 from vincent.model.errors import VincentError
+from vincent.model.replies.daemon import Refusal
 from vincent.ops.archives import Progress
 from vincent.ops.backup import Backups, Destination
 from vincent.server.exchange import Reply, Request, Route, document
@@ -38,6 +39,6 @@ class BackupRoutes:
                             due = time.monotonic() + _PACE
                             yield encoded(vars(step)) + b"\n"
                 except VincentError as error:
-                    yield encoded({"error": {"code": error.code, "message": str(error)}}) + b"\n"
+                    yield encoded(Refusal(error={"code": error.code, "message": str(error)})) + b"\n"
 
         return Reply(lines(), content_type="application/x-ndjson")

@@ -9,13 +9,14 @@ import vincent
 from vincent import stamp
 from vincent.engine.services import Services
 from vincent.model import shapes
+from vincent.model.replies.agents import AgentList
+from vincent.model.replies.daemon import HealthReply, InfoReply, Vitals
 from vincent.model.units import timestamp
 from vincent.ops import disk, orphans
 from vincent.server import agent_documents
 from vincent.server.exchange import Reply, Request, Route, document
 
 _MASK = "***"
-_BRIEF = ("name", "available", "path", "version", "supports_input", "logged_in", "error", "quota")
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,16 @@ class DaemonRoutes:
 
     def routes(self) -> list[Route]:
         return [
-            Route("GET", "/health", lambda _: document({"status": "ok", "version": vincent.__version__})),
+            Route(
+                "GET", "/health", lambda _: document(HealthReply(status="ok", version=vincent.__version__))
+            ),
             Route("GET", "/info", self._info),
             Route("GET", "/config", self._config),
             Route("GET", "/agents", self._agents),
             Route("POST", "/daemon/stop", self._stop),
         ]
 
-    def vitals(self) -> dict[str, object]:
+    def vitals(self) -> Vitals:
         return {
             "status": "running",
             "version": vincent.__version__,
@@ -46,18 +49,17 @@ class DaemonRoutes:
 
     def _info(self, _: Request) -> Reply:
         agents, paths = agent_documents.probed(self.services), self.services.paths
-        return document(
-            {
-                **self.vitals(),
-                "commit": stamp.COMMIT,
-                "built": stamp.BUILT,
-                "listen": self.listen,
-                "max_parallel_tasks": self.services.config().max_parallel_tasks,
-                "orphans": orphans.count(paths, self.services.store),
-                "database": {"path": str(paths.database), **disk.database_sizes(paths.database)},
-                "agents": [{key: agent[key] for key in _BRIEF if key in agent} for agent in agents],
-            }
-        )
+        info: InfoReply = {
+            **self.vitals(),
+            "commit": stamp.COMMIT,
+            "built": stamp.BUILT,
+            "listen": self.listen,
+            "max_parallel_tasks": self.services.config().max_parallel_tasks,
+            "orphans": orphans.count(paths, self.services.store),
+            "database": {"path": str(paths.database), **disk.database_sizes(paths.database)},
+            "agents": [agent_documents.brief(agent) for agent in agents],
+        }
+        return document(info)
 
     def _config(self, _: Request) -> Reply:
         config = shapes.to_data(self.services.config(), defaults=True)
@@ -66,7 +68,7 @@ class DaemonRoutes:
         return document(config)
 
     def _agents(self, request: Request) -> Reply:
-        return document({"agents": agent_documents.probed(self.services, request.flag("refresh"))})
+        return document(AgentList(agents=agent_documents.probed(self.services, request.flag("refresh"))))
 
     def _stop(self, _: Request) -> Reply:
         return Reply(b'{"stopping":true}', 202, afterwards=self.stop)

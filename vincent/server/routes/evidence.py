@@ -4,13 +4,13 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from vincent.engine.actions import Actions, undo
-from vincent.engine.reports import journal, preview, receipt
+from vincent.engine.reports import journal, preview, receipt, task_detail
 from vincent.engine.services import Services
+from vincent.model.evidence import Checkpoint
+from vincent.model.replies.actions import UndoReply
+from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.server.replies import task_document
 from vincent.store import checkpoints, tasks
-
-_LISTED = ("sha", "tree", "run_id", "reason", "created_at")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class EvidenceRoutes:
     def _checkpoints(self, request: Request) -> Reply:
         with self.services.store.read() as db:
             found = checkpoints.of_task(db, tasks.get(db, request.id).id)
-        return document([{key: getattr(it, key) for key in _LISTED} for it in found if it.kept and it.listed])
+        return document([_listed(it) for it in found if it.kept and it.listed])
 
     def _receipt(self, request: Request) -> Reply:
         return document(receipt.receipt(self.services, self.actions.target(request.id).task))
@@ -48,6 +48,18 @@ class EvidenceRoutes:
 
     def _undo(self, request: Request) -> Reply:
         with self.actions.turn(request.id):
-            extras = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
+            undone = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
         with self.services.store.read() as db:
-            return document(task_document(db, self.services.paths, tasks.get(db, request.id)) | extras)
+            task = task_detail.single(db, self.services.paths, tasks.get(db, request.id))
+        reply: UndoReply = {**task, "undo": undone}
+        return document(reply)
+
+
+def _listed(it: Checkpoint) -> CheckpointReply:
+    return {
+        "sha": it.sha,
+        "tree": it.tree,
+        "run_id": it.run_id,
+        "reason": it.reason,
+        "created_at": it.created_at,
+    }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 from vincent.engine.actions import Actions
 from vincent.engine.actions.triage import Addition, FindingRequest, Reopening, Resolving, Triage
@@ -17,6 +17,7 @@ from vincent.server.exchange import Reply, Request, Route, document
 from vincent.store.reviews import FindingAction
 
 _ONE = "/tasks/{id}/findings/{finding_id}"
+_Body = TypeVar("_Body", bound=FindingRequest)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class FindingRoutes:
             return document(review.overview(db, task, tree))
 
     def _act(
-        self, shape: type[FindingRequest], act: Callable[[Triage, Any], FindingAction], request: Request
+        self, shape: type[_Body], act: Callable[[Triage, _Body], FindingAction], request: Request
     ) -> Reply:
         body, finding_id = request.body(shape), int(request.parts.get("finding_id", 0))
         with self.actions.turn(request.id):

@@ -8,11 +8,13 @@ from vincent.engine.services import Services
 from vincent.engine.workspace import building
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
-from vincent.model.records import Project
+from vincent.model.records import Issue, Project
+from vincent.model.replies.github import ListedIssue
 from vincent.ops.github import issues, pulls, remote
 from vincent.server.exchange import Reply, Request, Route, document
 from vincent.store import projects
 from vincent.workflow.prefill import prefill
+from vincent.workflow.schema import Workflow
 
 _USUAL_LIMIT, _MOST_ISSUES = 100, 1000
 
@@ -44,12 +46,7 @@ class GitHubRoutes:
             parsed.report.raise_errors(f"workflow {name!r} is invalid")
             workflow = parsed.workflow
         found = issues.newest(remote.Remote(self.services.config().github, project), state, limit)
-        return document(
-            [
-                shapes.to_data(it) | ({"prefill": vars(prefill(it, workflow))} if workflow else {})
-                for it in found
-            ]
-        )
+        return document([_listed(issue, workflow) for issue in found])
 
     def _pull(self, request: Request) -> Reply:
         proposal = request.body(pulls.Proposal)
@@ -69,3 +66,10 @@ class GitHubRoutes:
     def _project(self, project_id: int) -> Project:
         with self.services.store.read() as db:
             return projects.get(db, project_id)
+
+
+def _listed(issue: Issue, workflow: Workflow | None) -> ListedIssue:
+    shown: ListedIssue = shapes.to_data(issue)
+    if workflow:
+        shown["prefill"] = shapes.to_data(prefill(issue, workflow))
+    return shown

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from vincent.engine.services import Services
 from vincent.model import shapes
+from vincent.model.replies.daemon import Vitals
+from vincent.model.replies.doctor import DoctorReport, FixReply
 from vincent.ops import doctor, fixes
 from vincent.ops.gc import Collector
 from vincent.server.exchange import Reply, Request, Route, document
@@ -24,7 +26,7 @@ class _Gc(_Fix):
 class MaintenanceRoutes:
     """`vitals` gives doctor's group on the daemon itself."""
 
-    def __init__(self, services: Services, config: ConfigFile, vitals: Callable[[], doctor.Group]) -> None:
+    def __init__(self, services: Services, config: ConfigFile, vitals: Callable[[], Vitals]) -> None:
         self._services = services
         self._config = config
         self._vitals = vitals
@@ -41,7 +43,7 @@ class MaintenanceRoutes:
     def _fix(self, request: Request) -> Reply:
         force = request.body(_Fix).force or request.flag("force")
         remedies = fixes.apply(self._services.paths, self._services.store, self._collector, force)
-        return document({"actions": shapes.to_data(remedies), "report": self._examine(probe=True)})
+        return document(FixReply(actions=shapes.to_data(remedies), report=self._examine(probe=True)))
 
     def _gc(self, request: Request) -> Reply:
         body = request.body(_Gc)
@@ -50,7 +52,7 @@ class MaintenanceRoutes:
     def _sweep(self, force: bool, dry_run: bool) -> Reply:
         return document(shapes.to_data(self._collector.sweep(force=force, dry_run=dry_run)))
 
-    def _examine(self, probe: bool) -> doctor.Group:
+    def _examine(self, probe: bool) -> DoctorReport:
         services, config = self._services, self._config.current()
         installation = doctor.Installation(
             services.paths,

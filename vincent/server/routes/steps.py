@@ -11,6 +11,7 @@ from vincent.engine.reports import patches
 from vincent.engine.services import Services
 from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import InvalidError, NotFoundError, StorageError
+from vincent.model.replies.tasks import StatusReply
 from vincent.model.units import KIB
 from vincent.process import transcript
 from vincent.server.exchange import Reply, Request, Route, document
@@ -41,7 +42,7 @@ class StepRoutes:
 
     def _status(self, request: Request) -> Reply:
         message = self.statuses.report(request.id, request.parts["step"], request.body(_Status).message)
-        return document({"message": message})
+        return document(StatusReply(message=message))
 
     def _transcript(self, request: Request) -> Reply:
         offset, tail, form = request.number("offset"), request.number("tail"), request.query.get("format")

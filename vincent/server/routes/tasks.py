@@ -9,23 +9,21 @@ from functools import partial
 from typing import Literal, cast
 
 from vincent.engine.actions import Actions, fork
+from vincent.engine.reports import task_detail
 from vincent.engine.services import Services
-from vincent.engine.tasks import amendment, budget, creation, position, requests
-from vincent.model import shapes
+from vincent.engine.tasks import amendment, budget, creation, requests
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.records import Issue, Project
+from vincent.model.replies.actions import ActionReply, Additions
+from vincent.model.replies.tasks import TaskReply
 from vincent.model.states import Action, State
-from vincent.model.task import Task
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
-from vincent.server.replies import Replies, task_document
-from vincent.store import comparisons, documents, queue, steers, tasks
-from vincent.store.database import Reader
-from vincent.store.documents import Document, TaskFilter
+from vincent.server.replies import Replies
+from vincent.store import documents, tasks
+from vincent.store.documents import TaskFilter
 from vincent.store.idempotency import Claim
-from vincent.workflow.loading import from_snapshot
-from vincent.workflow.schema import Step
 
 _WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER}
 _SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL}  # They go on after their move, and no scheduler follows them.
@@ -85,26 +83,15 @@ class TaskRoutes:
         with self._replies.recording() as committed:
             task_id, warnings = create()
         # A repeated request commits nothing.
-        return document((committed.get(task_id) or self._replies.task(task_id)) | {"warnings": warnings}, 201)
+        return _task_with(committed.get(task_id) or self._replies.task(task_id), {"warnings": warnings}, 201)
 
     def _issue(self, project: Project, number: int) -> Issue:
         return issues.one(Remote(self.services.config().github, project), number)
 
     def _detail(self, request: Request) -> Reply:
-        paths = self.services.paths
         with self.services.store.read() as db:
-            task = tasks.get(db, request.id)
-            detail, snapshot = task_document(db, paths, task), tasks.snapshot(db, task.id)
-            detail |= {"workflow_snapshot": snapshot, "steps": documents.step_runs(db, paths, task.id)}
-            outline, blocked_step = _outlines(db, task, snapshot)
-            optional = shapes.present(
-                children=documents.children(db, task.id),
-                after=list(queue.dependencies(db, task.id)),
-                comparison=shapes.to_data(comparisons.latest(db, task.id), defaults=True),
-                pending_steers=list(steers.pending(db, task.id).values()),
-                blocked_step=blocked_step,
-            )
-        return document(detail | {"workflow_steps": outline} | optional)
+            detail = task_detail.detail(db, self.services.paths, tasks.get(db, request.id))
+        return document(detail)
 
     def _amend(self, request: Request) -> Reply:
         wanted = request.body(amendment.Amendment)
@@ -116,7 +103,7 @@ class TaskRoutes:
                 warnings = budget.unpriced_warnings(
                     target.workflow(), target.task.settings.choice, self.services.catalog()
                 )
-        return document(self._replies.task(request.id) | shapes.present(warnings=warnings))
+        return _task_with(self._replies.task(request.id), {"warnings": warnings} if warnings else None)
 
     def _act(self, action: Action, request: Request) -> Reply:
         body = request.data
@@ -126,8 +113,14 @@ class TaskRoutes:
         with self._replies.recording() as committed:
             extras = self.actions.act(request.id, action, body)
         if action in _SHOW_OUTCOME:
-            return document(self._replies.task(request.id) | (extras or {}))
-        return document(committed.get(request.id, before) | (extras or {}))
+            return _task_with(self._replies.task(request.id), extras)
+        return _task_with(committed.get(request.id, before), extras)
+
+
+def _task_with(task: TaskReply, extras: Additions | None, status: int = 200) -> Reply:
+    added: Additions = extras or {}
+    reply: ActionReply = {**task, **added}
+    return document(reply, status)
 
 
 def _claim(request: Request) -> Claim | None:
@@ -136,22 +129,3 @@ def _claim(request: Request) -> Claim | None:
     if not re.fullmatch(r"[ -~]{1,255}", key):
         raise InvalidError("Idempotency-Key: must be 1 to 255 printable ASCII characters")
     return Claim(key, hashlib.sha256(json.dumps(request.data, sort_keys=True).encode()).hexdigest())
-
-
-def _outlines(db: Reader, task: Task, snapshot: str) -> tuple[list[Document], Document | None]:
-    """Of the workflow's steps, and of the one that blocks. A snapshot that no longer loads has none."""
-    try:
-        workflow = from_snapshot(snapshot)
-    except ReasonedError:
-        return [], None
-    outline = [_outline(index, step) for index, step in enumerate(workflow.steps)]
-    if task.state is State.BLOCKED and not task.follow_up:
-        blocked = position.blocked_step(db, task, workflow)
-        return outline, _outline(task.progress.current_step, blocked) if blocked else None
-    return outline, None
-
-
-def _outline(index: int, step: Step) -> Document:
-    texts = {key: text for key in ("prompt", "run", "instructions") if (text := getattr(step, key, None))}
-    origin = {"resolved_from": [inclusion.workflow for inclusion in step.included]} if step.included else {}
-    return {"index": index, "id": step.id, "type": step.kind, **texts, **origin}

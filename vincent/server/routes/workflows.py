@@ -9,6 +9,14 @@ from vincent.engine.tasks.requests import WorkflowRequest
 from vincent.engine.tasks.template_facts import project_facts
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.records import Project
+from vincent.model.replies.workflows import (
+    ChosenValue,
+    RenderedWorkflow,
+    ResolvedBranch,
+    ResolvedStep,
+    ResolvedWorkflow,
+    WorkflowList,
+)
 from vincent.model.rules import max_bytes
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
@@ -53,14 +61,11 @@ class WorkflowRoutes:
 
     def _list(self, request: Request) -> Reply:
         project_id, view = self._view(request)
-        entries = view.registry.entries()
-        return document(
-            {
-                "workflows": [
-                    definition.entry_document(it, project_id, view.config, view.catalog) for it in entries
-                ]
-            }
-        )
+        entries = [
+            definition.entry_document(it, project_id, view.config, view.catalog)
+            for it in view.registry.entries()
+        ]
+        return document(WorkflowList(workflows=entries))
 
     def _definition(self, request: Request) -> Reply:
         if not (name := request.query.get("name")):
@@ -83,28 +88,21 @@ class WorkflowRoutes:
             # As written, so that a client can pair these steps with those that the registry lists.
             workflow = candidate.source(expander, project).workflow or workflow
 
-        def resolved(step: Step) -> dict[str, object]:
-            levels = dict.fromkeys(("agent", "model", "effort"))
-            if isinstance(step, AgentStep):
-                chosen = vars(resolve(step, candidate, workflow, expander.catalog))
-                levels = {key: {"value": it.value, "source": it.source} for key, it in chosen.items()}
-            return {"id": step.id, "name": step.label, "type": step.kind, **levels}
-
-        branch = project and _branch(candidate, _facts(candidate, workflow, project), project, expander)
-        return document(
-            {"workflow": workflow.name, "steps": list(map(resolved, workflow.steps)), "branch": branch}
+        steps = [_resolved(step, candidate, workflow, expander) for step in workflow.steps]
+        branch = (
+            _branch(candidate, _facts(candidate, workflow, project), project, expander) if project else None
         )
+        return document(ResolvedWorkflow(workflow=workflow.name, steps=steps, branch=branch))
 
     def _render(self, request: Request) -> Reply:
         candidate = request.body(_Candidate)
         project, expander, workflow = self._expand(candidate)
         facts = _facts(candidate, workflow, project)
-        branch = str(_branch(candidate, facts, project, expander)["value"]) if project else "<branch>"
+        branch = _branch(candidate, facts, project, expander)["value"] if project else "<branch>"
         about = project_facts(project) if project else ProjectFacts("<project>", "<project path>", "<base>")
         scene = Scene(workflow, replace(facts, id=0, branch_name=branch), about, "<worktree>")
-        return document(
-            {"workflow": workflow.name, "steps": preview.preview(scene, candidate, expander.catalog)}
-        )
+        steps = preview.preview(scene, candidate, expander.catalog)
+        return document(RenderedWorkflow(workflow=workflow.name, steps=steps))
 
     def _view(self, request: Request) -> tuple[int | None, Expander]:
         project_id = request.number("project_id")
@@ -119,15 +117,31 @@ class WorkflowRoutes:
         return project, expander, expander.snapshot(candidate.source(expander, project), candidate).workflow
 
 
+def _resolved(step: Step, candidate: _Candidate, workflow: Workflow, expander: Expander) -> ResolvedStep:
+    agent = model = effort = None
+    if isinstance(step, AgentStep):
+        chosen = resolve(step, candidate, workflow, expander.catalog)
+        agent, model, effort = (
+            ChosenValue(value=it.value, source=it.source)
+            for it in (chosen.agent, chosen.model, chosen.effort)
+        )
+    return {
+        "id": step.id,
+        "name": step.label,
+        "type": step.kind,
+        "agent": agent,
+        "model": model,
+        "effort": effort,
+    }
+
+
 def _facts(candidate: _Candidate, workflow: Workflow, project: Project | None) -> TaskFacts:
     base = candidate.base_branch or (project.default_branch if project else "<base>")
     values = fields.with_defaults(workflow.fields, candidate.fields)
     return TaskFacts(_STAND_IN_ID, candidate.title, candidate.description or "", values, base)
 
 
-def _branch(
-    candidate: _Candidate, facts: TaskFacts, project: Project, expander: Expander
-) -> dict[str, object]:
+def _branch(candidate: _Candidate, facts: TaskFacts, project: Project, expander: Expander) -> ResolvedBranch:
     rule = branch_names.rule(candidate.branch_name, project.branch_template, expander.config)
     name = rule.name(facts, project_facts(project))
     uses_id = name != rule.name(replace(facts, id=1), project_facts(project))
