@@ -34,8 +34,14 @@ from vincent.model.replies import (
 )
 
 OPEN_ENDED = (events.JournalRecord, daemon.ConfigReply, daemon.TuiSettings, daemon.BoardSettings)
-# No route gives the first three, and the last takes a damaged database.
-NEVER_MET = {backup.RestoreReply, doctor.NotRunning, doctor.Unresponsive, doctor.UnreconciledTask}
+# No route gives the first four, and the last takes a damaged database.
+NEVER_MET = {
+    workflows.DrawnWorkflow,
+    backup.RestoreReply,
+    doctor.NotRunning,
+    doctor.Unresponsive,
+    doctor.UnreconciledTask,
+}
 
 
 def faults(value, declared, met, at="$"):

@@ -15,13 +15,13 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.tasks import PendingInputReply, QuestionReply, TaskDetail
 
 
 def answer(client: Client, console: Console, values: Values) -> int:
     if not (values["answers"] or values["allow"] or values["deny"]) and console.can_ask:
-        task = client.get(f"/tasks/{values['id']}")
+        task = client.task(values["id"])
         try:
             with console.while_relevant(lambda: _unchanged(client, task)):
                 if "pending_input" in task:
@@ -31,7 +31,7 @@ def answer(client: Client, console: Console, values: Values) -> int:
     return perform(shared("task answer"), client, console, values)
 
 
-def attend(client: Client, console: Console, task: Document) -> None:
+def attend(client: Client, console: Console, task: TaskDetail) -> None:
     """For a task at a gate or with a question. Raises EOFError if the person would rather leave it."""
     with suppress(termios.error):
         termios.tcflush(0, termios.TCIFLUSH)  # Keys that were pressed while output scrolled are no answer.
@@ -49,18 +49,18 @@ def attend(client: Client, console: Console, task: Document) -> None:
             attend(client, console, task)
 
 
-def _unchanged(client: Client, task: Document) -> bool:
+def _unchanged(client: Client, task: TaskDetail) -> bool:
     """An approval that was meant for one gate or request must not reach the next."""
 
-    def awaited(it: Document) -> object:
+    def awaited(it: TaskDetail) -> object:
         return it["state"], it.get("pending_input"), it.get("run_id")
 
-    return awaited(client.get(f"/tasks/{task['id']}")) == awaited(task)
+    return awaited(client.task(task["id"])) == awaited(task)
 
 
-def _verdict(client: Client, console: Console, task: Document) -> tuple[str, Values]:
+def _verdict(client: Client, console: Console, task: TaskDetail) -> tuple[str, Values]:
     console.tell(tasks.gate(task))
-    seen = {"run_id": task.get("run_id")}
+    seen: Values = {"run_id": task.get("run_id")}
     while True:
         match _choose(console, "approve", "reject", "skip", "diff", "leave"):
             case "diff", _:
@@ -73,7 +73,7 @@ def _verdict(client: Client, console: Console, task: Document) -> tuple[str, Val
                 return action, seen
 
 
-def _replies(console: Console, pending: Document) -> Values:
+def _replies(console: Console, pending: PendingInputReply) -> Values:
     seen = {"input_id": pending.get("id")}
     if "permission" in pending:
         console.tell(tasks.enquiry(pending))
@@ -83,7 +83,7 @@ def _replies(console: Console, pending: Document) -> Values:
     return {"answers": [_reply(console, question) for question in pending["questions"]], **seen}
 
 
-def _reply(console: Console, question: Document) -> str:
+def _reply(console: Console, question: QuestionReply) -> str:
     console.tell(tasks.question(question))
     numbers = "Numbers" if question.get("multi_select") else "A number"
     prompt = f"{numbers}, or your own words:" if "options" in question else "Your answer:"

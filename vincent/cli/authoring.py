@@ -26,16 +26,17 @@ from vincent.workflow.starters import starters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.workflows import DefinedWorkflow, ValidationReply, WorkflowList
 
 
 def validate(client: Client, console: Console, values: Values) -> int:
     catalog = Catalog(open_config(client.paths).current())
-    reports = [{"file": file, **_judge(Path(file), client.paths, catalog)} for file in values["files"]]
-    lines = (line for report in reports for line in views.verdict(report["file"], report))
+    judged = [(file, _judge(Path(file), client.paths, catalog)) for file in values["files"]]
+    reports = [{"file": file, **report} for file, report in judged]
+    lines = (line for file, report in judged for line in views.verdict(file, report))
     console.answer(reports if len(reports) > 1 else reports[0], lines)
-    return 0 if all(report["valid"] for report in reports) else 1
+    return 0 if all(report["valid"] for _, report in judged) else 1
 
 
 def init(client: Client, console: Console, values: Values) -> int:
@@ -77,20 +78,25 @@ def schema(client: Client, console: Console, values: Values) -> int:
     return 0
 
 
-def describe(paths: Paths, checkout: Path, name: str | None) -> Document:
-    """One workflow of a repository, or with no name all of them, as the API gives a project's."""
+def listed(paths: Paths, checkout: Path) -> WorkflowList:
+    """A repository's workflows, as the API gives a project's."""
     catalog, known = Catalog(open_config(paths).current()), registry.Registry(paths.workflows, checkout)
-    if name is None:
-        entries = [definition.entry_document(it, None, catalog.config, catalog) for it in known.entries()]
-        return {"workflows": entries}
+    return {
+        "workflows": [definition.entry_document(it, None, catalog.config, catalog) for it in known.entries()]
+    }
+
+
+def defined(paths: Paths, checkout: Path, name: str) -> DefinedWorkflow:
+    """One workflow of a repository, as the API gives a project's."""
+    catalog, known = Catalog(open_config(paths).current()), registry.Registry(paths.workflows, checkout)
     if (entry := known.find(name)) is None:
         raise InvalidError(known.not_found(name))
-    return dict(definition.definition_document(entry, None, catalog.config, catalog))
+    return definition.definition_document(entry, None, catalog.config, catalog)
 
 
-def _judge(path: Path, paths: Paths, catalog: Catalog) -> Document:
+def _judge(path: Path, paths: Paths, catalog: Catalog) -> ValidationReply:
     parsed = registry.read(path)
-    report: Document = dict(definition.validation_document(parsed, catalog.config, catalog))
+    report = definition.validation_document(parsed, catalog.config, catalog)
     if report["valid"] and parsed.workflow and referenced(parsed.workflow) and runs_here(parsed.workflow):
         # Only a warning: which file a name reaches depends on the project that runs it.
         around = registry.Registry(paths.workflows, lookup.repository_around(path.absolute().parent))

@@ -16,8 +16,8 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.backup import BackupLine, BackupReply, RestoreReply
 
 
 def back_up(client: Client, console: Console, values: Values) -> int:
@@ -34,11 +34,13 @@ def back_up(client: Client, console: Console, values: Values) -> int:
 
 
 def restore(client: Client, console: Console, values: Values) -> int:
+    from vincent.model.shapes import to_data
     from vincent.ops.restore import restore
 
     with ProgressLine(console) as progress:
         archive = Path(absolute(values["path"]))
-        restored = vars(restore(client.paths, archive, values["force"], lambda it: progress.show(**vars(it))))
+        done = restore(client.paths, archive, values["force"], lambda it: progress.show(**vars(it)))
+    restored: RestoreReply = to_data(done)
     console.answer(restored, views.restored(restored))
     return 0
 
@@ -47,13 +49,13 @@ def absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def _follow(client: Client, order: Values, progress: ProgressLine) -> Document:
+def _follow(client: Client, order: Values, progress: ProgressLine) -> BackupReply:
     with (
         client.open("POST", "/daemon/backup", order, {"progress": True}) as response,
         suppress(NoDaemonError),
     ):
         for line in (line for piece in pieces(response) for line in piece.splitlines()):
-            step: Document = json.loads(line)
+            step: BackupLine = json.loads(line)
             if "error" in step:
                 raise RefusedError(response.status, step["error"])
             if "doing" not in step:

@@ -13,6 +13,7 @@ from vincent.client.commands.workflows import drawable
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.workflows import DefinedWorkflow, WorkflowList
 
 
 def _browse(path: str, client: Client, console: Console, values: Values) -> int:
@@ -21,9 +22,11 @@ def _browse(path: str, client: Client, console: Console, values: Values) -> int:
         return perform(command, client, console, values)
     from vincent.cli import authoring  # Slow to import, and the daemon answers for every other repository.
 
-    reply = authoring.describe(client.paths, checkout, values.get("workflow"))
-    if path == "workflow graph":
-        reply = drawable(reply, values)
+    if path == "workflow ls":
+        reply: WorkflowList | DefinedWorkflow = authoring.listed(client.paths, checkout)
+    else:
+        entry = authoring.defined(client.paths, checkout, values["workflow"])
+        reply = drawable(entry, values) if path == "workflow graph" else entry
     console.answer(reply, command.view(reply, console.width))
     return 0
 

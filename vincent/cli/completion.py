@@ -150,7 +150,7 @@ def _values(client: Client, verb: Verb, argument: Argument) -> Candidates | None
     sources: dict[str, Callable[[], Candidates]] = {
         "shell": lambda: dict.fromkeys(_SCRIPTS, ""),
         "state": lambda: dict.fromkeys(State, ""),
-        "project": lambda: {it["name"]: it["path"] for it in client.get("/projects")},
+        "project": lambda: {it["name"]: it["path"] for it in client.projects()},
         "agent": lambda: {it["name"]: "" for it in client.get("/agents")["agents"] if it["available"]},
         "workflow": lambda: _workflows(client),
     }
@@ -162,7 +162,7 @@ def _tasks(client: Client, verb: Verb) -> Candidates:
     action = next((it.action for it in COMMANDS if it.path == verb.path), "")
     return {
         str(task["id"]): f"{task['state']}: {task['title']}"
-        for task in client.get("/tasks", limit=_MOST_TASKS)
+        for task in client.tasks(limit=_MOST_TASKS)
         if not action or action in task["available_actions"]
     }
 

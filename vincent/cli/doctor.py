@@ -12,28 +12,27 @@ from vincent.settings.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
-    from vincent.model.replies.doctor import DaemonGroup
+    from vincent.model.replies.doctor import DaemonGroup, DoctorReport, FixReply
 
 
 def doctor(client: Client, console: Console, values: Values) -> int:
     command = shared("doctor")
     try:
         Client(client.paths, client.note, ANSWER_WITHIN).get("/health")
-        reply = command.call(client, values)
+        reply: DoctorReport | FixReply = command.call(client, values)
     except NoDaemonError:
         reply = _examine_alone(client.paths)
         if values["fix"]:
             console.warn(["nothing was fixed, since --fix needs the daemon"])
     console.answer(reply, command.view(reply, console.width))
-    report = reply.get("report", reply)
-    if report["problems"] or any(it["status"] == "failed" for it in reply.get("actions", ())):
+    report, remedies = (reply["report"], reply["actions"]) if "report" in reply else (reply, [])
+    if report["problems"] or any(it["status"] == "failed" for it in remedies):
         return 1
     return 0 if report["daemon"]["status"] == "running" else 2
 
 
-def _examine_alone(paths: Paths) -> Document:
+def _examine_alone(paths: Paths) -> DoctorReport:
     from vincent.agents.probes import Probes
     from vincent.ops.configuration import open_config
     from vincent.ops.doctor import Installation, examine
@@ -45,4 +44,4 @@ def _examine_alone(paths: Paths) -> Document:
         config, problem = Config(), str(error)
     pid = lock.holder(paths)
     daemon: DaemonGroup = {"status": "not_running"} if pid is None else {"status": "unresponsive", "pid": pid}
-    return dict(examine(Installation(paths, config, problem, daemon, Probes())))
+    return examine(Installation(paths, config, problem, daemon, Probes()))

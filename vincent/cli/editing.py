@@ -19,7 +19,7 @@ def retry(client: Client, console: Console, values: Values) -> int:
         return perform(command, client, console, values)
     worst = 0
     for task_id in values["ids"]:
-        override = edited_step(client.get(f"/tasks/{task_id}"))
+        override = edited_step(client.task(task_id))
         code = perform(command, client, console, values | override | {"ids": [task_id]})
         for text in override.values() if code else ():
             console.note("What you wrote:")

@@ -14,8 +14,8 @@ from vincent.client.views import evidence, tasks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.tasks import TaskDetail
 
 
 def merge(client: Client, console: Console, values: Values) -> int:
@@ -24,19 +24,19 @@ def merge(client: Client, console: Console, values: Values) -> int:
     if values["detach"]:
         return perform(command, client, console, values)
     for task_id in values["ids"]:
-        before = client.get(f"/tasks/{task_id}")
+        before = client.task(task_id)
         command.call(client, values | {"id": task_id})
         task = follow(client, console, task_id, seen=before["steps"])
         if merge_was_cancelled(before, task):
             return report_cancelled_merge(console, task)
         if code := exit_code(task):
-            console.answer(task, [*tasks.outcome(task, console.width), *tasks.need(task)])
+            console.answer(task, [tasks.standing(task), *tasks.need(task)])
             return code
         console.answer(task, [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)])
     return 0
 
 
-def merge_was_cancelled(before: Document, task: Document) -> bool:
+def merge_was_cancelled(before: TaskDetail, task: TaskDetail) -> bool:
     """Whether the merge that was asked of `before` left the task done, without having run to its end."""
     earlier = {run["id"] for run in before["steps"]}
     merges = (run for run in task["steps"] if run["id"] not in earlier and run["step_type"] == "merge")
@@ -44,7 +44,7 @@ def merge_was_cancelled(before: Document, task: Document) -> bool:
     return exit_code(task) == 0 and not landed
 
 
-def report_cancelled_merge(console: Console, task: Document) -> int:
+def report_cancelled_merge(console: Console, task: TaskDetail) -> int:
     console.answer(task, ())
     again = f"vincent task merge {task['id']}"
     console.complain(

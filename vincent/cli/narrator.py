@@ -13,14 +13,15 @@ from vincent.client.views.lines import DIM, Line, Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.tasks import StepRunReply, TaskDetail
+    from vincent.model.replies.transcripts import TranscriptRecord
 
 
 class Narrator:
     """Prints each attempt's records once, under its name. With `--json`, the records themselves."""
 
     def __init__(
-        self, client: Client, console: Console, verbose: bool, seen: Iterable[Document] = ()
+        self, client: Client, console: Console, verbose: bool, seen: Iterable[StepRunReply] = ()
     ) -> None:
         self._console = console
         self._verbose = verbose
@@ -28,7 +29,7 @@ class Narrator:
         self._speaker = 0
         self._statuses: dict[int, str | None] = {}
 
-    def catch_up(self, task: Document) -> None:
+    def catch_up(self, task: TaskDetail) -> None:
         for run in self._transcripts.unread(task):
             if run["transcript_path"] and run["id"] not in self._statuses:
                 self._statuses[run["id"]] = None
@@ -42,7 +43,7 @@ class Narrator:
                 self._statuses[run["id"]] = run["status_message"]
                 self._say(run, [[Span(f"  … {run['status_message']}", DIM)]])
 
-    def _relay(self, run: Document, records: list[Document]) -> None:
+    def _relay(self, run: StepRunReply, records: list[TranscriptRecord]) -> None:
         if self._console.as_json:
             print("\n".join(json.dumps({"run_id": run["id"], **it}) for it in records), flush=True)
             return
@@ -51,7 +52,7 @@ class Narrator:
         if lines:
             self._say(run, lines)
 
-    def _say(self, run: Document, lines: list[Line]) -> None:
+    def _say(self, run: StepRunReply, lines: list[Line]) -> None:
         """Lanes and parallel steps take turns, so the name is repeated whenever the speaker changes."""
         if not self._console.as_json:
             self._console.show(lines if self._speaker == run["id"] else [transcript.opening(run), *lines])

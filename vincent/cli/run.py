@@ -17,27 +17,28 @@ from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.receipt import ReceiptReply
+    from vincent.model.replies.tasks import TaskDetail, TaskSummary
 
 
 def run(client: Client, console: Console, values: Values) -> int:
     values |= drafting.work(values) | drafting.base(console, values) | drafting.programs()
     if ensure_daemon(client):
         console.note("Started the daemon.")
-    task = create(client, values)
-    console.warn(task["warnings"])
+    created = create(client, values)
+    console.warn(created["warnings"])
     if values["detach"]:
-        console.answer(task, tasks.created(task, console.width))
-        console.note(f"Watch it with `vincent task logs -f {task['id']}`.")
+        console.answer(created, tasks.created(created, console.width))
+        console.note(f"Watch it with `vincent task logs -f {created['id']}`.")
         return 0
     if not console.as_json:
-        console.show([[Span(f"Task {task['id']}: {task['title']}", BOLD)]])
+        console.show([[Span(f"Task {created['id']}: {created['title']}", BOLD)]])
     merges_after = bool(values["merge"] and not values["run"])  # A run's own workflow has a merge step.
     try:
-        task = follow(client, console, task["id"], values["verbose"])
+        task = follow(client, console, created["id"], values["verbose"])
     except (KeyboardInterrupt, NoDaemonError):
-        console.warn([_merge_is_dropped(task)] if merges_after else ())
+        console.warn([_merge_is_dropped(created)] if merges_after else ())
         raise
     unfinished = task["state"] not in ("done", "aborted", "archived")
     if merges_after and task["state"] == "done" and not _all_merged(task):
@@ -52,22 +53,25 @@ def run(client: Client, console: Console, values: Values) -> int:
     return exit_code(task) or 0
 
 
-def _merge_is_dropped(task: Document) -> str:
+def _merge_is_dropped(task: TaskSummary) -> str:
     return (
         f"--merge ends with this command, and will not merge task {task['id']}. "
         f"Once the task is done, run `vincent task merge {task['id']}`."
     )
 
 
-def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
-    present = task["worktree_path"] and Path(task["worktree_path"]).is_dir()
+def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
+    worktree = Path(task["worktree_path"]) if task["worktree_path"] else None
+    present = worktree and worktree.is_dir()
     changes = diff.files(patches.lines(client, task["id"])) if present else []
     reviewed = any(run["step_type"] == "review" for run in task["steps"])
-    receipt = client.get(f"/tasks/{task['id']}/receipt") if present or task["verification"] else {}
+    receipt: ReceiptReply | None = (
+        client.get(f"/tasks/{task['id']}/receipt") if present or task["verification"] else None
+    )
     about = [
         ("Branch", present and task["branch_name"]),
-        *(evidence.checks(receipt) if task["verification"] else ()),
-        *evidence.left_behind(receipt),
+        *(evidence.checks(receipt) if receipt and task["verification"] else ()),
+        *(evidence.left_behind(receipt) if receipt else ()),
         ("Review", reviewed and review.summary(client.get(f"/tasks/{task['id']}/findings"))),
         evidence.merge_fact(task),
         ("Cost", figures.cost(task)),
@@ -75,9 +79,10 @@ def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
     ]
     if task["state"] != "done":
         stat = diff.stat(changes, cells) if changes else []
-        return [*tasks.outcome(task, cells), *facts(about), *stat, *tasks.need(task)]
-    if (uncommitted := receipt.get("uncommitted")) is None:
-        uncommitted = present and drafting.git(Path(task["worktree_path"]), "status", "--porcelain")
+        return [tasks.standing(task), *facts(about), *stat, *tasks.need(task)]
+    uncommitted = receipt.get("uncommitted") if receipt else None
+    if uncommitted is None and worktree and present:  # An older daemon's receipt does not say.
+        uncommitted = bool(drafting.git(worktree, "status", "--porcelain"))
     return [
         [
             Span(f"Task {task['id']} is done.", GOOD),
@@ -90,11 +95,11 @@ def _conclusion(client: Client, task: Document, cells: int) -> list[Line]:
     ]
 
 
-def _all_merged(task: Document) -> bool:
+def _all_merged(task: TaskSummary) -> bool:
     return bool(task["merged"]) and not task.get("has_unmerged_work")
 
 
-def _next_commands(task: Document, changed: bool) -> list[tuple[str, object]]:
+def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]:
     number = task["id"]
     if _all_merged(task):
         return [

@@ -15,11 +15,12 @@ from vincent.model.units import timestamp
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.gc import SweepReply
 
 
 def gc(client: Client, console: Console, values: Values) -> int:
     command = shared("gc")
-    sweep = command.call(client, values)
+    sweep: SweepReply = command.call(client, values)
     console.answer(sweep, command.view(sweep, console.width))
     if failed := [it["path"] for it in sweep["orphans"] if "error" in it]:
         console.complain(f"could not remove {', '.join(failed)}; `vincent daemon logs` says why")
@@ -40,8 +41,8 @@ def archive_old(client: Client, console: Console, age: float) -> int:
     """A task with unsaved work is kept, and that is no failure."""
     command, latest = shared("task archive"), timestamp(time.time() - age)
     archived, kept, failures = [], [], 0
-    for task in reversed(client.get("/tasks", state="done,aborted")):
-        if task["finished_at"] > latest:
+    for task in reversed(client.tasks(state="done,aborted")):
+        if (task["finished_at"] or task["updated_at"]) > latest:
             continue
         try:
             archived.append(reply := command.call(client, {"id": task["id"]}))

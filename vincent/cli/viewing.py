@@ -16,14 +16,14 @@ from vincent.model.states import HOLDS_SLOT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.tasks import StepRunReply, TaskDetail
 
 _ASKS = ("awaiting_gate", "awaiting_input")
 
 
 def follow(
-    client: Client, console: Console, task_id: int, verbose: bool = False, seen: Sequence[Document] = ()
-) -> Document:
+    client: Client, console: Console, task_id: int, verbose: bool = False, seen: Sequence[StepRunReply] = ()
+) -> TaskDetail:
     """`seen` are attempts that need no showing, and nor do the lanes that they started."""
     viewer = _Viewer(client, console, task_id, Narrator(client, console, verbose, seen))
     if seen:
@@ -49,10 +49,10 @@ class _Viewer:
         self._said: dict[int, str] = {}
 
     def pass_over_lanes(self) -> None:
-        lanes = self._client.get("/tasks", parent_id=self._task_id)
+        lanes = self._client.tasks(parent_id=self._task_id)
         self._said |= {lane["id"]: tasks.state(lane).text for lane in lanes}
 
-    def watch(self) -> Document:
+    def watch(self) -> TaskDetail:
         """Gives the task once it has finished, or needs what cannot be asked for here."""
         if self._console.as_json:
             changes = following.changes(self._client, self._task_id, output=False)
@@ -64,12 +64,12 @@ class _Viewer:
                 return last
         raise AssertionError("the stream ends only with an error")
 
-    def _attend(self) -> Document | None:
+    def _attend(self) -> TaskDetail | None:
         """The task, if that is as far as it goes."""
-        task: Document = self._client.get(f"/tasks/{self._task_id}")  # What woke us may have been dealt with.
+        task = self._client.task(self._task_id)  # What woke us may have been dealt with.
         if exit_code(task) is None:
             return None
-        lanes = (self._client.get(f"/tasks/{lane}") for lane in tasks.lanes_needing_a_person(task))
+        lanes = (self._client.task(lane) for lane in tasks.lanes_needing_a_person(task))
         asker = next((it for it in (task, *lanes) if it["state"] in _ASKS), None)
         self._show(task)
         if asker is None or not self._console.can_ask:
@@ -80,14 +80,14 @@ class _Viewer:
             return task
         return None
 
-    def _show(self, task: Document) -> None:
+    def _show(self, task: TaskDetail) -> None:
         """Lanes that have moved on come first, so that their last words precede the merging of them."""
         if self._console.as_json:
             return
-        for lane in reversed(self._client.get("/tasks", parent_id=task["id"]) if "children" in task else []):
+        for lane in reversed(self._client.tasks(parent_id=task["id"]) if "children" in task else []):
             if self._said.get(lane["id"]) != tasks.state(lane).text:
-                self._show(lane := self._client.get(f"/tasks/{lane['id']}"))
-                self._report_wait(lane, f"lane {lane['lane_id']} (task {lane['id']})")
+                self._show(detail := self._client.task(lane["id"]))
+                self._report_wait(detail, f"lane {lane['lane_id']} (task {lane['id']})")
         if task["id"] == self._task_id:
             self._narrator.catch_up(task)
             self._report_wait(task, "the task")
@@ -95,7 +95,7 @@ class _Viewer:
             runs = [run | {"step_name": f"{task['lane_id']}: {run['step_name']}"} for run in task["steps"]]
             self._narrator.catch_up(task | {"steps": runs})
 
-    def _report_wait(self, task: Document, who: str) -> None:
+    def _report_wait(self, task: TaskDetail, who: str) -> None:
         """A running task's attempts speak for it, and a turn in the queue is news only if it may be long."""
         state = tasks.state(task)
         if self._said.get(task["id"]) == state.text:
@@ -106,5 +106,5 @@ class _Viewer:
             self._console.show([[Span(f"· {who} is ", DIM), state]])
 
     def _others_hold_slots(self) -> bool:
-        running = self._client.get("/tasks", state=",".join(HOLDS_SLOT), include_children=True)
+        running = self._client.tasks(state=",".join(HOLDS_SLOT), include_children=True)
         return any(self._task_id not in (it["id"], it["parent_task_id"]) for it in running)

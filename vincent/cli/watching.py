@@ -19,11 +19,12 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.events import EventReply
+    from vincent.model.replies.tasks import TaskDetail, TaskSummary
 
 
-def exit_code(task: Document) -> int | None:
+def exit_code(task: TaskSummary) -> int | None:
     """None while the task can get further by itself."""
     if task["state"] in states.SETTLED:
         return 0 if "done" in (task["state"], task["archived_from"]) else FAILED
@@ -34,7 +35,7 @@ def exit_code(task: Document) -> int | None:
 def logs(client: Client, console: Console, values: Values) -> int:
     narrator = Narrator(client, console, values["verbose"])
 
-    def narrate(task: Document) -> bool:
+    def narrate(task: TaskDetail) -> bool:
         runs = [
             it
             for it in task["steps"]
@@ -47,13 +48,13 @@ def logs(client: Client, console: Console, values: Values) -> int:
         for task in following.changes(client, values["id"], output=True):
             narrate(task)
             if task["state"] in (*states.SETTLED, "blocked"):
-                console.tell([*tasks.outcome(task, 0), *tasks.need(task)])
+                console.tell([tasks.standing(task), *tasks.need(task)])
                 break
         return 0
 
     if values["follow"]:
         return following.through_restarts(client, follow)
-    if not narrate(task := client.get(f"/tasks/{values['id']}")):
+    if not narrate(task := client.task(values["id"])):
         if values["step"] or values["run"]:
             raise InvalidError(
                 f"task {task['id']} has no such attempt; `vincent task show {task['id']}` lists them"
@@ -70,7 +71,7 @@ def wait(client: Client, console: Console, values: Values) -> int:
     def expire(*_: object) -> None:
         raise _OutOfTimeError
 
-    def outcome() -> Document:
+    def outcome() -> TaskDetail:
         return next(
             task
             for task in following.changes(client, values["id"], output=False)
@@ -84,8 +85,8 @@ def wait(client: Client, console: Console, values: Values) -> int:
         task = following.through_restarts(client, outcome)
         signal.setitimer(signal.ITIMER_REAL, 0)
     except _OutOfTimeError:
-        task = client.get(f"/tasks/{values['id']}")
-    console.answer(task, [*tasks.outcome(task, 0), *tasks.need(task)])
+        task = client.task(values["id"])
+    console.answer(task, [tasks.standing(task), *tasks.need(task)])
     return TIMED_OUT if (code := exit_code(task)) is None else code
 
 
@@ -106,7 +107,7 @@ def events(client: Client, console: Console, values: Values) -> int:
     return following.through_restarts(client, relay)
 
 
-def _event_line(event: Document) -> Line:
+def _event_line(event: EventReply) -> Line:
     details = " ".join(f"{key}={value}" for key, value in event["payload"].items() if value is not None)
     about = f" task {event['task_id']}" if "task_id" in event else ""
     return [

@@ -18,7 +18,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Document = dict[str, Any]
+    from vincent.model.replies.daemon import ErrorReply
+    from vincent.model.replies.projects import ProjectReply
+    from vincent.model.replies.tasks import TaskDetail, TaskReply
+    from vincent.model.replies.transcripts import TranscriptRecord
+
 
 _TIMEOUT = 600.0
 
@@ -30,7 +34,7 @@ class NoDaemonError(VincentError):
 class RefusedError(VincentError):
     """The daemon's error envelope."""
 
-    def __init__(self, status: int, error: Document) -> None:
+    def __init__(self, status: int, error: ErrorReply) -> None:
         super().__init__(error["message"])
         self.status, self.code, self.details = status, error["code"], error.get("details", {})
 
@@ -51,7 +55,20 @@ class Client:
         self.timeout = timeout
         self._config_error: str | None = None
 
+    def task(self, task_id: int) -> TaskDetail:
+        task: TaskDetail = self.get(f"/tasks/{task_id}")
+        return task
+
+    def tasks(self, **query: object) -> list[TaskReply]:
+        tasks: list[TaskReply] = self.get("/tasks", **query)
+        return tasks
+
+    def projects(self) -> list[ProjectReply]:
+        projects: list[ProjectReply] = self.get("/projects")
+        return projects
+
     def get(self, path: str, **query: object) -> Any:
+        """The reply's JSON. As with `post` and `send`, the caller gives it a type from model/replies."""
         return self.send("GET", path, query=query)
 
     def post(self, path: str, body: Mapping[str, object] | None = None) -> Any:
@@ -132,8 +149,8 @@ def pieces(response: HTTPResponse, end: bytes = b"\n") -> Iterator[bytes]:
         yield bytes(waiting)
 
 
-def record_batches(response: HTTPResponse) -> Iterator[list[Document]]:
-    """A body of one JSON object a line. Each piece is parsed as one array, which is far quicker."""
+def record_batches(response: HTTPResponse) -> Iterator[list[TranscriptRecord]]:
+    """A normalized transcript's records. Each piece is parsed as one array, which is far quicker."""
     for piece in pieces(response):
         yield json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
 

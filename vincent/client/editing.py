@@ -11,7 +11,9 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from typing import Literal
+
+    from vincent.model.replies.tasks import TaskDetail
 
 
 def edit_file(path: Path | str) -> None:
@@ -21,13 +23,14 @@ def edit_file(path: Path | str) -> None:
         raise InvalidError(f"the editor ({editor}) exited with status {code}, so nothing was changed")
 
 
-def editable_key(task: Document) -> str | None:
-    """The key of its blocked step that a retry can replace. `task` is a task's detail."""
-    return next((key for key in ("prompt", "run") if key in task.get("blocked_step", {})), None)
+def editable_key(task: TaskDetail) -> Literal["prompt", "run"] | None:
+    """The key of its blocked step that a retry can replace."""
+    step = task.get("blocked_step", ())
+    return "prompt" if "prompt" in step else "run" if "run" in step else None
 
 
-def edited_step(task: Document) -> dict[str, str]:
-    """The override for a retry. `task` is the detail of a blocked task."""
+def edited_step(task: TaskDetail) -> dict[str, str]:
+    """The override for a retry of a blocked task."""
     if (key := editable_key(task)) is None:
         raise InvalidError(f"task {task['id']} is not blocked at an agent or command step of its workflow")
     step = task["blocked_step"]

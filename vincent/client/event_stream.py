@@ -13,7 +13,7 @@ from vincent.client.api import Client, NoDaemonError, pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.events import EventReply
 
 _END_OF_FRAME = b"\n\n"
 
@@ -29,7 +29,7 @@ class EventStream:
         self._connection = connection
         self._hung_up = False
 
-    def __iter__(self) -> Iterator[list[Document]]:
+    def __iter__(self) -> Iterator[list[EventReply]]:
         try:
             for frames in pieces(self._response, _END_OF_FRAME):
                 if frames.endswith(_END_OF_FRAME):  # Otherwise the stream was cut inside a frame.
@@ -61,7 +61,7 @@ def subscribe(
         yield EventStream(response, connection)
 
 
-def _durable_events(frames: bytes) -> list[Document]:
+def _durable_events(frames: bytes) -> list[EventReply]:
     """Only they have an id. The frames of live output, which can be many, are not parsed."""
     starts = (_END_OF_FRAME + frames).split(_END_OF_FRAME + b"id: ")[1:]
     return [json.loads(it.partition(b"\ndata: ")[2].partition(b"\n")[0]) for it in starts]

@@ -19,7 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
-    from vincent.client.api import Document
+    from vincent.model.replies.tasks import StepRunReply, TaskDetail
+    from vincent.model.replies.transcripts import TranscriptRecord
 
     T = TypeVar("T")
 
@@ -29,19 +30,21 @@ _RECONNECT_FOR = 20.0
 class Transcripts:
     """Remembers how much of each attempt has been read."""
 
-    def __init__(self, client: Client, seen: Iterable[Document] = ()) -> None:
+    def __init__(self, client: Client, seen: Iterable[StepRunReply] = ()) -> None:
         self._client = client
         self._offsets: dict[int, int] = {}
         self._ahead: dict[int, int] = {}  # Records past its offset, given before a reading was cut off.
         self._finished: set[int] = {run["id"] for run in seen}
 
-    def unread(self, task: Document) -> list[Document]:
+    def unread(self, task: TaskDetail) -> list[StepRunReply]:
         """The attempts that may have more, in the order in which they began."""
         return sorted(
             (run for run in task["steps"] if run["id"] not in self._finished), key=lambda run: run["id"]
         )
 
-    def read(self, task: Document, run: Document, tail: int | None = None) -> Iterator[list[Document]]:
+    def read(
+        self, task: TaskDetail, run: StepRunReply, tail: int | None = None
+    ) -> Iterator[list[TranscriptRecord]]:
         """New normalized records, in batches. `tail` bounds the first reading, in bytes."""
         offset = self._offsets.get(run["id"])
         query = {"format": "normalized", "offset": offset, "tail": tail if offset is None else None}
@@ -64,20 +67,20 @@ class Transcripts:
             self._finished.add(run["id"])
 
 
-def changes(client: Client, task_id: int, *, output: bool) -> Iterator[Document]:
+def changes(client: Client, task_id: int, *, output: bool) -> Iterator[TaskDetail]:
     """The task now, and again after each event; with `output`, also whenever a transcript has grown."""
     with subscribe(client, task_id) as stream:
-        yield (task := client.get(f"/tasks/{task_id}"))
+        yield (task := client.task(task_id))
         for events in stream:
             if events:
-                yield (task := client.get(f"/tasks/{task_id}"))
+                yield (task := client.task(task_id))
             elif output:
                 yield task
 
 
-def changes_with_lanes(client: Client, task_id: int) -> Iterator[Document]:
+def changes_with_lanes(client: Client, task_id: int) -> Iterator[TaskDetail]:
     """As `changes` with output, for the task and each of its unfinished lanes. A thread hears each stream."""
-    heard: SimpleQueue[Document | Exception] = SimpleQueue()
+    heard: SimpleQueue[TaskDetail | Exception] = SimpleQueue()
     followed: set[int] = set()
 
     def listen(to: int) -> None:
@@ -97,14 +100,14 @@ def changes_with_lanes(client: Client, task_id: int) -> Iterator[Document]:
     follow({task_id})
     while True:
         # A reader who has fallen behind needs only the latest of each task.
-        latest: dict[int, Document] = {}
+        latest: dict[int, TaskDetail] = {}
         for it in [heard.get(), *(heard.get() for _ in range(heard.qsize()))]:
             if isinstance(it, Exception):
                 raise it
             latest[it["id"]] = it
         for task in latest.values():
             if task["state"] == "awaiting_children":
-                lanes = client.get("/tasks", parent_id=task["id"])
+                lanes = client.tasks(parent_id=task["id"])
                 follow({lane["id"] for lane in lanes if lane["state"] not in SETTLED})
             yield task
 

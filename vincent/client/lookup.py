@@ -10,7 +10,7 @@ from vincent.model.text import suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.projects import ProjectReply
 
 
 def repository_around(directory: Path) -> Path | None:
@@ -18,7 +18,7 @@ def repository_around(directory: Path) -> Path | None:
     return next((it for it in (directory, *directory.parents) if (it / ".git").exists()), None)
 
 
-def project(client: Client, named: str | None, *, register: bool = False) -> Document:
+def project(client: Client, named: str | None, *, register: bool = False) -> ProjectReply:
     """The one named, or else the repository around the current directory, which `register` may add now."""
     if named:
         return _named(client, str(named))
@@ -38,7 +38,7 @@ def unregistered(client: Client) -> Path | None:
 def workflow_scope(client: Client, named: str | None) -> int | None:
     """The project whose workflows the user expects to see, if any. A repository with some is registered."""
     if named:
-        return int(_named(client, str(named))["id"])
+        return _named(client, str(named))["id"]
     if (checkout := repository_around(Path.cwd())) is None:
         return None
     found = _registered(client, checkout)
@@ -47,8 +47,8 @@ def workflow_scope(client: Client, named: str | None) -> int | None:
     return found["id"] if found else None
 
 
-def _named(client: Client, named: str) -> Document:
-    projects: list[Document] = client.get("/projects")
+def _named(client: Client, named: str) -> ProjectReply:
+    projects = client.projects()
     by_word = {it["name"]: it for it in projects} | {str(it["id"]): it for it in projects}
     if named not in by_word:
         hint = suggestion(named, by_word) or "; `vincent project ls` lists them"
@@ -56,15 +56,15 @@ def _named(client: Client, named: str) -> Document:
     return by_word[named]
 
 
-def _registered(client: Client, checkout: Path) -> Document | None:
+def _registered(client: Client, checkout: Path) -> ProjectReply | None:
     if checkout.parent == client.paths.worktrees and checkout.name.isdigit():
-        return _named(client, str(client.get(f"/tasks/{checkout.name}")["project_id"]))
-    return next((it for it in client.get("/projects") if it["path"] == str(checkout)), None)
+        return _named(client, str(client.task(int(checkout.name))["project_id"]))
+    return next((it for it in client.projects() if it["path"] == str(checkout)), None)
 
 
-def _register(client: Client, checkout: Path) -> Document:
+def _register(client: Client, checkout: Path) -> ProjectReply:
     try:
-        added: Document = client.post("/projects", {"path": str(checkout)})
+        added: ProjectReply = client.post("/projects", {"path": str(checkout)})
     except RefusedError as error:
         if "project_id" not in error.details:  # Otherwise another command has just registered it.
             raise

@@ -13,7 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from http.client import HTTPResponse
 
-    from vincent.client.api import Document
+    from vincent.model.replies.tasks import StepRunReply
+    from vincent.model.replies.transcripts import TranscriptRecord
+
 
 _LONGEST_LINE = 2000
 
@@ -25,7 +27,9 @@ class Scrollback:
     list takes its place with the last `window` bytes, and what lies between is never fetched.
     """
 
-    def __init__(self, client: Client, task_id: int, run: Document, window: int, *, verbose: bool) -> None:
+    def __init__(
+        self, client: Client, task_id: int, run: StepRunReply, window: int, *, verbose: bool
+    ) -> None:
         self.lines: list[Line] = []
         self.cut = self.missing = False
         self._client, self._window = client, window
@@ -63,7 +67,7 @@ class Scrollback:
         self._add(lines, records)
         self.lines, self.cut = lines, self._start > 0
 
-    def _add(self, lines: list[Line], records: Iterable[Document]) -> None:
+    def _add(self, lines: list[Line], records: Iterable[TranscriptRecord]) -> None:
         for record in records:
             if record["type"] != "vincent.output":
                 lines += broken(self._lines_of(record))
@@ -87,5 +91,5 @@ def broken(lines: Iterable[Line]) -> Iterator[Line]:
             yield [*line[:-1], Span(last.text[start : start + _LONGEST_LINE], last.style)]
 
 
-def _records(reply: HTTPResponse) -> list[Document]:
+def _records(reply: HTTPResponse) -> list[TranscriptRecord]:
     return [record for batch in record_batches(reply) for record in batch]

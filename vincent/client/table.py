@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeVar
 
     from vincent.client.api import Client
     from vincent.client.views.lines import Line
 
-    Values = dict[str, Any]
+    Values = dict[str, Any]  # Parsed arguments by their keys. Each `convert` decides its value's type.
+    Answer = TypeVar("Answer")
 
 
 class Argument:
@@ -69,16 +70,16 @@ class Command(Verb):
         path: str,
         help: str,
         arguments: Sequence[Argument],
-        call: Callable[[Client, Values], Any],
-        view: Callable[[Any, int], list[Line]],
+        call: Callable[[Client, Values], Answer],
+        view: Callable[[Answer, int], list[Line]],
         *,
         action: str = "",
         key: str = "",
         confirm: str = "",
     ) -> None:
         super().__init__(path, help, arguments)
-        self.call = call
-        self.view = view
+        self.call: Callable[[Client, Values], Any] = call
+        self.view: Callable[[Any, int], list[Line]] = view
         self.action = action
         self.key = key
         self.confirm = confirm

@@ -5,13 +5,13 @@ from functools import partial
 from vincent.client.api import Client
 from vincent.client.commands import COMMANDS
 from vincent.client.views.lines import BOLD, WARN, Span, paragraph
+from vincent.model.replies.tasks import TaskSummary
 from vincent.settings.paths import Paths
 from vincent.tui import bindings, chrome
 from vincent.tui.bindings import Binding
 from vincent.tui.board.screen import Board
 from vincent.tui.canvas import Canvas, Frame, tabs
 from vincent.tui.dialogs import Reading
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands
 from vincent.tui.fleet import Fleet
 from vincent.tui.keyboard import Input, Mouse, Paste
@@ -141,7 +141,7 @@ class App:
         guide["Everywhere"] = self._everywhere()
         self._stage.open(Reading(self._stage, "Keys", partial(chrome.help_lines, guide)))
 
-    def _announce(self, task: Document) -> None:
+    def _announce(self, task: TaskSummary) -> None:
         self._terminal.ring()
         keys = f"! goes to what needs you, and {BY_PATH['task answer'].key} answers."
         self._stage.tell([[Span(f"Task {task['id']} has a question. ", WARN), Span(keys)]])

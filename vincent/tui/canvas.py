@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from vincent.client.views import figures
 from vincent.client.views.lines import BOLD, DIM, INFO, Line, Span, width
+from vincent.model.replies.tasks import StepRunReply, TaskSummary
 from vincent.tui.cells import CHOSEN, clipped, joined, length, outside, padded, restyled
-from vincent.tui.documents import Document
 from vincent.tui.keyboard import Mouse
 
 _HOUR = 3600
@@ -125,7 +125,7 @@ class Canvas:
     def expire_at(self, moment: float) -> None:
         self.frame.expires = min(self.frame.expires, moment)
 
-    def keep_time(self, thing: Document) -> None:
+    def keep_time(self, thing: TaskSummary | StepRunReply) -> None:
         """For a task or an attempt whose elapsed time is shown. Past an hour, that has no seconds."""
         if thing["started_at"] and not thing["finished_at"]:
             now = time.time()

@@ -71,7 +71,7 @@ def _section(heading: str, bindings: Iterable[Binding], cells: int) -> list[Line
 def _condition(fleet: Fleet) -> list[Line]:
     if fleet.connection == "lost":
         return [[Span("✗ no daemon, reconnecting", f"{BAD} {BOLD}")], hint("S", "starts it")]
-    if fleet.connection == "connecting" or not fleet.loaded:
+    if fleet.connection == "connecting" or not (fleet.loaded and fleet.config):
         return [[Span("○ connecting", WARN)]]
     busy, waiting = (sum(fleet.census[state] for state in states) for states in (HOLDS_SLOT, NEEDS_PERSON))
     need = f"{waiting} {'needs' if waiting == 1 else 'need'} you"

@@ -7,13 +7,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from typing import cast
 
 from vincent.client.api import Client, RefusedError, pieces
 from vincent.client.event_stream import subscribe
 from vincent.client.launching import ensure_daemon
 from vincent.model.errors import VincentError
-from vincent.model.states import SETTLED
-from vincent.tui.documents import Document
+from vincent.model.replies.agents import AgentList, AgentReply
+from vincent.model.replies.daemon import ConfigReply
+from vincent.model.replies.events import EventReply
+from vincent.model.replies.projects import ProjectReply
+from vincent.model.replies.tasks import LaneStanding, TaskDetail, TaskSummary, summed
 from vincent.tui.errands import Errands, Fetched
 
 _SILENCE = 40.0  # Two heartbeats missed.
@@ -29,16 +33,16 @@ class Fleet:
     workflows, and `news` in the watched task or its review.
     """
 
-    def __init__(self, client: Client, errands: Errands, asked: Callable[[Document], None]) -> None:
-        self.tasks: dict[int, Document] = {}
-        self.projects: list[Document] = []
+    def __init__(self, client: Client, errands: Errands, asked: Callable[[TaskSummary], None]) -> None:
+        self.tasks: dict[int, TaskSummary] = {}
+        self.projects: list[ProjectReply] = []
         self.census: Counter[str] = Counter()
-        self.detail: Document | None = None
+        self.detail: TaskDetail | None = None
         self.connection, self.trouble = "connecting", ""
         self.loaded = False
-        self.config: Document = {}
+        self.config: ConfigReply | None = None
         self.revision = self.registry = self.news = self._looks = 0
-        self._agents: Fetched[Document] = Fetched(errands)
+        self._agents: Fetched[AgentList] = Fetched(errands)
         self._client = Client(client.paths, client.note, _SILENCE)
         self._errands, self._asked = errands, asked
         self._watched: int | None = None
@@ -46,7 +50,7 @@ class Fleet:
         self._all_stale = self._detail_stale = self._config_stale = self._fetching = False
 
     @property
-    def agents(self) -> list[Document]:
+    def agents(self) -> list[AgentReply]:
         return self._agents.value["agents"] if self._agents.value else []
 
     def connect(self) -> None:
@@ -94,7 +98,7 @@ class Fleet:
         if self.connection != "connected":
             self.connection, self.trouble = "lost", trouble
 
-    def _hear(self, events: list[Document]) -> None:
+    def _hear(self, events: list[EventReply]) -> None:
         kinds = {event["type"].partition(".")[0] for event in events}
         self._stale.update(event["task_id"] for event in events if "task_id" in event)
         self._all_stale |= "project" in kinds
@@ -128,26 +132,25 @@ class Fleet:
         self._detail_stale = False
         return ids
 
-    def _read_all(self) -> tuple[list[Document], list[Document]]:
+    def _read_all(self) -> tuple[list[TaskSummary], list[ProjectReply]]:
         with self._client.open("GET", "/tasks", query={"include_children": True}) as reply:
             # Calling back into Python for each object lets the drawing thread have its turns meanwhile.
             tasks = json.loads(b"".join(pieces(reply)), object_hook=lambda it: it)
-        return list(map(_row, tasks)), self._client.get("/projects")
+        return list(map(_row, tasks)), self._client.projects()
 
-    def _read_one(self, task_id: int) -> Document | None:
+    def _read_one(self, task_id: int) -> TaskDetail | None:
         try:
-            task: Document = self._client.get(f"/tasks/{task_id}")
+            return self._client.task(task_id)
         except RefusedError as error:
             if error.status != 404:
                 raise
             return None
-        return task
 
-    def _take_config(self, config: Document) -> None:
+    def _take_config(self, config: ConfigReply) -> None:
         self.config, self._fetching = config, False
         self._fetch()
 
-    def _take_all(self, reply: tuple[list[Document], list[Document]]) -> None:
+    def _take_all(self, reply: tuple[list[TaskSummary], list[ProjectReply]]) -> None:
         tasks, self.projects = reply
         for task in tasks if self.loaded else ():
             self._notice_question(task)
@@ -155,14 +158,14 @@ class Fleet:
         self.registry += 1
         self._changed()
 
-    def _take_some(self, details: dict[int, Document | None]) -> None:
+    def _take_some(self, details: dict[int, TaskDetail | None]) -> None:
         changed = False
         for task_id, task in details.items():
             if task_id == self._watched:
                 self.detail = task
             if task is None or task["state"] == "archived":
                 changed |= self.tasks.pop(task_id, None) is not None
-            elif (row := _row(task)) != _row(self.tasks.get(task_id, {})):
+            elif (row := _row(task)) != (_row(self.tasks[task_id]) if task_id in self.tasks else None):
                 self._notice_question(task)
                 self.tasks[task_id], changed = row, True
         if changed:
@@ -171,8 +174,8 @@ class Fleet:
             self._fetching = False
             self._fetch()
 
-    def _notice_question(self, task: Document) -> None:
-        known = self.tasks.get(task["id"], {}).get("pending_input")
+    def _notice_question(self, task: TaskSummary) -> None:
+        known = self.tasks[task["id"]].get("pending_input") if task["id"] in self.tasks else None
         if task.get("pending_input") not in (None, known):
             self._asked(task)
 
@@ -190,23 +193,20 @@ class Fleet:
             self.trouble = trouble
 
 
-def _row(task: Document) -> Document:
-    return {key: value for key, value in task.items() if key not in _BULKY}
+def _row(task: TaskSummary) -> TaskSummary:
+    return cast(TaskSummary, {key: value for key, value in task.items() if key not in _BULKY})
 
 
-def _roll_up(tasks: dict[int, Document]) -> None:
+def _roll_up(tasks: dict[int, TaskSummary]) -> None:
     """Gives each task with lanes the `children` that a listing leaves out."""
-    families: dict[int, list[Document]] = {}
+    families: dict[int, list[LaneStanding]] = {}
     for lane in [task for task in tasks.values() if task["parent_task_id"]]:
-        ancestor = lane
-        while parent := tasks.get(ancestor["parent_task_id"]):
-            families.setdefault(parent["id"], []).append(lane)
+        ancestor, standing = (
+            lane,
+            LaneStanding(lane["id"], lane["state"], lane["cost_usd"], lane["cost_partial"]),
+        )
+        while parent := tasks.get(ancestor["parent_task_id"] or 0):
+            families.setdefault(parent["id"], []).append(standing)
             ancestor = parent
     for task_id, lanes in families.items():
-        costs = [lane["cost_usd"] for lane in lanes if lane["cost_usd"] is not None]
-        tasks[task_id]["children"] = {
-            "total": len(lanes),
-            "settled": sum(lane["state"] in SETTLED for lane in lanes),
-            "cost_usd": sum(costs) if costs else None,
-            "cost_partial": any(lane["cost_partial"] for lane in lanes),
-        }
+        tasks[task_id]["children"] = summed(lanes)

@@ -12,9 +12,10 @@ from vincent.client.editing import edited_step
 from vincent.client.table import Argument, Command
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.errors import VincentError
+from vincent.model.replies.preview import MergePreview
+from vincent.model.replies.tasks import TaskDetail, TaskSummary
 from vincent.tui.bindings import Binding
 from vincent.tui.dialogs import Confirmation, Reading
-from vincent.tui.documents import Document, Values
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.answer import Answer
@@ -24,6 +25,7 @@ from vincent.tui.forms.form import Form
 from vincent.tui.forms.new_task import NewTask
 from vincent.tui.stage import Stage
 from vincent.tui.terminal import Terminal
+from vincent.tui.values import Values
 
 BY_PATH = {command.path: command for command in COMMANDS}
 _MOST_NAMED = 6
@@ -39,23 +41,25 @@ class Subject:
 
     values: Values = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)  # What the user calls each of those values.
-    task: Document | None = None
-    marked: tuple[Document, ...] = ()
+    task: TaskSummary | None = None
+    marked: tuple[TaskSummary, ...] = ()
     on_success: Callable[[Command, Any], None] = lambda *_: None
     editable: bool = False  # Whether `task` is blocked at a step that a retry can rewrite.
     shown: Values = field(default_factory=dict)  # The guards for `task`, from its panes.
-    previews: Mapping[int, Fetched[Any]] = field(default_factory=dict)  # By task, once a dialog has them.
+    previews: Mapping[int, Fetched[MergePreview]] = field(
+        default_factory=dict
+    )  # By task, once a dialog has them.
 
-    def guards(self, command: Command, task: Document) -> Values:
+    def guards(self, command: Command, task: TaskSummary) -> Values:
         """What the user has been shown of a task, so that the daemon refuses if it is no longer so."""
-        seen = {"run_id": task.get("run_id"), "input_id": task.get("pending_input", {}).get("id")}
+        seen: Values = {"run_id": task.get("run_id"), "input_id": task.get("pending_input", {}).get("id")}
         seen |= self.shown if self.task and self.task["id"] == task["id"] else {}
         if (preview := self.previews.get(task["id"])) and preview.value:
             tree = preview.value.get("tree")  # Without one, the daemon has nothing to compare.
             seen["expected_tree"] = tree and (seen.get("expected_tree") or tree)
         return {it.key: seen.get(it.key) for it in command.arguments if it.guard}
 
-    def tasks_for(self, command: Command) -> list[Document]:
+    def tasks_for(self, command: Command) -> list[TaskSummary]:
         """Those that the command can act on now."""
         several = self.marked if "ids" in _positional(command) else ()
         pointed = several or ([self.task] if self.task else [])
@@ -186,7 +190,7 @@ class Performer:
 
     def _previewed(self, command: Command, subject: Subject) -> Subject:
         """Asks the daemon what the command would do to each task that a dialog names."""
-        previews: dict[int, Fetched[Any]] = {}
+        previews: dict[int, Fetched[MergePreview]] = {}
         if asking := _PREVIEWS.get(command.path):
             for task_id in (task["id"] for task in subject.tasks_for(command)[:_MOST_NAMED]):
                 previews[task_id] = Fetched(self._errands)
@@ -194,7 +198,7 @@ class Performer:
         return replace(subject, previews=previews)
 
     def _edit_and_retry(self, retry: Command, subject: Subject) -> None:
-        def edit(task: Document) -> None:
+        def edit(task: TaskDetail) -> None:
             override: Values = {}
             if self._stage.dialogs or not self.edit(lambda: override.update(edited_step(task))):
                 return
@@ -203,7 +207,7 @@ class Performer:
                 form.submit()
 
         if subject.task and subject.allows(retry):
-            read = partial(self._client.get, f"/tasks/{subject.task['id']}")
+            read = partial(self._client.task, subject.task["id"])
             self._errands.run(read, edit, self._stage.complain)
         else:
             self.begin(retry, subject)
@@ -253,7 +257,7 @@ class Performer:
                 self._stage.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
 
 
-def _preview(command: Command, subject: Subject, task: Document, cells: int) -> list[Line]:
+def _preview(command: Command, subject: Subject, task: TaskSummary, cells: int) -> list[Line]:
     """What the command would do to the task, without the view's heading, once the daemon has said."""
     if not (fetched := subject.previews.get(task["id"])):
         return []
@@ -262,7 +266,7 @@ def _preview(command: Command, subject: Subject, task: Document, cells: int) -> 
     return paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
 
 
-def _effect(command: Command, tasks: list[Document]) -> str:
+def _effect(command: Command, tasks: list[TaskSummary]) -> str:
     """What the command will do. Cancelling `task merge` keeps the task, but not what came with the merge."""
     usual = f"This will {command.help}."
     merging = [str(it["id"]) for it in tasks if command.action == "cancel" and it.get("merging")]

@@ -1,10 +1,15 @@
 """Turns the table's arguments into JSON Schemas, and a caller's JSON into their values."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
 
 from vincent.client.table import PROJECT, Argument, pair, task_id, whole_number
 from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
 
 _JSON_TYPES = {bool: "boolean", int: "integer", str: "string"}
 
@@ -18,7 +23,7 @@ def schema(arguments: Sequence[Argument]) -> dict[str, object]:
     }
 
 
-def values(arguments: Sequence[Argument], given: object) -> dict[str, Any]:
+def values(arguments: Sequence[Argument], given: object) -> Values:
     """A null counts as left out."""
     given = {} if given is None else given
     if not isinstance(given, dict):

@@ -1,5 +1,7 @@
 """JSON-RPC on stdio: one message or batch a line, and a thread for each tool call."""
 
+from __future__ import annotations
+
 import json
 import sys
 from threading import Event, Thread
@@ -11,6 +13,10 @@ from vincent.cli.mcp.replies import Batch, Reply, Sink, write
 from vincent.cli.mcp.tools import Call, Tool, offered
 from vincent.client.api import Client
 from vincent.model.errors import VincentError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
 
 _REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _WITH_BATCHES = "2025-03-26"  # The next revision took them out again.
@@ -24,7 +30,7 @@ _PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _INTERNAL = (
 _MOST_CALLS = 64
 
 
-def serve(client: Client, _console: Console, _values: dict[str, Any]) -> int:
+def serve(client: Client, _console: Console, _values: Values) -> int:
     session = _Session(client)
     for line in sys.stdin.buffer:
         if line.strip():
@@ -98,7 +104,7 @@ class _Session:
             case _:
                 reply.fail(_NO_METHOD, f"there is no method {method[:100]!r}")
 
-    def _start(self, key: str | int, reply: Reply, tool: Tool, params: dict[str, Any]) -> None:
+    def _start(self, key: str | int, reply: Reply, tool: Tool, params: dict[str, object]) -> None:
         self._calls = {other: call for other, call in self._calls.items() if not call[2].is_settled()}
         if key in self._calls:
             reply.fail(_INVALID_REQUEST, "a call with this id is still running")

@@ -1,11 +1,12 @@
 """Logs, diffs and waiting, as single answers of a bounded size."""
 
+from __future__ import annotations
+
 import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Any
 
 from vincent.cli import patches
 from vincent.cli.watching import exit_code
@@ -14,6 +15,11 @@ from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.views import diff as diffs
 from vincent.client.views import transcript
 from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+    from vincent.model.replies.transcripts import TranscriptRecord
 
 _MOST = 50_000
 _ITEM = 50  # The characters of a text that are worth as much as one item of a list.
@@ -49,8 +55,8 @@ def _abridged(data: object, keep: int) -> object:
     return data
 
 
-def logs(client: Client, values: dict[str, Any]) -> str:
-    task = client.get(f"/tasks/{values['id']}")
+def logs(client: Client, values: Values) -> str:
+    task = client.task(values["id"])
     runs = [
         it
         for it in sorted(task["steps"], key=lambda run: run["id"])
@@ -71,7 +77,7 @@ def logs(client: Client, values: dict[str, Any]) -> str:
     return text or f"Task {task['id']} is {task['state']}, and no step has run."
 
 
-def _tail(client: Client, task_id: int, run_id: int) -> tuple[list[dict[str, Any]], bool]:
+def _tail(client: Client, task_id: int, run_id: int) -> tuple[list[TranscriptRecord], bool]:
     """An attempt's last records, and whether there are earlier ones."""
     query = {"format": "normalized", "tail": _TAIL_BYTES}
     try:
@@ -84,7 +90,7 @@ def _tail(client: Client, task_id: int, run_id: int) -> tuple[list[dict[str, Any
         return [], False
 
 
-def diff(client: Client, values: dict[str, Any]) -> object:
+def diff(client: Client, values: Values) -> object:
     lines = patches.lines(client, values["id"], values["run"])
     if values["stat"]:
         return [
@@ -98,27 +104,26 @@ def diff(client: Client, values: dict[str, Any]) -> object:
     return text
 
 
-def wait(client: Client, values: dict[str, Any], over: Event, progress: Callable[[str], None]) -> object:
-    path = f"/tasks/{values['id']}"
+def wait(client: Client, values: Values, over: Event, progress: Callable[[str], None]) -> object:
     seconds = _USUAL_WAIT if values["timeout"] is None else min(values["timeout"], _LONGEST_WAIT)
 
     def report() -> None:
         progress(f"Task {task['id']} is {task['state']}.")
 
     with subscribe(client, values["id"]) as stream:
-        task = client.get(path)
+        task = client.task(values["id"])
         Thread(target=_keep_time, args=(stream, over, seconds, report), daemon=True).start()
         try:
             if exit_code(task) is None:
                 report()
                 with suppress(NoDaemonError):  # The request below finds out whether it has gone.
                     for events in stream:
-                        if events and exit_code(task := client.get(path)) is not None:
+                        if events and exit_code(task := client.task(values["id"])) is not None:
                             break
         finally:
             expired = over.is_set()
             over.set()
-    task = client.get(path)
+    task = client.task(values["id"])
     if (unfinished := exit_code(task) is None) and not expired:
         return {"timed_out": False, "interrupted": True, **task}
     return {"timed_out": unfinished, **task}

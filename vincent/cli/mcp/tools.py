@@ -1,11 +1,12 @@
 """The allow-list: which commands are tools, with which of their arguments, and how they are described."""
 
+from __future__ import annotations
+
 import copy
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
-from typing import Any
 
 from vincent.cli.mcp import arguments, creating, reading
 from vincent.cli.performing import shared
@@ -15,6 +16,10 @@ from vincent.client.api import Client
 from vincent.client.table import ID, Argument
 from vincent.model.errors import InvalidError
 from vincent.model.states import State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
 
 _TASK = "The task's id, from task_add or task_ls."
 _PROJECT = "A project's id or name, from project_ls. By default, the repository in which the server started."
@@ -31,7 +36,7 @@ class Call:
     progress: Callable[[str], None]
 
 
-Handler = Callable[[Call, dict[str, Any]], object]
+Handler = Callable[[Call, "Values"], object]
 
 
 @dataclass(frozen=True)
@@ -157,14 +162,14 @@ def _tool(
     )
 
 
-def _tasks(call: Call, values: dict[str, Any]) -> object:
+def _tasks(call: Call, values: Values) -> object:
     return shared("task ls").call(call.client, values | {"limit": values["limit"] or 20})
 
 
 def _in_project(path: str) -> Handler:
     """Left to itself, such a command registers the repository around it."""
 
-    def handle(call: Call, values: dict[str, Any]) -> object:
+    def handle(call: Call, values: Values) -> object:
         project = lookup.project(call.client, values["project"])
         return shared(path).call(call.client, values | {"project": project["id"]})
 

@@ -11,9 +11,10 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
     from vincent.client.views.lines import Line
+    from vincent.model.replies.actions import ActionReply
+    from vincent.model.replies.tasks import QuestionReply
 
 _COMMENT = Argument("--comment", "becomes the gate's result", shown="TEXT", short="-m")
 _RUN_ID = Argument(
@@ -27,24 +28,29 @@ _TREE = Argument(
 )
 
 
+def _act(client: Client, task_id: int, action: str, body: Values) -> ActionReply:
+    task: ActionReply = client.post(f"/tasks/{task_id}/{action}", body)
+    return task
+
+
 def _action(
     name: str,
     help: str,
     *arguments: Argument,
     key: str,
     confirm: str = "",
-    view: Callable[[Document, int], list[Line]] = views.outcome,
+    view: Callable[[ActionReply, int], list[Line]] = views.outcome,
 ) -> Command:
     """Every argument after the first is a key of the action's body."""
 
-    def call(client: Client, values: Values) -> object:
-        return client.post(f"/tasks/{values['id']}/{name}", given(values, *(it.key for it in arguments[1:])))
+    def call(client: Client, values: Values) -> ActionReply:
+        return _act(client, values["id"], name, given(values, *(it.key for it in arguments[1:])))
 
     path = f"task {name.replace('_', '-')}"
     return Command(path, help, arguments, call, view, action=name, key=key, confirm=confirm)
 
 
-def _meant(question: Document, typed: str | list[str]) -> str | list[str]:
+def _meant(question: QuestionReply, typed: str | list[str]) -> str | list[str]:
     """Numbers stand for the options that they are listed with, unless an option is that very text."""
     options = question.get("options", ())
     if isinstance(typed, list) or typed in options:
@@ -54,22 +60,25 @@ def _meant(question: Document, typed: str | list[str]) -> str | list[str]:
     return [by_number[it] for it in numbers] if numbers and all(it in by_number for it in numbers) else typed
 
 
-def _answer(client: Client, values: Values) -> object:
+def _answer(client: Client, values: Values) -> ActionReply:
     """`answers` holds one for each question, in order: a text, or a list of the options chosen.
 
     With `allow` or `deny`, it is the words of a message.
     """
-    path, seen = f"/tasks/{values['id']}", given(values, "input_id")
+    task_id, seen = values["id"], given(values, "input_id")
     if values.get("allow") and values.get("deny"):
         raise InvalidError("give --allow or --deny, not both")
     if values.get("allow") or values.get("deny"):
         message = " ".join(values.get("answers") or ())
-        return client.post(f"{path}/answer", {"allow": bool(values.get("allow")), "message": message, **seen})
-    pending: Document = client.get(path).get("pending_input", {})
-    if seen and seen["input_id"] != pending.get("id"):
-        return client.post(f"{path}/answer", seen)  # The daemon's refusal says what is asked now.
-    questions, answers = pending.get("questions", ()), values.get("answers") or ()
-    if "permission" in pending:
+        return _act(
+            client, task_id, "answer", {"allow": bool(values.get("allow")), "message": message, **seen}
+        )
+    pending = client.task(task_id).get("pending_input")
+    input_id = pending.get("id") if pending else None
+    if seen and seen["input_id"] != input_id:
+        return _act(client, task_id, "answer", seen)  # The daemon's refusal says what is asked now.
+    questions, answers = pending.get("questions", ()) if pending else (), values.get("answers") or ()
+    if pending and "permission" in pending:
         raise InvalidError("the agent asks for permission; give --allow or --deny")
     if pending and len(answers) != len(questions):
         raise InvalidError(f"the agent asks {len(questions)} question(s); give one quoted answer for each")
@@ -77,7 +86,7 @@ def _answer(client: Client, values: Values) -> object:
         question["text"]: _meant(question, answer)
         for question, answer in zip(questions, answers, strict=False)
     }
-    return client.post(f"{path}/answer", {"answers": by_text, "input_id": pending.get("id")})
+    return _act(client, task_id, "answer", {"answers": by_text, "input_id": input_id})
 
 
 COMMANDS = (

@@ -12,6 +12,7 @@ from vincent.client.views import tasks
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.events import JournalRecord
 
 _RUN = Argument(
     "--run",
@@ -27,7 +28,7 @@ def _filled(values: Values, *keys: str) -> Values:
     return {key: values[key] for key in keys if values.get(key) not in (None, "")}
 
 
-def _journal(client: Client, values: Values) -> object:
+def _journal(client: Client, values: Values) -> list[JournalRecord]:
     with client.open("GET", f"/tasks/{values['id']}/journal") as reply:
         return [json.loads(line) for piece in pieces(reply) for line in piece.splitlines()]
 

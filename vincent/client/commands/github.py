@@ -10,15 +10,22 @@ from vincent.client.views import github as views
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.github import ListedIssue, PullReply
 
 
-def _issues(client: Client, values: Values) -> object:
+def _issues(client: Client, values: Values) -> list[ListedIssue]:
     project = lookup.project(client, values.get("project"), register=True)
-    return client.get(f"/projects/{project['id']}/github/issues", **given(values, "state", "limit"))
+    issues: list[ListedIssue] = client.get(
+        f"/projects/{project['id']}/github/issues", **given(values, "state", "limit")
+    )
+    return issues
 
 
-def _pull_request(client: Client, values: Values) -> object:
-    return client.post(f"/tasks/{values['id']}/github/pull/create", given(values, "title", "body", "draft"))
+def _pull_request(client: Client, values: Values) -> PullReply:
+    pull: PullReply = client.post(
+        f"/tasks/{values['id']}/github/pull/create", given(values, "title", "body", "draft")
+    )
+    return pull
 
 
 COMMANDS = (

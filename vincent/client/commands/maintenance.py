@@ -10,14 +10,17 @@ from vincent.model.errors import InvalidError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.doctor import DoctorReport, FixReply
 
 
-def _doctor(client: Client, values: Values) -> object:
+def _doctor(client: Client, values: Values) -> DoctorReport | FixReply:
     if values.get("fix"):
-        return client.post("/doctor/fix", given(values, "force"))
+        fixed: FixReply = client.post("/doctor/fix", given(values, "force"))
+        return fixed
     if values.get("force"):
         raise InvalidError("--force goes with --fix: `vincent doctor --fix --force`")
-    return client.get("/doctor")
+    report: DoctorReport = client.get("/doctor")
+    return report
 
 
 COMMANDS = (

@@ -13,6 +13,7 @@ from vincent.model.errors import InvalidError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.projects import ProjectReply
 
 _WHICH = Argument("PROJECT", "an id or a name; by default the repository around you")
 _SETTINGS = (
@@ -38,13 +39,16 @@ def _settings(values: Values) -> Values:
     )
 
 
-def _set(client: Client, values: Values) -> object:
+def _set(client: Client, values: Values) -> ProjectReply:
     if not (body := _settings(values)):
         raise InvalidError("give a setting to change; `vincent project set --help` lists them")
-    return client.send("PATCH", f"/projects/{lookup.project(client, values.get('project'))['id']}", body)
+    changed: ProjectReply = client.send(
+        "PATCH", f"/projects/{lookup.project(client, values.get('project'))['id']}", body
+    )
+    return changed
 
 
-def _remove(client: Client, values: Values) -> object:
+def _remove(client: Client, values: Values) -> ProjectReply:
     project = lookup.project(client, values.get("project"))
     client.send("DELETE", f"/projects/{project['id']}", query=given(values, "force"))
     return project
@@ -58,7 +62,7 @@ COMMANDS = (
         lambda client, values: client.post("/projects", _settings(values)),
         views.detail,
     ),
-    Command("project ls", "list projects", (), lambda client, _: client.get("/projects"), views.listing),
+    Command("project ls", "list projects", (), lambda client, _: client.projects(), views.listing),
     Command(
         "project show",
         "show a project",

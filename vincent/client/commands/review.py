@@ -12,6 +12,7 @@ from vincent.model.errors import InvalidError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+    from vincent.model.replies.review import ComparisonReply, TriageReply
 
 _FINDING = Argument(
     "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=whole_number, required=True
@@ -30,17 +31,19 @@ def location(text: str) -> dict[str, object]:
     }
 
 
-def _add(client: Client, values: Values) -> object:
+def _add(client: Client, values: Values) -> TriageReply:
     body = given(values, "location", "title", "detail", "severity")
-    return client.post(f"/tasks/{values['id']}/findings", body)
+    result: TriageReply = client.post(f"/tasks/{values['id']}/findings", body)
+    return result
 
 
-def _act(client: Client, values: Values, action: str, **body: object) -> object:
+def _act(client: Client, values: Values, action: str, **body: object) -> TriageReply:
     path = f"/tasks/{values['id']}/findings/{values['finding_id']}/{action}"
-    return client.post(path, body | given(values, "expected_version"))
+    result: TriageReply = client.post(path, body | given(values, "expected_version"))
+    return result
 
 
-def _resolve(client: Client, values: Values) -> object:
+def _resolve(client: Client, values: Values) -> TriageReply:
     return _act(
         client,
         values,
@@ -49,8 +52,8 @@ def _resolve(client: Client, values: Values) -> object:
     )
 
 
-def _compare(client: Client, values: Values) -> object:
-    if (comparison := client.get(f"/tasks/{values['id']}").get("comparison")) is None:
+def _compare(client: Client, values: Values) -> ComparisonReply:
+    if (comparison := client.task(values["id"]).get("comparison")) is None:
         raise InvalidError(
             f"task {values['id']} has ranked no lanes; `vincent run --best-of 3` makes one that does"
         )

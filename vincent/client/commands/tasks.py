@@ -26,8 +26,9 @@ from vincent.model.states import NEEDS_PERSON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.actions import ActionReply
+    from vincent.model.replies.tasks import StatusReply, TaskReply
 
 WORKFLOW = Argument("--workflow", "a workflow's name; `vincent workflow ls` lists them", shown="NAME")
 _CAPS = (
@@ -70,7 +71,7 @@ TASK_FLAGS = (
 _FULL_AUTO = "Agents run in full-auto: they can run any command as you, unasked. --restricted limits them."
 
 
-def create(client: Client, values: Values) -> Document:
+def create(client: Client, values: Values) -> ActionReply:
     keys = (
         "title",
         "description",
@@ -86,52 +87,50 @@ def create(client: Client, values: Values) -> Document:
     key = values.get("idempotency_key")
     if key and not (key.isascii() and key.isprintable()):
         raise InvalidError("--idempotency-key: must be printable ASCII")
-    task: Document = client.send("POST", "/tasks", body, headers={"Idempotency-Key": key} if key else None)
+    task: ActionReply = client.send("POST", "/tasks", body, headers={"Idempotency-Key": key} if key else None)
     _mention_full_auto(client, task)
     return task
 
 
-def _mention_full_auto(client: Client, task: Document) -> None:
+def _mention_full_auto(client: Client, task: TaskReply) -> None:
     """Once, at the first task that may run an agent that way."""
     said = client.paths.data_dir / "full-auto-notice"
     if not task["restricted"] and not said.exists():
-        steps = client.get(f"/tasks/{task['id']}")["workflow_steps"]
+        steps = client.task(task["id"])["workflow_steps"]
         if any(step["type"] in ("agent", "loop", "parallel", "fan_out") for step in steps):
             client.note(_FULL_AUTO)
             said.touch(0o600)
 
 
-def _list(client: Client, values: Values) -> list[Document]:
+def _list(client: Client, values: Values) -> list[TaskReply]:
     project_id = values.get("project") and lookup.project(client, values["project"])["id"]
     query = given(values, "state", "archived", "limit", "parent_id", "include_children")
-    tasks: list[Document] = client.get("/tasks", project_id=project_id, **query)
+    tasks = client.tasks(project_id=project_id, **query)
     if "include_children" not in query and "parent_id" not in query and "archived" not in query:
-        waiting = client.get(
-            "/tasks", project_id=project_id, state=",".join(NEEDS_PERSON), include_children=True
-        )
+        waiting = client.tasks(project_id=project_id, state=",".join(NEEDS_PERSON), include_children=True)
         if lanes := ", ".join(str(task["id"]) for task in waiting if task["lane_id"]):
             client.note(f"Lanes that need you: {lanes}. List them with --include-children.")
     return tasks
 
 
-def _path(client: Client, values: Values) -> Document:
-    task = client.get(f"/tasks/{values['id']}")
+def _path(client: Client, values: Values) -> dict[str, str]:
+    task = client.task(values["id"])
     if not task["worktree_path"] or not os.path.isdir(task["worktree_path"]):
         raise InvalidError(f"task {task['id']} is {task['state']}, and has no worktree")
     return {"path": task["worktree_path"]}
 
 
-def _amend(client: Client, values: Values) -> Document:
+def _amend(client: Client, values: Values) -> TaskReply:
     body = given(values, "priority", "max_task_cost_usd", "max_task_tokens")
     if not body:
-        return dict(client.get(f"/tasks/{values['id']}"))
-    task: Document = client.send("PATCH", f"/tasks/{values['id']}", body)
+        return client.task(values["id"])
+    task: ActionReply = client.send("PATCH", f"/tasks/{values['id']}", body)
     if task["block_reason"] == "cost_limit" and "priority" not in body:
         client.note(f"Carry on with `vincent task retry {task['id']}`.")
     return task
 
 
-def _status(client: Client, values: Values) -> Document:
+def _status(client: Client, values: Values) -> StatusReply:
     task, step = os.environ.get("VINCENT_TASK_ID", ""), os.environ.get("VINCENT_STEP_ID")
     if not task.isdigit() or not step:
         raise InvalidError(
@@ -140,7 +139,9 @@ def _status(client: Client, values: Values) -> Document:
         )
     # The daemon keeps 256 bytes, and a wordy step must not fail for the size of its request.
     message = " ".join(values["message"] or ())[:2048].encode(errors="replace").decode()
-    reply: Document = client.post(f"/tasks/{task}/steps/{quote(step, safe='')}/status", {"message": message})
+    reply: StatusReply = client.post(
+        f"/tasks/{task}/steps/{quote(step, safe='')}/status", {"message": message}
+    )
     return reply
 
 
@@ -177,7 +178,7 @@ COMMANDS = (
         "task show",
         "show a task and its attempts",
         (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}"),
+        lambda client, values: client.task(values["id"]),
         views.detail,
     ),
     Command(

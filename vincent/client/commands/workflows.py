@@ -11,31 +11,42 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
     from vincent.client.table import Values
+    from vincent.model.replies.workflows import (
+        Chart,
+        DefinedWorkflow,
+        DrawnWorkflow,
+        RenderedWorkflow,
+        WorkflowList,
+    )
 
 _NAME = Argument("NAME", "the workflow", key="workflow", required=True)
 
 
-def _list(client: Client, values: Values) -> object:
-    return client.get("/workflows", project_id=lookup.workflow_scope(client, values.get("project")))
+def _list(client: Client, values: Values) -> WorkflowList:
+    listed: WorkflowList = client.get(
+        "/workflows", project_id=lookup.workflow_scope(client, values.get("project"))
+    )
+    return listed
 
 
-def _definition(client: Client, values: Values) -> Document:
+def _definition(client: Client, values: Values) -> DefinedWorkflow:
     project_id = lookup.workflow_scope(client, values.get("project"))
-    entry: Document = client.get("/workflows/definition", name=values["workflow"], project_id=project_id)
+    entry: DefinedWorkflow = client.get(
+        "/workflows/definition", name=values["workflow"], project_id=project_id
+    )
     return entry
 
 
-def drawable(entry: Document, values: Values) -> Document:
+def drawable(entry: DefinedWorkflow, values: Values) -> DrawnWorkflow:
     if entry["definition"] is None:
-        raise InvalidError(
-            f"workflow {entry['name']!r} has errors; run `vincent workflow validate {entry['file']}`"
-        )
-    return entry | ({"mermaid": graph.mermaid(entry["definition"])} if values.get("mermaid") else {})
+        command = f"validate {entry['file']}" if entry["file"] else f"show {entry['name']}"
+        raise InvalidError(f"workflow {entry['name']!r} has errors; run `vincent workflow {command}`")
+    chart: Chart = {"mermaid": graph.mermaid(entry["definition"])} if values.get("mermaid") else {}
+    return {**entry, **chart}
 
 
-def _render(client: Client, values: Values) -> object:
+def _render(client: Client, values: Values) -> RenderedWorkflow:
     body = {
         "title": "<title>",
         **given(values, "workflow", "title", "description", "agent", "model", "effort"),
@@ -44,7 +55,8 @@ def _render(client: Client, values: Values) -> object:
         "fields": dict(values.get("fields") or ()),
         "project_id": lookup.workflow_scope(client, values.get("project")),
     }
-    return client.post("/workflows/render", body)
+    rendered: RenderedWorkflow = client.post("/workflows/render", body)
+    return rendered
 
 
 COMMANDS = (

@@ -7,15 +7,17 @@ from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, t
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
-
-_ABILITIES = {"supports_input": "ask", "supports_steer": "steer", "supports_resume": "resume"}
+    from vincent.model.replies.agents import AgentList, AgentReply, ProbedAgent, QuotaReply
 
 
-def state(agent: Document) -> Span:
+def state(agent: AgentReply) -> Span:
+    return condition(agent, agent["quota"])
+
+
+def condition(agent: ProbedAgent, quota: QuotaReply | None) -> Span:
     if not agent["available"]:
         return Span("not installed", DIM)
-    if (quota := agent["quota"]) and quota["spent"]:
+    if quota and quota["spent"]:
         word = "until" if quota["resets_at_reported"] else "next try"
         return Span(f"usage limit, {word} {figures.local_time(quota['resets_at'])}", WARN)
     if agent["logged_in"] is False:
@@ -23,14 +25,14 @@ def state(agent: Document) -> Span:
     return Span("probe failed", WARN) if agent.get("error") else Span("ready", GOOD)
 
 
-def listing(reply: Document, cells: int) -> list[Line]:
+def listing(reply: AgentList, cells: int) -> list[Line]:
     agents = reply["agents"]
     rows = [
         (
             Span(agent["name"] + (" (default)" if agent["default"] and agent["available"] else ""), BOLD),
             state(agent),
             Span(agent.get("version", "")),
-            Span(" ".join(word for key, word in _ABILITIES.items() if agent[key] and agent["available"])),
+            Span(_abilities(agent) if agent["available"] else ""),
             Span(" ".join(model["value"] for model in agent["models"] if agent["available"]), DIM),
         )
         for agent in agents
@@ -39,3 +41,12 @@ def listing(reply: Document, cells: int) -> list[Line]:
         [Span(f"{agent['name']}: {agent['probe_error']}", WARN)] for agent in agents if agent["probe_error"]
     ]
     return table(("AGENT", "STATE", "VERSION", "CAN", "MODELS"), rows, cells, "MODELS") + problems
+
+
+def _abilities(agent: AgentReply) -> str:
+    can = {
+        "ask": agent["supports_input"],
+        "steer": agent["supports_steer"],
+        "resume": agent["supports_resume"],
+    }
+    return " ".join(word for word, able in can.items() if able)

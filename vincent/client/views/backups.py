@@ -10,7 +10,7 @@ from vincent.client.views.sizes import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.backup import BackupReply, RestoreReply
 
 _NOT_ROLLED_BACK = (
     "Your repositories are not rolled back, so a task may have merged or done more work since the backup.",
@@ -18,7 +18,7 @@ _NOT_ROLLED_BACK = (
 )
 
 
-def written(backup: Document) -> Iterator[Line]:
+def written(backup: BackupReply) -> Iterator[Line]:
     inside = (
         f"{size(backup['database_bytes'])} of database and {size(backup['transcript_bytes'])} of transcripts"
     )
@@ -26,7 +26,7 @@ def written(backup: Document) -> Iterator[Line]:
     yield from ([Span(f"Removed {path}", DIM)] for path in backup["removed"])
 
 
-def restored(done: Document) -> Iterator[Line]:
+def restored(done: RestoreReply) -> Iterator[Line]:
     tasks = f"{counted(done['tasks'], 'task')} as of {local_time(done['created_at'])}"
     yield [Span(f"Restored {tasks} into {done['data_dir']}. The next task will be {done['next_task_id']}.")]
     yield from ([Span(f"What was there is kept as {path}", DIM)] for path in done["moved_aside"])

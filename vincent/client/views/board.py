@@ -7,7 +7,8 @@ from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span, paragraph, w
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.agents import AgentReply
+    from vincent.model.replies.tasks import QuestionReply, StepRunReply, TaskDetail, TaskSummary
 
 # Without colour, these are what tells one state from another at a glance.
 _MARKS = {
@@ -22,17 +23,16 @@ _MARKS = {
 _READ_THE_LOGS = " Read `vincent task logs "  # How a block's advice begins when the output has the cause.
 
 
-def mark(thing: Document) -> Span:
-    """Of a task or a step run."""
+def mark(thing: TaskSummary | StepRunReply) -> Span:
     return Span(f"{_MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], ""))
 
 
-def state(task: Document, *, short: bool) -> Line:
+def state(task: TaskSummary, *, short: bool) -> Line:
     name = task["state"].removeprefix("awaiting_").replace("children", "lanes") if short else task["state"]
     return [sign := mark(task), Span(name, sign.style)]
 
 
-def progress(task: Document, cells: int) -> Span:
+def progress(task: TaskSummary, cells: int) -> Span:
     """Where there is little room, the step's name gives way to the count of passes or lanes."""
     text = tasks.progress(task)
     if width(text) > cells and (task.get("loop") or task["state"] == "awaiting_children"):
@@ -40,7 +40,7 @@ def progress(task: Document, cells: int) -> Span:
     return Span(text, DIM if task["finished_at"] else "")
 
 
-def status(task: Document) -> Span:
+def status(task: TaskSummary) -> Span:
     """What the task waits for, how its checks stand once it is done, or what its step last said."""
     if pending := task.get("pending_input"):
         permission = pending.get("permission")
@@ -57,17 +57,17 @@ def status(task: Document) -> Span:
     return Span(task["status_message"] or "" if task["state"] == "running" else "", DIM)
 
 
-def attempt(run: Document, *, short: bool) -> tuple[Line, Line]:
+def attempt(run: StepRunReply, *, short: bool) -> tuple[Line, Line]:
     """What it is, and what it took."""
     cost, time = "" if short else figures.cost(run), figures.elapsed(run)
     return [mark(run), Span(attempt_name(run))], [Span(f"{cost} {time:>6}" if cost else time, DIM)]
 
 
-def attempt_name(run: Document) -> str:
+def attempt_name(run: StepRunReply) -> str:
     return tasks.run_name(run) + (f" #{run['attempt']}" if run["attempt"] > 1 else "")
 
 
-def need(task: Document) -> list[Line]:
+def need(task: TaskDetail) -> list[Line]:
     """As `tasks.need`, without the commands to type where a key does the same."""
     if task["state"] == "awaiting_gate":
         return tasks.gate(task)
@@ -75,7 +75,9 @@ def need(task: Document) -> list[Line]:
         questions = task["pending_input"].get("questions", ())
         return [line for it in questions for line in _question(it)] or tasks.enquiry(task["pending_input"])
     if task["state"] == "blocked":
-        return tasks.need(task | {"block_message": task["block_message"].partition(_READ_THE_LOGS)[0]})
+        return tasks.need(
+            task | {"block_message": (task["block_message"] or "").partition(_READ_THE_LOGS)[0]}
+        )
     if task["state"] == "paused":
         return paragraph(f"Task {task['id']} is paused.", WARN)
     if task["queued_reason"] == "dependency":
@@ -84,7 +86,7 @@ def need(task: Document) -> list[Line]:
     return paragraph(f"Lanes that need you: {', '.join(map(str, lanes))}.", WARN) if lanes else []
 
 
-def roster(known: list[Document]) -> list[Line]:
+def roster(known: list[AgentReply]) -> list[Line]:
     """A part for each installed agent, those in trouble first."""
     installed = [(agent["name"], agents.state(agent)) for agent in known if agent["available"]]
     installed.sort(key=lambda pair: pair[1].text == "ready")
@@ -93,7 +95,7 @@ def roster(known: list[Document]) -> list[Line]:
     return [[Span(f"{name} ", BOLD), condition] for name, condition in installed]
 
 
-def _question(asked: Document) -> list[Line]:
+def _question(asked: QuestionReply) -> list[Line]:
     """With its options side by side, so that a small screen shows more than the first."""
     options = " / ".join(asked.get("options", ()))
     return [*paragraph(asked["text"], BOLD), *(paragraph(options, indent="  ") if options else [])]

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from vincent.client.views.lines import Line, facts
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.api import Document
 
-
-def listing(config: Document) -> list[Line]:
+def listing(config: Mapping[str, object]) -> list[Line]:
     return facts(_settings(config, ""))
 
 
-def _settings(section: Document, prefix: str) -> Iterator[tuple[str, str]]:
+def _settings(section: Mapping[str, object], prefix: str) -> Iterator[tuple[str, str]]:
     for key, value in section.items():
         if isinstance(value, dict) and value:
             yield from _settings(value, f"{prefix}{key}.")

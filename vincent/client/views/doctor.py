@@ -11,22 +11,35 @@ from vincent.client.views.sizes import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
-    from vincent.model.replies.doctor import LastBackup
+    from vincent.model.replies.agents import ProbedAgent
+    from vincent.model.replies.doctor import (
+        DaemonGroup,
+        DatabaseGroup,
+        DoctorReport,
+        FixReply,
+        GitGroup,
+        LastBackup,
+        LogGroup,
+        PathsGroup,
+        RemedyReply,
+        RunnerReply,
+        StorageGroup,
+        TasksGroup,
+    )
 
 _LOUD_LINES = 3
 _MOST_ORPHANS = 10
 _STATUSES = {"done": GOOD, "skipped": WARN, "failed": BAD}
 
 
-def answer(reply: Document, cells: int) -> list[Line]:
+def answer(reply: DoctorReport | FixReply, cells: int) -> list[Line]:
     """Of either route."""
     if "report" in reply:
         return [*map(_remedy, reply["actions"]), [], *report(reply["report"], cells)]
     return report(reply, cells)
 
 
-def report(found: Document, cells: int) -> list[Line]:
+def report(found: DoctorReport, cells: int) -> list[Line]:
     groups = {
         "Daemon": _daemon(found["daemon"]),
         "Config": _config(found["paths"]),
@@ -56,7 +69,7 @@ def backup(last: LastBackup | None) -> Line:
     return [Span(about), Span("" if last["exists"] else " (no longer there)", WARN)]
 
 
-def _daemon(daemon: Document) -> Iterator[Line]:
+def _daemon(daemon: DaemonGroup) -> Iterator[Line]:
     if daemon["status"] == "running":
         about = f"version {daemon['version']}, pid {daemon['pid']}, port {daemon['port']}"
         yield [Span("running", GOOD), Span(f", {about}, up {span_of_time(daemon['uptime_seconds'])}")]
@@ -66,20 +79,20 @@ def _daemon(daemon: Document) -> Iterator[Line]:
         yield [Span("not running", WARN), Span("; `vincent daemon start` lets doctor see tasks and orphans")]
 
 
-def _config(paths: Document) -> Iterator[Line]:
+def _config(paths: PathsGroup) -> Iterator[Line]:
     note = Span("" if paths["config_file_exists"] else " (not written yet; the defaults apply)", DIM)
     yield [Span(paths["config_file"]), note if paths["config_parses"] else Span(" (has errors)", BAD)]
     for loose in paths["config_permissions"]:
         yield [Span(f"others have access (mode {loose['mode']}); run: {loose['remediation']}", WARN)]
 
 
-def _git(git: Document) -> Line:
+def _git(git: GitGroup) -> Line:
     if "error" not in git:
         return [Span(git["version"])]
     return [Span(git["version"] or "unusable", BAD), Span(f"; {git['oldest_supported']} or newer is needed")]
 
 
-def _storage(data_dir: str, storage: Document) -> Iterator[Line]:
+def _storage(data_dir: str, storage: StorageGroup) -> Iterator[Line]:
     yield [Span(data_dir)]
     worktrees = f"{counted(storage['worktree_count'], 'worktree')} ({size(storage['worktree_bytes'])})"
     free = f"{size(storage['disk_free_bytes'])} of {size(storage['disk_total_bytes'])} free"
@@ -93,7 +106,7 @@ def _storage(data_dir: str, storage: Document) -> Iterator[Line]:
         yield [Span(f"and {more} more; `vincent gc --dry-run` lists them all", DIM)]
 
 
-def _database(database: Document) -> Iterator[Line]:
+def _database(database: DatabaseGroup) -> Iterator[Line]:
     if "error" in database or database.get("integrity_check", "ok") != "ok":
         yield [Span("unusable" if "error" in database else "damaged", BAD), Span(f", {database['path']}")]
     elif "schema_version" not in database:
@@ -110,32 +123,32 @@ def _database(database: Document) -> Iterator[Line]:
         yield [Span(f"events since {local_time(oldest)}, {snapshots} of workflow snapshots", DIM)]
 
 
-def _tasks(tasks: Document) -> Iterator[Line]:
+def _tasks(tasks: TasksGroup) -> Iterator[Line]:
     counts = ", ".join(f"{count} {state}" for state, count in tasks["counts"].items() if count)
     yield [Span(counts) if counts else Span("none" if tasks["known"] else "unknown", DIM)]
 
 
-def _agents(found: list[Document]) -> Iterator[Line]:
+def _agents(found: list[ProbedAgent]) -> Iterator[Line]:
     for agent in (it for it in found if it["available"]):
         name = " ".join(filter(None, (agent["name"], agent.get("version"))))
         where = Span(f"  {agent.get('error') or agent['path']}", DIM)
-        yield [Span(f"{name}: "), agents.state({"quota": None, **agent}), where]
+        yield [Span(f"{name}: "), agents.condition(agent, quota=None), where]
     if missing := [it["name"] for it in found if not it["available"]]:
         yield [Span(f"not installed: {', '.join(missing)}", DIM if len(missing) < len(found) else WARN)]
 
 
-def _runner(runner: Document) -> Line:
+def _runner(runner: RunnerReply) -> Line:
     about = f"{runner['name']} ({runner['type']}{', the default' * runner['default']}): "
     return [Span(about), Span("ready", GOOD) if runner["available"] else Span("unavailable", BAD)]
 
 
-def _log(log: Document) -> Iterator[Line]:
+def _log(log: LogGroup) -> Iterator[Line]:
     yield [Span(log["path"]), Span(f" ({size(log['size_bytes']) if log['exists'] else 'none yet'})", DIM)]
     loud = [line for line in log["tail"] if line.split()[1:2] in (["WARNING"], ["ERROR"])]
     yield from ([Span(line, DIM)] for line in loud[-_LOUD_LINES:])
 
 
-def _remedy(remedy: Document) -> Line:
+def _remedy(remedy: RemedyReply) -> Line:
     freed = f", freeing {size(remedy['freed_bytes'])}" if remedy.get("freed_bytes") else ""
     return [
         Span(f"{remedy['status']:10}", _STATUSES[remedy["status"]]),

@@ -6,10 +6,10 @@ from vincent.client.views.lines import DIM, Line, Span, facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.workflows import FieldReply, ResolvedWorkflow
 
 
-def field_help(field: Document) -> str:
+def field_help(field: FieldReply) -> str:
     notes = (
         field.get("description"),
         field["type"] in ("integer", "number") and field["type"],
@@ -19,10 +19,12 @@ def field_help(field: Document) -> str:
     return "; ".join(note.rstrip(".") for note in notes if note)
 
 
-def resolution(reply: Document) -> list[Line]:
+def resolution(reply: ResolvedWorkflow) -> list[Line]:
     """Of POST /resolve. Steps that get the same agent share a line."""
     steps: dict[str, list[str]] = {}
-    for step in (it for it in reply["steps"] if it["agent"]):
+    for step in reply["steps"]:
+        if not (step["agent"] and step["model"] and step["effort"]):
+            continue
         model, effort = step["model"]["value"] or "CLI default", step["effort"]["value"]
         choice = f"{step['agent']['value']}, model {model}" + (f", effort {effort}" if effort else "")
         steps.setdefault(choice, []).append(step["name"])

@@ -8,7 +8,12 @@ from vincent.model.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.actions import UndoReply
+    from vincent.model.replies.checkpoints import CheckpointReply
+    from vincent.model.replies.events import JournalRecord
+    from vincent.model.replies.preview import CarriedTask, MergePreview
+    from vincent.model.replies.receipt import LeftBehind, Leftovers, ReceiptReply
+    from vincent.model.replies.tasks import LandingReply, TaskSummary
 
 _VERDICTS = {
     "passed": Span("passed: the last check saw exactly this content", GOOD),
@@ -21,29 +26,28 @@ _BOOKKEEPING = ("ts", "type", "event_id", "session_id", "execution_id")
 _LONGEST_VALUE = 120
 
 
-def mark(task: Document) -> Span:
-    return _MARKS.get(task["verification"], Span(""))
+def mark(task: TaskSummary) -> Span:
+    return _MARKS.get(task["verification"] or "", Span(""))
 
 
 def verdict(name: str | None) -> Span | None:
     return _VERDICTS.get(name or "")
 
 
-def landing(merged: Document | None) -> Span | None:
+def landing(merged: LandingReply | None) -> Span | None:
     if merged is None:
         return None
     where = f"into {merged['into']} as {merged['sha'][:12]} ({merged['method']})"
     return Span(where, GOOD) if merged["checked"] else Span(f"{where}, with no check to run", WARN)
 
 
-def merge_fact(it: Document) -> tuple[str, object]:
-    """Of a task, a receipt or a preview."""
+def merge_fact(it: TaskSummary | ReceiptReply | MergePreview) -> tuple[str, object]:
     if (where := landing(it["merged"])) and it.get("has_unmerged_work"):
         return "Unmerged", Span(f"it has changed since it went {where.text}", WARN)
     return "Merged", where
 
 
-def left_behind(it: Document) -> list[tuple[str, object]]:
+def left_behind(it: LeftBehind) -> list[tuple[str, object]]:
     """Work that a receipt or a preview names as no part of a merge."""
     of_lanes = (
         f"in lane {lane['lane_id']} (task {lane['task_id']}), {warning}"
@@ -53,7 +57,7 @@ def left_behind(it: Document) -> list[tuple[str, object]]:
     return [("Warning", Span(warning, WARN)) for warning in (*_left_warnings(it), *of_lanes)]
 
 
-def _left_warnings(it: Document) -> list[str]:
+def _left_warnings(it: Leftovers) -> list[str]:
     warnings = [
         f"work is left in git stash ({stash['message']}). To apply it: {stash['command']}"
         for stash in it.get("stashes") or ()
@@ -63,20 +67,20 @@ def _left_warnings(it: Document) -> list[str]:
     return warnings
 
 
-def checks(made: Document) -> list[tuple[str, object]]:
+def checks(made: ReceiptReply) -> list[tuple[str, object]]:
     """A receipt's verdict, and the files that cast doubt on it."""
     doubts = (
-        ("Changed", "{}", "changed_since_check"),
-        ("Warning", "a failing check turned green through tests alone: {}", "test_only_paths"),
-        ("Warning", "files that git does not ignore appeared during a check: {}", "added_during_check"),
+        ("Changed", "{}", made["changed_since_check"]),
+        ("Warning", "a failing check turned green through tests alone: {}", made["test_only_paths"]),
+        ("Warning", "files that git does not ignore appeared during a check: {}", made["added_during_check"]),
     )
     return [
         ("Checks", verdict(made["verification"])),
-        *((label, Span(text.format(first_few(made[key])), WARN)) for label, text, key in doubts if made[key]),
+        *((label, Span(text.format(first_few(paths)), WARN)) for label, text, paths in doubts if paths),
     ]
 
 
-def receipt(made: Document, cells: int) -> list[Line]:
+def receipt(made: ReceiptReply, cells: int) -> list[Line]:
     cost = made["cost"]
     about = [
         *checks(made),
@@ -89,7 +93,7 @@ def receipt(made: Document, cells: int) -> list[Line]:
         ("Base", (made["base_sha"] or "")[:12]),
         ("Tree", (made["end_tree"] or "")[:12]),
         ("Files", made.get("uncommitted") and "some of the changes are not committed yet"),
-        ("Cost", figures.cost({"cost_usd": cost["usd"], "cost_partial": cost["usd_partial"]})),
+        ("Cost", figures.price(cost["usd"], partial=cost["usd_partial"])),
         ("Tokens", figures.tokens(cost)),
         ("Lanes", ", ".join(f"{lane['lane_id']} ({lane['state']})" for lane in made["children"])),
         merge_fact(made),
@@ -109,17 +113,17 @@ def receipt(made: Document, cells: int) -> list[Line]:
     return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *listed]
 
 
-def receipt_in_full(made: Document, cells: int) -> list[Line]:
+def receipt_in_full(made: ReceiptReply, cells: int) -> list[Line]:
     """With the ranking of lanes and the review, which the receipt gives a line each."""
     parts = {
-        "Lanes": made["comparison"] and review.ranking(made["comparison"], cells),
-        "Review": made["review"] and review.opinions(made["review"]),
+        "Lanes": review.ranking(made["comparison"], cells) if made["comparison"] else [],
+        "Review": review.opinions(made["review"]) if made["review"] else [],
     }
     more = ([[], [Span(heading, BOLD)], *lines] for heading, lines in parts.items() if lines)
     return [*receipt(made, cells), *(line for part in more for line in part)]
 
 
-def merge_preview(it: Document, cells: int) -> list[Line]:
+def merge_preview(it: MergePreview, cells: int) -> list[Line]:
     about = [
         (
             "Into",
@@ -132,7 +136,7 @@ def merge_preview(it: Document, cells: int) -> list[Line]:
         ("So far", verdict(it["verification"])),
         *(
             ("Must pass", check)
-            for check in it["checks"] or [Span("nothing: there is no check to run", WARN)]
+            for check in list(map(Span, it["checks"])) or [Span("nothing: there is no check to run", WARN)]
         ),
         (
             "Stopped by",
@@ -149,7 +153,7 @@ def merge_preview(it: Document, cells: int) -> list[Line]:
     return [[Span(f"Merging task {it['task_id']}", BOLD)], *facts(about)]
 
 
-def checkpoints(found: list[Document], cells: int) -> list[Line]:
+def checkpoints(found: list[CheckpointReply], cells: int) -> list[Line]:
     if not found:
         return [[Span("No checkpoints. They are taken around agent attempts and checks.", DIM)]]
     rows = [
@@ -164,7 +168,7 @@ def checkpoints(found: list[Document], cells: int) -> list[Line]:
     return table(("CHECKPOINT", "TAKEN", "RUN", "WHEN"), rows, cells)
 
 
-def journal(records: list[Document], cells: int) -> list[Line]:
+def journal(records: list[JournalRecord], cells: int) -> list[Line]:
     """A line for each record, with those of its fields that say something."""
     return [
         [
@@ -181,7 +185,7 @@ def journal(records: list[Document], cells: int) -> list[Line]:
     ]
 
 
-def undone(task: Document, cells: int) -> list[Line]:
+def undone(task: UndoReply, cells: int) -> list[Line]:
     undo = task["undo"]
     return [
         [Span(f"Task {task['id']} is back at checkpoint {undo['restored'][:12]}.")],
@@ -189,6 +193,6 @@ def undone(task: Document, cells: int) -> list[Line]:
     ]
 
 
-def _carried_task(below: Document) -> Span:
+def _carried_task(below: CarriedTask) -> Span:
     how = "as it was when this one started, without its later changes" if below.get("has_moved_on") else "too"
     return Span(f"task {below['task_id']}, which lands {how}: {below['title']}", WARN)

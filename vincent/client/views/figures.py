@@ -7,7 +7,9 @@ from datetime import datetime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.receipt import Cost
+    from vincent.model.replies.review import CandidateReply
+    from vincent.model.replies.tasks import StepRunReply, TaskSummary
 
 
 def epoch(timestamp: str) -> float:
@@ -27,10 +29,9 @@ def span_of_time(seconds: float) -> str:
     return f"{int(seconds)}s"
 
 
-def elapsed(thing: Document) -> str:
-    """Of a task or a step run."""
-    if thing.get("duration_ms") is not None:
-        return span_of_time(thing["duration_ms"] / 1000)
+def elapsed(thing: TaskSummary | StepRunReply) -> str:
+    if isinstance(measured := thing.get("duration_ms"), int):
+        return span_of_time(measured / 1000)
     if not thing["started_at"]:
         return ""
     end = epoch(thing["finished_at"]) if thing["finished_at"] else int(time.time())
@@ -47,17 +48,21 @@ def money(usd: float) -> str:
     return f"${usd:.2f}" if usd >= 0.1 or not usd else f"${usd:.3f}" if usd >= 0.001 else "<$0.001"
 
 
-def cost(thing: Document) -> str:
-    """Of a task with its lanes, or of a step run. Use that has no price is never shown as free."""
-    parts = [thing, thing.get("children") or {}]
-    priced = [part["cost_usd"] for part in parts if part.get("cost_usd") is not None]
-    partial = any(part.get("cost_partial") for part in parts)
-    if not priced or (partial and not sum(priced)):
+def cost(thing: TaskSummary | StepRunReply | CandidateReply) -> str:
+    """A task's cost includes that of its lanes."""
+    parts = (thing, thing["children"]) if "children" in thing else (thing,)
+    priced = [usd for part in parts if (usd := part["cost_usd"]) is not None]
+    return price(sum(priced) if priced else None, partial=any(part.get("cost_partial") for part in parts))
+
+
+def price(usd: float | None, *, partial: bool) -> str:
+    """`partial` says that some use has no price. Such use is never shown as free."""
+    if usd is None or (partial and not usd):
         return "unpriced" if partial else ""
-    return money(sum(priced)) + ("+" if partial else "")
+    return money(usd) + ("+" if partial else "")
 
 
-def tokens(thing: Document) -> str:
+def tokens(thing: TaskSummary | Cost) -> str:
     used = (thing["input_tokens"], thing["output_tokens"])
     return f"{used[0]:,} in, {used[1]:,} out" if any(used) else ""
 

@@ -8,10 +8,10 @@ from vincent.client.views.sizes import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.gc import OrphanReply, SweepReply
 
 
-def sweep(reply: Document, cells: int) -> list[Line]:
+def sweep(reply: SweepReply, cells: int) -> list[Line]:
     orphans = reply["orphans"]
     lines = [_orphan(it) for it in orphans]
     lines += (
@@ -28,7 +28,7 @@ def sweep(reply: Document, cells: int) -> list[Line]:
     return lines
 
 
-def _orphan(orphan: Document) -> Line:
+def _orphan(orphan: OrphanReply) -> Line:
     if why := orphan.get("error"):
         word, style = "failed", BAD
     elif why := orphan.get("detail"):

@@ -6,10 +6,10 @@ from vincent.client.views.lines import BOLD, DIM, Line, Span, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.github import ListedIssue, PullReply
 
 
-def issues(found: list[Document], cells: int) -> list[Line]:
+def issues(found: list[ListedIssue], cells: int) -> list[Line]:
     if not found:
         return [[Span("No issues.", DIM)]]
     rows = [
@@ -24,7 +24,7 @@ def issues(found: list[Document], cells: int) -> list[Line]:
     return table(("ISSUE", "STATE", "LABELS", "TITLE"), rows, cells, "TITLE")
 
 
-def pull_request(pull: Document, cells: int) -> list[Line]:
+def pull_request(pull: PullReply, cells: int) -> list[Line]:
     news = "Opened" if pull["created"] else "Pushed to"
     stale = [] if pull["created"] else [[Span("The receipt in its text is from when it was opened.", DIM)]]
     return [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)], *stale]

@@ -9,9 +9,9 @@ from vincent.model.text import one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
-    Json = dict[str, Any]
+    from vincent.model.replies.workflows import WorkflowYaml
+
     Branch = tuple[str, list["Branch"]]
     Exit = tuple[str, str]  # A node, and the label of the edge that leaves it.
 
@@ -23,11 +23,11 @@ _SHAPES = {
 }
 
 
-def text_graph(definition: dict[str, Any]) -> list[str]:
+def text_graph(definition: WorkflowYaml) -> list[str]:
     return [_short(definition["name"]), *_drawn([_branch(step) for step in definition["steps"]], "")]
 
 
-def mermaid(definition: dict[str, Any]) -> str:
+def mermaid(definition: WorkflowYaml) -> str:
     chart = _Chart()
     start = chart.node("([", [_short(definition["name"])], "])", [])
     chart.node("([", ["done"], "])", chart.task(definition["steps"], [(start, "")]))
@@ -41,7 +41,7 @@ def _drawn(branches: list[Branch], indent: str) -> Iterator[str]:
         yield from _drawn(children, indent + ("   " if last else "│  "))
 
 
-def _branch(step: Json) -> Branch:
+def _branch(step: WorkflowYaml) -> Branch:
     children = [_branch(member) for member in step.get("steps", ())]
     for lane in step.get("lanes", ()):
         members = [_branch(member) for member in lane.get("steps", ())]
@@ -52,7 +52,7 @@ def _branch(step: Json) -> Branch:
     return "  ".join([*_facts(step), *_guard(step)]), children
 
 
-def _facts(step: Json) -> list[str]:
+def _facts(step: WorkflowYaml) -> list[str]:
     items = step.get("for_each")
     details = [
         step.get("workflow"),
@@ -67,20 +67,20 @@ def _facts(step: Json) -> list[str]:
     return [step["id"], f"({kind})", *check]
 
 
-def _lane_facts(lane: Json) -> list[str]:
+def _lane_facts(lane: WorkflowYaml) -> list[str]:
     details = [*([f"workflow {lane['workflow']}"] if "workflow" in lane else []), *_choice(lane)]
     return [f"lane {lane['id']}", *([f"({', '.join(map(_short, details))})"] if details else [])]
 
 
-def _join_facts(step: Json) -> list[str]:
+def _join_facts(step: WorkflowYaml) -> list[str]:
     return ["join", f"(on conflict: {step.get('merge', {}).get('on_conflict', 'block')})"]
 
 
-def _choice(level: Json) -> list[str]:
+def _choice(level: WorkflowYaml) -> list[str]:
     return [level[option] for option in ("agent", "model", "effort") if level.get(option)]
 
 
-def _guard(guarded: Json) -> list[str]:
+def _guard(guarded: WorkflowYaml) -> list[str]:
     return [f"if {_short(guarded['if'])}"] if "if" in guarded else []
 
 
@@ -102,11 +102,13 @@ class _Chart:
         self._connect(entering, name)
         return name
 
-    def task(self, steps: list[Json], entering: list[Exit]) -> list[Exit]:
+    def task(self, steps: list[WorkflowYaml], entering: list[Exit]) -> list[Exit]:
         jumps: dict[str, list[Exit]] = {"condition": [], "break": []}
         return self._sequence(steps, entering, jumps) + jumps["condition"]
 
-    def _sequence(self, steps: list[Json], entering: list[Exit], jumps: dict[str, list[Exit]]) -> list[Exit]:
+    def _sequence(
+        self, steps: list[WorkflowYaml], entering: list[Exit], jumps: dict[str, list[Exit]]
+    ) -> list[Exit]:
         """`jumps` collects the edges by which condition and break steps leave the sequence early."""
         for step in steps:
             if (kind := step["type"]) in jumps:
@@ -119,13 +121,13 @@ class _Chart:
                 entering = self._step(step, entering) + skipping
         return entering
 
-    def _guarded(self, guarded: Json, entering: list[Exit]) -> tuple[list[Exit], list[Exit]]:
+    def _guarded(self, guarded: WorkflowYaml, entering: list[Exit]) -> tuple[list[Exit], list[Exit]]:
         if "if" not in guarded:
             return entering, []
         node = self.node("{", _guard(guarded), "}", entering)
         return [(node, "true")], [(node, "false")]
 
-    def _step(self, step: Json, entering: list[Exit]) -> list[Exit]:
+    def _step(self, step: WorkflowYaml, entering: list[Exit]) -> list[Exit]:
         opener, closer = _SHAPES.get(step["type"], ("[", "]"))
         node = self.node(opener, _facts(step), closer, entering)
         if step["type"] == "parallel":
@@ -141,7 +143,7 @@ class _Chart:
             return [(join, ""), *(self._step(resolver, [(join, "conflict")]) if resolver else [])]
         return [(node, "")]
 
-    def _lane(self, lane: Json, entering: list[Exit]) -> list[Exit]:
+    def _lane(self, lane: WorkflowYaml, entering: list[Exit]) -> list[Exit]:
         entering, skipping = self._guarded(lane, entering)
         if "workflow" in lane:
             return [(self.node("[[", _lane_facts(lane), "]]", entering), ""), *skipping]

@@ -6,18 +6,27 @@ from vincent.client.views.lines import BOLD, DIM, Line, Span, facts, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.projects import ProjectReply
 
 
-def listing(projects: list[Document], cells: int) -> list[Line]:
+def listing(projects: list[ProjectReply], cells: int) -> list[Line]:
     if not projects:
         return [[Span("No projects. Register one with: vincent project add PATH", DIM)]]
-    keys = ("name", "default_branch", "default_workflow", "max_parallel_tasks", "path")
-    rows = [(Span(project["id"], BOLD), *(Span(project[key] or "") for key in keys)) for project in projects]
+    rows = [
+        (
+            Span(it["id"], BOLD),
+            Span(it["name"]),
+            Span(it["default_branch"]),
+            Span(it["default_workflow"] or ""),
+            Span(it["max_parallel_tasks"] or ""),
+            Span(it["path"]),
+        )
+        for it in projects
+    ]
     return table(("ID", "NAME", "BRANCH", "WORKFLOW", "MAX", "PATH"), rows, cells)
 
 
-def detail(project: Document, cells: int) -> list[Line]:
+def detail(project: ProjectReply, cells: int) -> list[Line]:
     about = [
         ("Path", project["path"]),
         ("Default branch", project["default_branch"]),
@@ -28,7 +37,7 @@ def detail(project: Document, cells: int) -> list[Line]:
     return [[Span(f"Project {project['id']}: {project['name']}", BOLD)], *facts(about)]
 
 
-def removed(project: Document, cells: int) -> list[Line]:
+def removed(project: ProjectReply, cells: int) -> list[Line]:
     return [
         [Span(f"Removed the project {project['name']}. The repository itself stays at {project['path']}.")]
     ]

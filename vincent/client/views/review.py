@@ -10,7 +10,14 @@ from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, p
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.review import (
+        ComparisonReply,
+        FindingReply,
+        LocationReply,
+        ReviewReply,
+        TriageReply,
+        VoteReply,
+    )
 
 _SEVERITIES = {"block": BAD, "warn": WARN, "nit": DIM}
 _VOTES = {"pass": GOOD, "block": BAD, "abstain": WARN}
@@ -42,7 +49,7 @@ def in_words(said: str) -> str:
     return said[: opening.start()] + sentence
 
 
-def summary(review: Document | None) -> Span | None:
+def summary(review: ReviewReply | None) -> Span | None:
     """One line on a task's review."""
     if not review:
         return None
@@ -55,15 +62,17 @@ def summary(review: Document | None) -> Span | None:
     return Span(f"open findings: {counts}{stale}", BAD if review["open_counts"]["block"] else WARN)
 
 
-def place(location: Document) -> str:
-    lines = "-".join(dict.fromkeys(str(location[key]) for key in ("start_line", "end_line") if location[key]))
+def place(location: LocationReply) -> str:
+    lines = "-".join(
+        dict.fromkeys(str(line) for line in (location["start_line"], location["end_line"]) if line)
+    )
     side = " (in the base)" if location["side"] == "base" else ""
     return f"{location['path']}:{lines}".rstrip(":") + side
 
 
-def finding(it: Document) -> list[Line]:
+def finding(it: FindingReply) -> list[Line]:
     resolved = it["resolution"]
-    state = "pre-existing" if it["pre_existing"] else it["severity"]
+    state: str = "pre-existing" if it["pre_existing"] else it["severity"]
     if resolved:
         state = resolved["disposition"].replace("_", " ")
     live = not resolved and not it["pre_existing"]
@@ -76,13 +85,13 @@ def finding(it: Document) -> list[Line]:
     return [heading, *(paragraph(it["detail"], indent="    ") if it["detail"] and not resolved else [])]
 
 
-def findings(review: Document, cells: int) -> list[Line]:
+def findings(review: ReviewReply, cells: int) -> list[Line]:
     if not (review["panels"] or review["findings"]):
         return [[Span("No findings, and no review has run.", DIM)]]
     return [[summary(review) or Span("")], *opinions(review)]
 
 
-def opinions(review: Document) -> list[Line]:
+def opinions(review: ReviewReply) -> list[Line]:
     """The latest votes, and every finding."""
     votes = [_vote(vote) for panel in review["panels"][-1:] for vote in panel["reviewers"]]
     ordered = sorted(
@@ -93,7 +102,7 @@ def opinions(review: Document) -> list[Line]:
     return [*votes, *([[]] if votes and listed else []), *listed]
 
 
-def _vote(vote: Document) -> Line:
+def _vote(vote: VoteReply) -> Line:
     overruled = (vote["said"], vote["verdict"]) == ("block", "pass")
     dropped = figures.counted(vote["dropped"], "ungrounded finding")
     return [
@@ -105,12 +114,12 @@ def _vote(vote: Document) -> Line:
     ]
 
 
-def comparison(it: Document, cells: int) -> list[Line]:
+def comparison(it: ComparisonReply, cells: int) -> list[Line]:
     by = "The judge: " if it["ranked_by"] == "judge" else ""
     return [*ranking(it, cells), [Span(f"{by}{it['rationale']}", DIM)]]
 
 
-def ranking(it: Document, cells: int) -> list[Line]:
+def ranking(it: ComparisonReply, cells: int) -> list[Line]:
     rows = [
         (
             Span(lane["lane_id"], BOLD),
@@ -128,5 +137,5 @@ def ranking(it: Document, cells: int) -> list[Line]:
     return table(headings, rows, cells, "OUTCOME")
 
 
-def outcome(result: Document, cells: int) -> list[Line]:
+def outcome(result: TriageReply, cells: int) -> list[Line]:
     return [[Span(f"Finding {result['finding_id']} {_DONE[result['status']]}.")]]

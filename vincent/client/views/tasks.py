@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from vincent.client.views import evidence, figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
-from vincent.model.states import NEEDS_PERSON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.actions import ActionReply
+    from vincent.model.replies.tasks import (
+        PendingInputReply,
+        QuestionReply,
+        StepRunReply,
+        TaskDetail,
+        TaskReply,
+        TaskSummary,
+    )
 
 STYLES = {
     **dict.fromkeys(("running", "awaiting_children"), INFO),
@@ -19,7 +26,7 @@ STYLES = {
 }
 
 
-def state(task: Document) -> Span:
+def state(task: TaskSummary) -> Span:
     why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
     if not why and task["merged"] and task["state"] == "done":
         why = "unmerged work" if task.get("has_unmerged_work") else "merged"
@@ -28,7 +35,7 @@ def state(task: Document) -> Span:
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
 
 
-def progress(task: Document) -> str:
+def progress(task: TaskSummary) -> str:
     done, total = task["current_step"], task["step_total"]
     if task["step_name"] and done >= total:
         return f"follow-up {task['step_name']}".removesuffix(" follow_up")
@@ -41,11 +48,12 @@ def progress(task: Document) -> str:
     return " ".join(filter(None, words))
 
 
-def lanes_needing_a_person(task: Document) -> list[int]:
-    return sorted(lane for name in NEEDS_PERSON for lane in task.get("children", {}).get(name, ()))
+def lanes_needing_a_person(task: TaskSummary) -> list[int]:
+    lanes = task.get("children")
+    return sorted(lanes["awaiting_gate"] + lanes["awaiting_input"] + lanes["blocked"]) if lanes else []
 
 
-def listing(tasks: list[Document], cells: int) -> list[Line]:
+def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
     if not tasks:
         return [[Span('No tasks. Start one with: vincent run "what to do"', DIM)]]
     several = len({task["project_id"] for task in tasks}) > 1
@@ -65,9 +73,9 @@ def listing(tasks: list[Document], cells: int) -> list[Line]:
     return table(("ID", "STATE", "✓", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE")
 
 
-def detail(task: Document, cells: int) -> list[Line]:
-    choice = (task[f"{key}_override"] for key in ("agent", "model", "effort"))
-    lanes = task.get("children", {}).get("by_state", {})
+def detail(task: TaskDetail, cells: int) -> list[Line]:
+    choice = (task["agent_override"], task["model_override"], task["effort_override"])
+    lanes = task["children"]["by_state"] if "children" in task else {}
     about = [
         ("State", state(task)),
         ("Step", progress(task)),
@@ -84,7 +92,7 @@ def detail(task: Document, cells: int) -> list[Line]:
         ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
         *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
         ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
-        ("Agent", " ".join(filter(None, (*choice, task["restricted"] and "(restricted)")))),
+        ("Agent", " ".join(filter(None, (*choice, "(restricted)" * task["restricted"])))),
         ("Runner", _runners(task)),
         ("Priority", task["priority"]),
         ("Fields", ", ".join(f"{name}={value}" for name, value in task.get("fields", {}).items())),
@@ -106,7 +114,7 @@ def detail(task: Document, cells: int) -> list[Line]:
     return [line for section in sections if section for line in ([], *section)][1:]
 
 
-def attempts(runs: list[Document], cells: int) -> list[Line]:
+def attempts(runs: list[StepRunReply], cells: int) -> list[Line]:
     rows = [
         (
             Span(run["id"], DIM),
@@ -123,38 +131,38 @@ def attempts(runs: list[Document], cells: int) -> list[Line]:
     return table(("RUN", "STEP", "TRY", "STATE", "AGENT", "TIME", "COST", "SUMMARY"), rows, cells, "SUMMARY")
 
 
-def run_name(run: Document) -> str:
-    name = str(run["step_name"])
+def run_name(run: StepRunReply) -> str:
+    name = run["step_name"]
     step, _, seat = name.rpartition(": ")
     if is_reviewer(run) and seat.isdigit() and run["agent"]:
         return f"{step}: {run['agent']}"
     return name + (f" [{run['loop_item'] or run['iteration']}]" if run["iteration"] else "")
 
 
-def is_reviewer(run: Document) -> bool:
+def is_reviewer(run: StepRunReply) -> bool:
     """A fan-out's judge is one too."""
-    return bool(run["step_type"] == "reviewer")
+    return run["step_type"] == "reviewer"
 
 
-def has_checkpoints(run: Document) -> bool:
+def has_checkpoints(run: StepRunReply) -> bool:
     """A reviewer's only name what it read."""
     return bool(run["checkpoint_before"]) and not is_reviewer(run)
 
 
-def run_state(run: Document) -> Span:
+def run_state(run: StepRunReply) -> Span:
     why = run["failure_reason"] if run["failure_reason"] != run["state"] else None
     return Span(f"{run['state']} ({why})" if why else run["state"], STYLES.get(run["state"], ""))
 
 
-def need(task: Document) -> list[Line]:
+def need(task: TaskDetail) -> list[Line]:
     """What the task wants of a person, and the command that gives it."""
     number = task["id"]
     if task["state"] == "blocked":
-        last = max(task.get("steps", ()), key=lambda run: run["id"], default={"step_id": ""})
-        if last["step_id"] != "__repair":
-            return paragraph(task["block_message"], BAD)
+        last = max(task["steps"], key=lambda run: run["id"], default=None)
+        if not last or last["step_id"] != "__repair":
+            return paragraph(task["block_message"] or "", BAD)
         advice = f"A repair has {last['state']} since. See if it helped with `vincent task retry {number}`."
-        return [*paragraph(task["block_message"], DIM), [Span(advice, WARN)]]
+        return [*paragraph(task["block_message"] or "", DIM), [Span(advice, WARN)]]
     if task["state"] == "awaiting_gate":
         return [
             *gate(task),
@@ -172,13 +180,13 @@ def need(task: Document) -> list[Line]:
     ]
 
 
-def gate(task: Document) -> list[Line]:
+def gate(task: TaskDetail) -> list[Line]:
     run = max(task["steps"], key=lambda run: run["id"])
     instructions = paragraph(run["result_summary"], indent="  ") if run["result_summary"] else []
     return [[Span(f"Task {task['id']} waits at the gate {run['step_name']}.", BOLD)], *instructions]
 
 
-def enquiry(pending: Document) -> list[Line]:
+def enquiry(pending: PendingInputReply) -> list[Line]:
     if permission := pending.get("permission"):
         return [
             [Span(f"The agent asks to use {permission['tool']}:", BOLD)],
@@ -187,15 +195,20 @@ def enquiry(pending: Document) -> list[Line]:
     return [line for asked in pending["questions"] for line in question(asked)]
 
 
-def question(asked: Document) -> list[Line]:
+def question(asked: QuestionReply) -> list[Line]:
     options = [[Span(f"  {n}. ", DIM), Span(option)] for n, option in enumerate(asked.get("options", ()), 1)]
     several = [[Span("  (one or more)", DIM)]] if asked.get("multi_select") else []
     return [*paragraph(asked["text"], BOLD), *options, *several]
 
 
-def outcome(task: Document, cells: int) -> list[Line]:
-    """One line on where a command has left a task."""
-    line = [Span(f"Task {task['id']} is "), state(task), Span(".")]
+def standing(task: TaskSummary) -> Line:
+    """One line on the task's state."""
+    return [Span(f"Task {task['id']} is "), state(task), Span(".")]
+
+
+def outcome(task: ActionReply, cells: int) -> list[Line]:
+    """Where an action has left a task, and what else it did."""
+    line = standing(task)
     if delivery := task.get("delivery"):
         bearer = "The agent has" if delivery == "live" else "Its next agent prompt will carry"
         line.append(Span(f" {bearer} the message."))
@@ -211,40 +224,42 @@ def outcome(task: Document, cells: int) -> list[Line]:
     return [line, *([Span(rescue, WARN)] for rescue in rescues)]
 
 
-def followed_up(task: Document, cells: int) -> list[Line]:
+def followed_up(task: ActionReply, cells: int) -> list[Line]:
     again = f"It has merged before. Land what this adds with `vincent task merge {task['id']}`."
     return [*outcome(task, cells), *(paragraph(again, DIM) if task["merged"] else ())]
 
 
-def created(task: Document, cells: int) -> list[Line]:
+def created(task: TaskSummary, cells: int) -> list[Line]:
     where = Span(f", for the branch {task['branch_name']}.")
     return [[Span(f"Task {task['id']}", BOLD), Span(" is "), state(task), where]]
 
 
-def budget(task: Document, cells: int) -> list[Line]:
+def budget(task: TaskSummary, cells: int) -> list[Line]:
     caps = _caps(task)
     allowed = f"{caps}, unless config.yaml has a tighter cap" if caps else "as much as config.yaml allows"
     return [[Span(f"Task {task['id']} may use {allowed}.")]]
 
 
-def _caps(task: Document) -> str:
+def _caps(task: TaskSummary) -> str:
     usd, tokens = task["max_task_cost_usd"], task["max_task_tokens"]
-    return " and ".join(filter(None, (usd and figures.money(usd), tokens and f"{tokens:,} tokens")))
+    return " and ".join(
+        filter(None, (figures.money(usd) if usd else "", f"{tokens:,} tokens" if tokens else ""))
+    )
 
 
-def _runners(task: Document) -> str:
+def _runners(task: TaskDetail) -> str:
     names = (task["runner_override"], *(run["runner"] for run in task["steps"]), task["confined_by"])
     used = dict.fromkeys(filter(None, names))
     return ", ".join(name + " (sandbox)" * (name == task["confined_by"]) for name in used)
 
 
-def _is_speaking(task: Document) -> bool:
+def _is_speaking(task: TaskSummary) -> bool:
     return bool(task["status_message"]) and task["state"] in ("running", "awaiting_input")
 
 
-def _gist(run: Document) -> str:
+def _gist(run: StepRunReply) -> str:
     if run["failure_message"]:
-        return str(run["failure_message"]).strip().split("\n")[0]
+        return run["failure_message"].strip().split("\n")[0]
     said = (run["state"] == "running" and run["status_message"]) or run["result_summary"] or ""
     lines = (review.in_words(said) if is_reviewer(run) else said).strip().split("\n")
-    return str(lines[-1] if run["step_type"] == "command" or is_reviewer(run) else lines[0])
+    return lines[-1] if run["step_type"] == "command" or is_reviewer(run) else lines[0]

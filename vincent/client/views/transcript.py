@@ -7,19 +7,22 @@ from vincent.client.views.lines import BAD, BOLD, DIM, INFO, WARN, Line, Span, p
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.tasks import StepRunReply
+    from vincent.model.replies.transcripts import CommandStarted, InputResponse, TranscriptRecord
 
 _INDENT = "  "
 
 
-def opening(run: Document) -> Line:
+def opening(run: StepRunReply) -> Line:
     name = tasks.run_name(run)
     agent = "" if run["agent"] in name.split(": ") else run["agent"]
-    about = ", ".join(filter(None, (agent, run["model"], run["attempt"] > 1 and f"attempt {run['attempt']}")))
+    about = ", ".join(
+        filter(None, (agent, run["model"], f"attempt {run['attempt']}" if run["attempt"] > 1 else ""))
+    )
     return [Span("▸ ", INFO), Span(name, BOLD), Span(f" ({about})" if about else "", DIM)]
 
 
-def closing(run: Document) -> Line:
+def closing(run: StepRunReply) -> Line:
     state = tasks.run_state(run)
     if run["step_type"] in ("condition", "break") and run["state"] in ("succeeded", "stopped"):
         return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
@@ -33,10 +36,16 @@ def closing(run: Document) -> Line:
     ]
 
 
-def record(it: Document, verbose: bool = False, *, reviewer: bool = False) -> list[Line]:
+def record(it: TranscriptRecord, verbose: bool = False, *, reviewer: bool = False) -> list[Line]:
     """`verbose` adds prompts, thinking, tools' results, unparsed lines, and a `reviewer`'s JSON."""
-    if reviewer and not verbose and it["type"] in ("vincent.output", "agent.output") and it["text"]:
-        it = it | {"text": review.in_words(it["text"])}
+    if (
+        reviewer
+        and not verbose
+        and (it["type"] == "vincent.output" or it["type"] == "agent.output")
+        and it["text"]
+    ):
+        it = it.copy()
+        it["text"] = review.in_words(it["text"])
         if not it["text"]:
             return []
     match it["type"]:
@@ -83,7 +92,7 @@ def record(it: Document, verbose: bool = False, *, reviewer: bool = False) -> li
     return []
 
 
-def _command(it: Document, verbose: bool) -> list[Line]:
+def _command(it: CommandStarted, verbose: bool) -> list[Line]:
     first, *rest = it["command"].strip().split("\n")
     sign = "check $" if it["phase"] == "check" else "$"
     lines = [[Span(f"{_INDENT}{sign} {first}{' …' if rest and not verbose else ''}", DIM)]]
@@ -91,7 +100,7 @@ def _command(it: Document, verbose: bool) -> list[Line]:
     return lines + [[Span(f"{_INDENT}  {line}", DIM)] for line in (rest + values if verbose else ())]
 
 
-def _response(it: Document) -> str:
+def _response(it: InputResponse) -> str:
     if it["source"] != "user":
         return "told that nobody is there"
     answers = [

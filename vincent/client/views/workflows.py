@@ -7,24 +7,33 @@ from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, S
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.api import Document
+    from vincent.model.replies.workflows import (
+        DefinedWorkflow,
+        DrawnWorkflow,
+        FieldReply,
+        RenderedWorkflow,
+        ValidationReply,
+        WorkflowEntry,
+        WorkflowList,
+        WorkflowYaml,
+    )
 
 _RENDERED = ("if", "for_each", "prompt", "run", "check", "instructions", "message")
 
 
-def listing(reply: Document, cells: int) -> list[Line]:
+def listing(reply: WorkflowList, cells: int) -> list[Line]:
     entries = reply["workflows"]
     rows = [
         (Span(it["name"], BOLD), Span(it["scope"]), Span(len(it["steps"]) or ""), _condition(it))
         for it in entries
     ]
-    problems = [line for it in entries if it.get("errors") for line in findings(it["file"], it)]
+    problems = [line for it in entries if it.get("errors") for line in findings(it["file"] or it["name"], it)]
     return table(("NAME", "SCOPE", "STEPS", "DESCRIPTION"), rows, cells, "DESCRIPTION") + (
         [[], *problems] if problems else []
     )
 
 
-def detail(entry: Document, cells: int) -> list[Line]:
+def detail(entry: DefinedWorkflow, cells: int) -> list[Line]:
     about = [
         ("Description", entry["description"]),
         ("File", entry["file"] or "built in"),
@@ -35,7 +44,7 @@ def detail(entry: Document, cells: int) -> list[Line]:
             for key, value in (entry["definition"] or {}).get("defaults", {}).items()
         ),
     ]
-    drawn = [[], *drawing(entry, cells)] if entry["definition"] else []
+    drawn = [[], *_tree(entry["definition"])] if entry["definition"] else []
     return [
         [Span(entry["name"], BOLD)],
         *facts(about),
@@ -44,16 +53,17 @@ def detail(entry: Document, cells: int) -> list[Line]:
     ]
 
 
-def drawing(entry: Document, cells: int) -> list[Line]:
-    text = (
-        entry["mermaid"].rstrip("\n").split("\n")
-        if "mermaid" in entry
-        else graph.text_graph(entry["definition"])
-    )
-    return [[Span(line)] for line in text]
+def drawing(entry: DrawnWorkflow, cells: int) -> list[Line]:
+    if "mermaid" in entry:
+        return [[Span(line)] for line in entry["mermaid"].rstrip("\n").split("\n")]
+    return _tree(entry["definition"]) if entry["definition"] else []
 
 
-def findings(file: str, report: Document) -> list[Line]:
+def _tree(definition: WorkflowYaml) -> list[Line]:
+    return [[Span(line)] for line in graph.text_graph(definition)]
+
+
+def findings(file: str, report: WorkflowEntry | ValidationReply) -> list[Line]:
     """As compilers write them, so that an editor can jump to each."""
     return [
         [
@@ -62,12 +72,15 @@ def findings(file: str, report: Document) -> list[Line]:
             Span(f"{finding['path']}: " if "path" in finding else "", DIM),
             Span(finding["message"]),
         ]
-        for kind, style in (("error", BAD), ("warning", WARN))
-        for finding in report.get(f"{kind}s", ())
+        for kind, style, found in (
+            ("error", BAD, report.get("errors", ())),
+            ("warning", WARN, report.get("warnings", ())),
+        )
+        for finding in found
     ]
 
 
-def verdict(file: str, report: Document) -> list[Line]:
+def verdict(file: str, report: ValidationReply) -> list[Line]:
     errors = figures.counted(len(report["errors"]), "error")
     return [
         *findings(file, report),
@@ -75,17 +88,17 @@ def verdict(file: str, report: Document) -> list[Line]:
     ]
 
 
-def rendering(reply: Document, cells: int) -> list[Line]:
+def rendering(reply: RenderedWorkflow, cells: int) -> list[Line]:
     lines: list[Line] = []
     for step in reply["steps"]:
         indent = "  " * step["depth"]
         about = ", ".join(
-            filter(None, (step["type"], *(step.get(key) for key in ("agent", "model", "effort"))))
+            filter(None, (step["type"], step.get("agent"), step.get("model"), step.get("effort")))
         )
         lane = f"lane {step['lane']}: " if step.get("lane") else ""
         lines += [[], [Span(f"{indent}{lane}", DIM), Span(step["id"], BOLD), Span(f" ({about})", DIM)]]
-        for key in (key for key in _RENDERED if step.get(key)):
-            text = step[key] if isinstance(step[key], str) else "\n".join(map(str, step[key]))
+        for key, written in ((key, step.get(key)) for key in _RENDERED if step.get(key)):
+            text = "\n".join(written) if isinstance(written, list) else str(written)
             lines += [[Span(f"{indent}  {key}:", INFO)], *paragraph(text, indent=f"{indent}    ")]
         for name, value in step.get("variables", {}).items():
             lines.append([Span(f"{indent}  {name}=", DIM), Span(value)])
@@ -93,7 +106,7 @@ def rendering(reply: Document, cells: int) -> list[Line]:
     return lines[1:]
 
 
-def _condition(entry: Document) -> Span:
+def _condition(entry: WorkflowEntry) -> Span:
     if entry.get("errors"):
         return Span(figures.counted(len(entry["errors"]), "error"), BAD)
     if not entry["platform_supported"]:
@@ -101,10 +114,10 @@ def _condition(entry: Document) -> Span:
     return Span(entry["description"])
 
 
-def _field(field: Document) -> str:
+def _field(field: FieldReply) -> str:
     notes = (
         " | ".join(field.get("values", ())) or field["type"],
-        field["required"] and "required",
+        "required" * field["required"],
         field.get("default") and f"default {field['default']}",
         field.get("pattern"),
     )

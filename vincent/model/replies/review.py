@@ -1,6 +1,6 @@
 """Review panels and findings, and the comparison of competing lanes."""
 
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, final
 
 from vincent.model.review import Disposition, Severity
 
@@ -87,6 +87,7 @@ class TriageReply(TypedDict):
     status: str
 
 
+@final
 class CandidateReply(TypedDict):
     task_id: int
     lane_id: str

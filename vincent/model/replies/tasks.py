@@ -1,7 +1,7 @@
 """Tasks and their step runs."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict, final
 
 from vincent.model.replies.github import IssueReply
 from vincent.model.replies.review import ComparisonReply
@@ -129,6 +129,7 @@ class TaskReply(TaskSummary):
     github_issue: NotRequired[IssueReply]
 
 
+@final
 class StepRunReply(TypedDict):
     id: int
     step_index: int

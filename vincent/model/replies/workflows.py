@@ -55,6 +55,14 @@ class DefinedWorkflow(WorkflowEntry):
     definition: WorkflowYaml | None  # None if it has errors.
 
 
+class Chart(TypedDict):
+    mermaid: NotRequired[str]
+
+
+class DrawnWorkflow(DefinedWorkflow, Chart):
+    """What `workflow graph` prints. The client draws the chart, so no route gives this."""
+
+
 class ValidationReply(TypedDict):
     valid: bool
     name: NotRequired[str]

@@ -5,10 +5,10 @@ from vincent.client.editing import editable_key
 from vincent.client.views import board, figures, tasks
 from vincent.client.views.lines import BAD, BOLD, DIM, Span, paragraph
 from vincent.model.reasons import Reason
+from vincent.model.replies.tasks import TaskDetail, TaskSummary
 from vincent.tui.bindings import hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length
-from vincent.tui.documents import Document
 from vincent.tui.fleet import Fleet
 from vincent.tui.performing import BY_PATH
 
@@ -32,7 +32,7 @@ def draw_welcome(canvas: Canvas, fleet: Fleet) -> None:
     )
 
 
-def draw_summary(canvas: Canvas, task: Document) -> None:
+def draw_summary(canvas: Canvas, task: TaskSummary) -> None:
     """In place of the table, over an opened task."""
     facts = [tasks.state(task), *map(Span, (tasks.progress(task), figures.elapsed(task), figures.cost(task)))]
     shown = [[it] for it in facts if it.text]
@@ -46,7 +46,7 @@ def draw_summary(canvas: Canvas, task: Document) -> None:
     canvas.keep_time(task)
 
 
-def draw_need(canvas: Canvas, task: Document) -> Canvas:
+def draw_need(canvas: Canvas, task: TaskDetail) -> Canvas:
     """Under the output, with the keys that meet it. Gives the rows that are left."""
     if not (said := board.need(task)):
         return canvas
@@ -59,7 +59,7 @@ def draw_need(canvas: Canvas, task: Document) -> Canvas:
     return rest
 
 
-def _remedies(task: Document) -> list[tuple[str, str]]:
+def _remedies(task: TaskDetail) -> list[tuple[str, str]]:
     if task["state"] == "awaiting_children":
         return [("!", "goes there")]
     offered = (it for it in COMMANDS if it.key and it.action in task["available_actions"])

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from vincent.model.replies.tasks import TaskSummary
 from vincent.model.states import NEEDS_PERSON, SETTLED, State
 from vincent.tui.cells import matcher
-from vincent.tui.documents import Document
 
 NEEDS_YOU = "Needs you"
-_GROUP_KEYS = {"project": "project_name", "workflow": "workflow", "state": "state"}
+_GROUP_KEYS: dict[str, Literal["project_name", "workflow", "state"]] = {
+    "project": "project_name",
+    "workflow": "workflow",
+    "state": "state",
+}
 _URGENCY = (
     *(State.AWAITING_INPUT, State.AWAITING_GATE, State.BLOCKED),
     *(State.RUNNING, State.AWAITING_CHILDREN, State.QUEUED, State.PAUSED),
@@ -22,16 +27,16 @@ class Heading:
     count: int
 
 
-Row = Heading | tuple[Document, int]  # A task, and how deep it is nested.
+Row = Heading | tuple[TaskSummary, int]  # A task, and how deep it is nested.
 
 
-def arrange(tasks: Iterable[Document], group_by: Sequence[str], query: str, *, lanes: bool) -> list[Row]:
+def arrange(tasks: Iterable[TaskSummary], group_by: Sequence[str], query: str, *, lanes: bool) -> list[Row]:
     """A lane that needs a person is listed even when `lanes` are not."""
     matches = matcher(query)
     kept = {task["id"]: task for task in tasks if not query or matches(_searched(task))}
-    urgent: list[Document] = []
-    groups: dict[tuple[str, ...], list[Document]] = {}
-    families: dict[int, list[Document]] = {}
+    urgent: list[TaskSummary] = []
+    groups: dict[tuple[str, ...], list[TaskSummary]] = {}
+    families: dict[int, list[TaskSummary]] = {}
     keys = [_GROUP_KEYS[name] for name in group_by]
     for task in sorted(kept.values(), key=lambda it: (_RANKS.get(it["state"], len(_RANKS)), -it["id"])):
         parent = task["parent_task_id"]
@@ -44,7 +49,7 @@ def arrange(tasks: Iterable[Document], group_by: Sequence[str], query: str, *, l
         else:
             groups.setdefault(tuple([task[key] for key in keys]), []).append(task)
 
-    def with_lanes(task: Document, depth: int) -> Iterator[Row]:
+    def with_lanes(task: TaskSummary, depth: int) -> Iterator[Row]:
         yield task, depth
         for lane in sorted(families.get(task["id"], ()), key=lambda it: it["id"]):
             yield from with_lanes(lane, depth + 1)
@@ -62,7 +67,7 @@ def arrange(tasks: Iterable[Document], group_by: Sequence[str], query: str, *, l
     return rows
 
 
-def _searched(task: Document) -> str:
+def _searched(task: TaskSummary) -> str:
     why = task["block_reason"] or task["queued_reason"] or ""
     where = f"{task['project_name']} {task['workflow']} {task['step_name']}"
     return f"#{task['id']} {task['title']} {task['state']} {why} {where}"

@@ -5,12 +5,13 @@ from operator import itemgetter
 from vincent.client.views import board
 from vincent.client.views.lines import DIM, Span
 from vincent.client.views.tasks import has_checkpoints
+from vincent.model.replies.tasks import StepRunReply, TaskDetail
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import length, padded
-from vincent.tui.documents import Document, Values
 from vincent.tui.keyboard import Mouse
 from vincent.tui.selection import Selection
+from vincent.tui.values import Values
 
 _ROOMY = 30
 
@@ -20,13 +21,13 @@ class Attempts:
 
     def __init__(self) -> None:
         self._task_id: int | None = None
-        self._runs: list[Document] = []
+        self._runs: list[StepRunReply] = []
         self._picked: int | None = None
         self._checkpointed = False
         self._selection = Selection()
 
     @property
-    def run(self) -> Document | None:
+    def run(self) -> StepRunReply | None:
         return self._runs[self._selection.index] if self._runs else None
 
     def pointed(self, task_id: int) -> tuple[Values, dict[str, str]]:
@@ -38,7 +39,7 @@ class Attempts:
             return {}, {}
         return {"run_id": run["id"]}, {"run_id": f"from {board.attempt_name(run)} on"}
 
-    def show(self, task: Document | None, *, checkpointed: bool) -> None:
+    def show(self, task: TaskDetail | None, *, checkpointed: bool) -> None:
         """With `checkpointed`, it favours an attempt that has a diff of its own."""
         self._checkpointed = checkpointed
         if (task_id := task["id"] if task else None) != self._task_id:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from vincent.client.views import board, evidence, figures
 from vincent.client.views.lines import BOLD, DIM, Line, Span, width
+from vincent.model.replies.tasks import TaskSummary
 from vincent.model.states import SETTLED
 from vincent.tui.cells import clipped, joined, length, padded
-from vincent.tui.documents import Document
 
 _WIDE, _ROOMY = 110, 150
 _RIGHT = ("ID", "TIME", "COST")
@@ -34,7 +34,7 @@ class Columns:
         }
         self._widths: dict[str, int] = {}
 
-    def fit(self, rows: Sequence[tuple[Document, int]]) -> None:
+    def fit(self, rows: Sequence[tuple[TaskSummary, int]]) -> None:
         for task, depth in rows:
             for name, line in self._cells(task, depth, self.cells).items():
                 self._needs[name] = max(self._needs[name], length(line))
@@ -53,7 +53,7 @@ class Columns:
     def headings(self) -> Line:
         return self._line({name: [Span(name, DIM)] for name in self._widths})
 
-    def row(self, task: Document, depth: int) -> Line:
+    def row(self, task: TaskSummary, depth: int) -> Line:
         cells = self._cells(task, depth, self._widths["STEP"])
         # How a done task's checks stand is in its mark already.
         worth_room = task["state"] != "done" or task.get("merged")
@@ -65,7 +65,7 @@ class Columns:
             cells["TITLE"] = [*padded(cells["TITLE"], room - length(note)), Span(" "), *note]
         return self._line(cells)
 
-    def _cells(self, task: Document, depth: int, step_cells: int) -> dict[str, Line]:
+    def _cells(self, task: TaskSummary, depth: int, step_cells: int) -> dict[str, Line]:
         title = [Span(task["title"], DIM if task["state"] == "aborted" else "")]
         if task["parent_task_id"]:
             lane = f"{' ' * (depth - 1)}↳ " if depth else f"lane of {task['parent_task_id']}: "

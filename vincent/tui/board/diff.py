@@ -6,17 +6,18 @@ from functools import partial
 from vincent.client.api import Client
 from vincent.client.views import review
 from vincent.client.views.lines import DIM, INFO, Line, Span, paragraph
+from vincent.model.replies.review import ReviewReply
 from vincent.tui.bindings import Binding, hints
 from vincent.tui.board import patch
 from vincent.tui.board.patch import File, Patch, Row
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import CHOSEN, joined, padded, restyled
-from vincent.tui.documents import Document, Values
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.keyboard import Mouse
 from vincent.tui.pager import Pager
 from vincent.tui.performing import BY_PATH
 from vincent.tui.stage import Stage
+from vincent.tui.values import Values
 
 _OPEN_UP_TO = 200  # A longer diff starts as a list of its files.
 _WHILE_RUNNING_EVERY = 3
@@ -35,9 +36,9 @@ class Diff(Pager):
         self.task_id, self.run_id = task_id, run_id
         self._client = client
         self._fetched: Fetched[Patch] = Fetched(errands)
-        self._reviewed: Fetched[Document] = Fetched(errands)
+        self._reviewed: Fetched[ReviewReply] = Fetched(errands)
         self._patch: Patch | None = None
-        self._review: Document | None = None
+        self._review: ReviewReply | None = None
         self._files: list[File] = []
         self._open: dict[str, bool] = {}
         self._all_open: bool | None = None
@@ -134,7 +135,7 @@ class Diff(Pager):
         onward = [("}", "finding")] if self._review["findings"] else []
         return hints(*onward, (BY_PATH["finding add"].key, "comment"))
 
-    def _take(self, read: Patch, reviewed: Document | None) -> None:
+    def _take(self, read: Patch, reviewed: ReviewReply | None) -> None:
         """The cursor stays on its line or its finding as others come and go."""
         if not (self._patch and self._patch.files):
             self._short = sum(len(file.rows) for file in read.files) <= _OPEN_UP_TO

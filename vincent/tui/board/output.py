@@ -4,12 +4,12 @@ from vincent.client.api import Client
 from vincent.client.scrollback import Scrollback
 from vincent.client.views import transcript
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
+from vincent.model.replies.tasks import StepRunReply
 from vincent.model.units import MIB
 from vincent.tui.bindings import Binding
 from vincent.tui.board.listening import Listener
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import joined
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands
 from vincent.tui.pager import Pager
 from vincent.tui.stage import Stage
@@ -22,11 +22,11 @@ class Output:
         self._client, self._errands, self._stage = client, errands, stage
         self._pager = Pager(stage, tails=True)
         self._listener: Listener | None = None
-        self._run: Document | None = None
+        self._run: StepRunReply | None = None
         self._task_id = 0
         self._verbose, self._window = False, _WINDOW
 
-    def show(self, task_id: int, run: Document | None) -> None:
+    def show(self, task_id: int, run: StepRunReply | None) -> None:
         before, self._run, self._task_id = self._run, run, task_id
         if _identity(before) != _identity(run):
             self._window = _WINDOW
@@ -61,7 +61,7 @@ class Output:
         verbose = [Span("verbose", WARN)] if self._verbose else []
         return joined([verbose, self._pager.note() or status], Span(" · ", DIM))
 
-    def _left_out(self, run: Document) -> str:
+    def _left_out(self, run: StepRunReply) -> str:
         if self._window < _WIDEST_WINDOW:
             return "Earlier output is left out. H loads more."
         return f"For earlier output: vincent task logs {self._task_id} --run {run['id']}"
@@ -85,5 +85,5 @@ class Output:
             self._listen()
 
 
-def _identity(run: Document | None) -> object:
+def _identity(run: StepRunReply | None) -> object:
     return run and (run["id"], run["transcript_path"])

@@ -10,8 +10,8 @@ from vincent.client.api import Client, pieces
 from vincent.client.scrollback import broken
 from vincent.client.views import diff, figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span
+from vincent.model.replies.review import FindingReply, LocationReply
 from vincent.tui.cells import MARGIN, plain
-from vincent.tui.documents import Document
 
 _MOST_LINES = 100_000
 _KINDS = {"new file": "new", "deleted file": "deleted", "rename from": "renamed", "old mode": "mode changed"}
@@ -26,7 +26,7 @@ class Row(NamedTuple):
     line: Line
     base: int = 0
     head: int = 0
-    finding: Document | None = None
+    finding: FindingReply | None = None
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,18 @@ class File:
     deleted: bool = False
     open_findings: int = 0
 
-    def location(self, row: Row) -> Document:
+    def location(self, row: Row) -> LocationReply:
         """Of one of its rows, as the API takes it. One with no number stands for the whole file."""
         if row.finding:
-            return dict(row.finding["location"])
-        side = "base" if self.deleted or (row.base and not row.head) else "head"
+            return row.finding["location"].copy()
+        in_base = self.deleted or (row.base and not row.head)
         number = row.head or row.base or None
-        return {"path": self.path, "side": side, "start_line": number, "end_line": number}
+        return {
+            "path": self.path,
+            "side": "base" if in_base else "head",
+            "start_line": number,
+            "end_line": number,
+        }
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,9 @@ def read(client: Client, task_id: int, run_id: int | None) -> Patch:
     return Patch([_file(change, lines) for change, lines in changes], total, reply.headers.get("X-Tree"))
 
 
-def with_findings(files: Sequence[File], findings: Iterable[Document]) -> list[File]:
+def with_findings(files: Sequence[File], findings: Iterable[FindingReply]) -> list[File]:
     """A file that has findings and no changes is added at the end."""
-    by_path: dict[str, list[Document]] = {}
+    by_path: dict[str, list[FindingReply]] = {}
     for finding in findings:
         by_path.setdefault(finding["location"]["path"], []).append(finding)
     unchanged = [
@@ -103,7 +108,7 @@ def _numbered(lines: Iterable[Line]) -> Iterator[Row]:
         base, head = base + in_base, head + in_head
 
 
-def _annotated(file: File, findings: list[Document]) -> File:
+def _annotated(file: File, findings: list[FindingReply]) -> File:
     rows = list(file.rows)
     placed = sorted(((_place(file.rows, it["location"]), n) for n, it in enumerate(findings)), reverse=True)
     for at, n in placed:
@@ -114,7 +119,7 @@ def _annotated(file: File, findings: list[Document]) -> File:
     return replace(file, heading=[*file.heading, tally], rows=rows, open_findings=count)
 
 
-def _place(rows: Sequence[Row], location: Document) -> int:
+def _place(rows: Sequence[Row], location: LocationReply) -> int:
     """Under the last of its lines that the diff shows, or else at the top of the file."""
     first = location["start_line"] or 0
     lines = range(first or 1, (location["end_line"] or first) + 1)

@@ -5,8 +5,8 @@ from functools import partial
 from vincent.client.api import Client
 from vincent.client.views import evidence
 from vincent.client.views.lines import DIM, Line, paragraph
+from vincent.model.replies.receipt import ReceiptReply
 from vincent.tui.canvas import Canvas
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.pager import Pager
 from vincent.tui.stage import Stage
@@ -17,7 +17,7 @@ class Receipt(Pager):
         super().__init__(stage)
         self.task_id = task_id
         self._read = partial(client.get, f"/tasks/{task_id}/receipt")
-        self._fetched: Fetched[Document] = Fetched(errands)
+        self._fetched: Fetched[ReceiptReply] = Fetched(errands)
 
     @property
     def tree(self) -> str | None:

@@ -8,6 +8,7 @@ from vincent.client.editing import editable_key
 from vincent.client.table import Command
 from vincent.client.views import tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
+from vincent.model.replies.tasks import TaskDetail
 from vincent.tui.bindings import Binding
 from vincent.tui.board import advice
 from vincent.tui.board.attempts import Attempts
@@ -17,7 +18,6 @@ from vincent.tui.board.receipt import Receipt
 from vincent.tui.board.table import Table
 from vincent.tui.canvas import Canvas, tabs
 from vincent.tui.cells import all_wrapped
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands
 from vincent.tui.fleet import Fleet
 from vincent.tui.pager import Pager
@@ -56,7 +56,7 @@ class Board(Screen):
             values, names = values | in_diff, names | called
         values["project"], names["project"] = task["project_id"], f"the project {task['project_name']}"
         editable = bool(self._fleet.detail and editable_key(self._fleet.detail))
-        detail = self._fleet.detail if self._fleet.detail and self._fleet.detail["id"] == task["id"] else {}
+        detail = self._fleet.detail if self._fleet.detail and self._fleet.detail["id"] == task["id"] else task
         trees = (pane.tree for pane in (self._diff, self._receipt) if pane.task_id == task["id"])
         shown = {
             "run_id": detail.get("run_id", task.get("run_id")),
@@ -109,7 +109,7 @@ class Board(Screen):
             self._table.draw(top.box(title, self._table.note(), focused=focused), focused=focused)
         self._draw_task(canvas, self._fleet.detail)
 
-    def _draw_task(self, canvas: Canvas, task: Document | None) -> None:
+    def _draw_task(self, canvas: Canvas, task: TaskDetail | None) -> None:
         self._attempts.show(task, checkpointed=self._tab == _OWN_DIFF)
         focused, right = self._focus == _ATTEMPTS, canvas
         if focused or not self._opened or self._tab in _OF_AN_ATTEMPT:
@@ -135,7 +135,7 @@ class Board(Screen):
         if (shown := task_id if self._tab == _RECEIPT else 0) != self._receipt.task_id:
             self._receipt = self._new_receipt(shown)
 
-    def _draw_tab(self, canvas: Canvas, task: Document) -> Line:
+    def _draw_tab(self, canvas: Canvas, task: TaskDetail) -> Line:
         """Gives a note for the border."""
         if self._tab == _OUTPUT:
             return self._output.draw(advice.draw_need(canvas, task))

@@ -3,13 +3,13 @@
 from bisect import bisect_left
 
 from vincent.client.views.lines import BOLD, DIM, INFO, WARN, Line, Span
+from vincent.model.replies.tasks import TaskSummary
 from vincent.model.states import NEEDS_PERSON
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.board.arrangement import NEEDS_YOU, Heading, Row, arrange
 from vincent.tui.board.columns import Columns
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import joined
-from vincent.tui.documents import Document
 from vincent.tui.fleet import Fleet
 from vincent.tui.keyboard import Mouse
 from vincent.tui.prompt import Prompt
@@ -29,7 +29,7 @@ class Table:
         self._regrouped, self._lanes = 0, False
         self._arranged_for: object = None
         self._rows: list[Row] = []
-        self._tasks: list[Document] = []
+        self._tasks: list[TaskSummary] = []
         self._places: list[int] = []  # The row of each of those tasks.
         self._index = 0
         self._awaited: int | None = None
@@ -37,7 +37,7 @@ class Table:
         self._columns = Columns(0)
 
     @property
-    def task(self) -> Document | None:
+    def task(self) -> TaskSummary | None:
         self._arrange()
         return self._tasks[self._index] if self._tasks else None
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from vincent.client.views import tasks
 from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Line, Span, paragraph
 from vincent.model.errors import InvalidError
+from vincent.model.replies.tasks import QuestionReply, TaskSummary
 from vincent.tui.cells import CHOSEN, all_wrapped, padded, restyled, wrapped
-from vincent.tui.documents import Document, Values
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.fields import Field, Look
 from vincent.tui.forms.form import Form
 from vincent.tui.stage import Stage
 from vincent.tui.typing_area import TypingArea
+from vincent.tui.values import Values
 
 _MOVES = {"down": 1, "j": 1, "up": -1, "k": -1}
 _MOVED_ON = "The task has moved on from this question."
@@ -102,7 +103,7 @@ class Answer(Form):
     verb = "answer"
 
     def __init__(
-        self, stage: Stage, fleet: Fleet, task: Document, send: Callable[[Form, Values], None]
+        self, stage: Stage, fleet: Fleet, task: TaskSummary, send: Callable[[Form, Values], None]
     ) -> None:
         super().__init__(stage, f"Task {task['id']} asks: {task['title']}", send)
         self._fleet, self._task_id, self._pending = fleet, task["id"], task["pending_input"]
@@ -141,10 +142,11 @@ class Answer(Form):
         return paragraph(_MOVED_ON, WARN) if self._moved_on() and not self.sending else []
 
     def _moved_on(self) -> bool:
-        return bool(self._fleet.tasks.get(self._task_id, {}).get("pending_input") != self._pending)
+        task = self._fleet.tasks.get(self._task_id)
+        return not task or task.get("pending_input") != self._pending
 
 
-def _question(asked: Document) -> Options:
+def _question(asked: QuestionReply) -> Options:
     heading = [[Span(asked["header"], DIM)]] if asked.get("header") else []
     lines = [*heading, *paragraph(asked["text"], BOLD)]
     return Options(lines, asked.get("options", ()), several=asked.get("multi_select", False))

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.views import agents, board, figures, tasks
 from vincent.client.views.lines import BAD, DIM, Span
+from vincent.model.replies.checkpoints import CheckpointReply
+from vincent.model.replies.projects import ProjectReply
+from vincent.model.replies.workflows import WorkflowEntry, WorkflowList
 from vincent.model.review import SEVERITIES, Disposition
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.fields import Choice
@@ -24,8 +26,8 @@ class Choices:
 
     def __init__(self, client: Client, errands: Errands, fleet: Fleet, chosen: Callable[[str], str]) -> None:
         self._client, self._fleet, self._chosen = client, fleet, chosen
-        self._workflows: Fetched[Document] = Fetched(errands)
-        self._checkpoints: Fetched[list[Document]] = Fetched(errands)
+        self._workflows: Fetched[WorkflowList] = Fetched(errands)
+        self._checkpoints: Fetched[list[CheckpointReply]] = Fetched(errands)
         self._checkout = checkout_here(client)
 
     def for_key(self, key: str) -> Callable[[], Sequence[Choice]] | None:
@@ -43,16 +45,16 @@ class Choices:
         }
         return offers.get(key)
 
-    def project(self) -> Document | None:
+    def project(self) -> ProjectReply | None:
         """None while the repository around the user has yet to be registered."""
         wanted = self._chosen("project")
         projects = self._fleet.projects
         return next((it for it in projects if (wanted or str(self._checkout)) in _names(it)), None)
 
-    def workflows(self) -> list[Document]:
-        def read() -> Document:
+    def workflows(self) -> list[WorkflowEntry]:
+        def read() -> WorkflowList:
             scope = project["id"] if project else lookup.workflow_scope(self._client, None)
-            reply: Document = self._client.get("/workflows", project_id=scope)
+            reply: WorkflowList = self._client.get("/workflows", project_id=scope)
             return reply
 
         project = self.project()
@@ -93,8 +95,8 @@ class Choices:
         self._checkpoints.want(task["id"], partial(self._client.get, f"/tasks/{task['id']}/checkpoints"))
         names = {run["id"]: board.attempt_name(run) for run in task["steps"]}
 
-        def choice(it: Document) -> Choice:
-            when = f"{it['reason'].replace('_', ' ')} {names.get(it['run_id'], '')}".strip()
+        def choice(it: CheckpointReply) -> Choice:
+            when = f"{it['reason'].replace('_', ' ')} {names.get(it['run_id'] or 0, '')}".strip()
             return Choice(
                 it["sha"], when, Span(f"{figures.local_time(it['created_at'])} {it['sha'][:12]}", DIM)
             )
@@ -105,13 +107,13 @@ class Choices:
         installed_first = sorted(self._fleet.agents, key=lambda it: not it["available"])
         return [Choice(it["name"], it["name"], agents.state(it)) for it in installed_first]
 
-    def _options(self, key: str) -> list[Choice]:
+    def _options(self, key: Literal["models", "efforts"]) -> list[Choice]:
         name = self._chosen("agent")
         return [
             Choice(option["value"], option["value"])
             for agent in self._fleet.agents
             if (agent["name"] == name if name else agent["default"])
-            for option in agent[key] or ()
+            for option in agent[key]
         ]
 
 
@@ -124,5 +126,5 @@ def checkout_here(client: Client) -> Path | None:
     return checkout if checkout and checkout.parent != client.paths.worktrees else None
 
 
-def _names(project: Document) -> tuple[str, str]:
+def _names(project: ProjectReply) -> tuple[str, str]:
     return str(project["id"]), project["path"]

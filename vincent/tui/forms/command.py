@@ -7,13 +7,13 @@ from vincent.client.api import Client
 from vincent.client.table import Argument
 from vincent.client.views.lines import Line
 from vincent.model.errors import InvalidError
-from vincent.tui.documents import Values
 from vincent.tui.errands import Errands
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.choices import CLOSED, Choices
 from vincent.tui.forms.fields import Entry, Picker, Switch, Text
 from vincent.tui.forms.form import Form
 from vincent.tui.stage import Stage
+from vincent.tui.values import Values
 
 _LONG = ("TEXT", "PROMPT", "CMD")
 

@@ -8,10 +8,10 @@ from vincent.model.errors import InvalidError
 from vincent.tui.bindings import hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, padded
-from vincent.tui.documents import Values
 from vincent.tui.forms.fields import Field
 from vincent.tui.keyboard import Mouse
 from vincent.tui.stage import Dialog, Stage
+from vincent.tui.values import Values
 
 _WIDEST = 104
 _WIDEST_LABEL = 20

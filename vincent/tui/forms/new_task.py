@@ -7,16 +7,19 @@ from vincent.client.api import Client
 from vincent.client.table import Argument, given
 from vincent.client.views import drafts
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
-from vincent.tui.documents import Document, Values
+from vincent.model.replies.github import ListedIssue, PrefillReply
+from vincent.model.replies.workflows import FieldReply, ResolvedWorkflow
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.fields import Choice, Entry, Picker, Text
 from vincent.tui.stage import Stage
+from vincent.tui.values import Values
 
 _BEFORE_DECLARED = ("title", "description", "project", "workflow")
 _AFTER_DECLARED = ("github_issue", "agent", "model", "effort")
 _RESOLVED_FROM = ("workflow", "title", "agent", "model", "effort", "base_branch", "branch_name")
+_NO_PREFILL = PrefillReply(title="", description="", fields={})
 
 
 class NewTask(CommandForm):
@@ -26,11 +29,11 @@ class NewTask(CommandForm):
         self, stage: Stage, client: Client, errands: Errands, fleet: Fleet, request: Request
     ) -> None:
         self._client, self._fleet = client, fleet
-        self._issues: Fetched[list[Document]] = Fetched(errands)
+        self._issues: Fetched[list[ListedIssue]] = Fetched(errands)
         self._issue_picker = Picker("GitHub issue", "fills in the title and description", False, self._listed)
-        self._resolved: Fetched[Document] = Fetched(errands)
-        self._declared: dict[str, tuple[Document, Entry]] = {}
-        self._prefill: Document = {}
+        self._resolved: Fetched[ResolvedWorkflow] = Fetched(errands)
+        self._declared: dict[str, tuple[FieldReply, Entry]] = {}
+        self._prefill = _NO_PREFILL
         super().__init__(stage, client, errands, fleet, request)
         self.entries["title"].help, self.entries["fields"].label = "what the task is", "Other fields"
         self.entries["fields"].help = "NAME=VALUE, one on each line"
@@ -48,16 +51,17 @@ class NewTask(CommandForm):
         super().paste(text)
 
     def refresh(self) -> None:
-        project = self.choices.project() or {}
-        self.entries["project"].value = str(project.get("id", self.chosen("project")))  # Once registered.
-        usual = project.get("default_workflow") or "adhoc"
+        project = self.choices.project()
+        project_id = project["id"] if project else None
+        self.entries["project"].value = str(project_id or self.chosen("project"))  # Once registered.
+        usual = (project["default_workflow"] if project else None) or "adhoc"
         self.entries["workflow"].help = f"{usual}, the project's default"
         workflow = self.chosen("workflow") or usual
         self._declare(next((it["fields"] for it in self.choices.workflows() if it["name"] == workflow), []))
-        self._follow_issue(project.get("id"), workflow)
+        self._follow_issue(project_id, workflow)
         self.entries["title"].required = not self._issue_picker.value
         body = given({key: self.chosen(key).strip() or None for key in _RESOLVED_FROM}, *_RESOLVED_FROM)
-        body |= {"workflow": workflow, "project_id": project.get("id"), "fields": self._declared_values()}
+        body |= {"workflow": workflow, "project_id": project_id, "fields": self._declared_values()}
         body["expand"] = True
         self._resolved.want((body, self._fleet.registry), partial(self._client.post, "/resolve", body))
 
@@ -66,23 +70,23 @@ class NewTask(CommandForm):
         for _, entry in self._declared.values():
             self.require(entry)
         # The daemon fills in from the issue whatever is not sent, so what the user cleared is sent empty.
-        cleared = dict.fromkeys(self._prefill.get("fields", ()), "")
+        cleared = dict.fromkeys(self._prefill["fields"], "")
         values["fields"] = [*(cleared | self._declared_values()).items(), *(values["fields"] or ())]
-        return values | ({"description": values["description"] or ""} if self._prefill else {})
+        return values | ({"description": values["description"] or ""} if self._prefill != _NO_PREFILL else {})
 
     def preview(self, cells: int) -> list[Line]:
         if self._resolved.error:
             return paragraph(self._resolved.error, WARN)
         return drafts.resolution(self._resolved.value) if self._resolved.value else [[], []]
 
-    def _declare(self, declarations: list[Document]) -> None:
+    def _declare(self, declarations: list[FieldReply]) -> None:
         """A field that the newly chosen workflow has too keeps its value."""
         before, self._declared = self._declared, {}
         for it in declarations:
             known, entry = before.get(it["name"], (None, None))
             if entry is None or known != it:
                 kept, entry = entry, _declared_entry(it)
-                entry.value = kept.value if kept else self._prefill.get("fields", {}).get(it["name"], "")
+                entry.value = kept.value if kept else self._prefill["fields"].get(it["name"], "")
             self._declared[it["name"]] = (it, entry)
         self.fields = [
             *(self.entries[key] for key in _BEFORE_DECLARED),
@@ -108,27 +112,32 @@ class NewTask(CommandForm):
         waiting = "asking GitHub…" if issues.value is None else "no open issue matches"
         picker.absence = Span(issues.error, WARN) if issues.error else Span(waiting, DIM)
         found = (it["prefill"] for it in issues.value or () if str(it["number"]) == picker.value)
-        prefill: Document = next(found, {})
+        prefill = next(found, _NO_PREFILL)
         if prefill != self._prefill:
             self._fill(prefill)
 
-    def _read_issues(self, project_id: int | None, workflow: str) -> list[Document]:
+    def _read_issues(self, project_id: int | None, workflow: str) -> list[ListedIssue]:
         project_id = project_id or lookup.project(self._client, None, register=True)["id"]
-        found: list[Document] = self._client.get(f"/projects/{project_id}/github/issues", workflow=workflow)
+        found: list[ListedIssue] = self._client.get(
+            f"/projects/{project_id}/github/issues", workflow=workflow
+        )
         return found
 
-    def _fill(self, prefill: Document) -> None:
+    def _fill(self, prefill: PrefillReply) -> None:
         """Replaces what the last issue filled in, and nothing that the user wrote."""
         old, self._prefill = self._prefill, prefill
-        places = [(self.entries[key], old.get(key), prefill.get(key)) for key in ("title", "description")]
+        places = [
+            (self.entries["title"], old["title"], prefill["title"]),
+            (self.entries["description"], old["description"], prefill["description"]),
+        ]
         for name, (_, entry) in self._declared.items():
-            places.append((entry, old.get("fields", {}).get(name), prefill.get("fields", {}).get(name)))
+            places.append((entry, old["fields"].get(name, ""), prefill["fields"].get(name, "")))
         for entry, was, now in places:
             if entry.value in ("", was):
-                entry.value = now or ""
+                entry.value = now
 
 
-def _declared_entry(field: Document) -> Entry:
+def _declared_entry(field: FieldReply) -> Entry:
     label, about = f"  {field.get('label') or field['name']}", drafts.field_help(field)
     required = field["required"] and "default" not in field
     if values := field.get("values") or (("true", "false") if field["type"] == "boolean" else ()):

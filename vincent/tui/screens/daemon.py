@@ -10,10 +10,10 @@ from vincent.client.editing import edit_file
 from vincent.client.scrollback import broken
 from vincent.client.views import config, doctor
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
+from vincent.model.replies.doctor import DoctorReport
 from vincent.model.units import KIB
 from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas, tabs
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.pager import Pager
@@ -33,7 +33,7 @@ class Daemon(Screen):
         self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, performer: Performer
     ) -> None:
         self._client, self._fleet, self._performer = client, fleet, performer
-        self._report: Fetched[Document] = Fetched(errands)
+        self._report: Fetched[DoctorReport] = Fetched(errands)
         self._log: Fetched[list[Line]] = Fetched(errands)
         self._pagers = {name: Pager(stage, tails=name == _LOG) for name in _TABS}
         self._tab, self._visits = _DOCTOR, 0
@@ -57,7 +57,10 @@ class Daemon(Screen):
         if self._tab == _DOCTOR:
             pager.lines = self._doctor(inside.width)
         elif self._tab == _CONFIG:
-            pager.lines = [[Span(self._client.paths.config_file, DIM)], *config.listing(self._fleet.config)]
+            pager.lines = [
+                [Span(self._client.paths.config_file, DIM)],
+                *config.listing(self._fleet.config or {}),
+            ]
         elif pager.following:
             pager.lines = self._log_lines(canvas)
         pager.draw(inside)

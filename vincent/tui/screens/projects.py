@@ -5,10 +5,10 @@ from functools import partial
 
 from vincent.client.views import projects
 from vincent.client.views.lines import BOLD, DIM, Line, Span
+from vincent.model.replies.projects import ProjectReply
 from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
-from vincent.tui.documents import Document
 from vincent.tui.fleet import Fleet
 from vincent.tui.performing import BY_PATH, Performer, Subject
 from vincent.tui.screen import Screen
@@ -16,7 +16,7 @@ from vincent.tui.screens.listing import draw_listing
 from vincent.tui.selection import Selection
 
 
-def project_subject(project: Document | None) -> Subject:
+def project_subject(project: ProjectReply | None) -> Subject:
     if not project:
         return Subject()
     return Subject({"project": project["id"]}, {"project": f"the project {project['name']}"})
@@ -38,7 +38,7 @@ class Projects(Screen):
         found = [binding(["a"], "project add", Subject(), "add")]
         if project := self._project():
             subject = self.subject()
-            settings = Subject(subject.values | project, subject.names)
+            settings = Subject({**subject.values, **project}, subject.names)
             found += [
                 binding(["e", "enter"], "project set", settings, "edit"),
                 binding(["x"], "project rm", subject, "remove"),
@@ -61,6 +61,6 @@ class Projects(Screen):
         inside = rest.box(name, focused=False).inset()
         inside.put_all(all_wrapped([*facts, [], [Span(tally, DIM)]], inside.width))
 
-    def _project(self) -> Document | None:
+    def _project(self) -> ProjectReply | None:
         self._selection.resize(len(self._fleet.projects))
         return self._fleet.projects[self._selection.index] if self._fleet.projects else None

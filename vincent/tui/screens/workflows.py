@@ -6,9 +6,10 @@ from vincent.client.api import Client
 from vincent.client.editing import edit_file
 from vincent.client.views import workflows
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
+from vincent.model.replies.projects import ProjectReply
+from vincent.model.replies.workflows import DefinedWorkflow, WorkflowEntry, WorkflowList
 from vincent.tui.bindings import FAR, Binding
 from vincent.tui.canvas import Canvas
-from vincent.tui.documents import Document
 from vincent.tui.errands import Errands, Fetched
 from vincent.tui.fleet import Fleet
 from vincent.tui.forms.choices import checkout_here
@@ -26,8 +27,8 @@ class Workflows(Screen):
         self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, performer: Performer
     ) -> None:
         self._client, self._stage, self._fleet, self._performer = client, stage, fleet, performer
-        self._listing: Fetched[Document] = Fetched(errands)
-        self._definition: Fetched[Document] = Fetched(errands)
+        self._listing: Fetched[WorkflowList] = Fetched(errands)
+        self._definition: Fetched[DefinedWorkflow] = Fetched(errands)
         self._selection, self._pager = Selection(), Pager(stage)
         self._here = str(checkout_here(client))
         self._turns = self._visits = 0
@@ -71,20 +72,20 @@ class Workflows(Screen):
         self._pager.draw(rest.box(name, focused=self._reading).inset())
         rest.annotate(self._pager.note())
 
-    def _defined(self, entry: Document, version: tuple[int | None, int, int]) -> Document:
+    def _defined(self, entry: WorkflowEntry, version: tuple[int | None, int, int]) -> DefinedWorkflow:
         """A name gives the file that won it, which a broken entry of that name is not."""
         read = partial(self._client.get, "/workflows/definition", name=entry["name"], project_id=version[0])
         self._definition.want((version, entry["name"]), read)
-        known = self._definition.value or {}
-        same = all(known.get(key) == entry[key] for key in ("name", "file"))
-        return entry | {"definition": known["definition"] if same else None}
+        known = self._definition.value
+        same = known and (known["name"], known["file"]) == (entry["name"], entry["file"])
+        return {**entry, "definition": known["definition"] if known and same else None}
 
-    def _project(self) -> Document | None:
+    def _project(self) -> ProjectReply | None:
         here_first = sorted(self._fleet.projects, key=lambda it: it["path"] != self._here)
         return here_first[self._turns % len(here_first)] if here_first else None
 
-    def _entry(self) -> Document | None:
-        entries: list[Document] = self._listing.value["workflows"] if self._listing.value else []
+    def _entry(self) -> WorkflowEntry | None:
+        entries: list[WorkflowEntry] = self._listing.value["workflows"] if self._listing.value else []
         self._selection.resize(len(entries))
         return entries[self._selection.index] if entries else None
 
