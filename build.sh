@@ -14,7 +14,7 @@ usage() {
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
 ./build.sh test-oldest-git       test settings and merges under the oldest supported git (needs micromamba)
 ./build.sh bench [ROW...]        measure dist/vincent, each row beside its baseline (Linux)
-./build.sh soak [--kills N]      random work and kills of the daemon, then an audit (Linux)
+./build.sh soak [--help]         random walks, sweeps of faults and kills of the daemon, with audits (Linux)
 Set PYTHON to choose the interpreter.
 USAGE
 }

@@ -1,6 +1,7 @@
 """Imports point one way, and client commands start without the heavy ones."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -91,3 +92,11 @@ def test_a_client_command_loads_nothing_heavy():
     )
     assert "vincent.client.api" in loaded.stdout.split()
     assert not {"yaml", "jinja2", "sqlite3", "dataclasses", "typing", "curses"} & set(loaded.stdout.split())
+
+
+def test_every_path_that_the_tour_names_exists():
+    named = set(re.findall(r"`([a-z_]+/[\w./]*)`", (ROOT / "docs/architecture.md").read_text()))
+    assert len(named) > 50
+    assert [
+        it for it in sorted(named) if not (ROOT / "vincent" / it).exists() and not (ROOT / it).exists()
+    ] == []

@@ -162,6 +162,7 @@ class Adapter(ABC):
     can_ask: ClassVar[bool] = False
     can_steer: ClassVar[bool] = False
     can_resume: ClassVar[bool] = False
+    may_report_a_price: ClassVar[bool] = True  # Without one, no dollar cap can hold its agents.
     models: ClassVar[tuple[str, ...] | None] = None  # Known without a probe. None: any value may be right.
     efforts: ClassVar[tuple[str, ...] | None] = ()
     default_model: ClassVar[str] = ""

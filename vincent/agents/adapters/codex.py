@@ -134,6 +134,7 @@ def _bundled_models(inquire: Inquire) -> list[Message]:
 class Codex(Adapter):
     protocol = "codex"
     rank = 20
+    may_report_a_price = False
     presets: ClassVar = {"codex": ("codex",)}
     conversation = _Conversation
     modes = frozenset(_MODES)

@@ -88,6 +88,7 @@ def _tool_call(message: Message) -> list[Activity] | None:
 class Cursor(Adapter):
     protocol = "cursor"
     rank = 30
+    may_report_a_price = False
     presets: ClassVar = {"cursor": ("cursor-agent",)}
     conversation = _Conversation
     modes = frozenset(_MODES)

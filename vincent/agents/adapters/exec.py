@@ -23,6 +23,7 @@ class _Conversation(Conversation):
 class Exec(Adapter):
     protocol = "exec"
     rank = 90
+    may_report_a_price = False
     conversation = _Conversation
     efforts = None
 

@@ -87,7 +87,7 @@ def work(step: AgentStep, job: Job, place: Place, own_run: AgentRun | None = Non
 @contextmanager
 def _opened(attempt: Attempt, name: str, agent: Agent | None, /, **columns: object) -> Iterator[Share | None]:
     """Opens the attempt once the budget and the agent's usage window allow it."""
-    with budget_shares.share_for(attempt, priced=bool(agent and budget.may_report_a_price(agent))) as share:
+    with budget_shares.share_for(attempt, priced=bool(agent and agent.adapter.may_report_a_price)) as share:
         usage_limits.require_open_window(attempt.job, name)
         with attempt.opened(agent.adapter.protocol if agent else None, **columns):
             if share:

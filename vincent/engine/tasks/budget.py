@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from vincent.agents.catalog import Catalog
-from vincent.agents.roster import Agent
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
@@ -18,8 +17,6 @@ from vincent.workflow.schema import AgentStep, FanOutStep, Workflow, reviewers_o
 Amount = TypeVar("Amount", int, float)
 
 NOTHING = 1e-9  # Dollars. Less than this is rounding.
-
-_WITHOUT_PRICES = ("codex", "cursor", "exec")  # Protocols.
 
 
 def dollars_left(db: Reader, task_id: int, config: Config) -> float | None:
@@ -51,10 +48,6 @@ def caps_over(db: Reader, task: Task) -> Budget:
     )
 
 
-def may_report_a_price(agent: Agent) -> bool:
-    return agent.adapter.protocol not in _WITHOUT_PRICES
-
-
 def unpriced_warning(agent: str) -> str:
     return f"{agent} reports no price, so its use does not count against --max-cost; see --max-tokens"
 
@@ -63,7 +56,9 @@ def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog)
     """A warning for each of the workflow's agents that a dollar cap cannot hold."""
     used = set(_agents_of(workflow, choice, catalog))
     return [
-        unpriced_warning(it.name) for it in catalog.agents() if it.name in used and not may_report_a_price(it)
+        unpriced_warning(it.name)
+        for it in catalog.agents()
+        if it.name in used and not it.adapter.may_report_a_price
     ]
 
 
