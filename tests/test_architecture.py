@@ -100,3 +100,9 @@ def test_every_path_that_the_tour_names_exists():
     assert [
         it for it in sorted(named) if not (ROOT / "vincent" / it).exists() and not (ROOT / it).exists()
     ] == []
+
+
+def test_every_name_that_a_released_test_imports_is_still_there():
+    imports = (ROOT / "testdata/released-names.txt").read_text()
+    done = subprocess.run([sys.executable, "-c", imports], cwd=ROOT, capture_output=True, text=True)
+    assert done.stderr == ""

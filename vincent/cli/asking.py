@@ -32,7 +32,7 @@ def answer(client: Client, console: Console, values: Values) -> int:
 
 
 def attend(client: Client, console: Console, task: TaskDetail) -> None:
-    """For a task at a gate or with a question. Raises EOFError if the person would rather leave it."""
+    """Puts a task's gate or question to the person. Raises EOFError if they would rather leave it."""
     with suppress(termios.error):
         termios.tcflush(0, termios.TCIFLUSH)  # Keys that were pressed while output scrolled are no answer.
     console.tell([[]])
@@ -50,7 +50,7 @@ def attend(client: Client, console: Console, task: TaskDetail) -> None:
 
 
 def _unchanged(client: Client, task: TaskDetail) -> bool:
-    """An approval that was meant for one gate or request must not reach the next."""
+    """Whether the task still waits for the same thing. An approval of one gate must not reach the next."""
 
     def awaited(it: TaskDetail) -> object:
         return it["state"], it.get("pending_input"), it.get("run_id")

@@ -158,7 +158,7 @@ def _values(client: Client, verb: Verb, argument: Argument) -> Candidates | None
 
 
 def _tasks(client: Client, verb: Verb) -> Candidates:
-    """For an action, only the tasks that allow it."""
+    """The ids to offer. For an action, only those of the tasks that allow it."""
     action = next((it.action for it in COMMANDS if it.path == verb.path), "")
     return {
         str(task["id"]): f"{task['state']}: {task['title']}"

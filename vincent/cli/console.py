@@ -32,7 +32,7 @@ class Console:
 
     @property
     def width(self) -> int:
-        """Nothing is cut short in a pipe."""
+        """The cells that a line may take. Nothing is cut short in a pipe."""
         return (
             (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if sys.stdout.isatty() else _UNBOUNDED
         )
@@ -42,7 +42,7 @@ class Console:
         return sys.stdin.isatty() and sys.stderr.isatty()
 
     def answer(self, data: object, lines: Iterable[Line]) -> None:
-        """One or the other, as `--json` decides."""
+        """Prints the reply as JSON or as lines, as `--json` decides."""
         if self.as_json:
             print(json.dumps(data, indent=2 if sys.stdout.isatty() else None), flush=True)
         else:
@@ -65,7 +65,7 @@ class Console:
 
     @contextmanager
     def while_relevant(self, relevant: Callable[[], bool]) -> Iterator[None]:
-        """Within this, `ask` raises OvertakenError once its question has been settled some other way."""
+        """Makes `ask` raise OvertakenError, within the block, once its question is settled another way."""
         before, self._relevant = self._relevant, relevant
         try:
             yield
@@ -73,7 +73,7 @@ class Console:
             self._relevant = before
 
     def ask(self, prompt: str) -> str:
-        """Raises EOFError at the end of input."""
+        """Reads an answer. Raises EOFError at the end of input."""
         print(prompt, end=" ", file=sys.stderr, flush=True)
         while not select.select([sys.stdin], [], [], 1)[0] and self._relevant():
             pass

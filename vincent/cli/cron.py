@@ -63,7 +63,7 @@ def show(client: Client, console: Console, values: Values) -> int:
 
 
 def run(client: Client, console: Console, values: Values) -> int:
-    """A chore that fails does not stop the next: gc matters most when the disk is too full for a backup."""
+    """Does each daily job, even after one fails. Gc matters most when the disk is too full for a backup."""
     ensure_daemon(client)
     order = {"dir": values["backup_dir"], "keep": values["keep"] or _KEEP}
     chores: list[Callable[[], int]] = [partial(backup.back_up, client, console, order)]

@@ -136,7 +136,7 @@ def _let_go(paths: Paths) -> None:
 
 
 def _signal(paths: Paths, pid: int, number: signal.Signals) -> None:
-    """Holding the lock is what proves that this pid is still the daemon."""
+    """Signals the daemon. Holding the lock is what proves that this pid is still the daemon's."""
     if pid and lock.holder(paths) == pid:
         with suppress(ProcessLookupError):
             os.kill(pid, number)

@@ -57,7 +57,10 @@ def _run(values: Values, text: str) -> Values:
 
 
 def programs() -> Values:
-    """The daemon may have started long before, or in another project's virtual environment."""
+    """The user's PATH and virtual environment, for the task.
+
+    The daemon may have started long before, or in another project's.
+    """
     return {"env": {name: os.environ.get(name) for name in ("PATH", "VIRTUAL_ENV")}}
 
 
@@ -81,7 +84,7 @@ def base(console: Console, values: Values) -> Values:
 
 
 def git(checkout: Path, *arguments: str) -> str:
-    """Empty if git fails."""
+    """Git's output, or nothing if it fails."""
     done = _run_git(checkout, *arguments)
     return "" if done.returncode else done.stdout.strip()
 

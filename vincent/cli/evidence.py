@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def merge(client: Client, console: Console, values: Values) -> int:
-    """One after another, in the order given. It stops at the first that does not land."""
+    """Merges the tasks one after another, in the order given, and stops at the first that does not land."""
     command = shared("task merge")
     if values["detach"]:
         return perform(command, client, console, values)
@@ -30,7 +30,7 @@ def merge(client: Client, console: Console, values: Values) -> int:
         if merge_was_cancelled(before, task):
             return report_cancelled_merge(console, task)
         if code := exit_code(task):
-            console.answer(task, [tasks.standing(task), *tasks.need(task)])
+            console.answer(task, [tasks.state_line(task), *tasks.need(task)])
             return code
         console.answer(task, [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)])
     return 0

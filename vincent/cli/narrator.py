@@ -53,7 +53,10 @@ class Narrator:
             self._say(run, lines)
 
     def _say(self, run: StepRunReply, lines: list[Line]) -> None:
-        """Lanes and parallel steps take turns, so the name is repeated whenever the speaker changes."""
+        """Prints an attempt's lines.
+
+        Lanes and parallel steps take turns, so its name is repeated whenever the speaker changes.
+        """
         if not self._console.as_json:
             self._console.show(lines if self._speaker == run["id"] else [transcript.opening(run), *lines])
             self._speaker = run["id"]

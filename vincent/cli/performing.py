@@ -17,7 +17,7 @@ def shared(path: str) -> Command:
 
 
 def perform(command: Command, client: Client, console: Console, values: Values) -> int:
-    """Of several tasks, one that refuses does not keep the rest from being tried."""
+    """Runs the command for each of its tasks. One that refuses does not keep the rest from being tried."""
     calls = [values | {"id": task_id} for task_id in values["ids"]] if values.get("ids") else [values]
     replies = []
     for call in calls:
@@ -36,7 +36,7 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
 
 
 def _as_typed(command: Command, refusal: str) -> str:
-    """The daemon begins a refusal with the request's key, which the user knows as an option."""
+    """The refusal, with the request's key that begins it written as the option that the user typed."""
     key, colon, problem = refusal.partition(": ")
     options = {it.key: it.name for it in command.arguments if it.is_option}
     return f"{options.get(key, key)}{colon}{problem}"

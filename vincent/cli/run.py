@@ -79,7 +79,7 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
     ]
     if task["state"] != "done":
         stat = diff.stat(changes, cells) if changes else []
-        return [tasks.standing(task), *facts(about), *stat, *tasks.need(task)]
+        return [tasks.state_line(task), *facts(about), *stat, *tasks.need(task)]
     uncommitted = receipt.get("uncommitted") if receipt else None
     if uncommitted is None and worktree and present:  # An older daemon's receipt does not say.
         uncommitted = bool(drafting.git(worktree, "status", "--porcelain"))

@@ -38,7 +38,10 @@ def archive(client: Client, console: Console, values: Values) -> int:
 
 
 def archive_old(client: Client, console: Console, age: float) -> int:
-    """A task with unsaved work is kept, and that is no failure."""
+    """Archives the tasks that finished long enough ago.
+
+    One with unsaved work is kept, which is no failure.
+    """
     command, latest = shared("task archive"), timestamp(time.time() - age)
     archived, kept, failures = [], [], 0
     for task in reversed(client.tasks(state="done,aborted")):

@@ -24,7 +24,10 @@ _ASKS = ("awaiting_gate", "awaiting_input")
 def follow(
     client: Client, console: Console, task_id: int, verbose: bool = False, seen: Sequence[StepRunReply] = ()
 ) -> TaskDetail:
-    """`seen` are attempts that need no showing, and nor do the lanes that they started."""
+    """Shows a task until it can go no further.
+
+    `seen` are attempts that need no showing, and nor do the lanes that they started.
+    """
     viewer = _Viewer(client, console, task_id, Narrator(client, console, verbose, seen))
     if seen:
         viewer.pass_over_lanes()
@@ -65,7 +68,7 @@ class _Viewer:
         raise AssertionError("the stream ends only with an error")
 
     def _attend(self) -> TaskDetail | None:
-        """The task, if that is as far as it goes."""
+        """Deals with what the task waits for. Gives the task, if that is as far as it goes."""
         task = self._client.task(self._task_id)  # What woke us may have been dealt with.
         if exit_code(task) is None:
             return None
@@ -81,7 +84,10 @@ class _Viewer:
         return None
 
     def _show(self, task: TaskDetail) -> None:
-        """Lanes that have moved on come first, so that their last words precede the merging of them."""
+        """Prints what is new.
+
+        Lanes that have moved on come first, so that their last words precede the merging of them.
+        """
         if self._console.as_json:
             return
         for lane in reversed(self._client.tasks(parent_id=task["id"]) if "children" in task else []):
@@ -96,7 +102,10 @@ class _Viewer:
             self._narrator.catch_up(task | {"steps": runs})
 
     def _report_wait(self, task: TaskDetail, who: str) -> None:
-        """A running task's attempts speak for it, and a turn in the queue is news only if it may be long."""
+        """Says why a task waits.
+
+        A running one's attempts speak for it, and a turn in the queue is news only if it may be long.
+        """
         state = tasks.state(task)
         if self._said.get(task["id"]) == state.text:
             return

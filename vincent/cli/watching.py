@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def exit_code(task: TaskSummary) -> int | None:
-    """None while the task can get further by itself."""
+    """The exit code for a task's state. None while it can get further by itself."""
     if task["state"] in states.SETTLED:
         return 0 if "done" in (task["state"], task["archived_from"]) else FAILED
     waits = task["state"] in (*states.NEEDS_PERSON, "paused") or tasks.lanes_needing_a_person(task)
@@ -48,7 +48,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
         for task in following.changes(client, values["id"], output=True):
             narrate(task)
             if task["state"] in (*states.SETTLED, "blocked"):
-                console.tell([tasks.standing(task), *tasks.need(task)])
+                console.tell([tasks.state_line(task), *tasks.need(task)])
                 break
         return 0
 
@@ -86,7 +86,7 @@ def wait(client: Client, console: Console, values: Values) -> int:
         signal.setitimer(signal.ITIMER_REAL, 0)
     except _OutOfTimeError:
         task = client.task(values["id"])
-    console.answer(task, [tasks.standing(task), *tasks.need(task)])
+    console.answer(task, [tasks.state_line(task), *tasks.need(task)])
     return TIMED_OUT if (code := exit_code(task)) is None else code
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import socket
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 
 _TIMEOUT = 600.0
+_UNKNOWN_KEY = re.compile(r"\w+: unknown key '")
 
 
 class NoDaemonError(VincentError):
@@ -35,7 +37,11 @@ class RefusedError(VincentError):
     """The daemon's error envelope."""
 
     def __init__(self, status: int, error: ErrorReply) -> None:
-        super().__init__(error["message"])
+        message = error["message"]
+        # A client sends only keys that its own daemon knows.
+        if _UNKNOWN_KEY.match(message):
+            message += ". The running daemon is older than this vincent; stop it and start it again"
+        super().__init__(message)
         self.status, self.code, self.details = status, error["code"], error.get("details", {})
 
 
@@ -47,7 +53,10 @@ class _FromSandbox(HTTPConnection):
 
 
 class Client:
-    """Safe to share between threads. `note` tells the user something that is not the answer."""
+    """Sends requests to the daemon, from any thread.
+
+    `note` tells the user something that is not the answer.
+    """
 
     def __init__(self, paths: Paths, note: Callable[[str], None], timeout: float = _TIMEOUT) -> None:
         self.paths = paths

@@ -62,6 +62,6 @@ def subscribe(
 
 
 def _durable_events(frames: bytes) -> list[EventReply]:
-    """Only they have an id. The frames of live output, which can be many, are not parsed."""
+    """The events among the frames. Only they have an id, so live output need not be parsed."""
     starts = (_END_OF_FRAME + frames).split(_END_OF_FRAME + b"id: ")[1:]
     return [json.loads(it.partition(b"\ndata: ")[2].partition(b"\n")[0]) for it in starts]

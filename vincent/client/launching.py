@@ -31,7 +31,10 @@ def ensure_daemon(client: Client) -> bool:
 
 
 def _spawn(client: Client) -> bool:
-    """The daemon says why it cannot start, or else lets go of the pipe in silence once it is ready."""
+    """Starts a daemon, and gives whether it is the one that runs.
+
+    It says why it cannot start, or else lets go of the pipe in silence once it is ready.
+    """
     daemon = subprocess.Popen(
         [*own_command(), "daemon", "--background"],
         env=os.environ | client.paths.variables(),

@@ -21,7 +21,7 @@ _LONGEST_LINE = 2000
 
 
 class Scrollback:
-    """`lines` shows one unbroken stretch of the transcript, up to its end, and `cut` that more came before.
+    """The end of a transcript as `lines`, with no gap. `cut` says that more came before.
 
     The list only grows, so another thread may read it. Once the stretch passes twice `window` bytes, a new
     list takes its place with the last `window` bytes, and what lies between is never fetched.
@@ -82,7 +82,7 @@ class Scrollback:
 
 
 def broken(lines: Iterable[Line]) -> Iterator[Line]:
-    """With very long lines in pieces, so that none is slow to lay out."""
+    """The lines, with very long ones in pieces, so that none is slow to lay out."""
     for line in lines:
         if not line or len((last := line[-1]).text) <= _LONGEST_LINE:
             yield line

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 class Argument:
-    """A name with `--` is an option and any other is positional. `key` is what the call finds it under.
+    """One argument of a command.
+
+    A name with `--` is an option and any other is positional; `key` is what the call finds it under.
 
     A `guard` says what the user saw, so the TUI fills it in and never asks for it.
     """

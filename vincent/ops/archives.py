@@ -44,7 +44,7 @@ class Progress:
 
 
 class Writer:
-    """tarfile's own writer copies a member in one call, with no chance to report progress or to stop."""
+    """Writes a tar file piece by piece. The writer in tarfile could neither report progress nor stop."""
 
     def __init__(self, file: IO[bytes]) -> None:
         # The fastest level: transcripts shrink well at any, and a backup shares the machine with tasks.
@@ -97,7 +97,7 @@ def members(file: IO[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
 
 
 def manifest_of(path: Path) -> Manifest:
-    """Reads no further than the manifest."""
+    """A backup's manifest. Nothing after it is read."""
     with open(path, "rb") as file, _refusing(file):
         for name, content in members(file):
             if name == MANIFEST:

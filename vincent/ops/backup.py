@@ -49,7 +49,7 @@ class Backup:
 
 
 class Backups:
-    """Writes one at a time."""
+    """Writes backups, one at a time."""
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
@@ -57,7 +57,10 @@ class Backups:
         self._partial: Path | None = None
 
     def write(self, destination: Destination) -> Generator[Progress | Backup, None, None]:
-        """Progress, and last the Backup. Closing it ends the work. A bad destination fails the first step."""
+        """Writes a backup, yielding progress and last the Backup.
+
+        Closing it ends the work, and a bad destination fails the first step.
+        """
         paths = self._paths
         with self._turn:
             target, manifest = _target(paths, destination), _manifest(paths)
@@ -79,7 +82,7 @@ class Backups:
         )
 
     def discard_partial(self) -> None:
-        """Also for a daemon that is stopping, which does not wait for a backup."""
+        """Deletes an unfinished backup. A daemon that is stopping does this too, and does not wait."""
         if partial := self._partial:
             with suppress(OSError):
                 partial.unlink()
@@ -106,7 +109,7 @@ class Backups:
 
 
 def make_directory(paths: Paths, directory: Path, key: str) -> Path:
-    """One that backups can be written in. Errors name `key`."""
+    """Makes a directory that backups can be written in. Errors name `key`."""
     # In two of these an archive would read itself, and from the third gc would take it.
     for ours in (paths.transcripts, paths.workflows, paths.worktrees):
         if Path(os.path.realpath(directory)).is_relative_to(ours.resolve()):
@@ -153,7 +156,7 @@ def _manifest(paths: Paths) -> Manifest:
 
 
 def _pack(paths: Paths, manifest: Manifest, file: IO[bytes]) -> Generator[Progress, None, Counter[str]]:
-    """Gives the bytes under each top-level name."""
+    """Writes the archive, and gives the bytes under each top-level name."""
     expected = disk.size(paths.database) + disk.size(paths.transcripts.resolve())
     yield Progress("Backing up", 0, expected)
     sizes = Counter[str]()
@@ -171,13 +174,16 @@ def _pack(paths: Paths, manifest: Manifest, file: IO[bytes]) -> Generator[Progre
 
 
 def _size_to_copy(name: str, source: IO[bytes]) -> int:
-    """A record that is being appended to a transcript is left out whole."""
+    """How much of a file to copy. A record that is being appended to a transcript is left out whole."""
     growing = name.startswith(f"{archives.TRANSCRIPTS}/") and name.endswith(".jsonl")
     return len(transcript.whole_records(source, 0, None)) if growing else source.seek(0, os.SEEK_END)
 
 
 def _contents(paths: Paths, manifest: Manifest) -> Iterator[tuple[str, IO[bytes], float]]:
-    """The database comes before the transcripts, so that these have all that its rows speak of."""
+    """What goes into a backup.
+
+    The database comes before the transcripts, so that they have all that its rows speak of.
+    """
     yield archives.MANIFEST, io.BytesIO(json.dumps(vars(manifest), indent=2).encode()), time.time()
     yield archives.DATABASE, _snapshot(paths), time.time()
     # Links to config files are followed, since dotfile managers make them.
@@ -188,13 +194,16 @@ def _contents(paths: Paths, manifest: Manifest) -> Iterator[tuple[str, IO[bytes]
 
 
 def _opened(name: str, path: Path) -> Iterator[tuple[str, IO[bytes], float]]:
-    """Nothing, if retention or gc has just removed it."""
+    """Opens a file, unless retention or gc has just removed it."""
     with suppress(FileNotFoundError), open(path, "rb") as file:
         yield name, file, os.fstat(file.fileno()).st_mtime
 
 
 def _snapshot(paths: Paths) -> IO[bytes]:
-    """Made beside the database and not the archive, which may be on a share where SQLite cannot lock."""
+    """A copy of the database.
+
+    It is made beside that, since the archive may be on a share where SQLite cannot lock.
+    """
     copy = paths.data_dir / ".backup.db"
     try:
         os.close(private_opener(str(copy), os.O_CREAT | os.O_WRONLY | os.O_TRUNC))

@@ -54,7 +54,7 @@ def _quote(word: str) -> str:
 
 
 def _read() -> bytes:
-    """Taking a failure for an empty crontab would erase the user's."""
+    """The user's crontab. A failure raises, since taking it for an empty one would erase theirs."""
     done = host.run("crontab", "-l")
     if done.returncode and not _NO_TABLE.search(done.stderr):
         raise host.failure(done)

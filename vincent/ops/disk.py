@@ -10,7 +10,7 @@ from vincent.model.replies.daemon import DatabaseSizes
 
 
 def entries(directory: Path | str) -> list[os.DirEntry[str]]:
-    """Numbers in their order. A directory that is gone has none."""
+    """A directory's entries, with numbers in their order. One that is gone has none."""
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(directory) as found:
         return sorted(found, key=lambda entry: (len(entry.name), entry.name))
     return []
@@ -21,7 +21,7 @@ def is_directory(entry: os.DirEntry[str]) -> bool:
 
 
 def size(path: Path | str) -> int:
-    """Of a file, or of all the files in a tree. What cannot be read counts for nothing."""
+    """The size of a file, or of all the files in a tree. What cannot be read counts for nothing."""
     if os.path.islink(path) or not os.path.isdir(path):
         return _file_size(path)
     return sum(_file_size(f"{parent}/{name}") for parent, _, names in os.walk(path) for name in names)
@@ -37,13 +37,13 @@ def files(directory: Path | str) -> Iterator[os.DirEntry[str]]:
 
 
 def free_and_total(path: Path) -> tuple[int, int]:
-    """Of the file system that holds `path`, or will once it is made."""
+    """The free and total bytes of the file system that holds `path`, or will once it is made."""
     usage = shutil.disk_usage(next(it for it in (path, *path.parents) if it.exists()))
     return usage.free, usage.total
 
 
 def sync(path: Path | str) -> None:
-    """Of a directory, this is what makes a rename in it outlast a power cut."""
+    """Syncs a file or a directory. Syncing a directory makes a rename in it outlast a power cut."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -52,7 +52,7 @@ def sync(path: Path | str) -> None:
 
 
 def database_sizes(path: Path) -> DatabaseSizes:
-    """In WAL mode the file alone understates what the database takes."""
+    """The sizes of the database's files. In WAL mode the main one alone understates it."""
     main, wal, shm = size(path), size(f"{path}-wal"), size(f"{path}-shm")
     return {"size_bytes": main, "wal_bytes": wal, "shm_bytes": shm, "total_bytes": main + wal + shm}
 

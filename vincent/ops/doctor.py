@@ -43,7 +43,10 @@ _RESTORE = "stop the daemon and run `vincent daemon restore BACKUP --force`"
 
 @dataclass(frozen=True)
 class Installation:
-    """`config` is the last good one. Without a daemon there is no store and no collector."""
+    """What doctor examines.
+
+    `config` is the last good one; without a daemon there is no store or collector.
+    """
 
     paths: Paths
     config: Config
@@ -162,7 +165,10 @@ def _log(paths: Paths) -> LogGroup:
 
 
 def _records(installation: Installation) -> tuple[DatabaseGroup, TasksGroup]:
-    """Without a daemon, only what would keep one from starting is read, and nothing is written."""
+    """Examines the database.
+
+    Without a daemon, it reads only what would keep one from starting, and writes nothing.
+    """
     path = installation.paths.database
     sizes = disk.database_sizes(path)
     contents: DatabaseContents = {}

@@ -55,7 +55,7 @@ class Sweep:
 
 
 class Collector:
-    """`naming` is the lock under which new tasks get their ids."""
+    """Finds and removes orphans. `naming` is the lock under which new tasks get their ids."""
 
     def __init__(self, paths: Paths, store: Store, naming: AbstractContextManager[object]) -> None:
         self._paths = paths
@@ -84,7 +84,7 @@ class Collector:
         )
 
     def _remove(self, orphan: Orphan, verdict: Verdict) -> Verdict | None:
-        """None if a task has been given this directory's number since the scan."""
+        """Removes an orphan. None if a task has been given this directory's number since the scan."""
         repository = _repository_of(orphan.path) if orphan.kind == "worktree" else None
         try:
             with self._naming:

@@ -11,7 +11,7 @@ _TIMEOUT = 120.0
 
 
 def run(*argv: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """In English, since what it says is matched."""
+    """Runs one of the system's programs in English, since what it says is matched."""
     try:
         return subprocess.run(
             argv, input=stdin, capture_output=True, env=os.environ | {"LC_ALL": "C"}, timeout=_TIMEOUT

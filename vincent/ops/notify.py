@@ -64,7 +64,7 @@ class Notifier:
                 log.exception("the notifier hit a bug")
 
     def _tell(self, event: Event) -> str | None:
-        """Gives what went wrong."""
+        """Runs the user's command, and gives what went wrong."""
         notify, move = self._config().notify, json.loads(event.payload)
         entered = move.get("to") or move["state"]
         if not notify.command or entered not in notify.on or entered == move.get("from"):

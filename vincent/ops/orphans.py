@@ -37,7 +37,7 @@ def scan(paths: Paths, store: Store) -> list[Orphan]:
 
 
 def count(paths: Paths, store: Store) -> int:
-    """A stray file is left out, since gc never removes one."""
+    """The number of orphans. A stray file is left out, since gc never removes one."""
     return sum(orphan.is_directory for orphan in scan(paths, store))
 
 
@@ -47,7 +47,7 @@ def is_claimed_now(store: Store, orphan: Orphan) -> bool:
 
 
 def highest_id(paths: Paths) -> int:
-    """Of the tasks that have left a directory."""
+    """The highest id among the tasks that have left a directory."""
     entries = (*disk.entries(paths.worktrees), *disk.entries(paths.transcripts))
     return max((id_in(entry.name) or 0 for entry in entries), default=0)
 
@@ -57,5 +57,8 @@ def id_in(name: str) -> int | None:
 
 
 def _claims(state: str | None, kind: Kind) -> bool:
-    """An archived task keeps its transcripts, and has given up its worktree."""
+    """The directories that tasks claim.
+
+    An archived one keeps its transcripts, and has given up its worktree.
+    """
     return state is not None and (kind == "transcript" or state != State.ARCHIVED)

@@ -170,7 +170,10 @@ def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str,
 
 
 def _highest_in(repository: Path) -> int:
-    """After the loss of a whole data directory, refs are the only trace of the tasks since the backup."""
+    """The highest task id in a repository's refs.
+
+    After the loss of a whole data directory, they are the only trace of the tasks since the backup.
+    """
     try:
         refs = Git(repository).run("for-each-ref", "--format=%(refname)", *_OUR_REFS)
     except GitError:
@@ -179,7 +182,7 @@ def _highest_in(repository: Path) -> int:
 
 
 def _put_in_place(paths: Paths, staged: Paths) -> list[str]:
-    """Gives what was moved aside. A failure puts everything back."""
+    """Moves the restored files in, and gives what was moved aside. A failure puts everything back."""
     suffix = f".bak-{rotation.stamp()}"
     while any(os.path.lexists(f"{path}{suffix}") for path in _state(paths)):
         suffix += "+"

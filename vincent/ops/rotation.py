@@ -26,7 +26,7 @@ def next_path(directory: Path) -> Path:
 
 
 def rotate(ours: Manifest, newest: Path, keep: int) -> list[str]:
-    """Leaves `newest` and the latest others, `keep` in all. Gives what it removed."""
+    """Removes all but `newest` and the latest others, `keep` in all. Gives what it removed."""
     others = [path for _, path in reversed(_dated(newest.parent)) if path != newest and _is_ours(ours, path)]
     removed = []
     for path in others[keep - 1 :]:
@@ -40,13 +40,16 @@ def rotate(ours: Manifest, newest: Path, keep: int) -> list[str]:
 
 
 def _dated(directory: Path) -> list[tuple[tuple[str, int], Path]]:
-    """Oldest first."""
+    """The backups in a directory, the oldest first."""
     matches = filter(None, (_NAME.fullmatch(entry.name) for entry in disk.entries(directory)))
     return sorted(((match[1], int(match[2] or 1)), directory / match[0]) for match in matches)
 
 
 def _is_ours(ours: Manifest, path: Path) -> bool:
-    """Several installations may share a directory, and a restored copy has the id of its original."""
+    """Whether a backup is this installation's.
+
+    Several may share a directory, and a restored copy has the id of its original.
+    """
     try:
         if path.is_symlink() or not path.is_file():
             return False

@@ -24,7 +24,7 @@ class Supervisor(Protocol):
     def enable(self) -> None: ...
     def start(self) -> None: ...
     def disable(self) -> None:
-        """Stops it too."""
+        """Disables the service, and stops it too."""
 
     def is_running(self) -> bool: ...
 
@@ -134,7 +134,7 @@ def native() -> Supervisor:
 
 
 def install(supervisor: Supervisor, paths: Paths) -> None:
-    """Does not start it. If the supervisor refuses, no new file is left."""
+    """Installs the service without starting it. If the supervisor refuses, no new file is left."""
     argv = [*own_command(), "daemon"]
     variables = {"PATH": os.pathsep.join(host.search_path()), **paths.variables()}
     host.require_plain((*argv, *variables.values()), f"a {supervisor.name} service")
@@ -150,7 +150,7 @@ def install(supervisor: Supervisor, paths: Paths) -> None:
 
 
 def uninstall(supervisor: Supervisor) -> bool:
-    """False if there was nothing to remove."""
+    """Removes the service. False if there was nothing to remove."""
     if present := supervisor.file.exists():
         supervisor.disable()
         supervisor.file.unlink()

@@ -15,7 +15,7 @@ from vincent.store import quotas
 
 
 def probed(services: Services, refresh: bool = False) -> list[AgentReply]:
-    """Waits for any probe that has yet to answer."""
+    """Every agent as the API shows it. This waits for any probe that has yet to answer."""
     catalog = services.catalog()
     agents, default = catalog.agents(), catalog.default_agent()
     probes = [probe.result() for probe in services.probes.start(agents, refresh)]

@@ -55,7 +55,7 @@ class Backlog:
             self.size += size
 
     def note_event(self, event_id: int) -> None:
-        """Later output goes after this event, and starts unpaced."""
+        """Notes that an event was sent, so that later output goes after it and starts unpaced."""
         self._growing, self._last_event, self._paced_until = None, event_id, float("-inf")
 
     def join(self) -> int:
@@ -70,7 +70,7 @@ class Backlog:
         return self._batches[max(number - self._batches[0].number, 0)]
 
     def release(self, batch: Batch) -> None:
-        """One subscriber has taken the batch, or has left."""
+        """Notes that one subscriber has taken the batch, or has left."""
         if batch is self._growing:
             self._growing = None
         batch.takers -= 1

@@ -69,7 +69,7 @@ def _exactly(stream: BufferedIOBase, size: int) -> bytes:
 
 
 def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Keeping the last of two would silently discard the first."""
+    """Refuses a key that appears twice. Keeping the last would silently discard the first."""
     found: dict[str, object] = {}
     for key, value in pairs:
         if key in found:

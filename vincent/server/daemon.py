@@ -54,7 +54,7 @@ _LAST_WORDS = 1.0  # For the streams' final events to go out.
 
 
 class Daemon:
-    """Raises VincentError or OSError if it cannot start."""
+    """The daemon's parts, put together. Raises VincentError or OSError if it cannot start."""
 
     def __init__(self, paths: Paths, log_to_stderr: bool) -> None:
         if unusable := version.installed().error:
@@ -179,7 +179,10 @@ def _listen(config: Config, token: str) -> Listener:
 
 
 def _retire_ids_in_use(paths: Paths, store: Store) -> None:
-    """A database that was replaced by hand has forgotten tasks whose directories are still here."""
+    """Keeps new tasks from the ids that have directories.
+
+    A database that was replaced by hand has forgotten them.
+    """
     with suppress(StorageError), store.write(sync=False) as tx:
         upkeep.retire_ids(tx, {"tasks": orphans.highest_id(paths)})
 

@@ -51,7 +51,7 @@ class Request:
         return int(text) if text else None
 
     def flag(self, name: str, default: bool = False) -> bool:
-        """`?force` alone means true."""
+        """A query's true or false. `?force` alone means true."""
         text = self.query.get(name)
         if text not in (None, "", "true", "1", "false", "0"):
             raise InvalidError(f"{name}: must be true or false")
@@ -69,7 +69,10 @@ class Reply:
 
 @dataclass(frozen=True)
 class Route:
-    """A placeholder in `path` that ends in `id` matches a number; any other matches one segment."""
+    """One method and path.
+
+    A placeholder that ends in `id` matches a number; any other matches one segment.
+    """
 
     method: str
     path: str

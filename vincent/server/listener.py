@@ -56,7 +56,10 @@ def bears(headers: Message, credential: bytes) -> bool:
 
 
 class _Arrival(io.RawIOBase):
-    """Reads under one deadline. With one for each read, a trickle of bytes could hold a thread for ever."""
+    """Reads a request under one deadline.
+
+    With one for each read, a trickle of bytes could hold a thread for ever.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
@@ -95,7 +98,10 @@ class Handler(BaseHTTPRequestHandler):
         super().handle_one_request()
 
     def finish(self) -> None:
-        """Closing with a body unread would reset the connection, and the client might never see our reply."""
+        """Reads what is left of a body before closing.
+
+        Otherwise the connection is reset, and the client may miss our reply.
+        """
         if self._unread:
             with suppress(OSError):
                 self.connection.shutdown(socket.SHUT_WR)
@@ -111,7 +117,7 @@ class Handler(BaseHTTPRequestHandler):
         raise AttributeError(name)
 
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
-        """For what http.server itself refuses."""
+        """Sends our error envelope for what http.server itself refuses."""
         self._unread = True
         status, name = (code, "payload_too_large") if code in (414, 431) else (400, "validation_failed")
         self._send(refusal(HttpError(status, name, (message or "the request is too long")[:200])))

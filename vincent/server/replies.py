@@ -34,7 +34,10 @@ class Replies:
             _committed.reset(token)
 
     def _hear(self, events: Sequence[Event]) -> None:
-        """Runs on the thread that committed, under the write lock, so nothing else has written since."""
+        """Reads the tasks that a commit changed.
+
+        It runs under the write lock, so nothing else has written since.
+        """
         if (committed := _committed.get(None)) is not None:
             for task_id in {event.task_id for event in events if event.task_id}:
                 committed[task_id] = self.task(task_id)

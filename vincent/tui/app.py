@@ -8,20 +8,20 @@ from vincent.client.views.lines import BOLD, WARN, Span, paragraph
 from vincent.model.replies.tasks import TaskSummary
 from vincent.settings.paths import Paths
 from vincent.tui import bindings, chrome
+from vincent.tui.background import Background
 from vincent.tui.bindings import Binding
 from vincent.tui.board.screen import Board
 from vincent.tui.canvas import Canvas, Frame, tabs
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.dialogs import Reading
-from vincent.tui.errands import Errands
-from vincent.tui.fleet import Fleet
 from vincent.tui.keyboard import Input, Mouse, Paste
+from vincent.tui.overlays import Overlays
 from vincent.tui.palette import Palette
 from vincent.tui.performing import BY_PATH, Performer, Subject
 from vincent.tui.screen import Screen
 from vincent.tui.screens.daemon import Daemon
 from vincent.tui.screens.projects import Projects
 from vincent.tui.screens.workflows import Workflows
-from vincent.tui.stage import Stage
 from vincent.tui.terminal import Terminal
 
 _FEWEST_ROWS, _FEWEST_COLUMNS = 14, 56
@@ -29,25 +29,27 @@ _FOR_STEPS_ONLY = "status"
 
 
 class App:
-    def __init__(self, paths: Paths, terminal: Terminal, errands: Errands) -> None:
+    def __init__(self, paths: Paths, terminal: Terminal, background: Background) -> None:
         self.running = True
         self._terminal = terminal
         self._frame = Frame()
-        self._stage = stage = Stage()
-        client = Client(paths, lambda note: errands.post(partial(stage.tell, paragraph(note), lasting=True)))
-        self._fleet = fleet = Fleet(client, errands, self._announce)
-        self._performer = performer = Performer(client, errands, stage, fleet, terminal)
+        self._overlays = overlays = Overlays()
+        client = Client(
+            paths, lambda note: background.post(partial(overlays.tell, paragraph(note), lasting=True))
+        )
+        self._daemon = daemon = DaemonState(client, background, self._announce)
+        self._performer = performer = Performer(client, background, overlays, daemon, terminal)
         self._screens: dict[str, Screen] = {
-            "1 Tasks": Board(client, errands, stage, fleet),
-            "2 Projects": Projects(fleet, performer),
-            "3 Workflows": Workflows(client, errands, stage, fleet, performer),
-            "4 Daemon": Daemon(client, errands, stage, fleet, performer),
+            "1 Tasks": Board(client, background, overlays, daemon),
+            "2 Projects": Projects(daemon, performer),
+            "3 Workflows": Workflows(client, background, overlays, daemon, performer),
+            "4 Daemon": Daemon(client, background, overlays, daemon, performer),
         }
         self._home = self._current = next(iter(self._screens))
-        fleet.connect()
+        daemon.connect()
 
     def take(self, given: Input) -> None:
-        dialog = self._stage.dialogs[-1] if self._stage.dialogs else None
+        dialog = self._overlays.dialogs[-1] if self._overlays.dialogs else None
         if isinstance(given, Mouse):
             self._frame.point(given)
         elif isinstance(given, Paste):
@@ -60,7 +62,7 @@ class App:
         elif dialog:
             dialog.press("esc" if given == "ctrl-c" else given)
         else:
-            self._stage.dismiss()
+            self._overlays.dismiss()
             actions = self._performer.bindings(self._screen.subject())
             bindings.press([*self._screen.bindings(), *self._everywhere(), *actions], given)
 
@@ -70,15 +72,15 @@ class App:
         if whole.height < _FEWEST_ROWS or whole.width < _FEWEST_COLUMNS:
             whole.put_centred([[Span("Too small.", BOLD)], [Span("q quits")]])
             return self._frame
-        body, footer = chrome.draw_header(whole, self._fleet).above(-1)
-        body, footer = self._stage.draw_notice(body), footer.inset()
+        body, footer = chrome.draw_header(whole, self._daemon).above(-1)
+        body, footer = self._overlays.draw_notice(body), footer.inset()
         self._screen.draw(body, tabs(self._screens, self._current))
-        for dialog in self._stage.dialogs:
+        for dialog in self._overlays.dialogs:
             self._frame.zones.clear()
             self._frame.caret = None
             footer.clear()
             dialog.draw(body, footer)
-        if not self._stage.dialogs:
+        if not self._overlays.dialogs:
             self._draw_footer(footer)
         return self._frame
 
@@ -109,7 +111,7 @@ class App:
             ),
             Binding([":"], "every command, with its options", self._open_palette),
             Binding(["?"], "help", self._open_help),
-            Binding(["S"], "start the daemon, if it has stopped", self._fleet.start_daemon),
+            Binding(["S"], "start the daemon, if it has stopped", self._daemon.start_daemon),
             Binding(["esc"], "back", partial(self._show, self._home)),
             Binding(["q", "ctrl-c"], "quit; the daemon and its tasks go on", self._quit),
         ]
@@ -133,15 +135,15 @@ class App:
             Binding([it[0]], "go there", partial(self._show, it), it[2:].lower()) for it in self._screens
         ]
         entries += [it for it in self._screen.bindings() if it.hint]
-        self._stage.open(Palette(self._stage, [*entries, Binding(["q"], "leave", self._quit, "quit")]))
+        self._overlays.open(Palette(self._overlays, [*entries, Binding(["q"], "leave", self._quit, "quit")]))
 
     def _open_help(self) -> None:
         first, *others = self._screen.guide().items()
         guide = dict([first, ("Actions", self._performer.bindings(Subject())), *others])
         guide["Everywhere"] = self._everywhere()
-        self._stage.open(Reading(self._stage, "Keys", partial(chrome.help_lines, guide)))
+        self._overlays.open(Reading(self._overlays, "Keys", partial(chrome.help_lines, guide)))
 
     def _announce(self, task: TaskSummary) -> None:
         self._terminal.ring()
         keys = f"! goes to what needs you, and {BY_PATH['task answer'].key} answers."
-        self._stage.tell([[Span(f"Task {task['id']} has a question. ", WARN), Span(keys)]])
+        self._overlays.tell([[Span(f"Task {task['id']} has a question. ", WARN), Span(keys)]])

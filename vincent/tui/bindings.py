@@ -15,7 +15,7 @@ _NAMES = {" ": "space", "up": "↑", "down": "↓", "left": "←", "right": "→
 
 @dataclass(frozen=True)
 class Binding:
-    """One with a `hint` is offered in the footer."""
+    """A key and what it does. One with a `hint` is offered in the footer."""
 
     keys: Sequence[str]
     help: str
@@ -28,7 +28,7 @@ class Binding:
 
 
 def press(bindings: Iterable[Binding], key: str) -> bool:
-    """The first binding that has the key takes it."""
+    """Gives the key to the first binding that has it."""
     if binding := next((it for it in bindings if key in it.keys), None):
         binding.do()
     return binding is not None

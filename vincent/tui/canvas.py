@@ -18,7 +18,10 @@ _HOUR = 3600
 
 @dataclass
 class Frame:
-    """`strokes` are row, column, text and style. The picture is out of date at `expires`, a time of day."""
+    """One picture of the screen.
+
+    `strokes` are row, column, text and style, and it is out of date at `expires`, a time of day.
+    """
 
     strokes: list[tuple[int, int, str, str]] = field(default_factory=list)
     caret: tuple[int, int] | None = None
@@ -65,7 +68,7 @@ class Canvas:
         self.put(y, row)
 
     def put_centred(self, lines: Sequence[Line]) -> None:
-        """As a block."""
+        """Draws lines as one block, in the centre."""
         x = max((self.width - max(map(length, lines), default=0)) // 2, 0)
         self.beside(x)[1].put_all(lines, max((self.height - len(lines)) // 2, 0))
 
@@ -126,7 +129,7 @@ class Canvas:
         self.frame.expires = min(self.frame.expires, moment)
 
     def keep_time(self, thing: TaskSummary | StepRunReply) -> None:
-        """For a task or an attempt whose elapsed time is shown. Past an hour, that has no seconds."""
+        """Has the picture redrawn as a shown elapsed time changes. Past an hour, that has no seconds."""
         if thing["started_at"] and not thing["finished_at"]:
             now = time.time()
             age = now - figures.epoch(thing["started_at"])

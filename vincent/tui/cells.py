@@ -29,7 +29,7 @@ def joined(parts: Iterable[Line], separator: Span) -> Line:
 
 
 def clipped(line: Line, cells: int) -> Line:
-    """Cut with an ellipsis if it is too wide."""
+    """The line, cut with an ellipsis if it is too wide."""
     text = plain(line)
     if (short := fitted(text, cells)) == text:
         return line
@@ -38,7 +38,7 @@ def clipped(line: Line, cells: int) -> Line:
 
 
 def padded(line: Line, cells: int, *, right: bool = False) -> Line:
-    """Exactly `cells` wide."""
+    """The line, made exactly `cells` wide."""
     line = clipped(line, cells)
     gap = Span(" " * (cells - length(line)))
     return [gap, *line] if right else [*line, gap]
@@ -68,7 +68,10 @@ def outside(text: str, start: int, end: int) -> tuple[str, str]:
 
 
 def wrapped(line: Line, cells: int) -> list[Line]:
-    """Broken between words where that is possible. Later rows begin under the text, past any label."""
+    """The line as rows, broken between words where possible.
+
+    Later rows begin under the text, past any label.
+    """
     text = plain(line)
     if reach(text, 0, cells) == len(text):
         return [line]

@@ -8,30 +8,33 @@ from vincent.model.states import HOLDS_SLOT, NEEDS_PERSON
 from vincent.tui.bindings import Binding, Hint, hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length, padded, wrapped
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
 
 _GAP = Span("  ")
 _KEY_COLUMN, _HELP_COLUMN = 13, 76
 
 
-def draw_header(canvas: Canvas, fleet: Fleet) -> Canvas:
-    """Gives what is left below. The agents take a second row if they do not fit on the first."""
-    summary = joined([[Span("vincent", BOLD)], *_condition(fleet)], _GAP)
-    agents = joined(board.roster(fleet.agents), Span(" · ", DIM))
+def draw_header(canvas: Canvas, daemon: DaemonState) -> Canvas:
+    """Draws the header, and gives what is left below.
+
+    The agents take a second row if they do not fit on the first.
+    """
+    summary = joined([[Span("vincent", BOLD)], *_condition(daemon)], _GAP)
+    agents = joined(board.roster(daemon.agents), Span(" · ", DIM))
     inside = canvas.inset()
     rows = [summary]
-    if fleet.trouble and fleet.loaded:
-        rows += all_wrapped([[Span(fleet.trouble, BAD)]], inside.width)[:2]
+    if daemon.trouble and daemon.loaded:
+        rows += all_wrapped([[Span(daemon.trouble, BAD)]], inside.width)[:2]
     elif length(summary) + length(agents) + 3 <= inside.width:
         inside.put_right(0, agents)
-    elif fleet.connection == "connected":
+    elif daemon.connection == "connected":
         rows += wrapped(agents, inside.width)[:2]
     inside.put_all(rows)
     return canvas.above(len(rows))[1]
 
 
 def draw_footer(canvas: Canvas, actions: list[Hint], own: list[Hint], general: list[Hint]) -> None:
-    """Actions on the left. On the right as many others as fit, and help before any of them."""
+    """Draws the actions on the left, and on the right the help and as many other keys as fit."""
     canvas.put(0, left := hints(*actions))
     by_worth = [*general[-1:], *own[:1], *reversed(general[:-1]), *own[1:]]
     for count in range(len(by_worth), 0, -1):
@@ -43,7 +46,7 @@ def draw_footer(canvas: Canvas, actions: list[Hint], own: list[Hint], general: l
 
 
 def help_lines(guide: Mapping[str, Iterable[Binding]], cells: int) -> list[Line]:
-    """In two columns where there is room."""
+    """The help, in two columns where there is room."""
     column = min(cells // 2 - 2, _HELP_COLUMN) if cells >= 112 else cells
     sections = [_section(heading, bindings, column) for heading, bindings in guide.items()]
     if column == cells:
@@ -68,15 +71,17 @@ def _section(heading: str, bindings: Iterable[Binding], cells: int) -> list[Line
     return [*lines, []]
 
 
-def _condition(fleet: Fleet) -> list[Line]:
-    if fleet.connection == "lost":
+def _condition(daemon: DaemonState) -> list[Line]:
+    if daemon.connection == "lost":
         return [[Span("✗ no daemon, reconnecting", f"{BAD} {BOLD}")], hint("S", "starts it")]
-    if fleet.connection == "connecting" or not (fleet.loaded and fleet.config):
+    if daemon.connection == "connecting" or not (daemon.loaded and daemon.config):
         return [[Span("○ connecting", WARN)]]
-    busy, waiting = (sum(fleet.census[state] for state in states) for states in (HOLDS_SLOT, NEEDS_PERSON))
+    busy, waiting = (
+        sum(daemon.state_counts[state] for state in states) for states in (HOLDS_SLOT, NEEDS_PERSON)
+    )
     need = f"{waiting} {'needs' if waiting == 1 else 'need'} you"
     return [
         [Span("● connected", GOOD)],
-        [Span("slots ", DIM), Span(f"{busy}/{fleet.config['max_parallel_tasks']}")],
+        [Span("slots ", DIM), Span(f"{busy}/{daemon.config['max_parallel_tasks']}")],
         [Span(need, f"{WARN} {BOLD}" if waiting else DIM)],
     ]

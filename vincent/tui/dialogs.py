@@ -7,18 +7,18 @@ from vincent.tui import bindings
 from vincent.tui.bindings import Binding, hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, length
+from vincent.tui.overlays import Dialog, Overlays
 from vincent.tui.pager import Pager
-from vincent.tui.stage import Dialog, Stage
 
 _WIDEST_QUESTION = 72
 
 
 class Reading(Dialog):
-    """`lines` lays the text out for a width."""
+    """A dialog with something to read. `lines` lays the text out for a width."""
 
-    def __init__(self, stage: Stage, title: str, lines: Callable[[int], list[Line]]) -> None:
-        self._stage, self._title, self._lines = stage, title, lines
-        self._pager = Pager(stage)
+    def __init__(self, overlays: Overlays, title: str, lines: Callable[[int], list[Line]]) -> None:
+        self._overlays, self._title, self._lines = overlays, title, lines
+        self._pager = Pager(overlays)
         self._room = self._height = self._width = 0
 
     def draw(self, body: Canvas, footer: Canvas) -> None:
@@ -34,16 +34,19 @@ class Reading(Dialog):
 
     def press(self, key: str) -> None:
         if not bindings.press(self._pager.bindings(), key) and key in ("esc", "q", "enter", "?"):
-            self._stage.close(self)
+            self._overlays.close(self)
 
 
 class Confirmation(Dialog):
-    """Only the key of one of the `ways` goes ahead. `about` is asked at every look, and may grow."""
+    """A dialog in which only the key of one of the `ways` goes ahead.
+
+    `about` is asked at every look, and may grow.
+    """
 
     def __init__(
-        self, stage: Stage, question: str, about: Callable[[int], list[Line]], ways: Sequence[Binding]
+        self, overlays: Overlays, question: str, about: Callable[[int], list[Line]], ways: Sequence[Binding]
     ) -> None:
-        self._stage, self._question, self._about, self._ways = stage, question, about, ways
+        self._overlays, self._question, self._about, self._ways = overlays, question, about, ways
 
     def draw(self, body: Canvas, footer: Canvas) -> None:
         cells = min(body.width, _WIDEST_QUESTION)
@@ -57,4 +60,4 @@ class Confirmation(Dialog):
 
     def press(self, key: str) -> None:
         if key in ("n", "esc", "q") or bindings.press(self._ways, key):
-            self._stage.close(self)
+            self._overlays.close(self)

@@ -25,7 +25,7 @@ class Paste:
 
 @dataclass(frozen=True)
 class Mouse:
-    """`wheel` is -1 for up, 1 for down and 0 for a click."""
+    """A click or a turn of the wheel. `wheel` is -1 for up, 1 for down and 0 for a click."""
 
     y: int
     x: int
@@ -42,7 +42,7 @@ class Keyboard:
 
     @property
     def undecided(self) -> bool:
-        """Only a pause tells the escape key from the start of a longer sequence."""
+        """Whether the input so far may be the escape key or the start of a sequence. Only a pause tells."""
         return bool(self._waiting) and not self._waiting.startswith(_PASTE_START)
 
     def feed(self, data: bytes) -> list[Input]:
@@ -50,7 +50,10 @@ class Keyboard:
         return list(self._complete())
 
     def settle(self) -> list[Input]:
-        """After that pause. The rest of a broken sequence is dropped, so that it cannot act as keys."""
+        """Gives the keys once that pause has passed.
+
+        The rest of a broken sequence is dropped, so that it cannot act as keys.
+        """
         waiting, self._waiting = self._waiting, ""
         return ["esc"] if waiting == "\x1b" else []
 

@@ -10,7 +10,7 @@ from functools import partial
 
 from vincent.settings.paths import Paths
 from vincent.tui.app import App
-from vincent.tui.errands import Errands
+from vincent.tui.background import Background
 from vincent.tui.keyboard import Keyboard
 from vincent.tui.terminal import Terminal
 
@@ -25,25 +25,25 @@ def run(paths: Paths) -> int:
     sys.setswitchinterval(0.0005)
     # Lines are made by the thousand and hold no cycles, and every collection stops all threads.
     gc.set_threshold(100_000)
-    errands = Errands()
-    signal.set_wakeup_fd(errands.bell_push, warn_on_full_buffer=False)
+    background = Background()
+    signal.set_wakeup_fd(background.wake_writer, warn_on_full_buffer=False)
     # Before curses starts, which would install handlers of its own.
-    signal.signal(signal.SIGWINCH, lambda *_: errands.post(lambda: terminal.refit()))
-    signal.signal(signal.SIGTSTP, lambda *_: errands.post(lambda: terminal.suspend()))
+    signal.signal(signal.SIGWINCH, lambda *_: background.post(lambda: terminal.refit()))
+    signal.signal(signal.SIGTSTP, lambda *_: background.post(lambda: terminal.suspend()))
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
-        signal.signal(number, lambda number, _: errands.post(partial(sys.exit, 128 + number)))
+        signal.signal(number, lambda number, _: background.post(partial(sys.exit, 128 + number)))
     terminal = Terminal()
     with terminal.taken():
-        _serve(App(paths, terminal, errands), terminal, errands)
-    errands.keep_promises(_PROMISE_WAIT)
+        _serve(App(paths, terminal, background), terminal, background)
+    background.keep_promises(_PROMISE_WAIT)
     return 0
 
 
-def _serve(app: App, terminal: Terminal, errands: Errands) -> None:
+def _serve(app: App, terminal: Terminal, background: Background) -> None:
     keyboard, keys = Keyboard(terminal.encoding), sys.stdin.fileno()
     # On macOS, only select can watch a terminal.
     anything, keys_alone = selectors.SelectSelector(), selectors.SelectSelector()
-    for selector, descriptor in ((anything, keys), (anything, errands.doorbell), (keys_alone, keys)):
+    for selector, descriptor in ((anything, keys), (anything, background.wake_reader), (keys_alone, keys)):
         selector.register(descriptor, selectors.EVENT_READ)
     while app.running:
         terminal.paint(frame := app.draw())
@@ -60,6 +60,6 @@ def _serve(app: App, terminal: Terminal, errands: Errands) -> None:
                 for given in keyboard.settle() if keyboard.undecided else ():
                     app.take(given)
                 break
-        if errands.doorbell in ready:
-            os.read(errands.doorbell, 1 << 16)
-        errands.deliver()
+        if background.wake_reader in ready:
+            os.read(background.wake_reader, 1 << 16)
+        background.deliver()

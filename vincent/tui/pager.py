@@ -10,8 +10,8 @@ from vincent.tui.bindings import FAR, Binding, moves
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import highlighted, joined, plain, wrapped
 from vincent.tui.keyboard import Mouse
+from vincent.tui.overlays import Overlays
 from vincent.tui.prompt import Prompt
-from vincent.tui.stage import Stage
 
 Place = tuple[int, int]  # A line, and one of the rows that it wraps into.
 
@@ -19,12 +19,15 @@ _WHEEL_ROWS = 3
 
 
 class Pager:
-    """One that `tails` stays at the end as lines are added, until the user scrolls back."""
+    """Lines to scroll through.
 
-    def __init__(self, stage: Stage, *, tails: bool = False) -> None:
+    One that `tails` stays at the end as lines are added, until the user scrolls back.
+    """
+
+    def __init__(self, overlays: Overlays, *, tails: bool = False) -> None:
         self.lines: Sequence[Line] = []
         self.following = self._tails = tails
-        self._stage = stage
+        self._overlays = overlays
         self._top: Place = (0, 0)
         self._height, self._width = 1, 80
         self._query = ""
@@ -106,10 +109,10 @@ class Pager:
 
     def _ask(self) -> None:
         self._look_for("")
-        self._stage.open(Prompt(self._stage, "search", "", self._look_for, self._find_first))
+        self._overlays.open(Prompt(self._overlays, "search", "", self._look_for, self._find_first))
 
     def _look_for(self, query: str) -> None:
-        """Case matters only if the query has a capital."""
+        """Searches for a text. Case matters only if it has a capital."""
         self._query, self._match, self._tally = query, None, Span("")
         flags = re.IGNORECASE if query == query.lower() else 0
         self._pattern = re.compile(re.escape(query), flags) if query else None

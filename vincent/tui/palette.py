@@ -6,19 +6,19 @@ from vincent.client.views.lines import BOLD, DIM, INFO, Span
 from vincent.tui.bindings import Binding, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import padded
-from vincent.tui.forms.fields import Choice, Sieve
-from vincent.tui.stage import Dialog, Stage
+from vincent.tui.forms.fields import Choice, FilteredChoices
+from vincent.tui.overlays import Dialog, Overlays
 
 _WIDEST, _MOST_ROWS = 104, 16
 
 
 class Palette(Dialog):
-    """Each entry's `hint` is its name."""
+    """The dialog that finds a command. Each entry's `hint` is its name."""
 
-    def __init__(self, stage: Stage, entries: Sequence[Binding]) -> None:
-        self._stage, self._entries = stage, entries
+    def __init__(self, overlays: Overlays, entries: Sequence[Binding]) -> None:
+        self._overlays, self._entries = overlays, entries
         self._choices = [Choice(str(n), it.hint, Span(it.help, DIM)) for n, it in enumerate(entries)]
-        self._sieve = Sieve()
+        self._sieve = FilteredChoices()
 
     def draw(self, body: Canvas, footer: Canvas) -> None:
         column = max(len(it.hint) for it in self._entries) + 2
@@ -42,7 +42,7 @@ class Palette(Dialog):
     def press(self, key: str) -> None:
         matching = self._matching()
         if key == "esc" or (key == "enter" and matching):
-            self._stage.close(self)
+            self._overlays.close(self)
             if key == "enter":
                 matching[self._sieve.selection.index].do()
         else:

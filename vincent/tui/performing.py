@@ -14,16 +14,16 @@ from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.errors import VincentError
 from vincent.model.replies.preview import MergePreview
 from vincent.model.replies.tasks import TaskDetail, TaskSummary
+from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import Binding
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.dialogs import Confirmation, Reading
-from vincent.tui.errands import Errands, Fetched
-from vincent.tui.fleet import Fleet
 from vincent.tui.forms.answer import Answer
 from vincent.tui.forms.choices import checkout_here
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.form import Form
 from vincent.tui.forms.new_task import NewTask
-from vincent.tui.stage import Stage
+from vincent.tui.overlays import Overlays
 from vincent.tui.terminal import Terminal
 from vincent.tui.values import Values
 
@@ -83,10 +83,15 @@ class Subject:
 
 class Performer:
     def __init__(
-        self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, terminal: Terminal
+        self,
+        client: Client,
+        background: Background,
+        overlays: Overlays,
+        daemon: DaemonState,
+        terminal: Terminal,
     ) -> None:
-        self._client, self._errands, self._stage = client, errands, stage
-        self._fleet, self._terminal = fleet, terminal
+        self._client, self._background, self._overlays = client, background, overlays
+        self._daemon, self._terminal = daemon, terminal
         self._last_press: tuple[object, float] = (None, 0.0)
 
     def bindings(self, subject: Subject) -> list[Binding]:
@@ -106,15 +111,15 @@ class Performer:
         return found
 
     def begin(self, command: Command, subject: Subject, *, options: bool = False) -> Form | None:
-        """A form opens if something must be typed, or with `options` if anything can be."""
+        """Begins a command. A form opens if something must be typed, or with `options` if anything can be."""
         if not subject.allows(command):
-            self._stage.tell(paragraph(_refusal(command, subject), WARN), lasting=True)
+            self._overlays.tell(paragraph(_refusal(command, subject), WARN), lasting=True)
             return None
         unknown = subject.unknown(command)
         needed = any(it.required or not it.is_option for it in unknown)
         optional = [it for it in unknown if not (it.switch and command.confirm)]
         if needed or command.path in _ALWAYS_A_FORM or (options and optional):
-            self._stage.open(form := self._form(command, subject))
+            self._overlays.open(form := self._form(command, subject))
             return form
         if command.confirm:
             self._confirm(command, subject)
@@ -128,16 +133,19 @@ class Performer:
             with self._terminal.lent():
                 work()
         except (VincentError, OSError) as error:
-            self._stage.complain(str(error))
+            self._overlays.complain(str(error))
             return False
         return True
 
     def _press(self, command: Command, subject: Subject) -> None:
-        """A doubled or held key decides once. The next gate can be drawn sooner than anyone can read it."""
+        """Handles a command's key.
+
+        A doubled or held one decides once, since the next gate can be drawn sooner than anyone can read it.
+        """
         pressed, now = (command.path, subject.task and subject.task["id"]), time.monotonic()
         (last, at), self._last_press = self._last_press, (pressed, now)
         if command.action in _DECIDES_AT_ONCE and pressed == last and now - at < _DOUBLED_WITHIN:
-            self._stage.tell(paragraph(f"A doubled {command.key} counts once.", WARN))
+            self._overlays.tell(paragraph(f"A doubled {command.key} counts once.", WARN))
         else:
             self.begin(command, subject)
 
@@ -145,7 +153,7 @@ class Performer:
         subject = self._previewed(command, subject)
         send = partial(self._send, command, subject)
         if command.action == "answer" and subject.task:
-            return Answer(self._stage, self._fleet, subject.task, send)
+            return Answer(self._overlays, self._daemon, subject.task, send)
         # The title names only what the form cannot change.
         fixed = {key: name for key, name in subject.names.items() if key in _positional(command)}
         whose = replace(subject, names=fixed).named(command)
@@ -154,13 +162,13 @@ class Performer:
         if len(tasks := subject.tasks_for(command)) == 1:
             request = replace(request, preview=partial(_preview, command, subject, tasks[0]))
         if command.path != "task add":
-            return CommandForm(self._stage, self._client, self._errands, self._fleet, request)
+            return CommandForm(self._overlays, self._client, self._background, self._daemon, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))
-        return NewTask(self._stage, self._client, self._errands, self._fleet, request)
+        return NewTask(self._overlays, self._client, self._background, self._daemon, request)
 
     def _starting_point(self, subject: Subject) -> Values:
         """A project that the user has picked out, else the repository around them, else the task's."""
-        here, projects = checkout_here(self._client), self._fleet.projects
+        here, projects = checkout_here(self._client), self._daemon.projects
         if here and (subject.task or "project" not in subject.values):
             return {"project": next((it["id"] for it in projects if it["path"] == str(here)), None)}
         return {"project": projects[0]["id"] if projects else None} | subject.values
@@ -186,21 +194,21 @@ class Performer:
             return lines + paragraph(_effect(command, tasks), DIM)
 
         question = f"{command.confirm} {subject.named(command)}".strip()
-        self._stage.open(Confirmation(self._stage, f"{question}?", about, ways))
+        self._overlays.open(Confirmation(self._overlays, f"{question}?", about, ways))
 
     def _previewed(self, command: Command, subject: Subject) -> Subject:
         """Asks the daemon what the command would do to each task that a dialog names."""
         previews: dict[int, Fetched[MergePreview]] = {}
         if asking := _PREVIEWS.get(command.path):
             for task_id in (task["id"] for task in subject.tasks_for(command)[:_MOST_NAMED]):
-                previews[task_id] = Fetched(self._errands)
+                previews[task_id] = Fetched(self._background)
                 previews[task_id].want(task_id, partial(asking.call, self._client, {"id": task_id}))
         return replace(subject, previews=previews)
 
     def _edit_and_retry(self, retry: Command, subject: Subject) -> None:
         def edit(task: TaskDetail) -> None:
             override: Values = {}
-            if self._stage.dialogs or not self.edit(lambda: override.update(edited_step(task))):
+            if self._overlays.dialogs or not self.edit(lambda: override.update(edited_step(task))):
                 return
             # Through the form, where the text stays if the daemon refuses it.
             if form := self.begin(retry, replace(subject, values=override), options=True):
@@ -208,12 +216,15 @@ class Performer:
 
         if subject.task and subject.allows(retry):
             read = partial(self._client.task, subject.task["id"])
-            self._errands.run(read, edit, self._stage.complain)
+            self._background.run(read, edit, self._overlays.complain)
         else:
             self.begin(retry, subject)
 
     def _send(self, command: Command, subject: Subject, form: Form | None, typed: Values) -> None:
-        """Of several tasks, one that refuses does not keep the rest from being tried."""
+        """Runs the command for each of its tasks.
+
+        One that refuses does not keep the rest from being tried.
+        """
         values = dict.fromkeys(it.key for it in command.arguments) | subject.values | typed
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
         calls = [values | {"id": task["id"]} | subject.guards(command, task) for task in tasks] or [values]
@@ -230,31 +241,31 @@ class Performer:
         def done(outcome: tuple[list[Any], list[str]]) -> None:
             replies, refusals = outcome
             if refusals:  # No event tells of an edit by hand, so the diff is read again.
-                self._fleet.news += 1
+                self._daemon.news += 1
             if form and not replies:
                 form.refused(refusals[0])
                 return
             if form:
-                self._stage.close(form)
+                self._overlays.close(form)
             for reply in replies:
                 self._show(command, reply)
                 subject.on_success(command, reply)
             for refusal in refusals:
-                self._stage.complain(refusal)
+                self._overlays.complain(refusal)
 
-        self._errands.run(work, done, form.refused if form else self._stage.complain, promised=True)
+        self._background.run(work, done, form.refused if form else self._overlays.complain, promised=True)
 
     def _show(self, command: Command, reply: Any) -> None:
         lines = command.view(reply, self._terminal.size[1])
         if command.path in ("project add", "project set"):  # The projects' screen has the rest.
-            self._stage.tell(lines[:1])
+            self._overlays.tell(lines[:1])
         elif command.action or command.confirm or command.path == "task fork" or len(lines) <= 1:
-            self._stage.tell(lines, lasting=len(lines) > 1)
+            self._overlays.tell(lines, lasting=len(lines) > 1)
         else:
-            self._stage.open_behind(Reading(self._stage, command.path, partial(command.view, reply)))
+            self._overlays.open_behind(Reading(self._overlays, command.path, partial(command.view, reply)))
         if command.path.startswith("task ") and isinstance(reply, dict):
             for warning in reply.get("warnings", ()):
-                self._stage.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
+                self._overlays.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
 
 
 def _preview(command: Command, subject: Subject, task: TaskSummary, cells: int) -> list[Line]:

@@ -6,22 +6,22 @@ from vincent.client.views.lines import BOLD, INFO, Span
 from vincent.tui.bindings import hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import length
-from vincent.tui.stage import Dialog, Stage
+from vincent.tui.overlays import Dialog, Overlays
 from vincent.tui.typing_area import TypingArea
 
 
 class Prompt(Dialog):
-    """`changed` hears every edit, and an empty text when the user backs out."""
+    """A line to type in. `changed` hears every edit, and an empty text when the user backs out."""
 
     def __init__(
         self,
-        stage: Stage,
+        overlays: Overlays,
         purpose: str,
         text: str,
         changed: Callable[[str], None],
         entered: Callable[[], None] = lambda: None,
     ) -> None:
-        self._stage, self._purpose, self._changed, self._entered = stage, purpose, changed, entered
+        self._overlays, self._purpose, self._changed, self._entered = overlays, purpose, changed, entered
         self._typed = TypingArea(text)
 
     def draw(self, body: Canvas, footer: Canvas) -> None:
@@ -31,10 +31,10 @@ class Prompt(Dialog):
 
     def press(self, key: str) -> None:
         if key in ("enter", "up", "down"):
-            self._stage.close(self)
+            self._overlays.close(self)
             self._entered()
         elif key == "esc":
-            self._stage.close(self)
+            self._overlays.close(self)
             self._changed("")
         elif self._typed.press(key):
             self._changed(self._typed.text)

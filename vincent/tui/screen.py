@@ -11,7 +11,7 @@ from vincent.tui.performing import Subject
 class Screen(ABC):
     @abstractmethod
     def draw(self, canvas: Canvas, title: Line) -> None:
-        """`title` names all the screens, and goes on the first box."""
+        """Draws the screen. `title` names all the screens, and goes on the first box."""
 
     @abstractmethod
     def bindings(self) -> list[Binding]:
@@ -25,4 +25,4 @@ class Screen(ABC):
         return Subject()
 
     def hide(self) -> None:  # noqa: B027
-        """Another screen takes over, so whatever is read only to be shown can stop."""
+        """Called when another screen takes over, so that what is read only to be shown can stop."""

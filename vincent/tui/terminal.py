@@ -54,7 +54,10 @@ class Terminal:
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """To an editor, or to the shell. Ctrl-C is then meant for that, and reaches us too."""
+        """Lends the terminal to an editor, or to the shell.
+
+        Ctrl-C is then meant for that, and reaches us too.
+        """
         self._release()
         interrupt = signal.signal(signal.SIGINT, lambda *_: None)
         suspend = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
@@ -114,7 +117,7 @@ class Terminal:
         self.refit()
 
     def _release(self) -> None:
-        """The terminal may be gone by now."""
+        """Gives the terminal back, if it is still there."""
         with suppress(OSError):
             os.write(sys.stdout.fileno(), _MODES_OFF)
         with suppress(curses.error):
@@ -122,7 +125,10 @@ class Terminal:
 
 
 def _styles() -> dict[str, int]:
-    """Text keeps the terminal's own background, and every colour can be read on a dark or a light one."""
+    """The attributes of each style.
+
+    Text keeps the terminal's own background, and every colour can be read on a dark or a light one.
+    """
     styles = {BOLD: curses.A_BOLD, DIM: curses.A_DIM, CHOSEN: curses.A_REVERSE, FOUND: curses.A_REVERSE}
     if os.environ.get("NO_COLOR") or not curses.has_colors():
         return styles | {BAD: curses.A_BOLD, WARN: curses.A_BOLD}
@@ -146,7 +152,7 @@ def _styles() -> dict[str, int]:
 
 
 def _stand_in(error: UnicodeError) -> tuple[str, int]:
-    """For characters that the locale lacks, others that take as many cells."""
+    """Replaces characters that the locale lacks with others that take as many cells."""
     assert isinstance(error, UnicodeEncodeError)
     lacking = error.object[error.start : error.end]
     return "".join(_STAND_INS.get(char) or "?" * width(char) for char in lacking), error.end

@@ -22,7 +22,7 @@ class TypingArea:
         self._replace(self.at, self.at, text if self.multiline else text.strip("\n").replace("\n", " "))
 
     def press(self, key: str) -> bool:
-        """False for a key that means nothing here, as up does on the first line."""
+        """Handles a key. False for one that means nothing here, as up does on the first line."""
         start, end = self._line_around(self.at)
         match key:
             case "left" | "ctrl-b":
@@ -76,7 +76,7 @@ class TypingArea:
         return [[Span(row)] for row in rows[first : first + most]], (y - first, x)
 
     def draw(self, canvas: Canvas, label: Span, placeholder: str = "") -> None:
-        """On one row, with the caret."""
+        """Draws the text on one row, with the caret."""
         indent = width(label.text)
         rows, (_, x) = self.rows(canvas.width - indent, 1, placeholder)
         canvas.put(0, [label, *rows[0]])
@@ -93,7 +93,7 @@ class TypingArea:
         self.at = min(start + column, end)
 
     def _neighbour(self, direction: int) -> int:
-        """An accent goes with its letter."""
+        """The place one character away. An accent goes with its letter."""
         at = self.at + direction
         while 0 < at < len(self.text) and not width(self.text[at]):
             at += direction

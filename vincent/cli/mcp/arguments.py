@@ -24,7 +24,7 @@ def schema(arguments: Sequence[Argument]) -> dict[str, object]:
 
 
 def values(arguments: Sequence[Argument], given: object) -> Values:
-    """A null counts as left out."""
+    """The values of a tool's arguments. A null counts as left out."""
     given = {} if given is None else given
     if not isinstance(given, dict):
         raise InvalidError("arguments: must be an object")

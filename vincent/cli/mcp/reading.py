@@ -30,7 +30,10 @@ _PROGRESS_EVERY = 2.0
 
 
 def bounded(result: object) -> str:
-    """Text loses its end. JSON keeps its keys, and loses the middles of its longest texts and lists."""
+    """The answer, cut to fit in a result.
+
+    Text loses its end; JSON keeps its keys, and loses the middles of its longest texts and lists.
+    """
     if isinstance(result, str):
         return result if len(result) <= _MOST else f"{result[: _MOST - len(_CUT) - 1]}\n{_CUT}"
     text, keep = json.dumps(result, ensure_ascii=False), _MOST // _ITEM // 2
@@ -42,7 +45,7 @@ def bounded(result: object) -> str:
 
 
 def _abridged(data: object, keep: int) -> object:
-    """With `keep` items at each end of a list, and their worth in characters at each end of a text."""
+    """The value with `keep` items at each end of a list, and their worth at each end of a text."""
     match data:
         case dict():
             return {key: _abridged(value, keep) for key, value in data.items()}

@@ -32,7 +32,7 @@ class Batch:
 
 
 class Reply:
-    """Any thread may settle it. The first to do so counts, and nothing about the request is written later."""
+    """The response to one request. The first thread to settle it counts, and nothing is written later."""
 
     def __init__(self, key: str | int | None, sink: Sink) -> None:
         self.progress_token: str | int | None = None  # Set if the caller asked to hear of progress.
@@ -49,7 +49,7 @@ class Reply:
         self._settle({**self._envelope, "error": {"code": code, "message": message}})
 
     def withdraw(self) -> None:
-        """A cancelled request gets no response."""
+        """Settles a cancelled request, which gets no response."""
         self._settle(None)
 
     def is_settled(self) -> bool:

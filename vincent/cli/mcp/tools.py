@@ -29,7 +29,10 @@ _ALWAYS_REQUIRED = ("title",)  # The command line has other ways to give it.
 
 @dataclass(frozen=True)
 class Call:
-    """`over` is set when nobody wants the answer any more, and `progress` tells the caller how it goes."""
+    """One call of a tool.
+
+    `over` is set when nobody wants the answer any more, and `progress` tells the caller how it goes.
+    """
 
     client: Client
     over: Event
@@ -146,7 +149,10 @@ def offered() -> dict[str, Tool]:
 def _tool(
     path: str, help: str, handler: Handler | None = None, *, reads_only: bool = True, **described: str
 ) -> Tool:
-    """`described` has those of the command's arguments that the tool takes, each with its description."""
+    """Makes a tool of a command.
+
+    `described` has the arguments that the tool takes, each with its description.
+    """
     # A command that takes several tasks is called with one `id` at a time.
     declared = {ID.key: ID} | {it.key: it for it in VERBS[path].arguments}
     taken = tuple(copy.copy(declared[key]) for key in described)
@@ -167,7 +173,10 @@ def _tasks(call: Call, values: Values) -> object:
 
 
 def _in_project(path: str) -> Handler:
-    """Left to itself, such a command registers the repository around it."""
+    """Runs a command in a project that is registered already.
+
+    Left to itself, it would register the repository around it.
+    """
 
     def handle(call: Call, values: Values) -> object:
         project = lookup.project(call.client, values["project"])

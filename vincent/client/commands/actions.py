@@ -41,7 +41,7 @@ def _action(
     confirm: str = "",
     view: Callable[[ActionReply, int], list[Line]] = views.outcome,
 ) -> Command:
-    """Every argument after the first is a key of the action's body."""
+    """The command of a task action. Every argument after the first is a key of the action's body."""
 
     def call(client: Client, values: Values) -> ActionReply:
         return _act(client, values["id"], name, given(values, *(it.key for it in arguments[1:])))
@@ -51,7 +51,10 @@ def _action(
 
 
 def _meant(question: QuestionReply, typed: str | list[str]) -> str | list[str]:
-    """Numbers stand for the options that they are listed with, unless an option is that very text."""
+    """The answer that was meant.
+
+    Numbers stand for the options that they are listed with, unless an option is that very text.
+    """
     options = question.get("options", ())
     if isinstance(typed, list) or typed in options:
         return typed
@@ -61,7 +64,7 @@ def _meant(question: QuestionReply, typed: str | list[str]) -> str | list[str]:
 
 
 def _answer(client: Client, values: Values) -> ActionReply:
-    """`answers` holds one for each question, in order: a text, or a list of the options chosen.
+    """Sends the answers: for each question, in order, a text or a list of the options chosen.
 
     With `allow` or `deny`, it is the words of a message.
     """

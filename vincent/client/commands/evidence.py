@@ -24,7 +24,7 @@ _RUN = Argument(
 
 
 def _filled(values: Values, *keys: str) -> Values:
-    """A form's field that has been emptied counts as not given."""
+    """The values that are given. A form's field that has been emptied counts as not given."""
     return {key: values[key] for key in keys if values.get(key) not in (None, "")}
 
 

@@ -32,7 +32,7 @@ _SETTINGS = (
 
 
 def _settings(values: Values) -> Values:
-    """An empty value, or a 0, clears a setting."""
+    """The body of a change to a project. An empty value, or a 0, clears a setting."""
     body = {key: value or None for key, value in given(values, *(it.key for it in _SETTINGS)).items()}
     return body | (
         {"path": os.path.abspath(os.path.expanduser(values["path"]))} if values.get("path") else {}

@@ -93,7 +93,7 @@ def create(client: Client, values: Values) -> ActionReply:
 
 
 def _mention_full_auto(client: Client, task: TaskReply) -> None:
-    """Once, at the first task that may run an agent that way."""
+    """Warns of full-auto, once, at the first task that may run an agent that way."""
     said = client.paths.data_dir / "full-auto-notice"
     if not task["restricted"] and not said.exists():
         steps = client.task(task["id"])["workflow_steps"]

@@ -33,7 +33,10 @@ def state(task: TaskSummary, *, short: bool) -> Line:
 
 
 def progress(task: TaskSummary, cells: int) -> Span:
-    """Where there is little room, the step's name gives way to the count of passes or lanes."""
+    """How far a task has got.
+
+    Where there is little room, the step's name gives way to the count of passes or lanes.
+    """
     text = tasks.progress(task)
     if width(text) > cells and (task.get("loop") or task["state"] == "awaiting_children"):
         text = tasks.progress(task | {"step_name": ""})
@@ -58,7 +61,7 @@ def status(task: TaskSummary) -> Span:
 
 
 def attempt(run: StepRunReply, *, short: bool) -> tuple[Line, Line]:
-    """What it is, and what it took."""
+    """An attempt's name, and the time that it took."""
     cost, time = "" if short else figures.cost(run), figures.elapsed(run)
     return [mark(run), Span(attempt_name(run))], [Span(f"{cost} {time:>6}" if cost else time, DIM)]
 
@@ -96,6 +99,6 @@ def roster(known: list[AgentReply]) -> list[Line]:
 
 
 def _question(asked: QuestionReply) -> list[Line]:
-    """With its options side by side, so that a small screen shows more than the first."""
+    """A question with its options side by side, so that a small screen shows more than the first."""
     options = " / ".join(asked.get("options", ()))
     return [*paragraph(asked["text"], BOLD), *(paragraph(options, indent="  ") if options else [])]

@@ -70,7 +70,7 @@ def counts(added: int, removed: int) -> Line:
 
 
 def _unquoted(name: str) -> str:
-    """Git writes an unusual name as a C string of its bytes."""
+    """A file's name from a patch. Git writes an unusual one as a C string of its bytes."""
     if not (name.startswith('"') and name.endswith('"')):
         return name
     return codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")

@@ -33,7 +33,7 @@ _STATUSES = {"done": GOOD, "skipped": WARN, "failed": BAD}
 
 
 def answer(reply: DoctorReport | FixReply, cells: int) -> list[Line]:
-    """Of either route."""
+    """The reply of `doctor`, with or without `--fix`."""
     if "report" in reply:
         return [*map(_remedy, reply["actions"]), [], *report(reply["report"], cells)]
     return report(reply, cells)

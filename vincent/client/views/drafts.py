@@ -20,7 +20,7 @@ def field_help(field: FieldReply) -> str:
 
 
 def resolution(reply: ResolvedWorkflow) -> list[Line]:
-    """Of POST /resolve. Steps that get the same agent share a line."""
+    """The reply of POST /resolve. Steps that get the same agent share a line."""
     steps: dict[str, list[str]] = {}
     for step in reply["steps"]:
         if not (step["agent"] and step["model"] and step["effort"]):

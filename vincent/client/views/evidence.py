@@ -114,7 +114,7 @@ def receipt(made: ReceiptReply, cells: int) -> list[Line]:
 
 
 def receipt_in_full(made: ReceiptReply, cells: int) -> list[Line]:
-    """With the ranking of lanes and the review, which the receipt gives a line each."""
+    """The receipt, followed by the ranking of lanes and the review, which it gives only a line each."""
     parts = {
         "Lanes": review.ranking(made["comparison"], cells) if made["comparison"] else [],
         "Review": review.opinions(made["review"]) if made["review"] else [],

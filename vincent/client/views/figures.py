@@ -39,7 +39,7 @@ def elapsed(thing: TaskSummary | StepRunReply) -> str:
 
 
 def local_time(timestamp: str) -> str:
-    """With the date, unless it is today."""
+    """A moment in local time, with the date unless it is today."""
     moment = time.localtime(epoch(timestamp))
     return time.strftime("%H:%M:%S" if moment[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M", moment)
 
@@ -49,14 +49,14 @@ def money(usd: float) -> str:
 
 
 def cost(thing: TaskSummary | StepRunReply | CandidateReply) -> str:
-    """A task's cost includes that of its lanes."""
+    """A task's cost, which includes that of its lanes."""
     parts = (thing, thing["children"]) if "children" in thing else (thing,)
     priced = [usd for part in parts if (usd := part["cost_usd"]) is not None]
     return price(sum(priced) if priced else None, partial=any(part.get("cost_partial") for part in parts))
 
 
 def price(usd: float | None, *, partial: bool) -> str:
-    """`partial` says that some use has no price. Such use is never shown as free."""
+    """A price in dollars. `partial` says that some use has no price, and such use is never shown as free."""
     if usd is None or (partial and not usd):
         return "unpriced" if partial else ""
     return money(usd) + ("+" if partial else "")

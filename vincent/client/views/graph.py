@@ -90,7 +90,10 @@ def _short(text: str) -> str:
 
 
 class _Chart:
-    """Each method takes the edges that lead into its part of the chart, and returns those that leave it."""
+    """Builds a flowchart.
+
+    Each method takes the edges that lead into its part, and returns those that leave it.
+    """
 
     def __init__(self) -> None:
         self.nodes: list[str] = []
@@ -109,7 +112,10 @@ class _Chart:
     def _sequence(
         self, steps: list[WorkflowYaml], entering: list[Exit], jumps: dict[str, list[Exit]]
     ) -> list[Exit]:
-        """`jumps` collects the edges by which condition and break steps leave the sequence early."""
+        """Draws steps in a row.
+
+        `jumps` collects the edges by which condition and break steps leave it early.
+        """
         for step in steps:
             if (kind := step["type"]) in jumps:
                 node = self.node("{", [*_facts(step), *_guard(step)], "}", entering)
@@ -157,6 +163,9 @@ class _Chart:
 
 
 def _label(lines: list[str]) -> str:
-    """Labels are read as Mermaid, Markdown and HTML, so their punctuation is written as character codes."""
+    """A text as a label.
+
+    Labels are read as Mermaid, Markdown and HTML, so punctuation is written as character codes.
+    """
     escaped = (re.sub(r"[^\w ,()-]|_", lambda match: f"#{ord(match[0])};", line) for line in lines)
     return f'"{"<br>".join(escaped)}"'

@@ -30,12 +30,12 @@ Line = list[Span]
 
 
 def width(text: str) -> int:
-    """In terminal cells."""
+    """The width of a text in terminal cells."""
     return len(text) if text.isascii() else sum(map(_cells, text))
 
 
 def fitted(text: str, cells: int) -> str:
-    """Cut with an ellipsis if it is wider than `cells`."""
+    """The text, cut with an ellipsis if it is wider than `cells`."""
     if width(text[: cells * 4 + 1]) <= cells:
         return text
     used = 0
@@ -52,7 +52,10 @@ def paragraph(text: str, style: str = "", indent: str = "") -> list[Line]:
 def table(
     headings: Sequence[str], rows: Sequence[Sequence[Span]], cells: int, flexible: str = ""
 ) -> list[Line]:
-    """Columns with nothing in them are left out. The `flexible` one gives way to fit in `cells`."""
+    """Rows in aligned columns.
+
+    Empty columns are left out, and the `flexible` one gives way to fit `cells`.
+    """
     columns = [n for n in range(len(headings)) if any(row[n].text for row in rows)]
     grid = [[Span(headings[n], DIM) for n in columns], *([row[n] for n in columns] for row in rows)]
     widths = [min(max(width(row[n].text) for row in grid), cells) for n in range(len(columns))]

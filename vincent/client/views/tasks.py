@@ -140,12 +140,12 @@ def run_name(run: StepRunReply) -> str:
 
 
 def is_reviewer(run: StepRunReply) -> bool:
-    """A fan-out's judge is one too."""
+    """Whether the attempt is that of a reviewer, or of a fan-out's judge."""
     return run["step_type"] == "reviewer"
 
 
 def has_checkpoints(run: StepRunReply) -> bool:
-    """A reviewer's only name what it read."""
+    """Whether the attempt has checkpoints of its own. A reviewer's only name what it read."""
     return bool(run["checkpoint_before"]) and not is_reviewer(run)
 
 
@@ -201,14 +201,14 @@ def question(asked: QuestionReply) -> list[Line]:
     return [*paragraph(asked["text"], BOLD), *options, *several]
 
 
-def standing(task: TaskSummary) -> Line:
+def state_line(task: TaskSummary) -> Line:
     """One line on the task's state."""
     return [Span(f"Task {task['id']} is "), state(task), Span(".")]
 
 
 def outcome(task: ActionReply, cells: int) -> list[Line]:
     """Where an action has left a task, and what else it did."""
-    line = standing(task)
+    line = state_line(task)
     if delivery := task.get("delivery"):
         bearer = "The agent has" if delivery == "live" else "Its next agent prompt will carry"
         line.append(Span(f" {bearer} the message."))

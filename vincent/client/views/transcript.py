@@ -37,7 +37,10 @@ def closing(run: StepRunReply) -> Line:
 
 
 def record(it: TranscriptRecord, verbose: bool = False, *, reviewer: bool = False) -> list[Line]:
-    """`verbose` adds prompts, thinking, tools' results, unparsed lines, and a `reviewer`'s JSON."""
+    """The lines of one record.
+
+    `verbose` adds prompts, thinking, tools' results, unparsed lines, and a `reviewer`'s JSON.
+    """
     if (
         reviewer
         and not verbose

@@ -64,7 +64,7 @@ def _tree(definition: WorkflowYaml) -> list[Line]:
 
 
 def findings(file: str, report: WorkflowEntry | ValidationReply) -> list[Line]:
-    """As compilers write them, so that an editor can jump to each."""
+    """A file's errors and warnings as compilers write them, so that an editor can jump to each."""
     return [
         [
             Span(f"{file}:{finding['line']}: " if "line" in finding else f"{file}: ", BOLD),

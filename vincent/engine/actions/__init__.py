@@ -65,7 +65,7 @@ class Actions:
 
     @contextmanager
     def turn(self, task_id: int) -> Iterator[None]:
-        """One action at a time on a task and its lanes, since some change files before the row."""
+        """Locks a task and its lanes for one action, since some actions change files before the row."""
         with self._services.store.read() as db:
             task = tasks.get(db, task_id)
             root = [task, *tasks.ancestors(db, task)][-1]
@@ -74,7 +74,7 @@ class Actions:
 
     @contextmanager
     def _own_turn(self, task_id: int, action: Action) -> Iterator[None]:
-        """Waits only for actions on the tasks that this one moves, none of which can be in its teardown."""
+        """Locks only the tasks that this action moves. None of them can be in its teardown."""
         with self._services.store.read() as db:
             moved = [tasks.allowing(db, task_id, action)]
             if action is Action.CANCEL:

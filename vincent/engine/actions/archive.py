@@ -53,7 +53,10 @@ def archive(target: Target, request: Archival) -> Extras:
 
 
 def _family(target: Target) -> list[Task]:
-    """Lanes first: whether a branch holds work is judged against its parent's, which may then go."""
+    """The task and its lanes, the lanes first.
+
+    Whether a branch holds work is judged against its parent's, which may then go.
+    """
     with target.services.store.read() as db:
         lanes = [lane for lane in tasks.descendants(db, target.task.id) if lane.state is not State.ARCHIVED]
     family = [*reversed(lanes), target.task]

@@ -1,4 +1,4 @@
-"""Actions that hold a task, let it go on, or end it."""
+"""Ends a task and its lanes, or takes back a merge that was asked for."""
 
 from vincent.engine.actions.target import Extras, Nothing, Target
 from vincent.engine.evidence import verification

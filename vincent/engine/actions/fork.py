@@ -30,7 +30,7 @@ class Fork(AgentRequest):
 
 
 def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
-    """The new task's id, and warnings about it."""
+    """Makes the fork, and gives its id and the warnings about it."""
     source, services = target.task, target.services
     with services.store.read() as db:
         text, caps = tasks.snapshot(db, source.id), budget.caps_over(db, source)
@@ -82,7 +82,10 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
 
 
 def _open_findings(target: Target, tree: str) -> list[ReviewFinding]:
-    """The source's and its lanes' that are about `tree`. Those of a task below it count where they are."""
+    """The open findings of the source and its lanes that are about `tree`.
+
+    Those of a task below it count where they are.
+    """
     with target.services.store.read() as db:
         family = {target.task.id, *(lane.id for lane in tasks.descendants(db, target.task.id))}
         found = [it for it in findings.of_contributors(db, target.task) if it.task_id in family]

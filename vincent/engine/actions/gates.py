@@ -1,4 +1,4 @@
-"""A person's verdict at a gate."""
+"""Approves or rejects the gate that a task waits at."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -66,7 +66,7 @@ def reject(target: Target, verdict: Verdict) -> Extras:
 
 
 def onward(target: Target) -> dict[str, object]:
-    """The cursor past the current step. A follow-up's does not move: its rows alone say where it is."""
+    """The columns that put the task past its current step. A follow-up has none: its rows say where it is."""
     task = target.task
     return (
         {}

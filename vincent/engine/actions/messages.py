@@ -1,4 +1,4 @@
-"""Actions that reach a running agent."""
+"""Passes a person's answer or steer to a running agent."""
 
 from dataclasses import dataclass
 from typing import Annotated

@@ -49,7 +49,7 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
 
 
 def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body: object) -> None:
-    """Passes over a task whose state has no need of it, as when its parent took it along."""
+    """Acts on each task whose state still allows it. A parent may have taken a lane along."""
     for task in chosen:
         try:
             actions.act(task.id, action, body)
@@ -59,7 +59,10 @@ def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body:
 
 
 def _sweep_branches(git: Git, owners: Sequence[Task]) -> None:
-    """Newest first: a lane or a stacked task is judged against an older task's branch, which may then go."""
+    """Deletes the tasks' empty branches, the newest first.
+
+    A lane or a stacked task is judged against an older task's branch, which may then go.
+    """
     for task in (it for it in reversed(owners) if it.branch.base_sha):
         if (
             deletion := branches.delete_if_empty(git, task.branch.name, task.branch.base_branch)

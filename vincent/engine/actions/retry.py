@@ -1,4 +1,4 @@
-"""A blocked step again with all its retries, perhaps rewritten, on another branch or with another agent."""
+"""Runs a blocked step again with all its retries: perhaps rewritten, or with another branch or agent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +53,10 @@ def retry(target: Target, overrides: Overrides) -> Extras:
 def _rewrite(
     target: Target, overrides: Overrides, changes: dict[str, object]
 ) -> tuple[str | None, list[str]]:
-    """Adds to `changes`. Gives the new snapshot, if there is one, and warnings."""
+    """Applies the overrides to the workflow, and adds to `changes`.
+
+    Gives the new snapshot, if there is one, and warnings.
+    """
     task, workflow = target.task, target.workflow()
     also: Sequence[Step] = ()
     with target.services.store.read() as db:

@@ -1,4 +1,4 @@
-"""The task that an action is about."""
+"""Gives an action the task that it is about, and the questions that several actions ask of it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +32,10 @@ class Nothing:
 
 @dataclass(frozen=True)
 class Target:
-    """`task` allowed the action when it was read. The write that makes the move checks again."""
+    """The task of an action.
+
+    It allowed the action when it was read, and the write that makes the move checks again.
+    """
 
     services: Services
     scheduler: Scheduler

@@ -1,4 +1,7 @@
-"""What a person does about findings. Each request is safe to repeat, and can insist on the version it saw."""
+"""Adds, resolves, reopens and fixes findings.
+
+A request is safe to repeat, and can name the version it saw.
+"""
 
 import hashlib
 import uuid
@@ -141,7 +144,7 @@ class Triage:
         recorded: list[FindingAction] = []
 
         def record(tx: Transaction, way: str) -> None:
-            """In the transaction that sends the fix, so that no crash leaves one without the other."""
+            """Records the request in the transaction that sends the fix, so that no crash leaves only one."""
             status = "queued" if way == "next_prompt" else "submitted"
             details: _Details = {"action": way, "target": {"head_tree": finding.tree}}
             recorded.append(self._note(tx, finding.id, status, details, "review.fix.requested"))

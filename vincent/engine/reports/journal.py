@@ -1,4 +1,4 @@
-"""A task's whole story in one format for every agent, derived from its events, rows and transcripts."""
+"""Tells a task's whole story in one format for every agent, derived from its events, rows and transcripts."""
 
 import hashlib
 import json
@@ -33,9 +33,12 @@ _WHOLE = {"scoped": False, "selected_paths": []}
 
 
 def journal(services: Services, task: Task) -> Iterator[bytes]:
-    """JSON lines. A record's id follows from its content, so it is the same at every reading."""
-    previous, story = b"", _Story(services, task)
-    for ts, kind, fields in story.entries():
+    """The task's journal as JSON lines.
+
+    A record's id follows from its content, so it is the same at every reading.
+    """
+    previous, built = b"", _Journal(services, task)
+    for ts, kind, fields in built.entries():
         previous = hashlib.blake2b(
             previous + records.encoded([task.id, ts, kind, fields]), digest_size=16
         ).digest()
@@ -45,11 +48,14 @@ def journal(services: Services, task: Task) -> Iterator[bytes]:
             "event_id": previous.hex(),
         }
         # A later round may reword a finding or move it, so what it says is no part of the id.
-        yield records.encoded({**envelope, **fields, **story.findings_named(fields)}) + b"\n"
+        yield records.encoded({**envelope, **fields, **built.findings_named(fields)}) + b"\n"
 
 
-class _Story:
-    """Each spell in a slot is an execution, and each attempt a turn, which is told once it has ended."""
+class _Journal:
+    """Builds a journal.
+
+    Each spell in a slot is an execution, and each attempt a turn, which appears once it has ended.
+    """
 
     def __init__(self, services: Services, task: Task) -> None:
         self._services = services

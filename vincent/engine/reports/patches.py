@@ -10,7 +10,7 @@ from vincent.store import checkpoints, step_runs
 
 
 def write_patch(workspace: Workspace, untracked: bool, out: IO[bytes]) -> str:
-    """Gives the tree that the patch leads to."""
+    """Writes the task's change as a patch, and gives the tree that it leads to."""
     change = content.change(workspace, content.now(workspace, untracked=untracked))
     diffs.write_diff(change.git, change.start, change.tree, out)
     return change.tree

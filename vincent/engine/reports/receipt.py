@@ -88,7 +88,10 @@ def left_behind(workspace: Workspace, tree: str | None) -> LeftBehind:
 
 
 def _left_by(maker: Workspace, lander: Workspace, tree: str | None) -> Leftovers:
-    """A stash is applied in the worktree of the task that lands, since a joined lane's no longer counts."""
+    """What `maker` left outside its content.
+
+    A stash is to be applied in the worktree of `lander`, since a joined lane's no longer counts.
+    """
     stashes = left_out.stashed(maker, tree)
     return {
         "ignored_files": left_out.ignored_files(maker),
@@ -100,7 +103,10 @@ def _left_by(maker: Workspace, lander: Workspace, tree: str | None) -> Leftovers
 
 
 def _added_during(git: Git, runs: list[Verification], tree: str | None) -> list[str]:
-    """Those that are still there. Most often a check's own caches, but nothing proves that it read them."""
+    """The files that appeared while a check ran, and are still there.
+
+    Most are its own caches, but nothing proves that it read them.
+    """
     found: set[str] = set()
     for before, after in {(run.tree_before, run.tree_after) for run in runs}:
         if added := {path for path, how in _changes(git, before, after).items() if how == "A"}:
@@ -113,7 +119,7 @@ def _changed_since(git: Git, run: Verification, tree: str | None) -> list[str]:
 
 
 def _changes(git: Git, older: str, newer: str | None) -> dict[str, str]:
-    """Empty once the repository no longer has both trees."""
+    """The paths that differ between two trees. Empty once the repository no longer has both."""
     with suppress(GitError):
         return trees.changes(git, older, newer or older)
     return {}

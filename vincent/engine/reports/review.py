@@ -19,7 +19,7 @@ from vincent.store.database import Reader
 
 
 def overview(db: Reader, task: Task, tree: str | None) -> ReviewReply:
-    """`tree` is the task's content now."""
+    """The task's panels and findings, judged against `tree`, which is its content now."""
     panels, findings = reviews.panels(db, task.id), of_contributors(db, task)
     counted = [it.remark.severity for it in findings if it.resolution is None and not it.pre_existing]
     return {

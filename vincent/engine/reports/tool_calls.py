@@ -20,7 +20,7 @@ Entry = tuple[str, str, Fields]  # A journal record's time, type and fields.
 
 
 class Numbering:
-    """The journal pairs a call with its result by a number, where agents use text."""
+    """Numbers tool calls. The journal pairs a call with its result by a number, where agents use text."""
 
     def __init__(self) -> None:
         self._numbers = itertools.count(1)
@@ -37,7 +37,10 @@ class Numbering:
 def entries(
     transcript: Iterable[bytes], run: StepRunReply, protocol: str | None, calls: Numbering
 ) -> Iterator[Entry]:
-    """An agent's own lines carry no time, so each takes that of our last record before it."""
+    """The journal's entries for one transcript.
+
+    An agent's own lines carry no time, so each takes that of our last record before it.
+    """
     ts, numbers = run["started_at"], itertools.count(1)
     asked: list[InputRequest] = []
     for it in _records(transcript, protocol):

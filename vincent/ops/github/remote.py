@@ -75,7 +75,7 @@ def probe(settings: GitHub, project: Project) -> GitHubProbe:
 
 
 class Remote:
-    """Raises UnavailableError, here and from each request."""
+    """Makes requests about one repository. Raises UnavailableError, here and from each request."""
 
     def __init__(self, settings: GitHub, project: Project) -> None:
         if not settings.enabled:

@@ -66,8 +66,8 @@ class _Gh:
         return capture([self._program, *arguments], "/", env, DEADLINE, stdin=stdin)
 
 
-class _StayPut(urllib.request.HTTPRedirectHandler):
-    """urllib would carry the token along to wherever a redirect points."""
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """Follows no redirect, since urllib would carry the token along to wherever one points."""
 
     def redirect_request(self, *_: object) -> None:
         return None
@@ -88,7 +88,7 @@ class _Token:
         try:
             request = urllib.request.Request(url, json.dumps(body).encode() if body else None, self._headers)
             try:
-                reply = urllib.request.build_opener(_StayPut).open(request, timeout=DEADLINE)
+                reply = urllib.request.build_opener(_NoRedirects).open(request, timeout=DEADLINE)
             except urllib.error.HTTPError as refusal:
                 reply = refusal
             with reply:

@@ -24,7 +24,7 @@ class _Gc(_Fix):
 
 
 class MaintenanceRoutes:
-    """`vitals` gives doctor's group on the daemon itself."""
+    """Doctor and gc. `vitals` gives doctor's group on the daemon itself."""
 
     def __init__(self, services: Services, config: ConfigFile, vitals: Callable[[], Vitals]) -> None:
         self._services = services

@@ -9,13 +9,13 @@ from vincent.model.replies.tasks import TaskDetail, TaskSummary
 from vincent.tui.bindings import hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.performing import BY_PATH
 
 
-def draw_welcome(canvas: Canvas, fleet: Fleet) -> None:
-    if not fleet.loaded:
-        said = paragraph(fleet.trouble, BAD) if fleet.trouble else paragraph("Waiting for the daemon…", DIM)
+def draw_welcome(canvas: Canvas, daemon: DaemonState) -> None:
+    if not daemon.loaded:
+        said = paragraph(daemon.trouble, BAD) if daemon.trouble else paragraph("Waiting for the daemon…", DIM)
         canvas.put_centred(all_wrapped(said, canvas.width))
         return
     canvas.put_centred(
@@ -33,7 +33,7 @@ def draw_welcome(canvas: Canvas, fleet: Fleet) -> None:
 
 
 def draw_summary(canvas: Canvas, task: TaskSummary) -> None:
-    """In place of the table, over an opened task."""
+    """Draws an opened task's summary, in place of the table."""
     facts = [tasks.state(task), *map(Span, (tasks.progress(task), figures.elapsed(task), figures.cost(task)))]
     shown = [[it] for it in facts if it.text]
     # The last facts give way, so that the title keeps some room.
@@ -47,7 +47,10 @@ def draw_summary(canvas: Canvas, task: TaskSummary) -> None:
 
 
 def draw_need(canvas: Canvas, task: TaskDetail) -> Canvas:
-    """Under the output, with the keys that meet it. Gives the rows that are left."""
+    """Draws what the task needs, with the keys that meet it, under the output.
+
+    Gives the rows that are left.
+    """
     if not (said := board.need(task)):
         return canvas
     room = max(canvas.height // 2 - 1, 2)

@@ -31,7 +31,7 @@ Row = Heading | tuple[TaskSummary, int]  # A task, and how deep it is nested.
 
 
 def arrange(tasks: Iterable[TaskSummary], group_by: Sequence[str], query: str, *, lanes: bool) -> list[Row]:
-    """A lane that needs a person is listed even when `lanes` are not."""
+    """The board's rows, in order. A lane that needs a person is listed even when `lanes` are not."""
     matches = matcher(query)
     kept = {task["id"]: task for task in tasks if not query or matches(_searched(task))}
     urgent: list[TaskSummary] = []

@@ -17,7 +17,7 @@ _ROOMY = 30
 
 
 class Attempts:
-    """It moves on with the live attempt, until the user picks another."""
+    """The list of a task's attempts. It follows the live one, until the user picks another."""
 
     def __init__(self) -> None:
         self._task_id: int | None = None
@@ -40,7 +40,7 @@ class Attempts:
         return {"run_id": run["id"]}, {"run_id": f"from {board.attempt_name(run)} on"}
 
     def show(self, task: TaskDetail | None, *, checkpointed: bool) -> None:
-        """With `checkpointed`, it favours an attempt that has a diff of its own."""
+        """Shows a task's attempts. With `checkpointed`, it favours one that has a diff of its own."""
         self._checkpointed = checkpointed
         if (task_id := task["id"] if task else None) != self._task_id:
             self._task_id, self._picked = task_id, None

@@ -13,7 +13,9 @@ _RIGHT = ("ID", "TIME", "COST")
 
 
 class Columns:
-    """They widen for the rows that come into view and never narrow, so that scrolling does not shake them.
+    """The board's column widths.
+
+    They widen for the rows that come into view and never narrow, so that scrolling does not shake them.
 
     On a narrow screen the status has no column, and shares the title's.
     """

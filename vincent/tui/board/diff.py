@@ -7,16 +7,16 @@ from vincent.client.api import Client
 from vincent.client.views import review
 from vincent.client.views.lines import DIM, INFO, Line, Span, paragraph
 from vincent.model.replies.review import ReviewReply
+from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import Binding, hints
 from vincent.tui.board import patch
 from vincent.tui.board.patch import File, Patch, Row
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import CHOSEN, joined, padded, restyled
-from vincent.tui.errands import Errands, Fetched
 from vincent.tui.keyboard import Mouse
+from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import BY_PATH
-from vincent.tui.stage import Stage
 from vincent.tui.values import Values
 
 _OPEN_UP_TO = 200  # A longer diff starts as a list of its files.
@@ -30,13 +30,18 @@ class Diff(Pager):
     """
 
     def __init__(
-        self, client: Client, errands: Errands, stage: Stage, task_id: int, run_id: int | None = None
+        self,
+        client: Client,
+        background: Background,
+        overlays: Overlays,
+        task_id: int,
+        run_id: int | None = None,
     ) -> None:
-        super().__init__(stage)
+        super().__init__(overlays)
         self.task_id, self.run_id = task_id, run_id
         self._client = client
-        self._fetched: Fetched[Patch] = Fetched(errands)
-        self._reviewed: Fetched[ReviewReply] = Fetched(errands)
+        self._fetched: Fetched[Patch] = Fetched(background)
+        self._reviewed: Fetched[ReviewReply] = Fetched(background)
         self._patch: Patch | None = None
         self._review: ReviewReply | None = None
         self._files: list[File] = []
@@ -62,7 +67,7 @@ class Diff(Pager):
 
     @property
     def tree(self) -> str | None:
-        """That of the task's whole diff, once it is on the screen."""
+        """The tree of the task's whole diff, once it is on the screen."""
         return self._patch.tree if self._patch and not self.run_id else None
 
     def pointed(self) -> tuple[Values, dict[str, str]]:
@@ -87,7 +92,7 @@ class Diff(Pager):
             self._reviewed.want(news, partial(self._client.get, f"/tasks/{self.task_id}/findings"))
 
     def present(self, canvas: Canvas, *, focused: bool) -> Line:
-        """Gives a note for the border."""
+        """Draws the diff, and gives a note for the border."""
         read = self._fetched.value
         if read and (read is not self._patch or self._reviewed.value is not self._review):
             self._take(read, self._reviewed.value)
@@ -117,7 +122,7 @@ class Diff(Pager):
             self._cursor = self._shown[mouse.y]
 
     def _find(self, direction: int) -> None:
-        """A search looks in folded files too."""
+        """Searches the diff, folded files included."""
         if not all(self._is_open(file) for file in self._files):
             self._fold_all(opened=True)
         super()._find(direction)
@@ -136,7 +141,7 @@ class Diff(Pager):
         return hints(*onward, (BY_PATH["finding add"].key, "comment"))
 
     def _take(self, read: Patch, reviewed: ReviewReply | None) -> None:
-        """The cursor stays on its line or its finding as others come and go."""
+        """Takes a new diff. The cursor stays on its line or its finding as others come and go."""
         if not (self._patch and self._patch.files):
             self._short = sum(len(file.rows) for file in read.files) <= _OPEN_UP_TO
         was, before = self._cursor, self._identity(self._cursor) if self._rows else None
@@ -194,7 +199,7 @@ class Diff(Pager):
             self._top = (self._cursor, 0)
 
     def _seek_finding(self, direction: int) -> None:
-        """Goes round, and into folded files."""
+        """Moves to the next finding, going round and into folded files."""
         folded = [it for it in self._files if not self._is_open(it) and any(row.finding for row in it.rows)]
         if folded:
             here = self._owners[self._cursor]
@@ -207,4 +212,4 @@ class Diff(Pager):
         if starts:
             self._go_to(min(starts, key=lambda n: ((n - self._cursor) * direction - 1) % len(rows)))
         else:
-            self._stage.tell([[Span("No findings here.")]])
+            self._overlays.tell([[Span("No findings here.")]])

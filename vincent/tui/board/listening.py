@@ -8,7 +8,7 @@ from vincent.client.api import Client
 from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.scrollback import Scrollback
 from vincent.model.errors import VincentError
-from vincent.tui.errands import Errands
+from vincent.tui.background import Background
 
 _RETRY_EVERY = 0.5
 _SHORTEST_REST = 0.05
@@ -17,13 +17,15 @@ _SHORTEST_REST = 0.05
 class Listener:
     """Reads the scrollback again whenever a task's stream has something. With no `task_id`, reads once."""
 
-    def __init__(self, client: Client, errands: Errands, scrollback: Scrollback, task_id: int | None) -> None:
+    def __init__(
+        self, client: Client, background: Background, scrollback: Scrollback, task_id: int | None
+    ) -> None:
         self.scrollback = scrollback
         self.loaded = False
-        self._client, self._errands, self._task_id = client, errands, task_id
+        self._client, self._background, self._task_id = client, background, task_id
         self._stopped = threading.Event()
         self._stream: EventStream | None = None
-        errands.start(self._listen)
+        background.start(self._listen)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -50,5 +52,5 @@ class Listener:
         began = time.monotonic()
         self.scrollback.catch_up()
         self.loaded = True
-        self._errands.wake()
+        self._background.wake()
         return time.monotonic() - began

@@ -6,21 +6,21 @@ from vincent.client.views import transcript
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.tasks import StepRunReply
 from vincent.model.units import MIB
+from vincent.tui.background import Background
 from vincent.tui.bindings import Binding
 from vincent.tui.board.listening import Listener
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import joined
-from vincent.tui.errands import Errands
+from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
-from vincent.tui.stage import Stage
 
 _WINDOW, _WIDEST_WINDOW = MIB, 64 * MIB
 
 
 class Output:
-    def __init__(self, client: Client, errands: Errands, stage: Stage) -> None:
-        self._client, self._errands, self._stage = client, errands, stage
-        self._pager = Pager(stage, tails=True)
+    def __init__(self, client: Client, background: Background, overlays: Overlays) -> None:
+        self._client, self._background, self._overlays = client, background, overlays
+        self._pager = Pager(overlays, tails=True)
         self._listener: Listener | None = None
         self._run: StepRunReply | None = None
         self._task_id = 0
@@ -42,7 +42,7 @@ class Output:
         ]
 
     def draw(self, canvas: Canvas) -> Line:
-        """Gives a note for the border."""
+        """Draws the output, and gives a note for the border."""
         if not (run := self._run):
             return []
         if self._listener and not self._listener.scrollback.missing:
@@ -69,11 +69,11 @@ class Output:
     def _listen(self) -> None:
         if self._listener:
             self._listener.stop()
-        self._listener, self._pager = None, Pager(self._stage, tails=True)
+        self._listener, self._pager = None, Pager(self._overlays, tails=True)
         if (run := self._run) and run["transcript_path"]:
             scrollback = Scrollback(self._client, self._task_id, run, self._window, verbose=self._verbose)
             followed = self._task_id if run["state"] == "running" else None
-            self._listener = Listener(self._client, self._errands, scrollback, followed)
+            self._listener = Listener(self._client, self._background, scrollback, followed)
 
     def _toggle(self) -> None:
         self._verbose = not self._verbose

@@ -21,7 +21,7 @@ _INDENT = Span("  ")
 
 
 class Row(NamedTuple):
-    """`base` and `head` are its line numbers before and after the change, or 0 where it has none."""
+    """One line of a diff. `base` and `head` are its numbers before and after the change, or 0 for none."""
 
     line: Line
     base: int = 0
@@ -38,7 +38,7 @@ class File:
     open_findings: int = 0
 
     def location(self, row: Row) -> LocationReply:
-        """Of one of its rows, as the API takes it. One with no number stands for the whole file."""
+        """The location of a row, as the API takes it. One with no number stands for the whole file."""
         if row.finding:
             return row.finding["location"].copy()
         in_base = self.deleted or (row.base and not row.head)
@@ -74,7 +74,7 @@ def read(client: Client, task_id: int, run_id: int | None) -> Patch:
 
 
 def with_findings(files: Sequence[File], findings: Iterable[FindingReply]) -> list[File]:
-    """A file that has findings and no changes is added at the end."""
+    """The files, with findings among their rows. One that has findings and no changes is added at the end."""
     by_path: dict[str, list[FindingReply]] = {}
     for finding in findings:
         by_path.setdefault(finding["location"]["path"], []).append(finding)
@@ -86,7 +86,7 @@ def with_findings(files: Sequence[File], findings: Iterable[FindingReply]) -> li
 
 
 def _file(change: diff.FileChange, lines: list[Line]) -> File:
-    """The heading says what git's own header lines do, so most of those are dropped."""
+    """One file of a diff. Its heading says what git's own header lines do, so most of those are dropped."""
     header = [plain(line) for line in lines if line[0].style == BOLD]
     kind = next((word for start, word in _KINDS.items() for it in header if it.startswith(start)), "")
     counts = [Span("binary", DIM)] if change.binary else diff.counts(change.added, change.removed)
@@ -120,7 +120,7 @@ def _annotated(file: File, findings: list[FindingReply]) -> File:
 
 
 def _place(rows: Sequence[Row], location: LocationReply) -> int:
-    """Under the last of its lines that the diff shows, or else at the top of the file."""
+    """Where a finding goes: under the last of its lines in the diff, or else at the top of the file."""
     first = location["start_line"] or 0
     lines = range(first or 1, (location["end_line"] or first) + 1)
     numbers = (row.base if location["side"] == "base" else row.head for row in rows)

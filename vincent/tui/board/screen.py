@@ -9,6 +9,7 @@ from vincent.client.table import Command
 from vincent.client.views import tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
 from vincent.model.replies.tasks import TaskDetail
+from vincent.tui.background import Background
 from vincent.tui.bindings import Binding
 from vincent.tui.board import advice
 from vincent.tui.board.attempts import Attempts
@@ -18,12 +19,11 @@ from vincent.tui.board.receipt import Receipt
 from vincent.tui.board.table import Table
 from vincent.tui.canvas import Canvas, tabs
 from vincent.tui.cells import all_wrapped
-from vincent.tui.errands import Errands
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
+from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import Subject
 from vincent.tui.screen import Screen
-from vincent.tui.stage import Stage
 
 _TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
 _TABS = ("Output", "Diff", "Attempt diff", "Receipt", "Details")
@@ -33,21 +33,26 @@ _NO_CHECKPOINTS = "Only an agent's attempt or a check has a diff of its own. Cho
 
 
 class Board(Screen):
-    """An opened task has the whole screen, and a tab that is about all of it has the whole width."""
+    """The main screen.
 
-    def __init__(self, client: Client, errands: Errands, stage: Stage, fleet: Fleet) -> None:
-        self._fleet = fleet
-        self._table, self._attempts = Table(stage, fleet), Attempts()
-        self._output, self._details = Output(client, errands, stage), Pager(stage)
-        self._new_diff = partial(Diff, client, errands, stage)
-        self._new_receipt = partial(Receipt, client, errands, stage)
+    An opened task has all of it, and a tab that is about the whole task has the whole width.
+    """
+
+    def __init__(
+        self, client: Client, background: Background, overlays: Overlays, daemon: DaemonState
+    ) -> None:
+        self._daemon = daemon
+        self._table, self._attempts = Table(overlays, daemon), Attempts()
+        self._output, self._details = Output(client, background, overlays), Pager(overlays)
+        self._new_diff = partial(Diff, client, background, overlays)
+        self._new_receipt = partial(Receipt, client, background, overlays)
         self._diff, self._receipt = self._new_diff(0), self._new_receipt(0)
         self._focus, self._tab = _TASKS, _OUTPUT
         self._opened: int | None = None
 
     def subject(self) -> Subject:
         task = self._table.task
-        marked = () if self._opened else tuple(self._fleet.tasks[it] for it in sorted(self._table.marked))
+        marked = () if self._opened else tuple(self._daemon.tasks[it] for it in sorted(self._table.marked))
         if not task:
             return Subject(marked=marked, on_success=self._after)
         values, names = self._attempts.pointed(task["id"])
@@ -55,8 +60,10 @@ class Board(Screen):
             in_diff, called = self._diff.pointed()
             values, names = values | in_diff, names | called
         values["project"], names["project"] = task["project_id"], f"the project {task['project_name']}"
-        editable = bool(self._fleet.detail and editable_key(self._fleet.detail))
-        detail = self._fleet.detail if self._fleet.detail and self._fleet.detail["id"] == task["id"] else task
+        editable = bool(self._daemon.detail and editable_key(self._daemon.detail))
+        detail = (
+            self._daemon.detail if self._daemon.detail and self._daemon.detail["id"] == task["id"] else task
+        )
         trees = (pane.tree for pane in (self._diff, self._receipt) if pane.task_id == task["id"])
         shown = {
             "run_id": detail.get("run_id", task.get("run_id")),
@@ -93,12 +100,12 @@ class Board(Screen):
 
     def draw(self, canvas: Canvas, title: Line) -> None:
         task = self._table.task
-        self._fleet.watch(task["id"] if task else None)
+        self._daemon.watch(task["id"] if task else None)
         if not task or self._opened not in (None, task["id"]):
             self._opened, self._focus = None, _TASKS
-        if not self._fleet.tasks:
+        if not self._daemon.tasks:
             self.hide()
-            advice.draw_welcome(canvas.box(title).inset(), self._fleet)
+            advice.draw_welcome(canvas.box(title).inset(), self._daemon)
             return
         if task and self._opened:
             top, canvas = canvas.above(1)
@@ -107,7 +114,7 @@ class Board(Screen):
             top, canvas = canvas.above(max(min(self._table.height + 2, (canvas.height * 11) // 20), 6))
             focused = self._focus == _TASKS
             self._table.draw(top.box(title, self._table.note(), focused=focused), focused=focused)
-        self._draw_task(canvas, self._fleet.detail)
+        self._draw_task(canvas, self._daemon.detail)
 
     def _draw_task(self, canvas: Canvas, task: TaskDetail | None) -> None:
         self._attempts.show(task, checkpointed=self._tab == _OWN_DIFF)
@@ -120,13 +127,13 @@ class Board(Screen):
         self._output.show(task["id"] if task else 0, self._attempts.run if self._tab == _OUTPUT else None)
         self._renew_readers(task["id"] if task else 0)
         if not task:
-            if self._fleet.connection == "lost":
+            if self._daemon.connection == "lost":
                 inside.put(0, [Span("Shown when the daemon is back.", DIM)], 2)
             return
         right.annotate(self._draw_tab(inside, task))
 
     def _renew_readers(self, task_id: int) -> None:
-        """Each starts afresh whenever it comes into view, or its subject changes."""
+        """Starts each pane's reader afresh when it comes into view, or when its subject changes."""
         run = self._attempts.run
         own = self._tab == _OWN_DIFF and run and tasks.has_checkpoints(run)
         wanted = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
@@ -136,7 +143,7 @@ class Board(Screen):
             self._receipt = self._new_receipt(shown)
 
     def _draw_tab(self, canvas: Canvas, task: TaskDetail) -> Line:
-        """Gives a note for the border."""
+        """Draws the open tab, and gives a note for the border."""
         if self._tab == _OUTPUT:
             return self._output.draw(advice.draw_need(canvas, task))
         inside = canvas.inset()
@@ -145,7 +152,7 @@ class Board(Screen):
             self._details.draw(inside)
             canvas.keep_time(task)
             return self._details.note()
-        news = (self._fleet.registry, self._fleet.news, [run["state"] for run in task["steps"]])
+        news = (self._daemon.registry, self._daemon.news, [run["state"] for run in task["steps"]])
         if self._tab == _RECEIPT:
             return self._receipt.present(inside, news)
         if not self._diff.task_id:

@@ -10,22 +10,25 @@ from vincent.tui.board.arrangement import NEEDS_YOU, Heading, Row, arrange
 from vincent.tui.board.columns import Columns
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import joined
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.keyboard import Mouse
+from vincent.tui.overlays import Overlays
 from vincent.tui.prompt import Prompt
 from vincent.tui.selection import Selection
-from vincent.tui.stage import Stage
 
 _GROUPINGS = (("project", "workflow"), ("project",), ("workflow",), ("state",), ())
 
 
 class Table:
-    """The selection stays with its task as rows move. When that goes, its neighbour is selected."""
+    """The table of tasks.
 
-    def __init__(self, stage: Stage, fleet: Fleet) -> None:
+    The selection stays with its task as rows move; when that goes, its neighbour is selected.
+    """
+
+    def __init__(self, overlays: Overlays, daemon: DaemonState) -> None:
         self.query = ""
         self.marked: set[int] = set()
-        self._stage, self._fleet = stage, fleet
+        self._overlays, self._daemon = overlays, daemon
         self._regrouped, self._lanes = 0, False
         self._arranged_for: object = None
         self._rows: list[Row] = []
@@ -56,7 +59,7 @@ class Table:
         ]
 
     def select(self, task_id: int) -> None:
-        """Now, or as soon as the task is listed."""
+        """Selects a task, now or as soon as it is listed."""
         self._awaited, self._arranged_for, self.query = task_id, None, ""
 
     def next_in_need(self) -> None:
@@ -67,7 +70,7 @@ class Table:
         if needy:
             self._index = next((index for index in needy if index > self._index), needy[0])
         else:
-            self._stage.tell([[Span("No task needs you.")]])
+            self._overlays.tell([[Span("No task needs you.")]])
 
     def note(self) -> Line:
         parts = [
@@ -101,25 +104,25 @@ class Table:
         body.on_mouse(self._point)
 
     def _grouping(self) -> tuple[str, ...]:
-        configured = tuple(self._fleet.config["tui"]["board"]["group_by"]) if self._fleet.config else ()
+        configured = tuple(self._daemon.config["tui"]["board"]["group_by"]) if self._daemon.config else ()
         cycle = list(dict.fromkeys([configured, *_GROUPINGS]))
         return cycle[self._regrouped % len(cycle)]
 
     def _arrange(self) -> None:
         if self._arranged_for == (
-            wanted := (self._fleet.revision, self._grouping(), self.query, self._lanes)
+            wanted := (self._daemon.revision, self._grouping(), self.query, self._lanes)
         ):
             return
         self._arranged_for = wanted
         selected = self._tasks[self._index]["id"] if self._tasks else None
-        if self._awaited in self._fleet.tasks:
+        if self._awaited in self._daemon.tasks:
             selected, self._awaited = self._awaited, None
-        self._rows = arrange(self._fleet.tasks.values(), self._grouping(), self.query, lanes=self._lanes)
+        self._rows = arrange(self._daemon.tasks.values(), self._grouping(), self.query, lanes=self._lanes)
         self._places = [index for index, row in enumerate(self._rows) if not isinstance(row, Heading)]
         self._tasks = [row[0] for row in self._rows if not isinstance(row, Heading)]
         ids = [task["id"] for task in self._tasks]
         self._index = ids.index(selected) if selected in ids else max(min(self._index, len(ids) - 1), 0)
-        self.marked &= self._fleet.tasks.keys()
+        self.marked &= self._daemon.tasks.keys()
 
     def _move(self, by: int) -> None:
         if self.task:
@@ -145,4 +148,4 @@ class Table:
             if self.query:
                 self._tasks, self._index, self._arranged_for = [], 0, None
 
-        self._stage.open(Prompt(self._stage, "filter", self.query, narrow))
+        self._overlays.open(Prompt(self._overlays, "filter", self.query, narrow))

@@ -7,10 +7,10 @@ from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Line, Span, paragr
 from vincent.model.errors import InvalidError
 from vincent.model.replies.tasks import QuestionReply, TaskSummary
 from vincent.tui.cells import CHOSEN, all_wrapped, padded, restyled, wrapped
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.fields import Field, Look
 from vincent.tui.forms.form import Form
-from vincent.tui.stage import Stage
+from vincent.tui.overlays import Overlays
 from vincent.tui.typing_area import TypingArea
 from vincent.tui.values import Values
 
@@ -103,10 +103,10 @@ class Answer(Form):
     verb = "answer"
 
     def __init__(
-        self, stage: Stage, fleet: Fleet, task: TaskSummary, send: Callable[[Form, Values], None]
+        self, overlays: Overlays, daemon: DaemonState, task: TaskSummary, send: Callable[[Form, Values], None]
     ) -> None:
-        super().__init__(stage, f"Task {task['id']} asks: {task['title']}", send)
-        self._fleet, self._task_id, self._pending = fleet, task["id"], task["pending_input"]
+        super().__init__(overlays, f"Task {task['id']} asks: {task['title']}", send)
+        self._daemon, self._task_id, self._pending = daemon, task["id"], task["pending_input"]
         if "permission" in self._pending:
             self._questions = [
                 Options(
@@ -142,7 +142,7 @@ class Answer(Form):
         return paragraph(_MOVED_ON, WARN) if self._moved_on() and not self.sending else []
 
     def _moved_on(self) -> bool:
-        task = self._fleet.tasks.get(self._task_id)
+        task = self._daemon.tasks.get(self._task_id)
         return not task or task.get("pending_input") != self._pending
 
 

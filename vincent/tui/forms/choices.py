@@ -13,8 +13,8 @@ from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.workflows import WorkflowEntry, WorkflowList
 from vincent.model.review import SEVERITIES, Disposition
-from vincent.tui.errands import Errands, Fetched
-from vincent.tui.fleet import Fleet
+from vincent.tui.background import Background, Fetched
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.fields import Choice
 
 # Keys that take nothing but what is offered.
@@ -22,12 +22,17 @@ CLOSED = ("project", "disposition", "severity", "run_id")
 
 
 class Choices:
-    """`chosen` gives what the form has so far under a key, on which other choices depend."""
+    """What pickers offer.
 
-    def __init__(self, client: Client, errands: Errands, fleet: Fleet, chosen: Callable[[str], str]) -> None:
-        self._client, self._fleet, self._chosen = client, fleet, chosen
-        self._workflows: Fetched[WorkflowList] = Fetched(errands)
-        self._checkpoints: Fetched[list[CheckpointReply]] = Fetched(errands)
+    `chosen` gives what the form has so far under a key, on which other choices depend.
+    """
+
+    def __init__(
+        self, client: Client, background: Background, daemon: DaemonState, chosen: Callable[[str], str]
+    ) -> None:
+        self._client, self._daemon, self._chosen = client, daemon, chosen
+        self._workflows: Fetched[WorkflowList] = Fetched(background)
+        self._checkpoints: Fetched[list[CheckpointReply]] = Fetched(background)
         self._checkout = checkout_here(client)
 
     def for_key(self, key: str) -> Callable[[], Sequence[Choice]] | None:
@@ -46,9 +51,9 @@ class Choices:
         return offers.get(key)
 
     def project(self) -> ProjectReply | None:
-        """None while the repository around the user has yet to be registered."""
+        """The chosen project. None while the repository around the user has yet to be registered."""
         wanted = self._chosen("project")
-        projects = self._fleet.projects
+        projects = self._daemon.projects
         return next((it for it in projects if (wanted or str(self._checkout)) in _names(it)), None)
 
     def workflows(self) -> list[WorkflowEntry]:
@@ -58,11 +63,11 @@ class Choices:
             return reply
 
         project = self.project()
-        self._workflows.want((project and project["id"], self._fleet.registry), read)
+        self._workflows.want((project and project["id"], self._daemon.registry), read)
         return self._workflows.value["workflows"] if self._workflows.value else []
 
     def _projects(self) -> list[Choice]:
-        projects = self._fleet.projects
+        projects = self._daemon.projects
         known = [Choice(str(it["id"]), it["name"], Span(it["path"], DIM)) for it in projects]
         if self._checkout and all(it["path"] != str(self._checkout) for it in projects):
             return [Choice("", self._checkout.name, Span("the repository around you", DIM)), *known]
@@ -82,15 +87,15 @@ class Choices:
         ]
 
     def _attempts(self) -> list[Choice]:
-        """Of the selected task, newest first."""
-        runs = filter(tasks.has_checkpoints, self._fleet.detail["steps"] if self._fleet.detail else ())
+        """The selected task's attempts, newest first."""
+        runs = filter(tasks.has_checkpoints, self._daemon.detail["steps"] if self._daemon.detail else ())
         return [
             Choice(str(run["id"]), board.attempt_name(run), tasks.run_state(run))
             for run in sorted(runs, key=lambda run: -run["id"])
         ]
 
     def _saved_states(self) -> list[Choice]:
-        if not (task := self._fleet.detail):
+        if not (task := self._daemon.detail):
             return []
         self._checkpoints.want(task["id"], partial(self._client.get, f"/tasks/{task['id']}/checkpoints"))
         names = {run["id"]: board.attempt_name(run) for run in task["steps"]}
@@ -104,14 +109,14 @@ class Choices:
         return [choice(it) for it in reversed(self._checkpoints.value or [])]
 
     def _agents(self) -> list[Choice]:
-        installed_first = sorted(self._fleet.agents, key=lambda it: not it["available"])
+        installed_first = sorted(self._daemon.agents, key=lambda it: not it["available"])
         return [Choice(it["name"], it["name"], agents.state(it)) for it in installed_first]
 
     def _options(self, key: Literal["models", "efforts"]) -> list[Choice]:
         name = self._chosen("agent")
         return [
             Choice(option["value"], option["value"])
-            for agent in self._fleet.agents
+            for agent in self._daemon.agents
             if (agent["name"] == name if name else agent["default"])
             for option in agent[key]
         ]

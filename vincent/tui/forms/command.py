@@ -7,12 +7,12 @@ from vincent.client.api import Client
 from vincent.client.table import Argument
 from vincent.client.views.lines import Line
 from vincent.model.errors import InvalidError
-from vincent.tui.errands import Errands
-from vincent.tui.fleet import Fleet
+from vincent.tui.background import Background
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import CLOSED, Choices
 from vincent.tui.forms.fields import Entry, Picker, Switch, Text
 from vincent.tui.forms.form import Form
-from vincent.tui.stage import Stage
+from vincent.tui.overlays import Overlays
 from vincent.tui.values import Values
 
 _LONG = ("TEXT", "PROMPT", "CMD")
@@ -31,11 +31,16 @@ class Request:
 
 class CommandForm(Form):
     def __init__(
-        self, stage: Stage, client: Client, errands: Errands, fleet: Fleet, request: Request
+        self,
+        overlays: Overlays,
+        client: Client,
+        background: Background,
+        daemon: DaemonState,
+        request: Request,
     ) -> None:
-        super().__init__(stage, request.title, request.send)
+        super().__init__(overlays, request.title, request.send)
         self._request = request
-        self.choices = Choices(client, errands, fleet, self.chosen)
+        self.choices = Choices(client, background, daemon, self.chosen)
         self.entries = {argument.key: self.entry_for(argument) for argument in request.arguments}
         for key, entry in self.entries.items():
             entry.value = str(request.initial.get(key) or "")

@@ -30,16 +30,16 @@ class Field(ABC):
 
     @abstractmethod
     def press(self, key: str) -> bool:
-        """False leaves the key to the form."""
+        """Handles a key. False leaves it to the form."""
 
     @abstractmethod
     def hints(self) -> dict[str, str]: ...
 
     def paste(self, text: str) -> None:  # noqa: B027
-        """A field that takes no text ignores it."""
+        """Takes pasted text. A field that takes no text ignores it."""
 
     def leave(self) -> None:  # noqa: B027
-        """The user moves on, or submits the form."""
+        """Called when the user moves on, or submits the form."""
 
 
 class Entry(Field):
@@ -49,7 +49,7 @@ class Entry(Field):
 
 
 class Text(Entry):
-    """In `prose`, enter begins a new line, and does not submit the form."""
+    """A field to type in. In `prose`, enter begins a new line, and does not submit the form."""
 
     def __init__(
         self, label: str, help: str, required: bool = False, *, multiline: bool = False, prose: bool = False
@@ -106,7 +106,7 @@ class Choice:
         return [Span(self.label), *([Span("  "), self.about] if self.about else [])]
 
 
-class Sieve:
+class FilteredChoices:
     """Choices that narrow as the user types. Those whose names fit best come first."""
 
     def __init__(self) -> None:
@@ -133,7 +133,10 @@ class Sieve:
 
 
 class Picker(Entry):
-    """`choices` is asked at every look, since they may still be arriving. `free` takes other values too."""
+    """A field to choose in.
+
+    `choices` is asked at every look, since they may still be arriving; `free` takes other values too.
+    """
 
     def __init__(
         self,
@@ -148,7 +151,7 @@ class Picker(Entry):
         self.value = ""
         self.absence = Span("nothing matches", DIM)
         self._choices, self._free = choices, free
-        self._sieve: Sieve | None = None
+        self._sieve: FilteredChoices | None = None
 
     def look(self, cells: int, focused: bool) -> Look:
         if not self._sieve:
@@ -185,7 +188,7 @@ class Picker(Entry):
         return {"enter": "choose", "esc": "close the list"} if self._sieve else {"space": "list"}
 
     def paste(self, text: str) -> None:
-        self._sieve = self._sieve or Sieve()
+        self._sieve = self._sieve or FilteredChoices()
         self._sieve.typed.insert(text)
         values = [it.value for it in self._offered(self._sieve)]
         self._sieve.selection.index = values.index(self.value) if not text and self.value in values else 0
@@ -195,13 +198,13 @@ class Picker(Entry):
             self._pick(self._sieve)
         self._sieve = None
 
-    def _offered(self, sieve: Sieve) -> list[Choice]:
+    def _offered(self, sieve: FilteredChoices) -> list[Choice]:
         kept, typed = sieve.sift(self._choices()), sieve.typed.text.strip()
         if self._free and typed and all(it.value != typed for it in kept):
             kept.append(Choice(typed, typed, Span("as typed", DIM)))
         sieve.selection.resize(len(kept))
         return kept
 
-    def _pick(self, sieve: Sieve) -> None:
+    def _pick(self, sieve: FilteredChoices) -> None:
         if choices := self._offered(sieve):
             self.value = choices[sieve.selection.index].value

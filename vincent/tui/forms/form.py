@@ -10,7 +10,7 @@ from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, padded
 from vincent.tui.forms.fields import Field
 from vincent.tui.keyboard import Mouse
-from vincent.tui.stage import Dialog, Stage
+from vincent.tui.overlays import Dialog, Overlays
 from vincent.tui.values import Values
 
 _WIDEST = 104
@@ -18,21 +18,21 @@ _WIDEST_LABEL = 20
 
 
 class Form(Dialog):
-    """`send` takes the values, and later has the form closed or calls `refused`."""
+    """A dialog of fields. `send` takes the values, and later has the form closed or calls `refused`."""
 
     verb = "submit"
 
-    def __init__(self, stage: Stage, title: str, send: Callable[["Form", Values], None]) -> None:
+    def __init__(self, overlays: Overlays, title: str, send: Callable[["Form", Values], None]) -> None:
         self.fields: Sequence[Field] = ()
         self.focus: Field | None = None
-        self._stage, self._title, self._send = stage, title, send
+        self._overlays, self._title, self._send = overlays, title, send
         self._problem = ""
         self.sending = False
         self._top = 0
 
     @abstractmethod
     def values(self) -> Values:
-        """Raises InvalidError, with the focus on the field at fault."""
+        """The fields' values. Raises InvalidError, with the focus on the field at fault."""
 
     def refresh(self) -> None:
         """Brings the fields in line with one another, and with replies that have arrived."""
@@ -55,8 +55,8 @@ class Form(Dialog):
 
     def refused(self, problem: str) -> None:
         self._problem, self.sending = problem, False
-        if self not in self._stage.dialogs:
-            self._stage.complain(problem)
+        if self not in self._overlays.dialogs:
+            self._overlays.complain(problem)
 
     def enter(self) -> None:
         self.submit()
@@ -70,7 +70,7 @@ class Form(Dialog):
         if self._focused().press(key):
             self.refresh()
         elif key == "esc":
-            self._stage.close(self)
+            self._overlays.close(self)
         elif key in ("tab", "down", "shift-tab", "up"):
             self.move(1 if key in ("tab", "down") else -1)
         elif key == "enter":

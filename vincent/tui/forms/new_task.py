@@ -9,11 +9,11 @@ from vincent.client.views import drafts
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.github import ListedIssue, PrefillReply
 from vincent.model.replies.workflows import FieldReply, ResolvedWorkflow
-from vincent.tui.errands import Errands, Fetched
-from vincent.tui.fleet import Fleet
+from vincent.tui.background import Background, Fetched
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.fields import Choice, Entry, Picker, Text
-from vincent.tui.stage import Stage
+from vincent.tui.overlays import Overlays
 from vincent.tui.values import Values
 
 _BEFORE_DECLARED = ("title", "description", "project", "workflow")
@@ -26,15 +26,20 @@ class NewTask(CommandForm):
     verb = "create"
 
     def __init__(
-        self, stage: Stage, client: Client, errands: Errands, fleet: Fleet, request: Request
+        self,
+        overlays: Overlays,
+        client: Client,
+        background: Background,
+        daemon: DaemonState,
+        request: Request,
     ) -> None:
-        self._client, self._fleet = client, fleet
-        self._issues: Fetched[list[ListedIssue]] = Fetched(errands)
+        self._client, self._daemon = client, daemon
+        self._issues: Fetched[list[ListedIssue]] = Fetched(background)
         self._issue_picker = Picker("GitHub issue", "fills in the title and description", False, self._listed)
-        self._resolved: Fetched[ResolvedWorkflow] = Fetched(errands)
+        self._resolved: Fetched[ResolvedWorkflow] = Fetched(background)
         self._declared: dict[str, tuple[FieldReply, Entry]] = {}
         self._prefill = _NO_PREFILL
-        super().__init__(stage, client, errands, fleet, request)
+        super().__init__(overlays, client, background, daemon, request)
         self.entries["title"].help, self.entries["fields"].label = "what the task is", "Other fields"
         self.entries["fields"].help = "NAME=VALUE, one on each line"
         self.refresh()
@@ -43,7 +48,10 @@ class NewTask(CommandForm):
         return self._issue_picker if argument.key == "github_issue" else super().entry_for(argument)
 
     def paste(self, text: str) -> None:
-        """Of several lines pasted as the title, all but the first go to the description."""
+        """Takes pasted text.
+
+        Of several lines pasted as the title, all but the first go to the description.
+        """
         first, _, rest = text.strip("\n").partition("\n")
         if rest and (self.focus or self.fields[0]) is self.entries["title"]:
             self.entries["description"].paste(rest.strip("\n"))
@@ -63,7 +71,7 @@ class NewTask(CommandForm):
         body = given({key: self.chosen(key).strip() or None for key in _RESOLVED_FROM}, *_RESOLVED_FROM)
         body |= {"workflow": workflow, "project_id": project_id, "fields": self._declared_values()}
         body["expand"] = True
-        self._resolved.want((body, self._fleet.registry), partial(self._client.post, "/resolve", body))
+        self._resolved.want((body, self._daemon.registry), partial(self._client.post, "/resolve", body))
 
     def values(self) -> Values:
         values = super().values()
@@ -80,7 +88,7 @@ class NewTask(CommandForm):
         return drafts.resolution(self._resolved.value) if self._resolved.value else [[], []]
 
     def _declare(self, declarations: list[FieldReply]) -> None:
-        """A field that the newly chosen workflow has too keeps its value."""
+        """Shows the chosen workflow's fields. One that the last workflow had too keeps its value."""
         before, self._declared = self._declared, {}
         for it in declarations:
             known, entry = before.get(it["name"], (None, None))
@@ -105,7 +113,7 @@ class NewTask(CommandForm):
         ]
 
     def _follow_issue(self, project_id: int | None, workflow: str) -> None:
-        """GitHub is asked only once the user comes to the field."""
+        """Keeps the list of issues current. GitHub is asked only once the user comes to the field."""
         picker, issues = self._issue_picker, self._issues
         if self.focus is picker or picker.value:
             issues.want((project_id, workflow), partial(self._read_issues, project_id, workflow))

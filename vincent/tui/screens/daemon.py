@@ -12,14 +12,14 @@ from vincent.client.views import config, doctor
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.doctor import DoctorReport
 from vincent.model.units import KIB
+from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas, tabs
-from vincent.tui.errands import Errands, Fetched
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
+from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import Performer
 from vincent.tui.screen import Screen
-from vincent.tui.stage import Stage
 
 _DOCTOR, _CONFIG, _LOG = _TABS = ("Doctor", "Config", "Log")
 _LOG_TAIL = 256 * KIB
@@ -27,15 +27,20 @@ _LEVELS = {"ERROR": BAD, "WARNING": WARN, "DEBUG": DIM}
 
 
 class Daemon(Screen):
-    """The log is read from its file, so that it can say why the daemon has gone."""
+    """The daemon's screen. The log is read from its file, so that it can say why the daemon has gone."""
 
     def __init__(
-        self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, performer: Performer
+        self,
+        client: Client,
+        background: Background,
+        overlays: Overlays,
+        daemon: DaemonState,
+        performer: Performer,
     ) -> None:
-        self._client, self._fleet, self._performer = client, fleet, performer
-        self._report: Fetched[DoctorReport] = Fetched(errands)
-        self._log: Fetched[list[Line]] = Fetched(errands)
-        self._pagers = {name: Pager(stage, tails=name == _LOG) for name in _TABS}
+        self._client, self._daemon, self._performer = client, daemon, performer
+        self._report: Fetched[DoctorReport] = Fetched(background)
+        self._log: Fetched[list[Line]] = Fetched(background)
+        self._pagers = {name: Pager(overlays, tails=name == _LOG) for name in _TABS}
         self._tab, self._visits = _DOCTOR, 0
 
     def bindings(self) -> list[Binding]:
@@ -59,7 +64,7 @@ class Daemon(Screen):
         elif self._tab == _CONFIG:
             pager.lines = [
                 [Span(self._client.paths.config_file, DIM)],
-                *config.listing(self._fleet.config or {}),
+                *config.listing(self._daemon.config or {}),
             ]
         elif pager.following:
             pager.lines = self._log_lines(canvas)
@@ -68,7 +73,7 @@ class Daemon(Screen):
 
     def _doctor(self, cells: int) -> list[Line]:
         read = partial(self._client.get, "/doctor", probe="false")
-        self._report.want((self._visits, self._fleet.connection), read)
+        self._report.want((self._visits, self._daemon.connection), read)
         trouble = [*paragraph(self._report.error, BAD), []] if self._report.error else []
         report = doctor.report(self._report.value, cells) if self._report.value else []
         return trouble + report or paragraph("Looking…", DIM)
@@ -88,7 +93,7 @@ class Daemon(Screen):
 
     def _refresh(self) -> None:
         self._visits += 1
-        self._fleet.look_again()
+        self._daemon.look_again()
 
     def _edit(self) -> None:
         self._performer.edit(partial(edit_file, self._client.paths.config_file))

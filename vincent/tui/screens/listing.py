@@ -8,7 +8,7 @@ from vincent.tui.selection import Selection
 def draw_listing(
     canvas: Canvas, title: Line, note: Line, table: list[Line], selection: Selection, *, focused: bool = True
 ) -> Canvas:
-    """`table` begins with its headings. Gives the room that is left below."""
+    """Draws a table, which begins with its headings. Gives the room that is left below."""
     box, rest = canvas.above(min(max(len(table) + 2, 5), canvas.height // 2))
     headings, rows = box.box(title, note, focused=focused).above(1)
     headings.put(0, table[0], 2)

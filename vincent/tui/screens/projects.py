@@ -9,7 +9,7 @@ from vincent.model.replies.projects import ProjectReply
 from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.performing import BY_PATH, Performer, Subject
 from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
@@ -23,8 +23,8 @@ def project_subject(project: ProjectReply | None) -> Subject:
 
 
 class Projects(Screen):
-    def __init__(self, fleet: Fleet, performer: Performer) -> None:
-        self._fleet, self._performer = fleet, performer
+    def __init__(self, daemon: DaemonState, performer: Performer) -> None:
+        self._daemon, self._performer = daemon, performer
         self._selection = Selection()
 
     def subject(self) -> Subject:
@@ -51,16 +51,16 @@ class Projects(Screen):
                 [[Span("No projects yet.", BOLD)], [], hint("a", " adds a repository")]
             )
             return
-        table = projects.listing(self._fleet.projects, canvas.width - 4)
+        table = projects.listing(self._daemon.projects, canvas.width - 4)
         rest = draw_listing(canvas, title, [], table, self._selection)
         name, *facts = projects.detail(project, rest.width - 4)
         states = Counter(
-            it["state"] for it in self._fleet.tasks.values() if it["project_id"] == project["id"]
+            it["state"] for it in self._daemon.tasks.values() if it["project_id"] == project["id"]
         )
         tally = ", ".join(f"{count} {state}" for state, count in states.most_common()) or "No tasks."
         inside = rest.box(name, focused=False).inset()
         inside.put_all(all_wrapped([*facts, [], [Span(tally, DIM)]], inside.width))
 
     def _project(self) -> ProjectReply | None:
-        self._selection.resize(len(self._fleet.projects))
-        return self._fleet.projects[self._selection.index] if self._fleet.projects else None
+        self._selection.resize(len(self._daemon.projects))
+        return self._daemon.projects[self._selection.index] if self._daemon.projects else None

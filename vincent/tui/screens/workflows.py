@@ -8,28 +8,33 @@ from vincent.client.views import workflows
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.workflows import DefinedWorkflow, WorkflowEntry, WorkflowList
+from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import FAR, Binding
 from vincent.tui.canvas import Canvas
-from vincent.tui.errands import Errands, Fetched
-from vincent.tui.fleet import Fleet
+from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import checkout_here
+from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import Performer, Subject
 from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
 from vincent.tui.screens.projects import project_subject
 from vincent.tui.selection import Selection
-from vincent.tui.stage import Stage
 
 
 class Workflows(Screen):
     def __init__(
-        self, client: Client, errands: Errands, stage: Stage, fleet: Fleet, performer: Performer
+        self,
+        client: Client,
+        background: Background,
+        overlays: Overlays,
+        daemon: DaemonState,
+        performer: Performer,
     ) -> None:
-        self._client, self._stage, self._fleet, self._performer = client, stage, fleet, performer
-        self._listing: Fetched[WorkflowList] = Fetched(errands)
-        self._definition: Fetched[DefinedWorkflow] = Fetched(errands)
-        self._selection, self._pager = Selection(), Pager(stage)
+        self._client, self._overlays, self._daemon, self._performer = client, overlays, daemon, performer
+        self._listing: Fetched[WorkflowList] = Fetched(background)
+        self._definition: Fetched[DefinedWorkflow] = Fetched(background)
+        self._selection, self._pager = Selection(), Pager(overlays)
         self._here = str(checkout_here(client))
         self._turns = self._visits = 0
         self._reading = False
@@ -41,7 +46,7 @@ class Workflows(Screen):
         return Subject(project.values | workflow, {**project.names, **workflow})
 
     def bindings(self) -> list[Binding]:
-        others = "project" if len(self._fleet.projects) > 1 else ""
+        others = "project" if len(self._daemon.projects) > 1 else ""
         return [
             Binding(["e", "E"], "edit the file in $EDITOR", self._edit, "edit"),
             Binding(["tab", "enter"], "scroll the graph, or the list again", self._switch_focus, "focus"),
@@ -57,7 +62,7 @@ class Workflows(Screen):
     def draw(self, canvas: Canvas, title: Line) -> None:
         project = self._project()
         scope = project["id"] if project else None
-        version = (scope, self._fleet.registry, self._visits)
+        version = (scope, self._daemon.registry, self._visits)
         self._listing.want(version, partial(self._client.get, "/workflows", project_id=scope))
         if not (self._listing.value and (entry := self._entry())):
             canvas.box(title).put_centred(paragraph(self._listing.error, BAD))
@@ -81,7 +86,7 @@ class Workflows(Screen):
         return {**entry, "definition": known["definition"] if known and same else None}
 
     def _project(self) -> ProjectReply | None:
-        here_first = sorted(self._fleet.projects, key=lambda it: it["path"] != self._here)
+        here_first = sorted(self._daemon.projects, key=lambda it: it["path"] != self._here)
         return here_first[self._turns % len(here_first)] if here_first else None
 
     def _entry(self) -> WorkflowEntry | None:
@@ -101,4 +106,4 @@ class Workflows(Screen):
             self._visits += 1
         elif entry:
             said = f"{entry['name']} is built in. `vincent workflow init` writes one of your own."
-            self._stage.tell(paragraph(said, WARN), lasting=True)
+            self._overlays.tell(paragraph(said, WARN), lasting=True)
