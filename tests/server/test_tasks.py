@@ -176,6 +176,9 @@ def test_the_daemon_builds_the_workflow_of_a_run(daemon):
         ({"run": {"prompt": "Do", "review": ["nobody"]}}, "unknown agent 'nobody'"),
         ({"caller": {}, "run": {"command": "true"}}, "run: only a person may choose that"),
         ({"caller": {}, "max_task_tokens": 5}, "max_task_tokens: only a person may choose that"),
+        ({"caller": {}, "github_issue": 1}, "github_issue: only a person may choose that"),
+        ({"run": {"command": " "}}, "run.command: must not be blank"),
+        ({"run": {"prompt": "Do", "allow": ["Bash"]}}, "--allow goes with --restricted"),
         ({"caller": {"task_id": 9}}, "caller: task 9 not found"),
     ],
 )

@@ -22,4 +22,4 @@ def tries(text: str) -> int | list[str]:
     agents = [it.strip() for it in text.split(",")]
     if (int(text) if text.isdecimal() else len(agents)) < 2 or "" in agents:
         raise ValueError("must be a number from 2 up, or two or more agents with commas between")
-    return min(int(text), 10**6) if text.isdecimal() else agents
+    return int(text) if text.isdecimal() else agents

@@ -20,7 +20,7 @@ _WITHOUT_A_WORKFLOW = ("check", "command", "allow", "review", "best_of")
 
 
 def work(values: Values) -> Values:
-    """The text, the title and description that it gives, and what is to run: a file's workflow, or `run`."""
+    """The title and the description, and what is to run: a file's workflow, or `run`."""
     typed = values["text"] or ""
     if typed == "-":
         typed = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
@@ -37,12 +37,9 @@ def work(values: Values) -> Values:
         raise InvalidError(
             "--merge with a workflow needs you to stay; give the workflow a merge step instead"
         )
-    if values["allow"] and not values["restricted"]:
-        raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
     about = text or ("" if values["github_issue"] else values["command"] or Path(named).name)
     source = _read_workflow(Path(values["file"])) if values["file"] else None
     return {
-        "text": text,
         "workflow_yaml": source,
         "run": None if named else _run(values, text),
         **_heading(about),

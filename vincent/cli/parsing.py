@@ -100,7 +100,7 @@ def _settings(argument: Argument) -> dict[str, Any]:
 
 
 def _explaining(convert: Callable[[str], object]) -> Callable[[str], object]:
-    """Wraps a converter so that its words are shown. They are only for argparse's own kind of error."""
+    """Wraps a converter so that its message is shown. Argparse shows one only for its own type of error."""
 
     def converted(text: str) -> object:
         try:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 _TIMEOUT = 600.0
-_UNKNOWN_KEY = re.compile(r"\w+: unknown key '")
+_UNKNOWN_KEY = re.compile(r"(\w+): unknown key '")
 
 
 class NoDaemonError(VincentError):
@@ -39,8 +39,11 @@ class RefusedError(VincentError):
     def __init__(self, status: int, error: ErrorReply) -> None:
         message = error["message"]
         # A client sends only keys that its own daemon knows.
-        if _UNKNOWN_KEY.match(message):
-            message += ". The running daemon is older than this vincent; stop it and start it again"
+        if unknown := _UNKNOWN_KEY.match(message):
+            restart = "`vincent daemon stop`, then `vincent daemon start`"
+            message = (
+                f"the running daemon is older than this vincent, and has no {unknown[1]!r}; run {restart}"
+            )
         super().__init__(message)
         self.status, self.code, self.details = status, error["code"], error.get("details", {})
 

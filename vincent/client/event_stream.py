@@ -19,7 +19,7 @@ _END_OF_FRAME = b"\n\n"
 
 
 class EventStream:
-    """Gives the durable events of each arrival. That of live output or a heartbeat has none.
+    """Gives a list of durable events for each arrival. It is empty for live output or a heartbeat.
 
     The iteration ends after `hang_up`. If the daemon ends the stream, it raises NoDaemonError.
     """

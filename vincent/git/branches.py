@@ -24,7 +24,7 @@ class Base:
 
 
 @dataclass(frozen=True)
-class Merge:
+class MergeCommit:
     sha: str
     other_side: str
     subject: str
@@ -83,12 +83,12 @@ def contains(git: Git, tip: str, sha: str) -> bool:
         return False
 
 
-def merges_since(git: Git, start: str, head: str) -> list[Merge]:
+def merges_since(git: Git, start: str, head: str) -> list[MergeCommit]:
     """The merge commits on the first-parent line from `start` to `head`, the oldest first."""
     options = ("--merges", "--first-parent", "--reverse", "--ignore-missing", "--no-commit-header")
     listing = git.run("rev-list", *options, "--format=%H %P%x00%s", head, f"^{start}", "--")
     rows = (line.split("\0") for line in listing.split("\n") if line)
-    return [Merge(shas.split()[0], shas.split()[2], subject) for shas, subject in rows]
+    return [MergeCommit(shas.split()[0], shas.split()[2], subject) for shas, subject in rows]
 
 
 def has_merged_in(git: Git, branch: str, head: str, start: str, end: str) -> bool:

@@ -56,7 +56,7 @@ class Verification:
     id: int
     task_id: int
     run_id: int
-    slot: str  # Which check of which step. A later run in the same slot takes this one's place.
+    key: str  # Which check of which step. A later run with the same key takes this one's place.
     invocation: Invocation
     tree_before: str
     tree_after: str
@@ -89,7 +89,7 @@ class Landing:
 
 
 @dataclass(frozen=True)
-class Origin:
+class ForkedFrom:
     """The attempt that a fork starts just before."""
 
     task_id: int

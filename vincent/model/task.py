@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from vincent.model.evidence import Landing, Origin
+from vincent.model.evidence import ForkedFrom, Landing
 from vincent.model.questions import PendingInput
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import AgentChoice, Issue, ProjectCommands
@@ -148,7 +148,7 @@ class Task:
     fields: Mapping[str, str]
     workflow: str
     github_issue: Issue | None
-    forked_from: Origin | None
+    forked_from: ForkedFrom | None
     stack: bool  # It starts from the branch of the task that it waits for.
     lane: LaneOf | None
     settings: TaskSettings
@@ -190,5 +190,5 @@ class Task:
     def block_reason(self) -> Reason | None:
         return self.block.reason if self.block else None
 
-    def with_landing(self, landed: Landing | None) -> Self:
+    def with_landed(self, landed: Landing | None) -> Self:
         return replace(self, merge=replace(self.merge, landed=landed))

@@ -31,7 +31,7 @@ from vincent.model.replies.doctor import (
 )
 from vincent.model.units import KIB, timestamp
 from vincent.ops import disk, last_backup, runners
-from vincent.ops.gc import Collector, Verdict
+from vincent.ops.gc import Collector, JudgedOrphan
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
 from vincent.store import migrations, upkeep
@@ -226,7 +226,7 @@ def _storage(installation: Installation) -> StorageGroup:
     }
 
 
-def _orphan(verdict: Verdict) -> StorageOrphan:
+def _orphan(verdict: JudgedOrphan) -> StorageOrphan:
     shown: StorageOrphan = {
         "path": verdict.path,
         "kind": verdict.kind,

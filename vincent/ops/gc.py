@@ -21,7 +21,7 @@ SkipReason = Literal["worktree_dirty", "dirty_unknown", "not_a_directory"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class JudgedOrphan:
     """What gc makes of one orphan. `detail` puts the `skip_reason` into words."""
 
     path: str
@@ -45,7 +45,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Sweep:
-    orphans: list[Verdict]
+    orphans: list[JudgedOrphan]
     mismatches: list[Mismatch]
     bytes: int
     reclaimed: int
@@ -83,7 +83,7 @@ class Collector:
             force=force,
         )
 
-    def _remove(self, orphan: Orphan, verdict: Verdict) -> Verdict | None:
+    def _remove(self, orphan: Orphan, verdict: JudgedOrphan) -> JudgedOrphan | None:
         """Removes an orphan. None if a task has been given this directory's number since the scan."""
         repository = _repository_of(orphan.path) if orphan.kind == "worktree" else None
         try:
@@ -111,8 +111,10 @@ class Collector:
         ]
 
 
-def _judge(orphan: Orphan, force: bool) -> Verdict:
-    verdict = Verdict(str(orphan.path), orphan.kind, orphan.task_id, disk.size(orphan.path), removed=False)
+def _judge(orphan: Orphan, force: bool) -> JudgedOrphan:
+    verdict = JudgedOrphan(
+        str(orphan.path), orphan.kind, orphan.task_id, disk.size(orphan.path), removed=False
+    )
     if not orphan.is_directory:
         return replace(verdict, skip_reason="not_a_directory", detail="it is a file or a link")
     if force or orphan.kind == "transcript" or removal.is_set_aside(orphan.path):

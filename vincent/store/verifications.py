@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 
 from vincent.model.evidence import Checkpoint, Invocation, Verification
 from vincent.model.units import timestamp
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table, encode
 
-_TABLE = Table("verifications", Verification)
+_TABLE = Table("verifications", Verification, {Verification: {"key": "slot"}})
 
 
 def of_task(db: Reader, task_id: int) -> list[Verification]:
@@ -31,11 +32,11 @@ def withdraw(tx: Transaction, task_id: int, after: Checkpoint) -> None:
 def adopt(tx: Transaction, runs: Iterable[Verification], task_id: int, run_id: int) -> None:
     """Gives a task the checks of another whose work it now has. Each names its tree, so it stays true."""
     for run in runs:
-        values = {**vars(run), "task_id": task_id, "run_id": run_id, "slot": f"task {run.task_id}/{run.slot}"}
-        _TABLE.insert(tx, {key: value for key, value in values.items() if key != "id"})
+        adopted = replace(run, task_id=task_id, run_id=run_id, key=f"task {run.task_id}/{run.key}")
+        _TABLE.insert(tx, _TABLE.columns_of(adopted) | {"id": None})
 
 
-def insert(tx: Transaction, duration_s: float, **values: object) -> None:
+def insert(tx: Transaction, key: str, duration_s: float, **values: object) -> None:
     """Records a run that has just finished."""
     times = {"started_at": timestamp(time.time() - duration_s), "finished_at": timestamp()}
-    _TABLE.insert(tx, {**values, **times, "duration_s": duration_s})
+    _TABLE.insert(tx, {**values, **times, "slot": key, "duration_s": duration_s})

@@ -17,7 +17,7 @@ from vincent.tui.dialogs import Reading
 from vincent.tui.keyboard import Input, Mouse, Paste
 from vincent.tui.overlays import Overlays
 from vincent.tui.palette import Palette
-from vincent.tui.performing import BY_PATH, Performer, Subject
+from vincent.tui.performing import BY_PATH, Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.daemon import Daemon
 from vincent.tui.screens.projects import Projects
@@ -139,7 +139,7 @@ class App:
 
     def _open_help(self) -> None:
         first, *others = self._screen.guide().items()
-        guide = dict([first, ("Actions", self._performer.bindings(Subject())), *others])
+        guide = dict([first, ("Actions", self._performer.bindings(Target())), *others])
         guide["Everywhere"] = self._everywhere()
         self._overlays.open(Reading(self._overlays, "Keys", partial(chrome.help_lines, guide)))
 

@@ -67,13 +67,13 @@ class Background:
         Work that is `promised` changes something, so quitting waits a moment for it.
         """
 
-        def errand() -> None:
+        def work_and_report() -> None:
             try:
                 self.post(partial(done, work()))
             except (VincentError, OSError) as error:
                 self.post(partial(failed, str(error)))
 
-        thread = self.start(errand)
+        thread = self.start(work_and_report)
         if promised:
             self._promised = [*filter(threading.Thread.is_alive, self._promised), thread]
 

@@ -22,7 +22,7 @@ from vincent.tui.forms.answer import Answer
 from vincent.tui.forms.choices import checkout_here
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.form import Form
-from vincent.tui.forms.new_task import NewTask
+from vincent.tui.forms.new_task import NewTaskForm
 from vincent.tui.overlays import Overlays
 from vincent.tui.terminal import Terminal
 from vincent.tui.values import Values
@@ -36,7 +36,7 @@ _PREVIEWS = {"task merge": BY_PATH["task preview"]}
 
 
 @dataclass(frozen=True)
-class Subject:
+class Target:
     """What the user points at. `values` go with every call, and a form's options start with them."""
 
     values: Values = field(default_factory=dict)
@@ -94,7 +94,7 @@ class Performer:
         self._daemon, self._terminal = daemon, terminal
         self._last_press: tuple[object, float] = (None, 0.0)
 
-    def bindings(self, subject: Subject) -> list[Binding]:
+    def bindings(self, subject: Target) -> list[Binding]:
         """The table's keys. Where two commands share one, the first that can act has it."""
         keyed = sorted((it for it in COMMANDS if it.key), key=lambda it: not subject.allows(it))
         found = []
@@ -110,7 +110,7 @@ class Performer:
                 found.append(Binding(["E"], about, partial(self._edit_and_retry, command, one), offer))
         return found
 
-    def begin(self, command: Command, subject: Subject, *, options: bool = False) -> Form | None:
+    def begin(self, command: Command, subject: Target, *, options: bool = False) -> Form | None:
         """Begins a command. A form opens if something must be typed, or with `options` if anything can be."""
         if not subject.allows(command):
             self._overlays.tell(paragraph(_refusal(command, subject), WARN), lasting=True)
@@ -137,7 +137,7 @@ class Performer:
             return False
         return True
 
-    def _press(self, command: Command, subject: Subject) -> None:
+    def _press(self, command: Command, subject: Target) -> None:
         """Handles a command's key.
 
         A doubled or held one decides once, since the next gate can be drawn sooner than anyone can read it.
@@ -149,7 +149,7 @@ class Performer:
         else:
             self.begin(command, subject)
 
-    def _form(self, command: Command, subject: Subject) -> Form:
+    def _form(self, command: Command, subject: Target) -> Form:
         subject = self._previewed(command, subject)
         send = partial(self._send, command, subject)
         if command.action == "answer" and subject.task:
@@ -164,16 +164,16 @@ class Performer:
         if command.path != "task add":
             return CommandForm(self._overlays, self._client, self._background, self._daemon, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))
-        return NewTask(self._overlays, self._client, self._background, self._daemon, request)
+        return NewTaskForm(self._overlays, self._client, self._background, self._daemon, request)
 
-    def _starting_point(self, subject: Subject) -> Values:
+    def _starting_point(self, subject: Target) -> Values:
         """A project that the user has picked out, else the repository around them, else the task's."""
         here, projects = checkout_here(self._client), self._daemon.projects
         if here and (subject.task or "project" not in subject.values):
             return {"project": next((it["id"] for it in projects if it["path"] == str(here)), None)}
         return {"project": projects[0]["id"] if projects else None} | subject.values
 
-    def _confirm(self, command: Command, subject: Subject) -> None:
+    def _confirm(self, command: Command, subject: Target) -> None:
         subject = self._previewed(command, subject)
 
         def way(key: str, words: str, **values: bool) -> Binding:
@@ -196,7 +196,7 @@ class Performer:
         question = f"{command.confirm} {subject.named(command)}".strip()
         self._overlays.open(Confirmation(self._overlays, f"{question}?", about, ways))
 
-    def _previewed(self, command: Command, subject: Subject) -> Subject:
+    def _previewed(self, command: Command, subject: Target) -> Target:
         """Asks the daemon what the command would do to each task that a dialog names."""
         previews: dict[int, Fetched[MergePreview]] = {}
         if asking := _PREVIEWS.get(command.path):
@@ -205,7 +205,7 @@ class Performer:
                 previews[task_id].want(task_id, partial(asking.call, self._client, {"id": task_id}))
         return replace(subject, previews=previews)
 
-    def _edit_and_retry(self, retry: Command, subject: Subject) -> None:
+    def _edit_and_retry(self, retry: Command, subject: Target) -> None:
         def edit(task: TaskDetail) -> None:
             override: Values = {}
             if self._overlays.dialogs or not self.edit(lambda: override.update(edited_step(task))):
@@ -220,7 +220,7 @@ class Performer:
         else:
             self.begin(retry, subject)
 
-    def _send(self, command: Command, subject: Subject, form: Form | None, typed: Values) -> None:
+    def _send(self, command: Command, subject: Target, form: Form | None, typed: Values) -> None:
         """Runs the command for each of its tasks.
 
         One that refuses does not keep the rest from being tried.
@@ -268,7 +268,7 @@ class Performer:
                 self._overlays.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
 
 
-def _preview(command: Command, subject: Subject, task: TaskSummary, cells: int) -> list[Line]:
+def _preview(command: Command, subject: Target, task: TaskSummary, cells: int) -> list[Line]:
     """What the command would do to the task, without the view's heading, once the daemon has said."""
     if not (fetched := subject.previews.get(task["id"])):
         return []
@@ -297,7 +297,7 @@ def _is_about_tasks(command: Command) -> bool:
     return bool({"id", "ids"} & {*_positional(command)})
 
 
-def _refusal(command: Command, subject: Subject) -> str:
+def _refusal(command: Command, subject: Target) -> str:
     verb = command.path.removeprefix("task ")
     if subject.marked and "ids" in _positional(command):
         return f"None of the selected tasks offers {verb}."

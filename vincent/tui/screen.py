@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from vincent.client.views.lines import Line
 from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas
-from vincent.tui.performing import Subject
+from vincent.tui.performing import Target
 
 
 class Screen(ABC):
@@ -21,8 +21,8 @@ class Screen(ABC):
         """Every key, under headings, for the help."""
         return {type(self).__name__: self.bindings()}
 
-    def subject(self) -> Subject:
-        return Subject()
+    def subject(self) -> Target:
+        return Target()
 
     def hide(self) -> None:  # noqa: B027
         """Called when another screen takes over, so that what is read only to be shown can stop."""

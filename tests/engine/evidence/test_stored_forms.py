@@ -1,9 +1,9 @@
-"""Slots and digests are stored, so each must stay what schema 2 made it."""
+"""Keys and digests are stored, so each must stay what schema 2 made it."""
 
 import pytest
 
 from vincent.engine.actions import triage
-from vincent.engine.evidence import slots
+from vincent.engine.evidence import check_keys
 from vincent.engine.tasks.history import Place
 from vincent.model import shapes
 from vincent.model.evidence import Invocation
@@ -12,9 +12,9 @@ ADDITION = {"title": 'It\'s "wrong" é', "location": {"path": "x", "start_line":
 RESOLVING = {"resolution": {"disposition": "wont_fix", "reason": "r"}}
 
 
-def test_the_slot_of_a_merge_s_check():
+def test_the_key_of_a_merge_s_check():
     check = Invocation("sh", ("/bin/sh", "-c", "echo 'a'"), {"A": "b"}, {"VINCENT_V1": "é"}, 5.0)
-    assert slots.of_rerun("land", Place(2), check) == (
+    assert check_keys.of_rerun("land", Place(2), check) == (
         """2/land/0/check/Invocation(shell='sh', argv=('/bin/sh', '-c', "echo 'a'"), """
         "env={'A': 'b'}, values={'VINCENT_V1': 'é'}, timeout=5.0)"
     )

@@ -34,7 +34,7 @@ _ACTIONS: Mapping[Action, tuple[type, Callable[[Target, Any], Extras]]] = {
     Action.FOLLOW_UP: (follow_up.FollowUpRequest, follow_up.follow_up),
     Action.MERGE: (merge.MergeRequest, merge.merge),
     Action.PAUSE: (Nothing, pause.pause),
-    Action.REJECT: (gates.Verdict, gates.reject),
+    Action.REJECT: (gates.Decision, gates.reject),
     Action.REPAIR: (repair.RepairRequest, repair.repair),
     Action.RESUME: (Nothing, pause.resume),
     Action.RETRY: (retry.Overrides, retry.retry),

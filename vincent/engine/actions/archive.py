@@ -5,16 +5,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from vincent.engine.actions.target import Extras, Target
-from vincent.engine.workspace import teardown
+from vincent.engine.workspace import own_branch, teardown
 from vincent.engine.workspace.archiving import Archiving
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches, remotes
 from vincent.git.command import Git
-from vincent.model import shapes
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.replies import without_empty
-from vincent.model.replies.actions import Additions, BranchFate, Rescue
+from vincent.model.replies.actions import Additions, Rescue
 from vincent.model.states import SETTLED, Action, State
 from vincent.model.task import Task
 from vincent.store import tasks
@@ -42,10 +40,13 @@ def archive(target: Target, request: Archival) -> Extras:
                 archiving.record(tx)
     if any(task.worktree.confined_by for task in family):  # Its hooks may have landed in the checkout.
         git = git.without_hooks()
-    branch = None
+    branch, config = None, services.config()
+    remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch
     for archiving in archivings:
         archiving.remove()
-        branch = _delete_branch(target, archiving.task, git, request, archiving.warnings)
+        if config.delete_empty_branch_on_archive:
+            branch, warnings = own_branch.delete_if_empty(git, archiving.task, remote_too=remote_too)
+            archiving.warnings += warnings
     saved = [_rescue(git, it.task, it.checkpoint.sha) for it in archivings if it.rescued and it.checkpoint]
     added: Additions = {"branch": branch} if branch else {}
     added |= {"saved": saved, "warnings": [line for it in archivings for line in it.warnings]}
@@ -85,23 +86,3 @@ def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
 def _rescue(git: Git, task: Task, sha: str) -> Rescue:
     command = shlex.join(["git", "-C", str(git.path), "branch", f"rescued-{task.id}", sha])
     return {"task_id": task.id, "sha": sha, "command": command}
-
-
-def _delete_branch(
-    target: Target, task: Task, git: Git, request: Archival, warnings: list[str]
-) -> BranchFate | None:
-    config, name = target.services.config(), task.branch.name
-    if not (task.branch.base_sha and config.delete_empty_branch_on_archive):
-        return None
-    remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch
-    remote = remotes.pushed_to(git, name) if remote_too else None
-    if (local := branches.delete_if_empty(git, name, task.branch.base_branch)) is None:
-        return None
-    fate: BranchFate = shapes.to_data(local)
-    if not remote_too or local.result != "deleted":
-        return fate
-    far = remotes.delete_if_empty(git, remote, name, task.branch.base_branch)
-    if far.error:
-        warnings.append(f"the branch {name} stays on {remote}: {far.error}")
-    fate["remote"] = shapes.to_data(far)
-    return fate

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine.actions.target import Extras, Target
-from vincent.engine.tasks import lanes, position
+from vincent.engine.tasks import field_values, position
 from vincent.engine.tasks.requests import AgentRequest, Name
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.records import AgentChoice
@@ -63,7 +63,7 @@ def queue_round(
     with services.store.read() as db:
         depth = len(tasks.ancestors(db, task))
     snapshot = expander.snapshot(source, overlay(choice, task.settings.choice), depth, target.passed_steps())
-    values = lanes.complete_fields(snapshot.workflow, task.fields)
+    values = field_values.complete_fields(snapshot.workflow, task.fields)
     target.await_quiet(task)
     wanted = FollowUp(
         **vars(choice),

@@ -13,7 +13,7 @@ from vincent.engine.tasks.rewriting import rewrite
 from vincent.engine.tasks.template_facts import task_facts
 from vincent.git import snapshots
 from vincent.model.errors import InvalidError
-from vincent.model.evidence import Origin
+from vincent.model.evidence import ForkedFrom
 from vincent.model.records import StepRun
 from vincent.model.review import ReviewFinding
 from vincent.model.rules import max_bytes
@@ -66,7 +66,7 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
             github_issue=source.github_issue,
             settings=source.settings.with_choice(rewritten.choice),
             budget=caps,
-            forked_from=Origin(source.id, run.id, start.sha),
+            forked_from=ForkedFrom(source.id, run.id, start.sha),
             first_step=run.step_index,
             edits=source.progress.edits,
         )
@@ -83,6 +83,8 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
 
 def _open_findings(target: Target, tree: str) -> list[ReviewFinding]:
     """The open findings of the source and its lanes that are about `tree`.
+
+    Those of a task that it is stacked on are not copied, since they hold up the fork's merge anyway.
 
     Those of a task below it count where they are.
     """

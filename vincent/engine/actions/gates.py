@@ -36,37 +36,40 @@ class AboutRun:
 
 
 @dataclass(frozen=True)
-class Verdict(AboutRun):
+class Decision(AboutRun):
     comment: Annotated[str, max_bytes(64 * KIB)] = ""
 
 
 @dataclass(frozen=True)
-class Approval(Verdict):
+class Approval(Decision):
     expected_tree: ExpectedTree = None
 
 
-def approve(target: Target, verdict: Approval) -> Extras:
-    target.require_tree(verdict.expected_tree)
+def approve(target: Target, decision: Approval) -> Extras:
+    target.require_tree(decision.expected_tree)
     position = onward(target)
     with target.services.store.write() as tx:
-        verdict.require_current(tx, target.task.id, Action.APPROVE)
-        close_gate(tx, target.task, RunState.APPROVED, verdict.comment)
+        decision.require_current(tx, target.task.id, Action.APPROVE)
+        close_gate(tx, target.task, RunState.APPROVED, decision.comment)
         tasks.move(tx, target.task.id, Action.APPROVE, **position)
     return None
 
 
-def reject(target: Target, verdict: Verdict) -> Extras:
+def reject(target: Target, decision: Decision) -> Extras:
     with target.services.store.write() as tx:
-        verdict.require_current(tx, target.task.id, Action.REJECT)
-        run = close_gate(tx, target.task, RunState.REJECTED, verdict.comment)
-        why = f": {one_line(verdict.comment, 1000)}" if verdict.comment.strip() else ""
+        decision.require_current(tx, target.task.id, Action.REJECT)
+        run = close_gate(tx, target.task, RunState.REJECTED, decision.comment)
+        why = f": {one_line(decision.comment, 1000)}" if decision.comment.strip() else ""
         blocked = Blocked(Reason.REJECTED, f"The gate {run.step_id!r} was rejected{why}", run.id)
         blocked.record(tx, target.task, Action.REJECT)
     return None
 
 
 def onward(target: Target) -> dict[str, object]:
-    """The columns that put the task past its current step. A follow-up has none: its rows say where it is."""
+    """The columns that put the task past its current step.
+
+    During a follow-up none change, since its step runs alone say where it is.
+    """
     task = target.task
     return (
         {}

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from vincent.engine.actions import Actions
 from vincent.engine.services import Services
-from vincent.git import branches, snapshots
+from vincent.engine.workspace import own_branch
+from vincent.git import snapshots
 from vincent.git.command import Git, GitError
 from vincent.model.errors import ConflictError
 from vincent.model.records import Project
@@ -63,8 +64,7 @@ def _sweep_branches(git: Git, owners: Sequence[Task]) -> None:
 
     A lane or a stacked task is judged against an older task's branch, which may then go.
     """
-    for task in (it for it in reversed(owners) if it.branch.base_sha):
-        if (
-            deletion := branches.delete_if_empty(git, task.branch.name, task.branch.base_branch)
-        ) and deletion.error:
-            log.warning("the branch %s stays: %s", deletion.name, deletion.error)
+    for task in reversed(owners):
+        fate, _ = own_branch.delete_if_empty(git, task)
+        if fate and (error := fate.get("error")):
+            log.warning("the branch %s stays: %s", task.branch.name, error)

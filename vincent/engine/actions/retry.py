@@ -8,6 +8,7 @@ from vincent.engine.actions.target import Extras, Target
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.requests import AgentRequest, Name
 from vincent.engine.tasks.rewriting import rewrite
+from vincent.engine.workspace import own_branch
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.reasons import Reason
@@ -102,8 +103,7 @@ def _move_branch(target: Target, name: str) -> dict[str, object]:
         task.branch.base_branch, name, task.id
     )[1]:
         raise InvalidError(f"branch_override: {obstacle}")
-    if task.branch.base_sha and branches.tip(git, task.branch.name):
-        branches.rename(git, task.branch.name, name)
-    elif not (task.worktree.made and target.services.paths.worktree(task.id).is_dir()):
+    present = task.worktree.made and target.services.paths.worktree(task.id).is_dir()
+    if not own_branch.rename(git, task, name) and not present:
         return {"branch_name": name, "has_worktree": False}
     return {"branch_name": name}

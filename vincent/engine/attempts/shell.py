@@ -40,13 +40,13 @@ def run_command(attempt: Attempt, command: Invocation, failure: Reason = Reason.
 
 
 def run_check(
-    attempt: Attempt, check: Invocation | None, before: Checkpoint | None = None, slot: str = ""
+    attempt: Attempt, check: Invocation | None, before: Checkpoint | None = None, key: str = ""
 ) -> None:
     if check is None:
         return
     recording, outcome = Recording(attempt.transcript, "check"), attempt.outcome
     try:
-        with verifying.recorded(attempt, check, "check", before, slot):
+        with verifying.recorded(attempt, check, "check", before, key):
             _run(attempt, check, recording, Reason.CHECK_FAILED)
     except ReasonedError:
         outcome.output = recording.both.text

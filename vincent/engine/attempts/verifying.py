@@ -4,10 +4,11 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from vincent.engine.attempts import checkpointing
 from vincent.engine.attempts.attempt import Attempt
-from vincent.engine.evidence import slots
+from vincent.engine.evidence import check_keys
 from vincent.engine.evidence.invocations import outside
 from vincent.engine.workspace import left_out
 from vincent.git import trees
@@ -29,11 +30,20 @@ _TEST_FILE = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class _Run:
+    key: str
+    invocation: Invocation
+    outcome: str
+    exit_code: int | None
+    duration_s: float
+
+
 @contextmanager
 def recorded(
-    attempt: Attempt, invocation: Invocation, phase: str, before: Checkpoint | None = None, slot: str = ""
+    attempt: Attempt, invocation: Invocation, phase: str, before: Checkpoint | None = None, key: str = ""
 ) -> Iterator[None]:
-    """Records the block as a run of the check. `slot` is for a check that is not the step's own."""
+    """Records the block as a run of the check. `key` is for a check that is not the step's own."""
     outcome, seconds, span = "interrupted", 0.0, None
     try:
         with (
@@ -51,33 +61,15 @@ def recorded(
                 seconds = time.monotonic() - began
     finally:
         if span and span.after:
-            place = attempt.place
-            ran = {
-                "slot": slot or slots.of_step(attempt.step.id, place, phase),
-                "exit_code": attempt.outcome.exit_codes.get(phase),
-            }
-            _store(
-                attempt,
-                outside(place.loop, invocation),
-                span.before.tree,
-                span.after.tree,
-                outcome,
-                seconds,
-                **ran,
-            )
+            key = key or check_keys.of_step(attempt.step.id, attempt.place, phase)
+            exit_code = attempt.outcome.exit_codes.get(phase)
+            run = _Run(key, outside(attempt.place.loop, invocation), outcome, exit_code, round(seconds, 3))
+            _store(attempt, run, span.before.tree, span.after.tree)
     if span.after is None:
         raise GitError("it passed, but git cannot say on which content")
 
 
-def _store(
-    attempt: Attempt,
-    invocation: Invocation,
-    before: str,
-    after: str,
-    outcome: str,
-    seconds: float,
-    **ran: object,
-) -> None:
+def _store(attempt: Attempt, run: _Run, before: str, after: str) -> None:
     job, place, git = attempt.job, attempt.place, attempt.job.workspace.steady
     changes = trees.changes(git, before, after)
     if deleted := [path for path, how in changes.items() if how == "D"]:
@@ -86,9 +78,9 @@ def _store(
     # Beside other members, a new file may be a sibling's, which the command never saw.
     harmless = set() if place.group and place.group.kind == "parallel" else {"A"}
     with job.store.read() as db:
-        earlier = verifications.latest_of(db, job.task.id, invocation)
+        earlier = verifications.latest_of(db, job.task.id, run.invocation)
     mended: list[str] = []
-    if outcome == "passed" and earlier and earlier.outcome != "passed":
+    if run.outcome == "passed" and earlier and earlier.outcome != "passed":
         with suppress(GitError):
             mended = list(trees.changes(git, earlier.tree_after, before))
     with job.store.write(sync=False) as tx:
@@ -96,12 +88,9 @@ def _store(
             tx,
             task_id=job.task.id,
             run_id=attempt.run_id,
-            invocation=invocation,
             tree_before=before,
             tree_after=after,
             only_added=set(changes.values()) <= harmless,
-            outcome=outcome,
             test_only_paths="\n".join(mended) if all(map(_TEST_FILE.search, mended)) else "",
-            duration_s=round(seconds, 3),
-            **ran,
+            **vars(run),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.engine.evidence import invocations, slots
+from vincent.engine.evidence import check_keys, invocations
 from vincent.engine.evidence.invocations import outside
 from vincent.engine.tasks.history import History, Place
 from vincent.engine.tasks.template_facts import scene_of
@@ -26,7 +26,7 @@ from vincent.workflow.templates.template import Context, holds
 
 @dataclass(frozen=True)
 class UnmetCheck:
-    slot: str
+    key: str
     check: Invocation
     may_fail: bool  # Its step has `allow_failure`.
 
@@ -53,10 +53,8 @@ def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
             passed_over = not last and (cut_short or own_row) and _would_run(top, step, context)
             if passed_over or (last and _is_unmet(last)):
                 for phase, check in _checks(with_defaults(step, workflow), context):
-                    slot = slots.of_step(step.id, Place(index, loop=loop), phase)
-                    found.append(
-                        UnmetCheck(slot, outside(loop, check), getattr(step, "allow_failure", False))
-                    )
+                    key = check_keys.of_step(step.id, Place(index, loop=loop), phase)
+                    found.append(UnmetCheck(key, outside(loop, check), getattr(step, "allow_failure", False)))
     return found
 
 

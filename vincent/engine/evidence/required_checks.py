@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from vincent.engine.evidence import declared_checks, invocations, slots
+from vincent.engine.evidence import check_keys, declared_checks, invocations
 from vincent.engine.evidence.contributors import contributors
 from vincent.engine.evidence.verification import latest_runs
 from vincent.engine.tasks import position
@@ -65,11 +65,11 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
 
 def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool) -> Iterator[Invocation]:
     unmet = declared_checks.unmet(db, owner, workspace.path)
-    replaced, rows = {it.slot for it in unmet}, {run.id: run for run in step_runs.of_task(db, owner.id)}
+    replaced, rows = {it.key for it in unmet}, {run.id: run for run in step_runs.of_task(db, owner.id)}
     runs = [
         it
         for it in verifications.of_task(db, owner.id)
-        if it.slot not in replaced and not slots.is_of_project(it.slot)
+        if it.key not in replaced and not check_keys.is_of_project(it.key)
     ]
     if only_unmet:
         of_steps = latest_runs(it for it in runs if rows[it.run_id].step_type != "merge")

@@ -13,8 +13,8 @@ from vincent.store.database import Reader
 
 def latest_runs(runs: Iterable[Verification]) -> list[Verification]:
     """The latest run of each command, in order. One that was cut off or withdrawn says nothing."""
-    by_slot = {run.slot: run for run in runs if run.outcome != "interrupted" and not run.withdrawn}
-    latest = {run.invocation: run for run in sorted(by_slot.values(), key=lambda run: run.id)}
+    by_key = {run.key: run for run in runs if run.outcome != "interrupted" and not run.withdrawn}
+    latest = {run.invocation: run for run in sorted(by_key.values(), key=lambda run: run.id)}
     return sorted(latest.values(), key=lambda run: run.id)
 
 

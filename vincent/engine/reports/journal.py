@@ -284,7 +284,7 @@ class _Journal:
 
 
 def _end_of(run: StepRunReply) -> str:
-    assert run["finished_at"], "only an attempt that has ended is told"
+    assert run["finished_at"], "the journal has only attempts that have ended"
     return run["finished_at"]
 
 

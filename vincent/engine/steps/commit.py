@@ -4,7 +4,7 @@ from vincent.engine.attempts import shell
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
-from vincent.engine.evidence import slots, verification
+from vincent.engine.evidence import check_keys, verification
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import committing
@@ -41,4 +41,4 @@ def _check_again(attempt: Attempt, rewritten: bool) -> None:
     if rewritten or any(run.run_id in earlier for run in runs):
         passed = verification.latest_runs(run for run in runs if run.run_id not in earlier)
         for check in (run.invocation for run in passed if run.outcome == "passed"):
-            shell.run_check(attempt, check, slot=slots.of_rerun(attempt.step.id, attempt.place, check))
+            shell.run_check(attempt, check, key=check_keys.of_rerun(attempt.step.id, attempt.place, check))

@@ -17,7 +17,7 @@ from vincent.store.database import Store
 from vincent.workflow.expansion import Expander, referenced
 from vincent.workflow.schema import MergeStep, Workflow, walk
 
-_PERSONS_KEYS = ("workflow_yaml", "run", "runner", "env", "max_task_cost_usd", "max_task_tokens")
+_AGENTS_KEYS = {*"project_id caller title description workflow fields agent restricted after".split()}
 _COMMAND_KEYS = ("run", "check")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _RAW = re.compile(r"\braw\b")
@@ -36,7 +36,9 @@ _TRACEABLE = re.compile(
 def apply(store: Store, expander: Expander, project: Project, request: TaskRequest) -> TaskRequest:
     """The request with the limits of the caller's own task. Raises InvalidError if no agent may make it."""
     assert request.caller
-    if chosen := next((key for key in _PERSONS_KEYS if getattr(request, key)), None):
+    if chosen := next(
+        (key for key, value in vars(request).items() if value and key not in _AGENTS_KEYS), None
+    ):
         raise InvalidError(f"{chosen}: only a person may choose that, so it does not go with caller")
     name = request.workflow_name(project)
     expander.snapshot(expander.named(name), request)  # What is wrong for anyone is said first.

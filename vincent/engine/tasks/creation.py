@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.engine.tasks import agent_limits, budget, lanes, naming, run_workflow
+from vincent.engine.tasks import agent_limits, budget, field_values, naming, workflow_for_run
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import TaskRequest
 from vincent.git import repository
@@ -97,11 +97,15 @@ def _snapshot(
         raise InvalidError("run: give run or a workflow, not both")
     if not (run.prompt.strip() or run.command or request.github_issue):
         raise InvalidError("run: needs a prompt or a command, unless the task comes from a GitHub issue")
-    text = run_workflow.text(run, commands.check, from_issue=bool(request.github_issue))
+    if run.command.isspace():
+        raise InvalidError("run.command: must not be blank")
+    if run.allow and not request.restricted:
+        raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
+    text = workflow_for_run.text(run, commands.check, from_issue=bool(request.github_issue))
     try:
         return expander.snapshot(parse(text), request)
     except InvalidError as error:
-        raise InvalidError(run_workflow.plain_error(str(error))) from error
+        raise InvalidError(workflow_for_run.plain_error(str(error))) from error
 
 
 def _settings(request: TaskRequest, commands: ProjectCommands, stacked_on: Task | None) -> TaskSettings:
@@ -125,7 +129,7 @@ def _warnings(
         warnings += budget.unpriced_warnings(snapshot.workflow, request, services.catalog())
     if hidden := exit_status.caution(commands.check):
         warnings.append(f".vincent/project.yaml: check: {hidden}")
-    return run_workflow.plain_warnings(warnings) if request.run else warnings
+    return workflow_for_run.plain_warnings(warnings) if request.run else warnings
 
 
 def _require_runners(request: TaskRequest, workflow: Workflow, config: Config) -> None:
@@ -163,7 +167,7 @@ def _facts(request: TaskRequest, workflow: Workflow, issue: Issue | None) -> Tas
     return TaskFacts(
         title=request.title if request.title.strip() else filled.title,
         description=filled.description if request.description is None else request.description,
-        fields=lanes.complete_fields(workflow, {**filled.fields, **request.fields}),
+        fields=field_values.complete_fields(workflow, {**filled.fields, **request.fields}),
     )
 
 

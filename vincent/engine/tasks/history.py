@@ -52,7 +52,10 @@ class History:
             (self._cut.add if run.result_cut else self._cut.discard)(run.step_id)
 
     def pass_group(self, group: GroupStep) -> None:
-        """Gives a finished group a result, and each member that was never reached. Neither has a row."""
+        """Records results for a finished group and for its members that were never reached.
+
+        They have no rows.
+        """
         self._results.setdefault(group.id, _result(RunState.SUCCEEDED))
         for member in group.steps:
             self._results.setdefault(member.id, _result(RunState.SKIPPED))

@@ -1,19 +1,18 @@
 """Works out the tasks that a fan-out's lanes become."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from vincent.engine.services import Services
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.template_facts import task_facts
-from vincent.model.report import Report
 from vincent.model.task import Budget, LaneOf, Task
 from vincent.store import projects
 from vincent.workflow import fields
 from vincent.workflow.loading import to_text
 from vincent.workflow.resolution import lane_choice, lane_workflow
-from vincent.workflow.schema import FanOutStep, Lane, Workflow, walk
+from vincent.workflow.schema import FanOutStep, Lane, Workflow
 
 
 def plan(
@@ -48,16 +47,3 @@ def plan(
         )
 
     return list(map(planned, lanes))
-
-
-def complete_fields(workflow: Workflow, given: Mapping[str, str], subject: str = "") -> dict[str, str]:
-    """A task's fields with their defaults. Refuses now what a lane's own workflow would refuse later."""
-    report = Report()
-    values = fields.complete(workflow.fields, given, report)
-    report.raise_errors(subject)
-    for step in (it for it in walk(workflow.steps) if isinstance(it, FanOutStep)):
-        for lane in step.lanes:
-            complete_fields(
-                lane_workflow(lane, step, workflow), {**values, **lane.fields}, f"lane {lane.id!r}"
-            )
-    return values

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from vincent.engine.tasks import position
-from vincent.model.evidence import Origin
+from vincent.model.evidence import ForkedFrom
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Issue
 from vincent.model.states import State
@@ -32,7 +32,7 @@ class NewTask:
     after: tuple[int, ...] = ()
     stack: bool = False
     lane: LaneOf | None = None
-    forked_from: Origin | None = None
+    forked_from: ForkedFrom | None = None
     first_step: int = 0
     edits: Mapping[str, str] = field(default_factory=dict)
 

@@ -23,7 +23,7 @@ def workflow_of(db: Reader, task: Task) -> Workflow:
 
 
 def choice(task: Task) -> AgentChoice:
-    """The task's say in which agent runs, which a follow-up's own overrides."""
+    """The task's choice of agent, model and effort. That of its follow-up comes first."""
     return overlay(task.follow_up or AgentChoice(), task.settings.choice)
 
 

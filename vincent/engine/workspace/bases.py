@@ -131,7 +131,7 @@ def _on_top_of(store: Store, git: Git, below: Task, task: Task) -> Intake:
     start = task.branch.base_sha
     assert start
     if (landing := below.merge.landed) and not _came_before(git, landing, task):
-        below, landing = below.with_landing(None), None
+        below, landing = below.with_landed(None), None
     base = at(store, git, below, start).current
     left = unlanded.of(store, git, below, base)
     own_start = unlanded.own_start(git, left)

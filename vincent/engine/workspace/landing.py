@@ -105,7 +105,7 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
         start = bases.at(store, git, below, change.tip).current.commit
         theirs = replace(landed, tip=change.tip, carried_by=task.id, carried_from=start)
         tree = content.end_tree(Workspace(workspace.services, below))
-        yield below, theirs, content.has_unmerged_work(git, below.with_landing(theirs), tree)
+        yield below, theirs, content.has_unmerged_work(git, below.with_landed(theirs), tree)
 
 
 def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> None:

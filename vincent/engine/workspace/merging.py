@@ -1,4 +1,4 @@
-"""Applies another's change to a task's branch, three-way, as a transaction."""
+"""Merges the base's new commits, or a lane's change, into a task's branch, as a transaction."""
 
 from dataclasses import dataclass, replace
 

@@ -73,8 +73,8 @@ class TaskRoutes:
             return Reply(documents.task_list(db, self.services.paths, wanted))
 
     def _create(self, request: Request) -> Reply:
-        draft, claim = request.body(requests.TaskRequest), _claim(request)
-        return self._created(lambda: creation.create(self.services, draft, claim, self._issue))
+        wanted, claim = request.body(requests.TaskRequest), _claim(request)
+        return self._created(lambda: creation.create(self.services, wanted, claim, self._issue))
 
     def _fork(self, request: Request) -> Reply:
         return self._created(lambda: fork.fork(self.actions.target(request.id), request.body(fork.Fork)))

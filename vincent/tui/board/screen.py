@@ -22,7 +22,7 @@ from vincent.tui.cells import all_wrapped
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
-from vincent.tui.performing import Subject
+from vincent.tui.performing import Target
 from vincent.tui.screen import Screen
 
 _TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
@@ -50,11 +50,11 @@ class Board(Screen):
         self._focus, self._tab = _TASKS, _OUTPUT
         self._opened: int | None = None
 
-    def subject(self) -> Subject:
+    def subject(self) -> Target:
         task = self._table.task
         marked = () if self._opened else tuple(self._daemon.tasks[it] for it in sorted(self._table.marked))
         if not task:
-            return Subject(marked=marked, on_success=self._after)
+            return Target(marked=marked, on_success=self._after)
         values, names = self._attempts.pointed(task["id"])
         if self._focus == _READER and self._tab == _DIFF and self._diff.task_id == task["id"]:
             in_diff, called = self._diff.pointed()
@@ -69,7 +69,7 @@ class Board(Screen):
             "run_id": detail.get("run_id", task.get("run_id")),
             "expected_tree": next(trees, None),
         }
-        return Subject(values, names, task, marked, self._after, editable, shown)
+        return Target(values, names, task, marked, self._after, editable, shown)
 
     def bindings(self) -> list[Binding]:
         panes = {

@@ -22,7 +22,7 @@ _RESOLVED_FROM = ("workflow", "title", "agent", "model", "effort", "base_branch"
 _NO_PREFILL = PrefillReply(title="", description="", fields={})
 
 
-class NewTask(CommandForm):
+class NewTaskForm(CommandForm):
     verb = "create"
 
     def __init__(

@@ -10,16 +10,16 @@ from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
 from vincent.tui.daemon_state import DaemonState
-from vincent.tui.performing import BY_PATH, Performer, Subject
+from vincent.tui.performing import BY_PATH, Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
 from vincent.tui.selection import Selection
 
 
-def project_subject(project: ProjectReply | None) -> Subject:
+def project_subject(project: ProjectReply | None) -> Target:
     if not project:
-        return Subject()
-    return Subject({"project": project["id"]}, {"project": f"the project {project['name']}"})
+        return Target()
+    return Target({"project": project["id"]}, {"project": f"the project {project['name']}"})
 
 
 class Projects(Screen):
@@ -27,18 +27,18 @@ class Projects(Screen):
         self._daemon, self._performer = daemon, performer
         self._selection = Selection()
 
-    def subject(self) -> Subject:
+    def subject(self) -> Target:
         return project_subject(self._project())
 
     def bindings(self) -> list[Binding]:
-        def binding(keys: list[str], path: str, subject: Subject, name: str) -> Binding:
+        def binding(keys: list[str], path: str, subject: Target, name: str) -> Binding:
             begin = partial(self._performer.begin, BY_PATH[path], subject, options=True)
             return Binding(keys, BY_PATH[path].help, begin, name)
 
-        found = [binding(["a"], "project add", Subject(), "add")]
+        found = [binding(["a"], "project add", Target(), "add")]
         if project := self._project():
             subject = self.subject()
-            settings = Subject({**subject.values, **project}, subject.names)
+            settings = Target({**subject.values, **project}, subject.names)
             found += [
                 binding(["e", "enter"], "project set", settings, "edit"),
                 binding(["x"], "project rm", subject, "remove"),

@@ -15,7 +15,7 @@ from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import checkout_here
 from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
-from vincent.tui.performing import Performer, Subject
+from vincent.tui.performing import Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
 from vincent.tui.screens.projects import project_subject
@@ -40,10 +40,10 @@ class Workflows(Screen):
         self._reading = False
         self._drawn: object = None
 
-    def subject(self) -> Subject:
+    def subject(self) -> Target:
         project, entry = project_subject(self._project()), self._entry()
         workflow = {"workflow": entry["name"]} if entry else {}
-        return Subject(project.values | workflow, {**project.names, **workflow})
+        return Target(project.values | workflow, {**project.names, **workflow})
 
     def bindings(self) -> list[Binding]:
         others = "project" if len(self._daemon.projects) > 1 else ""

@@ -2,7 +2,7 @@
 
 from vincent.engine.attempts import shell
 from vincent.engine.attempts.attempt import Attempt
-from vincent.engine.evidence import invocations, required_checks, slots, verification
+from vincent.engine.evidence import check_keys, invocations, required_checks, verification
 from vincent.engine.evidence.required_checks import Required
 from vincent.engine.halts import Blocked
 from vincent.engine.steps import setup
@@ -60,12 +60,14 @@ class MergeChecks:
 
     def _run(self, check: Invocation, before: Checkpoint, *, of_project: bool) -> None:
         """Runs one check, and then drops the files that it added, however it ended."""
-        slot = (
-            slots.PROJECT if of_project else slots.of_rerun(self._attempt.step.id, self._attempt.place, check)
+        key = (
+            check_keys.PROJECT
+            if of_project
+            else check_keys.of_rerun(self._attempt.step.id, self._attempt.place, check)
         )
         with transaction(self._workspace, IntentKind.CHECK, before):
             try:
-                shell.run_check(self._attempt, check, before, slot)
+                shell.run_check(self._attempt, check, before, key)
             finally:
                 self._drop_additions(check, before)
 

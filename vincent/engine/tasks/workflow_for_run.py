@@ -12,7 +12,7 @@ _MOST_TRIES = 1000  # Far past any limit on lanes, which is what refuses them.
 _MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
 _ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
 _ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
-_PLACE_IN_AN_ERROR = re.compile(r"^workflow 'run': |line [0-9]+: (?:steps\S*: )?")
+_PLACE_IN_AN_ERROR = re.compile(r"^workflow 'run'(?: is invalid)?: |line [0-9]+: (?:steps\S*: )?")
 _PLACE_IN_A_WARNING = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
 
 
@@ -60,8 +60,6 @@ def _tries(best_of: int | tuple[str, ...]) -> Iterator[dict[str, str]]:
     if isinstance(best_of, int):
         yield from ({"id": f"try-{number}"} for number in range(1, min(best_of, _MOST_TRIES) + 1))
         return
-    for number, agent in enumerate(best_of, 1):
-        yield {
-            "id": agent.lower() if best_of.count(agent) == 1 else f"{agent.lower()}-{number}",
-            "agent": agent,
-        }
+    names = [agent.lower() for agent in best_of]
+    for number, (name, agent) in enumerate(zip(names, best_of, strict=True), 1):
+        yield {"id": name if names.count(name) == 1 else f"{name}-{number}", "agent": agent}
