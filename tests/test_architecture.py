@@ -8,13 +8,12 @@ import sys
 from tests.support.daemon import ROOT
 
 BASE = {"model", "settings"}
-TOOLS = {"workflow", "agents", "git", "process", "store", "shims"}
+TOOLS = {"workflow", "agents", "git", "process", "store"}
 MAY_IMPORT = {
     "model": set(),
     "settings": {"model"},
     "process": BASE,
     "store": BASE,
-    "shims": BASE,
     "workflow": BASE | {"process"},
     "git": BASE | {"process"},
     "agents": BASE | {"process", "git"},

@@ -215,3 +215,18 @@ def test_the_projects_check_gets_that_warning_once_and_by_its_file(daemon, flags
     assert done.returncode == 0, done.stderr
     assert "warning: .vincent/project.yaml: check: only the last line's" in done.stderr
     assert done.stderr.count("last line") == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--review", ""], "--review: must not be empty"),
+        (["--review", ",".join("a" * 9)], "--review: must have at most 8 entries"),
+        (["--restricted", "--allow", ""], "--allow: must not be empty"),
+        (["--best-of", "A B,fake"], "unknown agent 'A B'"),
+    ],
+)
+def test_a_bad_option_is_refused_by_its_name(daemon, options, complaint):
+    daemon.script_agent("true")
+    assert complaint in daemon.cli("run", "Do it", "--merge", *options).stderr
+    assert daemon.get("/tasks") == []

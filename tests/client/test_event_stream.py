@@ -26,6 +26,19 @@ def test_output_that_looks_like_an_event_is_none(daemon, client):
     assert heard == [it for it in daemon.history() if it.get("task_id") == task_id]
 
 
+def test_a_stream_that_has_heard_nothing_can_be_resumed_after_a_crash_with_no_gap(daemon, client, latch):
+    held = latch()
+    daemon.create(command("wait", held.hold))
+    held.reached()
+    with subscribe(client) as stream:
+        after = stream.starts_after
+    daemon.crash_and_restart()
+    with subscribe(client, after=after) as stream:
+        first = next(chain.from_iterable(stream))
+    assert first["id"] == after + 1
+    assert first["payload"]["state"] == "interrupted"
+
+
 def test_another_thread_can_end_the_reading(client):
     with subscribe(client) as stream:
         threading.Thread(target=stream.hang_up).start()

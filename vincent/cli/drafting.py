@@ -48,7 +48,9 @@ def work(values: Values) -> Values:
 
 def _run(values: Values, text: str) -> Values:
     """What the daemon builds the workflow from, for a run that names none."""
-    reviewers = [agent for agents in values["review"] or () for agent in agents.replace(",", " ").split()]
+    reviewers = [
+        agent for typed in values["review"] or () for agent in typed.replace(",", " ").split() or [""]
+    ]
     options = {key: values[key] for key in ("command", "check", "allow", "best_of", "merge")}
     return {"prompt": text, "review": reviewers, **{key: it for key, it in options.items() if it is not None}}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from vincent.cli import drafting, patches
@@ -9,11 +10,12 @@ from vincent.cli.console import Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client, NoDaemonError
+from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create
 from vincent.client.launching import ensure_daemon
 from vincent.client.views import diff, evidence, figures, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
+from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,12 +23,17 @@ if TYPE_CHECKING:
     from vincent.model.replies.receipt import ReceiptReply
     from vincent.model.replies.tasks import TaskDetail, TaskSummary
 
+_RUN_KEY = re.compile(r"^run\.(\w+)(?:\[\d+\])?:")  # As the daemon names one of the options.
+
 
 def run(client: Client, console: Console, values: Values) -> int:
     values |= drafting.work(values) | drafting.base(console, values) | drafting.programs()
     if ensure_daemon(client):
         console.note("Started the daemon.")
-    created = create(client, values)
+    try:
+        created = create(client, values)
+    except RefusedError as error:
+        raise InvalidError(_RUN_KEY.sub(lambda it: f"--{it[1].replace('_', '-')}:", str(error))) from error
     console.warn(created["warnings"])
     if values["detach"]:
         console.answer(created, tasks.created(created, console.width))

@@ -99,6 +99,7 @@ def events(client: Client, console: Console, values: Values) -> int:
         with subscribe(
             client, values["task"], last_id, project_id=project_id, **given(values, "types")
         ) as stream:
+            last_id = stream.starts_after if last_id is None else last_id
             for event in chain.from_iterable(stream):
                 last_id = event["id"]
                 console.answer(event, [_event_line(event)])

@@ -28,6 +28,8 @@ class EventStream:
         self._response = response
         self._connection = connection
         self._hung_up = False
+        # The id from which a later stream carries on, until an event has come. An older daemon does not say.
+        self.starts_after = int(it) if (it := response.headers["X-Last-Event-ID"]) else None
 
     def __iter__(self) -> Iterator[list[EventReply]]:
         try:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from vincent.git import trees
 from vincent.git.command import Git, GitError, complaint
 
 _ILLEGAL = re.compile(
@@ -104,6 +105,31 @@ def has_merged_in(git: Git, branch: str, head: str, start: str, end: str) -> boo
     if updated and contains(git, updated, end):
         return True
     return any(merge.other_side == end for merge in merges_since(git, start, head))
+
+
+def has_copies(git: Git, tip: str, start: str, end: str) -> bool:
+    """Whether `tip` has the changes of each commit from `start` to `end`, as a rebase copies them."""
+    options = ("--cherry-pick", "--right-only", "--no-merges")
+    return git.ask("rev-list", *options, f"{tip}...{end}", f"^{start}", "--") == ""
+
+
+def has_rewritten(git: Git, tip: str, start: str, end: str) -> bool:
+    """Whether `tip` has a rebased or amended form of the commits from `start` to `end`.
+
+    An amended commit keeps its author's date and its subject, and touches some of the same files.
+    """
+    if has_copies(git, tip, start, end):
+        return True
+    identity = "--format=%H %at %ae %s"
+    wanted = git.run("log", "-1", identity, end, "--").partition(" ")[2]
+    others = (it.partition(" ") for it in git.run("log", identity, tip, f"^{end}", "--").split("\n"))
+    touched = {it.path for it in trees.differences(git, start, end)}
+    return any(
+        it.path in touched
+        for sha, _, known_as in others
+        if known_as == wanted and commit(git, f"{sha}^")
+        for it in trees.differences(git, f"{sha}^", sha)
+    )
 
 
 def common_ancestor(git: Git, one: str, other: str) -> str | None:

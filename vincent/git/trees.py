@@ -102,6 +102,12 @@ def merge(
     return Merged(tree, done.exit_code == 1, tuple(filter(None, stages)))
 
 
+def holds(git: Git, revision: str, start: str, end: str) -> bool:
+    """Whether the revision's tree already has all of the difference from `start` to `end`."""
+    merged = merge(git, start, tree := of(git, revision), end)
+    return not merged.conflicted and merged.tree == tree
+
+
 def with_own_markers(git: Git, revision: str) -> list[str]:
     """The files that hold a conflict marker which `merge` wrote."""
     marker = r"^(<{7,}|>{7,}) [0-9a-f]{16}\^\{/[a-z-]+\}"

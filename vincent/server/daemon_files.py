@@ -10,8 +10,8 @@ from contextlib import suppress
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
-from vincent import shims
 from vincent.model.units import MIB
+from vincent.process import shims
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths, own_command, private_opener, write_private
 

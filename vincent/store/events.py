@@ -19,6 +19,10 @@ def append_for(tx: Transaction, task: Task, kind: str, payload: dict[str, object
     _insert(tx, kind, payload, task.id, task.project_id)
 
 
+def last_id(db: Reader) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0])
+
+
 def after(db: Reader, event_id: int, task_id: int | None, limit: int) -> list[Event]:
     if task_id is None:
         return _TABLE.all(db, "WHERE id > ? ORDER BY id LIMIT ?", event_id, limit)

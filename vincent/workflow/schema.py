@@ -26,6 +26,8 @@ from vincent.model.rules import (
 )
 from vincent.model.units import Duration
 
+MOST_REVIEWERS = 8
+
 Id = Annotated[
     str,
     matching(
@@ -172,7 +174,7 @@ class ReviewStep(BaseStep):
     """Has agents review the task's change."""
 
     kind = "review"
-    reviewers: Annotated[tuple[Reviewer, ...], NOT_EMPTY, max_entries(8)] = (Reviewer(),)
+    reviewers: Annotated[tuple[Reviewer, ...], NOT_EMPTY, max_entries(MOST_REVIEWERS)] = (Reviewer(),)
     block_on: BlockOn = "any"
     fix: Annotated[Fix, Doc("Send blocking findings to the working agent, and review again.")] | None = None
 

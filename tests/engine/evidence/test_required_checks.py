@@ -242,3 +242,17 @@ def test_a_changed_setup_runs_when_the_merge_s_check_fails_without_it(daemon):
 def test_a_check_that_deletes_the_task_s_files_says_so(daemon):
     task = daemon.run(writes("own", check="git clean -fdq"))
     assert "the check deleted own" in daemon.cli("task", "logs", task["id"]).stdout
+
+
+@pytest.mark.parametrize("in_the_workflow", [False, True])
+def test_a_task_s_own_check_runs_beside_the_project_s_after_a_conflict(daemon, in_the_workflow):
+    commit_project_file(daemon, check="true")
+    edit = command("edit", "echo mine > README; touch own", check="test -e own")
+    task = daemon.run(edit, gate(), *[step("merge", "land")] * in_the_workflow)
+    daemon.repository.commit({"README": "theirs\n"})
+    task = daemon.after(task, "approve")
+    assert (task if in_the_workflow else daemon.after(task, "merge"))["block_reason"] == "merge_conflict"
+    (worktree(task) / "README").write_text("ours\n")
+    (worktree(task) / "own").unlink()
+    daemon.repository.git("add", "--all", cwd=worktree(task))
+    assert daemon.after(task, "retry")["block_reason"] == "check_failed"

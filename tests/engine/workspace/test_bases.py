@@ -196,3 +196,66 @@ def test_cancelling_a_conflict_from_before_bases_were_recorded_leaves_no_markers
     forget_bases(daemon)
     assert daemon.after(task, "cancel")["state"] == "done"
     assert (worktree(task) / "README").read_text() == "work\n"
+
+
+@pytest.mark.parametrize("how", ["reworded", "rebased", "amended"])
+def test_a_landing_that_the_user_has_rewritten_is_not_made_again(daemon, how):
+    repository = daemon.repository
+    task = daemon.after(
+        daemon.run(command("edit", "echo one > own; echo two > old; echo 3 > secret")), "merge"
+    )
+    if how == "reworded":
+        repository.git("commit", "-q", "--amend", "-m", "Better words")
+    elif how == "amended":
+        repository.git("rm", "-q", "secret")
+        repository.git("commit", "-q", "--amend", "--no-edit")
+    else:
+        repository.git("reset", "-q", "--hard", "HEAD~")
+        repository.commit({"upstream": ""})
+        repository.git("cherry-pick", task["merged"]["sha"])
+    repository.commit({"old": "two\nmore\n"})
+    assert "nothing to merge" in last_summary(daemon.after(task, "merge"))
+    daemon.after(task, "follow_up", run="echo better > own; rm README")
+    assert daemon.after(task, "merge")["state"] == "done"
+    assert main_files(daemon) == [
+        "old",
+        "own",
+        *["secret"] * (how != "amended"),
+        *["upstream"] * (how == "rebased"),
+    ]
+    assert repository.git("show", "main:own") == "better"
+
+
+@pytest.mark.parametrize("how", [f"{GIT} rebase -q --onto main HEAD~", "git reset -q --hard main; touch two"])
+def test_a_stacked_task_that_has_dropped_the_one_below_does_not_merge_it(daemon, how):
+    below = daemon.run(writes("one"))
+    above = daemon.run(writes("two"), step("commit", "save"), after=[below["id"]], stack=True)
+    daemon.after(above, "follow_up", run=how)
+    assert preview(daemon, above)["with_tasks"] == []
+    daemon.after(above, "merge")
+    assert main_files(daemon) == ["README", "two"]
+    assert daemon.task(below["id"])["merged"] is None
+    daemon.after(below, "merge")
+    assert main_files(daemon) == ["README", "one", "two"]
+
+
+@pytest.mark.parametrize(
+    "how", [f"{GIT} rebase -q main", f"git reset -q --soft HEAD~2; {GIT} commit -qm Both"]
+)
+def test_a_stacked_task_that_has_rewritten_the_one_below_still_merges_it(daemon, how):
+    below = daemon.run(writes("one"))
+    above = daemon.run(writes("two"), step("commit", "save"), after=[below["id"]], stack=True)
+    daemon.repository.commit({"users": ""})
+    daemon.after(daemon.after(above, "follow_up", run=how), "merge")
+    assert daemon.task(below["id"])["merged"]["carried_by"] == above["id"]
+    assert main_files(daemon) == ["README", "one", "two", "users"]
+
+
+def test_a_dropped_stack_does_not_land_again_past_a_finding_on_the_task_below(daemon):
+    below = daemon.run(writes("one"))
+    above = daemon.after(daemon.run(writes("two"), after=[below["id"]], stack=True), "merge")
+    daemon.repository.git("reset", "-q", "--hard", "HEAD~")
+    daemon.post("/tasks/1/findings", title="Wrong", location={"path": "one"}, severity="block")
+    assert (
+        daemon.request("POST", f"/tasks/{above['id']}/merge").error["details"]["reason"] == "review_blocked"
+    )

@@ -1,6 +1,8 @@
 """A task's change is the difference between the base that it took in and its content. Only that lands."""
 
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -351,3 +353,15 @@ def test_a_committed_clone_does_not_land_as_an_empty_directory_after_a_rebuild(d
     daemon.repository.git(*message.split("`")[1].split()[1:])
     assert daemon.after(task, "retry")["merged"]
     assert main_files(daemon) == ["README", "own"]
+
+
+def test_a_later_run_of_setup_saves_the_ignored_file_of_a_step_that_it_overwrites(daemon):
+    daemon.repository.write({".gitignore": ".env\nnotes\ninstalled\n"})
+    commit_project_file(daemon, setup="echo made > .env; [ ! -e needs ] || touch installed")
+    edit = command("edit", "echo KEY >> .env; touch own notes", check="[ ! -e needs ] || [ -e installed ]")
+    task = daemon.run(edit)
+    daemon.repository.commit({"needs": ""})
+    assert daemon.after(task, "merge")["merged"]
+    said = " ".join(daemon.cli("task", "logs", task["id"]).stdout.split())
+    copies = Path(re.search(r"a step had written: \.env; (\S+) has those", said)[1])
+    assert {it.name: it.read_text() for it in copies.iterdir()} == {".env": "made\nKEY\n"}

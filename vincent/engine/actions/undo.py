@@ -1,5 +1,6 @@
 """Puts a task's files and branch back to a checkpoint. One is taken first, so an undo can be undone."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -112,6 +113,8 @@ def _require_whole(workspace: Workspace) -> None:
     if not workspace.exists():
         raise ReasonedError(Reason.WORKTREE_MISSING, f"task {workspace.id} has no worktree")
     if merges.in_progress(workspace.steady) or merges.unmerged(workspace.steady):
+        abort = shlex.join(["git", "-C", str(workspace.path), "reset", "--merge"])
+        way_out = f"drop it with `{abort}`" if workspace.task().state in SETTLED else "skip it"
         raise ReasonedError(
-            Reason.MERGE_CONFLICT, f"task {workspace.id} has an open conflict; resolve or skip it first"
+            Reason.MERGE_CONFLICT, f"task {workspace.id} has an open conflict; resolve or {way_out} first"
         )

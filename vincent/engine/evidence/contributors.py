@@ -7,14 +7,9 @@ from vincent.store.database import Reader
 
 def contributors(db: Reader, task: Task) -> list[Task]:
     """The task and those whose work would land with it: lanes, and unmerged tasks that it is stacked on."""
-    carried = (
-        [tasks.get(db, it.task_id) for it in task.branch.base.current.carries] if task.branch.base else []
-    )
-    below = (
-        it
-        for it in (*queue.stacked_on(db, task), *carried)
-        if not it.merge.landed or it.merge.has_unmerged_work
-    )
+    carries = task.branch.base.current.carries if task.branch.base else ()
+    carried = [tasks.get(db, it.task_id) for it in carries]
+    below = (it for it in (*queue.stacked_on(db, task), *carried) if _may_land_with(it, task))
     taken = {it.id: it for it in (task, *below)}
     for lane in [lane for owner in taken for lane in tasks.descendants(db, owner)]:
         if lane.parent_task_id in taken and lane.succeeded:
@@ -22,3 +17,9 @@ def contributors(db: Reader, task: Task) -> list[Task]:
             if not (lane.lane and lane.lane.expendable) or lane.id in winners:
                 taken[lane.id] = lane
     return list(taken.values())
+
+
+def _may_land_with(below: Task, task: Task) -> bool:
+    """Whether `below` has unmerged work, or landed with `task`, which lands it again if that is dropped."""
+    landed = below.merge.landed
+    return not landed or below.merge.has_unmerged_work or landed.carried_by == task.id

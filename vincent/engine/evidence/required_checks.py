@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from vincent.engine.evidence import check_keys, declared_checks, invocations
 from vincent.engine.evidence.contributors import contributors
 from vincent.engine.evidence.verification import latest_runs
-from vincent.engine.tasks import position
 from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
@@ -85,19 +84,17 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
     runs = [it for it in verifications.of_task(db, task.id) if rows[it.run_id].step_type != "merge"]
     passed = [it for it in latest_runs(runs) if it.outcome == "passed"]
     # The project's check of the day is what `vincent run` gives its step, and today's takes its place.
-    if not (
-        own := [
-            it.invocation
-            for it in passed
-            if it.invocation.text.strip() != task.settings.commands.check.strip()
-        ]
-    ):
+    replaced = task.settings.commands.check.strip()
+    if not (own := [it.invocation for it in passed if it.invocation.text.strip() != replaced]):
         return []
+    since = [run for run in rows.values() if run.id > passed[-1].run_id]
+    if any(run.failure_reason is Reason.MERGE_CONFLICT for run in since):  # Someone has resolved it.
+        return own
     if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):
         return []
-    repaired = any(run.step_id == position.REPAIR and run.id > passed[-1].run_id for run in rows.values())
+    was_open_to_edits = any(run.state is RunState.FAILED and not run.passed for run in since)
     undone = any(it.outcome == "failed" and it.saw(tree) for it in runs)
-    return own if task.follow_up or task.state is State.DONE or repaired or undone else []
+    return own if task.follow_up or task.state is State.DONE or was_open_to_edits or undone else []
 
 
 def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:

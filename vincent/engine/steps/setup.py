@@ -1,6 +1,7 @@
 """Runs the project's `setup`, once in each new worktree."""
 
 from vincent.engine.attempts import shell
+from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
 from vincent.engine.halts import Blocked
@@ -12,6 +13,7 @@ from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.text import first_few
 from vincent.model.workspace import IntentKind
+from vincent.workflow.schema import CommandStep
 
 
 def set_up(job: Job) -> None:
@@ -29,13 +31,24 @@ def set_up(job: Job) -> None:
 
 def run_setup(job: Job, command: str, place: Place) -> None:
     """Runs the setup as a step. What it leaves untracked is recorded as its own, and is never committed."""
-    step, workspace = setup_step(command), job.workspace
+    step = setup_step(command)
     for attempt in attempts(job, step, place):
         with attempt.opened():
             attempt.note_start()
-            before = workspace.checkpoint(Checkpoint.UNLISTED)
-            with transaction(workspace, IntentKind.SETUP, before), left_out.by_a_tool(workspace):
-                shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
-                if kept := restoring.finish_setup(workspace, workspace.steady, before):
-                    told = f"put back the task's own work, which the setup had changed: {first_few(kept)}"
-                    attempt.transcript.output("run", "stdout", [told])
+            _run_once(attempt, step)
+
+
+def _run_once(attempt: Attempt, step: CommandStep) -> None:
+    def tell(what: str) -> None:
+        attempt.transcript.note("warning", warning=f"the setup {what}")
+
+    workspace = attempt.job.workspace
+    before = workspace.checkpoint(Checkpoint.UNLISTED)
+    with (
+        transaction(workspace, IntentKind.SETUP, before),
+        left_out.saving_ignored_files(workspace, tell),
+        left_out.by_a_tool(workspace),
+    ):
+        shell.run_command(attempt, shell.command_of(attempt, step), Reason.SETUP_FAILED)
+        if kept := restoring.finish_setup(workspace, workspace.steady, before):
+            tell(f"changed the task's own work, which has been put back: {first_few(kept)}")

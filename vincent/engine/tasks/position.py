@@ -14,7 +14,7 @@ from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
 
-SETUP, REPAIR = "__setup", "__repair"
+SETUP = "__setup"
 
 
 def workflow_of(db: Reader, task: Task) -> Workflow:

@@ -21,6 +21,7 @@ from vincent.model.units import KIB, MIB
 from vincent.workflow.expansion import Expander
 from vincent.workflow.loading import Parsed, parse
 from vincent.workflow.resolution import overlay
+from vincent.workflow.schema import MOST_REVIEWERS
 
 Name = Annotated[str, max_bytes(512)]
 Fields = Annotated[
@@ -85,8 +86,8 @@ class RunRequest:
     prompt: Annotated[str, max_bytes(MIB)] = ""
     command: Annotated[str, max_bytes(MIB)] = ""  # Runs in place of an agent.
     check: Annotated[str, max_bytes(MIB)] | None = None  # None is the project's, and an empty one is none.
-    allow: Annotated[tuple[str, ...], max_entries(1000)] = ()
-    review: _Names = ()
+    allow: Annotated[tuple[Text, ...], max_entries(1000)] = ()
+    review: Annotated[_Names, max_entries(MOST_REVIEWERS)] = ()
     best_of: Annotated[int | _Names, _SEVERAL] | None = None
     merge: bool = False
 

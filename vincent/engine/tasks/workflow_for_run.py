@@ -60,6 +60,6 @@ def _tries(best_of: int | tuple[str, ...]) -> Iterator[dict[str, str]]:
     if isinstance(best_of, int):
         yield from ({"id": f"try-{number}"} for number in range(1, min(best_of, _MOST_TRIES) + 1))
         return
-    names = [agent.lower() for agent in best_of]
+    names = [re.sub(r"[^a-z0-9._-]", "-", agent.lower()) for agent in best_of]
     for number, (name, agent) in enumerate(zip(names, best_of, strict=True), 1):
         yield {"id": name if names.count(name) == 1 else f"{name}-{number}", "agent": agent}

@@ -35,6 +35,10 @@ def at(store: Store, git: Git, task: Task, head: str, files: Callable[[], str] |
         shared = shared_with(git, task, base, start, tip, files)
         if shared != start and not any(branches.contains(git, it, shared) for it in had):
             base = _adding(base, _intake_of(store, git, base.current, shared, via=shared))
+    # A stacked task may have dropped the work of the one below, which then does not land with it.
+    held = tuple(it for it in base.current.carries if _still_carries(git, head, files, it))
+    if held != base.current.carries:
+        base = _adding(base, replace(base.current, via=head, carries=held))
     return base
 
 
@@ -49,8 +53,7 @@ def shared_with(
     if branches.has_merged_in(git, task.branch.name, base.head, start, shared):
         return shared
     # `git reset --soft main`, here or in a lane, gives the branch main's commits without their changes.
-    tree = trees.of(git, files() if files else base.head)
-    return shared if trees.merge(git, start, tree, shared).tree == tree else start
+    return shared if trees.holds(git, files() if files else base.head, start, shared) else start
 
 
 def step_forward(git: Git, start: str, one: str, other: str) -> str:
@@ -115,6 +118,15 @@ def _with_own_merges(store: Store, git: Git, task: Task, base: TakenBase) -> Tak
         elif merge.subject == merge_message(task):
             base = _adding(base, _intake_of(store, git, base.current, merge.other_side, via=merge.sha))
     return base
+
+
+def _still_carries(git: Git, head: str, files: Callable[[], str] | None, change: Carried) -> bool:
+    """Whether the task has the change: by its commits, by copies of them, or in its files."""
+    return (
+        branches.contains(git, head, change.tip)
+        or trees.holds(git, files() if files else head, change.start, change.tip)
+        or branches.has_copies(git, head, change.start, change.tip)
+    )
 
 
 def _intake_of(store: Store, git: Git, earlier: Intake, commit: str, via: str) -> Intake:

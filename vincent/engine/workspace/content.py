@@ -1,6 +1,7 @@
 """Reads a task's content and its change. Half of a change that vincent is making is never seen."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from vincent.engine.workspace import bases, unlanded
 from vincent.engine.workspace.files import Workspace
@@ -117,7 +118,9 @@ def change(workspace: Workspace, content: Content | None = None) -> Change:
 def before_the_base_came_in(workspace: Workspace) -> str:
     """The tree of the task's files, without the merges of its base that nothing has changed since."""
     found, git = now(workspace), workspace.checkout()
-    head, merges_of_base = found.head, {it.via for it in found.base.intakes[1:] if it.via != it.commit}
+    intakes = pairwise(found.base.intakes)
+    merges_of_base = {it.via for earlier, it in intakes if it.commit not in (it.via, earlier.commit)}
+    head = found.head
     if head not in merges_of_base or found.tree != trees.of(git, head):
         return found.tree
     while head in merges_of_base:

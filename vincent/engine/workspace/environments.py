@@ -11,7 +11,7 @@ from vincent.settings.paths import Paths
 
 
 def python_variables(env: Mapping[str, str], paths: Paths, project: Project, task: Task) -> dict[str, str]:
-    """`env`, with what makes Python import the project from the worktree. See `shims/imports.py`."""
+    """`env`, with what makes Python import the project from the worktree. See process/shims/imports.py."""
     hook = str(paths.python_hook)
     theirs = env["PYTHONPATH"].split(os.pathsep) if env.get("PYTHONPATH") else []
     return {

@@ -1,19 +1,22 @@
 """Tracks what a task has that will not land: the setup's files, ignored files and stashes."""
 
 import os
+import secrets
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches, stashes, submodules, trees, untracked
+from vincent.git import branches, layout, removal, stashes, submodules, trees, untracked
 from vincent.git.command import Git, GitError
 from vincent.git.stashes import Stash
 from vincent.git.trees import Difference
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
+from vincent.model.text import first_few
 from vincent.store import tool_files
 
 
@@ -87,17 +90,52 @@ def record_ignored_files(workspace: Workspace, but_for: Collection[tuple[str, st
             tool_files.add(tx, workspace.id, made, ignored=True)
 
 
+@contextmanager
+def saving_ignored_files(workspace: Workspace, tell: Callable[[str], None]) -> Iterator[None]:
+    """Copies the steps' ignored files, and keeps the copies of those that the block changes."""
+    if not (stamps := _ignored_by_steps(workspace)):
+        yield
+        return
+    copies = layout.own_directory(workspace.path) / f"vincent-ignored-{secrets.token_hex(4)}"
+    try:
+        for name in stamps:
+            (copies / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(workspace.path / name, copies / name, follow_symlinks=False)
+    except OSError as error:
+        removal.delete(copies)
+        raise GitError(f"cannot save the ignored file {trees.printable(name)}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        changed = []
+        for name, stamp in stamps.items():
+            if (name, stamp) in untracked.files_at(workspace.path, name):
+                (copies / name).unlink()
+            else:
+                changed.append(trees.printable(name))
+        if changed:
+            tell(f"changed ignored files that a step had written: {first_few(changed)}; {copies} has those")
+        else:
+            removal.delete(copies)
+
+
 def ignored_files(workspace: Workspace) -> list[str]:
     """The ignored files that the task's steps made or changed, caches aside. Archiving deletes them."""
-    with workspace.store.read() as db:
-        if not workspace.exists():
+    if not workspace.exists():
+        with workspace.store.read() as db:
             return tool_files.others_when_archived(db, workspace.id)
-        known = tool_files.of_task(db, workspace.id, ignored=True)
     try:
-        present = untracked.ignored(workspace.steady)
+        return list(map(trees.printable, _ignored_by_steps(workspace)))
     except GitError:
         return []
-    return [trees.printable(path) for path, stamp in present.items() if known.get(path) != stamp]
+
+
+def _ignored_by_steps(workspace: Workspace) -> dict[str, str]:
+    with workspace.store.read() as db:
+        known = tool_files.of_task(db, workspace.id, ignored=True)
+    return {
+        path: stamp for path, stamp in untracked.ignored(workspace.steady).items() if known.get(path) != stamp
+    }
 
 
 def stashed(workspace: Workspace, tree: str | None) -> list[Stash]:

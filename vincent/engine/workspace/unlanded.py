@@ -24,14 +24,24 @@ class Unlanded:
 def of(store: Store, git: Git, task: Task, base: Intake) -> Unlanded:
     """What a merge of the task would land, when `base` is the base that it has taken in."""
     own = task.merge.landed
-    if own and branches.contains(git, f"refs/heads/{own.into}", own.sha):
-        taken_in = branches.contains(git, base.commit, own.sha)
+    if own and has_landing(git, f"refs/heads/{own.into}", own):
+        taken_in = has_landing(git, base.commit, own)
         return Unlanded(base.commit if taken_in else with_changes(git, base.commit, [landed_change(task)]))
     # A landing of its own that the user has dropped is to be made again, with what it carried.
     if own and branches.contains(git, base.commit, own.sha):
         without_it = with_changes(git, base.commit, [Carried(task.id, own.sha, own.target_before)])
         base = replace(base, commit=without_it)
     return after_landings(store, git, base, lambda landing: not own or landing.sha != own.sha)
+
+
+def has_landing(git: Git, tip: str, landing: Landing) -> bool:
+    """Whether `tip` has the landing: the commit itself, or an amended, reworded or rebased form of it."""
+    if branches.contains(git, tip, landing.sha):
+        return True
+    before, after = landing.target_before, landing.sha
+    if not all(branches.commit(git, it) for it in (tip, before, after)):
+        return False
+    return trees.holds(git, tip, before, after) or branches.has_rewritten(git, tip, before, after)
 
 
 def after_landings(store: Store, git: Git, base: Intake, counts: Callable[[Landing], bool]) -> Unlanded:

@@ -60,7 +60,9 @@ class EventRoutes:
                     yield piece
                 yield from _follow(subscription, lambda event: event.id > seen and wanted(event))
 
-        return Reply(stream(), content_type="text/event-stream", headers={"Cache-Control": "no-cache"})
+        with self.store.read() as db:  # Before subscribing, so that a replay from here has no gap.
+            headers = {"Cache-Control": "no-cache", "X-Last-Event-ID": last or str(events.last_id(db))}
+        return Reply(stream(), content_type="text/event-stream", headers=headers)
 
     def _page(
         self, after: int, task_id: int | None, wanted: Callable[[Event], bool]

@@ -123,7 +123,7 @@ class _Merge:
         merged = self._workspace.task().merge.landed
         if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
             return False
-        if not branches.contains(self._git, f"refs/heads/{self._into}", merged.sha):
+        if not unlanded.has_landing(self._git, f"refs/heads/{self._into}", merged):
             return False  # The base has been reset to before it.
         if merged.carried_by:
             self._say(f"nothing to merge: it landed with task {merged.carried_by}, as {merged.sha[:12]}")

@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.steps import command, gate
 from tests.support.waiting import PATIENCE
-from vincent import shims
 from vincent.git import stashes
 from vincent.git.command import Git
+from vincent.process import shims
 from vincent.settings.paths import Paths
 
 MESS = """
