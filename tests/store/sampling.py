@@ -53,8 +53,16 @@ def do_a_bit_of_everything(daemon):
     daemon.run(command("later", "true"), paused=True, fields={"ticket": "OPS-7"}, max_task_cost_usd=2)
 
 
+def _land_a_stack(daemon):
+    below = daemon.run(agent("write", "below", check="true"))
+    above = daemon.run(agent("write", "above"), after=[below["id"]], stack=True)
+    daemon.repository.commit({"newer": ""})
+    daemon.after(above, "merge")
+
+
 def _record(daemon, sample):
     do_a_bit_of_everything(daemon)
+    _land_a_stack(daemon)
     sample.mkdir(parents=True)
     daemon.post("/daemon/backup", path=str(sample / "backup.tar.gz"))
     daemon.repository.git("bundle", "create", "--quiet", str(sample / "repository.bundle"), "--glob=refs/*")
