@@ -80,6 +80,12 @@ def _cancel_blocked_merge(world):
     return partial(actions.cancel, world, task_id)
 
 
+def _follow_up(world):
+    """Of a task that has merged, which must then not show as wholly merged."""
+    actions.merge(world, task_id := _task(world))
+    return partial(actions.follow_up, world, task_id, world.prompt("large"))
+
+
 def _stack(world):
     """The new task commits the work of the one below."""
     below = _task(world)
@@ -102,6 +108,7 @@ SCENES = {
     "archive": (_archive, ("many_files",)),
     "gc": (_gc, ("many_files",)),
     "cancel": (_cancel_blocked_merge, ()),
+    "follow-up": (_follow_up, ()),
     "stack": (_stack, ()),
     "rebuild": (_rebuild, ()),
 }

@@ -101,6 +101,8 @@ class TaskThread:
     def _conclude(self, halt: Halt, alone: bool) -> None:
         stopping = self.interrupt.reason is Reason.INTERRUPTED
         marks = {} if stopping else self._keep_files()
+        if stopping and isinstance(halt, Finished):
+            halt = Requeue()  # The next daemon finishes it, and has the time to see how its files stand.
         with self._services.store.write() as tx:
             task = tasks.get(tx, self.task.id)
             if marks:
