@@ -27,9 +27,7 @@ def start_reflog(worktree: Path) -> None:
 def is_on(worktree: Git, branch: str) -> bool:
     """Whether the worktree is on the branch. This is asked after every step, so a yes takes no process."""
     with suppress(OSError):
-        if (
-            layout.own_directory(worktree.path) / "HEAD"
-        ).read_bytes() == f"ref: refs/heads/{branch}\n".encode():
+        if layout.head_of_worktree(worktree.path) == f"ref: refs/heads/{branch}\n".encode():
             return True
     return branches.current(worktree) == branch
 

@@ -17,6 +17,11 @@ def common_directory(checkout: Path) -> Path:
     return _followed(own / "commondir") if os.path.isfile(own / "commondir") else own
 
 
+def head_of_worktree(worktree: Path) -> bytes:
+    """What a linked worktree's HEAD file holds. Raises OSError for any other directory."""
+    return (_named_in(worktree / ".git", "gitdir: ") / "HEAD").read_bytes()
+
+
 def is_known_to_git(checkout: Path) -> bool:
     """Whether the worktree's own directory still exists, which `git worktree prune` removes."""
     return os.path.exists(own_directory(checkout) / "HEAD")
@@ -34,4 +39,8 @@ def record_of(checkout: Path, worktree: Path) -> Path | None:
 
 
 def _followed(link: Path, prefix: str = "") -> Path:
-    return (link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")).resolve()
+    return _named_in(link, prefix).resolve()
+
+
+def _named_in(link: Path, prefix: str) -> Path:
+    return link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")

@@ -2,17 +2,17 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
 from operator import itemgetter
-from sqlite3 import Row
 from typing import Any, Generic, TypeVar, get_origin
 
 from vincent.model import shapes
 from vincent.store.database import Reader, Transaction
 
 T = TypeVar("T")
+Row = Sequence[Any]
 
 
 class Table(Generic[T]):
@@ -29,13 +29,15 @@ class Table(Generic[T]):
         self._parts = parts or {}
         columns: list[str] = []
         self._decode: Callable[[Row], T] = self._decoder_of(record, columns)
+        self._decode_again = lru_cache(16)(self._decode)  # One row is often read many times over, unchanged.
         self._select = f"SELECT {', '.join(columns)} FROM {name}"
 
     def all(self, db: Reader, clause: str = "", *parameters: object) -> list[T]:
         return [self._decode(row) for row in db.execute(f"{self._select} {clause}", parameters)]
 
     def first(self, db: Reader, clause: str, *parameters: object) -> T | None:
-        return next(iter(self.all(db, f"{clause} LIMIT 1", *parameters)), None)
+        row = db.execute(f"{self._select} {clause} LIMIT 1", parameters).fetchone()
+        return None if row is None else self._decode_again(tuple(row))
 
     def insert(self, tx: Transaction, values: Mapping[str, object]) -> int:
         sql = f"INSERT INTO {self._name} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
