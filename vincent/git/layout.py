@@ -19,7 +19,11 @@ def common_directory(checkout: Path) -> Path:
 
 def head_of_worktree(worktree: Path) -> bytes:
     """What a linked worktree's HEAD file holds. Raises OSError for any other directory."""
-    return (_named_in(worktree / ".git", "gitdir: ") / "HEAD").read_bytes()
+    # With plain strings, since this is read after every step and pathlib would take most of the time.
+    with open(f"{worktree}/.git", "rb", buffering=0) as link:
+        own = os.fsdecode(link.read()).removeprefix("gitdir: ").removesuffix("\n")
+    with open(os.path.join(worktree, own, "HEAD"), "rb", buffering=0) as head:
+        return head.read()
 
 
 def is_known_to_git(checkout: Path) -> bool:
@@ -39,8 +43,4 @@ def record_of(checkout: Path, worktree: Path) -> Path | None:
 
 
 def _followed(link: Path, prefix: str = "") -> Path:
-    return _named_in(link, prefix).resolve()
-
-
-def _named_in(link: Path, prefix: str) -> Path:
-    return link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")
+    return (link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")).resolve()

@@ -26,7 +26,7 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
         if files := merging.unresolved() if merging else merges.unmerged(git):
             raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
         if require_own_branch(workspace):
-            heads.return_to(git, workspace.task().branch.name)
+            heads.return_to(git, workspace.branch)
         without = workspace.setup_files(workspace.base(workspace.head()))
         if nested := submodules.beyond_a_commit(git, without):
             problem = (
@@ -58,9 +58,9 @@ def with_advice(workspace: Workspace, error: commits.RefusedError) -> GitError:
 
 def require_own_branch(workspace: Workspace) -> bool:
     """Refuses a HEAD with someone else's commits. Gives whether it has left the task's branch at all."""
-    task = workspace.task()
-    if heads.is_on(workspace.git, task.branch.name) or not workspace.exists():
+    if heads.is_on(workspace.git, workspace.branch) or not workspace.exists():
         return False
+    task = workspace.task()
     taken = task.branch.base.current.history if task.branch.base else ()
     # This ref remembers them as its own, since the reflog that shows it goes with the worktree.
     accepted = f"refs/vincent/{task.id}/own"

@@ -30,6 +30,7 @@ class Workspace:
         self.services = services
         self.store = services.store
         self.id = task.id
+        self.branch = task.branch.name  # As of now. A retry can rename it, so a rollback reads it afresh.
         self.path = services.paths.worktree(task.id)
         with self.store.read() as db:
             project = projects.get(db, task.project_id)
@@ -67,7 +68,7 @@ class Workspace:
         """The worktree's HEAD. On a branch with no commit yet, the tip of the task's own branch stands in."""
         if head := branches.commit(self.steady, "HEAD"):
             return head
-        return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.task().branch.name}")
+        return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.branch}")
 
     def base(self, head: str) -> TakenBase:
         """The base that the task has taken in when its HEAD is `head`."""
@@ -101,7 +102,7 @@ class Workspace:
         """Takes an unlisted checkpoint to rebuild the worktree from, unless its branch alone would do."""
         with self.store.read() as db:
             any_kept = checkpoints.latest(db, self.id)
-        if any_kept or not heads.is_on(self.steady, self.task().branch.name):
+        if any_kept or not heads.is_on(self.steady, self.branch):
             return self.checkpoint(Checkpoint.UNLISTED)
         status = self.steady.run("status", "--porcelain=v2", "--branch", "--no-ahead-behind").split("\n")
         head = status[0].removeprefix("# branch.oid ")
@@ -113,7 +114,7 @@ class Workspace:
     def checkpoint(self, reason: str, run_id: int | None = None) -> Checkpoint:
         """Keeps the files as they are now. Raises GitError if any of them cannot be kept."""
         head, merging = self.head(), merges.other_side(self.steady)
-        off_branch = not heads.is_on(self.steady, self.task().branch.name)
+        off_branch = not heads.is_on(self.steady, self.branch)
         self.record_base(base := self.base(head))
         tree = snapshots.tree(self.steady, self.setup_files(base))
         with self.store.read() as db:

@@ -142,7 +142,7 @@ def stashed(workspace: Workspace, tree: str | None) -> list[Stash]:
     """The task's stash entries, less those whose changes `tree` has."""
     git = workspace.checkout()
     try:
-        found = stashes.of_task(git, workspace.id, workspace.task().branch.name)
+        found = stashes.of_task(git, workspace.id, workspace.branch)
         return [it for it in found if not (tree and _is_applied(git, it, tree))]
     except GitError:
         return []

@@ -14,7 +14,7 @@ def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
 
     `head` is a commit that is kept in another way.
     """
-    git, branch = workspace.checkout(), workspace.task().branch.name
+    git, branch = workspace.checkout(), workspace.branch
     tips = detached.left_behind(git, workspace.path, branch, [head] if head else [])
     for sha in tips:
         snapshots.hold(git, workspace.id, sha)
