@@ -78,7 +78,7 @@ def undo(world, task_id, run):
 def fork(world, task_id, run):
     work = world.model.work[task_id]
     edits, doubtful = work.before[run["result_summary"]]
-    forked = Work(set(edits), set(doubtful), inherited=set(work.inherited))
+    forked = Work(set(edits), set(doubtful), inherited=set(work.inherited), before=dict(work.before))
     world.act(task_id, "fork", run_id=run["id"], title=world.title(forked))
 
 
