@@ -17,6 +17,7 @@ _BODIES = {
     "repair": {"prompt": "true"},
     "follow_up": {"run": "true"},
     "archive": {"force": True},
+    "revise": {"text": "true"},
 }
 _ONWARD = {"blocked": "skip", "awaiting_gate": "approve", "paused": "resume"}
 _MOST_UNSETTLED = 12

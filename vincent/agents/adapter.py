@@ -35,6 +35,7 @@ class Request:
     budget_usd: float | None = None
     schema: Path | None = None  # A JSON Schema for the answer, for a CLI that has structured output.
     sandboxed: bool = False  # By a runner, which leaves the repository read-only.
+    attachments: Path | None = None  # A directory outside the worktree that it must be able to read.
 
     @property
     def dollars_left(self) -> str:
@@ -173,6 +174,13 @@ class Adapter(ABC):
         `inquire` runs in an empty directory with stdin closed; use only subcommands that the CLI has.
         """
         return Facts()
+
+    def interactive(self, request: Request) -> list[str] | None:
+        """What follows the configured command to open the CLI's own interface on `request.resume`.
+
+        None for a CLI that has none.
+        """
+        return None
 
     @abstractmethod
     def normalize(self, message: Message) -> list[Activity] | None:

@@ -49,6 +49,16 @@ def attend(client: Client, console: Console, task: TaskDetail) -> None:
             attend(client, console, task)
 
 
+def hand_back(console: Console, task_id: int, action: str) -> Values | None:
+    """How the person wants to give a task back, or None if they would rather leave it."""
+    console.note(
+        f"Give task {task_id} back? After {action}, you can add a note for the agent on the same line."
+    )
+    console.note("With done, you have finished the step yourself, and only its check runs.")
+    way, note = _choose(console, action, "done", "leave", with_text=action)
+    return None if way == "leave" else {"note": note or None, "done": way == "done"}
+
+
 def _unchanged(client: Client, task: TaskDetail) -> bool:
     """Whether the task still waits for the same thing. An approval of one gate must not reach the next."""
 
@@ -62,7 +72,10 @@ def _verdict(client: Client, console: Console, task: TaskDetail) -> tuple[str, V
     console.tell(tasks.gate(task))
     seen: Values = {"run_id": task.get("run_id")}
     while True:
-        match _choose(console, "approve", "reject", "skip", "diff", "leave"):
+        match _choose(console, "approve", "reject", "skip", "diff", "leave", "change", with_text="change"):
+            case "change", text:
+                if text := text or console.ask("What should change?"):
+                    return "revise", {"text": text}
             case "diff", _:
                 seen["expected_tree"] = patches.tell(client, console, task["id"])
             case "leave", _:

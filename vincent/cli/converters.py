@@ -15,11 +15,3 @@ def time_of_day(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", text)):
         raise ValueError(f"must be a time on the 24-hour clock, such as 03:30, not {text!r}")
     return int(match[1]), int(match[2])
-
-
-def tries(text: str) -> int | list[str]:
-    """A number, or agents with commas between."""
-    agents = [it.strip() for it in text.split(",")]
-    if (int(text) if text.isdecimal() else len(agents)) < 2 or "" in agents:
-        raise ValueError("must be a number from 2 up, or two or more agents with commas between")
-    return int(text) if text.isdecimal() else agents

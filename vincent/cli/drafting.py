@@ -2,65 +2,52 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 from vincent.cli.console import Console
 from vincent.client import lookup
+from vincent.client.commands.tasks import run_options
 from vincent.model.errors import InvalidError
+from vincent.model.text import heading_and_rest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
 
-_TITLE_LENGTH = 72
-_WITHOUT_A_WORKFLOW = ("check", "command", "allow", "review", "best_of")
-
 
 def work(values: Values) -> Values:
     """The title and the description, and what is to run: a file's workflow, or `run`."""
-    typed = values["text"] or ""
-    if typed == "-":
-        typed = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
-    text, named = typed.replace("\r\n", "\n").strip(), values["workflow"] or values["file"]
-    if values["workflow"] and values["file"]:
-        raise InvalidError("give --workflow or --file, not both")
-    if named and (own := next((key for key in _WITHOUT_A_WORKFLOW if values[key]), None)):
-        raise InvalidError(
-            f"--{own.replace('_', '-')} is for a run without a workflow; put it in the workflow"
-        )
+    text, named = typed(values["text"]), values["workflow"] or values["file"]
+    source = workflow_file(values)
+    # Beside a workflow, this command does the merging itself, and an empty check asks for nothing.
+    options = run_options(
+        values | source | ({"merge": False, "check": values["check"] or None} if named else {})
+    )
     if not (text or named or values["command"] or values["github_issue"]):
         raise InvalidError('say what to do, as in: vincent run "add a --json flag" --check "pytest -q"')
     if named and values["merge"] and values["detach"]:
         raise InvalidError(
             "--merge with a workflow needs you to stay; give the workflow a merge step instead"
         )
-    about = text or ("" if values["github_issue"] else values["command"] or Path(named).name)
-    source = _read_workflow(Path(values["file"])) if values["file"] else None
-    return {
-        "workflow_yaml": source,
-        "run": None if named else _run(values, text),
-        **_heading(about),
-    }
+    title, description = heading_and_rest(
+        text or ("" if values["github_issue"] else values["command"] or Path(named).name)
+    )
+    run = None if named and not options else {"prompt": text, **options}
+    return {**source, "run": run, "title": title, "description": description or None}
 
 
-def _run(values: Values, text: str) -> Values:
-    """What the daemon builds the workflow from, for a run that names none."""
-    reviewers = [
-        agent for typed in values["review"] or () for agent in typed.replace(",", " ").split() or [""]
-    ]
-    options = {key: values[key] for key in ("command", "check", "allow", "best_of", "merge")}
-    return {"prompt": text, "review": reviewers, **{key: it for key, it in options.items() if it is not None}}
+def typed(argument: str | None) -> str:
+    """A text from the command line, where - stands for all of stdin."""
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if argument == "-" else argument or ""
+    return text.replace("\r\n", "\n").strip()
 
 
-def programs() -> Values:
-    """The user's PATH and virtual environment, for the task.
-
-    The daemon may have started long before, or in another project's.
-    """
-    return {"env": {name: os.environ.get(name) for name in ("PATH", "VIRTUAL_ENV")}}
+def workflow_file(values: Values) -> Values:
+    if values["workflow"] and values["file"]:
+        raise InvalidError("give --workflow or --file, not both")
+    return {"workflow_yaml": _read_workflow(Path(values["file"])) if values["file"] else None}
 
 
 def base(console: Console, values: Values) -> Values:
@@ -69,7 +56,7 @@ def base(console: Console, values: Values) -> Values:
         return {}
     if (checkout := lookup.repository_around(Path.cwd())) is None:
         raise InvalidError("this is not inside a git repository; go to one, or pass --project")
-    if values["base_branch"] or values["stack"]:
+    if values["base_branch"] or values.get("stack"):
         return {}
     found = _run_git(checkout, "rev-parse", "--verify", "--quiet", "HEAD")
     if found.returncode and (said := found.stderr.strip()):
@@ -93,13 +80,6 @@ def _run_git(checkout: Path, *arguments: str) -> subprocess.CompletedProcess[str
     return subprocess.run(
         command, cwd=checkout, capture_output=True, check=False, encoding="utf-8", errors="replace"
     )
-
-
-def _heading(text: str) -> Values:
-    first, _, rest = text.strip().partition("\n")
-    if len(first) <= _TITLE_LENGTH:
-        return {"title": first.strip(), "description": rest.strip() or None}
-    return {"title": f"{first[:_TITLE_LENGTH].rsplit(' ', 1)[0]}…", "description": text}
 
 
 def _read_workflow(path: Path) -> str:

@@ -1,12 +1,14 @@
-"""`task retry`, which may first open the step in an editor."""
+"""`task retry` and `task edit`, which may first open an editor."""
 
 from __future__ import annotations
 
 from vincent.cli.console import Console
 from vincent.cli.performing import perform, shared
 from vincent.client.api import Client
-from vincent.client.editing import edited_step
+from vincent.client.editing import edited_step, edited_text
+from vincent.client.table import given
 from vincent.client.views.lines import paragraph
+from vincent.model.text import heading_and_rest, whole_request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,3 +28,19 @@ def retry(client: Client, console: Console, values: Values) -> int:
             console.tell(paragraph(text))
         worst = max(worst, code)
     return worst
+
+
+def edit(client: Client, console: Console, values: Values) -> int:
+    if given(values, "title", "description", "fields") or not console.can_ask:
+        return perform(shared("task edit"), client, console, values)
+    task = client.task(values["id"])
+    if task["started_at"]:  # The daemon's refusal says what to do, before anything is typed in vain.
+        return perform(shared("task edit"), client, console, values | {"title": task["title"]})
+    text = edited_text("task.md", whole_request(task["title"], task["description"]))
+    title, description = heading_and_rest(text)
+    if code := perform(
+        shared("task edit"), client, console, values | {"title": title, "description": description}
+    ):
+        console.note("What you wrote:")
+        console.tell(paragraph(text))
+    return code

@@ -1,16 +1,21 @@
-"""Merging, which waits for its outcome, and the journal."""
+"""Merging and checking, which wait for their outcomes, and the journal."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
+from functools import partial
 
 from vincent.cli.console import Console
-from vincent.cli.main import FAILED
-from vincent.cli.performing import perform, shared
+from vincent.cli.main import FAILED, NEEDS_PERSON
+from vincent.cli.narrator import Narrator
+from vincent.cli.performing import as_typed, perform, shared
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client, pieces
+from vincent.client import following
+from vincent.client.api import Client, RefusedError, pieces
 from vincent.client.views import evidence, tasks
+from vincent.client.views.lines import GOOD, WARN, Span, facts, paragraph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,21 +24,92 @@ if TYPE_CHECKING:
 
 
 def merge(client: Client, console: Console, values: Values) -> int:
-    """Merges the tasks one after another, in the order given, and stops at the first that does not land."""
-    command = shared("task merge")
+    """Tries each task in the order given, and exits with the gravest of their codes."""
     if values["detach"]:
-        return perform(command, client, console, values)
+        return perform(shared("task merge"), client, console, values)
+    codes = _each(client, console, values, _merge)
+    if len(codes) > 1:
+        words = {0: "merged", FAILED: "not merged", NEEDS_PERSON: "not merged, and needs you"}
+        console.tell(
+            [
+                [],
+                *([Span(f"Task {it}: {words[code]}.", WARN if code else GOOD)] for it, code in codes.items()),
+            ]
+        )
+    return max(codes.values())
+
+
+def check(client: Client, console: Console, values: Values) -> int:
+    if values["detach"]:
+        return perform(shared("task check"), client, console, values)
+    return max(_each(client, console, values, _check).values())
+
+
+def _each(
+    client: Client, console: Console, values: Values, act: Callable[[Client, Console, Values], int]
+) -> dict[int, int]:
+    """The exit code for each task. One that refuses does not keep the rest from being tried."""
+    codes = {}
     for task_id in values["ids"]:
-        before = client.task(task_id)
-        command.call(client, values | {"id": task_id})
-        task = follow(client, console, task_id, seen=before["steps"])
-        if merge_was_cancelled(before, task):
-            return report_cancelled_merge(console, task)
-        if code := exit_code(task):
-            console.answer(task, [tasks.state_line(task), *tasks.need(task)])
-            return code
-        console.answer(task, [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)])
+        try:
+            codes[task_id] = act(client, console, values | {"id": task_id})
+        except RefusedError as error:
+            console.complain(as_typed(shared("task merge"), str(error)))
+            codes[task_id] = FAILED
+    return codes
+
+
+def _merge(client: Client, console: Console, values: Values) -> int:
+    before = client.task(task_id := values["id"])
+    console.warn(shared("task merge").call(client, values)["warnings"])
+    task = follow(client, console, task_id, seen=before["steps"])
+    if merge_was_cancelled(before, task):
+        return report_cancelled_merge(console, task)
+    if code := exit_code(task):
+        console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+        return code
+    if task.get("archiving"):
+        changes = partial(following.changes, client, task_id, output=False)
+        task = following.through_restarts(
+            client, lambda: next(it for it in changes() if not it.get("archiving"))
+        )
+    lines = [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)]
+    console.answer(task, [*lines, [], tasks.state_line(task)] if values["archive"] else lines)
+    console.tell(line for note in task.get("tidied", {}).get("notes", ()) for line in paragraph(note, WARN))
     return 0
+
+
+def _check(client: Client, console: Console, values: Values) -> int:
+    """Exits 0 only if the check that it asked for passed."""
+    before = client.task(task_id := values["id"])
+    shared("task check").call(client, values)
+    narrator, earlier = (
+        Narrator(client, console, False, before["steps"]),
+        {run["id"] for run in before["steps"]},
+    )
+
+    def watch() -> TaskDetail:
+        for task in following.changes(client, task_id, output=not console.as_json):
+            if not console.as_json:
+                narrator.catch_up(
+                    task | {"steps": [it for it in task["steps"] if it["step_id"] in ("__check", "__setup")]}
+                )
+            if exit_code(task) is not None or (task["state"] != "queued" and not task.get("checking")):
+                return task
+        raise AssertionError("the stream ends only with an error")
+
+    task = following.through_restarts(client, watch)
+    console.answer(
+        task,
+        [
+            [],
+            *facts(evidence.checks(client.get(f"/tasks/{task_id}/receipt"))),
+            tasks.state_line(task),
+            *tasks.need(task),
+        ],
+    )
+    ran = (run["state"] for run in task["steps"] if run["step_id"] == "__check" and run["id"] not in earlier)
+    return 0 if "succeeded" in ran else FAILED
 
 
 def merge_was_cancelled(before: TaskDetail, task: TaskDetail) -> bool:

@@ -17,21 +17,26 @@ if TYPE_CHECKING:
 
 
 def diff(client: Client, console: Console, values: Values) -> int:
-    task_id, run_id = values["id"], values["run"]
+    task_id, part = values["id"], chosen_part(values)
     if values["stat"]:
-        changes = views.files(lines(client, task_id, run_id))
+        changes = views.files(lines(client, task_id, part))
         counts = [
             {"path": it.path, "added": it.added, "removed": it.removed, "binary": it.binary} for it in changes
         ]
         console.answer(counts, views.stat(changes, console.width))
     elif console.as_json:
-        console.answer({"diff": b"".join(_patch(client, task_id, run_id)).decode(errors="replace")}, ())
+        console.answer({"diff": b"".join(_patch(client, task_id, part)).decode(errors="replace")}, ())
     elif sys.stdout.isatty():
-        console.show(line for _, line in views.walk(lines(client, task_id, run_id)))
+        console.show(line for _, line in views.walk(lines(client, task_id, part)))
     else:
-        sys.stdout.buffer.writelines(_patch(client, task_id, run_id))
+        sys.stdout.buffer.writelines(_patch(client, task_id, part))
         sys.stdout.buffer.flush()
     return 0
+
+
+def chosen_part(values: Values) -> Values:
+    """The query for as much of a task's change as the user asked for."""
+    return {"run_id": values["run"], "since_review": values.get("since_review")}
 
 
 def tell(client: Client, console: Console, task_id: int) -> str | None:
@@ -41,8 +46,8 @@ def tell(client: Client, console: Console, task_id: int) -> str | None:
         return reply.headers.get("X-Tree")
 
 
-def lines(client: Client, task_id: int, run_id: int | None = None) -> Iterator[str]:
-    return _split(_patch(client, task_id, run_id))
+def lines(client: Client, task_id: int, part: Values | None = None) -> Iterator[str]:
+    return _split(_patch(client, task_id, part))
 
 
 def _split(patch: Iterable[bytes]) -> Iterator[str]:
@@ -50,10 +55,10 @@ def _split(patch: Iterable[bytes]) -> Iterator[str]:
         yield from piece.decode(errors="replace").removesuffix("\n").split("\n")
 
 
-def _patch(client: Client, task_id: int, run_id: int | None = None) -> Iterator[bytes]:
-    with _open(client, task_id, run_id) as reply:
+def _patch(client: Client, task_id: int, part: Values | None = None) -> Iterator[bytes]:
+    with _open(client, task_id, part) as reply:
         yield from pieces(reply)
 
 
-def _open(client: Client, task_id: int, run_id: int | None) -> AbstractContextManager[HTTPResponse]:
-    return client.open("GET", f"/tasks/{task_id}/diff", query={"untracked": True, "run_id": run_id})
+def _open(client: Client, task_id: int, part: Values | None) -> AbstractContextManager[HTTPResponse]:
+    return client.open("GET", f"/tasks/{task_id}/diff", query={"untracked": True, **(part or {})})

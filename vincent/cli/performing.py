@@ -24,7 +24,7 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
         try:
             replies.append(reply := command.call(client, call))
         except RefusedError as error:
-            console.complain(_as_typed(command, str(error)))
+            console.complain(as_typed(command, str(error)))
             continue
         if command.path.startswith("task ") and isinstance(reply, dict):
             console.warn(reply.get("warnings", ()))
@@ -35,8 +35,8 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
     return 0 if len(replies) == len(calls) else 1
 
 
-def _as_typed(command: Command, refusal: str) -> str:
+def as_typed(command: Command, refusal: str) -> str:
     """The refusal, with the request's key that begins it written as the option that the user typed."""
     key, colon, problem = refusal.partition(": ")
     options = {it.key: it.name for it in command.arguments if it.is_option}
-    return f"{options.get(key, key)}{colon}{problem}"
+    return f"{options.get(key.removeprefix('run.'), key)}{colon}{problem}"

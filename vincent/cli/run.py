@@ -1,17 +1,19 @@
-"""`vincent run`, the front door: from a sentence to a checked commit on a branch."""
+"""Starts work: `vincent run` takes a sentence to a checked commit, `task add` queues, and `ask` answers."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from vincent.cli import drafting, patches
 from vincent.cli.console import Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
+from vincent.cli.performing import perform, shared
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError
-from vincent.client.commands.tasks import create
+from vincent.client.commands.tasks import create, own_programs
 from vincent.client.launching import ensure_daemon
 from vincent.client.views import diff, evidence, figures, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
@@ -27,7 +29,7 @@ _RUN_KEY = re.compile(r"^run\.(\w+)(?:\[\d+\])?:")  # As the daemon names one of
 
 
 def run(client: Client, console: Console, values: Values) -> int:
-    values |= drafting.work(values) | drafting.base(console, values) | drafting.programs()
+    values |= drafting.work(values) | drafting.base(console, values) | own_programs()
     if ensure_daemon(client):
         console.note("Started the daemon.")
     try:
@@ -41,7 +43,9 @@ def run(client: Client, console: Console, values: Values) -> int:
         return 0
     if not console.as_json:
         console.show([[Span(f"Task {created['id']}: {created['title']}", BOLD)]])
-    merges_after = bool(values["merge"] and not values["run"])  # A run's own workflow has a merge step.
+    merges_after = values["merge"] and "merge" not in (
+        values["run"] or ()
+    )  # A run's own workflow has that step.
     try:
         task = follow(client, console, created["id"], values["verbose"])
     except (KeyboardInterrupt, NoDaemonError):
@@ -58,6 +62,37 @@ def run(client: Client, console: Console, values: Values) -> int:
     console.answer(task, () if console.as_json else [[], *_conclusion(client, task, console.width)])
     console.warn([_merge_is_dropped(task)] if merges_after and unfinished else ())
     return exit_code(task) or 0
+
+
+def add(client: Client, console: Console, values: Values) -> int:
+    return perform(shared("task add"), client, console, values | drafting.workflow_file(values))
+
+
+def ask(client: Client, console: Console, values: Values) -> int:
+    """Prints the answer alone on stdout. With --verbose, the agent's work on the way to it goes to stderr."""
+    values |= {"question": drafting.typed(values["question"])} | (
+        {} if values["task_id"] else drafting.base(console, values)
+    )
+    if ensure_daemon(client):
+        console.note("Started the daemon.")
+    created = shared("ask").call(client, values)
+    console.warn(created["warnings"])
+    earlier = [
+        run for run in client.task(created["id"])["steps"] if run["finished_at"] and values["continue"]
+    ]
+    task = follow(client, _Aside(as_json=not values["verbose"]), created["id"], values["verbose"], earlier)
+    if code := exit_code(task):
+        console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+        return code
+    console.answer(task, tasks.answer(task, console.width) if "last_message" in task else ())
+    return 0
+
+
+class _Aside(Console):
+    """Shows on stderr what would be the answer of another command."""
+
+    def show(self, lines: Iterable[Line]) -> None:
+        self.tell(lines)
 
 
 def _merge_is_dropped(task: TaskSummary) -> str:
@@ -97,6 +132,7 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
         ],
         *facts(about),
         *diff.stat(changes, cells),
+        *([Span(it, WARN)] for it in tasks.loose_ends(task)),
         [],
         *facts(_next_commands(task, bool(changes))),
     ]
@@ -115,11 +151,11 @@ def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]
         ]
     if not changed:
         return [
-            ("Ask for more", f'vincent task follow-up {number} "…"'),
+            ("Ask for changes", f'vincent task revise {number} "…"'),
             ("Or tidy up", f"vincent task archive {number}"),
         ]
     return [
         ("Read it", f"vincent task diff {number}"),
-        ("Ask for more", f'vincent task follow-up {number} "…"'),
+        ("Ask for changes", f'vincent task revise {number} "…"'),
         ("Land it", task["merge_into"] and f"vincent task merge {number}"),
     ]

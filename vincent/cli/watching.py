@@ -1,12 +1,11 @@
-"""Commands that keep reading: a task's logs, waiting for it, and the event stream."""
+"""Commands that keep reading: a task's logs, and the event stream."""
 
 from __future__ import annotations
 
-import signal
 from itertools import chain
 
 from vincent.cli.console import Console
-from vincent.cli.main import FAILED, NEEDS_PERSON, TIMED_OUT
+from vincent.cli.main import FAILED, NEEDS_PERSON
 from vincent.cli.narrator import Narrator
 from vincent.client import following, lookup
 from vincent.client.api import Client
@@ -61,33 +60,6 @@ def logs(client: Client, console: Console, values: Values) -> int:
             )
         console.note(f"Task {task['id']} is {task['state']}, and no step has run.")
     return 0
-
-
-class _OutOfTimeError(Exception):
-    pass
-
-
-def wait(client: Client, console: Console, values: Values) -> int:
-    def expire(*_: object) -> None:
-        raise _OutOfTimeError
-
-    def outcome() -> TaskDetail:
-        return next(
-            task
-            for task in following.changes(client, values["id"], output=False)
-            if exit_code(task) is not None
-        )
-
-    try:
-        if values["timeout"] is not None:
-            signal.signal(signal.SIGALRM, expire)
-            signal.setitimer(signal.ITIMER_REAL, max(values["timeout"], 0.001))
-        task = following.through_restarts(client, outcome)
-        signal.setitimer(signal.ITIMER_REAL, 0)
-    except _OutOfTimeError:
-        task = client.task(values["id"])
-    console.answer(task, [tasks.state_line(task), *tasks.need(task)])
-    return TIMED_OUT if (code := exit_code(task)) is None else code
 
 
 def events(client: Client, console: Console, values: Values) -> int:

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 
 _TIMEOUT = 600.0
-_UNKNOWN_KEY = re.compile(r"(\w+): unknown key '")
+_UNKNOWN_KEY = re.compile(r"([\w.]+): unknown key '")
+_UNKNOWN_ROUTE = re.compile(r"there is no route \S*/([a-z_]+)$")
 
 
 class NoDaemonError(VincentError):
@@ -38,8 +39,8 @@ class RefusedError(VincentError):
 
     def __init__(self, status: int, error: ErrorReply) -> None:
         message = error["message"]
-        # A client sends only keys that its own daemon knows.
-        if unknown := _UNKNOWN_KEY.match(message):
+        # A client sends only keys and routes that its own daemon knows.
+        if unknown := _UNKNOWN_KEY.match(message) or _UNKNOWN_ROUTE.match(message):
             restart = "`vincent daemon stop`, then `vincent daemon start`"
             message = (
                 f"the running daemon is older than this vincent, and has no {unknown[1]!r}; run {restart}"
@@ -90,7 +91,7 @@ class Client:
         self,
         method: str,
         path: str,
-        body: Mapping[str, object] | None = None,
+        body: Mapping[str, object] | bytes | None = None,
         query: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Any:
@@ -102,7 +103,7 @@ class Client:
         self,
         method: str,
         path: str,
-        body: Mapping[str, object] | None = None,
+        body: Mapping[str, object] | bytes | None = None,
         query: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Iterator[HTTPResponse]:
@@ -117,7 +118,8 @@ class Client:
         sent = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", **(headers or {})}
         try:
             with _reaching():
-                connection.request(method, target, None if body is None else json.dumps(body).encode(), sent)
+                data = json.dumps(body).encode() if isinstance(body, Mapping) else body
+                connection.request(method, target, data, sent)
                 response = connection.getresponse()
                 self._mention(response.headers["X-Config-Error"])
                 if response.status >= 400:

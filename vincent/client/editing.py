@@ -1,4 +1,4 @@
-"""Rewrites the step that a task is blocked at, in the user's editor."""
+"""Has the user write a text, or rewrite the step that a task is blocked at, in their editor."""
 
 from __future__ import annotations
 
@@ -34,11 +34,16 @@ def edited_step(task: TaskDetail) -> dict[str, str]:
     if (key := editable_key(task)) is None:
         raise InvalidError(f"task {task['id']} is not blocked at an agent or command step of its workflow")
     step = task["blocked_step"]
-    with tempfile.TemporaryDirectory(prefix="vincent-edit-") as directory:
-        path = Path(directory, f"{step['id']}.{'md' if key == 'prompt' else 'sh'}")
-        path.write_text(step[key].rstrip("\n") + "\n", "utf-8")
-        edit_file(path)
-        text = path.read_text("utf-8-sig", "replace").rstrip("\n")
+    text = edited_text(f"{step['id']}.{'md' if key == 'prompt' else 'sh'}", step[key])
     if not text.strip():
         raise InvalidError("the step was left empty, so nothing was changed")
     return {} if text == step[key].rstrip("\n") else {f"{key}_override": text}
+
+
+def edited_text(file_name: str, text: str = "") -> str:
+    """What the user makes of `text` in their editor."""
+    with tempfile.TemporaryDirectory(prefix="vincent-edit-") as directory:
+        path = Path(directory, file_name)
+        path.write_text(text.rstrip("\n") + "\n", "utf-8")
+        edit_file(path)
+        return path.read_text("utf-8-sig", "replace").rstrip("\n")

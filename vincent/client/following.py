@@ -78,6 +78,11 @@ def changes(client: Client, task_id: int, *, output: bool) -> Iterator[TaskDetai
                 yield task
 
 
+def until_at_rest(client: Client, task_id: int) -> TaskDetail:
+    """The task, once it has finished or is blocked."""
+    return next(it for it in changes(client, task_id, output=False) if it["state"] in (*SETTLED, "blocked"))
+
+
 def changes_with_lanes(client: Client, task_id: int) -> Iterator[TaskDetail]:
     """As `changes` with output, for the task and each of its unfinished lanes. A thread hears each stream."""
     heard: SimpleQueue[TaskDetail | Exception] = SimpleQueue()

@@ -114,6 +114,14 @@ def pair(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
+def tries(text: str) -> int | list[str]:
+    """A number, or agents with commas between."""
+    agents = [it.strip() for it in text.split(",")]
+    if (int(text) if text.isdecimal() else len(agents)) < 2 or "" in agents:
+        raise ValueError("must be a number from 2 up, or two or more agents with commas between")
+    return int(text) if text.isdecimal() else agents
+
+
 def given(values: Values, *keys: str) -> Values:
     """Those of `keys` that the user set."""
     return {key: value for key in keys if (value := values.get(key)) is not None and value is not False}
@@ -129,4 +137,9 @@ AGENT_CHOICE = (
 )
 FIELD = Argument(
     "--field", "a value for the workflow; repeat for more", key="fields", shown="K=V", convert=pair, many=True
+)
+
+
+ATTACH = Argument(
+    "--attach", "a file for the agent to read, of up to 20 MB; repeat for more", shown="FILE", many=True
 )

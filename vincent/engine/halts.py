@@ -9,7 +9,7 @@ from vincent.model.reasons import QueuedReason, Reason, block_message
 from vincent.model.states import Action, Move, State
 from vincent.model.task import Task
 from vincent.model.text import sentence
-from vincent.store import events, step_runs, tasks
+from vincent.store import events, steers, step_runs, tasks
 from vincent.store.database import Transaction
 
 
@@ -47,6 +47,7 @@ class Blocked(Halt):
 
     def record(self, tx: Transaction, task: Task, trigger: Action | Move = Move.BLOCK) -> None:
         step_type = step_runs.get(tx, task.id, self.run_id).step_type if self.run_id else ""
+        step_type = "revision" if task.progress.revising else step_type
         cause = self.cause
         if (self.reason, step_type) == (Reason.CHECK_FAILED, "merge") and _has_newer_base(tx, task.id):
             newer = f"A newer {task.branch.merge_into} had come in, and was checked with the work"
@@ -81,6 +82,9 @@ class Gate(Halt):
     row: Mapping[str, object] = field(default_factory=dict)
 
     def record(self, tx: Transaction, task: Task) -> None:
+        if steers.revisions(tx, task.id):  # They came a moment ago, and an agent runs for them first.
+            Requeue().record(tx, task)
+            return
         run = step_runs.start(tx, task, **self.row)
         tasks.move(tx, task.id, Move.OPEN_GATE)
         payload: dict[str, object] = {"step_id": run.step_id, "step_index": run.step_index, "run_id": run.id}
@@ -98,7 +102,12 @@ class Finished(Halt):
     """Ends the task's workflow, or its follow-up."""
 
     def record(self, tx: Transaction, task: Task) -> None:
-        state, step = State.DONE, task.progress.step_total
-        if task.follow_up:
-            state, step = task.follow_up.returns_to, task.follow_up.returns_to_step
-        tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="")
+        if steers.revisions(tx, task.id):
+            Requeue().record(tx, task)
+            return
+        state, step, archives = State.DONE, task.progress.step_total, False
+        if back := task.follow_up:
+            state, step, archives = back.returns_to, back.returns_to_step, back.archives
+        tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="", to_archive=archives)
+        if task.ask:
+            tasks.move(tx, task.id, Action.ARCHIVE)

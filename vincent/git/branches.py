@@ -22,6 +22,7 @@ _LONGEST_PART = 255 - len(".lock")  # Each part is a file's name, and git first 
 class Base:
     sha: str
     local_branch: str | None  # The branch that work on this base is meant for.
+    lag: str = ""  # A warning, if that branch is behind its upstream.
 
 
 @dataclass(frozen=True)
@@ -157,17 +158,29 @@ def survey(git: Git, base: str, new_branch: str | None) -> tuple[Base | None, st
     namesakes = [f"refs/{kind}{new_branch}" for kind in ("", "tags/", "remotes/")] if new_branch else []
     exact += [ref.replace("refs", "ref[s]", 1) for ref in namesakes]
     patterns = [*exact, f"refs/heads/{new_branch}"] if new_branch else exact
-    listing = git.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns) if patterns else ""
-    refs = dict(line.split(" ") for line in listing.split("\n") if line)
+    columns = "--format=%(refname) %(objectname) %(upstream:short) %(upstream:track,nobracket)"
+    listing = git.run("for-each-ref", columns, *patterns) if patterns else ""
+    rows = [line.split(" ", 2) for line in listing.split("\n") if line]
+    refs, upstreams = {row[0]: row[1] for row in rows}, {row[0]: "".join(row[2:]) for row in rows}
     local = (ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/"))
     obstacle = next((b for b in local if b in parents or f"{b}/".startswith(f"{new_branch or ''}/")), None)
     obstacle = obstacle or next((ref for ref in namesakes if ref in refs), None)
     if sha := refs.get(f"refs/heads/{base}"):
-        return Base(sha, base), obstacle
+        return Base(sha, base, _lag(base, upstreams[f"refs/heads/{base}"])), obstacle
     if sha := refs.get(f"refs/remotes/{base}"):
         return Base(sha, counterpart if f"refs/heads/{counterpart}" in refs else None), obstacle
     other = commit(git, base)
     return Base(other, None) if other else None, obstacle
+
+
+def _lag(branch: str, tracking: str) -> str:
+    if not (behind := re.fullmatch(r"(\S+) .*behind ([0-9]+)", tracking)):
+        return ""
+    commits = f"{behind[2]} commit{'s' * (behind[2] != '1')}"
+    return (
+        f"{branch} is {commits} behind {behind[1]}, as of your last fetch; "
+        "`git pull` on it brings it up to date"
+    )
 
 
 def rename(git: Git, old: str, new: str) -> None:
@@ -187,6 +200,10 @@ def delete_if_empty(git: Git, branch: str, base: str) -> Deletion | None:
             return Deletion(branch, "has_commits")
     except GitError as error:
         return Deletion(branch, "unknown", str(error))
+    return delete(git, branch)
+
+
+def delete(git: Git, branch: str) -> Deletion:
     try:
         with git.exclusive():
             git.run("branch", "--delete", "--force", "--", branch)

@@ -73,6 +73,12 @@ def clear_locks(worktree: Path, branch: str) -> None:
             lock.unlink(missing_ok=True)
 
 
+def clear_branch_lock(repository: Git, branch: str) -> None:
+    """Removes the lock that a git leaves if it is stopped just as it takes it. That git has ended."""
+    with suppress(OSError):
+        (layout.common_directory(repository.path) / f"refs/heads/{branch}.lock").unlink()
+
+
 def _way_back(worktree: Git, branch: str) -> str:
     """The command that returns to the branch.
 

@@ -1,7 +1,7 @@
 """A merge in progress in a task's worktree, and whether its conflicts are truly resolved."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,7 +81,26 @@ class OpenMerge:
         merged = self._changed_since(self.ours) & self._changed_since(self.theirs)
         return sorted(filter(self._has_new_marker, merged))
 
-    def stage_mended(self, once_marked: list[str]) -> None:
+    def had_markers(self) -> list[str]:
+        """The unmerged files in which the merge wrote markers: those that are plain text on both sides."""
+
+        def is_text(side: str, name: str) -> bool:
+            blob = self.worktree.attempt("cat-file", "blob", f"{side}:{name}")
+            return not blob.exit_code and b"\0" not in blob.stdout
+
+        names = unmerged(self.worktree)
+        drivers = self.worktree.run("check-attr", "-z", "--stdin", "merge", stdin=trees.listed(names)).split(
+            "\0"
+        )
+        return [
+            name
+            for name, driver in zip(names, drivers[2::3], strict=True)
+            if driver in ("unspecified", "set", "text")
+            and not (self.worktree.path / name).is_symlink()
+            and all(is_text(side, name) for side in (":2", ":3"))
+        ]
+
+    def stage_mended(self, once_marked: Iterable[str]) -> None:
         """Stages the files whose markers are gone, for an agent that may only edit.
 
         A conflict that never had markers, as a binary's, stays open.

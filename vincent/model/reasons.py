@@ -29,6 +29,7 @@ class Reason(StrEnum):
     REJECTED = auto()
     REVIEW_BLOCKED = auto()
     CANCELED = auto()
+    PAUSED = auto()
     INTERRUPTED = auto()
     INVALID_SNAPSHOT = auto()
     PLATFORM_UNSUPPORTED = auto()
@@ -72,8 +73,8 @@ RETRYABLE = OWN_FAILURES | {
 
 _RETRY = "`vincent task retry {id}`"
 MEND_FILES = (
-    "Mend the files with `vincent task repair {id} PROMPT`, or by hand in `vincent task path {id}`, "
-    f"then run {_RETRY}."
+    "Have the agent mend the files with `vincent task revise {id} TEXT`, or mend them in "
+    f"`vincent task shell {{id}}` and run {_RETRY}."
 )
 _NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
 _ABLE_AGENT = "Choose one that can with `vincent task retry {id} --agent NAME`."
@@ -86,7 +87,10 @@ _ADVICE = {
         "Mend a prompt or command with `vincent task retry {id} --edit`, or a check with `--check CMD`. "
         "Otherwise run `vincent task skip {id}`."
     ),
-    Reason.CHECK_FAILED: f"Read `vincent task logs {{id}}`, then run {_RETRY}, perhaps with a new --check.",
+    Reason.CHECK_FAILED: (
+        "Read `vincent task logs {id}`, then tell the agent more with `vincent task revise {id} TEXT`, "
+        f"or run {_RETRY}, perhaps with a new --check."
+    ),
     Reason.CONDITION_ERROR: "Move past the step with `vincent task skip {id}`, or cancel the task.",
     Reason.LOOP_LIMIT: f"Mend the cause and run {_RETRY}, or move past it with `vincent task skip {{id}}`.",
     Reason.COST_LIMIT: (
@@ -99,15 +103,16 @@ _ADVICE = {
         "with, even if project.yaml changes: give another with `vincent task retry {id} --run CMD` "
         "or `--edit`."
     ),
-    Reason.REJECTED: f"Mend the work with `vincent task repair {{id}} PROMPT`, or ask again with {_RETRY}.",
+    Reason.REJECTED: f"Ask for changes with `vincent task revise {{id}} TEXT`, or ask again with {_RETRY}.",
     Reason.REVIEW_BLOCKED: (
-        f"See them with `vincent task findings {{id}}`, then mend or resolve them and run {_RETRY}."
+        "See them with `vincent task findings {id}`. Send them to the agent with "
+        f"`vincent task revise {{id}} --all`, or resolve them and run {_RETRY}."
     ),
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
     Reason.MERGE_CONFLICT: (
-        "Resolve it with `vincent task repair {id} PROMPT`, or stage a resolution by hand in "
-        f"`vincent task path {{id}}`, then run {_RETRY}."
+        'Have the agent resolve it with `vincent task revise {id} "resolve the conflict"`, or resolve it in '
+        f"`vincent task shell {{id}}` and run {_RETRY}."
     ),
     Reason.BASE_DIRTY: f"Then run {_RETRY}.",
     Reason.BASE_REWRITTEN: (
@@ -132,6 +137,10 @@ _ADVICE_BY_STEP_TYPE = {
     (Reason.CHECK_FAILED, step_type): f"Read `vincent task logs {{id}}`. {MEND_FILES}"
     for step_type in ("commit", "merge")
 }
+_ADVICE_BY_STEP_TYPE[Reason.CHECK_FAILED, "revision"] = (
+    "Read `vincent task logs {id}`, then tell the agent more with `vincent task revise {id} TEXT`, or run "
+    f"{_RETRY}. `vincent task skip {{id}}` gives up the request, and keeps the files."
+)
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 
 

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import Literal
 
 from vincent.model.reasons import Reason
@@ -132,6 +133,30 @@ class StepRun:
     checkpoint_after: str | None
     transcript: str | None  # A file name in the task's transcript directory.
     dialect: str | None  # The protocol whose parser reads that file.
+
+
+class SteerKind(StrEnum):
+    STEER = auto()  # For the next agent that runs, if one does.
+    REVISION = auto()  # An agent runs for it before the task's next gate, merge or end.
+    NOTICE = auto()  # Vincent's own words, such as which files a person changed.
+    WITHDRAWN = auto()  # A revision that a person gave up. No agent gets it.
+
+
+@dataclass(frozen=True)
+class Steer:
+    """A message that no agent has acted on yet."""
+
+    id: int
+    text: str
+    kind: SteerKind
+    after_run_id: int  # The task's newest run when it was given.
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    upload_id: int
+    bytes: int
 
 
 @dataclass(frozen=True)

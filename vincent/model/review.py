@@ -62,6 +62,7 @@ class ReviewFinding:
     pre_existing: bool
     by_person: bool
     resolution: Resolution | None
+    steer_id: int | None  # The message in which it last went to the agent.
     created_at: str
 
     @property

@@ -23,13 +23,16 @@ class Action(StrEnum):
     APPROVE = auto()
     ARCHIVE = auto()
     CANCEL = auto()
+    CHECK = auto()
     FOLLOW_UP = auto()
     MERGE = auto()
     PAUSE = auto()
     REJECT = auto()
+    REOPEN = auto()
     REPAIR = auto()
     RESUME = auto()
     RETRY = auto()
+    REVISE = auto()
     SKIP = auto()
     STEER = auto()
 
@@ -46,6 +49,7 @@ class Move(StrEnum):
     BLOCK = auto()
     REQUEUE = auto()
     FINISH = auto()
+    ANSWER_AGAIN = auto()
 
 
 class RunState(StrEnum):
@@ -60,17 +64,19 @@ class RunState(StrEnum):
 
 
 # Where each trigger leads from each state. Of several destinations the first is the usual one; the others
-# honour a requested pause, or return a follow-up or a cancelled merge to the state it came from.
+# honour a requested pause, or return a follow-up, a check or a cancelled merge to the state it came from.
 TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     State.QUEUED: {
         Action.CANCEL: (State.ABORTED, State.DONE),
         Action.PAUSE: (State.PAUSED,),
+        Action.REVISE: (State.QUEUED,),
         Move.ADMIT: (State.RUNNING,),
         Move.BLOCK: (State.BLOCKED,),
     },
     State.RUNNING: {
         Action.CANCEL: (State.ABORTED, State.DONE),
         Action.PAUSE: (State.RUNNING,),
+        Action.REVISE: (State.RUNNING,),
         Action.STEER: (State.RUNNING,),
         Move.ASK: (State.AWAITING_INPUT,),
         Move.OPEN_GATE: (State.AWAITING_GATE,),
@@ -82,6 +88,8 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     State.AWAITING_INPUT: {
         Action.ANSWER: (State.RUNNING,),
         Action.CANCEL: (State.ABORTED, State.DONE),
+        Action.PAUSE: (State.AWAITING_INPUT,),
+        Action.REVISE: (State.AWAITING_INPUT,),
         Move.WITHDRAW_QUESTION: (State.RUNNING,),
         Move.BLOCK: (State.BLOCKED,),
         Move.REQUEUE: (State.QUEUED, State.PAUSED),
@@ -89,37 +97,54 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     State.AWAITING_GATE: {
         Action.APPROVE: (State.QUEUED,),
         Action.REJECT: (State.BLOCKED,),
+        Action.REVISE: (State.QUEUED,),
+        Action.CHECK: (State.QUEUED,),
         Action.SKIP: (State.QUEUED,),
         Action.CANCEL: (State.ABORTED,),
     },
     State.AWAITING_CHILDREN: {
         Action.CANCEL: (State.ABORTED,),
+        Action.REVISE: (State.AWAITING_CHILDREN,),
         Move.JOIN: (State.QUEUED,),
     },
     State.BLOCKED: {
         Action.RETRY: (State.QUEUED,),
         Action.REPAIR: (State.QUEUED,),
+        Action.REVISE: (State.QUEUED,),
+        Action.CHECK: (State.QUEUED,),
         Action.SKIP: (State.QUEUED, State.DONE, State.ABORTED),
         Action.CANCEL: (State.ABORTED, State.DONE),
     },
     State.PAUSED: {
         Action.RESUME: (State.QUEUED,),
+        Action.REVISE: (State.PAUSED,),
+        Action.CHECK: (State.QUEUED,),
         Action.CANCEL: (State.ABORTED, State.DONE),
     },
     State.DONE: {
         Action.MERGE: (State.QUEUED,),
+        Action.REVISE: (State.QUEUED,),
+        Action.CHECK: (State.QUEUED,),
         Action.FOLLOW_UP: (State.QUEUED,),
         Action.ARCHIVE: (State.ARCHIVED,),
     },
     State.ABORTED: {
+        Action.REOPEN: (State.PAUSED,),
+        Action.REVISE: (State.QUEUED,),
+        Action.CHECK: (State.QUEUED,),
         Action.FOLLOW_UP: (State.QUEUED,),
         Action.ARCHIVE: (State.ARCHIVED,),
     },
-    State.ARCHIVED: {},
+    State.ARCHIVED: {
+        Action.REOPEN: (State.DONE, State.ABORTED),
+        Move.ANSWER_AGAIN: (State.QUEUED,),
+    },
 }
 
 HOLDS_SLOT = frozenset({State.RUNNING, State.AWAITING_INPUT})
 NEEDS_PERSON = frozenset({State.AWAITING_INPUT, State.AWAITING_GATE, State.BLOCKED})
+# Nothing runs in the task's worktree, and nothing will until a person acts.
+AT_REST = frozenset({State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED})
 SETTLED = frozenset({State.DONE, State.ABORTED, State.ARCHIVED})
 
 

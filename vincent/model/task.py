@@ -16,13 +16,15 @@ from vincent.model.workspace import TakenBase
 class FollowUp(AgentChoice):
     """One more round of work on a finished task."""
 
-    workflow_yaml: str
+    workflow_yaml: str  # Empty for a round that only makes the changes that were asked for.
     continues: bool = False  # A bare prompt carries on the task's last conversation.
     returns_to: State
     returns_to_step: int
     merges: bool = False  # It is `task merge`, which a cancel takes back.
     expected_tree: str | None = None  # The content that the merge was asked for.
     checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
+    was_into: str | None = None  # The target that the merge replaced, which a cancel puts back.
+    archives: bool = False  # The task is archived once the merge is done.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +35,44 @@ class Repair(AgentChoice):
     after_run_id: int
     block_reason: Reason
     block_message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checking:
+    """One run of a task's checks that a person asked for, and where the task goes back to."""
+
+    after_run_id: int
+    returns_to: State
+    block_reason: Reason | None = None
+    block_message: str = ""
+    then_revises: bool = False  # Changes were asked for meanwhile.
+
+
+@dataclass(frozen=True)
+class ByHand:
+    """The steps that a person has finished, whose first attempt after this run is only their check."""
+
+    after_run_id: int
+    step_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """What a person had read when they last asked for changes: the difference from `base` to `commit`."""
+
+    base: str
+    commit: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ask:
+    """A person's question. Its task reads `commit` in a throwaway checkout, and has no branch or worktree."""
+
+    question: str
+    commit: str
+    about: int | None = None  # The task whose change it is about. The commit's parent is where that starts.
+    earlier: str = ""  # The questions and answers before it, for an agent that cannot resume.
+    after_run_id: int = 0
 
 
 @dataclass(frozen=True)
@@ -86,6 +126,7 @@ class Worktree:
     since: int | None  # The newest run id when it was made. None until it is complete.
     confined_by: str | None  # The sandbox that could write its files, and so runs all that runs them.
     port: int | None
+    left_as: str | None  # The files when its steps last stopped. What differs since is a person's.
 
 
 @dataclass(frozen=True)
@@ -99,6 +140,18 @@ class Progress:
     edits: Mapping[str, str]  # For each step that a retry rewrote, the key: "prompt" or "run".
     blocked_run_id: int | None  # The attempt that last blocked it. It stays through a repair.
     pause_requested: bool
+    revising: (
+        AgentChoice | None
+    )  # Set while requested changes come first. It is a person's say in who makes them.
+    by_hand: ByHand | None
+
+
+@dataclass(frozen=True)
+class Worked:
+    """How long the task and its lanes have run, without waits for a slot or a person."""
+
+    ms: int
+    since: float | None  # When it began the running that `ms` does not count yet.
 
 
 @dataclass(frozen=True)
@@ -137,6 +190,7 @@ class Merge:
     intended: Landing | None  # Stored before the base is moved, so that a crash never merges twice.
     landed: Landing | None
     has_unmerged_work: bool  # It has changed since it landed, as of when it last stopped.
+    has_changes: bool | None  # It differs from its base, as of then too. None while that is not known.
 
 
 @dataclass(frozen=True)
@@ -163,7 +217,11 @@ class Task:
     pending_input: PendingInput | None
     follow_up: FollowUp | None
     repair: Repair | None
+    checking: Checking | None
+    reviewed: Reviewed | None
+    ask: Ask | None
     merge: Merge
+    worked: Worked
     marker: str | None  # Set while processes of this task may be alive.
     created_at: str
     started_at: str | None
@@ -172,6 +230,13 @@ class Task:
     @property
     def succeeded(self) -> bool:
         return State.DONE in (self.state, self.archived_from)
+
+    @property
+    def ended_as(self) -> State | None:
+        """How its workflow ended, also while a follow-up or a check runs, and once it is archived."""
+        back = self.follow_up or self.checking
+        state = back.returns_to if back else self.archived_from or self.state
+        return state if state in (State.DONE, State.ABORTED) else None
 
     @property
     def parent_task_id(self) -> int | None:

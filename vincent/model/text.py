@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 # In the warning about a check of several commands, by which a client tells it from other warnings.
 LAST_COMMAND_COUNTS = "exit status counts"
 _SLUG_LENGTH = 40
+_TITLE_LENGTH = 72
 _GAP = " … "
 
 
@@ -47,6 +48,27 @@ def last_bytes(text: str, max_bytes: int) -> str:
 
 def first_few(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def fenced(text: str) -> str:
+    """A Markdown code block that nothing in the text can end."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def whole_request(title: str, description: str) -> str:
+    """A task's title and description as one text. A title that only begins the description is left out."""
+    if title.endswith("…") and description.startswith(title[:-1]):
+        return description
+    return f"{title}\n\n{description}".strip()
+
+
+def heading_and_rest(text: str) -> tuple[str, str]:
+    """A title and a description for a text, which `whole_request` puts together again."""
+    first, _, rest = text.strip().partition("\n")
+    if len(first) <= _TITLE_LENGTH:
+        return first.strip(), rest.strip()
+    return f"{first[:_TITLE_LENGTH].rsplit(' ', 1)[0]}…", text.strip()
 
 
 def literal_template(text: str) -> str:

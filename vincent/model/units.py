@@ -7,6 +7,7 @@ import time
 
 KIB = 1024
 MIB = KIB * KIB
+LARGEST_ATTACHMENT = 20 * MIB
 CLOCK_SLACK = 60.0  # A stored time further ahead than this means that the clock has been set back.
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -56,3 +57,15 @@ class Size(int):
 def timestamp(epoch: float | None = None) -> str:
     """A moment, by default now, in UTC and whole seconds."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
+
+
+def moment(text: str) -> str:
+    """The timestamp that a person means by a time ago, such as 7d, or by a date or a time in local time."""
+    from datetime import datetime  # Client commands seldom need it.
+
+    try:
+        if re.match(r"\s*[0-9]{4}-", text):
+            return timestamp(max(datetime.fromisoformat(text.strip()).timestamp(), 0))
+        return timestamp(time.time() - Duration.parse(text))
+    except (ValueError, OverflowError):
+        raise ValueError("must be a time ago, such as 12h or 7d, or a date, such as 2026-12-01") from None

@@ -1,4 +1,4 @@
-"""Removes the transcripts and checkpoints of long-archived tasks, at start and then daily."""
+"""Removes unused uploads, and long-archived tasks' transcripts and checkpoints, at start and then daily."""
 
 import logging
 import shutil
@@ -14,7 +14,7 @@ from vincent.model.units import timestamp
 from vincent.ops import disk, orphans
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
-from vincent.store import checkpoints, upkeep
+from vincent.store import attachments, checkpoints, upkeep
 from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -39,6 +39,8 @@ class Retention:
         self._thread.join()
 
     def expire(self, now: float) -> None:
+        with self._store.write(sync=False) as tx:
+            attachments.drop_unused(tx, timestamp(now - _DAY))
         if not (days := self._config().transcript_retention_days):
             return
         with self._store.read() as db:

@@ -71,5 +71,10 @@ class Clock:
                 self._deadline += time.monotonic() - self._held_since
 
 
-# From TERM to KILL: for a cancel, for the daemon's stop, and otherwise.
-GRACE: Mapping[Reason | None, float] = {Reason.CANCELED: 10.0, Reason.INTERRUPTED: 15.0, None: 3.0}
+# From TERM to KILL: for a cancel, for the daemon's stop, for a pause, and otherwise.
+GRACE: Mapping[Reason | None, float] = {
+    Reason.CANCELED: 10.0,
+    Reason.INTERRUPTED: 15.0,
+    Reason.PAUSED: 3.0,
+    None: 3.0,
+}

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 import vincent
 from vincent.engine.actions import Actions
+from vincent.engine.actions.after_merge import AfterMerge
 from vincent.engine.attempts.status import Statuses
 from vincent.engine.scheduler.admission import Scheduler
 from vincent.engine.services import Services
@@ -37,6 +38,7 @@ from vincent.server.routes.evidence import EvidenceRoutes
 from vincent.server.routes.findings import FindingRoutes
 from vincent.server.routes.github import GitHubRoutes
 from vincent.server.routes.maintenance import MaintenanceRoutes
+from vincent.server.routes.overview import OverviewRoutes
 from vincent.server.routes.projects import ProjectRoutes
 from vincent.server.routes.steps import StepRoutes
 from vincent.server.routes.tasks import TaskRoutes
@@ -80,7 +82,9 @@ class Daemon:
         self._services.store.listen(_log_moves)
         self._scheduler = Scheduler(self._services)
         _retire_ids_in_use(paths, self._services.store)
+        self._actions = Actions(self._services, self._scheduler)
         self._chores = (
+            AfterMerge(self._services, self._actions),
             Watcher(self._services, self._reconfigured, self._advertise),
             Retention(paths, self._services.store, self._services.config),
             Notifier(paths, self._services.store, self._services.config),
@@ -102,7 +106,10 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
             signal.signal(number, lambda *_: None)
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
-        shutil.rmtree(self._services.paths.reviews, ignore_errors=True)  # What a crash left.
+        for copies in (self._services.paths.reviews, self._services.paths.attachments):
+            shutil.rmtree(
+                copies, ignore_errors=True
+            )  # A crash or a restore may have left some that are no one's.
         self._scheduler.start()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
@@ -150,7 +157,7 @@ class Daemon:
 
     def routes(self) -> list[Route]:
         services = self._services
-        actions = Actions(services, self._scheduler)
+        actions = self._actions
         itself = DaemonRoutes(services, self._address, self._started_at, self._request_stop)
         return [
             *itself.routes(),
@@ -162,6 +169,7 @@ class Daemon:
             *StepRoutes(services, Statuses(services.store)).routes(),
             *EvidenceRoutes(services, actions).routes(),
             *FindingRoutes(services, actions).routes(),
+            *OverviewRoutes(services).routes(),
             *GitHubRoutes(services, actions).routes(),
             *EventRoutes(services.store, self._feed).routes(),
         ]

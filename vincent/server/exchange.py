@@ -1,13 +1,13 @@
 """Requests and replies, as routes see them."""
 
 import re
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any, TypeVar
 
 from vincent.agents.records import encoded
-from vincent.model import shapes
+from vincent.model import shapes, units
 from vincent.model.errors import InvalidError, VincentError
 from vincent.model.replies import without_empty
 from vincent.model.replies.daemon import ErrorReply, Refusal
@@ -50,6 +50,20 @@ class Request:
             raise InvalidError(f"{name}: must be a whole number, 0 or more")
         return int(text) if text else None
 
+    def word(self, name: str, known: Sequence[T]) -> T | None:
+        """A query's value, which must be one of `known`."""
+        text = self.query.get(name)
+        if (found := next((it for it in known if it == text), None)) is None and text:
+            raise InvalidError(f"{name}: must be one of {', '.join(map(str, known))}")
+        return found
+
+    def moment(self, name: str) -> str | None:
+        """A query's time ago, date or time, as a timestamp."""
+        try:
+            return units.moment(text) if (text := self.query.get(name)) else None
+        except ValueError as error:
+            raise InvalidError(f"{name}: {error}") from None
+
     def flag(self, name: str, default: bool = False) -> bool:
         """A query's true or false. `?force` alone means true."""
         text = self.query.get(name)
@@ -78,6 +92,7 @@ class Route:
     path: str
     answer: Callable[[Request], Reply]
     body_limit: int = SMALL_BODY
+    raw: bool = False  # Its body is bytes, and not JSON.
 
 
 def document(value: object, status: int = 200) -> Reply:

@@ -161,9 +161,8 @@ class Handler(BaseHTTPRequestHandler):
             raise HttpError(408, "request_timeout", "the body did not arrive in time") from error
         self._unread = False
         arguments = dict(parse_qsl(query, keep_blank_values=True))
-        return route.answer(
-            Request(parts, arguments, self.headers, bodies.parse(body, self.headers), self._hang_up)
-        )
+        data = body if route.raw else bodies.parse(body, self.headers)
+        return route.answer(Request(parts, arguments, self.headers, data, self._hang_up))
 
     @property
     def _trusted(self) -> bool:

@@ -108,6 +108,7 @@ class Config:
     branch_template: str = ""
     defaults: Timeouts = field(default_factory=Timeouts)
     delete_empty_branch_on_archive: bool = True
+    delete_merged_branch_on_archive: bool = False
     delete_remote_branch_on_archive: bool = False
     transcript_retention_days: Count = 90
     transcript_max_bytes: Size = field(default=Size.parse("512MB"))

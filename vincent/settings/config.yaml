@@ -22,6 +22,7 @@
 # include: {max_depth: 5}
 
 # delete_empty_branch_on_archive: true
+# delete_merged_branch_on_archive: false
 # delete_remote_branch_on_archive: false
 # transcript_max_bytes: 512MB      # per attempt; 0 is no limit
 # transcript_retention_days: 90    # archived tasks only; 0 keeps them

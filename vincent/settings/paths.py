@@ -24,6 +24,7 @@ class Paths:
         self.status_socket = self.data_dir / "status" / "socket"
         self.worktrees = self.data_dir / "worktrees"
         self.reviews = self.data_dir / "reviews"
+        self.attachments = self.data_dir / "attachments"
         self.transcripts = self.data_dir / "transcripts"
 
     def worktree(self, task_id: int) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 from vincent.model.replies.tasks import Children, LaneStanding, StepRunReply, TaskReply, summed
-from vincent.model.states import SETTLED, State, available_actions
+from vincent.model.states import NEEDS_PERSON, SETTLED, State, available_actions
 from vincent.settings.paths import Paths
 from vincent.store.database import Reader
 from vincent.store.table import words
@@ -34,6 +34,15 @@ def _of_newest_run(column: str, condition: str = "1") -> str:
 _UNPRICED = "cost_usd IS NULL AND pid IS NOT NULL AND state != 'running'"
 _AT_LOOP = f"loop_driver IS NOT NULL AND state NOT IN {words(SETTLED)}"
 _IN_LOOP = "step_index = current_step AND iteration > 0"
+_OUTCOME = f"""CASE WHEN state NOT IN {words(SETTLED)} THEN NULL
+    WHEN merged IS NOT NULL THEN CASE WHEN has_unmerged_work THEN 'unmerged' ELSE 'merged' END
+    WHEN coalesce(has_changes, base_sha IS NOT NULL) THEN 'unmerged' ELSE 'no_changes' END"""
+# Word for word the condition of the index tasks_unmerged.
+_NOT_LANDED = "state = 'done' AND parent_task_id IS NULL AND (merged IS NULL OR has_unmerged_work)"
+_INBOX = f"""CASE WHEN state = 'awaiting_input' THEN 'question' WHEN state = 'awaiting_gate' THEN 'gate'
+    WHEN state = 'blocked' THEN 'blocked' WHEN NOT ({_NOT_LANDED}) THEN NULL
+    WHEN {_OUTCOME} = 'no_changes' THEN 'no_changes' WHEN verification = 'failed' THEN 'blocked'
+    ELSE 'ready' END"""
 _ACTIONS = " ".join(
     f"WHEN '{state}' THEN '{json.dumps(available_actions(state), separators=(',', ':'))}'" for state in State
 )
@@ -41,7 +50,10 @@ _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
     block_reason block_message queued_reason parent_task_id lane_id lane_order created_at updated_at
-    started_at finished_at archived_at archived_from verification runner_override confined_by""",
+    started_at finished_at archived_at archived_from verification runner_override confined_by worked_ms""",
+    outcome=_OUTCOME,
+    inbox=_INBOX,
+    working_since="strftime('%Y-%m-%dT%H:%M:%fZ', working_since, 'unixepoch')",
     project_name="(SELECT name FROM projects WHERE id = project_id)",
     worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
     admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",
@@ -70,6 +82,10 @@ _OPTIONAL_TASK_KEYS = {
     "github_issue": "github_issue",
     "forked_from": "forked_from",
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
+    "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
+    "revising": f"CASE WHEN revising IS NOT NULL AND state NOT IN {words(SETTLED)} THEN 'true' END",
+    "archiving": "CASE WHEN to_archive OR json_extract(follow_up, '$.archives') THEN 'true' END",
+    "ask": "CASE WHEN ask IS NOT NULL THEN 'true' END",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
 }
 _OPTIONAL = " || ".join(f"coalesce(',\"{name}\":' || {sql}, '')" for name, sql in _OPTIONAL_TASK_KEYS.items())
@@ -95,6 +111,9 @@ class TaskFilter:
     archived: Literal["true", "false", "all"] = "false"
     parent_id: int | None = None
     include_children: bool = False
+    words: str = ""
+    since: str | None = None
+    outcome: str | None = None
     limit: int | None = None
     offset: int = 0
 
@@ -107,13 +126,30 @@ def task_list(db: Reader, paths: Paths, wanted: TaskFilter) -> bytes:
         "state != 'archived'": wanted.archived == "false",
         "parent_task_id = :parent_id": wanted.parent_id is not None,
         "parent_task_id IS NULL": wanted.parent_id is None and not wanted.include_children,
+        "id IN (SELECT rowid FROM search WHERE search MATCH :phrases)": bool(wanted.words.split()),
+        "coalesce(finished_at, updated_at) >= :since": wanted.since is not None,
+        f"{_OUTCOME} = :outcome": wanted.outcome is not None,
     }
     where = " AND ".join(sql for sql, applies in conditions.items() if applies) or "1"
     order = "id DESC" if wanted.parent_id is None else "lane_order, id"
     page = f"SELECT {_TASK} AS task FROM tasks WHERE {where} ORDER BY {order} LIMIT :limit OFFSET :offset"
     parameters = vars(wanted) | {"limit": wanted.limit or -1, "worktrees": str(paths.worktrees)}
+    parameters["phrases"] = _phrases(wanted.words)
     rows = db.execute(f"SELECT CAST(group_concat(task) AS BLOB) FROM ({page})", parameters).fetchone()[0]
     return b"[%s]" % (rows or b"")
+
+
+def _phrases(typed: str) -> str:
+    """The words as an FTS5 query in which none is an operator. The last may be only a word's beginning."""
+    return " ".join(f'"{word}"' for word in typed.replace('"', " ").replace("\0", " ").split() or [""]) + "*"
+
+
+def needing_a_person(db: Reader, paths: Paths, project_id: int | None) -> list[TaskReply]:
+    ids = f"""SELECT id FROM tasks WHERE state IN {words(NEEDS_PERSON)}
+        UNION ALL SELECT id FROM tasks INDEXED BY tasks_unmerged WHERE {_NOT_LANDED}"""
+    query = f"SELECT {_TASK} FROM tasks WHERE id IN ({ids}) AND project_id = coalesce(:project, project_id)"
+    rows = db.execute(query, {"project": project_id, "worktrees": str(paths.worktrees)})
+    return [json.loads(row[0]) for row in rows]
 
 
 def task(db: Reader, paths: Paths, task_id: int) -> TaskReply:

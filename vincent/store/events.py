@@ -29,6 +29,10 @@ def after(db: Reader, event_id: int, task_id: int | None, limit: int) -> list[Ev
     return _TABLE.all(db, "WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?", task_id, event_id, limit)
 
 
+def latest(db: Reader, task_id: int, kind: str | None = None) -> Event | None:
+    return _TABLE.first(db, "WHERE task_id = ? AND type = coalesce(?, type) ORDER BY id DESC", task_id, kind)
+
+
 def _insert(
     tx: Transaction, kind: str, payload: dict[str, object], task_id: int | None, project_id: int | None
 ) -> None:

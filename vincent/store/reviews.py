@@ -52,7 +52,9 @@ def copy_findings(tx: Transaction, copied: Iterable[ReviewFinding], task_id: int
     """Gives the task findings of its own, which are resolved apart from the originals."""
     for it in copied:
         _FINDINGS.insert(
-            tx, {key: value for key, value in vars(it).items() if key != "id"} | {"task_id": task_id}
+            tx,
+            {key: value for key, value in vars(it).items() if key != "id"}
+            | {"task_id": task_id, "steer_id": None},
         )
 
 

@@ -26,6 +26,21 @@ def of_task(db: Reader, task_id: int) -> list[StepRun]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
 
 
+def last_message(db: Reader, task_id: int) -> str:
+    """What the task's agents last said. A reviewer is none of them."""
+    query = """SELECT result FROM step_runs WHERE task_id = ? AND step_type = 'agent' AND result != ''
+        ORDER BY id DESC LIMIT 1"""
+    row = db.execute(query, (task_id,)).fetchone()
+    return str(row[0]) if row else ""
+
+
+def open_gate_text(db: Reader, task_id: int) -> str:
+    row = db.execute(
+        "SELECT result_summary FROM step_runs WHERE state = 'running' AND task_id = ?", (task_id,)
+    ).fetchone()
+    return str(row[0]) if row else ""
+
+
 def choice_of(db: Reader, run_id: int) -> AgentChoice:
     return AgentChoice(
         **db.execute("SELECT agent, model, effort FROM step_runs WHERE id = ?", (run_id,)).fetchone()

@@ -1,7 +1,9 @@
 """Task rows. `move` is the only way that a task's state changes."""
 
+import time
 from collections.abc import Iterable, Mapping
 
+from vincent.model.advice import instead
 from vincent.model.errors import ConflictError, NotFoundError
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import AgentChoice
@@ -16,12 +18,13 @@ from vincent.model.task import (
     Task,
     TaskSettings,
     Waiting,
+    Worked,
     Worktree,
 )
 from vincent.model.units import timestamp
 from vincent.store import events
 from vincent.store.database import Reader, Transaction
-from vincent.store.table import Table, words
+from vincent.store.table import Table, encode, words
 
 TABLE = Table(
     "tasks",
@@ -40,6 +43,7 @@ TABLE = Table(
         },
         Block: {"reason": "block_reason", "message": "block_message"},
         Merge: {"intended": "landing", "landed": "merged"},
+        Worked: {"ms": "worked_ms", "since": "working_since"},
     },
 )
 
@@ -54,6 +58,7 @@ DESCENDANTS = """
 # What describes one state, and so goes when the task leaves it.
 _OF_ONE_STATE = ("block_reason", "block_message", "queued_reason", "admit_not_before", "pending_input")
 _KEEPS_PAUSE_REQUEST = (State.RUNNING, State.AWAITING_INPUT, State.AWAITING_CHILDREN, State.QUEUED)
+_KEEPS_BY_HAND = (State.QUEUED, State.RUNNING, State.AWAITING_INPUT, State.PAUSED)
 
 
 def get(db: Reader, task_id: int) -> Task:
@@ -105,6 +110,43 @@ def holding_branch(db: Reader, project_id: int, branch: str) -> Task | None:
     return TABLE.first(db, f"WHERE branch_name = ? AND +project_id = ? AND {claims}", branch, project_id)
 
 
+def unmeasured(db: Reader) -> list[int]:
+    """The tasks at rest of which it is not known whether they changed anything, the newest first."""
+    query = f"""SELECT id FROM tasks WHERE has_changes IS NULL AND base_sha IS NOT NULL
+        AND +state NOT IN {words(HOLDS_SLOT)} ORDER BY id DESC"""
+    return [task_id for (task_id,) in db.execute(query)]
+
+
+def to_archive(db: Reader) -> list[int]:
+    return [task_id for (task_id,) in db.execute("SELECT id FROM tasks WHERE to_archive")]
+
+
+def last_ask(db: Reader, project_id: int, about: int | None) -> Task | None:
+    """The project's latest question. With `about`, the latest about that task."""
+    clause = """WHERE ask IS NOT NULL AND project_id = ?1
+        AND (?2 IS NULL OR json_extract(ask, '$.about') = ?2)
+        ORDER BY (SELECT max(id) FROM events WHERE task_id = tasks.id) DESC"""
+    return TABLE.first(db, clause, project_id, about)
+
+
+def built_on(db: Reader, task: Task) -> list[int]:
+    """The tasks that need this one's row to tell their own change: those stacked on it, and their forks."""
+    query = """SELECT id FROM tasks WHERE project_id = ?1 AND (
+        stack AND id IN (SELECT task_id FROM dependencies WHERE after_id = ?2)
+        OR base IS NULL AND json_extract(forked_from, '$.task_id') = ?2
+        OR EXISTS (SELECT 1 FROM json_tree(base) WHERE key = 'task_id' AND value = ?2))"""
+    return [task_id for (task_id,) in db.execute(query, (task.project_id, task.id))]
+
+
+def delete(tx: Transaction, task: Task) -> None:
+    """Deletes the task and its lanes. One that waits for it goes on as if it were still there."""
+    if task.succeeded:
+        tx.execute("DELETE FROM dependencies WHERE after_id = ?", (task.id,))
+    for gone in (*descendants(tx, task.id), task):
+        events.append_for(tx, gone, "task.deleted", {})
+    tx.execute("DELETE FROM tasks WHERE id = ?", (task.id,))
+
+
 def next_id(db: Reader) -> int:
     row = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'tasks'").fetchone()
     return int(row[0]) + 1 if row else 1
@@ -126,7 +168,20 @@ def snapshot(db: Reader, task_id: int) -> str:
 
 
 def set_snapshot(tx: Transaction, task_id: int, workflow_yaml: str) -> None:
-    tx.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", (task_id, workflow_yaml))
+    query = (
+        "INSERT INTO snapshots (task_id, yaml) VALUES (?1, ?2) ON CONFLICT (task_id) DO UPDATE SET yaml = ?2"
+    )
+    tx.execute(query, (task_id, workflow_yaml))
+
+
+def run_request(db: Reader, task_id: int) -> str | None:
+    """As JSON, the `run` that the task's workflow was built from, if it was."""
+    run: str | None = db.execute("SELECT run FROM snapshots WHERE task_id = ?", (task_id,)).fetchone()[0]
+    return run
+
+
+def set_run_request(tx: Transaction, task_id: int, run: object) -> None:
+    tx.execute("UPDATE snapshots SET run = ? WHERE task_id = ?", (encode(run), task_id))
 
 
 def unfinished_rounds(db: Reader, task_id: int) -> dict[int, str]:
@@ -135,7 +190,7 @@ def unfinished_rounds(db: Reader, task_id: int) -> dict[int, str]:
 
 
 def keep_unfinished_round(tx: Transaction, task: Task) -> None:
-    if task.follow_up and not task.follow_up.merges:
+    if task.follow_up and task.follow_up.workflow_yaml and not task.follow_up.merges:
         row = (task.id, task.progress.current_step, task.follow_up.workflow_yaml)
         tx.execute("INSERT OR REPLACE INTO unfinished_rounds VALUES (?, ?, ?)", row)
 
@@ -163,8 +218,8 @@ def allowing(db: Reader, task_id: int, trigger: Action | Move) -> Task:
     """The task, provided that its state allows `trigger`."""
     task = get(db, task_id)
     if trigger not in TRANSITIONS[task.state]:
-        offered = ", ".join(available_actions(task.state)) or "nothing"
-        message = f"cannot {trigger} task {task.id}: it is {task.state}, which allows {offered}"
+        offered, advice = ", ".join(available_actions(task.state)), instead(trigger, task.id, task.state)
+        message = f"cannot {trigger} task {task.id}: it is {task.state}, which allows {offered}. {advice}"
         raise ConflictError(message.replace(Action.FOLLOW_UP, "follow-up"), state=task.state)
     return task
 
@@ -177,6 +232,7 @@ def move(
     destinations = TRANSITIONS[before.state][trigger]
     to = to or destinations[0]
     assert to in destinations, f"{trigger} does not lead from {before.state} to {to}"
+    stop_clock(tx, before, time.time())
     TABLE.update(tx, task_id, _entering(before, to) | changes)
     task = get(tx, task_id)
     payload: dict[str, object] = {"from": before.state, "to": to, "current_step": task.progress.current_step}
@@ -192,20 +248,34 @@ def move(
     return task
 
 
+def stop_clock(tx: Transaction, task: Task, moment: float) -> None:
+    """Counts a running task's time up to `moment`, for it and for those that it is a lane of."""
+    if task.worked.since is not None:
+        spent = max(round((moment - task.worked.since) * 1000), 0)
+        for owner in ancestors(tx, task):
+            TABLE.update(tx, owner.id, {"worked_ms": owner.worked.ms + spent})
+        TABLE.update(tx, task.id, {"worked_ms": task.worked.ms + spent, "working_since": None})
+
+
 def _entering(task: Task, to: State) -> dict[str, object]:
     now = timestamp()
     changes: dict[str, object] = {**dict.fromkeys(_OF_ONE_STATE), "state": to, "updated_at": now}
+    if to is not State.ARCHIVED:  # Whoever archives it after its merge has yet to say how that went.
+        changes["to_archive"] = False
+    if to not in _KEEPS_BY_HAND:
+        changes["by_hand"] = None
     if to not in _KEEPS_PAUSE_REQUEST:
         changes["pause_requested"] = False
     if to is State.QUEUED:
         changes["finished_at"] = None
         changes["queued_reason"] = QueuedReason.DEPENDENCY if task.waiting.for_dependencies else None
     elif to is State.RUNNING:
-        changes |= {"started_at": task.started_at or now, "verification": None}
+        changes |= {"started_at": task.started_at or now, "verification": None, "has_changes": None}
+        changes |= {"working_since": time.time(), "left_as": task.worktree.left_as if task.checking else None}
     elif to is State.ARCHIVED:
         changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:
-        changes |= {"finished_at": now, "follow_up": None, "repair": None}
+        changes |= {"finished_at": now, "follow_up": None, "repair": None, "checking": None}
         if (
             not task.settings.commands.teardown
         ):  # Otherwise something listens on its ports until that has run.

@@ -22,6 +22,7 @@ from vincent.tui.screen import Screen
 from vincent.tui.screens.daemon import Daemon
 from vincent.tui.screens.projects import Projects
 from vincent.tui.screens.workflows import Workflows
+from vincent.tui.taking_over import TakingOver
 from vincent.tui.terminal import Terminal
 
 _FEWEST_ROWS, _FEWEST_COLUMNS = 14, 56
@@ -39,6 +40,7 @@ class App:
         )
         self._daemon = daemon = DaemonState(client, background, self._announce)
         self._performer = performer = Performer(client, background, overlays, daemon, terminal)
+        self._taking_over = TakingOver(client, background, overlays, performer)
         self._screens: dict[str, Screen] = {
             "1 Tasks": Board(client, background, overlays, daemon),
             "2 Projects": Projects(daemon, performer),
@@ -63,7 +65,7 @@ class App:
             dialog.press("esc" if given == "ctrl-c" else given)
         else:
             self._overlays.dismiss()
-            actions = self._performer.bindings(self._screen.subject())
+            actions = self._actions(self._screen.subject())
             bindings.press([*self._screen.bindings(), *self._everywhere(), *actions], given)
 
     def draw(self) -> Frame:
@@ -88,15 +90,13 @@ class App:
     def _screen(self) -> Screen:
         return self._screens[self._current]
 
+    def _actions(self, subject: Target) -> list[Binding]:
+        return [*self._performer.bindings(subject), *self._taking_over.bindings(subject)]
+
     def _draw_footer(self, footer: Canvas) -> None:
         subject, own = self._screen.subject(), self._screen.bindings()
         taken = {key for binding in own for key in binding.keys}
         actions = bindings.offered(it for it in self._performer.bindings(subject) if it.keys[0] not in taken)
-        actions += [
-            (":", it.action.replace("_", "-"))
-            for it in COMMANDS
-            if it.action and not it.key and subject.allows(it)
-        ]
         if self._current != self._home:
             actions, own = bindings.offered(own), []
         new = [] if (key := BY_PATH["task add"].key) in taken else [(key, "new")]
@@ -131,6 +131,7 @@ class App:
             Binding([it.key], it.help, partial(begin, it, subject), it.path)
             for it in sorted(usable, key=lambda it: not it.action)
         ]
+        entries += self._taking_over.bindings(subject) if subject.task else []
         entries += [
             Binding([it[0]], "go there", partial(self._show, it), it[2:].lower()) for it in self._screens
         ]
@@ -139,7 +140,7 @@ class App:
 
     def _open_help(self) -> None:
         first, *others = self._screen.guide().items()
-        guide = dict([first, ("Actions", self._performer.bindings(Target())), *others])
+        guide = dict([first, ("Actions", self._actions(Target())), *others])
         guide["Everywhere"] = self._everywhere()
         self._overlays.open(Reading(self._overlays, "Keys", partial(chrome.help_lines, guide)))
 

@@ -130,9 +130,12 @@ class Canvas:
 
     def keep_time(self, thing: TaskSummary | StepRunReply) -> None:
         """Has the picture redrawn as a shown elapsed time changes. Past an hour, that has no seconds."""
-        if thing["started_at"] and not thing["finished_at"]:
-            now = time.time()
-            age = now - figures.epoch(thing["started_at"])
+        if (
+            isinstance(since := thing.get("working_since", thing["started_at"]), str)
+            and not thing["finished_at"]
+        ):
+            now, earlier = time.time(), thing.get("worked_ms")
+            age = now - figures.epoch(since) + (earlier / 1000 if isinstance(earlier, int) else 0)
             step = 1 if age < _HOUR else 60
             self.expire_at(now + step - age % step)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from vincent.client.views import board
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span
-from vincent.model.states import HOLDS_SLOT, NEEDS_PERSON
+from vincent.model.states import HOLDS_SLOT
 from vincent.tui.bindings import Binding, Hint, hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length, padded, wrapped
@@ -76,9 +76,7 @@ def _condition(daemon: DaemonState) -> list[Line]:
         return [[Span("✗ no daemon, reconnecting", f"{BAD} {BOLD}")], hint("S", "starts it")]
     if daemon.connection == "connecting" or not (daemon.loaded and daemon.config):
         return [[Span("○ connecting", WARN)]]
-    busy, waiting = (
-        sum(daemon.state_counts[state] for state in states) for states in (HOLDS_SLOT, NEEDS_PERSON)
-    )
+    busy, waiting = sum(daemon.state_counts[state] for state in HOLDS_SLOT), daemon.in_need
     need = f"{waiting} {'needs' if waiting == 1 else 'need'} you"
     return [
         [Span("● connected", GOOD)],

@@ -23,7 +23,15 @@ from vincent.tui.background import Background, Fetched
 _SILENCE = 40.0  # Two heartbeats missed.
 _RECONNECT_EVERY = 0.3
 _BATCH = 10
-_BULKY = ("description", "steps", "workflow_snapshot", "workflow_steps", "github_issue", "children")
+_BULKY = (
+    "description",
+    "steps",
+    "workflow_snapshot",
+    "workflow_steps",
+    "github_issue",
+    "children",
+    "last_message",
+)
 
 
 class DaemonState:
@@ -37,6 +45,7 @@ class DaemonState:
         self.tasks: dict[int, TaskSummary] = {}
         self.projects: list[ProjectReply] = []
         self.state_counts: Counter[str] = Counter()
+        self.in_need = 0  # How many tasks the inbox has.
         self.detail: TaskDetail | None = None
         self.connection, self.trouble = "connecting", ""
         self.loaded = False
@@ -187,6 +196,7 @@ class DaemonState:
     def _changed(self) -> None:
         _roll_up(self.tasks)
         self.state_counts = Counter([task["state"] for task in self.tasks.values()])
+        self.in_need = sum(1 for task in self.tasks.values() if task.get("inbox"))
         self.revision += 1
         self._fetching, self.trouble = False, ""
         self._fetch()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from vincent.client import following
 from vincent.client.api import Client, RefusedError
 from vincent.client.commands import COMMANDS
 from vincent.client.editing import edited_step
@@ -103,6 +104,13 @@ class Performer:
             about = f"{name or command.path.removeprefix('task ')}: {command.help}"
             offer = name if subject.allows(command) else ""
             found.append(Binding([command.key], about, partial(self._press, command, subject), offer))
+            if command.action == "pause":
+                at_once = replace(subject, values={"now": True})
+                found.append(
+                    Binding(
+                        ["P"], "pause now: stop the attempt at once", partial(self.begin, command, at_once)
+                    )
+                )
             if command.action == "retry":
                 about = "edit: rewrite the blocked step in $EDITOR, and retry it"
                 one = replace(subject, marked=())
@@ -128,7 +136,7 @@ class Performer:
         return None
 
     def edit(self, work: Callable[[], None]) -> bool:
-        """Lends the terminal to work that opens an editor. False if that failed, which the user is told."""
+        """Lends the terminal to work that opens an editor, say. False if that failed, as the user is told."""
         try:
             with self._terminal.lent():
                 work()
@@ -158,13 +166,19 @@ class Performer:
         fixed = {key: name for key, name in subject.names.items() if key in _positional(command)}
         whose = replace(subject, names=fixed).named(command)
         about = " · ".join(filter(None, (command.path, whose, command.help)))
-        request = Request(about, subject.unknown(command), subject.values, send)
+        request = Request(about, subject.unknown(command), self._initial(command, subject), send)
         if len(tasks := subject.tasks_for(command)) == 1:
             request = replace(request, preview=partial(_preview, command, subject, tasks[0]))
         if command.path != "task add":
             return CommandForm(self._overlays, self._client, self._background, self._daemon, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))
         return NewTaskForm(self._overlays, self._client, self._background, self._daemon, request)
+
+    def _initial(self, command: Command, subject: Target) -> Values:
+        task = self._daemon.detail
+        if command.path == "task edit" and task and subject.task and task["id"] == subject.task["id"]:
+            return {"title": task["title"], "description": task["description"]}
+        return subject.values | {"all_open": True} if command.action == "revise" else subject.values
 
     def _starting_point(self, subject: Target) -> Values:
         """A project that the user has picked out, else the repository around them, else the task's."""
@@ -257,7 +271,14 @@ class Performer:
 
     def _show(self, command: Command, reply: Any) -> None:
         lines = command.view(reply, self._terminal.size[1])
-        if command.path in ("project add", "project set"):  # The projects' screen has the rest.
+        if command.path == "ask":
+            self._overlays.tell(lines)
+            self._background.run(
+                partial(following.until_at_rest, self._client, reply["id"]),
+                self._show_answer,
+                self._overlays.complain,
+            )
+        elif command.path in ("project add", "project set"):  # The projects' screen has the rest.
             self._overlays.tell(lines[:1])
         elif command.action or command.confirm or command.path == "task fork" or len(lines) <= 1:
             self._overlays.tell(lines, lasting=len(lines) > 1)
@@ -266,6 +287,12 @@ class Performer:
         if command.path.startswith("task ") and isinstance(reply, dict):
             for warning in reply.get("warnings", ()):
                 self._overlays.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
+
+    def _show_answer(self, task: TaskDetail) -> None:
+        if task["archived_from"] == "done":  # Otherwise it is on the board, or was cancelled.
+            self._overlays.open_behind(
+                Reading(self._overlays, task["title"], partial(BY_PATH["ask"].view, task))
+            )
 
 
 def _preview(command: Command, subject: Target, task: TaskSummary, cells: int) -> list[Line]:

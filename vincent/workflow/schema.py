@@ -117,6 +117,7 @@ class AgentStep(AgentOptions, ProcessStep, _Prompted):
     kind = "agent"
     allowed_tools: Annotated[tuple[Text, ...], Doc("What restricted mode allows besides edits.")] = ()
     continue_from: Annotated[Id, Doc("An earlier agent step whose conversation goes on.")] | None = None
+    read_only: Annotated[bool, Doc("Only its answer counts: whatever it changes is put back.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -92,6 +92,9 @@ class _Task:
             self.report.error((*step.at, "type"), message)
         elif isinstance(step, AgentStep) and with_defaults(step, self.workflow).on_input is OnInput.REQUIRE:
             self.report.error((*step.at, "on_input"), f"{refusal} a step with on_input: require{expanded}")
+        elif isinstance(step, AgentStep) and step.read_only and group.kind == "parallel":
+            message = f"{refusal} a step with read_only, which would put back its siblings' work{expanded}"
+            self.report.error((*step.at, "read_only"), message)
 
     def _check_references(self, step: Step, group: GroupStep | None, passed: set[str]) -> None:
         for source in sources(step):

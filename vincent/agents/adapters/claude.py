@@ -64,6 +64,7 @@ class _Conversation(Conversation):
             "effort": request.effort,
             "resume": request.resume,
             "json-schema": request.schema and request.schema.read_text("utf-8"),
+            "add-dir": request.attachments,
             "max-budget-usd": request.dollars_left,
             "allowedTools": request.mode is PermissionMode.RESTRICTED and ",".join(request.allowed_tools),
         }
@@ -267,6 +268,10 @@ class Claude(Adapter):
             models=tuple(re.findall(r"'([a-z][a-z0-9-]*)'", _option_help(help_text, "--model"))),
             efforts=tuple(efforts[1].replace(",", " ").split()) if efforts else (),
         )
+
+    def interactive(self, request: Request) -> list[str]:
+        options = {"resume": request.resume, "model": request.model, "effort": request.effort}
+        return as_options(options | {"add-dir": request.attachments})
 
     def normalize(self, message: Message) -> list[Activity] | None:
         match message["type"].text, message["subtype"].text:

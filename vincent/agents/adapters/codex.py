@@ -10,7 +10,17 @@ from typing import ClassVar
 
 from vincent.agents import activity, git_folders, inquiry
 from vincent.agents.activity import Activity
-from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Facts, Inquire, Link, Request
+from vincent.agents.adapter import (
+    Adapter,
+    Conversation,
+    Ending,
+    Exit,
+    Facts,
+    Inquire,
+    Link,
+    Request,
+    as_options,
+)
 from vincent.agents.endings import failed, lost, silent, succeeded
 from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
@@ -153,6 +163,9 @@ class Codex(Adapter):
             models=tuple(model["slug"].text for model in models),
             efforts=tuple(dict.fromkeys(efforts)),
         )
+
+    def interactive(self, request: Request) -> list[str]:
+        return [*as_options({"model": request.model}), "resume", request.resume or ""]
 
     def normalize(self, message: Message) -> list[Activity] | None:
         match message["type"].text:

@@ -101,6 +101,9 @@ class Cursor(Adapter):
             models=tuple(re.findall(r"^(\S+) - ", inquiry.printed(inquire, "models"), re.MULTILINE)),
         )
 
+    def interactive(self, request: Request) -> list[str]:
+        return ["--resume", request.resume or "", *(("--model", request.model) if request.model else ())]
+
     def normalize(self, message: Message) -> list[Activity] | None:
         match message["type"].text:
             case "assistant":

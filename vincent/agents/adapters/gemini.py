@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from vincent.agents import inquiry
-from vincent.agents.adapter import Facts, Inquire
+from vincent.agents.adapter import Facts, Inquire, Request, as_options
 from vincent.agents.adapters.acp import Acp, AcpConversation
 from vincent.model.permissions import PermissionMode
 
@@ -13,7 +13,11 @@ class _Conversation(AcpConversation):
 
     def arguments(self) -> list[str]:
         # In this mode it asks before each edit and command, and the permission mode gives the answer.
-        return ["--acp", "--approval-mode=default"]
+        return [
+            "--acp",
+            "--approval-mode=default",
+            *as_options({"include-directories": self.request.attachments}),
+        ]
 
 
 class Gemini(Acp):
@@ -26,6 +30,11 @@ class Gemini(Acp):
 
     def probe(self, inquire: Inquire) -> Facts:
         return Facts(version=inquiry.version(inquire))
+
+    def interactive(self, request: Request) -> list[str]:
+        return as_options(
+            {"resume": request.resume, "model": request.model, "include-directories": request.attachments}
+        )
 
 
 ADAPTER = Gemini()

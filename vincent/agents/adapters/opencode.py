@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from vincent.agents import inquiry
-from vincent.agents.adapter import Facts, Inquire
+from vincent.agents.adapter import Facts, Inquire, Request, as_options
 from vincent.agents.adapters.acp import Acp, AcpConversation
 from vincent.model.permissions import PermissionMode
 
@@ -22,7 +22,9 @@ class _Conversation(AcpConversation):
         return ["acp"]
 
     def variables(self) -> Mapping[str, str]:
-        rules = _RULES.get(self.request.mode)
+        rules: dict[str, object] = {**_RULES.get(self.request.mode, {})}
+        if attachments := self.request.attachments:  # Of the rules that match, the last one counts.
+            rules["external_directory"] = {f"{attachments}/*": "allow"}
         return {"OPENCODE_PERMISSION": json.dumps(rules)} if rules else {}
 
 
@@ -36,6 +38,9 @@ class Opencode(Acp):
     def probe(self, inquire: Inquire) -> Facts:
         models = (line for line in inquiry.printed(inquire, "models").split() if "/" in line)
         return Facts(version=inquiry.version(inquire), models=tuple(models))
+
+    def interactive(self, request: Request) -> list[str]:
+        return as_options({"session": request.resume, "model": request.model})
 
 
 ADAPTER = Opencode()

@@ -94,7 +94,7 @@ def _tail(client: Client, task_id: int, run_id: int) -> tuple[list[TranscriptRec
 
 
 def diff(client: Client, values: Values) -> object:
-    lines = patches.lines(client, values["id"], values["run"])
+    lines = patches.lines(client, values["id"], patches.chosen_part(values))
     if values["stat"]:
         return [
             {"path": it.path, "added": it.added, "removed": it.removed, "binary": it.binary}

@@ -72,14 +72,29 @@ def offered() -> dict[str, Tool]:
     tools = (
         _tool(
             "task ls",
-            "List tasks, newest first.",
+            "List tasks, newest first, or search all of them.",
             _tasks,
+            words="Words to find in titles, descriptions, branches and results, archived tasks included.",
+            since="Only tasks that were active since a time ago, such as 7d, or a date.",
+            outcome="Only tasks that ended as merged, unmerged or no_changes.",
             project="Only this project's tasks, by its id or name.",
             state=f"Only tasks in these states, with commas between: {', '.join(State)}.",
             archived="List the archived tasks instead.",
             limit="The most tasks to list; 20 by default.",
             parent_id="List the lanes of the task with this id.",
             include_children="List lanes too.",
+        ),
+        _tool(
+            "inbox",
+            "List what needs a person, each with its command.",
+            project="Only this project's, by its id or name.",
+        ),
+        _tool(
+            "usage",
+            "Add up cost, tokens and time, with how many tasks passed first time and how many merged.",
+            since="A time ago, such as 12h, or a date; 7d by default.",
+            by="What to group by: agent (the default), model, project or day.",
+            project="Only this project's, by its id or name.",
         ),
         _tool("task show", "Get a task, with its state and its attempts.", id=_TASK),
         _tool(
@@ -97,6 +112,7 @@ def offered() -> dict[str, Tool]:
             lambda call, values: reading.diff(call.client, values),
             id=_TASK,
             stat="Give only the counts of lines for each file.",
+            since_review="Only what has changed since a person last asked for changes.",
             run=_ATTEMPT,
         ),
         _tool("task receipt", "Get what was checked, on which content, and where it landed.", id=_TASK),

@@ -7,7 +7,7 @@ from vincent.client.table import Verb
 # A program takes the place of the shared command that has its path.
 VERBS: dict[str, Verb] = {verb.path: verb for verb in (work.RUN, *COMMANDS, *work.PROGRAMS, *upkeep.PROGRAMS)}
 GROUPS = {
-    "task": "create, watch and act on tasks",
+    "task": "read, revise, take over, merge and tidy tasks",
     "project": "the repositories that tasks run on",
     "workflow": "list, check, draw and start workflows (also: wf)",
     "finding": "add, resolve and send review findings to the agent",

@@ -1,13 +1,16 @@
 """The command line's own commands for tasks and workflows."""
 
-from vincent.cli.converters import tries
+from vincent.cli.performing import shared
 from vincent.cli.verbs.program import FOLLOW, Program, extended
-from vincent.client.commands.tasks import TASK_FLAGS, WORKFLOW
+from vincent.client import taking_over
+from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
 from vincent.client.table import ID, PROJECT, Argument, task_id, whole_number
 from vincent.model.units import Duration
 
 _DETACH = Argument("--detach", "queue it and return", switch=True, short="-d")
 _VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too", switch=True, short="-v")
+
+_FILE = Argument("--file", "run the workflow in this file", shown="PATH")
 
 RUN = Program(
     "run",
@@ -15,29 +18,9 @@ RUN = Program(
     "run.run",
     (
         Argument("TEXT", "what the agent should do; - reads it from stdin"),
-        Argument("--check", "must exit 0, or the step is retried twice with its output", shown="CMD"),
-        Argument("--command", "run this instead of an agent", shown="CMD"),
+        *RUN_FLAGS,
         WORKFLOW,
-        Argument("--file", "run the workflow in this file", shown="PATH"),
-        Argument(
-            "--allow",
-            "with --restricted, a tool that needs no asking; repeat for more",
-            shown="TOOL",
-            many=True,
-        ),
-        Argument(
-            "--best-of",
-            "try several times and keep the best: a number, or agents with commas between",
-            shown="N",
-            convert=tries,
-        ),
-        Argument(
-            "--review",
-            "have this agent review it, and mend what blocks; repeat for more",
-            shown="AGENT",
-            many=True,
-        ),
-        Argument("--merge", "then land it on the branch that it started from", switch=True),
+        _FILE,
         _DETACH,
         _VERBOSE,
         PROJECT,
@@ -45,6 +28,36 @@ RUN = Program(
     ),
 )
 PROGRAMS = (
+    extended("ask", "run.ask", _VERBOSE),
+    extended("task add", "run.add", _FILE),
+    extended("task ls", "listing.tasks"),
+    extended("task edit", "editing.edit"),
+    extended(
+        "task revise",
+        "revising.revise",
+        Argument("--follow", "watch the agent work, until the task is at rest", switch=True, short="-f"),
+    ),
+    Program(
+        "finding fix",
+        shared("finding fix").help,
+        "revising.fix",
+        (
+            ID,
+            Argument(
+                "FINDING",
+                "one or more, as `vincent task findings` numbers them",
+                key="finding_ids",
+                convert=whole_number,
+                required=True,
+                many=True,
+            ),
+        ),
+    ),
+    extended("task check", "evidence.check", _DETACH),
+    *(
+        Program(f"task {name}", about, f"taking_over.{name}", (ID,))
+        for name, about in taking_over.HELP.items()
+    ),
     extended("task answer", "asking.answer"),
     extended(
         "task retry", "editing.retry", Argument("--edit", "rewrite the step in $EDITOR first", switch=True)
@@ -69,16 +82,23 @@ PROGRAMS = (
             ID,
             Argument("--stat", "only the counts for each file", switch=True),
             Argument("--run", "only what this attempt changed", shown="N", convert=whole_number),
+            Argument("--since-review", "only what has changed since you last asked for changes", switch=True),
         ),
     ),
     extended("task merge", "evidence.merge", _DETACH),
     Program("task journal", "print a task's whole story as JSON lines", "evidence.journal", (ID,)),
     Program(
         "task wait",
-        "wait until a task finishes (exit 0 if done, 1 if aborted) or needs you (exit 3)",
-        "watching.wait",
+        "wait until tasks finish (exit 0 if done, 1 if aborted) or need you (exit 3)",
+        "waiting.wait",
         (
-            ID,
+            Argument("ID", "one or more tasks", key="ids", convert=task_id, many=True),
+            Argument(
+                "--all",
+                "for all of them, as is the default; with no ID, for all that are at work",
+                switch=True,
+            ),
+            Argument("--any", "for the first of them; with no ID, of all that are at work", switch=True),
             Argument(
                 "--timeout",
                 "give up with exit 124 after this, such as 30m",

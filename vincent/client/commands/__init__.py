@@ -6,6 +6,7 @@ from vincent.client.commands import (
     evidence,
     github,
     maintenance,
+    overview,
     projects,
     review,
     tasks,
@@ -13,6 +14,7 @@ from vincent.client.commands import (
 )
 
 COMMANDS = (
+    *overview.COMMANDS,
     *tasks.COMMANDS,
     *actions.COMMANDS,
     *evidence.COMMANDS,

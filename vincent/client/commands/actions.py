@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from vincent.client import attaching
 from vincent.client.api import Client
-from vincent.client.table import AGENT_CHOICE, ID, IDS, Argument, Command, given, whole_number
+from vincent.client.table import AGENT_CHOICE, ATTACH, ID, IDS, Argument, Command, given, whole_number
 from vincent.client.views import tasks as views
 from vincent.model.errors import InvalidError
 
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from vincent.model.replies.tasks import QuestionReply
 
 _COMMENT = Argument("--comment", "becomes the gate's result", shown="TEXT", short="-m")
+_HAND_BACK = (
+    Argument("--note", "tell the agent this too, besides which files you changed", shown="TEXT"),
+    Argument("--done", "you have finished the step yourself, so only its check runs", switch=True),
+)
 _RUN_ID = Argument(
     "--run-id", "refuse unless the task waits at this step run", shown="N", convert=whole_number, guard=True
 )
@@ -48,6 +53,11 @@ def _action(
 
     path = f"task {name.replace('_', '-')}"
     return Command(path, help, arguments, call, view, action=name, key=key, confirm=confirm)
+
+
+def _revise(client: Client, values: Values) -> ActionReply:
+    body = given(values, "text", "finding_ids", "all_open") | attaching.uploaded(client, values)
+    return _act(client, values["id"], "revise", body)
 
 
 def _meant(question: QuestionReply, typed: str | list[str]) -> str | list[str]:
@@ -96,6 +106,20 @@ COMMANDS = (
     _action("approve", "pass the gate that a task waits at", IDS, _COMMENT, _RUN_ID, _TREE, key="a"),
     _action("reject", "refuse the gate, which blocks the task", IDS, _COMMENT, _RUN_ID, key="x"),
     Command(
+        "task revise",
+        "ask the agent for changes, in any state; its checks then run",
+        (
+            ID,
+            Argument("TEXT", "what to change"),
+            Argument("--all", "send every open comment and finding too", key="all_open", switch=True),
+            ATTACH,
+        ),
+        _revise,
+        views.revised,
+        action="revise",
+        key="f",
+    ),
+    Command(
         "task answer",
         "answer an agent; with no answer given, you are asked",
         (
@@ -129,6 +153,7 @@ COMMANDS = (
         Argument("--branch", "a new name for the task's branch", key="branch_override", shown="NAME"),
         Argument("--message", "a new message for the commits that vincent makes", shown="TEXT", short="-m"),
         *AGENT_CHOICE,
+        *_HAND_BACK,
         key="r",
     ),
     _action(
@@ -140,18 +165,26 @@ COMMANDS = (
         key="R",
     ),
     _action("skip", "move past a blocked step or a gate", IDS, _RUN_ID, key="s"),
-    _action("pause", "hold a task at its next step", IDS, key="p"),
-    _action("resume", "let a paused task go on", IDS, key="p"),
+    _action(
+        "pause",
+        "hold a task at its next step",
+        IDS,
+        Argument("--now", "stop its attempt at once; that uses no retry", switch=True),
+        key="p",
+    ),
+    _action("resume", "let a paused task go on", IDS, *_HAND_BACK, key="p"),
+    _action("check", "run a task's checks on its files as they are now", IDS, key="K"),
+    _action("reopen", "take up an aborted task again, or bring back an archived one", IDS, key="O"),
     _action("cancel", "stop a task and its lanes, keeping the work", IDS, key="c", confirm="Cancel"),
     _action(
         "follow_up",
-        "do more work on a finished task",
+        "do more work on a finished task, with no check",
         ID,
         Argument("PROMPT", "for the agent, which continues its conversation"),
         Argument("--run", "a command instead", shown="CMD"),
         Argument("--workflow", "a workflow instead", shown="NAME"),
         *AGENT_CHOICE,
-        key="f",
+        key="",
         view=views.followed_up,
     ),
     _action(
@@ -161,6 +194,8 @@ COMMANDS = (
         Argument("--method", "squash (the default), merge or ff_only"),
         Argument("--message", "of the commit; by default the title", shown="TEXT", short="-m"),
         Argument("--force", "even with blocking findings open; the checks still run", switch=True),
+        Argument("--into", "land it on this branch instead", shown="BRANCH"),
+        Argument("--archive", "and archive it once it has landed", switch=True),
         _TREE,
         key="M",
         confirm="Merge",
@@ -170,6 +205,7 @@ COMMANDS = (
         "remove a finished task's worktree; a branch with commits stays",
         IDS,
         Argument("--force", "even with uncommitted work, which is kept in a checkpoint", switch=True),
+        Argument("--delete-branch", "and delete its branch, if all of its work has landed", switch=True),
         key="A",
         confirm="Archive",
     ),

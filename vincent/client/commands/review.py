@@ -85,7 +85,7 @@ COMMANDS = (
     ),
     Command(
         "finding fix",
-        "send a finding to the task's agent",
+        "send findings to the task's agent, as one revision",
         (ID, _FINDING),
         lambda client, values: _act(client, values, "fix"),
         views.outcome,

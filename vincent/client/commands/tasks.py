@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 from urllib.parse import quote
 
-from vincent.client import lookup
+from vincent.client import attaching, lookup
 from vincent.client.api import Client
 from vincent.client.table import (
     AGENT_CHOICE,
+    ATTACH,
     FIELD,
     ID,
+    IDS,
     PROJECT,
     Argument,
     Command,
     dollars,
     given,
     task_id,
+    tries,
     whole_number,
 )
 from vincent.client.views import tasks as views
@@ -47,8 +50,9 @@ _CAPS = (
         convert=whole_number,
     ),
 )
+_BASE = Argument("--base-branch", "the branch, tag or commit to start from", shown="REF")
 _SETTINGS = (
-    Argument("--base-branch", "the branch, tag or commit to start from", shown="REF"),
+    _BASE,
     Argument("--branch", "the name of the task's branch", key="branch_name", shown="NAME"),
     Argument("--priority", "a higher one starts first", shown="N", convert=whole_number),
     *AGENT_CHOICE,
@@ -62,7 +66,33 @@ _SETTINGS = (
     Argument("--github-issue", "take the title and description from this issue", shown="N", convert=task_id),
     *_CAPS,
 )
+RUN_FLAGS = (
+    Argument(
+        "--check",
+        "must exit 0, or the agent tries twice more with its output; by default the project's",
+        shown="CMD",
+    ),
+    Argument("--plan", "have the agent plan first, and wait for your approval", switch=True),
+    Argument("--merge", "then land it on the branch that it started from", switch=True),
+    Argument(
+        "--review",
+        "have this agent review it, and mend what blocks; repeat for more",
+        shown="AGENT",
+        many=True,
+    ),
+    Argument(
+        "--best-of",
+        "try several times and keep the best: a number, or agents with commas between",
+        shown="N",
+        convert=tries,
+    ),
+    Argument("--command", "run this instead of an agent", shown="CMD"),
+    Argument(
+        "--allow", "with --restricted, a tool that needs no asking; repeat for more", shown="TOOL", many=True
+    ),
+)
 TASK_FLAGS = (
+    ATTACH,
     *_SETTINGS,
     FIELD,
     Argument("--idempotency-key", "repeating the command with it makes no second task", shown="KEY"),
@@ -83,12 +113,58 @@ def create(client: Client, values: Values) -> ActionReply:
         *(it.key for it in _SETTINGS),
     )
     body = given(values, *keys) | {"fields": dict(values.get("fields") or ())}
-    body["project_id"] = lookup.project(client, values.get("project"), register=True)["id"]
+    project = lookup.project(client, values.get("project"), register=True)
+    if "run" not in values and (run := run_options(values)):
+        body["run"] = run
+    if "run" in body or (body.get("workflow") or project["default_workflow"]) == "run":
+        body = own_programs() | body
+    body |= {"project_id": project["id"], **attaching.uploaded(client, values)}
     key = values.get("idempotency_key")
     if key and not (key.isascii() and key.isprintable()):
         raise InvalidError("--idempotency-key: must be printable ASCII")
     task: ActionReply = client.send("POST", "/tasks", body, headers={"Idempotency-Key": key} if key else None)
     _mention_full_auto(client, task)
+    return task
+
+
+def run_options(values: Values) -> Values:
+    """What the daemon builds the workflow `run` from. Refuses any that is given beside another workflow."""
+    options = given(values, *(it.key for it in RUN_FLAGS))
+    if options and (values.get("workflow") not in (None, "", "run") or values.get("workflow_yaml")):
+        raise InvalidError(
+            f"--{next(iter(options)).replace('_', '-')} is for a run without a workflow; "
+            "put it in the workflow"
+        )
+    if "review" in options:
+        options["review"] = [
+            agent for typed in options["review"] for agent in typed.replace(",", " ").split() or [""]
+        ]
+    return options
+
+
+def own_programs() -> Values:
+    """The user's PATH and virtual environment, for a task.
+
+    The daemon may have started long before, or in another project's.
+    """
+    return {"env": {name: os.environ.get(name) for name in ("PATH", "VIRTUAL_ENV")}}
+
+
+def _ask(client: Client, values: Values) -> ActionReply:
+    body = given(
+        values,
+        "question",
+        "task_id",
+        "continue",
+        "base_branch",
+        "agent",
+        "model",
+        "effort",
+        "max_task_cost_usd",
+    )
+    if "task_id" not in body:
+        body["project_id"] = lookup.project(client, values.get("project"), register=True)["id"]
+    task: ActionReply = client.post("/ask", body | own_programs() | attaching.uploaded(client, values))
     return task
 
 
@@ -104,9 +180,10 @@ def _mention_full_auto(client: Client, task: TaskReply) -> None:
 
 def _list(client: Client, values: Values) -> list[TaskReply]:
     project_id = values.get("project") and lookup.project(client, values["project"])["id"]
-    query = given(values, "state", "archived", "limit", "parent_id", "include_children")
+    query = given(values, "state", "archived", "limit", "parent_id", "include_children", "since", "outcome")
+    query |= {"q": " ".join(values["words"])} if values.get("words") else {}
     tasks = client.tasks(project_id=project_id, **query)
-    if "include_children" not in query and "parent_id" not in query and "archived" not in query:
+    if query.keys() <= {"state", "limit"}:
         waiting = client.tasks(project_id=project_id, state=",".join(NEEDS_PERSON), include_children=True)
         if lanes := ", ".join(str(task["id"]) for task in waiting if task["lane_id"]):
             client.note(f"Lanes that need you: {lanes}. List them with --include-children.")
@@ -127,6 +204,16 @@ def _amend(client: Client, values: Values) -> TaskReply:
     task: ActionReply = client.send("PATCH", f"/tasks/{values['id']}", body)
     if task["block_reason"] == "cost_limit" and "priority" not in body:
         client.note(f"Carry on with `vincent task retry {task['id']}`.")
+    return task
+
+
+def _edit(client: Client, values: Values) -> ActionReply:
+    body = given(values, "title", "description") | (
+        {"fields": dict(values["fields"])} if values.get("fields") else {}
+    )
+    if not body:
+        raise InvalidError("give --title, --description or --field")
+    task: ActionReply = client.send("PATCH", f"/tasks/{values['id']}", body)
     return task
 
 
@@ -154,6 +241,7 @@ COMMANDS = (
             Argument("--description", "more about it", shown="TEXT"),
             PROJECT,
             WORKFLOW,
+            *RUN_FLAGS,
             *TASK_FLAGS,
         ),
         create,
@@ -161,13 +249,47 @@ COMMANDS = (
         key="n",
     ),
     Command(
-        "task ls",
-        "list tasks, newest first",
+        "ask",
+        "ask an agent about this repository, or about a task's work; nothing is changed",
         (
+            Argument("TEXT", "the question", key="question", required=True),
+            Argument("--continue", "go on with the last question's conversation", switch=True, short="-c"),
+            Argument("--task", "ask about this task's work", key="task_id", shown="ID", convert=task_id),
+            PROJECT,
+            ATTACH,
+            *AGENT_CHOICE,
+            _BASE,
+            _CAPS[0],
+        ),
+        _ask,
+        views.answer,
+        key="Q",
+    ),
+    Command(
+        "task edit",
+        "change a task that has not started",
+        (
+            ID,
+            Argument("--title", "what the task is"),
+            Argument("--description", "more about it", shown="TEXT"),
+            FIELD,
+        ),
+        _edit,
+        lambda task, _: [[Span(f"Task {task['id']} is now: {task['title']}")]],
+    ),
+    Command(
+        "task ls",
+        "list tasks, newest first, or search all of them",
+        (
+            Argument(
+                "WORDS", "search titles, descriptions, branches and results, archived tasks too", many=True
+            ),
+            Argument("--since", "only those active since a time ago, such as 7d, or a date", shown="WHEN"),
+            Argument("--outcome", "only those that ended as merged, unmerged or no_changes"),
             Argument("--project", "only this project's, by id or name"),
             Argument("--state", "only those in these states, with commas between"),
             Argument("--archived", "the archived ones instead", switch=True),
-            Argument("--limit", "at most this many", shown="N", convert=whole_number),
+            Argument("--limit", "at most this many; 0 is all", shown="N", convert=whole_number),
             Argument("--parent", "the lanes of this task", key="parent_id", shown="ID", convert=task_id),
             Argument("--include-children", "lanes too", switch=True),
         ),
@@ -187,6 +309,14 @@ COMMANDS = (
         (ID,),
         _path,
         lambda reply, _: [[Span(reply["path"])]],
+    ),
+    Command(
+        "task rm",
+        "delete an archived task for good, with its transcripts and checkpoints",
+        (IDS, Argument("--force", "even if only its checkpoint has its work", switch=True)),
+        lambda client, values: client.send("DELETE", f"/tasks/{values['id']}", query=given(values, "force")),
+        views.deleted,
+        confirm="Delete",
     ),
     Command(
         "task priority",

@@ -24,7 +24,10 @@ _READ_THE_LOGS = " Read `vincent task logs "  # How a block's advice begins when
 
 
 def mark(thing: TaskSummary | StepRunReply) -> Span:
-    return Span(f"{_MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], ""))
+    unchecked = thing["state"] == "done" and thing.get("verification") != "passed"
+    return Span(
+        f"{'•' if unchecked else _MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], "")
+    )
 
 
 def state(task: TaskSummary, *, short: bool) -> Line:
@@ -53,10 +56,13 @@ def status(task: TaskSummary) -> Span:
     if task["queued_reason"] and task["admit_not_before"]:
         return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)
     whole = tasks.state(task)
-    if why := whole.text.partition(" (")[2].removesuffix(")"):
-        return Span(why, whole.style)
-    if task["state"] == "done" and (checks := evidence.mark(task)).text:
+    why = whole.text.partition(" (")[2].removesuffix(")")
+    if task["state"] == "done" and why in ("", "unmerged") and (checks := evidence.mark(task)).text:
         return Span(f"checks {task['verification']}".replace("checks un", "un"), checks.style)
+    if task["state"] == "done" and why == "unmerged":
+        return Span("unchecked", WARN)
+    if why:
+        return Span(why, whole.style)
     return Span(task["status_message"] or "" if task["state"] == "running" else "", DIM)
 
 
@@ -83,10 +89,21 @@ def need(task: TaskDetail) -> list[Line]:
         )
     if task["state"] == "paused":
         return paragraph(f"Task {task['id']} is paused.", WARN)
+    if task.get("inbox") and task["state"] == "done":
+        return paragraph(_finished(task), WARN)
     if task["queued_reason"] == "dependency":
         return paragraph(f"It waits for {', '.join(f'task {it}' for it in task.get('after', ()))}.", WARN)
     lanes = tasks.lanes_needing_a_person(task)
     return paragraph(f"Lanes that need you: {', '.join(map(str, lanes))}.", WARN) if lanes else []
+
+
+def _finished(task: TaskDetail) -> str:
+    if task["inbox"] == "no_changes":
+        return f"Task {task['id']} changed nothing."
+    checks = {"passed": "has passed its checks", "failed": "fails a check"}.get(
+        task["verification"] or "", "is not checked"
+    )
+    return f"Task {task['id']} is not merged, and {checks}."
 
 
 def roster(known: list[AgentReply]) -> list[Line]:

@@ -144,6 +144,7 @@ def merge_preview(it: MergePreview, cells: int) -> list[Line]:
             and Span(figures.counted(it["blocking_findings"], "blocking finding"), BAD),
         ),
         merge_fact(it),
+        *(("Warning", Span(warning, WARN)) for warning in it.get("warnings", ())),
         *left_behind(it),
         *(
             ("Overlaps", Span(f"task {other['task_id']} in {', '.join(other['paths'])}", WARN))

@@ -30,10 +30,14 @@ def span_of_time(seconds: float) -> str:
 
 
 def elapsed(thing: TaskSummary | StepRunReply) -> str:
+    """How long an attempt took, or how long a task has worked."""
     if isinstance(measured := thing.get("duration_ms"), int):
         return span_of_time(measured / 1000)
     if not thing["started_at"]:
         return ""
+    if isinstance(worked := thing.get("worked_ms"), int):
+        running = time.time() - epoch(since) if isinstance(since := thing.get("working_since"), str) else 0
+        return span_of_time(int(worked / 1000 + running) if running else worked / 1000)
     end = epoch(thing["finished_at"]) if thing["finished_at"] else int(time.time())
     return span_of_time(end - epoch(thing["started_at"]))
 

@@ -26,7 +26,7 @@ _DONE = {
     "resolved": "is resolved",
     "reopened": "is open again",
     "submitted": "has gone to the agent",
-    "queued": "waits for the task's next agent step or follow-up",
+    "queued": "goes to the agent before the task's next gate, merge or end",
 }
 _FENCE = re.compile(r"^```(?:json)?[ \t\r]*$\n?", re.MULTILINE)
 _ANSWER = re.compile(r'\{\s*"(?:verdict|summary|findings|ranking|rationale)"')
@@ -76,11 +76,16 @@ def finding(it: FindingReply) -> list[Line]:
     if resolved:
         state = resolved["disposition"].replace("_", " ")
     live = not resolved and not it["pre_existing"]
+    sent = {"waiting": "on its way", "acted_on": "sent", "withdrawn": "given up"}.get(
+        it.get("delivery") or ""
+    )
+    notes = ", ".join(filter(None, (sent, "outdated" * (it["anchor_state"] == "outdated"))))
     heading = [
         Span(f"{it['finding_id']} ", BOLD),
         Span(f"{state} ", _SEVERITIES[it["severity"]] if live else DIM),
         Span(f"{place(it['location'])} ", DIM),
         Span(it["title"], "" if live else DIM),
+        Span(f" ({notes})" if notes and not resolved else "", DIM),
     ]
     return [heading, *(paragraph(it["detail"], indent="    ") if it["detail"] and not resolved else [])]
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from vincent.client.views import evidence, figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
+from vincent.model.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.actions import ActionReply
+    from vincent.model.replies.actions import ActionReply, Deleted
     from vincent.model.replies.tasks import (
         PendingInputReply,
         QuestionReply,
@@ -28,15 +29,28 @@ STYLES = {
 
 def state(task: TaskSummary) -> Span:
     why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
-    if not why and task["merged"] and task["state"] == "done":
-        why = "unmerged work" if task.get("has_unmerged_work") else "merged"
+    why = why or _outcome(task)
     if task["queued_reason"] and task["admit_not_before"]:
         why += f" until {figures.local_time(task['admit_not_before'])}"
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
 
 
+def _outcome(task: TaskSummary) -> str:
+    """What came of a finished task. A lane's work lands with its parent, and a question has none."""
+    if task.get("ask") and task["state"] == "archived":
+        return "question"
+    if task["merged"] and task["state"] in ("done", "aborted", "archived"):
+        return "unmerged work" if task.get("has_unmerged_work") else "merged"
+    outcome = "" if task["lane_id"] else task.get("outcome") or ""
+    return (
+        "never merged" if (task["state"], outcome) == ("archived", "unmerged") else outcome.replace("_", " ")
+    )
+
+
 def progress(task: TaskSummary) -> str:
     done, total = task["current_step"], task["step_total"]
+    if task.get("checking") or task.get("revising"):
+        return "check" if task.get("checking") else "revise"
     if task["step_name"] and done >= total:
         return f"follow-up {task['step_name']}".removesuffix(" follow_up")
     words = [f"{min(done + 1, total)}/{total}", task["step_name"]]
@@ -84,13 +98,14 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         evidence.merge_fact(task),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
-        ("Branch", f"{task['branch_name']} (from {task['base_branch']})"),
+        ("Branch", task["branch_name"] and f"{task['branch_name']} (from {task['base_branch']})"),
         ("Worktree", task["worktree_path"]),
         ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
         ("Issue", task.get("github_issue", {}).get("url")),
         ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
         *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
+        ("Attached", ", ".join(it["name"] for it in task.get("attachments", ()))),
         ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
         ("Agent", " ".join(filter(None, (*choice, "(restricted)" * task["restricted"])))),
         ("Runner", _runners(task)),
@@ -109,9 +124,22 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         [[Span(f"Task {task['id']}: {task['title']}", BOLD)], *facts(about)],
         paragraph(task["description"]) if task["description"] else [],
         attempts(task["steps"], cells) if task["steps"] else [],
+        _last_message(task),
         need(task),
     ]
     return [line for section in sections if section for line in ([], *section)][1:]
+
+
+def _last_message(task: TaskDetail) -> list[Line]:
+    """What the agent last said, unless the gate that the task waits at shows that anyway."""
+    said = task.get("last_message", "").strip()
+    if not said or (task["state"] == "awaiting_gate" and said in _last_run(task)["result_summary"]):
+        return []
+    return [[Span("The agent's last message", BOLD)], *paragraph(said)]
+
+
+def _last_run(task: TaskDetail) -> StepRunReply:
+    return max(task["steps"], key=lambda run: run["id"])
 
 
 def attempts(runs: list[StepRunReply], cells: int) -> list[Line]:
@@ -167,11 +195,12 @@ def need(task: TaskDetail) -> list[Line]:
         return [
             *gate(task),
             [Span(f"Decide with `vincent task approve {number}` or `vincent task reject {number}`.", WARN)],
+            [Span(f'Or ask for changes with `vincent task revise {number} "…"`.', WARN)],
         ]
     if task["state"] == "awaiting_input":
         return [*enquiry(task["pending_input"]), [Span(f"Reply with `vincent task answer {number}`.", WARN)]]
-    if task["state"] == "done" and task["merged"] and task.get("has_unmerged_work"):
-        return [[Span(f"Land its new work with `vincent task merge {number}`.", WARN)]]
+    if task["state"] in ("done", "aborted"):
+        return [[Span(it, WARN)] for it in loose_ends(task)]
     if task["state"] == "paused":
         return [[Span(f"Let it go on with `vincent task resume {number}`.", WARN)]]
     return [
@@ -180,8 +209,29 @@ def need(task: TaskDetail) -> list[Line]:
     ]
 
 
+def loose_ends(task: TaskDetail) -> list[str]:
+    """What a finished task leaves open, each with its command."""
+    number, ends = task["id"], []
+    if task.get("pending_steers"):
+        ends.append(f"A message has reached no agent. Send it with `vincent task revise {number} --all`.")
+    if task.get("outcome") != "unmerged" or task["lane_id"]:
+        return ends
+    if task["verification"] == "failed":
+        ends.append(
+            f'A check fails. Have it mended with `vincent task revise {number} "…"`, '
+            f"or run `vincent task check {number}`."
+        )
+    elif task["verification"] != "passed":
+        ends.append(f"Its changes have not been checked. Check them with `vincent task check {number}`.")
+    if task["state"] == "aborted":
+        ends.append(f"Its work is kept. Take it up again with `vincent task reopen {number}`.")
+    elif task["merged"]:
+        ends.append(f"Land its new work with `vincent task merge {number}`.")
+    return ends
+
+
 def gate(task: TaskDetail) -> list[Line]:
-    run = max(task["steps"], key=lambda run: run["id"])
+    run = _last_run(task)
     instructions = paragraph(run["result_summary"], indent="  ") if run["result_summary"] else []
     return [[Span(f"Task {task['id']} waits at the gate {run['step_name']}.", BOLD)], *instructions]
 
@@ -212,8 +262,10 @@ def outcome(task: ActionReply, cells: int) -> list[Line]:
     if delivery := task.get("delivery"):
         bearer = "The agent has" if delivery == "live" else "Its next agent prompt will carry"
         line.append(Span(f" {bearer} the message."))
+    line += (Span(f" {it}") for it in _handed_back(task))
     if branch := task.get("branch"):
         deleted = f"was deleted: it had no commits that {task['base_branch']} lacks"
+        deleted = "was deleted: all of its work has landed" if branch.get("landed") else deleted
         fates = {"deleted": deleted, "has_commits": "is kept"}
         fate = fates.get(branch["result"]) or f"is kept: {branch['error']}"
         line.append(Span(f" The branch {branch['name']} {fate}."))
@@ -226,7 +278,54 @@ def outcome(task: ActionReply, cells: int) -> list[Line]:
 
 def followed_up(task: ActionReply, cells: int) -> list[Line]:
     again = f"It has merged before. Land what this adds with `vincent task merge {task['id']}`."
-    return [*outcome(task, cells), *(paragraph(again, DIM) if task["merged"] else ())]
+    unchecked = f"A follow-up runs no check of its own; `vincent task check {task['id']}` does afterwards."
+    return [*outcome(task, cells), *paragraph(f"{unchecked}\n{again}" if task["merged"] else unchecked, DIM)]
+
+
+def _handed_back(task: ActionReply) -> list[str]:
+    said = []
+    if changed := task.get("changed_files"):
+        said.append(f"You changed {first_few(changed)}.")
+    if steps := task.get("done_by_hand"):
+        said.append(
+            f"Only the check of {', '.join(it.strip('_') for it in steps)} runs, "
+            "since you have finished that step."
+        )
+    return said
+
+
+def revised(task: ActionReply, cells: int) -> list[Line]:
+    """Where a request for changes has gone."""
+    number, count = task["id"], len(task.get("finding_ids", ()))
+    what = f"your request, with {figures.counted(count, 'comment')}," if count else "your request"
+    when = {
+        "paused": f"once you run `vincent task resume {number}`",
+        "awaiting_input": f"once you have run `vincent task answer {number}`",
+        "awaiting_children": "once its lanes have finished",
+    }.get(task["state"])
+    if not when:
+        when = {"live": "now", "next_attempt": "before its next gate, merge or end"}.get(
+            task.get("delivery", ""), "next"
+        )
+    return [[*state_line(task), Span(" ".join([f" Its agent gets {what} {when}.", *_handed_back(task)]))]]
+
+
+def answer(task: ActionReply | TaskDetail, cells: int) -> list[Line]:
+    """The answer to a question, or that it is on its way."""
+    if isinstance(said := task.get("last_message"), str):
+        return paragraph(said)
+    return [[Span(f"Task {task['id']} is finding the answer.")]]
+
+
+def deleted(gone: Deleted, cells: int) -> list[Line]:
+    return [
+        [
+            Span(
+                f"Task {gone['id']} is deleted."
+                + f" Its branch {gone['branch']} stays." * bool(gone["branch"])
+            )
+        ]
+    ]
 
 
 def created(task: TaskSummary, cells: int) -> list[Line]:

@@ -9,19 +9,24 @@ from weakref import WeakValueDictionary
 from vincent.engine.actions import (
     archive,
     cancel,
+    check,
     follow_up,
     gates,
     merge,
     messages,
     pause,
+    reopen,
     repair,
     retry,
+    revise,
     skip,
 )
+from vincent.engine.actions.hand_back import HandBack
 from vincent.engine.actions.target import Extras, Nothing, Target
 from vincent.engine.scheduler.admission import Scheduler
 from vincent.engine.services import Services
 from vincent.model import shapes
+from vincent.model.errors import ConflictError
 from vincent.model.questions import Answer
 from vincent.model.states import SETTLED, Action
 from vincent.store import tasks
@@ -31,18 +36,22 @@ _ACTIONS: Mapping[Action, tuple[type, Callable[[Target, Any], Extras]]] = {
     Action.APPROVE: (gates.Approval, gates.approve),
     Action.ARCHIVE: (archive.Archival, archive.archive),
     Action.CANCEL: (Nothing, cancel.cancel),
+    Action.CHECK: (Nothing, check.check),
     Action.FOLLOW_UP: (follow_up.FollowUpRequest, follow_up.follow_up),
     Action.MERGE: (merge.MergeRequest, merge.merge),
-    Action.PAUSE: (Nothing, pause.pause),
+    Action.PAUSE: (pause.Pausing, pause.pause),
     Action.REJECT: (gates.Decision, gates.reject),
+    Action.REOPEN: (Nothing, reopen.reopen),
     Action.REPAIR: (repair.RepairRequest, repair.repair),
-    Action.RESUME: (Nothing, pause.resume),
+    Action.RESUME: (HandBack, pause.resume),
     Action.RETRY: (retry.Overrides, retry.retry),
+    Action.REVISE: (revise.Revision, revise.revise),
     Action.SKIP: (gates.AboutRun, skip.skip),
     Action.STEER: (messages.Steer, messages.steer),
 }
 # They are for a task at work, and must not wait while a relative is archived, whose teardown may be slow.
 _URGENT = frozenset({Action.ANSWER, Action.CANCEL, Action.PAUSE, Action.STEER})
+_OF_A_QUESTION = _URGENT | {Action.RESUME, Action.RETRY}
 
 
 class Actions:
@@ -56,6 +65,11 @@ class Actions:
         shape, function = _ACTIONS[action]
         with self._own_turn(task_id, action) if action in _URGENT else self.turn(task_id):
             with self._services.store.read() as db:
+                if tasks.get(db, task_id).ask and action not in _OF_A_QUESTION:
+                    problem = f"task {task_id} only answers a question, and has no files"
+                    raise ConflictError(
+                        f"{problem}; `vincent ask -c TEXT` goes on with the last one", reason="question"
+                    )
                 task = tasks.allowing(db, task_id, action)
             return function(Target(self._services, self._scheduler, task), shapes.require(shape, body))
 

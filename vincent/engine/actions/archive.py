@@ -2,19 +2,21 @@
 
 import shlex
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vincent.engine.actions.target import Extras, Target
-from vincent.engine.workspace import own_branch, teardown
+from vincent.engine.evidence import verification
+from vincent.engine.workspace import attached, own_branch, teardown
 from vincent.engine.workspace.archiving import Archiving
 from vincent.engine.workspace.files import Workspace
 from vincent.git.command import Git
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.replies import without_empty
-from vincent.model.replies.actions import Additions, Rescue
+from vincent.model.replies.actions import Additions, BranchFate, Rescue
 from vincent.model.states import SETTLED, Action, State
 from vincent.model.task import Task
+from vincent.settings.config import Config
 from vincent.store import tasks
 
 
@@ -22,35 +24,59 @@ from vincent.store import tasks
 class Archival:
     force: bool = False
     keep_remote_branch: bool = False
+    delete_branch: bool | None = None  # If all of its work has landed. None leaves it to the config.
+    dry_run: bool = False
 
 
 def archive(target: Target, request: Archival) -> Extras:
     services, git, family = target.services, target.checkout(), _family(target)
+    config = services.config()
+    if request.delete_branch is None:
+        request = replace(request, delete_branch=config.delete_merged_branch_on_archive)
     with ExitStack() as held:
         archivings = [Archiving(Workspace(services, task), held) for task in family]
         if not request.force and (unsaved := next((it for it in archivings if it.unsaved), None)):
             raise _refusal(target, unsaved)
+        if request.dry_run:
+            landed = bool(request.delete_branch) and own_branch.has_landed(git, target.task)
+            return {"dry_run": True, "would_delete_branch": landed}
         for archiving in archivings:
             archiving.keep()
+        marks = [
+            verification.marks(it.workspace, it.checkpoint) if it.checkpoint else {} for it in archivings
+        ]
         for archiving in archivings:
             _tear_down(target, archiving, request.force)
         with services.store.write() as tx:
-            for archiving in archivings:
-                tasks.move(tx, archiving.task.id, Action.ARCHIVE)
+            for archiving, columns in zip(archivings, marks, strict=True):
+                tasks.move(tx, archiving.task.id, Action.ARCHIVE, **columns)
                 archiving.record(tx)
     if any(task.worktree.confined_by for task in family):  # Its hooks may have landed in the checkout.
         git = git.without_hooks()
-    branch, config = None, services.config()
-    remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch
+    branch = None
     for archiving in archivings:
         archiving.remove()
-        if config.delete_empty_branch_on_archive:
-            branch, warnings = own_branch.delete_if_empty(git, archiving.task, remote_too=remote_too)
-            archiving.warnings += warnings
+        attached.remove(services.paths, archiving.task.id)
+        branch = _tidy_branch(git, archiving, request, config)
     saved = [_rescue(git, it.task, it.checkpoint.sha) for it in archivings if it.rescued and it.checkpoint]
     added: Additions = {"branch": branch} if branch else {}
     added |= {"saved": saved, "warnings": [line for it in archivings for line in it.warnings]}
     return without_empty(added, "saved", "warnings")
+
+
+def _tidy_branch(git: Git, archiving: Archiving, request: Archival, config: Config) -> BranchFate | None:
+    task, fate = archiving.task, None
+    if config.delete_empty_branch_on_archive:
+        remote_too = config.delete_remote_branch_on_archive and not request.keep_remote_branch
+        fate, warnings = own_branch.delete_if_empty(git, task, remote_too=remote_too)
+        archiving.warnings += warnings
+    if (
+        request.delete_branch
+        and not (fate and fate["result"] == "deleted")
+        and own_branch.has_landed(git, task)
+    ):
+        return own_branch.delete_landed(git, task)
+    return fate
 
 
 def _family(target: Target) -> list[Task]:
@@ -63,7 +89,10 @@ def _family(target: Target) -> list[Task]:
     family = [*reversed(lanes), target.task]
     for task in family:
         if task.state not in SETTLED:
-            raise ConflictError(f"its lane, task {task.id}, is {task.state}", reason="lane_unfinished")
+            raise ConflictError(
+                f"its lane, task {task.id}, is {task.state}; end it with `vincent task cancel {task.id}`",
+                reason="lane_unfinished",
+            )
         target.await_quiet(task)
     return family
 

@@ -48,8 +48,11 @@ def _put_files_back(target: Target, task: Task) -> str | None:
         return f"{later}: {error}"
     with workspace.store.read() as db:
         since = [it for it in checkpoints.of_task(db, task.id) if it.id > (task.follow_up.checkpoint or 0)]
-    # While the merge was blocked, a person or a repair may have worked on it.
-    if task.state is State.BLOCKED and (kept := [it for it in since if it.reason == "before_rollback"]):
+    # While the merge was blocked or paused, a person or an agent may have worked on it.
+    worked_on = task.state in (State.BLOCKED, State.PAUSED) or any(
+        it.reason == "after_attempt" for it in since
+    )
+    if worked_on and (kept := [it for it in since if it.reason == "before_rollback"]):
         back = f"the files of task {task.id} are back as they were before the merge"
         undo = f"vincent task undo {task.id} --checkpoint {kept[-1].sha[:12]}"
         return f"{back}. To get back what was done to them since, run `{undo}`"
@@ -57,14 +60,20 @@ def _put_files_back(target: Target, task: Task) -> str | None:
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:
-    """Aborts the task, unless what is cancelled is its merge. Then it and its files go back as they were."""
+    """Aborts the task, unless what is cancelled is its merge or a check. Then it goes back as it was."""
     if task.state is State.AWAITING_GATE:
         close_open_runs(tx, task, Reason.CANCELED)
     tasks.keep_unfinished_round(tx, task)
     if (back := task.follow_up) and back.merges:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
+        if back.was_into and not task.merge.landed:
+            tasks.update(tx, task.id, merge_into=back.was_into)
         if back.checkpoint:
             intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
+    elif task.checking and task.checking.returns_to is State.DONE:
+        tasks.move(tx, task.id, Action.CANCEL, State.DONE)
     else:
         step = back.returns_to_step if back else task.progress.current_step
         tasks.move(tx, task.id, Action.CANCEL, awaits_dependencies=False, current_step=step)
+        if task.ask:
+            tasks.move(tx, task.id, Action.ARCHIVE)

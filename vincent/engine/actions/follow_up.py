@@ -1,26 +1,23 @@
 """Queues one more round of work on a finished task: a prompt, a command or a workflow."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from vincent.engine.actions.target import Extras, Target
+from vincent.engine.actions.target import Extras, Target, require_parent_at_rest
 from vincent.engine.tasks import field_values, position
 from vincent.engine.tasks.requests import AgentRequest, Name
-from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice
+from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
-from vincent.model.states import HOLDS_SLOT, Action
+from vincent.model.states import Action
 from vincent.model.task import FollowUp
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import tasks
-from vincent.store.database import Transaction
 from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import AgentStep, CommandStep
-
-Also = Callable[[Transaction], None] | None  # What else to write in the transaction that queues the work.
 
 _STEP_ID = "follow_up"
 
@@ -32,7 +29,7 @@ class FollowUpRequest(AgentRequest):
     workflow: Name = ""
 
 
-def follow_up(target: Target, request: FollowUpRequest, also: Also = None) -> Extras:
+def follow_up(target: Target, request: FollowUpRequest) -> Extras:
     if sum(bool(text.strip()) for text in (request.prompt, request.run, request.workflow)) != 1:
         raise InvalidError("a follow-up takes exactly one of prompt, run and workflow")
     if request.workflow.strip():
@@ -44,7 +41,7 @@ def follow_up(target: Target, request: FollowUpRequest, also: Also = None) -> Ex
         command = CommandStep(id=_STEP_ID, run=literal_template(request.run), max_retries=0)
         source = parse(to_text(target.workflow_of(command)))
     return queue_round(
-        target, Action.FOLLOW_UP, source, request.choice, continues=bool(request.prompt.strip()), also=also
+        target, Action.FOLLOW_UP, source, request.choice, continues=bool(request.prompt.strip())
     )
 
 
@@ -56,8 +53,9 @@ def queue_round(
     *,
     continues: bool = False,
     expected_tree: str | None = None,
-    also: Also = None,
-) -> Extras:
+    into: str | None = None,
+    archives: bool = False,
+) -> Additions:
     task, services = target.task, target.services
     expander = services.expander(target.project())
     with services.store.read() as db:
@@ -73,14 +71,14 @@ def queue_round(
         returns_to_step=task.progress.current_step,
         merges=action is Action.MERGE,
         expected_tree=expected_tree,
+        was_into=task.branch.merge_into if into else None,
+        archives=archives,
     )
     first_step = position.at(snapshot.workflow, 0, expander.config) | {
         "current_step": task.progress.step_total + task.progress.rounds
     }
     with services.store.write() as tx:
-        if task.parent_task_id and tasks.state(tx, task.parent_task_id) in HOLDS_SLOT:
-            message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
-            raise ConflictError(message, reason="parent_running")
+        require_parent_at_rest(tx, task)
         tasks.move(
             tx,
             task.id,
@@ -88,8 +86,7 @@ def queue_round(
             follow_up=wanted,
             rounds=task.progress.rounds + 1,
             fields=values,
+            merge_into=into or task.branch.merge_into,
             **first_step,
         )
-        if also:
-            also(tx)
     return {"warnings": snapshot.warnings}

@@ -5,9 +5,13 @@ from typing import Annotated
 
 from vincent.engine.actions.follow_up import queue_round
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
-from vincent.engine.evidence import findings
+from vincent.engine.evidence import comments, findings
+from vincent.engine.evidence.anchors import Anchors
+from vincent.engine.tasks.requests import Name
 from vincent.engine.workspace import bases
-from vincent.model.errors import ReasonedError
+from vincent.engine.workspace.content import end_tree
+from vincent.git import branches
+from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Method
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
@@ -15,6 +19,7 @@ from vincent.model.rules import max_bytes
 from vincent.model.states import Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB
+from vincent.store import tasks
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.schema import MergeStep
 
@@ -25,17 +30,52 @@ class MergeRequest:
     message: Annotated[str, max_bytes(16 * KIB)] = ""
     force: bool = False
     expected_tree: ExpectedTree = None
+    into: Name = ""
+    archive: bool = False
 
 
 def merge(target: Target, request: MergeRequest) -> Extras:
-    bases.merge_target(target.task)
+    task, git = target.task, target.checkout()
+    into = _other_target(target, request.into) if request.into not in ("", task.branch.merge_into) else None
+    base = branches.resolve_base(git, into or bases.merge_target(task))
     target.require_tree(request.expected_tree)
     with target.services.store.read() as db:
-        if not request.force and (blocking := findings.blocking(db, target.task)):
-            raise ReasonedError(
-                Reason.REVIEW_BLOCKED, f"{findings.objection(blocking)}. Resolve them, or pass --force"
+        if not request.force and (blocking := findings.blocking(db, task)):
+            ways = (
+                f"Send them to the agent with `vincent task revise {task.id} --all`, resolve them, "
+                "or pass --force"
             )
+            raise ReasonedError(Reason.REVIEW_BLOCKED, f"{findings.objection(blocking)}. {ways}")
+        tree = end_tree(target.workspace) if findings.of_contributors(db, task) else None
+        unheeded = list(comments.unheeded(db, task, Anchors(git, tree)))
     message = literal_template(request.message) if request.message.strip() else MergeStep.message
     step = MergeStep(id="merge", method=request.method, message=message, force=request.force)
     source = parse(to_text(target.workflow_of(step)))
-    return queue_round(target, Action.MERGE, source, AgentChoice(), expected_tree=request.expected_tree)
+    added = queue_round(
+        target,
+        Action.MERGE,
+        source,
+        AgentChoice(),
+        expected_tree=request.expected_tree,
+        into=into,
+        archives=request.archive,
+    )
+    return added | {"warnings": [*added["warnings"], *unheeded, *([base.lag] if base and base.lag else [])]}
+
+
+def _other_target(target: Target, into: str) -> str:
+    """Refuses a branch that the task cannot land on in place of its own target."""
+    task = target.task
+    if task.lane:
+        raise InvalidError(f"into: task {task.id} is a lane, which lands with task {task.parent_task_id}")
+    if landed := task.merge.landed:
+        copy = f"`git cherry-pick {landed.sha[:12]}` copies it to another branch"
+        raise ConflictError(
+            f"into: task {task.id} has landed on {landed.into} already; {copy}", reason="merged"
+        )
+    if not (branches.is_legal(into) and branches.tip(target.checkout(), into)):
+        raise InvalidError(f"into: {target.project().name} has no local branch {into[:200]!r}")
+    with target.services.store.read() as db:
+        if holder := tasks.holding_branch(db, task.project_id, into):
+            raise InvalidError(f"into: {into} is the branch of task {holder.id}")
+    return into

@@ -1,14 +1,25 @@
-"""Holds a task at its next step, and lets it go on."""
+"""Holds a task, at its next step or at once, and lets it go on."""
 
-from vincent.engine.actions.target import Extras, Nothing, Target
-from vincent.model.reasons import QueuedReason
+from dataclasses import dataclass, replace
+
+from vincent.engine.actions.hand_back import HandBack, HandingBack
+from vincent.engine.actions.target import Extras, Target
+from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.states import Action, State
 from vincent.store import events, tasks
 
+_LONGEST_STOP = 35.0
 
-def pause(target: Target, _: Nothing) -> Extras:
+
+@dataclass(frozen=True)
+class Pausing:
+    now: bool = False
+
+
+def pause(target: Target, request: Pausing) -> Extras:
     with target.services.store.write() as tx:
         task = tasks.allowing(tx, target.task.id, Action.PAUSE)
+        thread = target.scheduler.thread_of(task.id)
         if task.state is State.QUEUED:
             # Someone who pauses and resumes a task that waits on a usage limit wants it tried now.
             tasks.move(
@@ -17,10 +28,22 @@ def pause(target: Target, _: Nothing) -> Extras:
         elif not task.progress.pause_requested:
             tasks.update(tx, task.id, pause_requested=True)
             events.append_for(tx, task, "task.pause_requested", {})
+    if request.now and thread:
+        thread.interrupt.stop(Reason.PAUSED)
+        if not target.scheduler.await_stopped(thread, _LONGEST_STOP):
+            return {"warnings": [f"task {task.id} is still stopping; see `vincent task wait {task.id}`"]}
     return None
 
 
-def resume(target: Target, _: Nothing) -> Extras:
+def resume(target: Target, request: HandBack) -> Extras:
+    """Lets the task go on, and any of its lanes that are paused."""
+    handing_back = HandingBack(target, request)
     with target.services.store.write() as tx:
-        tasks.move(tx, target.task.id, Action.RESUME)
-    return None
+        added = handing_back.record(tx)
+        lanes = (it for it in tasks.descendants(tx, target.task.id) if it.state is State.PAUSED)
+        for task in (target.task, *lanes):
+            checking = task.checking
+            if checking and checking.returns_to is State.PAUSED:
+                checking = replace(checking, returns_to=State.QUEUED)
+            tasks.move(tx, task.id, Action.RESUME, checking=checking)
+    return added

@@ -1,16 +1,13 @@
 """Removes a project, after cancelling and archiving its tasks."""
 
 import logging
-import shutil
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from vincent.engine.actions import Actions
+from vincent.engine.actions import Actions, deletion
 from vincent.engine.services import Services
 from vincent.engine.workspace import own_branch
-from vincent.git import snapshots
-from vincent.git.command import Git, GitError
+from vincent.git.command import Git
 from vincent.model.errors import ConflictError
 from vincent.model.records import Project
 from vincent.model.states import HOLDS_SLOT, Action, State
@@ -42,11 +39,7 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
         if any(task.state is not State.ARCHIVED for task in every):
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
         projects.delete(tx, project)
-    with suppress(GitError):  # As when the repository has gone, and its refs with it.
-        snapshots.release(Git(Path(project.path)), [task.id for task in every])
-    for task in every:
-        # Nothing can read these without their rows. Whatever stays is an orphan, for doctor and gc.
-        shutil.rmtree(services.paths.transcripts / str(task.id), ignore_errors=True)
+    deletion.remove_traces(services.paths, Git(Path(project.path)), every)
 
 
 def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body: object) -> None:

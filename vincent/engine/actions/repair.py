@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from vincent.engine.actions.follow_up import Also
 from vincent.engine.actions.target import Extras, Target
 from vincent.engine.tasks import budget
 from vincent.engine.tasks.requests import AgentRequest
@@ -24,7 +23,7 @@ class RepairRequest(AgentRequest):
     prompt: Annotated[Text, max_bytes(MIB)]
 
 
-def repair(target: Target, request: RepairRequest, also: Also = None) -> Extras:
+def repair(target: Target, request: RepairRequest) -> Extras:
     task, services, choice = target.task, target.services, request.choice
     assert task.block
     if not task.worktree.made:
@@ -45,6 +44,4 @@ def repair(target: Target, request: RepairRequest, also: Also = None) -> Extras:
             block_message=task.block.message,
         )
         tasks.move(tx, task.id, Action.REPAIR, repair=wanted, quota_waived=True)
-        if also:
-            also(tx)
     return {"warnings": [str(finding) for finding in report.warnings]}

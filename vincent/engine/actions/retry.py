@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+from vincent.engine.actions.hand_back import HandBack, HandingBack
 from vincent.engine.actions.target import Extras, Target
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.requests import AgentRequest, Name
@@ -12,16 +13,18 @@ from vincent.engine.workspace import own_branch
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.reasons import Reason
+from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
+from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overrides(AgentRequest):
+class Overrides(AgentRequest, HandBack):
     prompt_override: Annotated[str, max_bytes(MIB)] = ""
     run_override: Annotated[str, max_bytes(16 * KIB)] = ""
     check_override: Annotated[str, max_bytes(16 * KIB)] = ""
@@ -40,15 +43,17 @@ def retry(target: Target, overrides: Overrides) -> Extras:
         overrides = replace(overrides, run_override="")
     if overrides.message.strip():
         changes["commit_message"] = overrides.message
-    if replace(overrides, branch_override="") != Overrides():
+    if replace(overrides, branch_override="", note="", done=False) != Overrides():
         text, warnings = _rewrite(target, overrides, changes)
     if overrides.branch_override not in ("", task.branch.name):
         changes |= _move_branch(target, overrides.branch_override)
+    handing_back = HandingBack(target, overrides)
     with services.store.write() as tx:
+        added = handing_back.record(tx)
         tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id), **changes)
         if text:
             tasks.set_snapshot(tx, task.id, text)
-    return {"warnings": warnings} if warnings else None
+    return added | {"warnings": warnings} if warnings else added
 
 
 def _rewrite(
@@ -87,6 +92,8 @@ def _rewrite(
         earlier=target.passed_steps() if task.follow_up else (),
         also=also,
     )
+    if task.progress.revising and overrides.choice != AgentChoice():
+        changes["revising"] = overlay(overrides.choice, task.progress.revising)
     if task.follow_up:
         text = rewritten.text or task.follow_up.workflow_yaml
         changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(rewritten.choice))

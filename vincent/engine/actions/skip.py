@@ -1,4 +1,4 @@
-"""Moves past whatever holds a task: a gate, a step, a follow-up, its setup or a dependency."""
+"""Moves past whatever holds a task: a gate, a step, a revision, a follow-up, its setup or a dependency."""
 
 from vincent.engine.actions.gates import AboutRun, close_gate, onward
 from vincent.engine.actions.target import Extras, Target
@@ -7,9 +7,11 @@ from vincent.engine.tasks.history import Place, row_for
 from vincent.engine.workspace import merging
 from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
+from vincent.model.records import SteerKind
 from vincent.model.states import Action, RunState, State
 from vincent.model.task import Task
-from vincent.store import queue, step_runs, tasks
+from vincent.model.text import one_line
+from vincent.store import queue, steers, step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.schema import Step
 
@@ -20,10 +22,13 @@ def skip(target: Target, request: AboutRun) -> Extras:
     task = target.task
     with target.services.store.read() as db:  # Before any file changes.
         request.require_current(db, task.id, Action.SKIP)
-    if task.state is State.BLOCKED:
+    gives_up_revision = task.progress.revising and task.block_reason is not Reason.SETUP_FAILED
+    if task.state is State.BLOCKED and not gives_up_revision:
         merging.abandon(target.workspace)
     if task.state is State.AWAITING_GATE:
         way = _gate
+    elif gives_up_revision:
+        way = _revision
     elif task.block_reason is Reason.DEPENDENCY_FAILED:
         way = _dependency
     elif task.block_reason is Reason.SETUP_FAILED:
@@ -32,13 +37,31 @@ def skip(target: Target, request: AboutRun) -> Extras:
         way = _follow_up if task.follow_up else _step
     with target.services.store.write() as tx:
         request.require_current(tx, task.id, Action.SKIP)
+        asked = steers.revisions(tx, task.id) if way in (_revision, _follow_up) else []
         way(tx, target)
-    return None
+    unheard = "given up" if way is _revision else f"waiting; `vincent task revise {task.id} --all` sends it"
+    return (
+        {"warnings": [f"this request is {unheard}: {one_line(it.text, 200)}" for it in asked]}
+        if asked
+        else None
+    )
 
 
 def _gate(tx: Transaction, target: Target) -> None:
     close_gate(tx, target.task, RunState.SKIPPED, "")
     tasks.move(tx, target.task.id, Action.SKIP, **onward(target))
+
+
+def _revision(tx: Transaction, target: Target) -> None:
+    """Gives up the changes that were asked for. The task goes on at its step, which is not skipped."""
+    task = target.task
+    steers.relabel(tx, task.id, SteerKind.REVISION, SteerKind.WITHDRAWN)
+    steers.remove(tx, [it.id for it in steers.of_task(tx, task.id, SteerKind.NOTICE)])
+    tasks.update(tx, task.id, revising=None)
+    if task.follow_up and not task.follow_up.workflow_yaml:
+        _follow_up(tx, target)
+    else:
+        tasks.move(tx, task.id, Action.SKIP)
 
 
 def _dependency(tx: Transaction, target: Target) -> None:

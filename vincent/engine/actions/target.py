@@ -1,6 +1,6 @@
 """Gives an action the task that it is about, and the questions that several actions ask of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +14,10 @@ from vincent.model.errors import ConflictError
 from vincent.model.records import Project, StepRun
 from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
+from vincent.model.states import HOLDS_SLOT, SETTLED
 from vincent.model.task import Task
-from vincent.store import projects, step_runs
+from vincent.store import projects, step_runs, tasks
+from vincent.store.database import Reader
 from vincent.workflow.schema import Step, Workflow
 
 Extras = Additions | None  # What an action adds to the task in its reply.
@@ -45,6 +47,9 @@ class Target:
     def workspace(self) -> Workspace:
         return Workspace(self.services, self.task)
 
+    def afresh(self) -> "Target":
+        return replace(self, task=self.workspace.task())
+
     def project(self) -> Project:
         with self.services.store.read() as db:
             return projects.get(db, self.task.project_id)
@@ -68,6 +73,12 @@ class Target:
     def passed_steps(self) -> tuple[str, ...]:
         return tuple(run.step_id for run in self.runs() if run.passed)
 
+    def has_been_joined(self, db: Reader) -> bool:
+        """Whether the task is a lane whose fan-out is over."""
+        lane = self.task.lane
+        runs = step_runs.of_task(db, lane.parent_task_id) if lane else ()
+        return any(run.passed and f"{run.step_index}:{run.step_id}" == self.task.lane_origin for run in runs)
+
     def require_tree(self, expected: str | None) -> None:
         """Refuses unless the task's files are the tree that the person saw, which may be abbreviated."""
         if expected is None:
@@ -87,3 +98,12 @@ class Target:
             raise ConflictError(
                 f"task {task.id} still has processes that are being stopped", reason="stopping"
             )
+
+
+def require_parent_at_rest(db: Reader, task: Task) -> None:
+    """Refuses to set a finished lane to work while its parent may be merging it."""
+    if task.parent_task_id and task.state in SETTLED and tasks.state(db, task.parent_task_id) in HOLDS_SLOT:
+        message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
+        raise ConflictError(
+            f"{message}; see `vincent task wait {task.parent_task_id}`", reason="parent_running"
+        )

@@ -7,30 +7,32 @@ import hashlib
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Annotated
 
-from vincent.engine.actions import follow_up, repair
+from vincent.engine.actions import revise
 from vincent.engine.actions.target import Target
 from vincent.engine.evidence import findings
 from vincent.engine.evidence.locations import Locator
-from vincent.engine.steps.review import prompts
-from vincent.engine.steps.review.last_agent import last_agent_step
 from vincent.engine.workspace import content
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
-from vincent.model.records import AgentChoice
 from vincent.model.replies.review import TriageReply
 from vincent.model.review import Remark, Resolution, ReviewFinding
 from vincent.model.rules import Count, max_bytes
-from vincent.model.states import SETTLED, State
+from vincent.model.states import State
+from vincent.model.task import Task
 from vincent.model.units import KIB
-from vincent.store import events, reviews, steers
+from vincent.store import events, reviews
 from vincent.store.database import Reader, Transaction
 from vincent.store.reviews import FindingAction
-from vincent.workflow.resolution import overlay
 
 _Details = dict[str, object]  # What an event's payload says besides the finding and the request.
+_WAYS = {
+    State.DONE: "follow_up",
+    State.ABORTED: "follow_up",
+    State.AWAITING_GATE: "follow_up",
+    State.BLOCKED: "repair",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,35 +137,19 @@ class Triage:
             return self._note(tx, finding.id, "reopened", {"reason": reason})
 
     def fix(self) -> FindingAction:
-        """Reaches the agent that did the work, in whichever way the task's state allows."""
-        target, task = self._subject, self._task
+        """Sends the finding to the agent, as a revision."""
         with self._store.read() as db:
-            finding, last_agent = self._finding(db, is_open=True), last_agent_step(db, task)
-        prompt = prompts.for_fixer(task, [finding])
-        choice = vars(overlay(last_agent or AgentChoice(), AgentChoice()))
+            finding = self._finding(db, is_open=True)
         recorded: list[FindingAction] = []
 
-        def record(tx: Transaction, way: str) -> None:
+        def record(tx: Transaction, task: Task, live: bool) -> None:
             """Records the request in the transaction that sends the fix, so that no crash leaves only one."""
+            way = _WAYS.get(task.state, "steer" if live else "next_prompt")
             status = "queued" if way == "next_prompt" else "submitted"
             details: _Details = {"action": way, "target": {"head_tree": finding.tree}}
             recorded.append(self._note(tx, finding.id, status, details, "review.fix.requested"))
 
-        if task.state in SETTLED:
-            follow_up.follow_up(
-                target, follow_up.FollowUpRequest(prompt=prompt, **choice), partial(record, way="follow_up")
-            )
-        elif task.state is State.BLOCKED:
-            repair.repair(
-                target, repair.RepairRequest(prompt=prompt, **choice), partial(record, way="repair")
-            )
-        elif task.state is State.RUNNING and (thread := target.scheduler.thread_of(task.id)):
-            with thread.questions.steering(prompt) as (tx, live):
-                record(tx, "steer" if live else "next_prompt")
-        else:
-            with self._store.write() as tx:
-                steers.add(tx, task.id, prompt)
-                record(tx, "next_prompt")
+        revise.revise(self._subject, revise.Revision(finding_ids=(finding.id,)), record)
         return recorded[0]
 
     def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:

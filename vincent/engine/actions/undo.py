@@ -10,18 +10,17 @@ from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
 from vincent.git import branches, merges, snapshots, trees
+from vincent.model.advice import instead
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.replies.actions import Undone
 from vincent.model.rules import matching
-from vincent.model.states import SETTLED, State
+from vincent.model.states import AT_REST, SETTLED
 from vincent.model.workspace import IntentKind
 from vincent.store import checkpoints as rows
 from vincent.store import events, tasks
-
-_STILL = (State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED)
 
 
 @dataclass(frozen=True)
@@ -90,8 +89,9 @@ def find(target: Target, sha: str) -> Checkpoint:
 
 def _require_still(target: Target) -> None:
     task = target.task
-    if task.state not in _STILL:
-        raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}", state=task.state)
+    if task.state not in AT_REST:
+        advice = instead("undo", task.id, task.state)
+        raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}. {advice}", state=task.state)
     with target.services.store.read() as db:
         if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
             raise ConflictError(f"task {task.id} has lanes that have not finished", reason="lane_unfinished")

@@ -41,7 +41,9 @@ class Attempt:
     run_id: int
     transcript: Transcript
 
-    def __init__(self, job: Job, step: BaseStep, place: Place, last_try: bool) -> None:
+    def __init__(
+        self, job: Job, step: BaseStep, place: Place, last_try: bool, stands_on: str | None = None
+    ) -> None:
         self.job = job
         self.step = step
         self.place = place
@@ -50,6 +52,7 @@ class Attempt:
         self.context = job.context(step, place)
         self.outcome = Outcome()
         self.checkpointed = False
+        self.stands_on = stands_on  # Set if the step's work is done already, so that only its check is left.
         self.steers: dict[int, str] = {}  # Those that its agent was given. They are dropped if it succeeds.
         self._last_try = last_try
         self._began = time.monotonic()

@@ -14,6 +14,7 @@ from vincent.engine.attempts.questions import Question
 from vincent.engine.attempts.supervision import Notice, watching
 from vincent.engine.attempts.variables import step_environment
 from vincent.engine.recording import Recording
+from vincent.engine.workspace import attached
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.permissions import OnInput
@@ -196,6 +197,7 @@ class Session:
     def _relay_steer(self) -> None:
         if self._steers_seen != self._questions.steers_given:
             self._steers_seen = self._questions.steers_given
+            attached.write(self._attempt.job.services, self._attempt.job.task.id)
             for text in self._attempt.new_steers():
                 self._attempt.transcript.note("steer", text=text)
                 self._conversation.steer(text)

@@ -64,15 +64,15 @@ class Questions:
 
     def steer(self, text: str) -> bool:
         """Stores the text for the task's agents. True if one that is running will be given it."""
-        with self.steering(text) as (_, live):
-            return live
+        with self.telling() as (tx, live):
+            steers.add(tx, tasks.allowing(tx, self._task_id, Action.STEER).id, text)
+        return live
 
     @contextmanager
-    def steering(self, text: str) -> Iterator[tuple[Transaction, bool]]:
-        """Stores a steer, and lets the block write more in the same transaction."""
+    def telling(self) -> Iterator[tuple[Transaction, bool]]:
+        """Opens a write that stores messages, and gives whether a running agent will hear them."""
         with self._lock:
             with self._store.write() as tx:
-                steers.add(tx, tasks.allowing(tx, self._task_id, Action.STEER).id, text)
                 yield tx, self._listeners > 0
             self.steers_given += 1
         self._interrupt.wake()

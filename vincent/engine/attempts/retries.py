@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Blocked, Requeue
+from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
 from vincent.model.reasons import RETRYABLE, QueuedReason, Reason
 from vincent.model.records import StepRun
@@ -26,13 +27,32 @@ def attempts(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) ->
     tried = False
     while not job.history.passed(step, place):
         failures = job.history.failures(step, place, job.task.progress.retry_floor)
-        if failures and (len(failures) >= allowed or failures[-1].failure_reason not in RETRYABLE):
+        by_hand = _tries_since_finished_by_hand(job, step)
+        spent = len(failures) >= allowed or (by_hand and failures[-1:] == by_hand)
+        if failures and (spent or failures[-1].failure_reason not in RETRYABLE):
             raise _blocked(failures[-1], len(failures))
         if tried and (backoff := getattr(step, "retry_backoff", None)):
             _back_off(job, place, backoff)
         if admits(job, step, place, guarded=guarded):
             tried = True
-            yield Attempt(job, step, place, last_try=len(failures) + 1 >= allowed)
+            stands_on = "finished by hand" if by_hand == [] else _mending_revision(job, step, place)
+            yield Attempt(job, step, place, by_hand == [] or len(failures) + 1 >= allowed, stands_on)
+
+
+def _tries_since_finished_by_hand(job: Job, step: BaseStep) -> list[StepRun] | None:
+    """The step's attempts since a person said that they had finished it. None if nobody has."""
+    said = job.task.progress.by_hand
+    return job.history.ended_after(step.id, said.after_run_id) if said and step.id in said.step_ids else None
+
+
+def _mending_revision(job: Job, step: BaseStep, place: Place) -> str | None:
+    """What the agent said, if the step last failed by its check alone and a revision has passed since."""
+    last = next(reversed(job.history.failures(step, place)), None)
+    if step.id == position.REVISE or not last or last.failure_reason is not Reason.CHECK_FAILED:
+        return None
+    return next(
+        (it.result for it in reversed(job.history.ended_after(position.REVISE, last.id)) if it.passed), None
+    )
 
 
 def admits(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) -> bool:

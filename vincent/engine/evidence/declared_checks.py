@@ -61,16 +61,14 @@ def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
 def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]:
     """Each top-level step that the task has left behind, its index, and whether the task ended before it."""
     workflow, back = from_snapshot(tasks.snapshot(db, task.id)), task.follow_up
-    state, reached = (
-        (back.returns_to, back.returns_to_step) if back else (task.state, task.progress.current_step)
-    )
+    reached = back.returns_to_step if back else task.progress.current_step
     for index, step in enumerate(workflow.steps):
-        if index < reached or State.ABORTED in (state, task.archived_from):
+        if index < reached or task.ended_as is State.ABORTED:
             yield workflow, index, step, index >= reached
     for index, text in tasks.unfinished_rounds(db, task.id).items():
         workflow = from_snapshot(text)
         yield from ((workflow, index, step, True) for step in workflow.steps)
-    if back:
+    if back and back.workflow_yaml:
         workflow = from_snapshot(back.workflow_yaml)
         yield from ((workflow, task.progress.current_step, step, False) for step in workflow.steps)
 

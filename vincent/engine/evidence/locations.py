@@ -1,7 +1,7 @@
 """Finds a remark's place in the two trees of a change, and whether the change touched it."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from vincent.git.command import Git
 from vincent.model.review import Grounded, Location, Remark, ReviewFinding
@@ -10,19 +10,19 @@ from vincent.model.text import one_line
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
+@dataclass(frozen=True)
+class Hunk:
+    """The numbers of the lines that a change takes out, and of those that it puts in their place."""
+
+    old: range
+    new: range
+
+
 class Locator:
     def __init__(self, git: Git, base: str, head: str) -> None:
         self._git = git
         self._trees = {"base": base, "head": head}
-        self._counterparts: dict[
-            tuple[str, str], str | None
-        ] = {}  # Each changed file's name on the other side.
-        fields = iter(git.run("diff-tree", "-r", "-z", "-M", "--name-status", base, head).split("\0")[:-1])
-        for how in fields:
-            old = next(fields)
-            new = next(fields) if how.startswith("R") else old
-            self._counterparts["base", old] = None if how == "D" else new
-            self._counterparts["head", new] = None if how == "A" else old
+        self._counterparts = counterparts(git, base, head)
 
     def ground(self, remark: Remark) -> tuple[Grounded, bool] | None:
         """The remark with its exact place, and whether that predates the change.
@@ -33,10 +33,9 @@ class Locator:
         as_in_the_diff = (where.side, where.path[2:]) if where.path.startswith(("a/", "b/")) else None
         if as_in_the_diff in self._counterparts and (where.side, where.path) not in self._counterparts:
             where = replace(where, path=where.path[2:])
-        blob = self._git.attempt("cat-file", "blob", f"{self._trees[where.side]}:{where.path}")
-        lines = blob.stdout.removesuffix(b"\n").split(b"\n") if blob.stdout else []
+        lines = lines_of(self._git, self._trees[where.side], where.path)
         start = where.start_line or where.end_line
-        if blob.exit_code or (start and start > len(lines)):
+        if lines is None or (start and start > len(lines)):
             return None
         where = replace(
             where, start_line=start, end_line=start and min(max(where.end_line or 0, start), len(lines))
@@ -53,14 +52,34 @@ class Locator:
             return True
         old, new = (other, where.path) if where.side == "head" else (where.path, other)
         blobs = (f"{self._trees['base']}:{old}", f"{self._trees['head']}:{new}")
-        hunks = (
-            it[2:] if where.side == "head" else it[:2]
-            for it in _HUNK.findall(self._git.run("diff", "--unified=0", "--text", *blobs))
-        )
-        spans = ((int(first), int(count or 1)) for first, count in hunks)
-        return any(
-            count and first <= where.end_line and where.start_line < first + count for first, count in spans
-        )
+        spans = (it.new if where.side == "head" else it.old for it in hunks(self._git, *blobs))
+        return any(span and span.start <= where.end_line and where.start_line < span.stop for span in spans)
+
+
+def counterparts(git: Git, base: str, head: str) -> dict[tuple[str, str], str | None]:
+    """For each changed file, by its side and its path, its name on the other side."""
+    found: dict[tuple[str, str], str | None] = {}
+    fields = iter(git.run("diff-tree", "-r", "-z", "-M", "--name-status", base, head).split("\0")[:-1])
+    for how in fields:
+        old = next(fields)
+        new = next(fields) if how.startswith("R") else old
+        found["base", old] = None if how == "D" else new
+        found["head", new] = None if how == "A" else old
+    return found
+
+
+def lines_of(git: Git, tree: str, path: str) -> list[bytes] | None:
+    blob = git.attempt("cat-file", "blob", f"{tree}:{path}")
+    return None if blob.exit_code else blob.stdout.removesuffix(b"\n").split(b"\n") if blob.stdout else []
+
+
+def hunks(git: Git, old_blob: str, new_blob: str) -> list[Hunk]:
+    def span(first: str, count: str) -> range:
+        start = int(first) + (count == "0")  # For an empty side, git names the line before it.
+        return range(start, start + int(count or 1))
+
+    patch = git.run("diff", "--unified=0", "--text", old_blob, new_blob)
+    return [Hunk(span(*it[:2]), span(*it[2:])) for it in _HUNK.findall(patch)]
 
 
 def applies_to(git: Git, finding: ReviewFinding, tree: str) -> bool:

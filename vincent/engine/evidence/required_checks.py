@@ -1,4 +1,4 @@
-"""Works out which checks a tree must pass before it lands."""
+"""Works out which checks a task has, and which of them a tree must pass before it lands."""
 
 import re
 from collections.abc import Iterator
@@ -35,15 +35,49 @@ def required(workspace: Workspace, timeout: float | None = None) -> Required:
     have been changed since they ran. Where the project has no check, they are all that the task and its
     contributors have run or declared.
     """
-    text = project_commands(workspace).check
-    project = invocations.prepare(literal_template(text), {}, timeout) if text.strip() else None
-    task = workspace.task()
+    project, task = _project_check(workspace, timeout), workspace.task()
     with workspace.store.read() as db:
         owners = reversed(contributors(db, task))
         found = [it for owner in owners for it in _of_task(db, workspace, owner, only_unmet=bool(project))]
         found += _outdated(db, workspace, task) if project else []
     checks = [*([project] if project else []), *(_pointed_at(workspace, it) for it in found)]
     return Required(list(dict.fromkeys(checks)), project)
+
+
+def all_so_far(workspace: Workspace, *, with_project: bool) -> dict[Invocation, str]:
+    """Every check that the task and its contributors have run or passed over, but for those that may fail.
+
+    Each has the key of its last run, so that whatever replaces the check replaces a new run of it too.
+    """
+    project, task = _project_check(workspace, None) if with_project else None, workspace.task()
+    found: dict[Invocation, str] = {}
+    with workspace.store.read() as db:
+        for owner in reversed(contributors(db, task)):
+            prefix = "" if owner.id == task.id else f"task {owner.id}/"
+            for key, check in _keyed(db, workspace, owner):
+                if not (project and check.text.strip() == owner.settings.commands.check.strip()):
+                    found[_pointed_at(workspace, check)] = prefix + key
+    return found | ({project: check_keys.PROJECT} if project else {})
+
+
+def _keyed(db: Reader, workspace: Workspace, owner: Task) -> Iterator[tuple[str, Invocation]]:
+    unmet = declared_checks.unmet(db, owner, workspace.path)
+    allowed = {
+        run.id for run in step_runs.of_task(db, owner.id) if run.state is RunState.FAILED and run.passed
+    }
+    for run in latest_runs(verifications.of_task(db, owner.id)):
+        if not (
+            run.run_id in allowed
+            or check_keys.is_of_project(run.key)
+            or any(run.key == it.key for it in unmet)
+        ):
+            yield run.key, run.invocation
+    yield from ((it.key, it.check) for it in unmet if not it.may_fail)
+
+
+def _project_check(workspace: Workspace, timeout: float | None) -> Invocation | None:
+    text = project_commands(workspace).check
+    return invocations.prepare(literal_template(text), {}, timeout) if text.strip() else None
 
 
 def project_commands(workspace: Workspace) -> ProjectCommands:

@@ -6,8 +6,10 @@ from contextlib import suppress
 from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
 from vincent.git.command import GitError
+from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation, Verification
-from vincent.store import tasks, verifications
+from vincent.model.states import HOLDS_SLOT
+from vincent.store import events, tasks, verifications
 from vincent.store.database import Reader
 
 
@@ -37,20 +39,35 @@ def verdict_on(db: Reader, task_id: int, tree: str | None) -> str:
     return verdict(verifications.of_task(db, task_id), tree)
 
 
-def marks(workspace: Workspace, kept: Checkpoint | None = None) -> dict[str, object]:
-    """The columns that a list shows about the files. `kept` is a checkpoint that has only just been taken."""
-    task = workspace.task()
+def marks(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool = False) -> dict[str, object]:
+    """The columns that a list shows about the files.
+
+    `kept` is a checkpoint that has only just been taken. `clean` says that the recorded HEAD is all there is.
+    """
+    task, found = workspace.task(), dict[str, object]()
     with workspace.store.read() as db:
         runs = verifications.of_task(db, task.id)
+    if not task.branch.base_sha:
+        return found
+    now, base = content.of(workspace, kept) if kept else None, task.branch.base
+    with suppress(ReasonedError):
+        if clean and base:
+            found["has_changes"] = content.has_changes(workspace, base.current, base.head)
+        else:
+            now = now or content.now(workspace)
+            found["has_changes"] = content.has_changes(workspace, now.intake, now.tree)
     if not (runs or task.merge.landed):
-        return {}
-    tree, found = content.end_tree(workspace, content.of(workspace, kept) if kept else None), {}
+        return found
+    tree = content.end_tree(workspace, now)
     with suppress(GitError):
         found["has_unmerged_work"] = content.has_unmerged_work(workspace.checkout(), task, tree)
     return {"verification": verdict(runs, tree) if runs else None, **found}
 
 
-def store_marks(workspace: Workspace) -> None:
-    if columns := marks(workspace):
+def store_marks(workspace: Workspace, kept: Checkpoint | None = None) -> None:
+    """Brings the marks of a task that is at rest up to date, and tells its readers."""
+    if columns := marks(workspace, kept):
         with workspace.store.write() as tx:
-            tasks.update(tx, workspace.id, **columns)
+            if (task := tasks.get(tx, workspace.id)).state not in HOLDS_SLOT:
+                tasks.update(tx, task.id, **columns)
+                events.append_for(tx, task, "task.refreshed", {})

@@ -2,17 +2,19 @@
 
 from typing import IO
 
-from vincent.engine.workspace import content
+from vincent.engine.workspace import by_person, content
 from vincent.engine.workspace.files import Workspace
 from vincent.git import diffs
 from vincent.model.errors import ConflictError
 from vincent.store import checkpoints, step_runs
 
 
-def write_patch(workspace: Workspace, untracked: bool, out: IO[bytes]) -> str:
+def write_patch(workspace: Workspace, untracked: bool, out: IO[bytes], *, since_review: bool = False) -> str:
     """Writes the task's change as a patch, and gives the tree that it leads to."""
-    change = content.change(workspace, content.now(workspace, untracked=untracked))
-    diffs.write_diff(change.git, change.start, change.tree, out)
+    change = content.change(workspace, now := content.now(workspace, untracked=untracked or since_review))
+    diffs.write_diff(
+        change.git, by_person.as_reviewed(workspace, now) if since_review else change.start, change.tree, out
+    )
     return change.tree
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vincent.engine.evidence import findings, required_checks, verification
+from vincent.engine.evidence import comments, findings, required_checks, verification
+from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.reports import receipt
 from vincent.engine.services import Services
 from vincent.engine.workspace import bases, content
@@ -29,6 +30,7 @@ def preview(services: Services, task: Task) -> MergePreview:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {into} does not exist")
     with workspace.store.read() as db:
         blocking, verdict = findings.blocking(db, task), verification.verdict_on(db, task.id, tree)
+        unheeded = list(comments.unheeded(db, task, Anchors(git, tree)))
         below = {it.task_id: tasks.get(db, it.task_id) for it in carries}
         others = [
             it for it in tasks.of_project(db, task.project_id) if _competes(it, task) and it.id not in below
@@ -47,6 +49,7 @@ def preview(services: Services, task: Task) -> MergePreview:
         "checks": [check.text for check in required_checks.required(workspace).checks],
         "verification": verdict,
         "blocking_findings": len(blocking),
+        "warnings": unheeded,
         "merged": shapes.to_data(task.merge.landed),
         "same_paths": [
             {"task_id": other.id, "title": other.title, "paths": same} for other, same in shared if same

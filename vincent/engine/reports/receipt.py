@@ -43,7 +43,7 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
     with services.store.read() as db:
         runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
         family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
-        overview, comparison = review.overview(db, task, tree), comparisons.latest(db, task.id)
+        overview, comparison = review.overview(db, checkout, task, tree), comparisons.latest(db, task.id)
     latest, verdict = verification.latest_runs(runs), verification.verdict(runs, tree)
     latest_ids = {run.id for run in latest}
     test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})

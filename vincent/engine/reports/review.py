@@ -1,8 +1,12 @@
 """Shows a task's panels and findings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from vincent.engine.evidence import comments
+from vincent.engine.evidence.anchors import Anchor, Anchors
 from vincent.engine.evidence.findings import of_contributors
+from vincent.git.command import Git
 from vincent.model import shapes
 from vincent.model.replies.review import (
     FindingReply,
@@ -18,14 +22,15 @@ from vincent.store import reviews
 from vincent.store.database import Reader
 
 
-def overview(db: Reader, task: Task, tree: str | None) -> ReviewReply:
+def overview(db: Reader, git: Git, task: Task, tree: str | None) -> ReviewReply:
     """The task's panels and findings, judged against `tree`, which is its content now."""
     panels, findings = reviews.panels(db, task.id), of_contributors(db, task)
+    anchors, deliveries = Anchors(git, tree), comments.deliveries(db, task.id, findings)
     counted = [it.remark.severity for it in findings if it.resolution is None and not it.pre_existing]
     return {
         "version": reviews.version(db, task.id),
         "panels": [shown_panel(panel) for panel in panels],
-        "findings": [_shown(finding, tree) for finding in findings],
+        "findings": [_shown(it, anchors.of(it), deliveries.get(it.id)) for it in findings],
         "open_counts": {severity: counted.count(severity) for severity in SEVERITIES},
         "freshness": _freshness(panels, tree),
     }
@@ -67,15 +72,16 @@ def _shown_vote(index: int, vote: Vote) -> VoteReply:
     }
 
 
-def _shown(finding: ReviewFinding, tree: str | None) -> FindingReply:
-    remark: RemarkReply = shapes.to_data(finding.remark, defaults=True)
+def _shown(finding: ReviewFinding, anchor: Anchor, delivery: comments.Delivery | None) -> FindingReply:
+    remark: RemarkReply = shapes.to_data(replace(finding.remark, location=anchor.location), defaults=True)
     return {
         "finding_id": str(finding.id),
         "task_id": finding.task_id,
         "status": "resolved" if finding.resolution else "open",
         **remark,
         "pre_existing": finding.pre_existing,
-        "anchor_state": "current" if finding.tree == tree else "outdated",
+        "anchor_state": "outdated" if anchor.outdated else "current",
+        "delivery": delivery,
         "resolution": shapes.to_data(finding.resolution, defaults=True),
         "created_at": finding.created_at,
     }

@@ -1,14 +1,17 @@
 """One task as the API shows it: on its own, and in detail with its attempts and its workflow's steps."""
 
+import json
+
 from vincent.engine.tasks import position
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
+from vincent.model.records import SteerKind
 from vincent.model.replies import without_empty
 from vincent.model.replies.tasks import Details, StepOutline, TaskDetail, TaskReply
-from vincent.model.states import State
+from vincent.model.states import SETTLED, State
 from vincent.model.task import Task
 from vincent.settings.paths import Paths
-from vincent.store import comparisons, documents, queue, steers, tasks
+from vincent.store import attachments, comparisons, documents, events, queue, steers, step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import Step
@@ -36,8 +39,14 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
         shown["after"] = list(after)
     if comparison := comparisons.latest(db, task.id):
         shown["comparison"] = shapes.to_data(comparison, defaults=True)
-    if pending := steers.pending(db, task.id):
-        shown["pending_steers"] = list(pending.values())
+    if pending := steers.of_task(db, task.id, SteerKind.STEER, SteerKind.REVISION):
+        shown["pending_steers"] = [it.text for it in pending]
+    if said := step_runs.last_message(db, task.id):
+        shown["last_message"] = said
+    if files := attachments.of_task(db, task.id):
+        shown["attachments"] = [{"name": it.name, "bytes": it.bytes} for it in files]
+    if task.state in SETTLED and (last := events.latest(db, task.id)) and last.type == "task.tidied":
+        shown["tidied"] = json.loads(last.payload)
     if blocked_step:
         shown["blocked_step"] = blocked_step
     return {**single(db, paths, task), **shown}

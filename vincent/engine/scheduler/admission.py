@@ -53,6 +53,7 @@ class Scheduler:
         recovery.end_processes(self._services, ProcessTree, GRACE[None])
         recovery.settle_files(self._services)
         self._thread.start()
+        recovery.measure_changes(self._services)
 
     def stop(self) -> None:
         self._stopping = True
@@ -81,6 +82,11 @@ class Scheduler:
 
         with self._changed:
             return self._changed.wait_for(quiet, seconds)
+
+    def await_stopped(self, thread: TaskThread, seconds: float) -> bool:
+        """Waits until the thread has recorded how its task stopped."""
+        with self._changed:
+            return self._changed.wait_for(lambda: self.thread_of(thread.task.id) is not thread, seconds)
 
     def _hear(self, events: Sequence[Event]) -> None:
         """Wakes the scheduler for any change but a task's starting, which makes way for no other."""

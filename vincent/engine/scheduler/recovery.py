@@ -5,18 +5,20 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import datetime
 
 from vincent.engine.halts import Requeue
 from vincent.engine.services import Services
-from vincent.engine.workspace import landing, transactions
+from vincent.engine.workspace import content, landing, transactions
 from vincent.engine.workspace.files import Workspace
-from vincent.model.errors import VincentError
+from vincent.model.errors import ReasonedError, VincentError
 from vincent.model.reasons import Reason
-from vincent.model.states import HOLDS_SLOT, RunState, State
+from vincent.model.states import HOLDS_SLOT, SETTLED, RunState, State
 from vincent.model.task import Task
 from vincent.process.process_tree import ProcessTree
 from vincent.process.runners import slurm
-from vincent.store import intents, step_runs, tasks
+from vincent.store import events, intents, step_runs, tasks
 from vincent.store.database import Store, Transaction
 
 log = logging.getLogger(__name__)
@@ -63,9 +65,43 @@ def _settle(workspace: Workspace) -> None:
         log.warning("a landing of task %d cannot be put in order yet: %s", workspace.id, error)
 
 
+def measure_changes(services: Services) -> None:
+    """Asks git, in the background, whether the tasks of an older release or a crash changed anything."""
+    with services.store.read() as db:
+        unmeasured = tasks.unmeasured(db)
+
+    def measure_all() -> None:
+        for task_id in unmeasured:
+            with suppress(VincentError):  # It counts as changed, and the next daemon asks again.
+                _measure(services, task_id)
+
+    if unmeasured:
+        threading.Thread(target=measure_all, name="measure", daemon=True).start()
+
+
+def _measure(services: Services, task_id: int) -> None:
+    with services.store.read() as db:
+        workspace = Workspace(services, task := tasks.get(db, task_id))
+    if task.state not in SETTLED:  # It is measured when it next stops.
+        return
+    try:
+        now = content.now(workspace)
+        changed = content.has_changes(workspace, now.intake, now.tree)
+    except ReasonedError as error:
+        if error.reason is not Reason.WORKTREE_MISSING:
+            raise
+        changed = False  # It left neither a branch nor a checkpoint.
+    with services.store.write(sync=False) as tx:
+        if tasks.get(tx, task_id) == task:
+            tasks.TABLE.update(tx, task_id, {"has_changes": changed})
+
+
 def reconcile(store: Store) -> None:
     """Closes open runs and queues running tasks again, when nothing runs. A waiting gate stays."""
     with store.write() as tx:
+        for task in tasks.in_states(tx, HOLDS_SLOT):  # It is known to have worked until its last event.
+            last = events.latest(tx, task.id)
+            tasks.stop_clock(tx, task, datetime.fromisoformat(last.ts).timestamp() if last else 0)
         for task in tasks.with_processes(tx):
             tasks.update(tx, task.id, marker=None)
         for task in (tasks.get(tx, task_id) for task_id in step_runs.tasks_with_open_runs(tx)):

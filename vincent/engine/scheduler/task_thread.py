@@ -11,11 +11,11 @@ from vincent.engine.evidence import verification
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
 from vincent.engine.scheduler.recovery import close_open_runs
 from vincent.engine.services import Services
-from vincent.engine.steps import repair, setup
+from vincent.engine.steps import answer, checking, repair, revision, setup
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
-from vincent.engine.workspace import building, committing, content, transactions
+from vincent.engine.workspace import attached, building, committing, content, transactions
 from vincent.engine.workspace.files import Workspace
 from vincent.git import heads, repository
 from vincent.model.errors import ReasonedError, StorageError
@@ -26,7 +26,7 @@ from vincent.process.interrupt import GRACE, Interrupt
 from vincent.process.process_tree import ProcessTree
 from vincent.store import events, tasks
 from vincent.workflow.context import HOST_OS, runs_here
-from vincent.workflow.schema import GroupStep, Step
+from vincent.workflow.schema import GroupStep, ManualStep, MergeStep, Step
 
 log = logging.getLogger(__name__)
 
@@ -44,31 +44,30 @@ class TaskThread:
 
     def run(self, fresh_base: str | None) -> None:
         halt = self._work(fresh_base)
-        if isinstance(halt, Finished) or (isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT):
+        if self.task.checking and isinstance(halt, Blocked):
+            halt = checking.Checked(self._services.paths, halt)
+        ends = isinstance(halt, Finished) or (
+            isinstance(halt, checking.Checked) and self.task.ended_as is not None
+        )
+        overran = isinstance(halt, Blocked) and halt.reason is Reason.TIMEOUT
+        if ends or overran or self.interrupt.reason is Reason.PAUSED:
             self._processes.stop(GRACE[None])
-        alone = isinstance(halt, Finished) or not self._processes.lives()
+        alone = ends or not self._processes.lives()
         try:
             retry_until_there_is_room(lambda: self._conclude(halt, alone), self.interrupt)
         except StorageError:
             pass
         except Exception as error:
-            self._conclude(self._bug(error), alone)
+            bug = self._bug(error)
+            self._conclude(checking.Checked(self._services.paths, bug) if self.task.checking else bug, alone)
 
-    def _bug(self, error: Exception) -> Halt:
+    def _bug(self, error: Exception) -> Blocked:
         log.exception("task %d hit a bug", self.task.id)
         return Blocked(Reason.INTERNAL_ERROR, f"vincent failed with {error!r}")
 
     def _work(self, fresh_base: str | None) -> Halt:
         try:
-            job = self._prepare(fresh_base)
-            if job.task.repair:
-                repair.run(job, job.task.repair)
-                return Repaired()
-            setup.set_up(job)
-            _run_steps(job)
-            if job.task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
-                committing.commit(job.workspace, job.commit_message(job.task.title))
-            return Finished()
+            return _carry_out(self._prepare(fresh_base))
         except Blocked as blocked:
             return self._with_root_cause(blocked)
         except Halt as halt:
@@ -90,9 +89,13 @@ class TaskThread:
         return blocked
 
     def _prepare(self, fresh_base: str | None) -> Job:
-        building.prepare(self._workspace, fresh_base)
+        if not self.task.ask:
+            building.prepare(self._workspace, fresh_base)
+        attached.write(self._services, self.task.id)
         job = Job(self._workspace, self._processes, self.interrupt, self.questions)
-        if job.history.newest_state is RunState.INTERRUPTED and not self._processes.lives():
+        if job.history.newest_state is RunState.INTERRUPTED and not (
+            self.task.ask or self._processes.lives()
+        ):
             heads.clear_locks(job.worktree.path, job.task.branch.name)
         if not runs_here(job.workflow):
             raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
@@ -101,7 +104,7 @@ class TaskThread:
     def _conclude(self, halt: Halt, alone: bool) -> None:
         stopping = self.interrupt.reason is Reason.INTERRUPTED
         marks = {} if stopping else self._keep_files()
-        if stopping and isinstance(halt, Finished):
+        if stopping and isinstance(halt, Finished | checking.Checked):
             halt = Requeue()  # The next daemon finishes it, and has the time to see how its files stand.
         with self._services.store.write() as tx:
             task = tasks.get(tx, self.task.id)
@@ -118,14 +121,44 @@ class TaskThread:
 
     def _keep_files(self) -> dict[str, object]:
         """Leaves the files whole and kept. Gives the columns that say how they stand."""
-        workspace, kept = Workspace(self._services, self.task), None
+        workspace, kept, clean = Workspace(self._services, self.task), None, False
         transactions.try_to_settle(workspace)
         try:
             if workspace.exists() and not content.before_changes(workspace):
                 kept = workspace.keep_at_rest()
+                clean = kept is None
         except ReasonedError as error:
             log.warning("task %d stops without a checkpoint: %s", self.task.id, error)
-        return verification.marks(workspace, kept)
+        base = workspace.task().branch.base
+        left_as = kept.tree if kept else base.head if clean and base else None
+        return verification.marks(workspace, kept, clean=clean) | (
+            {} if self.task.checking else {"left_as": left_as}
+        )
+
+
+def _carry_out(job: Job) -> Halt:
+    """Does what the task was queued for."""
+    task = job.task
+    if task.ask:
+        answer.run(job, task.ask)
+        return Finished()
+    if task.checking:
+        setup.set_up(job)
+        checking.run(job, task.checking)
+        return checking.Checked(job.services.paths)
+    if task.repair:
+        repair.run(job, task.repair)
+        return Repaired()
+    if task.progress.revising and setup.has_failed(job):
+        revision.run_if_asked(job, checked=False)
+    setup.set_up(job)
+    if task.progress.revising:
+        revision.run_if_asked(job)
+    _run_steps(job)
+    revision.run_if_asked(job)
+    if task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
+        committing.commit(job.workspace, job.commit_message(task.title))
+    return Finished()
 
 
 def _run_steps(job: Job) -> None:
@@ -139,6 +172,8 @@ def _run_steps(job: Job) -> None:
         place = Place(task.progress.current_step, aside=True) if task.follow_up else Place(number)
         if task.follow_up or number > task.progress.current_step:
             _advance(job, step, place)
+        if isinstance(step, ManualStep | MergeStep):
+            revision.run_if_asked(job)
         goes_on = run_step(step, job, place)
         committing.require_own_branch(job.workspace)
         if not goes_on or step is job.workflow.steps[-1]:

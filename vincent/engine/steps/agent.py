@@ -1,7 +1,7 @@
 """Runs a coding agent on a prompt, and then the step's check."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,18 +15,21 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
 from vincent.engine.halts import Requeue
 from vincent.engine.services import Share
+from vincent.engine.steps import worker
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.tasks import budget
 from vincent.engine.tasks.history import Place
+from vincent.engine.workspace import attached, read_only
 from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint, Invocation
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.reasons import RETRYABLE, Reason
 from vincent.model.records import AgentChoice, StepRun
 from vincent.model.states import RunState
-from vincent.model.text import last_bytes
+from vincent.model.text import first_few, last_bytes
 from vincent.model.units import KIB
 from vincent.process.interrupt import Clock
-from vincent.store import step_runs, tasks
+from vincent.store import steers, step_runs, tasks
 from vincent.workflow.resolution import resolve
 from vincent.workflow.schema import AgentStep
 
@@ -46,42 +49,99 @@ class AgentRun:
     looks_at: str | None = None  # The commit that it only reads, in a checkout of its own.
     schema: Path | None = None
     accept: Callable[[str], object] | None = None  # Raises ReasonedError for an answer that is of no use.
+    for_steers: bool = False  # The waiting messages are its work, and come before the prompt.
+    resumes: StepRun | None = None  # The attempt whose conversation it carries on.
+    background: str = ""  # What it is told as well if it has to start a new conversation.
+    conclude: Callable[[Attempt], None] | None = None  # Runs after the check, as a part of the attempt.
 
 
 @perform.register
 def work(step: AgentStep, job: Job, place: Place, own_run: AgentRun | None = None) -> None:
-    looks_at = own_run.looks_at if own_run else None
     for attempt in attempts(job, step, place):
-        resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
-        name = resolved.agent.value
-        choice = AgentChoice(
-            agent=name, model=resolved.model.value or None, effort=resolved.effort.value or None
+        if attempt.stands_on is None:
+            _attempt(attempt, step, own_run)
+            continue
+        with attempt.opened():
+            attempt.note_start()
+            attempt.outcome.summary = attempt.outcome.result = attempt.stands_on
+            if own_run and own_run.for_steers:
+                attempt.new_steers()
+            _conclude(attempt, own_run, shell.check_of(attempt, step), None)
+
+
+def _attempt(attempt: Attempt, step: AgentStep, own_run: AgentRun | None) -> None:
+    job, looks_at = attempt.job, own_run.looks_at if own_run else None
+    resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
+    name = resolved.agent.value
+    choice = AgentChoice(agent=name, model=resolved.model.value or None, effort=resolved.effort.value or None)
+    agent, files = roster.find(attempt.config, name), attached.write(job.services, job.task.id)
+    seen = {"checkpoint_before": looks_at, "checkpoint_after": looks_at}
+    with _opened(attempt, name, agent, **vars(choice), **seen) as share:
+        prompt = _with_attachments(step.prompt if own_run else attempt.render(step.prompt), files)
+        request = Request(
+            prompt=_with_failure(attempt, prompt),
+            worktree=job.worktree.path,
+            model=choice.model or "",
+            effort=choice.effort or "",
+            mode=_mode(step, job, agent if looks_at or step.read_only else None),
+            allowed_tools=step.allowed_tools,
+            budget_usd=share.dollars if share else None,
+            schema=own_run.schema if own_run else None,
+            sandboxed=runner_choice.is_sandboxed(attempt),
+            attachments=files[0].parent if files else None,
         )
-        agent = roster.find(attempt.config, name)
-        seen = {"checkpoint_before": looks_at, "checkpoint_after": looks_at}
-        with _opened(attempt, name, agent, **vars(choice), **seen) as share:
-            request = Request(
-                prompt=_with_failure(attempt, step.prompt if own_run else attempt.render(step.prompt)),
-                worktree=job.worktree.path,
-                model=choice.model or "",
-                effort=choice.effort or "",
-                mode=_mode(step, job, agent if looks_at else None),
-                allowed_tools=step.allowed_tools,
-                budget_usd=share.dollars if share else None,
-                schema=own_run.schema if own_run else None,
-                sandboxed=runner_choice.is_sandboxed(attempt),
-            )
-            check = shell.check_of(attempt, step)
-            agent = _able(agent, name, step, request.mode)
-            with nullcontext() if looks_at else checkpointing.around(attempt, "attempt") as span:
-                ending = _converse(attempt, step, agent, choice, request, _continued(job, step, own_run))
-                _heed_budget(attempt, agent, ending, share)
-                _judge(attempt, agent, ending)
-            if own_run and own_run.accept:
-                own_run.accept(attempt.outcome.result)
-            shell.run_check(attempt, check, span.after if span else None)
-            if own_run and not own_run.takes_steers:
-                attempt.steers.clear()
+        check = shell.check_of(attempt, step)
+        agent = _able(agent, name, step, request.mode)
+        with (
+            nullcontext() if looks_at else checkpointing.around(attempt, "attempt") as span,
+            _changes_put_back(attempt) if step.read_only else nullcontext(),
+        ):
+            ending = _converse(attempt, step, agent, choice, request, own_run)
+            _heed_budget(attempt, agent, ending, share)
+            _judge(attempt, agent, ending)
+        if own_run and own_run.accept:
+            own_run.accept(attempt.outcome.result)
+        _conclude(attempt, own_run, check, span.after if span else None)
+        if not _takes_steers(job, step, own_run):
+            attempt.steers.clear()
+
+
+def _conclude(
+    attempt: Attempt, own_run: AgentRun | None, check: Invocation | None, files: Checkpoint | None
+) -> None:
+    shell.run_check(attempt, check, files)
+    if own_run and own_run.conclude:
+        own_run.conclude(attempt)
+
+
+def _takes_steers(job: Job, step: AgentStep, own_run: AgentRun | None) -> bool:
+    """Whether the messages that it heard are dealt with. One that only reads cannot mend another's work."""
+    if own_run or not worker.only_reads(step):
+        return own_run.takes_steers or own_run.for_steers if own_run else True
+    with job.store.read() as db:
+        last = worker.of(db, job.task) if steers.revisions(db, job.task.id) else None
+    return last is None or last.only_reads
+
+
+def _changes_put_back(attempt: Attempt) -> AbstractContextManager[None]:
+    def tell(paths: list[str]) -> None:
+        kept = f"`vincent task checkpoints {attempt.job.task.id}` lists a checkpoint that has it"
+        told = (
+            f"the step is read-only, so what it changed is put back ({first_few(paths) or 'the branch'}); "
+            f"{kept}"
+        )
+        attempt.transcript.note("warning", warning=told)
+
+    return read_only.kept_as_it_is(attempt.job.workspace, tell)
+
+
+def _with_attachments(prompt: str, files: list[Path]) -> str:
+    listed = "".join(f"\n- {it}" for it in files)
+    return (
+        f"{prompt}\n\nThe user has attached these files, which are not part of the repository:{listed}"
+        if files
+        else prompt
+    )
 
 
 @contextmanager
@@ -142,7 +202,7 @@ def _converse(
     agent: Agent,
     choice: AgentChoice,
     fresh: Request,
-    continued: StepRun | None,
+    own_run: AgentRun | None,
 ) -> Ending:
     if (path := agent.locate()) is None:
         raise ReasonedError(Reason.AGENT_UNAVAILABLE, agent.not_installed)
@@ -150,7 +210,9 @@ def _converse(
     steer = "\n\n".join(attempt.new_steers())
 
     def run(request: Request) -> Ending:
-        if steer:
+        if steer and own_run and own_run.for_steers:
+            request = replace(request, prompt=f"{steer}\n\n---\n{request.prompt}")
+        elif steer:
             request = replace(request, prompt=f"{request.prompt}\n\nThe user adds:\n\n{steer}")
         attempt.update(conversation_id=request.resume)
         attempt.note_start(
@@ -159,8 +221,8 @@ def _converse(
         return Session(attempt, step, agent, (path, *agent.command[1:]), request, clock).run()
 
     cut_short = _cut_short(attempt)
-    earlier = cut_short or continued
-    if earlier and earlier.agent == agent.name and agent.adapter.can_resume:
+    earlier = cut_short or _continued(attempt.job, step, own_run)
+    if earlier and earlier.conversation_id and earlier.agent == agent.name and agent.adapter.can_resume:
         prompt = _CARRY_ON if cut_short else fresh.prompt
         ending = run(replace(fresh, prompt=prompt, resume=earlier.conversation_id))
         if not ending.conversation_lost:
@@ -171,7 +233,8 @@ def _converse(
     elif step.continue_from:
         problem = f"{agent.name} cannot continue the conversation of step {step.continue_from!r}"
         attempt.transcript.note("error", error=f"{problem}; starting afresh")
-    return run(fresh)
+    background = own_run.background if own_run else ""
+    return run(replace(fresh, prompt=f"{fresh.prompt}\n\n{background}") if background else fresh)
 
 
 def _cut_short(attempt: Attempt) -> StepRun | None:
@@ -189,6 +252,9 @@ def _cut_short(attempt: Attempt) -> StepRun | None:
 
 
 def _continued(job: Job, step: AgentStep, own_run: AgentRun | None) -> StepRun | None:
+    if own_run and own_run.resumes:
+        own = job.history.last_conversation(step.id)  # An earlier try may have had to start afresh.
+        return own if own and own.id > own_run.resumes.id else own_run.resumes
     if step.continue_from:
         return job.history.last_conversation(step.continue_from)
     continues = own_run.continues if own_run else job.task.follow_up and job.task.follow_up.continues

@@ -18,6 +18,9 @@ def _perform(step: CommandStep, job: Job, place: Place) -> None:
                 with verifying.recorded(attempt, command, "run"):
                     shell.run_command(attempt, command)
                 shell.run_check(attempt, check)
+            elif attempt.stands_on is not None:
+                attempt.outcome.summary = attempt.stands_on
+                shell.run_check(attempt, check)
             elif check:
                 # The check makes it an attempt that can be undone, which must take in what the command did.
                 with checkpointing.around(attempt, "attempt") as span:

@@ -17,8 +17,6 @@ from vincent.workflow.schema import AgentStep, CommandStep, Step
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import template
 
-_STEP_ID = "__repair"
-
 
 def run(job: Job, repair: Repair) -> None:
     task = job.task
@@ -26,7 +24,7 @@ def run(job: Job, repair: Repair) -> None:
         failed, blocked = position.blocked_run(db, task), position.blocked_step(db, task, job.workflow)
     prompt = "\n\n".join([repair.prompt, *_situation(job, repair, blocked, failed)])
     step = AgentStep(
-        id=_STEP_ID,
+        id=position.REPAIR,
         name="repair",
         prompt=prompt,
         max_retries=0,

@@ -29,6 +29,12 @@ def set_up(job: Job) -> None:
         raise Blocked(Reason.SETUP_FAILED, blocked.cause, blocked.run_id) from blocked
 
 
+def has_failed(job: Job) -> bool:
+    """Whether the setup has been tried in this worktree, and has yet to pass."""
+    step, place = setup_step(""), Place(0, since=job.task.worktree.since or 0)
+    return bool(job.history.failures(step, place)) and not job.history.passed(step, place)
+
+
 def run_setup(job: Job, command: str, place: Place) -> None:
     """Runs the setup as a step. What it leaves untracked is recorded as its own, and is never committed."""
     step = setup_step(command)

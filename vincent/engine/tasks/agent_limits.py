@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from vincent.engine.tasks import budget
 from vincent.engine.tasks.requests import TaskRequest
+from vincent.engine.tasks.sources import Source
 from vincent.model import shapes
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.records import Project
@@ -15,6 +16,7 @@ from vincent.model.text import LAST_COMMAND_COUNTS
 from vincent.store import tasks
 from vincent.store.database import Store
 from vincent.workflow.expansion import Expander, referenced
+from vincent.workflow.loading import Parsed
 from vincent.workflow.schema import MergeStep, Workflow, walk
 
 _AGENTS_KEYS = {*"project_id caller title description workflow fields agent restricted after".split()}
@@ -33,7 +35,9 @@ _TRACEABLE = re.compile(
 )
 
 
-def apply(store: Store, expander: Expander, project: Project, request: TaskRequest) -> TaskRequest:
+def apply(
+    store: Store, expander: Expander, project: Project, request: TaskRequest, source: Source
+) -> TaskRequest:
     """The request with the limits of the caller's own task. Raises InvalidError if no agent may make it."""
     assert request.caller
     if chosen := next(
@@ -41,8 +45,8 @@ def apply(store: Store, expander: Expander, project: Project, request: TaskReque
     ):
         raise InvalidError(f"{chosen}: only a person may choose that, so it does not go with caller")
     name = request.workflow_name(project)
-    expander.snapshot(expander.named(name), request)  # What is wrong for anyone is said first.
-    written = list(_as_written(expander, name))
+    source.snapshot(expander, request)  # What is wrong for anyone is said first.
+    written = list(_as_written(expander, name, source.parsed))
     if any(
         isinstance(step, MergeStep) for workflow, _ in written for step in walk(workflow.steps, lanes=True)
     ):
@@ -69,11 +73,11 @@ def apply(store: Store, expander: Expander, project: Project, request: TaskReque
     )
 
 
-def _as_written(expander: Expander, name: str) -> Iterator[tuple[Workflow, Report]]:
+def _as_written(expander: Expander, name: str, first: Parsed) -> Iterator[tuple[Workflow, Report]]:
     """The workflow, its includes and its lanes' workflows, each with what validation says of it."""
     names = [name]
     for name in names:
-        parsed = expander.named(name)
+        parsed = first if name == names[0] else expander.named(name)
         report = parsed.validate(expander.config, expander.catalog)
         if report.errors or not parsed.workflow:
             raise InvalidError(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.engine.tasks import agent_limits, budget, field_values, naming, workflow_for_run
+from vincent.engine.tasks import agent_limits, budget, field_values, naming, sources, workflow_for_run
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import TaskRequest
 from vincent.git import repository
@@ -24,7 +24,6 @@ from vincent.store.idempotency import Claim
 from vincent.workflow import branch_names, fields
 from vincent.workflow.context import TaskFacts
 from vincent.workflow.expansion import Expander, Snapshot
-from vincent.workflow.loading import parse
 from vincent.workflow.prefill import Prefill, prefill
 from vincent.workflow.runner_checks import check_runners, unknown_runner
 from vincent.workflow.schema import Workflow
@@ -45,11 +44,14 @@ def create(
             return earlier, []
         project = known_project(db, request.project_id)
         stacked_on = _check_dependencies(db, request)
-    _require_present(project)
+    require_present(project)
     expander, commands = services.expander(project), project_file.read(project.path)
+    source = sources.of(request, expander, project, commands.check, from_issue=bool(request.github_issue))
     if request.caller:
-        request = agent_limits.apply(services.store, expander, project, request)
-    snapshot = _snapshot(expander, project, request, commands)
+        request = agent_limits.apply(services.store, expander, project, request, source)
+    if source.run and source.run.allow and not request.restricted:
+        raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
+    snapshot = source.snapshot(expander, request)
     _require_runners(request, snapshot.workflow, expander.config)
     issue = fetch_issue(project, request.github_issue) if request.github_issue else None
     base_branch = stacked_on.branch.name if stacked_on else request.base_branch or project.default_branch
@@ -74,6 +76,7 @@ def create(
             paused=request.paused,
             after=request.after,
             stack=request.stack,
+            uploads=request.attachments,
         )
         if not new.merge_into and any(step.kind == "merge" for step in snapshot.workflow.steps):
             raise InvalidError(
@@ -82,30 +85,24 @@ def create(
         with _inserting(services, facts.id, None if request.after else base) as tx:
             known_project(tx, project.id)
             new.insert(tx, expander.config)
+            if source.run:
+                tasks.set_run_request(tx, facts.id, source.run)
             if claim:
                 idempotency.remember(tx, claim, facts.id)
-    return facts.id, _warnings(services, request, snapshot, commands)
+    warnings = _warnings(services, request, snapshot, commands) + ([base.lag] if base and base.lag else [])
+    if source.run:
+        return facts.id, workflow_for_run.plain_warnings(warnings)
+    if commands.check.strip() and _is_adhoc(expander, project, request):
+        warnings.append(
+            f"the workflow adhoc leaves out the project's check, until `vincent task check {facts.id}` or a "
+            "merge. With `--workflow run` the agent is held to it"
+        )
+    return facts.id, warnings
 
 
-def _snapshot(
-    expander: Expander, project: Project, request: TaskRequest, commands: ProjectCommands
-) -> Snapshot:
-    """The workflow that the task will run, with its includes and its lanes' workflows in it."""
-    if not (run := request.run):
-        return expander.snapshot(request.source(expander, project), request)
-    if request.workflow or request.workflow_yaml:
-        raise InvalidError("run: give run or a workflow, not both")
-    if not (run.prompt.strip() or run.command or request.github_issue):
-        raise InvalidError("run: needs a prompt or a command, unless the task comes from a GitHub issue")
-    if run.command.isspace():
-        raise InvalidError("run.command: must not be blank")
-    if run.allow and not request.restricted:
-        raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
-    text = workflow_for_run.text(run, commands.check, from_issue=bool(request.github_issue))
-    try:
-        return expander.snapshot(parse(text), request)
-    except InvalidError as error:
-        raise InvalidError(workflow_for_run.plain_error(str(error))) from error
+def _is_adhoc(expander: Expander, project: Project, request: TaskRequest) -> bool:
+    entry = None if request.workflow_yaml else expander.registry.find(request.workflow_name(project))
+    return entry is not None and entry.scope == "builtin"
 
 
 def _settings(request: TaskRequest, commands: ProjectCommands, stacked_on: Task | None) -> TaskSettings:
@@ -129,7 +126,7 @@ def _warnings(
         warnings += budget.unpriced_warnings(snapshot.workflow, request, services.catalog())
     if hidden := exit_status.caution(commands.check):
         warnings.append(f".vincent/project.yaml: check: {hidden}")
-    return workflow_for_run.plain_warnings(warnings) if request.run else warnings
+    return warnings
 
 
 def _require_runners(request: TaskRequest, workflow: Workflow, config: Config) -> None:
@@ -140,7 +137,7 @@ def _require_runners(request: TaskRequest, workflow: Workflow, config: Config) -
     report.raise_errors(f"workflow {workflow.name!r}")
 
 
-def _require_present(project: Project) -> None:
+def require_present(project: Project) -> None:
     try:
         repository.require_present(Git(Path(project.path)))
     except ReasonedError as error:

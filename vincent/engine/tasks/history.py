@@ -35,6 +35,7 @@ class History:
         self.newest_state: RunState | None = None
         self._runs: dict[tuple[int, str, int], list[StepRun]] = {}
         self._latest: dict[str, StepRun] = {}
+        self._ended: dict[str, list[StepRun]] = {}  # By step id, without those that were cut off.
         self._results: Results = {}
         self._cut: set[str] = set()
         for run in runs:
@@ -45,6 +46,8 @@ class History:
         if run.id > self.newest_id:
             self.newest_id, self.newest_state = run.id, run.state
         self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
+        if run.state is not RunState.INTERRUPTED:
+            self._ended.setdefault(run.step_id, []).append(run)
         if run.conversation_id and run.step_type == "agent":  # A reviewer's is never carried on.
             self._latest[run.step_id] = run
         if run.passed:
@@ -71,6 +74,10 @@ class History:
     def failures(self, step: BaseStep, place: Place, floor: int = 0) -> list[StepRun]:
         floor = max(floor, place.since)
         return [run for run in self.runs(step, place) if run.state is RunState.FAILED and run.id > floor]
+
+    def ended_after(self, step_id: str, run_id: int) -> list[StepRun]:
+        """The step's attempts after this run that ended by themselves, wherever in the task they ran."""
+        return [run for run in self._ended.get(step_id, ()) if run.id > run_id]
 
     def has_failed_with(self, reason: Reason) -> bool:
         return any(run.failure_reason is reason for runs in self._runs.values() for run in runs)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from vincent.engine.tasks import position
+from vincent.engine.tasks import position, uploads
 from vincent.model.evidence import ForkedFrom
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Issue
 from vincent.model.states import State
-from vincent.model.task import Budget, LaneOf, Task, TaskSettings
+from vincent.model.task import Ask, Budget, LaneOf, Task, TaskSettings
 from vincent.settings.config import Config
-from vincent.store import queue, tasks
+from vincent.store import attachments, queue, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.context import TaskFacts
 from vincent.workflow.schema import Workflow
@@ -35,6 +35,8 @@ class NewTask:
     forked_from: ForkedFrom | None = None
     first_step: int = 0
     edits: Mapping[str, str] = field(default_factory=dict)
+    ask: Ask | None = None
+    uploads: tuple[str, ...] = ()  # A lane and a fork have their source's attachments too.
 
     def insert(self, tx: Transaction, config: Config) -> Task:
         row = {
@@ -54,7 +56,11 @@ class NewTask:
             "stack": self.stack,
             "forked_from": self.forked_from,
             "edits": self.edits,
+            "ask": self.ask,
         }
         task = tasks.insert(tx, row, self.workflow_yaml)
         queue.add_dependencies(tx, task.id, self.after)
+        if source := self.forked_from.task_id if self.forked_from else task.parent_task_id:
+            attachments.share(tx, source, task.id)
+        uploads.attach(tx, task.id, self.uploads)
         return task

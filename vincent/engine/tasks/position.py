@@ -14,12 +14,15 @@ from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
 
-SETUP = "__setup"
+SETUP, REPAIR, REVISE, CHECK = "__setup", "__repair", "__revise", "__check"
 
 
 def workflow_of(db: Reader, task: Task) -> Workflow:
     """The workflow that the task is running: its snapshot, or that of its follow-up."""
-    return from_snapshot(task.follow_up.workflow_yaml if task.follow_up else tasks.snapshot(db, task.id))
+    if task.follow_up and task.follow_up.workflow_yaml:
+        return from_snapshot(task.follow_up.workflow_yaml)
+    own = from_snapshot(tasks.snapshot(db, task.id))
+    return replace(own, steps=()) if task.follow_up else own
 
 
 def choice(task: Task) -> AgentChoice:
@@ -48,10 +51,18 @@ def waiting_run_id(db: Reader, task: Task) -> int | None:
     return None
 
 
+def unfinished_runs(db: Reader, task: Task) -> list[StepRun]:
+    """The last attempt of each step at the task's position, where that has not passed."""
+    runs = (it for it in step_runs.of_task(db, task.id) if it.step_index == task.progress.current_step)
+    return [it for it in {run.step_id: run for run in runs if run.step_id != CHECK}.values() if not it.passed]
+
+
 def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
     """The step that blocks the task. In a group, that is the member which failed."""
     if task.block_reason is Reason.SETUP_FAILED:
         return replace(setup_step(""), run=task.settings.commands.setup)
+    if task.progress.revising:
+        return None
     if run := blocked_run(db, task):
         return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
     if task.follow_up or task.progress.current_step >= task.progress.step_total:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from vincent.engine.services import Services
+from vincent.engine.tasks import workflow_for_run
 from vincent.engine.tasks.requests import Name
 from vincent.git import branches, repository, worktrees
 from vincent.git.command import Git, GitError
@@ -73,8 +74,9 @@ def _checked(services: Services, settings: Settings, given: Collection[str], pat
     if "default_branch" in given and not settings.default_branch:
         values["default_branch"] = repository.default_branch(Git(path))
     registry = Registry(services.paths.workflows, path)
-    if settings.default_workflow and not registry.find(settings.default_workflow):
-        raise InvalidError(f"default_workflow: {registry.not_found(settings.default_workflow)}")
+    named = settings.default_workflow
+    if named and named != workflow_for_run.NAME and not registry.find(named):
+        raise InvalidError(f"default_workflow: {registry.not_found(named)}")
     report = Report()
     branch_names.check_template(settings.branch_template or "", report)
     report.raise_errors()

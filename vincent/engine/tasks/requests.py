@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from vincent.model.errors import InvalidError
+from vincent.engine.tasks.uploads import Uploads
 from vincent.model.records import AgentChoice, Project
 from vincent.model.rules import (
     NOT_BLANK,
@@ -18,12 +18,12 @@ from vincent.model.rules import (
     max_entries,
 )
 from vincent.model.units import KIB, MIB
-from vincent.workflow.expansion import Expander
-from vincent.workflow.loading import Parsed, parse
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import MOST_REVIEWERS
 
 Name = Annotated[str, max_bytes(512)]
+Title = Annotated[str, max_bytes(KIB)]
+Description = Annotated[str, max_bytes(64 * KIB)]
 Fields = Annotated[
     Mapping[Annotated[Text, max_bytes(256)], Annotated[str, max_bytes(64 * KIB)]], max_entries(100)
 ]
@@ -49,29 +49,6 @@ class AgentRequest(AgentChoice):
         return overlay(self, AgentChoice())
 
 
-@dataclass(frozen=True, kw_only=True)
-class WorkflowRequest(AgentRequest):
-    """As much of a task as decides what it would run."""
-
-    workflow: Name = ""
-    workflow_yaml: Annotated[str, max_bytes(MIB)] = ""
-    description: Annotated[str, max_bytes(64 * KIB)] | None = None
-    title: Annotated[str, max_bytes(KIB)] = ""
-    fields: Fields = field(default_factory=dict)
-    base_branch: Name = ""
-    branch_name: Name = ""
-
-    def source(self, expander: Expander, project: Project | None) -> Parsed:
-        if self.workflow and self.workflow_yaml:
-            raise InvalidError("workflow_yaml: give a workflow's name or its text, not both")
-        if self.workflow_yaml:
-            return parse(self.workflow_yaml)
-        return expander.named(self.workflow_name(project))
-
-    def workflow_name(self, project: Project | None) -> str:
-        return self.workflow or (project.default_workflow if project else None) or "adhoc"
-
-
 _SEVERAL = Rule(
     lambda tries: (tries if isinstance(tries, int) else len(tries)) >= 2,
     "must be a number from 2 up, or a list of two or more agents",
@@ -83,13 +60,31 @@ _Names = Annotated[tuple[Annotated[Name, NOT_BLANK], ...], max_entries(1000)]
 class RunRequest:
     """One piece of work, for which the daemon builds the workflow."""
 
-    prompt: Annotated[str, max_bytes(MIB)] = ""
+    prompt: Annotated[str, max_bytes(MIB)] = ""  # By default, the task's title and description.
     command: Annotated[str, max_bytes(MIB)] = ""  # Runs in place of an agent.
     check: Annotated[str, max_bytes(MIB)] | None = None  # None is the project's, and an empty one is none.
     allow: Annotated[tuple[Text, ...], max_entries(1000)] = ()
     review: Annotated[_Names, max_entries(MOST_REVIEWERS)] = ()
     best_of: Annotated[int | _Names, _SEVERAL] | None = None
+    plan: bool = False
     merge: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowRequest(AgentRequest):
+    """As much of a task as decides what it would run."""
+
+    workflow: Name = ""
+    workflow_yaml: Annotated[str, max_bytes(MIB)] = ""
+    run: RunRequest | None = None
+    description: Description | None = None
+    title: Title = ""
+    fields: Fields = field(default_factory=dict)
+    base_branch: Name = ""
+    branch_name: Name = ""
+
+    def workflow_name(self, project: Project | None) -> str:
+        return self.workflow or (project.default_workflow if project else None) or "adhoc"
 
 
 @dataclass(frozen=True)
@@ -102,7 +97,7 @@ class Caller:
 @dataclass(frozen=True, kw_only=True)
 class TaskRequest(WorkflowRequest):
     project_id: int
-    run: RunRequest | None = None
+    attachments: Uploads = ()
     caller: Caller | None = None
     github_issue: Positive | None = None
     priority: int = 0

@@ -4,26 +4,53 @@ import re
 from collections.abc import Iterator
 
 from vincent.engine.tasks.requests import RunRequest
+from vincent.model.errors import InvalidError
 from vincent.model.text import literal_template
 from vincent.settings.strict_yaml import dump
 
+NAME = "run"
 _CHECK_RETRIES = _FIX_ROUNDS = 2
 _MOST_TRIES = 1000  # Far past any limit on lanes, which is what refuses them.
 _MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
 _ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
 _ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
+_PLAN = (
+    "\n\n---\nDo not do this yet, and change no file. Read what you need, "
+    "and answer with a plan: what you would "
+    "change, where and why, and how you would know that it works. A person will read it before you go on."
+)
+_CARRY_OUT = (
+    "\n\n---\nA person has approved this plan, and you may now change files. Carry it out.\n\n"
+    "{{ steps.plan.result }}{% if steps.approval.result %}\n\nThey add: {{ steps.approval.result }}{% "
+    "endif %}"
+)
 _PLACE_IN_AN_ERROR = re.compile(r"^workflow 'run'(?: is invalid)?: |line [0-9]+: (?:steps\S*: )?")
 _PLACE_IN_A_WARNING = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
 
 
-def text(run: RunRequest, project_check: str, *, from_issue: bool) -> str:
+def text(run: RunRequest, about: str, project_check: str, *, from_issue: bool) -> str:
+    """The workflow. `about` is the task's title and description, which stand in for a missing prompt."""
+    if run.command.isspace():
+        raise InvalidError("run.command: must not be blank")
+    if run.plan and (run.command or run.best_of):
+        raise InvalidError(
+            "run.plan: one agent plans and then works, so it goes with neither --command nor --best-of"
+        )
+    prompt = literal_template(run.prompt.strip() or about) + (_ISSUE_PROMPT if from_issue else "")
+    prompt = prompt.strip() or "{{ task.title }}"
     check = project_check if run.check is None else run.check
     checked = {"check": literal_template(check)} if check.strip() else {}
-    work = {**_work_step(run, from_issue), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
+    work = {**_work_step(run, prompt), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
     if run.best_of:
         lanes = [{**lane, "steps": [work]} for lane in _tries(run.best_of)]
         work = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank"}}
     steps = [work]
+    if run.plan:
+        steps = [
+            {"id": "plan", "type": "agent", "prompt": prompt + _PLAN, "read_only": True},
+            {"id": "approval", "type": "manual", "instructions": "{{ steps.plan.result }}"},
+            {**work, "prompt": prompt + _CARRY_OUT, "continue_from": "plan"},
+        ]
     if run.review:
         fix = {} if run.command else {"fix": {"max_rounds": _FIX_ROUNDS, **checked}}
         steps.append(
@@ -33,7 +60,7 @@ def text(run: RunRequest, project_check: str, *, from_issue: bool) -> str:
     steps.append({"id": "commit", "type": "commit", "message": message})
     if run.merge:
         steps.append({"id": "merge", "type": "merge", "message": message})
-    return dump({"name": "run", "steps": steps})
+    return dump({"name": NAME, "steps": steps})
 
 
 def plain_error(message: str) -> str:
@@ -47,12 +74,11 @@ def plain_warnings(warnings: list[str]) -> list[str]:
     return [it for it in plain if not any(other.endswith(f": {it}") for other in plain)]
 
 
-def _work_step(run: RunRequest, from_issue: bool) -> dict[str, object]:
+def _work_step(run: RunRequest, prompt: str) -> dict[str, object]:
     if run.command:
         return {"id": "run", "type": "command", "run": literal_template(run.command)}
-    prompt = literal_template(run.prompt) + (_ISSUE_PROMPT if from_issue else "")
     tools = {"allowed_tools": list(run.allow)} if run.allow else {}
-    return {"id": "run", "type": "agent", "prompt": prompt.strip(), **tools}
+    return {"id": "run", "type": "agent", "prompt": prompt, **tools}
 
 
 def _tries(best_of: int | tuple[str, ...]) -> Iterator[dict[str, str]]:

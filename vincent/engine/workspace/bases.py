@@ -97,7 +97,9 @@ def merge_target(task: Task) -> str:
         message = (
             f"task {task.id} started from {task.branch.base_branch}, which has no local branch to merge into"
         )
-        raise ConflictError(message, reason="no_merge_target")
+        raise ConflictError(
+            f"{message}; name one with `vincent task merge {task.id} --into BRANCH`", reason="no_merge_target"
+        )
     return task.branch.merge_into
 
 

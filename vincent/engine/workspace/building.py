@@ -36,10 +36,10 @@ log = logging.getLogger(__name__)
 REBUILD = "__rebuild"
 
 
-def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
+def prepare(workspace: Workspace, fresh_base: str | None = None, *, reopened: bool = False) -> None:
     """Makes sure that the task has a whole worktree: settles it, builds it or rebuilds it.
 
-    `fresh_base` is where the base pointed a moment ago.
+    `fresh_base` is where the base pointed a moment ago. A task that is `reopened` has not lost its worktree.
     """
     git = workspace.git.at(workspace.checkout().path)
     repository.require_present(git)
@@ -54,7 +54,7 @@ def prepare(workspace: Workspace, fresh_base: str | None = None) -> None:
             message = f"{workspace.path} holds files, and is not this task's worktree"
             raise ReasonedError(Reason.WORKTREE_PATH_OCCUPIED, message)
         elif task.worktree.made:
-            _rebuild(workspace, task, git)
+            _rebuild(workspace, task, git, reopened)
         else:
             _build(workspace, task, git, fresh_base)
 
@@ -87,12 +87,14 @@ def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -
     except ReasonedError:
         with suppress(GitError):
             removal.remove(workspace.checkout(), workspace.path)
+        if git.interrupt and git.interrupt.reason:
+            heads.clear_branch_lock(git, task.branch.name)
         raise
     with workspace.store.write(sync=False) as tx:
         _complete(tx, task)
 
 
-def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
+def _rebuild(workspace: Workspace, task: Task, git: Git, reopened: bool) -> None:
     saved = content.saved(workspace)
     notes = stray_work.newer_checkpoints(workspace, saved.tree)
     notes += stray_work.hold_detached_commits(workspace, saved.head)
@@ -107,7 +109,8 @@ def _rebuild(workspace: Workspace, task: Task, git: Git) -> None:
         uncommitted = saved.tree != trees.of(git, saved.head)
         with workspace.store.write() as tx:
             change.finish(tx)
-            _say_rebuilt(tx, task, saved, uncommitted, notes)
+            if notes or not reopened:
+                _say_rebuilt(tx, task, saved, uncommitted, notes)
             _complete(tx, task)
             tasks.update(tx, task.id, base=saved.base)
 
@@ -186,6 +189,7 @@ def _claim(workspace: Workspace, task: Task, git: Git) -> str:
 def _resume(workspace: Workspace, task: Task, git: Git) -> str | None:
     """Clears what is left of a first checkout. Gives the start of a branch that is yet to be made."""
     removal.remove(git, workspace.path)
+    heads.clear_branch_lock(git, task.branch.name)
     tip = branches.tip(git, task.branch.name)
     if tip not in (None, task.branch.base_sha):
         _note(workspace, base_sha=None, base=None)  # Someone else made it between our claim and our checkout.

@@ -12,7 +12,7 @@ from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.task import Task
-from vincent.model.workspace import Carried, TakenBase
+from vincent.model.workspace import Carried, Intake, TakenBase
 from vincent.store import checkpoints, intents, tasks
 
 
@@ -25,6 +25,12 @@ class Content:
     base: TakenBase
     merging: str | None = None
     checkpoint: Checkpoint | None = None  # Where it comes from, if not from the files or the branch.
+
+    @property
+    def intake(self) -> Intake:
+        """The base that the files hold. While its merge is open, that is the incoming one."""
+        incoming = self.base.incoming
+        return incoming if incoming and incoming.commit == self.merging else self.base.current
 
 
 @dataclass(frozen=True)
@@ -106,8 +112,7 @@ def change(workspace: Workspace, content: Content | None = None) -> Change:
     task, git = workspace.task(), workspace.checkout()
     repository.require_present(git)
     content = content or now(workspace)
-    incoming = content.base.incoming
-    base = incoming if incoming and incoming.commit == content.merging else content.base.current
+    base = content.intake
     left = unlanded.of(workspace.store, git, task, base)
     if task.merge.landed and not has_unmerged_work(git, task, content.tree):
         start = unlanded.with_changes(git, unlanded.landed_change(task).start, base.carries)
@@ -140,6 +145,22 @@ def has_moved_on(workspace: Workspace, carried: Carried) -> bool:
     with workspace.store.read() as db:
         below = tasks.get(db, carried.task_id)
     return end_tree(Workspace(workspace.services, below)) != trees.of(workspace.checkout(), carried.tip)
+
+
+def has_changes(workspace: Workspace, base: Intake, files: str) -> bool:
+    """Whether `files`, a tree or a commit, hold a change of the task's own."""
+    if files == base.commit:
+        return False
+    git = workspace.checkout()
+    left = unlanded.of(workspace.store, git, workspace.task().with_landed(None), base)
+    return (
+        len(
+            set(
+                git.run("rev-parse", f"{unlanded.own_start(git, left)}^{{tree}}", f"{files}^{{tree}}").split()
+            )
+        )
+        > 1
+    )
 
 
 def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from vincent.engine.workspace import attached
 from vincent.model.records import Project
 from vincent.model.task import Task
 from vincent.process import environment
@@ -27,7 +28,9 @@ def task_environment(
 ) -> dict[str, str]:
     """The environment of a task's steps and its teardown. `own` is what the step or its agent sets."""
     base = {**environment.under(config.environment, environment.with_changes(task.settings.env)), **own}
+    files = attached.directory(paths, task.id)
     return {
+        **({"VINCENT_ATTACHMENTS": str(files)} if os.path.isdir(files) else {}),
         **python_variables(base, paths, project, task),
         **paths.variables(),
         "PATH": f"{paths.bin}{os.pathsep}{base.get('PATH') or os.defpath}",

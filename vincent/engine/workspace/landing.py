@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from vincent.engine.halts import Requeue
 from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, debris, landing
@@ -17,7 +18,7 @@ from vincent.model.task import Task
 from vincent.model.units import timestamp
 from vincent.model.workspace import Intent, IntentKind
 from vincent.process.process_tree import ProcessTree, new_marker
-from vincent.store import events, intents, tasks
+from vincent.store import events, intents, steers, tasks
 from vincent.store.database import Transaction
 
 _LOOK_AGAIN = 0.05
@@ -33,6 +34,8 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
         with workspace.store.write() as tx:
             if tasks.state(tx, workspace.id) not in HOLDS_SLOT:
                 raise GitError("the merge was cancelled")
+            if steers.revisions(tx, workspace.id):  # Nothing lands that a person has just asked to change.
+                raise Requeue
             tasks.update(tx, workspace.id, landing=intended)
             intents.remove_kind(tx, workspace.id, IntentKind.LAND)
             path = str(checkout) if checkout else None

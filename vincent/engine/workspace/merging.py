@@ -1,5 +1,6 @@
 """Merges the base's new commits, or a lane's change, into a task's branch, as a transaction."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from vincent.engine.workspace import committing, left_out, restoring
@@ -48,6 +49,17 @@ def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
             raise committing.with_advice(workspace, error) from error
         workspace.record_base(workspace.base(workspace.head()))
     return None
+
+
+def accept_by_hand(workspace: Workspace, changed: Collection[str], *, all_of_it: bool) -> None:
+    """Stages the conflicted files that a person has changed and left without markers.
+
+    With `all_of_it`, one that they left as it was counts too, such as a binary file.
+    """
+    with workspace.exclusive():
+        if workspace.exists() and (conflicted := merges.in_progress(workspace.git)):
+            names = merges.unmerged(workspace.git)
+            conflicted.stage_mended(it for it in names if all_of_it or trees.printable(it) in changed)
 
 
 def abandon(workspace: Workspace) -> None:

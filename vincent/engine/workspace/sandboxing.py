@@ -8,6 +8,7 @@ from pathlib import Path
 
 import vincent
 from vincent.engine.services import Services
+from vincent.engine.workspace import attached
 from vincent.git import confinement
 from vincent.model.task import Task
 from vincent.process import environment
@@ -57,11 +58,19 @@ def prefix(services: Services, task: Task, name: str, directory: Path, needed: l
     `directory` is the worktree, or a reviewer's checkout.
     """
     paths, box = services.paths, _sandbox(services, task, name)
+    with services.store.read() as db:
+        home = Path(projects.get(db, task.project_id).path) if task.ask else paths.worktree(task.id)
     try:
-        repository = confinement.common_directory(paths.worktree(task.id))
+        repository = confinement.common_directory(home)
     except OSError as error:
         raise UnavailableError(f"the sandbox needs {error.filename}: {error.strerror}") from error
-    visible = (directory / ".git", repository, paths.bin, paths.transcripts / str(task.id))
+    visible = (
+        directory / ".git",
+        repository,
+        paths.bin,
+        paths.transcripts / str(task.id),
+        attached.directory(paths, task.id),
+    )
     box = replace(
         box, writable=(*box.writable, str(directory)), read_only=(*box.read_only, *map(str, visible))
     )

@@ -17,7 +17,7 @@ def checkout(workspace: Workspace, name: str, commit: str) -> Iterator[Git]:
     path.parent.mkdir(mode=0o700, exist_ok=True)
     path.mkdir()
     try:
-        borrowing.initialise(git, workspace.git)
+        borrowing.initialise(git, workspace.git if workspace.exists() else workspace.checkout())
         git.without_hooks().run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
         yield git
     finally:

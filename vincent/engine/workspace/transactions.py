@@ -122,6 +122,8 @@ def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
         before = checkpoints.get(db, intent.checkpoint) if intent.checkpoint else None
     if intent.kind in (IntentKind.BUILD, IntentKind.REMOVE):
         _remove(workspace, before)
+        if intent.kind is IntentKind.BUILD:
+            heads.clear_branch_lock(workspace.checkout(), workspace.task().branch.name)
     elif intent.kind is IntentKind.COMMIT:
         heads.clear_locks(workspace.path, workspace.task().branch.name)
     elif before and workspace.exists():

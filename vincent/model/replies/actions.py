@@ -19,6 +19,7 @@ class BranchFate(TypedDict):
     result: Literal["deleted", "has_commits", "unknown", "error"]
     error: NotRequired[str]
     remote: NotRequired[RemoteBranchFate]
+    landed: NotRequired[bool]  # It went because its work has landed.
 
 
 class Rescue(TypedDict):
@@ -38,13 +39,32 @@ class Undone(TypedDict):
 
 class Additions(TypedDict):
     warnings: NotRequired[list[str]]
-    delivery: NotRequired[Literal["live", "next_attempt"]]  # Of a steer.
+    delivery: NotRequired[Literal["live", "next_attempt"]]  # Of a steer, or a revision that steers.
+    finding_ids: NotRequired[list[str]]  # Those that a revision sent.
+    changed_files: NotRequired[list[str]]  # By hand, which the agent is told.
+    done_by_hand: NotRequired[list[str]]  # The steps that now only run their checks.
+    dry_run: NotRequired[bool]
+    would_delete_branch: NotRequired[bool]
     branch: NotRequired[BranchFate]
     saved: NotRequired[list[Rescue]]
 
 
 class ActionReply(TaskReply, Additions):
     pass
+
+
+class TakenOver(TaskReply):
+    """A task at rest, with what a client needs to start a program in its worktree."""
+
+    was_paused: bool  # By this request.
+    variables: dict[str, str | None]  # Changes to the client's own environment. None takes one away.
+    argv: list[str] | None  # The agent's own CLI, if that was asked for.
+    warnings: list[str]
+
+
+class Deleted(TypedDict):
+    id: int
+    branch: str | None  # Its branch, if that is still there.
 
 
 class UndoReply(TaskReply):

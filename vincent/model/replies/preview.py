@@ -32,5 +32,6 @@ class MergePreview(LeftBehind):
     checks: list[str]
     verification: str
     blocking_findings: int
+    warnings: list[str]
     merged: LandingReply | None
     same_paths: list[Overlap]

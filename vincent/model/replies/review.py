@@ -33,6 +33,7 @@ class FindingReply(RemarkReply):
     status: Literal["open", "resolved"]
     pre_existing: bool
     anchor_state: Literal["current", "outdated"]
+    delivery: Literal["waiting", "acted_on", "withdrawn"] | None
     resolution: ResolutionReply | None
     created_at: str
 

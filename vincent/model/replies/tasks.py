@@ -7,6 +7,9 @@ from vincent.model.replies.github import IssueReply
 from vincent.model.replies.review import ComparisonReply
 from vincent.model.states import SETTLED, State
 
+Outcome = Literal["no_changes", "unmerged", "merged"]
+InboxKind = Literal["question", "gate", "blocked", "no_changes", "ready"]
+
 
 class QuestionReply(TypedDict):
     text: str
@@ -111,6 +114,10 @@ class TaskSummary(TypedDict):
     verification: str | None
     merged: LandingReply | None
     has_unmerged_work: bool
+    outcome: Outcome | None
+    inbox: InboxKind | None
+    worked_ms: int
+    working_since: str | None
     cost_usd: float | None
     cost_partial: bool
     input_tokens: int
@@ -119,6 +126,10 @@ class TaskSummary(TypedDict):
     pending_input: NotRequired[PendingInputReply]
     forked_from: NotRequired[ForkOrigin]
     merging: NotRequired[bool]
+    checking: NotRequired[bool]
+    revising: NotRequired[bool]
+    archiving: NotRequired[bool]
+    ask: NotRequired[bool]
     loop: NotRequired[LoopProgress]
     run_id: NotRequired[int]  # The gate or the block that it waits at. A list leaves it out.
     children: NotRequired[Children]  # The daemon sends it only in a task's detail.
@@ -181,6 +192,22 @@ class StepOutline(TypedDict):
     resolved_from: NotRequired[list[str]]
 
 
+class AttachmentReply(TypedDict):
+    name: str
+    bytes: int
+
+
+class UploadReply(AttachmentReply):
+    id: str
+
+
+class Tidied(TypedDict):
+    """What came of archiving a task after its merge."""
+
+    archived: bool
+    notes: list[str]
+
+
 class Details(TypedDict):
     """What a task's detail adds to the task."""
 
@@ -192,6 +219,9 @@ class Details(TypedDict):
     comparison: NotRequired[ComparisonReply]
     pending_steers: NotRequired[list[str]]
     blocked_step: NotRequired[StepOutline]
+    last_message: NotRequired[str]
+    attachments: NotRequired[list[AttachmentReply]]
+    tidied: NotRequired[Tidied]
 
 
 class TaskDetail(TaskReply, Details):

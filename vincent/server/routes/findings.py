@@ -44,9 +44,9 @@ class FindingRoutes:
 
     def _list(self, request: Request) -> Reply:
         task = self.actions.target(request.id).task
-        tree = end_tree(Workspace(self.services, task))
+        tree = end_tree(workspace := Workspace(self.services, task))
         with self.services.store.read() as db:
-            return document(review.overview(db, task, tree))
+            return document(review.overview(db, workspace.checkout(), task, tree))
 
     def _act(
         self, shape: type[_Body], act: Callable[[Triage, _Body], FindingAction], request: Request
@@ -55,6 +55,9 @@ class FindingRoutes:
         with self.actions.turn(request.id):
             target = self.actions.target(request.id)
             if target.task.state is State.ARCHIVED:
-                raise ConflictError(f"task {request.id} is archived", state=State.ARCHIVED)
+                raise ConflictError(
+                    f"task {request.id} is archived; `vincent task reopen {request.id}` brings it back",
+                    state=State.ARCHIVED,
+                )
             result = Triage(target, body, finding_id).once(lambda triage: act(triage, body))
         return document(result, 200 if finding_id else 201)

@@ -71,6 +71,8 @@ class StepRoutes:
 
     def _diff(self, request: Request) -> Reply:
         untracked, run_id = request.flag("untracked"), request.number("run_id")
+        if (since_review := request.flag("since_review")) and run_id is not None:
+            raise InvalidError("since_review: give since_review or run_id, not both")
         with self.services.store.read() as db:
             workspace = Workspace(self.services, tasks.get(db, request.id))
         headers = {}
@@ -78,7 +80,9 @@ class StepRoutes:
             # Written out first, so that git's failure can still be an error and not half a patch.
             patch = tempfile.TemporaryFile(dir=self.services.paths.data_dir)  # noqa: SIM115
             if run_id is None:
-                headers["X-Tree"] = patches.write_patch(workspace, untracked, patch)
+                headers["X-Tree"] = patches.write_patch(
+                    workspace, untracked, patch, since_review=since_review
+                )
             else:
                 patches.write_attempt_patch(workspace, run_id, patch)
             patch.seek(0)

@@ -6,17 +6,19 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Literal, cast
+from typing import Literal, cast, get_args
 
-from vincent.engine.actions import Actions, fork
+from vincent.engine.actions import Actions, ask, deletion, fork, take_over
+from vincent.engine.actions.target import Nothing
 from vincent.engine.reports import task_detail
 from vincent.engine.services import Services
-from vincent.engine.tasks import amendment, budget, creation, requests
+from vincent.engine.tasks import amendment, budget, creation, requests, uploads
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.records import Issue, Project
 from vincent.model.replies.actions import ActionReply, Additions
-from vincent.model.replies.tasks import TaskReply
+from vincent.model.replies.tasks import Outcome, TaskReply
 from vincent.model.states import Action, State
+from vincent.model.units import LARGEST_ATTACHMENT
 from vincent.ops.github import issues
 from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
@@ -25,8 +27,10 @@ from vincent.store import documents, tasks
 from vincent.store.documents import TaskFilter
 from vincent.store.idempotency import Claim
 
-_WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER}
-_SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL}  # They go on after their move, and no scheduler follows them.
+_LONGEST_SEARCH = 1024
+_WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER, Action.REVISE}
+# They go on after their move, and no scheduler follows them.
+_SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL, Action.REOPEN}
 
 
 class TaskRoutes:
@@ -40,8 +44,13 @@ class TaskRoutes:
             Route("GET", "/tasks", self._list),
             Route("POST", "/tasks", self._create, LARGE_BODY),
             Route("GET", "/tasks/{id}", self._detail),
-            Route("PATCH", "/tasks/{id}", self._amend),
+            Route("PATCH", "/tasks/{id}", self._amend, LARGE_BODY),
+            Route("DELETE", "/tasks/{id}", self._delete),
             Route("POST", "/tasks/{id}/fork", self._fork),
+            Route("POST", "/tasks/{id}/take_over", self._take_over),
+            Route("POST", "/tasks/{id}/refresh", self._refresh),
+            Route("POST", "/ask", self._ask, LARGE_BODY),
+            Route("POST", "/attachments", self._upload, LARGEST_ATTACHMENT, raw=True),
             *(
                 Route(
                     "POST",
@@ -57,7 +66,17 @@ class TaskRoutes:
         names = {name for it in request.query.get("state", "").split(",") if (name := it.strip())}
         if unknown := names - set(State):
             raise InvalidError(f"state: must be among {', '.join(State)}, not {min(unknown)[:80]!r}")
-        archived = request.query.get("archived") or ("all" if State.ARCHIVED in names else "false")
+        words, since, outcome = (
+            request.query.get("q", ""),
+            request.moment("since"),
+            request.word("outcome", get_args(Outcome)),
+        )
+        if len(words) > _LONGEST_SEARCH:
+            raise InvalidError(f"q: must be at most {_LONGEST_SEARCH} characters")
+        searches = words.strip() or since or outcome
+        archived = request.query.get("archived") or (
+            "all" if searches or State.ARCHIVED in names else "false"
+        )
         if archived not in ("true", "false", "all"):
             raise InvalidError("archived: must be true, false or all")
         wanted = TaskFilter(
@@ -66,6 +85,9 @@ class TaskRoutes:
             archived=cast(Literal["true", "false", "all"], archived),
             parent_id=request.number("parent_id"),
             include_children=request.flag("include_children"),
+            words=words,
+            since=since,
+            outcome=outcome,
             limit=request.number("limit"),
             offset=request.number("offset") or 0,
         )
@@ -78,6 +100,29 @@ class TaskRoutes:
 
     def _fork(self, request: Request) -> Reply:
         return self._created(lambda: fork.fork(self.actions.target(request.id), request.body(fork.Fork)))
+
+    def _ask(self, request: Request) -> Reply:
+        return self._created(lambda: ask.ask(self.services, request.body(ask.AskRequest), self.actions.turn))
+
+    def _upload(self, request: Request) -> Reply:
+        return document(
+            uploads.receive(self.services.store, request.query.get("name", ""), request.data), 201
+        )
+
+    def _delete(self, request: Request) -> Reply:
+        with self.actions.turn(request.id):
+            return document(deletion.delete(self.actions.target(request.id), request.flag("force")))
+
+    def _take_over(self, request: Request) -> Reply:
+        with self.actions.turn(request.id):
+            program = take_over.take_over(self.actions.target(request.id), request.body(take_over.TakeOver))
+        return document({**self._replies.task(request.id), **vars(program)})
+
+    def _refresh(self, request: Request) -> Reply:
+        request.body(Nothing)
+        with self.actions.turn(request.id):
+            take_over.refresh(self.actions.target(request.id))
+        return document(self._replies.task(request.id))
 
     def _created(self, create: Callable[[], tuple[int, list[str]]]) -> Reply:
         with self._replies.recording() as committed:
@@ -95,12 +140,11 @@ class TaskRoutes:
 
     def _amend(self, request: Request) -> Reply:
         wanted = request.body(amendment.Amendment)
-        amendment.amend(self.services.store, request.id, wanted, request.data)
-        warnings = []
+        warnings = amendment.amend(self.services, request.id, wanted, request.data)
         if wanted.max_task_cost_usd:
             target = self.actions.target(request.id)
             with suppress(ReasonedError):  # The cap is set, even on a task whose workflow no longer loads.
-                warnings = budget.unpriced_warnings(
+                warnings += budget.unpriced_warnings(
                     target.workflow(), target.task.settings.choice, self.services.catalog()
                 )
         return _task_with(self._replies.task(request.id), {"warnings": warnings} if warnings else None)
@@ -112,7 +156,7 @@ class TaskRoutes:
         before = self._replies.task(request.id)  # For an action that leaves the row alone, as a steer does.
         with self._replies.recording() as committed:
             extras = self.actions.act(request.id, action, body)
-        if action in _SHOW_OUTCOME:
+        if action in _SHOW_OUTCOME or (action is Action.PAUSE and body.get("now")):
             return _task_with(self._replies.task(request.id), extras)
         return _task_with(committed.get(request.id, before), extras)
 

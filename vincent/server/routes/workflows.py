@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from vincent.engine.services import Services
+from vincent.engine.tasks import sources, workflow_for_run
 from vincent.engine.tasks.creation import known_project
 from vincent.engine.tasks.requests import WorkflowRequest
 from vincent.engine.tasks.template_facts import project_facts
@@ -20,6 +21,7 @@ from vincent.model.replies.workflows import (
 from vincent.model.rules import max_bytes
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
+from vincent.settings import project_file
 from vincent.store import projects
 from vincent.workflow import branch_names, definition, fields, preview
 from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
@@ -86,7 +88,7 @@ class WorkflowRoutes:
         project, expander, workflow = self._expand(candidate)
         if not (candidate.expand or request.flag("expand")):
             # As written, so that a client can pair these steps with those that the registry lists.
-            workflow = candidate.source(expander, project).workflow or workflow
+            workflow = _source(candidate, expander, project).parsed.workflow or workflow
 
         steps = [_resolved(step, candidate, workflow, expander) for step in workflow.steps]
         branch = (
@@ -114,7 +116,14 @@ class WorkflowRoutes:
         with self.services.store.read() as db:
             project = None if candidate.project_id is None else known_project(db, candidate.project_id)
         expander = self.services.expander(project)
-        return project, expander, expander.snapshot(candidate.source(expander, project), candidate).workflow
+        return project, expander, _source(candidate, expander, project).snapshot(expander, candidate).workflow
+
+
+def _source(candidate: _Candidate, expander: Expander, project: Project | None) -> sources.Source:
+    builds = project and (candidate.run or candidate.workflow_name(project) == workflow_for_run.NAME)
+    return sources.of(
+        candidate, expander, project, project_file.read(project.path).check if project and builds else ""
+    )
 
 
 def _resolved(step: Step, candidate: _Candidate, workflow: Workflow, expander: Expander) -> ResolvedStep:

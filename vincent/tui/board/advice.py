@@ -65,8 +65,17 @@ def draw_need(canvas: Canvas, task: TaskDetail) -> Canvas:
 def _remedies(task: TaskDetail) -> list[tuple[str, str]]:
     if task["state"] == "awaiting_children":
         return [("!", "goes there")]
+    if task["state"] == "done":
+        onward = (
+            ("task revise", "task archive")
+            if task["inbox"] == "no_changes"
+            else ("task merge", "task revise", "task check")
+        )
+        return [("d", "see the diff")] * (task["inbox"] != "no_changes") + [
+            (BY_PATH[it].key, BY_PATH[it].action) for it in onward
+        ]
     offered = (it for it in COMMANDS if it.key and it.action in task["available_actions"])
-    keys = [(it.key, it.action) for it in offered if not it.confirm]
+    keys = [(it.key, it.action) for it in offered if not it.confirm and it.action != "check"]
     editable = editable_key(task)
     extra = {"awaiting_gate": [("d", "see the diff")], "blocked": [("E", "edit and retry")] * bool(editable)}
     if task["block_reason"] == Reason.REVIEW_BLOCKED:

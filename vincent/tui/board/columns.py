@@ -58,7 +58,7 @@ class Columns:
     def row(self, task: TaskSummary, depth: int) -> Line:
         cells = self._cells(task, depth, self._widths["STEP"])
         # How a done task's checks stand is in its mark already.
-        worth_room = task["state"] != "done" or task.get("merged")
+        worth_room = task["state"] != "done" or task.get("merged") or not task["verification"]
         if not self._wide and worth_room and (status := cells["STATUS"][0]).text:
             room = self._widths["TITLE"] - 1
             # The time that a task waits for is never cut.

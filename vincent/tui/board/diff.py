@@ -5,7 +5,7 @@ from functools import partial
 
 from vincent.client.api import Client
 from vincent.client.views import review
-from vincent.client.views.lines import DIM, INFO, Line, Span, paragraph
+from vincent.client.views.lines import DIM, INFO, WARN, Line, Span, paragraph
 from vincent.model.replies.review import ReviewReply
 from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import Binding, hints
@@ -36,9 +36,10 @@ class Diff(Pager):
         overlays: Overlays,
         task_id: int,
         run_id: int | None = None,
+        since_review: bool = False,
     ) -> None:
         super().__init__(overlays)
-        self.task_id, self.run_id = task_id, run_id
+        self.task_id, self.run_id, self.since_review = task_id, run_id, since_review
         self._client = client
         self._fetched: Fetched[Patch] = Fetched(background)
         self._reviewed: Fetched[ReviewReply] = Fetched(background)
@@ -75,6 +76,10 @@ class Diff(Pager):
         if not (self._review and self._rows):
             return {}, {}
         location = self._owners[self._cursor].location(row := self._rows[self._cursor])
+        if (
+            self.since_review and location["side"] == "base" and not row.finding
+        ):  # Those lines are not the base's.
+            location |= {"side": "head", "start_line": None, "end_line": None}
         values: Values = {"location": location, "expected_version": self._review["version"]}
         names = {"location": review.place(location)}
         if row.finding:
@@ -87,7 +92,9 @@ class Diff(Pager):
         period = time.time() // _WHILE_RUNNING_EVERY if running else 0
         if period:
             canvas.expire_at((period + 1) * _WHILE_RUNNING_EVERY)
-        self._fetched.want((news, period), partial(patch.read, self._client, self.task_id, self.run_id))
+        self._fetched.want(
+            (news, period), partial(patch.read, self._client, self.task_id, self.run_id, self.since_review)
+        )
         if not self.run_id:
             self._reviewed.want(news, partial(self._client.get, f"/tasks/{self.task_id}/findings"))
 
@@ -107,7 +114,13 @@ class Diff(Pager):
             )
             self._shown.append(index)
         canvas.on_mouse(self.point)
-        parts = [self._keys() if focused else [], self.note(), read.total if read and read.files else []]
+        since = [Span("since your review", WARN)] if self.since_review else []
+        parts = [
+            self._keys() if focused else [],
+            since,
+            self.note(),
+            read.total if read and read.files else [],
+        ]
         return joined(parts, Span(" · ", DIM))
 
     def move(self, rows: int) -> None:
@@ -138,7 +151,12 @@ class Diff(Pager):
             verbs = ("resolve", "fix") if finding["status"] == "open" else ("reopen",)
             return hints(*((BY_PATH[f"finding {verb}"].key, verb) for verb in verbs))
         onward = [("}", "finding")] if self._review["findings"] else []
-        return hints(*onward, (BY_PATH["finding add"].key, "comment"))
+        unsent = any(it["status"] == "open" and not it.get("delivery") for it in self._review["findings"])
+        return hints(
+            *onward,
+            (BY_PATH["finding add"].key, "comment"),
+            *[(BY_PATH["task revise"].key, "send all")] * unsent,
+        )
 
     def _take(self, read: Patch, reviewed: ReviewReply | None) -> None:
         """Takes a new diff. The cursor stays on its line or its finding as others come and go."""

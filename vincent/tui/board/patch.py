@@ -58,9 +58,9 @@ class Patch:
     tree: str | None = None  # The one that it ends at.
 
 
-def read(client: Client, task_id: int, run_id: int | None) -> Patch:
-    """What one attempt changed, or with no `run_id` the whole task."""
-    query = {"run_id": run_id} if run_id else {"untracked": True}
+def read(client: Client, task_id: int, run_id: int | None, since_review: bool = False) -> Patch:
+    """What one attempt changed, or with no `run_id` the whole task, or its change since the last review."""
+    query = {"run_id": run_id} if run_id else {"untracked": True, "since_review": since_review}
     with client.open("GET", f"/tasks/{task_id}/diff", query=query) as reply:
         texts = (piece.decode(errors="replace").removesuffix("\n").split("\n") for piece in pieces(reply))
         walked = list(islice(diff.walk(line for text in texts for line in text), _MOST_LINES))

@@ -42,13 +42,14 @@ class Board(Screen):
         self, client: Client, background: Background, overlays: Overlays, daemon: DaemonState
     ) -> None:
         self._daemon = daemon
-        self._table, self._attempts = Table(overlays, daemon), Attempts()
+        self._table, self._attempts = Table(client, background, overlays, daemon), Attempts()
         self._output, self._details = Output(client, background, overlays), Pager(overlays)
         self._new_diff = partial(Diff, client, background, overlays)
         self._new_receipt = partial(Receipt, client, background, overlays)
         self._diff, self._receipt = self._new_diff(0), self._new_receipt(0)
         self._focus, self._tab = _TASKS, _OUTPUT
         self._opened: int | None = None
+        self._since_review = False
 
     def subject(self) -> Target:
         task = self._table.task
@@ -103,7 +104,7 @@ class Board(Screen):
         self._daemon.watch(task["id"] if task else None)
         if not task or self._opened not in (None, task["id"]):
             self._opened, self._focus = None, _TASKS
-        if not self._daemon.tasks:
+        if not (self._daemon.tasks or self._table.query):
             self.hide()
             advice.draw_welcome(canvas.box(title).inset(), self._daemon)
             return
@@ -137,8 +138,9 @@ class Board(Screen):
         run = self._attempts.run
         own = self._tab == _OWN_DIFF and run and tasks.has_checkpoints(run)
         wanted = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
-        if wanted != (self._diff.task_id, self._diff.run_id):
-            self._diff = self._new_diff(*wanted)
+        since_review = self._since_review and self._tab == _DIFF
+        if (*wanted, since_review) != (self._diff.task_id, self._diff.run_id, self._diff.since_review):
+            self._diff = self._new_diff(*wanted, since_review)
         if (shown := task_id if self._tab == _RECEIPT else 0) != self._receipt.task_id:
             self._receipt = self._new_receipt(shown)
 
@@ -167,6 +169,11 @@ class Board(Screen):
             Binding(["enter"], "open the task on the whole screen", self._open, "" if back else "open"),
             Binding(["!"], "the next task that needs you", self._next_in_need),
             Binding(["d"], "the task's diff, or its output again", partial(self._turn_to, _DIFF), "diff"),
+            Binding(
+                ["V"],
+                "only what has changed since you last asked for changes, or all again",
+                self._review_again,
+            ),
             Binding(
                 ["D"],
                 "what the selected attempt alone changed",
@@ -200,9 +207,13 @@ class Board(Screen):
         self._tab = _TABS[(_TABS.index(self._tab) + by) % len(_TABS)]
 
     def _turn_to(self, tab: str) -> None:
-        self._tab = _OUTPUT if self._tab == tab else tab
+        self._tab, self._since_review = _OUTPUT if self._tab == tab else tab, False
         focus = {_OUTPUT: _READER if self._opened else _TASKS, _OWN_DIFF: _ATTEMPTS}
         self._focus = focus.get(self._tab, _READER)
+
+    def _review_again(self) -> None:
+        self._since_review = not (self._since_review and self._tab == _DIFF)
+        self._tab, self._focus = _DIFF, _READER
 
     def _next_in_need(self) -> None:
         self._table.next_in_need()
@@ -218,7 +229,7 @@ class Board(Screen):
             self._table.query = ""
 
     def _after(self, command: Command, reply: Any) -> None:
-        if command.path in ("task add", "task fork"):
+        if command.path in ("task add", "task fork", "ask"):
             self._table.select(reply["id"])
         elif command.action and isinstance(reply, dict):
             self._table.marked.discard(reply.get("id", 0))

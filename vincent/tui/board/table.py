@@ -1,10 +1,13 @@
 """The table of tasks: which are listed, which is selected, and which are marked."""
 
 from bisect import bisect_left
+from contextlib import suppress
+from functools import partial
 
+from vincent.client.api import Client, RefusedError
 from vincent.client.views.lines import BOLD, DIM, INFO, WARN, Line, Span
-from vincent.model.replies.tasks import TaskSummary
-from vincent.model.states import NEEDS_PERSON
+from vincent.model.replies.tasks import TaskReply, TaskSummary
+from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.board.arrangement import NEEDS_YOU, Heading, Row, arrange
 from vincent.tui.board.columns import Columns
@@ -16,6 +19,7 @@ from vincent.tui.overlays import Overlays
 from vincent.tui.prompt import Prompt
 from vincent.tui.selection import Selection
 
+_MOST_FOUND = 200
 _GROUPINGS = (("project", "workflow"), ("project",), ("workflow",), ("state",), ())
 
 
@@ -25,10 +29,14 @@ class Table:
     The selection stays with its task as rows move; when that goes, its neighbour is selected.
     """
 
-    def __init__(self, overlays: Overlays, daemon: DaemonState) -> None:
+    def __init__(
+        self, client: Client, background: Background, overlays: Overlays, daemon: DaemonState
+    ) -> None:
         self.query = ""
         self.marked: set[int] = set()
         self._overlays, self._daemon = overlays, daemon
+        self._client = client
+        self._search: Fetched[tuple[str, list[TaskReply]]] = Fetched(background)
         self._regrouped, self._lanes = 0, False
         self._arranged_for: object = None
         self._rows: list[Row] = []
@@ -52,7 +60,15 @@ class Table:
     def bindings(self) -> list[Binding]:
         return [
             *moves(self._move, self._view.height),
-            Binding(["/"], "filter by id, title, state, project, workflow or step", self._ask, "filter"),
+            Binding(
+                ["/"],
+                (
+                    "filter by id, state, outcome, project, workflow or step, and search all tasks' words; "
+                    "`archived` lists those"
+                ),
+                self._ask,
+                "filter",
+            ),
             Binding([" "], "select several tasks, to act on them all", self._mark),
             Binding(["g"], "group the tasks another way", self._regroup, "group"),
             Binding(["L"], "show or hide lanes", self._toggle_lanes, "lanes"),
@@ -63,10 +79,10 @@ class Table:
         self._awaited, self._arranged_for, self.query = task_id, None, ""
 
     def next_in_need(self) -> None:
-        if self.task and not any(it["state"] in NEEDS_PERSON for it in self._tasks):
+        if self.task and not any(it.get("inbox") for it in self._tasks):
             self.query = ""
         self._arrange()
-        needy = [index for index, it in enumerate(self._tasks) if it["state"] in NEEDS_PERSON]
+        needy = [index for index, it in enumerate(self._tasks) if it.get("inbox")]
         if needy:
             self._index = next((index for index in needy if index > self._index), needy[0])
         else:
@@ -109,20 +125,39 @@ class Table:
         return cycle[self._regrouped % len(cycle)]
 
     def _arrange(self) -> None:
+        found = self._found()
         if self._arranged_for == (
-            wanted := (self._daemon.revision, self._grouping(), self.query, self._lanes)
+            wanted := (self._daemon.revision, self._grouping(), self.query, self._lanes, found)
         ):
             return
         self._arranged_for = wanted
         selected = self._tasks[self._index]["id"] if self._tasks else None
         if self._awaited in self._daemon.tasks:
             selected, self._awaited = self._awaited, None
-        self._rows = arrange(self._daemon.tasks.values(), self._grouping(), self.query, lanes=self._lanes)
+        archived = (it for it in found if it["state"] == "archived" and it["id"] not in self._daemon.tasks)
+        listed, ids_found = [*self._daemon.tasks.values(), *archived], {it["id"] for it in found}
+        self._rows = arrange(listed, self._grouping(), self.query, lanes=self._lanes, found=ids_found)
         self._places = [index for index, row in enumerate(self._rows) if not isinstance(row, Heading)]
         self._tasks = [row[0] for row in self._rows if not isinstance(row, Heading)]
         ids = [task["id"] for task in self._tasks]
         self._index = ids.index(selected) if selected in ids else max(min(self._index, len(ids) - 1), 0)
         self.marked &= self._daemon.tasks.keys()
+
+    def _found(self) -> list[TaskReply]:
+        """What the daemon's search gives for the filter, once it has answered."""
+
+        def search(query: str) -> tuple[str, list[TaskReply]]:
+            if query.removeprefix("#").isdecimal():
+                with suppress(RefusedError):
+                    return query, [self._client.task(int(query.removeprefix("#")))]
+            wanted = {"archived": True} if query == "archived" else {"q": query}
+            return query, self._client.tasks(limit=_MOST_FOUND, **wanted)
+
+        if not self.query:
+            return []
+        self._search.want((self.query, self._daemon.revision, self._daemon.news), partial(search, self.query))
+        query, found = self._search.value or ("", [])
+        return found if query == self.query else []
 
     def _move(self, by: int) -> None:
         if self.task:

@@ -11,6 +11,7 @@ from vincent.client.views import agents, board, figures, tasks
 from vincent.client.views.lines import BAD, DIM, Span
 from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.model.replies.projects import ProjectReply
+from vincent.model.replies.tasks import Outcome
 from vincent.model.replies.workflows import WorkflowEntry, WorkflowList
 from vincent.model.review import SEVERITIES, Disposition
 from vincent.tui.background import Background, Fetched
@@ -46,6 +47,8 @@ class Choices:
             "run_id": self._attempts,
             "checkpoint": self._saved_states,
             "disposition": lambda: [Choice(it, it.replace("_", " ")) for it in get_args(Disposition)],
+            "by": lambda: [Choice(it, it) for it in ("agent", "model", "project", "day")],
+            "outcome": lambda: [Choice(it, it.replace("_", " ")) for it in get_args(Outcome)],
             "severity": lambda: [Choice(it, it) for it in SEVERITIES],
         }
         return offers.get(key)
@@ -74,7 +77,8 @@ class Choices:
         return known
 
     def _workflow_names(self) -> list[Choice]:
-        return [
+        built = Choice("run", "run", Span("One agent, held to the check, and then a commit", DIM))
+        return [built] * all(it["name"] != "run" for it in self.workflows()) + [
             Choice(
                 it["name"],
                 it["name"],

@@ -4,6 +4,7 @@ from functools import partial
 
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.commands.tasks import RUN_FLAGS
 from vincent.client.table import Argument, given
 from vincent.client.views import drafts
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
@@ -17,6 +18,7 @@ from vincent.tui.overlays import Overlays
 from vincent.tui.values import Values
 
 _BEFORE_DECLARED = ("title", "description", "project", "workflow")
+_OF_A_RUN = tuple(it.key for it in RUN_FLAGS)
 _AFTER_DECLARED = ("github_issue", "agent", "model", "effort")
 _RESOLVED_FROM = ("workflow", "title", "agent", "model", "effort", "base_branch", "branch_name")
 _NO_PREFILL = PrefillReply(title="", description="", fields={})
@@ -39,6 +41,7 @@ class NewTaskForm(CommandForm):
         self._resolved: Fetched[ResolvedWorkflow] = Fetched(background)
         self._declared: dict[str, tuple[FieldReply, Entry]] = {}
         self._prefill = _NO_PREFILL
+        self._workflow = ""
         super().__init__(overlays, client, background, daemon, request)
         self.entries["title"].help, self.entries["fields"].label = "what the task is", "Other fields"
         self.entries["fields"].help = "NAME=VALUE, one on each line"
@@ -62,9 +65,11 @@ class NewTaskForm(CommandForm):
         project = self.choices.project()
         project_id = project["id"] if project else None
         self.entries["project"].value = str(project_id or self.chosen("project"))  # Once registered.
-        usual = (project["default_workflow"] if project else None) or "adhoc"
-        self.entries["workflow"].help = f"{usual}, the project's default"
-        workflow = self.chosen("workflow") or usual
+        usual = project["default_workflow"] if project else None
+        self.entries["workflow"].help = (
+            f"{usual}, the project's default" if usual else "run: one agent, its check, and a commit"
+        )
+        self._workflow = workflow = self.chosen("workflow") or usual or "run"
         self._declare(next((it["fields"] for it in self.choices.workflows() if it["name"] == workflow), []))
         self._follow_issue(project_id, workflow)
         self.entries["title"].required = not self._issue_picker.value
@@ -74,7 +79,8 @@ class NewTaskForm(CommandForm):
         self._resolved.want((body, self._daemon.registry), partial(self._client.post, "/resolve", body))
 
     def values(self) -> Values:
-        values = super().values()
+        values = super().values() | {"workflow": self._workflow}
+        values |= {} if self._workflow == "run" else dict.fromkeys(_OF_A_RUN)
         for _, entry in self._declared.values():
             self.require(entry)
         # The daemon fills in from the issue whatever is not sent, so what the user cleared is sent empty.
@@ -99,8 +105,13 @@ class NewTaskForm(CommandForm):
         self.fields = [
             *(self.entries[key] for key in _BEFORE_DECLARED),
             *(entry for _, entry in self._declared.values()),
+            *(self.entries[key] for key in _OF_A_RUN if self._workflow == "run"),
             *(self.entries[key] for key in _AFTER_DECLARED),
-            *(it for key, it in self.entries.items() if key not in _BEFORE_DECLARED + _AFTER_DECLARED),
+            *(
+                it
+                for key, it in self.entries.items()
+                if key not in _BEFORE_DECLARED + _OF_A_RUN + _AFTER_DECLARED
+            ),
         ]
 
     def _declared_values(self) -> dict[str, str]:

@@ -57,9 +57,11 @@ def _due(step: FanOutStep, job: Job, place: Place, lanes: list[Task]) -> list[La
         return [lane for lane in step.lanes if not lane.if_ or decide(job, step, place, lane.if_)]
     failures = (run for run in job.history.failures(step, place) if run.failure_reason is Reason.LANE_FAILED)
     reported = {task_id for run in failures for task_id in run.result.split()}
-    return [
-        lane for lane in step.lanes if any(it.lane_id == lane.id and str(it.id) in reported for it in lanes)
+    # A person may have reopened one since, and seen it through.
+    failed = [
+        it for it in lanes if str(it.id) in reported and (step.merge.strategy == "rank" or not it.succeeded)
     ]
+    return [lane for lane in step.lanes if any(it.lane_id == lane.id for it in failed)]
 
 
 def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:

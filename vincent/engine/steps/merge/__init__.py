@@ -6,10 +6,12 @@ from dataclasses import replace
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
-from vincent.engine.evidence import findings
+from vincent.engine.evidence import comments, findings
+from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.steps import conflicts
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.dispatch import perform
+from vincent.engine.steps.merge import squash_message
 from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import bases, committing, content, landing, left_out, unlanded
@@ -181,6 +183,8 @@ class _Merge:
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
         if not intended or (intended.target_before, intended.tip, intended.method) != (base, tip, method):
             parents, message = [base, tip] if method == "merge" else [base], self._message or task.title
+            if method == "squash":
+                message = squash_message.write(workspace, message, base, tip, self._carries)
             sha = tip if method == "ff_only" else commits.of_tree(self._git, tree, parents, message)
             intended = Landing(self._into, sha, method, timestamp(), tip, base, self._checks.any_required)
         return landing.land(workspace, intended)
@@ -205,6 +209,10 @@ class _Merge:
             for it in self._carries
             if content.has_moved_on(self._workspace, it)
         )
+        with self._job.store.read() as db:
+            lines += (
+                f"warning: {it}" for it in comments.unheeded(db, self._job.task, Anchors(self._git, tree))
+            )
         if lines:
             self._attempt.transcript.output("run", "stdout", lines)
 

@@ -1,24 +1,17 @@
 """Runs the checks that a tree must pass before it lands."""
 
-from vincent.engine.attempts import shell
+from vincent.engine.attempts import checks
 from vincent.engine.attempts.attempt import Attempt
-from vincent.engine.evidence import check_keys, invocations, required_checks, verification
+from vincent.engine.evidence import check_keys, invocations, required_checks
 from vincent.engine.evidence.required_checks import Required
 from vincent.engine.halts import Blocked
 from vincent.engine.steps import setup
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
-from vincent.engine.workspace import restoring
-from vincent.engine.workspace.transactions import transaction
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation
 from vincent.model.reasons import Reason
-from vincent.model.text import first_few
-from vincent.model.workspace import IntentKind
-from vincent.store import verifications
 from vincent.workflow.schema import MergeStep
-
-_MOST_REWRITES = 2  # A formatter among the checks settles after one.
 
 
 class MergeChecks:
@@ -42,53 +35,24 @@ class MergeChecks:
             Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
         )
         self.any_required = bool(required.checks)
-        for check in (it for it in required.checks if not self._has_passed(it, tree)):
+        for check in (it for it in required.checks if not checks.has_passed(self._attempt, it, tree)):
             before = self._workspace.checkpoint("before_verification", self._attempt.run_id)
             try:
-                self._run(check, before, of_project=check == required.project_check)
+                checks.run(self._attempt, check, before, self._key(check, required))
             except ReasonedError as error:
                 self._set_up_again(error, before)
                 return False
-            if not self._has_passed(check, tree):
-                self._count_rewrite(check)
+            if not checks.has_passed(self._attempt, check, tree):
+                self._rewrites += 1
+                if self._rewrites > checks.MOST_REWRITES:
+                    raise checks.never_settles(check)
                 return False
         return True
 
-    def _has_passed(self, check: Invocation, tree: str) -> bool:
-        with self._job.store.read() as db:
-            return verification.has_passed(db, self._job.task.id, check, tree)
-
-    def _run(self, check: Invocation, before: Checkpoint, *, of_project: bool) -> None:
-        """Runs one check, and then drops the files that it added, however it ended."""
-        key = (
-            check_keys.PROJECT
-            if of_project
-            else check_keys.of_rerun(self._attempt.step.id, self._attempt.place, check)
-        )
-        with transaction(self._workspace, IntentKind.CHECK, before):
-            try:
-                shell.run_check(self._attempt, check, before, key)
-            finally:
-                self._drop_additions(check, before)
-
-    def _drop_additions(self, check: Invocation, before: Checkpoint) -> None:
-        with self._job.store.read() as db:
-            run = verifications.latest_of(db, self._job.task.id, check)
-        if (
-            run
-            and run.run_id == self._attempt.run_id
-            and run.only_added
-            and run.tree_before == before.tree != run.tree_after
-        ):
-            after, added = restoring.drop_additions(self._workspace, self._workspace.steady, before)
-            told = f"left out what appeared during the check, which commit {after.sha[:12]} keeps"
-            self._attempt.transcript.output("run", "stdout", [f"{told}: {first_few(added)}"])
-
-    def _count_rewrite(self, check: Invocation) -> None:
-        self._rewrites += 1
-        if self._rewrites > _MOST_REWRITES:
-            problem = f"`{check.text}` changes tracked files each time that it runs"
-            raise ReasonedError(Reason.CHECK_FAILED, f"{problem}; untrack and ignore what it writes")
+    def _key(self, check: Invocation, required: Required) -> str:
+        if check == required.project_check:
+            return check_keys.PROJECT
+        return check_keys.of_rerun(self._attempt.step.id, self._attempt.place, check)
 
     def _set_up_again(self, failure: ReasonedError, checked: Checkpoint) -> None:
         """Runs the setup again if the base or the setup has changed since it last ran.

@@ -10,10 +10,10 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
 from vincent.engine.evidence import findings
 from vincent.engine.halts import Blocked
+from vincent.engine.steps import worker
 from vincent.engine.steps.agent import AgentRun, work
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.review import panel, prompts
-from vincent.engine.steps.review.last_agent import last_agent_step
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import content
 from vincent.model.errors import ReasonedError
@@ -92,7 +92,8 @@ def _report(attempt: Attempt, held_panel: Panel, found: list[ReviewFinding]) -> 
 def _fixer(job: Job, step: ReviewStep) -> AgentStep:
     """The agent that did the work, with the settings and the limits that it had."""
     with job.store.read() as db:
-        last_agent = last_agent_step(db, job.task) or AgentStep(id="", prompt="", included=step.included)
+        found = worker.of(db, job.task)
+    last_agent = found.step if found else AgentStep(id="", prompt="", included=step.included)
     return replace(
         with_defaults(last_agent, job.workflow),
         id=f"__{step.id}.fix",
@@ -101,6 +102,7 @@ def _fixer(job: Job, step: ReviewStep) -> AgentStep:
         included=tuple(replace(inclusion, if_=None) for inclusion in last_agent.included),
         continue_from=None,
         allow_failure=False,
+        read_only=False,
         check=step.fix.check if step.fix else None,
         max_retries=1,
     )

@@ -1,12 +1,12 @@
 """Words the prompts of reviewers, judges and the agent that mends their findings."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 from vincent.engine.steps.review import rule_files
 from vincent.git.command import Git
 from vincent.model.review import ReviewFinding
 from vincent.model.task import Task
+from vincent.model.text import fenced
 from vincent.model.units import KIB
 
 DIFF_BYTES = 80 * KIB  # With the rules, within the 128 KiB that a CLI can take as an argument.
@@ -47,34 +47,27 @@ def patch(git: Git, base: str, tree: str, most_bytes: int = DIFF_BYTES) -> str:
 
 
 def for_reviewer(task: Task, focus: str, rule_texts: Mapping[str, str], diff: str) -> str:
-    sections = [_REVIEW, *([f"Your focus: {focus}"] if focus else []), _about(task)]
-    sections += [
-        f"The repository's rules, from {path}:\n{_fenced(text)}" for path, text in rule_texts.items()
-    ]
-    return "\n\n".join([*sections, f"The change:\n{_fenced(diff)}"])
+    sections = [_REVIEW, *([f"Your focus: {focus}"] if focus else []), about(task)]
+    sections += [f"The repository's rules, from {path}:\n{fenced(text)}" for path, text in rule_texts.items()]
+    return "\n\n".join([*sections, f"The change:\n{fenced(diff)}"])
 
 
 def for_judge(task: Task, focus: str, diffs: Mapping[str, str]) -> str:
-    candidates = (f"Candidate {name}:\n{_fenced(diff)}" for name, diff in diffs.items())
-    return "\n\n".join([_JUDGE, *([f"Your focus: {focus}"] if focus else []), _about(task), *candidates])
+    candidates = (f"Candidate {name}:\n{fenced(diff)}" for name, diff in diffs.items())
+    return "\n\n".join([_JUDGE, *([f"Your focus: {focus}"] if focus else []), about(task), *candidates])
 
 
 def for_fixer(task: Task, findings: Iterable[ReviewFinding]) -> str:
     listed = (f"- {it.remark.location}: {it.remark.title}\n  {it.remark.detail}".rstrip() for it in findings)
     ask = "A review of the work in this directory found the following. Mend each, or say why it is no defect."
-    return "\n\n".join([ask, "\n".join(listed), _about(task)])
+    return "\n\n".join([ask, "\n".join(listed), about(task)])
 
 
-def _about(task: Task) -> str:
+def about(task: Task) -> str:
     text = f"{task.title}\n\n{task.description}".strip()
-    return f"The task:\n{_fenced(_cut(text.encode(), 16 * KIB))}"
+    return f"The task:\n{fenced(_cut(text.encode(), 16 * KIB))}"
 
 
 def _cut(data: bytes, most_bytes: int) -> str:
     text = data[:most_bytes].decode(errors="replace").replace("\0", "\ufffd")
     return text if len(data) <= most_bytes else f"{text}\n[{len(data) - most_bytes} more bytes are left out]"
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,50 @@
+"""`task revise`, which may first open an editor and then watch, and `finding fix`."""
+
+from __future__ import annotations
+
+from vincent.cli import drafting
+from vincent.cli.console import Console
+from vincent.cli.performing import perform, shared
+from vincent.cli.viewing import follow
+from vincent.cli.watching import exit_code
+from vincent.client.api import Client
+from vincent.client.editing import edited_text
+from vincent.client.views import tasks
+from vincent.client.views.lines import paragraph
+from vincent.model.errors import VincentError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def revise(client: Client, console: Console, values: Values) -> int:
+    command, before = shared("task revise"), client.task(values["id"])
+    in_editor = not (values["text"] or values["all_open"]) and console.can_ask
+    text = edited_text("changes.md") if in_editor else drafting.typed(values["text"])
+    try:
+        task = command.call(client, values | {"text": text})
+    except VincentError:
+        if text and (in_editor or values["text"] == "-"):  # It is in no shell's history.
+            console.note("What you wrote:")
+            console.tell(paragraph(text))
+        raise
+    if not values["follow"]:
+        console.answer(task, command.view(task, console.width))
+        if exit_code(task) is None and not console.as_json:
+            number = task["id"]
+            console.note(
+                f"Watch it with `vincent task logs -f {number}`. Afterwards, "
+                f"`vincent task diff {number} --since-review` shows what is new."
+            )
+        return 0
+    console.tell(command.view(task, console.width))
+    task = follow(client, console, task["id"], seen=before["steps"])
+    console.answer(task, [[], tasks.state_line(task), *tasks.need(task)])
+    return exit_code(task) or 0
+
+
+def fix(client: Client, console: Console, values: Values) -> int:
+    if len(values["finding_ids"]) > 1:
+        return perform(shared("task revise"), client, console, values)
+    return perform(shared("finding fix"), client, console, values | {"finding_id": values["finding_ids"][0]})

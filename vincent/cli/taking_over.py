@@ -1,0 +1,43 @@
+"""`task shell` and `task attach`, and giving the task back afterwards."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from vincent.cli import asking
+from vincent.cli.console import Console
+from vincent.cli.performing import perform, shared
+from vincent.client import taking_over
+from vincent.client.api import Client
+from vincent.client.views import tasks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def shell(client: Client, console: Console, values: Values) -> int:
+    return _take_over(client, console, values["id"], agent=False)
+
+
+def attach(client: Client, console: Console, values: Values) -> int:
+    return _take_over(client, console, values["id"], agent=True)
+
+
+def _take_over(client: Client, console: Console, task_id: int, *, agent: bool) -> int:
+    taken = taking_over.take_over(client, task_id, agent=agent)
+    console.warn(taken["warnings"])
+    console.note(taking_over.greeting(taken))
+    task, code = taking_over.work_in(client, taken)
+    if not (action := taking_over.way_back(task)):
+        console.tell([tasks.state_line(task), *tasks.need(task)])
+        return code
+    with suppress(EOFError):
+        if console.can_ask and (way := asking.hand_back(console, task_id, action)) is not None:
+            return perform(shared(f"task {action}"), client, console, way | {"id": task_id})
+    again = f"vincent task {action} {task_id}"
+    console.note(
+        f"Task {task_id} stays {task['state']}. Give it back with `{again}`, "
+        "and add --done if you finished the step."
+    )
+    return code

@@ -1,0 +1,68 @@
+"""`task wait`, for one task or for several."""
+
+from __future__ import annotations
+
+import signal
+
+from vincent.cli.console import Console
+from vincent.cli.main import TIMED_OUT
+from vincent.cli.watching import exit_code
+from vincent.client import following
+from vincent.client.api import Client
+from vincent.client.event_stream import subscribe
+from vincent.client.views import tasks
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+    from vincent.model.replies.tasks import TaskDetail
+
+_AT_WORK = "queued,running,awaiting_children"
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def wait(client: Client, console: Console, values: Values) -> int:
+    """Exits with the gravest code among the tasks that it reports."""
+
+    def expire(*_: object) -> None:
+        raise _OutOfTimeError
+
+    if values["all"] and values["any"]:
+        raise InvalidError("give --all or --any, not both")
+    if not (values["ids"] or values["all"] or values["any"]):
+        raise InvalidError(
+            "name the tasks to wait for, or give --all or --any; see `vincent task wait --help`"
+        )
+    ids = list(dict.fromkeys(values["ids"] or (it["id"] for it in reversed(client.tasks(state=_AT_WORK)))))
+    if not ids:
+        console.note("No task is at work.")
+    try:
+        if values["timeout"] is not None:
+            signal.signal(signal.SIGALRM, expire)
+            signal.setitimer(signal.ITIMER_REAL, max(values["timeout"], 0.001))
+        found = (
+            following.through_restarts(client, lambda: _at_rest(client, ids, values["any"])) if ids else []
+        )
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except _OutOfTimeError:
+        found = [client.task(it) for it in ids]
+    lines = [line for task in found for line in (tasks.state_line(task), *tasks.need(task))]
+    console.answer(found[0] if len(values["ids"] or ()) == 1 else found, lines)
+    return max((TIMED_OUT if (code := exit_code(it)) is None else code for it in found), default=0)
+
+
+def _at_rest(client: Client, ids: list[int], first: bool) -> list[TaskDetail]:
+    """The tasks once all are at rest, or with `first` those that are as soon as any is."""
+    with subscribe(client, ids[0] if len(ids) == 1 else None) as stream:
+        known = {it: client.task(it) for it in ids}
+        batches = iter(stream)
+        while True:
+            resting = [it for it in known.values() if exit_code(it) is not None]
+            if len(resting) == len(known) or (first and resting):
+                return resting
+            for task_id in known.keys() & {event.get("task_id", 0) for event in next(batches)}:
+                known[task_id] = client.task(task_id)

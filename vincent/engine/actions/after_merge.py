@@ -1,0 +1,80 @@
+"""Archives the tasks whose merge was asked to. Each is marked in the store, so a restart forgets none."""
+
+import json
+import logging
+import threading
+from collections.abc import Sequence
+
+from vincent.engine.actions import Actions, archive
+from vincent.engine.actions.target import Target
+from vincent.engine.services import Services
+from vincent.model.errors import ConflictError, VincentError
+from vincent.model.records import Event
+from vincent.model.replies.tasks import Tidied
+from vincent.model.states import State
+from vincent.store import events, tasks
+
+log = logging.getLogger(__name__)
+
+
+class AfterMerge:
+    def __init__(self, services: Services, actions: Actions) -> None:
+        self._store, self._actions = services.store, actions
+        self._due = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._serve, name="after-merge", daemon=True)
+        self._store.listen(self._hear)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Starts no more. One that is under way is a transaction, which the next daemon settles."""
+        self._stopping = True
+        self._due.set()
+
+    def _hear(self, heard: Sequence[Event]) -> None:
+        if any(
+            it.type == "task.state_changed" and json.loads(it.payload)["to"] == State.DONE for it in heard
+        ):
+            self._due.set()
+
+    def _serve(self) -> None:
+        while not self._stopping:
+            self._due.clear()
+            with self._store.read() as db:
+                due = tasks.to_archive(db)
+            for task_id in due:
+                try:
+                    self._tidy(task_id)
+                except Exception:
+                    log.exception("task %d was not archived after its merge", task_id)
+            if not self._stopping:
+                self._due.wait()
+
+    def _tidy(self, task_id: int) -> None:
+        with self._actions.turn(task_id):
+            with self._store.read() as db:
+                if task_id not in tasks.to_archive(db):  # A person has acted on it meanwhile.
+                    return
+            target = self._actions.target(task_id)
+            try:
+                outcome: Tidied = {"archived": True, "notes": _archive(target)}
+            except VincentError as error:
+                outcome = {"archived": False, "notes": [f"task {task_id} is not archived: {error}"]}
+            with self._store.write() as tx:
+                tasks.update(tx, task_id, to_archive=False)
+                events.append_for(tx, target.task, "task.tidied", dict(outcome))
+
+
+def _archive(target: Target) -> list[str]:
+    if target.task.state is State.ARCHIVED:
+        return []
+    if target.task.merge.has_unmerged_work:
+        raise ConflictError("it has changed since it landed", reason="unmerged_work")
+    added = archive.archive(target, archive.Archival()) or {}
+    gone = (branch := added.get("branch")) and branch["result"] == "deleted"
+    return [
+        *added.get("warnings", ()),
+        *([f"the branch {target.task.branch.name} is deleted"] if gone else []),
+    ]

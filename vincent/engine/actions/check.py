@@ -1,0 +1,37 @@
+"""Queues a run of a task's checks on its files as they are. The task then returns to its state."""
+
+from vincent.engine.actions.target import Extras, Nothing, Target, require_parent_at_rest
+from vincent.engine.evidence import required_checks
+from vincent.model.errors import ConflictError
+from vincent.model.states import SETTLED, Action, RunState, State
+from vincent.model.task import Checking
+from vincent.store import step_runs, tasks
+
+
+def check(target: Target, _: Nothing) -> Extras:
+    task = target.task
+    if task.worktree.since is None:
+        problem = f"task {task.id} has not started, so it has nothing to check"
+        raise ConflictError(f"{problem}; `vincent task show {task.id}` says how it goes on", state=task.state)
+    if task.checking:
+        raise ConflictError(
+            f"task {task.id} is paused in a check; run `vincent task resume {task.id}`", state=task.state
+        )
+    if not required_checks.all_so_far(target.workspace, with_project=True):
+        where = "name one as `check:` in the project's .vincent/project.yaml"
+        raise ConflictError(f"task {task.id} has no check to run yet; {where}", reason="no_check")
+    if task.state in SETTLED:
+        target.await_quiet(task)
+    with target.services.store.write() as tx:
+        task = tasks.allowing(tx, task.id, Action.CHECK)
+        require_parent_at_rest(tx, task)
+        for gate in step_runs.still_open(tx, task.id) if task.state is State.AWAITING_GATE else ():
+            step_runs.finish(tx, task, gate.id, RunState.INTERRUPTED, result_summary="a check was asked for")
+        asked = Checking(
+            after_run_id=step_runs.newest_id(tx, task.id),
+            returns_to=task.state,
+            block_reason=task.block_reason,
+            block_message=task.block.message if task.block else "",
+        )
+        tasks.move(tx, task.id, Action.CHECK, checking=asked)
+    return None

@@ -1,0 +1,53 @@
+"""Lists what needs a person, each with the command that deals with it."""
+
+from typing import get_args
+
+from vincent.model.replies.overview import InboxItem, InboxReply
+from vincent.model.replies.tasks import InboxKind, TaskReply
+from vincent.model.text import abridged
+from vincent.settings.paths import Paths
+from vincent.store import documents, step_runs, tasks
+from vincent.store.database import Reader
+
+_SUMMARY_BYTES = 600
+_CHECKS = {"passed": "Its checks pass.", "unverified": "It has changed since it was checked."}
+
+
+def inbox(db: Reader, paths: Paths, project_id: int | None) -> InboxReply:
+    """The most pressing kind first, and in each kind the oldest task."""
+    items = [
+        _item(db, it, it["inbox"]) for it in documents.needing_a_person(db, paths, project_id) if it["inbox"]
+    ]
+    return {"items": sorted(items, key=lambda it: (get_args(InboxKind).index(it["kind"]), it["task_id"]))}
+
+
+def _item(db: Reader, task: TaskReply, kind: InboxKind) -> InboxItem:
+    summary, verb = _need(db, task, kind)
+    return {
+        "task_id": task["id"],
+        "kind": kind,
+        "summary": abridged(summary, _SUMMARY_BYTES),
+        "command": f"vincent task {verb.format(id=task['id'])}",
+        "title": task["title"],
+        "project_name": task["project_name"],
+        "since": task["finished_at"] or task["updated_at"],
+    }
+
+
+def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
+    """What the task waits for, and the words after `vincent task` that give it."""
+    if kind == "question":
+        asked = tasks.get(db, task["id"]).pending_input
+        return asked.summary if asked else "", "answer {id}"
+    if kind == "gate":
+        return step_runs.open_gate_text(
+            db, task["id"]
+        ) or f"It waits at the gate {task['step_name']}.", "approve {id}"
+    if kind == "no_changes":
+        return step_runs.last_message(db, task["id"]) or "It changed nothing.", "revise {id} TEXT"
+    if kind == "blocked" and task["block_message"]:
+        return task["block_message"], "retry {id}"
+    if kind == "blocked":
+        return f"It is done, and a check fails; see `vincent task receipt {task['id']}`.", "revise {id} TEXT"
+    checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
+    return checks, "merge {id}" if task["merge_into"] else "merge {id} --into BRANCH"

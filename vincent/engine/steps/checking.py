@@ -1,0 +1,71 @@
+"""Runs a task's checks because a person asked, and returns the task to where it was."""
+
+from dataclasses import dataclass
+
+from vincent.engine.attempts import checks
+from vincent.engine.attempts.job import Job
+from vincent.engine.attempts.retries import attempts
+from vincent.engine.evidence import required_checks
+from vincent.engine.halts import Blocked, Halt, Requeue
+from vincent.engine.tasks import position, revisions
+from vincent.engine.tasks.history import Place, row_for
+from vincent.model.states import SETTLED, Move, RunState, State
+from vincent.model.task import Checking, Task
+from vincent.model.text import abridged
+from vincent.settings.paths import Paths
+from vincent.store import step_runs, tasks
+from vincent.store.database import Transaction
+from vincent.workflow.schema import CommandStep
+
+_STEP = CommandStep(id=position.CHECK, name="check", run=":", max_retries=0)
+
+
+def run(job: Job, asked: Checking) -> None:
+    for attempt in attempts(
+        job, _STEP, Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
+    ):
+        with attempt.opened():
+            attempt.note_start()
+            checks.pass_all(attempt, wanted := required_checks.all_so_far(job.workspace, with_project=True))
+            attempt.outcome.summary = f"passed: {abridged('; '.join(it.text for it in wanted), 1000)}"
+
+
+@dataclass
+class Checked(Halt):
+    """Returns a task to the state that it had. A `failure` is recorded, and blocks nothing."""
+
+    paths: Paths
+    failure: Blocked | None = None
+
+    def record(self, tx: Transaction, task: Task) -> None:
+        back = task.checking
+        assert back
+        if self.failure and not (
+            self.failure.run_id and step_runs.get(tx, task.id, self.failure.run_id).step_id == _STEP.id
+        ):
+            _record_failure(tx, task, self.failure)
+        tasks.update(tx, task.id, checking=None)
+        if back.returns_to in SETTLED:
+            task = tasks.move(tx, task.id, Move.FINISH, back.returns_to)
+        elif back.block_reason:
+            task = tasks.move(
+                tx, task.id, Move.BLOCK, block_reason=back.block_reason, block_message=back.block_message
+            )
+        elif back.returns_to is State.PAUSED:
+            tasks.move(tx, task.id, Move.REQUEUE, State.PAUSED)
+        else:  # Its next job opens the gate again.
+            Requeue().record(tx, task)
+        if back.then_revises and task.state in revisions.BEGINS_FROM:
+            revisions.begin(tx, self.paths, task)
+
+
+def _record_failure(tx: Transaction, task: Task, failure: Blocked) -> None:
+    """Gives the check a row, when something kept it from starting."""
+    index = task.progress.current_step
+    row = row_for(_STEP, Place(index), step_runs.next_attempt(tx, task.id, index, _STEP.id))
+    said = {
+        "failure_reason": failure.reason,
+        "failure_message": failure.cause,
+        "result_summary": failure.cause,
+    }
+    step_runs.record(tx, task, RunState.FAILED, **row, **said)

@@ -1,0 +1,38 @@
+"""What needs a person, and what has been used."""
+
+from typing import TypedDict
+
+from vincent.model.replies.tasks import InboxKind
+
+
+class InboxItem(TypedDict):
+    task_id: int
+    kind: InboxKind
+    summary: str
+    command: str
+    title: str
+    project_name: str
+    since: str
+
+
+class InboxReply(TypedDict):
+    items: list[InboxItem]
+
+
+class UsageRow(TypedDict):
+    key: str
+    cost_usd: float | None
+    cost_partial: bool
+    input_tokens: int
+    output_tokens: int
+    worked_ms: int
+    tasks: int
+    passed_first_time: int
+    merged: int
+
+
+class UsageReply(TypedDict):
+    since: str
+    by: str
+    rows: list[UsageRow]
+    total: UsageRow

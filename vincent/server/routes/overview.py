@@ -1,0 +1,29 @@
+"""The inbox, and usage."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from vincent.engine.reports import inbox, usage
+from vincent.engine.services import Services
+from vincent.model.units import moment
+from vincent.server.exchange import Reply, Request, Route, document
+from vincent.store.spending import Grouping
+
+_GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+
+
+@dataclass(frozen=True)
+class OverviewRoutes:
+    services: Services
+
+    def routes(self) -> list[Route]:
+        return [Route("GET", "/inbox", self._inbox), Route("GET", "/usage", self._usage)]
+
+    def _inbox(self, request: Request) -> Reply:
+        with self.services.store.read() as db:
+            return document(inbox.inbox(db, self.services.paths, request.number("project_id")))
+
+    def _usage(self, request: Request) -> Reply:
+        since, by = request.moment("since") or moment("7d"), request.word("by", _GROUPINGS)
+        with self.services.store.read() as db:
+            return document(usage.usage(db, since, by or "agent", request.number("project_id")))
