@@ -19,7 +19,7 @@ from pathlib import Path
 from tests.bench import growth
 from tests.bench.measuring import amount, megabytes, ratio, side_by_side, timed
 from tests.support.daemon import BUILT, Daemon
-from tests.support.steps import command, gate
+from tests.support.steps import agent, command, gate
 from tests.support.waiting import eventually
 from vincent.git import snapshots
 from vincent.git.command import Git
@@ -220,6 +220,48 @@ def scale(daemon):
             ratio(name, *side_by_side(*pair, 40), "the same")
 
 
+def morning(daemon):
+    """The history is merged tasks from long ago, half of them archived. The results are the same 25 tasks."""
+
+    def works(site, tasks):
+        site.script_agent("echo parsed the upload; touch $VINCENT_TASK_ID")
+        multiply(site, tasks, 0)
+        site.stop()
+        with closing(sqlite3.connect(site.data_dir / "vincent.db")) as db, db:
+            landed = dict.fromkeys(("into", "sha", "at", "tip", "target_before"), "x") | {
+                "method": "squash",
+                "checked": True,
+            }
+            db.execute("UPDATE tasks SET merged = ?, title = 'Fix the parser ' || id", (json.dumps(landed),))
+            db.execute("UPDATE tasks SET state = 'archived', archived_from = 'done' WHERE id % 2")
+            db.execute("UPDATE step_runs SET started_at = '2020-01-01T00:00:00Z'")
+        site.start()
+        for number in range(25):
+            site.run(agent("work", "Go"), *[gate()] * (number % 2), title="Fix the upload")
+        get = partial(Connection(site).send, "GET")
+        assert (
+            len(site.get("/inbox")["items"])
+            == len(site.get("/tasks?q=fix+upload"))
+            == site.get("/usage")["total"]["tasks"]
+            == 25
+        )
+        return (
+            partial(timed, partial(get, path))
+            for path in ("/inbox", "/tasks?q=upload", "/tasks?q=fix+upload", "/usage")
+        )
+
+    with closing(Daemon(daemon.home / "small", BUILT)) as other:
+        other.env["SHIV_ROOT"] = daemon.env["SHIV_ROOT"]
+        names = (
+            "The inbox",
+            "A search for one word",
+            "A search with a word that every task has",
+            "A week's usage",
+        )
+        for name, *pair in zip(names, works(daemon, 100_000), works(other.start(), 1000), strict=True):
+            ratio(f"{name} among 100,000 tasks, against 1,000", *side_by_side(*pair, 40), "3x")
+
+
 def flood(daemon):
     daemon.configure(max_parallel_tasks=11, transcript_max_bytes="0")
     connection = Connection(daemon)
@@ -271,7 +313,7 @@ def checkpoint(daemon):
     ratio("A checkpoint of 20,000 files", *side_by_side(take, status, 9), "3x")
 
 
-ROWS = (one_step, many_steps, output, listing, latency, client, memory, scale, flood, checkpoint)
+ROWS = (one_step, many_steps, output, listing, latency, client, memory, scale, morning, flood, checkpoint)
 
 if __name__ == "__main__":
     rows = {row.__name__: row for row in (*ROWS, *growth.ROWS)}

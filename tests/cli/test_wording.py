@@ -54,7 +54,7 @@ def test_refusals_name_commands_and_options_as_they_are_typed(daemon):
 
 
 def test_only_spare_text_is_told_to_use_quotes(site):
-    assert "3 4; it takes one task at a time" in site.cli("task", "wait", 2, 3, 4).stderr
+    assert "3 4; it takes one task at a time" in site.cli("task", "show", 2, 3, 4).stderr
     assert "needs quotes" in site.cli("task", "repair", 2, "mend", "3").stderr
 
 

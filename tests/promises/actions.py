@@ -7,10 +7,10 @@ from tests.promises.content import difference, on_disk
 from tests.promises.model import Work
 
 
-def merge(world, task_id, method="squash"):
+def merge(world, task_id, method="squash", **options):
     work = world.model.work[task_id]
     work.files_before_merge, work.repairs = _files(world, task_id), set()
-    return world.act(task_id, "merge", method=method)
+    return world.act(task_id, "merge", method=method, **options)
 
 
 def follow_up(world, task_id, prompt):
@@ -23,6 +23,50 @@ def repair(world, task_id):
     before = set(work.edits)
     world.act(task_id, "repair", prompt=world.prompt("file"))
     work.repairs |= work.edits - before
+
+
+def revise(world, task_id, prompt):
+    """The words are the script. Once they are accepted, an agent runs them or the task still shows them."""
+    work, before = world.model.work[task_id], world.tasks[task_id]
+    edits = set(work.edits)
+    if before["state"] in ("done", "aborted"):
+        work.files_before_merge = None
+    accepted = world.act(task_id, "revise", text=prompt)
+    task = world.tasks[task_id]
+    if before.get("merging"):
+        work.repairs |= work.edits - edits | {world.model.edits[prompt.split()[-1]]}
+    if accepted and before["state"] != "paused" and not before.get("pending_steers"):
+        heard = prompt.split()[-1] in work.before or prompt in task.get("pending_steers", ())
+        assert heard or before["worktree_path"] is None, f"words_are_kept: task {task_id} dropped a request"
+
+
+def check(world, task_id):
+    before = world.tasks[task_id]
+    fault, files = world.fault, _files(world, task_id)
+    world.act(task_id, "check")
+    if not fault and files and not before.get("checking") and before["state"] != "awaiting_gate":
+        assert world.tasks[task_id]["state"] == before["state"], "a check has changed a task's state"
+        assert not difference(_files(world, task_id), files), "a check has changed a task's files"
+
+
+def reopen(world, task_id):
+    world.act(task_id, "reopen")
+    for task in world.tasks.values():
+        if task["state"] == "paused":
+            world.model.work[task["id"]].cancelled = False
+
+
+def edit_by_hand(world, task_id):
+    """Takes the task over, adds a file, and has vincent read its files again."""
+    if world.act(task_id, "take_over"):
+        edit, work = world.edit("file"), world.model.work[task_id]
+        world.log.append(f"the user writes {edit} in task {task_id}")
+        world.user.shell(edit.shell, world.worktree(task_id))
+        work.edits.add(edit)
+        world.model.written.add(edit)
+        if world.tasks[task_id].get("merging"):
+            work.repairs.add(edit)
+        world.act(task_id, "refresh")
 
 
 def retry(world, task_id):
@@ -40,7 +84,7 @@ def cancel(world, task_id):
     work, before = world.model.work[task_id], world.tasks[task_id]
     _give_up(world, task_id)
     world.act(task_id, "cancel")
-    if work.files_before_merge is None:
+    if not before.get("merging"):
         work.cancelled |= world.tasks[task_id]["state"] == "aborted"
     elif before["state"] != "done":
         require_files_as_before_merge(world, task_id)
@@ -84,7 +128,7 @@ def fork(world, task_id, run):
 
 def agent_runs(task):
     """Those that ran to their end, where an agent prints the name of its edit."""
-    return [run for run in task["steps"] if run["step_type"] == "agent" and run["state"] == "succeeded"]
+    return [run for run in task["steps"] if run["agent"] and run["state"] == "succeeded"]
 
 
 def remove_worktree(world, task_id):
@@ -104,7 +148,7 @@ def _give_up(world, task_id):
     task, work = world.tasks[task_id], world.model.work[task_id]
     if task["block_reason"] in ("work_stashed", "wrong_branch"):
         work.doubt(work.edits - work.inherited)
-    if task["state"] == "blocked":
+    if task["state"] in ("blocked", "paused"):
         work.doubt(work.repairs & work.edits)
 
 

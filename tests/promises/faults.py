@@ -14,9 +14,9 @@ from pathlib import Path
 # halfway through a file. From `filling` on git can write only small files, and from `full` on none.
 # `deleting` is no moment of a call: it is when the first file goes from a worktree's directory `many`.
 KINDS = {
-    "before": ("fail", "stop", "crash", "cancel", "commit"),
+    "before": ("fail", "stop", "crash", "cancel", "pause", "commit"),
     "reading": ("fail", "stop", "crash"),
-    "writing": ("fail", "stop", "kill", "crash", "cancel"),
+    "writing": ("fail", "stop", "kill", "crash", "cancel", "pause"),
     "torn": ("fail", "crash"),
     "after": ("fail", "stop", "kill"),
     "filling": ("disk",),
@@ -137,9 +137,9 @@ class StandIn:
             case "stop":
                 release.start()
                 self._daemon.stop()
-            case "cancel":
+            case "cancel" | "pause":
                 release.start()
-                meanwhile["cancel"]()
+                meanwhile[fault.effect]()
                 release.join()
             case effect:
                 meanwhile[effect]()

@@ -90,7 +90,7 @@ def two_agents_stash_at_once(world, rng):
 @task_move(8, "done")
 def merge(world, rng, task):
     if task["state"] == "done":
-        actions.merge(world, task["id"], rng.choice(_METHODS))
+        actions.merge(world, task["id"], rng.choice(_METHODS), archive=rng.random() < 0.15)
     else:
         assert not world.act(task["id"], "merge"), f"a task that is {task['state']} was let merge"
 
@@ -116,6 +116,29 @@ def follow_up(world, rng, task):
         actions.follow_up(world, task["id"], _prompt(world, rng))
 
 
+@task_move(5, "done", "aborted", "blocked", "awaiting_gate", "paused")
+def revise(world, rng, task):
+    style = rng.choice(("plain", "plain", "commits", "stages", "merges_base", "detaches"))
+    actions.revise(world, task["id"], world.prompt(rng.choice(sorted(edits.HARMLESS)), style))
+
+
+@task_move(2, "done", "aborted", "blocked", "awaiting_gate", "paused")
+def check(world, rng, task):
+    actions.check(world, task["id"])
+
+
+@task_move(3, "done", "blocked", "awaiting_gate", "paused")
+def take_over(world, rng, task):
+    actions.edit_by_hand(world, task["id"])
+    if action := {"paused": "resume", "blocked": "retry"}.get(world.tasks[task["id"]]["state"]):
+        world.act(task["id"], action, done=rng.random() < 0.5)
+
+
+@task_move(4, "aborted", "archived")
+def reopen(world, rng, task):
+    actions.reopen(world, task["id"])
+
+
 @task_move(3, "done", "blocked", "awaiting_gate", "aborted")
 def undo(world, rng, task):
     if runs := actions.agent_runs(task):
@@ -130,7 +153,7 @@ def fork(world, rng, task):
 
 @task_move(2, "done", "aborted")
 def archive(world, rng, task):
-    world.act(task["id"], "archive", force=rng.random() < 0.5)
+    world.act(task["id"], "archive", force=rng.random() < 0.5, delete_branch=rng.random() < 0.5)
 
 
 @move(1)

@@ -52,6 +52,9 @@ def go_on(world, task_id):
 
 def recover(world):
     """Goes on at once where a fault leaves it open what has landed, or what a task began with."""
+    for task in [it for it in world.tasks.values() if it["state"] == "paused" and it["started_at"]]:
+        if not task["steps"] or task["steps"][-1]["step_type"] == "merge":
+            world.act(task["id"], "resume")
     for task in [it for it in world.tasks.values() if it["state"] == "blocked"]:
         _require_fair_blame(world, task)
         unsure = oracles.base_is_exact(world) or oracles.checkout_is_the_users(world)

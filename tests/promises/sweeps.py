@@ -86,6 +86,25 @@ def _follow_up(world):
     return partial(actions.follow_up, world, task_id, world.prompt("large"))
 
 
+def _revise(world):
+    """At a gate, after a commit, so that the revision is checked and committed."""
+    task_id = _task(world, step("commit", "save"), gate())
+    return partial(actions.revise, world, task_id, world.prompt("large"))
+
+
+def _reopen(world):
+    """With work that only the archived task's checkpoint has."""
+    world.act(task_id := _task(world), "archive", force=True)
+    return partial(_reopen_until_it_is, world, task_id)
+
+
+def _reopen_until_it_is(world, task_id):
+    for _ in range(2):
+        if world.tasks[task_id]["state"] == "archived":
+            actions.reopen(world, task_id)
+    assert world.tasks[task_id]["state"] == "done", "can_still_merge: it stays archived"
+
+
 def _stack(world):
     """The new task commits the work of the one below."""
     below = _task(world)
@@ -109,6 +128,8 @@ SCENES = {
     "gc": (_gc, ("many_files",)),
     "cancel": (_cancel_blocked_merge, ()),
     "follow-up": (_follow_up, ()),
+    "revise": (_revise, ()),
+    "reopen": (_reopen, ()),
     "stack": (_stack, ()),
     "rebuild": (_rebuild, ()),
 }

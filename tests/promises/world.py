@@ -78,7 +78,7 @@ class World:
         return (self.send("/tasks", draft, told) or {}).get("id")
 
     def act(self, task_id, action, **body):
-        shown = {key: value for key, value in body.items() if key != "prompt"}
+        shown = {key: value for key, value in body.items() if key not in ("prompt", "text")}
         return self.send(f"/tasks/{task_id}/{action}", body, f"{action} {task_id} {shown or ''}")
 
     def send(self, path, body, told):
@@ -86,7 +86,12 @@ class World:
         self.log.append(told)
         fault, self.fault, response = self.fault, None, None
         if fault:
-            with self.stand_in.armed(fault, {"cancel": self._cancel_running, "commit": self.commit_on_base}):
+            meanwhile = {
+                "cancel": self._cancel_running,
+                "pause": self._pause_running,
+                "commit": self.commit_on_base,
+            }
+            with self.stand_in.armed(fault, meanwhile):
                 try:
                     response = self.daemon.request("POST", path, body)
                     self._await_rest()
@@ -140,8 +145,12 @@ class World:
                 work.cancelled |= work.files_before_merge is None
                 work.doubt(work.repairs)
 
+    def _pause_running(self):
+        for task in self.daemon.get("/tasks?state=running&include_children=true"):
+            self.daemon.request("POST", f"/tasks/{task['id']}/pause", {"now": True})
+
     def _await_rest(self):
-        with self.daemon.stream("/events?types=task.state_changed,step.finished") as frames:
+        with self.daemon.stream("/events?types=task.state_changed,step.finished,task.tidied") as frames:
             while True:
                 listed = self.daemon.get("/tasks?include_children=true&archived=all")
                 if all(task["state"] != "running" for task in listed):
@@ -152,6 +161,8 @@ class World:
                 next(frames)
 
     def _is_busy(self, task, tasks):
+        if task["state"] in SETTLED and task.get("archiving"):
+            return True
         if task["state"] == "queued":
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":

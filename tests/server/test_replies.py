@@ -24,6 +24,7 @@ from vincent.model.replies import (
     events,
     gc,
     github,
+    overview,
     preview,
     projects,
     receipt,
@@ -191,6 +192,7 @@ def _act_on_tasks(api):
     at = f"/tasks/{task['id']}"
     added = api.post(review.TriageReply, f"{at}/findings", title="Wrong", location={"path": "one"})
     api.post(review.TriageReply, f"{at}/findings/{added['finding_id']}/fix")
+    api.wait(task["id"], "awaiting_gate")
     api.post(
         review.TriageReply,
         f"{at}/findings/{added['finding_id']}/resolve",
@@ -206,6 +208,17 @@ def _act_on_tasks(api):
     api.check(actions.ActionReply, site.patch(at, max_task_cost_usd=1))
     unsaved = api.create(command("write", "echo work > unsaved"))
     api.act(unsaved, "archive", force=True)
+    api.act(unsaved, "reopen")
+    api.post(actions.TakenOver, f"/tasks/{unsaved['id']}/take_over")
+    upload = api.check(tasks.UploadReply, site.request("POST", "/attachments?name=log", b"text").json)
+    api.wait(api.act(unsaved, "revise", text="more", attachments=[upload["id"]])["id"], "done")
+    api.act(unsaved, "merge", archive=True)
+    site.until(unsaved["id"], lambda it: "tidied" in it)
+    asked = api.post(actions.ActionReply, "/ask", question="why", project_id=site.project_id)
+    api.wait(asked["id"], "archived")
+    api.check(actions.Deleted, site.request("DELETE", f"/tasks/{asked['id']}").json)
+    api.get(overview.InboxReply, "/inbox")
+    api.get(overview.UsageReply, "/usage")
     site.configure(transcript_max_bytes="1KB")
     api.create(command("flood", "seq 1000"))
     site.configure(transcript_max_bytes="1MB")

@@ -1,10 +1,13 @@
 """Holds a step at a known point, and waits for what no event announces."""
 
+import os
 import shlex
 import subprocess
 import time
 
-PATIENCE = 90
+PATIENCE = int(
+    os.environ.get("VINCENT_TEST_PATIENCE", "90")
+)  # Seconds. Less makes a failing test end sooner.
 
 
 def eventually(condition, patience=PATIENCE):

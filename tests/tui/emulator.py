@@ -58,7 +58,7 @@ class _Stream(pyte.ByteStream):
 
 
 class Tui:
-    def __init__(self, site, size=(30, 120), cwd=None, **variables):
+    def __init__(self, site, size=(30, 120), cwd=None, arguments=(), **variables):
         self._master, self._slave = pty.openpty()
         termios.tcsetwinsize(self._master, size)
         self.settings_before = self.settings
@@ -66,7 +66,7 @@ class Tui:
         self._stream = _Stream(self.screen)
         self.sent = b""
         self.process = subprocess.Popen(
-            site.program,
+            [*site.program, *arguments],
             cwd=cwd or site.repository.path,
             env=site.env | {"TERM": "screen-256color"} | variables,
             stdin=self._slave,

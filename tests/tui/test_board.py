@@ -17,10 +17,10 @@ def test_a_task_goes_from_an_empty_board_through_its_gate_to_the_archive(built, 
 
     screen.press("d").shows(r"▾ new.txt  \+1 -0  new", r"\+second line")
     screen.press(ENTER).shows(r"▸ new.txt", without=r"\+second line")
-    screen.press(ESC, "a").shows("✓ done")
+    screen.press(ESC, "a").shows("• done")
     actions = built.task(1)["available_actions"]
-    screen.offers(*(f"{it.key or ':'} {it.path[5:]}" for it in COMMANDS if it.action in actions))
-    screen.press("A").shows(r"Archive task 1\?").press("n").shows("✓ done", without="Archive task")
+    screen.offers(*(f"{it.key} {it.path[5:]}" for it in COMMANDS if it.key and it.action in actions))
+    screen.press("A").shows(r"Archive task 1\?").press("n").shows("• done", without="Archive task")
     screen.press("Ay").shows("No tasks yet")
     assert built.task(1)["state"] == "archived"
 
@@ -67,7 +67,7 @@ def test_a_blocked_task_says_why_and_is_edited_and_retried(reused, tui, editor):
         "✗ blocked", "nonzero_exit", "status 3", "E edit and retry"
     )
     screen.offers("r retry", "E edit", "R repair", "s skip", "c cancel")
-    screen.press("E").shows("✓ done", "│  mended")
+    screen.press("E").shows("• done", "│  mended")
     screen.press(TAB, "k").shows("│  broken", without="│  mended")
 
     screen.press("Ay").shows("--force")

@@ -9,7 +9,7 @@ def test_attempts_are_read_undone_forked_and_merged_with_a_receipt(built, tui):
     built.script_agent('name=$(grep -o "file-[a-z]*"); echo "in $name" >"$name"')
     daemon = built.start()
     task = daemon.run(agent("one", "file-a", check="true"), agent("two", "file-b"), command("tidy", "true"))
-    screen = tui(daemon, (24, 80)).shows(r"✓ done +\? ", "tidy")
+    screen = tui(daemon, (24, 80)).shows(r"• done +\? ", "tidy")
     screen.press("e").shows("unverified: the content has changed")
     screen.press("D").shows(r"\+in file-b", without="file-a")
     screen.press("k").shows(r"\+in file-a", without="file-b")
@@ -21,12 +21,12 @@ def test_attempts_are_read_undone_forked_and_merged_with_a_receipt(built, tui):
     assert not Path(task["worktree_path"], "file-b").exists()
     screen.press("C").shows("CHECKPOINT", "before attempt").press("qJ").shows("session.start").press("q")
     screen.press(":task undo", ENTER).shows("Run +▾ two").press(TAB, "after two")
-    screen.shows(r"▸ after attempt two +\d").press(ENTER, ENTER).shows(r"✓ done +\? ")
+    screen.shows(r"▸ after attempt two +\d").press(ENTER, ENTER).shows(r"• done +\? ")
     assert Path(task["worktree_path"], "file-b").exists()
     screen.press(":task merge", ENTER).shows("Method", "Must pass +true").press(ESC).shows(without="Method")
     screen.press("M").shows(r"Merge task 1\?", "Changes +2 files", "Must pass +true")
     screen.press("y").shows("Merged +into main")
-    screen.offers("f follow-up", "M merge", "A archive")
+    screen.offers("f revise", "K check", "M merge", "A archive")
 
     screen.press(ESC, ESC).shows("│  ", without="Receipt for")
     screen.press("F").shows("task fork · task 1", "Run +▾ two").press(TAB, "Again", ENTER).shows(

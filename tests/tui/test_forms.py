@@ -29,7 +29,7 @@ def test_a_question_rings_without_taking_the_keyboard_and_its_form_takes_every_k
     screen.press(ESC).offers("i answer", "c cancel").press("i", DOWN, ENTER).shows(r"\(x\) blue")
     screen.press("13", "XL", ENTER, pasted("two\rlines"), ENTER)
     screen.shows("The agent asks to use Bash", without=r"Task \d+ asks").press("i", "j", ENTER).shows(
-        "✓ done"
+        "• done"
     )
     answered, refused = (it["response"]["response"] for it in claude.heard(reused)[-2:])
     assert answered["updatedInput"]["answers"] == {
@@ -97,9 +97,11 @@ def test_the_palette_and_the_help_are_made_from_the_command_table(reused, tui):
         .press("?")
         .shows("R +repair: have an agent mend", "E +edit: ")
     )
-    screen.press(ESC, ":priority", ENTER, "high", ENTER).shows("Priority: must be a whole number")
+    screen.press(ESC, "j:priority", ENTER, "high", ENTER).shows("Priority: must be a whole number")
     screen.press(CLEAR, "7", ENTER).shows("Finished", without="Priority")
     assert reused.task(held)["priority"] == 7
     screen.press(":project ls", ENTER).shows("NAME +BRANCH +PATH").press(ESC)
     screen.press(":project rm", ENTER).shows(r"Remove the project repo\?").press("n")
-    screen.press("jf", TAB, "echo once more", ENTER).shows("│  once more", without="follow-up ·")
+    screen.press("k:follow-up", ENTER, TAB, "echo once more", ENTER).shows(
+        "│  once more", without="follow-up ·"
+    )

@@ -21,7 +21,7 @@ def test_an_approval_is_refused_if_the_files_are_not_those_of_the_receipt_on_scr
     assert reused.task(task["id"])["state"] == "awaiting_gate"
     screen.shows("Tree +" + reused.get(f"/tasks/{task['id']}/receipt")["end_tree"][:12])
     screen.press(":task approve", ENTER).shows("Comment", without="Expected|Run id").press(ENTER)
-    screen.shows("✓ done")
+    screen.shows("• done")
 
 
 def test_words_typed_at_a_permission_deny_it_and_say_why(reused, tui):
@@ -31,7 +31,7 @@ def test_words_typed_at_a_permission_deny_it_and_say_why(reused, tui):
     )
     task = reused.run(agent("work", "Test"))
     screen = tui(reused).offers("i answer", "c cancel").press("i").shows("say what to do instead")
-    screen.press(DOWN, DOWN, "use npm test", ENTER).shows("✓ done", "denied: use npm test")
+    screen.press(DOWN, DOWN, "use npm test", ENTER).shows("• done", "denied: use npm test")
     (response,) = (it for it in reused.transcript(task) if it["type"] == "vincent.input_response")
     assert response["allow"] is False
 

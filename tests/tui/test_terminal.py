@@ -72,7 +72,7 @@ def test_colour_is_used_unless_it_is_unwanted_and_never_as_the_background(reused
 def test_an_ascii_locale_is_sent_only_ascii(reused, tui):
     reused.run(command("say", "echo 日本 done"), title="Cafe\u0301 日本")
     screen = tui(reused, LC_ALL="C").shows(
-        r"> +\d+ +Cafe \?\?\?\? +\+ done", r"\|  \?\?\?\? done +\|$", r"^\+- 1 Tasks"
+        r"> +\d+ +Cafe \?\?\?\? +\* done", r"\|  \?\?\?\? done +\|$", r"^\+- 1 Tasks"
     )
     screen.press("?").shows("Keys")
     assert screen.sent.isascii()

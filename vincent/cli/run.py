@@ -43,9 +43,8 @@ def run(client: Client, console: Console, values: Values) -> int:
         return 0
     if not console.as_json:
         console.show([[Span(f"Task {created['id']}: {created['title']}", BOLD)]])
-    merges_after = values["merge"] and "merge" not in (
-        values["run"] or ()
-    )  # A run's own workflow has that step.
+    # A run's own workflow has a merge step.
+    merges_after = values["merge"] and "merge" not in (values["run"] or ())
     try:
         task = follow(client, console, created["id"], values["verbose"])
     except (KeyboardInterrupt, NoDaemonError):

@@ -72,9 +72,11 @@ RETRYABLE = OWN_FAILURES | {
 }
 
 _RETRY = "`vincent task retry {id}`"
+_BY_REPAIR_OR_HAND = (
+    f"Or use `vincent task repair {{id}} PROMPT` or `vincent task shell {{id}}`, and then {_RETRY}."
+)
 MEND_FILES = (
-    "Have the agent mend the files with `vincent task revise {id} TEXT`, or mend them in "
-    f"`vincent task shell {{id}}` and run {_RETRY}."
+    f"Have the agent mend the files and go on, with `vincent task revise {{id}} TEXT`. {_BY_REPAIR_OR_HAND}"
 )
 _NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
 _ABLE_AGENT = "Choose one that can with `vincent task retry {id} --agent NAME`."
@@ -111,8 +113,8 @@ _ADVICE = {
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
     Reason.MERGE_CONFLICT: (
-        'Have the agent resolve it with `vincent task revise {id} "resolve the conflict"`, or resolve it in '
-        f"`vincent task shell {{id}}` and run {_RETRY}."
+        'Have the agent resolve it and go on, with `vincent task revise {id} "resolve the conflict"`. '
+        + _BY_REPAIR_OR_HAND
     ),
     Reason.BASE_DIRTY: f"Then run {_RETRY}.",
     Reason.BASE_REWRITTEN: (

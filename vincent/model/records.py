@@ -108,6 +108,7 @@ class StepRun:
     task_id: int
     step_index: int
     step_id: str
+    step_name: str
     step_type: str
     attempt: int
     iteration: int

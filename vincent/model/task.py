@@ -38,6 +38,13 @@ class Repair(AgentChoice):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Revising(AgentChoice):
+    """The changes that a person asked for come first. The choice is theirs, of who makes them."""
+
+    step_id: str  # Of its attempts, which count as a repair's or a follow-up's where the state calls for one.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Checking:
     """One run of a task's checks that a person asked for, and where the task goes back to."""
 
@@ -140,9 +147,7 @@ class Progress:
     edits: Mapping[str, str]  # For each step that a retry rewrote, the key: "prompt" or "run".
     blocked_run_id: int | None  # The attempt that last blocked it. It stays through a repair.
     pause_requested: bool
-    revising: (
-        AgentChoice | None
-    )  # Set while requested changes come first. It is a person's say in who makes them.
+    revising: Revising | None
     by_hand: ByHand | None
 
 

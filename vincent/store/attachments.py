@@ -22,7 +22,7 @@ def upload(tx: Transaction, name: str, content: bytes) -> str:
 
 
 def attach(tx: Transaction, task_id: int, digest: str) -> str | None:
-    """Gives the task an uploaded file, under a name of its own, and gives that. None if there is no upload."""
+    """Attaches an upload under a name of its own, and gives that. None if there is no such upload."""
     if (row := tx.execute("SELECT id, name FROM uploads WHERE digest = ?", (digest,)).fetchone()) is None:
         return None
     taken, path = {it.name: it.upload_id for it in of_task(tx, task_id)}, PurePosixPath(row["name"])

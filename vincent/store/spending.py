@@ -66,7 +66,7 @@ def endings(db: Reader, task_ids: Collection[int]) -> dict[int, Ending]:
             verification IS 'passed',
             EXISTS (SELECT 1 FROM step_runs WHERE task_id = tasks.id AND step_type != 'reviewer' AND (
                 state = 'failed' AND NOT passed AND failure_reason != 'merge_conflict'
-                OR step_type = 'agent' AND step_id GLOB '__*')),
+                OR step_type = 'agent' AND (step_id GLOB '__*' OR step_index >= step_total))),
             merged IS NOT NULL,
             expendable AND NOT EXISTS (SELECT 1 FROM comparisons WHERE task_id = tasks.parent_task_id
                 AND json_extract(ranked, '$.winner') = tasks.id)

@@ -100,7 +100,13 @@ class App:
         if self._current != self._home:
             actions, own = bindings.offered(own), []
         new = [] if (key := BY_PATH["task add"].key) in taken else [(key, "new")]
-        general = [(":", "commands"), *new, ("q", "quit"), ("?", "help")]
+        revise = BY_PATH["task revise"]
+        also = (
+            [(revise.key, "revise")]
+            if subject.allows(revise) and (revise.key, "revise") not in actions
+            else []
+        )
+        general = [*also, (":", "commands"), *new, ("q", "quit"), ("?", "help")]
         chrome.draw_footer(footer, actions, bindings.offered(own), general)
 
     def _everywhere(self) -> list[Binding]:

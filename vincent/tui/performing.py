@@ -102,7 +102,9 @@ class Performer:
         for command in keyed:
             name = command.action.replace("_", "-")
             about = f"{name or command.path.removeprefix('task ')}: {command.help}"
-            offer = name if subject.allows(command) else ""
+            offer = (
+                name if any(is_prominent(command, it["state"]) for it in subject.tasks_for(command)) else ""
+            )
             found.append(Binding([command.key], about, partial(self._press, command, subject), offer))
             if command.action == "pause":
                 at_once = replace(subject, values={"now": True})
@@ -175,9 +177,12 @@ class Performer:
         return NewTaskForm(self._overlays, self._client, self._background, self._daemon, request)
 
     def _initial(self, command: Command, subject: Target) -> Values:
-        task = self._daemon.detail
-        if command.path == "task edit" and task and subject.task and task["id"] == subject.task["id"]:
-            return {"title": task["title"], "description": task["description"]}
+        if command.path == "task edit" and (task := subject.task):
+            detail = self._daemon.detail
+            return {
+                "title": task["title"],
+                "description": detail["description"] if detail and detail["id"] == task["id"] else "",
+            }
         return subject.values | {"all_open": True} if command.action == "revise" else subject.values
 
     def _starting_point(self, subject: Target) -> Values:
@@ -293,6 +298,13 @@ class Performer:
             self._overlays.open_behind(
                 Reading(self._overlays, task["title"], partial(BY_PATH["ask"].view, task))
             )
+
+
+def is_prominent(command: Command, state: str) -> bool:
+    """Whether to offer an action first. Those that work in most states would crowd out the rest."""
+    if command.action in ("revise", "check"):
+        return state in ("done", "aborted")
+    return (command.action, state) != ("pause", "awaiting_input")
 
 
 def _preview(command: Command, subject: Target, task: TaskSummary, cells: int) -> list[Line]:

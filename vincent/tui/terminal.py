@@ -16,7 +16,7 @@ from vincent.tui.cells import CHOSEN, FOUND
 
 # Bracketed paste, and reports of the mouse's buttons in their long form.
 _MODES_ON, _MODES_OFF = b"\x1b[?2004h\x1b[?1000h\x1b[?1006h", b"\x1b[?1006l\x1b[?1000l\x1b[?2004l"
-_STAND_INS = dict(zip("─│╭╮╰╯├└▸▾●○◆◇✓✗…·›↳↑↓←→■‖", "-|++++|`>v*o#:+x~->>^v<>#=", strict=True))  # noqa: RUF001
+_STAND_INS = dict(zip("─│╭╮╰╯├└▸▾●○◆◇✓✗…·›↳↑↓←→■‖•", "-|++++|`>v*o#:+x~->>^v<>#=*", strict=True))  # noqa: RUF001
 # Terminals and curses disagree on how wide these make an emoji, and every later cell would be out of place.
 _EMOJI_JOINERS = dict.fromkeys((0x200D, 0xFE0F))
 

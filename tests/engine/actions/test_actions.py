@@ -10,7 +10,7 @@ def test_a_gate_shows_its_instructions_and_its_comment_becomes_its_result(daemon
         gate(instructions="Read {{ task.title }}"), command("say", "echo {{ steps.gate.result }}")
     )
     assert rows(task, "result_summary") == [("gate", "running", "Read A task")]
-    assert task["available_actions"] == ["approve", "cancel", "reject", "skip"]
+    assert task["available_actions"] == ["approve", "cancel", "check", "reject", "revise", "skip"]
     task = daemon.after(task, "reject", comment="too long")
     assert (task["block_reason"], "too long" in task["block_message"]) == ("rejected", True)
     assert daemon.after(task, "retry")["state"] == "awaiting_gate"
@@ -119,7 +119,11 @@ def test_archive_refuses_unsaved_work_unless_forced(daemon):
     assert (response.status, response.error["details"]) == (409, {"reason": "worktree_dirty"})
     assert Path(task["worktree_path"], "new").exists()
     reply = daemon.post(f"/tasks/{task['id']}/archive?force")
-    assert (reply["state"], reply["worktree_path"], reply["available_actions"]) == ("archived", None, [])
+    assert (reply["state"], reply["worktree_path"], reply["available_actions"]) == (
+        "archived",
+        None,
+        ["reopen"],
+    )
     assert reply["branch"] == {"name": task["branch_name"], "result": "deleted"}
     assert not Path(task["worktree_path"]).exists()
     assert len(daemon.repository.git("worktree", "list").splitlines()) == 1

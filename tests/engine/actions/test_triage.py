@@ -97,8 +97,8 @@ def test_a_persons_own_finding_reaches_the_agent(daemon):
             ).stdout
         )
         assert daemon.cli("finding", "fix", task["id"], added["finding_id"]).returncode == 0
-    for task in (daemon.wait(done["id"]), daemon.after(waiting, "approve")):
-        assert "README:1: Say {{ hi }}" in task["steps"][-1]["result_summary"]
+    for task in (daemon.wait(done["id"]), daemon.wait(waiting["id"])):
+        assert "README:1: Say {{ hi }}" in task["last_message"]
     assert daemon.get("/tasks/1/merge")["blocking_findings"] == 1
 
 
@@ -120,7 +120,7 @@ def test_a_fix_that_cannot_be_recorded_is_not_sent_and_can_be_asked_for_again(da
     daemon.crash_and_restart()
     assert daemon.post("/tasks/1/findings/1/fix", request_id="a") == first
     task = daemon.wait(1)
-    assert len(task["steps"]) - len(before["steps"]) + len(task.get("pending_steers", ())) == 1
+    assert [run["step_name"] for run in task["steps"]].count("revise") == 1
 
 
 def test_a_fork_takes_the_open_findings_about_the_files_that_it_starts_from(daemon):

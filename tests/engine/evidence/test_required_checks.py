@@ -169,7 +169,7 @@ def test_the_message_of_a_merge_covers_every_commit_that_it_makes(daemon):
 
 def test_control_characters_reach_no_commit_message(daemon):
     daemon.after(daemon.run(writes("own")), "merge", message="A \x1b[31mred\x07 word\r\n\r\nand\tmore\x9b")
-    assert daemon.repository.git("log", "-1", "--format=%B") == "A red word\n\nand\tmore"
+    assert daemon.repository.git("log", "-1", "--format=%B") == "A red word\n\nand\tmore\n\nVincent-Task: 1"
 
 
 @pytest.mark.parametrize(("check", "outcome"), [("test -s own", "passed"), ("grep -q work own", "failed")])

@@ -89,21 +89,10 @@ def need(task: TaskDetail) -> list[Line]:
         )
     if task["state"] == "paused":
         return paragraph(f"Task {task['id']} is paused.", WARN)
-    if task.get("inbox") and task["state"] == "done":
-        return paragraph(_finished(task), WARN)
     if task["queued_reason"] == "dependency":
         return paragraph(f"It waits for {', '.join(f'task {it}' for it in task.get('after', ()))}.", WARN)
     lanes = tasks.lanes_needing_a_person(task)
     return paragraph(f"Lanes that need you: {', '.join(map(str, lanes))}.", WARN) if lanes else []
-
-
-def _finished(task: TaskDetail) -> str:
-    if task["inbox"] == "no_changes":
-        return f"Task {task['id']} changed nothing."
-    checks = {"passed": "has passed its checks", "failed": "fails a check"}.get(
-        task["verification"] or "", "is not checked"
-    )
-    return f"Task {task['id']} is not merged, and {checks}."
 
 
 def roster(known: list[AgentReply]) -> list[Line]:

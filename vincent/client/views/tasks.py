@@ -187,7 +187,7 @@ def need(task: TaskDetail) -> list[Line]:
     number = task["id"]
     if task["state"] == "blocked":
         last = max(task["steps"], key=lambda run: run["id"], default=None)
-        if not last or last["step_id"] != "__repair":
+        if not last or last["step_id"] != "__repair" or last["step_name"] == "revise":
             return paragraph(task["block_message"] or "", BAD)
         advice = f"A repair has {last['state']} since. See if it helped with `vincent task retry {number}`."
         return [*paragraph(task["block_message"] or "", DIM), [Span(advice, WARN)]]
@@ -214,7 +214,7 @@ def loose_ends(task: TaskDetail) -> list[str]:
     number, ends = task["id"], []
     if task.get("pending_steers"):
         ends.append(f"A message has reached no agent. Send it with `vincent task revise {number} --all`.")
-    if task.get("outcome") != "unmerged" or task["lane_id"]:
+    if not (task.get("outcome") == "unmerged" or task.get("has_unmerged_work")) or task["lane_id"]:
         return ends
     if task["verification"] == "failed":
         ends.append(

@@ -24,11 +24,10 @@ from vincent.model.text import heading_and_rest, last_bytes
 from vincent.model.units import KIB
 from vincent.store import step_runs, tasks
 from vincent.workflow.context import TaskFacts
-from vincent.workflow.loading import parse, to_text
+from vincent.workflow.loading import parse
 from vincent.workflow.resolution import overlay
-from vincent.workflow.schema import AgentStep, Workflow
 
-_WORKFLOW = Workflow(name="ask", steps=(AgentStep(id="answer", prompt="{{ task.title }}", max_retries=0),))
+_WORKFLOW = "{name: ask, steps: [{id: answer, type: agent, prompt: '{{ task.title }}', max_retries: 0}]}"
 _PRIORITY = 1000  # Someone is waiting for the answer.
 
 
@@ -70,7 +69,7 @@ def _begin(
     # The files of a sandboxed task are read only inside that sandbox.
     runner = about.worktree.confined_by or about.settings.runner if about else None
     choice = overlay(request.choice, about.settings.choice) if about else request.choice
-    snapshot = expander.snapshot(parse(to_text(_WORKFLOW)), choice)
+    snapshot = expander.snapshot(parse(_WORKFLOW), choice)
     asked = Ask(
         question=request.question,
         commit=_commit(services, project, base_branch, about),
@@ -114,7 +113,7 @@ def _go_on(services: Services, request: AskRequest, project: Project, task_id: i
         problem = f"the last question, task {task.id}, is {task.state}; see `vincent task show {task.id}`"
         raise ConflictError(problem, state=task.state)
     choice = overlay(request.choice, task.settings.choice)
-    warnings = services.expander(project).snapshot(parse(to_text(_WORKFLOW)), choice).warnings
+    warnings = services.expander(project).snapshot(parse(_WORKFLOW), choice).warnings
     earlier = f"{task.ask.earlier}\n\nQuestion: {task.ask.question}\n\nAnswer: {''.join(answers)}".strip()
     commit = _commit(services, project, request.base_branch or task.branch.base_branch, about)
     with services.store.write() as tx:

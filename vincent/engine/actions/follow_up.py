@@ -19,8 +19,6 @@ from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import AgentStep, CommandStep
 
-_STEP_ID = "follow_up"
-
 
 @dataclass(frozen=True, kw_only=True)
 class FollowUpRequest(AgentRequest):
@@ -35,10 +33,10 @@ def follow_up(target: Target, request: FollowUpRequest) -> Extras:
     if request.workflow.strip():
         source = target.services.expander(target.project()).named(request.workflow)
     elif request.prompt.strip():
-        step = AgentStep(id=_STEP_ID, prompt=literal_template(request.prompt), max_retries=0)
+        step = AgentStep(id=position.FOLLOW_UP, prompt=literal_template(request.prompt), max_retries=0)
         source = parse(to_text(target.workflow_of(step)))
     else:
-        command = CommandStep(id=_STEP_ID, run=literal_template(request.run), max_retries=0)
+        command = CommandStep(id=position.FOLLOW_UP, run=literal_template(request.run), max_retries=0)
         source = parse(to_text(target.workflow_of(command)))
     return queue_round(
         target, Action.FOLLOW_UP, source, request.choice, continues=bool(request.prompt.strip())

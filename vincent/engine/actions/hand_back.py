@@ -70,7 +70,7 @@ def tell_of_changes(tx: Transaction, task: Task, files: Content | None, changed:
 
 def _steps_under_way(db: Reader, task: Task) -> tuple[str, ...]:
     """The agent and command steps that were cut off or have failed, or else the one that comes next."""
-    passed_over = (position.SETUP, *(() if task.repair else (position.REPAIR,)))
+    passed_over = (position.SETUP, *(() if task.repair or task.progress.revising else (position.REPAIR,)))
     unfinished = [it for it in position.unfinished_runs(db, task) if it.step_id not in passed_over]
     if (
         unfinished

@@ -93,7 +93,9 @@ def _rewrite(
         also=also,
     )
     if task.progress.revising and overrides.choice != AgentChoice():
-        changes["revising"] = overlay(overrides.choice, task.progress.revising)
+        changes["revising"] = replace(
+            task.progress.revising, **vars(overlay(overrides.choice, task.progress.revising))
+        )
     if task.follow_up:
         text = rewritten.text or task.follow_up.workflow_yaml
         changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(rewritten.choice))

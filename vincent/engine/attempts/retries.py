@@ -48,11 +48,10 @@ def _tries_since_finished_by_hand(job: Job, step: BaseStep) -> list[StepRun] | N
 def _mending_revision(job: Job, step: BaseStep, place: Place) -> str | None:
     """What the agent said, if the step last failed by its check alone and a revision has passed since."""
     last = next(reversed(job.history.failures(step, place)), None)
-    if step.id == position.REVISE or not last or last.failure_reason is not Reason.CHECK_FAILED:
+    if not last or position.is_revision(last) or last.failure_reason is not Reason.CHECK_FAILED:
         return None
-    return next(
-        (it.result for it in reversed(job.history.ended_after(position.REVISE, last.id)) if it.passed), None
-    )
+    later = job.history.ended_after(position.REPAIR, last.id)
+    return next((it.result for it in reversed(later) if it.passed and position.is_revision(it)), None)
 
 
 def admits(job: Job, step: BaseStep, place: Place, *, guarded: bool = True) -> bool:

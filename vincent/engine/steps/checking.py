@@ -17,12 +17,14 @@ from vincent.store import step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.schema import CommandStep
 
-_STEP = CommandStep(id=position.CHECK, name="check", run=":", max_retries=0)
+
+def _step() -> CommandStep:
+    return CommandStep(id=position.CHECK, name="check", run=":", max_retries=0)
 
 
 def run(job: Job, asked: Checking) -> None:
     for attempt in attempts(
-        job, _STEP, Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
+        job, _step(), Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
     ):
         with attempt.opened():
             attempt.note_start()
@@ -41,7 +43,7 @@ class Checked(Halt):
         back = task.checking
         assert back
         if self.failure and not (
-            self.failure.run_id and step_runs.get(tx, task.id, self.failure.run_id).step_id == _STEP.id
+            self.failure.run_id and step_runs.get(tx, task.id, self.failure.run_id).step_id == position.CHECK
         ):
             _record_failure(tx, task, self.failure)
         tasks.update(tx, task.id, checking=None)
@@ -62,7 +64,7 @@ class Checked(Halt):
 def _record_failure(tx: Transaction, task: Task, failure: Blocked) -> None:
     """Gives the check a row, when something kept it from starting."""
     index = task.progress.current_step
-    row = row_for(_STEP, Place(index), step_runs.next_attempt(tx, task.id, index, _STEP.id))
+    row = row_for(_step(), Place(index), step_runs.next_attempt(tx, task.id, index, position.CHECK))
     said = {
         "failure_reason": failure.reason,
         "failure_message": failure.cause,

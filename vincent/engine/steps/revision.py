@@ -17,8 +17,7 @@ from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import committing
 from vincent.git import merges
-from vincent.model.records import AgentChoice
-from vincent.model.task import Task
+from vincent.model.task import Revising, Task
 from vincent.model.text import fenced, last_bytes
 from vincent.model.units import KIB
 from vincent.store import steers, tasks
@@ -45,12 +44,13 @@ def run_if_asked(job: Job, *, checked: bool = True) -> None:
         task, asked = tasks.get(db, job.task.id), steers.revisions(db, job.task.id)
     if not (asked or task.progress.revising):
         return
+    revising = task.progress.revising or Revising(step_id=position.REVISE)
     with job.advancing() as tx:
         if not task.progress.revising and task.follow_up:  # A cancel of a merge must not take this work back.
             tasks.update(tx, task.id, follow_up=replace(task.follow_up, checkpoint=None))
-        tasks.update(tx, task.id, revising=task.progress.revising or AgentChoice())
+        tasks.update(tx, task.id, revising=revising)
     while asked:
-        _revise(job, task, max(it.after_run_id for it in asked), checked)
+        _revise(job, task, revising, max(it.after_run_id for it in asked), checked)
         with job.store.read() as db:
             asked = steers.revisions(db, task.id)
     committing.require_own_branch(job.workspace)
@@ -58,10 +58,10 @@ def run_if_asked(job: Job, *, checked: bool = True) -> None:
         tasks.update(tx, task.id, revising=None)
 
 
-def _revise(job: Job, task: Task, asked_after: int, checked: bool) -> None:
+def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked: bool) -> None:
     with job.store.read() as db:
         last = worker.of(db, task)
-    step, place = _step(job, task, last), Place(task.progress.current_step, aside=True)
+    step, place = _step(job, revising, last), Place(task.progress.current_step, aside=True)
     if last:
         job.written_steps[step.id] = last.written  # So that it runs where the work did.
     earlier = job.history.passed(step, place)
@@ -79,7 +79,7 @@ def _revise(job: Job, task: Task, asked_after: int, checked: bool) -> None:
     work(step, job, replace(place, since=max(asked_after, earlier.id if earlier else 0)), own_run)
 
 
-def _step(job: Job, task: Task, last: Worker | None) -> AgentStep:
+def _step(job: Job, revising: Revising, last: Worker | None) -> AgentStep:
     """The agent that did the work, with the settings and the limits that it had.
 
     One that only reads keeps its step's id, so that its new answer becomes that step's result.
@@ -88,9 +88,9 @@ def _step(job: Job, task: Task, last: Worker | None) -> AgentStep:
     only_reads = last is not None and last.only_reads
     return replace(
         step,
-        **vars(overlay(task.progress.revising or AgentChoice(), step)),
-        id=step.id if only_reads and step.id else position.REVISE,
-        name="revise",
+        **vars(overlay(revising, step)),
+        id=step.id if only_reads and step.id else revising.step_id,
+        name=position.REVISION_NAME,
         prompt=_ANSWER_AGAIN if only_reads else _CHANGE,
         if_=None,
         included=tuple(replace(inclusion, if_=None) for inclusion in step.included),

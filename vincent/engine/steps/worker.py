@@ -40,12 +40,11 @@ def of(db: Reader, task: Task) -> Worker | None:
         steps = {step.id: step for step in walk(workflow.steps) if isinstance(step, AgentStep)}
         written = AgentStep(id="", prompt="")
         for run in step_runs.of_task(db, owner.id):
-            later = run.step_id == position.REVISE or run.step_index >= owner.progress.step_total
+            follows_up = run.step_index >= owner.progress.step_total and run.step_id != position.REPAIR
             if (
                 run.step_type == "agent"
                 and run.agent
-                and run.step_id != position.REPAIR
-                and (later or run.step_id in steps)
+                and (run.step_id in steps or follows_up or position.is_revision(run))
             ):
                 own = steps.get(run.step_id, written)
                 step = replace(with_defaults(own, workflow), **vars(step_runs.choice_of(db, run.id)))

@@ -14,7 +14,8 @@ from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
 
-SETUP, REPAIR, REVISE, CHECK = "__setup", "__repair", "__revise", "__check"
+SETUP, REPAIR, REVISE, CHECK, FOLLOW_UP = "__setup", "__repair", "__revise", "__check", "follow_up"
+REVISION_NAME = "revise"
 
 
 def workflow_of(db: Reader, task: Task) -> Workflow:
@@ -28,6 +29,11 @@ def workflow_of(db: Reader, task: Task) -> Workflow:
 def choice(task: Task) -> AgentChoice:
     """The task's choice of agent, model and effort. That of its follow-up comes first."""
     return overlay(task.follow_up or AgentChoice(), task.settings.choice)
+
+
+def is_revision(run: StepRun) -> bool:
+    """Whether the attempt made changes that a person asked for."""
+    return run.step_id in (REVISE, REPAIR, FOLLOW_UP) and run.step_name == REVISION_NAME
 
 
 def setup_step(command: str) -> CommandStep:

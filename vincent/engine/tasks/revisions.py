@@ -2,20 +2,27 @@
 
 from vincent.engine.tasks import position
 from vincent.model.reasons import Reason
-from vincent.model.records import AgentChoice, SteerKind
+from vincent.model.records import SteerKind
 from vincent.model.states import SETTLED, Action, RunState, State
-from vincent.model.task import FollowUp, Task
+from vincent.model.task import FollowUp, Revising, Task
 from vincent.model.text import fenced
 from vincent.settings.paths import Paths
 from vincent.store import steers, step_runs, tasks
 from vincent.store.database import Transaction
 
-BEGINS_FROM = frozenset({State.AWAITING_GATE, State.BLOCKED, State.DONE, State.ABORTED})
+_STEP_IDS = {
+    State.AWAITING_GATE: position.REVISE,
+    State.BLOCKED: position.REPAIR,
+    State.DONE: position.FOLLOW_UP,
+    State.ABORTED: position.FOLLOW_UP,
+}
+BEGINS_FROM = frozenset(_STEP_IDS)
 
 
 def begin(tx: Transaction, paths: Paths, task: Task) -> None:
     """Queues the task, with its revision first. From a gate or a block it then goes on at the same step."""
-    changes: dict[str, object] = {"revising": task.progress.revising or AgentChoice(), "quota_waived": True}
+    revising = task.progress.revising or Revising(step_id=_STEP_IDS[task.state])
+    changes: dict[str, object] = {"revising": revising, "quota_waived": True}
     if task.state is State.AWAITING_GATE:
         (gate,) = step_runs.still_open(tx, task.id)
         step_runs.finish(tx, task, gate.id, RunState.REJECTED, result_summary="changes were asked for")

@@ -10,7 +10,7 @@ from vincent.tui.bindings import hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length
 from vincent.tui.daemon_state import DaemonState
-from vincent.tui.performing import BY_PATH
+from vincent.tui.performing import BY_PATH, is_prominent
 
 
 def draw_welcome(canvas: Canvas, daemon: DaemonState) -> None:
@@ -65,19 +65,13 @@ def draw_need(canvas: Canvas, task: TaskDetail) -> Canvas:
 def _remedies(task: TaskDetail) -> list[tuple[str, str]]:
     if task["state"] == "awaiting_children":
         return [("!", "goes there")]
-    if task["state"] == "done":
-        onward = (
-            ("task revise", "task archive")
-            if task["inbox"] == "no_changes"
-            else ("task merge", "task revise", "task check")
-        )
-        return [("d", "see the diff")] * (task["inbox"] != "no_changes") + [
-            (BY_PATH[it].key, BY_PATH[it].action) for it in onward
-        ]
     offered = (it for it in COMMANDS if it.key and it.action in task["available_actions"])
-    keys = [(it.key, it.action) for it in offered if not it.confirm and it.action != "check"]
+    keys = [(it.key, it.action) for it in offered if not it.confirm and is_prominent(it, task["state"])]
     editable = editable_key(task)
     extra = {"awaiting_gate": [("d", "see the diff")], "blocked": [("E", "edit and retry")] * bool(editable)}
     if task["block_reason"] == Reason.REVIEW_BLOCKED:
         keys.insert(0, ("d", "findings"))
-    return keys + extra.get(task["state"], [])
+    revise = [(BY_PATH["task revise"].key, "ask for changes")] * (
+        task["state"] in extra and "ask" not in task
+    )
+    return keys + extra.get(task["state"], []) + revise

@@ -137,10 +137,10 @@ class Board(Screen):
         """Starts each pane's reader afresh when it comes into view, or when its subject changes."""
         run = self._attempts.run
         own = self._tab == _OWN_DIFF and run and tasks.has_checkpoints(run)
-        wanted = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
+        shown, run_id = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
         since_review = self._since_review and self._tab == _DIFF
-        if (*wanted, since_review) != (self._diff.task_id, self._diff.run_id, self._diff.since_review):
-            self._diff = self._new_diff(*wanted, since_review)
+        if (shown, run_id, since_review) != (self._diff.task_id, self._diff.run_id, self._diff.since_review):
+            self._diff = self._new_diff(shown, run_id, since_review)
         if (shown := task_id if self._tab == _RECEIPT else 0) != self._receipt.task_id:
             self._receipt = self._new_receipt(shown)
 

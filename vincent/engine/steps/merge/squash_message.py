@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vincent.engine.workspace.files import Workspace
-from vincent.git import messages
+from vincent.git import commits, messages
 from vincent.model.workspace import Carried
 from vincent.store import tasks
 
@@ -19,10 +19,12 @@ def write(workspace: Workspace, own: str, base: str, tip: str, carries: Sequence
     theirs |= {task.merge.landed.tip} if task.merge.landed else set()
     with workspace.store.read() as db:
         owners = [task, *(tasks.get(db, it.task_id) for it in carries)]
-        titles = [
-            it.title for it in (task, *tasks.descendants(db, task.id))
-        ]  # The subjects of vincent's commits.
+        # These are the subjects of vincent's own commits.
+        titles = [it.title for it in (task, *tasks.descendants(db, task.id))]
     parts = (it for it in messages.of_commits(git, tip, theirs) if not it.text.endswith(_AROUND_LANES))
     return messages.squash(
-        messages.of_text(git, own), parts, titles, [f"Vincent-Task: {it.id}" for it in owners]
+        messages.of_text(git, commits.cleaned(own)),
+        parts,
+        titles,
+        [f"Vincent-Task: {it.id}" for it in owners],
     )
