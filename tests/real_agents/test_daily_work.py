@@ -59,6 +59,10 @@ def test_what_is_said_in_its_own_cli_is_part_of_the_conversation(cli, start, mod
     _skip_first_run_questions(daemon, task)
     screen = Tui(daemon, arguments=("task", "attach", str(task["id"])))
     try:
+        if "Use existing model" in screen.shows("Greeted|Use existing model").text:
+            screen.until(
+                lambda: "Use existing" not in screen.press("2").text, "its offer of a new model to close"
+            )
         screen.shows("Greeted").press("Remember the walrus").shows("Remember the walrus")
         screen.until(lambda: screen.press(ENTER) and len(model.turns) > 1, "the model to be asked").shows(
             "Noted by hand"

@@ -33,10 +33,8 @@ def revise(client: Client, console: Console, values: Values) -> int:
         console.answer(task, command.view(task, console.width))
         if exit_code(task) is None and not console.as_json:
             number = task["id"]
-            console.note(
-                f"Watch it with `vincent task logs -f {number}`. Afterwards, "
-                f"`vincent task diff {number} --since-review` shows what is new."
-            )
+            console.note(f"Wait for it with `vincent task wait {number}`.")
+            console.note(f"`vincent task diff {number} --since-review` then shows what is new.")
         return 0
     console.tell(command.view(task, console.width))
     task = follow(client, console, task["id"], seen=before["steps"])

@@ -38,7 +38,7 @@ def test_a_check_that_fails_after_a_hook_rewrote_the_files_is_mended_in_the_file
     task = daemon.run(writes("own", check="! grep -q spoilt own"), step("commit", "save"))
     assert task["block_reason"] == "check_failed"
     assert "--check" not in task["block_message"]
-    assert "`vincent task path 1`" in task["block_message"]
+    assert "`vincent task shell 1`" in task["block_message"]
     (worktree(task) / "own").write_text("good\n")
     assert daemon.after(task, "retry")["state"] == "done"
 

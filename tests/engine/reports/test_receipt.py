@@ -104,7 +104,9 @@ def test_the_journal_tells_the_whole_story_with_every_field_that_its_format_requ
     daemon.after(task, "follow_up", workflow="more")
     daemon.act(task["id"], "findings/1/resolve", resolution={"disposition": "fixed"})
     for action in ("findings/1/reopen", "findings/1/fix"):
-        daemon.act(task["id"], action)
+        daemon.after(task, action)
+    daemon.after(task, "answer", answers={"Which?": "Red"})
+    daemon.after(task, "answer", allow=True)
     daemon.after(task, "approve")
     printed = daemon.cli("task", "journal", task["id"]).stdout
     records = [json.loads(line) for line in printed.splitlines()]

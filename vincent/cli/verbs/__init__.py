@@ -10,7 +10,7 @@ GROUPS = {
     "task": "read, revise, take over, merge and tidy tasks",
     "project": "the repositories that tasks run on",
     "workflow": "list, check, draw and start workflows (also: wf)",
-    "finding": "add, resolve and send review findings to the agent",
+    "finding": "comment on a task's lines; send comments and findings to the agent, or resolve them",
     "github": "a project's issues",
     "daemon": "start, stop, inspect, back up and restore the daemon",
     "cron": "a daily backup and clean-up, from your crontab",
