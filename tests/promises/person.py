@@ -72,6 +72,9 @@ def follow_message(world, task):
         if not Path(shlex.split(command)[2]).exists():  # It has been removed since. A retry rebuilds it.
             continue
         world.log.append(f"the user runs {command}")
+        if "stash apply" in command:  # That brings back even an edit which was undone.
+            work = world.model.work[task["id"]]
+            work.doubtful |= {world.model.edits[name] for name in work.before} - work.edits
         world.user.shell(command, world.worktree(task["id"]))
     onward = [shlex.split(it)[2:] for it in named if re.match(r"vincent task (retry|skip|cancel) \d", it)]
     assert onward, f"can_still_merge: no command leads on from {message!r}"

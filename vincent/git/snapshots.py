@@ -68,9 +68,16 @@ def keep(git: Git, task_id: int, tree: str, parent: str, reason: str) -> str:
     return sha
 
 
-def hold(git: Git, task_id: int, sha: str) -> None:
+def hold(git: Git, task_id: int, sha: str, folder: str = "") -> None:
     """Keeps a commit from being pruned. The ref is named by it, so that none is ever overwritten."""
-    git.without_hooks().run("update-ref", f"refs/vincent/{task_id}/{sha}", sha)
+    git.without_hooks().run("update-ref", f"refs/vincent/{task_id}/{folder}{sha}", sha)
+
+
+def only_held(git: Git, task_id: int, folder: str) -> list[str]:
+    """The commits that are held in one of the task's folders, and that no branch or tag has."""
+    held = git.run("for-each-ref", "--format=%(objectname)", f"refs/vincent/{task_id}/{folder}").split()
+    others = ("--not", "--branches", "--tags", "--remotes")
+    return [sha for sha in held if git.run("rev-list", "--max-count=1", sha, *others)]
 
 
 def release(git: Git, task_ids: Iterable[int]) -> None:

@@ -23,10 +23,13 @@ def initialise(checkout: Git, worktree: Git) -> None:
     """Checks out each submodule at the commit that the index names. A missing commit stops only its own."""
     if not (worktree.path / ".gitmodules").exists():
         return
+    known, pointers = declared(worktree), set(_pointers(worktree))
+    # Without paths, git refuses them all for one pointer that .gitmodules does not declare.
+    paths = [f":(exclude,literal){it}" for it in sorted(pointers.difference(known.values()))]
     with checkout.exclusive():  # This writes the config that every worktree shares.
-        worktree.run("submodule", "init")
+        worktree.run("submodule", "init", "--", *paths)
     missing = []
-    for name, path in declared(worktree).items():
+    for name, path in known.items():
         try:
             _initialise_one(checkout, worktree, name, path)
         except MissingCommitError as error:

@@ -20,8 +20,9 @@ def of_task(db: Reader, task_id: int, *kinds: SteerKind) -> list[Steer]:
 
 
 def pending(db: Reader, task_id: int) -> dict[int, str]:
-    """What the next agent is to be told, by id."""
-    return {it.id: it.text for it in of_task(db, task_id) if it.kind is not SteerKind.WITHDRAWN}
+    """What the next agent is to be told, by id: a person's words, and then what vincent adds."""
+    found = of_task(db, task_id, SteerKind.STEER, SteerKind.REVISION) + of_task(db, task_id, SteerKind.NOTICE)
+    return {it.id: it.text for it in found}
 
 
 def revisions(db: Reader, task_id: int) -> list[Steer]:

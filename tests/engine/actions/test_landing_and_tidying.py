@@ -1,6 +1,7 @@
 """What a squash says, where it lands, and putting tasks away."""
 
 import json
+import re
 
 import pytest
 
@@ -183,3 +184,88 @@ def test_rm_refuses_a_task_that_another_is_stacked_on_and_frees_one_that_only_wa
     daemon.act(above["id"], "archive", force=True)
     assert daemon.cli("task", "rm", above["id"], below["id"], "--force").returncode == 0
     assert (worktree(daemon.after(waiting, "resume")) / "later").exists()
+
+
+def files_on(daemon, branch):
+    return set(daemon.repository.git("ls-tree", "--name-only", branch).split()) - {"README"}
+
+
+def test_a_task_that_was_carried_to_another_branch_still_lands_whole_on_its_own(daemon):
+    daemon.repository.git("branch", "release")
+    below = daemon.run(writes("below"), COMMIT)
+    above = daemon.run(writes("above"), after=[below["id"]], stack=True)
+    daemon.after(above, "merge", into="release")
+    assert files_on(daemon, "release") == {"below", "above"}
+    assert daemon.task(below["id"])["outcome"] == "unmerged"
+    assert daemon.after(below, "merge")["merged"]["into"] == "main"
+    assert files_on(daemon, "main") == {"below"}
+
+
+@pytest.mark.parametrize("started", ["before", "after"])
+def test_a_stacked_task_takes_along_the_work_that_landed_elsewhere_and_runs_its_check(daemon, started):
+    daemon.repository.git("branch", "release")
+    below = daemon.run(writes("below", check="test ! -e newer"), COMMIT)
+    above = daemon.run(writes("above"), after=[below["id"]], stack=True, paused=started == "after")
+    daemon.after(below, "merge", into="release")
+    if started == "after":
+        daemon.after(above, "resume")
+    daemon.repository.commit({"newer": ""})
+    assert daemon.after(above, "merge")["block_reason"] == "check_failed"
+    daemon.repository.git("reset", "-q", "--hard", "HEAD~")
+    daemon.after(above, "retry")
+    assert files_on(daemon, "main") == {"below", "above"}
+    assert daemon.task(below["id"])["merged"]["into"] == "release"
+
+
+def test_a_stacked_task_takes_the_merged_work_below_it_to_a_branch_that_lacks_it(daemon):
+    daemon.repository.git("branch", "release")
+    below = daemon.run(writes("below"), COMMIT)
+    above = daemon.run(writes("above"), after=[below["id"]], stack=True)
+    daemon.after(below, "merge")
+    daemon.after(above, "merge", into="release")
+    assert files_on(daemon, "release") == {"below", "above"}
+
+
+def test_a_task_whose_landing_has_gone_with_its_branch_can_land_elsewhere(daemon):
+    daemon.repository.git("branch", "spike")
+    task = daemon.after(daemon.run(writes("fix"), COMMIT), "merge", into="spike")
+    assert "has landed on spike already" in daemon.cli("task", "merge", 1, "--into", "main").stderr
+    daemon.repository.git("branch", "-D", "spike")
+    assert daemon.after(task, "merge", into="main")["merged"]["into"] == "main"
+    assert files_on(daemon, "main") == {"fix"}
+
+
+def test_a_changed_target_is_shown_until_the_task_lands(daemon):
+    daemon.repository.git("branch", "release")
+    daemon.repository.commit({"README": "newer\n"})
+    daemon.after(daemon.after(daemon.run(writes("README"), COMMIT), "merge", into="release"), "skip")
+    assert "It lands on release." in daemon.get("/inbox")["items"][0]["summary"]
+    assert re.search("Lands on +release", daemon.cli("task", "show", 1).stdout)
+
+
+def test_a_merge_of_real_work_is_not_blocked_by_a_stash_beside_it(daemon):
+    task = daemon.run(command("aside", "echo x > aside; git stash -uq"), writes("fix"), COMMIT)
+    assert daemon.after(task, "merge")["state"] == "done"
+
+
+def test_the_inbox_does_not_offer_a_merge_that_a_finding_blocks(daemon):
+    daemon.run(writes("fix"), COMMIT)
+    daemon.cli("finding", "add", 1, "fix:1", "No", "--severity", "block")
+    assert daemon.get("/inbox")["items"][0]["command"] == "vincent task revise 1 --all"
+
+
+@pytest.mark.parametrize(
+    ("script", "way_back"),
+    [
+        ("echo x > aside; git stash -uq", "git stash apply"),
+        (
+            f"git checkout -q --detach; {GIT} commit -q --allow-empty -m x; git checkout -q -",
+            "git branch NAME",
+        ),
+    ],
+)
+def test_rm_refuses_work_that_only_the_tasks_refs_keep(daemon, script, way_back):
+    task = daemon.run(writes("fix"), COMMIT, command("aside", script))
+    daemon.act(task["id"], "archive", force=True)
+    assert way_back in daemon.cli("task", "rm", 1).stderr
+    assert daemon.cli("task", "rm", 1, "--force").returncode == 0

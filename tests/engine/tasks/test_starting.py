@@ -1,12 +1,14 @@
 """One way to start: `run` from every client, plans, questions, attachments, and editing before the start."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from tests.support import claude, scripted
 from tests.support.landing import checks_run, commit_project_file, main_files, worktree
-from tests.support.steps import agent, gate, lane, rows, step
+from tests.support.steps import agent, command, gate, lane, rows, step
 from tests.support.terminal import Terminal
 
 
@@ -82,6 +84,23 @@ def test_what_a_killed_read_only_step_wrote_is_put_back(daemon, latch):
     daemon.crash_and_restart()
     held.open()
     assert daemon.wait(task_id)["outcome"] == "no_changes"
+
+
+def test_a_read_only_step_names_what_cannot_be_put_back_and_saves_the_ignored_work(daemon):
+    daemon.repository.commit({".gitignore": "*.local\n"})
+    script = "rm notes.local; touch new.local; git init -q nested; touch nested/file"
+    task = daemon.run(command("note", "echo precious > notes.local"), agent("read", script, read_only=True))
+    said = daemon.cli("task", "logs", task["id"]).stdout
+    assert "which stays so: nested, new.local" in said
+    saved = re.search(r"notes.local; (\S+) has those", said)[1]
+    assert Path(saved, "notes.local").read_text() == "precious\n"
+
+
+def test_revising_a_cancelled_plan_runs_no_check_of_work_that_was_never_done(daemon):
+    task = daemon.run(title="echo first plan", run={"plan": True, "check": "false"})
+    task = daemon.after(daemon.after(task, "cancel"), "revise", text="echo second plan")
+    assert task["state"] == "aborted"
+    assert task["last_message"].strip() == "second plan"
 
 
 def test_a_question_is_answered_and_leaves_no_branch_worktree_or_listing(daemon):

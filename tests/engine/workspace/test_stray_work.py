@@ -64,6 +64,13 @@ def test_nested_commits_outlast_a_kill_during_the_rebuild(daemon, library, latch
     assert read(task, "lib/inner/README") == "new"
 
 
+def test_a_pointer_that_nothing_declares_does_not_keep_the_submodules_from_a_rebuild(daemon, library):
+    nested = f"git init -q stray; {GIT} -C stray commit -q --allow-empty -m x; git add stray"
+    task = daemon.run(command("edit", f"{nested}; {GIT} commit -qm pointer"))
+    shutil.rmtree(task["worktree_path"])
+    assert daemon.after(task, "follow_up", run="test -f lib/README")["state"] == "done"
+
+
 def test_archiving_a_deleted_worktree_keeps_its_submodule_commits(daemon, library):
     task = daemon.run(command("edit", commit_in("lib")), step("commit", "save"))
     commit = head(daemon, task, "lib")

@@ -9,10 +9,10 @@ from vincent.engine.actions import Actions, archive
 from vincent.engine.actions.target import Target
 from vincent.engine.services import Services
 from vincent.model.errors import ConflictError, VincentError
-from vincent.model.records import Event
+from vincent.model.records import Event, SteerKind
 from vincent.model.replies.tasks import Tidied
 from vincent.model.states import State
-from vincent.store import events, tasks
+from vincent.store import events, steers, tasks
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +72,9 @@ def _archive(target: Target) -> list[str]:
         return []
     if target.task.merge.has_unmerged_work:
         raise ConflictError("it has changed since it landed", reason="unmerged_work")
+    with target.services.store.read() as db:
+        if steers.of_task(db, target.task.id, SteerKind.STEER, SteerKind.REVISION):
+            raise ConflictError("a message has reached no agent", reason="unheard_message")
     added = archive.archive(target, archive.Archival()) or {}
     gone = (branch := added.get("branch")) and branch["result"] == "deleted"
     return [

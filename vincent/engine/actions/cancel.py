@@ -66,7 +66,8 @@ def _record_cancel(tx: Transaction, task: Task) -> None:
     tasks.keep_unfinished_round(tx, task)
     if (back := task.follow_up) and back.merges:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
-        if back.was_into and not task.merge.landed:
+        landed_there = task.merge.landed and task.merge.landed.into == task.branch.merge_into
+        if back.was_into and not landed_there:
             tasks.update(tx, task.id, merge_into=back.was_into)
         if back.checkpoint:
             intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)

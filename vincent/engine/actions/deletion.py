@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from vincent.engine.actions.target import Target
-from vincent.engine.workspace import attached
+from vincent.engine.workspace import attached, stray_work
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle
 from vincent.git import branches, snapshots, trees
 from vincent.git.command import Git, GitError
 from vincent.model.errors import ConflictError
+from vincent.model.evidence import Checkpoint
 from vincent.model.replies.actions import Deleted
 from vincent.model.states import State
 from vincent.model.task import Task
@@ -23,15 +24,10 @@ def delete(target: Target, force: bool) -> Deleted:
     task, services, git = target.task, target.services, target.checkout()
     with services.store.read() as db:
         family = _family(db, task)
-        if not force and (
-            only := next((it for it in family if _only_a_checkpoint_has_its_work(db, git, it)), None)
-        ):
-            problem = f"task {only.id} has work that is on no branch, and only its checkpoint keeps it"
-            ways = (
-                f"`vincent task reopen {only.id}` brings it back, "
-                f"and `vincent task rm {task.id} --force` loses it"
-            )
-            raise ConflictError(f"{problem}. {ways}", reason="unsaved_work")
+    for member in () if force else family:
+        if only := _kept_nowhere_else(Workspace(services, member), member):
+            way = f"`vincent task rm {task.id} --force` loses it"
+            raise ConflictError(f"task {member.id} has {only}. {way}", reason="unsaved_work")
     for member in family:
         target.await_quiet(member)
         settle(Workspace(services, member))
@@ -76,8 +72,19 @@ def _family(db: Reader, task: Task) -> list[Task]:
     return family
 
 
-def _only_a_checkpoint_has_its_work(db: Reader, git: Git, task: Task) -> bool:
-    last, merge = checkpoints.latest(db, task.id), task.merge
+def _kept_nowhere_else(workspace: Workspace, task: Task) -> str | None:
+    """Names the work that would go with the task, and the command that gets it back."""
+    with workspace.store.read() as db:
+        last = checkpoints.latest(db, task.id)
+    if _only_a_checkpoint_has_its_work(workspace.checkout(), task, last):
+        return f"work that only its checkpoint keeps, which `vincent task reopen {task.id}` brings back"
+    with suppress(GitError):
+        return next(iter(stray_work.kept_only_for_the_task(workspace, last.tree if last else None)), None)
+    return None
+
+
+def _only_a_checkpoint_has_its_work(git: Git, task: Task, last: Checkpoint | None) -> bool:
+    merge = task.merge
     if (
         not (last and last.kept)
         or merge.has_changes is False

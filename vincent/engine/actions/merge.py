@@ -8,7 +8,7 @@ from vincent.engine.actions.target import ExpectedTree, Extras, Target
 from vincent.engine.evidence import comments, findings
 from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.tasks.requests import Name
-from vincent.engine.workspace import bases
+from vincent.engine.workspace import bases, unlanded
 from vincent.engine.workspace.content import end_tree
 from vincent.git import branches
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
@@ -68,7 +68,8 @@ def _other_target(target: Target, into: str) -> str:
     task = target.task
     if task.lane:
         raise InvalidError(f"into: task {task.id} is a lane, which lands with task {task.parent_task_id}")
-    if landed := task.merge.landed:
+    landed = task.merge.landed
+    if landed and unlanded.has_landing(target.checkout(), f"refs/heads/{landed.into}", landed):
         copy = f"`git cherry-pick {landed.sha[:12]}` copies it to another branch"
         raise ConflictError(
             f"into: task {task.id} has landed on {landed.into} already; {copy}", reason="merged"

@@ -73,6 +73,9 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
     added: Additions = {"finding_ids": [str(it.id) for it in sent], "changed_files": changed}
     if task.state not in revisions.BEGINS_FROM:
         added["delivery"] = "live" if live else "next_attempt"
+    if task.lane and task.lane.expendable:
+        later = f"`vincent task revise {task.lane.parent_task_id} TEXT` reaches whichever does"
+        added["warnings"] = [f"task {task.id} is one of several tries, and lands only if it wins; {later}"]
     return without_empty(added, "changed_files")
 
 

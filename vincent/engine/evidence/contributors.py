@@ -20,6 +20,10 @@ def contributors(db: Reader, task: Task) -> list[Task]:
 
 
 def _may_land_with(below: Task, task: Task) -> bool:
-    """Whether `below` has unmerged work, or landed with `task`, which lands it again if that is dropped."""
+    """Whether `below` has work that the target of `task` lacks.
+
+    One that landed with `task` counts too, since `task` lands it again if that landing is dropped.
+    """
     landed = below.merge.landed
-    return not landed or below.merge.has_unmerged_work or landed.carried_by == task.id
+    elsewhere = landed is not None and task.branch.merge_into not in (None, landed.into)
+    return not landed or elsewhere or below.merge.has_unmerged_work or landed.carried_by == task.id

@@ -2,9 +2,10 @@
 
 from typing import get_args
 
+from vincent.engine.evidence import findings
 from vincent.model.replies.overview import InboxItem, InboxReply
 from vincent.model.replies.tasks import InboxKind, TaskReply
-from vincent.model.text import abridged
+from vincent.model.text import abridged, sentence
 from vincent.settings.paths import Paths
 from vincent.store import documents, step_runs, tasks
 from vincent.store.database import Reader
@@ -49,5 +50,9 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
         return task["block_message"], "retry {id}"
     if kind == "blocked":
         return f"It is done, and a check fails; see `vincent task receipt {task['id']}`.", "revise {id} TEXT"
+    if blocking := findings.blocking(db, tasks.get(db, task["id"])):
+        return sentence(findings.objection(blocking)), "revise {id} --all"
     checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
+    if task["merge_into"] not in (None, task["base_branch"]):
+        checks += f" It lands on {task['merge_into']}."
     return checks, "merge {id}" if task["merge_into"] else "merge {id} --into BRANCH"

@@ -26,7 +26,7 @@ from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.reasons import RETRYABLE, Reason
 from vincent.model.records import AgentChoice, StepRun
 from vincent.model.states import RunState
-from vincent.model.text import first_few, last_bytes
+from vincent.model.text import last_bytes
 from vincent.model.units import KIB
 from vincent.process.interrupt import Clock
 from vincent.store import steers, step_runs, tasks
@@ -124,13 +124,8 @@ def _takes_steers(job: Job, step: AgentStep, own_run: AgentRun | None) -> bool:
 
 
 def _changes_put_back(attempt: Attempt) -> AbstractContextManager[None]:
-    def tell(paths: list[str]) -> None:
-        kept = f"`vincent task checkpoints {attempt.job.task.id}` lists a checkpoint that has it"
-        told = (
-            f"the step is read-only, so what it changed is put back ({first_few(paths) or 'the branch'}); "
-            f"{kept}"
-        )
-        attempt.transcript.note("warning", warning=told)
+    def tell(what: str) -> None:
+        attempt.transcript.note("warning", warning=f"the step is read-only, and {what}")
 
     return read_only.kept_as_it_is(attempt.job.workspace, tell)
 

@@ -74,7 +74,7 @@ def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked:
         for_steers=True,
         resumes=last.run if last and last.run.task_id == task.id else None,
         background=prompts.about(task) + said,
-        conclude=partial(_check_and_commit, task) if checked else None,
+        conclude=partial(_check_and_commit, task) if checked and not (last and last.only_reads) else None,
     )
     work(step, job, replace(place, since=max(asked_after, earlier.id if earlier else 0)), own_run)
 

@@ -20,7 +20,7 @@ _PLAN = (
     "change, where and why, and how you would know that it works. A person will read it before you go on."
 )
 _CARRY_OUT = (
-    "\n\n---\nA person has approved this plan, and you may now change files. Carry it out.\n\n"
+    "\n\n---\nYou may now change files. Carry out this plan.\n\n"
     "{{ steps.plan.result }}{% if steps.approval.result %}\n\nThey add: {{ steps.approval.result }}{% "
     "endif %}"
 )

@@ -144,7 +144,8 @@ def _on_top_of(store: Store, git: Git, below: Task, task: Task) -> Intake:
     """The first intake of `task`, from `below` as it stood then: it may have merged since."""
     start = task.branch.base_sha
     assert start
-    if (landing := below.merge.landed) and not _came_before(git, landing, task):
+    landing = below.merge.landed
+    if landing and not (_came_before(git, landing, task) and unlanded.is_on_target(git, task, landing)):
         below, landing = below.with_landed(None), None
     base = at(store, git, below, start).current
     left = unlanded.of(store, git, below, base)

@@ -100,11 +100,16 @@ def _turn(workspace: Workspace) -> Iterator[None]:
 
 
 def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tuple[Task, Landing, bool]]:
-    """The tasks that land with this one, each with its own landing and whether it has more work by now."""
+    """The tasks that land with this one, each with its own landing and whether it has more work by now.
+
+    One with another target has yet to land there, and is left out.
+    """
     store, git = workspace.store, workspace.checkout()
     for change in unlanded.of(store, git, task, bases.at(store, git, task, landed.tip).current).carries:
         with store.read() as db:
             below = tasks.get(db, change.task_id)
+        if below.branch.merge_into not in (None, landed.into):
+            continue
         start = bases.at(store, git, below, change.tip).current.commit
         theirs = replace(landed, tip=change.tip, carried_by=task.id, carried_from=start)
         tree = content.end_tree(Workspace(workspace.services, below))
@@ -112,7 +117,7 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
 
 
 def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> None:
-    tasks.update(tx, task.id, merged=landed, **columns)
+    tasks.update(tx, task.id, merged=landed, merge_into=landed.into, **columns)
     events.append_for(
         tx, task, "task.merged", {"into": landed.into, "sha": landed.sha, "method": landed.method}
     )

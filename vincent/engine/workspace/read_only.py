@@ -3,21 +3,39 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from vincent.engine.workspace import restoring
+from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
-from vincent.git import trees
+from vincent.git import submodules, trees, untracked
 from vincent.model.evidence import Checkpoint
+from vincent.model.text import first_few
 from vincent.model.workspace import IntentKind
 
 
 @contextmanager
-def kept_as_it_is(workspace: Workspace, tell: Callable[[list[str]], None]) -> Iterator[None]:
-    """Leaves the files and the branch after the block as they were. `tell` gets the paths that went back."""
-    before = workspace.checkpoint(Checkpoint.UNLISTED)
-    with transaction(workspace, IntentKind.REWRITE, before) as change:
+def kept_as_it_is(workspace: Workspace, tell: Callable[[str], None]) -> Iterator[None]:
+    """Leaves the files and the branch after the block as they were. `tell` gets what the block had done.
+
+    A checkpoint has no ignored file and nothing inside another repository, so those are only named.
+    """
+    before, beyond = workspace.checkpoint(Checkpoint.UNLISTED), _beyond_a_checkpoint(workspace)
+    with (
+        transaction(workspace, IntentKind.REWRITE, before) as change,
+        left_out.saving_ignored_files(workspace, tell),
+    ):
         yield
         now = workspace.checkpoint(Checkpoint.UNLISTED)
         if (now.tree, now.head, now.off_branch) != (before.tree, before.head, before.off_branch):
             restoring.roll_back(workspace, change.git, before, None, "before_rollback")
-            tell(list(trees.changes(change.git, before.tree, now.tree)))
+            paths = first_few(list(trees.changes(change.git, before.tree, now.tree))) or "the branch"
+            kept = f"`vincent task checkpoints {workspace.id}` lists a checkpoint that has it"
+            tell(f"changed {paths}, which is put back; {kept}")
+    if stay := sorted({trees.printable(path) for path, _ in beyond ^ _beyond_a_checkpoint(workspace)}):
+        tell(f"changed what git ignores or another repository holds, which stays so: {first_few(stay)}")
+
+
+def _beyond_a_checkpoint(workspace: Workspace) -> set[tuple[str, str]]:
+    """The ignored files and the repositories with work of their own, each with a stamp."""
+    git = workspace.steady
+    nested = {(it, submodules.stamp(git, f"{it}/")) for it in submodules.beyond_a_commit(git)}
+    return nested | set(untracked.ignored(git).items())

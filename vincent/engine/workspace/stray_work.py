@@ -3,10 +3,13 @@
 Each function gives sentences for the user.
 """
 
+from vincent.engine.workspace import left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.git import detached, module_stores, snapshots
 from vincent.model.text import first_few
 from vincent.store import checkpoints
+
+_DETACHED = "detached/"
 
 
 def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
@@ -17,10 +20,27 @@ def hold_detached_commits(workspace: Workspace, head: str | None) -> list[str]:
     git, branch = workspace.checkout(), workspace.branch
     tips = detached.left_behind(git, workspace.path, branch, [head] if head else [])
     for sha in tips:
-        snapshots.hold(git, workspace.id, sha)
+        snapshots.hold(git, workspace.id, sha, _DETACHED)
     return [
         f"task {workspace.id} left commits on a detached HEAD; `git branch NAME {sha[:12]}` gets them back"
         for sha in tips
+    ]
+
+
+def kept_only_for_the_task(workspace: Workspace, tree: str | None) -> list[str]:
+    """Names the stash entries and detached commits that go with the task's refs. `tree` is its content."""
+    git = workspace.checkout()
+    own = snapshots.only_held(git, workspace.id, "stash/")
+    return [
+        *(
+            f"work in the stash, which `git stash apply {it.sha[:12]}` gets back"
+            for it in left_out.stashed(workspace, tree)
+            if it.sha in own
+        ),
+        *(
+            f"commits on a detached HEAD, which `git branch NAME {sha[:12]}` gets back"
+            for sha in snapshots.only_held(git, workspace.id, _DETACHED)
+        ),
     ]
 
 

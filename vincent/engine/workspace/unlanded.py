@@ -31,7 +31,15 @@ def of(store: Store, git: Git, task: Task, base: Intake) -> Unlanded:
     if own and branches.contains(git, base.commit, own.sha):
         without_it = with_changes(git, base.commit, [Carried(task.id, own.sha, own.target_before)])
         base = replace(base, commit=without_it)
-    return after_landings(store, git, base, lambda landing: not own or landing.sha != own.sha)
+    return after_landings(
+        store, git, base, lambda it: (not own or it.sha != own.sha) and is_on_target(git, task, it)
+    )
+
+
+def is_on_target(git: Git, task: Task, landing: Landing) -> bool:
+    """Whether another task's landing was made on this one's target, or has reached it since."""
+    into = task.branch.merge_into
+    return into in (None, landing.into) or has_landing(git, f"refs/heads/{into}", landing)
 
 
 def has_landing(git: Git, tip: str, landing: Landing) -> bool:

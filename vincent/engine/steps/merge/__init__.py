@@ -64,6 +64,7 @@ class _Merge:
             self._heed_findings()
             self._merger.commit_pending(self._job.task.title)
             if self._has_landed_as_it_is():
+                self._name_what_stays(tip, trees.of(self._git, "HEAD"))
                 return
             self._bring_in(tip)
             if (tree := trees.of(self._git, "HEAD")) == trees.of(self._git, tip):
@@ -132,9 +133,8 @@ class _Merge:
         elif merged != self._job.task.merge.landed or self._job.history.runs(self._step, self._attempt.place):
             self._report(merged)  # A crash came before an earlier attempt could say so.
         else:
-            self._say(
-                f"nothing to merge: it landed as {merged.sha[:12]}. If that was reverted, revert the revert"
-            )
+            landed = f"it landed on {merged.into} as {merged.sha[:12]}"
+            self._say(f"nothing to merge: {landed}. If that was reverted, revert the revert")
         return True
 
     def _bring_in(self, tip: str) -> None:
