@@ -15,7 +15,7 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, RefusedError, pieces
 from vincent.client.views import evidence, tasks
-from vincent.client.views.lines import GOOD, WARN, Span, facts, paragraph
+from vincent.client.views.lines import BOLD, GOOD, WARN, Span, facts, paragraph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def merge(client: Client, console: Console, values: Values) -> int:
     """Tries each task in the order given, and exits with the gravest of their codes."""
     if values["detach"]:
         return perform(shared("task merge"), client, console, values)
-    codes = _each(client, console, values, _merge)
+    codes = _each(client, console, values, "task merge", _merge)
     if len(codes) > 1:
         words = {0: "merged", FAILED: "not merged", NEEDS_PERSON: "not merged, and needs you"}
         console.tell(
@@ -42,19 +42,21 @@ def merge(client: Client, console: Console, values: Values) -> int:
 def check(client: Client, console: Console, values: Values) -> int:
     if values["detach"]:
         return perform(shared("task check"), client, console, values)
-    return max(_each(client, console, values, _check).values())
+    return max(_each(client, console, values, "task check", _check).values())
 
 
 def _each(
-    client: Client, console: Console, values: Values, act: Callable[[Client, Console, Values], int]
+    client: Client, console: Console, values: Values, name: str, act: Callable[[Client, Console, Values], int]
 ) -> dict[int, int]:
     """The exit code for each task. One that refuses does not keep the rest from being tried."""
-    codes = {}
+    codes: dict[int, int] = {}
     for task_id in values["ids"]:
+        if len(values["ids"]) > 1 and not console.as_json:
+            console.show([*([[]] if codes else []), [Span(f"Task {task_id}", BOLD)]])
         try:
             codes[task_id] = act(client, console, values | {"id": task_id})
         except RefusedError as error:
-            console.complain(as_typed(shared("task merge"), str(error)))
+            console.complain(as_typed(shared(name), str(error)))
             codes[task_id] = FAILED
     return codes
 
@@ -74,7 +76,7 @@ def _merge(client: Client, console: Console, values: Values) -> int:
             client, lambda: next(it for it in changes() if not it.get("archiving"))
         )
     lines = [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)]
-    console.answer(task, [*lines, [], tasks.state_line(task)] if values["archive"] else lines)
+    console.answer(task, [*lines, [], tasks.state_line(task)] if "tidied" in task else lines)
     console.tell(line for note in task.get("tidied", {}).get("notes", ()) for line in paragraph(note, WARN))
     return 0
 

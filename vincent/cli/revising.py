@@ -1,4 +1,4 @@
-"""`task revise`, which may first open an editor and then watch, and `finding fix`."""
+"""`task revise`, which may open an editor and then watch, and the commands for several findings."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ def revise(client: Client, console: Console, values: Values) -> int:
             console.note("What you wrote:")
             console.tell(paragraph(text))
         raise
+    console.warn(task.get("warnings", ()))
     if not values["follow"]:
         console.answer(task, command.view(task, console.width))
         if exit_code(task) is None and not console.as_json:
@@ -46,3 +47,8 @@ def fix(client: Client, console: Console, values: Values) -> int:
     if len(values["finding_ids"]) > 1:
         return perform(shared("task revise"), client, console, values)
     return perform(shared("finding fix"), client, console, values | {"finding_id": values["finding_ids"][0]})
+
+
+def resolve(client: Client, console: Console, values: Values) -> int:
+    command = shared("finding resolve")
+    return max(perform(command, client, console, values | {"finding_id": it}) for it in values["finding_ids"])

@@ -18,6 +18,7 @@ from vincent.client.launching import ensure_daemon
 from vincent.client.views import diff, evidence, figures, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 from vincent.model.errors import InvalidError
+from vincent.model.text import heading_and_rest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +65,14 @@ def run(client: Client, console: Console, values: Values) -> int:
 
 
 def add(client: Client, console: Console, values: Values) -> int:
+    if text := drafting.typed(values["text"]):
+        if values["title"]:
+            raise InvalidError("give TEXT or --title, not both")
+        title, rest = heading_and_rest(text)
+        values |= {
+            "title": title,
+            "description": "\n\n".join(filter(None, (rest, values["description"]))) or None,
+        }
     return perform(shared("task add"), client, console, values | drafting.workflow_file(values))
 
 

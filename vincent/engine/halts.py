@@ -105,7 +105,7 @@ class Finished(Halt):
         if steers.revisions(tx, task.id):
             Requeue().record(tx, task)
             return
-        state, step, archives = State.DONE, task.progress.step_total, False
+        state, step, archives = State.DONE, task.progress.step_total, None
         if back := task.follow_up:
             state, step, archives = back.returns_to, back.returns_to_step, back.archives
         tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="", to_archive=archives)

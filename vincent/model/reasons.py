@@ -119,7 +119,7 @@ _ADVICE = {
     Reason.BASE_DIRTY: f"Then run {_RETRY}.",
     Reason.BASE_REWRITTEN: (
         "A squash lands only the task's own change: "
-        "run `vincent task skip {id}`, then `vincent task merge {id}`."
+        "run `vincent task skip {id}`, then `vincent task merge {id}`, with the same --into if it had one."
     ),
     Reason.WRONG_BRANCH: f"Then run {_RETRY}.",
     Reason.WORK_STASHED: f"Then run {_RETRY}, or go on without it with `vincent task skip {{id}}`.",

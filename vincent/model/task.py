@@ -12,6 +12,13 @@ from vincent.model.states import State
 from vincent.model.workspace import TakenBase
 
 
+@dataclass(frozen=True)
+class Tidying:
+    """How the daemon archives a task by itself, once that has finished."""
+
+    delete_branch: bool = False  # Whatever the config says, provided that all of its work has landed.
+
+
 @dataclass(frozen=True, kw_only=True)
 class FollowUp(AgentChoice):
     """One more round of work on a finished task."""
@@ -23,8 +30,8 @@ class FollowUp(AgentChoice):
     merges: bool = False  # It is `task merge`, which a cancel takes back.
     expected_tree: str | None = None  # The content that the merge was asked for.
     checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
-    was_into: str | None = None  # The target that the merge replaced, which a cancel puts back.
-    archives: bool = False  # The task is archived once the merge is done.
+    was_into: str | None = None  # The target that the merge replaced, or "" if the task had none.
+    archives: Tidying | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +59,7 @@ class Checking:
     returns_to: State
     block_reason: Reason | None = None
     block_message: str = ""
+    finished_at: str | None = None
     then_revises: bool = False  # Changes were asked for meanwhile.
 
 
@@ -61,6 +69,7 @@ class ByHand:
 
     after_run_id: int
     step_ids: tuple[str, ...]
+    steer_ids: tuple[int, ...] = ()  # The messages that were waiting then.
 
 
 @dataclass(frozen=True)
@@ -134,6 +143,7 @@ class Worktree:
     confined_by: str | None  # The sandbox that could write its files, and so runs all that runs them.
     port: int | None
     left_as: str | None  # The files when its steps last stopped. What differs since is a person's.
+    edited_after: int  # The newest run id when a person last changed its files, or 0.
 
 
 @dataclass(frozen=True)
@@ -224,6 +234,7 @@ class Task:
     repair: Repair | None
     checking: Checking | None
     reviewed: Reviewed | None
+    to_archive: Tidying | None  # Set from when it finishes until that has been tried.
     ask: Ask | None
     merge: Merge
     worked: Worked

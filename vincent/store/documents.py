@@ -83,8 +83,10 @@ _OPTIONAL_TASK_KEYS = {
     "forked_from": "forked_from",
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
-    "revising": f"CASE WHEN revising IS NOT NULL AND state NOT IN {words(SETTLED)} THEN 'true' END",
-    "archiving": "CASE WHEN to_archive OR json_extract(follow_up, '$.archives') THEN 'true' END",
+    "revising": "CASE WHEN revising IS NOT NULL THEN 'true' END",
+    "archiving": (
+        "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"
+    ),
     "ask": "CASE WHEN ask IS NOT NULL THEN 'true' END",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
 }

@@ -118,7 +118,7 @@ def unmeasured(db: Reader) -> list[int]:
 
 
 def to_archive(db: Reader) -> list[int]:
-    return [task_id for (task_id,) in db.execute("SELECT id FROM tasks WHERE to_archive")]
+    return [task_id for (task_id,) in db.execute("SELECT id FROM tasks WHERE to_archive IS NOT NULL")]
 
 
 def last_ask(db: Reader, project_id: int, about: int | None) -> Task | None:
@@ -189,10 +189,16 @@ def unfinished_rounds(db: Reader, task_id: int) -> dict[int, str]:
     return dict(db.execute("SELECT step_index, yaml FROM unfinished_rounds WHERE task_id = ?", (task_id,)))
 
 
-def keep_unfinished_round(tx: Transaction, task: Task) -> None:
-    if task.follow_up and task.follow_up.workflow_yaml and not task.follow_up.merges:
-        row = (task.id, task.progress.current_step, task.follow_up.workflow_yaml)
+def give_up_round(tx: Transaction, task: Task) -> None:
+    """Keeps a follow-up's workflow for its checks, or puts back the target that a merge replaced."""
+    if (back := task.follow_up) is None:
+        return
+    if back.workflow_yaml and not back.merges:
+        row = (task.id, task.progress.current_step, back.workflow_yaml)
         tx.execute("INSERT OR REPLACE INTO unfinished_rounds VALUES (?, ?, ?)", row)
+    landed_there = task.merge.landed and task.merge.landed.into == task.branch.merge_into
+    if back.was_into is not None and not landed_there:
+        update(tx, task.id, merge_into=back.was_into or None)
 
 
 def update(tx: Transaction, task_id: int, **changes: object) -> None:
@@ -261,7 +267,7 @@ def _entering(task: Task, to: State) -> dict[str, object]:
     now = timestamp()
     changes: dict[str, object] = {**dict.fromkeys(_OF_ONE_STATE), "state": to, "updated_at": now}
     if to is not State.ARCHIVED:  # Whoever archives it after its merge has yet to say how that went.
-        changes["to_archive"] = False
+        changes["to_archive"] = None
     if to not in _KEEPS_BY_HAND:
         changes["by_hand"] = None
     if to not in _KEEPS_PAUSE_REQUEST:
@@ -270,15 +276,14 @@ def _entering(task: Task, to: State) -> dict[str, object]:
         changes["finished_at"] = None
         changes["queued_reason"] = QueuedReason.DEPENDENCY if task.waiting.for_dependencies else None
     elif to is State.RUNNING:
-        changes |= {"started_at": task.started_at or now, "verification": None, "has_changes": None}
-        changes |= {"working_since": time.time(), "left_as": task.worktree.left_as if task.checking else None}
+        changes |= {"started_at": task.started_at or now, "working_since": time.time()}
+        changes |= dict.fromkeys(("verification", "has_changes"))
     elif to is State.ARCHIVED:
         changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:
-        changes |= {"finished_at": now, "follow_up": None, "repair": None, "checking": None}
-        if (
-            not task.settings.commands.teardown
-        ):  # Otherwise something listens on its ports until that has run.
+        changes |= {"finished_at": now, **dict.fromkeys(("follow_up", "repair", "checking", "revising"))}
+        # With a teardown, something listens on its ports until that has run.
+        if not task.settings.commands.teardown:
             changes["port"] = None
     return changes
 

@@ -1,7 +1,6 @@
 """What a squash says, where it lands, and putting tasks away."""
 
 import json
-import re
 
 import pytest
 
@@ -54,12 +53,13 @@ def test_into_lands_only_the_tasks_own_change_on_the_other_branch(daemon):
     assert task["merged"]["into"] == "release"
 
 
-def test_a_cancelled_merge_into_another_branch_keeps_the_old_target(daemon):
+@pytest.mark.parametrize("action", ["cancel", "skip"])
+def test_a_merge_into_another_branch_that_is_given_up_keeps_the_old_target(daemon, action):
     daemon.repository.git("branch", "release")
     daemon.repository.commit({"README": "newer\n"})
     task = daemon.after(daemon.run(writes("README"), COMMIT), "merge", into="release")
     assert task["block_reason"] == "merge_conflict"
-    assert daemon.after(task, "cancel")["merge_into"] == "main"
+    assert daemon.after(task, action)["merge_into"] == "main"
     assert daemon.after(task, "merge")["outcome"] == "merged"
 
 
@@ -235,14 +235,6 @@ def test_a_task_whose_landing_has_gone_with_its_branch_can_land_elsewhere(daemon
     assert files_on(daemon, "main") == {"fix"}
 
 
-def test_a_changed_target_is_shown_until_the_task_lands(daemon):
-    daemon.repository.git("branch", "release")
-    daemon.repository.commit({"README": "newer\n"})
-    daemon.after(daemon.after(daemon.run(writes("README"), COMMIT), "merge", into="release"), "skip")
-    assert "It lands on release." in daemon.get("/inbox")["items"][0]["summary"]
-    assert re.search("Lands on +release", daemon.cli("task", "show", 1).stdout)
-
-
 def test_a_merge_of_real_work_is_not_blocked_by_a_stash_beside_it(daemon):
     task = daemon.run(command("aside", "echo x > aside; git stash -uq"), writes("fix"), COMMIT)
     assert daemon.after(task, "merge")["state"] == "done"
@@ -269,3 +261,26 @@ def test_rm_refuses_work_that_only_the_tasks_refs_keep(daemon, script, way_back)
     daemon.act(task["id"], "archive", force=True)
     assert way_back in daemon.cli("task", "rm", 1).stderr
     assert daemon.cli("task", "rm", 1, "--force").returncode == 0
+
+
+def test_a_merge_can_delete_the_branch_afterwards(daemon):
+    task = daemon.run(writes("new"))
+    assert "is deleted" in daemon.cli("task", "merge", task["id"], "--delete-branch").stderr
+    assert daemon.task(task["id"])["state"] == "archived"
+    assert not branch_exists(daemon, task)
+
+
+def test_comments_that_are_left_behind_are_named_and_several_are_resolved_at_once(daemon):
+    daemon.run(command("write", "mkdir src; echo one > src/fix"), COMMIT)
+    assert "did you mean src/fix?" in daemon.cli("finding", "add", 1, "fix:1", "No").stderr
+    assert "ends at line 1" in daemon.cli("finding", "add", 1, "src/fix:9", "No").stderr
+    for title in ("This", "That"):
+        daemon.cli("finding", "add", 1, "src/fix:1", title)
+    assert "2 open" in daemon.cli("task", "show", 1).stdout
+    assert daemon.cli("finding", "resolve", 1, 1, 2).returncode == 0
+    assert "open_findings" not in daemon.task(1)
+
+
+def test_task_add_takes_its_text_as_run_does(daemon):
+    task = json.loads(daemon.cli("task", "add", "The title\nThe rest", "--paused", "--json").stdout)
+    assert (task["title"], task["description"]) == ("The title", "The rest")

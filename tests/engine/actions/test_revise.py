@@ -229,3 +229,38 @@ def test_the_diff_since_the_review_leaves_out_what_came_from_the_base(daemon):
     )
     patch = daemon.cli("task", "diff", task["id"], "--since-review").stdout
     assert [line for line in patch.splitlines() if line[0] in "+-"] == ["--- a/work", "+++ b/work", "+two"]
+
+
+def test_a_revision_never_stands_for_a_read_only_step_that_has_yet_to_pass(daemon):
+    audit = agent("audit", 'test -e "$HOME/prompt-2"', read_only=True, check="false", max_retries=1)
+    task = daemon.run(command("edit", "touch new"), audit, COMMIT, step("merge", "land"))
+    task = daemon.after(task, "revise", text="Try again")
+    assert task["block_reason"] == "check_failed"
+    assert "Try again" in scripted.prompts(daemon)[-1]
+    assert task["merged"] is None
+
+
+def test_a_block_after_a_read_only_step_is_mended_by_an_agent_that_may_write(daemon):
+    task = daemon.run(agent("look", "true", read_only=True), command("build", "test -e tool"))
+    assert daemon.after(task, "revise", text="touch tool")["state"] == "done"
+
+
+def test_a_cancel_gives_up_the_request_and_the_next_follow_up_runs_as_asked(daemon, latch):
+    held, task = latch(), daemon.run(WORK, COMMIT)
+    daemon.act(task["id"], "revise", text=f"{held.hold}; touch regret")
+    held.reached()
+    assert "this request is given up" in daemon.act(task["id"], "cancel")["warnings"][0]
+    held.open()
+    task = daemon.after(task, "follow_up", run="touch ran")
+    assert (worktree(task) / "ran").exists()
+    assert not (worktree(task) / "regret").exists()
+
+
+def test_a_step_without_a_check_that_makes_the_changes_is_held_to_the_tasks_checks(daemon, latch):
+    held, task = latch(), daemon.run(WORK, COMMIT)
+    daemon.act(task["id"], "follow_up", prompt=f"{held.hold}; touch broken")
+    held.reached()
+    daemon.act(task["id"], "pause", now=True)
+    held.open()
+    daemon.act(task["id"], "revise", text="And this")
+    assert daemon.after(task, "resume")["block_reason"] == "check_failed"

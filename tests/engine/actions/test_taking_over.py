@@ -272,3 +272,48 @@ def test_every_refusal_of_an_action_names_a_command(daemon, state):
             .error["message"]
             .partition("`vincent task ")[2]
         )
+
+
+@pytest.mark.parametrize("action", ["approve", "resume"])
+def test_an_edit_by_hand_must_pass_the_tasks_own_check_beside_the_projects(daemon, held, action):
+    commit_project_file(daemon, check="true")
+    work = agent("work", "touch work", check="test ! -e broken")
+    wait = gate() if action == "approve" else command("slow", held.hold)
+    task_id = daemon.create(work, wait, step("commit", "save"), step("merge", "land"))
+    if action == "resume":
+        held.reached()
+        daemon.act(task_id, "pause", now=True)
+        held.open()
+    task = daemon.wait(task_id, "awaiting_gate", "paused")
+    (worktree(task) / "broken").touch()
+    assert daemon.after(task, action)["block_reason"] == "check_failed"
+
+
+def test_finishing_a_revision_by_hand_keeps_the_note_for_the_next_agent(daemon, held):
+    task = daemon.run(agent("work", "touch work"))
+    daemon.act(task["id"], "revise", text=held.hold)
+    held.reached()
+    daemon.act(task["id"], "pause", now=True)
+    assert daemon.after(task, "resume", done=True, note="Mind this")["pending_steers"] == ["Mind this"]
+
+
+def test_done_stands_for_the_agent_of_a_group_and_not_for_the_tests_beside_it(daemon, held, latch):
+    tests = latch()
+    members = [agent("work", held.hold), command("tests", f"{tests.hold}; false")]
+    task_id = daemon.create(step("parallel", "both", steps=members))
+    held.reached()
+    tests.reached()
+    daemon.act(task_id, "pause", now=True)
+    tests.open()
+    assert daemon.act(task_id, "resume", done=True)["done_by_hand"] == ["work"]
+    assert daemon.wait(task_id)["state"] == "blocked"
+
+
+def test_a_note_that_resumes_a_check_reaches_an_agent(daemon, held):
+    task = daemon.run(agent("work", "touch work"))
+    commit_project_file(daemon, check=held.hold)
+    daemon.act(task["id"], "check")
+    held.reached()
+    daemon.act(task["id"], "pause", now=True)
+    held.open()
+    assert (worktree(daemon.after(task, "resume", note="touch noted")) / "noted").exists()

@@ -12,6 +12,15 @@ _VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too"
 
 _FILE = Argument("--file", "run the workflow in this file", shown="PATH")
 
+_FINDINGS = Argument(
+    "FINDING",
+    "one or more, as `vincent task findings` numbers them",
+    key="finding_ids",
+    convert=whole_number,
+    required=True,
+    many=True,
+)
+
 RUN = Program(
     "run",
     "do one piece of work on this repository, watch it, and commit it on a branch",
@@ -29,7 +38,12 @@ RUN = Program(
 )
 PROGRAMS = (
     extended("ask", "run.ask", _VERBOSE),
-    extended("task add", "run.add", _FILE),
+    extended(
+        "task add",
+        "run.add",
+        _FILE,
+        Argument("TEXT", "in place of --title; its later lines are the description"),
+    ),
     extended("task ls", "listing.tasks"),
     extended("task edit", "editing.edit"),
     extended(
@@ -37,21 +51,9 @@ PROGRAMS = (
         "revising.revise",
         Argument("--follow", "watch the agent work, until the task is at rest", switch=True, short="-f"),
     ),
-    Program(
-        "finding fix",
-        shared("finding fix").help,
-        "revising.fix",
-        (
-            ID,
-            Argument(
-                "FINDING",
-                "one or more, as `vincent task findings` numbers them",
-                key="finding_ids",
-                convert=whole_number,
-                required=True,
-                many=True,
-            ),
-        ),
+    *(
+        Program(it.path, it.help, f"revising.{it.path.split()[1]}", (ID, _FINDINGS, *it.arguments[2:]))
+        for it in map(shared, ("finding fix", "finding resolve"))
     ),
     extended("task check", "evidence.check", _DETACH),
     *(

@@ -196,6 +196,7 @@ COMMANDS = (
         Argument("--force", "even with blocking findings open; the checks still run", switch=True),
         Argument("--into", "land it on this branch instead", shown="BRANCH"),
         Argument("--archive", "and archive it once it has landed", switch=True),
+        Argument("--delete-branch", "and archive it, and delete its branch", switch=True),
         _TREE,
         key="M",
         confirm="Merge",

@@ -190,6 +190,11 @@ def _list(client: Client, values: Values) -> list[TaskReply]:
     return tasks
 
 
+def _outcome(typed: str) -> str:
+    """An outcome as the API spells it. A list shows it with a space."""
+    return typed.replace("-", "_").replace(" ", "_")
+
+
 def _path(client: Client, values: Values) -> dict[str, str]:
     task = client.task(values["id"])
     if not task["worktree_path"] or not os.path.isdir(task["worktree_path"]):
@@ -285,7 +290,9 @@ COMMANDS = (
                 "WORDS", "search titles, descriptions, branches and results, archived tasks too", many=True
             ),
             Argument("--since", "only those active since a time ago, such as 7d, or a date", shown="WHEN"),
-            Argument("--outcome", "only those that ended as merged, unmerged or no_changes"),
+            Argument(
+                "--outcome", "only those that ended as merged, unmerged or no_changes", convert=_outcome
+            ),
             Argument("--project", "only this project's, by id or name"),
             Argument("--state", "only those in these states, with commas between"),
             Argument("--archived", "the archived ones instead", switch=True),

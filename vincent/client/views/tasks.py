@@ -95,11 +95,11 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("Step", progress(task)),
         ("Status", _is_speaking(task) and task["status_message"]),
         ("Checks", evidence.verdict(task["verification"])),
+        ("Comments", _open_findings(task)),
         evidence.merge_fact(task),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
         ("Branch", task["branch_name"] and f"{task['branch_name']} (from {task['base_branch']})"),
-        ("Lands on", _other_target(task)),
         ("Worktree", task["worktree_path"]),
         ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
@@ -131,9 +131,13 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
     return [line for section in sections if section for line in ([], *section)][1:]
 
 
-def _other_target(task: TaskDetail) -> str | None:
-    """The branch that the task will land on, unless that is the one that it started from."""
-    return None if task["merged"] or task["merge_into"] == task["base_branch"] else task["merge_into"]
+def _open_findings(task: TaskDetail) -> str:
+    if not (count := task.get("open_findings")):
+        return ""
+    return (
+        f"{count} open; `vincent task findings {task['id']}` lists them, "
+        "and `vincent finding resolve` closes one"
+    )
 
 
 def _last_message(task: TaskDetail) -> list[Line]:

@@ -63,7 +63,7 @@ class AfterMerge:
             except VincentError as error:
                 outcome = {"archived": False, "notes": [f"task {task_id} is not archived: {error}"]}
             with self._store.write() as tx:
-                tasks.update(tx, task_id, to_archive=False)
+                tasks.update(tx, task_id, to_archive=None)
                 events.append_for(tx, target.task, "task.tidied", dict(outcome))
 
 
@@ -75,9 +75,13 @@ def _archive(target: Target) -> list[str]:
     with target.services.store.read() as db:
         if steers.of_task(db, target.task.id, SteerKind.STEER, SteerKind.REVISION):
             raise ConflictError("a message has reached no agent", reason="unheard_message")
-    added = archive.archive(target, archive.Archival()) or {}
+    assert target.task.to_archive
+    added = (
+        archive.archive(target, archive.Archival(delete_branch=target.task.to_archive.delete_branch or None))
+        or {}
+    )
     gone = (branch := added.get("branch")) and branch["result"] == "deleted"
     return [
         *added.get("warnings", ()),
-        *([f"the branch {target.task.branch.name} is deleted"] if gone else []),
+        f"the branch {target.task.branch.name} is {'deleted' if gone else 'kept'}",
     ]

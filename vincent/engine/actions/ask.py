@@ -15,7 +15,7 @@ from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, trees
 from vincent.git.command import Git
-from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.errors import ConflictError, InvalidError, NotFoundError
 from vincent.model.records import Project, ProjectCommands
 from vincent.model.rules import Dollars, Text, max_bytes
 from vincent.model.states import Move, State
@@ -105,7 +105,11 @@ def _go_on(services: Services, request: AskRequest, project: Project, task_id: i
     with services.store.read() as db:
         task = tasks.get(db, task_id)
         assert task.ask
-        about = tasks.get(db, task.ask.about) if task.ask.about else None
+        try:
+            about = tasks.get(db, task.ask.about) if task.ask.about else None
+        except NotFoundError as error:
+            problem = f"the last question was about task {task.ask.about}, which has been deleted"
+            raise ConflictError(f"{problem}; ask without -c", reason="no_question") from error
         answers = [
             it.result for it in step_runs.of_task(db, task.id) if it.passed and it.id > task.ask.after_run_id
         ]

@@ -3,6 +3,7 @@
 from vincent.engine.actions.target import Extras, Nothing, Target
 from vincent.engine.evidence import verification
 from vincent.engine.scheduler.recovery import close_open_runs
+from vincent.engine.tasks import revisions
 from vincent.engine.workspace import merging
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import try_to_settle
@@ -22,13 +23,14 @@ def cancel(target: Target, _: Nothing) -> Extras:
     with target.services.store.write() as tx:
         lanes = [lane for lane in tasks.descendants(tx, target.task.id) if lane.state not in SETTLED]
         doomed = [tasks.get(tx, target.task.id), *lanes]
+        warnings = [line for task in doomed for line in revisions.give_up(tx, task)]
         for task in doomed:
             _record_cancel(tx, task)
     for task in doomed:
         if thread := target.scheduler.thread_of(task.id):
             thread.interrupt.stop(Reason.CANCELED)
     merging_tasks = (it for it in doomed if it.follow_up and it.follow_up.merges)
-    warnings = list(filter(None, (_put_files_back(target, it) for it in merging_tasks)))
+    warnings += filter(None, (_put_files_back(target, it) for it in merging_tasks))
     target.scheduler.await_quiet(target.task.id, _CANCEL_WAIT)
     return {"warnings": warnings} if warnings else None
 
@@ -55,24 +57,22 @@ def _put_files_back(target: Target, task: Task) -> str | None:
     if worked_on and (kept := [it for it in since if it.reason == "before_rollback"]):
         back = f"the files of task {task.id} are back as they were before the merge"
         undo = f"vincent task undo {task.id} --checkpoint {kept[-1].sha[:12]}"
-        return f"{back}. To get back what was done to them since, run `{undo}`"
+        markers = ", with its open conflict" * bool(kept[-1].merging)
+        return f"{back}. To get back what was done to them since{markers}, run `{undo}`"
     return None
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:
-    """Aborts the task, unless what is cancelled is its merge or a check. Then it goes back as it was."""
+    """Aborts the task. One that was done before its merge or its check began is done again."""
     if task.state is State.AWAITING_GATE:
         close_open_runs(tx, task, Reason.CANCELED)
-    tasks.keep_unfinished_round(tx, task)
+    tasks.give_up_round(tx, task)
     if (back := task.follow_up) and back.merges:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
-        landed_there = task.merge.landed and task.merge.landed.into == task.branch.merge_into
-        if back.was_into and not landed_there:
-            tasks.update(tx, task.id, merge_into=back.was_into)
         if back.checkpoint:
             intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
     elif task.checking and task.checking.returns_to is State.DONE:
-        tasks.move(tx, task.id, Action.CANCEL, State.DONE)
+        tasks.move(tx, task.id, Action.CANCEL, State.DONE, finished_at=task.checking.finished_at)
     else:
         step = back.returns_to_step if back else task.progress.current_step
         tasks.move(tx, task.id, Action.CANCEL, awaits_dependencies=False, current_step=step)

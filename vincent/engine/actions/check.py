@@ -30,6 +30,7 @@ def check(target: Target, _: Nothing) -> Extras:
         asked = Checking(
             after_run_id=step_runs.newest_id(tx, task.id),
             returns_to=task.state,
+            finished_at=task.finished_at,
             block_reason=task.block_reason,
             block_message=task.block.message if task.block else "",
         )

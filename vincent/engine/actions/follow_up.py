@@ -11,7 +11,7 @@ from vincent.model.records import AgentChoice
 from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
-from vincent.model.task import FollowUp
+from vincent.model.task import FollowUp, Tidying
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import tasks
@@ -52,7 +52,7 @@ def queue_round(
     continues: bool = False,
     expected_tree: str | None = None,
     into: str | None = None,
-    archives: bool = False,
+    archives: Tidying | None = None,
 ) -> Additions:
     task, services = target.task, target.services
     expander = services.expander(target.project())
@@ -69,7 +69,7 @@ def queue_round(
         returns_to_step=task.progress.current_step,
         merges=action is Action.MERGE,
         expected_tree=expected_tree,
-        was_into=task.branch.merge_into if into else None,
+        was_into=(task.branch.merge_into or "") if into else None,
         archives=archives,
     )
     first_step = position.at(snapshot.workflow, 0, expander.config) | {

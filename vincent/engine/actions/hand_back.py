@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine.actions.target import Target
-from vincent.engine.tasks import position
+from vincent.engine.tasks import position, revisions
 from vincent.engine.workspace import by_person, merging
 from vincent.engine.workspace.content import Content
 from vincent.model.errors import ConflictError
@@ -46,15 +46,23 @@ class HandingBack:
 
     def record(self, tx: Transaction) -> Additions:
         task, note = self._task, self._request.note.strip()
-        if note:  # If the person has finished the step, it is only news, and no agent need run for it.
-            steers.add(
-                tx, task.id, note, SteerKind.STEER if self._request.done or task.ask else SteerKind.REVISION
-            )
+        waiting = tuple(steers.pending(tx, task.id))
+        if note and (self._request.done or task.ask):  # It is only news, and no agent need run for it.
+            steers.add(tx, task.id, note, SteerKind.STEER)
+        elif note:
+            steers.add(tx, task.id, note, SteerKind.REVISION)
+            revisions.after_the_check(tx, task)
         tell_of_changes(tx, task, self._files, self._changed)
         if self._steps:
             newest = step_runs.newest_id(tx, task.id)
-            tasks.update(tx, task.id, by_hand=ByHand(newest, self._steps), retry_floor=newest)
+            tasks.update(tx, task.id, by_hand=ByHand(newest, self._steps, waiting), retry_floor=newest)
         added: Additions = {"changed_files": self._changed, "done_by_hand": list(self._steps)}
+        if self._request.done and not (self._steps or (self._files and self._files.merging)):
+            added["warnings"] = [
+                "no agent or command was under way, so there is nothing for --done to finish"
+            ]
+        elif self._steps and not task.progress.revising and steers.revisions(tx, task.id):
+            added["warnings"] = ["an agent still runs afterwards, for the changes that you have asked for"]
         return without_empty(added, "changed_files", "done_by_hand")
 
 
@@ -65,7 +73,7 @@ def tell_of_changes(tx: Transaction, task: Task, files: Content | None, changed:
             "and keep my changes."
         )
         steers.add(tx, task.id, told, SteerKind.NOTICE)
-        tasks.update(tx, task.id, left_as=files.tree)
+        tasks.update(tx, task.id, left_as=files.tree, edited_after=step_runs.newest_id(tx, task.id))
 
 
 def _steps_under_way(db: Reader, task: Task) -> tuple[str, ...]:
@@ -79,7 +87,9 @@ def _steps_under_way(db: Reader, task: Task) -> tuple[str, ...]:
         or task.checking
         or _setup_is_unfinished(db, task)
     ):
-        return tuple(it.step_id for it in unfinished if it.step_type in ("agent", "command"))
+        # Where an agent was at work beside commands, such as tests, the person has only taken its place.
+        agents = tuple(it.step_id for it in unfinished if it.step_type == "agent")
+        return agents or tuple(it.step_id for it in unfinished if it.step_type == "command")
     next_steps = position.workflow_of(db, task).steps[task.progress.current_step :][:1]
     return tuple(it.id for it in next_steps if isinstance(it, ProcessStep))
 

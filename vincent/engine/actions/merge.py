@@ -17,6 +17,7 @@ from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
+from vincent.model.task import Tidying
 from vincent.model.text import literal_template
 from vincent.model.units import KIB
 from vincent.store import tasks
@@ -32,6 +33,7 @@ class MergeRequest:
     expected_tree: ExpectedTree = None
     into: Name = ""
     archive: bool = False
+    delete_branch: bool = False
 
 
 def merge(target: Target, request: MergeRequest) -> Extras:
@@ -58,7 +60,7 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         AgentChoice(),
         expected_tree=request.expected_tree,
         into=into,
-        archives=request.archive,
+        archives=Tidying(request.delete_branch) if request.archive or request.delete_branch else None,
     )
     return added | {"warnings": [*added["warnings"], *unheeded, *([base.lag] if base and base.lag else [])]}
 

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 
 from vincent.engine.actions.hand_back import HandBack, HandingBack
-from vincent.engine.actions.target import Extras, Target
+from vincent.engine.actions.target import LONGEST_STOP, Extras, Target
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.states import Action, State
 from vincent.store import events, tasks
-
-_LONGEST_STOP = 35.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ def pause(target: Target, request: Pausing) -> Extras:
             events.append_for(tx, task, "task.pause_requested", {})
     if request.now and thread:
         thread.interrupt.stop(Reason.PAUSED)
-        if not target.scheduler.await_stopped(thread, _LONGEST_STOP):
+        if not target.scheduler.await_stopped(thread, LONGEST_STOP):
             return {"warnings": [f"task {task.id} is still stopping; see `vincent task wait {task.id}`"]}
     return None
 
@@ -41,7 +39,7 @@ def resume(target: Target, request: HandBack) -> Extras:
     with target.services.store.write() as tx:
         added = handing_back.record(tx)
         lanes = (it for it in tasks.descendants(tx, target.task.id) if it.state is State.PAUSED)
-        for task in (target.task, *lanes):
+        for task in (tasks.get(tx, target.task.id), *lanes):
             checking = task.checking
             if checking and checking.returns_to is State.PAUSED:
                 checking = replace(checking, returns_to=State.QUEUED)

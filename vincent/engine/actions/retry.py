@@ -53,7 +53,7 @@ def retry(target: Target, overrides: Overrides) -> Extras:
         tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id), **changes)
         if text:
             tasks.set_snapshot(tx, task.id, text)
-    return added | {"warnings": warnings} if warnings else added
+    return added | {"warnings": [*warnings, *added.get("warnings", ())]} if warnings else added
 
 
 def _rewrite(

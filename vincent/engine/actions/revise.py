@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine.actions import hand_back
@@ -20,7 +20,7 @@ from vincent.model.review import ReviewFinding
 from vincent.model.rules import Positive, max_bytes, max_entries
 from vincent.model.states import SETTLED, Action
 from vincent.model.task import Task
-from vincent.model.text import one_line
+from vincent.model.text import first_few, one_line
 from vincent.model.units import MIB
 from vincent.store import events, reviews, steers, tasks
 from vincent.store.database import Reader, Transaction
@@ -47,6 +47,7 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
     with services.store.read() as db:
         _require_of_use(target, db)
         sent = _chosen(db, task, request, anchors)
+        unsent = [it for it in comments.never_sent(db, task) if it not in sent]
         waiting = request.all_open and steers.of_task(db, task.id, SteerKind.STEER, SteerKind.REVISION)
     words = "\n\n".join(filter(None, (request.text.strip(), comments.message(sent, anchors) if sent else "")))
     if not (words or waiting):
@@ -66,17 +67,27 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
         if task.state in revisions.BEGINS_FROM:
             require_parent_at_rest(tx, task)
             revisions.begin(tx, services.paths, task)
-        elif task.checking:
-            tasks.update(tx, task.id, checking=replace(task.checking, then_revises=True))
+        else:
+            revisions.after_the_check(tx, task)
         if also:
             also(tx, task, live)
     added: Additions = {"finding_ids": [str(it.id) for it in sent], "changed_files": changed}
     if task.state not in revisions.BEGINS_FROM:
         added["delivery"] = "live" if live else "next_attempt"
+    added["warnings"] = list(_warnings(task, unsent))
+    return without_empty(added, "changed_files", "warnings")
+
+
+def _warnings(task: Task, unsent: Sequence[ReviewFinding]) -> Iterator[str]:
+    if unsent:
+        ids = first_few([str(it.id) for it in unsent])
+        yield (
+            f"these comments of yours have not been sent: {ids}; "
+            f"`vincent task revise {task.id} --all` sends them"
+        )
     if task.lane and task.lane.expendable:
         later = f"`vincent task revise {task.lane.parent_task_id} TEXT` reaches whichever does"
-        added["warnings"] = [f"task {task.id} is one of several tries, and lands only if it wins; {later}"]
-    return without_empty(added, "changed_files")
+        yield f"task {task.id} is one of several tries, and lands only if it wins; {later}"
 
 
 def _require_of_use(target: Target, db: Reader) -> None:

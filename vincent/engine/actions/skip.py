@@ -1,13 +1,15 @@
 """Moves past whatever holds a task: a gate, a step, a revision, a follow-up, its setup or a dependency."""
 
+import shlex
+from collections.abc import Iterator
+
 from vincent.engine.actions.gates import AboutRun, close_gate, onward
 from vincent.engine.actions.target import Extras, Target
-from vincent.engine.tasks import position
+from vincent.engine.tasks import position, revisions
 from vincent.engine.tasks.history import Place, row_for
 from vincent.engine.workspace import merging
 from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
-from vincent.model.records import SteerKind
 from vincent.model.states import Action, RunState, State
 from vincent.model.task import Task
 from vincent.model.text import one_line
@@ -37,14 +39,22 @@ def skip(target: Target, request: AboutRun) -> Extras:
         way = _follow_up if task.follow_up else _step
     with target.services.store.write() as tx:
         request.require_current(tx, task.id, Action.SKIP)
-        asked = steers.revisions(tx, task.id) if way in (_revision, _follow_up) else []
+        warnings = revisions.give_up(tx, task) if way is _revision else []
         way(tx, target)
-    unheard = "given up" if way is _revision else f"waiting; `vincent task revise {task.id} --all` sends it"
-    return (
-        {"warnings": [f"this request is {unheard}: {one_line(it.text, 200)}" for it in asked]}
-        if asked
-        else None
-    )
+        if way is _follow_up:
+            warnings += _left_by_the_round(tx, task)
+    return {"warnings": warnings} if warnings else None
+
+
+def _left_by_the_round(tx: Transaction, task: Task) -> Iterator[str]:
+    for it in steers.revisions(tx, task.id):
+        yield (
+            f"this request is waiting; `vincent task revise {task.id} --all` sends it: "
+            f"{one_line(it.text, 200)}"
+        )
+    if (tried := task.branch.merge_into) != tasks.get(tx, task.id).branch.merge_into:
+        again = shlex.join(["vincent", "task", "merge", str(task.id), "--into", tried or ""])
+        yield f"task {task.id} has its old target again; `{again}` tries the other once more"
 
 
 def _gate(tx: Transaction, target: Target) -> None:
@@ -53,11 +63,8 @@ def _gate(tx: Transaction, target: Target) -> None:
 
 
 def _revision(tx: Transaction, target: Target) -> None:
-    """Gives up the changes that were asked for. The task goes on at its step, which is not skipped."""
+    """Lets the task go on without the changes that were asked for. Its step is not skipped."""
     task = target.task
-    steers.relabel(tx, task.id, SteerKind.REVISION, SteerKind.WITHDRAWN)
-    steers.remove(tx, [it.id for it in steers.of_task(tx, task.id, SteerKind.NOTICE)])
-    tasks.update(tx, task.id, revising=None)
     if task.follow_up and not task.follow_up.workflow_yaml:
         _follow_up(tx, target)
     else:
@@ -79,7 +86,7 @@ def _setup(tx: Transaction, target: Target) -> None:
 def _follow_up(tx: Transaction, target: Target) -> None:
     back = target.task.follow_up
     assert back
-    tasks.keep_unfinished_round(tx, target.task)
+    tasks.give_up_round(tx, target.task)
     tasks.move(
         tx, target.task.id, Action.SKIP, back.returns_to, current_step=back.returns_to_step, step_name=""
     )

@@ -23,7 +23,7 @@ from vincent.workflow.schema import Step, Workflow
 Extras = Additions | None  # What an action adds to the task in its reply.
 ExpectedTree = Annotated[str, max_bytes(255)] | None
 
-_LONGEST_STOP = 35.0
+LONGEST_STOP = 35.0
 _SHORTEST_TREE = 7
 
 
@@ -94,7 +94,7 @@ class Target:
             )
 
     def await_quiet(self, task: Task) -> None:
-        if not self.scheduler.await_quiet(task.id, _LONGEST_STOP):
+        if not self.scheduler.await_quiet(task.id, LONGEST_STOP):
             raise ConflictError(
                 f"task {task.id} still has processes that are being stopped", reason="stopping"
             )

@@ -12,12 +12,13 @@ from typing import Annotated
 from vincent.engine.actions import revise
 from vincent.engine.actions.target import Target
 from vincent.engine.evidence import findings
-from vincent.engine.evidence.locations import Locator
+from vincent.engine.evidence.locations import Locator, lines_of
 from vincent.engine.workspace import content
+from vincent.git import trees
 from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.replies.review import TriageReply
-from vincent.model.review import Remark, Resolution, ReviewFinding
+from vincent.model.review import Location, Remark, Resolution, ReviewFinding
 from vincent.model.rules import Count, max_bytes
 from vincent.model.states import State
 from vincent.model.task import Task
@@ -111,7 +112,8 @@ class Triage:
     def add(self, remark: Remark) -> FindingAction:
         change = content.change(self._subject.workspace)
         if (grounded := Locator(change.git, change.start, change.tree).ground(remark)) is None:
-            raise InvalidError(f"location: task {self._task.id} has no {remark.location}")
+            why = _why_missing(change, remark.location)
+            raise InvalidError(f"location: task {self._task.id} has no {remark.location}{why}")
         # A person's finding counts wherever it is: they may want a line changed that the task left alone.
         values = {
             "remark": replace(grounded[0], sources=("person",)),
@@ -176,3 +178,12 @@ class Triage:
         payload = {"finding_id": str(finding_id), "request_id": request_id, "version": version, **details}
         events.append_for(tx, self._task, event or f"review.finding.{status}", payload)
         return done
+
+
+def _why_missing(change: content.Change, where: Location) -> str:
+    """The end of the refusal: how long the file is, or the path that may have been meant."""
+    tree = change.tree if where.side == "head" else change.start
+    if (lines := lines_of(change.git, tree, where.path)) is not None:
+        return f"; that file ends at line {len(lines)}"
+    alike = sorted(it for it in trees.paths(change.git, tree) if it.endswith(f"/{where.path}"))
+    return f"; did you mean {trees.printable(alike[0])}?" if alike else ""

@@ -92,9 +92,8 @@ def _blocked(run: StepRun, failures: int) -> Blocked:
     assert run.failure_reason
     times = f" {failures} times" if failures > 1 else ""
     cause = abridged(run.failure_message or run.failure_reason, 1000)
-    return Blocked(
-        run.failure_reason, f"Step {run.step_id.removeprefix('__')!r} failed{times}: {cause}", run.id
-    )
+    name = run.step_name if position.is_revision(run) else run.step_id.removeprefix("__")
+    return Blocked(run.failure_reason, f"Step {name!r} failed{times}: {cause}", run.id)
 
 
 def _back_off(job: Job, place: Place, backoff: Duration) -> None:

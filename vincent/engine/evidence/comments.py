@@ -43,6 +43,12 @@ def still_to_send(db: Reader, task: Task, anchors: Anchors) -> list[ReviewFindin
     ]
 
 
+def never_sent(db: Reader, task: Task) -> list[ReviewFinding]:
+    """A person's open comments that no agent has been given."""
+    found = findings.of_contributors(db, task)
+    return [it for it in found if it.by_person and it.resolution is None and not it.steer_id]
+
+
 def message(found: Sequence[ReviewFinding], anchors: Anchors) -> str:
     ask = "Comments on the work. Deal with each, or say why it needs no change."
     return "\n\n".join([ask, *(_comment(it, anchors) for it in found)])
@@ -63,6 +69,10 @@ def unheeded(db: Reader, task: Task, anchors: Anchors) -> Iterator[str]:
     """A warning for each of a person's messages and comments that the work does not answer."""
     for steer in steers.of_task(db, task.id, SteerKind.STEER, SteerKind.WITHDRAWN):
         yield f"no agent has acted on this message: {one_line(steer.text, 200)}"
+    for steer in steers.revisions(db, task.id):
+        yield (
+            f"an agent has yet to act on this request, and will before the merge: {one_line(steer.text, 200)}"
+        )
     found = [it for it in findings.of_contributors(db, task) if it.resolution is None]
     sent = deliveries(db, task.id, found)
     for it in found:

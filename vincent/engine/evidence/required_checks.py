@@ -126,9 +126,10 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
         return own
     if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):
         return []
-    was_open_to_edits = any(run.state is RunState.FAILED and not run.passed for run in since)
+    was_blocked = any(run.state is RunState.FAILED and not run.passed for run in since)
+    edited = was_blocked or task.worktree.edited_after >= passed[-1].run_id
     undone = any(it.outcome == "failed" and it.saw(tree) for it in runs)
-    return own if task.follow_up or task.state is State.DONE or was_open_to_edits or undone else []
+    return own if task.follow_up or task.state is State.DONE or edited or undone else []
 
 
 def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:

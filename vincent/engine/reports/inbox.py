@@ -3,6 +3,7 @@
 from typing import get_args
 
 from vincent.engine.evidence import findings
+from vincent.model.reasons import Reason
 from vincent.model.replies.overview import InboxItem, InboxReply
 from vincent.model.replies.tasks import InboxKind, TaskReply
 from vincent.model.text import abridged, sentence
@@ -11,6 +12,14 @@ from vincent.store import documents, step_runs, tasks
 from vincent.store.database import Reader
 
 _SUMMARY_BYTES = 600
+# Where a plain retry would only block again.
+_FOR_A_BLOCK: dict[str, str] = {
+    Reason.MERGE_CONFLICT: 'revise {id} "resolve the conflict"',
+    Reason.REVIEW_BLOCKED: "revise {id} --all",
+    Reason.REJECTED: "revise {id} TEXT",
+    Reason.COST_LIMIT: "budget {id} --max-cost USD",
+    Reason.DEPENDENCY_FAILED: "skip {id}",
+}
 _CHECKS = {"passed": "Its checks pass.", "unverified": "It has changed since it was checked."}
 
 
@@ -47,12 +56,10 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
     if kind == "no_changes":
         return step_runs.last_message(db, task["id"]) or "It changed nothing.", "revise {id} TEXT"
     if kind == "blocked" and task["block_message"]:
-        return task["block_message"], "retry {id}"
+        return task["block_message"], _FOR_A_BLOCK.get(task["block_reason"] or "", "retry {id}")
     if kind == "blocked":
         return f"It is done, and a check fails; see `vincent task receipt {task['id']}`.", "revise {id} TEXT"
     if blocking := findings.blocking(db, tasks.get(db, task["id"])):
         return sentence(findings.objection(blocking)), "revise {id} --all"
     checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
-    if task["merge_into"] not in (None, task["base_branch"]):
-        checks += f" It lands on {task['merge_into']}."
     return checks, "merge {id}" if task["merge_into"] else "merge {id} --into BRANCH"

@@ -15,7 +15,7 @@ from vincent.engine.steps import answer, checking, repair, revision, setup
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
-from vincent.engine.workspace import attached, building, committing, content, transactions
+from vincent.engine.workspace import attached, building, by_person, committing, content, transactions
 from vincent.engine.workspace.files import Workspace
 from vincent.git import heads, repository
 from vincent.model.errors import ReasonedError, StorageError
@@ -91,6 +91,7 @@ class TaskThread:
     def _prepare(self, fresh_base: str | None) -> Job:
         if not self.task.ask:
             building.prepare(self._workspace, fresh_base)
+            by_person.note_edits(self._workspace)
         attached.write(self._services, self.task.id)
         job = Job(self._workspace, self._processes, self.interrupt, self.questions)
         if job.history.newest_state is RunState.INTERRUPTED and not (

@@ -16,6 +16,7 @@ from vincent.engine.attempts.retries import attempts
 from vincent.engine.halts import Requeue
 from vincent.engine.services import Share
 from vincent.engine.steps import worker
+from vincent.engine.steps.after_changes import check_and_commit
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.tasks import budget
 from vincent.engine.tasks.history import Place
@@ -31,7 +32,7 @@ from vincent.model.units import KIB
 from vincent.process.interrupt import Clock
 from vincent.store import steers, step_runs, tasks
 from vincent.workflow.resolution import resolve
-from vincent.workflow.schema import AgentStep
+from vincent.workflow.schema import AgentStep, ParallelStep
 
 _RESULT_BYTES = 256 * KIB
 _CARRY_ON = (
@@ -65,7 +66,7 @@ def work(step: AgentStep, job: Job, place: Place, own_run: AgentRun | None = Non
             attempt.note_start()
             attempt.outcome.summary = attempt.outcome.result = attempt.stands_on
             if own_run and own_run.for_steers:
-                attempt.new_steers()
+                _drop_requests_met_by_hand(attempt)
             _conclude(attempt, own_run, shell.check_of(attempt, step), None)
 
 
@@ -104,6 +105,23 @@ def _attempt(attempt: Attempt, step: AgentStep, own_run: AgentRun | None) -> Non
         _conclude(attempt, own_run, check, span.after if span else None)
         if not _takes_steers(job, step, own_run):
             attempt.steers.clear()
+        elif not (own_run or check) and _has_made_requested_changes(attempt, step):
+            check_and_commit(attempt)
+
+
+def _drop_requests_met_by_hand(attempt: Attempt) -> None:
+    """Takes only the messages that were waiting when a person finished the step."""
+    by_hand = attempt.job.task.progress.by_hand
+    attempt.new_steers()
+    attempt.steers = {key: it for key, it in attempt.steers.items() if by_hand and key in by_hand.steer_ids}
+
+
+def _has_made_requested_changes(attempt: Attempt, step: AgentStep) -> bool:
+    """Whether the step has heard a revision, and has the files to itself so that they can be checked."""
+    if worker.only_reads(step) or isinstance(attempt.place.group, ParallelStep):
+        return False
+    with attempt.job.store.read() as db:
+        return any(it.id in attempt.steers for it in steers.revisions(db, attempt.job.task.id))
 
 
 def _conclude(
@@ -116,8 +134,10 @@ def _conclude(
 
 def _takes_steers(job: Job, step: AgentStep, own_run: AgentRun | None) -> bool:
     """Whether the messages that it heard are dealt with. One that only reads cannot mend another's work."""
-    if own_run or not worker.only_reads(step):
-        return own_run.takes_steers or own_run.for_steers if own_run else True
+    if own_run:
+        return own_run.takes_steers or own_run.for_steers
+    if not worker.only_reads(step):
+        return True
     with job.store.read() as db:
         last = worker.of(db, job.task) if steers.revisions(db, job.task.id) else None
     return last is None or last.only_reads

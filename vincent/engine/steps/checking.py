@@ -48,7 +48,7 @@ class Checked(Halt):
             _record_failure(tx, task, self.failure)
         tasks.update(tx, task.id, checking=None)
         if back.returns_to in SETTLED:
-            task = tasks.move(tx, task.id, Move.FINISH, back.returns_to)
+            task = tasks.move(tx, task.id, Move.FINISH, back.returns_to, finished_at=back.finished_at)
         elif back.block_reason:
             task = tasks.move(
                 tx, task.id, Move.BLOCK, block_reason=back.block_reason, block_message=back.block_message

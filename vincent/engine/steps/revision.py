@@ -1,30 +1,23 @@
 """Has the agent that did the work make the changes that a person asked for, then checks and commits them."""
 
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
-from vincent.engine.attempts import checks
-from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
-from vincent.engine.evidence import required_checks
 from vincent.engine.steps import worker
+from vincent.engine.steps.after_changes import check_and_commit
 from vincent.engine.steps.agent import AgentRun, work
-from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.review import prompts
 from vincent.engine.steps.worker import Worker
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import committing
-from vincent.git import merges
+from vincent.model.states import RunState
 from vincent.model.task import Revising, Task
 from vincent.model.text import fenced, last_bytes
 from vincent.model.units import KIB
 from vincent.store import steers, tasks
-from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import overlay, with_defaults
-from vincent.workflow.schema import AgentStep, CommitStep, MergeStep, Step, walk
-from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.schema import AgentStep
 
 _RETRIES = 2
 _CHANGE = (
@@ -49,8 +42,7 @@ def run_if_asked(job: Job, *, checked: bool = True) -> None:
         if not task.progress.revising and task.follow_up:  # A cancel of a merge must not take this work back.
             tasks.update(tx, task.id, follow_up=replace(task.follow_up, checkpoint=None))
         tasks.update(tx, task.id, revising=revising)
-    while asked:
-        _revise(job, task, revising, max(it.after_run_id for it in asked), checked)
+    while asked and _revise(job, task, revising, max(it.after_run_id for it in asked), checked):
         with job.store.read() as db:
             asked = steers.revisions(db, task.id)
     committing.require_own_branch(job.workspace)
@@ -58,9 +50,18 @@ def run_if_asked(job: Job, *, checked: bool = True) -> None:
         tasks.update(tx, task.id, revising=None)
 
 
-def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked: bool) -> None:
+def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked: bool) -> bool:
+    """Runs the agent. False if the words are left for the read-only step that is about to be tried again."""
     with job.store.read() as db:
         last = worker.of(db, task)
+    if last and last.only_reads and not _is_to_answer_again(job, task, revising, last):
+        if (
+            not task.follow_up
+            and last.run.step_index == task.progress.current_step
+            and not job.history.passed(last.step, Place(last.run.step_index))
+        ):
+            return False
+        last = None  # What is asked for takes an agent that may write.
     step, place = _step(job, revising, last), Place(task.progress.current_step, aside=True)
     if last:
         job.written_steps[step.id] = last.written  # So that it runs where the work did.
@@ -74,9 +75,17 @@ def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked:
         for_steers=True,
         resumes=last.run if last and last.run.task_id == task.id else None,
         background=prompts.about(task) + said,
-        conclude=partial(_check_and_commit, task) if checked and not (last and last.only_reads) else None,
+        conclude=check_and_commit if checked and not (last and last.only_reads) else None,
     )
     work(step, job, replace(place, since=max(asked_after, earlier.id if earlier else 0)), own_run)
+    return True
+
+
+def _is_to_answer_again(job: Job, task: Task, revising: Revising, last: Worker) -> bool:
+    """Whether the words are about an answer that a read-only step has given, and not about a block."""
+    answered = any(it.state is RunState.SUCCEEDED for it in job.history.ended_after(last.run.step_id, 0))
+    at = () if task.follow_up else job.workflow.steps[task.progress.current_step :][:1]
+    return answered and (revising.step_id != position.REPAIR or any(it.kind == "manual" for it in at))
 
 
 def _step(job: Job, revising: Revising, last: Worker | None) -> AgentStep:
@@ -99,41 +108,3 @@ def _step(job: Job, revising: Revising, last: Worker | None) -> AgentStep:
         check=None,
         max_retries=_RETRIES,
     )
-
-
-def _check_and_commit(task: Task, attempt: Attempt) -> None:
-    job = attempt.job
-    with job.store.read() as db:
-        steps = from_snapshot(tasks.snapshot(db, task.id)).steps
-    reached = len(steps) if task.follow_up else task.progress.current_step
-    ahead = [it for it in walk(steps[reached:], lanes=True) if not job.history.passed(it, Place(reached))]
-    # While agents are still to work, the project's check need not pass yet.
-    wanted = required_checks.all_so_far(
-        job.workspace, with_project=not any(it.kind == "agent" for it in ahead)
-    )
-    if conflicted := merges.in_progress(
-        job.worktree
-    ):  # The merge commits it, once nothing is left unresolved.
-        conflicted.stage_mended(conflicted.had_markers())
-        if not conflicted.unresolved():
-            checks.pass_all(attempt, wanted)
-        return
-    checks.pass_all(attempt, wanted)
-    if committer := _last_commit([it for it in walk(steps) if not any(it is later for later in ahead)]):
-        made = committing.commit(job.workspace, _message(attempt, committer))
-        if made:
-            attempt.transcript.output("run", "stdout", [f"committed {made.sha[:12]}"])
-        if made and made.rewritten:
-            checks.pass_all(attempt, wanted)
-
-
-def _last_commit(steps: list[Step]) -> CommitStep | MergeStep | None:
-    return next((it for it in reversed(steps) if isinstance(it, CommitStep | MergeStep)), None)
-
-
-def _message(attempt: Attempt, step: CommitStep | MergeStep) -> str:
-    """The message that the workflow gives its commits, which its hooks have accepted before."""
-    with suppress(TemplateError):  # It may name a step that a cancel kept from running.
-        if chosen := chosen_message(attempt, step):
-            return chosen
-    return attempt.job.commit_message(attempt.job.task.title)

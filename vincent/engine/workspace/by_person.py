@@ -8,6 +8,7 @@ from vincent.engine.workspace.files import Workspace
 from vincent.git import snapshots, trees
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.task import Reviewed
+from vincent.store import step_runs, tasks
 
 
 def files_now(workspace: Workspace) -> Content | None:
@@ -23,6 +24,18 @@ def changed_files(workspace: Workspace, now: Content | None) -> list[str]:
         if now and (left_as := workspace.task().worktree.left_as):
             return list(trees.changes(workspace.checkout(), left_as, now.tree))
     return []
+
+
+def note_edits(workspace: Workspace) -> None:
+    """Records whether a person has changed the files of a task that is about to go on."""
+    if (task := workspace.task()).worktree.left_as is None:
+        return
+    edited = changed_files(workspace, files_now(workspace))
+    with workspace.store.write(sync=False) as tx:
+        if edited:
+            tasks.update(tx, task.id, edited_after=step_runs.newest_id(tx, task.id))
+        if not task.checking:  # After a check, its agent is still to be told of them.
+            tasks.update(tx, task.id, left_as=None)
 
 
 def keep_as_reviewed(workspace: Workspace, now: Content) -> Reviewed:

@@ -3,8 +3,9 @@ ALTER TABLE tasks ADD COLUMN reviewed TEXT;
 ALTER TABLE tasks ADD COLUMN checking TEXT;
 ALTER TABLE tasks ADD COLUMN by_hand TEXT;
 ALTER TABLE tasks ADD COLUMN left_as TEXT;
+ALTER TABLE tasks ADD COLUMN edited_after INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tasks ADD COLUMN ask TEXT;
-ALTER TABLE tasks ADD COLUMN to_archive INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN to_archive TEXT;
 -- NULL until git has been asked, which the daemon does for older tasks when it starts.
 ALTER TABLE tasks ADD COLUMN has_changes INTEGER;
 ALTER TABLE tasks ADD COLUMN worked_ms INTEGER NOT NULL DEFAULT 0;
@@ -21,7 +22,7 @@ UPDATE tasks SET worked_ms = (
 CREATE INDEX tasks_unmerged ON tasks (id)
     WHERE state = 'done' AND parent_task_id IS NULL AND (merged IS NULL OR has_unmerged_work);
 CREATE INDEX tasks_unmeasured ON tasks (id) WHERE has_changes IS NULL AND base_sha IS NOT NULL;
-CREATE INDEX tasks_to_archive ON tasks (id) WHERE to_archive;
+CREATE INDEX tasks_to_archive ON tasks (id) WHERE to_archive IS NOT NULL;
 CREATE INDEX tasks_that_ask ON tasks (project_id) WHERE ask IS NOT NULL;
 CREATE INDEX step_runs_by_time ON step_runs (started_at);
 
