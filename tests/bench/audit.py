@@ -17,6 +17,8 @@ EXPECTED = {
     *"merge_conflict lane_failed check_failed".split(),
 }
 
+_ASKED_FOR = ("__repair", "__check", "__prove")
+
 
 def attempts(daemon, tasks):
     runs = {
@@ -35,8 +37,11 @@ def attempts(daemon, tasks):
     }
     assert {key for key in witnessed if runs[key]["state"] == "succeeded"} <= set(_noted(daemon, "ends"))
     for task in tasks:
-        # A retry makes an exhausted loop's last pass again, and repairs can be repeated.
-        once = (run for run in task["steps"] if not run["iteration"] and run["step_id"] != "__repair")
+        # A retry makes an exhausted loop's last pass again, and a person can ask again for the rest.
+        own = (
+            run for run in task["steps"] if run["step_id"] not in _ASKED_FOR and run["step_name"] != "revise"
+        )
+        once = (run for run in own if not run["iteration"] and run["step_type"] != "trial")
         finished = set()
         for run in sorted(once, key=lambda run: run["id"]):
             assert (run["step_index"], run["step_id"]) not in finished, task

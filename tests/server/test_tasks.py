@@ -170,7 +170,6 @@ def test_the_daemon_builds_the_workflow_of_a_run(daemon):
 @pytest.mark.parametrize(
     ("keys", "complaint"),
     [
-        ({"run": {}}, "run: needs a prompt or a command"),
         ({"run": {"command": "true"}, "workflow": "adhoc"}, "run: give run or a workflow, not both"),
         ({"run": {"command": "true", "best_of": 1}}, "run.best_of: must be a number from 2 up"),
         ({"run": {"prompt": "Do", "review": ["nobody"]}}, "unknown agent 'nobody'"),

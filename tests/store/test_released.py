@@ -14,7 +14,11 @@ each_sample = pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=l
 
 
 def as_far_as(old, new):
-    """`new` without the keys that have been added since `old`."""
+    """`new` without the keys and the actions that have been added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict) and "available_actions" in old:
+        new = new | {
+            "available_actions": [it for it in new["available_actions"] if it in old["available_actions"]]
+        }
     if isinstance(old, dict) and isinstance(new, dict):
         return {key: as_far_as(old[key], new[key]) for key in old.keys() & new.keys()}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

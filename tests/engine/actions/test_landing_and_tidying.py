@@ -270,15 +270,14 @@ def test_a_merge_can_delete_the_branch_afterwards(daemon):
     assert not branch_exists(daemon, task)
 
 
-def test_comments_that_are_left_behind_are_named_and_several_are_resolved_at_once(daemon):
+def test_a_comment_in_no_place_says_why_and_several_are_resolved_at_once(daemon):
     daemon.run(command("write", "mkdir src; echo one > src/fix"), COMMIT)
     assert "did you mean src/fix?" in daemon.cli("finding", "add", 1, "fix:1", "No").stderr
     assert "ends at line 1" in daemon.cli("finding", "add", 1, "src/fix:9", "No").stderr
     for title in ("This", "That"):
         daemon.cli("finding", "add", 1, "src/fix:1", title)
-    assert "2 open" in daemon.cli("task", "show", 1).stdout
     assert daemon.cli("finding", "resolve", 1, 1, 2).returncode == 0
-    assert "open_findings" not in daemon.task(1)
+    assert [it["status"] for it in daemon.get("/tasks/1/findings")["findings"]] == ["resolved"] * 2
 
 
 def test_task_add_takes_its_text_as_run_does(daemon):

@@ -95,7 +95,6 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("Step", progress(task)),
         ("Status", _is_speaking(task) and task["status_message"]),
         ("Checks", evidence.verdict(task["verification"])),
-        ("Comments", _open_findings(task)),
         evidence.merge_fact(task),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
@@ -129,15 +128,6 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         need(task),
     ]
     return [line for section in sections if section for line in ([], *section)][1:]
-
-
-def _open_findings(task: TaskDetail) -> str:
-    if not (count := task.get("open_findings")):
-        return ""
-    return (
-        f"{count} open; `vincent task findings {task['id']}` lists them, "
-        "and `vincent finding resolve` closes one"
-    )
 
 
 def _last_message(task: TaskDetail) -> list[Line]:

@@ -2,7 +2,6 @@
 
 import json
 
-from vincent.engine.evidence import findings
 from vincent.engine.tasks import position
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
@@ -42,10 +41,6 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
         shown["comparison"] = shapes.to_data(comparison, defaults=True)
     if pending := steers.of_task(db, task.id, SteerKind.STEER, SteerKind.REVISION):
         shown["pending_steers"] = [it.text for it in pending]
-    if count := sum(
-        it.resolution is None and not it.pre_existing for it in findings.of_contributors(db, task)
-    ):
-        shown["open_findings"] = count
     if said := step_runs.last_message(db, task.id):
         shown["last_message"] = said
     if files := attachments.of_task(db, task.id):

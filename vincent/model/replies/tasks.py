@@ -217,7 +217,6 @@ class Details(TypedDict):
     children: NotRequired[Children]
     after: NotRequired[list[int]]
     comparison: NotRequired[ComparisonReply]
-    open_findings: NotRequired[int]
     pending_steers: NotRequired[list[str]]
     blocked_step: NotRequired[StepOutline]
     last_message: NotRequired[str]
