@@ -1,4 +1,4 @@
-"""Takes a sample repository from a failing test to a checked merge, in throwaway directories."""
+"""Takes a sample repository from a failing test to a proven merge, in throwaway directories."""
 
 import argparse
 import json
@@ -41,12 +41,12 @@ def main() -> int:
             json.dumps({"agents": {"stand-in": stand_in}, "min_free_disk": "0"})
         )
         if not agent:
-            print(
-                "The agent in this demo is a scripted stand-in, which gets it wrong once. The rest is real."
-            )
+            print("The agent in this demo is a scripted stand-in, which weakens a test. The rest is real.")
             print("For a real agent: ./build.sh demo --agent claude")
         try:
-            if code := show("vincent", "run", _TASK, "--check", _CHECK, "--agent", agent or "stand-in"):
+            show("vincent", "workflow", "init", "prove", "--global")
+            choices = ("--workflow", "prove", "--field", f"check={_CHECK}", "--agent", agent or "stand-in")
+            if code := show("vincent", "run", _TASK, *choices):
                 return code
             show("vincent", "task", "diff", "1")
             return show("vincent", "task", "merge", "1")

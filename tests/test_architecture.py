@@ -25,7 +25,7 @@ MAY_IMPORT = {
     "cli": BASE | {"client", "tui"},
 }
 # The commands that work without a daemon import what they need when they run.
-WITHOUT_A_DAEMON = {"authoring", "backup", "cron", "daemon", "doctor", "drafting", "service"}
+WITHOUT_A_DAEMON = {"authoring", "backup", "cron", "daemon", "doctor", "drafting", "initialising", "service"}
 ENGINE = ROOT / "vincent/engine"
 # From the bottom up. A layer imports only those before it.
 ENGINE_LAYERS = ["tasks", "workspace", "evidence", "attempts", "steps", "scheduler", "reports", "actions"]

@@ -48,7 +48,7 @@ def test_a_start_with_no_path_says_so(built):
     assert (done.returncode, "PATH is not set" in done.stderr) == (1, True)
 
 
-def test_the_demo_fails_its_check_once_and_then_merges(built):
+def test_the_demo_catches_a_weakened_test_and_merges_proven_work(built):
     done = subprocess.run(
         [sys.executable, ROOT / "scripts/demo.py"], env=built.env, capture_output=True, text=True
     )
@@ -57,6 +57,9 @@ def test_the_demo_fails_its_check_once_and_then_merges(built):
         "scripted stand-in",
         "run failed (check_failed)",
         "run succeeded",
+        "tests_changed",
+        "I put the test back",
+        "prove: proven",
         "committed",
         "merged into main",
         "Receipt",

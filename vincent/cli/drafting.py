@@ -56,7 +56,7 @@ def base(console: Console, values: Values) -> Values:
         return {}
     if (checkout := lookup.repository_around(Path.cwd())) is None:
         raise InvalidError("this is not inside a git repository; go to one, or pass --project")
-    if values["base_branch"] or values.get("stack"):
+    if values["base_branch"] or values.get("stack") or values.get("start_from"):
         return {}
     found = _run_git(checkout, "rev-parse", "--verify", "--quiet", "HEAD")
     if found.returncode and (said := found.stderr.strip()):

@@ -20,14 +20,16 @@ from vincent.client.views.lines import BOLD, GOOD, WARN, Span, facts, paragraph
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
-    from vincent.model.replies.tasks import TaskDetail
+    from vincent.model.replies.tasks import StepRunReply, TaskDetail
+
+_OF_A_CHECK = ("__check", "__setup", "__prove", "__trial")
 
 
 def merge(client: Client, console: Console, values: Values) -> int:
     """Tries each task in the order given, and exits with the gravest of their codes."""
     if values["detach"]:
         return perform(shared("task merge"), client, console, values)
-    codes = _each(client, console, values, "task merge", _merge)
+    codes = each(client, console, values, "task merge", _merge)
     if len(codes) > 1:
         words = {0: "merged", FAILED: "not merged", NEEDS_PERSON: "not merged, and needs you"}
         console.tell(
@@ -42,10 +44,10 @@ def merge(client: Client, console: Console, values: Values) -> int:
 def check(client: Client, console: Console, values: Values) -> int:
     if values["detach"]:
         return perform(shared("task check"), client, console, values)
-    return max(_each(client, console, values, "task check", _check).values())
+    return max(each(client, console, values, "task check", _check).values())
 
 
-def _each(
+def each(
     client: Client, console: Console, values: Values, name: str, act: Callable[[Client, Console, Values], int]
 ) -> dict[int, int]:
     """The exit code for each task. One that refuses does not keep the rest from being tried."""
@@ -70,48 +72,49 @@ def _merge(client: Client, console: Console, values: Values) -> int:
     if code := exit_code(task):
         console.answer(task, [tasks.state_line(task), *tasks.need(task)])
         return code
-    if task.get("archiving"):
-        changes = partial(following.changes, client, task_id, output=False)
-        task = following.through_restarts(
-            client, lambda: next(it for it in changes() if not it.get("archiving"))
-        )
+    task = once_archived(client, task)
     lines = [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)]
     console.answer(task, [*lines, [], tasks.state_line(task)] if "tidied" in task else lines)
     console.tell(line for note in task.get("tidied", {}).get("notes", ()) for line in paragraph(note, WARN))
     return 0
 
 
+def once_archived(client: Client, task: TaskDetail) -> TaskDetail:
+    """Waits while the daemon archives the task by itself."""
+    if not task.get("archiving"):
+        return task
+    changes = partial(following.changes, client, task["id"], output=False)
+    return following.through_restarts(client, lambda: next(it for it in changes() if not it.get("archiving")))
+
+
 def _check(client: Client, console: Console, values: Values) -> int:
     """Exits 0 only if the check that it asked for passed."""
+    task, runs = run_checks(client, console, values, "task check")
+    lines = facts(evidence.checks(client.get(f"/tasks/{task['id']}/receipt")))
+    console.answer(task, [[], *lines, tasks.state_line(task), *tasks.need(task)])
+    return 0 if any((run["step_id"], run["state"]) == ("__check", "succeeded") for run in runs) else FAILED
+
+
+def run_checks(
+    client: Client, console: Console, values: Values, name: str
+) -> tuple[TaskDetail, list[StepRunReply]]:
+    """Asks for a check or a proof, and shows it until it is over. Gives the task and the new attempts."""
     before = client.task(task_id := values["id"])
-    shared("task check").call(client, values)
-    narrator, earlier = (
-        Narrator(client, console, False, before["steps"]),
-        {run["id"] for run in before["steps"]},
-    )
+    console.warn(shared(name).call(client, values).get("warnings", ()))
+    narrator = Narrator(client, console, bool(values.get("verbose")), before["steps"])
 
     def watch() -> TaskDetail:
         for task in following.changes(client, task_id, output=not console.as_json):
             if not console.as_json:
                 narrator.catch_up(
-                    task | {"steps": [it for it in task["steps"] if it["step_id"] in ("__check", "__setup")]}
+                    task | {"steps": [it for it in task["steps"] if it["step_id"].startswith(_OF_A_CHECK)]}
                 )
             if exit_code(task) is not None or (task["state"] != "queued" and not task.get("checking")):
                 return task
         raise AssertionError("the stream ends only with an error")
 
-    task = following.through_restarts(client, watch)
-    console.answer(
-        task,
-        [
-            [],
-            *facts(evidence.checks(client.get(f"/tasks/{task_id}/receipt"))),
-            tasks.state_line(task),
-            *tasks.need(task),
-        ],
-    )
-    ran = (run["state"] for run in task["steps"] if run["step_id"] == "__check" and run["id"] not in earlier)
-    return 0 if "succeeded" in ran else FAILED
+    task, earlier = following.through_restarts(client, watch), {run["id"] for run in before["steps"]}
+    return task, [run for run in task["steps"] if run["id"] not in earlier]
 
 
 def merge_was_cancelled(before: TaskDetail, task: TaskDetail) -> bool:

@@ -18,27 +18,39 @@ if TYPE_CHECKING:
 
 
 class Narrator:
-    """Prints each attempt's records once, under its name. With `--json`, the records themselves."""
+    """Prints each attempt's records once, under its name. With `--json`, the records themselves.
+
+    A proof's trials repeat the check's output, so each gets one line unless `trials` or `verbose` is set.
+    """
 
     def __init__(
-        self, client: Client, console: Console, verbose: bool, seen: Iterable[StepRunReply] = ()
+        self,
+        client: Client,
+        console: Console,
+        verbose: bool,
+        seen: Iterable[StepRunReply] = (),
+        *,
+        trials: bool = False,
     ) -> None:
         self._console = console
         self._verbose = verbose
+        self._trials = trials or verbose or console.as_json
         self._transcripts = following.Transcripts(client, seen)
         self._speaker = 0
         self._statuses: dict[int, str | None] = {}
 
     def catch_up(self, task: TaskDetail) -> None:
         for run in self._transcripts.unread(task):
-            if run["transcript_path"] and run["id"] not in self._statuses:
+            brief = run["step_type"] == "trial" and not self._trials
+            if run["transcript_path"] and run["id"] not in self._statuses and not brief:
                 self._statuses[run["id"]] = None
                 self._say(run, [])
             for batch in self._transcripts.read(task, run):
-                self._relay(run, batch)
+                if not brief:
+                    self._relay(run, batch)
             if run["state"] != "running" and not self._console.as_json:
                 self._console.show([transcript.closing(run)])
-                self._speaker = 0
+                self._speaker = self._speaker if brief else 0
             elif run["status_message"] and run["status_message"] != self._statuses.get(run["id"]):
                 self._statuses[run["id"]] = run["status_message"]
                 self._say(run, [[Span(f"  … {run['status_message']}", DIM)]])

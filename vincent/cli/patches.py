@@ -61,4 +61,6 @@ def _patch(client: Client, task_id: int, part: Values | None = None) -> Iterator
 
 
 def _open(client: Client, task_id: int, part: Values | None) -> AbstractContextManager[HTTPResponse]:
-    return client.open("GET", f"/tasks/{task_id}/diff", query={"untracked": True, **(part or {})})
+    return client.open(
+        "GET", f"/tasks/{task_id}/diff", query={"untracked": True, "untested": True, **(part or {})}
+    )

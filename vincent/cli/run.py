@@ -15,7 +15,7 @@ from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create, own_programs
 from vincent.client.launching import ensure_daemon
-from vincent.client.views import diff, evidence, figures, review, tasks
+from vincent.client.views import diff, evidence, figures, proof, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 from vincent.model.errors import InvalidError
 from vincent.model.text import heading_and_rest
@@ -120,16 +120,19 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
     )
     about = [
         ("Branch", present and task["branch_name"]),
-        *(evidence.checks(receipt) if receipt and task["verification"] else ()),
+        *(evidence.checks(receipt) if receipt and (task["verification"] or task.get("proof")) else ()),
         *(evidence.left_behind(receipt) if receipt else ()),
         ("Review", reviewed and review.summary(client.get(f"/tasks/{task['id']}/findings"))),
         evidence.merge_fact(task),
         ("Cost", figures.cost(task)),
         ("Tokens", figures.tokens(task)),
     ]
+    proved = receipt.get("proof") if receipt else None
+    doubted = proved and proved["current"] and proved["verdict"] in ("tests_changed", "not_reproducible")
+    shown_evidence = proof.evidence(proved) if proved and doubted else []
     if task["state"] != "done":
         stat = diff.stat(changes, cells) if changes else []
-        return [tasks.state_line(task), *facts(about), *stat, *tasks.need(task)]
+        return [tasks.state_line(task), *facts(about), *shown_evidence, *stat, *tasks.need(task)]
     uncommitted = receipt.get("uncommitted") if receipt else None
     if uncommitted is None and worktree and present:  # An older daemon's receipt does not say.
         uncommitted = bool(drafting.git(worktree, "status", "--porcelain"))
@@ -139,6 +142,7 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
             Span(" Some of its work is not committed." if uncommitted else "", WARN),
         ],
         *facts(about),
+        *shown_evidence,
         *diff.stat(changes, cells),
         *([Span(it, WARN)] for it in tasks.loose_ends(task)),
         [],
@@ -152,9 +156,12 @@ def _all_merged(task: TaskSummary) -> bool:
 
 def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]:
     number = task["id"]
+    unproved = task["verification"] == "passed" and not task.get("proof")
+    prove = ("Prove it", unproved and f"vincent task prove {number}")
     if _all_merged(task):
         return [
             ("Its receipt", f"vincent task receipt {number}"),
+            prove,
             ("Tidy up", f"vincent task archive {number}"),
         ]
     if not changed:
@@ -164,6 +171,7 @@ def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]
         ]
     return [
         ("Read it", f"vincent task diff {number}"),
+        prove,
         ("Ask for changes", f'vincent task revise {number} "…"'),
         ("Land it", task["merge_into"] and f"vincent task merge {number}"),
     ]

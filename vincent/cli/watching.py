@@ -32,7 +32,7 @@ def exit_code(task: TaskSummary) -> int | None:
 
 
 def logs(client: Client, console: Console, values: Values) -> int:
-    narrator = Narrator(client, console, values["verbose"])
+    narrator = Narrator(client, console, values["verbose"], trials=True)
 
     def narrate(task: TaskDetail) -> bool:
         runs = [

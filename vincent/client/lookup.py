@@ -18,6 +18,16 @@ def repository_around(directory: Path) -> Path | None:
     return next((it for it in (directory, *directory.parents) if (it / ".git").exists()), None)
 
 
+def revision_here(revision: str) -> str:
+    """The commit that a name such as HEAD means in this directory, which may be a worktree of the project."""
+    import subprocess  # Slow to import, and few commands need it.
+
+    if not revision.startswith(("HEAD", "@")):
+        return revision
+    command = ["git", "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]
+    return subprocess.run(command, capture_output=True, check=False, text=True).stdout.strip() or revision
+
+
 def project(client: Client, named: str | None, *, register: bool = False) -> ProjectReply:
     """The one named, or else the repository around the current directory, which `register` may add now."""
     if named:

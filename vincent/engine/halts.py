@@ -56,7 +56,8 @@ class Blocked(Halt):
         columns = {"block_reason": self.reason, "block_message": message, "blocked_run_id": self.run_id}
         tasks.move(tx, task.id, trigger, **columns, repair=None)
         # A spent budget is no fault of this try, and starting it anew would pay for it twice.
-        if task.lane and task.lane.expendable and not task.follow_up and self.reason is not Reason.COST_LIMIT:
+        lost = task.lane and task.lane.expendable and self.reason is not Reason.COST_LIMIT
+        if (lost or task.only_proves) and not task.follow_up:
             tasks.move(tx, task.id, Action.CANCEL)
 
 

@@ -47,6 +47,8 @@ class Services:
     naming: threading.Lock = field(default_factory=threading.Lock)
     # Where the base of each task created since the scheduler's last pass points. Under the write lock.
     fresh_bases: dict[int, str] = field(default_factory=dict)
+    # The first port of each checkout for trials. One is added under the write lock.
+    trial_ports: set[int] = field(default_factory=set)
     # The shares of budgets that are held, under `sharing`. Not stored, since no agent outlives the daemon.
     shares: set[Share] = field(default_factory=set)
     sharing: threading.Condition = field(default_factory=threading.Condition)

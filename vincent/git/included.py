@@ -13,9 +13,14 @@ def copy(checkout: Git, worktree: Git) -> list[str]:
     listing = checkout.run(
         "ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude", timeout=SLOW
     )
+    return copy_ignored(checkout, worktree, listing.split("\0"))
+
+
+def copy_ignored(checkout: Git, worktree: Git, names: list[str]) -> list[str]:
+    """Copies those of the files that both checkouts ignore, and gives their names."""
     root = worktree.path.resolve()
     # A name that ends in a slash is another repository, and a link in the worktree could lead anywhere.
-    names = [it for it in listing.split("\0") if it and it[-1] != "/" and (root / it).resolve() == root / it]
+    names = [it for it in names if it and it[-1] != "/" and (root / it).resolve() == root / it]
     # The worktree's own rules must ignore it too, or the task's next commit would take a secret along.
     names = untracked.among_ignored(worktree, untracked.among_ignored(checkout, names))
     for name in names:

@@ -22,6 +22,10 @@ class Entry:
     mode: str
     sha: str
 
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -41,6 +45,10 @@ class Merged:
 
 def of(git: Git, revision: str) -> str:
     return git.run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
+
+
+def empty(git: Git) -> str:
+    return git.run("hash-object", "-t", "tree", "/dev/null")
 
 
 def differences(git: Git, older: str, newer: str) -> list[Difference]:

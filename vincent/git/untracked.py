@@ -26,16 +26,35 @@ def unignored(worktree: Git) -> list[str]:
 
 def ignored(worktree: Git) -> dict[str, str]:
     """The ignored files other than caches, each with a stamp that changes when the file does."""
-    options = ("--others", "--ignored", "--exclude-standard", "--directory")
-    names = worktree.run("ls-files", "-z", *options, timeout=SLOW).split("\0")[:-1]
-    found = (file for name in names for file in files_at(worktree.path, name.removesuffix("/")))
+    found = (
+        file
+        for name in _ignored_entries(worktree)
+        for file in files_at(worktree.path, name.removesuffix("/"))
+    )
     return dict(islice((it for it in found if not is_cache(it[0])), _MOST_IGNORED))
+
+
+def ignored_stores(worktree: Git) -> list[str]:
+    """The ignored directories of installed packages and builds, which `ignored` leaves out."""
+    names = (it for it in _ignored_entries(worktree) if not it.endswith("cache/"))
+    return [trees.printable(it) for it in names if is_store(worktree.path / it)]
+
+
+def _ignored_entries(worktree: Git) -> list[str]:
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    return worktree.run("ls-files", "-z", *options, timeout=SLOW).split("\0")[:-1]
 
 
 def is_cache(name: str) -> bool:
     """Whether a path is in a tool's cache or report. Below the top, `coverage` may well be source."""
     parts = name.split("/")
     return parts[0] == "coverage" or any(map(_CACHE.fullmatch, parts))
+
+
+def is_store(path: Path) -> bool:
+    """Whether it is a directory of installed packages, or one that its tool has marked as a cache."""
+    known = path.name in ("node_modules", ".tox", ".nox", ".gradle")
+    return known or any(os.path.exists(path / mark) for mark in _MARKS_OF_A_CACHE)
 
 
 def among_ignored(git: Git, names: list[str]) -> list[str]:

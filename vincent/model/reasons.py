@@ -28,6 +28,7 @@ class Reason(StrEnum):
     SETUP_FAILED = auto()
     REJECTED = auto()
     REVIEW_BLOCKED = auto()
+    NOT_PROVEN = auto()
     CANCELED = auto()
     PAUSED = auto()
     INTERRUPTED = auto()
@@ -110,6 +111,10 @@ _ADVICE = {
         "See them with `vincent task findings {id}`. Send them to the agent with "
         f"`vincent task revise {{id}} --all`, or resolve them and run {_RETRY}."
     ),
+    Reason.NOT_PROVEN: (
+        "Read `vincent task proof {id}`. Have the agent mend it with `vincent task revise {id} TEXT`, "
+        "or accept the verdict with `vincent task skip {id}`."
+    ),
     Reason.INVALID_SNAPSHOT: "Run `vincent task cancel {id}` and create the task again.",
     Reason.PLATFORM_UNSUPPORTED: "Run `vincent task cancel {id}`.",
     Reason.MERGE_CONFLICT: (
@@ -142,6 +147,9 @@ _ADVICE_BY_STEP_TYPE = {
 _ADVICE_BY_STEP_TYPE[Reason.CHECK_FAILED, "revision"] = (
     "Read `vincent task logs {id}`, then tell the agent more with `vincent task revise {id} TEXT`, or run "
     f"{_RETRY}. `vincent task skip {{id}}` gives up the request, and keeps the files."
+)
+_ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "merge"] = (
+    "`vincent task proof {id}` has the evidence, and `vincent task revise {id} TEXT` has the agent mend it."
 )
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 

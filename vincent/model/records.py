@@ -2,10 +2,11 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Literal
 
+from vincent.model.proof import ProofSettings
 from vincent.model.reasons import Reason
 from vincent.model.states import RunState
 from vincent.model.units import CLOCK_SLACK, timestamp
@@ -38,11 +39,12 @@ class AgentChoice:
 
 @dataclass(frozen=True)
 class ProjectCommands:
-    """The keys of `.vincent/project.yaml`. Each is plain shell, and no template."""
+    """The keys of `.vincent/project.yaml`. Each command is plain shell, and no template."""
 
     setup: str = ""
     teardown: str = ""
     check: str = ""
+    proof: ProofSettings = field(default_factory=ProofSettings)
 
 
 @dataclass(frozen=True, kw_only=True)

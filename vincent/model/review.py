@@ -114,6 +114,7 @@ class Candidate:
     agent: str
     tip: str = ""  # The commit that was ranked.
     verification: str
+    proof: str | None = None  # Its verdict, if the lanes were proved.
     blocking_findings: int
     lines_changed: int
     cost_usd: float | None = None

@@ -27,6 +27,7 @@ class Action(StrEnum):
     FOLLOW_UP = auto()
     MERGE = auto()
     PAUSE = auto()
+    PROVE = auto()
     REJECT = auto()
     REOPEN = auto()
     REPAIR = auto()
@@ -112,6 +113,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
         Action.REPAIR: (State.QUEUED,),
         Action.REVISE: (State.QUEUED,),
         Action.CHECK: (State.QUEUED,),
+        Action.PROVE: (State.QUEUED,),
         Action.SKIP: (State.QUEUED, State.DONE, State.ABORTED),
         Action.CANCEL: (State.ABORTED, State.DONE),
     },
@@ -123,6 +125,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     },
     State.DONE: {
         Action.MERGE: (State.QUEUED,),
+        Action.PROVE: (State.QUEUED,),
         Action.REVISE: (State.QUEUED,),
         Action.CHECK: (State.QUEUED,),
         Action.FOLLOW_UP: (State.QUEUED,),
@@ -130,6 +133,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     },
     State.ABORTED: {
         Action.REOPEN: (State.PAUSED,),
+        Action.PROVE: (State.QUEUED,),
         Action.REVISE: (State.QUEUED,),
         Action.CHECK: (State.QUEUED,),
         Action.FOLLOW_UP: (State.QUEUED,),

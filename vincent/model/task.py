@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from vincent.model.evidence import ForkedFrom, Landing
+from vincent.model.proof import ProofRequest, Verdict
 from vincent.model.questions import PendingInput
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import AgentChoice, Issue, ProjectCommands
@@ -32,6 +33,7 @@ class FollowUp(AgentChoice):
     checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
     was_into: str | None = None  # The target that the merge replaced, or "" if the task had none.
     archives: Tidying | None = None
+    accepts: tuple[Verdict, ...] = ()  # The verdicts that the person accepts for this merge.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,7 @@ class Checking:
     block_reason: Reason | None = None
     block_message: str = ""
     finished_at: str | None = None
+    proof: ProofRequest | None = None  # The checks are to be proved too.
     then_revises: bool = False  # Changes were asked for meanwhile.
 
 
@@ -89,6 +92,17 @@ class Ask:
     about: int | None = None  # The task whose change it is about. The commit's parent is where that starts.
     earlier: str = ""  # The questions and answers before it, for an agent that cannot resume.
     after_run_id: int = 0
+
+
+@dataclass(frozen=True)
+class StartFrom:
+    """The existing work that a task starts with: the difference from `base` to `commit`."""
+
+    commit: str
+    base: str
+    only_proved: bool = (
+        False  # The task is `vincent prove`. It is archived, without its branch, when it stops.
+    )
 
 
 @dataclass(frozen=True)
@@ -218,6 +232,7 @@ class Task:
     workflow: str
     github_issue: Issue | None
     forked_from: ForkedFrom | None
+    start_from: StartFrom | None
     stack: bool  # It starts from the branch of the task that it waits for.
     lane: LaneOf | None
     settings: TaskSettings
@@ -253,6 +268,10 @@ class Task:
         back = self.follow_up or self.checking
         state = back.returns_to if back else self.archived_from or self.state
         return state if state in (State.DONE, State.ABORTED) else None
+
+    @property
+    def only_proves(self) -> bool:
+        return self.start_from is not None and self.start_from.only_proved
 
     @property
     def parent_task_id(self) -> int | None:

@@ -1,5 +1,6 @@
 """Small conversions of users' text."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -87,3 +88,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     spellings = {name.lower(): name for name in known}
     nearest = get_close_matches(word[:64].lower(), spellings, n=1)
     return f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+
+
+def unquoted_name(name: str) -> str:
+    """A file's name from a patch. Git writes an unusual one as a C string of its bytes."""
+    if not (name.startswith('"') and name.endswith('"')):
+        return name
+    return codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")

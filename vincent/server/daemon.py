@@ -107,8 +107,7 @@ class Daemon:
             signal.signal(number, lambda *_: None)
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
         # A crash or a restore may have left copies that are no task's.
-        for copies in (self._services.paths.reviews, self._services.paths.attachments):
-            shutil.rmtree(copies, ignore_errors=True)
+        shutil.rmtree(self._services.paths.attachments, ignore_errors=True)
         self._scheduler.start()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True

@@ -27,6 +27,10 @@ class Paths:
         self.attachments = self.data_dir / "attachments"
         self.transcripts = self.data_dir / "transcripts"
 
+    def trials(self, project_id: int) -> str:
+        """How the path of a checkout for the project's trials begins. The task's id follows."""
+        return str(self.reviews / f"trials-{project_id}-")
+
     def worktree(self, task_id: int) -> Path:
         return self.worktrees / str(task_id)
 

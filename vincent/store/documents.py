@@ -50,7 +50,8 @@ _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
     block_reason block_message queued_reason parent_task_id lane_id lane_order created_at updated_at
-    started_at finished_at archived_at archived_from verification runner_override confined_by worked_ms""",
+    started_at finished_at archived_at archived_from verification proof runner_override confined_by
+    worked_ms""",
     outcome=_OUTCOME,
     inbox=_INBOX,
     working_since="strftime('%Y-%m-%dT%H:%M:%fZ', working_since, 'unixepoch')",
@@ -83,6 +84,7 @@ _OPTIONAL_TASK_KEYS = {
     "forked_from": "forked_from",
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
+    "proving": "CASE WHEN json_extract(checking, '$.proof') IS NOT NULL THEN 'true' END",
     "revising": "CASE WHEN revising IS NOT NULL THEN 'true' END",
     "archiving": (
         "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"

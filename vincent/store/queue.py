@@ -99,10 +99,10 @@ def note_low_disk(tx: Transaction, low: bool) -> None:
     )
 
 
-def free_port(db: Reader) -> int | None:
-    """The first of ten ports that no other task has."""
-    port = _FIRST_PORT
-    for (taken,) in db.execute("SELECT port FROM tasks WHERE port IS NOT NULL ORDER BY port").fetchall():
+def free_port(db: Reader, reserved: Collection[int]) -> int | None:
+    """The first of ten ports that no task has, and that are not `reserved`."""
+    port, of_tasks = _FIRST_PORT, db.execute("SELECT port FROM tasks WHERE port IS NOT NULL").fetchall()
+    for taken in sorted({*reserved, *(it for (it,) in of_tasks)}):
         if taken != port:
             break
         port += _PORTS_PER_TASK

@@ -42,15 +42,15 @@ class Ending:
 
 
 def since(db: Reader, moment: str, by: Grouping, project_id: int | None) -> list[Spent]:
-    """A review's own row only waits for its reviewers, and a row without a transcript ran nothing."""
+    """A review's or a proof's own row waits for other rows, and one without a transcript ran nothing."""
     query = f"""
         SELECT {_KEYS[by]}, task_id, sum(cost_usd),
             max(agent IS NOT NULL AND cost_usd IS NULL AND pid IS NOT NULL AND step_runs.state != 'running'),
             coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
             coalesce(sum(max(duration_ms - input_wait_ms, 0)), 0), min(step_type = 'reviewer')
         FROM step_runs INDEXED BY step_runs_by_time CROSS JOIN tasks ON tasks.id = task_id
-        WHERE step_runs.started_at >= ?1 AND transcript IS NOT NULL AND step_type != 'review'
-            AND project_id = coalesce(?2, project_id)
+        WHERE step_runs.started_at >= ?1 AND transcript IS NOT NULL
+            AND step_type NOT IN ('review', 'prove') AND project_id = coalesce(?2, project_id)
         GROUP BY 1, 2"""
     return [Spent(*row) for row in db.execute(query, (moment, project_id))]
 
@@ -64,7 +64,8 @@ def endings(db: Reader, task_ids: Collection[int]) -> dict[int, Ending]:
         )
         SELECT id, parent_task_id, ask IS NOT NULL, coalesce(archived_from, state) = 'done',
             verification IS 'passed',
-            EXISTS (SELECT 1 FROM step_runs WHERE task_id = tasks.id AND step_type != 'reviewer' AND (
+            EXISTS (SELECT 1 FROM step_runs WHERE task_id = tasks.id
+                AND step_type NOT IN ('reviewer', 'trial') AND (
                 state = 'failed' AND NOT passed AND failure_reason != 'merge_conflict'
                 OR step_type = 'agent' AND (step_id GLOB '__*' OR step_index >= step_total))),
             merged IS NOT NULL,

@@ -17,6 +17,7 @@ from vincent.model.task import (
     Progress,
     Task,
     TaskSettings,
+    Tidying,
     Waiting,
     Worked,
     Worktree,
@@ -214,6 +215,11 @@ def state(db: Reader, task_id: int) -> State:
     return State(db.execute("SELECT state FROM tasks WHERE id = ?", (task_id,)).fetchone()[0])
 
 
+def proof_mark(db: Reader, task_id: int) -> str | None:
+    verdict: str | None = db.execute("SELECT proof FROM tasks WHERE id = ?", (task_id,)).fetchone()[0]
+    return verdict
+
+
 def may_go_on(db: Reader, task_id: int) -> bool:
     """Whether the task still holds its slot, and no pause is requested."""
     query = f"SELECT state IN {words(HOLDS_SLOT)} AND NOT pause_requested FROM tasks WHERE id = ?"
@@ -277,11 +283,13 @@ def _entering(task: Task, to: State) -> dict[str, object]:
         changes["queued_reason"] = QueuedReason.DEPENDENCY if task.waiting.for_dependencies else None
     elif to is State.RUNNING:
         changes |= {"started_at": task.started_at or now, "working_since": time.time()}
-        changes |= dict.fromkeys(("verification", "has_changes"))
+        changes |= dict.fromkeys(("verification", "proof", "has_changes"))
     elif to is State.ARCHIVED:
         changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:
         changes |= {"finished_at": now, **dict.fromkeys(("follow_up", "repair", "checking", "revising"))}
+        if task.only_proves and task.state is not State.ARCHIVED:
+            changes["to_archive"] = Tidying()
         # With a teardown, something listens on its ports until that has run.
         if not task.settings.commands.teardown:
             changes["port"] = None

@@ -29,6 +29,10 @@ def withdraw(tx: Transaction, task_id: int, after: Checkpoint) -> None:
     tx.execute(f"UPDATE verifications SET withdrawn = 1 WHERE {since}", (task_id, after.run_id, after.tree))
 
 
+def withdraw_run(tx: Transaction, task_id: int, run_id: int) -> None:
+    tx.execute("UPDATE verifications SET withdrawn = 1 WHERE task_id = ? AND run_id = ?", (task_id, run_id))
+
+
 def adopt(tx: Transaction, runs: Iterable[Verification], task_id: int, run_id: int) -> None:
     """Gives a task the checks of another whose work it now has. Each names its tree, so it stays true."""
     for run in runs:

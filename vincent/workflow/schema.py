@@ -10,6 +10,7 @@ from typing_extensions import Doc
 
 from vincent.model.evidence import Method
 from vincent.model.permissions import OnInput, PermissionMode
+from vincent.model.proof import Verdicts
 from vincent.model.records import AgentChoice
 from vincent.model.report import KeyPath
 from vincent.model.review import BlockOn
@@ -181,6 +182,26 @@ class ReviewStep(BaseStep):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ProveStep(BaseStep):
+    """Finds out whether the task's checks pass because of its change."""
+
+    kind = "prove"
+    check: Annotated[Text, Doc("By default, the task's checks.")] | None = None
+    check_timeout: Timeout | None = None
+    accept: Annotated[Verdicts, Doc("The verdicts that pass. Any other blocks.")] | None = None
+    hunks: Annotated[bool, Doc("Also put back each hunk of code alone, to find the untested.")] | None = None
+    max_time: Annotated[Timeout, Doc("For all of the hunks together. The default is 10m.")] | None = None
+    fix: Annotated[Fix, Doc("Send any other verdict to the working agent, and prove again.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialStep(CommandStep):
+    """How a trial of a proof runs. No file holds one."""
+
+    kind = "trial"
+
+
+@dataclass(frozen=True, kw_only=True)
 class ManualStep(BaseStep):
     """Waits for a person to approve or reject."""
 
@@ -245,6 +266,7 @@ class Join:
     on_conflict: Literal["block", "agent"] = "block"
     agent: Annotated[AgentStep, Doc("The step that resolves a conflict.")] | None = None
     check: Annotated[Text, Doc("With rank: runs in each lane, which must pass it to win.")] | None = None
+    prove: Annotated[bool, Doc("With rank: proves each lane, and ranks by the verdict.")] = False
     judge: Annotated[Reviewer, Doc("With rank: chooses among equally sound lanes.")] | None = None
 
 
@@ -272,6 +294,7 @@ Step = (
     | CommitStep
     | MergeStep
     | ReviewStep
+    | ProveStep
     | ManualStep
     | ConditionStep
     | BreakStep

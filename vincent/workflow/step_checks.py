@@ -18,6 +18,7 @@ from vincent.workflow.schema import (
     ManualStep,
     MergeStep,
     ProcessStep,
+    ProveStep,
     ReviewStep,
     Step,
     Workflow,
@@ -66,9 +67,9 @@ def sources(step: Step) -> Iterator[Source]:
     yield from (Source((*step.at, "if"), text) for text in guards(step))
     if key := _TEMPLATE_KEYS.get(type(step)):
         yield Source((*step.at, key), getattr(step, key))
-    if isinstance(step, ProcessStep | MergeStep) and step.check:
+    if isinstance(step, ProcessStep | MergeStep | ProveStep) and step.check:
         yield Source((*step.at, "check"), step.check)
-    if isinstance(step, ReviewStep) and step.fix and step.fix.check:
+    if isinstance(step, ReviewStep | ProveStep) and step.fix and step.fix.check:
         yield Source((*step.at, "fix", "check"), step.fix.check)
     if isinstance(step, FanOutStep) and step.merge.check:
         yield Source((*step.at, "merge", "check"), step.merge.check)
@@ -143,7 +144,7 @@ def _disagreements(step: Step, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, 
 
 
 def _join_disagreements(join: Join, at: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    for key in ("check", "judge"):
+    for key in ("check", "prove", "judge"):
         if getattr(join, key) and join.strategy != "rank":
             yield (*at, key), f"{key} goes with strategy: rank"
     if (join.on_conflict == "agent") != (join.agent is not None):

@@ -116,6 +116,11 @@ def offered() -> dict[str, Tool]:
             run=_ATTEMPT,
         ),
         _tool("task receipt", "Get what was checked, on which content, and where it landed.", id=_TASK),
+        _tool(
+            "task proof",
+            "Get whether a task's checks pass because of its change, with the evidence.",
+            id=_TASK,
+        ),
         _tool("task checkpoints", "List the saved states of a task's worktree.", id=_TASK),
         _tool("task findings", "List what reviewers found in a task's work.", id=_TASK),
         _tool("task compare", "Get the ranking of a best-of task's lanes.", id=_TASK),

@@ -3,6 +3,7 @@
 from vincent.cli.performing import shared
 from vincent.cli.verbs.program import FOLLOW, Program, extended
 from vincent.client import taking_over
+from vincent.client.commands.actions import PROOF_FLAGS
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
 from vincent.client.table import ID, PROJECT, Argument, task_id, whole_number
 from vincent.model.units import Duration
@@ -54,6 +55,35 @@ PROGRAMS = (
     *(
         Program(it.path, it.help, f"revising.{it.path.split()[1]}", (ID, _FINDINGS, *it.arguments[2:]))
         for it in map(shared, ("finding fix", "finding resolve"))
+    ),
+    extended("task prove", "proving.task", _DETACH, _VERBOSE),
+    Program(
+        "prove",
+        "find out whether the checks pass because of a branch's or a commit's change",
+        "proving.commit",
+        (
+            Argument("REV", "the branch or commit; by default HEAD", key="revision"),
+            Argument("--base-branch", "what to compare it with; by default the default branch", shown="REF"),
+            *PROOF_FLAGS,
+            Argument("--runner", "where the checks run: one of config.yaml's runners", shown="NAME"),
+            PROJECT,
+            _VERBOSE,
+        ),
+    ),
+    Program(
+        "init",
+        "find this repository's setup and check, try them, and write .vincent/project.yaml",
+        "initialising.init",
+        (
+            Argument(
+                "--yes",
+                "run what it finds without asking; it then overwrites nothing",
+                switch=True,
+                short="-y",
+            ),
+            Argument("--setup", "try this in place of what it finds", shown="CMD"),
+            Argument("--check", "try this in place of what it finds", shown="CMD"),
+        ),
     ),
     extended("task check", "evidence.check", _DETACH),
     *(

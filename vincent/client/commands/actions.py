@@ -22,6 +22,12 @@ _HAND_BACK = (
     Argument("--note", "tell the agent this too, besides which files you changed", shown="TEXT"),
     Argument("--done", "you have finished the step yourself, so only its check runs", switch=True),
 )
+PROOF_FLAGS = (
+    Argument("--check", "the command to prove, in place of the usual checks", shown="CMD"),
+    Argument(
+        "--hunks", "also put back each hunk of code alone, to find those that are untested", switch=True
+    ),
+)
 _RUN_ID = Argument(
     "--run-id", "refuse unless the task waits at this step run", shown="N", convert=whole_number, guard=True
 )
@@ -174,6 +180,9 @@ COMMANDS = (
     ),
     _action("resume", "let a paused task go on", IDS, *_HAND_BACK, key="p"),
     _action("check", "run a task's checks on its files as they are now", IDS, key="K"),
+    _action(
+        "prove", "find out whether a task's checks pass because of its change", IDS, *PROOF_FLAGS, key="T"
+    ),
     _action("reopen", "take up an aborted task again, or bring back an archived one", IDS, key="O"),
     _action("cancel", "stop a task and its lanes, keeping the work", IDS, key="c", confirm="Cancel"),
     _action(
@@ -194,6 +203,9 @@ COMMANDS = (
         Argument("--method", "squash (the default), merge or ff_only"),
         Argument("--message", "of the commit; by default the title", shown="TEXT", short="-m"),
         Argument("--force", "even with blocking findings open; the checks still run", switch=True),
+        Argument(
+            "--accept", "a verdict that the project does not; repeat for more", shown="VERDICT", many=True
+        ),
         Argument("--into", "land it on this branch instead", shown="BRANCH"),
         Argument("--archive", "and archive it once it has landed", switch=True),
         Argument("--delete-branch", "and archive it, and delete its branch", switch=True),

@@ -1,4 +1,4 @@
-"""Checkpoints, undo, fork, the receipt and the journal."""
+"""Checkpoints, undo, fork, the receipt, the proof and the journal."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 from vincent.client.api import Client, pieces
 from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, whole_number
 from vincent.client.views import evidence as views
-from vincent.client.views import tasks
+from vincent.client.views import proof, tasks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +40,14 @@ COMMANDS = (
         (ID,),
         lambda client, values: client.get(f"/tasks/{values['id']}/receipt"),
         views.receipt,
+    ),
+    Command(
+        "task proof",
+        "show whether a task's checks pass because of its change, with the evidence",
+        (ID,),
+        lambda client, values: client.get(f"/tasks/{values['id']}/proof"),
+        proof.in_full,
+        key="Y",
     ),
     Command(
         "task preview",

@@ -50,9 +50,10 @@ _CAPS = (
         convert=whole_number,
     ),
 )
-_BASE = Argument("--base-branch", "the branch, tag or commit to start from", shown="REF")
+BASE = Argument("--base-branch", "the branch, tag or commit to start from", shown="REF")
 _SETTINGS = (
-    _BASE,
+    BASE,
+    Argument("--from", "start with the work of this branch or commit", key="start_from", shown="REV"),
     Argument("--branch", "the name of the task's branch", key="branch_name", shown="NAME"),
     Argument("--priority", "a higher one starts first", shown="N", convert=whole_number),
     *AGENT_CHOICE,
@@ -74,6 +75,8 @@ RUN_FLAGS = (
     ),
     Argument("--plan", "have the agent plan first, and wait for your approval", switch=True),
     Argument("--merge", "then land it on the branch that it started from", switch=True),
+    Argument("--prove", "prove that the check passes because of the change, even if it is slow", switch=True),
+    Argument("--no-prove", "leave that out, even if the check is quick", switch=True),
     Argument(
         "--review",
         "have this agent review it, and mend what blocks; repeat for more",
@@ -114,6 +117,8 @@ def create(client: Client, values: Values) -> ActionReply:
     )
     body = given(values, *keys) | {"fields": dict(values.get("fields") or ())}
     project = lookup.project(client, values.get("project"), register=True)
+    if "start_from" in body and not values.get("project"):
+        body["start_from"] = lookup.revision_here(values["start_from"])
     if "run" not in values and (run := run_options(values)):
         body["run"] = run
     if "run" in body or (body.get("workflow") or project["default_workflow"]) == "run":
@@ -135,6 +140,10 @@ def run_options(values: Values) -> Values:
             f"--{next(iter(options)).replace('_', '-')} is for a run without a workflow; "
             "put it in the workflow"
         )
+    if options.pop("no_prove", False):
+        if "prove" in options:
+            raise InvalidError("give --prove or --no-prove, not both")
+        options["prove"] = False
     if "review" in options:
         options["review"] = [
             agent for typed in options["review"] for agent in typed.replace(",", " ").split() or [""]
@@ -263,7 +272,7 @@ COMMANDS = (
             PROJECT,
             ATTACH,
             *AGENT_CHOICE,
-            _BASE,
+            BASE,
             _CAPS[0],
         ),
         _ask,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import agents, evidence, figures, tasks
+from vincent.client.views import agents, evidence, figures, proof, tasks
 from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span, paragraph, width
 
 TYPE_CHECKING = False
@@ -24,7 +24,9 @@ _READ_THE_LOGS = " Read `vincent task logs "  # How a block's advice begins when
 
 
 def mark(thing: TaskSummary | StepRunReply) -> Span:
-    unchecked = thing["state"] == "done" and thing.get("verification") != "passed"
+    unchecked = thing["state"] == "done" and (
+        thing.get("verification") != "passed" or proof.casts_doubt(str(thing.get("proof") or "") or None)
+    )
     return Span(
         f"{'•' if unchecked else _MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], "")
     )
@@ -57,6 +59,13 @@ def status(task: TaskSummary) -> Span:
         return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)
     whole = tasks.state(task)
     why = whole.text.partition(" (")[2].removesuffix(")")
+    if (
+        task["state"] == "done"
+        and why in ("", "unmerged")
+        and task["verification"] == "passed"
+        and task.get("proof") not in (None, "not_applicable")
+    ):
+        return proof.verdict(task["proof"])
     if task["state"] == "done" and why in ("", "unmerged") and (checks := evidence.mark(task)).text:
         return Span(f"checks {task['verification']}".replace("checks un", "un"), checks.style)
     if task["state"] == "done" and why == "unmerged":

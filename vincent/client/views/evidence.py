@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures, review
+from vincent.client.views import figures, proof, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, fitted, table
 from vincent.model.text import first_few
 
@@ -27,10 +27,15 @@ _LONGEST_VALUE = 120
 
 
 def mark(task: TaskSummary) -> Span:
+    if task["verification"] == "passed" and proof.casts_doubt(task.get("proof")):
+        return Span("!", WARN)
     return _MARKS.get(task["verification"] or "", Span(""))
 
 
-def verdict(name: str | None) -> Span | None:
+def verdict(name: str | None, proved: str | None = None) -> Span | None:
+    """How a task's checks stand. `proved` is the verdict of its proof."""
+    if name == "passed" and proof.casts_doubt(proved):
+        return Span(f"passed, but the proof's verdict is {proved}", WARN)
     return _VERDICTS.get(name or "")
 
 
@@ -74,8 +79,13 @@ def checks(made: ReceiptReply) -> list[tuple[str, object]]:
         ("Warning", "a failing check turned green through tests alone: {}", made["test_only_paths"]),
         ("Warning", "files that git does not ignore appeared during a check: {}", made["added_during_check"]),
     )
+    proved = made.get("proof")
     return [
-        ("Checks", verdict(made["verification"])),
+        (
+            "Checks",
+            verdict(made["verification"], proved["verdict"] if proved and proved["current"] else None),
+        ),
+        *(proof.summary(proved) if proved else ()),
         *((label, Span(text.format(first_few(paths)), WARN)) for label, text, paths in doubts if paths),
     ]
 
@@ -114,8 +124,10 @@ def receipt(made: ReceiptReply, cells: int) -> list[Line]:
 
 
 def receipt_in_full(made: ReceiptReply, cells: int) -> list[Line]:
-    """The receipt, followed by the ranking of lanes and the review, which it gives only a line each."""
+    """The receipt, followed by the proof, the ranking and the review, which it gives only a line each."""
+    proved = made.get("proof")
     parts = {
+        "Proof": [*proof.trials(proved, cells), *proof.evidence(proved, None)] if proved else [],
         "Lanes": review.ranking(made["comparison"], cells) if made["comparison"] else [],
         "Review": review.opinions(made["review"]) if made["review"] else [],
     }
@@ -133,7 +145,8 @@ def merge_preview(it: MergePreview, cells: int) -> list[Line]:
         ("Changes", figures.counted(len(it["paths"]), "file")),
         *(("With", _carried_task(below)) for below in it.get("with_tasks") or ()),
         ("Tree", (it.get("tree") or "")[:12]),
-        ("So far", verdict(it["verification"])),
+        ("So far", verdict(it["verification"], it.get("proof"))),
+        ("Proof", _proof_for_a_merge(it)),
         *(
             ("Must pass", check)
             for check in list(map(Span, it["checks"])) or [Span("nothing: there is no check to run", WARN)]
@@ -152,6 +165,15 @@ def merge_preview(it: MergePreview, cells: int) -> list[Line]:
         ),
     ]
     return [[Span(f"Merging task {it['task_id']}", BOLD)], *facts(about)]
+
+
+def _proof_for_a_merge(it: MergePreview) -> Span | None:
+    proved, accept = it.get("proof"), it.get("accept")
+    if accept and not proved:
+        return Span(f"the merge makes one, and needs {', '.join(accept)}")
+    if accept and proved not in accept:
+        return Span(f"{proved}, which the project does not accept", BAD)
+    return proof.verdict(proved) if proved else None
 
 
 def checkpoints(found: list[CheckpointReply], cells: int) -> list[Line]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from vincent.client.views import figures
+from vincent.client.views import figures, proof
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, paragraph, table
 
 TYPE_CHECKING = False
@@ -131,6 +131,7 @@ def ranking(it: ComparisonReply, cells: int) -> list[Line]:
             Span(lane["task_id"], DIM),
             Span(lane["agent"]),
             Span(lane["verification"].replace("not_applicable", "none")),
+            proof.verdict(lane.get("proof")),
             Span(lane["blocking_findings"] or ""),
             Span(lane["lines_changed"]),
             Span(figures.cost(lane)),
@@ -138,7 +139,7 @@ def ranking(it: ComparisonReply, cells: int) -> list[Line]:
         )
         for lane in it["ranking"]
     ]
-    headings = ("LANE", "TASK", "AGENT", "CHECKS", "BLOCKING", "LINES", "COST", "OUTCOME")
+    headings = ("LANE", "TASK", "AGENT", "CHECKS", "PROOF", "BLOCKING", "LINES", "COST", "OUTCOME")
     return table(headings, rows, cells, "OUTCOME")
 
 

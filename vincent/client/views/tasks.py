@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import evidence, figures, review
+from vincent.client.views import evidence, figures, proof, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
 from vincent.model.text import first_few
 
@@ -50,7 +50,7 @@ def _outcome(task: TaskSummary) -> str:
 def progress(task: TaskSummary) -> str:
     done, total = task["current_step"], task["step_total"]
     if task.get("checking") or task.get("revising"):
-        return "check" if task.get("checking") else "revise"
+        return "prove" if task.get("proving") else "check" if task.get("checking") else "revise"
     if task["step_name"] and done >= total:
         return f"follow-up {task['step_name']}".removesuffix(" follow_up")
     words = [f"{min(done + 1, total)}/{total}", task["step_name"]]
@@ -76,6 +76,7 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
             Span(task["id"], BOLD),
             state(task),
             evidence.mark(task),
+            proof.verdict(task.get("proof")),
             Span(progress(task)),
             Span(figures.elapsed(task), DIM),
             Span(figures.cost(task)),
@@ -84,7 +85,9 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
         )
         for task in tasks
     ]
-    return table(("ID", "STATE", "✓", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE")
+    return table(
+        ("ID", "STATE", "✓", "PROOF", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE"
+    )
 
 
 def detail(task: TaskDetail, cells: int) -> list[Line]:
@@ -94,7 +97,8 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("State", state(task)),
         ("Step", progress(task)),
         ("Status", _is_speaking(task) and task["status_message"]),
-        ("Checks", evidence.verdict(task["verification"])),
+        ("Checks", evidence.verdict(task["verification"], task.get("proof"))),
+        ("Proof", task.get("proof") and proof.verdict(task["proof"])),
         evidence.merge_fact(task),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
@@ -223,6 +227,8 @@ def loose_ends(task: TaskDetail) -> list[str]:
         )
     elif task["verification"] != "passed":
         ends.append(f"Its changes have not been checked. Check them with `vincent task check {number}`.")
+    elif proof.casts_doubt(task.get("proof")):
+        ends.append(f"Its proof is {task['proof']}. Read the evidence with `vincent task proof {number}`.")
     if task["state"] == "aborted":
         ends.append(f"Its work is kept. Take it up again with `vincent task reopen {number}`.")
     elif task["merged"]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures, review, tasks
+from vincent.client.views import figures, proof, review, tasks
 from vincent.client.views.lines import BAD, BOLD, DIM, INFO, WARN, Line, Span, paragraph
 
 TYPE_CHECKING = False
@@ -28,6 +28,16 @@ def closing(run: StepRunReply) -> Line:
         return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
     if run["step_id"] == "__rebuild" and run["result_summary"]:
         return [Span(f"! {' '.join(run['result_summary'].split())}", WARN)]
+    if run["step_type"] == "trial" and run["state"] != "interrupted":
+        outcome = run["failure_message"] or run["result_summary"]
+        return [Span(f"{_INDENT}· {tasks.run_name(run)}: {outcome} ({figures.elapsed(run)})", DIM)]
+    if run["step_type"] == "prove" and run["state"] == "succeeded":  # That says only that it has a verdict.
+        name = run["result_summary"].partition(":")[0]
+        sign = "!" if proof.casts_doubt(name) else "✓"
+        return [
+            Span(f"{sign} {tasks.run_name(run)}: {name}", proof.verdict(name).style),
+            Span(f" {figures.elapsed(run)}", DIM),
+        ]
     mark = {"succeeded": "✓", "approved": "✓", "failed": "✗", "rejected": "✗"}.get(run["state"], "-")
     spent = ", ".join(filter(None, (run["transcript_path"] and figures.elapsed(run), figures.cost(run))))
     return [

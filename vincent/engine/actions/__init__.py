@@ -27,6 +27,7 @@ from vincent.engine.scheduler.admission import Scheduler
 from vincent.engine.services import Services
 from vincent.model import shapes
 from vincent.model.errors import ConflictError
+from vincent.model.proof import ProofRequest
 from vincent.model.questions import Answer
 from vincent.model.states import SETTLED, Action
 from vincent.store import tasks
@@ -40,6 +41,7 @@ _ACTIONS: Mapping[Action, tuple[type, Callable[[Target, Any], Extras]]] = {
     Action.FOLLOW_UP: (follow_up.FollowUpRequest, follow_up.follow_up),
     Action.MERGE: (merge.MergeRequest, merge.merge),
     Action.PAUSE: (pause.Pausing, pause.pause),
+    Action.PROVE: (ProofRequest, check.prove),
     Action.REJECT: (gates.Decision, gates.reject),
     Action.REOPEN: (Nothing, reopen.reopen),
     Action.REPAIR: (repair.RepairRequest, repair.repair),
@@ -70,7 +72,9 @@ class Actions:
                     raise ConflictError(
                         f"{problem}; `vincent ask -c TEXT` goes on with the last one", reason="question"
                     )
-                task = tasks.allowing(db, task_id, action)
+                task = tasks.get(db, task_id)
+                if not (action is Action.MERGE and merge.waits_for_acceptance(db, task)):
+                    tasks.allowing(db, task_id, action)
             return function(Target(self._services, self._scheduler, task), shapes.require(shape, body))
 
     def target(self, task_id: int) -> Target:

@@ -1,4 +1,7 @@
-"""Archives the tasks whose merge was asked to. Each is marked in the store, so a restart forgets none."""
+"""Archives a task after its merge if that was asked for, and one that only proved a commit.
+
+Each is marked in the store, so a restart forgets none.
+"""
 
 import json
 import logging
@@ -8,6 +11,7 @@ from collections.abc import Sequence
 from vincent.engine.actions import Actions, archive
 from vincent.engine.actions.target import Target
 from vincent.engine.services import Services
+from vincent.engine.workspace import own_branch
 from vincent.model.errors import ConflictError, VincentError
 from vincent.model.records import Event, SteerKind
 from vincent.model.replies.tasks import Tidied
@@ -35,7 +39,8 @@ class AfterMerge:
 
     def _hear(self, heard: Sequence[Event]) -> None:
         if any(
-            it.type == "task.state_changed" and json.loads(it.payload)["to"] == State.DONE for it in heard
+            it.type == "task.state_changed" and json.loads(it.payload)["to"] in (State.DONE, State.ABORTED)
+            for it in heard
         ):
             self._due.set()
 
@@ -68,6 +73,8 @@ class AfterMerge:
 
 
 def _archive(target: Target) -> list[str]:
+    if target.task.only_proves:
+        return _discard(target)
     if target.task.state is State.ARCHIVED:
         return []
     if target.task.merge.has_unmerged_work:
@@ -85,3 +92,13 @@ def _archive(target: Target) -> list[str]:
         *added.get("warnings", ()),
         f"the branch {target.task.branch.name} is {'deleted' if gone else 'kept'}",
     ]
+
+
+def _discard(target: Target) -> list[str]:
+    """Archives the task, and deletes its branch if that is still only another name for the proved commit."""
+    task, git = target.task, target.checkout()
+    assert task.start_from
+    request = archive.Archival(force=True, keep_remote_branch=True)
+    added = None if task.state is State.ARCHIVED else archive.archive(target, request)
+    own_branch.delete_if_at(git, task, task.start_from.commit)
+    return added.get("warnings", []) if added else []

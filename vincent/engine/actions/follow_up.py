@@ -7,6 +7,7 @@ from vincent.engine.actions.target import Extras, Target, require_parent_at_rest
 from vincent.engine.tasks import field_values, position
 from vincent.engine.tasks.requests import AgentRequest, Name
 from vincent.model.errors import InvalidError
+from vincent.model.proof import Verdict
 from vincent.model.records import AgentChoice
 from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
@@ -53,6 +54,7 @@ def queue_round(
     expected_tree: str | None = None,
     into: str | None = None,
     archives: Tidying | None = None,
+    accepts: tuple[Verdict, ...] = (),
 ) -> Additions:
     task, services = target.task, target.services
     expander = services.expander(target.project())
@@ -71,6 +73,7 @@ def queue_round(
         expected_tree=expected_tree,
         was_into=(task.branch.merge_into or "") if into else None,
         archives=archives,
+        accepts=accepts,
     )
     first_step = position.at(snapshot.workflow, 0, expander.config) | {
         "current_step": task.progress.step_total + task.progress.rounds

@@ -50,7 +50,11 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
     done = [
         it.id
         for it in target.runs()
-        if it.passed and it.id < run.id and it.step_index <= last_index and it.step_id != position.SETUP
+        if it.passed
+        and it.id < run.id
+        and it.step_index <= last_index
+        and it.step_id not in (position.SETUP, position.PROVE)
+        and it.step_type != "trial"
     ]
     facts = replace(task_facts(source), title=request.title.strip() or source.title)
     still_open = _open_findings(target, start.tree)

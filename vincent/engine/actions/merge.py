@@ -1,26 +1,30 @@
 """Queues the merge of a done task, as a follow-up of one step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from vincent.engine.actions.follow_up import queue_round
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
-from vincent.engine.evidence import comments, findings
+from vincent.engine.evidence import comments, findings, proofs
 from vincent.engine.evidence.anchors import Anchors
+from vincent.engine.tasks import position
 from vincent.engine.tasks.requests import Name
 from vincent.engine.workspace import bases, unlanded
 from vincent.engine.workspace.content import end_tree
 from vincent.git import branches
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Method
+from vincent.model.proof import Verdict
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
-from vincent.model.states import Action
-from vincent.model.task import Tidying
+from vincent.model.states import Action, State
+from vincent.model.task import Task, Tidying
 from vincent.model.text import literal_template
 from vincent.model.units import KIB
-from vincent.store import tasks
+from vincent.store import step_runs, tasks
+from vincent.store.database import Reader
+from vincent.store.proofs import accept as accept_proof
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.schema import MergeStep
 
@@ -34,10 +38,23 @@ class MergeRequest:
     into: Name = ""
     archive: bool = False
     delete_branch: bool = False
+    accept: Verdict | tuple[Verdict, ...] = ()
+
+    @property
+    def accepts(self) -> tuple[Verdict, ...]:
+        return self.accept if isinstance(self.accept, tuple) else (self.accept,)
+
+
+def waits_for_acceptance(db: Reader, task: Task) -> bool:
+    """Whether the task's merge is blocked by its verdict, which a second request can accept."""
+    blocked = position.blocked_run(db, task) if task.block_reason is Reason.NOT_PROVEN else None
+    return blocked is not None and blocked.step_type == "merge"
 
 
 def merge(target: Target, request: MergeRequest) -> Extras:
     task, git = target.task, target.checkout()
+    if task.state is State.BLOCKED:
+        return _accept_and_go_on(target, request)
     into = _other_target(target, request.into) if request.into not in ("", task.branch.merge_into) else None
     base = branches.resolve_base(git, into or bases.merge_target(task))
     target.require_tree(request.expected_tree)
@@ -60,9 +77,31 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         AgentChoice(),
         expected_tree=request.expected_tree,
         into=into,
+        accepts=request.accepts,
         archives=Tidying(request.delete_branch) if request.archive or request.delete_branch else None,
     )
     return added | {"warnings": [*added["warnings"], *unheeded, *([base.lag] if base and base.lag else [])]}
+
+
+def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
+    task = target.task
+    target.require_tree(request.expected_tree)
+    proof = next(reversed(proofs.about_present_change(target.workspace)), None)
+    if not (proof and proof.found.verdict in request.accepts):
+        now = f"is {proof.found.verdict}" if proof else "is about earlier files"
+        ways = f"Name it with --accept, or prove it again with `vincent task retry {task.id}`"
+        raise ConflictError(
+            f"the merge of task {task.id} is blocked by its verdict, which {now}. {ways}", state=task.state
+        )
+    if replace(request, accept=(), expected_tree=None) != MergeRequest():
+        ways = f"give only --accept, or begin again after `vincent task skip {task.id}`"
+        raise ConflictError(
+            f"the merge of task {task.id} has begun, and keeps its options; {ways}", state=task.state
+        )
+    with target.services.store.write() as tx:
+        accept_proof(tx, task, proof)
+        tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id))
+    return {"warnings": []}
 
 
 def _other_target(target: Target, into: str) -> str:

@@ -13,7 +13,7 @@ from vincent.model.reasons import Reason
 from vincent.model.states import Action, RunState, State
 from vincent.model.task import Task
 from vincent.model.text import one_line
-from vincent.store import queue, steers, step_runs, tasks
+from vincent.store import proofs, queue, steers, step_runs, tasks
 from vincent.store.database import Transaction
 from vincent.workflow.schema import Step
 
@@ -40,6 +40,8 @@ def skip(target: Target, request: AboutRun) -> Extras:
     with target.services.store.write() as tx:
         request.require_current(tx, task.id, Action.SKIP)
         warnings = revisions.give_up(tx, task) if way is _revision else []
+        if way in (_step, _follow_up):
+            _accept_verdict(tx, task)
         way(tx, target)
         if way is _follow_up:
             warnings += _left_by_the_round(tx, task)
@@ -55,6 +57,13 @@ def _left_by_the_round(tx: Transaction, task: Task) -> Iterator[str]:
     if (tried := task.branch.merge_into) != tasks.get(tx, task.id).branch.merge_into:
         again = shlex.join(["vincent", "task", "merge", str(task.id), "--into", tried or ""])
         yield f"task {task.id} has its old target again; `{again}` tries the other once more"
+
+
+def _accept_verdict(tx: Transaction, task: Task) -> None:
+    """Records that a person has accepted the verdict that blocks a `prove` step, if one does."""
+    blocked = position.blocked_run(tx, task) if task.block_reason is Reason.NOT_PROVEN else None
+    if blocked and blocked.step_type == "prove":
+        proofs.accept(tx, task, [it for it in proofs.of_task(tx, task.id) if it.run_id == blocked.id][-1])
 
 
 def _gate(tx: Transaction, target: Target) -> None:

@@ -54,6 +54,15 @@ def run_check(
         raise
 
 
+def run_as_trial(attempt: Attempt, check: Invocation) -> None:
+    """Runs a check without recording it as a verification of the task."""
+    recording = Recording(attempt.transcript, "check")
+    try:
+        _run(attempt, check, recording, Reason.CHECK_FAILED)
+    finally:
+        attempt.outcome.output = recording.both.text
+
+
 def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason) -> None:
     env = step_environment(attempt, invocation.env) | dict(invocation.values)
     about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}

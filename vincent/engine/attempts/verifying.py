@@ -1,6 +1,5 @@
 """Records an attempt's run of a check, with the trees from before and after it."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from vincent.git import trees
 from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation
+from vincent.model.path_kinds import is_test
 from vincent.model.reasons import Reason
 from vincent.model.text import first_few
 from vincent.store import verifications
@@ -24,10 +24,6 @@ _OUTCOMES = {
     Reason.SHELL_UNAVAILABLE: "unavailable",
     Reason.RUNNER_UNAVAILABLE: "unavailable",
 }
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|fixtures)/"
-    r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.[^/]*)$|[._-](?:tests?|spec)\.[^/]*$|[a-z]Tests?\.[^/]*$"
-)
 
 
 @dataclass(frozen=True)
@@ -91,6 +87,6 @@ def _store(attempt: Attempt, run: _Run, before: str, after: str) -> None:
             tree_before=before,
             tree_after=after,
             only_added=set(changes.values()) <= harmless,
-            test_only_paths="\n".join(mended) if all(map(_TEST_FILE.search, mended)) else "",
+            test_only_paths="\n".join(mended) if all(map(is_test, mended)) else "",
             **vars(run),
         )

@@ -49,16 +49,22 @@ class Anchors:
             return Anchor(where, untouched=True)
         if where.side == "base":
             return Anchor(where) if locations.applies_to(self._git, finding, tree) else None
-        if (path := self._renames(finding.tree)["base", where.path]) is None:
+        return Anchor(moved) if (moved := self.moved(finding.tree, where)) else None
+
+    def moved(self, older: str, where: Location) -> Location | None:
+        """Where the lines of an older tree are now. None if they are gone."""
+        if self._tree in (None, older) or ("base", where.path) not in self._renames(older):
+            return where
+        if (path := self._renames(older)["base", where.path]) is None:
             return None
         if not (where.start_line and where.end_line):
-            return Anchor(replace(where, path=path))
-        hunks = self._hunks(f"{finding.tree}:{where.path}", f"{tree}:{path}")
+            return replace(where, path=path)
+        hunks = self._hunks(f"{older}:{where.path}", f"{self._tree}:{path}")
         kept = list(_surviving(range(where.start_line, where.end_line + 1), hunks))
-        old = self._lines(finding.tree, where.path)[where.start_line - 1 : where.end_line]
-        if not (kept := kept or _moved(old, self._lines(tree, path))):
+        old = self._lines(older, where.path)[where.start_line - 1 : where.end_line]
+        if not (kept := kept or _moved(old, self._lines(self._tree, path))):
             return None
-        return Anchor(replace(where, path=path, start_line=kept[0], end_line=kept[-1]))
+        return replace(where, path=path, start_line=kept[0], end_line=kept[-1])
 
 
 def _surviving(lines: range, hunks: list[locations.Hunk]) -> Iterator[int]:

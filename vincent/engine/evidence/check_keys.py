@@ -20,6 +20,11 @@ def of_rerun(step_id: str, place: Place, check: Invocation) -> str:
     return f"{of_step(step_id, place, 'check')}/Invocation({command}, {settings})"
 
 
+def of_proof(check: Invocation) -> str:
+    """The key of a check that only a proof has run."""
+    return of_rerun("proof", Place(0), check)
+
+
 def is_of_project(key: str) -> bool:
     """Whether a key is that of the project's check, in this task or in one that it adopted runs from."""
     return key.rpartition("/")[2] == PROJECT

@@ -19,7 +19,16 @@ from vincent.store.database import Reader
 from vincent.workflow.context import Iteration, Moment
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import with_defaults
-from vincent.workflow.schema import BaseStep, CommandStep, GroupStep, MergeStep, ProcessStep, Step, Workflow
+from vincent.workflow.schema import (
+    BaseStep,
+    CommandStep,
+    GroupStep,
+    MergeStep,
+    ProcessStep,
+    ProveStep,
+    Step,
+    Workflow,
+)
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import Context, holds
 
@@ -43,7 +52,7 @@ def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
         if own_row and own_row.skip_reason:
             continue
         for step in top.steps if isinstance(top, GroupStep) else (top,):
-            if not isinstance(step, ProcessStep | MergeStep) or not (
+            if not isinstance(step, ProcessStep | MergeStep | ProveStep) or not (
                 step.check or getattr(step, "verify", False)
             ):
                 continue
@@ -89,7 +98,7 @@ def _would_run(top: BaseStep, step: BaseStep, context: Context) -> bool:
         return False
 
 
-def _checks(step: ProcessStep | MergeStep, context: Context) -> Iterator[tuple[str, Invocation]]:
+def _checks(step: ProcessStep | MergeStep | ProveStep, context: Context) -> Iterator[tuple[str, Invocation]]:
     try:
         if isinstance(step, CommandStep) and step.verify:
             yield "run", invocations.prepare(step.run, context, step.timeout, step.shell, step.env)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from vincent.model.evidence import Invocation
 from vincent.workflow import shells
 from vincent.workflow.context import Iteration
-from vincent.workflow.schema import CommandStep, MergeStep, ProcessStep
+from vincent.workflow.schema import CommandStep, MergeStep, ProcessStep, ProveStep
 from vincent.workflow.templates.template import Context, template
 
 
@@ -21,7 +21,7 @@ def prepare(
     return Invocation(shell, script.argv, env or {}, script.variables, timeout and float(timeout))
 
 
-def check_in(context: Context, step: ProcessStep | MergeStep) -> Invocation | None:
+def check_in(context: Context, step: ProcessStep | MergeStep | ProveStep) -> Invocation | None:
     shell = step.shell if isinstance(step, CommandStep) else "sh"
     env = step.env if isinstance(step, ProcessStep) else None
     return prepare(step.check, context, step.check_timeout, shell, env) if step.check else None

@@ -40,7 +40,7 @@ def required(workspace: Workspace, timeout: float | None = None) -> Required:
         owners = reversed(contributors(db, task))
         found = [it for owner in owners for it in _of_task(db, workspace, owner, only_unmet=bool(project))]
         found += _outdated(db, workspace, task) if project else []
-    checks = [*([project] if project else []), *(_pointed_at(workspace, it) for it in found)]
+    checks = [*([project] if project else []), *(pointed_at(workspace, it) for it in found)]
     return Required(list(dict.fromkeys(checks)), project)
 
 
@@ -56,8 +56,18 @@ def all_so_far(workspace: Workspace, *, with_project: bool) -> dict[Invocation, 
             prefix = "" if owner.id == task.id else f"task {owner.id}/"
             for key, check in _keyed(db, workspace, owner):
                 if not (project and check.text.strip() == owner.settings.commands.check.strip()):
-                    found[_pointed_at(workspace, check)] = prefix + key
+                    found[pointed_at(workspace, check)] = prefix + key
     return found | ({project: check_keys.PROJECT} if project else {})
+
+
+def to_prove(workspace: Workspace, tree: str) -> dict[Invocation, str]:
+    """The checks that a merge requires, and the task's others that have run on `tree`, each with its key."""
+    needed, keys = required(workspace).checks, all_so_far(workspace, with_project=True)
+    with workspace.store.read() as db:
+        runs = [it for it in (verifications.latest_of(db, workspace.id, check) for check in keys) if it]
+        known = {it.invocation: it.key for it in verifications.of_task(db, workspace.id)}
+    own = [it.invocation for it in runs if it.saw(tree)]
+    return {it: keys.get(it) or known.get(it) or check_keys.of_proof(it) for it in (*own, *needed)}
 
 
 def _keyed(db: Reader, workspace: Workspace, owner: Task) -> Iterator[tuple[str, Invocation]]:
@@ -84,10 +94,11 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
     """The project file as it is today on the branch that the task lands on. The task's version has no say."""
     git, task = workspace.checkout(), workspace.task()
     with workspace.store.read() as db:
-        into = [task, *tasks.ancestors(db, task)][-1].branch.merge_into
+        branch = [task, *tasks.ancestors(db, task)][-1].branch
+    into = branch.merge_into or branch.base_branch
     try:
         if not (branches.current(git) == into and (git.path / project_file.NAME).exists()):
-            source = f"refs/heads/{into}:{project_file.NAME}"
+            source = f"{'refs/heads/' * bool(branch.merge_into)}{into}:{project_file.NAME}"
             committed = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=f"{source}\n".encode())
             if committed.stdout.startswith(b"\n"):  # Where there is no such file, it says so on that line.
                 return project_file.parse(committed.stdout[1:-1], f"{project_file.NAME} on {into}")
@@ -121,7 +132,7 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
     replaced = task.settings.commands.check.strip()
     if not (own := [it.invocation for it in passed if it.invocation.text.strip() != replaced]):
         return []
-    since = [run for run in rows.values() if run.id > passed[-1].run_id]
+    since = [run for run in rows.values() if run.id > passed[-1].run_id and run.step_type != "trial"]
     if any(run.failure_reason is Reason.MERGE_CONFLICT for run in since):  # Someone has resolved it.
         return own
     if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):
@@ -132,8 +143,9 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
     return own if task.follow_up or task.state is State.DONE or edited or undone else []
 
 
-def _pointed_at(workspace: Workspace, check: Invocation) -> Invocation:
-    """The check, with this task's worktree in place of that of the lane or task which ran it."""
+def pointed_at(workspace: Workspace, check: Invocation, directory: str = "") -> Invocation:
+    """The check, with this worktree or `directory` in place of the worktree of the task that ran it."""
     any_worktree = re.compile(rf"{re.escape(str(workspace.path.parent))}/\d+")
-    values = {name: any_worktree.sub(lambda _: str(workspace.path), it) for name, it in check.values.items()}
+    wanted = directory or str(workspace.path)
+    values = {name: any_worktree.sub(lambda _: wanted, it) for name, it in check.values.items()}
     return replace(check, values=values)

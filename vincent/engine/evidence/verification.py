@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from vincent.engine.evidence import proofs
 from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
 from vincent.git.command import GitError
@@ -11,6 +12,7 @@ from vincent.model.evidence import Checkpoint, Invocation, Verification
 from vincent.model.states import HOLDS_SLOT
 from vincent.store import events, tasks, verifications
 from vincent.store.database import Reader
+from vincent.store.proofs import of_task as proofs_of_task
 
 
 def latest_runs(runs: Iterable[Verification]) -> list[Verification]:
@@ -46,7 +48,7 @@ def marks(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool =
     """
     task, found = workspace.task(), dict[str, object]()
     with workspace.store.read() as db:
-        runs = verifications.of_task(db, task.id)
+        runs, was_proved = verifications.of_task(db, task.id), bool(proofs_of_task(db, task.id))
     if not task.branch.base_sha:
         return found
     now, base = content.of(workspace, kept) if kept else None, task.branch.base
@@ -56,9 +58,12 @@ def marks(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool =
         else:
             now = now or content.now(workspace)
             found["has_changes"] = content.has_changes(workspace, now.intake, now.tree)
-    if not (runs or task.merge.landed):
+    if not (runs or was_proved or task.merge.landed):
         return found
     tree = content.end_tree(workspace, now)
+    with suppress(ReasonedError):
+        current = proofs.about_present_change(workspace, now) if tree else []
+        found["proof"] = current[-1].found.verdict if current else None
     with suppress(GitError):
         found["has_unmerged_work"] = content.has_unmerged_work(workspace.checkout(), task, tree)
     return {"verification": verdict(runs, tree) if runs else None, **found}

@@ -3,12 +3,13 @@
 from typing import get_args
 
 from vincent.engine.evidence import findings
+from vincent.model.proof import USUALLY_ACCEPTED
 from vincent.model.reasons import Reason
 from vincent.model.replies.overview import InboxItem, InboxReply
 from vincent.model.replies.tasks import InboxKind, TaskReply
 from vincent.model.text import abridged, sentence
 from vincent.settings.paths import Paths
-from vincent.store import documents, step_runs, tasks
+from vincent.store import documents, proofs, step_runs, tasks
 from vincent.store.database import Reader
 
 _SUMMARY_BYTES = 600
@@ -16,6 +17,7 @@ _SUMMARY_BYTES = 600
 _FOR_A_BLOCK: dict[str, str] = {
     Reason.MERGE_CONFLICT: 'revise {id} "resolve the conflict"',
     Reason.REVIEW_BLOCKED: "revise {id} --all",
+    Reason.NOT_PROVEN: "proof {id}",
     Reason.REJECTED: "revise {id} TEXT",
     Reason.COST_LIMIT: "budget {id} --max-cost USD",
     Reason.DEPENDENCY_FAILED: "skip {id}",
@@ -62,4 +64,11 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
     if blocking := findings.blocking(db, tasks.get(db, task["id"])):
         return sentence(findings.objection(blocking)), "revise {id} --all"
     checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
+    if verdict := task["proof"]:
+        found = next(
+            it.found for it in reversed(proofs.of_task(db, task["id"])) if it.found.verdict == verdict
+        )
+        if verdict not in USUALLY_ACCEPTED:
+            return f"Its proof is {verdict}. {found.summary}", "proof {id}"
+        checks += f" Its proof is {verdict}."
     return checks, "merge {id}" if task["merge_into"] else "merge {id} --into BRANCH"

@@ -8,18 +8,20 @@ from contextlib import suppress
 from vincent.agents import records
 from vincent.engine.evidence import findings
 from vincent.engine.reports import review, tool_calls
+from vincent.engine.reports.proof import shown_trial
 from vincent.engine.reports.tool_calls import Entry, Fields
 from vincent.engine.services import Services
 from vincent.engine.tasks import position
 from vincent.model import shapes
 from vincent.model.evidence import Checkpoint, Verification
+from vincent.model.proof import Proof
 from vincent.model.records import Event, Usage
 from vincent.model.replies.events import JournalRecord, StateChange
 from vincent.model.replies.review import PanelReply
 from vincent.model.replies.tasks import StepRunReply
 from vincent.model.states import HOLDS_SLOT, State
 from vincent.model.task import Task
-from vincent.store import checkpoints, documents, events, reviews, step_runs, tasks, verifications
+from vincent.store import checkpoints, documents, events, proofs, reviews, step_runs, tasks, verifications
 
 _EVERY = 2**31
 _AS_THEY_ARE = (
@@ -68,6 +70,7 @@ class _Journal:
             self._remarks = {str(it.id): it.remark for it in findings.of_contributors(db, task)}
             self._checkpoints = [it for it in checkpoints.of_task(db, task.id) if it.listed]
             self._verifications = verifications.of_task(db, task.id)
+            self._proofs = {it.id: it for it in proofs.of_task(db, task.id)}
             self._lanes = {
                 lane.id: lane for lane in tasks.descendants(db, task.id) if lane.parent_task_id == task.id
             }
@@ -112,6 +115,8 @@ class _Journal:
                         "judge_cost_partial": None in costs,
                     },
                 )
+            elif event.type == "task.proved":
+                yield from self._proof(event.ts, self._proofs[payload["proof_id"]])
             elif event.type == "gate.waiting":
                 run = self._runs[payload["run_id"]]
                 yield (
@@ -253,6 +258,18 @@ class _Journal:
             ts,
             "review.panel",
             {**about, **target, "findings": found, **outcome, **counts, "completion": panel["completion"]},
+        )
+
+    def _proof(self, ts: str, proof: Proof) -> Iterator[Entry]:
+        about = {"proof_id": str(proof.id), "turn": self._turn}
+        for trial in proof.found.trials:
+            yield ts, "proof.trial", {**about, **shown_trial(trial), "tree": trial.tree}
+            if trial.name == "baseline" and trial.answered:
+                yield ts, "verify.baseline", {"ok": trial.outcome == "passed", "turn": self._turn}
+        yield (
+            ts,
+            "proof.verdict",
+            {**about, "verdict": proof.found.verdict, "summary": proof.found.summary, "tree": proof.tree},
         )
 
     def _checkpoint(self, taken: Checkpoint) -> Entry:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vincent.engine.evidence import comments, findings, required_checks, verification
+from vincent.engine.evidence import comments, findings, proofs, required_checks, verification
 from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.reports import receipt
 from vincent.engine.services import Services
@@ -48,6 +48,12 @@ def preview(services: Services, task: Task) -> MergePreview:
         "with_tasks": [_carried(below[it.task_id], content.has_moved_on(workspace, it)) for it in carries],
         "checks": [check.text for check in required_checks.required(workspace).checks],
         "verification": verdict,
+        "proof": next(
+            (it.found.verdict for it in reversed(proofs.about_present_change(workspace, now))), None
+        ),
+        "accept": list(accept)
+        if (accept := required_checks.project_commands(workspace).proof.accept)
+        else None,
         "blocking_findings": len(blocking),
         "warnings": unheeded,
         "merged": shapes.to_data(task.merge.landed),

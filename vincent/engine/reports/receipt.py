@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from vincent.engine.evidence import contributors, verification
-from vincent.engine.reports import review
+from vincent.engine.reports import proof, review
 from vincent.engine.services import Services
 from vincent.engine.workspace import content, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.git import trees
 from vincent.git.command import Git, GitError
 from vincent.model import shapes
-from vincent.model.evidence import Landing, Verification
+from vincent.model.evidence import Invocation, Landing, Verification
+from vincent.model.proof import USUALLY_ACCEPTED
+from vincent.model.replies.proof import ProofReply
 from vincent.model.replies.receipt import (
     LaneLeftovers,
     LeftBehind,
@@ -25,7 +27,7 @@ from vincent.model.replies.receipt import (
 )
 from vincent.model.replies.tasks import TaskReply
 from vincent.model.task import Task
-from vincent.model.text import first_few, one_line
+from vincent.model.text import fenced, first_few, one_line
 from vincent.store import comparisons, documents, step_runs, tasks, verifications
 
 _VERDICTS = {
@@ -46,7 +48,7 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
         overview, comparison = review.overview(db, checkout, task, tree), comparisons.latest(db, task.id)
     latest, verdict = verification.latest_runs(runs), verification.verdict(runs, tree)
     latest_ids = {run.id for run in latest}
-    test_only = sorted({path for run in runs for path in run.test_only_paths.splitlines()})
+    test_only = _test_only(checkout, runs, tree)
     made: ReceiptFacts = {
         "task_id": task.id,
         "base_sha": task.branch.base_sha,
@@ -58,6 +60,7 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
         "changed_since_check": _changed_since(checkout, latest[-1], tree) if verdict == "unverified" else [],
         "test_only": bool(test_only),
         "test_only_paths": test_only,
+        "proof": proof.latest(workspace),
         "review": overview if overview["panels"] or overview["findings"] else None,
         "comparison": shapes.to_data(comparison, defaults=True),
         "cost": {
@@ -100,6 +103,20 @@ def _left_by(maker: Workspace, lander: Workspace, tree: str | None) -> Leftovers
             for it in stashes
         ],
     }
+
+
+def _test_only(git: Git, runs: list[Verification], tree: str | None) -> list[str]:
+    """The tests whose change alone turned a check green, but for those that have since been put back."""
+    found, red = set[str](), dict[Invocation, str]()
+    for run in runs:
+        if paths := set(run.test_only_paths.splitlines()):
+            with suppress(GitError):
+                if tree and run.invocation in red:
+                    paths &= trees.changes(git, red[run.invocation], tree).keys()
+            found |= paths
+        if run.outcome not in ("passed", "interrupted"):
+            red[run.invocation] = run.tree_after
+    return sorted(found)
 
 
 def _added_during(git: Git, runs: list[Verification], tree: str | None) -> list[str]:
@@ -183,7 +200,11 @@ def _revert(task_id: int, merged: Landing | None) -> Revert:
 
 def _markdown(made: ReceiptFacts) -> Iterator[str]:
     yield f"### Receipt for task {made['task_id']}\n"
-    yield f"**{made['verification'].replace('_', ' ').capitalize()}:** {_VERDICTS[made['verification']]}.\n"
+    proved = made["proof"] if made["proof"] and made["proof"]["current"] else None
+    doubted = made["verification"] == "passed" and proved and proved["verdict"] not in USUALLY_ACCEPTED
+    heading = "Passed, but not proven" if doubted else made["verification"].replace("_", " ").capitalize()
+    yield f"**{heading}:** {_VERDICTS[made['verification']]}.\n"
+    yield from _proof(made["proof"]) if made["proof"] else ()
     if latest := [run for run in made["verifications"] if run["latest"]]:
         yield "| Check | Outcome | Time | On the final content |\n|---|---|---|---|"
         for run in latest:
@@ -201,6 +222,23 @@ def _markdown(made: ReceiptFacts) -> Iterator[str]:
         files = _files(made["test_only_paths"])
         yield f"**Warning:** a failing check turned green through changes to tests alone: {files}.\n"
     yield from (f"- {label}: {value}" for label, value in _facts(made) if value)
+
+
+def _proof(it: ProofReply) -> Iterator[str]:
+    if not it["current"]:
+        yield f"**Proof:** the verdict {_code(it['verdict'])} was about an earlier change.\n"
+        return
+    accepted = " A person accepted this verdict." * it["accepted"]
+    yield f"**Proof: {it['verdict'].replace('_', ' ')}.** {_plain(it['summary'])}{accepted}\n"
+    if places := [f"{lines['path']}:{lines['start_line']}-{lines['end_line']}" for lines in it["untested"]]:
+        yield f"The check does not miss these hunks when they are put back: {_files(places)}.\n"
+    if it["evidence"]:
+        yield f"<details><summary>Evidence</summary>\n\n{fenced(it['evidence'])}\n\n</details>\n"
+
+
+def _plain(text: str) -> str:
+    """One line of Markdown that shows as `text`, although that holds the names of files."""
+    return re.sub(r"[\\`*_\[\]<>&~|!]", r"\\\g<0>", one_line(text, 2000)).replace("@", "@<!-- -->")
 
 
 def _left_warnings(left: Leftovers, lead: str) -> Iterator[str]:

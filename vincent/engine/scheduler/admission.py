@@ -15,6 +15,7 @@ from vincent.engine.scheduler import recovery
 from vincent.engine.scheduler.task_thread import TaskThread
 from vincent.engine.scheduler.waits import Waits
 from vincent.engine.services import Services
+from vincent.engine.workspace import throwaway
 from vincent.model.errors import StorageError
 from vincent.model.reasons import Reason
 from vincent.model.records import Event
@@ -51,6 +52,7 @@ class Scheduler:
 
     def start(self) -> None:
         recovery.end_processes(self._services, ProcessTree, GRACE[None])
+        throwaway.remove_all(self._services.paths)
         recovery.settle_files(self._services)
         self._thread.start()
         recovery.measure_changes(self._services)
@@ -152,7 +154,8 @@ class Scheduler:
                 ]
                 if (task := queue.next_admissible(tx, time.time(), full, self._threads.copy())) is None:
                     return False
-                marker, port = task.marker or new_marker(), task.worktree.port or queue.free_port(tx)
+                marker = task.marker or new_marker()
+                port = task.worktree.port or queue.free_port(tx, self._services.trial_ports.copy())
                 task = tasks.move(tx, task.id, Move.ADMIT, marker=marker, port=port)
                 # Known before the commit, so that whoever sees the task running finds its thread.
                 self._running[task.id] = TaskThread(self._services, task, self._processes(marker))

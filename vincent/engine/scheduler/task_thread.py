@@ -13,6 +13,7 @@ from vincent.engine.scheduler.recovery import close_open_runs
 from vincent.engine.services import Services
 from vincent.engine.steps import answer, checking, repair, revision, setup
 from vincent.engine.steps.dispatch import run_step
+from vincent.engine.steps.prove import proving, unasked
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import attached, building, by_person, committing, content, transactions
@@ -144,7 +145,7 @@ def _carry_out(job: Job) -> Halt:
         answer.run(job, task.ask)
         return Finished()
     if task.checking:
-        setup.set_up(job)
+        _set_up(job, for_a_proof=task.checking.proof is not None)
         checking.run(job, task.checking)
         return checking.Checked(job.services.paths)
     if task.repair:
@@ -152,14 +153,29 @@ def _carry_out(job: Job) -> Halt:
         return Repaired()
     if task.progress.revising and setup.has_failed(job):
         revision.run_if_asked(job, checked=False)
-    setup.set_up(job)
+    _set_up(job, for_a_proof=task.only_proves)
     if task.progress.revising:
         revision.run_if_asked(job)
-    _run_steps(job)
+    try:
+        _run_steps(job)
+    except Blocked as blocked:
+        raise unasked.with_baseline(job, blocked) from None
     revision.run_if_asked(job)
     if task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
         committing.commit(job.workspace, job.commit_message(task.title))
+    if not any(isinstance(it, MergeStep) for it in job.workflow.steps):
+        unasked.prove_if_due(job)
     return Finished()
+
+
+def _set_up(job: Job, *, for_a_proof: bool) -> None:
+    try:
+        setup.set_up(job)
+    except Blocked as blocked:
+        if for_a_proof:
+            reason = f"the project's setup failed. {blocked.cause}"
+            unasked.in_own_attempt(job, lambda attempt: proving.record_no_answer(attempt, reason))
+        raise
 
 
 def _run_steps(job: Job) -> None:
@@ -175,6 +191,8 @@ def _run_steps(job: Job) -> None:
             _advance(job, step, place)
         if isinstance(step, ManualStep | MergeStep):
             revision.run_if_asked(job)
+        if isinstance(step, MergeStep) and not job.history.runs(step, place):
+            unasked.prove_if_due(job)
         goes_on = run_step(step, job, place)
         committing.require_own_branch(job.workspace)
         if not goes_on or step is job.workflow.steps[-1]:

@@ -10,6 +10,7 @@ from vincent.engine.steps import (
     manual,
     merge,
     parallel,
+    prove,
     review,
 )
 
@@ -23,5 +24,6 @@ __all__ = [
     "manual",
     "merge",
     "parallel",
+    "prove",
     "review",
 ]

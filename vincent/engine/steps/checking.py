@@ -1,19 +1,23 @@
-"""Runs a task's checks because a person asked, and returns the task to where it was."""
+"""Runs or proves a task's checks because a person asked, and returns the task to where it was."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from vincent.engine.attempts import checks
+from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
-from vincent.engine.evidence import required_checks
+from vincent.engine.evidence import check_keys, invocations, required_checks
 from vincent.engine.halts import Blocked, Halt, Requeue
+from vincent.engine.steps.prove import proving, unasked
 from vincent.engine.tasks import position, revisions
 from vincent.engine.tasks.history import Place, row_for
+from vincent.model.proof import Proof, ProofRequest
 from vincent.model.states import SETTLED, Move, RunState, State
 from vincent.model.task import Checking, Task
-from vincent.model.text import abridged
+from vincent.model.text import abridged, literal_template
 from vincent.settings.paths import Paths
-from vincent.store import step_runs, tasks
+from vincent.store import step_runs, tasks, verifications
 from vincent.store.database import Transaction
 from vincent.workflow.schema import CommandStep
 
@@ -23,6 +27,9 @@ def _step() -> CommandStep:
 
 
 def run(job: Job, asked: Checking) -> None:
+    if asked.proof:
+        unasked.in_own_attempt(job, partial(_prove, asked.proof))
+        return
     for attempt in attempts(
         job, _step(), Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
     ):
@@ -30,6 +37,18 @@ def run(job: Job, asked: Checking) -> None:
             attempt.note_start()
             checks.pass_all(attempt, wanted := required_checks.all_so_far(job.workspace, with_project=True))
             attempt.outcome.summary = f"passed: {abridged('; '.join(it.text for it in wanted), 1000)}"
+
+
+def _prove(request: ProofRequest, attempt: Attempt) -> Proof:
+    given = request.check.strip() and invocations.prepare(literal_template(request.check), {}, None)
+    with attempt.job.store.read() as db:
+        known = verifications.latest_of(db, attempt.job.task.id, given) if given else None
+    checks = {given: known.key if known else check_keys.of_proof(given)} if given else None
+    proof = proving.prove(attempt, proving.Wanted(checks=checks, hunks=request.hunks))
+    if given and not known:  # It was only for this proof, and does not become one that a merge requires.
+        with attempt.job.store.write() as tx:
+            verifications.withdraw_run(tx, attempt.job.task.id, attempt.run_id)
+    return proof
 
 
 @dataclass

@@ -9,13 +9,13 @@ from vincent.engine.services import Services
 from vincent.engine.tasks import agent_limits, budget, field_values, naming, sources, workflow_for_run
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import TaskRequest
-from vincent.git import repository
+from vincent.git import branches, repository
 from vincent.git.branches import Base
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.records import Issue, Project, ProjectCommands
 from vincent.model.report import Report
-from vincent.model.task import Budget, Task, TaskSettings
+from vincent.model.task import Budget, StartFrom, Task, TaskSettings
 from vincent.settings import project_file
 from vincent.settings.config import Config
 from vincent.store import idempotency, projects, tasks
@@ -34,7 +34,9 @@ def create(
     services: Services,
     request: TaskRequest,
     claim: Claim | None,
-    fetch_issue: Callable[[Project, int], Issue],
+    fetch_issue: Callable[[Project, int], Issue] | None,
+    *,
+    only_proved: bool = False,
 ) -> tuple[int, list[str]]:
     """Creates the task, and gives its id and the warnings about it."""
     if not request.title.strip() and not request.github_issue:
@@ -53,7 +55,7 @@ def create(
         raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
     snapshot = source.snapshot(expander, request)
     _require_runners(request, snapshot.workflow, expander.config)
-    issue = fetch_issue(project, request.github_issue) if request.github_issue else None
+    issue = fetch_issue(project, request.github_issue) if fetch_issue and request.github_issue else None
     base_branch = stacked_on.branch.name if stacked_on else request.base_branch or project.default_branch
     facts = replace(_facts(request, snapshot.workflow, issue), base_branch=base_branch)
     rule = branch_names.rule(request.branch_name, project.branch_template, expander.config)
@@ -76,13 +78,14 @@ def create(
             paused=request.paused,
             after=request.after,
             stack=request.stack,
+            start_from=_existing_work(project, request, base, only_proved),
             uploads=request.attachments,
         )
         if not new.merge_into and any(step.kind == "merge" for step in snapshot.workflow.steps):
             raise InvalidError(
                 f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
             )
-        with _inserting(services, facts.id, None if request.after else base) as tx:
+        with _inserting(services, facts.id, None if request.after or new.start_from else base) as tx:
             known_project(tx, project.id)
             new.insert(tx, expander.config)
             if source.run:
@@ -91,6 +94,10 @@ def create(
                 idempotency.remember(tx, claim, facts.id)
     warnings = _warnings(services, request, snapshot, commands) + ([base.lag] if base and base.lag else [])
     if source.run:
+        if source.run.check is None and not commands.check.strip():
+            warnings.append(
+                "nothing will be checked; give --check CMD, or have `vincent init` find the project's"
+            )
         return facts.id, workflow_for_run.plain_warnings(warnings)
     if commands.check.strip() and _is_adhoc(expander, project, request):
         warnings.append(
@@ -98,6 +105,22 @@ def create(
             "merge. With `--workflow run` the agent is held to it"
         )
     return facts.id, warnings
+
+
+def _existing_work(
+    project: Project, request: TaskRequest, base: Base | None, only_proved: bool
+) -> StartFrom | None:
+    if not request.start_from:
+        return None
+    if request.stack or base is None:
+        raise InvalidError("start_from: a stacked task starts from its dependency's branch")
+    git = Git(Path(project.path))
+    if (start := branches.resolve_base(git, request.start_from)) is None:
+        raise InvalidError(f"start_from: {project.name} has no branch, tag or commit {request.start_from!r}")
+    if (common := branches.common_ancestor(git, start.sha, base.sha)) is None:
+        problem = f"{request.start_from!r} shares no history with its base"
+        raise InvalidError(f"start_from: {problem}; in a shallow clone, run `git fetch --unshallow`")
+    return StartFrom(start.sha, common, only_proved)
 
 
 def _is_adhoc(expander: Expander, project: Project, request: TaskRequest) -> bool:

@@ -8,7 +8,7 @@ from vincent.model.evidence import ForkedFrom
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Issue
 from vincent.model.states import State
-from vincent.model.task import Ask, Budget, LaneOf, Task, TaskSettings
+from vincent.model.task import Ask, Budget, LaneOf, StartFrom, Task, TaskSettings
 from vincent.settings.config import Config
 from vincent.store import attachments, queue, tasks
 from vincent.store.database import Transaction
@@ -33,6 +33,7 @@ class NewTask:
     stack: bool = False
     lane: LaneOf | None = None
     forked_from: ForkedFrom | None = None
+    start_from: StartFrom | None = None
     first_step: int = 0
     edits: Mapping[str, str] = field(default_factory=dict)
     ask: Ask | None = None
@@ -55,6 +56,7 @@ class NewTask:
             "awaits_dependencies": bool(self.after),
             "stack": self.stack,
             "forked_from": self.forked_from,
+            "start_from": self.start_from,
             "edits": self.edits,
             "ask": self.ask,
         }

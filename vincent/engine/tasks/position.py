@@ -15,6 +15,7 @@ from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommandStep, LoopStep, Step, Workflow, walk
 
 SETUP, REPAIR, REVISE, CHECK, FOLLOW_UP = "__setup", "__repair", "__revise", "__check", "follow_up"
+PROVE = "__prove"
 REVISION_NAME = "revise"
 
 
@@ -60,7 +61,10 @@ def waiting_run_id(db: Reader, task: Task) -> int | None:
 def unfinished_runs(db: Reader, task: Task) -> list[StepRun]:
     """The last attempt of each step at the task's position, where that has not passed."""
     runs = (it for it in step_runs.of_task(db, task.id) if it.step_index == task.progress.current_step)
-    return [it for it in {run.step_id: run for run in runs if run.step_id != CHECK}.values() if not it.passed]
+    last = {
+        run.step_id: run for run in runs if run.step_id not in (CHECK, PROVE) and run.step_type != "trial"
+    }
+    return [it for it in last.values() if not it.passed]
 
 
 def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:

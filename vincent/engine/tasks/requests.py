@@ -68,6 +68,7 @@ class RunRequest:
     best_of: Annotated[int | _Names, _SEVERAL] | None = None
     plan: bool = False
     merge: bool = False
+    prove: bool | None = None  # None proves it if its check is quick.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,5 +108,6 @@ class TaskRequest(WorkflowRequest):
     paused: bool = False
     after: Annotated[tuple[int, ...], max_entries(100)] = ()
     stack: bool = False
+    start_from: Name = ""
     max_task_cost_usd: Dollars | None = None
     max_task_tokens: Count | None = None

@@ -43,7 +43,8 @@ def text(run: RunRequest, about: str, project_check: str, *, from_issue: bool) -
     work = {**_work_step(run, prompt), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
     if run.best_of:
         lanes = [{**lane, "steps": [work]} for lane in _tries(run.best_of)]
-        work = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank"}}
+        proved = {"prove": True} if checked and run.prove is not False else {}
+        work = {"id": "best-of", "type": "fan_out", "lanes": lanes, "merge": {"strategy": "rank", **proved}}
     steps = [work]
     if run.plan:
         steps = [

@@ -78,6 +78,8 @@ def first(store: Store, git: Git, task: Task) -> TakenBase:
         below = next(iter(queue.stacked_on(db, task)), None)
         source = tasks.get(db, task.forked_from.task_id) if task.forked_from else None
         forked_at = next((it.base for it in checkpoints.of_task(db, task.id)), None) if source else None
+    if task.start_from:
+        return TakenBase(start, (Intake(task.start_from.base, start, (task.start_from.base,)),))
     if source:
         return forked_at or at(store, git, source, start)
     if below and below.branch.base_sha:

@@ -174,6 +174,7 @@ def _claim(workspace: Workspace, task: Task, git: Git) -> str:
     if not branches.is_legal(task.branch.name):
         raise ReasonedError(Reason.BRANCH_NAME_INVALID, f"{task.branch.name!r} is not a legal branch name")
     start = f"{task.forked_from.checkpoint}^" if task.forked_from else base_branch
+    start = task.start_from.commit if task.start_from else start
     base, obstacle = branches.survey(git, start, task.branch.name)
     if obstacle:
         raise _exists(obstacle)

@@ -19,6 +19,7 @@ def python_variables(env: Mapping[str, str], paths: Paths, project: Project, tas
         **env,
         "PYTHONPATH": os.pathsep.join([hook, *(it for it in theirs if it != hook)]),
         "VINCENT_PROJECT_PATH": project.path,
+        "VINCENT_TRIALS": paths.trials(project.id),
         "VINCENT_WORKTREE": str(paths.worktree(task.id)),
     }
 

@@ -57,6 +57,11 @@ def delete_landed(git: Git, task: Task) -> BranchFate:
     return fate | {"landed": True}
 
 
+def delete_if_at(git: Git, task: Task, commit: str) -> None:
+    if task.branch.base_sha and branches.tip(git, task.branch.name) == commit:
+        branches.delete(git, task.branch.name)
+
+
 def bring_back(git: Git, task: Task, last: Checkpoint | None) -> None:
     """Makes sure that an archived task has a branch or a `last` checkpoint to rebuild its worktree from."""
     name, start = task.branch.name, task.branch.base_sha

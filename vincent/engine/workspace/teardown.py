@@ -1,8 +1,9 @@
-"""Runs the project's `teardown` in a worktree that is about to be removed."""
+"""Runs the project's `teardown` in a worktree, or a checkout for trials, that is about to be removed."""
 
 from vincent.engine.services import Services
 from vincent.engine.workspace import sandboxing
 from vincent.engine.workspace.environments import task_environment
+from vincent.git.command import Git
 from vincent.model.records import Project
 from vincent.model.task import Task
 from vincent.model.text import last_bytes
@@ -13,12 +14,19 @@ from vincent.process.runners.launch import UnavailableError
 from vincent.process.runners.sandbox import needed_by
 
 
-def tear_down(services: Services, project: Project, task: Task, processes: ProcessTree) -> str | None:
-    """Runs the teardown, and gives what went wrong, if anything did."""
-    config = services.config()
+def tear_down(
+    services: Services, project: Project, task: Task, processes: ProcessTree, checkout: Git | None = None
+) -> str | None:
+    """Runs the teardown, in `checkout` if one is given. Gives what went wrong, if anything did."""
+    config, worktree = services.config(), checkout.path if checkout else services.paths.worktree(task.id)
     env = task_environment(config, services.paths, project, task, {}) | processes.variables()
+    env |= {
+        **(checkout.variables if checkout else {}),
+        "PWD": str(worktree),
+        "VINCENT_WORKTREE": str(worktree),
+    }
     script = f"exec >&2\n{task.settings.commands.teardown}"  # Of stderr, only the tail is kept.
-    worktree, sandbox = services.paths.worktree(task.id), sandboxing.confined_by(services, task)
+    sandbox = sandboxing.confined_by(services, task)
     try:
         prefix = sandboxing.prefix(services, task, sandbox, worktree, needed_by(env)) if sandbox else []
         done = capture([*prefix, "/bin/sh", "-c", script], worktree, env, config.defaults.command_timeout)

@@ -1,24 +1,66 @@
 """Makes a throwaway checkout of a task's commit. It has its own refs, so nothing there reaches the task."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from vincent.engine.workspace.files import Workspace
-from vincent.git import borrowing, removal
-from vincent.git.command import SLOW, Git
+from vincent.git import borrowing, included, removal, submodules, trees
+from vincent.git.command import SLOW, Git, GitError
+from vincent.settings.paths import Paths
 
 
 @contextmanager
 def checkout(workspace: Workspace, name: str, commit: str) -> Iterator[Git]:
     """Git in a checkout that lasts for the block. A name always gets the same path, so a CLI can resume."""
-    path = workspace.services.paths.reviews / f"{workspace.id}-{name}"
-    git = workspace.git.at(path).with_variables(GIT_LFS_SKIP_SMUDGE="1")
-    removal.delete(path)
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    path.mkdir()
-    try:
-        borrowing.initialise(git, workspace.git if workspace.exists() else workspace.checkout())
+    git = workspace.git.at(workspace.services.paths.reviews / f"{workspace.id}-{name}")
+    with _repository(workspace, git):
+        git = git.with_variables(GIT_LFS_SKIP_SMUDGE="1")
         git.without_hooks().run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
         yield git
+
+
+@contextmanager
+def like_a_worktree(workspace: Workspace, tree: str) -> Iterator[Git]:
+    """Git in a checkout of the tree, with a new worktree's filters, submodules and included files."""
+    task, source = workspace.task(), workspace.checkout()
+    git = workspace.git.at(
+        Path(f"{workspace.services.paths.trials(task.project_id)}{task.id}")
+    ).without_hooks()
+    sandboxed = task.worktree.confined_by is not None
+    with _repository(workspace, git):
+        try:
+            # A filter may be a script among the files, which must not run outside their sandbox.
+            borrowing.equip(git, source, filters=not sandboxed)
+        except OSError as error:
+            raise GitError(f"cannot prepare {git.path}: {error.strerror}") from error
+        commit = trees.unsigned_commit(git, tree, f"The work of task {task.id}", workspace.head())
+        git.run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
+        if not sandboxed:
+            submodules.initialise(workspace.git, git)
+        elif submodules.safe_to_initialise(source, git):
+            submodules.initialise(source, git)
+        included.copy(source, git)
+        yield git
+
+
+def remove_all(paths: Paths) -> None:
+    """Removes the checkouts that a crash has left. Their processes must have been ended."""
+    with suppress(GitError):
+        removal.delete(paths.reviews)
+
+
+@contextmanager
+def _repository(workspace: Workspace, git: Git) -> Iterator[None]:
+    """An empty repository that reads the task's objects, for the length of the block."""
+    removal.delete(git.path)
+    try:
+        try:
+            git.path.parent.mkdir(mode=0o700, exist_ok=True)
+            git.path.mkdir()
+            borrowing.initialise(git, workspace.git if workspace.exists() else workspace.checkout())
+        except OSError as error:
+            raise GitError(f"cannot make {git.path}: {error.strerror}") from error
+        yield
     finally:
-        removal.delete(path)
+        removal.delete(git.path)

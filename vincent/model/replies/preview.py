@@ -31,6 +31,8 @@ class MergePreview(LeftBehind):
     with_tasks: list[CarriedTask]
     checks: list[str]
     verification: str
+    proof: str | None
+    accept: list[str] | None  # The verdicts that the project lets merge.
     blocking_findings: int
     warnings: list[str]
     merged: LandingReply | None

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from vincent.model.replies.proof import ProofReply
 from vincent.model.replies.review import ComparisonReply, ReviewReply
 from vincent.model.replies.tasks import LandingReply
 
@@ -78,6 +79,7 @@ class ReceiptFacts(LeftBehind):
     changed_since_check: list[str]
     test_only: bool
     test_only_paths: list[str]
+    proof: ProofReply | None
     review: ReviewReply | None
     comparison: ComparisonReply | None
     cost: Cost

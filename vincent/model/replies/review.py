@@ -95,6 +95,7 @@ class CandidateReply(TypedDict):
     agent: str
     tip: str
     verification: str
+    proof: str | None
     blocking_findings: int
     lines_changed: int
     cost_usd: float | None

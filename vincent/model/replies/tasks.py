@@ -112,6 +112,7 @@ class TaskSummary(TypedDict):
     archived_at: str | None
     archived_from: str | None
     verification: str | None
+    proof: str | None  # The verdict on its present change.
     merged: LandingReply | None
     has_unmerged_work: bool
     outcome: Outcome | None
@@ -127,6 +128,7 @@ class TaskSummary(TypedDict):
     forked_from: NotRequired[ForkOrigin]
     merging: NotRequired[bool]
     checking: NotRequired[bool]
+    proving: NotRequired[bool]
     revising: NotRequired[bool]
     archiving: NotRequired[bool]
     ask: NotRequired[bool]

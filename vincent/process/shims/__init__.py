@@ -8,6 +8,7 @@ import shlex
 import shutil
 import sys
 from importlib import resources
+from pathlib import Path
 
 from vincent.settings.paths import Paths, write_private
 
@@ -42,8 +43,13 @@ def install(paths: Paths) -> None:
     places = {"bin": shlex.quote(str(paths.bin)), "fallback": shlex.quote(_daemons_git(paths))}
     write_private(paths.bin / "git", _GIT.format(marker=_STASH, stash=stash, **places), 0o700)
     paths.python_hook.mkdir(mode=0o700, exist_ok=True)
-    write_private(paths.python_hook / "_vincent_imports.py", _source("imports.py"))
-    write_private(paths.python_hook / "sitecustomize.py", _source("sitecustomize.py"))
+    write_python_hook(paths.python_hook)
+
+
+def write_python_hook(directory: Path) -> None:
+    """Fills a directory that, first on PYTHONPATH, makes Python import the project from the worktree."""
+    write_private(directory / "_vincent_imports.py", _source("imports.py"))
+    write_private(directory / "sitecustomize.py", _source("sitecustomize.py"))
 
 
 def _source(name: str) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _WORKTREE = os.environ.get("VINCENT_WORKTREE", "")
 _PROJECT = os.environ.get("VINCENT_PROJECT_PATH", "")
+_TRIALS = os.environ.get("VINCENT_TRIALS", "")  # How the paths of the project's trial checkouts begin.
 _INSTALLED = ("site-packages", "dist-packages")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _LINK_TREE = "__editable__."  # How setuptools' strict mode names its directory of links, under build/.
@@ -51,13 +52,28 @@ def redirect() -> None:
 
 def _redirect_entries() -> None:
     entries = list(sys.path)
-    sys.path[:] = map(_redirected, entries)
+    sys.path[:] = map(_redirected, [*entries, *(it for it in _entries_of_past_trials() if it not in entries)])
     moved = [it for it in entries if it not in sys.path]
     # `setup.py develop` leaves the package's metadata beside its source. That entry stays, to be searched
     # for metadata, with a finder that imports nothing from it.
     for entry in sorted(_egg_links().intersection(moved)) if moved else ():
         sys.path.append(entry)
         sys.path_importer_cache[entry] = machinery.FileFinder(_redirected(entry))
+
+
+def _entries_of_past_trials() -> list[str]:
+    """What a trial's `pip install -e .` left in a shared environment. Python drops what is gone."""
+    lines = []
+    for file in (it.path for site in _sites() for it in _listing(site) if it.name.endswith(".pth")):
+        lines += [it for it in _lines(file) if _trial_around(it)]
+    return lines
+
+
+def _trial_around(path: str) -> str | None:
+    for start in {_TRIALS, os.path.realpath(_TRIALS)} if _TRIALS and os.path.isabs(path) else ():
+        if path.startswith(start):
+            return start + path[len(start) :].partition("/")[0]
+    return None
 
 
 def _egg_links() -> set[str]:
@@ -193,10 +209,13 @@ def _redirected(path: str) -> str:
 def _checkout_around(real: str) -> str | None:
     """The checkout of the project's repository that holds a path, unless it is the task's worktree.
 
-    Besides the user's own, it may be that of another task, which ran `pip install -e .` there.
+    Besides the user's own, it may be that of another task or of a trial, which ran `pip install -e .` there.
     """
     if _within(real, os.path.realpath(_WORKTREE)):
         return None
+    trial = _trial_around(real)
+    if trial:
+        return trial
     project = _repository(_PROJECT)
     return project and next((it for it in _upwards(real) if _repository(it) == project), None)
 
@@ -270,8 +289,12 @@ def _listing(directory: str) -> list[os.DirEntry[str]]:
 
 
 def _first_line(file: str) -> str:
+    return next(iter(_lines(file)), "")
+
+
+def _lines(file: str) -> list[str]:
     try:
         with open(file, "rb") as opened:
-            return os.fsdecode(opened.readline()).rstrip("\r\n")
+            return [os.fsdecode(it).rstrip("\r\n") for it in opened]
     except OSError:
-        return ""
+        return []

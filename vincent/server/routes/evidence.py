@@ -1,11 +1,12 @@
-"""A task's checkpoints, receipt and journal; undoing, and the preview of its merge."""
+"""A task's checkpoints, receipt, proof and journal; undoing, and the preview of its merge."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
 
 from vincent.engine.actions import Actions, undo
-from vincent.engine.reports import journal, preview, receipt, task_detail
+from vincent.engine.reports import journal, preview, proof, receipt, task_detail
 from vincent.engine.services import Services
+from vincent.model.errors import NotFoundError
 from vincent.model.evidence import Checkpoint
 from vincent.model.replies.actions import UndoReply
 from vincent.model.replies.checkpoints import CheckpointReply
@@ -22,6 +23,7 @@ class EvidenceRoutes:
         return [
             Route("GET", "/tasks/{id}/checkpoints", self._checkpoints),
             Route("GET", "/tasks/{id}/receipt", self._receipt),
+            Route("GET", "/tasks/{id}/proof", self._proof),
             Route("GET", "/tasks/{id}/journal", self._journal),
             Route("GET", "/tasks/{id}/merge", self._preview),
             Route("POST", "/tasks/{id}/undo", self._undo),
@@ -34,6 +36,13 @@ class EvidenceRoutes:
 
     def _receipt(self, request: Request) -> Reply:
         return document(receipt.receipt(self.services, self.actions.target(request.id).task))
+
+    def _proof(self, request: Request) -> Reply:
+        if (shown := proof.latest(self.actions.target(request.id).workspace)) is None:
+            raise NotFoundError(
+                f"task {request.id} has no proof; `vincent task prove {request.id}` makes one"
+            )
+        return document(shown)
 
     def _preview(self, request: Request) -> Reply:
         return document(preview.preview(self.services, self.actions.target(request.id).task))

@@ -81,7 +81,7 @@ class StepRoutes:
             patch = tempfile.TemporaryFile(dir=self.services.paths.data_dir)  # noqa: SIM115
             if run_id is None:
                 headers["X-Tree"] = patches.write_patch(
-                    workspace, untracked, patch, since_review=since_review
+                    workspace, untracked, patch, since_review=since_review, marked=request.flag("untested")
                 )
             else:
                 patches.write_attempt_patch(workspace, run_id, patch)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal, cast, get_args
 
-from vincent.engine.actions import Actions, ask, deletion, fork, take_over
+from vincent.engine.actions import Actions, ask, deletion, fork, prove_commit, take_over
 from vincent.engine.actions.target import Nothing
 from vincent.engine.reports import task_detail
 from vincent.engine.services import Services
@@ -50,6 +50,7 @@ class TaskRoutes:
             Route("POST", "/tasks/{id}/take_over", self._take_over),
             Route("POST", "/tasks/{id}/refresh", self._refresh),
             Route("POST", "/ask", self._ask, LARGE_BODY),
+            Route("POST", "/prove", self._prove),
             Route("POST", "/attachments", self._upload, LARGEST_ATTACHMENT, raw=True),
             *(
                 Route(
@@ -108,6 +109,10 @@ class TaskRoutes:
         return document(
             uploads.receive(self.services.store, request.query.get("name", ""), request.data), 201
         )
+
+    def _prove(self, request: Request) -> Reply:
+        wanted = request.body(prove_commit.CommitToProve)
+        return self._created(lambda: prove_commit.start(self.services, wanted))
 
     def _delete(self, request: Request) -> Reply:
         with self.actions.turn(request.id):

@@ -60,7 +60,9 @@ class Patch:
 
 def read(client: Client, task_id: int, run_id: int | None, since_review: bool = False) -> Patch:
     """What one attempt changed, or with no `run_id` the whole task, or its change since the last review."""
-    query = {"run_id": run_id} if run_id else {"untracked": True, "since_review": since_review}
+    query = (
+        {"run_id": run_id} if run_id else {"untracked": True, "since_review": since_review, "untested": True}
+    )
     with client.open("GET", f"/tasks/{task_id}/diff", query=query) as reply:
         texts = (piece.decode(errors="replace").removesuffix("\n").split("\n") for piece in pieces(reply))
         walked = list(islice(diff.walk(line for text in texts for line in text), _MOST_LINES))
@@ -91,7 +93,13 @@ def _file(change: diff.FileChange, lines: list[Line]) -> File:
     kind = next((word for start, word in _KINDS.items() for it in header if it.startswith(start)), "")
     counts = [Span("binary", DIM)] if change.binary else diff.counts(change.added, change.removed)
     body = (line for line in lines if not (line[0].style == BOLD and line[0].text.startswith(_NOISE)))
-    heading = [Span(change.path, BOLD), Span("  "), *counts, Span(f"  {kind}" if kind else "", DIM)]
+    heading = [
+        Span(change.path, BOLD),
+        Span("  "),
+        *counts,
+        Span(f"  {kind}" if kind else "", DIM),
+        *diff.untested_count(change),
+    ]
     return File(change.path, heading, list(_numbered(body)), kind == "deleted")
 
 

@@ -2,7 +2,7 @@
 
 from importlib import resources
 
-_NAMES = ("implement-check-gate", "fix-until-green", "fan-out", "review", "best-of-n")
+_NAMES = ("implement-check-gate", "fix-until-green", "fan-out", "review", "best-of-n", "prove")
 
 
 def starters() -> dict[str, str]:

@@ -5,11 +5,12 @@ from contextlib import suppress
 
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
-from vincent.engine.evidence import findings, verification
+from vincent.engine.evidence import findings, proofs, verification
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.review import prompts
 from vincent.engine.steps.review.opinions import OpinionRequest, ask_opinion, strict_object
 from vincent.engine.workspace import building
+from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
@@ -21,6 +22,7 @@ from vincent.store import comparisons, events, step_runs
 from vincent.workflow.schema import FanOutStep, reviewers_of
 
 _VERIFICATIONS = ("passed", "unverified", "not_applicable", "failed")
+_PROOFS = (("proven",), ("unproven", "tests_only", "not_applicable"))
 _SCHEMA = strict_object(ranking={"type": "array", "items": {"type": "string"}}, rationale={"type": "string"})
 
 
@@ -50,12 +52,17 @@ def compare(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> Compar
     return comparison
 
 
-def _merit(candidate: Candidate) -> tuple[bool, int, int]:
+def _merit(candidate: Candidate) -> tuple[bool, int, int, int]:
     return (
         bool(candidate.out_because),
         _VERIFICATIONS.index(candidate.verification),
+        _proof_rank(candidate),
         candidate.blocking_findings,
     )
+
+
+def _proof_rank(candidate: Candidate) -> int:
+    return next((rank for rank, it in enumerate(_PROOFS) if candidate.proof in it), len(_PROOFS))
 
 
 def _order(candidate: Candidate) -> tuple[object, ...]:
@@ -67,9 +74,8 @@ def _order(candidate: Candidate) -> tuple[object, ...]:
 
 
 def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
-    with suppress(
-        ReasonedError
-    ):  # Then its branch lacks something, and its verification below is not of that.
+    # If this fails its branch lacks something, and its verification below is not of that.
+    with suppress(ReasonedError):
         building.commit_leftovers(job.workspace, lane)
     tip = lane.branch.base_sha and branches.tip(job.worktree, lane.branch.name)
     tree, stat = None, []
@@ -98,11 +104,19 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
         agent=agents[-1] if agents else "",
         tip=tip or "",
         verification=verdict,
+        proof=_verdict_on(job, lane) if step.merge.prove else None,
         blocking_findings=blocking,
         lines_changed=sum(int(count) for line in stat for count in line.split("\t")[:2] if count.isdigit()),
         cost_usd=used.cost_usd,
         out_because=next((why for why, applies in reasons.items() if applies), ""),
     )
+
+
+def _verdict_on(job: Job, lane: Task) -> str | None:
+    with suppress(ReasonedError):
+        for proof in proofs.about_present_change(Workspace(job.services, lane))[-1:]:
+            return proof.found.verdict
+    return None
 
 
 def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[list[str], str] | None:
@@ -137,6 +151,7 @@ def _reason(ranking: Sequence[Candidate]) -> str:
         return f"{best.lane_id} is the only lane that can win"
     edges = {
         "is better verified": best.verification != second.verification,
+        f"has the better proof ({best.proof})": _proof_rank(best) != _proof_rank(second),
         "has fewer blocking findings": best.blocking_findings != second.blocking_findings,
         "has the smaller diff": best.lines_changed != second.lines_changed,
         "cost less": (best.cost_usd or 0) != (second.cost_usd or 0),

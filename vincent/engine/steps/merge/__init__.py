@@ -11,7 +11,7 @@ from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.steps import conflicts
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.dispatch import perform
-from vincent.engine.steps.merge import squash_message
+from vincent.engine.steps.merge import required_proof, squash_message
 from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import bases, committing, content, landing, left_out, unlanded
@@ -72,7 +72,10 @@ class _Merge:
                 self._say(f"nothing to merge: {self._into} has all of it")
                 self._name_what_stays(tip, tree)
                 return
-            if self._checks.pass_on(tree) and (landed := self._land(tip, tree)):
+            if not self._checks.pass_on(tree):
+                continue
+            required_proof.require(self._attempt, self._step, self._carries)
+            if landed := self._land(tip, tree):
                 self._report(landed)
                 self._name_what_stays(tip, tree)
                 return

@@ -1,0 +1,97 @@
+"""A proof: its verdict, its trials and its evidence."""
+
+from __future__ import annotations
+
+from vincent.client.views import figures
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, paragraph, table
+from vincent.model.text import first_few
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.model.replies.proof import ProofReply
+
+_STYLES = {"proven": GOOD, "tests_only": "", "not_applicable": DIM, "unproven": WARN, "inconclusive": WARN}
+_HOPED_FOR = {"clean": "passed", "original_tests": "passed", "without_change": "failed", "sabotage": "failed"}
+_EVIDENCE_LINES = 14
+
+
+def verdict(name: str | None) -> Span:
+    return Span(name or "", _STYLES.get(name or "", BAD))
+
+
+def casts_doubt(name: str | None) -> bool:
+    """Whether the verdict is one that a passed check must not be shown without."""
+    return name not in (None, "proven", "tests_only", "not_applicable")
+
+
+def summary(it: ProofReply) -> list[tuple[str, object]]:
+    """The verdict and the untested hunks, as facts of a receipt."""
+    if not it["current"]:
+        again = f"`vincent task prove {it['task_id']}` makes a new one"
+        return [("Proof", Span(f"out of date: {it['verdict']} was about an earlier change; {again}", WARN))]
+    accepted = " A person accepted this verdict." * it["accepted"]
+    return [
+        ("Proof", Span(f"{it['verdict']}: {it['summary']}{accepted}", verdict(it["verdict"]).style)),
+        *_hunks(it),
+    ]
+
+
+def evidence(it: ProofReply, most: int | None = _EVIDENCE_LINES) -> list[Line]:
+    """The altered tests, or the end of the output that decided the verdict."""
+    texts = it["evidence"].split("\n") if it["evidence"] else []
+    is_patch = it["verdict"] == "tests_changed"
+    if most and len(texts) > most:
+        texts = [*texts[:most], "…"] if is_patch else ["…", *texts[-most:]]
+    styles = {"+": GOOD, "-": BAD} if is_patch else {}
+    return [[Span(f"  {text}", styles.get(text[:1], DIM))] for text in texts]
+
+
+def in_full(it: ProofReply, cells: int) -> list[Line]:
+    paths = it["paths"]
+    kinds = (
+        ("Code", paths["code"]),
+        ("Tests", paths["test"]),
+        ("Harness", paths["harness"]),
+        ("Prose", paths["prose"]),
+    )
+    about = [
+        *_hunks(it),
+        *(("Check", check) for check in it["checks"]),
+        *((label, first_few(names, 10)) for label, names in kinds),
+        ("Accepted", it["accepted"] and "by a person"),
+        (
+            "Warning",
+            not it["current"] and Span("the task's change is no longer the one that was proved", WARN),
+        ),
+    ]
+    sections = [
+        [[Span(f"Proof of task {it['task_id']}: ", BOLD), verdict(it["verdict"])], *paragraph(it["summary"])],
+        facts(about),
+        trials(it, cells),
+        evidence(it, None),
+    ]
+    return [line for section in sections if section for line in ([], *section)][1:]
+
+
+def trials(it: ProofReply, cells: int) -> list[Line]:
+    rows = [
+        (
+            Span(trial["run_id"], DIM),
+            Span(trial["name"]),
+            Span(trial["outcome"], GOOD if _HOPED_FOR.get(trial["name"]) == trial["outcome"] else WARN),
+            Span(_HOPED_FOR.get(trial["name"], ""), DIM),
+            Span(figures.span_of_time(trial["duration_s"]), DIM),
+        )
+        for trial in it["trials"]
+        if trial["name"] != "hunk"
+    ]
+    return table(("RUN", "TRIAL", "OUTCOME", "HOPED FOR", "TIME"), rows, cells) if rows else []
+
+
+def _hunks(it: ProofReply) -> list[tuple[str, object]]:
+    if (hunks := it["hunks"]) is None:
+        return []
+    places = [f"{lines['path']}:{lines['start_line']}-{lines['end_line']}" for lines in it["untested"]]
+    said = f"{len(places)} of {hunks['total']} untested" + f": {first_few(places, 10)}" * bool(places)
+    said += f"; {hunks['not_reached']} not reached in time" * bool(hunks["not_reached"])
+    return [("Hunks", Span(said, WARN if places or hunks["not_reached"] else GOOD))]

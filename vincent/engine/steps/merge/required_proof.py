@@ -1,0 +1,64 @@
+"""Holds a merge to the verdicts that its project accepts, and proves the work first if need be."""
+
+from collections.abc import Collection, Sequence
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.evidence import check_keys, invocations, proofs, required_checks
+from vincent.engine.steps.prove import proving
+from vincent.git import trees
+from vincent.model.errors import ReasonedError
+from vincent.model.proof import Proof, Verdict
+from vincent.model.reasons import Reason
+from vincent.model.text import sentence
+from vincent.model.workspace import Carried
+from vincent.store import proofs as stored
+from vincent.workflow.schema import MergeStep
+
+
+def require(attempt: Attempt, step: MergeStep, carries: Sequence[Carried]) -> None:
+    """Raises ReasonedError unless the task's change, and each that lands with it, has an accepted verdict."""
+    job, workspace = attempt.job, attempt.job.workspace
+    if (accept := required_checks.project_commands(workspace).proof.accept) is None:
+        return
+    for carried in carries:
+        _require_of_carried(attempt, carried, accept)
+    proof, asked = _proof_for(attempt, step), workspace.task().follow_up
+    verdict = proof.found.verdict
+    if proof.accepted or verdict in accept:
+        return
+    if not (asked and verdict in asked.accepts):
+        problem = f"the verdict is {verdict}, and the project accepts only {', '.join(accept)}"
+        way = f"To land it all the same, run `vincent task merge {job.task.id} --accept {verdict}`"
+        raise ReasonedError(Reason.NOT_PROVEN, f"{problem}. {sentence(proof.found.summary)} {way}")
+    with job.advancing(sync=True) as tx:
+        stored.accept(tx, job.task, proof)
+
+
+def _proof_for(attempt: Attempt, step: MergeStep) -> Proof:
+    """The last proof of this change if it had the merge's checks and gave an answer, or else a new one."""
+    workspace, own = attempt.job.workspace, invocations.check_in(attempt.context, step)
+    needed = [own] if own else required_checks.required(workspace).checks
+    basis = proving.basis_of(workspace, needed, proving.commands_for(workspace))
+    for it in proofs.about_present_change(workspace)[-1:]:
+        covers = it.basis.project == basis.project and set(basis.checks) <= set(it.basis.checks)
+        settled = it.accepted or it.found.verdict not in ("failed", *proving.UNSETTLED)
+        if covers and settled:
+            return it
+    checks = {own: check_keys.of_rerun(step.id, attempt.place, own)} if own else None
+    return proving.prove(attempt, proving.Wanted(checks=checks))
+
+
+def _require_of_carried(attempt: Attempt, carried: Carried, accept: Collection[Verdict]) -> None:
+    git = attempt.job.workspace.checkout()
+    if trees.of(git, carried.start) == (tree := trees.of(git, carried.tip)):
+        return
+    change = proofs.digest(git, carried.start, tree)
+    with attempt.job.store.read() as db:
+        made = [it for it in stored.of_task(db, carried.task_id) if it.change == change]
+    if not any(it.accepted or it.found.verdict in accept for it in made[-1:]):
+        problem = f"the work of task {carried.task_id} would land with it, and has no accepted verdict"
+        ways = (
+            f"Run `vincent task merge {carried.task_id}` first, "
+            f"and then `vincent task retry {attempt.job.task.id}`"
+        )
+        raise ReasonedError(Reason.NOT_PROVEN, f"{problem}. {ways}")

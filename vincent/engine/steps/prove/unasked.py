@@ -1,0 +1,80 @@
+"""Proves a task that has no `prove` step: that of `vincent run`, or a lane that is ranked by verdict.
+
+Such a proof is only reported, and stops nothing.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.attempts.job import Job
+from vincent.engine.evidence import proofs, verification
+from vincent.engine.halts import Blocked
+from vincent.engine.steps.prove import proving
+from vincent.engine.tasks import position
+from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.requests import RunRequest
+from vincent.model import shapes
+from vincent.model.proof import Proof
+from vincent.model.reasons import Reason
+from vincent.model.text import sentence
+from vincent.store import step_runs, tasks, verifications
+from vincent.store.database import Reader
+from vincent.workflow.schema import FanOutStep, ProveStep, walk
+
+_QUICK_SECONDS = 120.0
+
+
+def prove_if_due(job: Job) -> None:
+    if _is_due(job) and not proofs.about_present_change(job.workspace):
+        in_own_attempt(job, lambda attempt: proving.prove(attempt, proving.Wanted()))
+
+
+def with_baseline(job: Job, blocked: Blocked) -> Blocked:
+    """The block, saying whether the base is red too if it is on the check of a run that would be proved."""
+    if blocked.reason is not Reason.CHECK_FAILED or not blocked.run_id or job.task.lane or not _is_due(job):
+        return blocked
+    with job.store.read() as db:
+        if step_runs.get(db, job.task.id, blocked.run_id).step_id != "run":
+            return blocked
+    proof = in_own_attempt(job, lambda attempt: proving.prove(attempt, proving.Wanted(just_failed=True)))
+    if not (proof and proof.found.verdict == "failed"):
+        return blocked
+    return replace(
+        blocked, cause=f"{sentence(blocked.cause)} {proof.found.summary.rpartition('` fails. ')[2]}"
+    )
+
+
+def in_own_attempt(job: Job, make: Callable[[Attempt], Proof]) -> Proof | None:
+    """Makes a proof in a row that is no step of the workflow. None if even the files could not be read."""
+    job.stop_if_asked()
+    step = ProveStep(id=position.PROVE, name="proof")
+    attempt = Attempt(job, step, Place(job.workspace.task().progress.current_step, aside=True), last_try=True)
+    with attempt.opened():
+        attempt.note_start()
+        return make(attempt)
+    return None
+
+
+def _is_due(job: Job) -> bool:
+    task = job.task
+    if task.follow_up:
+        return False
+    with job.store.read() as db:
+        if task.lane:
+            return _is_ranked_by_proof(db, job)
+        if (stored := tasks.run_request(db, task.id)) is None:
+            return False
+        runs = verification.latest_runs(verifications.of_task(db, task.id))
+    asked = shapes.require(RunRequest, json.loads(stored)).prove
+    return bool(runs) and sum(it.duration_s for it in runs) < _QUICK_SECONDS if asked is None else asked
+
+
+def _is_ranked_by_proof(db: Reader, job: Job) -> bool:
+    assert job.task.lane
+    workflow = position.workflow_of(db, tasks.get(db, job.task.lane.parent_task_id))
+    step_id = job.task.lane.origin.partition(":")[2]
+    return any(
+        isinstance(it, FanOutStep) and it.id == step_id and it.merge.prove for it in walk(workflow.steps)
+    )

@@ -1,0 +1,77 @@
+"""Puts one tree after another into a throwaway checkout, so that no build answers for an earlier one."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from vincent.git import removal, snapshots, submodules, trees, untracked
+from vincent.git.command import SLOW, Git, GitError
+from vincent.git.trees import Difference, Entry
+
+_NO_LANGUAGE = b"]}) this file is broken on purpose ([{ \"'\n"
+
+
+class TrialCheckout:
+    """Make it once the checkout is set up, with `tree` in it. What is untracked by then stays.
+
+    `modules` is a checkout that has the submodules' commits, or None if git must not enter a submodule.
+    """
+
+    def __init__(self, git: Git, tree: str, modules: Git | None) -> None:
+        self._git = git.without_hooks()
+        self._modules = modules
+        self._tree, self._parent = tree, git.run("rev-parse", "HEAD")
+        self._set_up = set(self._untracked())
+        self._swapped: set[str] = set()
+        self._stamp = 0
+        self._used = False
+
+    def switch_to(self, tree: str) -> None:
+        """Gives the files exactly this tree, without what an earlier run left."""
+        git, moved = self._git, trees.differences(self._git, self._tree, tree)
+        if self._used:
+            self._remove_leftovers()
+        commit = trees.unsigned_commit(git, tree, "Trial", self._parent)
+        git.run("checkout", "--quiet", "--force", "--detach", commit, timeout=SLOW)
+        self._tree, self._used = tree, True
+        if pointers := [it for it in moved if trees.SUBMODULE in (it.old.mode, it.new.mode)]:
+            if self._modules is None:
+                raise GitError(f"the submodule {trees.printable(pointers[0].path)} cannot move in a sandbox")
+            submodules.follow(self._modules, git, pointers)
+        self._swapped.update(it.path for it in moved)
+        self._postdate()
+
+    def _postdate(self) -> None:
+        """Makes each file that was ever swapped newer, by whole seconds, than anything built from it.
+
+        Python compares whole seconds for a .pyc, and `make` takes an equal time for up to date.
+        """
+        self._stamp = max(int(time.time()), self._stamp) + 1
+        for path in (self._git.path.resolve() / it for it in self._swapped):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if path.parent.resolve() == path.parent:
+                    os.utime(path, (self._stamp, self._stamp), follow_symlinks=False)
+
+    def _remove_leftovers(self) -> None:
+        """Deletes what a run has added, but for stores of packages and builds, which are slow to fill."""
+        around_the_setups = {
+            it[: end + 1] for it in self._set_up for end, char in enumerate(it) if char == "/"
+        }
+        for name in set(self._untracked()) - self._set_up - around_the_setups:
+            inside_the_setups = any(
+                name[: end + 1] in self._set_up for end, char in enumerate(name) if char == "/"
+            )
+            if not (inside_the_setups or untracked.is_store(self._git.path / name)):
+                removal.delete(self._git.path / name)
+
+    def _untracked(self) -> list[str]:
+        return self._git.run("ls-files", "-z", "--others", "--directory", timeout=SLOW).split("\0")[:-1]
+
+
+def sabotaged(git: Git, tree: str, files: Sequence[Difference]) -> str:
+    """The tree, with these files replaced by text that no language parses."""
+    blob = git.run("hash-object", "-w", "--stdin", stdin=_NO_LANGUAGE)
+    return snapshots.reverted(
+        git, tree, [Difference(it.path, Entry(it.new.mode, blob), it.new) for it in files]
+    )

@@ -1,0 +1,1 @@
+"""Finds a repository's setup and check, and tries them."""
