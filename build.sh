@@ -8,7 +8,7 @@ unset PYTHONDONTWRITEBYTECODE
 usage() {
     cat <<'USAGE'
 ./build.sh                       build dist/vincent
-./build.sh demo [--agent NAME]   take a sample repository from a failing test to a checked merge
+./build.sh demo [--agent NAME]   take a sample repository from a failing test to a proven merge
 ./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)

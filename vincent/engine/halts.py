@@ -106,9 +106,11 @@ class Finished(Halt):
         if steers.revisions(tx, task.id):
             Requeue().record(tx, task)
             return
-        state, step, archives = State.DONE, task.progress.step_total, None
-        if back := task.follow_up:
-            state, step, archives = back.returns_to, back.returns_to_step, back.archives
-        tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="", to_archive=archives)
+        back = task.follow_up
+        state, step = (
+            (back.returns_to, back.returns_to_step) if back else (State.DONE, task.progress.step_total)
+        )
+        tidying = {"to_archive": back.archives} if back else {}
+        tasks.move(tx, task.id, Move.FINISH, state, current_step=step, step_name="", **tidying)
         if task.ask:
             tasks.move(tx, task.id, Action.ARCHIVE)
