@@ -288,9 +288,39 @@ def flood(daemon):
         )
 
 
-def checkpoint(daemon):
+def _commit_many_files(daemon, more=()):
     daemon.repository.git("config", "gc.auto", "0")
-    daemon.repository.commit({f"d{number % 200}/f{number}": f"{number}\n" * 40 for number in range(20_000)})
+    daemon.repository.commit(
+        {f"d{number % 200}/f{number}": f"{number}\n" * 40 for number in range(20_000)} | dict(more)
+    )
+
+
+def proof(daemon):
+    """The longest proof: four trials. A setup is a new worktree, the project's command, and their removal."""
+    setup, check = "sleep 0.5", "sleep 0.25; sh tests/it.sh"
+    _commit_many_files(daemon, {"tests/it.sh": "true\n", ".vincent/project.yaml": f"setup: {setup}"})
+    numbers = itertools.count()
+
+    def ours():
+        word = f"new{next(numbers)}"
+        task = daemon.run(
+            command("work", f"echo {word} >d1/f1; echo 'grep {word} d1/f1' >>tests/it.sh", check=check)
+        )
+        time.sleep(1.1)  # Git reads every file again that is as new as the index.
+        began = time.perf_counter()
+        assert daemon.after(task, "prove")["proof"] == "proven"
+        seconds = time.perf_counter() - began
+        daemon.act(task["id"], "archive", force=True)
+        return seconds
+
+    work = f"git worktree add -q --detach ../bare && (cd ../bare; {setup}; {'; '.join([check] * 4)})"
+    seconds, allowed = side_by_side(ours, shell(daemon, f"{work}; rm -rf ../bare; git worktree prune"), 5)
+    ratio("A proof on 20,000 files, against one setup and four checks", seconds, allowed, "")
+    amount("What the proof adds to those", f"{seconds - allowed:.2f} s", "1 s")
+
+
+def checkpoint(daemon):
+    _commit_many_files(daemon)
     worktree = Git(Path(daemon.run(gate())["worktree_path"]), daemon.env)
     time.sleep(1.1)
 
@@ -313,7 +343,20 @@ def checkpoint(daemon):
     ratio("A checkpoint of 20,000 files", *side_by_side(take, status, 9), "3x")
 
 
-ROWS = (one_step, many_steps, output, listing, latency, client, memory, scale, morning, flood, checkpoint)
+ROWS = (
+    one_step,
+    many_steps,
+    output,
+    listing,
+    latency,
+    client,
+    memory,
+    scale,
+    morning,
+    flood,
+    checkpoint,
+    proof,
+)
 
 if __name__ == "__main__":
     rows = {row.__name__: row for row in (*ROWS, *growth.ROWS)}

@@ -4,6 +4,7 @@ import shutil
 
 from tests.promises import oracles
 from tests.promises.content import difference, on_disk
+from tests.promises.edits import SHARED
 from tests.promises.model import Work
 
 
@@ -47,6 +48,31 @@ def check(world, task_id):
     if not fault and files and not before.get("checking") and before["state"] != "awaiting_gate":
         assert world.tasks[task_id]["state"] == before["state"], "a check has changed a task's state"
         assert not difference(_files(world, task_id), files), "a check has changed a task's files"
+
+
+def prove(world, task_id, edit=None):
+    """With a check that needs one of the task's own edits, or with one that the base passes too."""
+    before, fault, files = world.tasks[task_id], world.fault, _files(world, task_id)
+    asked = world.act(
+        task_id, "prove", check=f"test -f {edit.path if edit else SHARED}", hunks=edit is not None
+    )
+    task = world.tasks[task_id]
+    if not (asked and files and task["state"] == before["state"]):
+        return
+    made = any(run["step_id"] == "__prove" and run["state"] == "succeeded" for run in _new_runs(before, task))
+    verdict = task["proof"] if made else None
+    assert edit or verdict != "proven", (
+        f"proofs_are_true: task {task_id} is proven by a check that needs nothing"
+    )
+    if not fault:
+        assert not edit or verdict in ("proven", "inconclusive"), f"proofs_are_true: {edit} is {verdict}"
+        assert not difference(_files(world, task_id), files), "a proof has changed a task's files"
+    oracles.require(oracles.no_trial_is_left, world)
+
+
+def _new_runs(before, task):
+    earlier = {run["id"] for run in before["steps"]}
+    return [run for run in task["steps"] if run["id"] not in earlier]
 
 
 def reopen(world, task_id):

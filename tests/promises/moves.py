@@ -127,6 +127,18 @@ def check(world, rng, task):
     actions.check(world, task["id"])
 
 
+@task_move(3, "done", "aborted", "blocked")
+def prove(world, rng, task):
+    work, path = world.model.work[task["id"]], world.worktree(task["id"])
+    own = (
+        work.edits - work.inherited - world.model.base - world.model.dropped
+        if path and not task["merged"]
+        else ()
+    )
+    needed = sorted((it for it in own if it.path.startswith("src/") and (path / it.path).exists()), key=repr)
+    actions.prove(world, task["id"], rng.choice([None, *needed]))
+
+
 @task_move(3, "done", "blocked", "awaiting_gate", "paused")
 def take_over(world, rng, task):
     actions.edit_by_hand(world, task["id"])
@@ -219,7 +231,7 @@ def user_stashes(world, rng):
 
 @move(1)
 def user_tightens_check(world, rng):
-    old, new = project_text(edits.CHECK), project_text(edits.TIGHT_CHECK)
+    old, new = (project_text(it, world.traits) for it in (edits.CHECK, edits.TIGHT_CHECK))
     shell = f"echo '{new}' >{PROJECT_FILE}"
     edit = Edit("tighter", PROJECT_FILE, shell, lines(PROJECT_FILE, new), lines(PROJECT_FILE, old))
     if not any(it == edit or "sloppy" in it.path for it in world.model.base):

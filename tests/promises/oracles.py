@@ -96,4 +96,28 @@ def checkout_is_the_users(world):
     return staged and f"the user's index has changes to {staged}"
 
 
-ORACLES = (no_work_is_lost, base_is_exact, reports_are_true, landings_pass_the_check, checkout_is_the_users)
+def no_trial_is_left(world):
+    left = list(world.daemon.data_dir.glob("reviews/*"))
+    return left and f"the checkout {left[0].name} is left"
+
+
+def landings_have_a_verdict(world):
+    """Where the project asks for one. The model's check reads no code, so a person has had to accept it."""
+    for task_id, task in world.tasks.items() if "proof" in world.traits else ():
+        if task["merged"] and "carried_by" not in task["merged"] and not task["has_unmerged_work"]:
+            reply = world.daemon.request("GET", f"/tasks/{task_id}/proof")
+            if reply.status != 200 or not (
+                reply.json["accepted"] or reply.json["acceptable"] or not reply.json["current"]
+            ):
+                return f"task {task_id} landed with no accepted verdict"
+    return None
+
+
+ORACLES = (
+    no_work_is_lost,
+    base_is_exact,
+    reports_are_true,
+    landings_pass_the_check,
+    checkout_is_the_users,
+    landings_have_a_verdict,
+)

@@ -64,6 +64,9 @@ def recover(world):
 
 def follow_message(world, task):
     message = task["block_message"]
+    if task["block_reason"] == "not_proven":
+        _accept_verdict(world, task)
+        return
     for applies, mend in _BY_HAND:
         if re.search(applies, f"{task['block_reason']}: {message}"):
             mend(world, task)
@@ -82,6 +85,14 @@ def follow_message(world, task):
         world.act(task["id"], "retry", message="feat: as the hook wants it")
     else:
         actions.ACTIONS[onward[0][0]](world, int(onward[0][1]))
+
+
+def _accept_verdict(world, task):
+    if below := re.search(r"`vincent task merge (\d+)` first", task["block_message"]):
+        bring_to_merged(world, int(below[1]))
+    accept = re.findall(r"--accept (\w+)", task["block_message"])
+    if not (accept and world.act(task["id"], "merge", accept=accept)):
+        world.act(task["id"], "retry")
 
 
 def _resolve_conflict(world, task):

@@ -62,6 +62,7 @@ TRAITS = {
     "sparse": _sparse,
     "many_files": _many_files,
     "base_not_checked_out": _elsewhere,
+    "proof": lambda user: None,  # The project file then has `accept`.
     "signatures": _settings("merge.verifySignatures=true"),
     "merge_settings": _settings("merge.ff=only", "merge.autoStash=true", "merge.conflictStyle=diff3"),
     "rerere": _settings("rerere.enabled=true", "rerere.autoUpdate=true"),

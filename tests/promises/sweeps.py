@@ -92,6 +92,11 @@ def _revise(world):
     return partial(actions.revise, world, task_id, world.prompt("large"))
 
 
+def _prove(world):
+    task_id = _task(world, agent("third", prompt := world.prompt("file")))
+    return partial(actions.prove, world, task_id, world.model.edits[prompt.split()[-1]])
+
+
 def _reopen(world):
     """With work that only the archived task's checkpoint has."""
     world.act(task_id := _task(world), "archive", force=True)
@@ -129,6 +134,7 @@ SCENES = {
     "cancel": (_cancel_blocked_merge, ()),
     "follow-up": (_follow_up, ()),
     "revise": (_revise, ()),
+    "prove": (_prove, ("proof",)),
     "reopen": (_reopen, ()),
     "stack": (_stack, ()),
     "rebuild": (_rebuild, ()),

@@ -11,8 +11,9 @@ from tests.promises.repositories import TRAITS
 PROJECT_FILE = ".vincent/project.yaml"
 
 
-def project_text(check):
-    return json.dumps({"check": check})
+def project_text(check, traits):
+    accept = {"proof": {"accept": ["proven", "not_applicable"]}} if "proof" in traits else {}
+    return json.dumps({"check": check, **accept})
 
 
 class User:
@@ -25,7 +26,10 @@ class User:
         self.stays_on_base = True
         self.unsaved = set()  # Edits that lie uncommitted in the checkout.
         (self.home / ".gitconfig").write_text("[user]\nname = User\nemail = user@example.com\n")
-        files = {PROJECT_FILE: project_text(edits.CHECK), ".git/info/attributes": "*.big filter=hold\n"}
+        files = {
+            PROJECT_FILE: project_text(edits.CHECK, traits),
+            ".git/info/attributes": "*.big filter=hold\n",
+        }
         self.repository.write(edits.FIRST_FILES | files)
         for trait in traits:
             TRAITS[trait](self)

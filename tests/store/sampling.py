@@ -12,7 +12,7 @@ from tests.support.reviewing import answers, finding
 from tests.support.steps import agent, command, gate, lane, step
 
 SAMPLES = ROOT / "testdata/released"
-_TOLD_OF_A_TASK = ("", "/checkpoints", "/receipt", "/findings", "/diff", "/journal")
+_TOLD_OF_A_TASK = ("", "/checkpoints", "/receipt", "/findings", "/diff", "/journal", "/proof")
 
 
 def replies(daemon):
@@ -60,9 +60,16 @@ def _land_a_stack(daemon):
     daemon.after(above, "merge")
 
 
+def _revise_and_prove(daemon):
+    upload = daemon.request("POST", "/attachments?name=crash.log", b"it crashed\n").json
+    task = daemon.run(title="proved", run={"check": "grep -q in proved"}, attachments=[upload["id"]])
+    daemon.after(daemon.after(task, "revise", text="revised"), "prove", hunks=True)
+
+
 def _record(daemon, sample):
     do_a_bit_of_everything(daemon)
     _land_a_stack(daemon)
+    _revise_and_prove(daemon)
     sample.mkdir(parents=True)
     daemon.post("/daemon/backup", path=str(sample / "backup.tar.gz"))
     daemon.repository.git("bundle", "create", "--quiet", str(sample / "repository.bundle"), "--glob=refs/*")
