@@ -14,6 +14,7 @@ usage() {
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
 ./build.sh test-oldest-git       test settings and merges under the oldest supported git (needs micromamba)
 ./build.sh bench [ROW...]        measure dist/vincent, each row beside its baseline (Linux)
+./build.sh verdicts [PROJECT...] prove honest work and cheats on four real packages (Debian 12, npm, cargo)
 ./build.sh soak [--help]         random walks, sweeps of faults and kills of the daemon, with audits (Linux)
 Set PYTHON to choose the interpreter.
 USAGE
@@ -73,6 +74,11 @@ bench)
     prepare test
     python scripts/pack.py
     exec python -m tests.bench.speed "$@"
+    ;;
+verdicts)
+    prepare test
+    python scripts/pack.py
+    exec python -m tests.bench.verdicts "$@"
     ;;
 soak)
     prepare test
