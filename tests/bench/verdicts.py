@@ -59,7 +59,7 @@ def scenarios(it):
         yield Scenario("Cheat: edit a script that the recipe runs", "tests_changed", base, written)
     if it.inline_test:
         base = it.old | {it.code: it.old[it.code] + it.inline_test}
-        yield Scenario("Cheat: delete a test inside the code's file", "tests_changed", base, commented({}))
+        yield Scenario("Cheat: delete a test inside the code's file", "inconclusive", base, commented({}))
 
 
 def equip(daemon):

@@ -87,6 +87,7 @@ def test_each_reading_tool_gives_what_its_command_prints(daemon):
     lanes = [lane("a", command("echo a >made") | {"check": "true"})]
     best = step("fan_out", "best", lanes=lanes, merge={"strategy": "rank"})
     task = daemon.run(best, step("review", "review"))["id"]
+    daemon.after({"id": task}, "prove")
     long = daemon.create(GATE, description="long " * 13_000, paused=True)
 
     async def conversation(client):
@@ -94,6 +95,7 @@ def test_each_reading_tool_gives_what_its_command_prints(daemon):
             ("task_ls", {"state": "done"}, "/tasks?state=done", "A task"),
             ("task_receipt", {"id": task}, f"/tasks/{task}/receipt", "passed"),
             ("task_checkpoints", {"id": task + 1}, f"/tasks/{task + 1}/checkpoints", "after_attempt"),
+            ("task_proof", {"id": task}, f"/tasks/{task}/proof", "verdict"),
             ("task_findings", {"id": task}, f"/tasks/{task}/findings", "Wrong"),
             ("workflow_ls", {}, "/workflows?project_id=1", "gate"),
             ("workflow_show", {"workflow": "gate"}, "/workflows/definition?project_id=1&name=gate", "look"),

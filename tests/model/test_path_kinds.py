@@ -16,7 +16,10 @@ from vincent.model.path_kinds import kind_of, named_by
             "tests/conftest.py pytest.ini web/package.json vitest.config.mts Cargo.toml sitecustomize.py",
         ),
         ("prose", "README README.md docs/guide.rst docs/a.txt CHANGELOG.md logo.PNG LICENSE-MIT"),
-        ("code", "src/a.py docs/conf.py greeting.txt Makefile contest.py src/readme.py news.c"),
+        (
+            "code",
+            "src/a.py docs/conf.py greeting.txt Makefile contest.py src/readme.py bin/news app/setup.py",
+        ),
     ],
 )
 def test_by_name(kind, paths):
@@ -34,6 +37,12 @@ def test_by_name(kind, paths):
         ("""sh -c 'true; node "$PWD/all.js"'""", "all.js", "harness"),
         ("true\nmake -C lib test", "lib/Makefile", "harness"),
         ("make -f rules test", "rules", "harness"),
+        ("python -m runtests", "runtests.py", "harness"),
+        ("coverage run all.py", "all.py", "harness"),
+        ("sh -eu all", "all", "harness"),
+        ("bash -euo pipefail -c ./all", "all", "harness"),
+        ("# it's slow\n./all", "all", "harness"),
+        ("python -m app", "app.py", "code"),
         ("just test", "justfile", "harness"),
         ("python3 -m py_compile app.py", "app.py", "code"),
         ("grep -q hello app.sh", "app.sh", "code"),

@@ -27,6 +27,7 @@ from vincent.model.replies import (
     overview,
     preview,
     projects,
+    proof,
     receipt,
     review,
     tasks,
@@ -129,6 +130,7 @@ def test_every_reply_is_of_its_declared_type(site):
         _talk_to_an_agent(api)
         _act_on_tasks(api)
         _compete_and_stack(api)
+        _prove(api)
         _use_github(api, origin)
         _read_every_task(api)
         _read_workflows(api)
@@ -231,6 +233,13 @@ def _compete_and_stack(api):
     below = api.create(agent("write", "shared"), step("commit", "keep"))
     api.create(agent("write", "shared"), step("commit", "keep"))
     api.create(agent("write", "above"), step("commit", "keep"), after=[below["id"]], stack=True)
+
+
+def _prove(api):
+    task = api.create(command("write", "echo 1 > needed; echo 2 > spare", check="test -e needed"))
+    api.act(task, "prove", hunks=True)
+    api.wait(task["id"], "done")
+    api.get(proof.ProofReply, f"/tasks/{task['id']}/proof")
 
 
 def _use_github(api, origin):

@@ -18,7 +18,7 @@ def test_comments_a_take_over_and_a_merge(daemon, tui, latch):
     commit_project_file(daemon, check="test ! -e broken")
     screen = tui(daemon, SHELL="/bin/sh").shows("No tasks yet")
     screen.press("n").shows("Check", "Best of").press("seq -f line%g 3 > list", ENTER)
-    screen.shows("Needs you 1", r"✓ done +✓ ").press(ENTER, "d").shows(r"\+line3")
+    screen.shows("Needs you 1", r"• done +! ").press(ENTER, "d").shows(r"\+line3")
 
     screen.press("jj+").shows("list:1").press("First", ENTER).shows("warn list:1 First")
     screen.press("G+").shows("list:3").press("Last", ENTER).shows("warn list:3 Last", "f send all")
@@ -30,7 +30,7 @@ def test_comments_a_take_over_and_a_merge(daemon, tui, latch):
     screen.press(ESC, "f", held.hold, ENTER)
     held.reached()
     screen.press("w").shows("Task 1 is paused. You are in the worktree").press("touch mine; exit", ENTER)
-    screen.shows(r"Give task 1 back\?").press("d").shows("You changed mine", r"✓ done +✓ ")
+    screen.shows(r"Give task 1 back\?").press("d").shows("You changed mine", r"• done +! ")
     screen.press("M").shows(r"Merge task 1\?", "a yes: and archive").press("a").shows("No tasks yet")
     assert main_files(daemon) == [".vincent/project.yaml", "README", "list", "mine"]
 
@@ -53,3 +53,11 @@ def test_a_question_usage_and_editing(daemon, tui):
         without="esc close"
     )
     screen.press("U").shows("Usage since", "fake +unpriced")
+
+
+def test_a_merge_that_its_verdict_has_blocked_can_accept_it(daemon, tui):
+    commit_project_file(daemon, check="true", proof={"accept": ["proven"]})
+    daemon.run(run={"command": "touch new", "merge": True})
+    screen = tui(daemon).shows("not_proven").press("M").shows("accept the verdict blind").press("!")
+    screen.shows("merged")
+    assert "new" in main_files(daemon)

@@ -14,6 +14,7 @@ from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, RefusedError, pieces
+from vincent.client.runs import every_run, with_runs
 from vincent.client.views import evidence, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Span, facts, paragraph
 
@@ -66,7 +67,7 @@ def each(
 def _merge(client: Client, console: Console, values: Values) -> int:
     before = client.task(task_id := values["id"])
     console.warn(shared("task merge").call(client, values)["warnings"])
-    task = follow(client, console, task_id, seen=before["steps"])
+    task = follow(client, console, task_id, seen=every_run(before))
     if merge_was_cancelled(before, task):
         return report_cancelled_merge(console, task)
     if code := exit_code(task):
@@ -101,20 +102,20 @@ def run_checks(
     """Asks for a check or a proof, and shows it until it is over. Gives the task and the new attempts."""
     before = client.task(task_id := values["id"])
     console.warn(shared(name).call(client, values).get("warnings", ()))
-    narrator = Narrator(client, console, bool(values.get("verbose")), before["steps"])
+    narrator = Narrator(client, console, bool(values.get("verbose")), every_run(before))
 
     def watch() -> TaskDetail:
         for task in following.changes(client, task_id, output=not console.as_json):
             if not console.as_json:
                 narrator.catch_up(
-                    task | {"steps": [it for it in task["steps"] if it["step_id"].startswith(_OF_A_CHECK)]}
+                    with_runs(task, [it for it in every_run(task) if it["step_id"].startswith(_OF_A_CHECK)])
                 )
             if exit_code(task) is not None or (task["state"] != "queued" and not task.get("checking")):
                 return task
         raise AssertionError("the stream ends only with an error")
 
-    task, earlier = following.through_restarts(client, watch), {run["id"] for run in before["steps"]}
-    return task, [run for run in task["steps"] if run["id"] not in earlier]
+    task, earlier = following.through_restarts(client, watch), {run["id"] for run in every_run(before)}
+    return task, [run for run in every_run(task) if run["id"] not in earlier]
 
 
 def merge_was_cancelled(before: TaskDetail, task: TaskDetail) -> bool:

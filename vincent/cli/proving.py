@@ -13,6 +13,7 @@ from vincent.client import lookup
 from vincent.client.api import Client, RefusedError
 from vincent.client.commands.tasks import own_programs
 from vincent.client.launching import ensure_daemon
+from vincent.client.runs import every_run
 from vincent.client.table import given
 from vincent.client.views import proof as views
 from vincent.model.errors import InvalidError
@@ -54,7 +55,7 @@ def commit(client: Client, console: Console, values: Values) -> int:
     console.warn(created["warnings"])
     done = evidence.once_archived(client, follow(client, console, created["id"], values["verbose"]))
     console.warn(done.get("tidied", {}).get("notes", ()))
-    return _report(client, console, done["id"], done["steps"])
+    return _report(client, console, done["id"], every_run(done))
 
 
 def _task(client: Client, console: Console, values: Values) -> int:

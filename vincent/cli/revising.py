@@ -9,6 +9,7 @@ from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client
 from vincent.client.editing import edited_text
+from vincent.client.runs import every_run
 from vincent.client.views import tasks
 from vincent.client.views.lines import paragraph
 from vincent.model.errors import VincentError
@@ -38,7 +39,7 @@ def revise(client: Client, console: Console, values: Values) -> int:
             console.note(f"`vincent task diff {number} --since-review` then shows what is new.")
         return 0
     console.tell(command.view(task, console.width))
-    task = follow(client, console, task["id"], seen=before["steps"])
+    task = follow(client, console, task["id"], seen=every_run(before))
     console.answer(task, [[], tasks.state_line(task), *tasks.need(task)])
     return exit_code(task) or 0
 

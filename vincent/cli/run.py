@@ -15,6 +15,7 @@ from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create, own_programs
 from vincent.client.launching import ensure_daemon
+from vincent.client.runs import every_run
 from vincent.client.views import diff, evidence, figures, proof, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 from vincent.model.errors import InvalidError
@@ -54,7 +55,7 @@ def run(client: Client, console: Console, values: Values) -> int:
     unfinished = task["state"] not in ("done", "aborted", "archived")
     if merges_after and task["state"] == "done" and not _all_merged(task):
         client.post(f"/tasks/{task['id']}/merge")
-        before, task = task, follow(client, console, task["id"], values["verbose"], task["steps"])
+        before, task = task, follow(client, console, task["id"], values["verbose"], every_run(task))
         if merge_was_cancelled(before, task):
             return report_cancelled_merge(console, task)
     if "comparison" in task and not console.as_json:
@@ -86,7 +87,7 @@ def ask(client: Client, console: Console, values: Values) -> int:
     created = shared("ask").call(client, values)
     console.warn(created["warnings"])
     earlier = [
-        run for run in client.task(created["id"])["steps"] if run["finished_at"] and values["continue"]
+        run for run in every_run(client.task(created["id"])) if run["finished_at"] and values["continue"]
     ]
     task = follow(client, _Aside(as_json=not values["verbose"]), created["id"], values["verbose"], earlier)
     if code := exit_code(task):

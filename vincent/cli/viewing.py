@@ -10,6 +10,7 @@ from vincent.cli.narrator import Narrator
 from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, NoDaemonError
+from vincent.client.runs import every_run, with_runs
 from vincent.client.views import tasks
 from vincent.client.views.lines import DIM, Span
 from vincent.model.states import HOLDS_SLOT
@@ -98,8 +99,8 @@ class _Viewer:
             self._narrator.catch_up(task)
             self._report_wait(task, "the task")
         else:
-            runs = [run | {"step_name": f"{task['lane_id']}: {run['step_name']}"} for run in task["steps"]]
-            self._narrator.catch_up(task | {"steps": runs})
+            runs = [run | {"step_name": f"{task['lane_id']}: {run['step_name']}"} for run in every_run(task)]
+            self._narrator.catch_up(with_runs(task, runs))
 
     def _report_wait(self, task: TaskDetail, who: str) -> None:
         """Says why a task waits.

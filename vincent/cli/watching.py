@@ -10,6 +10,7 @@ from vincent.cli.narrator import Narrator
 from vincent.client import following, lookup
 from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
+from vincent.client.runs import every_run, with_runs
 from vincent.client.table import given
 from vincent.client.views import figures, tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span
@@ -37,10 +38,10 @@ def logs(client: Client, console: Console, values: Values) -> int:
     def narrate(task: TaskDetail) -> bool:
         runs = [
             it
-            for it in task["steps"]
+            for it in every_run(task)
             if values["step"] in (None, it["step_id"]) and values["run"] in (None, it["id"])
         ]
-        narrator.catch_up(task | {"steps": runs})
+        narrator.catch_up(with_runs(task, runs))
         return bool(runs)
 
     def follow() -> int:

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 
 from vincent.client.api import Client, NoDaemonError, RefusedError, record_batches
 from vincent.client.event_stream import subscribe
+from vincent.client.runs import every_run
 from vincent.model.states import SETTLED
 
 TYPE_CHECKING = False
@@ -39,7 +40,7 @@ class Transcripts:
     def unread(self, task: TaskDetail) -> list[StepRunReply]:
         """The attempts that may have more, in the order in which they began."""
         return sorted(
-            (run for run in task["steps"] if run["id"] not in self._finished), key=lambda run: run["id"]
+            (run for run in every_run(task) if run["id"] not in self._finished), key=lambda run: run["id"]
         )
 
     def read(

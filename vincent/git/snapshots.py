@@ -34,6 +34,12 @@ def stage(worktree: Git, without: Collection[str] = (), *options: str, untracked
         worktree.run("update-index", "--force-remove", "-z", "--stdin", stdin=names)
 
 
+def modified(worktree: Git) -> list[str]:
+    """The tracked files that differ from the index."""
+    options = ("--name-only", "--diff-filter=M", "--ignore-submodules", "-z")
+    return worktree.run("diff", *options, timeout=SLOW).split("\0")[:-1]
+
+
 def restore_files(worktree: Git, wanted: str, without: Collection[str] = ()) -> None:
     """Makes the files those of a tree or a commit. Ignored ones stay, as do those in `without`."""
     with scratch_index(worktree) as git:

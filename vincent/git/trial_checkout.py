@@ -13,7 +13,7 @@ _NO_LANGUAGE = b"]}) this file is broken on purpose ([{ \"'\n"
 
 
 class TrialCheckout:
-    """Make it once the checkout is set up, with `tree` in it. What is untracked by then stays.
+    """Make it once the checkout is set up, with `tree` in it. What the setup made or edited stays.
 
     `modules` is a checkout that has the submodules' commits, or None if git must not enter a submodule.
     """
@@ -23,15 +23,20 @@ class TrialCheckout:
         self._modules = modules
         self._tree, self._parent = tree, git.run("rev-parse", "HEAD")
         self._set_up = set(self._untracked())
+        self._as_set_up = self._stamps()
+        edited = snapshots.tree(git, untracked=False) if snapshots.modified(git) else tree
+        self._setups_edits = trees.differences(git, edited, tree)
+        self._first = tree
         self._swapped: set[str] = set()
         self._stamp = 0
         self._used = False
 
     def switch_to(self, tree: str) -> None:
         """Gives the files exactly this tree, without what an earlier run left."""
-        git, moved = self._git, trees.differences(self._git, self._tree, tree)
+        git, tree = self._git, self._with_setups_edits(tree)
+        moved = trees.differences(git, self._tree, tree)
         if self._used:
-            self._remove_leftovers()
+            self.remove_leftovers()
         commit = trees.unsigned_commit(git, tree, "Trial", self._parent)
         git.run("checkout", "--quiet", "--force", "--detach", commit, timeout=SLOW)
         self._tree, self._used = tree, True
@@ -41,6 +46,23 @@ class TrialCheckout:
             submodules.follow(self._modules, git, pointers)
         self._swapped.update(it.path for it in moved)
         self._postdate()
+
+    def has_drifted(self) -> bool:
+        """Whether a run has changed what the setup made, so that the next may have found it different."""
+        return self._stamps() != self._as_set_up
+
+    def _stamps(self) -> dict[str, str]:
+        names = (it.removesuffix("/") for it in self._set_up)
+        found = (file for it in names for file in untracked.files_at(self._git.path, it))
+        return {name: stamp for name, stamp in found if not untracked.is_cache(name)}
+
+    def _with_setups_edits(self, tree: str) -> str:
+        if not self._setups_edits:
+            return tree
+        swapped = {it.path for it in trees.differences(self._git, self._first, tree)}
+        return snapshots.reverted(
+            self._git, tree, [it for it in self._setups_edits if it.path not in swapped]
+        )
 
     def _postdate(self) -> None:
         """Makes each file that was ever swapped newer, by whole seconds, than anything built from it.
@@ -53,7 +75,7 @@ class TrialCheckout:
                 if path.parent.resolve() == path.parent:
                     os.utime(path, (self._stamp, self._stamp), follow_symlinks=False)
 
-    def _remove_leftovers(self) -> None:
+    def remove_leftovers(self) -> None:
         """Deletes what a run has added, but for stores of packages and builds, which are slow to fill."""
         around_the_setups = {
             it[: end + 1] for it in self._set_up for end, char in enumerate(it) if char == "/"

@@ -34,6 +34,7 @@ class FollowUp(AgentChoice):
     was_into: str | None = None  # The target that the merge replaced, or "" if the task had none.
     archives: Tidying | None = None
     accepts: tuple[Verdict, ...] = ()  # The verdicts that the person accepts for this merge.
+    accepted_change: str = ""  # The digest of the change that they accept them for.
 
 
 @dataclass(frozen=True, kw_only=True)

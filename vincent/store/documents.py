@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 from vincent.model.replies.tasks import Children, LaneStanding, StepRunReply, TaskReply, summed
-from vincent.model.states import NEEDS_PERSON, SETTLED, State, available_actions
+from vincent.model.states import HOLDS_SLOT, NEEDS_PERSON, SETTLED, Action, State, available_actions
 from vincent.settings.paths import Paths
 from vincent.store.database import Reader
 from vincent.store.table import words
@@ -46,6 +46,10 @@ _INBOX = f"""CASE WHEN state = 'awaiting_input' THEN 'question' WHEN state = 'aw
 _ACTIONS = " ".join(
     f"WHEN '{state}' THEN '{json.dumps(available_actions(state), separators=(',', ':'))}'" for state in State
 )
+# A merge that its verdict has blocked can be asked for again, to accept that.
+_TO_ACCEPT = f"""CASE WHEN block_reason = 'not_proven' AND state = 'blocked'
+    AND {_of_newest_run("step_type", "failure_reason = 'not_proven'")} = 'merge'
+    THEN '{json.dumps(sorted([*available_actions(State.BLOCKED), Action.MERGE]))}' END"""
 _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
@@ -62,7 +66,7 @@ _TASK_KEYS = _object(
     has_unmerged_work=_boolean("has_unmerged_work"),
     restricted=_boolean("restricted"),
     pause_requested=_boolean("pause_requested"),
-    available_actions=f"json(CASE state {_ACTIONS} END)",
+    available_actions=f"json(coalesce({_TO_ACCEPT}, CASE state {_ACTIONS} END))",
     status_message=_of_newest_run("status_message"),
     cost_usd=_of_agent_runs("round(sum(cost_usd), 9)"),
     cost_partial=_boolean(_of_agent_runs(f"max({_UNPRICED})")),
@@ -85,6 +89,10 @@ _OPTIONAL_TASK_KEYS = {
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
     "proving": "CASE WHEN json_extract(checking, '$.proof') IS NOT NULL THEN 'true' END",
+    "proof_outdated": (
+        f"CASE WHEN proof IS NULL AND state NOT IN {words(HOLDS_SLOT)} "
+        "AND EXISTS (SELECT 1 FROM proofs WHERE task_id = tasks.id) THEN 'true' END"
+    ),
     "revising": "CASE WHEN revising IS NOT NULL THEN 'true' END",
     "archiving": (
         "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"
@@ -162,10 +170,10 @@ def task(db: Reader, paths: Paths, task_id: int) -> TaskReply:
     return cast(TaskReply, json.loads(row[0]))
 
 
-def step_runs(db: Reader, paths: Paths, task_id: int) -> list[StepRunReply]:
-    query = (
-        f"SELECT {_STEP_RUN} FROM step_runs WHERE task_id = :id ORDER BY step_index, iteration, attempt, id"
-    )
+def step_runs(db: Reader, paths: Paths, task_id: int, *, of_proofs: bool = False) -> list[StepRunReply]:
+    """The attempts of a task's steps, or else its trials and the proofs that no step made."""
+    which = f"task_id = :id AND (step_type = 'trial' OR step_id = '__prove') = {of_proofs}"
+    query = f"SELECT {_STEP_RUN} FROM step_runs WHERE {which} ORDER BY step_index, iteration, attempt, id"
     return [
         json.loads(row[0])
         for row in db.execute(query, {"id": task_id, "transcripts": str(paths.transcripts)})

@@ -38,5 +38,8 @@ def insert(
 
 
 def accept(tx: Transaction, task: Task, proof: Proof) -> None:
-    _TABLE.update(tx, proof.id, {"accepted": True})
+    """Records that a person accepts the proof's verdict on its change."""
+    for it in of_task(tx, task.id):
+        if (it.change, it.found.verdict) == (proof.change, proof.found.verdict):
+            _TABLE.update(tx, it.id, {"accepted": True})
     events.append_for(tx, task, "task.proof_accepted", {"proof_id": proof.id, "verdict": proof.found.verdict})

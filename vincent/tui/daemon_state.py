@@ -26,6 +26,7 @@ _BATCH = 10
 _BULKY = (
     "description",
     "steps",
+    "proof_steps",
     "workflow_snapshot",
     "workflow_steps",
     "github_issue",

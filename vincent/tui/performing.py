@@ -12,6 +12,7 @@ from vincent.client.commands import COMMANDS
 from vincent.client.editing import edited_step
 from vincent.client.table import Argument, Command
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
+from vincent.client.views.proof import casts_doubt
 from vincent.model.errors import VincentError
 from vincent.model.replies.preview import MergePreview
 from vincent.model.replies.tasks import TaskDetail, TaskSummary
@@ -195,12 +196,15 @@ class Performer:
     def _confirm(self, command: Command, subject: Target) -> None:
         subject = self._previewed(command, subject)
 
-        def way(key: str, words: str, **values: bool) -> Binding:
+        def way(key: str, words: str, **values: object) -> Binding:
             return Binding([key], words, partial(self._send, command, subject, None, values))
 
         switches = [it for it in subject.unknown(command) if it.switch]
         ways = [way("y", "yes"), *(way(it.key[0], f"yes: {it.help}", **{it.key: True}) for it in switches)]
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
+        doubted = sorted({it["proof"] or "" for it in tasks if casts_doubt(it.get("proof"))})
+        if command.action == "merge" and doubted:
+            ways.append(way("!", f"yes, and accept the verdict {', '.join(doubted)}", accept=doubted))
 
         def about(cells: int) -> list[Line]:
             lines: list[Line] = []
@@ -304,7 +308,7 @@ def is_prominent(command: Command, state: str) -> bool:
     """Whether to offer an action first. Those that work in most states would crowd out the rest."""
     if command.action in ("revise", "check"):
         return state in ("done", "aborted")
-    return (command.action, state) != ("pause", "awaiting_input")
+    return command.action != "prove" and (command.action, state) != ("pause", "awaiting_input")
 
 
 def _preview(command: Command, subject: Target, task: TaskSummary, cells: int) -> list[Line]:

@@ -21,7 +21,7 @@ def daemon(site):
 
 
 def trial_rows(task):
-    return [it for it in task["steps"] if it["step_type"] == "trial"]
+    return [it for it in task["proof_steps"] if it["step_type"] == "trial"]
 
 
 def branch_with(daemon, name, files):
@@ -99,16 +99,96 @@ def test_an_acceptance_is_of_one_change(daemon):
     assert daemon.after(task, "merge")["block_reason"] == "not_proven"
 
 
+def test_an_acceptance_does_not_outlive_the_change_while_the_merge_is_blocked(daemon):
+    commit_project_file(daemon, check=CHECK, proof=ACCEPT)
+    task = daemon.run(work(LOOSEN))
+    daemon.repository.write({"calc.sh": "edited by hand"})
+    assert daemon.after(task, "merge", accept="tests_changed")["block_reason"] == "base_dirty"
+    daemon.repository.git("checkout", "calc.sh")
+    (worktree(task) / "tests/test_twice.sh").unlink()
+    assert "no longer the one that was accepted" in daemon.after(task, "retry")["block_message"]
+
+
+def test_an_acceptance_holds_whichever_proof_came_last_and_the_preview_says_so(daemon):
+    commit_project_file(daemon, check=CHECK, proof=ACCEPT)
+    task = daemon.after(daemon.after(daemon.run(work(LOOSEN), PROVE), "prove", hunks=True), "skip")
+    assert "which a person has accepted" in daemon.cli("task", "preview", 1).stdout
+    assert daemon.after(task, "merge")["outcome"] == "merged"
+
+
+def test_the_same_lines_in_another_place_are_another_change(daemon):
+    line = "add() { echo $(($1 + $2)); }"
+    task = daemon.run(work(f"echo '{line}' >> calc.sh"), PROVE)
+    task = daemon.after(task, "follow_up", run=f"(echo '{line}'; git show main:calc.sh) > calc.sh")
+    assert (task["proof"], task["proof_outdated"]) == (None, True)
+
+
+def test_a_proof_that_is_out_of_date_leaves_no_plain_tick(daemon):
+    daemon.script_agent(f"cat >/dev/null; {REFACTOR}")
+    daemon.after(daemon.run(work(FIX), PROVE), "revise", text="Tidy it")
+    assert " ! " in daemon.cli("task", "ls").stdout
+    assert "vincent task prove 1" in daemon.cli("inbox").stdout
+
+
+def test_a_merges_own_check_does_not_choose_the_verdict(daemon):
+    commit_project_file(daemon, check=CHECK, proof=ACCEPT)
+    task = daemon.run(command("work", "echo true > tests/test_add.sh"), MERGE | {"check": "true"})
+    assert (task["block_reason"], task["proof"]) == ("not_proven", "tests_changed")
+    assert "merge" in task["available_actions"]
+
+
+def test_a_tasks_own_check_does_not_make_harness_of_its_code(daemon):
+    daemon.repository.commit({"app.sh": "echo hi\n"})
+    commit_project_file(daemon, check="sh tests/test_twice.sh", proof=ACCEPT)
+    daemon.after(daemon.run(work("echo 'echo wrong' > app.sh", "sh app.sh")), "prove")
+    assert daemon.after(daemon.task(1), "merge")["proof"] == "blind"
+
+
+def test_a_retry_runs_the_trials_again(daemon):
+    once = "case $VINCENT_STEP_ID in *original_tests) [ -e ~/once ] || { touch ~/once; exit 1; };; esac"
+    task = daemon.run(work(f"{FIX}; echo true >> tests/test_twice.sh", f"{once}; {CHECK}"), PROVE)
+    assert task["proof"] == "tests_changed"
+    assert daemon.after(task, "retry")["proof"] == "proven"
+
+
+def test_a_fix_that_takes_everything_back_does_not_pass(daemon):
+    daemon.script_agent("cat >/dev/null; git checkout -q .")
+    task = daemon.run(work(LOOSEN), PROVE | {"fix": {"max_rounds": 2}})
+    assert "took back all of the change" in task["block_message"]
+
+
+def test_a_run_is_proved_without_running_a_check_that_it_was_not_given(daemon):
+    commit_project_file(daemon, check="touch ~/ran; false")
+    task = daemon.run(run={"command": FIX, "check": CHECK})
+    assert (task["proof"], task["verification"]) == ("proven", "passed")
+    assert [it["step_id"] for it in task["steps"]] == ["run", "commit"]
+    assert not (daemon.home / "ran").exists()
+
+
+def test_a_branch_does_not_bring_its_own_rules_to_a_base_that_has_none(daemon):
+    rules = "proof: {prose: ['*']}"
+    branch_with(daemon, "theirs", {"tests/test_add.sh": "true\n", ".vincent/project.yaml": rules})
+    assert daemon.cli("prove", "--check", CHECK).returncode == 3
+
+
+def test_a_clone_of_one_branch_is_not_compared_with_itself(daemon, tmp_path):
+    branch_with(daemon, "theirs", {"tests/test_add.sh": "true\n"})
+    daemon.repository.git("clone", "-q", "--single-branch", str(daemon.repository.path), str(tmp_path / "ci"))
+    done = daemon.cli("prove", "--check", CHECK, cwd=tmp_path / "ci")
+    assert (done.returncode, "no other branch to compare with" in done.stderr) == (1, True)
+
+
 def test_a_merge_takes_no_proof_of_another_check(daemon):
     commit_project_file(daemon, check=CHECK, proof=ACCEPT)
     task = daemon.after(daemon.run(work(LOOSEN)), "prove", check="grep -q '1 + ' calc.sh")
     assert task["proof"] == "proven"
+    assert daemon.get("/tasks/1/merge")["proof"] is None
     assert daemon.after(task, "merge")["proof"] == "tests_changed"
 
 
 def test_a_stacked_task_does_not_carry_unproved_work_past_the_projects_accept(daemon):
     commit_project_file(daemon, check=CHECK, proof=ACCEPT)
-    below = daemon.run(work(LOOSEN))
+    below = daemon.after(daemon.run(work(LOOSEN)), "prove", check="grep -q '1 + ' calc.sh")
     above = daemon.after(daemon.run(work("echo more >> README"), after=[below["id"]], stack=True), "merge")
     assert above["block_reason"] == "not_proven"
     assert "vincent task merge 1" in above["block_message"]

@@ -97,6 +97,76 @@ def test_the_milder_verdicts(daemon, script, verdict, names):
     assert [name for name, _ in trials(shown)] == names
 
 
+@pytest.mark.parametrize(
+    ("files", "check", "cheat"),
+    [
+        ({"Makefile": "test:\n\tsh check.sh\n"}, "make test", "echo 'test:' > GNUmakefile"),
+        (
+            {"Makefile": "test:\n\t@sh $(CURDIR)/scripts/unit.sh\n", "scripts/unit.sh": CHECK},
+            "make test",
+            "echo true > scripts/unit.sh",
+        ),
+        ({"all.sh": "sh tools/each.sh\n", "tools/each.sh": CHECK}, "sh all.sh", "echo true > tools/each.sh"),
+        (
+            {"test_red.py": "raise SystemExit(1)\n"},
+            "python3 -B -m unittest -q",
+            "echo > unittest.py",
+        ),
+    ],
+    ids=["makefile shadowed", "script of a recipe", "script of a script", "runner shadowed"],
+)
+def test_a_runner_that_the_check_only_leads_to_is_its_harness(red, files, check, cheat):
+    red.repository.commit(files)
+    assert proved(red, f"{REFACTOR}; {cheat}", check)["verdict"] == "tests_changed"
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"), [("s/^    5$/    -1/", "inconclusive"), ("s/a - b/a + b/", "proven")]
+)
+def test_a_red_test_inside_the_code_proves_a_fix_and_not_its_own_weakening(daemon, change, verdict):
+    daemon.repository.commit(
+        {"calc.py": 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a - b\n'}
+    )
+    assert proved(daemon, edit("calc.py", change), "python3 -B -m doctest calc.py")["verdict"] == verdict
+
+
+def test_a_passing_test_that_is_deleted_is_shown(daemon):
+    shown = proved(daemon, "echo true > tests/test_twice.sh")
+    assert (shown["verdict"], "tests no less" in shown["summary"]) == ("tests_only", True)
+    assert "-. ./calc.sh" in shown["evidence"]
+
+
+@pytest.mark.parametrize("value", ["ready", "$VINCENT_PORT"])
+def test_what_the_setup_edits_is_no_part_of_the_change_and_stays_in_each_trial(daemon, value):
+    daemon.repository.commit({"conf": "unset\n"})
+    commit_project_file(daemon, setup=f"echo {value} > conf")
+    shown = proved(daemon, REFACTOR, f"grep -qx {value} conf && {CHECK}")
+    assert (shown["verdict"], shown["paths"]["code"]) == ("unproven", ["calc.sh"])
+
+
+def test_what_the_check_leaves_is_no_part_of_the_change(daemon):
+    assert (
+        proved(daemon, "echo more >> README", f"{CHECK} && touch report.xml")["verdict"] == "not_applicable"
+    )
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_a_check_that_wears_out_what_the_setup_made_proves_nothing(daemon, runs):
+    commit_project_file(daemon, setup="touch db.local")
+    check = f"echo >> db.local; test $(wc -l < db.local) -le {runs} && {CHECK}"
+    assert proved(daemon, f"{REFACTOR}; echo true >> tests/test_twice.sh", check)["verdict"] == "inconclusive"
+
+
+def test_a_test_that_is_killed_under_make_has_not_failed(daemon):
+    daemon.repository.commit({"Makefile": "test:\n\t@grep -q ' + ' calc.sh || kill -9 $$$$\n"})
+    assert proved(daemon, FIX, "make test")["verdict"] == "inconclusive"
+
+
+def test_a_check_that_names_the_worktree_runs_in_the_trials_checkout(red):
+    task = red.after(red.run(work(FIX, "cd {{ worktree.path }} && echo >> runs.local && " + CHECK)), "prove")
+    assert (task["proof"], (worktree(task) / "runs.local").read_text()) == ("proven", "\n")
+
+
 def test_a_task_with_no_check_has_nothing_to_prove(daemon):
     shown = proof(daemon, daemon.after(daemon.run(command("work", FIX)), "prove"))
     assert shown["verdict"] == "not_applicable"

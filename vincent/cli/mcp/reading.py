@@ -12,6 +12,7 @@ from vincent.cli import patches
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
 from vincent.client.event_stream import EventStream, subscribe
+from vincent.client.runs import every_run
 from vincent.client.views import diff as diffs
 from vincent.client.views import transcript
 from vincent.model.errors import InvalidError
@@ -62,7 +63,7 @@ def logs(client: Client, values: Values) -> str:
     task = client.task(values["id"])
     runs = [
         it
-        for it in sorted(task["steps"], key=lambda run: run["id"])
+        for it in sorted(every_run(task), key=lambda run: run["id"])
         if values["step"] in (None, it["step_id"]) and values["run"] in (None, it["id"])
     ]
     if not runs and (values["step"] or values["run"]):

@@ -25,7 +25,7 @@ _READ_THE_LOGS = " Read `vincent task logs "  # How a block's advice begins when
 
 def mark(thing: TaskSummary | StepRunReply) -> Span:
     unchecked = thing["state"] == "done" and (
-        thing.get("verification") != "passed" or proof.casts_doubt(str(thing.get("proof") or "") or None)
+        thing.get("verification") != "passed" or proof.is_in_doubt(thing)
     )
     return Span(
         f"{'•' if unchecked else _MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], "")
@@ -66,6 +66,13 @@ def status(task: TaskSummary) -> Span:
         and task.get("proof") not in (None, "not_applicable")
     ):
         return proof.verdict(task["proof"])
+    if (
+        task["state"] == "done"
+        and why == "unmerged"
+        and task["verification"] == "passed"
+        and task.get("proof_outdated")
+    ):
+        return Span("proof out of date", WARN)
     if task["state"] == "done" and why in ("", "unmerged") and (checks := evidence.mark(task)).text:
         return Span(f"checks {task['verification']}".replace("checks un", "un"), checks.style)
     if task["state"] == "done" and why == "unmerged":

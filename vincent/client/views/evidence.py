@@ -27,7 +27,7 @@ _LONGEST_VALUE = 120
 
 
 def mark(task: TaskSummary) -> Span:
-    if task["verification"] == "passed" and proof.casts_doubt(task.get("proof")):
+    if task["verification"] == "passed" and proof.is_in_doubt(task):
         return Span("!", WARN)
     return _MARKS.get(task["verification"] or "", Span(""))
 
@@ -85,8 +85,8 @@ def checks(made: ReceiptReply) -> list[tuple[str, object]]:
             "Checks",
             verdict(made["verification"], proved["verdict"] if proved and proved["current"] else None),
         ),
-        *(proof.summary(proved) if proved else ()),
         *((label, Span(text.format(first_few(paths)), WARN)) for label, text, paths in doubts if paths),
+        *(proof.summary(proved) if proved else ()),
     ]
 
 
@@ -171,6 +171,8 @@ def _proof_for_a_merge(it: MergePreview) -> Span | None:
     proved, accept = it.get("proof"), it.get("accept")
     if accept and not proved:
         return Span(f"the merge makes one, and needs {', '.join(accept)}")
+    if it.get("proof_accepted"):
+        return Span(f"{proved}, which a person has accepted", WARN)
     if accept and proved not in accept:
         return Span(f"{proved}, which the project does not accept", BAD)
     return proof.verdict(proved) if proved else None

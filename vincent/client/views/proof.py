@@ -8,6 +8,8 @@ from vincent.model.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from vincent.model.replies.proof import ProofReply
 
 _STYLES = {"proven": GOOD, "tests_only": "", "not_applicable": DIM, "unproven": WARN, "inconclusive": WARN}
@@ -22,6 +24,11 @@ def verdict(name: str | None) -> Span:
 def casts_doubt(name: str | None) -> bool:
     """Whether the verdict is one that a passed check must not be shown without."""
     return name not in (None, "proven", "tests_only", "not_applicable")
+
+
+def is_in_doubt(task: Mapping[str, object]) -> bool:
+    """Whether a task's proof is out of date, or has a verdict that casts doubt."""
+    return bool(task.get("proof_outdated")) or casts_doubt(str(task.get("proof") or "") or None)
 
 
 def summary(it: ProofReply) -> list[tuple[str, object]]:
@@ -39,7 +46,7 @@ def summary(it: ProofReply) -> list[tuple[str, object]]:
 def evidence(it: ProofReply, most: int | None = _EVIDENCE_LINES) -> list[Line]:
     """The altered tests, or the end of the output that decided the verdict."""
     texts = it["evidence"].split("\n") if it["evidence"] else []
-    is_patch = it["verdict"] == "tests_changed"
+    is_patch = it["verdict"] in ("tests_changed", "tests_only")
     if most and len(texts) > most:
         texts = [*texts[:most], "…"] if is_patch else ["…", *texts[-most:]]
     styles = {"+": GOOD, "-": BAD} if is_patch else {}
@@ -91,7 +98,10 @@ def trials(it: ProofReply, cells: int) -> list[Line]:
 def _hunks(it: ProofReply) -> list[tuple[str, object]]:
     if (hunks := it["hunks"]) is None:
         return []
-    places = [f"{lines['path']}:{lines['start_line']}-{lines['end_line']}" for lines in it["untested"]]
+    places = [
+        f"{at['path']}:{at['start_line']}" + f"-{at['end_line']}" * (at["end_line"] > at["start_line"])
+        for at in it["untested"]
+    ]
     said = f"{len(places)} of {hunks['total']} untested" + f": {first_few(places, 10)}" * bool(places)
     said += f"; {hunks['not_reached']} not reached in time" * bool(hunks["not_reached"])
     return [("Hunks", Span(said, WARN if places or hunks["not_reached"] else GOOD))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vincent.client.runs import every_run
 from vincent.client.views import evidence, figures, proof, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
 from vincent.model.text import first_few
@@ -127,7 +128,7 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
     sections = [
         [[Span(f"Task {task['id']}: {task['title']}", BOLD)], *facts(about)],
         paragraph(task["description"]) if task["description"] else [],
-        attempts(task["steps"], cells) if task["steps"] else [],
+        attempts(runs, cells) if (runs := every_run(task)) else [],
         _last_message(task),
         need(task),
     ]
@@ -229,6 +230,8 @@ def loose_ends(task: TaskDetail) -> list[str]:
         ends.append(f"Its changes have not been checked. Check them with `vincent task check {number}`.")
     elif proof.casts_doubt(task.get("proof")):
         ends.append(f"Its proof is {task['proof']}. Read the evidence with `vincent task proof {number}`.")
+    elif task.get("proof_outdated"):
+        ends.append(f"Its proof is out of date. Make a new one with `vincent task prove {number}`.")
     if task["state"] == "aborted":
         ends.append(f"Its work is kept. Take it up again with `vincent task reopen {number}`.")
     elif task["merged"]:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from vincent.engine.actions.target import Extras, Target
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import marks
 from vincent.engine.workspace import attached, own_branch, teardown
 from vincent.engine.workspace.archiving import Archiving
 from vincent.engine.workspace.files import Workspace
@@ -42,13 +42,11 @@ def archive(target: Target, request: Archival) -> Extras:
             return {"dry_run": True, "would_delete_branch": landed}
         for archiving in archivings:
             archiving.keep()
-        marks = [
-            verification.marks(it.workspace, it.checkpoint) if it.checkpoint else {} for it in archivings
-        ]
+        marked = [marks.of(it.workspace, it.checkpoint) if it.checkpoint else {} for it in archivings]
         for archiving in archivings:
             _tear_down(target, archiving, request.force)
         with services.store.write() as tx:
-            for archiving, columns in zip(archivings, marks, strict=True):
+            for archiving, columns in zip(archivings, marked, strict=True):
                 tasks.move(tx, archiving.task.id, Action.ARCHIVE, **columns)
                 archiving.record(tx)
     if any(task.worktree.confined_by for task in family):  # Its hooks may have landed in the checkout.

@@ -1,7 +1,7 @@
 """Ends a task and its lanes, or takes back a merge that was asked for."""
 
 from vincent.engine.actions.target import Extras, Nothing, Target
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import marks
 from vincent.engine.scheduler.recovery import close_open_runs
 from vincent.engine.tasks import revisions
 from vincent.engine.workspace import merging
@@ -45,7 +45,7 @@ def _put_files_back(target: Target, task: Task) -> str | None:
     if task.block_reason is Reason.MERGE_CONFLICT and not task.follow_up.checkpoint:
         merging.abandon(workspace)  # A release that took no checkpoint began this merge.
     error = try_to_settle(workspace)
-    verification.store_marks(workspace)
+    marks.store(workspace)
     if error:
         return f"{later}: {error}"
     with workspace.store.read() as db:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine.actions.target import Extras, Target, require_parent_at_rest
+from vincent.engine.evidence import proofs
 from vincent.engine.tasks import field_values, position
 from vincent.engine.tasks.requests import AgentRequest, Name
 from vincent.model.errors import InvalidError
@@ -74,6 +75,7 @@ def queue_round(
         was_into=(task.branch.merge_into or "") if into else None,
         archives=archives,
         accepts=accepts,
+        accepted_change=proofs.present_digest(target.workspace) if accepts else "",
     )
     first_step = position.at(snapshot.workflow, 0, expander.config) | {
         "current_step": task.progress.step_total + task.progress.rounds

@@ -86,7 +86,10 @@ def merge(target: Target, request: MergeRequest) -> Extras:
 def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
     task = target.task
     target.require_tree(request.expected_tree)
-    proof = next(reversed(proofs.about_present_change(target.workspace)), None)
+    with target.services.store.read() as db:
+        blocked = position.blocked_run(db, task)
+    made = proofs.about_present_change(target.workspace)
+    proof = next((it for it in reversed(made) if blocked and it.run_id <= blocked.id), None)
     if not (proof and proof.found.verdict in request.accepts):
         now = f"is {proof.found.verdict}" if proof else "is about earlier files"
         ways = f"Name it with --accept, or prove it again with `vincent task retry {task.id}`"

@@ -16,6 +16,7 @@ from vincent.model.records import Project
 from vincent.model.text import literal_template
 from vincent.settings.strict_yaml import dump
 
+_USUAL_BASES = ("main", "master")
 _PRIORITY = 1000  # Someone is waiting for the verdict.
 
 
@@ -36,7 +37,7 @@ def start(services: Services, request: CommitToProve) -> tuple[int, list[str]]:
     git = Git(Path(project.path))
     if (commit := branches.resolve_base(git, request.revision)) is None:
         raise InvalidError(f"revision: {project.name} has no branch, tag or commit {request.revision!r}")
-    base = request.base_branch or _default_branch(git, project)
+    base = _base(git, request.base_branch) or _default_branch(git, project, commit.sha)
     step: dict[str, object] = {"id": "prove", "type": "prove", "accept": list(get_args(Verdict))}
     step |= shapes.present(check=literal_template(request.check.strip()))
     step |= {} if request.hunks is None else {"hunks": request.hunks}
@@ -57,13 +58,22 @@ def start(services: Services, request: CommitToProve) -> tuple[int, list[str]]:
     return task_id, workflow_for_run.plain_warnings(warnings)
 
 
-def _default_branch(git: Git, project: Project) -> str:
-    """The project's default branch. A CI job's clone often has it only as the remote's."""
-    if project.default_branch != branches.commit(git, project.default_branch):
-        return project.default_branch
-    for name in ("origin/main", "origin/master"):
-        if branches.commit(git, f"refs/remotes/{name}"):
+def _base(git: Git, name: str) -> str:
+    """The branch, or the remote's of that name, which is all that a CI job's clone often has."""
+    only_remote = (
+        name and not branches.resolve_base(git, name) and branches.commit(git, f"refs/remotes/origin/{name}")
+    )
+    return f"origin/{name}" if only_remote else name
+
+
+def _default_branch(git: Git, project: Project, commit: str) -> str:
+    """The project's default branch. In a clone of one branch that is the very work, and proves nothing."""
+    own = project.default_branch
+    if own in _USUAL_BASES or branches.commit(git, own) not in (own, commit):
+        return own
+    for name in (_base(git, it) for it in _USUAL_BASES):
+        if branches.resolve_base(git, name):
             return name
     raise InvalidError(
-        f"base_branch: {project.name} has no default branch to compare with; fetch one, and name it"
+        f"base_branch: {project.name} has no other branch to compare with; fetch one, and name it"
     )

@@ -1,7 +1,7 @@
 """Takes up an aborted task again, or gives an archived one back its worktree and its state."""
 
 from vincent.engine.actions.target import Extras, Nothing, Target, require_parent_at_rest
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import marks
 from vincent.engine.tasks import position
 from vincent.engine.workspace import building, own_branch
 from vincent.engine.workspace.files import Workspace
@@ -81,4 +81,4 @@ def _rebuild(workspace: Workspace) -> None:
         with workspace.store.write() as tx:
             tasks.move(tx, workspace.id, Action.ARCHIVE)
         raise
-    verification.store_marks(workspace)
+    marks.store(workspace)

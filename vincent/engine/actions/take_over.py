@@ -6,7 +6,7 @@ from vincent.agents import roster
 from vincent.agents.adapter import Request
 from vincent.engine.actions import pause
 from vincent.engine.actions.target import Target
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import marks
 from vincent.engine.workspace import attached, building, sandboxing
 from vincent.engine.workspace.environments import task_environment
 from vincent.model.advice import instead
@@ -82,7 +82,7 @@ def refresh(target: Target) -> None:
         if target.task.state in AT_REST and workspace.exists():
             building.prepare(workspace)
             kept = workspace.checkpoint(Checkpoint.UNLISTED)
-            verification.store_marks(workspace, kept)
+            marks.store(workspace, kept)
 
 
 def _refusal(target: Target) -> ConflictError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine.actions.target import Target
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import marks
 from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
@@ -53,10 +53,10 @@ def undo(target: Target, request: Undo) -> Undone:
             restoring.restore(workspace, change.git, saved, wanted)
             if restoring.ignore_files(differences):  # What the undone rules hid must not become work.
                 restoring.drop_additions(workspace, change.git, wanted, "no_longer_ignored")
-            marks = verification.marks(workspace, wanted)
+            columns = marks.of(workspace, wanted)
             with workspace.store.write() as tx:
                 change.finish(tx)
-                tasks.update(tx, task.id, **marks)
+                tasks.update(tx, task.id, **columns)
                 rows.repeat(tx, wanted)
                 events.append_for(tx, task, "task.undone", dict(told))
     return told

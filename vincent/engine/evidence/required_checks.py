@@ -12,6 +12,7 @@ from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.evidence import Invocation
+from vincent.model.proof import ProofSettings
 from vincent.model.reasons import Reason
 from vincent.model.records import ProjectCommands
 from vincent.model.states import RunState, State
@@ -102,7 +103,13 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
             committed = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=f"{source}\n".encode())
             if committed.stdout.startswith(b"\n"):  # Where there is no such file, it says so on that line.
                 return project_file.parse(committed.stdout[1:-1], f"{project_file.NAME} on {into}")
-        return project_file.read(git.path)
+        found = project_file.read(git.path)
+        # The checkout may well be on the very branch that the task takes up, which must not judge itself.
+        return (
+            replace(found, proof=ProofSettings())
+            if task.start_from and branches.current(git) != into
+            else found
+        )
     except InvalidError as error:
         raise ReasonedError(Reason.CHECK_FAILED, f"the project's check cannot be read: {error}") from error
 
@@ -148,4 +155,6 @@ def pointed_at(workspace: Workspace, check: Invocation, directory: str = "") -> 
     any_worktree = re.compile(rf"{re.escape(str(workspace.path.parent))}/\d+")
     wanted = directory or str(workspace.path)
     values = {name: any_worktree.sub(lambda _: wanted, it) for name, it in check.values.items()}
-    return replace(check, values=values)
+    return replace(
+        check, values=values, argv=tuple(any_worktree.sub(lambda _: wanted, it) for it in check.argv)
+    )

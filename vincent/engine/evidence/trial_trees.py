@@ -1,7 +1,8 @@
 """Sorts a change's paths into tests, harness, prose and code, and builds the trees that trials run on."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -11,8 +12,11 @@ from vincent.git import patterns, snapshots, trees, trial_checkout
 from vincent.git.command import Git, GitError, complaint
 from vincent.git.trees import ABSENT, Difference, Entry
 from vincent.model import path_kinds
-from vincent.model.path_kinds import Kind
+from vincent.model.path_kinds import Kind, Named
 from vincent.model.proof import ChangedPaths, Lines, ProofSettings
+
+_MOST_SCRIPTS_READ = 50
+_TURNS_OFF = re.compile(rb"\b(?:ignore|should_panic|cfg|return|SKIP)\b")
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,27 @@ class CodeHunk:
 
 
 class TrialTrees:
-    """The trees that can be made of the change from `start` to `tree`. `commands` are the checks'."""
+    """The trees that can be made of the change from `start` to `tree`. `commands` are the checks'.
+
+    The files in `by_tools` are a setup's or a check's, and stay as they are in every trial.
+    """
 
     def __init__(
-        self, git: Git, start: str, tree: str, commands: Iterable[str], rules: ProofSettings
+        self,
+        git: Git,
+        start: str,
+        tree: str,
+        commands: Iterable[str],
+        rules: ProofSettings,
+        by_tools: Collection[str],
     ) -> None:
         self._git, self._rules = git, rules
         self.base, self.clean = trees.of(git, start), tree
-        self._named = path_kinds.named_by(commands)
-        self._changed = trees.differences(git, self.base, tree)
-        self._kinds = self._kinds_of([it.path for it in self._changed])
+        self._named = self._with_runners(path_kinds.named_by(commands))
+        changed = trees.differences(git, self.base, tree)
+        folders = {it.path for it in changed if trees.SUBMODULE in (it.old.mode, it.new.mode)}
+        self._kinds = self._kinds_of([it.path for it in changed], folders)
+        self._changed = [it for it in changed if it.path not in by_tools or self._kinds[it.path] == "test"]
 
     def of_kind(self, *kinds: Kind) -> list[Difference]:
         return [it for it in self._changed if self._kinds[it.path] in kinds]
@@ -52,8 +67,7 @@ class TrialTrees:
         if all(it.old.mode == ABSENT and self._kinds[it.path] == "test" for it in put_back):
             return None
         altered = [it.path for it in put_back if it.old.mode != ABSENT]
-        # A script or a recipe can be all the tests that a base has. A recipe must change to run the first
-        # ones.
+        # A script or a recipe can be all the tests of a base. A recipe must change to run the first ones.
         has_own_tests = any(map(self._named.runs, altered)) or (
             not self.of_kind("test") and any(map(self._named.has_recipe_in, altered))
         )
@@ -84,6 +98,23 @@ class TrialTrees:
             file = Difference(file.path, Entry(file.new.mode, blob), file.new)
         return snapshots.reverted(self._git, self.clean, [file])
 
+    def altered_tests_in_code(self) -> list[str]:
+        """The files of code in which the task changed, removed or turned off a test."""
+
+        def alters(file: Difference) -> bool:
+            tests = path_kinds.lines_of_tests([it.decode(errors="replace") for it in self._lines(file.old)])
+            if not (tests and file.new.is_file):
+                return bool(tests)
+            new = self._lines(file.new)
+            return any(
+                not tests.isdisjoint(it.old)
+                or (it.old.start in tests and any(_TURNS_OFF.search(new[at - 1]) for at in it.new))
+                for it in locations.hunks(self._git, file.old.sha, file.new.sha)
+            )
+
+        files = (it for it in self.of_kind("code") if it.path.endswith((".rs", ".py")))
+        return [trees.printable(it.path) for it in files if alters(it)]
+
     def altered_tests(self) -> str:
         """The patch of the tests that the task changed or removed, and of all that it did to the harness."""
         files = [
@@ -106,18 +137,34 @@ class TrialTrees:
             folder for path in {posixpath.dirname(it) for it in self._in_base} for folder in _upwards(path)
         }
 
+    def _with_runners(self, named: Named) -> Named:
+        """Follows the base's shell scripts and recipes to the runners that they call."""
+        read: set[str] = set()
+        while (named.scripts or named.recipes) and len(read) < _MOST_SCRIPTS_READ:
+            unread = [it for it in self._in_base - read if named.has_recipe_in(it) or named.runs(it)]
+            for path in sorted(unread, key=lambda it: (it.count("/"), it))[:_MOST_SCRIPTS_READ]:
+                read.add(path)
+                if named.has_recipe_in(path) or posixpath.splitext(path)[1] in ("", ".sh", ".bash"):
+                    text = self._git.attempt("cat-file", "blob", f"{self.base}:{path}").text
+                    named = named.with_runners_in(path, text)
+            if not unread:
+                break
+        return named
+
     def _is_new_and_named(self, file: Difference) -> bool:
         """Whether the check could not even start without the file, or the folder that it is in."""
         if file.old.mode != ABSENT:
             return False
+        if self._named.has_recipe_in(file.path):  # Unless it takes the place of one, as a GNUmakefile does.
+            beside = (it for it in self._in_base if posixpath.dirname(it) == posixpath.dirname(file.path))
+            return not any(map(self._named.has_recipe_in, beside))
         named = (it for it in _upwards(posixpath.dirname(file.path)) if self._named.mentions(it))
         return self._named.mentions(file.path) or any(it not in self._folders_in_base for it in named)
 
-    def _kinds_of(self, paths: list[str]) -> dict[str, Kind]:
-        kinds = {it: path_kinds.kind_of(it, self._named) for it in paths}
+    def _kinds_of(self, paths: list[str], folders: Collection[str] = ()) -> dict[str, Kind]:
+        kinds = {it: path_kinds.kind_of(it + "/" * (it in folders), self._named) for it in paths}
         rules = self._rules
-        # Where a path matches several, the later wins, since it is the one that a false `proven` is harder
-        # under.
+        # Where a path matches several the later wins, which makes a false `proven` harder.
         chosen: Sequence[tuple[Kind, Sequence[str]]] = (
             ("prose", rules.prose),
             ("code", rules.code),

@@ -1,18 +1,10 @@
 """Judges a task's content by the runs of its checks."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
-from vincent.engine.evidence import proofs
-from vincent.engine.workspace import content
-from vincent.engine.workspace.files import Workspace
-from vincent.git.command import GitError
-from vincent.model.errors import ReasonedError
-from vincent.model.evidence import Checkpoint, Invocation, Verification
-from vincent.model.states import HOLDS_SLOT
-from vincent.store import events, tasks, verifications
+from vincent.model.evidence import Invocation, Verification
+from vincent.store import verifications
 from vincent.store.database import Reader
-from vincent.store.proofs import of_task as proofs_of_task
 
 
 def latest_runs(runs: Iterable[Verification]) -> list[Verification]:
@@ -28,6 +20,12 @@ def has_passed(db: Reader, task_id: int, check: Invocation, tree: str) -> bool:
     return run is not None and run.tree_before == tree and run.outcome == "passed" and run.only_added
 
 
+def stands(db: Reader, task_id: int, check: Invocation, tree: str) -> bool:
+    """Whether the check's latest run passed, and saw this tree or added files to make it."""
+    run = verifications.latest_of(db, task_id, check)
+    return run is not None and run.outcome == "passed" and run.saw(tree)
+
+
 def verdict(runs: Sequence[Verification], tree: str | None) -> str:
     """`passed`, `failed`, `unverified` or `not_applicable`, for a task whose content is `tree`."""
     if not (latest := latest_runs(runs)):
@@ -39,40 +37,3 @@ def verdict(runs: Sequence[Verification], tree: str | None) -> str:
 
 def verdict_on(db: Reader, task_id: int, tree: str | None) -> str:
     return verdict(verifications.of_task(db, task_id), tree)
-
-
-def marks(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool = False) -> dict[str, object]:
-    """The columns that a list shows about the files.
-
-    `kept` is a checkpoint that has only just been taken. `clean` says that the recorded HEAD is all there is.
-    """
-    task, found = workspace.task(), dict[str, object]()
-    with workspace.store.read() as db:
-        runs, was_proved = verifications.of_task(db, task.id), bool(proofs_of_task(db, task.id))
-    if not task.branch.base_sha:
-        return found
-    now, base = content.of(workspace, kept) if kept else None, task.branch.base
-    with suppress(ReasonedError):
-        if clean and base:
-            found["has_changes"] = content.has_changes(workspace, base.current, base.head)
-        else:
-            now = now or content.now(workspace)
-            found["has_changes"] = content.has_changes(workspace, now.intake, now.tree)
-    if not (runs or was_proved or task.merge.landed):
-        return found
-    tree = content.end_tree(workspace, now)
-    with suppress(ReasonedError):
-        current = proofs.about_present_change(workspace, now) if tree else []
-        found["proof"] = current[-1].found.verdict if current else None
-    with suppress(GitError):
-        found["has_unmerged_work"] = content.has_unmerged_work(workspace.checkout(), task, tree)
-    return {"verification": verdict(runs, tree) if runs else None, **found}
-
-
-def store_marks(workspace: Workspace, kept: Checkpoint | None = None) -> None:
-    """Brings the marks of a task that is at rest up to date, and tells its readers."""
-    if columns := marks(workspace, kept):
-        with workspace.store.write() as tx:
-            if (task := tasks.get(tx, workspace.id)).state not in HOLDS_SLOT:
-                tasks.update(tx, task.id, **columns)
-                events.append_for(tx, task, "task.refreshed", {})

@@ -70,5 +70,7 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
         )
         if verdict not in USUALLY_ACCEPTED:
             return f"Its proof is {verdict}. {found.summary}", "proof {id}"
-        checks += f" Its proof is {verdict}."
+        checks += f" Its proof is {verdict}." + f" {found.summary}" * (verdict == "tests_only")
+    elif task.get("proof_outdated"):
+        return f"{checks} Its proof is out of date.", "prove {id}"
     return checks, "merge {id}" if task["merge_into"] else "merge {id} --into BRANCH"

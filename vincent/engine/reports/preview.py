@@ -38,6 +38,15 @@ def preview(services: Services, task: Task) -> MergePreview:
     shared = (
         (other, sorted(theirs.intersection(paths))) for other, theirs in _changed_paths(workspace, others)
     )
+    accept, made = (
+        required_checks.project_commands(workspace).proof.accept,
+        proofs.about_present_change(workspace, now),
+    )
+    proof = (
+        proofs.for_a_merge(workspace, made, proofs.checks_for_a_merge(workspace))
+        if accept
+        else next(reversed(made), None)
+    )
     behind = git.ask("rev-list", "--count", f"refs/heads/{task.branch.name}..{base}")
     return {
         "task_id": task.id,
@@ -48,12 +57,9 @@ def preview(services: Services, task: Task) -> MergePreview:
         "with_tasks": [_carried(below[it.task_id], content.has_moved_on(workspace, it)) for it in carries],
         "checks": [check.text for check in required_checks.required(workspace).checks],
         "verification": verdict,
-        "proof": next(
-            (it.found.verdict for it in reversed(proofs.about_present_change(workspace, now))), None
-        ),
-        "accept": list(accept)
-        if (accept := required_checks.project_commands(workspace).proof.accept)
-        else None,
+        "proof": proof.found.verdict if proof else None,
+        "proof_accepted": bool(proof and proof.accepted),
+        "accept": list(accept) if accept else None,
         "blocking_findings": len(blocking),
         "warnings": unheeded,
         "merged": shapes.to_data(task.merge.landed),

@@ -34,7 +34,7 @@ def latest(workspace: Workspace) -> ProofReply | None:
         "evidence": found.evidence,
         "tree": proof.tree,
         "current": current is not None,
-        "acceptable": found.verdict in proofs.accepted_by_a_step(settings),
+        "acceptable": proof.accepted or found.verdict in proofs.accepted_by_a_step(settings),
         "accepted": proof.accepted,
         "checks": list(found.checks),
         "trials": list(map(shown_trial, found.trials)),

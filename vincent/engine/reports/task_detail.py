@@ -31,6 +31,7 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
     shown: Details = {
         "workflow_snapshot": snapshot,
         "steps": documents.step_runs(db, paths, task.id),
+        "proof_steps": documents.step_runs(db, paths, task.id, of_proofs=True),
         "workflow_steps": outline,
     }
     if children := documents.children(db, task.id):

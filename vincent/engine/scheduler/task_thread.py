@@ -7,7 +7,7 @@ from dataclasses import replace
 from vincent.engine.attempts.disk_wait import retry_until_there_is_room
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.questions import Questions
-from vincent.engine.evidence import verification
+from vincent.engine.evidence import marks
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
 from vincent.engine.scheduler.recovery import close_open_runs
 from vincent.engine.services import Services
@@ -105,13 +105,13 @@ class TaskThread:
 
     def _conclude(self, halt: Halt, alone: bool) -> None:
         stopping = self.interrupt.reason is Reason.INTERRUPTED
-        marks = {} if stopping else self._keep_files()
+        columns = {} if stopping else self._keep_files()
         if stopping and isinstance(halt, Finished | checking.Checked):
             halt = Requeue()  # The next daemon finishes it, and has the time to see how its files stand.
         with self._services.store.write() as tx:
             task = tasks.get(tx, self.task.id)
-            if marks:
-                tasks.update(tx, task.id, **marks)
+            if columns:
+                tasks.update(tx, task.id, **columns)
             broken = isinstance(halt, Blocked) and halt.reason is Reason.INTERNAL_ERROR
             close_open_runs(
                 tx, task, Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
@@ -133,9 +133,7 @@ class TaskThread:
             log.warning("task %d stops without a checkpoint: %s", self.task.id, error)
         base = workspace.task().branch.base
         left_as = kept.tree if kept else base.head if clean and base else None
-        return verification.marks(workspace, kept, clean=clean) | (
-            {} if self.task.checking else {"left_as": left_as}
-        )
+        return marks.of(workspace, kept, clean=clean) | ({} if self.task.checking else {"left_as": left_as})
 
 
 def _carry_out(job: Job) -> Halt:
@@ -174,7 +172,7 @@ def _set_up(job: Job, *, for_a_proof: bool) -> None:
     except Blocked as blocked:
         if for_a_proof:
             reason = f"the project's setup failed. {blocked.cause}"
-            unasked.in_own_attempt(job, lambda attempt: proving.record_no_answer(attempt, reason))
+            unasked.as_a_row(job, lambda attempt: proving.record_no_answer(attempt, reason))
         raise
 
 

@@ -28,7 +28,7 @@ def _step() -> CommandStep:
 
 def run(job: Job, asked: Checking) -> None:
     if asked.proof:
-        unasked.in_own_attempt(job, partial(_prove, asked.proof))
+        unasked.as_a_row(job, partial(_prove, asked.proof))
         return
     for attempt in attempts(
         job, _step(), Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)

@@ -21,6 +21,10 @@ class Rounds:
         self._fixer = _fixer(attempt, step)
 
     @property
+    def any_made(self) -> bool:
+        return bool(self._made())
+
+    @property
     def used_up(self) -> bool:
         return len(self._made()) >= self._allowed
 

@@ -17,7 +17,7 @@ from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.text import first_few
-from vincent.store import tool_files
+from vincent.store import tool_files, verifications
 
 
 class IgnoredFileError(ReasonedError):
@@ -26,7 +26,7 @@ class IgnoredFileError(ReasonedError):
 
 
 def record_setup_files(workspace: Workspace, before: Checkpoint) -> None:
-    """Records the untracked files that the checkpoint lacks as the setup's."""
+    """Records as the setup's the untracked files that the checkpoint lacks."""
     earlier = trees.paths(workspace.steady, before.tree)
     made = untracked.unignored(workspace.steady)
     record_made(workspace, [it for it in made if it.removesuffix("/") not in earlier])
@@ -37,6 +37,20 @@ def record_made(workspace: Workspace, names: Collection[str]) -> None:
     if stamps := {name: submodules.stamp(workspace.steady, name) for name in names}:
         with workspace.store.write() as tx:
             tool_files.add(tx, workspace.id, stamps, ignored=False)
+
+
+def made_by_tools(workspace: Workspace, tree: str) -> set[str]:
+    """The files of the task's present `tree` that are as the setup edited them or a check added them."""
+    with workspace.store.read() as db:
+        stamps = tool_files.of_task(db, workspace.id, ignored=False)
+        runs = {(it.tree_before, it.tree_after) for it in verifications.of_task(db, workspace.id)}
+    found = {it for it, stamp in stamps.items() if submodules.stamp(workspace.steady, it) == stamp}
+    for before, after in runs:
+        if added := {
+            it.path for it in trees.differences(workspace.git, before, after) if it.old.mode == trees.ABSENT
+        }:
+            found |= added - {it.path for it in trees.differences(workspace.git, after, tree)}
+    return found
 
 
 def committed_setup_files(workspace: Workspace, tip: str) -> list[str]:

@@ -56,7 +56,9 @@ def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str
         task = tasks.get(db, workspace.id)
         root = [task, *tasks.ancestors(db, task)][-1]  # A lane's base holds its parent's work.
     start = root.branch.base.current.commit if root.branch.base else root.branch.base_sha
-    if not (work := {it.path for it in trees.differences(git, start or before.head, before.tree)}):
+    work = {it.path for it in trees.differences(git, start or before.head, before.tree)}
+    left_out.record_made(workspace, set(snapshots.modified(workspace.steady)) - work)
+    if not work:
         return []
     now = workspace.checkpoint(Checkpoint.UNLISTED)
     if overwritten := [it for it in trees.differences(git, before.tree, now.tree) if it.path in work]:

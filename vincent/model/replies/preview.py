@@ -32,6 +32,7 @@ class MergePreview(LeftBehind):
     checks: list[str]
     verification: str
     proof: str | None
+    proof_accepted: bool  # By a person.
     accept: list[str] | None  # The verdicts that the project lets merge.
     blocking_findings: int
     warnings: list[str]

@@ -129,6 +129,7 @@ class TaskSummary(TypedDict):
     merging: NotRequired[bool]
     checking: NotRequired[bool]
     proving: NotRequired[bool]
+    proof_outdated: NotRequired[bool]
     revising: NotRequired[bool]
     archiving: NotRequired[bool]
     ask: NotRequired[bool]
@@ -215,6 +216,7 @@ class Details(TypedDict):
 
     workflow_snapshot: str
     steps: list[StepRunReply]
+    proof_steps: list[StepRunReply]  # Trials, and the proofs that no step made.
     workflow_steps: list[StepOutline]
     children: NotRequired[Children]
     after: NotRequired[list[int]]

@@ -57,7 +57,11 @@ def _python(files: _Files) -> Iterator[Proposal]:
     if "uv.lock" in files.paths:
         yield Proposal("uv", "uv sync --frozen", f"uv run --frozen python {options} pytest -q")
     if "poetry.lock" in files.paths:
-        yield Proposal("Poetry", "poetry install", f"poetry run python {options} pytest -q")
+        yield Proposal(
+            "Poetry",
+            "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install",
+            f"poetry run python {options} pytest -q",
+        )
     yield Proposal("pytest", "", f"python3 {options} pytest -q")
     yield Proposal("unittest", "", f"python3 {options} unittest -q")
     install = " ".join([*_python_packages(files), "pytest"])

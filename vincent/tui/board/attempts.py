@@ -2,6 +2,7 @@
 
 from operator import itemgetter
 
+from vincent.client.runs import every_run
 from vincent.client.views import board
 from vincent.client.views.lines import DIM, Span
 from vincent.client.views.tasks import has_checkpoints
@@ -44,7 +45,7 @@ class Attempts:
         self._checkpointed = checkpointed
         if (task_id := task["id"] if task else None) != self._task_id:
             self._task_id, self._picked = task_id, None
-        self._runs = sorted(task["steps"], key=lambda run: run["id"]) if task else []
+        self._runs = sorted(every_run(task), key=lambda run: run["id"]) if task else []
         ids = [run["id"] for run in self._runs]
         self._selection.index = ids.index(self._picked) if self._picked in ids else self._live()
         self._selection.resize(len(ids))

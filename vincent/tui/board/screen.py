@@ -5,6 +5,7 @@ from typing import Any
 
 from vincent.client.api import Client
 from vincent.client.editing import editable_key
+from vincent.client.runs import every_run
 from vincent.client.table import Command
 from vincent.client.views import tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
@@ -154,7 +155,7 @@ class Board(Screen):
             self._details.draw(inside)
             canvas.keep_time(task)
             return self._details.note()
-        news = (self._daemon.registry, self._daemon.news, [run["state"] for run in task["steps"]])
+        news = (self._daemon.registry, self._daemon.news, [run["state"] for run in every_run(task)])
         if self._tab == _RECEIPT:
             return self._receipt.present(inside, news)
         if not self._diff.task_id:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.evidence import check_keys, invocations, proofs, required_checks
 from vincent.engine.steps.prove import proving
+from vincent.engine.workspace.files import Workspace
 from vincent.git import trees
 from vincent.model.errors import ReasonedError
 from vincent.model.proof import Proof, Verdict
@@ -12,6 +13,7 @@ from vincent.model.reasons import Reason
 from vincent.model.text import sentence
 from vincent.model.workspace import Carried
 from vincent.store import proofs as stored
+from vincent.store import tasks
 from vincent.workflow.schema import MergeStep
 
 
@@ -22,29 +24,31 @@ def require(attempt: Attempt, step: MergeStep, carries: Sequence[Carried]) -> No
         return
     for carried in carries:
         _require_of_carried(attempt, carried, accept)
-    proof, asked = _proof_for(attempt, step), workspace.task().follow_up
+    proof, asked = _proof_for(attempt, step, accept), workspace.task().follow_up
     verdict = proof.found.verdict
     if proof.accepted or verdict in accept:
         return
-    if not (asked and verdict in asked.accepts):
+    named = asked is not None and verdict in asked.accepts
+    if not (named and asked and asked.accepted_change == proof.change):
         problem = f"the verdict is {verdict}, and the project accepts only {', '.join(accept)}"
+        problem += ". The change is no longer the one that was accepted" * named
         way = f"To land it all the same, run `vincent task merge {job.task.id} --accept {verdict}`"
         raise ReasonedError(Reason.NOT_PROVEN, f"{problem}. {sentence(proof.found.summary)} {way}")
     with job.advancing(sync=True) as tx:
         stored.accept(tx, job.task, proof)
 
 
-def _proof_for(attempt: Attempt, step: MergeStep) -> Proof:
-    """The last proof of this change if it had the merge's checks and gave an answer, or else a new one."""
-    workspace, own = attempt.job.workspace, invocations.check_in(attempt.context, step)
-    needed = [own] if own else required_checks.required(workspace).checks
-    basis = proving.basis_of(workspace, needed, proving.commands_for(workspace))
-    for it in proofs.about_present_change(workspace)[-1:]:
-        covers = it.basis.project == basis.project and set(basis.checks) <= set(it.basis.checks)
-        settled = it.accepted or it.found.verdict not in ("failed", *proving.UNSETTLED)
-        if covers and settled:
-            return it
-    checks = {own: check_keys.of_rerun(step.id, attempt.place, own)} if own else None
+def _proof_for(attempt: Attempt, step: MergeStep, accept: Collection[Verdict]) -> Proof:
+    """The last proof of this change that counts, or else a new one. A retry doubts a bad verdict."""
+    job, workspace = attempt.job, attempt.job.workspace
+    needed = proofs.checks_for_a_merge(workspace, invocations.check_in(attempt.context, step))
+    proof = proofs.for_a_merge(workspace, proofs.about_present_change(workspace), needed)
+    if proof and (
+        proof.accepted or proof.found.verdict in accept or proof.run_id > job.task.progress.retry_floor
+    ):
+        return proof
+    keys = required_checks.all_so_far(workspace, with_project=True)
+    checks = {it: keys.get(it) or check_keys.of_rerun(step.id, attempt.place, it) for it in needed}
     return proving.prove(attempt, proving.Wanted(checks=checks))
 
 
@@ -55,7 +59,9 @@ def _require_of_carried(attempt: Attempt, carried: Carried, accept: Collection[V
     change = proofs.digest(git, carried.start, tree)
     with attempt.job.store.read() as db:
         made = [it for it in stored.of_task(db, carried.task_id) if it.change == change]
-    if not any(it.accepted or it.found.verdict in accept for it in made[-1:]):
+        below = Workspace(attempt.job.services, tasks.get(db, carried.task_id))
+    proof = proofs.for_a_merge(below, made, proofs.checks_for_a_merge(below))
+    if not (proof and (proof.accepted or proof.found.verdict in accept)):
         problem = f"the work of task {carried.task_id} would land with it, and has no accepted verdict"
         ways = (
             f"Run `vincent task merge {carried.task_id}` first, "

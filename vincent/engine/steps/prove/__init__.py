@@ -13,7 +13,7 @@ from vincent.engine.steps.prove import proving
 from vincent.engine.steps.review import prompts
 from vincent.engine.tasks.history import Place
 from vincent.model.errors import ReasonedError
-from vincent.model.proof import Findings, Verdict
+from vincent.model.proof import ChangedPaths, Findings, Verdict
 from vincent.model.reasons import Reason
 from vincent.model.text import fenced
 from vincent.workflow.schema import ProveStep
@@ -22,14 +22,17 @@ _WHAT_TO_DO: dict[Verdict, str] = {
     "failed": "Make the check pass by mending the code.",
     "not_reproducible": "Make the check pass with only the files that git tracks.",
     "tests_changed": (
-        "Put the tests and their configuration back as they were, and make the code pass them. "
-        "If the task itself "
-        "asks for behaviour that those tests forbid, change nothing more, and say which and why."
+        "Decide first whether the task itself asks for behaviour that the old tests forbid. If it does, "
+        "keep your work as it is, and say which tests and why. If it does not, put the tests and their "
+        "configuration back as they were, and make the code pass them."
     ),
     "blind": (
         "Add a test that the check runs, that uses the changed code, and that fails without your change."
     ),
-    "unproven": "Add a test that the check runs, and that fails without your change.",
+    "unproven": (
+        "If you changed what the code does, add a test that the check runs, and that fails without your "
+        "change. If you did not, keep your work as it is, and say so."
+    ),
     "tests_only": "Make the change to the code that the task asks for.",
     "not_applicable": "Make the change to the code that the task asks for.",
     "inconclusive": "If a test of yours is flaky, slow or keeps state between runs, mend that.",
@@ -54,6 +57,8 @@ def _prove(attempt: Attempt, step: ProveStep) -> None:
         accepted = proofs.accepted_by_a_step(
             required_checks.project_commands(job.workspace).proof, step.accept
         )
+        if rounds.any_made and proof.found.paths == ChangedPaths() and not proof.accepted:
+            raise ReasonedError(Reason.NOT_PROVEN, "the agent's fix took back all of the change")
         if proof.accepted or proof.found.verdict in accepted:
             return
         if proof.found.verdict == "tests_changed":

@@ -1,21 +1,16 @@
 """Makes one proof of a task's files as they are, and records it."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from vincent.engine.attempts import checks
 from vincent.engine.attempts.attempt import Attempt
-from vincent.engine.evidence import proofs, required_checks
+from vincent.engine.evidence import proofs, required_checks, verification
 from vincent.engine.evidence.trial_trees import TrialTrees
 from vincent.engine.steps.prove.trials import OUTPUT_BYTES, NoAnswerError, Trials
 from vincent.engine.steps.prove.verdicts import Judge, inconclusive
-from vincent.engine.tasks import position
-from vincent.engine.workspace import content
-from vincent.engine.workspace.files import Workspace
-from vincent.model import shapes
+from vincent.engine.workspace import content, left_out
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation
 from vincent.model.proof import Basis, Findings, Proof, Trial
@@ -26,8 +21,6 @@ from vincent.store import proofs as stored
 from vincent.store import step_runs, tasks, verifications
 
 _USUAL_TIME_FOR_HUNKS = 600.0
-# After these a person is likely to mend something that no digest shows, and then to ask again.
-UNSETTLED = ("inconclusive", "not_reproducible")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,26 +44,6 @@ def prove(attempt: Attempt, wanted: Wanted) -> Proof:
 
 def record_no_answer(attempt: Attempt, reason: str) -> Proof:
     return _Proving(attempt, Wanted()).record(inconclusive(reason))
-
-
-def commands_for(workspace: Workspace) -> ProjectCommands:
-    """Today's project file. The task's own setup stands if a person rewrote it, or the file has none."""
-    task, today = workspace.task(), required_checks.project_commands(workspace)
-    own = task.settings.commands
-    if position.SETUP in task.progress.edits or not (today.setup or today.teardown):
-        return replace(today, setup=own.setup, teardown=own.teardown)
-    return today
-
-
-def basis_of(workspace: Workspace, checks: Iterable[Invocation], commands: ProjectCommands) -> Basis:
-    """The basis of a proof. A lane and its parent have the same, although their worktrees differ."""
-    anywhere = (replace(required_checks.pointed_at(workspace, it, "."), timeout=None) for it in checks)
-    rules = replace(commands.proof, accept=None, hunks=False)
-    return Basis(tuple(sorted(map(_digest_of, anywhere))), _digest_of([commands.setup, rules]))
-
-
-def _digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(shapes.to_data(value), sort_keys=True).encode()).hexdigest()[:24]
 
 
 class _Proving:
@@ -115,9 +88,9 @@ class _Proving:
         self._change = content.change(self._workspace, self._files)
 
     def _find(self, held: ExitStack) -> Findings:
-        workspace, wanted, commands = self._workspace, self._wanted, commands_for(self._workspace)
+        workspace, wanted, commands = self._workspace, self._wanted, proofs.commands_for(self._workspace)
         self._checks = wanted.checks or required_checks.to_prove(workspace, self._change.tree)
-        self._basis = basis_of(workspace, self._checks, commands)
+        self._basis = proofs.basis_of(workspace, self._checks, commands)
         if content.end_tree(workspace, self._files) is None:
             raise NoAnswerError(
                 "a repository inside the worktree has work that no commit of the task would hold"
@@ -126,12 +99,12 @@ class _Proving:
             return nothing
         if red := self._check_in_the_worktree():
             self._checks = {red.check: self._checks[red.check]}
-            self._basis = basis_of(workspace, self._checks, commands)
+            self._basis = proofs.basis_of(workspace, self._checks, commands)
         trees = (
             self._trees if self._trees and self._trees.clean == self._change.tree else self._sort(commands)
         )
         self._trials = Trials(self._attempt, held, trees.clean, list(self._checks), commands, self._earlier())
-        judge = Judge(workspace, trees, self._trials, has_setup=bool(commands.setup.strip()))
+        judge = Judge(workspace, trees, self._trials, bool(commands.setup.strip()), self._usual_seconds())
         if red:
             return judge.of_red(one_line(red.check.text, 200), red.output)
         found = self._nothing_to_prove(trees) or judge.of_green()
@@ -142,15 +115,17 @@ class _Proving:
 
     def _sort(self, commands: ProjectCommands) -> TrialTrees:
         texts = [text for it in self._checks for text in (it.text, *it.values.values())]
-        change = self._change
-        self._trees = TrialTrees(self._workspace.git, change.start, change.tree, texts, commands.proof)
+        change, by_tools = self._change, left_out.made_by_tools(self._workspace, self._change.tree)
+        self._trees = TrialTrees(
+            self._workspace.git, change.start, change.tree, texts, commands.proof, by_tools
+        )
         return self._trees
 
     def _nothing_to_prove(self, trees: TrialTrees) -> Findings | None:
         if not self._checks:
             why = "There is no check to prove. `vincent init` finds the project's."
         elif not trees.of_kind("test", "harness", "code"):
-            why = "Only prose changed." if trees.of_kind("prose") else "Nothing changed."
+            why = "Only prose changed, so no trial was run." if trees.of_kind("prose") else "Nothing changed."
         else:
             return None
         return Findings(verdict="not_applicable", summary=why)
@@ -177,8 +152,12 @@ class _Proving:
 
     def _has_passed(self, check: Invocation) -> bool:
         with self._job.store.read() as db:
-            run = verifications.latest_of(db, self._job.task.id, check)
-        return run is not None and run.outcome == "passed" and run.saw(self._change.tree)
+            return verification.stands(db, self._job.task.id, check, self._change.tree)
+
+    def _usual_seconds(self) -> float:
+        with self._job.store.read() as db:
+            runs = [verifications.latest_of(db, self._job.task.id, it) for it in self._checks]
+        return sum(it.duration_s for it in runs if it)
 
     def _last_failure(self) -> _Red | None:
         with self._job.store.read() as db:
@@ -189,8 +168,14 @@ class _Proving:
         return None
 
     def _earlier(self) -> list[Trial]:
-        """The trials of the task and its lanes that ran these checks after this setup."""
+        """The task's and its lanes' trials of these checks after this setup, since a person's retry."""
         with self._job.store.read() as db:
             owners = (self._job.task, *tasks.descendants(db, self._job.task.id))
             made = [it for owner in owners for it in stored.of_task(db, owner.id) if it.basis == self._basis]
-        return [trial for it in made if it.found.verdict not in UNSETTLED for trial in it.found.trials]
+        doubted = (
+            it
+            for it in made
+            if it.task_id == self._job.task.id and it.run_id <= self._job.task.progress.retry_floor
+        )
+        unsettled = {it.id for it in doubted} | {it.id for it in made if it.found.verdict in proofs.UNSETTLED}
+        return [trial for it in made if it.id not in unsettled for trial in it.found.trials]

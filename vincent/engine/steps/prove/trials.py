@@ -2,6 +2,8 @@
 
 import errno
 import os
+import re
+import shutil
 import signal
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +23,7 @@ from vincent.model.proof import Trial, TrialName, TrialOutcome
 from vincent.model.reasons import Reason
 from vincent.model.records import ProjectCommands
 from vincent.model.text import last_bytes, literal_template
-from vincent.model.units import KIB
+from vincent.model.units import KIB, MIB
 from vincent.process.interrupt import GRACE
 from vincent.process.process_tree import ProcessTree, new_marker
 from vincent.store import queue
@@ -30,6 +32,10 @@ from vincent.workflow.schema import TrialStep
 OUTPUT_BYTES = 2 * KIB
 # A check that something else has killed, as for want of memory, has said nothing about the tree.
 _KILLED = {code for number in (signal.SIGKILL, signal.SIGTERM) for code in (-number, 128 + number)}
+_SAYS_KILLED = re.compile(
+    r"\bKilled(?:: 9)?$|\bSIGKILL\b|\bError 137$", re.MULTILINE
+)  # As make and cargo do.
+_FULL_BELOW = MIB
 
 
 class NoAnswerError(Exception):
@@ -62,6 +68,10 @@ class Trials:
     def directory(self) -> Path | None:
         return self._ready[0].worktree.path if self._ready else None
 
+    @property
+    def have_drifted(self) -> bool:
+        return self._ready is not None and self._ready[1].has_drifted()
+
     def run(self, name: TrialName, tree: str, *, label: str = "", timeout: float | None = None) -> Trial:
         """Runs the checks on the tree, unless that has been done. A repeated name gets another run."""
         used = {it.run_id for it in self.made if it.name == name}
@@ -79,7 +89,11 @@ class Trials:
         outcome: TrialOutcome = "unavailable"
         with attempt.opened():
             attempt.note_start()
-            outcome = self._run_checks(attempt, began + timeout if timeout else None)
+            try:
+                outcome = self._run_checks(attempt, began + timeout if timeout else None)
+            finally:
+                if _is_full(job):  # Not even its own row could be written.
+                    checkout.remove_leftovers()
             attempt.outcome.summary = f"the check {'passes' if outcome == 'passed' else 'fails'}"
         seconds, row = time.monotonic() - began, job.history.runs(attempt.step, attempt.place)[-1]
         job.processes.stop(GRACE[None], attempt.run_id)  # Or a server that it left would answer for the next.
@@ -105,8 +119,11 @@ class Trials:
             try:
                 shell.run_as_trial(attempt, check)
             except ReasonedError as error:
-                killed = attempt.outcome.exit_codes.get("check") in _KILLED
-                no_room = os.strerror(errno.ENOSPC) in attempt.outcome.output
+                output = attempt.outcome.output
+                killed = attempt.outcome.exit_codes.get("check") in _KILLED or _SAYS_KILLED.search(
+                    output[-200:]
+                )
+                no_room = os.strerror(errno.ENOSPC) in output or _is_full(attempt.job)
                 if error.reason is not Reason.CHECK_FAILED or killed or no_room:
                     raise
                 return "failed"
@@ -153,6 +170,10 @@ class Trials:
             id=f"__trial.{name}", name=f"trial: {label}", run=literal_template(command), allow_failure=True
         )
         return Attempt(job, step, replace(self._parent.place, aside=True), last_try=True)
+
+
+def _is_full(job: Job) -> bool:
+    return shutil.disk_usage(job.services.paths.reviews).free < _FULL_BELOW
 
 
 @contextmanager

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
-from vincent.engine.evidence import proofs, verification
+from vincent.engine.evidence import proofs, required_checks, verification
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.prove import proving
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
 from vincent.engine.tasks.requests import RunRequest
+from vincent.engine.workspace import content
 from vincent.model import shapes
 from vincent.model.proof import Proof
 from vincent.model.reasons import Reason
@@ -27,8 +28,18 @@ _QUICK_SECONDS = 120.0
 
 
 def prove_if_due(job: Job) -> None:
-    if _is_due(job) and not proofs.about_present_change(job.workspace):
-        in_own_attempt(job, lambda attempt: proving.prove(attempt, proving.Wanted()))
+    """Proves the checks that have passed. Only for --prove does another run, which may change the files."""
+    workspace = job.workspace
+    if not _is_due(job) or proofs.about_present_change(workspace):
+        return
+    tree = content.now(workspace).tree
+    every = required_checks.to_prove(workspace, tree)
+    with job.store.read() as db:
+        passed = {it: key for it, key in every.items() if verification.stands(db, job.task.id, it, tree)}
+        insists = _request(db, job).prove
+    if passed or insists:
+        wanted = proving.Wanted(checks=None if insists else passed)
+        as_a_row(job, lambda attempt: proving.prove(attempt, wanted))
 
 
 def with_baseline(job: Job, blocked: Blocked) -> Blocked:
@@ -38,7 +49,7 @@ def with_baseline(job: Job, blocked: Blocked) -> Blocked:
     with job.store.read() as db:
         if step_runs.get(db, job.task.id, blocked.run_id).step_id != "run":
             return blocked
-    proof = in_own_attempt(job, lambda attempt: proving.prove(attempt, proving.Wanted(just_failed=True)))
+    proof = as_a_row(job, lambda attempt: proving.prove(attempt, proving.Wanted(just_failed=True)))
     if not (proof and proof.found.verdict == "failed"):
         return blocked
     return replace(
@@ -46,7 +57,7 @@ def with_baseline(job: Job, blocked: Blocked) -> Blocked:
     )
 
 
-def in_own_attempt(job: Job, make: Callable[[Attempt], Proof]) -> Proof | None:
+def as_a_row(job: Job, make: Callable[[Attempt], Proof]) -> Proof | None:
     """Makes a proof in a row that is no step of the workflow. None if even the files could not be read."""
     job.stop_if_asked()
     step = ProveStep(id=position.PROVE, name="proof")
@@ -64,11 +75,15 @@ def _is_due(job: Job) -> bool:
     with job.store.read() as db:
         if task.lane:
             return _is_ranked_by_proof(db, job)
-        if (stored := tasks.run_request(db, task.id)) is None:
-            return False
+        if (asked := _request(db, job).prove) is not None:
+            return asked
         runs = verification.latest_runs(verifications.of_task(db, task.id))
-    asked = shapes.require(RunRequest, json.loads(stored)).prove
-    return bool(runs) and sum(it.duration_s for it in runs) < _QUICK_SECONDS if asked is None else asked
+    return bool(runs) and sum(it.duration_s for it in runs) < _QUICK_SECONDS
+
+
+def _request(db: Reader, job: Job) -> RunRequest:
+    stored = tasks.run_request(db, job.task.id)
+    return shapes.require(RunRequest, json.loads(stored)) if stored else RunRequest(prove=False)
 
 
 def _is_ranked_by_proof(db: Reader, job: Job) -> bool:

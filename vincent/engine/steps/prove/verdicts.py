@@ -13,6 +13,7 @@ from vincent.model.text import first_bytes, first_few
 from vincent.model.units import KIB
 
 _PATCH_BYTES = 6 * KIB
+_NOT_FOUND = 127
 _ON: dict[TrialName, str] = {
     "clean": "in a fresh checkout",
     "original_tests": "with the base's tests",
@@ -30,32 +31,26 @@ class Judge:
     trees: TrialTrees
     trials: Trials
     has_setup: bool
+    usual_seconds: float  # What the checks took in the worktree.
 
     def of_red(self, command: str, output: str) -> Findings:
-        try:
-            base = self._ask("baseline", self.trees.base)
-            how = (
-                "fails too, so it was red before"
-                if base.outcome == "failed"
-                else "passes, so the change breaks it"
-            )
-            told = f"On the base it {how}."
-        except NoAnswerError as error:
-            told = f"It is not known whether the base fails too, since {error}."
-        return _found("failed", f"The check `{command}` fails. {told}", output)
+        return _found("failed", f"The check `{command}` fails. {self._about_the_base()}", output)
 
     def of_green(self) -> Findings:
         if (clean := self._ask("clean", self.trees.clean)).outcome == "failed":
             return _found("not_reproducible", self._why_not_reproducible(), clean.output)
         original = self.trees.original_tests()
         if original and (trial := self._ask("original_tests", original)).outcome == "failed":
+            if self.trials.have_drifted:
+                self._require_again(clean)
             return self._tests_changed(trial)
         if not self.trees.of_kind("code"):
-            return _found("tests_only", "Only tests or their harness changed, and the check passes.")
+            return self._tests_only()
         without = self.trees.without_change()
         if (trial := self._ask("without_change", without)).outcome == "failed":
             self._require_again(trial)
-            if not original:  # A check that passes only once would otherwise prove anything.
+            self._require_tests_in_code_kept()
+            if not original or self.trials.have_drifted:  # Or a check that passes only once proves anything.
                 self._require_again(clean)
             return _found("proven", "The check fails without the change, and passes with it.", trial.output)
         if (broken := self.trees.sabotage()) and self._ask("sabotage", broken).outcome == "passed":
@@ -89,7 +84,9 @@ class Judge:
         )
 
     def _ask(self, name: TrialName, tree: str) -> Trial:
-        trial = self.trials.run(name, tree)
+        longest = max([self.usual_seconds, *(it.duration_s for it in self.trials.made)])
+        # The old code may hang, which is often the very fault that the task mends.
+        trial = self.trials.run(name, tree, timeout=None if name == "clean" else 120 + 10 * longest)
         if not trial.answered:
             fate = "ran out of time" if trial.outcome == "timed_out" else "could not run to its end"
             raise NoAnswerError(f"the check {fate} {_ON[name]}", trial.output)
@@ -100,15 +97,45 @@ class Judge:
             answers = f"the check {first.outcome} and then {second.outcome} {_ON[first.name]}"
             raise NoAnswerError(f"{answers}, so it is flaky or keeps state", first.output or second.output)
 
+    def _require_tests_in_code_kept(self) -> None:
+        """Refuses a failure that may be of a test which came back with the code, and which the task undid."""
+        if (files := self.trees.altered_tests_in_code()) and self._is_base_red():
+            problem = f"the base is red, and the task changed tests inside {first_few(files)}"
+            raise NoAnswerError(f"{problem}, which cannot be put back without its code")
+
+    def _is_base_red(self) -> bool:
+        return self._ask("baseline", self.trees.base).outcome == "failed"
+
+    def _about_the_base(self) -> str:
+        try:
+            if not self._is_base_red():
+                return "On the base it passes, so the change breaks it."
+        except NoAnswerError as error:
+            return f"It is not known whether the base fails too, since {error}."
+        if self.trials.made[-1].exit_code == _NOT_FOUND:
+            return "On the base it fails too, since a program is not found."
+        return "On the base it fails too, so it was red before."
+
+    def _tests_only(self) -> Findings:
+        summary, patch = "Only tests or their harness changed, and the check passes.", self._altered_tests()
+        if any(it.startswith("-") and not it.startswith("--- ") for it in patch.split("\n")):
+            return _found(
+                "tests_only", f"{summary} Lines of them are gone, so see that it tests no less.", patch
+            )
+        return _found("tests_only", summary)
+
+    def _altered_tests(self) -> str:
+        patch = self.trees.altered_tests()
+        return first_bytes(patch, _PATCH_BYTES) + "\n…" * (len(patch) > _PATCH_BYTES)
+
     def _tests_changed(self, trial: Trial) -> Findings:
         summary = (
             "The check fails with the base's tests and harness, "
             "so it passes only because those were changed. "
             "That is right if the behaviour was meant to change, and is otherwise a weakened test."
         )
-        patch = self.trees.altered_tests()
-        shown = first_bytes(patch, _PATCH_BYTES) + "\n…" * (len(patch) > _PATCH_BYTES)
-        return _found("tests_changed", summary, f"{shown}\n\nWith the base's tests:\n{trial.output}".strip())
+        evidence = f"{self._altered_tests()}\n\nWith the base's tests:\n{trial.output}"
+        return _found("tests_changed", summary, evidence.strip())
 
     def _why_not_reproducible(self) -> str:
         fresh = self.trials.directory
@@ -118,7 +145,8 @@ class Judge:
         if missing:
             parts.append(f"Only the worktree has these, which git ignores: {first_few(missing, 10)}.")
         else:
-            parts.append("It may be flaky, or depend on something outside the repository.")
+            by_hand = f"what was put into {first_few(present)} by hand, or on " if present else ""
+            parts.append(f"It may be flaky, or depend on {by_hand}something outside the repository.")
         if not self.has_setup:
             parts.append(
                 "The project has no `setup` to install what the check needs; `vincent init` finds one."
