@@ -60,7 +60,7 @@ def test_a_client_lists_the_tools_creates_a_task_waits_and_reads_it(daemon):
     async def conversation(client):
         assert {tool.name for tool in (await client.list_tools()).tools} == {
             *(f"task_{it}" for it in ("ls", "show", "logs", "diff", "receipt", "checkpoints", "findings")),
-            *("task_compare", "task_wait", "task_cancel", "task_add"),
+            *("task_proof", "task_compare", "task_wait", "task_cancel", "task_add"),
             *("project_ls", "workflow_ls", "workflow_show", "agents", "inbox", "usage"),
         }
         assert "not registered" in await said(client, "workflow_ls", True)

@@ -18,7 +18,7 @@ def test_a_task_goes_from_an_empty_board_through_its_gate_to_the_archive(built, 
     screen.press("d").shows(r"▾ new.txt  \+1 -0  new", r"\+second line")
     screen.press(ENTER).shows(r"▸ new.txt", without=r"\+second line")
     screen.press(ESC, "a").shows("• done")
-    actions = built.task(1)["available_actions"]
+    actions = set(built.task(1)["available_actions"]) - {"prove"}
     screen.offers(*(f"{it.key} {it.path[5:]}" for it in COMMANDS if it.key and it.action in actions))
     screen.press("A").shows(r"Archive task 1\?").press("n").shows("• done", without="Archive task")
     screen.press("Ay").shows("No tasks yet")

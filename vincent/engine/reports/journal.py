@@ -64,7 +64,8 @@ class _Journal:
         self._task = task
         with services.store.read() as db:
             self._events = events.after(db, 0, task.id, _EVERY)
-            self._runs = {run["id"]: run for run in documents.step_runs(db, services.paths, task.id)}
+            runs = (documents.step_runs(db, services.paths, task.id, of_proofs=it) for it in (False, True))
+            self._runs = {run["id"]: run for some in runs for run in some}
             self._dialects = {run.id: run.dialect for run in step_runs.of_task(db, task.id)}
             self._panels = {str(it.id): review.shown_panel(it) for it in reviews.panels(db, task.id)}
             self._remarks = {str(it.id): it.remark for it in findings.of_contributors(db, task)}
