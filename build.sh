@@ -11,6 +11,7 @@ usage() {
 ./build.sh demo [--agent NAME]   take a sample repository from a failing test to a proven merge
 ./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
+./build.sh test-forges           check the stand-in for GitHub against its published description (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
 ./build.sh test-oldest-git       test settings and merges under the oldest supported git (needs micromamba)
 ./build.sh bench [ROW...]        measure dist/vincent, each row beside its baseline (Linux)
@@ -66,7 +67,7 @@ test-agents)
     python scripts/pack.py
     exec scripts/test-agents.sh "$@"
     ;;
-test-runners | test-oldest-git)
+test-forges | test-runners | test-oldest-git)
     prepare test
     exec "scripts/$command.sh" "$@"
     ;;

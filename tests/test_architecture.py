@@ -8,7 +8,7 @@ import sys
 from tests.support.daemon import ROOT
 
 BASE = {"model", "settings"}
-TOOLS = {"workflow", "agents", "git", "process", "store"}
+TOOLS = {"workflow", "agents", "git", "process", "store", "forges"}
 MAY_IMPORT = {
     "model": set(),
     "settings": {"model"},
@@ -17,6 +17,7 @@ MAY_IMPORT = {
     "workflow": BASE | {"process"},
     "git": BASE | {"process"},
     "agents": BASE | {"process", "git"},
+    "forges": BASE | {"process", "git"},
     "engine": BASE | TOOLS,
     "ops": BASE | TOOLS,
     "server": BASE | TOOLS | {"engine", "ops"},

@@ -9,7 +9,7 @@ from vincent.model.reasons import QueuedReason, Reason, block_message
 from vincent.model.states import Action, Move, State
 from vincent.model.task import Task
 from vincent.model.text import sentence
-from vincent.store import events, steers, step_runs, tasks
+from vincent.store import events, merge_queue, steers, step_runs, tasks
 from vincent.store.database import Transaction
 
 
@@ -24,12 +24,17 @@ class Requeue(Halt):
 
     reason: QueuedReason | None = None
     until: float | None = None
+    waits_for: str | None = None  # In words.
 
     def record(self, tx: Transaction, task: Task) -> None:
         if task.progress.pause_requested:
             tasks.move(tx, task.id, Move.REQUEUE, State.PAUSED)
+        elif self.reason in (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST) and steers.revisions(tx, task.id):
+            merge_queue.leave(tx, task)  # Changes were asked for a moment ago, and an agent runs for them first.
+            tasks.move(tx, task.id, Move.REQUEUE)
         else:
-            tasks.move(tx, task.id, Move.REQUEUE, queued_reason=self.reason, admit_not_before=self.until)
+            waiting = {"queued_reason": self.reason, "admit_not_before": self.until, "waits_for": self.waits_for}
+            tasks.move(tx, task.id, Move.REQUEUE, **waiting)
 
 
 @dataclass

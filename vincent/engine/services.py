@@ -1,5 +1,9 @@
 """Holds what every layer of the engine shares: the store, the paths, the config and a few locks."""
 
+from vincent.forges.api import Memory
+from vincent.forges.connecting import Connection, connect
+from vincent.git.command import Git
+from vincent.process.interrupt import Interrupt
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -42,6 +46,9 @@ class Services:
     paths: Paths
     config: Callable[[], Config]
     announce: Callable[[Output], None]
+    # A task's receipt in Markdown. It is a report, which the steps that need it for a forge cannot import.
+    receipt_text: Callable[[int], str]
+    forge_memory: Memory = field(default_factory=Memory)
     probes: Probes = field(default_factory=Probes)
     # Held from choosing a task's id and branch until its row is written.
     naming: threading.Lock = field(default_factory=threading.Lock)
@@ -55,6 +62,9 @@ class Services:
 
     def catalog(self) -> Catalog:
         return Catalog(self.config(), self.probes)
+
+    def forge(self, git: Git, remote: str, interrupt: Interrupt | None = None) -> Connection:
+        return connect(self.config(), self.forge_memory, git, remote, interrupt)
 
     def expander(self, project: Project | None) -> Expander:
         catalog = self.catalog()

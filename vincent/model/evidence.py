@@ -85,7 +85,13 @@ class Landing:
     target_before: str
     checked: bool
     carried_by: int | None = None  # The task that was stacked on this one, and whose merge this was.
-    carried_from: str | None = None  # With `carried_by`, the base that this task's change was counted from.
+    carried_from: str | None = None  # The base that its change was counted from, if not `target_before`.
+    remote: str | None = None  # The remote-tracking branch, if it landed there. The local one may lack it.
+
+    @property
+    def ref(self) -> str:
+        """Where to look for it."""
+        return f"refs/remotes/{self.remote}" if self.remote else f"refs/heads/{self.into}"
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,9 @@ class Reason(StrEnum):
     MERGE_CONFLICT = auto()
     BASE_DIRTY = auto()
     BASE_REWRITTEN = auto()
+    PUSH_REJECTED = auto()
+    PULL_REQUEST_CLOSED = auto()
+    PULL_REQUEST_FAILED = auto()
     WRONG_BRANCH = auto()
     WORK_STASHED = auto()
     LANE_FAILED = auto()
@@ -57,6 +60,8 @@ class QueuedReason(StrEnum):
     RETRY_BACKOFF = auto()
     DEPENDENCY = auto()
     DISK_LOW = auto()
+    MERGE_QUEUE = auto()
+    PULL_REQUEST = auto()
 
 
 # The step ran and failed by itself. `allow_failure` covers these, and never our failure to start it.
@@ -126,6 +131,12 @@ _ADVICE = {
         "A squash lands only the task's own change: "
         "run `vincent task skip {id}`, then `vincent task merge {id}`, with the same --into if it had one."
     ),
+    Reason.PUSH_REJECTED: f"Once the remote allows it, run {_RETRY}.",
+    Reason.PULL_REQUEST_CLOSED: f"Reopen it there and run {_RETRY}, or give it up with `vincent task skip {{id}}`.",
+    Reason.PULL_REQUEST_FAILED: (
+        f"Once that is mended, run {_RETRY}. `vincent task revise {{id}} TEXT` tells the agent more, and "
+        "`vincent task skip {id}` leaves the pull request as it is."
+    ),
     Reason.WRONG_BRANCH: f"Then run {_RETRY}.",
     Reason.WORK_STASHED: f"Then run {_RETRY}, or go on without it with `vincent task skip {{id}}`.",
     Reason.LANE_FAILED: f"Start those lanes again with {_RETRY}.",
@@ -142,13 +153,13 @@ _ADVICE = {
 # These steps run the checks of other steps and of the project, which are not theirs to replace.
 _ADVICE_BY_STEP_TYPE = {
     (Reason.CHECK_FAILED, step_type): f"Read `vincent task logs {{id}}`. {MEND_FILES}"
-    for step_type in ("commit", "merge")
+    for step_type in ("commit", "merge", "sync", "pull_request")
 }
 _ADVICE_BY_STEP_TYPE[Reason.CHECK_FAILED, "revision"] = (
     "Read `vincent task logs {id}`, then tell the agent more with `vincent task revise {id} TEXT`, or run "
     f"{_RETRY}. `vincent task skip {{id}}` gives up the request, and keeps the files."
 )
-_ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "merge"] = (
+_ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "merge"] = _ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "pull_request"] = (
     "`vincent task proof {id}` has the evidence, and `vincent task revise {id} TEXT` has the agent mend it."
 )
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."

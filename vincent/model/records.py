@@ -1,5 +1,6 @@
 """The rows of the store other than tasks, and the records that several rows share."""
 
+from vincent.model.delivery import MergeSettings
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -45,11 +46,16 @@ class ProjectCommands:
     teardown: str = ""
     check: str = ""
     proof: ProofSettings = field(default_factory=ProofSettings)
+    merge: MergeSettings = field(default_factory=MergeSettings)
+    push: bool = False
+    fetch: bool = False
+    remote: str = ""
+    push_remote: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Issue:
-    """A GitHub issue as it was when it was fetched."""
+    """A forge's issue as it was when it was fetched."""
 
     repo: str
     number: int

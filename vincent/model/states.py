@@ -36,6 +36,7 @@ class Action(StrEnum):
     REVISE = auto()
     SKIP = auto()
     STEER = auto()
+    SYNC = auto()
 
 
 class Move(StrEnum):
@@ -125,6 +126,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     },
     State.DONE: {
         Action.MERGE: (State.QUEUED,),
+        Action.SYNC: (State.QUEUED,),
         Action.PROVE: (State.QUEUED,),
         Action.REVISE: (State.QUEUED,),
         Action.CHECK: (State.QUEUED,),

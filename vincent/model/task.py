@@ -1,5 +1,6 @@
 """A task as the engine sees it: a few facts, and a small record for each part of its life."""
 
+from vincent.model.delivery import PullRequest
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -28,7 +29,8 @@ class FollowUp(AgentChoice):
     continues: bool = False  # A bare prompt carries on the task's last conversation.
     returns_to: State
     returns_to_step: int
-    merges: bool = False  # It is `task merge`, which a cancel takes back.
+    merges: bool = False  # It is `task merge` or `task sync`, which a cancel takes back.
+    tends: bool = False  # It is `task pr --watch`, which a cancel only ends.
     expected_tree: str | None = None  # The content that the merge was asked for.
     checkpoint: int | None = None  # What a cancel of the merge goes back to, once the merge has begun.
     was_into: str | None = None  # The target that the merge replaced, or "" if the task had none.
@@ -252,6 +254,7 @@ class Task:
     reviewed: Reviewed | None
     to_archive: Tidying | None  # Set from when it finishes until that has been tried.
     ask: Ask | None
+    pull_request: PullRequest | None
     merge: Merge
     worked: Worked
     marker: str | None  # Set while processes of this task may be alive.

@@ -48,6 +48,7 @@ class IntentKind(StrEnum):
     UNMERGE = auto()  # As REWRITE, for a cancelled merge, unless it has landed after all.
     BUILD = auto()  # The half-made worktree is removed.
     REMOVE = auto()  # The archived task's worktree is removed.
+    FOLLOW = auto()  # What git left of moving a local branch to a pushed landing is cleared.
     LAND = auto()  # The landing is recorded, or the user's checkout is put back.
 
 
@@ -58,5 +59,5 @@ class Intent:
     kind: IntentKind
     marker: str  # In the environment of every process that the change starts.
     checkpoint: int | None
-    tree: str | None  # The tree that a REWRITE writes, if it is known.
+    tree: str | None  # The tree that a REWRITE writes, if it is known, or the commit that a FOLLOW moves to.
     checkout: str | None  # The user's checkout that a LAND writes.

@@ -1,5 +1,7 @@
 """The daemon's start and stop."""
 
+from vincent.engine.reports.receipt import receipt
+from vincent.engine.scheduler.pull_poller import PullPoller
 import json
 import logging
 import os
@@ -76,7 +78,7 @@ class Daemon:
         self._started_at = time.time()
         self._feed = Feed()
         self._services = Services(
-            Store(paths.database), paths, self._config_file.current, self._feed.announce
+            Store(paths.database), paths, self._config_file.current, self._feed.announce, self._receipt_text
         )
         self._services.store.listen(self._feed.publish)
         self._services.store.listen(_log_moves)
@@ -85,6 +87,7 @@ class Daemon:
         self._actions = Actions(self._services, self._scheduler)
         self._chores = (
             AfterMerge(self._services, self._actions),
+            PullPoller(self._services),
             Watcher(self._services, self._reconfigured, self._advertise),
             Retention(paths, self._services.store, self._services.config),
             Notifier(paths, self._services.store, self._services.config),
@@ -148,6 +151,9 @@ class Daemon:
     def _request_stop(self) -> None:
         with suppress(BlockingIOError):
             self._stop_requester.send(b".")
+
+    def _receipt_text(self, task_id: int) -> str:
+        return receipt(self._services, self._actions.target(task_id).task)["text"]
 
     def _reconfigured(self, config: Config) -> None:
         daemon_files.set_log_level(config)

@@ -58,6 +58,7 @@ class IncludeLimits:
 class EnvironmentPolicy:
     inherit: Literal["all", "none"] | tuple[str, ...] = "all"
     unset: tuple[str, ...] = ()
+    forge_tokens: bool = False
     set: Environment = field(default_factory=dict)
 
 
@@ -89,6 +90,19 @@ class Notify:
 class GitHub:
     enabled: bool = True
     api_url: str = "https://api.github.com"
+    poll_interval: Timeout = field(default=Duration.parse("1m"))
+
+
+@dataclass(frozen=True)
+class GitLab:
+    enabled: bool = True
+    api_url: str = "https://gitlab.com/api/v4"
+    poll_interval: Timeout = field(default=Duration.parse("1m"))
+
+
+@dataclass(frozen=True)
+class MergeQueueLimits:
+    window: Positive = 4
 
 
 @dataclass(frozen=True)
@@ -120,6 +134,7 @@ class Config:
     fan_out: FanOutLimits = field(default_factory=FanOutLimits)
     loop: LoopLimits = field(default_factory=LoopLimits)
     include: IncludeLimits = field(default_factory=IncludeLimits)
+    merge_queue: MergeQueueLimits = field(default_factory=MergeQueueLimits)
     environment: EnvironmentPolicy = field(default_factory=EnvironmentPolicy)
     default_agent: str = ""
     agents: Mapping[_Name, AgentSettings] = field(default_factory=dict)
@@ -127,6 +142,7 @@ class Config:
     runners: Mapping[_Name, RunnerSettings] = field(default_factory=dict)
     notify: Notify = field(default_factory=Notify)
     github: GitHub = field(default_factory=GitHub)
+    gitlab: GitLab = field(default_factory=GitLab)
     log_level: Literal["debug", "info", "warn", "error"] = "info"
     debug: bool = False
     tui: Tui = field(default_factory=Tui)

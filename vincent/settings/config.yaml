@@ -29,7 +29,9 @@
 # min_free_disk: 1GB               # below this, nothing new starts
 
 # notify: {on: [], command: []}    # runs the command when a task enters one of these states
-# github: {enabled: true}
+# merge_queue: {window: 4}         # how many waiting merges are checked at once
+# github: {enabled: true, poll_interval: 1m}
+# gitlab: {enabled: true, poll_interval: 1m}
 # tui: {board: {group_by: [project, workflow]}}
 # log_level: info                  # debug, info, warn or error
 # debug: false                     # records each process's argv in its transcript

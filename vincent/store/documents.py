@@ -1,5 +1,6 @@
 """Tasks and step runs as the API shows them. SQLite builds the JSON, several times faster than Python can."""
 
+from vincent.model.delivery import PullRequest
 import json
 from dataclasses import dataclass
 from typing import Literal, cast
@@ -48,8 +49,17 @@ _ACTIONS = " ".join(
 )
 # A merge that its verdict has blocked can be asked for again, to accept that.
 _TO_ACCEPT = f"""CASE WHEN block_reason = 'not_proven' AND state = 'blocked'
-    AND {_of_newest_run("step_type", "failure_reason = 'not_proven'")} = 'merge'
+    AND {_of_newest_run("step_type", "failure_reason = 'not_proven'")} IN ('merge', 'pull_request')
     THEN '{json.dumps(sorted([*available_actions(State.BLOCKED), Action.MERGE]))}' END"""
+_PULL_REQUEST = _object(
+    "",
+    # A stored record leaves out the keys that are at their defaults.
+    **{
+        key: f"coalesce(json_extract(pull_request, '$.{key}'), '{getattr(PullRequest, key)}')"
+        for key in ("number", "url", "state", "checks", "review")
+    },
+    other_comments="json(coalesce(json_extract(pull_request, '$.other_comments'), '[]'))",
+)
 _TASK_KEYS = _object(
     """id project_id title description workflow base_branch branch_name merge_into priority agent_override
     model_override effort_override max_task_cost_usd max_task_tokens state current_step step_total step_name
@@ -63,6 +73,7 @@ _TASK_KEYS = _object(
     worktree_path="CASE WHEN has_worktree THEN :worktrees || '/' || id END",
     admit_not_before="strftime('%Y-%m-%dT%H:%M:%SZ', admit_not_before, 'unixepoch')",
     merged="json(merged)",
+    pull_request=f"json(CASE WHEN json_extract(pull_request, '$.number') THEN {_PULL_REQUEST} END)",
     has_unmerged_work=_boolean("has_unmerged_work"),
     restricted=_boolean("restricted"),
     pause_requested=_boolean("pause_requested"),
@@ -88,6 +99,8 @@ _OPTIONAL_TASK_KEYS = {
     "forked_from": "forked_from",
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
+    "conflicts": f"CASE WHEN conflicts AND compared_with IS NOT NULL AND {_NOT_LANDED} THEN 'true' END",
+    "waits_for": "CASE WHEN waits_for IS NOT NULL THEN json_quote(waits_for) END",
     "proving": "CASE WHEN json_extract(checking, '$.proof') IS NOT NULL THEN 'true' END",
     "proof_outdated": (
         f"CASE WHEN proof IS NULL AND state NOT IN {words(HOLDS_SLOT)} "

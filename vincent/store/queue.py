@@ -21,6 +21,7 @@ def next_admissible(
     return TABLE.first(
         db,
         """WHERE state = 'queued' AND NOT awaits_dependencies AND coalesce(admit_not_before, 0) <= ?
+           AND (queued_reason IS NOT 'pull_request' OR admit_not_before IS NOT NULL)
            AND project_id NOT IN (SELECT value FROM json_each(?))
            AND id NOT IN (SELECT value FROM json_each(?))
            ORDER BY priority DESC, id""",

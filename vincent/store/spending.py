@@ -50,7 +50,7 @@ def since(db: Reader, moment: str, by: Grouping, project_id: int | None) -> list
             coalesce(sum(max(duration_ms - input_wait_ms, 0)), 0), min(step_type = 'reviewer')
         FROM step_runs INDEXED BY step_runs_by_time CROSS JOIN tasks ON tasks.id = task_id
         WHERE step_runs.started_at >= ?1 AND transcript IS NOT NULL
-            AND step_type NOT IN ('review', 'prove') AND project_id = coalesce(?2, project_id)
+            AND step_type NOT IN ('review', 'prove', 'pull_request') AND project_id = coalesce(?2, project_id)
         GROUP BY 1, 2"""
     return [Spent(*row) for row in db.execute(query, (moment, project_id))]
 

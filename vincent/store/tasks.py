@@ -23,7 +23,7 @@ from vincent.model.task import (
     Worktree,
 )
 from vincent.model.units import timestamp
-from vincent.store import events
+from vincent.store import events, merge_queue
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table, encode, words
 
@@ -56,8 +56,12 @@ DESCENDANTS = """
     ) SELECT id FROM lanes
 """
 
+# Word for word the condition of that index.
+_TO_COMPARE = """INDEXED BY tasks_to_compare
+    WHERE state = 'done' AND parent_task_id IS NULL AND has_changes AND (merged IS NULL OR has_unmerged_work)"""
+
 # What describes one state, and so goes when the task leaves it.
-_OF_ONE_STATE = ("block_reason", "block_message", "queued_reason", "admit_not_before", "pending_input")
+_OF_ONE_STATE = ("block_reason", "block_message", "queued_reason", "admit_not_before", "waits_for", "pending_input")
 _KEEPS_PAUSE_REQUEST = (State.RUNNING, State.AWAITING_INPUT, State.AWAITING_CHILDREN, State.QUEUED)
 _KEEPS_BY_HAND = (State.QUEUED, State.RUNNING, State.AWAITING_INPUT, State.PAUSED)
 
@@ -116,6 +120,18 @@ def unmeasured(db: Reader) -> list[int]:
     query = f"""SELECT id FROM tasks WHERE has_changes IS NULL AND base_sha IS NOT NULL
         AND +state NOT IN {words(HOLDS_SLOT)} ORDER BY id DESC"""
     return [task_id for (task_id,) in db.execute(query)]
+
+
+def targets_of_unmerged(db: Reader) -> list[tuple[int, str]]:
+    """Each project's id, with each branch that one of its done tasks has yet to land on."""
+    query = f"SELECT DISTINCT project_id, merge_into FROM tasks {_TO_COMPARE} AND merge_into IS NOT NULL"
+    return [(project_id, into) for project_id, into in db.execute(query)]
+
+
+def not_compared_with(db: Reader, project_id: int, into: str, tip: str) -> Task | None:
+    """A done task of which it is not known whether it conflicts with `tip`."""
+    clause = f"{_TO_COMPARE} AND project_id = ? AND merge_into = ? AND compared_with IS NOT ?"
+    return TABLE.first(db, clause, project_id, into, tip)
 
 
 def to_archive(db: Reader) -> list[int]:
@@ -247,6 +263,8 @@ def move(
     stop_clock(tx, before, time.time())
     TABLE.update(tx, task_id, _entering(before, to) | changes)
     task = get(tx, task_id)
+    if to not in (State.QUEUED, *HOLDS_SLOT):
+        merge_queue.leave(tx, before)
     payload: dict[str, object] = {"from": before.state, "to": to, "current_step": task.progress.current_step}
     if task.block_reason:
         payload["block_reason"] = task.block_reason
@@ -258,6 +276,14 @@ def move(
     events.append_for(tx, task, "task.state_changed", payload)
     _tell_ancestors(tx, task)
     return task
+
+
+def end_wait(tx: Transaction, task: Task) -> None:
+    """Lets a task start that waits for its turn to merge or for its pull request."""
+    if task.waiting.reason in (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST):
+        merge_queue.leave(tx, task)
+        update(tx, task.id, queued_reason=None, admit_not_before=None, waits_for=None)
+        events.append_for(tx, task, "task.wait_ended", {})
 
 
 def stop_clock(tx: Transaction, task: Task, moment: float) -> None:
@@ -283,7 +309,7 @@ def _entering(task: Task, to: State) -> dict[str, object]:
         changes["queued_reason"] = QueuedReason.DEPENDENCY if task.waiting.for_dependencies else None
     elif to is State.RUNNING:
         changes |= {"started_at": task.started_at or now, "working_since": time.time()}
-        changes |= dict.fromkeys(("verification", "proof", "has_changes"))
+        changes |= dict.fromkeys(("verification", "proof", "has_changes", "compared_with"))
     elif to is State.ARCHIVED:
         changes |= {"archived_at": now, "archived_from": task.state, "has_worktree": False, "port": None}
     elif to in SETTLED:

@@ -1,4 +1,4 @@
-"""What creating a task from a GitHub issue fills in."""
+"""What creating a task from an issue fills in."""
 
 from dataclasses import dataclass
 
@@ -27,6 +27,6 @@ def prefill(issue: Issue, workflow: Workflow) -> Prefill:
     body = first_bytes(issue.body, _BODY_BYTES)
     return Prefill(
         one_line(f"#{issue.number} {issue.title}", KIB),
-        f"{body.rstrip()}\n\nGitHub issue #{issue.number}: {issue.url}".lstrip("\n"),
+        f"{body.rstrip()}\n\n{'GitLab' if '/-/' in issue.url else 'GitHub'} issue #{issue.number}: {issue.url}".lstrip("\n"),
         {field.name: known[field.name] for field in workflow.fields if known.get(field.name)},
     )

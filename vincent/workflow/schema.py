@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vincent.model.delivery import ForgeMethod, OnFailure, Until
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal
@@ -140,7 +141,22 @@ class CommitStep(BaseStep):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MergeStep(BaseStep):
+class _BringsBaseIn(BaseStep):
+    on_failure: Annotated[OnFailure, Doc("Who deals with a conflict or a red check.")] | None = None
+    max_rounds: Annotated[Positive, Doc("How often the agent may try, for one state of the base.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncStep(_BringsBaseIn):
+    """Brings the base into the task's branch, and runs the task's checks again."""
+
+    kind = "sync"
+    method: Literal["merge", "rebase"] = "merge"
+    fetch: Annotated[bool, Doc("Take the base's upstream, as it is now.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeStep(_BringsBaseIn):
     """Brings the base in, checks the result, and moves the base to exactly that content."""
 
     kind = "merge"
@@ -149,6 +165,7 @@ class MergeStep(BaseStep):
     check: Annotated[Text, Doc("By default the project's, or else each that the task has.")] | None = None
     check_timeout: Timeout | None = None
     force: Annotated[bool, Doc("Merge even with blocking findings open. The checks still run.")] = False
+    push: Annotated[bool, Doc("Land on the base's upstream, and then move the local branch.")] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,9 +213,30 @@ class ProveStep(BaseStep):
 
 @dataclass(frozen=True, kw_only=True)
 class TrialStep(CommandStep):
-    """How a trial of a proof runs. No file holds one."""
+    """How checks run on a tree that is not the task's own, in a proof or the merge queue. No file holds one."""
 
     kind = "trial"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullRequestStep(BaseStep):
+    """Pushes the task's branch, opens a pull request, and tends it."""
+
+    kind = "pull_request"
+    title: Annotated[Text, Doc("By default the task's.")] | None = None
+    body: Annotated[str, Doc("By default the task's description. The receipt follows it.")] | None = None
+    draft: bool = False
+    labels: tuple[Name, ...] = ()
+    reviewers: tuple[Name, ...] = ()
+    until: Annotated[Until, Doc("When the step ends: by default green, or merged with `merge`.")] | None = None
+    fix: Annotated[Fix, Doc("Send red CI, comments and conflicts to the working agent.")] | None = None
+    merge: Annotated[ForgeMethod, Doc("Merge it once it is green and may be merged.")] | None = None
+    trust: Annotated[tuple[Name, ...], Doc("Bots whose comments count as a writer's do.")] = ()
+    ci_grace: Annotated[Duration, Doc("How long CI may take to appear. The default is 2m.")] | None = None
+
+    @property
+    def goal(self) -> Until:
+        return self.until or ("merged" if self.merge else "green")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -293,6 +331,8 @@ Step = (
     | CommandStep
     | CommitStep
     | MergeStep
+    | SyncStep
+    | PullRequestStep
     | ReviewStep
     | ProveStep
     | ManualStep

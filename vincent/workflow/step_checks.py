@@ -19,6 +19,7 @@ from vincent.workflow.schema import (
     MergeStep,
     ProcessStep,
     ProveStep,
+    PullRequestStep,
     ReviewStep,
     Step,
     Workflow,
@@ -69,8 +70,10 @@ def sources(step: Step) -> Iterator[Source]:
         yield Source((*step.at, key), getattr(step, key))
     if isinstance(step, ProcessStep | MergeStep | ProveStep) and step.check:
         yield Source((*step.at, "check"), step.check)
-    if isinstance(step, ReviewStep | ProveStep) and step.fix and step.fix.check:
+    if isinstance(step, ReviewStep | ProveStep | PullRequestStep) and step.fix and step.fix.check:
         yield Source((*step.at, "fix", "check"), step.fix.check)
+    if isinstance(step, PullRequestStep):
+        yield from (Source((*step.at, key), text) for key in ("title", "body") if (text := getattr(step, key)))
     if isinstance(step, FanOutStep) and step.merge.check:
         yield Source((*step.at, "merge", "check"), step.merge.check)
     if isinstance(step, LoopStep) and isinstance(step.for_each, str):
@@ -138,6 +141,8 @@ def _disagreements(step: Step, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, 
             yield step.at, "a loop takes exactly one of count and for_each"
     if isinstance(step, ReviewStep) and step.block_on == "model_quorum" and len(step.reviewers) < 2:
         yield (*step.at, "block_on"), "model_quorum needs two reviewers, or it could never block"
+    if isinstance(step, PullRequestStep) and step.merge and step.goal != "merged":
+        yield (*step.at, "until"), "merge goes with until: merged"
     if isinstance(step, FanOutStep):
         yield from _join_disagreements(step.merge, (*step.at, "merge"))
         yield from _lane_disagreements(step.lanes, unread)

@@ -49,6 +49,7 @@ _ACTIONS: Mapping[Action, tuple[type, Callable[[Target, Any], Extras]]] = {
     Action.RETRY: (retry.Overrides, retry.retry),
     Action.REVISE: (revise.Revision, revise.revise),
     Action.SKIP: (gates.AboutRun, skip.skip),
+    Action.SYNC: (merge.SyncRequest, merge.sync),
     Action.STEER: (messages.Steer, messages.steer),
 }
 # They are for a task at work, and must not wait while a relative is archived, whose teardown may be slow.

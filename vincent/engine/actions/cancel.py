@@ -63,7 +63,7 @@ def _put_files_back(target: Target, task: Task) -> str | None:
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:
-    """Aborts the task. One that was done before its merge or its check began is done again."""
+    """Aborts the task. One that was done before its merge, its check or the tending of its pull request began is done again."""
     if task.state is State.AWAITING_GATE:
         close_open_runs(tx, task, Reason.CANCELED)
     tasks.give_up_round(tx, task)
@@ -71,6 +71,8 @@ def _record_cancel(tx: Transaction, task: Task) -> None:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
         if back.checkpoint:
             intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
+    elif back and back.tends and back.returns_to is State.DONE:
+        tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
     elif task.checking and task.checking.returns_to is State.DONE:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, finished_at=task.checking.finished_at)
     else:

@@ -1,5 +1,7 @@
 """Queues one more round of work on a finished task: a prompt, a command or a workflow."""
 
+from vincent.engine.workspace import intake
+from vincent.model.reasons import QueuedReason
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -16,7 +18,7 @@ from vincent.model.states import Action
 from vincent.model.task import FollowUp, Tidying
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
-from vincent.store import tasks
+from vincent.store import merge_queue, tasks
 from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import AgentStep, CommandStep
@@ -52,6 +54,7 @@ def queue_round(
     choice: AgentChoice,
     *,
     continues: bool = False,
+    tends: bool = False,
     expected_tree: str | None = None,
     into: str | None = None,
     archives: Tidying | None = None,
@@ -68,9 +71,10 @@ def queue_round(
         **vars(choice),
         workflow_yaml=snapshot.text,
         continues=continues,
+        tends=tends,
         returns_to=task.state,
         returns_to_step=task.progress.current_step,
-        merges=action is Action.MERGE,
+        merges=action in (Action.MERGE, Action.SYNC),
         expected_tree=expected_tree,
         was_into=(task.branch.merge_into or "") if into else None,
         archives=archives,
@@ -80,8 +84,11 @@ def queue_round(
     first_step = position.at(snapshot.workflow, 0, expander.config) | {
         "current_step": task.progress.step_total + task.progress.rounds
     }
+    change = intake.to_land(target.workspace) if action is Action.MERGE else None
     with services.store.write() as tx:
         require_parent_at_rest(tx, task)
+        tasks.update(tx, task.id, merge_into=into or task.branch.merge_into)
+        waits = action is Action.MERGE and not merge_queue.join(tx, tasks.get(tx, task.id), change)
         tasks.move(
             tx,
             task.id,
@@ -89,7 +96,7 @@ def queue_round(
             follow_up=wanted,
             rounds=task.progress.rounds + 1,
             fields=values,
-            merge_into=into or task.branch.merge_into,
+            queued_reason=QueuedReason.MERGE_QUEUE if waits else None,
             **first_step,
         )
     return {"warnings": snapshot.warnings}

@@ -1,7 +1,8 @@
-"""Queues the merge of a done task, as a follow-up of one step."""
+"""Queues the merge or the sync of a done task, as a follow-up of one step."""
 
+from vincent.model.delivery import OnFailure
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from vincent.engine.actions.follow_up import queue_round
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
@@ -26,7 +27,7 @@ from vincent.store import step_runs, tasks
 from vincent.store.database import Reader
 from vincent.store.proofs import accept as accept_proof
 from vincent.workflow.loading import parse, to_text
-from vincent.workflow.schema import MergeStep
+from vincent.workflow.schema import MergeStep, SyncStep
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class MergeRequest:
     into: Name = ""
     archive: bool = False
     delete_branch: bool = False
+    fix: bool = False
+    push: bool | None = None  # None leaves it to the project.
     accept: Verdict | tuple[Verdict, ...] = ()
 
     @property
@@ -45,10 +48,17 @@ class MergeRequest:
         return self.accept if isinstance(self.accept, tuple) else (self.accept,)
 
 
+@dataclass(frozen=True)
+class SyncRequest:
+    method: Literal["merge", "rebase"] = "merge"
+    fetch: bool | None = None  # None leaves it to the project.
+    fix: bool = False
+
+
 def waits_for_acceptance(db: Reader, task: Task) -> bool:
     """Whether the task's merge is blocked by its verdict, which a second request can accept."""
     blocked = position.blocked_run(db, task) if task.block_reason is Reason.NOT_PROVEN else None
-    return blocked is not None and blocked.step_type == "merge"
+    return blocked is not None and blocked.step_type in ("merge", "pull_request")
 
 
 def merge(target: Target, request: MergeRequest) -> Extras:
@@ -68,7 +78,7 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         tree = end_tree(target.workspace) if findings.of_contributors(db, task) else None
         unheeded = list(comments.unheeded(db, task, Anchors(git, tree)))
     message = literal_template(request.message) if request.message.strip() else MergeStep.message
-    step = MergeStep(id="merge", method=request.method, message=message, force=request.force)
+    step = MergeStep(id="merge", method=request.method, message=message, force=request.force, push=request.push, on_failure="agent" if request.fix else None)
     source = parse(to_text(target.workflow_of(step)))
     added = queue_round(
         target,
@@ -80,7 +90,13 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         accepts=request.accepts,
         archives=Tidying(request.delete_branch) if request.archive or request.delete_branch else None,
     )
-    return added | {"warnings": [*added["warnings"], *unheeded, *([base.lag] if base and base.lag else [])]}
+    return added | {"warnings": [*added["warnings"], *unheeded, *([base.lag] if base and base.lag and not request.push else [])]}
+
+
+def sync(target: Target, request: SyncRequest) -> Extras:
+    on_failure: OnFailure | None = "agent" if request.fix else None
+    step = SyncStep(id="sync", method=request.method, fetch=request.fetch, on_failure=on_failure)
+    return queue_round(target, Action.SYNC, parse(to_text(target.workflow_of(step))), AgentChoice())
 
 
 def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
@@ -113,7 +129,7 @@ def _other_target(target: Target, into: str) -> str:
     if task.lane:
         raise InvalidError(f"into: task {task.id} is a lane, which lands with task {task.parent_task_id}")
     landed = task.merge.landed
-    if landed and unlanded.has_landing(target.checkout(), f"refs/heads/{landed.into}", landed):
+    if landed and unlanded.has_landing(target.checkout(), landed.ref, landed):
         copy = f"`git cherry-pick {landed.sha[:12]}` copies it to another branch"
         raise ConflictError(
             f"into: task {task.id} has landed on {landed.into} already; {copy}", reason="merged"

@@ -69,6 +69,7 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
             revisions.begin(tx, services.paths, task)
         else:
             revisions.after_the_check(tx, task)
+            tasks.end_wait(tx, task)
         if also:
             also(tx, task, live)
     added: Additions = {"finding_ids": [str(it.id) for it in sent], "changed_files": changed}

@@ -63,10 +63,10 @@ def undo(target: Target, request: Undo) -> Undone:
 
 
 def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:
-    """An attempt, by default the last agent's, and the checkpoint from just before it."""
+    """An attempt, by default the last agent's or the last sync, and the checkpoint from just before it."""
     runs, task_id = target.runs(), target.task.id
     if run_id is None:
-        chosen = [run for run in runs if run.step_type == "agent" and run.checkpoint_before]
+        chosen = [run for run in runs if run.step_type in ("agent", "sync") and run.checkpoint_before]
     elif not (chosen := [run for run in runs if run.id == run_id]):
         raise InvalidError(
             f"run_id: task {task_id} has no step run {run_id}; see `vincent task show {task_id}`"

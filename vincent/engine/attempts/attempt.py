@@ -55,7 +55,6 @@ class Attempt:
         self.stands_on = stands_on  # Set if the step's work is done already, so that only its check is left.
         self.steers: dict[int, str] = {}  # Those that its agent was given. They are dropped if it succeeds.
         self._last_try = last_try
-        self._began = time.monotonic()
 
     def render(self, source: str) -> str:
         return template(source).render(self.context)
@@ -94,6 +93,10 @@ class Attempt:
             try:
                 yield
             except Halt as halt:
+                if isinstance(halt, Requeue) and halt.waits_for:  # It has done what it can for now.
+                    self.outcome.summary = f"waits for {halt.waits_for}"
+                    self._close(RunState.STOPPED)
+                    raise
                 limited = isinstance(halt, Requeue) and halt.reason is QueuedReason.USAGE_LIMIT
                 reason = Reason.USAGE_LIMIT if limited else self.job.interrupt.reason or Reason.INTERRUPTED
                 self._close(RunState.INTERRUPTED, reason)
@@ -108,7 +111,7 @@ class Attempt:
                 self._close(RunState.SUCCEEDED)
 
     def _open(self, protocol: str | None, columns: dict[str, object]) -> None:
-        job, services = self.job, self.job.services
+        job, services, self._began = self.job, self.job.services, time.monotonic()
         edited = None if self.place.aside else job.task.progress.edits.get(self.step.id)
         row = row_for(self.step, self.place, self.number) | ({f"{edited}_override": True} if edited else {})
         with job.advancing() as tx:

@@ -1,5 +1,6 @@
 """Runs a step's command or its check in a shell."""
 
+from collections.abc import Callable
 from vincent.engine.attempts import verifying
 from vincent.engine.attempts.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.attempts.supervision import watching
@@ -54,16 +55,19 @@ def run_check(
         raise
 
 
-def run_as_trial(attempt: Attempt, check: Invocation) -> None:
-    """Runs a check without recording it as a verification of the task."""
+def run_as_trial(attempt: Attempt, check: Invocation, wanted: Callable[[], bool] = lambda: True) -> None:
+    """Runs a check without recording it as a verification of the task.
+
+    `wanted` is asked whenever the task's thread is woken, and the check is stopped once it says no.
+    """
     recording = Recording(attempt.transcript, "check")
     try:
-        _run(attempt, check, recording, Reason.CHECK_FAILED)
+        _run(attempt, check, recording, Reason.CHECK_FAILED, wanted)
     finally:
         attempt.outcome.output = recording.both.text
 
 
-def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason) -> None:
+def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason, wanted: Callable[[], bool] = lambda: True) -> None:
     env = step_environment(attempt, invocation.env) | dict(invocation.values)
     about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}
     values = {"variables": invocation.values} if invocation.values else {}
@@ -71,6 +75,8 @@ def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure
     clock = Clock(invocation.timeout or attempt.config.defaults.command_timeout)
     with watching(attempt, invocation.argv, env, recording, clock, missing=Reason.SHELL_UNAVAILABLE) as watch:
         while watch.running:
+            if not wanted():
+                raise ReasonedError(Reason.CANCELED, "its result is no longer needed")
             watch.pump()
     if code := watch.child.exit_code:
         subject = (

@@ -24,6 +24,7 @@ def of(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool = Fa
         runs, was_proved = verifications.of_task(db, task.id), bool(proofs_of_task(db, task.id))
     if not task.branch.base_sha:
         return found
+    found["compared_with"] = None
     now, base = content.of(workspace, kept) if kept else None, task.branch.base
     with suppress(ReasonedError):
         if clean and base:

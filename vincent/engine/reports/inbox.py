@@ -64,6 +64,10 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
     if blocking := findings.blocking(db, tasks.get(db, task["id"])):
         return sentence(findings.objection(blocking)), "revise {id} --all"
     checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
+    if (pull := task["pull_request"]) and pull["state"] == "open":
+        return f"Its pull request is open: {pull['url']}", "pr {id} --watch"
+    if task.get("conflicts"):
+        return f"It conflicts with {task['merge_into']}.", "merge {id} --fix"
     if verdict := task["proof"]:
         found = next(
             it.found for it in reversed(proofs.of_task(db, task["id"])) if it.found.verdict == verdict

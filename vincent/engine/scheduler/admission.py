@@ -23,12 +23,14 @@ from vincent.model.states import SETTLED, Move, State
 from vincent.model.task import Task
 from vincent.process.interrupt import GRACE
 from vincent.process.process_tree import ProcessTree, new_marker
-from vincent.store import projects, queue, tasks
+from vincent.store import merge_queue, projects, queue, tasks
 from vincent.store.database import Transaction
 
 log = logging.getLogger(__name__)
 
-_WAKING_EVENTS = frozenset({"task.created", "task.state_changed", "project.updated", "project.deleted"})
+_WAKING_EVENTS = frozenset(
+    "task.created task.state_changed task.wait_ended merge_queue.changed project.updated project.deleted".split()
+)
 _LONGEST_SLEEP = 30.0  # With a task on the wall clock, which a suspend or a correction can move.
 
 
@@ -128,6 +130,7 @@ class Scheduler:
             if disk_low or self._disk_was_low:
                 queue.note_low_disk(tx, disk_low)
             marked = tasks.with_processes(tx)
+            superseded = [self._running.get(task_id) for task_id in merge_queue.waiting(tx)]
             now = time.time()
             self._waits.keep_lengths(tx, now)
             due = queue.next_due(tx, now)
@@ -135,16 +138,18 @@ class Scheduler:
             fresh_bases = self._services.fresh_bases.copy()
             self._services.fresh_bases.clear()
         self._disk_was_low = disk_low
+        for thread in filter(None, superseded):  # It may be checking on top of an entry that has left.
+            thread.interrupt.wake()
         self._process_trees = {task.marker: self._processes(task.marker) for task in marked if task.marker}
         for task in marked:
             if task.state in SETTLED and task.id not in self._threads:
                 self._launch(task.id, self._clear_up)
         while not (disk_low or self._stopping) and len(self._running) < config.max_parallel_tasks:
-            if not self._admit(fresh_bases):
+            if not self._admit(fresh_bases, config.merge_queue.window):
                 break
         return DISK_WAIT if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
 
-    def _admit(self, fresh_bases: Mapping[int, str]) -> bool:
+    def _admit(self, fresh_bases: Mapping[int, str], window: int) -> bool:
         running = Counter(thread.task.project_id for thread in self._running.copy().values())
         task = None
         try:
@@ -152,7 +157,8 @@ class Scheduler:
                 full = [
                     it.id for it in projects.every(tx) if 0 < (it.max_parallel_tasks or 0) <= running[it.id]
                 ]
-                if (task := queue.next_admissible(tx, time.time(), full, self._threads.copy())) is None:
+                not_now = [*self._threads.copy(), *merge_queue.held_back(tx, window)]
+                if (task := queue.next_admissible(tx, time.time(), full, not_now)) is None:
                     return False
                 marker = task.marker or new_marker()
                 port = task.worktree.port or queue.free_port(tx, self._services.trial_ports.copy())

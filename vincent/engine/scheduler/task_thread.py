@@ -27,7 +27,7 @@ from vincent.process.interrupt import GRACE, Interrupt
 from vincent.process.process_tree import ProcessTree
 from vincent.store import events, tasks
 from vincent.workflow.context import HOST_OS, runs_here
-from vincent.workflow.schema import GroupStep, ManualStep, MergeStep, Step
+from vincent.workflow.schema import GroupStep, ManualStep, MergeStep, PullRequestStep, Step
 
 log = logging.getLogger(__name__)
 
@@ -161,7 +161,7 @@ def _carry_out(job: Job) -> Halt:
     revision.run_if_asked(job)
     if task.parent_task_id:  # Until the join, which may be days away, only its branch is safe.
         committing.commit(job.workspace, job.commit_message(task.title))
-    if not any(isinstance(it, MergeStep) for it in job.workflow.steps):
+    if not any(isinstance(it, MergeStep | PullRequestStep) for it in job.workflow.steps):
         unasked.prove_if_due(job)
     return Finished()
 
@@ -187,14 +187,14 @@ def _run_steps(job: Job) -> None:
         place = Place(task.progress.current_step, aside=True) if task.follow_up else Place(number)
         if task.follow_up or number > task.progress.current_step:
             _advance(job, step, place)
-        if isinstance(step, ManualStep | MergeStep):
+        if isinstance(step, ManualStep | MergeStep | PullRequestStep):
             revision.run_if_asked(job)
-        if isinstance(step, MergeStep) and not job.history.runs(step, place):
+        if isinstance(step, MergeStep | PullRequestStep) and not job.history.runs(step, place):
             unasked.prove_if_due(job)
         goes_on = run_step(step, job, place)
         committing.require_own_branch(job.workspace)
         if not goes_on or step is job.workflow.steps[-1]:
-            if not isinstance(step, MergeStep):  # A merge has looked before it landed the change.
+            if not isinstance(step, MergeStep | PullRequestStep):  # A merge has looked before it landed the change.
                 committing.require_nothing_hidden(job.workspace)
             return
 

@@ -11,7 +11,9 @@ from vincent.engine.steps import (
     merge,
     parallel,
     prove,
+    pull_request,
     review,
+    sync,
 )
 
 __all__ = [
@@ -25,5 +27,7 @@ __all__ = [
     "merge",
     "parallel",
     "prove",
+    "pull_request",
     "review",
+    "sync",
 ]

@@ -15,7 +15,7 @@ from vincent.model.states import RunState
 from vincent.model.task import Revising, Task
 from vincent.model.text import fenced, last_bytes
 from vincent.model.units import KIB
-from vincent.store import steers, tasks
+from vincent.store import merge_queue, steers, tasks
 from vincent.workflow.resolution import overlay, with_defaults
 from vincent.workflow.schema import AgentStep
 
@@ -42,6 +42,7 @@ def run_if_asked(job: Job, *, checked: bool = True) -> None:
         if not task.progress.revising and task.follow_up:  # A cancel of a merge must not take this work back.
             tasks.update(tx, task.id, follow_up=replace(task.follow_up, checkpoint=None))
         tasks.update(tx, task.id, revising=revising)
+        merge_queue.leave(tx, task)
     while asked and _revise(job, task, revising, max(it.after_run_id for it in asked), checked):
         with job.store.read() as db:
             asked = steers.revisions(db, task.id)

@@ -17,7 +17,7 @@ from vincent.store import tasks
 from vincent.store.database import Store
 from vincent.workflow.expansion import Expander, referenced
 from vincent.workflow.loading import Parsed
-from vincent.workflow.schema import MergeStep, Workflow, walk
+from vincent.workflow.schema import Workflow, walk
 
 _AGENTS_KEYS = {*"project_id caller title description workflow fields agent restricted after".split()}
 _COMMAND_KEYS = ("run", "check")
@@ -47,10 +47,9 @@ def apply(
     name = request.workflow_name(project)
     source.snapshot(expander, request)  # What is wrong for anyone is said first.
     written = list(_as_written(expander, name, source.parsed))
-    if any(
-        isinstance(step, MergeStep) for workflow, _ in written for step in walk(workflow.steps, lanes=True)
-    ):
-        raise InvalidError(f"workflow {name!r} merges, so a person must start it, with `vincent task add`")
+    for step in (step for workflow, _ in written for step in walk(workflow.steps, lanes=True)):
+        if deed := {"merge": "merges", "pull_request": "opens a pull request"}.get(step.kind):
+            raise InvalidError(f"workflow {name!r} {deed}, so a person must start it, with `vincent task add`")
     for workflow, report in written:
         _refuse_chosen_commands(workflow, report, request.fields)
     if request.caller.task_id is None:

@@ -1,5 +1,6 @@
 """Creates a task. Everything that can be refused is refused here, before anything is stored."""
 
+from vincent.engine.tasks import from_forge
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -39,7 +40,8 @@ def create(
     only_proved: bool = False,
 ) -> tuple[int, list[str]]:
     """Creates the task, and gives its id and the warnings about it."""
-    if not request.title.strip() and not request.github_issue:
+    request = replace(request, github_issue=request.issue or request.github_issue)
+    if not (request.title.strip() or request.github_issue or request.github_pull):
         raise InvalidError("title: must be given and not empty, unless the task comes from a GitHub issue")
     with services.store.read() as db:
         if claim and (earlier := idempotency.earlier_task(db, claim)):
@@ -48,6 +50,9 @@ def create(
         stacked_on = _check_dependencies(db, request)
     require_present(project)
     expander, commands = services.expander(project), project_file.read(project.path)
+    pull = None
+    if request.github_pull and not request.caller:
+        request, pull = from_forge.on_pull_request(services, project, commands, request)
     source = sources.of(request, expander, project, commands.check, from_issue=bool(request.github_issue))
     if request.caller:
         request = agent_limits.apply(services.store, expander, project, request, source)
@@ -55,7 +60,10 @@ def create(
         raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
     snapshot = source.snapshot(expander, request)
     _require_runners(request, snapshot.workflow, expander.config)
-    issue = fetch_issue(project, request.github_issue) if fetch_issue and request.github_issue else None
+    issue = None
+    if request.github_issue:
+        issue = from_forge.connect(services, project, commands, request.base_branch).forge.issue(request.github_issue)
+    request = from_forge.on_fetched_base(project, commands, request)
     base_branch = stacked_on.branch.name if stacked_on else request.base_branch or project.default_branch
     facts = replace(_facts(request, snapshot.workflow, issue), base_branch=base_branch)
     rule = branch_names.rule(request.branch_name, project.branch_template, expander.config)
@@ -73,6 +81,7 @@ def create(
             workflow_yaml=snapshot.text,
             merge_into=stacked_on.branch.merge_into if stacked_on else base.local_branch if base else None,
             github_issue=issue,
+            pull_request=pull,
             settings=_settings(request, commands, stacked_on),
             budget=Budget(request.max_task_cost_usd or None, request.max_task_tokens or None),
             paused=request.paused,

@@ -1,5 +1,6 @@
 """Writes a new task's row. Creation, lanes and forks all go through here, so none can forget a part."""
 
+from vincent.model.delivery import PullRequest
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -34,6 +35,7 @@ class NewTask:
     lane: LaneOf | None = None
     forked_from: ForkedFrom | None = None
     start_from: StartFrom | None = None
+    pull_request: PullRequest | None = None
     first_step: int = 0
     edits: Mapping[str, str] = field(default_factory=dict)
     ask: Ask | None = None
@@ -57,6 +59,7 @@ class NewTask:
             "stack": self.stack,
             "forked_from": self.forked_from,
             "start_from": self.start_from,
+            "pull_request": self.pull_request,
             "edits": self.edits,
             "ask": self.ask,
         }

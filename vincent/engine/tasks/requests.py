@@ -1,5 +1,6 @@
 """Declares the bodies of the requests that describe a new task."""
 
+from vincent.model.delivery import Until
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -68,6 +69,9 @@ class RunRequest:
     best_of: Annotated[int | _Names, _SEVERAL] | None = None
     plan: bool = False
     merge: bool = False
+    push: bool = False
+    pr: bool = False
+    until: Until | None = None
     prove: bool | None = None  # None proves it if its check is quick.
 
 
@@ -100,7 +104,10 @@ class TaskRequest(WorkflowRequest):
     project_id: int
     attachments: Uploads = ()
     caller: Caller | None = None
-    github_issue: Positive | None = None
+    issue: Positive | None = None
+    github_issue: Positive | None = None  # The same.
+    github_pull: Positive | None = None
+    fetch: bool | None = None  # None leaves it to the project.
     priority: int = 0
     restricted: bool = False
     runner: Name = ""

@@ -1,5 +1,6 @@
 """Builds the workflow of `vincent run`: one step, retried against its check, then what its options add."""
 
+from vincent.model import shapes
 import re
 from collections.abc import Iterator
 
@@ -9,11 +10,12 @@ from vincent.model.text import literal_template
 from vincent.settings.strict_yaml import dump
 
 NAME = "run"
+PULL_REQUEST_ROUNDS = 3
 _CHECK_RETRIES = _FIX_ROUNDS = 2
 _MOST_TRIES = 1000  # Far past any limit on lanes, which is what refuses them.
 _MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
 _ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
-_ISSUE_PROMPT = "\n\nGitHub issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
+_ISSUE_PROMPT = "\n\n{{ 'GitLab' if '/-/' in issue.url else 'GitHub' }} issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
 _PLAN = (
     "\n\n---\nDo not do this yet, and change no file. Read what you need, "
     "and answer with a plan: what you would "
@@ -59,8 +61,7 @@ def text(run: RunRequest, about: str, project_check: str, *, from_issue: bool) -
         )
     message = _ISSUE_MESSAGE if from_issue else _MESSAGE
     steps.append({"id": "commit", "type": "commit", "message": message})
-    if run.merge:
-        steps.append({"id": "merge", "type": "merge", "message": message})
+    steps += _delivery(run, message)
     return dump({"name": NAME, "steps": steps})
 
 
@@ -73,6 +74,19 @@ def plain_warnings(warnings: list[str]) -> list[str]:
     """Each warning once, without its place. Several steps have the check, and it may be the project's."""
     plain = dict.fromkeys(_PLACE_IN_A_WARNING.sub("", it) for it in warnings)
     return [it for it in plain if not any(other.endswith(f": {it}") for other in plain)]
+
+
+def _delivery(run: RunRequest, message: str) -> Iterator[dict[str, object]]:
+    if run.push and (run.pr or not run.merge):
+        raise InvalidError("run.push: it goes with --merge, and not with --pr")
+    if run.until and (run.merge or not run.pr):
+        raise InvalidError("run.until: it goes with --pr, and not with --merge")
+    if run.pr:
+        fix = None if run.command else {"max_rounds": PULL_REQUEST_ROUNDS}
+        keys = shapes.present(until=run.until, fix=fix, merge="squash" * run.merge)
+        yield {"id": "pull_request", "type": "pull_request", **keys}
+    elif run.merge:
+        yield {"id": "merge", "type": "merge", "message": message, **shapes.present(push=run.push)}
 
 
 def _work_step(run: RunRequest, prompt: str) -> dict[str, object]:

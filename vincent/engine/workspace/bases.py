@@ -67,6 +67,7 @@ def refs(task: Task) -> list[str]:
     return [
         *([f"refs/heads/{task.branch.merge_into}"] if task.branch.merge_into else []),
         f"refs/remotes/{task.branch.base_branch}",
+        *([f"refs/remotes/{pull.remote}/{pull.target}"] if (pull := task.pull_request) else []),
     ]
 
 

@@ -1,7 +1,7 @@
 """Moves a base to a task's checked commit as a transaction, and records which tasks that merges."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +9,9 @@ from pathlib import Path
 from vincent.engine.halts import Requeue
 from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches, debris, landing
-from vincent.git.command import GitError
+from vincent.git import branches, debris, landing, upstreams
+from vincent.git.command import Git, GitError
+from vincent.git.upstreams import RemoteBranch
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
 from vincent.model.states import HOLDS_SLOT
@@ -18,14 +19,17 @@ from vincent.model.task import Task
 from vincent.model.units import timestamp
 from vincent.model.workspace import Intent, IntentKind
 from vincent.process.process_tree import ProcessTree, new_marker
-from vincent.store import events, intents, steers, tasks
+from vincent.store import events, intents, merge_queue, steers, tasks
 from vincent.store.database import Transaction
 
 _LOOK_AGAIN = 0.05
 
 
-def land(workspace: Workspace, intended: Landing) -> Landing | None:
-    """Moves the base to the intended commit. Gives the recorded landing, or None if the base had moved on."""
+def land(workspace: Workspace, intended: Landing, upstream: RemoteBranch | None = None) -> Landing | None:
+    """Moves the base, or its `upstream`, to the intended commit.
+
+    Gives the recorded landing, or None if the base had moved on.
+    """
     processes = ProcessTree(new_marker())
     # Without the task's marker or interrupt: no stop or cancel cuts git off in the user's checkout.
     repository = workspace.checkout().with_variables(**processes.variables())
@@ -45,7 +49,11 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
     with _turn(workspace):
         settle(workspace)
         try:
-            landing.advance(repository, intended.into, intended.target_before, intended.sha, before)
+            if upstream:
+                before(None)
+                _push(repository, intended, upstream)
+            else:
+                landing.advance(repository, intended.into, intended.target_before, intended.sha, before)
         except ReasonedError:
             with suppress(ReasonedError):  # The first error is the cause, and the next landing tries again.
                 settle(workspace, ended=processes.marker)
@@ -53,6 +61,17 @@ def land(workspace: Workspace, intended: Landing) -> Landing | None:
         settle(workspace, ended=processes.marker)
     merged = workspace.task().merge.landed
     return merged if merged and merged != earlier else None
+
+
+def _push(repository: Git, intended: Landing, upstream: RemoteBranch) -> None:
+    """Pushes the commit. A push that has lost a race, or whose reply alone was lost, is no error."""
+    try:
+        upstreams.push(repository, intended.sha, upstream)
+    except ReasonedError:
+        with suppress(GitError):
+            if upstreams.fetch(repository, upstream) != intended.target_before:
+                return
+        raise
 
 
 def settle(workspace: Workspace, ended: str = "") -> None:
@@ -77,12 +96,18 @@ def notice(workspace: Workspace) -> bool:
     task, git = workspace.task(), workspace.checkout()
     if (intended := task.merge.intended) is None:
         return True
-    if not branches.contains(git, f"refs/heads/{intended.into}", intended.sha):
+    if not branches.contains(git, intended.ref, intended.sha):
         return False
-    landed = replace(intended, at=timestamp())
-    carried = list(_carried(workspace, task, landed))
+    record(workspace, replace(intended, at=timestamp()), lambda now: now.merge.intended == intended)
+    return True
+
+
+def record(workspace: Workspace, landed: Landing, is_news: Callable[[Task], bool]) -> None:
+    """Records a landing, with the tasks that it carried, unless another thread has just done so."""
+    carried = list(_carried(workspace, workspace.task(), landed))
     with workspace.store.write() as tx:
-        if (task := tasks.get(tx, task.id)).merge.intended == intended:
+        if is_news(task := tasks.get(tx, workspace.id)):
+            merge_queue.leave(tx, task, landed=True)
             # From here on, a cancel has nothing to put back.
             kept = task.follow_up and replace(task.follow_up, checkpoint=None)
             _record(tx, task, landed, landing=None, follow_up=kept, has_unmerged_work=False)
@@ -90,7 +115,47 @@ def notice(workspace: Workspace) -> bool:
                 intents.remove_kind(tx, task.id, kind)
             for below, theirs, more in carried:
                 _record(tx, below, theirs, has_unmerged_work=more)
-    return True
+
+
+def follow_upstream(workspace: Workspace, landed: Landing) -> str | None:
+    """Moves the local base up to a landing that was pushed. Gives why it could not, if it could not."""
+    processes, into = ProcessTree(new_marker()), landed.into
+    repository = workspace.checkout().with_variables(**processes.variables())
+
+    def before(checkout: Path | None) -> None:
+        with workspace.store.write() as tx:
+            intents.remove_kind(tx, workspace.id, IntentKind.FOLLOW)
+            path = str(checkout) if checkout else None
+            intents.add(tx, workspace.id, IntentKind.FOLLOW, processes.marker, tree=landed.sha, checkout=path)
+
+    with _turn(workspace):
+        if (tip := branches.tip(repository, into)) is None or branches.contains(repository, tip, landed.sha):
+            return None
+        if not branches.contains(repository, landed.sha, tip):
+            return f"it has commits that {landed.remote} lacks"
+        try:
+            return None if landing.advance(repository, into, tip, landed.sha, before) else "it moved meanwhile"
+        except ReasonedError as error:
+            return str(error)
+        finally:
+            with workspace.store.read() as db:
+                begun = [it for it in intents.of_task(db, workspace.id) if it.kind is IntentKind.FOLLOW]
+            for intent in begun:
+                finish_following(workspace, intent)
+
+
+def finish_following(workspace: Workspace, intent: Intent) -> None:
+    """Clears what git has left if it was cut off. It must have ended."""
+    landed, git = workspace.task().merge.landed, workspace.checkout()
+    git = git.at(Path(intent.checkout)) if intent.checkout else git
+    if landed and intent.tree and (git.path / ".git").exists():
+        tip = branches.tip(git, landed.into)
+        if tip and not branches.contains(git, tip, intent.tree):
+            debris.clear_ref_locks(git, landed.into, intent.tree)
+            if intent.checkout:
+                debris.clear(git, tip, intent.tree)
+    with workspace.store.write() as tx:
+        intents.remove(tx, intent)
 
 
 @contextmanager
@@ -105,7 +170,7 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
     One with another target has yet to land there, and is left out.
     """
     store, git = workspace.store, workspace.checkout()
-    for change in unlanded.of(store, git, task, bases.at(store, git, task, landed.tip).current).carries:
+    for change in unlanded.of(store, git, task, bases.at(store, git, task, landed.tip).current, landed.target_before).carries:
         with store.read() as db:
             below = tasks.get(db, change.task_id)
         if below.branch.merge_into not in (None, landed.into):
@@ -128,7 +193,7 @@ def _roll_back(workspace: Workspace, intent: Intent) -> None:
     assert intended
     git = workspace.checkout().with_variables(**ProcessTree(intent.marker).variables())
     git = git.at(Path(intent.checkout)) if intent.checkout else git
-    if (git.path / ".git").exists():
+    if (git.path / ".git").exists() and not intended.remote:
         debris.clear_ref_locks(git, intended.into, intended.sha)
         if intent.checkout:
             debris.clear(git, intended.target_before, intended.sha)

@@ -38,9 +38,9 @@ def delete_if_empty(git: Git, task: Task, *, remote_too: bool = False) -> tuple[
 def has_landed(git: Git, task: Task) -> bool:
     """Whether the task's target has all that is on its branch, by vincent's merge or by anyone's."""
     landed, base = task.merge.landed, task.branch.base
-    into = landed.into if landed else task.branch.merge_into
+    into = landed.ref if landed else task.branch.merge_into and f"refs/heads/{task.branch.merge_into}"
     with suppress(GitError):
-        if into and (tip := branches.tip(git, task.branch.name)) and (target := branches.tip(git, into)):
+        if into and (tip := branches.tip(git, task.branch.name)) and (target := branches.commit(git, into)):
             if (
                 landed
                 and trees.of(git, tip) == trees.of(git, landed.tip)

@@ -117,6 +117,9 @@ def _open(workspace: Workspace) -> list[Intent]:
 def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
     processes = ProcessTree(intent.marker)
     processes.stop(_GRACE)
+    if intent.kind is IntentKind.FOLLOW:
+        landing.finish_following(workspace, intent)
+        return
     git = replace(workspace.steady, variables=processes.variables()).without_hooks()
     with workspace.store.read() as db:
         before = checkpoints.get(db, intent.checkpoint) if intent.checkpoint else None

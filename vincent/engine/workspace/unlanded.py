@@ -21,19 +21,26 @@ class Unlanded:
     landings: tuple[str, ...] = ()  # The commits by which the rest of what it carried has landed.
 
 
-def of(store: Store, git: Git, task: Task, base: Intake) -> Unlanded:
-    """What a merge of the task would land, when `base` is the base that it has taken in."""
+def of(store: Store, git: Git, task: Task, base: Intake, onto: str | None = None) -> Unlanded:
+    """What a merge of the task would land, when `base` is the base that it has taken in.
+
+    `onto` is the commit that it would land on. That may lack what has landed on a remote.
+    """
     own = task.merge.landed
-    if own and has_landing(git, f"refs/heads/{own.into}", own):
+    if own and has_landing(git, own.ref, own):
         taken_in = has_landing(git, base.commit, own)
         return Unlanded(base.commit if taken_in else with_changes(git, base.commit, [landed_change(task)]))
     # A landing of its own that the user has dropped is to be made again, with what it carried.
     if own and branches.contains(git, base.commit, own.sha):
         without_it = with_changes(git, base.commit, [Carried(task.id, own.sha, own.target_before)])
         base = replace(base, commit=without_it)
-    return after_landings(
-        store, git, base, lambda it: (not own or it.sha != own.sha) and is_on_target(git, task, it)
-    )
+
+    def counts(landing: Landing) -> bool:
+        if own and landing.sha == own.sha:
+            return False
+        return has_landing(git, onto, landing) if onto and landing.remote else is_on_target(git, task, landing)
+
+    return after_landings(store, git, base, counts)
 
 
 def is_on_target(git: Git, task: Task, landing: Landing) -> bool:

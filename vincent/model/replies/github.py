@@ -45,3 +45,5 @@ class PullReply(TypedDict):
     url: str
     draft: bool
     created: bool
+    watched: NotRequired[bool]
+    warnings: NotRequired[list[str]]

@@ -36,3 +36,15 @@ class UsageReply(TypedDict):
     by: str
     rows: list[UsageRow]
     total: UsageRow
+
+
+class QueueEntryReply(TypedDict):
+    task_id: int
+    into: str
+    position: int
+    state: str
+    title: str
+
+
+class MergeQueueReply(TypedDict):
+    entries: list[QueueEntryReply]

@@ -42,6 +42,22 @@ class LandingReply(TypedDict):
     checked: bool
     carried_by: NotRequired[int]
     carried_from: NotRequired[str]
+    remote: NotRequired[str]
+
+
+class ShownCommentReply(TypedDict):
+    author: str
+    summary: str
+    url: str
+
+
+class PullRequestReply(TypedDict):
+    number: int
+    url: str
+    state: str
+    checks: str
+    review: str
+    other_comments: list[ShownCommentReply]
 
 
 class ForkOrigin(TypedDict):
@@ -115,6 +131,9 @@ class TaskSummary(TypedDict):
     proof: str | None  # The verdict on its present change.
     merged: LandingReply | None
     has_unmerged_work: bool
+    pull_request: PullRequestReply | None
+    conflicts: NotRequired[bool]  # It is done, and no longer merges cleanly.
+    waits_for: NotRequired[str]  # More about its `queued_reason`.
     outcome: Outcome | None
     inbox: InboxKind | None
     worked_ms: int

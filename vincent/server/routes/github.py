@@ -1,5 +1,15 @@
-"""GitHub: whether a project can use it, its issues, and a task's pull request."""
+"""A project's forge: whether it can be used, its issues, and a task's pull request. The paths say GitHub."""
 
+from itertools import islice
+from pathlib import Path
+from vincent.engine.actions import propose
+from vincent.engine.tasks import from_forge, remotes
+from vincent.forges import addresses
+from vincent.forges.errors import UnavailableError
+from vincent.git.command import Git
+from vincent.model.replies import without_empty
+from vincent.model.replies.github import GitHubProbe
+from vincent.settings import project_file
 from dataclasses import dataclass
 
 from vincent.engine.actions import Actions
@@ -10,7 +20,6 @@ from vincent.model import shapes
 from vincent.model.errors import InvalidError
 from vincent.model.records import Issue, Project
 from vincent.model.replies.github import ListedIssue
-from vincent.ops.github import issues, pulls, remote
 from vincent.server.exchange import Reply, Request, Route, document
 from vincent.store import projects
 from vincent.workflow.prefill import prefill
@@ -32,7 +41,19 @@ class GitHubRoutes:
         ]
 
     def _probe(self, request: Request) -> Reply:
-        return document(remote.probe(self.services.config().github, self._project(request.id)))
+        project, config = self._project(request.id), self.services.config()
+        git = Git(Path(project.path))
+        remote = remotes.of_project(git, project_file.read(project.path), project.default_branch) if git.path.is_dir() else "origin"
+        address = addresses.of(config, git, remote)
+        settings = config.gitlab if address and address.kind == "gitlab" else config.github
+        found = GitHubProbe(enabled=settings.enabled, repo=address.repo if address else "", via="", available=True)
+        try:
+            connection = self.services.forge(git, remote)
+            found["via"] = connection.via
+            connection.forge.present_path(connection.forge.repo)
+        except UnavailableError as error:
+            found |= {"available": False, "reason": error.reason, "message": error.meaning}
+        return document(without_empty(found, "repo", "via"))
 
     def _issues(self, request: Request) -> Reply:
         project, limit = self._project(request.id), request.number("limit") or _USUAL_LIMIT
@@ -45,23 +66,13 @@ class GitHubRoutes:
             parsed = self.services.expander(project).named(name)
             parsed.report.raise_errors(f"workflow {name!r} is invalid")
             workflow = parsed.workflow
-        found = issues.newest(remote.Remote(self.services.config().github, project), state, limit)
-        return document([_listed(issue, workflow) for issue in found])
+        forge = from_forge.connect(self.services, project, project_file.read(project.path)).forge
+        return document([_listed(issue, workflow) for issue in islice(forge.issues(state), limit)])
 
     def _pull(self, request: Request) -> Reply:
-        proposal = request.body(pulls.Proposal)
+        proposal = request.body(propose.Proposal)
         with self.actions.turn(request.id):
-            target = self.actions.target(request.id)
-            origin = remote.Remote(self.services.config().github, target.project())
-            pull = pulls.propose(
-                origin,
-                target.checkout(),
-                target.task,
-                proposal,
-                lambda: building.commit_work(target.workspace),
-                lambda: receipt(self.services, target.task)["text"],
-            )
-        return document(pull)
+            return document(propose.propose(self.actions.target(request.id), proposal))
 
     def _project(self, project_id: int) -> Project:
         with self.services.store.read() as db:

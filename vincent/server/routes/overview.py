@@ -1,9 +1,11 @@
-"""The inbox, and usage."""
+"""The inbox, the merge queue, and usage."""
 
+from vincent.engine.workspace import mergeability
+from vincent.store import projects
 from dataclasses import dataclass
 from typing import get_args
 
-from vincent.engine.reports import inbox, usage
+from vincent.engine.reports import inbox, merge_queue, usage
 from vincent.engine.services import Services
 from vincent.model.units import moment
 from vincent.server.exchange import Reply, Request, Route, document
@@ -17,9 +19,14 @@ class OverviewRoutes:
     services: Services
 
     def routes(self) -> list[Route]:
-        return [Route("GET", "/inbox", self._inbox), Route("GET", "/usage", self._usage)]
+        return [Route("GET", "/inbox", self._inbox), Route("GET", "/usage", self._usage), Route("GET", "/projects/{id}/merge_queue", self._merge_queue)]
+
+    def _merge_queue(self, request: Request) -> Reply:
+        with self.services.store.read() as db:
+            return document(merge_queue.of_project(db, projects.get(db, request.id).id))
 
     def _inbox(self, request: Request) -> Reply:
+        mergeability.refresh(self.services)
         with self.services.store.read() as db:
             return document(inbox.inbox(db, self.services.paths, request.number("project_id")))
 

@@ -1,5 +1,6 @@
 """Tasks: listing, creating, reading, changing, and people's actions on them."""
 
+from vincent.engine.workspace import mergeability
 import hashlib
 import json
 import re
@@ -19,8 +20,6 @@ from vincent.model.replies.actions import ActionReply, Additions
 from vincent.model.replies.tasks import Outcome, TaskReply
 from vincent.model.states import Action, State
 from vincent.model.units import LARGEST_ATTACHMENT
-from vincent.ops.github import issues
-from vincent.ops.github.remote import Remote
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
 from vincent.server.replies import Replies
 from vincent.store import documents, tasks
@@ -92,6 +91,8 @@ class TaskRoutes:
             limit=request.number("limit"),
             offset=request.number("offset") or 0,
         )
+        if wanted.parent_id is None and archived != "true" and (not names or State.DONE in names):
+            mergeability.refresh(self.services)
         with self.services.store.read() as db:
             return Reply(documents.task_list(db, self.services.paths, wanted))
 
@@ -134,9 +135,6 @@ class TaskRoutes:
             task_id, warnings = create()
         # A repeated request commits nothing.
         return _task_with(committed.get(task_id) or self._replies.task(task_id), {"warnings": warnings}, 201)
-
-    def _issue(self, project: Project, number: int) -> Issue:
-        return issues.one(Remote(self.services.config().github, project), number)
 
     def _detail(self, request: Request) -> Reply:
         with self.services.store.read() as db:

@@ -1,30 +1,30 @@
 """Lands a task on its base. The base moves only to a tree that has passed the checks."""
 
+from vincent.engine.steps.merge.turns import Turn
+from vincent.git.upstreams import RemoteBranch
+from vincent.model.delivery import EntryState
 import shlex
-from dataclasses import replace
 
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
-from vincent.engine.attempts.retries import attempts
-from vincent.engine.evidence import comments, findings
+from vincent.engine.evidence import comments, findings, required_checks
 from vincent.engine.evidence.anchors import Anchors
-from vincent.engine.steps import conflicts
+from vincent.engine.steps import base_failures, conflicts
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.dispatch import perform
-from vincent.engine.steps.merge import required_proof, squash_message
+from vincent.engine.steps.merge import required_proof, starting_point, squash_message
 from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.tasks.history import Place
-from vincent.engine.workspace import bases, committing, content, landing, left_out, unlanded
-from vincent.engine.workspace.merging import Other
+from vincent.engine.workspace import bases, committing, content, intake, landing, left_out, unlanded
 from vincent.git import branches, commits, submodules, trees, unsaved
 from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
-from vincent.model.evidence import Checkpoint, Landing
+from vincent.model.evidence import Landing
 from vincent.model.reasons import Reason
-from vincent.model.text import first_few, one_line
+from vincent.model.text import first_few
 from vincent.model.units import timestamp
 from vincent.model.workspace import Carried
-from vincent.store import checkpoints, tasks
+from vincent.store import merge_queue, tasks
 from vincent.workflow.schema import MergeStep
 
 _MOST_ROUNDS = 100
@@ -32,20 +32,43 @@ _MOST_ROUNDS = 100
 
 @perform.register
 def _perform(step: MergeStep, job: Job, place: Place) -> None:
-    for attempt in attempts(job, step, place):
+    def step_aside() -> None:
+        with job.advancing() as tx:
+            merge_queue.step_aside(tx, job.task, EntryState.FIXING)
+
+    for attempt in base_failures.attempts_with_fixes(job, step, place, step_aside):
+        try:
+            upstream = _upstream(job, step)
+        except ReasonedError:
+            with attempt.opened():
+                raise
+            continue
+        into = job.task.branch.merge_into or ""
+        turn = Turn(attempt, step, upstream.tracking_ref if upstream else f"refs/heads/{into}")
+        turn.wait()
         with attempt.opened():
             attempt.note_start()
-            if (into := job.task.branch.merge_into) is None:
-                raise ReasonedError(
-                    Reason.BASE_BRANCH_MISSING, f"{job.task.branch.base_branch} is no local branch"
-                )
-            # One at a time for each base, so that none spends its checks on a base that is about to move.
+            # The merge of a task that was cancelled, and has left the queue, may still be landing.
             with job.worktree.at(job.workspace.checkout().path).exclusive(f"merging into {into}"):
-                _Merge(attempt, step, into).run()
+                _Merge(attempt, step, turn, into, upstream).run()
+    with job.store.write(sync=False) as tx:
+        merge_queue.leave(tx, job.task)
+
+
+def _upstream(job: Job, step: MergeStep) -> RemoteBranch | None:
+    """The remote's branch that the task lands on, if it is to be pushed. Raises if it has nowhere to land."""
+    if job.task.branch.merge_into is None:
+        raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"{job.task.branch.base_branch} is no local branch")
+    if (pushes := step.push) is None and not job.task.lane:
+        project = required_checks.project_commands(job.workspace)
+        pushes = project.push or project.merge.push
+    return intake.upstream_of(job.workspace.checkout(), job.task) if pushes else None
 
 
 class _Merge:
-    def __init__(self, attempt: Attempt, step: MergeStep, into: str) -> None:
+    def __init__(self, attempt: Attempt, step: MergeStep, turn: Turn, into: str, upstream: RemoteBranch | None) -> None:
+        self._turn = turn
+        self._upstream = upstream
         self._attempt = attempt
         self._step = step
         self._into = into
@@ -58,7 +81,7 @@ class _Merge:
         self._carries: tuple[Carried, ...] = ()
 
     def run(self) -> None:
-        self._keep_starting_point()
+        starting_point.keep(self._attempt)
         for _ in range(_MOST_ROUNDS):
             tip = self._observe_base()
             self._heed_findings()
@@ -69,9 +92,10 @@ class _Merge:
             self._bring_in(tip)
             if (tree := trees.of(self._git, "HEAD")) == trees.of(self._git, tip):
                 committing.require_nothing_hidden(self._workspace)
-                self._say(f"nothing to merge: {self._into} has all of it")
+                self._say(f"nothing to merge: {self._upstream or self._into} has all of it")
                 self._name_what_stays(tip, tree)
                 return
+            self._turn.expect(tree)
             if not self._checks.pass_on(tree):
                 continue
             required_proof.require(self._attempt, self._step, self._carries)
@@ -81,30 +105,16 @@ class _Merge:
                 return
         raise GitError(f"{self._into} moved each of the {_MOST_ROUNDS} times that the task was ready to land")
 
-    def _keep_starting_point(self) -> None:
-        """Takes the checkpoint that a cancel of `task merge` goes back to.
-
-        It refuses files other than those that the person asked to merge.
-        """
-        job, asked = self._job, self._workspace.task().follow_up
-        if not asked or not asked.merges or asked.checkpoint:
-            return
-        start = self._workspace.checkpoint(Checkpoint.UNLISTED)
-        retried = job.history.failures(self._step, self._attempt.place)  # Then they are merged as they are.
-        if (wanted := asked.expected_tree) and not start.tree.startswith(wanted) and not retried:
-            problem = f"its files have changed since the merge of tree {wanted[:12]} was asked for"
-            raise ReasonedError(Reason.WORKTREE_DIRTY, problem)
-        with job.advancing(sync=True) as tx:
-            kept = checkpoints.repeat(tx, start, self._attempt.run_id)
-            tasks.update(tx, job.task.id, follow_up=replace(asked, checkpoint=kept.id))
-
     def _observe_base(self) -> str:
         """The base's tip.
 
         It is read again for each round, since the git of a killed daemon may move it at any time.
         """
-        if (tip := branches.tip(self._workspace.checkout(), self._into)) is None:
+        if self._upstream:
+            tip = intake.fetched(self._git.at(self._workspace.checkout().path).without_hooks(), self._upstream)
+        elif not (tip := branches.tip(self._workspace.checkout(), self._into) or ""):
             raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {self._into} does not exist")
+        self._attempt.outcome.result = tip  # A failure is on this state of the base.
         landing.notice(self._workspace)
         return tip
 
@@ -129,46 +139,25 @@ class _Merge:
         merged = self._workspace.task().merge.landed
         if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
             return False
-        if not unlanded.has_landing(self._git, f"refs/heads/{self._into}", merged):
+        where = self._upstream.tracking_ref if self._upstream else merged.ref if merged.into == self._into else None
+        if not unlanded.has_landing(self._git, where or f"refs/heads/{self._into}", merged):
             return False  # The base has been reset to before it.
         if merged.carried_by:
             self._say(f"nothing to merge: it landed with task {merged.carried_by}, as {merged.sha[:12]}")
         elif merged != self._job.task.merge.landed or self._job.history.runs(self._step, self._attempt.place):
             self._report(merged)  # A crash came before an earlier attempt could say so.
         else:
-            landed = f"it landed on {merged.into} as {merged.sha[:12]}"
+            landed = f"it landed on {merged.remote or merged.into} as {merged.sha[:12]}"
             self._say(f"nothing to merge: {landed}. If that was reverted, revert the revert")
         return True
 
     def _bring_in(self, tip: str) -> None:
         """Gives the branch the tree that is `tip` with the task's change applied to it."""
-        git, store, task = self._git, self._job.store, self._workspace.task()
-        base = self._workspace.base(head := self._workspace.head())
-        left = unlanded.of(store, git, task, base.current)
-        self._carries = left.carries
+        planned = intake.plan(self._workspace, str(self._upstream or self._into), tip, self._step.method)
+        self._carries = planned.carries
         self._require_fixes_of_carried_tasks()
-        start = bases.shared_with(git, task, base, left.start, tip)
-        incoming = bases.incoming(git, base.current, tip, left)
-        if self._step.method != "squash" and (dropped := incoming.history[:-1]):
-            start = self._start_of_history(start, tip, dropped)
-        if start != tip or not branches.is_ancestor(git, tip, head):
-            self._merger.merge(Other(self._into, start, tip, incoming), bases.merge_message(task))
-
-    def _start_of_history(self, start: str, tip: str, lacking: tuple[str, ...]) -> str:
-        """Where to count the change from when the method lands the branch's history too.
-
-        That may bring commits of the remote branch that the task started from, and no others that the base
-        lacks.
-        """
-        git, remote = self._git, f"refs/remotes/{self._job.task.branch.base_branch}"
-        if all(branches.contains(git, remote, it) for it in lacking) and (
-            common := branches.common_ancestor(git, start, tip)
-        ):
-            return common
-        listing = git.run("log", "--format=%h (%s)", "--max-count=100", *lacking, f"^{tip}", "--")
-        names = first_few([one_line(line, 80) for line in listing.split("\n")])
-        problem = f"{self._into} has dropped commits that the method {self._step.method} would bring back"
-        raise ReasonedError(Reason.BASE_REWRITTEN, f"{problem}: {names}")
+        if planned.other:
+            self._merger.merge(planned.other, bases.merge_message(self._workspace.task()))
 
     def _land(self, base: str, tree: str) -> Landing | None:
         """Lands the checked tree. None if the base or the task's branch has moved since the checks."""
@@ -184,19 +173,21 @@ class _Merge:
             raise GitError(f"{problem}. Take it out with `{remove}`")
         intended = task.merge.intended
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
-        if not intended or (intended.target_before, intended.tip, intended.method) != (base, tip, method):
+        remote = str(self._upstream) if self._upstream else None
+        if not intended or (intended.target_before, intended.tip, intended.method, intended.remote) != (base, tip, method, remote):
             parents, message = [base, tip] if method == "merge" else [base], self._message or task.title
             if method == "squash":
                 message = squash_message.write(workspace, message, base, tip, self._carries)
             sha = tip if method == "ff_only" else commits.of_tree(self._git, tree, parents, message)
-            intended = Landing(self._into, sha, method, timestamp(), tip, base, self._checks.any_required)
-        return landing.land(workspace, intended)
+            intended = Landing(self._into, sha, method, timestamp(), tip, base, self._checks.any_required, remote=remote)
+        return landing.land(workspace, intended, self._upstream)
 
     def _report(self, landed: Landing) -> None:
-        self._attempt.outcome.result = landed.sha
         along = "".join(f", with task {it.task_id}" for it in self._carries)
         unchecked = "" if landed.checked else ", with no check to run"
-        self._say(f"merged into {landed.into} as {landed.sha[:12]}{along}{unchecked}")
+        if self._upstream and (why := landing.follow_upstream(self._workspace, landed)):
+            self._attempt.transcript.note("warning", warning=f"your own {landed.into} was not moved along: {why}")
+        self._say(f"merged into {landed.remote or landed.into} as {landed.sha[:12]}{along}{unchecked}", landed.sha)
 
     def _name_what_stays(self, tip: str, tree: str) -> None:
         lines = [
@@ -219,6 +210,6 @@ class _Merge:
         if lines:
             self._attempt.transcript.output("run", "stdout", lines)
 
-    def _say(self, summary: str) -> None:
-        self._attempt.outcome.summary = summary
+    def _say(self, summary: str, result: str = "") -> None:
+        self._attempt.outcome.summary, self._attempt.outcome.result = summary, result
         self._attempt.transcript.output("run", "stdout", [summary])

@@ -1,5 +1,6 @@
 """Runs the checks that a tree must pass before it lands."""
 
+from vincent.store import merge_queue, verifications
 from vincent.engine.attempts import checks
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.evidence import check_keys, invocations, required_checks
@@ -15,12 +16,14 @@ from vincent.workflow.schema import MergeStep
 
 
 class MergeChecks:
-    def __init__(self, attempt: Attempt, step: MergeStep) -> None:
+    """The checks of a merge `step`. Without one, they are those that any merge would have."""
+
+    def __init__(self, attempt: Attempt, step: MergeStep | None = None) -> None:
         self._attempt = attempt
         self._job = attempt.job
         self._workspace = attempt.job.workspace
-        self._timeout = step.check_timeout
-        self._own = invocations.check_in(attempt.context, step)
+        self._timeout = step.check_timeout if step else None
+        self._own = invocations.check_in(attempt.context, step) if step else None
         self._rewrites = 0
         self._set_up_for = attempt.job.task.branch.base_sha, attempt.job.task.settings.commands.setup
         self.any_required = False
@@ -30,11 +33,9 @@ class MergeChecks:
 
         False if the files may have changed, so that they must be committed and checked again.
         """
-        # Asked each time, since the base that has just come in may have changed the project's check.
-        required = (
-            Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
-        )
+        required = self._required()
         self.any_required = bool(required.checks)
+        self._take_over_from_the_queue(tree, required)
         for check in (it for it in required.checks if not checks.has_passed(self._attempt, it, tree)):
             before = self._workspace.checkpoint("before_verification", self._attempt.run_id)
             try:
@@ -48,6 +49,29 @@ class MergeChecks:
                     raise checks.never_settles(check)
                 return False
         return True
+
+    def yet_to_pass(self, tree: str) -> list[Invocation]:
+        return [it for it in self._required().checks if not checks.has_passed(self._attempt, it, tree)]
+
+    def _required(self) -> Required:
+        """Asked each time, since a base that has just come in may have changed the project's check."""
+        return Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
+
+    def _take_over_from_the_queue(self, tree: str, required: Required) -> None:
+        """Records the checks that passed on exactly this tree while the task waited for its turn."""
+        job = self._job
+        with job.store.read() as db:
+            entry = merge_queue.get(db, job.task.id)
+        if not (entry and (ahead := entry.ahead) and ahead.tree == tree):
+            return
+        seen = {"task_id": job.task.id, "run_id": self._attempt.run_id, "tree_before": tree, "tree_after": tree}
+        with job.store.write(sync=False) as tx:
+            merge_queue.update(tx, job.task.id, ahead=None)
+            for it in (it for it in ahead.passed if it.check in required.checks):
+                outcome = {"only_added": True, "outcome": "passed", "exit_code": 0, "test_only_paths": ""}
+                verifications.insert(tx, self._key(it.check, required), it.duration_s, invocation=it.check, **seen, **outcome)
+        told = f"the checks passed on exactly this tree in run {ahead.run_id}, while it waited for its turn"
+        self._attempt.transcript.output("run", "stdout", [told])
 
     def _key(self, check: Invocation, required: Required) -> str:
         if check == required.project_check:

@@ -17,7 +17,7 @@ from vincent.store import tasks
 from vincent.workflow.schema import MergeStep
 
 
-def require(attempt: Attempt, step: MergeStep, carries: Sequence[Carried]) -> None:
+def require(attempt: Attempt, step: MergeStep | None, carries: Sequence[Carried]) -> None:
     """Raises ReasonedError unless the task's change, and each that lands with it, has an accepted verdict."""
     job, workspace = attempt.job, attempt.job.workspace
     if (accept := required_checks.project_commands(workspace).proof.accept) is None:
@@ -38,17 +38,17 @@ def require(attempt: Attempt, step: MergeStep, carries: Sequence[Carried]) -> No
         stored.accept(tx, job.task, proof)
 
 
-def _proof_for(attempt: Attempt, step: MergeStep, accept: Collection[Verdict]) -> Proof:
+def _proof_for(attempt: Attempt, step: MergeStep | None, accept: Collection[Verdict]) -> Proof:
     """The last proof of this change that counts, or else a new one. A retry doubts a bad verdict."""
     job, workspace = attempt.job, attempt.job.workspace
-    needed = proofs.checks_for_a_merge(workspace, invocations.check_in(attempt.context, step))
+    needed = proofs.checks_for_a_merge(workspace, invocations.check_in(attempt.context, step) if step else None)
     proof = proofs.for_a_merge(workspace, proofs.about_present_change(workspace), needed)
     if proof and (
         proof.accepted or proof.found.verdict in accept or proof.run_id > job.task.progress.retry_floor
     ):
         return proof
     keys = required_checks.all_so_far(workspace, with_project=True)
-    checks = {it: keys.get(it) or check_keys.of_rerun(step.id, attempt.place, it) for it in needed}
+    checks = {it: keys.get(it) or check_keys.of_rerun(attempt.step.id, attempt.place, it) for it in needed}
     return proving.prove(attempt, proving.Wanted(checks=checks))
 
 

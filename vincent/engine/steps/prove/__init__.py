@@ -48,7 +48,7 @@ def _perform(step: ProveStep, job: Job, place: Place) -> None:
 
 
 def _prove(attempt: Attempt, step: ProveStep) -> None:
-    job, rounds = attempt.job, fixing.Rounds(attempt, step)
+    job, rounds = attempt.job, fixing.Rounds(attempt.job, step, attempt.place, step.fix)
     own = invocations.check_in(attempt.context, step)
     checks = {own: check_keys.of_step(step.id, attempt.place, "check")} if own else None
     wanted = proving.Wanted(checks=checks, hunks=step.hunks, max_time=step.max_time)
@@ -57,7 +57,7 @@ def _prove(attempt: Attempt, step: ProveStep) -> None:
         accepted = proofs.accepted_by_a_step(
             required_checks.project_commands(job.workspace).proof, step.accept
         )
-        if rounds.any_made and proof.found.paths == ChangedPaths() and not proof.accepted:
+        if rounds.made and proof.found.paths == ChangedPaths() and not proof.accepted:
             raise ReasonedError(Reason.NOT_PROVEN, "the agent's fix took back all of the change")
         if proof.accepted or proof.found.verdict in accepted:
             return

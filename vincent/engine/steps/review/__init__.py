@@ -28,7 +28,7 @@ def _perform(step: ReviewStep, job: Job, place: Place) -> None:
 
 
 def _review(attempt: Attempt, step: ReviewStep) -> None:
-    job, rounds = attempt.job, fixing.Rounds(attempt, step)
+    job, rounds = attempt.job, fixing.Rounds(attempt.job, step, attempt.place, step.fix)
     while True:
         # A fix that was cut off or failed its check comes first, even after a retry: its work is half made.
         if not (rounds.half_made and ((step.fix and step.fix.check) or _blocking(job))):

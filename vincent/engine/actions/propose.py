@@ -1,0 +1,84 @@
+"""Opens the pull request of a task at rest, or pushes to it. It can then have the task tend it."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from vincent.engine.actions.follow_up import queue_round
+from vincent.engine.actions.target import Target
+from vincent.engine.steps.pull_request.publishing import Publisher, Wording
+from vincent.engine.tasks.workflow_for_run import PULL_REQUEST_ROUNDS
+from vincent.engine.workspace import building
+from vincent.forges.errors import RefusedError
+from vincent.git import branches
+from vincent.git.command import GitError
+from vincent.git.upstreams import PushRejectedError
+from vincent.model.delivery import ForgeMethod, Until
+from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.records import AgentChoice
+from vincent.model.replies import without_empty
+from vincent.model.replies.github import PullReply
+from vincent.model.rules import max_bytes
+from vincent.model.states import Action, State
+from vincent.model.task import Task
+from vincent.model.units import KIB
+from vincent.workflow.loading import parse, to_text
+from vincent.workflow.schema import Fix, PullRequestStep
+
+_AT_REST = (State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED, State.ARCHIVED)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    title: Annotated[str, max_bytes(KIB)] = ""
+    body: str | None = None
+    draft: bool = False
+    watch: bool = False
+    until: Until | None = None
+    merge: ForgeMethod | None = None
+
+    @property
+    def tends(self) -> bool:
+        return bool(self.watch or self.until or self.merge)
+
+
+def propose(target: Target, proposal: Proposal) -> PullReply:
+    task, publisher = target.task, Publisher(target.workspace, anew=True)
+    _require_ready(task, proposal)
+    building.commit_work(target.workspace)
+    if not task.branch.base_sha or branches.tip(publisher.git, task.branch.name) in (None, task.branch.base_sha):
+        raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
+    try:
+        publisher.push()
+        pull, created = publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
+    except PushRejectedError as error:
+        if not (proposal.tends and publisher.record.number):  # The step takes others' commits.
+            raise GitError(str(error)) from error
+        pull, created = publisher.forge.standing(publisher.record.number).pull, False
+    except RefusedError as error:
+        refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
+        raise ConflictError(f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response") from error
+    warnings = []
+    try:
+        if not created:
+            publisher.describe(pull)
+    except RefusedError as error:
+        warnings.append(f"the receipt in its body is out of date: {error}")
+    if proposal.tends:
+        fix = Fix(max_rounds=PULL_REQUEST_ROUNDS)
+        step = PullRequestStep(id="pull_request", until=proposal.until or "merged", merge=proposal.merge, fix=fix)
+        queue_round(target, Action.FOLLOW_UP, parse(to_text(target.workflow_of(step))), AgentChoice(), tends=True)
+    reply: PullReply = {"number": pull.number, "url": pull.url, "draft": pull.draft, "created": created}
+    return without_empty(reply | {"watched": proposal.tends, "warnings": warnings}, "watched", "warnings")
+
+
+def _require_ready(task: Task, proposal: Proposal) -> None:
+    if proposal.merge and proposal.until not in (None, "merged"):
+        raise InvalidError("until: merge goes with until: merged")
+    if proposal.tends and task.state is not State.DONE:
+        raise ConflictError(f"task {task.id} is {task.state}, and only a done one can start to watch", state=task.state)
+    if task.state not in _AT_REST or not (task.succeeded or proposal.draft):
+        way = "open it as a draft with --draft" if task.state in _AT_REST else "wait for it"
+        raise ConflictError(f"task {task.id} is {task.state}, not done; {way}", state=task.state)
+    landed = task.merge.landed
+    if landed and landed.remote and not task.merge.has_unmerged_work:
+        raise ConflictError(f"task {task.id} has landed on {landed.remote}, and has nothing new", reason="merged")

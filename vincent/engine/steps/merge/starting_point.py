@@ -1,0 +1,25 @@
+"""Takes the checkpoint that a cancel of `task merge` or `task sync` goes back to."""
+
+from dataclasses import replace
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint
+from vincent.model.reasons import Reason
+from vincent.store import checkpoints, tasks
+
+
+def keep(attempt: Attempt) -> None:
+    """Refuses files other than those that the person asked to merge."""
+    job = attempt.job
+    asked = job.workspace.task().follow_up
+    if not asked or not asked.merges or asked.checkpoint:
+        return
+    start = job.workspace.checkpoint(Checkpoint.UNLISTED)
+    retried = job.history.failures(attempt.step, attempt.place)  # Then they are merged as they are.
+    if (wanted := asked.expected_tree) and not start.tree.startswith(wanted) and not retried:
+        problem = f"its files have changed since the merge of tree {wanted[:12]} was asked for"
+        raise ReasonedError(Reason.WORKTREE_DIRTY, problem)
+    with job.advancing(sync=True) as tx:
+        kept = checkpoints.repeat(tx, start, attempt.run_id)
+        tasks.update(tx, job.task.id, follow_up=replace(asked, checkpoint=kept.id))

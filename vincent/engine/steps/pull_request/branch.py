@@ -1,0 +1,88 @@
+"""Keeps the branch of a pull request fit to push: with others' commits and its base, committed and checked."""
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.evidence import proofs
+from vincent.engine.steps import conflicts
+from vincent.engine.steps.merge.checks import MergeChecks
+from vincent.engine.steps.prove import proving
+from vincent.engine.steps.pull_request.publishing import Publisher
+from vincent.engine.workspace import bases, committing, history, intake
+from vincent.engine.workspace.merging import Other
+from vincent.git import branches, trees, upstreams
+from vincent.git.command import GitError
+from vincent.git.upstreams import PushRejectedError, RemoteBranch
+from vincent.store import proofs as stored
+
+
+class Branch:
+    """Its methods raise ReasonedError for a conflict or a red check, which stays for someone to mend."""
+
+    def __init__(self, attempt: Attempt, publisher: Publisher) -> None:
+        self._attempt, self._publisher = attempt, publisher
+        self._workspace, self._git = attempt.job.workspace, attempt.job.worktree
+        self._merger = conflicts.Merger(attempt, attempt.job.task.settings.commit_message)
+        self._checks = MergeChecks(attempt)
+
+    def commit(self) -> None:
+        self._merger.commit_pending(self._attempt.job.task.title)
+
+    def has_changes(self) -> bool:
+        committing.require_nothing_hidden(self._workspace)
+        change = intake.to_land(self._workspace)
+        return change is None or trees.of(self._git, change.start) != change.tree
+
+    def publish(self) -> bool:
+        """Checks the files, and pushes them. Gives whether the remote's branch has moved."""
+        publisher, before = self._publisher, self._publisher.record.pushed
+        while True:
+            self._pass_checks()
+            if self._workspace.head() == publisher.record.pushed:
+                return publisher.record.pushed != before
+            self._renew_proof()
+            try:
+                publisher.push()
+            except PushRejectedError:
+                if not (publisher.record.pushed and self.take_others_commits()):
+                    raise
+
+    def take_others_commits(self) -> bool:
+        """Merges what someone else has pushed to the branch. Gives whether there was any."""
+        theirs, head = upstreams.fetch(self._publisher.git, self._publisher.branch), self._workspace.head()
+        if theirs is None or branches.contains(self._git, head, theirs):
+            return False
+        if (start := branches.common_ancestor(self._git, head, theirs)) is None:
+            raise GitError(f"{self._publisher.branch} shares no history with the task's branch")
+        self.base_tip()  # They may have merged the base, whose commits are then no part of the task's change.
+        self._merger.merge(Other(str(self._publisher.branch), start, theirs), f"Merge {self._publisher.branch}")
+        history.drop_needless_merge(self._workspace)
+        return True
+
+    def base_tip(self) -> str:
+        """The tip that the branch which the pull request is for has now."""
+        return intake.fetched(self._publisher.git.without_hooks(), self._target)
+
+    def conflicts_with(self, tip: str) -> bool:
+        """Whether the forge's plain merge would, which after a squash below can differ from vincent's."""
+        start = branches.common_ancestor(self._git, "HEAD", tip)
+        return start is not None and trees.merge(self._git, start, self._workspace.head(), tip).conflicted
+
+    def bring_in(self, tip: str) -> bool:
+        """Merges the base. Gives whether the branch lacked it."""
+        if other := intake.plan(self._workspace, str(self._target), tip).other:
+            self._merger.merge(other, bases.merge_message(self._workspace.task()))
+        return other is not None
+
+    @property
+    def _target(self) -> RemoteBranch:
+        return RemoteBranch(self._publisher.record.remote, self._publisher.record.target)
+
+    def _pass_checks(self) -> None:
+        while not self._checks.pass_on(trees.of(self._git, "HEAD")):
+            self.commit()
+
+    def _renew_proof(self) -> None:
+        """Proves the work again if it has been proved before, so that the receipt has a verdict on it."""
+        with self._workspace.store.read() as db:
+            was_proved = bool(stored.of_task(db, self._workspace.id))
+        if was_proved and not proofs.about_present_change(self._workspace):
+            proving.prove(self._attempt, proving.Wanted())

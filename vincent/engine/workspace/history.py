@@ -1,0 +1,55 @@
+"""Rewrites the commits of a task's branch that were never pushed. Its files stay exactly as they are."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.transactions import transaction
+from vincent.git import branches, rewriting, snapshots, trees, upstreams
+from vincent.model.evidence import Checkpoint
+from vincent.model.workspace import IntentKind, TakenBase
+
+
+def rebase(workspace: Workspace, message: str) -> str | None:
+    """Makes the branch a line of commits on the base that it has merged. Gives why not, if it may not."""
+    git, task = workspace.git, workspace.task()
+    before = workspace.checkpoint(Checkpoint.UNLISTED)
+    assert before.base
+    base = before.base.current
+    if base.carries or task.merge.landed:
+        return "it holds work that is another task's, or that has landed"
+    others = [f"^{it}" for intake in before.base.intakes for it in (intake.commit, *intake.history)]
+    own = git.run("rev-list", "--reverse", "--topo-order", "--ignore-missing", before.head, *others, "--").split()
+    if not set(own) <= set(upstreams.unpushed(git, before.head)):
+        return "some of its commits have been pushed"
+    plain = git.run("rev-list", "--reverse", "--topo-order", "--no-merges", "--ignore-missing", before.head, *others, "--")
+    tip = rewriting.replayed(git, plain.split(), base.commit, git.run("rev-parse", "HEAD^{tree}"), message)
+    intakes = (*before.base.intakes, replace(base, via=base.commit, history=(base.commit,)))
+    _move(workspace, before, TakenBase(tip, intakes, len(intakes) - 1))
+    return None
+
+
+def reword(workspace: Workspace, new_message: Callable[[str], str]) -> None:
+    """Passes the message of each of the task's unpushed commits through `new_message`."""
+    git, before = workspace.git, workspace.checkpoint(Checkpoint.UNLISTED)
+    assert before.base
+    bases = {it for intake in before.base.intakes for it in intake.history}
+    if copies := rewriting.reworded(git, upstreams.unpushed(git, before.head, *sorted(bases)), new_message):
+        intakes = tuple(replace(it, via=copies.get(it.via, it.via)) for it in before.base.intakes)
+        _move(workspace, before, replace(before.base, head=copies[before.head], intakes=intakes))
+
+
+def drop_needless_merge(workspace: Workspace) -> None:
+    """Makes the merge commit at HEAD a fast-forward, if its other side had all of the branch already."""
+    git, before = workspace.git, workspace.checkpoint(Checkpoint.UNLISTED)
+    ours, theirs = git.run("rev-parse", "HEAD^1", "HEAD^2").split()
+    if branches.contains(git, theirs, ours) and trees.of(git, theirs) == trees.of(git, before.head):
+        _move(workspace, before, workspace.base(theirs))
+
+
+def _move(workspace: Workspace, before: Checkpoint, base: TakenBase) -> None:
+    snapshots.hold(workspace.steady, workspace.id, before.head)
+    with transaction(workspace, IntentKind.REWRITE, before, before.tree) as change:
+        change.git.without_hooks().run("update-ref", "-m", "vincent: rewritten", "HEAD", base.head, before.head)
+        workspace.record_base(base)
+    workspace.checkpoint(Checkpoint.UNLISTED)

@@ -1,0 +1,85 @@
+"""Works out what bringing a base into a task takes, and what the task would land."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from vincent.engine.workspace import bases, content, unlanded
+from vincent.engine.workspace.files import Workspace
+from vincent.engine.workspace.merging import Other
+from vincent.git import branches, trees, upstreams
+from vincent.git.command import Git
+from vincent.git.upstreams import RemoteBranch
+from vincent.model.delivery import QueuedChange
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.model.task import Task
+from vincent.model.text import first_few, one_line
+from vincent.model.workspace import Carried
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`other` is the merge to make, or None if the branch has the base already."""
+
+    other: Other | None
+    carries: tuple[Carried, ...]
+
+
+def plan(workspace: Workspace, name: str, tip: str, method: str = "squash") -> Plan:
+    """Plans to give the branch the tree that is `tip` with the task's change applied to it."""
+    git, task = workspace.git, workspace.task()
+    base = workspace.base(head := workspace.head())
+    left = unlanded.of(workspace.store, git, task, base.current, tip)
+    start = bases.shared_with(git, task, base, left.start, tip)
+    incoming = bases.incoming(git, base.current, tip, left)
+    if method != "squash" and (dropped := incoming.history[:-1]):
+        start = _start_of_history(git, task, start, tip, dropped, f"{name} has dropped commits that the method {method}")
+    has_it = start == tip and branches.is_ancestor(git, tip, head)
+    return Plan(None if has_it else Other(name, start, tip, incoming), left.carries)
+
+
+def upstream_of(git: Git, task: Task) -> RemoteBranch:
+    """The remote's branch that the task's target follows. Raises ReasonedError if there is none."""
+    into = task.branch.merge_into
+    if found := (into and upstreams.of(git, into)) or upstreams.of(git, task.branch.base_branch):
+        return found
+    name = into or task.branch.base_branch
+    how = f"`git branch --set-upstream-to=origin/{name} {name}` gives it one"
+    raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"{name} has no upstream; {how}")
+
+
+def fetched(git: Git, wanted: RemoteBranch) -> str:
+    if (tip := upstreams.fetch(git, wanted)) is None:
+        raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"{wanted.remote} has no branch {wanted.branch}")
+    return tip
+
+
+def to_land(workspace: Workspace) -> QueuedChange | None:
+    """What a merge of the task's files as they are would land. None if git cannot tell."""
+    with suppress(ReasonedError):
+        now = content.now(workspace)
+        left = unlanded.of(workspace.store, workspace.checkout(), workspace.task(), now.intake)
+        return QueuedChange(left.start, now.tree, left.carries)
+    return None
+
+
+def applied(git: Git, change: QueuedChange, onto: str, landed: set[int]) -> str | None:
+    """The tree that landing the change on `onto` gives, after the tasks in `landed`. None for a conflict."""
+    start = unlanded.with_changes(git, change.start, (it for it in change.carries if it.task_id in landed))
+    merged = trees.merge(git, start, change.tree, onto)
+    return None if merged.conflicted else merged.tree
+
+
+def _start_of_history(git: Git, task: Task, start: str, tip: str, lacking: tuple[str, ...], subject: str) -> str:
+    """Where to count the change from when the method lands the branch's history too.
+
+    That may bring commits of the remote branch that the task started from, and no others that the base lacks.
+    """
+    remote = f"refs/remotes/{task.branch.base_branch}"
+    if all(branches.contains(git, remote, it) for it in lacking) and (
+        common := branches.common_ancestor(git, start, tip)
+    ):
+        return common
+    listing = git.run("log", "--format=%h (%s)", "--max-count=100", *lacking, f"^{tip}", "--")
+    names = first_few([one_line(line, 80) for line in listing.split("\n")])
+    raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject} would bring back: {names}")

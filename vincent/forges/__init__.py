@@ -1,0 +1,1 @@
+"""GitHub and GitLab behind one protocol: issues, pull requests, their CI and their comments."""

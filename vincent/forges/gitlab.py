@@ -1,0 +1,199 @@
+"""GitLab, on gitlab.com or self-hosted."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+from urllib.parse import quote
+
+from vincent.forges.api import Api
+from vincent.forges.errors import RefusedError
+from vincent.forges.protocol import CiJob, Comment, Opening, Pull, Readiness, Standing
+from vincent.forges.text import is_commit
+from vincent.model.delivery import Checks, ForgeMethod, PullState, Review
+from vincent.model.message import Message
+from vincent.model.records import Issue
+from vincent.model.units import timestamp
+
+_STATES: dict[str, PullState] = {"opened": "open", "locked": "open", "closed": "closed", "merged": "merged"}
+_READINESS: dict[str, Readiness] = {
+    **dict.fromkeys(("", "unchecked", "checking", "preparing", "approvals_syncing"), "unknown"),
+    "mergeable": "ready",
+    "conflict": "conflict",
+    "need_rebase": "behind",
+}
+_PIPELINES: dict[str, Checks] = {"success": "passed", "skipped": "none", "failed": "failed", "canceled": "failed"}
+_DEVELOPER = 30
+_DEEPEST_PIPELINE = 3
+
+
+class GitLab:
+    name: ClassVar[str] = "GitLab"
+    longest_title: ClassVar[int] = 255 - len("Draft: ")
+    longest_body: ClassVar[int] = 1_000_000
+    templates: ClassVar[tuple[str, ...]] = (".gitlab/merge_request_templates/default.md",)
+
+    def __init__(self, api: Api, repo: str) -> None:
+        self._api, self.repo, self._at = api, repo, f"/projects/{quote(repo, '')}"
+
+    def present_path(self, repo: str) -> str:
+        return self._project(repo)["path_with_namespace"].text or repo
+
+    def issues(self, state: str) -> Iterator[Issue]:
+        return map(self._issue, self._api.pages(f"{self._at}/issues", state="opened" if state == "open" else state))
+
+    def issue(self, number: int) -> Issue:
+        return self._issue(self._api.get(f"{self._at}/issues/{number}"))
+
+    def pulls_from(self, source: str, branch: str) -> list[Pull]:
+        source_id, found = self._id(source), self._api.pages(f"{self._at}/merge_requests", source_branch=branch)
+        return [self._pull(it) for it in found if it["source_project_id"].count in (source_id, 0)]
+
+    def source_of(self, number: int) -> str:
+        source_id = self._api.get(f"{self._at}/merge_requests/{number}")["source_project_id"].count
+        return self.present_path(str(source_id))
+
+    def open(self, opening: Opening) -> Pull:
+        keys = {"source_branch": opening.branch, "target_branch": opening.base, "description": opening.body}
+        title = "Draft: " * opening.draft + opening.title
+        at = f"/projects/{self._id(opening.source)}/merge_requests"
+        return self._pull(self._api.write("POST", at, **keys, title=title, target_project_id=self._id(self.repo)))
+
+    def label(self, number: int, labels: Sequence[str]) -> None:
+        self._write("PUT", number, add_labels=",".join(labels))
+
+    def ask_for_review(self, number: int, reviewers: Sequence[str]) -> None:
+        found = {name: self._api.get("/users", username=name).items[:1] for name in reviewers}
+        self._write("PUT", number, reviewer_ids=[it["id"].count for users in found.values() for it in users])
+        if unknown := [name for name, users in found.items() if not users]:
+            raise RefusedError(404, f"there is no user {', '.join(unknown)}")
+
+    def set_body(self, number: int, body: str) -> None:
+        self._write("PUT", number, description=body)
+
+    def set_base(self, number: int, base: str) -> None:
+        self._write("PUT", number, target_branch=base)
+
+    def standing(self, number: int) -> Standing:
+        pull = self._pull(entry := self._api.get(at := f"{self._at}/merge_requests/{number}"))
+        if pull.number != number or not is_commit(pull.head):
+            raise self._api.nonsense(entry)
+        if pull.state != "open":
+            return Standing(pull)
+        comments = [it for thread in self._api.pages(f"{at}/discussions") for it in _comments(pull, thread)]
+        review: Review = "approved" if self._api.optional(f"{at}/approvals")["approved_by"].items else "none"
+        if pull.held_by == "requested_changes":
+            review = "changes_requested"
+        return Standing(pull, self._jobs(pull, entry["head_pipeline"]), tuple(comments), review)
+
+    def log(self, job: CiJob) -> str:
+        return self._api.download(job.log_path)
+
+    def may_write(self, comment: Comment) -> bool:
+        return self._api.optional(f"{self._at}/members/all/{comment.author_id}")["access_level"].count >= _DEVELOPER
+
+    def reply(self, number: int, thread: str, text: str) -> None:
+        self._write("POST", number, f"/discussions/{quote(thread, '')}/notes" if thread else "/notes", body=text)
+
+    def has_queue(self, base: str) -> bool:
+        return False  # The plain merge goes past a merge train.
+
+    def merge(self, pull: Pull, method: ForgeMethod) -> str:
+        self._write("PUT", pull.number, "/merge", sha=pull.head, squash=method == "squash")
+        return ""
+
+    def is_pending(self, number: int, ticket: str) -> bool:
+        return False  # `merge` gives no ticket.
+
+    def _project(self, repo: str) -> Message:
+        if not (entry := self._api.get(f"/projects/{quote(repo, '')}"))["id"].count:
+            raise self._api.nonsense(entry)
+        return entry
+
+    def _id(self, repo: str) -> int:
+        return self._project(repo)["id"].count
+
+    def _write(self, method: str, number: int, path: str = "", **body: object) -> None:
+        """By the project's id, since the path of one that has moved can only be read."""
+        self._api.write(method, f"/projects/{self._id(self.repo)}/merge_requests/{number}{path}", **body)
+
+    def _jobs(self, pull: Pull, pipeline: Message) -> tuple[CiJob, ...]:
+        """The jobs that failed, or else the pipeline as one job. After a push it is the old head's at first."""
+        if not pipeline or not self._is_of(pull, pipeline):
+            return ()
+        state = _PIPELINES.get(pipeline["status"].text, "pending")
+        whole = CiJob(f"pipeline {pipeline['id'].count}", "the pipeline", state, pipeline["web_url"].text)
+        return (state == "failed" and tuple(self._failed_in(pipeline, _DEEPEST_PIPELINE))) or (whole,)
+
+    def _is_of(self, pull: Pull, pipeline: Message) -> bool:
+        """Whether it ran on the head, or on a merge of the head, as a pipeline for merged results does."""
+        if (sha := pipeline["sha"].text) == pull.head or not (is_commit(sha) and pipeline["ref"].text.endswith("/merge")):
+            return sha == pull.head
+        parents = self._api.optional(f"{self._at}/repository/commits/{sha}")["parent_ids"]
+        return pull.head in (it.text for it in parents.items)
+
+    def _failed_in(self, pipeline: Message, depth: int) -> Iterator[CiJob]:
+        project = f"/projects/{pipeline['project_id'].count}" if pipeline["project_id"] else self._at
+
+        def failed(kind: str) -> list[Message]:
+            entries = self._api.pages(f"{project}/pipelines/{pipeline['id'].count}/{kind}")
+            return [it for it in entries if _PIPELINES.get(it["status"].text) == "failed" and not it["allow_failure"]]
+
+        for it in failed("jobs"):
+            yield CiJob(f"job {it['id'].count}", it["name"].text, "failed", it["web_url"].text, f"{project}/jobs/{it['id'].count}/trace")
+        for it in failed("bridges") if depth else ():
+            if child := it["downstream_pipeline"]:
+                yield from self._failed_in(child, depth - 1)
+
+    def _pull(self, entry: Message) -> Pull:
+        if not entry["iid"].count or (state := _STATES.get(entry["state"].text)) is None:
+            raise self._api.nonsense(entry)
+        status = entry["detailed_merge_status"].text
+        landed = entry["merge_commit_sha"].text or entry["squash_commit_sha"].text or entry["sha"].text
+        return Pull(
+            number=entry["iid"].count,
+            url=entry["web_url"].text,
+            state=state,
+            title=entry["title"].text,
+            body=entry["description"].text,
+            draft=bool(entry["draft"]),
+            base=entry["target_branch"].text,
+            branch=entry["source_branch"].text,
+            head=entry["sha"].text,
+            readiness=_READINESS.get(status, "held"),
+            held_by=status,
+            merge_commit=landed if state == "merged" else "",
+        )
+
+    def _issue(self, entry: Message) -> Issue:
+        if not entry["iid"].count:
+            raise self._api.nonsense(entry)
+        return Issue(
+            repo=self.repo,
+            number=entry["iid"].count,
+            title=entry["title"].text,
+            body=entry["description"].text,
+            url=entry["web_url"].text,
+            state=_STATES.get(entry["state"].text, ""),
+            labels=tuple(it.text for it in entry["labels"].items),
+            author=entry["author"]["username"].text,
+            assignee=entry["assignee"]["username"].text,
+            milestone=entry["milestone"]["title"].text,
+            created_at=entry["created_at"].text,
+            updated_at=entry["updated_at"].text,
+            fetched_at=timestamp(),
+        )
+
+
+def _comments(pull: Pull, thread: Message) -> Iterator[Comment]:
+    for it in (it for it in thread["notes"].items if not it["system"]):
+        place = it["position"]
+        yield Comment(
+            key=f"note {it['id'].count}",
+            author=it["author"]["username"].text,
+            author_id=it["author"]["id"].count,
+            text=it["body"].text,
+            url=f"{pull.url}#note_{it['id'].count}",
+            thread=thread["id"].text,
+            path=place["new_path"].text or place["old_path"].text,
+            line=place["new_line"].count or place["old_line"].count,
+            asks=not it["resolved"],
+        )

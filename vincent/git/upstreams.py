@@ -1,0 +1,91 @@
+"""Branches on remotes: which one a local branch follows, fetching one, and pushing to one without force."""
+
+import re
+from vincent.process.capture import Captured
+from dataclasses import dataclass
+
+from vincent.git import branches
+from vincent.git.command import SLOW, Git, GitError, complaint
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+
+_FETCH_TIMEOUT = 600.0
+_NO_ANSWER = re.compile(r"Could not read from remote|unable to access|hung up unexpectedly")
+_NO_RIGHT = re.compile(r"denied|Authentication failed|Host key|not found|error: 40[13]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class RemoteBranch:
+    remote: str
+    branch: str
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+    @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self}"
+
+
+class PushRejectedError(ReasonedError):
+    """The remote has answered, and said no."""
+
+    def __init__(self, to: RemoteBranch, said: str) -> None:
+        super().__init__(Reason.PUSH_REJECTED, f"{to.remote} refused the push to {to.branch}: {said}")
+
+
+class UnreachableError(GitError):
+    """The remote gave no answer, and may later."""
+
+
+def remotes(git: Git) -> list[str]:
+    return git.run("remote").splitlines()
+
+
+def of(git: Git, base: str) -> RemoteBranch | None:
+    """The upstream of a local branch, or the branch that a name such as origin/main stands for."""
+    remote, ref = (git.ask("config", "--get", f"branch.{base}.{key}") for key in ("remote", "merge"))
+    known = remotes(git)
+    if remote in known and ref and ref.startswith("refs/heads/"):
+        return RemoteBranch(remote, ref.removeprefix("refs/heads/"))
+    if not branches.tip(git, base) and (owners := [it for it in known if base.startswith(f"{it}/")]):
+        owner = max(owners, key=len)
+        head = git.ask("symbolic-ref", "--quiet", f"refs/remotes/{base}") or f"refs/remotes/{base}"
+        return RemoteBranch(owner, head.removeprefix(f"refs/remotes/{owner}/"))
+    return None
+
+
+def fetch(git: Git, wanted: RemoteBranch) -> str | None:
+    """Brings its tracking ref up to date, and gives its tip. None if the remote has no such branch."""
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune")
+    refspec = f"+refs/heads/{wanted.branch}:{wanted.tracking_ref}"
+    with git.exclusive("remote refs"):
+        done = git.attempt("fetch", *options, "--", wanted.remote, refspec, timeout=_FETCH_TIMEOUT)
+    if done.exit_code and "couldn't find remote ref" not in done.stderr:
+        raise _failure(f"cannot fetch {wanted}", done)
+    return None if done.exit_code else branches.commit(git, wanted.tracking_ref)
+
+
+def push(git: Git, sha: str, to: RemoteBranch) -> None:
+    """Raises PushRejectedError if the remote refuses, and GitError if it is not reached."""
+    options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+    done = git.attempt("push", *options, "--", to.remote, f"{sha}:refs/heads/{to.branch}", timeout=SLOW)
+    if not done.exit_code:
+        with git.exclusive("remote refs"):  # Git does this only where the remote's refspec covers the branch.
+            git.without_hooks().run("update-ref", to.tracking_ref, sha)
+        return
+    if refusals := [line.rpartition("\t")[2] for line in done.text.split("\n") if line.startswith("!")]:
+        words = (it.removeprefix("remote:").strip() for it in done.stderr.split("\n") if it.startswith("remote:"))
+        raise PushRejectedError(to, " ".join(filter(None, (*words, *refusals)))[-2000:])
+    raise _failure("git push failed", done)
+
+
+def unpushed(git: Git, tip: str, *without: str) -> list[str]:
+    """The commits of `tip` that no remote is known to have, nor any of `without`. Parents come first."""
+    others = ("--not", "--remotes", *without)
+    return git.run("rev-list", "--reverse", "--topo-order", "--ignore-missing", tip, *others, "--").split()
+
+
+def _failure(what: str, done: Captured) -> GitError:
+    may_pass = _NO_ANSWER.search(done.stderr) and not _NO_RIGHT.search(done.stderr)
+    return (UnreachableError if may_pass else GitError)(f"{what}: {complaint(done)}")

@@ -1,1 +1,0 @@
-"""GitHub's issues and pull requests, through `gh` or a token."""
