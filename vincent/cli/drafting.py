@@ -25,14 +25,15 @@ def work(values: Values) -> Values:
     options = run_options(
         values | source | ({"merge": False, "check": values["check"] or None} if named else {})
     )
-    if not (text or named or values["command"] or values["github_issue"]):
+    from_forge = values["github_issue"] or values["github_pull"]
+    if not (text or named or values["command"] or from_forge):
         raise InvalidError('say what to do, as in: vincent run "add a --json flag" --check "pytest -q"')
     if named and values["merge"] and values["detach"]:
         raise InvalidError(
             "--merge with a workflow needs you to stay; give the workflow a merge step instead"
         )
     title, description = heading_and_rest(
-        text or ("" if values["github_issue"] else values["command"] or Path(named).name)
+        text or ("" if from_forge else values["command"] or Path(named).name)
     )
     run = None if named and not options else {"prompt": text, **options}
     return {**source, "run": run, "title": title, "description": description or None}
@@ -56,7 +57,7 @@ def base(console: Console, values: Values) -> Values:
         return {}
     if (checkout := lookup.repository_around(Path.cwd())) is None:
         raise InvalidError("this is not inside a git repository; go to one, or pass --project")
-    if values["base_branch"] or values.get("stack") or values.get("start_from"):
+    if values["base_branch"] or values.get("stack") or values.get("start_from") or values.get("github_pull"):
         return {}
     found = _run_git(checkout, "rev-parse", "--verify", "--quiet", "HEAD")
     if found.returncode and (said := found.stderr.strip()):

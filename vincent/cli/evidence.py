@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from vincent.cli.console import Console
@@ -27,10 +28,20 @@ _OF_A_CHECK = ("__check", "__setup", "__prove", "__trial")
 
 
 def merge(client: Client, console: Console, values: Values) -> int:
-    """Tries each task in the order given, and exits with the gravest of their codes."""
+    """Queues them all, and then shows each. It exits with the gravest of their codes."""
+    values |= {"ids": _lowest_first(client, values["ids"])}
     if values["detach"]:
         return perform(shared("task merge"), client, console, values)
-    codes = each(client, console, values, "task merge", _merge)
+    asked: dict[int, tuple[TaskDetail, list[str]] | RefusedError] = {}
+    for task_id in values["ids"]:
+        try:
+            asked[task_id] = (
+                client.task(task_id),
+                shared("task merge").call(client, values | {"id": task_id})["warnings"],
+            )
+        except RefusedError as error:
+            asked[task_id] = error
+    codes = each(client, console, values, "task merge", partial(_show_merge, asked))
     if len(codes) > 1:
         words = {0: "merged", FAILED: "not merged", NEEDS_PERSON: "not merged, and needs you"}
         console.tell(
@@ -46,6 +57,12 @@ def check(client: Client, console: Console, values: Values) -> int:
     if values["detach"]:
         return perform(shared("task check"), client, console, values)
     return max(each(client, console, values, "task check", _check).values())
+
+
+def sync(client: Client, console: Console, values: Values) -> int:
+    if values["detach"]:
+        return perform(shared("task sync"), client, console, values)
+    return max(each(client, console, values, "task sync", _sync).values())
 
 
 def each(
@@ -64,9 +81,42 @@ def each(
     return codes
 
 
-def _merge(client: Client, console: Console, values: Values) -> int:
+def _lowest_first(client: Client, ids: Sequence[int]) -> list[int]:
+    """The tasks in their order, but each after those of them that it waited for, as a stacked one has."""
+    ordered: dict[int, None] = {}
+
+    def add(task_id: int) -> None:
+        with suppress(RefusedError):
+            for below in (
+                client.task(task_id).get("after", ()) if len(ids) > 1 and task_id not in ordered else ()
+            ):
+                add(below)
+        ordered.setdefault(task_id)
+
+    for it in ids:
+        add(it)
+    return [it for it in ordered if it in ids]
+
+
+def _sync(client: Client, console: Console, values: Values) -> int:
     before = client.task(task_id := values["id"])
-    console.warn(shared("task merge").call(client, values)["warnings"])
+    console.warn(shared("task sync").call(client, values)["warnings"])
+    task = follow(client, console, task_id, seen=every_run(before))
+    console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+    new = [it for it in task["steps"] if it not in before["steps"] and it["step_type"] == "sync"]
+    return exit_code(task) or (0 if any(it["state"] == "succeeded" for it in new) else FAILED)
+
+
+def _show_merge(
+    asked: Mapping[int, tuple[TaskDetail, list[str]] | RefusedError],
+    client: Client,
+    console: Console,
+    values: Values,
+) -> int:
+    if isinstance(answer := asked[task_id := values["id"]], RefusedError):
+        raise answer
+    before, warnings = answer
+    console.warn(warnings)
     task = follow(client, console, task_id, seen=every_run(before))
     if merge_was_cancelled(before, task):
         return report_cancelled_merge(console, task)
@@ -121,7 +171,11 @@ def run_checks(
 def merge_was_cancelled(before: TaskDetail, task: TaskDetail) -> bool:
     """Whether the merge that was asked of `before` left the task done, without having run to its end."""
     earlier = {run["id"] for run in before["steps"]}
-    merges = (run for run in task["steps"] if run["id"] not in earlier and run["step_type"] == "merge")
+    merges = (
+        run
+        for run in task["steps"]
+        if run["id"] not in earlier and run["step_type"] in ("merge", "pull_request")
+    )
     landed = task["merged"] != before["merged"] or any(run["state"] == "succeeded" for run in merges)
     return exit_code(task) == 0 and not landed
 

@@ -16,7 +16,7 @@ from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create, own_programs
 from vincent.client.launching import ensure_daemon
 from vincent.client.runs import every_run
-from vincent.client.views import diff, evidence, figures, proof, review, tasks
+from vincent.client.views import diff, evidence, figures, github, proof, review, tasks
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 from vincent.model.errors import InvalidError
 from vincent.model.text import heading_and_rest
@@ -124,6 +124,7 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
         *(evidence.checks(receipt) if receipt and (task["verification"] or task.get("proof")) else ()),
         *(evidence.left_behind(receipt) if receipt else ()),
         ("Review", reviewed and review.summary(client.get(f"/tasks/{task['id']}/findings"))),
+        *github.facts(task.get("pull_request")),
         evidence.merge_fact(task),
         ("Cost", figures.cost(task)),
         ("Tokens", figures.tokens(task)),
@@ -164,6 +165,11 @@ def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]
             ("Its receipt", f"vincent task receipt {number}"),
             prove,
             ("Tidy up", f"vincent task archive {number}"),
+        ]
+    if (pull := task.get("pull_request")) and pull["state"] == "open":
+        return [
+            ("Ask for changes", f'vincent task revise {number} "…"'),
+            ("Tend it further", f"vincent task pr {number} --watch"),
         ]
     if not changed:
         return [

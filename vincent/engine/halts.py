@@ -29,11 +29,19 @@ class Requeue(Halt):
     def record(self, tx: Transaction, task: Task) -> None:
         if task.progress.pause_requested:
             tasks.move(tx, task.id, Move.REQUEUE, State.PAUSED)
-        elif self.reason in (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST) and steers.revisions(tx, task.id):
-            merge_queue.leave(tx, task)  # Changes were asked for a moment ago, and an agent runs for them first.
+        elif self.reason in (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST) and steers.revisions(
+            tx, task.id
+        ):
+            merge_queue.leave(
+                tx, task
+            )  # Changes were asked for a moment ago, and an agent runs for them first.
             tasks.move(tx, task.id, Move.REQUEUE)
         else:
-            waiting = {"queued_reason": self.reason, "admit_not_before": self.until, "waits_for": self.waits_for}
+            waiting = {
+                "queued_reason": self.reason,
+                "admit_not_before": self.until,
+                "waits_for": self.waits_for,
+            }
             tasks.move(tx, task.id, Move.REQUEUE, **waiting)
 
 

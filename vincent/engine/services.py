@@ -1,16 +1,16 @@
 """Holds what every layer of the engine shares: the store, the paths, the config and a few locks."""
 
-from vincent.forges.api import Memory
-from vincent.forges.connecting import Connection, connect
-from vincent.git.command import Git
-from vincent.process.interrupt import Interrupt
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probes
+from vincent.forges.api import Memory
+from vincent.forges.connecting import Connection, connect
+from vincent.git.command import Git
 from vincent.model.records import Project
+from vincent.process.interrupt import Interrupt
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
 from vincent.store.database import Store

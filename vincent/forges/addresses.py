@@ -32,7 +32,10 @@ class Address:
 def of(config: Config, git: Git, remote: str) -> Address | None:
     """From the URL as it is written, or as `insteadOf` rewrites it. None if that is on no known forge."""
     try:
-        urls = (git.ask("config", "--get", f"remote.{remote}.url"), git.ask("remote", "get-url", "--", remote))
+        urls = (
+            git.ask("config", "--get", f"remote.{remote}.url"),
+            git.ask("remote", "get-url", "--", remote),
+        )
     except GitError:
         return None
     matches = [match for url in urls if (match := _URL.fullmatch(url or ""))]
@@ -62,13 +65,20 @@ def _hosts(config: Config, git: Git, url: re.Match[str]) -> Iterator[str]:
 
 
 def _kind_at(config: Config, host: str) -> str | None:
-    own = {_host(it.api_url).removeprefix("api."): kind for kind, it in (("gitlab", config.gitlab), ("github", config.github))}
+    own = {
+        _host(it.api_url).removeprefix("api."): kind
+        for kind, it in (("gitlab", config.gitlab), ("github", config.github))
+    }
     return _PUBLIC.get(host) or own.get(host)
 
 
 def _kind_behind_a_tunnel(config: Config, host: str) -> str | None:
     """An API on this machine says nothing of its forge's host, and so stands for any."""
-    kinds = [kind for kind, it in (("github", config.github), ("gitlab", config.gitlab)) if _host(it.api_url) in _LOOPBACK]
+    kinds = [
+        kind
+        for kind, it in (("github", config.github), ("gitlab", config.gitlab))
+        if _host(it.api_url) in _LOOPBACK
+    ]
     return next((it for it in kinds if it in host), kinds[0] if kinds else None)
 
 

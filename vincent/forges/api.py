@@ -89,7 +89,9 @@ class Api:
                 url = self._url(path, query | {"per_page": 100, "page": number})
 
     def write(self, method: str, path: str, **body: object) -> Message:
-        request = Request(method, self._url(path, {}), {"Content-Type": "application/json"}, json.dumps(body).encode())
+        request = Request(
+            method, self._url(path, {}), {"Content-Type": "application/json"}, json.dumps(body).encode()
+        )
         return self._document(self._send(request))
 
     def download(self, path: str) -> str:
@@ -98,7 +100,9 @@ class Api:
         for _ in range(_MOST_REDIRECTS):
             url = urljoin(request.url, answer.headers.get("Location", ""))
             if answer.status in _REDIRECTS and url.startswith(("https://", "http://")):
-                answer = self._exchange(request := Request("GET", url), self.transport if self._is_own(url) else Direct())
+                answer = self._exchange(
+                    request := Request("GET", url), self.transport if self._is_own(url) else Direct()
+                )
         if answer.status != 200:
             raise self._failure(request, answer)
         return answer.body.decode("utf-8-sig", "replace")
@@ -145,18 +149,26 @@ class Api:
         interrupt = self.interrupt or Interrupt()
         pauses = iter(() if request.method == "POST" else _PAUSES)  # A POST may have had its effect.
         try:
-            while (answer := transport.send(request, interrupt)).status in (502, 503, 504) and (pause := next(pauses, 0)):
+            while (answer := transport.send(request, interrupt)).status in (502, 503, 504) and (
+                pause := next(pauses, 0)
+            ):
                 interrupt.sleep(pause)
         except OSError as error:
             log.warning("%s did not answer %s: %r", self.name, request.url.partition("?")[0], error)
-            raise UnavailableError(self.name, "timeout" if isinstance(error, TimeoutError) else "unreachable") from error
+            raise UnavailableError(
+                self.name, "timeout" if isinstance(error, TimeoutError) else "unreachable"
+            ) from error
         return answer
 
     def _failure(self, request: Request, answer: Answer) -> Exception:
         status, headers = answer.status, answer.headers
-        log.warning("%s answered %s with %d: %r", self.name, request.url.partition("?")[0], status, answer.body[:1000])
+        log.warning(
+            "%s answered %s with %d: %r", self.name, request.url.partition("?")[0], status, answer.body[:1000]
+        )
         spent = headers.get("X-RateLimit-Remaining") == "0"
-        if status == 429 or (status == 403 and (spent or "Retry-After" in headers or b"rate limit" in answer.body)):
+        if status == 429 or (
+            status == 403 and (spent or "Retry-After" in headers or b"rate limit" in answer.body)
+        ):
             self.memory.limited_until[self.root] = until = _end_of_limit(answer, spent)
             return UnavailableError(self.name, "rate_limited", until)
         if request.method != "GET" and 400 <= status < 500:
@@ -177,7 +189,10 @@ def words_of(refusal: Message) -> str:
     said = [message.text, refusal["error"].text, refusal["details"]["message"].text]
     said += (it.text for it in message.items)
     said += (f"{key} {it.text}" for key in message.keys for it in message[key].items)
-    said += (it.text or it["message"].text or f"{it['field'].text} is {it['code'].text}" for it in refusal["errors"].items)
+    said += (
+        it.text or it["message"].text or f"{it['field'].text} is {it['code'].text}"
+        for it in refusal["errors"].items
+    )
     return one_line(": ".join(filter(None, said)), 1000)
 
 

@@ -21,7 +21,9 @@ class Connection:
     poll_interval: float
 
 
-def connect(config: Config, memory: Memory, git: Git, remote: str, interrupt: Interrupt | None = None) -> Connection:
+def connect(
+    config: Config, memory: Memory, git: Git, remote: str, interrupt: Interrupt | None = None
+) -> Connection:
     """Raises UnavailableError. It makes no request."""
     address = addresses.of(config, git, remote)
     on_gitlab = address is not None and address.kind == "gitlab"
@@ -40,5 +42,7 @@ def connect(config: Config, memory: Memory, git: Git, remote: str, interrupt: In
 
 def _to_github(api_url: str) -> Transport | None:
     host = addresses.public_host(api_url)
-    own = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN") if api_url.rstrip("/").endswith("/api/v3") else ()
+    own = (
+        ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN") if api_url.rstrip("/").endswith("/api/v3") else ()
+    )
     return Gh.signed_in_to(host) or Direct.with_token_in(*own, "GITHUB_TOKEN", "GH_TOKEN")

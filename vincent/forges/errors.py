@@ -4,7 +4,9 @@ from vincent.model.errors import ConflictError
 
 _MEANINGS = {
     "disabled": "it is switched off; set {key}.enabled in config.yaml",
-    "not_github": "its remote is on neither github.com nor gitlab.com, nor on the host of an api_url in config.yaml",
+    "not_github": (
+        "its remote is on neither github.com nor gitlab.com, nor on the host of an api_url in config.yaml"
+    ),
     "no_credential": "{sign_in}start the daemon with {variable} set",
     "unauthorized": "{name} does not accept the credential; sign in again",
     "forbidden": "the credential has no access to this",
@@ -22,7 +24,9 @@ class UnavailableError(ConflictError):
 
     def __init__(self, name: str, reason: str, retry_at: float = 0) -> None:
         sign_in = "run `gh auth login`, or " * (name == "GitHub")
-        self.meaning = _MEANINGS[reason].format(name=name, key=name.lower(), variable=f"{name.upper()}_TOKEN", sign_in=sign_in)
+        self.meaning = _MEANINGS[reason].format(
+            name=name, key=name.lower(), variable=f"{name.upper()}_TOKEN", sign_in=sign_in
+        )
         super().__init__(f"{name} is not available for this project: {self.meaning}", reason=reason)
         self.reason, self.retry_at = reason, retry_at
 

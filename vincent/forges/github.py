@@ -33,7 +33,9 @@ class GitHub:
     name: ClassVar[str] = "GitHub"
     longest_title: ClassVar[int] = 256
     longest_body: ClassVar[int] = 65_536
-    templates: ClassVar[tuple[str, ...]] = tuple(f"{it}pull_request_template.md" for it in (".github/", "", "docs/"))
+    templates: ClassVar[tuple[str, ...]] = tuple(
+        f"{it}pull_request_template.md" for it in (".github/", "", "docs/")
+    )
 
     def __init__(self, api: Api, repo: str) -> None:
         self._api, self.repo, self._at = replace(api, headers=_HEADERS), repo, f"/repos/{repo}"
@@ -53,7 +55,11 @@ class GitHub:
         return self._issue(entry)
 
     def pulls_from(self, source: str, branch: str) -> list[Pull]:
-        return list(map(self._pull, self._api.pages(f"{self._at}/pulls", head=self._head(source, branch), state="all")))
+        return list(
+            map(
+                self._pull, self._api.pages(f"{self._at}/pulls", head=self._head(source, branch), state="all")
+            )
+        )
 
     def source_of(self, number: int) -> str:
         return self._api.get(f"{self._at}/pulls/{number}")["head"]["repo"]["full_name"].text
@@ -71,7 +77,10 @@ class GitHub:
         self._api.write("POST", f"{self._at}/issues/{number}/labels", labels=labels)
 
     def ask_for_review(self, number: int, reviewers: Sequence[str]) -> None:
-        people, teams = [it for it in reviewers if "/" not in it], [it.partition("/")[2] for it in reviewers if "/" in it]
+        people, teams = (
+            [it for it in reviewers if "/" not in it],
+            [it.partition("/")[2] for it in reviewers if "/" in it],
+        )
         wanted = {key: names for key, names in (("reviewers", people), ("team_reviewers", teams)) if names}
         self._api.write("POST", f"{self._at}/pulls/{number}/requested_reviewers", **wanted)
 
@@ -87,7 +96,11 @@ class GitHub:
             raise self._api.nonsense(entry)
         if pull.state != "open":
             return Standing(pull)
-        reviews = [it for it in self._api.pages(f"{self._at}/pulls/{number}/reviews") if it["state"].text != "PENDING"]
+        reviews = [
+            it
+            for it in self._api.pages(f"{self._at}/pulls/{number}/reviews")
+            if it["state"].text != "PENDING"
+        ]
         comments = (
             *(_comment("review", it) for it in reviews if it["body"].text.strip()),
             *(_comment("inline", it) for it in self._api.pages(f"{self._at}/pulls/{number}/comments")),
@@ -132,27 +145,47 @@ class GitHub:
             if error.reason != "forbidden":  # A fine-grained token cannot read checks, only Actions.
                 raise
             workflows = self._api.pages(f"{self._at}/actions/runs", "workflow_runs", head_sha=sha)
-            runs = [run for it in workflows for run in list(self._api.pages(f"{self._at}/actions/runs/{it['id'].count}/jobs", "jobs")) or [it]]
+            runs = [
+                run
+                for it in workflows
+                for run in list(self._api.pages(f"{self._at}/actions/runs/{it['id'].count}/jobs", "jobs"))
+                or [it]
+            ]
         statuses = self._api.pages(f"{self._at}/commits/{sha}/status", "statuses")
         return (*map(self._job, runs), *map(_status, statuses))
 
     def _job(self, run: Message) -> CiJob:
-        state = _CONCLUSIONS.get(run["conclusion"].text, "pending") if run["status"].text == "completed" else "pending"
+        state = (
+            _CONCLUSIONS.get(run["conclusion"].text, "pending")
+            if run["status"].text == "completed"
+            else "pending"
+        )
         summary = "\n".join(filter(None, (run["output"][key].text for key in ("title", "summary", "text"))))
         has_log = run["app"]["slug"].text in ("", "github-actions")
         log_path = f"{self._at}/actions/jobs/{run['id'].count}/logs" * has_log
-        return CiJob(f"run {run['id'].count}", run["name"].text, state, summary * (state == "failed"), log_path)
+        return CiJob(
+            f"run {run['id'].count}", run["name"].text, state, summary * (state == "failed"), log_path
+        )
 
     def _review(self, reviews: Sequence[Message]) -> Review:
         """What those with write access have last said."""
         latest = {it["user"]["login"].text: it for it in reviews if it["state"].text != "COMMENTED"}
         said = {it["state"].text for it in latest.values() if self.may_write(_comment("review", it))}
-        return "changes_requested" if "CHANGES_REQUESTED" in said else "approved" if "APPROVED" in said else "none"
+        return (
+            "changes_requested"
+            if "CHANGES_REQUESTED" in said
+            else "approved"
+            if "APPROVED" in said
+            else "none"
+        )
 
     def _pull(self, entry: Message) -> Pull:
         if not entry["number"].count:
             raise self._api.nonsense(entry)
-        merged, state = entry["merged"].value is True or bool(entry["merged_at"].text), entry["mergeable_state"].text
+        merged, state = (
+            entry["merged"].value is True or bool(entry["merged_at"].text),
+            entry["mergeable_state"].text,
+        )
         return Pull(
             number=entry["number"].count,
             url=entry["html_url"].text,
@@ -204,7 +237,12 @@ def _comment(kind: str, entry: Message) -> Comment:
 
 def _status(entry: Message) -> CiJob:
     said = " ".join(filter(None, (entry["description"].text, entry["target_url"].text)))
-    return CiJob(f"status {entry['id'].count}", entry["context"].text, _CONCLUSIONS.get(entry["state"].text, "pending"), said)
+    return CiJob(
+        f"status {entry['id'].count}",
+        entry["context"].text,
+        _CONCLUSIONS.get(entry["state"].text, "pending"),
+        said,
+    )
 
 
 def _ticket(reply: Message) -> str:

@@ -20,7 +20,12 @@ _READINESS: dict[str, Readiness] = {
     "conflict": "conflict",
     "need_rebase": "behind",
 }
-_PIPELINES: dict[str, Checks] = {"success": "passed", "skipped": "none", "failed": "failed", "canceled": "failed"}
+_PIPELINES: dict[str, Checks] = {
+    "success": "passed",
+    "skipped": "none",
+    "failed": "failed",
+    "canceled": "failed",
+}
 _DEVELOPER = 30
 _DEEPEST_PIPELINE = 3
 
@@ -38,13 +43,18 @@ class GitLab:
         return self._project(repo)["path_with_namespace"].text or repo
 
     def issues(self, state: str) -> Iterator[Issue]:
-        return map(self._issue, self._api.pages(f"{self._at}/issues", state="opened" if state == "open" else state))
+        return map(
+            self._issue, self._api.pages(f"{self._at}/issues", state="opened" if state == "open" else state)
+        )
 
     def issue(self, number: int) -> Issue:
         return self._issue(self._api.get(f"{self._at}/issues/{number}"))
 
     def pulls_from(self, source: str, branch: str) -> list[Pull]:
-        source_id, found = self._id(source), self._api.pages(f"{self._at}/merge_requests", source_branch=branch)
+        source_id, found = (
+            self._id(source),
+            self._api.pages(f"{self._at}/merge_requests", source_branch=branch),
+        )
         return [self._pull(it) for it in found if it["source_project_id"].count in (source_id, 0)]
 
     def source_of(self, number: int) -> str:
@@ -55,7 +65,9 @@ class GitLab:
         keys = {"source_branch": opening.branch, "target_branch": opening.base, "description": opening.body}
         title = "Draft: " * opening.draft + opening.title
         at = f"/projects/{self._id(opening.source)}/merge_requests"
-        return self._pull(self._api.write("POST", at, **keys, title=title, target_project_id=self._id(self.repo)))
+        return self._pull(
+            self._api.write("POST", at, **keys, title=title, target_project_id=self._id(self.repo))
+        )
 
     def label(self, number: int, labels: Sequence[str]) -> None:
         self._write("PUT", number, add_labels=",".join(labels))
@@ -88,10 +100,15 @@ class GitLab:
         return self._api.download(job.log_path)
 
     def may_write(self, comment: Comment) -> bool:
-        return self._api.optional(f"{self._at}/members/all/{comment.author_id}")["access_level"].count >= _DEVELOPER
+        return (
+            self._api.optional(f"{self._at}/members/all/{comment.author_id}")["access_level"].count
+            >= _DEVELOPER
+        )
 
     def reply(self, number: int, thread: str, text: str) -> None:
-        self._write("POST", number, f"/discussions/{quote(thread, '')}/notes" if thread else "/notes", body=text)
+        self._write(
+            "POST", number, f"/discussions/{quote(thread, '')}/notes" if thread else "/notes", body=text
+        )
 
     def has_queue(self, base: str) -> bool:
         return False  # The plain merge goes past a merge train.
@@ -116,7 +133,7 @@ class GitLab:
         self._api.write(method, f"/projects/{self._id(self.repo)}/merge_requests/{number}{path}", **body)
 
     def _jobs(self, pull: Pull, pipeline: Message) -> tuple[CiJob, ...]:
-        """The jobs that failed, or else the pipeline as one job. After a push it is the old head's at first."""
+        """The failed jobs, or else the pipeline as one job. Just after a push it is the old head's."""
         if not pipeline or not self._is_of(pull, pipeline):
             return ()
         state = _PIPELINES.get(pipeline["status"].text, "pending")
@@ -125,7 +142,9 @@ class GitLab:
 
     def _is_of(self, pull: Pull, pipeline: Message) -> bool:
         """Whether it ran on the head, or on a merge of the head, as a pipeline for merged results does."""
-        if (sha := pipeline["sha"].text) == pull.head or not (is_commit(sha) and pipeline["ref"].text.endswith("/merge")):
+        if (sha := pipeline["sha"].text) == pull.head or not (
+            is_commit(sha) and pipeline["ref"].text.endswith("/merge")
+        ):
             return sha == pull.head
         parents = self._api.optional(f"{self._at}/repository/commits/{sha}")["parent_ids"]
         return pull.head in (it.text for it in parents.items)
@@ -135,10 +154,20 @@ class GitLab:
 
         def failed(kind: str) -> list[Message]:
             entries = self._api.pages(f"{project}/pipelines/{pipeline['id'].count}/{kind}")
-            return [it for it in entries if _PIPELINES.get(it["status"].text) == "failed" and not it["allow_failure"]]
+            return [
+                it
+                for it in entries
+                if _PIPELINES.get(it["status"].text) == "failed" and not it["allow_failure"]
+            ]
 
         for it in failed("jobs"):
-            yield CiJob(f"job {it['id'].count}", it["name"].text, "failed", it["web_url"].text, f"{project}/jobs/{it['id'].count}/trace")
+            yield CiJob(
+                f"job {it['id'].count}",
+                it["name"].text,
+                "failed",
+                it["web_url"].text,
+                f"{project}/jobs/{it['id'].count}/trace",
+            )
         for it in failed("bridges") if depth else ():
             if child := it["downstream_pipeline"]:
                 yield from self._failed_in(child, depth - 1)

@@ -7,7 +7,8 @@ from vincent.model.units import KIB
 
 _NO_WIDTH = "\u200b"
 _CLOSING = re.compile(
-    r"""(?<![a-z0-9]) (?: clos(?:e[sd]?|ing) | fix(?:e[sd]|ing)? | resolv(?:e[sd]?|ing) | implement(?:s|ed|ing)? )
+    r"""(?<![a-z0-9])
+    (?: clos(?:e[sd]?|ing) | fix(?:e[sd]|ing)? | resolv(?:e[sd]?|ing) | implement(?:s|ed|ing)? )
     (?= [\s:*_`\[(<]+ (?:issues?\s+)?
         (?: [\w./-]{0,300}\#\d | GH-\d | https?://\S{1,300}/(?:issues|work_items)/\d ) | \#\d )""",
     re.VERBOSE | re.IGNORECASE,
@@ -15,7 +16,10 @@ _CLOSING = re.compile(
 _MENTION = re.compile(r"(?<![A-Za-z0-9])(?:@|&(?:#0*64|#[xX]0*40|commat);)(?=\w)")
 _COMMAND = re.compile(r"(?:^|(?<=\r))([ \t]*)(?=/[A-Za-z])", re.MULTILINE)
 _NOISE = re.compile(
-    r"^\d{4}-\d\d-\d\dT[\d:.]+Z (?:\d\d[OE]\+? ?)?|\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d+:\S+|##\[\w*group\]|[\r\0]",
+    (
+        r"^\d{4}-\d\d-\d\dT[\d:.]+Z (?:\d\d[OE]\+? "
+        r"?)?|\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d+:\S+|##\[\w*group\]|[\r\0]"
+    ),
     re.MULTILINE,
 )
 _LOG_LINES, _LOG_BYTES = 100, 8 * KIB

@@ -56,9 +56,13 @@ class Gh:
         return None if (gh := cls(program))._run("auth", "token", "--hostname", host).exit_code else gh
 
     def send(self, request: Request, interrupt: Interrupt) -> Answer:
-        options = [word for name, value in request.headers.items() for word in ("--header", f"{name}: {value}")]
+        options = [
+            word for name, value in request.headers.items() for word in ("--header", f"{name}: {value}")
+        ]
         options += ("--method", request.method, *(("--input", "-") if request.body else ()))
-        done = self._run("api", "--include", *options, request.url, stdin=request.body or b"", interrupt=interrupt)
+        done = self._run(
+            "api", "--include", *options, request.url, stdin=request.body or b"", interrupt=interrupt
+        )
         if done.stopped:
             raise TimeoutError
         reply = io.BytesIO(done.stdout)
@@ -107,7 +111,9 @@ class Direct:
 
     def _ask(self, request: Request) -> Answer:
         try:
-            sent = urllib.request.Request(request.url, request.body, {**self._headers, **request.headers}, method=request.method)
+            sent = urllib.request.Request(
+                request.url, request.body, {**self._headers, **request.headers}, method=request.method
+            )
             try:
                 reply = urllib.request.build_opener(_NoRedirects).open(sent, timeout=DEADLINE)
             except urllib.error.HTTPError as refusal:

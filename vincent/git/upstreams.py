@@ -1,13 +1,13 @@
 """Branches on remotes: which one a local branch follows, fetching one, and pushing to one without force."""
 
 import re
-from vincent.process.capture import Captured
 from dataclasses import dataclass
 
 from vincent.git import branches
 from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.process.capture import Captured
 
 _FETCH_TIMEOUT = 600.0
 _NO_ANSWER = re.compile(r"Could not read from remote|unable to access|hung up unexpectedly")
@@ -75,7 +75,9 @@ def push(git: Git, sha: str, to: RemoteBranch) -> None:
             git.without_hooks().run("update-ref", to.tracking_ref, sha)
         return
     if refusals := [line.rpartition("\t")[2] for line in done.text.split("\n") if line.startswith("!")]:
-        words = (it.removeprefix("remote:").strip() for it in done.stderr.split("\n") if it.startswith("remote:"))
+        words = (
+            it.removeprefix("remote:").strip() for it in done.stderr.split("\n") if it.startswith("remote:")
+        )
         raise PushRejectedError(to, " ".join(filter(None, (*words, *refusals)))[-2000:])
     raise _failure("git push failed", done)
 

@@ -9,6 +9,8 @@ from vincent.model.rules import Positive
 from vincent.model.workspace import Carried
 
 OnFailure = Literal["block", "agent"]
+ForgeMethod = Literal["squash", "merge", "rebase"]
+Until = Literal["opened", "green", "merged"]
 PullState = Literal["open", "closed", "merged"]
 Checks = Literal["none", "pending", "passed", "failed"]
 Review = Literal["none", "approved", "changes_requested"]
@@ -35,7 +37,7 @@ class EntryState(StrEnum):
 
 @dataclass(frozen=True)
 class QueuedChange:
-    """What an entry would land: the difference from `start` to `tree`, of which `carries` are others' parts."""
+    """What an entry would land: the difference from `start` to `tree`. `carries` are others' parts of it."""
 
     start: str
     tree: str

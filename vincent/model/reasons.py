@@ -132,7 +132,9 @@ _ADVICE = {
         "run `vincent task skip {id}`, then `vincent task merge {id}`, with the same --into if it had one."
     ),
     Reason.PUSH_REJECTED: f"Once the remote allows it, run {_RETRY}.",
-    Reason.PULL_REQUEST_CLOSED: f"Reopen it there and run {_RETRY}, or give it up with `vincent task skip {{id}}`.",
+    Reason.PULL_REQUEST_CLOSED: (
+        f"Reopen it there and run {_RETRY}, or give it up with `vincent task skip {{id}}`."
+    ),
     Reason.PULL_REQUEST_FAILED: (
         f"Once that is mended, run {_RETRY}. `vincent task revise {{id}} TEXT` tells the agent more, and "
         "`vincent task skip {id}` leaves the pull request as it is."

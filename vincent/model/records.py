@@ -1,12 +1,12 @@
 """The rows of the store other than tasks, and the records that several rows share."""
 
-from vincent.model.delivery import MergeSettings
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Literal
 
+from vincent.model.delivery import MergeSettings
 from vincent.model.proof import ProofSettings
 from vincent.model.reasons import Reason
 from vincent.model.states import RunState

@@ -1,10 +1,10 @@
 """A task as the engine sees it: a few facts, and a small record for each part of its life."""
 
-from vincent.model.delivery import PullRequest
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from vincent.model.delivery import PullRequest
 from vincent.model.evidence import ForkedFrom, Landing
 from vincent.model.proof import ProofRequest, Verdict
 from vincent.model.questions import PendingInput

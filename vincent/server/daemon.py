@@ -1,7 +1,5 @@
 """The daemon's start and stop."""
 
-from vincent.engine.reports.receipt import receipt
-from vincent.engine.scheduler.pull_poller import PullPoller
 import json
 import logging
 import os
@@ -17,7 +15,9 @@ import vincent
 from vincent.engine.actions import Actions
 from vincent.engine.actions.after_merge import AfterMerge
 from vincent.engine.attempts.status import Statuses
+from vincent.engine.reports.receipt import receipt
 from vincent.engine.scheduler.admission import Scheduler
+from vincent.engine.scheduler.pull_poller import PullPoller
 from vincent.engine.services import Services
 from vincent.git import version
 from vincent.model.errors import StorageError, VincentError

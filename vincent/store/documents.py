@@ -1,10 +1,10 @@
 """Tasks and step runs as the API shows them. SQLite builds the JSON, several times faster than Python can."""
 
-from vincent.model.delivery import PullRequest
 import json
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from vincent.model.delivery import PullRequest
 from vincent.model.replies.tasks import Children, LaneStanding, StepRunReply, TaskReply, summed
 from vincent.model.states import HOLDS_SLOT, NEEDS_PERSON, SETTLED, Action, State, available_actions
 from vincent.settings.paths import Paths

@@ -52,7 +52,9 @@ def join(tx: Transaction, task: Task, change: QueuedChange | None) -> bool:
 
 def update(tx: Transaction, task_id: int, **changes: object) -> None:
     columns = ", ".join(f"{it} = ?" for it in changes)
-    tx.execute(f"UPDATE merge_queue SET {columns} WHERE task_id = ?", [*map(encode, changes.values()), task_id])
+    tx.execute(
+        f"UPDATE merge_queue SET {columns} WHERE task_id = ?", [*map(encode, changes.values()), task_id]
+    )
 
 
 def step_aside(tx: Transaction, task: Task, state: EntryState) -> None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from vincent.model.delivery import NoteState, PullNote, PullRequest
-from vincent.model.task import Task
 from vincent.store import events, tasks
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table
@@ -17,7 +16,9 @@ _OPEN = """json_extract(pull_request, '$.number') AND json_extract(pull_request,
 
 
 def with_open_ones(db: Reader) -> list[int]:
-    return [it for (it,) in db.execute(f"SELECT id FROM tasks INDEXED BY tasks_with_open_pulls WHERE {_OPEN}")]
+    return [
+        it for (it,) in db.execute(f"SELECT id FROM tasks INDEXED BY tasks_with_open_pulls WHERE {_OPEN}")
+    ]
 
 
 def update(tx: Transaction, task_id: int, **changes: Any) -> PullRequest:

@@ -58,10 +58,18 @@ DESCENDANTS = """
 
 # Word for word the condition of that index.
 _TO_COMPARE = """INDEXED BY tasks_to_compare
-    WHERE state = 'done' AND parent_task_id IS NULL AND has_changes AND (merged IS NULL OR has_unmerged_work)"""
+    WHERE state = 'done' AND parent_task_id IS NULL AND has_changes
+        AND (merged IS NULL OR has_unmerged_work)"""
 
 # What describes one state, and so goes when the task leaves it.
-_OF_ONE_STATE = ("block_reason", "block_message", "queued_reason", "admit_not_before", "waits_for", "pending_input")
+_OF_ONE_STATE = (
+    "block_reason",
+    "block_message",
+    "queued_reason",
+    "admit_not_before",
+    "waits_for",
+    "pending_input",
+)
 _KEEPS_PAUSE_REQUEST = (State.RUNNING, State.AWAITING_INPUT, State.AWAITING_CHILDREN, State.QUEUED)
 _KEEPS_BY_HAND = (State.QUEUED, State.RUNNING, State.AWAITING_INPUT, State.PAUSED)
 

@@ -200,7 +200,10 @@ class Performer:
             return Binding([key], words, partial(self._send, command, subject, None, values))
 
         switches = [it for it in subject.unknown(command) if it.switch]
-        ways = [way("y", "yes"), *(way(it.key[0], f"yes: {it.help}", **{it.key: True}) for it in switches)]
+        ways = [way("y", "yes")]
+        for it in switches:
+            key = next(letter for letter in f"{it.key}0" if not any(letter in taken.keys for taken in ways))
+            ways.append(way(key, f"yes: {it.help}", **{it.key: True}))
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
         doubted = sorted({it["proof"] or "" for it in tasks if casts_doubt(it.get("proof"))})
         if command.action == "merge" and doubted:
@@ -308,7 +311,7 @@ def is_prominent(command: Command, state: str) -> bool:
     """Whether to offer an action first. Those that work in most states would crowd out the rest."""
     if command.action in ("revise", "check"):
         return state in ("done", "aborted")
-    return command.action != "prove" and (command.action, state) != ("pause", "awaiting_input")
+    return command.action not in ("prove", "sync") and (command.action, state) != ("pause", "awaiting_input")
 
 
 def _preview(command: Command, subject: Target, task: TaskSummary, cells: int) -> list[Line]:

@@ -27,6 +27,9 @@ def prefill(issue: Issue, workflow: Workflow) -> Prefill:
     body = first_bytes(issue.body, _BODY_BYTES)
     return Prefill(
         one_line(f"#{issue.number} {issue.title}", KIB),
-        f"{body.rstrip()}\n\n{'GitLab' if '/-/' in issue.url else 'GitHub'} issue #{issue.number}: {issue.url}".lstrip("\n"),
+        (
+            f"{body.rstrip()}\n\n{'GitLab' if '/-/' in issue.url else 'GitHub'} issue #{issue.number}: "
+            f"{issue.url}"
+        ).lstrip("\n"),
         {field.name: known[field.name] for field in workflow.fields if known.get(field.name)},
     )

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from vincent.model.delivery import ForgeMethod, OnFailure, Until
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal
 
 from typing_extensions import Doc
 
+from vincent.model.delivery import ForgeMethod, OnFailure, Until
 from vincent.model.evidence import Method
 from vincent.model.permissions import OnInput, PermissionMode
 from vincent.model.proof import Verdicts
@@ -143,7 +143,9 @@ class CommitStep(BaseStep):
 @dataclass(frozen=True, kw_only=True)
 class _BringsBaseIn(BaseStep):
     on_failure: Annotated[OnFailure, Doc("Who deals with a conflict or a red check.")] | None = None
-    max_rounds: Annotated[Positive, Doc("How often the agent may try, for one state of the base.")] | None = None
+    max_rounds: Annotated[Positive, Doc("How often the agent may try, for one state of the base.")] | None = (
+        None
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -213,7 +215,7 @@ class ProveStep(BaseStep):
 
 @dataclass(frozen=True, kw_only=True)
 class TrialStep(CommandStep):
-    """How checks run on a tree that is not the task's own, in a proof or the merge queue. No file holds one."""
+    """How checks run on a tree other than the task's, in a proof or the merge queue. No file holds one."""
 
     kind = "trial"
 
@@ -228,7 +230,9 @@ class PullRequestStep(BaseStep):
     draft: bool = False
     labels: tuple[Name, ...] = ()
     reviewers: tuple[Name, ...] = ()
-    until: Annotated[Until, Doc("When the step ends: by default green, or merged with `merge`.")] | None = None
+    until: Annotated[Until, Doc("When the step ends: by default green, or merged with `merge`.")] | None = (
+        None
+    )
     fix: Annotated[Fix, Doc("Send red CI, comments and conflicts to the working agent.")] | None = None
     merge: Annotated[ForgeMethod, Doc("Merge it once it is green and may be merged.")] | None = None
     trust: Annotated[tuple[Name, ...], Doc("Bots whose comments count as a writer's do.")] = ()

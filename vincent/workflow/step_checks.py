@@ -73,7 +73,9 @@ def sources(step: Step) -> Iterator[Source]:
     if isinstance(step, ReviewStep | ProveStep | PullRequestStep) and step.fix and step.fix.check:
         yield Source((*step.at, "fix", "check"), step.fix.check)
     if isinstance(step, PullRequestStep):
-        yield from (Source((*step.at, key), text) for key in ("title", "body") if (text := getattr(step, key)))
+        yield from (
+            Source((*step.at, key), text) for key in ("title", "body") if (text := getattr(step, key))
+        )
     if isinstance(step, FanOutStep) and step.merge.check:
         yield Source((*step.at, "merge", "check"), step.merge.check)
     if isinstance(step, LoopStep) and isinstance(step.for_each, str):

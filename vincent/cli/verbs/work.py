@@ -118,6 +118,7 @@ PROGRAMS = (
         ),
     ),
     extended("task merge", "evidence.merge", _DETACH),
+    extended("task sync", "evidence.sync", _DETACH),
     Program("task journal", "print a task's whole story as JSON lines", "evidence.journal", (ID,)),
     Program(
         "task wait",

@@ -31,6 +31,7 @@ PROOF_FLAGS = (
 _RUN_ID = Argument(
     "--run-id", "refuse unless the task waits at this step run", shown="N", convert=whole_number, guard=True
 )
+_FIX = Argument("--fix", "have the agent mend a conflict or a red check", switch=True)
 _TREE = Argument(
     "--expected-tree",
     "refuse unless its files are this tree, as its receipt names it",
@@ -206,12 +207,23 @@ COMMANDS = (
         Argument(
             "--accept", "a verdict that the project does not; repeat for more", shown="VERDICT", many=True
         ),
+        Argument("--push", "land it on the base's upstream, and then move the local branch", switch=True),
+        _FIX,
         Argument("--into", "land it on this branch instead", shown="BRANCH"),
         Argument("--archive", "and archive it once it has landed", switch=True),
         Argument("--delete-branch", "and archive it, and delete its branch", switch=True),
         _TREE,
         key="M",
         confirm="Merge",
+    ),
+    _action(
+        "sync",
+        "bring the base into a done task without landing it, and run its checks again",
+        IDS,
+        Argument("--method", "merge (the default) or rebase"),
+        Argument("--fetch", "take the base's upstream, as it is now", switch=True),
+        _FIX,
+        key="",
     ),
     _action(
         "archive",

@@ -1,9 +1,10 @@
-"""GitHub's issues, and a task's pull request."""
+"""A forge's issues, and a task's pull request."""
 
 from __future__ import annotations
 
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.commands.tasks import UNTIL
 from vincent.client.table import ID, PROJECT, Argument, Command, given, whole_number
 from vincent.client.views import github as views
 
@@ -23,7 +24,8 @@ def _issues(client: Client, values: Values) -> list[ListedIssue]:
 
 def _pull_request(client: Client, values: Values) -> PullReply:
     pull: PullReply = client.post(
-        f"/tasks/{values['id']}/github/pull/create", given(values, "title", "body", "draft")
+        f"/tasks/{values['id']}/github/pull/create",
+        given(values, "title", "body", "draft", "watch", "until", "merge"),
     )
     return pull
 
@@ -48,6 +50,15 @@ COMMANDS = (
             Argument("--draft", "as a draft, which a task that is not done needs", switch=True),
             Argument("--title", "instead of the task's"),
             Argument("--body", "instead of the task's description", shown="TEXT"),
+            Argument(
+                "--watch",
+                "and send its red CI and its comments to the agent, until it is merged",
+                switch=True,
+            ),
+            UNTIL,
+            Argument(
+                "--merge", "watch it, and merge it when it may: squash, merge or rebase", shown="METHOD"
+            ),
         ),
         _pull_request,
         views.pull_request,

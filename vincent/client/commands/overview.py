@@ -1,10 +1,10 @@
-"""The inbox, and usage."""
+"""The inbox, the merge queue, and usage."""
 
 from __future__ import annotations
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import Argument, Command, given
+from vincent.client.table import PROJECT, Argument, Command, given
 from vincent.client.views import overview as views
 
 TYPE_CHECKING = False
@@ -25,6 +25,15 @@ COMMANDS = (
         (_PROJECT,),
         lambda client, values: client.get("/inbox", **_scope(client, values)),
         views.inbox,
+    ),
+    Command(
+        "queue",
+        "list the merges that wait for their turn",
+        (PROJECT,),
+        lambda client, values: client.get(
+            f"/projects/{lookup.project(client, values.get('project'))['id']}/merge_queue"
+        ),
+        views.merge_queue,
     ),
     Command(
         "usage",

@@ -64,9 +64,19 @@ _SETTINGS = (
         "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True
     ),
     Argument("--stack", "start from the branch of the task in --after", switch=True),
-    Argument("--github-issue", "take the title and description from this issue", shown="N", convert=task_id),
+    Argument("--fetch", "start from the base's upstream, as it is now", switch=True),
+    Argument(
+        "--issue",
+        "take the title and description from this issue",
+        key="github_issue",
+        shown="N",
+        convert=task_id,
+        short="--github-issue",
+    ),
+    Argument("--github-pull", "start with the work of this open pull request", shown="N", convert=task_id),
     *_CAPS,
 )
+UNTIL = Argument("--until", "tend the pull request until it is opened, green or merged", shown="STATE")
 RUN_FLAGS = (
     Argument(
         "--check",
@@ -75,6 +85,11 @@ RUN_FLAGS = (
     ),
     Argument("--plan", "have the agent plan first, and wait for your approval", switch=True),
     Argument("--merge", "then land it on the branch that it started from", switch=True),
+    Argument("--push", "with --merge, land it on that branch's upstream", switch=True),
+    Argument(
+        "--pr", "then open a pull request, and tend it; with --merge, until it has merged it", switch=True
+    ),
+    UNTIL,
     Argument("--prove", "prove that the check passes because of the change, even if it is slow", switch=True),
     Argument("--no-prove", "leave that out, even if the check is quick", switch=True),
     Argument(
@@ -251,7 +266,7 @@ COMMANDS = (
         "task add",
         "queue a task",
         (
-            Argument("--title", "what the task is; --github-issue can give it instead"),
+            Argument("--title", "what the task is; --issue can give it instead"),
             Argument("--description", "more about it", shown="TEXT"),
             PROJECT,
             WORKFLOW,

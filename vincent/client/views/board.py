@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import agents, evidence, figures, proof, tasks
+from vincent.client.views import agents, evidence, figures, github, proof, tasks
 from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span, paragraph, width
 
 TYPE_CHECKING = False
@@ -55,6 +55,12 @@ def status(task: TaskSummary) -> Span:
         return Span(
             f"may it use {permission['tool']}?" if permission else pending["questions"][0]["text"], WARN
         )
+    if pull := task.get("pull_request"):
+        shown = github.standing(pull)
+        if waits := task.get("waits_for"):
+            return Span(f"{shown.text}, waits for {waits}", shown.style)
+        if task["state"] == "done" and pull["state"] != "merged" and not task["merged"]:
+            return shown
     if task["queued_reason"] and task["admit_not_before"]:
         return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)
     whole = tasks.state(task)

@@ -42,7 +42,7 @@ def verdict(name: str | None, proved: str | None = None) -> Span | None:
 def landing(merged: LandingReply | None) -> Span | None:
     if merged is None:
         return None
-    where = f"into {merged['into']} as {merged['sha'][:12]} ({merged['method']})"
+    where = f"into {merged.get('remote') or merged['into']} as {merged['sha'][:12]} ({merged['method']})"
     return Span(where, GOOD) if merged["checked"] else Span(f"{where}, with no check to run", WARN)
 
 

@@ -1,12 +1,16 @@
-"""GitHub's issues and pull requests."""
+"""A forge's issues and pull requests."""
 
 from __future__ import annotations
 
-from vincent.client.views.lines import BOLD, DIM, Line, Span, table
+from vincent.client.views.lines import BAD, BOLD, DIM, WARN, Line, Span, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.model.replies.github import ListedIssue, PullReply
+    from vincent.model.replies.tasks import PullRequestReply
+
+_CHECKS = {"pending": "CI running", "passed": "green", "failed": "red"}
+_REVIEWS = {"approved": "approved", "changes_requested": "changes asked"}
 
 
 def issues(found: list[ListedIssue], cells: int) -> list[Line]:
@@ -26,5 +30,31 @@ def issues(found: list[ListedIssue], cells: int) -> list[Line]:
 
 def pull_request(pull: PullReply, cells: int) -> list[Line]:
     news = "Opened" if pull["created"] else "Pushed to"
-    stale = [] if pull["created"] else [[Span("The receipt in its text is from when it was opened.", DIM)]]
-    return [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)], *stale]
+    said = [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)]]
+    return said + [[Span("The task now tends it; `vincent task ls` shows how it stands.", DIM)]] * (
+        "watched" in pull
+    )
+
+
+def standing(pull: PullRequestReply | None) -> Span:
+    """A task's pull request in a few words."""
+    if not pull:
+        return Span("")
+    marks = (
+        (_CHECKS.get(pull["checks"]), _REVIEWS.get(pull["review"]))
+        if pull["state"] == "open"
+        else (pull["state"],)
+    )
+    bad = pull["state"] == "closed" or (pull["state"] == "open" and pull["checks"] == "failed")
+    return Span(" ".join(filter(None, (f"#{pull['number']}", *marks))), BAD if bad else "")
+
+
+def facts(pull: PullRequestReply | None) -> list[tuple[str, object]]:
+    if not pull:
+        return []
+    comments = (f"{it['author']}: {it['summary']} ({it['url']})" for it in pull["other_comments"])
+    shown = Span(f"{(brief := standing(pull)).text}: {pull['url']}", brief.style)
+    return [
+        ("Pull request", shown),
+        *(("Comment", Span(f"not sent to the agent, by {it}", WARN)) for it in comments),
+    ]

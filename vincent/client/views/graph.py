@@ -47,7 +47,7 @@ def _branch(step: WorkflowYaml) -> Branch:
         members = [_branch(member) for member in lane.get("steps", ())]
         children.append(("  ".join([*_lane_facts(lane), *_guard(lane)]), members))
     if "lanes" in step:
-        resolver = step.get("merge", {}).get("agent")
+        resolver = step["type"] == "fan_out" and step.get("merge", {}).get("agent")
         children.append(("  ".join(_join_facts(step)), [_branch(resolver)] if resolver else []))
     return "  ".join([*_facts(step), *_guard(step)]), children
 

@@ -1,4 +1,4 @@
-"""The inbox, and usage."""
+"""The inbox, the merge queue, and usage."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, S
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.overview import InboxReply, UsageReply, UsageRow
+    from vincent.model.replies.overview import InboxReply, MergeQueueReply, UsageReply, UsageRow
 
 KINDS = {
     "question": Span("question", WARN),
@@ -71,3 +71,19 @@ def _row(it: UsageRow, style: str = "") -> list[Span]:
         it["merged"],
     )
     return [Span(cell, style) for cell in cells]
+
+
+def merge_queue(reply: MergeQueueReply, cells: int) -> list[Line]:
+    if not reply["entries"]:
+        return [[Span("No merge is waiting.", DIM)]]
+    rows = [
+        (
+            Span(it["position"], DIM),
+            Span(it["task_id"], BOLD),
+            Span(it["into"]),
+            Span(it["state"]),
+            Span(it["title"]),
+        )
+        for it in reply["entries"]
+    ]
+    return table(("PLACE", "TASK", "INTO", "STATE", "TITLE"), rows, cells, "TITLE")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vincent.client.runs import every_run
-from vincent.client.views import evidence, figures, proof, review
+from vincent.client.views import evidence, figures, github, proof, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
 from vincent.model.text import first_few
 
@@ -31,7 +31,7 @@ STYLES = {
 def state(task: TaskSummary) -> Span:
     why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
     why = why or _outcome(task)
-    if task["queued_reason"] and task["admit_not_before"]:
+    if task["queued_reason"] and task["admit_not_before"] and not task.get("waits_for"):
         why += f" until {figures.local_time(task['admit_not_before'])}"
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
 
@@ -42,6 +42,8 @@ def _outcome(task: TaskSummary) -> str:
         return "question"
     if task["merged"] and task["state"] in ("done", "aborted", "archived"):
         return "unmerged work" if task.get("has_unmerged_work") else "merged"
+    if task.get("conflicts"):
+        return "conflicts"
     outcome = "" if task["lane_id"] else task.get("outcome") or ""
     return (
         "never merged" if (task["state"], outcome) == ("archived", "unmerged") else outcome.replace("_", " ")
@@ -78,6 +80,7 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
             state(task),
             evidence.mark(task),
             proof.verdict(task.get("proof")),
+            github.standing(task.get("pull_request")),
             Span(progress(task)),
             Span(figures.elapsed(task), DIM),
             Span(figures.cost(task)),
@@ -87,7 +90,7 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
         for task in tasks
     ]
     return table(
-        ("ID", "STATE", "✓", "PROOF", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE"
+        ("ID", "STATE", "✓", "PROOF", "PR", "STEP", "TIME", "COST", "PROJECT", "TITLE"), rows, cells, "TITLE"
     )
 
 
@@ -96,10 +99,12 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
     lanes = task["children"]["by_state"] if "children" in task else {}
     about = [
         ("State", state(task)),
+        ("Waits for", task.get("waits_for")),
         ("Step", progress(task)),
         ("Status", _is_speaking(task) and task["status_message"]),
         ("Checks", evidence.verdict(task["verification"], task.get("proof"))),
         ("Proof", task.get("proof") and proof.verdict(task["proof"])),
+        *github.facts(task.get("pull_request")),
         evidence.merge_fact(task),
         ("Project", task["project_name"]),
         ("Workflow", task["workflow"]),
@@ -232,6 +237,10 @@ def loose_ends(task: TaskDetail) -> list[str]:
         ends.append(f"Its proof is {task['proof']}. Read the evidence with `vincent task proof {number}`.")
     elif task.get("proof_outdated"):
         ends.append(f"Its proof is out of date. Make a new one with `vincent task prove {number}`.")
+    if task.get("conflicts"):
+        ends.append(
+            f"It conflicts with its base. `vincent task merge {number} --fix` has the agent resolve that."
+        )
     if task["state"] == "aborted":
         ends.append(f"Its work is kept. Take it up again with `vincent task reopen {number}`.")
     elif task["merged"]:

@@ -26,6 +26,8 @@ def closing(run: StepRunReply) -> Line:
     state = tasks.run_state(run)
     if run["step_type"] in ("condition", "break") and run["state"] in ("succeeded", "stopped"):
         return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
+    if run["step_type"] == "pull_request" and run["state"] == "stopped":
+        return [Span(f"- {tasks.run_name(run)} {run['result_summary']}", DIM)]
     if run["step_id"] == "__rebuild" and run["result_summary"]:
         return [Span(f"! {' '.join(run['result_summary'].split())}", WARN)]
     if run["step_type"] == "trial" and run["state"] != "interrupted":

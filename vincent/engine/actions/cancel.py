@@ -63,7 +63,7 @@ def _put_files_back(target: Target, task: Task) -> str | None:
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:
-    """Aborts the task. One that was done before its merge, its check or the tending of its pull request began is done again."""
+    """Aborts the task. One that was done before its merge, its check or its watch began is done again."""
     if task.state is State.AWAITING_GATE:
         close_open_runs(tx, task, Reason.CANCELED)
     tasks.give_up_round(tx, task)

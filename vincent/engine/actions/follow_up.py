@@ -1,7 +1,5 @@
 """Queues one more round of work on a finished task: a prompt, a command or a workflow."""
 
-from vincent.engine.workspace import intake
-from vincent.model.reasons import QueuedReason
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,8 +7,10 @@ from vincent.engine.actions.target import Extras, Target, require_parent_at_rest
 from vincent.engine.evidence import proofs
 from vincent.engine.tasks import field_values, position
 from vincent.engine.tasks.requests import AgentRequest, Name
+from vincent.engine.workspace import intake
 from vincent.model.errors import InvalidError
 from vincent.model.proof import Verdict
+from vincent.model.reasons import QueuedReason
 from vincent.model.records import AgentChoice
 from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes

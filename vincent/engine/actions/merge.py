@@ -1,6 +1,5 @@
 """Queues the merge or the sync of a done task, as a follow-up of one step."""
 
-from vincent.model.delivery import OnFailure
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -13,6 +12,7 @@ from vincent.engine.tasks.requests import Name
 from vincent.engine.workspace import bases, unlanded
 from vincent.engine.workspace.content import end_tree
 from vincent.git import branches
+from vincent.model.delivery import OnFailure
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Method
 from vincent.model.proof import Verdict
@@ -78,7 +78,14 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         tree = end_tree(target.workspace) if findings.of_contributors(db, task) else None
         unheeded = list(comments.unheeded(db, task, Anchors(git, tree)))
     message = literal_template(request.message) if request.message.strip() else MergeStep.message
-    step = MergeStep(id="merge", method=request.method, message=message, force=request.force, push=request.push, on_failure="agent" if request.fix else None)
+    step = MergeStep(
+        id="merge",
+        method=request.method,
+        message=message,
+        force=request.force,
+        push=request.push,
+        on_failure="agent" if request.fix else None,
+    )
     source = parse(to_text(target.workflow_of(step)))
     added = queue_round(
         target,
@@ -90,7 +97,13 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         accepts=request.accepts,
         archives=Tidying(request.delete_branch) if request.archive or request.delete_branch else None,
     )
-    return added | {"warnings": [*added["warnings"], *unheeded, *([base.lag] if base and base.lag and not request.push else [])]}
+    return added | {
+        "warnings": [
+            *added["warnings"],
+            *unheeded,
+            *([base.lag] if base and base.lag and not request.push else []),
+        ]
+    }
 
 
 def sync(target: Target, request: SyncRequest) -> Extras:

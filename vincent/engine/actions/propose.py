@@ -45,7 +45,10 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
     task, publisher = target.task, Publisher(target.workspace, anew=True)
     _require_ready(task, proposal)
     building.commit_work(target.workspace)
-    if not task.branch.base_sha or branches.tip(publisher.git, task.branch.name) in (None, task.branch.base_sha):
+    if not task.branch.base_sha or branches.tip(publisher.git, task.branch.name) in (
+        None,
+        task.branch.base_sha,
+    ):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
     try:
         publisher.push()
@@ -56,7 +59,9 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         pull, created = publisher.forge.standing(publisher.record.number).pull, False
     except RefusedError as error:
         refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
-        raise ConflictError(f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response") from error
+        raise ConflictError(
+            f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
+        ) from error
     warnings = []
     try:
         if not created:
@@ -65,8 +70,12 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         warnings.append(f"the receipt in its body is out of date: {error}")
     if proposal.tends:
         fix = Fix(max_rounds=PULL_REQUEST_ROUNDS)
-        step = PullRequestStep(id="pull_request", until=proposal.until or "merged", merge=proposal.merge, fix=fix)
-        queue_round(target, Action.FOLLOW_UP, parse(to_text(target.workflow_of(step))), AgentChoice(), tends=True)
+        step = PullRequestStep(
+            id="pull_request", until=proposal.until or "merged", merge=proposal.merge, fix=fix
+        )
+        queue_round(
+            target, Action.FOLLOW_UP, parse(to_text(target.workflow_of(step))), AgentChoice(), tends=True
+        )
     reply: PullReply = {"number": pull.number, "url": pull.url, "draft": pull.draft, "created": created}
     return without_empty(reply | {"watched": proposal.tends, "warnings": warnings}, "watched", "warnings")
 
@@ -75,10 +84,14 @@ def _require_ready(task: Task, proposal: Proposal) -> None:
     if proposal.merge and proposal.until not in (None, "merged"):
         raise InvalidError("until: merge goes with until: merged")
     if proposal.tends and task.state is not State.DONE:
-        raise ConflictError(f"task {task.id} is {task.state}, and only a done one can start to watch", state=task.state)
+        raise ConflictError(
+            f"task {task.id} is {task.state}, and only a done one can start to watch", state=task.state
+        )
     if task.state not in _AT_REST or not (task.succeeded or proposal.draft):
         way = "open it as a draft with --draft" if task.state in _AT_REST else "wait for it"
         raise ConflictError(f"task {task.id} is {task.state}, not done; {way}", state=task.state)
     landed = task.merge.landed
     if landed and landed.remote and not task.merge.has_unmerged_work:
-        raise ConflictError(f"task {task.id} has landed on {landed.remote}, and has nothing new", reason="merged")
+        raise ConflictError(
+            f"task {task.id} has landed on {landed.remote}, and has nothing new", reason="merged"
+        )

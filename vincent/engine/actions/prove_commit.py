@@ -47,11 +47,12 @@ def start(services: Services, request: CommitToProve) -> tuple[int, list[str]]:
         workflow_yaml=dump({"name": "prove", "steps": [step]}),
         base_branch=base,
         start_from=commit.sha,
+        fetch=False,
         priority=_PRIORITY,
         runner=request.runner,
         env=request.env,
     )
-    task_id, warnings = creation.create(services, wanted, None, None, only_proved=True)
+    task_id, warnings = creation.create(services, wanted, None, only_proved=True)
     if (tip := branches.resolve_base(git, base)) and branches.contains(git, tip.sha, commit.sha):
         alone = f"--base-branch {commit.sha[:12]}~ proves that commit alone"
         warnings.append(f"{base} has all of {commit.sha[:12]} already; {alone}")

@@ -1,6 +1,7 @@
 """Runs a step's command or its check in a shell."""
 
 from collections.abc import Callable
+
 from vincent.engine.attempts import verifying
 from vincent.engine.attempts.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.attempts.supervision import watching
@@ -67,7 +68,13 @@ def run_as_trial(attempt: Attempt, check: Invocation, wanted: Callable[[], bool]
         attempt.outcome.output = recording.both.text
 
 
-def _run(attempt: Attempt, invocation: Invocation, recording: Recording, failure: Reason, wanted: Callable[[], bool] = lambda: True) -> None:
+def _run(
+    attempt: Attempt,
+    invocation: Invocation,
+    recording: Recording,
+    failure: Reason,
+    wanted: Callable[[], bool] = lambda: True,
+) -> None:
     env = step_environment(attempt, invocation.env) | dict(invocation.values)
     about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}
     values = {"variables": invocation.values} if invocation.values else {}

@@ -13,7 +13,13 @@ def of_project(db: Reader, project_id: int) -> MergeQueueReply:
     entries.sort(key=lambda it: (it.target, not it.is_in_line))
     return {
         "entries": [
-            {"task_id": it.task_id, "into": into, "position": number, "state": it.state, "title": tasks.get(db, it.task_id).title}
+            {
+                "task_id": it.task_id,
+                "into": into,
+                "position": number,
+                "state": it.state,
+                "title": tasks.get(db, it.task_id).title,
+            }
             for into, line in groupby(entries, lambda it: it.target)
             for number, it in enumerate(line, 1)
         ]

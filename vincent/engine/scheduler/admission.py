@@ -29,7 +29,9 @@ from vincent.store.database import Transaction
 log = logging.getLogger(__name__)
 
 _WAKING_EVENTS = frozenset(
-    "task.created task.state_changed task.wait_ended merge_queue.changed project.updated project.deleted".split()
+    (
+        "task.created task.state_changed task.wait_ended merge_queue.changed project.updated project.deleted"
+    ).split()
 )
 _LONGEST_SLEEP = 30.0  # With a task on the wall clock, which a suspend or a correction can move.
 

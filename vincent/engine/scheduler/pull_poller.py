@@ -22,7 +22,7 @@ from vincent.model.records import Event
 from vincent.model.states import HOLDS_SLOT
 from vincent.model.task import Task
 from vincent.process.interrupt import Interrupt
-from vincent.store import projects, pulls, tasks
+from vincent.store import events, projects, pulls, tasks
 
 log = logging.getLogger(__name__)
 
@@ -75,14 +75,18 @@ class PullPoller:
                     log.exception("the pull requests were not polled")
                 self._interrupt.sleep(self._shortest_interval())
             due = min((it.due for it in self._paces.values()), default=None)
-            self._news.wait(None if due is None else min(max(due - time.time(), 0), self._shortest_interval()))
+            self._news.wait(
+                None if due is None else min(max(due - time.time(), 0), self._shortest_interval())
+            )
             first_due = time.time() + self._shortest_interval()
 
     def _poll_those_due(self, first_due: float) -> None:
         @cache
         def connect(project_id: int, remote: str) -> Connection:
             with self._store.read() as db:
-                return self._services.forge(Git(Path(projects.get(db, project_id).path)), remote, self._interrupt)
+                return self._services.forge(
+                    Git(Path(projects.get(db, project_id).path)), remote, self._interrupt
+                )
 
         with self._store.read() as db:
             self._paces = {it: self._paces.get(it) or _Pace(first_due) for it in pulls.with_open_ones(db)}
@@ -93,13 +97,21 @@ class PullPoller:
                 task = tasks.get(db, task_id)
             interval, retry_at = self._shortest_interval(), 0.0
             try:
-                if (record := task.pull_request) and task.state not in HOLDS_SLOT and not (_waits(task) and record.outages):
+                if (
+                    (record := task.pull_request)
+                    and task.state not in HOLDS_SLOT
+                    and not (_waits(task) and record.outages)
+                ):
                     connection = connect(task.project_id, record.remote)
                     interval = connection.poll_interval
                     self._poll(task, connection, pace)
             except VincentError as error:
                 pace.failed, retry_at = pace.failed + 1, self._tell_of(task, error)
-            slower = min(2 ** min(pace.failed, 10), _SLOWEST_IN_AN_OUTAGE) if pace.failed else min(1 + pace.quiet / 10, _SLOWEST_WHEN_QUIET)
+            slower = (
+                min(2 ** min(pace.failed, 10), _SLOWEST_IN_AN_OUTAGE)
+                if pace.failed
+                else min(1 + pace.quiet / 10, _SLOWEST_WHEN_QUIET)
+            )
             pace.due = max(time.time() + interval * slower, retry_at)
 
     def _poll(self, task: Task, connection: Connection, pace: _Pace) -> None:
@@ -115,7 +127,12 @@ class PullPoller:
             if seen != task.pull_request.seen:
                 self._wake(task)
         elif standing.pull.state == "merged":
-            merged.record(workspace := Workspace(self._services, task), connection.forge, task.pull_request, standing.pull)
+            merged.record(
+                workspace := Workspace(self._services, task),
+                connection.forge,
+                task.pull_request,
+                standing.pull,
+            )
             marks.store(workspace)
         elif any(getattr(task.pull_request, key) != value for key, value in shown.items()):
             with self._store.write(sync=False) as tx:
@@ -129,7 +146,8 @@ class PullPoller:
             self._wake(task)
             return 0
         with self._store.write(sync=False) as tx:
-            if _waits(tasks.get(tx, task.id)):
+            if _waits(now := tasks.get(tx, task.id)) and now.pull_request and now.pull_request.seen:
+                events.append_for(tx, now, "task.refreshed", {})
                 tasks.update(tx, task.id, waits_for=outage(error.meaning))
                 pulls.update(tx, task.id, seen="")  # So that the first answer wakes it.
         return error.retry_at

@@ -14,7 +14,6 @@ from vincent.engine.tasks.history import Place
 from vincent.git import merges
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.records import StepRun
 from vincent.model.text import fenced, first_bytes, sentence
 from vincent.model.units import KIB
 from vincent.workflow.schema import Fix, MergeStep, SyncStep
@@ -56,7 +55,9 @@ def attempts_with_fixes(
 
 def send(job: Job, rounds: Rounds, said: str, output: str) -> None:
     """Gives the agent the failure, with what has landed since the task began."""
-    parts = [f"Other work has landed on the base branch, and has been merged with yours. Now {sentence(said)}"]
+    parts = [
+        f"Other work has landed on the base branch, and has been merged with yours. Now {sentence(said)}"
+    ]
     if conflicted := merges.in_progress(job.worktree):
         parts.append(
             "Resolve the conflicts in those files, so that both sides' changes are kept. "
@@ -78,7 +79,7 @@ def send(job: Job, rounds: Rounds, said: str, output: str) -> None:
 
 
 def _has_a_round_left(job: Job, step: MergeStep | SyncStep, place: Place, rounds: Rounds) -> bool:
-    """Rounds are counted anew for each state of the base, since another landing is no fault of the agent's."""
+    """Rounds are counted anew for each state of the base, since a landing is no fault of the agent's."""
     failures = job.history.failures(step, place, job.task.progress.retry_floor)
     first_on_this_base = next(it for it in failures if it.result == failures[-1].result)
     allowed, made = allowed_rounds(job, step), rounds.made

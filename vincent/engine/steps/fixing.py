@@ -42,7 +42,9 @@ class Rounds:
         """Whether the last fix was cut off or failed."""
         return any(not it.passed for it in self._job.history.runs(self._fixer, self._place)[-1:])
 
-    def send(self, prompt: str, background: str = "", conclude: Callable[[Attempt], None] | None = None) -> None:
+    def send(
+        self, prompt: str, background: str = "", conclude: Callable[[Attempt], None] | None = None
+    ) -> None:
         """Runs one round. `background` is for an agent that has to start a new conversation."""
         since = max([self._job.task.progress.retry_floor, *(run.id for run in self.made)])
         own_run = AgentRun(continues=True, takes_steers=True, background=background, conclude=conclude)

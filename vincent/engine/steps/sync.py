@@ -46,7 +46,11 @@ def _sync(attempt: Attempt, step: SyncStep) -> None:
 def _base(job: Job, step: SyncStep) -> tuple[str, str]:
     """The name and the tip of what to bring in."""
     task, git = job.task, job.worktree.at(job.workspace.checkout().path).without_hooks()
-    fetches = required_checks.project_commands(job.workspace).fetch and not task.lane if step.fetch is None else step.fetch
+    fetches = (
+        required_checks.project_commands(job.workspace).fetch and not task.lane
+        if step.fetch is None
+        else step.fetch
+    )
     if fetches:
         upstream = intake.upstream_of(git, task)
         return str(upstream), intake.fetched(git, upstream)
@@ -55,6 +59,11 @@ def _base(job: Job, step: SyncStep) -> tuple[str, str]:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {name} does not exist")
     # A task that has the upstream's commits does not go back to a local branch that lags behind it.
     had, followed = job.workspace.base(job.workspace.head()).current.history[-1], upstreams.of(git, name)
-    if followed and branches.contains(git, followed.tracking_ref, had) and had != base.sha and branches.contains(git, had, base.sha):
+    if (
+        followed
+        and branches.contains(git, followed.tracking_ref, had)
+        and had != base.sha
+        and branches.contains(git, had, base.sha)
+    ):
         return str(followed), git.run("rev-parse", followed.tracking_ref)
     return name, base.sha

@@ -49,7 +49,9 @@ def apply(
     written = list(_as_written(expander, name, source.parsed))
     for step in (step for workflow, _ in written for step in walk(workflow.steps, lanes=True)):
         if deed := {"merge": "merges", "pull_request": "opens a pull request"}.get(step.kind):
-            raise InvalidError(f"workflow {name!r} {deed}, so a person must start it, with `vincent task add`")
+            raise InvalidError(
+                f"workflow {name!r} {deed}, so a person must start it, with `vincent task add`"
+            )
     for workflow, report in written:
         _refuse_chosen_commands(workflow, report, request.fields)
     if request.caller.task_id is None:

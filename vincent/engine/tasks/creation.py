@@ -1,13 +1,20 @@
 """Creates a task. Everything that can be refused is refused here, before anything is stored."""
 
-from vincent.engine.tasks import from_forge
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.engine.tasks import agent_limits, budget, field_values, naming, sources, workflow_for_run
+from vincent.engine.tasks import (
+    agent_limits,
+    budget,
+    field_values,
+    from_forge,
+    naming,
+    sources,
+    workflow_for_run,
+)
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import TaskRequest
 from vincent.git import branches, repository
@@ -35,7 +42,6 @@ def create(
     services: Services,
     request: TaskRequest,
     claim: Claim | None,
-    fetch_issue: Callable[[Project, int], Issue] | None,
     *,
     only_proved: bool = False,
 ) -> tuple[int, list[str]]:
@@ -62,7 +68,9 @@ def create(
     _require_runners(request, snapshot.workflow, expander.config)
     issue = None
     if request.github_issue:
-        issue = from_forge.connect(services, project, commands, request.base_branch).forge.issue(request.github_issue)
+        issue = from_forge.connect(services, project, commands, request.base_branch).forge.issue(
+            request.github_issue
+        )
     request = from_forge.on_fetched_base(project, commands, request)
     base_branch = stacked_on.branch.name if stacked_on else request.base_branch or project.default_branch
     facts = replace(_facts(request, snapshot.workflow, issue), base_branch=base_branch)

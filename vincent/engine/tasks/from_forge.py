@@ -41,23 +41,43 @@ def on_pull_request(
     """The request, starting from the head of its pull request, and the record of that."""
     assert request.github_pull
     if request.start_from or request.stack:
-        raise InvalidError("github_pull: the task starts from the pull request, so it goes with neither --from nor --stack")
+        raise InvalidError(
+            "github_pull: the task starts from the pull request, so it goes with neither --from nor --stack"
+        )
     git = Git(Path(project.path)).without_hooks()
     remote = remotes.of_project(git, commands, project.default_branch)
     forge = services.forge(git, remote).forge
     if (pull := forge.standing(request.github_pull).pull).state != "open":
         raise InvalidError(f"github_pull: #{pull.number} is {pull.state}")
     source = forge.source_of(pull.number)
-    known = ((it, addresses.of(services.config(), git, it)) for it in dict.fromkeys((remote, *upstreams.remotes(git))))
+    known = (
+        (it, addresses.of(services.config(), git, it))
+        for it in dict.fromkeys((remote, *upstreams.remotes(git)))
+    )
     holder = next((it for it, at in known if at and source in (at.repo, forge.present_path(at.repo))), None)
     if holder is None:
-        raise InvalidError(f"github_pull: its branch is in {source}; add that as a remote with `git remote add`")
+        raise InvalidError(
+            f"github_pull: its branch is in {source}; add that as a remote with `git remote add`"
+        )
     base, branch = RemoteBranch(remote, pull.base), RemoteBranch(holder, pull.branch)
     legal = branches.is_legal(pull.base) and branches.is_legal(pull.branch)
     if not (legal and upstreams.fetch(git, base) and (head := upstreams.fetch(git, branch))):
         raise InvalidError(f"github_pull: {branch} or {base} is gone")
     if not request.title.strip():
         about = first_bytes(f"{pull.body.strip()}\n\n{pull.url}".strip(), 60 * KIB)
-        request = replace(request, title=first_bytes(f"#{pull.number} {pull.title}", KIB), description=request.description or about)
-    record = PullRequest(remote=remote, push_remote=holder, branch=pull.branch, base=pull.base, target=pull.base, number=pull.number, url=pull.url, pushed=head)
+        request = replace(
+            request,
+            title=first_bytes(f"#{pull.number} {pull.title}", KIB),
+            description=request.description or about,
+        )
+    record = PullRequest(
+        remote=remote,
+        push_remote=holder,
+        branch=pull.branch,
+        base=pull.base,
+        target=pull.base,
+        number=pull.number,
+        url=pull.url,
+        pushed=head,
+    )
     return replace(request, base_branch=str(base), start_from=head, fetch=False), record

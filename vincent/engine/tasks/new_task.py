@@ -1,10 +1,10 @@
 """Writes a new task's row. Creation, lanes and forks all go through here, so none can forget a part."""
 
-from vincent.model.delivery import PullRequest
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from vincent.engine.tasks import position, uploads
+from vincent.model.delivery import PullRequest
 from vincent.model.evidence import ForkedFrom
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Issue

@@ -1,11 +1,11 @@
 """Declares the bodies of the requests that describe a new task."""
 
-from vincent.model.delivery import Until
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from vincent.engine.tasks.uploads import Uploads
+from vincent.model.delivery import Until
 from vincent.model.records import AgentChoice, Project
 from vincent.model.rules import (
     NOT_BLANK,

@@ -1,10 +1,10 @@
 """Builds the workflow of `vincent run`: one step, retried against its check, then what its options add."""
 
-from vincent.model import shapes
 import re
 from collections.abc import Iterator
 
 from vincent.engine.tasks.requests import RunRequest
+from vincent.model import shapes
 from vincent.model.errors import InvalidError
 from vincent.model.text import literal_template
 from vincent.settings.strict_yaml import dump
@@ -15,7 +15,10 @@ _CHECK_RETRIES = _FIX_ROUNDS = 2
 _MOST_TRIES = 1000  # Far past any limit on lanes, which is what refuses them.
 _MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
 _ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
-_ISSUE_PROMPT = "\n\n{{ 'GitLab' if '/-/' in issue.url else 'GitHub' }} issue #{{ issue.number }}: {{ issue.title }}\n\n{{ issue.body }}"
+_ISSUE_PROMPT = (
+    "\n\n{{ 'GitLab' if '/-/' in issue.url else 'GitHub' }} issue #{{ issue.number }}: {{ issue.title "
+    "}}\n\n{{ issue.body }}"
+)
 _PLAN = (
     "\n\n---\nDo not do this yet, and change no file. Read what you need, "
     "and answer with a plan: what you would "

@@ -19,10 +19,14 @@ def rebase(workspace: Workspace, message: str) -> str | None:
     if base.carries or task.merge.landed:
         return "it holds work that is another task's, or that has landed"
     others = [f"^{it}" for intake in before.base.intakes for it in (intake.commit, *intake.history)]
-    own = git.run("rev-list", "--reverse", "--topo-order", "--ignore-missing", before.head, *others, "--").split()
+    own = git.run(
+        "rev-list", "--reverse", "--topo-order", "--ignore-missing", before.head, *others, "--"
+    ).split()
     if not set(own) <= set(upstreams.unpushed(git, before.head)):
         return "some of its commits have been pushed"
-    plain = git.run("rev-list", "--reverse", "--topo-order", "--no-merges", "--ignore-missing", before.head, *others, "--")
+    plain = git.run(
+        "rev-list", "--reverse", "--topo-order", "--no-merges", "--ignore-missing", before.head, *others, "--"
+    )
     tip = rewriting.replayed(git, plain.split(), base.commit, git.run("rev-parse", "HEAD^{tree}"), message)
     intakes = (*before.base.intakes, replace(base, via=base.commit, history=(base.commit,)))
     _move(workspace, before, TakenBase(tip, intakes, len(intakes) - 1))
@@ -50,6 +54,8 @@ def drop_needless_merge(workspace: Workspace) -> None:
 def _move(workspace: Workspace, before: Checkpoint, base: TakenBase) -> None:
     snapshots.hold(workspace.steady, workspace.id, before.head)
     with transaction(workspace, IntentKind.REWRITE, before, before.tree) as change:
-        change.git.without_hooks().run("update-ref", "-m", "vincent: rewritten", "HEAD", base.head, before.head)
+        change.git.without_hooks().run(
+            "update-ref", "-m", "vincent: rewritten", "HEAD", base.head, before.head
+        )
         workspace.record_base(base)
     workspace.checkpoint(Checkpoint.UNLISTED)

@@ -33,7 +33,9 @@ def plan(workspace: Workspace, name: str, tip: str, method: str = "squash") -> P
     start = bases.shared_with(git, task, base, left.start, tip)
     incoming = bases.incoming(git, base.current, tip, left)
     if method != "squash" and (dropped := incoming.history[:-1]):
-        start = _start_of_history(git, task, start, tip, dropped, f"{name} has dropped commits that the method {method}")
+        start = _start_of_history(
+            git, task, start, tip, dropped, f"{name} has dropped commits that the method {method}"
+        )
     has_it = start == tip and branches.is_ancestor(git, tip, head)
     return Plan(None if has_it else Other(name, start, tip, incoming), left.carries)
 
@@ -70,7 +72,9 @@ def applied(git: Git, change: QueuedChange, onto: str, landed: set[int]) -> str 
     return None if merged.conflicted else merged.tree
 
 
-def _start_of_history(git: Git, task: Task, start: str, tip: str, lacking: tuple[str, ...], subject: str) -> str:
+def _start_of_history(
+    git: Git, task: Task, start: str, tip: str, lacking: tuple[str, ...], subject: str
+) -> str:
     """Where to count the change from when the method lands the branch's history too.
 
     That may bring commits of the remote branch that the task started from, and no others that the base lacks.

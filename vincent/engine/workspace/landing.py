@@ -134,7 +134,9 @@ def follow_upstream(workspace: Workspace, landed: Landing) -> str | None:
         if not branches.contains(repository, landed.sha, tip):
             return f"it has commits that {landed.remote} lacks"
         try:
-            return None if landing.advance(repository, into, tip, landed.sha, before) else "it moved meanwhile"
+            return (
+                None if landing.advance(repository, into, tip, landed.sha, before) else "it moved meanwhile"
+            )
         except ReasonedError as error:
             return str(error)
         finally:
@@ -170,7 +172,9 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
     One with another target has yet to land there, and is left out.
     """
     store, git = workspace.store, workspace.checkout()
-    for change in unlanded.of(store, git, task, bases.at(store, git, task, landed.tip).current, landed.target_before).carries:
+    for change in unlanded.of(
+        store, git, task, bases.at(store, git, task, landed.tip).current, landed.target_before
+    ).carries:
         with store.read() as db:
             below = tasks.get(db, change.task_id)
         if below.branch.merge_into not in (None, landed.into):

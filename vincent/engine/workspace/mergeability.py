@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from vincent.engine.services import Services
-from vincent.engine.workspace import intake, unlanded
+from vincent.engine.workspace import intake
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, trees
 from vincent.git.command import Git
-from vincent.model.delivery import QueuedChange
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.task import Task
 from vincent.store import projects, tasks

@@ -40,7 +40,9 @@ def checked_out(workspace: Workspace, tree: str) -> Iterator[OtherTree]:
     left_out.require_no_ignored_file_in_the_way(workspace, trees.differences(git, before.tree, tree))
     commit = trees.unsigned_commit(git, tree, "With the merges that are ahead of it", before.head)
     with transaction(workspace, IntentKind.REWRITE, before) as change:
-        restoring.restore(workspace, change.git, before, replace(before, head=commit, tree=tree, off_branch=True))
+        restoring.restore(
+            workspace, change.git, before, replace(before, head=commit, tree=tree, off_branch=True)
+        )
         files, written = OtherTree(workspace, tree, workspace.setup_files(before.base)), time.time()
         with left_out.by_a_tool(workspace):
             yield files

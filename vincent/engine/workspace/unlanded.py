@@ -38,7 +38,9 @@ def of(store: Store, git: Git, task: Task, base: Intake, onto: str | None = None
     def counts(landing: Landing) -> bool:
         if own and landing.sha == own.sha:
             return False
-        return has_landing(git, onto, landing) if onto and landing.remote else is_on_target(git, task, landing)
+        return (
+            has_landing(git, onto, landing) if onto and landing.remote else is_on_target(git, task, landing)
+        )
 
     return after_landings(store, git, base, counts)
 

@@ -1,26 +1,22 @@
 """A project's forge: whether it can be used, its issues, and a task's pull request. The paths say GitHub."""
 
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from vincent.engine.actions import propose
+
+from vincent.engine.actions import Actions, propose
+from vincent.engine.services import Services
 from vincent.engine.tasks import from_forge, remotes
 from vincent.forges import addresses
 from vincent.forges.errors import UnavailableError
 from vincent.git.command import Git
-from vincent.model.replies import without_empty
-from vincent.model.replies.github import GitHubProbe
-from vincent.settings import project_file
-from dataclasses import dataclass
-
-from vincent.engine.actions import Actions
-from vincent.engine.reports.receipt import receipt
-from vincent.engine.services import Services
-from vincent.engine.workspace import building
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
 from vincent.model.records import Issue, Project
-from vincent.model.replies.github import ListedIssue
+from vincent.model.replies import without_empty
+from vincent.model.replies.github import GitHubProbe, ListedIssue
 from vincent.server.exchange import Reply, Request, Route, document
+from vincent.settings import project_file
 from vincent.store import projects
 from vincent.workflow.prefill import prefill
 from vincent.workflow.schema import Workflow
@@ -43,10 +39,16 @@ class GitHubRoutes:
     def _probe(self, request: Request) -> Reply:
         project, config = self._project(request.id), self.services.config()
         git = Git(Path(project.path))
-        remote = remotes.of_project(git, project_file.read(project.path), project.default_branch) if git.path.is_dir() else "origin"
+        remote = (
+            remotes.of_project(git, project_file.read(project.path), project.default_branch)
+            if git.path.is_dir()
+            else "origin"
+        )
         address = addresses.of(config, git, remote)
         settings = config.gitlab if address and address.kind == "gitlab" else config.github
-        found = GitHubProbe(enabled=settings.enabled, repo=address.repo if address else "", via="", available=True)
+        found = GitHubProbe(
+            enabled=settings.enabled, repo=address.repo if address else "", via="", available=True
+        )
         try:
             connection = self.services.forge(git, remote)
             found["via"] = connection.via

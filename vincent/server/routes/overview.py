@@ -1,14 +1,14 @@
 """The inbox, the merge queue, and usage."""
 
-from vincent.engine.workspace import mergeability
-from vincent.store import projects
 from dataclasses import dataclass
 from typing import get_args
 
 from vincent.engine.reports import inbox, merge_queue, usage
 from vincent.engine.services import Services
+from vincent.engine.workspace import mergeability
 from vincent.model.units import moment
 from vincent.server.exchange import Reply, Request, Route, document
+from vincent.store import projects
 from vincent.store.spending import Grouping
 
 _GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
@@ -19,7 +19,11 @@ class OverviewRoutes:
     services: Services
 
     def routes(self) -> list[Route]:
-        return [Route("GET", "/inbox", self._inbox), Route("GET", "/usage", self._usage), Route("GET", "/projects/{id}/merge_queue", self._merge_queue)]
+        return [
+            Route("GET", "/inbox", self._inbox),
+            Route("GET", "/usage", self._usage),
+            Route("GET", "/projects/{id}/merge_queue", self._merge_queue),
+        ]
 
     def _merge_queue(self, request: Request) -> Reply:
         with self.services.store.read() as db:

@@ -1,6 +1,5 @@
 """Tasks: listing, creating, reading, changing, and people's actions on them."""
 
-from vincent.engine.workspace import mergeability
 import hashlib
 import json
 import re
@@ -14,8 +13,8 @@ from vincent.engine.actions.target import Nothing
 from vincent.engine.reports import task_detail
 from vincent.engine.services import Services
 from vincent.engine.tasks import amendment, budget, creation, requests, uploads
+from vincent.engine.workspace import mergeability
 from vincent.model.errors import InvalidError, ReasonedError
-from vincent.model.records import Issue, Project
 from vincent.model.replies.actions import ActionReply, Additions
 from vincent.model.replies.tasks import Outcome, TaskReply
 from vincent.model.states import Action, State
@@ -98,7 +97,7 @@ class TaskRoutes:
 
     def _create(self, request: Request) -> Reply:
         wanted, claim = request.body(requests.TaskRequest), _claim(request)
-        return self._created(lambda: creation.create(self.services, wanted, claim, self._issue))
+        return self._created(lambda: creation.create(self.services, wanted, claim))
 
     def _fork(self, request: Request) -> Reply:
         return self._created(lambda: fork.fork(self.actions.target(request.id), request.body(fork.Fork)))

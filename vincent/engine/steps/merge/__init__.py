@@ -1,8 +1,5 @@
 """Lands a task on its base. The base moves only to a tree that has passed the checks."""
 
-from vincent.engine.steps.merge.turns import Turn
-from vincent.git.upstreams import RemoteBranch
-from vincent.model.delivery import EntryState
 import shlex
 
 from vincent.engine.attempts.attempt import Attempt
@@ -12,12 +9,15 @@ from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.steps import base_failures, conflicts
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.steps.dispatch import perform
-from vincent.engine.steps.merge import required_proof, starting_point, squash_message
+from vincent.engine.steps.merge import required_proof, squash_message, starting_point
 from vincent.engine.steps.merge.checks import MergeChecks
+from vincent.engine.steps.merge.turns import Turn
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import bases, committing, content, intake, landing, left_out, unlanded
 from vincent.git import branches, commits, submodules, trees, unsaved
 from vincent.git.command import GitError
+from vincent.git.upstreams import RemoteBranch
+from vincent.model.delivery import EntryState
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
 from vincent.model.reasons import Reason
@@ -66,7 +66,9 @@ def _upstream(job: Job, step: MergeStep) -> RemoteBranch | None:
 
 
 class _Merge:
-    def __init__(self, attempt: Attempt, step: MergeStep, turn: Turn, into: str, upstream: RemoteBranch | None) -> None:
+    def __init__(
+        self, attempt: Attempt, step: MergeStep, turn: Turn, into: str, upstream: RemoteBranch | None
+    ) -> None:
         self._turn = turn
         self._upstream = upstream
         self._attempt = attempt
@@ -111,7 +113,9 @@ class _Merge:
         It is read again for each round, since the git of a killed daemon may move it at any time.
         """
         if self._upstream:
-            tip = intake.fetched(self._git.at(self._workspace.checkout().path).without_hooks(), self._upstream)
+            tip = intake.fetched(
+                self._git.at(self._workspace.checkout().path).without_hooks(), self._upstream
+            )
         elif not (tip := branches.tip(self._workspace.checkout(), self._into) or ""):
             raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {self._into} does not exist")
         self._attempt.outcome.result = tip  # A failure is on this state of the base.
@@ -139,7 +143,13 @@ class _Merge:
         merged = self._workspace.task().merge.landed
         if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
             return False
-        where = self._upstream.tracking_ref if self._upstream else merged.ref if merged.into == self._into else None
+        where = (
+            self._upstream.tracking_ref
+            if self._upstream
+            else merged.ref
+            if merged.into == self._into
+            else None
+        )
         if not unlanded.has_landing(self._git, where or f"refs/heads/{self._into}", merged):
             return False  # The base has been reset to before it.
         if merged.carried_by:
@@ -174,20 +184,31 @@ class _Merge:
         intended = task.merge.intended
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
         remote = str(self._upstream) if self._upstream else None
-        if not intended or (intended.target_before, intended.tip, intended.method, intended.remote) != (base, tip, method, remote):
+        if not intended or (intended.target_before, intended.tip, intended.method, intended.remote) != (
+            base,
+            tip,
+            method,
+            remote,
+        ):
             parents, message = [base, tip] if method == "merge" else [base], self._message or task.title
             if method == "squash":
                 message = squash_message.write(workspace, message, base, tip, self._carries)
             sha = tip if method == "ff_only" else commits.of_tree(self._git, tree, parents, message)
-            intended = Landing(self._into, sha, method, timestamp(), tip, base, self._checks.any_required, remote=remote)
+            intended = Landing(
+                self._into, sha, method, timestamp(), tip, base, self._checks.any_required, remote=remote
+            )
         return landing.land(workspace, intended, self._upstream)
 
     def _report(self, landed: Landing) -> None:
         along = "".join(f", with task {it.task_id}" for it in self._carries)
         unchecked = "" if landed.checked else ", with no check to run"
         if self._upstream and (why := landing.follow_upstream(self._workspace, landed)):
-            self._attempt.transcript.note("warning", warning=f"your own {landed.into} was not moved along: {why}")
-        self._say(f"merged into {landed.remote or landed.into} as {landed.sha[:12]}{along}{unchecked}", landed.sha)
+            self._attempt.transcript.note(
+                "warning", warning=f"your own {landed.into} was not moved along: {why}"
+            )
+        self._say(
+            f"merged into {landed.remote or landed.into} as {landed.sha[:12]}{along}{unchecked}", landed.sha
+        )
 
     def _name_what_stays(self, tip: str, tree: str) -> None:
         lines = [

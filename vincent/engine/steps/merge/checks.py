@@ -1,6 +1,5 @@
 """Runs the checks that a tree must pass before it lands."""
 
-from vincent.store import merge_queue, verifications
 from vincent.engine.attempts import checks
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.evidence import check_keys, invocations, required_checks
@@ -12,6 +11,7 @@ from vincent.engine.tasks.history import Place
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation
 from vincent.model.reasons import Reason
+from vincent.store import merge_queue, verifications
 from vincent.workflow.schema import MergeStep
 
 
@@ -55,7 +55,9 @@ class MergeChecks:
 
     def _required(self) -> Required:
         """Asked each time, since a base that has just come in may have changed the project's check."""
-        return Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
+        return (
+            Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
+        )
 
     def _take_over_from_the_queue(self, tree: str, required: Required) -> None:
         """Records the checks that passed on exactly this tree while the task waited for its turn."""
@@ -64,12 +66,19 @@ class MergeChecks:
             entry = merge_queue.get(db, job.task.id)
         if not (entry and (ahead := entry.ahead) and ahead.tree == tree):
             return
-        seen = {"task_id": job.task.id, "run_id": self._attempt.run_id, "tree_before": tree, "tree_after": tree}
+        seen = {
+            "task_id": job.task.id,
+            "run_id": self._attempt.run_id,
+            "tree_before": tree,
+            "tree_after": tree,
+        }
         with job.store.write(sync=False) as tx:
             merge_queue.update(tx, job.task.id, ahead=None)
             for it in (it for it in ahead.passed if it.check in required.checks):
                 outcome = {"only_added": True, "outcome": "passed", "exit_code": 0, "test_only_paths": ""}
-                verifications.insert(tx, self._key(it.check, required), it.duration_s, invocation=it.check, **seen, **outcome)
+                verifications.insert(
+                    tx, self._key(it.check, required), it.duration_s, invocation=it.check, **seen, **outcome
+                )
         told = f"the checks passed on exactly this tree in run {ahead.run_id}, while it waited for its turn"
         self._attempt.transcript.output("run", "stdout", [told])
 

@@ -41,7 +41,9 @@ class Turn:
                 unchecked = entry.state in (EntryState.WAITING, EntryState.CHECKING)
                 if ahead and not (unchecked and len(ahead) < job.services.config().merge_queue.window):
                     break
-                merge_queue.update(tx, job.task.id, state=EntryState.CHECKING if ahead else EntryState.MERGING)
+                merge_queue.update(
+                    tx, job.task.id, state=EntryState.CHECKING if ahead else EntryState.MERGING
+                )
             if not ahead:
                 self._let_another_fix_go_first(entry)
                 return
@@ -58,7 +60,7 @@ class Turn:
                     merge_queue.check_again(tx, self._job.task, behind)
 
     def _let_another_fix_go_first(self, entry: QueueEntry) -> None:
-        """Holds a conflicting entry while another's agent works, whose landing would make it conflict again."""
+        """Holds an entry that conflicts while another is fixed, whose landing would undo its own fix."""
         job = self._job
 
         def another_is_fixed() -> bool:
@@ -95,7 +97,11 @@ class Turn:
         git, landed = self._job.worktree, set[int]()
         base = trees.of(git, self._base_ref)
         for it in ahead:
-            if it.change and it.state is not EntryState.FAILING and (tree := intake.applied(git, it.change, base, landed)):
+            if (
+                it.change
+                and it.state is not EntryState.FAILING
+                and (tree := intake.applied(git, it.change, base, landed))
+            ):
                 base = tree
                 landed |= {it.task_id, *(below.task_id for below in it.change.carries)}
         with self._job.store.write(sync=False) as tx:
@@ -109,14 +115,19 @@ class Turn:
             return EntryState.CHECKED
         ids = ", ".join(str(it.task_id) for it in ahead if it.state is not EntryState.FAILING) or "the base"
         step = TrialStep(id="__queue", name=f"check on top of {ids}", run="", allow_failure=True)
-        attempt, state = Attempt(job, step, replace(self._attempt.place, aside=True), True), EntryState.CHECKED
+        attempt, state = (
+            Attempt(job, step, replace(self._attempt.place, aside=True), True),
+            EntryState.CHECKED,
+        )
         with attempt.opened():
             attempt.note_start()
             with other_tree.checked_out(job.workspace, tree) as files:
                 state = self._run_each(attempt, due, tree, files)
         return state
 
-    def _run_each(self, attempt: Attempt, due: Sequence[Invocation], tree: str, files: other_tree.OtherTree) -> EntryState:
+    def _run_each(
+        self, attempt: Attempt, due: Sequence[Invocation], tree: str, files: other_tree.OtherTree
+    ) -> EntryState:
         passed = []
         for check in due:
             began = time.monotonic()
@@ -124,7 +135,9 @@ class Turn:
                 shell.run_as_trial(attempt, check, self._is_wanted)
             except ReasonedError as error:
                 superseded = error.reason is Reason.CANCELED
-                attempt.outcome.summary = "an entry ahead has changed" if superseded else "it fails there, which blames no one yet"
+                attempt.outcome.summary = (
+                    "an entry ahead has changed" if superseded else "it fails there, which blames no one yet"
+                )
                 return EntryState.FAILING
             passed.append(PassedCheck(check, round(time.monotonic() - began, 3)))
             if not files.reset():

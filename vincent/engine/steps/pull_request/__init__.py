@@ -27,6 +27,8 @@ def _perform(step: PullRequestStep, job: Job, place: Place) -> None:
             attempt.note_start()
             try:
                 _tend(attempt, step)
+            except ReasonedError:
+                raise
             except (ConflictError, RefusedError) as error:
                 raise ReasonedError(Reason.PULL_REQUEST_FAILED, str(error)) from error
 
@@ -35,7 +37,9 @@ def _tend(attempt: Attempt, step: PullRequestStep) -> None:
     job = attempt.job
     task = job.workspace.task()
     has_landed = task.merge.landed is not None and not task.merge.has_unmerged_work
-    anew = not (job.history.runs(step, attempt.place) or has_landed)
+    anew = not (
+        job.history.runs(step, attempt.place) or has_landed or (task.follow_up and task.follow_up.tends)
+    )
     publisher = Publisher(job.workspace, anew=anew, interrupt=job.interrupt)
     try:
         Tending(attempt, step, publisher).run()
@@ -46,9 +50,13 @@ def _tend(attempt: Attempt, step: PullRequestStep) -> None:
             raise
         outages, interval = publisher.record.outages, publisher.poll_interval
         publisher.update(outages=outages + 1)
-        until = time.time() + min(min(_FIRST_WAIT, interval) * 2 ** min(outages, 20), _LONGEST_WAIT * interval)
+        until = time.time() + min(
+            min(_FIRST_WAIT, interval) * 2 ** min(outages, 20), _LONGEST_WAIT * interval
+        )
         if isinstance(error, UnavailableError):
-            raise Requeue(QueuedReason.PULL_REQUEST, max(until, error.retry_at), outage(error.meaning)) from error
+            raise Requeue(
+                QueuedReason.PULL_REQUEST, max(until, error.retry_at), outage(error.meaning)
+            ) from error
         raise Requeue(QueuedReason.PULL_REQUEST, until, outage(str(error))) from error
 
 

@@ -1,4 +1,4 @@
-"""Keeps the branch of a pull request fit to push: with others' commits and its base, committed and checked."""
+"""Keeps the branch of a pull request fit to push: checked, and with others' commits and its base."""
 
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.evidence import proofs
@@ -53,7 +53,9 @@ class Branch:
         if (start := branches.common_ancestor(self._git, head, theirs)) is None:
             raise GitError(f"{self._publisher.branch} shares no history with the task's branch")
         self.base_tip()  # They may have merged the base, whose commits are then no part of the task's change.
-        self._merger.merge(Other(str(self._publisher.branch), start, theirs), f"Merge {self._publisher.branch}")
+        self._merger.merge(
+            Other(str(self._publisher.branch), start, theirs), f"Merge {self._publisher.branch}"
+        )
         history.drop_needless_merge(self._workspace)
         return True
 

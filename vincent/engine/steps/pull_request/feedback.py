@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import groupby
 
 from vincent.engine.attempts.attempt import Attempt
@@ -47,7 +46,9 @@ class Feedback:
         if (failed and not unsent and not asking) or ((asking or unsent) and self._rounds.used_up):
             raise ReasonedError(Reason.PULL_REQUEST_FAILED, self._why_stuck(standing, failed))
         notes = [self._note(it.key, _for_the_agent(it), it.thread) for it in asking]
-        notes += (self._note(it.key, self._failure(it, at < _MOST_LOGS), None) for at, it in enumerate(unsent))
+        notes += (
+            self._note(it.key, self._failure(it, at < _MOST_LOGS), None) for at, it in enumerate(unsent)
+        )
         self._add(notes)
         return bool(notes)
 
@@ -56,7 +57,9 @@ class Feedback:
         if not (taken := self._notes(NoteState.TAKEN)):
             return
         if not (self._rounds.last and self._rounds.last.id > taken[-1].after_run_id):
-            self._rounds.send("\n\n".join((*(it.text for it in taken), _WHAT_TO_DO)), prompts.about(self._job.task))
+            self._rounds.send(
+                "\n\n".join((*(it.text for it in taken), _WHAT_TO_DO)), prompts.about(self._job.task)
+            )
         self._advance(taken, NoteState.ACTED_ON)
 
     def is_with_the_agent(self) -> bool:
@@ -74,7 +77,9 @@ class Feedback:
                 if not any(mark in it.text for it in standing.comments):
                     self._forge.reply(standing.pull.number, thread, f"{self._answer(notes[-1])}\n\n{mark}")
             except RefusedError as error:  # The thread may be gone, or locked.
-                self._attempt.transcript.note("warning", warning=f"{self._forge.name} refused a reply: {error}")
+                self._attempt.transcript.note(
+                    "warning", warning=f"{self._forge.name} refused a reply: {error}"
+                )
             self._advance(notes, NoteState.CLOSED)
 
     def _is_trusted(self, comment: Comment) -> bool:
@@ -98,10 +103,14 @@ class Feedback:
 
     def _why_stuck(self, standing: Standing, failed: Sequence[CiJob]) -> str:
         jobs = first_few([one_line(it.name, 100) for it in failed])
-        what = f"CI fails on {standing.pull.url}: {jobs}" if failed else f"{standing.pull.url} has new comments"
+        what = (
+            f"CI fails on {standing.pull.url}: {jobs}" if failed else f"{standing.pull.url} has new comments"
+        )
         if not self._step.fix:
             return what
-        return f"{what}, and " + ("the agent's rounds are spent" if self._rounds.used_up else "the agent changed nothing")
+        return f"{what}, and " + (
+            "the agent's rounds are spent" if self._rounds.used_up else "the agent changed nothing"
+        )
 
     def _answer(self, note: PullNote) -> str:
         if (pushed := self._publisher.record.pushed) != note.head:

@@ -19,16 +19,28 @@ def record(workspace: Workspace, forge: Forge, known: PullRequest, pull: Pull) -
     """Raises UnavailableError unless the remote's branch has the commit that the forge names."""
     git = workspace.git.at(workspace.checkout().path).without_hooks()
     base, sha, task = RemoteBranch(known.remote, pull.base), pull.merge_commit, workspace.task()
-    if not (is_commit(sha) and branches.is_legal(pull.base) and branches.contains(git, intake.fetched(git, base), sha)):
+    if not (
+        is_commit(sha)
+        and branches.is_legal(pull.base)
+        and branches.contains(git, intake.fetched(git, base), sha)
+    ):
         raise UnavailableError(forge.name, "bad_response")
     # It may have been merged just before a push, or with commits that the task has yet to take.
-    tip = pull.head if branches.commit(git, pull.head) and branches.contains(git, known.pushed, pull.head) else known.pushed
-    start = unlanded.of(workspace.store, git, task.with_landed(None), bases.at(workspace.store, git, task, tip).current).start
+    tip = (
+        pull.head
+        if branches.commit(git, pull.head) and branches.contains(git, known.pushed, pull.head)
+        else known.pushed
+    )
+    start = unlanded.of(
+        workspace.store, git, task.with_landed(None), bases.at(workspace.store, git, task, tip).current
+    ).start
     method, before = _how(git, sha, start, tip)
     with workspace.store.read() as db:
         checked = verification.verdict_on(db, task.id, trees.of(git, tip)) == "passed"
     into = task.branch.merge_into if task.branch.merge_into and pull.base == known.target else pull.base
-    landed = Landing(into, sha, method, timestamp(), tip, before, checked, carried_from=start, remote=str(base))
+    landed = Landing(
+        into, sha, method, timestamp(), tip, before, checked, carried_from=start, remote=str(base)
+    )
     landing.record(workspace, landed, lambda now: not now.merge.landed or now.merge.landed.sha != sha)
     with workspace.store.write() as tx:
         pulls.update(tx, task.id, state="merged")
@@ -40,6 +52,11 @@ def _how(git: Git, sha: str, start: str, tip: str) -> tuple[Method, str]:
     parents = git.run("rev-parse", f"{sha}^@").split()
     own = git.run("log", "--no-merges", "--format=%s", tip, f"^{start}", "--").split("\n")
     copied = git.run("log", f"--max-count={len(own)}", "--format=%s", sha, "--").split("\n")
-    if len(parents) == 1 and len(own) > 1 and own == copied and (before := branches.commit(git, f"{sha}~{len(own)}")):
+    if (
+        len(parents) == 1
+        and len(own) > 1
+        and own == copied
+        and (before := branches.commit(git, f"{sha}~{len(own)}"))
+    ):
         return "ff_only", before
     return "merge" if len(parents) > 1 else "squash", parents[0] if parents else start

@@ -1,4 +1,4 @@
-"""Pushes a task's branch, never by force, and opens its pull request. However often it is asked, it opens one."""
+"""Pushes a task's branch, never by force, and opens its pull request. Asking twice opens one."""
 
 import time
 from collections.abc import Iterator
@@ -121,13 +121,23 @@ class Publisher:
             lowest = [task, *stack_below(db, task)][-1]
         target = remotes.target_of(self.git, commands, lowest)
         push_remote = remotes.for_pushing(self.git, commands, target.remote)
-        return PullRequest(remote=target.remote, push_remote=push_remote, branch=task.branch.name, base=target.branch, target=target.branch)
+        return PullRequest(
+            remote=target.remote,
+            push_remote=push_remote,
+            branch=task.branch.name,
+            base=target.branch,
+            target=target.branch,
+        )
 
     def _source(self) -> str:
         """The path on the forge of the repository that the branch is pushed to."""
-        if (found := addresses.of(self._workspace.services.config(), self.git, self.record.push_remote)) is None:
+        if (
+            found := addresses.of(self._workspace.services.config(), self.git, self.record.push_remote)
+        ) is None:
             problem = f"the remote {self.record.push_remote} is not on {self.forge.name}"
-            raise ConflictError(f"{problem}; name one as push_remote in .vincent/project.yaml", reason="not_github")
+            raise ConflictError(
+                f"{problem}; name one as push_remote in .vincent/project.yaml", reason="not_github"
+            )
         return found.repo
 
     def _existing(self) -> Pull | None:
@@ -139,12 +149,21 @@ class Publisher:
 
     def _adopt(self, pull: Pull, **more: str) -> None:
         if pull.number != self.record.number:
-            self.update(number=pull.number, url=pull.url, state="open", base=pull.base or self.record.base, pushed_at=time.time(), **more)
+            self.update(
+                number=pull.number,
+                url=pull.url,
+                state="open",
+                base=pull.base or self.record.base,
+                pushed_at=time.time(),
+                **more,
+            )
 
     def _opening(self, wanted: Wording) -> Opening:
         task, base = self._workspace.task(), self.due_base()
         assert task.branch.base_sha
-        if base != self.record.target and not upstreams.fetch(self.git, RemoteBranch(self.record.remote, base)):
+        if base != self.record.target and not upstreams.fetch(
+            self.git, RemoteBranch(self.record.remote, base)
+        ):
             upstreams.push(self.git, self._start_as_pushed(task), RemoteBranch(self.record.remote, base))
         tracked = branches.commit(self.git, f"refs/remotes/{self.record.remote}/{self.record.target}")
         first = task.branch.base.intakes[0].history[-1] if task.branch.base else task.branch.base_sha
@@ -170,7 +189,12 @@ class Publisher:
 
     def _require_harmless_messages(self, tip: str) -> None:
         task = self._workspace.task()
-        messages = self.git.run("log", "--format=%B", tip, "--not", "--remotes", task.branch.base_sha or tip, "--")
+        messages = self.git.run(
+            "log", "--format=%B", tip, "--not", "--remotes", task.branch.base_sha or tip, "--"
+        )
         if messages != text.for_a_commit(messages):
-            problem = "a commit's message would close an issue or mention someone, and it takes a worktree to reword"
+            problem = (
+                "a commit's message would close an issue or mention someone, "
+                "and it takes a worktree to reword"
+            )
             raise ConflictError(f"{problem}; run `vincent task reopen {task.id}` first", state=task.state)

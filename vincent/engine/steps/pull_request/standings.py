@@ -3,18 +3,24 @@
 import hashlib
 import json
 
-from vincent.engine.steps.pull_request.publishing import stack_below
 from vincent.forges.protocol import Standing
-from vincent.model import shapes
 from vincent.model.delivery import PullRequest
 from vincent.model.task import Task
-from vincent.store.database import Reader
 
 
 def digest(standing: Standing, below: Task | None) -> str:
     """It changes whenever the step may have something new to do. Jobs that only make progress leave it."""
     pull, failed = standing.pull, [it.key for it in standing.jobs if it.state == "failed"]
-    facts = [pull.state, pull.head, pull.base, pull.draft, pull.readiness, standing.checks, failed, standing.review]
+    facts = [
+        pull.state,
+        pull.head,
+        pull.base,
+        pull.draft,
+        pull.readiness,
+        standing.checks,
+        failed,
+        standing.review,
+    ]
     facts += [it.key for it in standing.comments], below and below.id
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24]
 
@@ -24,4 +30,9 @@ def shown(record: PullRequest, standing: Standing) -> dict[str, object]:
     if standing.pull.state != "open":
         return {"state": "closed"} if standing.pull.state == "closed" else {}
     checks = standing.checks if standing.pull.head == record.pushed else "none"
-    return {"state": "open", "checks": checks, "review": standing.review, "url": standing.pull.url or record.url}
+    return {
+        "state": "open",
+        "checks": checks,
+        "review": standing.review,
+        "url": standing.pull.url or record.url,
+    }

@@ -83,7 +83,9 @@ class Tending:
             return False
         self._await_green(standing)
         if self._step.goal == "green":
-            return self._say(f"{'CI has passed' if standing.checks == 'passed' else 'it has no CI'}: {pull.url}")
+            return self._say(
+                f"{'CI has passed' if standing.checks == 'passed' else 'it has no CI'}: {pull.url}"
+            )
         return self._merge(standing, tip)
 
     def _look(self) -> Standing:
@@ -98,11 +100,16 @@ class Tending:
             return self._say("nothing to propose: the task has changed nothing", "")
         self._branch.publish()
         step, render = self._step, self._attempt.render
-        wanted = Wording(render(step.title or ""), None if step.body is None else render(step.body), step.draft)
+        wanted = Wording(
+            render(step.title or ""), None if step.body is None else render(step.body), step.draft
+        )
         try:
             pull, _ = self._publisher.open(wanted)
         except RefusedError as error:
-            problem = f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request: {error}"
+            problem = (
+                f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request: "
+                f"{error}"
+            )
             raise ReasonedError(Reason.PULL_REQUEST_FAILED, problem) from error
         self._attempt.transcript.output("run", "stdout", [f"opened {pull.url}"])
         return False
@@ -117,7 +124,10 @@ class Tending:
     def _decorate(self, pull: Pull) -> None:
         if self._publisher.record.decorated or not (self._step.labels or self._step.reviewers):
             return
-        for add, names in ((self._forge.label, self._step.labels), (self._forge.ask_for_review, self._step.reviewers)):
+        for add, names in (
+            (self._forge.label, self._step.labels),
+            (self._forge.ask_for_review, self._step.reviewers),
+        ):
             try:
                 if names:
                     add(pull.number, names)
@@ -130,7 +140,9 @@ class Tending:
         publisher = self._publisher
         if (due := publisher.due_base()) == publisher.record.base:
             if pull.base != due:  # A person has chosen another.
-                publisher.update(base=pull.base, **({"target": pull.base} if due == publisher.record.target else {}))
+                publisher.update(
+                    base=pull.base, **({"target": pull.base} if due == publisher.record.target else {})
+                )
             return pull.base != due
         if due != publisher.record.target:
             return False
@@ -167,7 +179,9 @@ class Tending:
             self._ask_to_merge(pull)
         except RefusedError as error:
             if error.status not in _MOVED or (pull.head, tip) in self._refused:
-                raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{self._forge.name} refused to merge {pull.url}: {error}") from error
+                raise ReasonedError(
+                    Reason.PULL_REQUEST_FAILED, f"{self._forge.name} refused to merge {pull.url}: {error}"
+                ) from error
             self._refused.add((pull.head, tip))
         return False
 
@@ -180,7 +194,11 @@ class Tending:
             return "the reviewer who asked for changes"
         if standing.pull.readiness == "held":
             return f"the approvals or checks that it needs ({standing.pull.held_by})"
-        return f"{self._forge.name} to say whether it can merge" if standing.pull.readiness == "unknown" else None
+        return (
+            f"{self._forge.name} to say whether it can merge"
+            if standing.pull.readiness == "unknown"
+            else None
+        )
 
     def _require_leave_to_land(self) -> None:
         """Holds it to the findings and the verdict that a merge here would."""
@@ -204,7 +222,11 @@ class Tending:
         if asked is None or asked.after_run_id <= job.task.progress.retry_floor:
             ticket = self._forge.merge(pull, self._step.merge)
             with job.store.write() as tx:
-                pulls.add_note(tx, job.task.id, PullNote(key, NoteState.CLOSED, ticket, None, self._attempt.run_id, pull.head))
+                pulls.add_note(
+                    tx,
+                    job.task.id,
+                    PullNote(key, NoteState.CLOSED, ticket, None, self._attempt.run_id, pull.head),
+                )
         elif asked.text and self._forge.is_pending(pull.number, asked.text):
             self._wait(f"{self._forge.name} to merge it", time.time() + self._publisher.poll_interval)
         else:
@@ -213,7 +235,10 @@ class Tending:
     def _end(self, pull: Pull) -> bool:
         if pull.state == "closed":
             raise ReasonedError(Reason.PULL_REQUEST_CLOSED, f"{pull.url} was closed without a merge")
-        landed, git = merged.record(self._job.workspace, self._forge, self._publisher.record, pull), self._publisher.git
+        landed, git = (
+            merged.record(self._job.workspace, self._forge, self._publisher.record, pull),
+            self._publisher.git,
+        )
         if trees.of(git, landed.sha) != trees.of(git, landed.tip):
             self._warn(f"{self._forge.name} merged it with commits that the task's own checks did not see")
         return self._say(f"merged into {landed.remote} as {landed.sha[:12]}: {pull.url}")
@@ -221,15 +246,24 @@ class Tending:
     def _have_mended(self, error: ReasonedError) -> None:
         """Gives the agent a conflict or a red check. Raises whatever it cannot be given."""
         mendable = error.reason in (Reason.MERGE_CONFLICT, Reason.CHECK_FAILED)
-        if not (mendable and self._step.fix) or self._job.interrupt.reason or self._feedback.is_with_the_agent():
+        if (
+            not (mendable and self._step.fix)
+            or self._job.interrupt.reason
+            or self._feedback.is_with_the_agent()
+        ):
             raise error
         if self._rounds.used_up:
-            raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{sentence(str(error))} The agent's rounds are spent") from error
+            raise ReasonedError(
+                Reason.PULL_REQUEST_FAILED, f"{sentence(str(error))} The agent's rounds are spent"
+            ) from error
         output = self._attempt.outcome.output
         if error.reason is Reason.MERGE_CONFLICT or self._base_came_in:
             base_failures.send(self._job, self._rounds, str(error), output)
         else:
-            prompt = f"Your work cannot be pushed, since {error}:\n{fenced(output)}\n\nMend that, and do not weaken a test."
+            prompt = (
+                f"Your work cannot be pushed, since {error}:\n{fenced(output)}\n\nMend that, "
+                "and do not weaken a test."
+            )
             self._rounds.send(prompt, prompts.about(self._job.task))
 
     def _wait(self, what: str, until: float | None = None) -> NoReturn:
