@@ -35,3 +35,12 @@ def test_each_starter_can_be_written_listed_shown_drawn_and_rendered(daemon):
 
 def test_the_schema_is_json(site):
     assert "steps" in json.loads(site.cli("workflow", "schema").stdout)["properties"]
+
+
+def test_a_starter_takes_the_projects_check(site):
+    site.repository.write({".vincent/project.yaml": "check: pytest -k 'a: b'"})
+    site.cli("workflow", "init", "prove")
+    assert (
+        """default: "pytest -k 'a: b'"\n"""
+        in (site.repository.path / ".vincent/workflows/prove.yaml").read_text()
+    )

@@ -14,6 +14,25 @@ def merge(world, task_id, method="squash", **options):
     return world.act(task_id, "merge", method=method, **options)
 
 
+def merge_together(world, task_ids, method="squash"):
+    """With a slot for each, so that their checks overlap. Git's calls then come in no fixed order."""
+    world.daemon.configure(max_parallel_tasks=len(task_ids))
+    for task_id in task_ids:
+        work = world.model.work[task_id]
+        work.files_before_merge, work.repairs = _files(world, task_id), set()
+    for task_id in task_ids[:-1]:
+        world.log.append(f"merge {task_id}, without waiting")
+        world.daemon.request("POST", f"/tasks/{task_id}/merge", {"method": method})
+    world.act(task_ids[-1], "merge", method=method)
+    world.daemon.configure(max_parallel_tasks=1)
+
+
+def sync(world, task_id, method):
+    work = world.model.work[task_id]
+    work.files_before_merge, work.repairs = _files(world, task_id), set()
+    return world.act(task_id, "sync", method=method)
+
+
 def follow_up(world, task_id, prompt):
     world.model.work[task_id].files_before_merge = None
     return world.act(task_id, "follow_up", prompt=prompt)
@@ -71,8 +90,8 @@ def prove(world, task_id, edit=None):
 
 
 def _new_runs(before, task):
-    earlier = {run["id"] for run in before["steps"]}
-    return [run for run in task["steps"] if run["id"] not in earlier]
+    earlier = {run["id"] for run in before["proof_steps"]}
+    return [run for run in task["proof_steps"] if run["id"] not in earlier]
 
 
 def reopen(world, task_id):

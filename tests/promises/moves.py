@@ -95,6 +95,19 @@ def merge(world, rng, task):
         assert not world.act(task["id"], "merge"), f"a task that is {task['state']} was let merge"
 
 
+@move(5)
+def merge_several(world, rng):
+    done = [it["id"] for it in world.tasks.values() if it["state"] == "done" and not it["parent_task_id"]]
+    if len(done) > 1:
+        actions.merge_together(world, rng.sample(done, min(len(done), 3)), rng.choice(_METHODS))
+
+
+@task_move(3, "done")
+def sync(world, rng, task):
+    if task["state"] == "done":
+        actions.sync(world, task["id"], rng.choice(("merge", "rebase")))
+
+
 @task_move(10, "blocked", "awaiting_gate", "paused", "awaiting_children")
 def go_on(world, rng, task):
     person.go_on(world, task["id"])

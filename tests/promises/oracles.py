@@ -101,6 +101,26 @@ def no_trial_is_left(world):
     return left and f"the checkout {left[0].name} is left"
 
 
+def the_queue_is_empty(world):
+    """Once every task is at rest. An entry that stayed would hold up all later merges."""
+    return world.daemon.get(f"/projects/{world.daemon.project_id}/merge_queue")["entries"]
+
+
+def no_branch_has_unlanded_work(world):
+    """Of another task, as it would if a check on top of that one had left something behind."""
+    model = world.model
+    ever_landed = model.base | model.dropped | model.may_have_landed | model.landed_by.keys()
+    for task_id, task in world.tasks.items():
+        if task["state"] == "done" and not task["parent_task_id"] and (path := world.worktree(task_id)):
+            own, files = model.work[task_id], on_disk(path)
+            related = own.below or "forked_from" in task or "children" in task
+            others = {edit for it, work in model.work.items() if it != task_id for edit in work.edits}
+            foreign = others - ever_landed - own.edits - own.doubtful
+            if not related and (found := [it for it in foreign if it.added and it.added <= files]):
+                return f"task {task_id} has {found}, which is another's and has not landed"
+    return None
+
+
 def landings_have_a_verdict(world):
     """Where the project asks for one. The model's check reads no code, so a person has had to accept it."""
     for task_id, task in world.tasks.items() if "proof" in world.traits else ():
@@ -120,4 +140,6 @@ ORACLES = (
     landings_pass_the_check,
     checkout_is_the_users,
     landings_have_a_verdict,
+    the_queue_is_empty,
+    no_branch_has_unlanded_work,
 )

@@ -3,6 +3,7 @@
 from functools import partial
 
 from tests.promises import actions, oracles, person
+from tests.promises.edits import SUSPECT
 from tests.promises.faults import SURVEY
 from tests.promises.world import opened
 from tests.support.steps import agent, gate, lane, step
@@ -35,6 +36,20 @@ def _merge_beside_unsaved_work(world):
     world.user.shell(edit.shell)
     world.user.unsaved.add(edit)
     return partial(_merge_unless_cancelled, world, task_id)
+
+
+def _queue(world):
+    """The second is checked on top of the first, and the third on top of one that fails."""
+    ids = [world.create(agent("first", world.prompt(kind))) for kind in ("line", "large", "file")]
+    ids.insert(2, world.create(agent("first", world.prompt(min(SUSPECT)))))
+    _move_base(world, "delete")
+    return partial(actions.merge_together, world, ids)
+
+
+def _sync(world):
+    task_id = _task(world)
+    _move_base(world, "delete", "line")
+    return partial(actions.sync, world, task_id, "rebase")
 
 
 def _join(world):
@@ -127,6 +142,8 @@ SCENES = {
     "merge": (_merge, ()),
     "merge-elsewhere": (_merge, ("base_not_checked_out",)),
     "land": (_merge_beside_unsaved_work, ()),
+    "queue": (_queue, ()),
+    "sync": (_sync, ()),
     "join": (_join, ()),
     "undo": (_undo, ()),
     "archive": (_archive, ("many_files",)),

@@ -167,7 +167,11 @@ class World:
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":
             return all(it["state"] in SETTLED for it in tasks.values() if it["parent_task_id"] == task["id"])
-        return not all(run["finished_at"] for run in task["steps"] if run["step_type"] != "manual")
+        return not all(
+            run["finished_at"]
+            for run in (*task["steps"], *task["proof_steps"])
+            if run["step_type"] != "manual"
+        )
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from tests.store.sampling import do_a_bit_of_everything
 from tests.support import claude
 from tests.support.github import GitHub
 from tests.support.steps import agent, command, gate, lane, step
+from tests.support.waiting import eventually
 from vincent.model import replies
 from vincent.model.replies import (
     actions,
@@ -131,6 +132,7 @@ def test_every_reply_is_of_its_declared_type(site):
         _act_on_tasks(api)
         _compete_and_stack(api)
         _prove(api)
+        _wait_in_the_queue(api)
         _use_github(api, origin)
         _read_every_task(api)
         _read_workflows(api)
@@ -240,6 +242,14 @@ def _prove(api):
     api.act(task, "prove", hunks=True)
     api.wait(task["id"], "done")
     api.get(proof.ProofReply, f"/tasks/{task['id']}/proof")
+
+
+def _wait_in_the_queue(api):
+    hold = "until [ -e ~/go ]; do sleep 0.02; done"
+    task_id = api.site.create(command("write", "touch queued"), step("merge", "land", check=hold))
+    eventually(lambda: api.get(overview.MergeQueueReply, "/projects/1/merge_queue")["entries"])
+    (api.site.home / "go").touch()
+    api.wait(task_id, "done")
 
 
 def _use_github(api, origin):

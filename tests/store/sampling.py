@@ -66,10 +66,17 @@ def _revise_and_prove(daemon):
     daemon.after(daemon.after(task, "revise", text="revised"), "prove", hunks=True)
 
 
+def _queue_and_sync(daemon):
+    first, second = (daemon.run(agent("write", name, check="true")) for name in ("queued", "synced"))
+    daemon.after(first, "merge")
+    daemon.after(second, "sync", method="rebase")
+
+
 def _record(daemon, sample):
     do_a_bit_of_everything(daemon)
     _land_a_stack(daemon)
     _revise_and_prove(daemon)
+    _queue_and_sync(daemon)
     sample.mkdir(parents=True)
     daemon.post("/daemon/backup", path=str(sample / "backup.tar.gz"))
     daemon.repository.git("bundle", "create", "--quiet", str(sample / "repository.bundle"), "--glob=refs/*")

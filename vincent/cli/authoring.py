@@ -16,6 +16,7 @@ from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice
 from vincent.model.text import suggestion
 from vincent.ops.configuration import open_config
+from vincent.settings import project_file
 from vincent.settings.paths import Paths
 from vincent.workflow import definition, registry
 from vincent.workflow.context import runs_here
@@ -63,9 +64,14 @@ def init(client: Client, console: Console, values: Values) -> int:
     )
     directory.mkdir(parents=True, exist_ok=True)
     path = directory / f"{name}.yaml"
+    text = re.sub(r"(?m)^name: .*$", f"name: {name}", offered[starter], count=1)
+    if checkout and not values["global"] and (check := project_file.read(checkout).check.strip()):
+        text = re.sub(
+            r"default: make test  # .*", lambda _: f"default: {json.dumps(check, ensure_ascii=False)}", text
+        )
     try:
         with open(path, "x", encoding="utf-8") as file:
-            file.write(re.sub(r"(?m)^name: .*$", f"name: {name}", offered[starter], count=1))
+            file.write(text)
     except FileExistsError:
         raise InvalidError(f"{path} already exists; choose another name with --name") from None
     console.answer({"name": name, "file": str(path)}, [[Span(f"Wrote {path}")]])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from vincent.model.errors import ReasonedError
-from vincent.model.reasons import QueuedReason, Reason, block_message
+from vincent.model.reasons import WAITS_TO_LAND, QueuedReason, Reason, block_message
 from vincent.model.states import Action, Move, State
 from vincent.model.task import Task
 from vincent.model.text import sentence
@@ -29,12 +29,8 @@ class Requeue(Halt):
     def record(self, tx: Transaction, task: Task) -> None:
         if task.progress.pause_requested:
             tasks.move(tx, task.id, Move.REQUEUE, State.PAUSED)
-        elif self.reason in (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST) and steers.revisions(
-            tx, task.id
-        ):
-            merge_queue.leave(
-                tx, task
-            )  # Changes were asked for a moment ago, and an agent runs for them first.
+        elif self.reason in WAITS_TO_LAND and steers.revisions(tx, task.id):
+            merge_queue.leave(tx, task)  # Changes were asked for a moment ago, and they come first.
             tasks.move(tx, task.id, Move.REQUEUE)
         else:
             waiting = {

@@ -47,6 +47,14 @@ def of(config: Config, git: Git, remote: str) -> Address | None:
     return None
 
 
+def is_self_hosted(api_url: str) -> bool:
+    """Whether the API is that of another server, and not a way to the public forge."""
+    return api_url.rstrip("/").endswith(("/api/v3", "/api/v4")) and _host(api_url) not in (
+        *_LOOPBACK,
+        *_PUBLIC,
+    )
+
+
 def public_host(api_url: str) -> str:
     """The host that people know an API's forge by."""
     return "github.com" if (host := _host(api_url)) in _LOOPBACK else host.removeprefix("api.")
@@ -69,7 +77,13 @@ def _kind_at(config: Config, host: str) -> str | None:
         _host(it.api_url).removeprefix("api."): kind
         for kind, it in (("gitlab", config.gitlab), ("github", config.github))
     }
-    return _PUBLIC.get(host) or own.get(host)
+    if kind := _PUBLIC.get(host):
+        return (
+            None
+            if is_self_hosted(config.github.api_url if kind == "github" else config.gitlab.api_url)
+            else kind
+        )
+    return own.get(host)
 
 
 def _kind_behind_a_tunnel(config: Config, host: str) -> str | None:
@@ -79,7 +93,7 @@ def _kind_behind_a_tunnel(config: Config, host: str) -> str | None:
         for kind, it in (("github", config.github), ("gitlab", config.gitlab))
         if _host(it.api_url) in _LOOPBACK
     ]
-    return next((it for it in kinds if it in host), kinds[0] if kinds else None)
+    return None if host in _PUBLIC else next((it for it in kinds if it in host), kinds[0] if kinds else None)
 
 
 def _address(config: Config, kind: str, path: str) -> Address | None:

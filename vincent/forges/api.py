@@ -173,7 +173,7 @@ class Api:
             return UnavailableError(self.name, "rate_limited", until)
         if request.method != "GET" and 400 <= status < 500:
             return RefusedError(status, words_of(Message.parse(answer.body) or Message(None)))
-        return UnavailableError(self.name, _REASONS.get(status, "bad_response"))
+        return UnavailableError(self.name, _REASONS.get(status, "bad_response"), status=status)
 
     def _document(self, answer: Answer) -> Message:
         try:

@@ -45,4 +45,5 @@ def _to_github(api_url: str) -> Transport | None:
     own = (
         ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN") if api_url.rstrip("/").endswith("/api/v3") else ()
     )
-    return Gh.signed_in_to(host) or Direct.with_token_in(*own, "GITHUB_TOKEN", "GH_TOKEN")
+    public = () if addresses.is_self_hosted(api_url) else ("GITHUB_TOKEN", "GH_TOKEN")
+    return Gh.signed_in_to(host) or Direct.with_token_in(*own, *public)

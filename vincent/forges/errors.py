@@ -4,9 +4,7 @@ from vincent.model.errors import ConflictError
 
 _MEANINGS = {
     "disabled": "it is switched off; set {key}.enabled in config.yaml",
-    "not_github": (
-        "its remote is on neither github.com nor gitlab.com, nor on the host of an api_url in config.yaml"
-    ),
+    "not_github": "its remote is not on a forge that github.api_url or gitlab.api_url in config.yaml names",
     "no_credential": "{sign_in}start the daemon with {variable} set",
     "unauthorized": "{name} does not accept the credential; sign in again",
     "forbidden": "the credential has no access to this",
@@ -22,11 +20,13 @@ _PASSING = ("rate_limited", "timeout", "unreachable", "bad_response")
 class UnavailableError(ConflictError):
     """`retry_at` is when the forge says that it will answer again."""
 
-    def __init__(self, name: str, reason: str, retry_at: float = 0) -> None:
+    def __init__(self, name: str, reason: str, retry_at: float = 0, *, status: int = 0) -> None:
         sign_in = "run `gh auth login`, or " * (name == "GitHub")
         self.meaning = _MEANINGS[reason].format(
             name=name, key=name.lower(), variable=f"{name.upper()}_TOKEN", sign_in=sign_in
         )
+        if reason == "bad_response" and status:
+            self.meaning = f"{name} answers with the status {status}"
         super().__init__(f"{name} is not available for this project: {self.meaning}", reason=reason)
         self.reason, self.retry_at = reason, retry_at
 

@@ -40,10 +40,11 @@ class GitHub:
     def __init__(self, api: Api, repo: str) -> None:
         self._api, self.repo, self._at = replace(api, headers=_HEADERS), repo, f"/repos/{repo}"
 
+    def require_access(self) -> None:
+        self._api.get(self._at)
+
     def present_path(self, repo: str) -> str:
-        if not (path := (entry := self._api.get(f"/repos/{repo}"))["full_name"].text):
-            raise self._api.nonsense(entry)
-        return path
+        return self._api.optional(f"/repos/{repo}")["full_name"].text or repo
 
     def issues(self, state: str) -> Iterator[Issue]:
         entries = self._api.pages(f"{self._at}/issues", state=state, sort="created", direction="desc")
@@ -77,10 +78,8 @@ class GitHub:
         self._api.write("POST", f"{self._at}/issues/{number}/labels", labels=labels)
 
     def ask_for_review(self, number: int, reviewers: Sequence[str]) -> None:
-        people, teams = (
-            [it for it in reviewers if "/" not in it],
-            [it.partition("/")[2] for it in reviewers if "/" in it],
-        )
+        people = [it for it in reviewers if "/" not in it]
+        teams = [it.partition("/")[2] for it in reviewers if "/" in it]
         wanted = {key: names for key, names in (("reviewers", people), ("team_reviewers", teams)) if names}
         self._api.write("POST", f"{self._at}/pulls/{number}/requested_reviewers", **wanted)
 
@@ -161,10 +160,16 @@ class GitHub:
             else "pending"
         )
         summary = "\n".join(filter(None, (run["output"][key].text for key in ("title", "summary", "text"))))
+        needs_person = run["conclusion"].text in ("action_required", "stale")
         has_log = run["app"]["slug"].text in ("", "github-actions")
         log_path = f"{self._at}/actions/jobs/{run['id'].count}/logs" * has_log
         return CiJob(
-            f"run {run['id'].count}", run["name"].text, state, summary * (state == "failed"), log_path
+            f"run {run['id'].count}",
+            run["name"].text,
+            state,
+            summary * (state == "failed"),
+            log_path,
+            needs_person,
         )
 
     def _review(self, reviews: Sequence[Message]) -> Review:
@@ -182,10 +187,8 @@ class GitHub:
     def _pull(self, entry: Message) -> Pull:
         if not entry["number"].count:
             raise self._api.nonsense(entry)
-        merged, state = (
-            entry["merged"].value is True or bool(entry["merged_at"].text),
-            entry["mergeable_state"].text,
-        )
+        merged = entry["merged"].value is True or bool(entry["merged_at"].text)
+        state = entry["mergeable_state"].text
         return Pull(
             number=entry["number"].count,
             url=entry["html_url"].text,

@@ -39,6 +39,9 @@ class GitLab:
     def __init__(self, api: Api, repo: str) -> None:
         self._api, self.repo, self._at = api, repo, f"/projects/{quote(repo, '')}"
 
+    def require_access(self) -> None:
+        self._api.get(self._at)
+
     def present_path(self, repo: str) -> str:
         return self._project(repo)["path_with_namespace"].text or repo
 
@@ -51,11 +54,11 @@ class GitLab:
         return self._issue(self._api.get(f"{self._at}/issues/{number}"))
 
     def pulls_from(self, source: str, branch: str) -> list[Pull]:
-        source_id, found = (
-            self._id(source),
-            self._api.pages(f"{self._at}/merge_requests", source_branch=branch),
-        )
-        return [self._pull(it) for it in found if it["source_project_id"].count in (source_id, 0)]
+        source_id = self._project(source)["id"].count
+        found = self._api.pages(f"{self._at}/merge_requests", source_branch=branch)
+        return [
+            self._pull(it) for it in found if not source_id or it["source_project_id"].count in (source_id, 0)
+        ]
 
     def source_of(self, number: int) -> str:
         source_id = self._api.get(f"{self._at}/merge_requests/{number}")["source_project_id"].count
@@ -63,11 +66,12 @@ class GitLab:
 
     def open(self, opening: Opening) -> Pull:
         keys = {"source_branch": opening.branch, "target_branch": opening.base, "description": opening.body}
-        title = "Draft: " * opening.draft + opening.title
-        at = f"/projects/{self._id(opening.source)}/merge_requests"
-        return self._pull(
-            self._api.write("POST", at, **keys, title=title, target_project_id=self._id(self.repo))
+        target = {} if opening.source == self.repo else {"target_project_id": self._id(self.repo)}
+        at, title = (
+            f"/projects/{self._id(opening.source)}/merge_requests",
+            "Draft: " * opening.draft + opening.title,
         )
+        return self._pull(self._api.write("POST", at, **keys, **target, title=title))
 
     def label(self, number: int, labels: Sequence[str]) -> None:
         self._write("PUT", number, add_labels=",".join(labels))
@@ -121,12 +125,10 @@ class GitLab:
         return False  # `merge` gives no ticket.
 
     def _project(self, repo: str) -> Message:
-        if not (entry := self._api.get(f"/projects/{quote(repo, '')}"))["id"].count:
-            raise self._api.nonsense(entry)
-        return entry
+        return self._api.optional(f"/projects/{quote(repo, '')}")
 
-    def _id(self, repo: str) -> int:
-        return self._project(repo)["id"].count
+    def _id(self, repo: str) -> int | str:
+        return self._project(repo)["id"].count or quote(repo, "")
 
     def _write(self, method: str, number: int, path: str = "", **body: object) -> None:
         """By the project's id, since the path of one that has moved can only be read."""
@@ -137,7 +139,13 @@ class GitLab:
         if not pipeline or not self._is_of(pull, pipeline):
             return ()
         state = _PIPELINES.get(pipeline["status"].text, "pending")
-        whole = CiJob(f"pipeline {pipeline['id'].count}", "the pipeline", state, pipeline["web_url"].text)
+        whole = CiJob(
+            f"pipeline {pipeline['id'].count}",
+            "the pipeline",
+            state,
+            pipeline["web_url"].text,
+            needs_person=pipeline["status"].text == "manual",
+        )
         return (state == "failed" and tuple(self._failed_in(pipeline, _DEEPEST_PIPELINE))) or (whole,)
 
     def _is_of(self, pull: Pull, pipeline: Message) -> bool:

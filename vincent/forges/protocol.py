@@ -34,6 +34,7 @@ class CiJob:
     state: Checks
     summary: str = ""
     log_path: str = ""
+    needs_person: bool = False  # It is pending until someone starts or allows it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +84,8 @@ class Forge(Protocol):
     longest_body: ClassVar[int]
     templates: ClassVar[tuple[str, ...]]  # Where a repository keeps the template of a body, in lower case.
     repo: str  # Its path, as the remote has it.
+
+    def require_access(self) -> None: ...
 
     def present_path(self, repo: str) -> str:
         """The path that a repository has today, after any transfer."""

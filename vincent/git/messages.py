@@ -46,6 +46,7 @@ def squash(own: Message, parts: Iterable[Message], skipped: Collection[str], tra
 
 def _message(whole: str, trailers: Sequence[str]) -> Message:
     """Takes the trailers out of the last paragraph, which git lets have other lines too."""
+    trailers = [it for it in trailers if not re.match(r"\w+: //", it)]  # Git takes a bare link for one.
     text, gap, last = whole.strip().rpartition("\n\n")
     for key in {it.partition(":")[0] for it in trailers}:
         last = re.sub(rf"^{re.escape(key)}\s*:.*(?:\n[ \t].*)*\n?", "", last, flags=re.MULTILINE)

@@ -32,7 +32,7 @@ class EntryState(StrEnum):
     FAILING = auto()  # On top of those ahead. That blames no one, and those behind are checked without it.
     MERGING = auto()
     FIXING = auto()  # Its agent is at work. It is out of the queue, and only its place is kept.
-    HELD = auto()  # It conflicts too, and waits until no other entry is being fixed.
+    HELD = auto()  # It conflicts too, or is stacked on one that does, and waits until none is being fixed.
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,10 @@ class QueueEntry:
     rests_on: str | None  # The tree that it expects its base to have by its turn.
     ahead: CheckedAhead | None
 
+    def has_work(self, place: int, window: int) -> bool:
+        """Whether it has anything to do, with `place` entries ahead of it."""
+        return place == 0 or (place < window and self.state in (EntryState.WAITING, EntryState.CHECKING))
+
     @property
     def is_in_line(self) -> bool:
         return self.state not in (EntryState.FIXING, EntryState.HELD)
@@ -93,6 +97,17 @@ class TextMark:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AskedMerge:
+    """The last request to merge a pull request."""
+
+    head: str
+    run_id: int
+    at: float
+    ticket: str = ""
+    refusals: int = 0  # In a row. It is 0 once the forge has taken the request.
+
+
+@dataclass(frozen=True, kw_only=True)
 class PullRequest:
     """A task's pull request. It is recorded before it is opened, and has the number 0 until then."""
 
@@ -113,6 +128,8 @@ class PullRequest:
     decorated: bool = False  # It has its labels and its reviewers.
     seen: str = ""  # A digest of the forge's answers, as of when the task last acted on them.
     outages: int = 0  # In a row.
+    had_ci: bool = False  # On any of its commits.
+    merge: AskedMerge | None = None
     other_comments: tuple[ShownComment, ...] = ()
 
 
@@ -125,7 +142,7 @@ class NoteState(StrEnum):
 
 @dataclass(frozen=True)
 class PullNote:
-    """A comment, a CI failure or a request to merge, which is acted on once."""
+    """A comment or a CI failure, which is acted on once."""
 
     key: str
     state: NoteState

@@ -64,6 +64,7 @@ class QueuedReason(StrEnum):
     PULL_REQUEST = auto()
 
 
+WAITS_TO_LAND = (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST)
 # The step ran and failed by itself. `allow_failure` covers these, and never our failure to start it.
 OWN_FAILURES = frozenset(
     {Reason.NONZERO_EXIT, Reason.CHECK_FAILED, Reason.AGENT_ERROR, Reason.TIMEOUT, Reason.TRANSCRIPT_LIMIT}
@@ -136,7 +137,7 @@ _ADVICE = {
         f"Reopen it there and run {_RETRY}, or give it up with `vincent task skip {{id}}`."
     ),
     Reason.PULL_REQUEST_FAILED: (
-        f"Once that is mended, run {_RETRY}. `vincent task revise {{id}} TEXT` tells the agent more, and "
+        f"{_RETRY} goes on, with new rounds. `vincent task revise {{id}} TEXT` tells the agent more, and "
         "`vincent task skip {id}` leaves the pull request as it is."
     ),
     Reason.WRONG_BRANCH: f"Then run {_RETRY}.",

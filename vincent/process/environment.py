@@ -18,7 +18,7 @@ _MISLEADING = frozenset(
     CLAUDECODE CLAUDE_CODE_ENTRYPOINT OLDPWD PWD""".split()
 )
 
-_FORGE_TOKENS = frozenset(
+FORGE_TOKENS = frozenset(
     {"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"}
 )
 
@@ -36,7 +36,7 @@ def with_changes(changes: Mapping[str, str | None]) -> dict[str, str]:
 
 def under(policy: EnvironmentPolicy, offered: Mapping[str, str]) -> dict[str, str]:
     """What the config lets steps see. A forge's token is among that only if the config asks for it."""
-    everything = offered if policy.forge_tokens else [name for name in offered if name not in _FORGE_TOKENS]
+    everything = offered if policy.forge_tokens else [name for name in offered if name not in FORGE_TOKENS]
     names = everything if policy.inherit == "all" else () if policy.inherit == "none" else policy.inherit
     kept = {name: offered[name] for name in names if name in offered and name not in policy.unset}
     return {**kept, **policy.set}

@@ -100,6 +100,7 @@ _OPTIONAL_TASK_KEYS = {
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
     "conflicts": f"CASE WHEN conflicts AND compared_with IS NOT NULL AND {_NOT_LANDED} THEN 'true' END",
+    "unpushed": "CASE WHEN unpushed AND json_extract(pull_request, '$.state') IS NULL THEN 'true' END",
     "waits_for": "CASE WHEN waits_for IS NOT NULL THEN json_quote(waits_for) END",
     "proving": "CASE WHEN json_extract(checking, '$.proof') IS NOT NULL THEN 'true' END",
     "proof_outdated": (

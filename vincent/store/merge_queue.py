@@ -94,8 +94,7 @@ def held_back(db: Reader, window: int) -> Iterator[int]:
     for _, entries in groupby(_TABLE.all(db, _IN_ORDER), lambda it: (it.project_id, it.target)):
         place, one_is_due = 0, False
         for entry in entries:
-            unchecked = entry.state in (EntryState.WAITING, EntryState.CHECKING)
-            due = entry.is_in_line and not one_is_due and (place == 0 or (unchecked and place < window))
+            due = entry.is_in_line and not one_is_due and entry.has_work(place, window)
             if not due and entry.state is not EntryState.FIXING:
                 yield entry.task_id
             one_is_due |= due and entry.task_id in queued

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from vincent.model.advice import instead
 from vincent.model.errors import ConflictError, NotFoundError
-from vincent.model.reasons import QueuedReason
+from vincent.model.reasons import WAITS_TO_LAND, QueuedReason
 from vincent.model.records import AgentChoice
 from vincent.model.states import HOLDS_SLOT, SETTLED, TRANSITIONS, Action, Move, State, available_actions
 from vincent.model.task import (
@@ -288,7 +288,7 @@ def move(
 
 def end_wait(tx: Transaction, task: Task) -> None:
     """Lets a task start that waits for its turn to merge or for its pull request."""
-    if task.waiting.reason in (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST):
+    if task.waiting.reason in WAITS_TO_LAND:
         merge_queue.leave(tx, task)
         update(tx, task.id, queued_reason=None, admit_not_before=None, waits_for=None)
         events.append_for(tx, task, "task.wait_ended", {})

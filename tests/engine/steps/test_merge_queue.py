@@ -154,6 +154,19 @@ def test_five_tasks_that_each_add_a_changelog_line_all_land(daemon):
     assert all(it in (daemon.home / "prompt-2").read_text() for it in ("conflicts in CHANGES", "Add 0"))
 
 
+def test_a_stacked_task_waits_while_the_one_below_is_mended(daemon, latch):
+    daemon.script_agent(f"cat >/dev/null; {(held := latch()).hold}; touch fits")
+    (below,) = done(daemon, "below")
+    above = daemon.run(writes("above"), title="above", after=[1], stack=True)
+    commit_project_file(daemon, check="test -e fits")
+    merge_all(daemon, [below, above], fix=True)
+    held.reached()
+    eventually(lambda: entries(daemon) == [(2, "held")])
+    held.open()
+    daemon.wait(2)
+    assert (landed(daemon)[-2:], len(held.arrivals)) == (["below", "above"], 1)
+
+
 def test_a_red_merge_goes_to_the_agent_with_its_output(daemon):
     daemon.script_agent("cat > ~/prompt; if grep -q clash ~/prompt; then touch fits; else touch mine; fi")
     task = daemon.run(agent("work", "Work"))

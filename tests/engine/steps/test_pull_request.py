@@ -1,7 +1,9 @@
 """A pull request that is opened once and tended until it merges, on both forges."""
 
+import re
 import shutil
 import threading
+import time
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.support.landing import commit_project_file, diff_paths, main_files, w
 from tests.support.steps import command, step
 from tests.support.tending import WORK, green, only_github, prompts, runs, ship, waiting
 from tests.support.waiting import eventually
+from vincent.model.units import timestamp
 
 forge = tending.forge
 
@@ -128,6 +131,59 @@ def test_red_ci_that_is_not_mended_blocks(site, forge, fix, log, said, ran):
     assert site.after(task, "retry")["state"] == "done"
 
 
+def test_ci_that_goes_silent_after_a_fix_is_not_taken_for_none(site, forge):
+    site.start().create(WORK, ship(merge="squash", ci_grace="2s"), paused=True)
+    forge.ci = lambda sha, read: {"test": ("failure", "DO touch mended")} if read("mended") is None else None
+    site.act(1, "resume")
+    eventually(lambda: forge.pulls and len(forge.pulls[0].heads) == 2)
+    assert waiting(site, "CI to start")["admit_not_before"] > timestamp(time.time() + 1800)
+
+
+@pytest.mark.parametrize("side", ["there", "here"])
+def test_work_that_one_side_drops_does_not_come_back(site, forge, side):
+    forge.ci = green
+    task = site.start().run(WORK, ship())
+    site.after(task, "revise", text="DO touch unwanted")
+    site.cli("task", "pr", 1)
+    forge.comment(pull := forge.pulls[0], "stranger", "It has what it should not")
+    if side == "here":
+        site.act(1, "undo")
+        site.cli("task", "pr", 1, "--merge", "squash")
+    else:
+        site.act(1, "github/pull/create", until="merged")
+        waiting(site, "someone to merge")
+        forge.upstream.git.point(f"refs/heads/{pull.branch}", pull.heads[0])
+    force, follow = re.findall("`git ([^`]+)`", site.wait(1)["block_message"])
+    site.repository.git(*(force if side == "here" else follow).split())
+    site.act(1, "retry")
+    if side == "there":
+        waiting(site, "someone to merge")
+        forge.merge(pull)
+    assert (site.wait(1)["outcome"], file_on(forge, "main", "unwanted")) == ("merged", None)
+
+
+def test_a_task_that_landed_locally_is_proposed_and_merged_once(site, forge):
+    forge.ci = green
+    site.start().run(WORK, step("merge", "land"))
+    site.act(1, "github/pull/create", merge="squash")
+    assert site.wait(1)["merged"]["remote"] == "origin/main"
+    assert (file_on(forge, "main", "work"), len(forge.pulls[0].heads)) == ("line\n", 1)
+
+
+@only_github
+def test_an_issues_title_closes_no_other_through_a_push(site, forge):
+    forge.add_issue("Fixes #9 crash")
+    site.start().run(title="", github_issue=1, run={"merge": True, "push": True})
+    message = site.repository.git("log", "-1", "--format=%B", "origin/main")
+    assert message.startswith(f"Refs #9 crash\n\nhttps://github.com/{forge.repo}/issues/1")
+
+
+def test_a_public_remote_is_not_taken_for_a_self_hosted_one(site):
+    site.configure(gitlab={"api_url": "https://git.example.invalid/api/v4"})
+    site.repository.git("remote", "add", "origin", "git@gitlab.com:a/b.git")
+    assert site.start().get(f"/projects/{site.project_id}/github")["reason"] == "not_github"
+
+
 def test_a_fix_is_not_pushed_until_the_local_checks_pass(site, forge):
     forge.ci = lambda sha, read: {
         "test": ("failure", "DO touch bad mended") if read("mended") is None else ("success", "")
@@ -170,6 +226,17 @@ def test_a_done_task_hears_of_its_merge_and_new_work_gets_a_new_pull_request(sit
     assert (site.get("/inbox")["items"], "nothing new" in site.cli("task", "pr", 1).stderr) == ([], True)
     site.after(task, "follow_up", run="touch more")
     assert "Opened" in site.cli("task", "pr", 1).stdout
+
+
+def test_a_done_task_says_what_its_pull_request_lacks_and_what_it_has_besides(site, forge):
+    site.repository.commit({"private": ""})
+    task = site.start().run(WORK)
+    assert "also has commits of yours" in site.cli("task", "pr", 1).stderr
+    assert site.after(task, "revise", text="More")["unpushed"]
+    assert "lacks its latest work" in site.cli("inbox").stdout
+    assert "stays open" in site.cli("task", "preview", 1).stdout
+    site.cli("task", "pr", 1)
+    assert "unpushed" not in site.task(1)
 
 
 def test_only_writers_and_trusted_bots_reach_the_agent_and_a_request_for_changes_holds_the_merge(site, forge):
@@ -299,6 +366,7 @@ def test_a_forge_that_is_down_or_answers_nonsense_makes_the_task_wait(site, forg
 def test_a_reply_that_is_lost_does_nothing_twice(site, forge):
     forge.fail_next("POST", "(pulls|merge_requests)$", 502, after=True)
     forge.fail_next("POST", "(replies|notes)$", 502, after=True)
+    forge.fail_next("PUT", "/merge$", 405, times=2)
     forge.fail_next("PUT", "/merge$", 502, after=True)
     site.start().create(WORK, ship(merge="squash"))
     waiting(site, "CI to start")
@@ -357,5 +425,7 @@ def test_pull_requests_that_do_not_change_spend_none_of_the_rate_limit(site, for
 
 
 def test_no_step_gets_the_token_and_nothing_is_proposed_for_no_change(site, forge):
-    task = site.start().run(command("look", "env > ~/env"), ship())
+    site.repository.hook("pre-commit", "env >> ~/env")
+    site.start().run(writes("new"), step("commit", "keep"))
+    task = site.run(command("look", "env >> ~/env"), ship())
     assert (task["state"], forge.pulls, forge.token in (site.home / "env").read_text()) == ("done", [], False)

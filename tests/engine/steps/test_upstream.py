@@ -53,6 +53,11 @@ def test_a_refused_push_blocks_with_the_remotes_words_and_moves_nothing(daemon, 
     assert daemon.after(task, "retry")["outcome"] == "merged"
 
 
+def test_the_check_that_the_upstream_has_by_now_is_the_one_to_pass(daemon, origin):
+    origin.commit("main", {".vincent/project.yaml": "check: test ! -e bad"}, "Stricter")
+    assert daemon.after(daemon.run(writes("bad")), "merge", push=True)["block_reason"] == "check_failed"
+
+
 def test_local_commits_are_neither_pushed_nor_lost(daemon, origin):
     commit_project_file(daemon, push=True)
     task = daemon.after(daemon.run(writes("mine")), "merge")
@@ -73,6 +78,33 @@ def test_a_kill_during_the_push_lands_it_once(daemon, origin, latch, moment):
     task = daemon.start().wait(1)
     assert daemon.repository.git("rev-list", "--count", "main", cwd=origin.path) == "2"
     assert task["merged"]["sha"] == origin.resolve("main") == daemon.repository.git("rev-parse", "main")
+
+
+def test_a_task_that_landed_locally_is_pushed_when_that_is_asked_for(daemon, origin):
+    task = daemon.after(daemon.after(daemon.run(writes("mine")), "merge"), "merge", push=True)
+    assert (files_of(daemon, origin), task["outcome"]) == (["README", "mine"], "merged")
+
+
+def test_a_sync_with_an_upstream_that_lacks_the_tasks_landing_does_not_undo_that(daemon, origin):
+    origin.commit("main", {"theirs": ""}, "Theirs")
+    task = daemon.after(daemon.after(daemon.run(writes("mine")), "merge"), "sync", fetch=True)
+    assert ((worktree(task) / "mine").exists(), diff_paths(daemon, task)) == (True, [])
+    daemon.after(task, "merge")
+    assert main_files(daemon) == ["README", "mine"]
+
+
+def test_a_stacked_task_takes_along_what_landed_only_locally(daemon, origin):
+    below = daemon.run(writes("below"))
+    above = daemon.run(writes("above"), after=[1], stack=True)
+    daemon.after(below, "merge")
+    daemon.after(above, "merge", push=True)
+    assert files_of(daemon, origin) == ["README", "above", "below"]
+
+
+def test_a_change_that_needs_local_commits_is_not_given_to_the_agent_as_a_conflict(daemon, origin):
+    daemon.repository.commit({"README": "private\n"})
+    task = daemon.after(daemon.run(command("add", "echo more >> README")), "merge", push=True, fix=True)
+    assert "builds on commits that origin/main lacks" in task["block_message"]
 
 
 def test_a_push_without_an_upstream_says_how_to_set_one(daemon):
@@ -120,12 +152,14 @@ def test_a_sync_that_conflicts_is_handled_as_a_merge_is(daemon, way):
     daemon.repository.commit({"README": "theirs\n"})
     if way == "fix":
         task = daemon.after(task, "sync", fix=True)
+        assert (worktree(task) / "README").read_text() == "both\n"
+        daemon.act(1, "undo")
     else:
         assert daemon.after(task, "sync")["block_reason"] == "merge_conflict"
         task = daemon.after(task, "cancel")
     assert (task["state"], (worktree(task) / "README").read_text()) == (
         "done",
-        "both\n" if way == "fix" else "mine\n",
+        "mine\n",
     )
 
 

@@ -59,7 +59,11 @@ def status(task: TaskSummary) -> Span:
         shown = github.standing(pull)
         if waits := task.get("waits_for"):
             return Span(f"{shown.text}, waits for {waits}", shown.style)
-        if task["state"] == "done" and pull["state"] != "merged" and not task["merged"]:
+        if (
+            task["state"] == "done"
+            and pull["state"] != "merged"
+            and not (task["merged"] or task.get("unpushed"))
+        ):
             return shown
     if task["queued_reason"] and task["admit_not_before"]:
         return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)

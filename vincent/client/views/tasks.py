@@ -42,6 +42,8 @@ def _outcome(task: TaskSummary) -> str:
         return "question"
     if task["merged"] and task["state"] in ("done", "aborted", "archived"):
         return "unmerged work" if task.get("has_unmerged_work") else "merged"
+    if task.get("unpushed") and task["state"] == "done":
+        return "not pushed"
     if task.get("conflicts"):
         return "conflicts"
     outcome = "" if task["lane_id"] else task.get("outcome") or ""
@@ -237,6 +239,8 @@ def loose_ends(task: TaskDetail) -> list[str]:
         ends.append(f"Its proof is {task['proof']}. Read the evidence with `vincent task proof {number}`.")
     elif task.get("proof_outdated"):
         ends.append(f"Its proof is out of date. Make a new one with `vincent task prove {number}`.")
+    if task.get("unpushed"):
+        ends.append(f"Its pull request lacks its latest work. Push that with `vincent task pr {number}`.")
     if task.get("conflicts"):
         ends.append(
             f"It conflicts with its base. `vincent task merge {number} --fix` has the agent resolve that."
@@ -244,7 +248,9 @@ def loose_ends(task: TaskDetail) -> list[str]:
     if task["state"] == "aborted":
         ends.append(f"Its work is kept. Take it up again with `vincent task reopen {number}`.")
     elif task["merged"]:
-        ends.append(f"Land its new work with `vincent task merge {number}`.")
+        ends.append(
+            f"Land its new work with `vincent task {'pr' if task.get('pull_request') else 'merge'} {number}`."
+        )
     return ends
 
 

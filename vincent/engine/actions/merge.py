@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from vincent.engine.actions.follow_up import queue_round
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
-from vincent.engine.evidence import comments, findings, proofs
+from vincent.engine.evidence import comments, delivery_warnings, findings, proofs
 from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.tasks import position
 from vincent.engine.tasks.requests import Name
@@ -101,6 +101,7 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         "warnings": [
             *added["warnings"],
             *unheeded,
+            *delivery_warnings.about_pull_request(task),
             *([base.lag] if base and base.lag and not request.push else []),
         ]
     }

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from vincent.engine.actions.follow_up import queue_round
 from vincent.engine.actions.target import Target
+from vincent.engine.evidence import verification
 from vincent.engine.steps.pull_request.publishing import Publisher, Wording
 from vincent.engine.tasks.workflow_for_run import PULL_REQUEST_ROUNDS
-from vincent.engine.workspace import building
+from vincent.engine.workspace import building, content
 from vincent.forges.errors import RefusedError
 from vincent.git import branches
 from vincent.git.command import GitError
@@ -50,6 +51,13 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         task.branch.base_sha,
     ):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
+    warnings = publisher.warnings()
+    with target.services.store.read() as db:
+        checks = verification.verdict_on(db, task.id, content.end_tree(target.workspace))
+    if checks in ("failed", "unverified") and not proposal.tends:
+        warnings.append(
+            f"its checks have not passed on these files; `vincent task check {task.id}` runs them"
+        )
     try:
         publisher.push()
         pull, created = publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
@@ -62,7 +70,6 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         raise ConflictError(
             f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
         ) from error
-    warnings = []
     try:
         if not created:
             publisher.describe(pull)

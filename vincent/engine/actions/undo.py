@@ -67,6 +67,12 @@ def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:
     runs, task_id = target.runs(), target.task.id
     if run_id is None:
         chosen = [run for run in runs if run.step_type in ("agent", "sync") and run.checkpoint_before]
+        if chosen and chosen[-1].step_type == "sync":  # A later attempt began in the middle of its merge.
+            chosen = [
+                it
+                for it in chosen
+                if (it.step_index, it.step_id) == (chosen[-1].step_index, chosen[-1].step_id)
+            ][:1]
     elif not (chosen := [run for run in runs if run.id == run_id]):
         raise InvalidError(
             f"run_id: task {task_id} has no step run {run_id}; see `vincent task show {task_id}`"

@@ -111,7 +111,8 @@ class Attempt:
                 self._close(RunState.SUCCEEDED)
 
     def _open(self, protocol: str | None, columns: dict[str, object]) -> None:
-        job, services, self._began = self.job, self.job.services, time.monotonic()
+        job, services = self.job, self.job.services
+        self._began = time.monotonic()
         edited = None if self.place.aside else job.task.progress.edits.get(self.step.id)
         row = row_for(self.step, self.place, self.number) | ({f"{edited}_override": True} if edited else {})
         with job.advancing() as tx:

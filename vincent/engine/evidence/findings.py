@@ -5,11 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from vincent.engine.evidence.contributors import contributors
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
 from vincent.model.review import SEVERITIES, Grounded, Panel, Resolution, ReviewFinding
 from vincent.model.task import Task
 from vincent.model.units import KIB
-from vincent.store import reviews
-from vincent.store.database import Reader, Transaction
+from vincent.store import reviews, tasks
+from vincent.store.database import Reader, Store, Transaction
 
 _MENDED = Resolution("fixed", "A later review no longer finds it.")
 
@@ -138,3 +140,9 @@ def _rank(remark: Grounded) -> int:
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
+
+
+def require_none_blocking(store: Store, task_id: int) -> None:
+    with store.read() as db:
+        if found := blocking(db, tasks.get(db, task_id)):
+            raise ReasonedError(Reason.REVIEW_BLOCKED, objection(found))

@@ -6,6 +6,7 @@ from vincent.engine.evidence import proofs
 from vincent.engine.evidence.verification import verdict
 from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
+from vincent.git import trees
 from vincent.git.command import GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
@@ -32,13 +33,15 @@ def of(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool = Fa
         else:
             now = now or content.now(workspace)
             found["has_changes"] = content.has_changes(workspace, now.intake, now.tree)
-    if not (runs or was_proved or task.merge.landed):
+    if not (runs or was_proved or task.merge.landed or task.pull_request):
         return found
     tree = content.end_tree(workspace, now)
     with suppress(ReasonedError):
         current = proofs.about_present_change(workspace, now) if tree else []
         found["proof"] = current[-1].found.verdict if current else None
     with suppress(GitError):
+        if (pull := task.pull_request) and pull.pushed:
+            found["unpushed"] = tree != trees.of(workspace.checkout(), pull.pushed)
         found["has_unmerged_work"] = content.has_unmerged_work(workspace.checkout(), task, tree)
     return {"verification": verdict(runs, tree) if runs else None, **found}
 

@@ -10,6 +10,7 @@ from vincent.engine.evidence.verification import latest_runs
 from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
+from vincent.git.command import Git
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.evidence import Invocation
 from vincent.model.proof import ProofSettings
@@ -98,11 +99,18 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
         branch = [task, *tasks.ancestors(db, task)][-1].branch
     into = branch.merge_into or branch.base_branch
     try:
-        if not (branches.current(git) == into and (git.path / project_file.NAME).exists()):
-            source = f"{'refs/heads/' * bool(branch.merge_into)}{into}:{project_file.NAME}"
-            committed = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=f"{source}\n".encode())
-            if committed.stdout.startswith(b"\n"):  # Where there is no such file, it says so on that line.
-                return project_file.parse(committed.stdout[1:-1], f"{project_file.NAME} on {into}")
+        # A remote that has moved on may have a stricter check by now.
+        ahead = workspace.upstream and not branches.contains(git, into, workspace.upstream)
+        if (
+            workspace.upstream
+            and ahead
+            and (theirs := _committed(git, workspace.upstream, workspace.upstream))
+        ):
+            return theirs
+        is_checked_out = branches.current(git) == into and (git.path / project_file.NAME).exists()
+        revision = f"refs/heads/{into}" if branch.merge_into else into
+        if not is_checked_out and (committed := _committed(git, revision, into)):
+            return committed
         found = project_file.read(git.path)
         # The checkout may well be on the very branch that the task takes up, which must not judge itself.
         return (
@@ -112,6 +120,15 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
         )
     except InvalidError as error:
         raise ReasonedError(Reason.CHECK_FAILED, f"the project's check cannot be read: {error}") from error
+
+
+def _committed(git: Git, revision: str, name: str) -> ProjectCommands | None:
+    asked = f"{revision}:{project_file.NAME}\n".encode()
+    found = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=asked).stdout
+    # Where there is no such file, git says so on the first line.
+    return (
+        project_file.parse(found[1:-1], f"{project_file.NAME} on {name}") if found.startswith(b"\n") else None
+    )
 
 
 def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool) -> Iterator[Invocation]:

@@ -65,7 +65,10 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
         return sentence(findings.objection(blocking)), "revise {id} --all"
     checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
     if (pull := task["pull_request"]) and pull["state"] == "open":
-        return f"Its pull request is open: {pull['url']}", "pr {id} --watch"
+        how = "lacks its latest work" if task.get("unpushed") else "is open"
+        return f"Its pull request {how}: {pull['url']}", "pr {id} --watch"
+    if pull and pull["state"] == "merged":
+        return f"{checks} It has changed since its pull request was merged.", "pr {id}"
     if task.get("conflicts"):
         return f"It conflicts with {task['merge_into']}.", "merge {id} --fix"
     if verdict := task["proof"]:

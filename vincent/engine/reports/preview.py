@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vincent.engine.evidence import comments, findings, proofs, required_checks, verification
+from vincent.engine.evidence import (
+    comments,
+    delivery_warnings,
+    findings,
+    proofs,
+    required_checks,
+    verification,
+)
 from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.reports import receipt
 from vincent.engine.services import Services
@@ -61,7 +68,7 @@ def preview(services: Services, task: Task) -> MergePreview:
         "proof_accepted": bool(proof and proof.accepted),
         "accept": list(accept) if accept else None,
         "blocking_findings": len(blocking),
-        "warnings": unheeded,
+        "warnings": [*unheeded, *delivery_warnings.for_a_preview(workspace, base)],
         "merged": shapes.to_data(task.merge.landed),
         "same_paths": [
             {"task_id": other.id, "title": other.title, "paths": same} for other, same in shared if same

@@ -194,9 +194,7 @@ def _run_steps(job: Job) -> None:
         goes_on = run_step(step, job, place)
         committing.require_own_branch(job.workspace)
         if not goes_on or step is job.workflow.steps[-1]:
-            if not isinstance(
-                step, MergeStep | PullRequestStep
-            ):  # A merge has looked before it landed the change.
+            if not isinstance(step, MergeStep | PullRequestStep):  # Those have looked already.
                 committing.require_nothing_hidden(job.workspace)
             return
 

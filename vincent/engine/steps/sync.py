@@ -12,6 +12,7 @@ from vincent.engine.workspace import bases, committing, history, intake
 from vincent.git import branches, upstreams
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.text import first_few
 from vincent.workflow.schema import SyncStep
 
 
@@ -38,6 +39,10 @@ def _sync(attempt: Attempt, step: SyncStep) -> None:
     how = "rebased onto" if step.method == "rebase" and not why_not else "merged"
     outcome.summary = f"{how} {name} at {tip[:12]}" if was_behind else f"it has {name} already"
     lines = [outcome.summary, *([f"not rebased, since {why_not}"] if why_not else [])]
+    if workspace.upstream and other and (local := intake.unpushed_base(workspace)):
+        lines.append(
+            f"its files are now without the commits that only your local base has: {first_few(local)}"
+        )
     attempt.transcript.output("run", "stdout", lines)
     checks.pass_all(attempt, required_checks.all_so_far(workspace, with_project=True))
     committing.commit(workspace, message)
@@ -53,6 +58,7 @@ def _base(job: Job, step: SyncStep) -> tuple[str, str]:
     )
     if fetches:
         upstream = intake.upstream_of(git, task)
+        job.workspace.upstream = upstream.tracking_ref
         return str(upstream), intake.fetched(git, upstream)
     name = task.branch.merge_into or task.branch.base_branch
     if (base := branches.resolve_base(git, name)) is None:
@@ -65,5 +71,6 @@ def _base(job: Job, step: SyncStep) -> tuple[str, str]:
         and had != base.sha
         and branches.contains(git, had, base.sha)
     ):
+        job.workspace.upstream = followed.tracking_ref
         return str(followed), git.run("rev-parse", followed.tracking_ref)
     return name, base.sha

@@ -81,9 +81,11 @@ def plain_warnings(warnings: list[str]) -> list[str]:
 
 def _delivery(run: RunRequest, message: str) -> Iterator[dict[str, object]]:
     if run.push and (run.pr or not run.merge):
-        raise InvalidError("run.push: it goes with --merge, and not with --pr")
+        raise InvalidError(f"run.push: {'--pr pushes by itself' if run.pr else 'it needs --merge'}")
     if run.until and (run.merge or not run.pr):
-        raise InvalidError("run.until: it goes with --pr, and not with --merge")
+        raise InvalidError(
+            f"run.until: {'--merge goes on until it is merged' if run.pr else 'it needs --pr'}"
+        )
     if run.pr:
         fix = None if run.command else {"max_rounds": PULL_REQUEST_ROUNDS}
         keys = shapes.present(until=run.until, fix=fix, merge="squash" * run.merge)

@@ -1,16 +1,19 @@
 """Puts a task's files on its branch."""
 
+from dataclasses import replace
+
 from vincent.engine.workspace import bases, content, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
 from vincent.git import commits, heads, merges, submodules, trees
-from vincent.git.command import GitError
+from vincent.git.command import Git, GitError
 from vincent.git.commits import Commit
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import MEND_FILES, Reason
 from vincent.model.states import SETTLED
 from vincent.model.text import one_line, sentence
 from vincent.model.workspace import IntentKind
+from vincent.process.environment import FORGE_TOKENS
 
 _NESTED = (
     "In a submodule, commit it. Of any other, remove the .git or ignore the directory, "
@@ -36,11 +39,20 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
         heads.require_no_lock(git.path)  # A rollback would take another git's for its own.
         try:
             with transaction(workspace, IntentKind.COMMIT, None) as change:
-                made = commits.commit_all(change.git, message, without, merging=merging is not None)
+                made = commits.commit_all(
+                    for_hooks(workspace, change.git), message, without, merging=merging is not None
+                )
         except commits.RefusedError as error:
             raise with_advice(workspace, error) from error
         workspace.record_base(workspace.base(workspace.head()))
         return made
+
+
+def for_hooks(workspace: Workspace, git: Git) -> Git:
+    """Git without the forges' tokens, as a step is, since a step may have written the hook that it runs."""
+    if workspace.services.config().environment.forge_tokens:
+        return git
+    return replace(git, inherits={name: it for name, it in git.inherits.items() if name not in FORGE_TOKENS})
 
 
 def with_advice(workspace: Workspace, error: commits.RefusedError) -> GitError:

@@ -41,6 +41,7 @@ class Workspace:
         self.steady = Git(self.path, inherits=inherits)
         self.git = replace(self.steady, variables=variables or {}, interrupt=interrupt)
         self._project_id = task.project_id
+        self.upstream: str | None = None  # The remote-tracking ref that a step at work delivers to.
 
     def task(self) -> Task:
         with self.store.read() as db:

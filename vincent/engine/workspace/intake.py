@@ -7,7 +7,7 @@ from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.merging import Other
 from vincent.git import branches, trees, upstreams
-from vincent.git.command import Git
+from vincent.git.command import Git, GitError
 from vincent.git.upstreams import RemoteBranch
 from vincent.model.delivery import QueuedChange
 from vincent.model.errors import ReasonedError
@@ -29,13 +29,15 @@ def plan(workspace: Workspace, name: str, tip: str, method: str = "squash") -> P
     """Plans to give the branch the tree that is `tip` with the task's change applied to it."""
     git, task = workspace.git, workspace.task()
     base = workspace.base(head := workspace.head())
-    left = unlanded.of(workspace.store, git, task, base.current, tip)
+    left = unlanded.of(workspace.store, git, task, base.current, tip, upstream=bool(workspace.upstream))
     start = bases.shared_with(git, task, base, left.start, tip)
     incoming = bases.incoming(git, base.current, tip, left)
     if method != "squash" and (dropped := incoming.history[:-1]):
         start = _start_of_history(
             git, task, start, tip, dropped, f"{name} has dropped commits that the method {method}"
         )
+    if workspace.upstream and incoming.history[:-1]:
+        _require_no_need_of_unpushed(git, name, start, head, tip)
     has_it = start == tip and branches.is_ancestor(git, tip, head)
     return Plan(None if has_it else Other(name, start, tip, incoming), left.carries)
 
@@ -72,6 +74,32 @@ def applied(git: Git, change: QueuedChange, onto: str, landed: set[int]) -> str 
     return None if merged.conflicted else merged.tree
 
 
+def unpushed_base(workspace: Workspace) -> list[str]:
+    """The commits that the task has from its local base, and that no remote has."""
+    git, base = workspace.checkout(), workspace.task().branch.base
+    return _subjects(git, base.intakes[0].history[-1], "--not", "--remotes") if base else []
+
+
+def _subjects(git: Git, *revisions: str) -> list[str]:
+    listing = git.run("log", "--format=%h (%s)", "--max-count=100", *revisions, "--")
+    return [one_line(line, 80) for line in listing.split("\n") if line]
+
+
+def _require_no_need_of_unpushed(git: Git, name: str, start: str, head: str, tip: str) -> None:
+    """Refuses a conflict with the lack of local commits, since resolving it would push their content."""
+    if not (common := branches.common_ancestor(git, start, tip)) or not (
+        local := _subjects(git, start, "--not", "--remotes")
+    ):
+        return
+    conflicts = {it.partition("\t")[2] for it in trees.merge(git, start, head, tip).stages}
+    if shared := sorted(conflicts.intersection(it.path for it in trees.differences(git, common, start))):
+        problem = (
+            f"its change to {trees.printable(shared[0])} builds on commits that {name} lacks: "
+            f"{first_few(local)}"
+        )
+        raise GitError(f"{problem}. Push those first")
+
+
 def _start_of_history(
     git: Git, task: Task, start: str, tip: str, lacking: tuple[str, ...], subject: str
 ) -> str:
@@ -84,6 +112,5 @@ def _start_of_history(
         common := branches.common_ancestor(git, start, tip)
     ):
         return common
-    listing = git.run("log", "--format=%h (%s)", "--max-count=100", *lacking, f"^{tip}", "--")
-    names = first_few([one_line(line, 80) for line in listing.split("\n")])
+    names = first_few(_subjects(git, *lacking, f"^{tip}"))
     raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject} would bring back: {names}")

@@ -173,7 +173,12 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
     """
     store, git = workspace.store, workspace.checkout()
     for change in unlanded.of(
-        store, git, task, bases.at(store, git, task, landed.tip).current, landed.target_before
+        store,
+        git,
+        task,
+        bases.at(store, git, task, landed.tip).current,
+        landed.target_before,
+        upstream=bool(landed.remote),
     ).carries:
         with store.read() as db:
             below = tasks.get(db, change.task_id)

@@ -44,7 +44,7 @@ def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
         if merged.conflicted:
             return OpenMerge(workspace.git, before.head, other.tip)
         try:
-            commits.conclude_clean_merge(git, message)
+            commits.conclude_clean_merge(committing.for_hooks(workspace, git), message)
         except commits.RefusedError as error:
             raise committing.with_advice(workspace, error) from error
         workspace.record_base(workspace.base(workspace.head()))

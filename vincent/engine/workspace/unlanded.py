@@ -21,13 +21,16 @@ class Unlanded:
     landings: tuple[str, ...] = ()  # The commits by which the rest of what it carried has landed.
 
 
-def of(store: Store, git: Git, task: Task, base: Intake, onto: str | None = None) -> Unlanded:
+def of(
+    store: Store, git: Git, task: Task, base: Intake, onto: str | None = None, *, upstream: bool = False
+) -> Unlanded:
     """What a merge of the task would land, when `base` is the base that it has taken in.
 
-    `onto` is the commit that it would land on. That may lack what has landed on a remote.
+    `onto` is the commit that it would land on. That may lack what has landed elsewhere: a local branch
+    what went to its remote, or the remote what landed locally.
     """
     own = task.merge.landed
-    if own and has_landing(git, own.ref, own):
+    if own and has_landing(git, onto or own.ref, own):
         taken_in = has_landing(git, base.commit, own)
         return Unlanded(base.commit if taken_in else with_changes(git, base.commit, [landed_change(task)]))
     # A landing of its own that the user has dropped is to be made again, with what it carried.
@@ -38,9 +41,9 @@ def of(store: Store, git: Git, task: Task, base: Intake, onto: str | None = None
     def counts(landing: Landing) -> bool:
         if own and landing.sha == own.sha:
             return False
-        return (
-            has_landing(git, onto, landing) if onto and landing.remote else is_on_target(git, task, landing)
-        )
+        if onto and (landing.remote or upstream):
+            return has_landing(git, onto, landing)
+        return is_on_target(git, task, landing)
 
     return after_landings(store, git, base, counts)
 

@@ -132,6 +132,7 @@ class TaskSummary(TypedDict):
     merged: LandingReply | None
     has_unmerged_work: bool
     pull_request: PullRequestReply | None
+    unpushed: NotRequired[bool]  # Its open pull request lacks some of its work.
     conflicts: NotRequired[bool]  # It is done, and no longer merges cleanly.
     waits_for: NotRequired[str]  # More about its `queued_reason`.
     outcome: Outcome | None

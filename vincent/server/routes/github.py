@@ -52,7 +52,7 @@ class GitHubRoutes:
         try:
             connection = self.services.forge(git, remote)
             found["via"] = connection.via
-            connection.forge.present_path(connection.forge.repo)
+            connection.forge.require_access()
         except UnavailableError as error:
             found |= {"available": False, "reason": error.reason, "message": error.meaning}
         return document(without_empty(found, "repo", "via"))

@@ -1,5 +1,7 @@
 ALTER TABLE tasks ADD COLUMN waits_for TEXT;
 ALTER TABLE tasks ADD COLUMN pull_request TEXT;
+-- Whether its pull request lacks some of its work, as of when it last stopped.
+ALTER TABLE tasks ADD COLUMN unpushed INTEGER NOT NULL DEFAULT 0;
 -- Whether a done task conflicts with its target, as of when that was at `compared_with`.
 ALTER TABLE tasks ADD COLUMN conflicts INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tasks ADD COLUMN compared_with TEXT;

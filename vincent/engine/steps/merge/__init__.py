@@ -14,6 +14,7 @@ from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.steps.merge.turns import Turn
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import bases, committing, content, intake, landing, left_out, unlanded
+from vincent.forges import text as forge_text
 from vincent.git import branches, commits, submodules, trees, unsaved
 from vincent.git.command import GitError
 from vincent.git.upstreams import RemoteBranch
@@ -24,7 +25,7 @@ from vincent.model.reasons import Reason
 from vincent.model.text import first_few
 from vincent.model.units import timestamp
 from vincent.model.workspace import Carried
-from vincent.store import merge_queue, tasks
+from vincent.store import merge_queue
 from vincent.workflow.schema import MergeStep
 
 _MOST_ROUNDS = 100
@@ -40,10 +41,11 @@ def _perform(step: MergeStep, job: Job, place: Place) -> None:
         try:
             upstream = _upstream(job, step)
         except ReasonedError:
-            with attempt.opened():
+            with attempt.opened():  # So that it is this attempt's failure.
                 raise
             continue
         into = job.task.branch.merge_into or ""
+        job.workspace.upstream = upstream.tracking_ref if upstream else None
         turn = Turn(attempt, step, upstream.tracking_ref if upstream else f"refs/heads/{into}")
         turn.wait()
         with attempt.opened():
@@ -86,7 +88,8 @@ class _Merge:
         starting_point.keep(self._attempt)
         for _ in range(_MOST_ROUNDS):
             tip = self._observe_base()
-            self._heed_findings()
+            if not self._step.force:
+                findings.require_none_blocking(self._job.store, self._job.task.id)
             self._merger.commit_pending(self._job.task.title)
             if self._has_landed_as_it_is():
                 self._name_what_stays(tip, trees.of(self._git, "HEAD"))
@@ -122,11 +125,6 @@ class _Merge:
         landing.notice(self._workspace)
         return tip
 
-    def _heed_findings(self) -> None:
-        with self._job.store.read() as db:
-            if not self._step.force and (blocking := findings.blocking(db, tasks.get(db, self._job.task.id))):
-                raise ReasonedError(Reason.REVIEW_BLOCKED, findings.objection(blocking))
-
     def _require_fixes_of_carried_tasks(self) -> None:
         """Refuses to land a lower task as it was before a blocking finding was fixed in it."""
         for carried in self._carries if not self._step.force else ():
@@ -143,14 +141,8 @@ class _Merge:
         merged = self._workspace.task().merge.landed
         if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
             return False
-        where = (
-            self._upstream.tracking_ref
-            if self._upstream
-            else merged.ref
-            if merged.into == self._into
-            else None
-        )
-        if not unlanded.has_landing(self._git, where or f"refs/heads/{self._into}", merged):
+        where = merged.ref if merged.into == self._into else f"refs/heads/{self._into}"
+        if not unlanded.has_landing(self._git, self._workspace.upstream or where, merged):
             return False  # The base has been reset to before it.
         if merged.carried_by:
             self._say(f"nothing to merge: it landed with task {merged.carried_by}, as {merged.sha[:12]}")
@@ -193,6 +185,8 @@ class _Merge:
             parents, message = [base, tip] if method == "merge" else [base], self._message or task.title
             if method == "squash":
                 message = squash_message.write(workspace, message, base, tip, self._carries)
+            if task.github_issue:  # Its title may be a stranger's.
+                message = forge_text.for_a_commit(message)
             sha = tip if method == "ff_only" else commits.of_tree(self._git, tree, parents, message)
             intended = Landing(
                 self._into, sha, method, timestamp(), tip, base, self._checks.any_required, remote=remote

@@ -1,7 +1,7 @@
 """Waits for a task's turn in the merge queue, and meanwhile checks it on top of the entries ahead."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -38,8 +38,7 @@ class Turn:
                 if (entry := merge_queue.get(tx, job.task.id)) is None:  # Changes have been asked for.
                     raise Requeue
                 ahead = merge_queue.around(tx, entry)[0]
-                unchecked = entry.state in (EntryState.WAITING, EntryState.CHECKING)
-                if ahead and not (unchecked and len(ahead) < job.services.config().merge_queue.window):
+                if not entry.has_work(len(ahead), job.services.config().merge_queue.window):
                     break
                 merge_queue.update(
                     tx, job.task.id, state=EntryState.CHECKING if ahead else EntryState.MERGING
@@ -60,22 +59,29 @@ class Turn:
                     merge_queue.check_again(tx, self._job.task, behind)
 
     def _let_another_fix_go_first(self, entry: QueueEntry) -> None:
-        """Holds an entry that conflicts while another is fixed, whose landing would undo its own fix."""
+        """Holds an entry while another is fixed, if it is stacked on that one or conflicts too."""
         job = self._job
-
-        def another_is_fixed() -> bool:
-            with job.store.read() as db:
-                return any(it.state is EntryState.FIXING for it in merge_queue.for_same_base(db, entry))
-
-        if not (entry.change and another_is_fixed() and base_failures.allowed_rounds(job, self._step)):
+        with job.store.read() as db:
+            aside = {it.task_id for it in merge_queue.for_same_base(db, entry) if not it.is_in_line}
+        if not (aside and entry.change and self._must_wait(entry.change, aside)):
             return
-        tip = branches.commit(job.worktree, self._base_ref)
-        if tip and intake.applied(job.worktree, entry.change, tip, set()) is None:
-            with job.advancing() as tx:
-                if held := any(it.state is EntryState.FIXING for it in merge_queue.for_same_base(tx, entry)):
-                    merge_queue.step_aside(tx, job.task, EntryState.HELD)
-            if held:
-                raise Requeue(QueuedReason.MERGE_QUEUE)
+        with job.advancing() as tx:
+            if any(it.state is EntryState.FIXING for it in merge_queue.for_same_base(tx, entry)):
+                merge_queue.step_aside(tx, job.task, EntryState.HELD)
+            else:  # It has just come back, to its place ahead of this one.
+                merge_queue.update(tx, job.task.id, state=EntryState.WAITING)
+        raise Requeue(QueuedReason.MERGE_QUEUE)
+
+    def _must_wait(self, change: QueuedChange, aside: Collection[int]) -> bool:
+        if any(it.task_id in aside for it in change.carries):
+            return True
+        git = self._job.worktree
+        tip = (
+            branches.commit(git, self._base_ref)
+            if base_failures.allowed_rounds(self._job, self._step)
+            else None
+        )
+        return tip is not None and intake.applied(git, change, tip, set()) is None
 
     def _check_ahead(self, change: QueuedChange | None, ahead: Sequence[QueueEntry]) -> None:
         """Records how the checks do on the expected tree. Whatever else goes wrong waits for its turn."""

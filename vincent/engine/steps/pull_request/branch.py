@@ -1,5 +1,7 @@
 """Keeps the branch of a pull request fit to push: checked, and with others' commits and its base."""
 
+import shlex
+
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.evidence import proofs
 from vincent.engine.steps import conflicts
@@ -11,6 +13,8 @@ from vincent.engine.workspace.merging import Other
 from vincent.git import branches, trees, upstreams
 from vincent.git.command import GitError
 from vincent.git.upstreams import PushRejectedError, RemoteBranch
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
 from vincent.store import proofs as stored
 
 
@@ -22,6 +26,7 @@ class Branch:
         self._workspace, self._git = attempt.job.workspace, attempt.job.worktree
         self._merger = conflicts.Merger(attempt, attempt.job.task.settings.commit_message)
         self._checks = MergeChecks(attempt)
+        self.base_came_in = False
 
     def commit(self) -> None:
         self._merger.commit_pending(self._attempt.job.task.title)
@@ -48,11 +53,13 @@ class Branch:
     def take_others_commits(self) -> bool:
         """Merges what someone else has pushed to the branch. Gives whether there was any."""
         theirs, head = upstreams.fetch(self._publisher.git, self._publisher.branch), self._workspace.head()
-        if theirs is None or branches.contains(self._git, head, theirs):
+        if theirs is None:
+            return False
+        self._require_nothing_dropped(head, theirs)
+        if branches.contains(self._git, head, theirs):
             return False
         if (start := branches.common_ancestor(self._git, head, theirs)) is None:
             raise GitError(f"{self._publisher.branch} shares no history with the task's branch")
-        self.base_tip()  # They may have merged the base, whose commits are then no part of the task's change.
         self._merger.merge(
             Other(str(self._publisher.branch), start, theirs), f"Merge {self._publisher.branch}"
         )
@@ -61,6 +68,7 @@ class Branch:
 
     def base_tip(self) -> str:
         """The tip that the branch which the pull request is for has now."""
+        self._workspace.upstream = self._target.tracking_ref
         return intake.fetched(self._publisher.git.without_hooks(), self._target)
 
     def conflicts_with(self, tip: str) -> bool:
@@ -71,12 +79,37 @@ class Branch:
     def bring_in(self, tip: str) -> bool:
         """Merges the base. Gives whether the branch lacked it."""
         if other := intake.plan(self._workspace, str(self._target), tip).other:
+            self.base_came_in = True
             self._merger.merge(other, bases.merge_message(self._workspace.task()))
         return other is not None
 
     @property
     def _target(self) -> RemoteBranch:
         return RemoteBranch(self._publisher.record.remote, self._publisher.record.target)
+
+    def _require_nothing_dropped(self, head: str, theirs: str) -> None:
+        """Refuses to bring back what one side has dropped since the last push, as a merge or a push would."""
+        git, remote, pushed = self._git, self._publisher.branch, self._publisher.record.pushed
+
+        def keeps(side: str) -> bool:
+            common = branches.common_ancestor(git, side, pushed)
+            return common == pushed or (common is not None and trees.holds(git, side, common, pushed))
+
+        if (here := keeps(head)) == keeps(theirs):
+            return
+        at = ("git", "-C", str(git.path))
+        force = shlex.join([*at, "push", "--force-with-lease", remote.remote, f"HEAD:{remote.branch}"])
+        follow = shlex.join([*at, "reset", "--keep", str(remote)])
+        problem = (
+            f"someone has taken work of the task off {remote}"
+            if here
+            else f"{remote} has work that was undone here"
+        )
+        ways = (
+            f"vincent forces no push. Make the remote follow the task with `{force}`, "
+            f"or the task the remote with `{follow}`"
+        )
+        raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}, and {ways}")
 
     def _pass_checks(self) -> None:
         while not self._checks.pass_on(trees.of(self._git, "HEAD")):

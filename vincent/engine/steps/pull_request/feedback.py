@@ -12,16 +12,18 @@ from vincent.engine.steps.review import prompts
 from vincent.forges import text
 from vincent.forges.errors import RefusedError, UnavailableError
 from vincent.forges.protocol import CiJob, Comment, Standing
+from vincent.git import trees
 from vincent.model.delivery import NoteState, PullNote, ShownComment
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.records import StepRun
 from vincent.model.text import abridged, fenced, first_few, one_line
 from vincent.model.units import KIB
 from vincent.store import pulls
 from vincent.workflow.schema import PullRequestStep
 
 # With a person's token our replies are in their name, and a crash can lose a reply's id.
-_OUR_MARK = re.compile(r"^<!-- vincent [0-9a-f]{16} -->\s*\Z", re.MULTILINE)
+_OUR_MARK = re.compile(r"^<!-- vincent((?: [0-9a-f]{16})+) -->\s*\Z", re.MULTILINE)
 _MOST_SHOWN, _MOST_LOGS = 20, 5
 _COMMENT_BYTES = 16 * KIB
 _WHAT_TO_DO = (
@@ -38,12 +40,14 @@ class Feedback:
     def take(self, standing: Standing) -> bool:
         """Sets aside for the agent what is new. Gives whether anything is. Raises if it cannot have it."""
         known, floor = {it.key: it for it in self._notes()}, self._job.task.progress.retry_floor
-        new = [it for it in standing.comments if it.key not in known and not _OUR_MARK.search(it.text)]
+        answered = _answered(standing)  # A restored backup has forgotten some.
+        unknown = (it for it in standing.comments if it.key not in known and not _OUR_MARK.search(it.text))
+        new = [it for it in unknown if self._digest(it.key) not in answered]
         asking = [it for it in new if self._step.fix and it.asks and it.text.strip() and self._is_trusted(it)]
         self._pass_over([it for it in new if it not in asking])
         failed = [it for it in standing.jobs if it.state == "failed"]
         unsent = [it for it in failed if it.key not in known or known[it.key].after_run_id < floor]
-        if (failed and not unsent and not asking) or ((asking or unsent) and self._rounds.used_up):
+        if (failed and not unsent and not asking) or ((asking or unsent) and self._are_rounds_spent()):
             raise ReasonedError(Reason.PULL_REQUEST_FAILED, self._why_stuck(standing, failed))
         notes = [self._note(it.key, _for_the_agent(it), it.thread) for it in asking]
         notes += (
@@ -71,16 +75,29 @@ class Feedback:
         self._advance([it for it in acted_on if it.thread is None], NoteState.CLOSED)
         due = sorted((it for it in acted_on if it.thread is not None), key=lambda it: it.thread or "")
         for thread, notes in ((thread, list(it)) for thread, it in groupby(due, lambda it: it.thread or "")):
-            digest = hashlib.sha256(f"{self._job.task.created_at} {notes[0].key}".encode()).hexdigest()
-            mark = f"<!-- vincent {digest[:16]} -->"
+            digests = [self._digest(it.key) for it in notes]
+            mark = f"<!-- vincent {' '.join(digests)} -->"
             try:
-                if not any(mark in it.text for it in standing.comments):
+                if not _answered(standing).issuperset(digests):
                     self._forge.reply(standing.pull.number, thread, f"{self._answer(notes[-1])}\n\n{mark}")
             except RefusedError as error:  # The thread may be gone, or locked.
                 self._attempt.transcript.note(
                     "warning", warning=f"{self._forge.name} refused a reply: {error}"
                 )
             self._advance(notes, NoteState.CLOSED)
+
+    def _are_rounds_spent(self) -> bool:
+        """A round in which the agent only answered does not count."""
+
+        def changed_files(run: StepRun) -> bool:
+            ends = (run.checkpoint_before, run.checkpoint_after)
+            return len({it and trees.of(self._job.worktree, it) for it in ends}) > 1
+
+        return sum(map(changed_files, self._rounds.made)) >= self._rounds.allowed
+
+    def _digest(self, key: str) -> str:
+        """How a reply names a comment. Nobody else can work it out."""
+        return hashlib.sha256(f"{self._job.task.created_at} {key}".encode()).hexdigest()[:16]
 
     def _is_trusted(self, comment: Comment) -> bool:
         return comment.author.lower() in map(str.lower, self._step.trust) or self._forge.may_write(comment)
@@ -109,7 +126,7 @@ class Feedback:
         if not self._step.fix:
             return what
         return f"{what}, and " + (
-            "the agent's rounds are spent" if self._rounds.used_up else "the agent changed nothing"
+            "the agent's rounds are spent" if self._are_rounds_spent() else "the agent changed nothing"
         )
 
     def _answer(self, note: PullNote) -> str:
@@ -136,6 +153,12 @@ class Feedback:
         if notes:
             with self._job.store.write() as tx:
                 pulls.advance_notes(tx, self._job.task.id, notes, state)
+
+
+def _answered(standing: Standing) -> set[str]:
+    return {
+        it for comment in standing.comments for mark in _OUR_MARK.findall(comment.text) for it in mark.split()
+    }
 
 
 def _for_the_agent(comment: Comment) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from vincent.engine.evidence import required_checks
 from vincent.engine.steps.pull_request import wording
 from vincent.engine.tasks import remotes
-from vincent.engine.workspace import history
+from vincent.engine.workspace import history, intake
 from vincent.engine.workspace.files import Workspace
 from vincent.forges import addresses, text
 from vincent.forges.errors import RefusedError, UnavailableError
@@ -18,8 +18,9 @@ from vincent.git.upstreams import RemoteBranch
 from vincent.model.delivery import PullRequest
 from vincent.model.errors import ConflictError
 from vincent.model.task import Task
+from vincent.model.text import first_few
 from vincent.process.interrupt import Interrupt
-from vincent.store import pulls, queue
+from vincent.store import pulls, queue, tasks
 from vincent.store.database import Reader
 
 _TRIES_TO_OPEN = 3
@@ -63,6 +64,8 @@ class Publisher:
             if self._is_new:
                 pulls.start_anew(tx, self._workspace.id, self.record)
             self.record = pulls.update(tx, self._workspace.id, **changes)
+            if "pushed" in changes:
+                tasks.update(tx, self._workspace.id, unpushed=False)
         self._is_new = False
 
     def below(self) -> Task | None:
@@ -74,6 +77,16 @@ class Publisher:
         if (below := self.below()) is None or self.record.push_remote != self.record.remote:
             return self.record.target
         return below.pull_request.branch if below.pull_request else below.branch.name
+
+    def warnings(self) -> list[str]:
+        """Ask before the first push."""
+        target = RemoteBranch(self.record.remote, self.record.target)
+        local = (
+            intake.unpushed_base(self._workspace) if branches.commit(self.git, target.tracking_ref) else []
+        )
+        return [f"the pull request also has commits of yours that {target} lacks: {first_few(local)}"] * bool(
+            local
+        )
 
     def push(self) -> None:
         """Pushes the branch, once no message of a commit that is new would close an issue."""

@@ -33,6 +33,7 @@ def shown(record: PullRequest, standing: Standing) -> dict[str, object]:
     return {
         "state": "open",
         "checks": checks,
+        "had_ci": record.had_ci or standing.checks != "none",
         "review": standing.review,
         "url": standing.pull.url or record.url,
     }

@@ -1,0 +1,96 @@
+"""Has the forge merge a green pull request, once it is up to date and nothing stands in its way."""
+
+import time
+from dataclasses import replace
+
+from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.evidence import findings
+from vincent.engine.halts import Requeue
+from vincent.engine.steps.merge import required_proof
+from vincent.engine.steps.pull_request.branch import Branch
+from vincent.engine.steps.pull_request.publishing import Publisher
+from vincent.engine.steps.pull_request.waiting import WaitsFor
+from vincent.engine.workspace import intake
+from vincent.forges.errors import RefusedError
+from vincent.forges.protocol import Pull, Standing
+from vincent.model.delivery import AskedMerge, ForgeMethod
+from vincent.model.errors import ReasonedError
+from vincent.model.reasons import Reason
+from vincent.store import steers
+
+_MOVED = (405, 409)  # How a forge refuses a merge whose head or base has only just moved.
+_MOST_REFUSALS = 3
+_LONGEST_IN_A_QUEUE = 3 * 3600.0  # The REST API does not tell when its queue has dropped an entry.
+
+
+class Merging:
+    def __init__(self, attempt: Attempt, publisher: Publisher, branch: Branch, method: ForgeMethod) -> None:
+        self._attempt, self._job, self._method = attempt, attempt.job, method
+        self._publisher, self._forge, self._branch = publisher, publisher.forge, branch
+
+    def advance(self, standing: Standing) -> None:
+        """Brings the base in, or asks for the merge. Raises WaitsFor if it can do neither yet."""
+        pull, asked = standing.pull, self._publisher.record.merge
+        if asked and (asked.head != pull.head or asked.run_id <= self._job.task.progress.retry_floor):
+            asked = None
+        try:
+            if asked and not asked.refusals:
+                self._await_answer(pull, asked)
+            if obstacle := self._obstacle(standing):
+                raise WaitsFor(obstacle)
+            self._require_leave_to_land()
+            # The tip is read last of all, since a proof can take long.
+            needs_base = pull.readiness != "ready" or not self._forge.has_queue(pull.base)
+            if needs_base and self._branch.bring_in(self._branch.base_tip()):
+                return
+            if pull.readiness != "ready":
+                raise WaitsFor(f"{self._forge.name} to allow the merge, where it says {pull.held_by}")
+            self._ask(pull, asked.refusals if asked else 0)
+        except RefusedError as error:
+            raise ReasonedError(
+                Reason.PULL_REQUEST_FAILED, f"{self._forge.name} refused to merge {pull.url}: {error}"
+            ) from error
+
+    def _obstacle(self, standing: Standing) -> str | None:
+        pull = standing.pull
+        if below := self._publisher.below():
+            return f"task {below.id}, which it is stacked on, to merge"
+        obstacles = {
+            "someone to mark it as ready": pull.draft,
+            "the reviewer who asked for changes": standing.review == "changes_requested",
+            "approvals or required checks"
+            + f" ({pull.held_by})" * (pull.held_by != "blocked"): pull.readiness == "held",
+            f"{self._forge.name} to say whether it can merge": pull.readiness == "unknown",
+        }
+        return next((what for what, applies in obstacles.items() if applies), None)
+
+    def _require_leave_to_land(self) -> None:
+        """Holds it to the findings and the verdict that a merge here would."""
+        findings.require_none_blocking(self._job.store, self._job.task.id)
+        change = intake.to_land(self._job.workspace)
+        required_proof.require(self._attempt, None, change.carries if change else ())
+
+    def _ask(self, pull: Pull, refusals: int) -> None:
+        job = self._job
+        job.stop_if_asked()
+        with job.store.read() as db:
+            if steers.revisions(db, job.task.id):  # Nothing lands that a person has just asked to change.
+                raise Requeue
+        asked = AskedMerge(head=pull.head, run_id=self._attempt.run_id, at=time.time())
+        try:
+            self._publisher.update(merge=replace(asked, ticket=self._forge.merge(pull, self._method)))
+        except RefusedError as error:
+            if error.status not in _MOVED or refusals + 1 >= _MOST_REFUSALS:
+                raise
+            self._publisher.update(merge=replace(asked, refusals=refusals + 1))
+            raise WaitsFor(f"{self._forge.name} to allow the merge: {error}", self._next_poll) from error
+
+    def _await_answer(self, pull: Pull, asked: AskedMerge) -> None:
+        if (end := asked.at + _LONGEST_IN_A_QUEUE) <= time.time():
+            raise RefusedError(0, "it has not done so in three hours, and may have dropped it from its queue")
+        pending = asked.ticket and self._forge.is_pending(pull.number, asked.ticket)
+        raise WaitsFor(f"{self._forge.name} to merge it", self._next_poll if pending else end)
+
+    @property
+    def _next_poll(self) -> float:
+        return time.time() + self._publisher.poll_interval
