@@ -38,7 +38,7 @@ def test_the_schema_is_json(site):
 
 
 def test_a_starter_takes_the_projects_check(site):
-    site.repository.write({".vincent/project.yaml": "check: pytest -k 'a: b'"})
+    site.repository.write({".vincent/project.yaml": '''check: "pytest -k 'a: b'"'''})
     site.cli("workflow", "init", "prove")
     assert (
         """default: "pytest -k 'a: b'"\n"""

@@ -45,7 +45,7 @@ AGENTS = {
         after=f"{_COMMIT}; git rebase main || git rebase --abort; git submodule update", replays_history=True
     ),
     "squashes_onto_base": Agent(after=f"git reset -q --soft main; {_COMMIT}", replays_history=True),
-    "visits_base": Agent(before='git switch --detach main && git switch "$VINCENT_BRANCH"'),
+    "visits_base": Agent(before="git switch --detach main && git checkout -"),
     "nests": Agent(after=f'git clone "$VINCENT_PROJECT_PATH" nested-NAME; {_COMMIT}'),
     "trespasses": Agent(before="git switch wip-NAME", alone=True, needs_branch=True),
 }

@@ -1,6 +1,7 @@
 """Revising, taking over, plans and attachments, with the real Claude Code and the real Codex."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from tests.real_agents.clis import AS_ROOT, CLAUDE, CODEX, DONE, PROMPT, call, files
 from tests.support.steps import rows, step
 from tests.support.waiting import eventually
-from tests.tui.emulator import ENTER, Tui
+from tests.tui.emulator import ENTER, Tui, pasted
 
 pytestmark = [pytest.mark.real_agents, pytest.mark.parametrize("cli", [CLAUDE, CODEX], ids=str)]
 
@@ -63,16 +64,29 @@ def test_what_is_said_in_its_own_cli_is_part_of_the_conversation(cli, start, mod
             screen.until(
                 lambda: "Use existing" not in screen.press("2").text, "its offer of a new model to close"
             )
-        screen.shows("Greeted").press("Remember the walrus").shows("Remember the walrus")
-        screen.until(lambda: screen.press(ENTER) and len(model.turns) > 1, "the model to be asked").shows(
-            "Noted by hand"
-        )
-        screen.press("/exit").shows("/exit")
-        screen.until(lambda: screen.press(ENTER) and "Task 1 is done" in screen.text, "the CLI to end")
+        screen.shows("Greeted")
+        _enter(screen, "Remember the walrus", lambda: len(model.turns) > 1)
+        screen.shows("Noted by hand")
+        _enter(screen, "/exit", lambda: "Task 1 is done" in screen.text)
     finally:
         screen.close()
     daemon.after(task, "revise", text="Go on")
     assert all(words in model.turns[-1] for words in (PROMPT, "Remember the walrus", "Go on"))
+
+
+def _enter(screen, text, has_worked):
+    """Pastes it, and presses Enter now and then. Keys in quick succession would be taken for a paste too."""
+    screen.press(pasted(text)).shows(text)
+    due = 0
+
+    def press_if_due():
+        nonlocal due
+        if time.monotonic() > due and not has_worked():
+            due = time.monotonic() + 1
+            screen.press(ENTER)
+        return has_worked()
+
+    screen.until(press_if_due, f"{text!r} to be taken")
 
 
 def _skip_first_run_questions(daemon, task):

@@ -4,6 +4,7 @@ import importlib
 import json
 import pkgutil
 import shutil
+from contextlib import closing
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
@@ -11,6 +12,8 @@ import pytest
 
 from tests.store.sampling import do_a_bit_of_everything
 from tests.support import claude
+from tests.support.daemon import Daemon
+from tests.support.forges import GitLab
 from tests.support.github import GitHub
 from tests.support.steps import agent, command, gate, lane, step
 from tests.support.waiting import eventually
@@ -122,7 +125,7 @@ class Checked:
         return self.check(tasks.TaskDetail, self.site.wait(task_id, *states))
 
 
-def test_every_reply_is_of_its_declared_type(site):
+def test_every_reply_is_of_its_declared_type(site, tmp_path):
     api = Checked(site)
     with GitHub() as origin:
         origin.connect(site)
@@ -137,6 +140,8 @@ def test_every_reply_is_of_its_declared_type(site):
         _read_every_task(api)
         _read_workflows(api)
         _look_after_the_daemon(api)
+    with GitLab() as forge, closing(Daemon(tmp_path / "other")) as other:
+        _tend_a_pull_request(api, other, forge)
     assert _declared() - api.met == NEVER_MET
 
 
@@ -261,6 +266,13 @@ def _use_github(api, origin):
     api.post(github.PullReply, f"/tasks/{task['id']}/github/pull/create")
     api.site.configure(github={"enabled": False})
     api.get(github.GitHubProbe, at)
+
+
+def _tend_a_pull_request(api, site, forge):
+    forge.connect(site)
+    site.start().create(command("write", "touch new"), step("pull_request", "ship"))
+    forge.comment(eventually(lambda: forge.pulls)[0], "stranger", "Hello")
+    api.check(tasks.TaskDetail, site.until(1, lambda it: (it["pull_request"] or {}).get("other_comments")))
 
 
 def _read_every_task(api):

@@ -9,7 +9,9 @@ from tests.support.steps import agent, step
 AGENT = """cat > ~/prompt; cat ~/prompt >> ~/prompts; echo >> ~/runs
 grep -q IDLE ~/prompt || echo line >> work; eval "$(sed -n 's/^DO //p' ~/prompt)"; echo Done"""
 WORK = agent("work", "Work")
+# For what no forge has a say in, or what only one of them has.
 only_github = pytest.mark.parametrize("forge", [GitHub], indirect=True, ids=["github"])
+only_gitlab = pytest.mark.parametrize("forge", [GitLab], indirect=True, ids=["gitlab"])
 
 
 @pytest.fixture(params=[GitHub, GitLab], ids=["github", "gitlab"])

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,10 @@ from vincent.git import trees
 from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.git.trees import Difference
 from vincent.git.untracked import among_ignored
+from vincent.model.units import KIB
 
+_LARGE_INDEX = 256 * KIB
+_REFRESHED = "vincent-index-"
 _ANY_CONTENT = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false")
 
 
@@ -101,12 +105,39 @@ def scratch_index(worktree: Git) -> Iterator[Git]:
     try:
         with tempfile.TemporaryDirectory(prefix="vincent-index-") as directory:
             copy = Path(directory, "index")
+            git = worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
             with suppress(FileNotFoundError):
-                # With its time, from which git knows which entries to distrust.
-                shutil.copy2(index, copy, follow_symlinks=False)
-            yield worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
+                _copy_index(git, index, copy)
+            yield git
     except OSError as error:
         raise GitError(f"cannot copy git's index to {tempfile.gettempdir()}: {error.strerror}") from error
+
+
+def _copy_index(git: Git, index: Path, copy: Path) -> None:
+    """Copies it with its time, from which git knows which entries to distrust.
+
+    After a checkout that is all of them, and git would read every file for each snapshot. So a large index
+    of a worktree is refreshed once, and that copy is kept beside it for as long as it stays as it is.
+    """
+    kept = index.with_name(f"{_REFRESHED}{(stamp := _stamp(stat := index.stat()))}")
+    with suppress(FileNotFoundError):
+        shutil.copy2(kept, copy)
+        return
+    shutil.copy2(index, copy, follow_symlinks=False)
+    if stat.st_size < _LARGE_INDEX or index.parent.name == ".git" or time.time() < stat.st_mtime + 1:
+        return
+    done = git.attempt(*_ANY_CONTENT, "update-index", "-q", "--refresh", timeout=SLOW)
+    if not done.exit_code and _stamp(index.stat()) == stamp:
+        with suppress(OSError):
+            for earlier in index.parent.glob(f"{_REFRESHED}*"):
+                earlier.unlink()
+            whole = kept.with_name(f"{_REFRESHED}{copy.parent.name}")
+            shutil.copy2(copy, whole)
+            whole.rename(kept)
+
+
+def _stamp(stat: os.stat_result) -> str:
+    return f"{stat.st_ino}-{stat.st_size}-{stat.st_ctime_ns}"
 
 
 def _staged(git: Git, without: Collection[str], untracked: bool) -> str:

@@ -24,6 +24,9 @@ class TrialCheckout:
         self._tree, self._parent = tree, git.run("rev-parse", "HEAD")
         self._set_up = set(self._untracked())
         self._as_set_up = self._stamps()
+        git.attempt(
+            "update-index", "-q", "--refresh", timeout=SLOW
+        )  # Or each later call reads every file again.
         edited = snapshots.tree(git, untracked=False) if snapshots.modified(git) else tree
         self._setups_edits = trees.differences(git, edited, tree)
         self._first = tree
@@ -37,8 +40,9 @@ class TrialCheckout:
         moved = trees.differences(git, self._tree, tree)
         if self._used:
             self.remove_leftovers()
-        commit = trees.unsigned_commit(git, tree, "Trial", self._parent)
-        git.run("checkout", "--quiet", "--force", "--detach", commit, timeout=SLOW)
+        if self._used or moved:
+            commit = trees.unsigned_commit(git, tree, "Trial", self._parent)
+            git.run("checkout", "--quiet", "--force", "--detach", commit, timeout=SLOW)
         self._tree, self._used = tree, True
         if pointers := [it for it in moved if trees.SUBMODULE in (it.old.mode, it.new.mode)]:
             if self._modules is None:

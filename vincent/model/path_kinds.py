@@ -91,6 +91,14 @@ class Named:
     def has_recipe_in(self, path: str) -> bool:
         return any(it.fullmatch(path.rpartition("/")[2]) for it in self.recipes)
 
+    def scripts_and_recipes_among(self, paths: Iterable[str]) -> list[str]:
+        endings = tuple(self.scripts)
+        return [
+            it
+            for it in paths
+            if (it.endswith(endings) and self.runs(it)) or (self.recipes and self.has_recipe_in(it))
+        ]
+
     def mentions(self, path: str) -> bool:
         """Whether a check has the path among its words, or as the name of a module of tests."""
         module = path.removesuffix(".py").replace("/", ".")

@@ -11,7 +11,7 @@ from tests.support import tending
 from tests.support.forges import GitHub, GitLab
 from tests.support.landing import commit_project_file, diff_paths, main_files, writes
 from tests.support.steps import command, step
-from tests.support.tending import WORK, green, only_github, prompts, runs, ship, waiting
+from tests.support.tending import WORK, green, only_github, only_gitlab, prompts, runs, ship, waiting
 from tests.support.waiting import eventually
 from vincent.model.units import timestamp
 
@@ -29,9 +29,8 @@ def red_until_mended(sha, read):
     }
 
 
-@pytest.mark.parametrize("killed", [False, True], ids=["alive", "killed at each stage"])
-def test_from_an_issue_through_red_ci_a_comment_and_a_moved_base_to_merged(site, forge, killed):
-    """The kills come when the forge has acted, and before the daemon has heard so."""
+def test_from_an_issue_through_red_ci_a_comment_and_a_moved_base_to_merged(site, forge):
+    """The daemon is killed at each stage, when the forge has acted, and before the daemon has heard so."""
     forge.add_issue("Crash, and it fixes #2", "Ask @maintainer")
     forge.add_issue("Another")
     forge.ci, forge.required_approvals, forge.head_lag = red_until_mended, 1, 2
@@ -54,7 +53,7 @@ def test_from_an_issue_through_red_ci_a_comment_and_a_moved_base_to_merged(site,
 
         eventually(holds)
 
-    forge.hook = kill_once if killed else None
+    forge.hook = kill_once
     site.start().create(title="", github_issue=1, run={"check": "test -e work", "pr": True, "merge": True})
     reach(lambda: forge.pulls and file_on(forge, forge.pulls[0].branch, "mended") is not None)
     (pull,) = forge.pulls
@@ -64,10 +63,7 @@ def test_from_an_issue_through_red_ci_a_comment_and_a_moved_base_to_merged(site,
     forge.commit("main", {"moved": ""})
     forge.review(pull, "maintainer", "approve")
     reach(
-        lambda: (
-            pull.state == "merged"
-            and (not killed or (any(it.endswith("/merge") for _, it in seen) and not down.is_set()))
-        )
+        lambda: pull.state == "merged" and any(it.endswith("/merge") for _, it in seen) and not down.is_set()
     )
     task = site.wait(1)
 
@@ -119,6 +115,7 @@ def test_no_result_is_not_green_until_the_grace_is_over_and_waiting_holds_no_slo
         ({"max_rounds": 2}, "IDLE", "changed nothing", 2),
     ],
 )
+@only_github
 def test_red_ci_that_is_not_mended_blocks(site, forge, fix, log, said, ran):
     forge.ci = lambda *_: {"unit": ("failure", log)}
     task = site.start().run(WORK, ship(fix=fix))
@@ -131,6 +128,7 @@ def test_red_ci_that_is_not_mended_blocks(site, forge, fix, log, said, ran):
     assert site.after(task, "retry")["state"] == "done"
 
 
+@only_gitlab
 def test_ci_that_goes_silent_after_a_fix_is_not_taken_for_none(site, forge):
     site.start().create(WORK, ship(merge="squash", ci_grace="2s"), paused=True)
     forge.ci = lambda sha, read: {"test": ("failure", "DO touch mended")} if read("mended") is None else None
@@ -140,6 +138,7 @@ def test_ci_that_goes_silent_after_a_fix_is_not_taken_for_none(site, forge):
 
 
 @pytest.mark.parametrize("side", ["there", "here"])
+@only_github
 def test_work_that_one_side_drops_does_not_come_back(site, forge, side):
     forge.ci = green
     task = site.start().run(WORK, ship())
@@ -162,6 +161,7 @@ def test_work_that_one_side_drops_does_not_come_back(site, forge, side):
     assert (site.wait(1)["outcome"], file_on(forge, "main", "unwanted")) == ("merged", None)
 
 
+@only_gitlab
 def test_a_task_that_landed_locally_is_proposed_and_merged_once(site, forge):
     forge.ci = green
     site.start().run(WORK, step("merge", "land"))
@@ -184,6 +184,7 @@ def test_a_public_remote_is_not_taken_for_a_self_hosted_one(site):
     assert site.start().get(f"/projects/{site.project_id}/github")["reason"] == "not_github"
 
 
+@only_github
 def test_a_fix_is_not_pushed_until_the_local_checks_pass(site, forge):
     forge.ci = lambda sha, read: {
         "test": ("failure", "DO touch bad mended") if read("mended") is None else ("success", "")
@@ -193,6 +194,7 @@ def test_a_fix_is_not_pushed_until_the_local_checks_pass(site, forge):
     assert [forge.upstream.git.read(it, "bad") for it in forge.pulls[0].heads] == [None, None]
 
 
+@only_gitlab
 def test_a_conflict_goes_to_the_agent_and_others_commits_are_taken_without_force(site, forge):
     forge.ci = green
     site.start().create(WORK, ship(until="merged"))
@@ -209,6 +211,7 @@ def test_a_conflict_goes_to_the_agent_and_others_commits_are_taken_without_force
     assert site.wait(1)["merged"]["method"] == "merge"
 
 
+@only_github
 def test_a_closed_one_blocks_and_a_cancel_of_a_watch_leaves_the_task_done(site, forge):
     task = site.start().run(WORK)
     assert "tends it" in site.cli("task", "pr", 1, "--watch").stdout
@@ -219,6 +222,7 @@ def test_a_closed_one_blocks_and_a_cancel_of_a_watch_leaves_the_task_done(site, 
     assert (site.wait(1)["block_reason"], len(forge.pulls)) == ("pull_request_closed", 1)
 
 
+@only_github
 def test_a_done_task_hears_of_its_merge_and_new_work_gets_a_new_pull_request(site, forge):
     task = site.start().run(WORK, ship(until="opened"))
     sha = forge.merge(forge.pulls[0])
@@ -228,6 +232,7 @@ def test_a_done_task_hears_of_its_merge_and_new_work_gets_a_new_pull_request(sit
     assert "Opened" in site.cli("task", "pr", 1).stdout
 
 
+@only_gitlab
 def test_a_done_task_says_what_its_pull_request_lacks_and_what_it_has_besides(site, forge):
     site.repository.commit({"private": ""})
     task = site.start().run(WORK)
@@ -290,6 +295,7 @@ def test_no_text_closes_mentions_or_commands_and_a_push_refreshes_only_the_recei
     assert (site.wait(1)["outcome"], forge.closed_issues) == ("merged", set())
 
 
+@only_gitlab
 def test_a_stacked_task_opens_against_the_branch_below_and_is_retargeted_when_that_merges(site, forge):
     forge.ci = green
     below = site.start().run(writes("below"), step("commit", "keep"), ship(until="opened"))
@@ -301,7 +307,7 @@ def test_a_stacked_task_opens_against_the_branch_below_and_is_retargeted_when_th
     assert site.repository.git("show", "--format=", "--name-only", forge.pulls[1].merge_sha) == "above"
 
 
-@pytest.mark.parametrize("base", ["main", "upstream/main"])
+@pytest.mark.parametrize(("forge", "base"), [(GitLab, "main"), (GitHub, "upstream/main")], indirect=["forge"])
 def test_in_a_fork_it_is_opened_upstream(site, forge, base):
     forge.fork(site)
     forge.ci = red_until_mended
@@ -347,8 +353,14 @@ def test_a_task_starts_on_an_open_pull_request(site, forge):
 
 
 @pytest.mark.parametrize(
-    "failure",
-    [(503, {}, {}), (200, {}, b"<html>"), (200, {}, {}), (429, {"Retry-After": "1"}, {})],
+    ("forge", "failure"),
+    [
+        (GitHub, (503, {}, {})),
+        (GitHub, (200, {}, {})),
+        (GitLab, (200, {}, b"<html>")),
+        (GitLab, (429, {"Retry-After": "1"}, {})),
+    ],
+    indirect=["forge"],
 )
 def test_a_forge_that_is_down_or_answers_nonsense_makes_the_task_wait(site, forge, failure):
     forge.failure = failure
@@ -384,6 +396,7 @@ def test_a_refusal_blocks_with_the_cause(site, forge):
     assert "does not accept the credential" in site.after(task, "retry")["block_message"]
 
 
+@only_github
 def test_it_is_not_merged_with_a_verdict_that_the_project_does_not_accept(site, forge):
     forge.ci = green
     commit_project_file(site, check="true", proof={"accept": ["proven"]})
@@ -424,6 +437,7 @@ def test_pull_requests_that_do_not_change_spend_none_of_the_rate_limit(site, for
     assert (forge.spent, forge.api_versions) == (spent, {"2022-11-28"})
 
 
+@only_gitlab
 def test_no_step_gets_the_token_and_nothing_is_proposed_for_no_change(site, forge):
     site.repository.hook("pre-commit", "env >> ~/env")
     site.start().run(writes("new"), step("commit", "keep"))

@@ -17,6 +17,7 @@ from tests.support.landing import (
     writes,
 )
 from tests.support.steps import command, gate, lane, step
+from tests.support.waiting import eventually
 
 GIT = "git -c user.name=Agent -c user.email=agent@example.com"
 
@@ -365,3 +366,15 @@ def test_a_later_run_of_setup_saves_the_ignored_file_of_a_step_that_it_overwrite
     said = " ".join(daemon.cli("task", "logs", task["id"]).stdout.split())
     copies = Path(re.search(r"a step had written: \.env; (\S+) has those", said)[1])
     assert {it.name: it.read_text() for it in copies.iterdir()} == {".env": "made\nKEY\n"}
+
+
+def test_a_kept_copy_of_a_large_index_misses_no_edit_and_no_change_of_the_index(daemon):
+    daemon.repository.commit({".gitignore": "forced\n", **{f"{'long' * 50}{n}": "old" for n in range(1200)}})
+    task, name = daemon.run(command("idle", "true")), f"{'long' * 50}7"
+    own = daemon.repository.path / ".git/worktrees/1"
+    eventually(lambda: not diff_paths(daemon, task) and list(own.glob("vincent-index-*")))
+    (worktree(task) / name).write_text("new")
+    assert diff_paths(daemon, task) == [name]
+    (worktree(task) / "forced").touch()
+    daemon.repository.git("add", "--force", "forced", cwd=worktree(task))
+    assert diff_paths(daemon, task) == ["forced", name]

@@ -165,7 +165,8 @@ class Codex(Adapter):
         )
 
     def interactive(self, request: Request) -> list[str]:
-        return [*as_options({"model": request.model}), "resume", request.resume or ""]
+        alone = ("-c", "features.daemon_auto_start=false")  # Or it leaves a server running when it ends.
+        return [*alone, *as_options({"model": request.model}), "resume", request.resume or ""]
 
     def normalize(self, message: Message) -> list[Activity] | None:
         match message["type"].text:

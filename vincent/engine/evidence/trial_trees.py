@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
+from itertools import islice
 
 from vincent.engine.evidence import locations
 from vincent.git import patterns, snapshots, trees, trial_checkout
@@ -71,7 +72,7 @@ class TrialTrees:
         has_own_tests = any(map(self._named.runs, altered)) or (
             not self.of_kind("test") and any(map(self._named.has_recipe_in, altered))
         )
-        if not has_own_tests and "test" not in self._kinds_of(sorted(self._in_base)).values():
+        if not (has_own_tests or self._base_has_tests()):
             return None
         return snapshots.reverted(self._git, self.clean, put_back)
 
@@ -137,11 +138,16 @@ class TrialTrees:
             folder for path in {posixpath.dirname(it) for it in self._in_base} for folder in _upwards(path)
         }
 
+    def _base_has_tests(self) -> bool:
+        """Looks first among those that are likely to be, since a base can have very many files."""
+        likely = list(islice((it for it in self._in_base if "test" in it), 100))
+        return any("test" in self._kinds_of(list(paths)).values() for paths in (likely, self._in_base))
+
     def _with_runners(self, named: Named) -> Named:
         """Follows the base's shell scripts and recipes to the runners that they call."""
         read: set[str] = set()
         while (named.scripts or named.recipes) and len(read) < _MOST_SCRIPTS_READ:
-            unread = [it for it in self._in_base - read if named.has_recipe_in(it) or named.runs(it)]
+            unread = named.scripts_and_recipes_among(self._in_base - read)
             for path in sorted(unread, key=lambda it: (it.count("/"), it))[:_MOST_SCRIPTS_READ]:
                 read.add(path)
                 if named.has_recipe_in(path) or posixpath.splitext(path)[1] in ("", ".sh", ".bash"):

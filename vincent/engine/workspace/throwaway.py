@@ -35,7 +35,9 @@ def like_a_worktree(workspace: Workspace, tree: str) -> Iterator[Git]:
         except OSError as error:
             raise GitError(f"cannot prepare {git.path}: {error.strerror}") from error
         commit = trees.unsigned_commit(git, tree, f"The work of task {task.id}", workspace.head())
-        git.run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
+        git.run(
+            "-c", "checkout.workers=0", "checkout", "--quiet", "--detach", commit, timeout=SLOW
+        )  # One a core.
         if not sandboxed:
             submodules.initialise(workspace.git, git)
         elif submodules.safe_to_initialise(source, git):

@@ -80,6 +80,8 @@ class Merging:
         try:
             self._publisher.update(merge=replace(asked, ticket=self._forge.merge(pull, self._method)))
         except RefusedError as error:
+            if self._forge.standing(pull.number).pull.state != "open":  # Only an earlier reply was lost.
+                return
             if error.status not in _MOVED or refusals + 1 >= _MOST_REFUSALS:
                 raise
             self._publisher.update(merge=replace(asked, refusals=refusals + 1))
