@@ -172,3 +172,17 @@ def test_a_sync_step_lets_later_steps_see_the_base(daemon):
         daemon.run(command("wait", arrive), step("sync", "sync"), command("use", "cat theirs"))["state"]
         == "done"
     )
+
+
+def test_cancelling_a_rebase_of_work_that_was_left_detached_leaves_it_fit_to_merge(daemon):
+    script = (
+        "git switch -q --detach; echo work > new; git add new; "
+        "git -c user.name=A -c user.email=a@b commit -qm new"
+    )
+    task = daemon.run(command("work", script, check="test ! -e broken"))
+    daemon.repository.commit({"broken": ""})
+    assert daemon.after(task, "sync", method="rebase")["block_reason"] == "check_failed"
+    daemon.after(task, "cancel")
+    daemon.repository.git("revert", "--no-edit", "HEAD")
+    assert daemon.after(task, "merge")["outcome"] == "merged"
+    assert daemon.repository.git("show", "main:new") == "work"

@@ -74,8 +74,7 @@ def require_own_branch(workspace: Workspace) -> bool:
         return False
     task = workspace.task()
     taken = task.branch.base.current.history if task.branch.base else ()
-    # This ref remembers them as its own, since the reflog that shows it goes with the worktree.
-    accepted = f"refs/vincent/{task.id}/own"
+    accepted = workspace.accepted_ref
     heads.require_own_commits(workspace.git, task.branch.name, [*bases.refs(task), *taken, accepted])
     workspace.git.without_hooks().run("update-ref", accepted, workspace.head())
     return True

@@ -32,6 +32,9 @@ class Workspace:
         self.id = task.id
         self.branch = task.branch.name  # As of now. A retry can rename it, so a rollback reads it afresh.
         self.path = services.paths.worktree(task.id)
+        # Commits off the branch that were found to be its own. The reflog that shows it goes with the
+        # worktree.
+        self.accepted_ref = f"refs/vincent/{task.id}/own"
         with self.store.read() as db:
             project = projects.get(db, task.project_id)
         inherits = environments.python_variables(

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from vincent.engine.workspace import content, left_out
 from vincent.engine.workspace.files import Workspace
-from vincent.git import merges, snapshots, submodules, trees
+from vincent.git import branches, merges, snapshots, submodules, trees
 from vincent.git.command import SLOW, Git
 from vincent.git.trees import Difference
 from vincent.model.evidence import Checkpoint
@@ -22,7 +22,8 @@ def restore(
     if any(trees.SUBMODULE in (it.old.mode, it.new.mode) for it in moved):
         git.run("read-tree", "--reset", tree)
         submodules.follow(workspace.checkout(), git, moved)
-    if wanted.off_branch:  # Its commits may be someone else's, which must not become the task's this way.
+    # Off the branch, its commits may be someone else's, which must not become the task's this way.
+    if wanted.off_branch and branches.commit(git, workspace.accepted_ref) != wanted.head:
         git.run("update-ref", "--no-deref", "HEAD", wanted.head)
     else:
         git.run("symbolic-ref", "HEAD", f"refs/heads/{workspace.task().branch.name}")
