@@ -10,7 +10,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-_PACKED = (".py", ".sql", ".yaml")
+_PACKED = (".py", ".sql", ".yaml", ".html", ".js", ".css", ".svg", ".webmanifest")
 _EPOCH = 315532800  # 1980, the earliest time that a zip file can hold.
 
 

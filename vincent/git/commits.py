@@ -53,6 +53,13 @@ def commit_all(worktree: Git, message: str, without: Collection[str], *, merging
             return Commit(sha, tree != tried[0])
 
 
+def commit_staged(worktree: Git, message: str) -> str:
+    """Commits what is in the index and nothing else, and gives the commit."""
+    if refusal := _commit(worktree, message):
+        raise refusal
+    return worktree.run("rev-parse", "HEAD")
+
+
 def conclude_clean_merge(worktree: Git, message: str) -> None:
     """Commits a staged merge with the hooks that `git merge` would run, which do not include pre-commit."""
     draft = merges.draft_message(worktree, cleaned(message))

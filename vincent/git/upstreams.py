@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vincent.git import branches
 from vincent.git.command import SLOW, Git, GitError, complaint
-from vincent.model.errors import ReasonedError
+from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.reasons import Reason
 from vincent.process.capture import Captured
 
@@ -64,6 +64,18 @@ def fetch(git: Git, wanted: RemoteBranch) -> str | None:
     if done.exit_code and "couldn't find remote ref" not in done.stderr:
         raise _failure(f"cannot fetch {wanted}", done)
     return None if done.exit_code else branches.commit(git, wanted.tracking_ref)
+
+
+def fetch_all(git: Git, remote: str) -> None:
+    """Brings all of a remote's tracking refs up to date."""
+    if remote not in remotes(git):
+        raise InvalidError(f"remote: there is no remote {remote[:200]!r}")
+    with git.exclusive("remote refs"):
+        done = git.attempt(
+            "fetch", "--quiet", "--no-recurse-submodules", "--", remote, timeout=_FETCH_TIMEOUT
+        )
+    if done.exit_code:
+        raise _failure(f"cannot fetch {remote}", done)
 
 
 def push(git: Git, sha: str, to: RemoteBranch) -> None:

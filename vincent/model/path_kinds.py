@@ -42,6 +42,9 @@ _PROSE = re.compile(
     | (?:^|/) \.(?: gitignore | editorconfig | mailmap ) $ | ^docs?/.*\.txt$""",
     re.VERBOSE,
 )
+_GENERATED = re.compile(
+    r"(?:\.lock|-lock\.(?:json|yaml)|(?:^|/)go\.sum|\.min\.(?:js|css)|\.(?:js|css)\.map|\.pb\.go|_pb2(?:_grpc)?\.pyi?)$"
+)
 # Of the programs that a check only reaches through another, these run its tests. The rest are what it tests.
 _RUNNER = re.compile(
     r"(?:^|/)(?:scripts?|tools|hack|\.?ci)/|(?:^|[/_.-])(?:run|py|unit|doc)?(?:tests?|checks?|suite|verify|nose2?)\b"
@@ -62,6 +65,10 @@ _RECIPES = {
     "just": r"\.?[Jj]ustfile",
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), r"package\.json"),
 }
+
+
+def is_generated(path: str) -> bool:
+    return bool(_GENERATED.search(path))
 
 
 def is_test(path: str) -> bool:

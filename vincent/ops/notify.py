@@ -1,18 +1,20 @@
-"""Runs the user's `notify.command` as tasks change state: in order, on a thread that no task waits for."""
+"""Tells the user of tasks' states. Each channel gets them in order, on a thread that no task waits for."""
 
 import json
 import logging
-import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from vincent.model.errors import NotFoundError
+from vincent.model.errors import ConflictError, NotFoundError
 from vincent.model.reasons import Reason
 from vincent.model.records import Event
-from vincent.model.text import one_line
-from vincent.process import environment
-from vincent.process.capture import capture
+from vincent.model.replies import without_empty
+from vincent.model.replies.web import Delivery, NotifyTest
+from vincent.ops import notices
+from vincent.ops.notify_channels import Channels
 from vincent.process.interrupt import Interrupt
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 _DEADLINE = 30.0
 _LAST_CALL = 3.0  # For what is still waiting when the daemon stops.
 _MOST_WAITING = 10_000
+_RETRY_DELAYS = (1.0, 4.0, 15.0, 60.0, 300.0)
 
 
 class Notifier:
@@ -33,67 +36,98 @@ class Notifier:
         self._paths = paths
         self._store = store
         self._config = config
-        self._deadline = deadline
-        self._waiting: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         self._interrupt = Interrupt()
-        self._thread = threading.Thread(target=self._serve, name="notify", daemon=True)
+        self._channels = Channels(paths, deadline, self._interrupt)
+        self._stopping = threading.Event()
+        self._heard = _Worker(self._hand_out)
+        self._senders: dict[str, _Worker] = {}
         store.listen(self._hear)
 
     def start(self) -> None:
-        self._thread.start()
+        self._heard.start()
 
     def stop(self) -> None:
-        self._waiting.put(None)
-        self._thread.join(_LAST_CALL)
+        self._heard.finish(None)
+        self._stopping.set()
+        deadline = time.monotonic() + _LAST_CALL
+        for sender in self._senders.values():
+            sender.finish(max(deadline - time.monotonic(), 0))
         self._interrupt.stop(Reason.INTERRUPTED)
-        self._thread.join()
+        for sender in self._senders.values():
+            sender.join()
+
+    def test(self) -> NotifyTest:
+        """Tries each channel once."""
+        config, results = self._config(), []
+        for name, send in self._channels.configured(config.notify).items():
+            trouble = send(notices.trial(config))
+            results.append(
+                without_empty(
+                    Delivery(channel=name, ok=not trouble, error=trouble.problem if trouble else ""), "error"
+                )
+            )
+        if not results:
+            problem = (
+                "no notification is set up; give `notify.ntfy`, "
+                "`notify.webhook` or `notify.command` in config.yaml"
+            )
+            raise ConflictError(problem, reason="not_configured")
+        return {"results": results, "on": list(config.notify.on)}
 
     def _hear(self, events: Sequence[Event]) -> None:
-        for event in (it for it in events if it.type in ("task.created", "task.state_changed")):
-            if self._waiting.qsize() < _MOST_WAITING:
-                self._waiting.put(event)
-            else:
-                log.warning("notify.command is too far behind to hear of task %s", event.task_id)
+        for event in events:
+            if event.type in ("task.created", "task.state_changed"):
+                self._heard.add(event)
 
-    def _serve(self) -> None:
-        while (event := self._waiting.get()) and not self._interrupt.reason:
-            try:
-                if trouble := self._tell(event):
-                    log.warning("notify.command for task %s %s", event.task_id, trouble)
-            except Exception:
-                log.exception("the notifier hit a bug")
-
-    def _tell(self, event: Event) -> str | None:
-        """Runs the user's command, and gives what went wrong."""
+    def _hand_out(self, event: Event) -> None:
         notify, move = self._config().notify, json.loads(event.payload)
         entered = move.get("to") or move["state"]
-        if not notify.command or entered not in notify.on or entered == move.get("from"):
-            return None
+        if entered in notify.on and entered != move.get("from"):
+            for name in self._channels.configured(notify):
+                if name not in self._senders:
+                    self._senders[name] = _Worker(partial(self._send, name))
+                    self._senders[name].start()
+                self._senders[name].add(event)
+
+    def _send(self, name: str, event: Event) -> None:
+        for delay in (*_RETRY_DELAYS, None):
+            send = self._channels.configured(self._config().notify).get(name)
+            if self._interrupt.reason or not (
+                send and (notice := self._notice(event)) and (trouble := send(notice))
+            ):
+                return
+            if not trouble.may_pass or delay is None or self._stopping.wait(delay):
+                log.warning("notify.%s for task %s %s", name, event.task_id, trouble.problem)
+                return
+
+    def _notice(self, event: Event) -> notices.Notice | None:
         try:
             with self._store.read() as db:
                 task = documents.task(db, self._paths, tasks.get(db, event.task_id or 0).id)
+                return notices.of_move(db, task, json.loads(event.payload), self._config())
         except NotFoundError:
             return None  # Its project has been removed.
-        message = json.dumps({"task": task, "from": move.get("from"), "to": entered}, ensure_ascii=False)
-        return self._run(notify.command, message)
 
-    def _run(self, command: Sequence[str], message: str) -> str | None:
-        argv = [os.path.expanduser(command[0]), *command[1:]]
-        env = environment.inherited() | self._paths.variables()
-        env["PATH"] = os.pathsep.join((str(self._paths.bin), env.get("PATH", os.defpath)))
-        try:
-            with open(os.devnull, "wb") as nowhere:
-                done = capture(
-                    argv,
-                    self._paths.config_dir,
-                    env,
-                    self._deadline,
-                    stdin=f"{message}\n".encode(errors="replace"),
-                    stdout=nowhere,
-                    interrupt=self._interrupt,
-                )
-        except OSError as error:
-            return f"cannot start {argv[0]}: {error.strerror}"
-        if done.stopped:
-            return "was stopped before it finished"
-        return f"exited {done.exit_code}: {one_line(done.stderr, 500)}" if done.exit_code else None
+
+class _Worker(threading.Thread):
+    def __init__(self, handle: Callable[[Event], None]) -> None:
+        super().__init__(name="notify", daemon=True)
+        self._handle_event = handle
+        self._waiting: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+
+    def add(self, event: Event) -> None:
+        if self._waiting.qsize() < _MOST_WAITING:
+            self._waiting.put(event)
+        else:
+            log.warning("notifications are too far behind to tell of task %s", event.task_id)
+
+    def finish(self, seconds: float | None) -> None:
+        self._waiting.put(None)
+        self.join(seconds)
+
+    def run(self) -> None:
+        while event := self._waiting.get():
+            try:
+                self._handle_event(event)
+            except Exception:
+                log.exception("the notifier hit a bug")

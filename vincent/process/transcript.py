@@ -87,12 +87,19 @@ class Transcript:
             raise ReasonedError(Reason.INTERNAL_ERROR, problem) from error
 
 
-def whole_records(file: IO[bytes], offset: int | None, tail: int | None) -> range:
-    """The bytes to serve. They end on a complete record, and a tail opens at the start of one."""
-    end = _record_start(file, file.seek(0, os.SEEK_END))
-    if tail is not None:
-        return range(_record_start(file, max(end - tail, 0)), end)
-    return range(min(offset or 0, end), end)
+def whole_records(
+    file: IO[bytes], offset: int | None, tail: int | None, limit: int | None = None, before: int | None = None
+) -> range:
+    """The bytes to serve. They end on a complete record, and a tail opens at the start of one.
+
+    They stop with the record that passes `limit`, or where the record at `before` begins.
+    """
+    size = file.seek(0, os.SEEK_END)
+    end = _record_start(file, size if before is None else min(before, size))
+    start = min(offset or 0, end) if tail is None else _record_start(file, max(end - tail, 0))
+    if limit and start + limit < end:
+        end = file.seek(start + limit - 1) + len(file.readline())
+    return range(start, end)
 
 
 def blocks(file: IO[bytes], span: range) -> Iterator[bytes]:

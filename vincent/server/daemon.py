@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import vincent
 from vincent.engine.actions import Actions
@@ -32,18 +33,22 @@ from vincent.server import daemon_files, status_socket
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
+from vincent.server.page.access import PageAccess
 from vincent.server.router import Router
 from vincent.server.routes.backup import BackupRoutes
 from vincent.server.routes.daemon import DaemonRoutes
+from vincent.server.routes.editing import EditingRoutes
 from vincent.server.routes.events import EventRoutes
 from vincent.server.routes.evidence import EvidenceRoutes
 from vincent.server.routes.findings import FindingRoutes
+from vincent.server.routes.git import GitRoutes
 from vincent.server.routes.github import GitHubRoutes
 from vincent.server.routes.maintenance import MaintenanceRoutes
 from vincent.server.routes.overview import OverviewRoutes
 from vincent.server.routes.projects import ProjectRoutes
 from vincent.server.routes.steps import StepRoutes
 from vincent.server.routes.tasks import TaskRoutes
+from vincent.server.routes.web import WebRoutes
 from vincent.server.routes.workflows import WorkflowRoutes
 from vincent.server.watcher import Watcher
 from vincent.settings import config_file, lock
@@ -85,16 +90,19 @@ class Daemon:
         self._scheduler = Scheduler(self._services)
         _retire_ids_in_use(paths, self._services.store)
         self._actions = Actions(self._services, self._scheduler)
+        self._notifier = Notifier(paths, self._services.store, self._services.config)
+        self._page = PageAccess(paths, self._services.config)
         self._chores = (
             AfterMerge(self._services, self._actions),
             PullPoller(self._services),
             Watcher(self._services, self._reconfigured, self._advertise),
             Retention(paths, self._services.store, self._services.config),
-            Notifier(paths, self._services.store, self._services.config),
+            self._notifier,
         )
         self._backups = Backups(paths)
         self._stop_requests, self._stop_requester = socket.socketpair()
-        self._listener = _listen(config, daemon_files.token(paths))
+        self._listener = _listen(config, daemon_files.token(paths), paths.last_port)
+        self._listener.page = self._page
         self._address = f"{config.listen.rpartition(':')[0]}:{self._listener.port}"
         self._listener.router = Router(self.routes())
         status_socket.serve(paths.status_socket, self._listener)
@@ -157,6 +165,7 @@ class Daemon:
 
     def _reconfigured(self, config: Config) -> None:
         daemon_files.set_log_level(config)
+        self._page.reconfigured(config)
         self._scheduler.wake()
 
     def routes(self) -> list[Route]:
@@ -175,19 +184,29 @@ class Daemon:
             *FindingRoutes(services, actions).routes(),
             *OverviewRoutes(services).routes(),
             *GitHubRoutes(services, actions).routes(),
+            *GitRoutes(services, actions).routes(),
+            *EditingRoutes(services, self._config_file).routes(),
+            *WebRoutes(self._page, self._notifier, self._address).routes(),
             *EventRoutes(services.store, self._feed).routes(),
         ]
 
 
-def _listen(config: Config, token: str) -> Listener:
+def _listen(config: Config, token: str, last_port: Path) -> Listener:
+    """Where any port will do, it takes the last one again if that is free, so that bookmarks last."""
     address = listen_address(config.listen)
     assert address
+    if not address[1]:
+        with suppress(OSError, ValueError, OverflowError):
+            return Listener((address[0], int(last_port.read_bytes())), token)
     try:
-        return Listener(address, token)
+        listener = Listener(address, token)
     except OSError as error:
         raise VincentError(
             f"cannot listen on {config.listen}: {error.strerror}; change `listen` in config.yaml"
         ) from error
+    with suppress(OSError):
+        last_port.write_text(str(listener.port))
+    return listener
 
 
 def _retire_ids_in_use(paths: Paths, store: Store) -> None:

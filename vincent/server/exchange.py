@@ -36,6 +36,7 @@ class Request:
     headers: Message
     data: Any  # The JSON body. An absent one is an empty object.
     hang_up: Callable[[], None]  # May be called from any thread.
+    session_id: int | None = None  # Of the browser that sends it.
 
     @property
     def id(self) -> int:
@@ -43,6 +44,12 @@ class Request:
 
     def body(self, shape: type[T]) -> T:
         return shapes.require(shape, self.data)
+
+    def text(self, name: str) -> str:
+        """A query's value, which must be given."""
+        if not (text := self.query.get(name)):
+            raise InvalidError(f"{name}: {name} is required")
+        return text
 
     def number(self, name: str) -> int | None:
         text = self.query.get(name)
@@ -93,6 +100,7 @@ class Route:
     answer: Callable[[Request], Reply]
     body_limit: int = SMALL_BODY
     raw: bool = False  # Its body is bytes, and not JSON.
+    public: bool = False  # It needs no token.
 
 
 def document(value: object, status: int = 200) -> Reply:

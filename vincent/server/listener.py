@@ -9,7 +9,7 @@ import socketserver
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from email.message import Message
 from http.server import BaseHTTPRequestHandler
@@ -19,6 +19,7 @@ from urllib.parse import parse_qsl
 from vincent.model.errors import VincentError
 from vincent.server import bodies
 from vincent.server.exchange import HttpError, Reply, Request, Route, refusal
+from vincent.server.page.access import PageAccess
 from vincent.server.router import Router
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,6 @@ log = logging.getLogger(__name__)
 # Seconds for the next request to begin, for its headers to arrive, and for all of it.
 IDLE_TIMEOUT, HEADER_TIMEOUT, REQUEST_TIMEOUT = 120.0, 10.0, 30.0
 _LINGER = 2.0
-_OPEN_PATH = "/v1/health"
 
 
 class Listener(socketserver.ThreadingTCPServer):
@@ -38,6 +38,7 @@ class Listener(socketserver.ThreadingTCPServer):
         self.address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
         self.credential = token.encode()
         self.router = Router(())
+        self.page: PageAccess | None = None
         self.config_error: Callable[[], str | None] = lambda: None
         super().__init__(address, Handler)
 
@@ -51,8 +52,12 @@ class Listener(socketserver.ThreadingTCPServer):
 
 
 def bears(headers: Message, credential: bytes) -> bool:
+    return hmac.compare_digest(_token(headers).encode(), credential)
+
+
+def _token(headers: Message) -> str:
     scheme, _, token = headers.get("Authorization", "").partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), credential)
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 class _Arrival(io.RawIOBase):
@@ -127,6 +132,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         self._unread = bodies.is_announced(self.headers)
+        page, self._has_the_token = self.server.page, bears(self.headers, self.server.credential)
+        self._session_id = page.session_of(_token(self.headers)) if page and not self._has_the_token else None
         try:
             reply = self._answer()
         except VincentError as error:
@@ -138,7 +145,10 @@ class Handler(BaseHTTPRequestHandler):
         if self._trusted and (problem := self.server.config_error()):
             reply = replace(reply, headers={**reply.headers, "X-Config-Error": json.dumps(problem[:1000])})
         try:
-            self._send(reply)
+            with ExitStack() as stack:
+                if page and self._session_id and not isinstance(reply.body, bytes):
+                    stack.enter_context(page.sessions.streaming(self._session_id, self._hang_up))
+                self._send(reply)
         finally:
             if reply.afterwards:
                 reply.afterwards()
@@ -146,7 +156,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def admit(self, path: str) -> tuple[Route, dict[str, str]]:
         """The route, if the request's token is good for it."""
-        if path != _OPEN_PATH and not self._trusted:
+        if page := self.server.page:
+            page.require_own_origin(self.headers)
+            if file := page.files.find(self.command, path):
+                page.require_own_host(self.headers)
+                return file, {}
+        if not (self._trusted or self.server.router.is_public(path)):
             message = "send Authorization: Bearer TOKEN, with the token from the data directory"
             raise HttpError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
         return self.server.router.find(self.command, path)
@@ -162,11 +177,11 @@ class Handler(BaseHTTPRequestHandler):
         self._unread = False
         arguments = dict(parse_qsl(query, keep_blank_values=True))
         data = body if route.raw else bodies.parse(body, self.headers)
-        return route.answer(Request(parts, arguments, self.headers, data, self._hang_up))
+        return route.answer(Request(parts, arguments, self.headers, data, self._hang_up, self._session_id))
 
     @property
     def _trusted(self) -> bool:
-        return bears(self.headers, self.server.credential)
+        return self._has_the_token or self._session_id is not None
 
     def _hang_up(self) -> None:
         with suppress(OSError):

@@ -35,6 +35,7 @@ class _Listener(Listener):
     def __init__(self, path: Path, api: Listener) -> None:
         self.address_family = socket.AF_UNIX
         self.credential, self.router, self.config_error = api.credential, api.router, lambda: None
+        self.page = None
         path.parent.mkdir(mode=0o700, exist_ok=True)
         path.unlink(missing_ok=True)
         # A socket's address holds 107 bytes, and the data directory's path may be longer.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from vincent.model.rules import Count, Dollars, Environment, Positive, Rule, Timeout, matching
+from vincent.model.rules import Count, Dollars, Environment, Positive, Rule, Timeout, VariableName, matching
 from vincent.model.states import State
 from vincent.model.units import Duration, Size
 
@@ -22,6 +22,9 @@ def listen_address(listen: str) -> tuple[str, int] | None:
 
 
 _Listen = Annotated[str, Rule(listen_address, "must be a loopback address and a port, such as 127.0.0.1:0")]
+_SERVER = r"https?://(?:[A-Za-z0-9._-]+|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?"
+_PLAIN = r"[A-Za-z0-9._~%/-]"
+_NOT_AN_ADDRESS = "must be an address that starts with http:// or https://, with no user or password"
 _Absolute = Annotated[str, matching(r"/.*|~(/.*)?", "must be an absolute path, or start with ~/")]
 _Name = Annotated[str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "must be letters, digits, '-', '_' or '.'")]
 
@@ -81,9 +84,34 @@ class RunnerSettings:
 
 
 @dataclass(frozen=True)
+class Ntfy:
+    url: Annotated[
+        str,
+        matching(
+            rf"{_SERVER}(?:/{_PLAIN}+)?/[A-Za-z0-9_-]{{1,64}}/?",
+            "must be a topic's address, such as https://ntfy.sh/my-topic",
+        ),
+    ]
+    token_env: VariableName | None = None
+
+
+@dataclass(frozen=True)
+class Webhook:
+    url: Annotated[str, matching(rf"{_SERVER}(?:[/?][!-~]*)?", _NOT_AN_ADDRESS)]
+
+
+@dataclass(frozen=True)
 class Notify:
     on: tuple[State, ...] = ()
     command: tuple[str, ...] = ()
+    ntfy: Ntfy | None = None
+    webhook: Webhook | None = None
+
+
+@dataclass(frozen=True)
+class Web:
+    enabled: bool = True
+    url: Annotated[str, matching(rf"|{_SERVER}(?:/{_PLAIN}*)?", _NOT_AN_ADDRESS)] = ""
 
 
 @dataclass(frozen=True)
@@ -141,6 +169,7 @@ class Config:
     default_runner: str = ""
     runners: Mapping[_Name, RunnerSettings] = field(default_factory=dict)
     notify: Notify = field(default_factory=Notify)
+    web: Web = field(default_factory=Web)
     github: GitHub = field(default_factory=GitHub)
     gitlab: GitLab = field(default_factory=GitLab)
     log_level: Literal["debug", "info", "warn", "error"] = "info"

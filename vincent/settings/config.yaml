@@ -28,7 +28,8 @@
 # transcript_retention_days: 90    # archived tasks only; 0 keeps them
 # min_free_disk: 1GB               # below this, nothing new starts
 
-# notify: {on: [], command: []}    # runs the command when a task enters one of these states
+# notify: {on: [], command: []}    # tells you when a task enters one of these states; also ntfy: {url} and webhook: {url}
+# web: {enabled: true, url: ""}    # the address under which a tunnel or a proxy offers the page
 # merge_queue: {window: 4}         # how many waiting merges are checked at once
 # github: {enabled: true, poll_interval: 1m}
 # gitlab: {enabled: true, poll_interval: 1m}

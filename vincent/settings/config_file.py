@@ -72,11 +72,16 @@ class ConfigFile:
         changed = self._path if self._path.exists() else self._path.parent
         return changed.exists() and abs(time.time() - changed.stat().st_mtime) < _SAVE_WINDOW
 
-    def _parse(self, source: bytes) -> Config:
+    def examine(self, source: bytes | str) -> tuple[Config, Report]:
+        """The settings in a text, and what is wrong with them."""
         report = Report()
         data = strict_yaml.load(source, report)
         config = Config() if data is None else shapes.read(Config, data, report)
         for check in self._checks:
             check(config, report)
+        return config, report
+
+    def _parse(self, source: bytes) -> Config:
+        config, report = self.examine(source)
         report.raise_errors(str(self._path))
         return config

@@ -16,6 +16,8 @@ class Paths:
         self.database = self.data_dir / "vincent.db"
         self.token = self.data_dir / "token"
         self.discovery = self.data_dir / "daemon.json"
+        self.last_port = self.data_dir / "last-port"
+        self.web_sessions = self.data_dir / "web-sessions.json"
         self.lock = self.data_dir / "daemon.lock"
         self.last_backup = self.data_dir / "last-backup.json"
         self.log = self.data_dir / "logs" / "daemon.log"
@@ -62,7 +64,7 @@ def private_opener(path: str, flags: int) -> int:
 def write_private(path: Path, text: str, mode: int = 0o600) -> None:
     """Replaces `path` in one step, so that a reader sees the old text or the new."""
     partial = path.with_name(f".{path.name}.partial")
-    with open(partial, "w", encoding="utf-8", opener=private_opener) as file:
+    with open(partial, "w", encoding="utf-8", newline="", opener=private_opener) as file:
         file.write(text)
         file.flush()
         os.fchmod(file.fileno(), mode)

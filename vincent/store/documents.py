@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, cast
 
 from vincent.model.delivery import PullRequest
-from vincent.model.replies.tasks import Children, LaneStanding, StepRunReply, TaskReply, summed
+from vincent.model.replies.tasks import Children, InboxKind, LaneStanding, StepRunReply, TaskReply, summed
 from vincent.model.states import HOLDS_SLOT, NEEDS_PERSON, SETTLED, Action, State, available_actions
 from vincent.settings.paths import Paths
 from vincent.store.database import Reader
@@ -112,6 +112,7 @@ _OPTIONAL_TASK_KEYS = {
         "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"
     ),
     "ask": "CASE WHEN ask IS NOT NULL THEN 'true' END",
+    "after": "(SELECT nullif(json_group_array(after_id), '[]') FROM dependencies WHERE task_id = tasks.id)",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",
 }
 _OPTIONAL = " || ".join(f"coalesce(',\"{name}\":' || {sql}, '')" for name, sql in _OPTIONAL_TASK_KEYS.items())
@@ -140,6 +141,8 @@ class TaskFilter:
     words: str = ""
     since: str | None = None
     outcome: str | None = None
+    ids: tuple[int, ...] = ()
+    before_id: int | None = None
     limit: int | None = None
     offset: int = 0
 
@@ -147,6 +150,8 @@ class TaskFilter:
 def task_list(db: Reader, paths: Paths, wanted: TaskFilter) -> bytes:
     conditions = {
         "project_id = :project_id": wanted.project_id is not None,
+        f"id IN ({', '.join(map(str, wanted.ids))})": bool(wanted.ids),
+        "id < :before_id": wanted.before_id is not None,
         f"state IN {words(wanted.states)}": bool(wanted.states),
         "state = 'archived'": wanted.archived == "true",
         "state != 'archived'": wanted.archived == "false",
@@ -170,12 +175,11 @@ def _phrases(typed: str) -> str:
     return " ".join(f'"{word}"' for word in typed.replace('"', " ").replace("\0", " ").split() or [""]) + "*"
 
 
-def needing_a_person(db: Reader, paths: Paths, project_id: int | None) -> list[TaskReply]:
+def needing_a_person(db: Reader, project_id: int | None) -> list[tuple[int, InboxKind]]:
     ids = f"""SELECT id FROM tasks WHERE state IN {words(NEEDS_PERSON)}
         UNION ALL SELECT id FROM tasks INDEXED BY tasks_unmerged WHERE {_NOT_LANDED}"""
-    query = f"SELECT {_TASK} FROM tasks WHERE id IN ({ids}) AND project_id = coalesce(:project, project_id)"
-    rows = db.execute(query, {"project": project_id, "worktrees": str(paths.worktrees)})
-    return [json.loads(row[0]) for row in rows]
+    query = f"SELECT id, {_INBOX} FROM tasks WHERE id IN ({ids}) AND project_id = coalesce(?, project_id)"
+    return [(task_id, kind) for task_id, kind in db.execute(query, (project_id,))]
 
 
 def task(db: Reader, paths: Paths, task_id: int) -> TaskReply:

@@ -10,7 +10,7 @@ from vincent.model.replies.workflows import (
     ValidationReply,
     WorkflowEntry,
 )
-from vincent.model.report import Problem
+from vincent.model.report import Problem, Report
 from vincent.settings.config import Config
 from vincent.workflow.context import runs_here
 from vincent.workflow.expansion import includes
@@ -53,10 +53,13 @@ def definition_document(
 
 
 def validation_document(parsed: Parsed, config: Config, catalog: Catalog) -> ValidationReply:
-    report = parsed.validate(config, catalog)
+    return report_document(parsed.validate(config, catalog), parsed.name)
+
+
+def report_document(report: Report, name: str = "") -> ValidationReply:
     shown: ValidationReply = {
         "valid": not report.errors,
-        "name": parsed.name or "",
+        "name": name,
         "errors": _problems(report.errors),
         "warnings": _problems(report.warnings),
     }

@@ -301,16 +301,23 @@ def _summary(call: Message) -> str:
 
 def _activities(update: Message) -> list[Activity] | None:
     call_id, status = update["toolCallId"].text, update["status"].text
+    edits = [
+        edit
+        for it in update["content"].items
+        for edit in activity.edit(it["path"], it["oldText"], it["newText"])
+    ]
     match update["sessionUpdate"].text:
         case "agent_message_chunk":
-            return [activity.output(update["content"]["text"].text)]
+            return [activity.fragment(activity.output(update["content"]["text"].text))]
         case "agent_thought_chunk":
-            return [activity.thinking(update["content"]["text"].text)]
+            return [activity.fragment(activity.thinking(update["content"]["text"].text))]
         case "tool_call":
-            return [activity.tool_use(update["kind"].text or "other", _summary(update), call_id)]
+            return [activity.tool_use(update["kind"].text or "other", _summary(update), call_id, edits)]
         case "tool_call_update" if status in ("completed", "failed"):
             said = " ".join(it["content"]["text"].text for it in update["content"].items).strip()
-            return [activity.tool_result(said or update["title"].text, call_id, status == "failed")]
+            return [
+                activity.tool_result(said or update["title"].text, call_id, status == "failed", edits=edits)
+            ]
     return None
 
 

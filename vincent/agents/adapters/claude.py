@@ -234,7 +234,11 @@ def _blocks(message: Message) -> Iterator[Activity]:
             case "thinking" if block["thinking"]:
                 yield activity.thinking(block["thinking"].text)
             case "tool_use":
-                yield activity.tool_use(block["name"].text, activity.gist(block["input"]), block["id"].text)
+                given = block["input"]
+                edits = activity.edit(
+                    given["file_path"], given["old_string"], given["new_string"] or given["content"]
+                )
+                yield activity.tool_use(block["name"].text, activity.gist(given), block["id"].text, edits)
             case "tool_result":
                 said = block["content"].text or " ".join(it["text"].text for it in block["content"].items)
                 yield activity.tool_result(said, block["tool_use_id"].text, bool(block["is_error"]))

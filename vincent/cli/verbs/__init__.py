@@ -12,6 +12,8 @@ GROUPS = {
     "workflow": "list, check, draw and start workflows (also: wf)",
     "finding": "comment on a task's lines; send comments and findings to the agent, or resolve them",
     "github": "a project's issues, on GitHub or GitLab",
+    "web": "open the page in your browser; list and sign out browsers",
+    "notify": "try your notifications",
     "daemon": "start, stop, inspect, back up and restore the daemon",
     "cron": "a daily backup and clean-up, from your crontab",
     "service": "keep the daemon running under systemd or launchd",

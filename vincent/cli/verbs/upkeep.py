@@ -127,6 +127,13 @@ PROGRAMS = (
         "completion.complete",
         (Argument("SHELL", "bash, zsh or fish", required=True), Argument("--answer", "", switch=True)),
     ),
+    Program(
+        "web",
+        "open the page in your browser, signed in",
+        "web.open_page",
+        (Argument("--no-open", "only print the link", switch=True),),
+    ),
+    extended("notify test", "web.test_notifications"),
     Program("mcp", "serve tasks to an agent as Model Context Protocol tools, on stdio", "mcp.serve"),
     Program("version", "print the version", "daemon.version"),
 )

@@ -10,6 +10,7 @@ from vincent.client.commands import (
     projects,
     review,
     tasks,
+    web,
     workflows,
 )
 
@@ -24,4 +25,5 @@ COMMANDS = (
     *workflows.COMMANDS,
     *agents.COMMANDS,
     *maintenance.COMMANDS,
+    *web.COMMANDS,
 )

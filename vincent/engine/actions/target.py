@@ -10,11 +10,12 @@ from vincent.engine.tasks import position
 from vincent.engine.workspace.content import end_tree
 from vincent.engine.workspace.files import Workspace
 from vincent.git.command import Git
+from vincent.model.advice import instead
 from vincent.model.errors import ConflictError
 from vincent.model.records import Project, StepRun
 from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
-from vincent.model.states import HOLDS_SLOT, SETTLED
+from vincent.model.states import AT_REST, HOLDS_SLOT, SETTLED
 from vincent.model.task import Task
 from vincent.store import projects, step_runs, tasks
 from vincent.store.database import Reader
@@ -92,6 +93,22 @@ class Target:
                 reason="stale_tree",
                 tree=tree,
             )
+
+    def require_still(self, verb: str) -> None:
+        """Refuses unless nothing runs in the task's worktree, and no lane is left to join it."""
+        task = self.task
+        if task.state not in AT_REST:
+            advice = instead("undo", task.id, task.state)
+            raise ConflictError(
+                f"cannot {verb} in task {task.id}: it is {task.state}. {advice}", state=task.state
+            )
+        with self.services.store.read() as db:
+            if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
+                raise ConflictError(
+                    f"task {task.id} has lanes that have not finished", reason="lane_unfinished"
+                )
+        if task.state in SETTLED:
+            self.await_quiet(task)
 
     def await_quiet(self, task: Task) -> None:
         if not self.scheduler.await_quiet(task.id, LONGEST_STOP):

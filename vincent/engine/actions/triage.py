@@ -19,7 +19,7 @@ from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.replies.review import TriageReply
 from vincent.model.review import Location, Remark, Resolution, ReviewFinding
-from vincent.model.rules import Count, max_bytes
+from vincent.model.rules import Count, matching, max_bytes
 from vincent.model.states import State
 from vincent.model.task import Task
 from vincent.model.units import KIB
@@ -56,6 +56,9 @@ class FindingRequest:
 
 @dataclass(frozen=True, kw_only=True)
 class Addition(FindingRequest, Remark):
+    # The content in which its lines were counted, if the files may have changed since.
+    tree: Annotated[str, matching(r"[0-9a-f]{40}|[0-9a-f]{64}", "must be a tree's whole id")] | None = None
+
     def _stored_form(self, guards: str) -> str:
         at = self.location
         lines = f"start_line={at.start_line}, end_line={at.end_line}"
@@ -109,8 +112,12 @@ class Triage:
             "status": done.status,
         }
 
-    def add(self, remark: Remark) -> FindingAction:
+    def add(self, remark: Addition) -> FindingAction:
         change = content.change(self._subject.workspace)
+        if remark.tree:
+            if change.git.ask("cat-file", "-t", remark.tree) != "tree":
+                raise InvalidError(f"tree: the repository has no tree {remark.tree}")
+            change = replace(change, tree=remark.tree)
         if (grounded := Locator(change.git, change.start, change.tree).ground(remark)) is None:
             why = _why_missing(change, remark.location)
             raise InvalidError(f"location: task {self._task.id} has no {remark.location}{why}")

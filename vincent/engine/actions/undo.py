@@ -10,14 +10,13 @@ from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
 from vincent.git import branches, merges, snapshots, trees
-from vincent.model.advice import instead
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.replies.actions import Undone
 from vincent.model.rules import matching
-from vincent.model.states import AT_REST, SETTLED
+from vincent.model.states import SETTLED
 from vincent.model.workspace import IntentKind
 from vincent.store import checkpoints as rows
 from vincent.store import events, tasks
@@ -33,7 +32,7 @@ def undo(target: Target, request: Undo) -> Undone:
     task, workspace = target.task, target.workspace
     if request.run_id is not None and request.checkpoint:
         raise InvalidError("checkpoint: give run_id or checkpoint, not both")
-    _require_still(target)
+    target.require_still("undo")
     with workspace.exclusive():
         settle(workspace)
         _require_whole(workspace)
@@ -91,18 +90,6 @@ def find(target: Target, sha: str) -> Checkpoint:
             f"checkpoint: {sha} names {len(found)} of the checkpoints that task {target.task.id} keeps"
         )
     return found.popitem()[1]
-
-
-def _require_still(target: Target) -> None:
-    task = target.task
-    if task.state not in AT_REST:
-        advice = instead("undo", task.id, task.state)
-        raise ConflictError(f"cannot undo in task {task.id}: it is {task.state}. {advice}", state=task.state)
-    with target.services.store.read() as db:
-        if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
-            raise ConflictError(f"task {task.id} has lanes that have not finished", reason="lane_unfinished")
-    if task.state in SETTLED:
-        target.await_quiet(task)
 
 
 def _require_after_landing(target: Target, wanted: Checkpoint) -> None:

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from vincent.engine.evidence import findings
+from vincent.engine.reports import task_detail
 from vincent.model.proof import USUALLY_ACCEPTED
 from vincent.model.reasons import Reason
 from vincent.model.replies.overview import InboxItem, InboxReply
@@ -25,12 +26,20 @@ _FOR_A_BLOCK: dict[str, str] = {
 _CHECKS = {"passed": "Its checks pass.", "unverified": "It has changed since it was checked."}
 
 
-def inbox(db: Reader, paths: Paths, project_id: int | None) -> InboxReply:
-    """The most pressing kind first, and in each kind the oldest task."""
-    items = [
-        _item(db, it, it["inbox"]) for it in documents.needing_a_person(db, paths, project_id) if it["inbox"]
-    ]
-    return {"items": sorted(items, key=lambda it: (get_args(InboxKind).index(it["kind"]), it["task_id"]))}
+def inbox(db: Reader, paths: Paths, project_id: int | None, limit: int | None = None) -> InboxReply:
+    """The most pressing kind first, and in each kind the oldest task.
+
+    With a `limit`, each item has its task too, so that a client can answer it in place.
+    """
+    order = {kind: place for place, kind in enumerate(get_args(InboxKind))}
+    found = sorted(documents.needing_a_person(db, project_id), key=lambda it: (order[it[1]], it[0]))
+    if limit is None:
+        return {"items": [_item(db, documents.task(db, paths, task_id), kind) for task_id, kind in found]}
+    items: list[InboxItem] = []
+    for task_id, kind in found[:limit]:
+        task = task_detail.single(db, paths, tasks.get(db, task_id))
+        items.append({**_item(db, task, kind), "task": task, "text": _need(db, task, kind)[0]})
+    return {"items": items, "total": len(found)}
 
 
 def _item(db: Reader, task: TaskReply, kind: InboxKind) -> InboxItem:

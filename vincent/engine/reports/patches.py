@@ -8,6 +8,7 @@ from typing import IO
 from vincent.engine.evidence import proofs
 from vincent.engine.reports import proof
 from vincent.engine.workspace import by_person, content
+from vincent.engine.workspace.content import Content
 from vincent.engine.workspace.files import Workspace
 from vincent.git import diffs
 from vincent.model.errors import ConflictError
@@ -27,9 +28,7 @@ def write_patch(
     """
     change = content.change(workspace, now := content.now(workspace, untracked=untracked or since_review))
     start = by_person.as_reviewed(workspace, now) if since_review else change.start
-    made = proofs.about_present_change(workspace, now) if marked else []
-    with_hunks = next((it for it in reversed(made) if it.found.hunks), None)
-    if not (untested := proof.untested(workspace, with_hunks, change.tree) if with_hunks else []):
+    if not (untested := untested_lines(workspace, now) if marked else []):
         diffs.write_diff(change.git, start, change.tree, out)
         return change.tree
     with tempfile.TemporaryFile(dir=workspace.services.paths.data_dir) as plain:
@@ -37,6 +36,14 @@ def write_patch(
         plain.seek(0)
         out.writelines(_with_marks(plain, untested))
     return change.tree
+
+
+def untested_lines(workspace: Workspace, now: Content) -> list[Lines]:
+    """By the last proof of this change that tried its hunks."""
+    with_hunks = next(
+        (it for it in reversed(proofs.about_present_change(workspace, now)) if it.found.hunks), None
+    )
+    return proof.untested(workspace, with_hunks, now.tree) if with_hunks else []
 
 
 def _with_marks(patch: Iterable[bytes], untested: Sequence[Lines]) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from vincent.model.replies.tasks import Details, StepOutline, TaskDetail, TaskRe
 from vincent.model.states import SETTLED, State
 from vincent.model.task import Task
 from vincent.settings.paths import Paths
-from vincent.store import attachments, comparisons, documents, events, queue, steers, step_runs, tasks
+from vincent.store import attachments, comparisons, documents, events, steers, step_runs, tasks
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import Step
@@ -36,8 +36,6 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
     }
     if children := documents.children(db, task.id):
         shown["children"] = children
-    if after := queue.dependencies(db, task.id):
-        shown["after"] = list(after)
     if comparison := comparisons.latest(db, task.id):
         shown["comparison"] = shapes.to_data(comparison, defaults=True)
     if pending := steers.of_task(db, task.id, SteerKind.STEER, SteerKind.REVISION):

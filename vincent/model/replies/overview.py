@@ -1,8 +1,8 @@
 """What needs a person, and what has been used."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
-from vincent.model.replies.tasks import InboxKind
+from vincent.model.replies.tasks import InboxKind, TaskReply
 
 
 class InboxItem(TypedDict):
@@ -13,10 +13,13 @@ class InboxItem(TypedDict):
     title: str
     project_name: str
     since: str
+    task: NotRequired[TaskReply]
+    text: NotRequired[str]  # The summary, uncut.
 
 
 class InboxReply(TypedDict):
     items: list[InboxItem]
+    total: NotRequired[int]
 
 
 class UsageRow(TypedDict):

@@ -154,6 +154,7 @@ class TaskSummary(TypedDict):
     archiving: NotRequired[bool]
     ask: NotRequired[bool]
     loop: NotRequired[LoopProgress]
+    after: NotRequired[list[int]]
     run_id: NotRequired[int]  # The gate or the block that it waits at. A list leaves it out.
     children: NotRequired[Children]  # The daemon sends it only in a task's detail.
 
@@ -239,7 +240,6 @@ class Details(TypedDict):
     proof_steps: list[StepRunReply]  # Trials, and the proofs that no step made.
     workflow_steps: list[StepOutline]
     children: NotRequired[Children]
-    after: NotRequired[list[int]]
     comparison: NotRequired[ComparisonReply]
     pending_steers: NotRequired[list[str]]
     blocked_step: NotRequired[StepOutline]

@@ -8,6 +8,18 @@ from vincent.model.replies.tasks import PendingInputReply
 class AgentText(TypedDict):
     type: Literal["agent.output", "agent.thinking"]
     text: str
+    partial: NotRequired[bool]  # Only in the detailed format, as are a tool's `text` and `edits`.
+
+
+class Edit(TypedDict):
+    path: str
+    old: str
+    new: str
+
+
+class _ToolDetails(TypedDict):
+    text: NotRequired[str]
+    edits: NotRequired[list[Edit]]
 
 
 class ToolCall(TypedDict):
@@ -16,7 +28,7 @@ class ToolCall(TypedDict):
     call_id: NotRequired[str]
 
 
-class ToolCalls(TypedDict):
+class ToolCalls(_ToolDetails):
     type: Literal["agent.tool_use"]
     tools: list[ToolCall]
 
@@ -28,7 +40,7 @@ class ToolResult(TypedDict):
     is_error: NotRequired[bool]
 
 
-class ToolResults(TypedDict):
+class ToolResults(_ToolDetails):
     type: Literal["agent.tool_result"]
     results: list[ToolResult]
 
@@ -151,6 +163,16 @@ class DebugNote(_Note):
 class LimitReached(_Note):
     type: Literal["vincent.transcript_limit"]
     max_bytes: int
+
+
+class Match(TypedDict):
+    offset: int
+    text: str
+
+
+class Matches(TypedDict):
+    matches: list[Match]
+    next_offset: int | None  # Where to go on, if the search stopped before the end.
 
 
 TranscriptRecord = (

@@ -68,6 +68,7 @@ class ValidationReply(TypedDict):
     name: NotRequired[str]
     errors: list[ProblemReply]
     warnings: list[ProblemReply]
+    definition: NotRequired[WorkflowYaml]  # If it was asked for, and the workflow is valid.
 
 
 class ChosenValue(TypedDict):

@@ -29,7 +29,10 @@ class DaemonRoutes:
     def routes(self) -> list[Route]:
         return [
             Route(
-                "GET", "/health", lambda _: document(HealthReply(status="ok", version=vincent.__version__))
+                "GET",
+                "/health",
+                lambda _: document(HealthReply(status="ok", version=vincent.__version__)),
+                public=True,
             ),
             Route("GET", "/info", self._info),
             Route("GET", "/config", self._config),

@@ -62,6 +62,7 @@ class EventRoutes:
 
         with self.store.read() as db:  # Before subscribing, so that a replay from here has no gap.
             headers = {"Cache-Control": "no-cache", "X-Last-Event-ID": last or str(events.last_id(db))}
+        headers["X-Accel-Buffering"] = "no"  # Or nginx holds the events back.
         return Reply(stream(), content_type="text/event-stream", headers=headers)
 
     def _page(

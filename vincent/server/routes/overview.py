@@ -32,7 +32,9 @@ class OverviewRoutes:
     def _inbox(self, request: Request) -> Reply:
         mergeability.refresh(self.services)
         with self.services.store.read() as db:
-            return document(inbox.inbox(db, self.services.paths, request.number("project_id")))
+            return document(
+                inbox.inbox(db, self.services.paths, request.number("project_id"), request.number("limit"))
+            )
 
     def _usage(self, request: Request) -> Reply:
         since, by = request.moment("since") or moment("7d"), request.word("by", _GROUPINGS)

@@ -1,13 +1,16 @@
 """What a task has done: its step runs, their transcripts, and its diff. Large replies stream from disk."""
 
+import io
+import os
 import tempfile
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
+from typing import IO
 
 from vincent.agents import records
 from vincent.engine.attempts.status import Statuses
-from vincent.engine.reports import patches
+from vincent.engine.reports import patches, transcript_search
 from vincent.engine.services import Services
 from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import InvalidError, NotFoundError, StorageError
@@ -32,6 +35,7 @@ class StepRoutes:
         return [
             Route("GET", "/tasks/{id}/steps", self._list),
             Route("GET", "/tasks/{id}/steps/{run_id}/transcript", self._transcript),
+            Route("GET", "/tasks/{id}/steps/{run_id}/search", self._search),
             Route("POST", "/tasks/{id}/steps/{step}/status", self._status),
             Route("GET", "/tasks/{id}/diff", self._diff),
         ]
@@ -48,26 +52,42 @@ class StepRoutes:
         offset, tail, form = request.number("offset"), request.number("tail"), request.query.get("format")
         if offset is not None and tail is not None:
             raise InvalidError("offset: give offset or tail, not both")
-        if form not in (None, "", "raw", "normalized"):
-            raise InvalidError("format: must be raw or normalized")
+        if form not in (None, "", "raw", "normalized", "detailed"):
+            raise InvalidError("format: must be raw, normalized or detailed")
+        limit, before = request.number("limit"), request.number("before")
+        file, protocol = self._open_transcript(request)
+        span = transcript.whole_records(file, offset, tail, limit, before)
+        places = {"X-Offset": span.start, "X-Next-Offset": span.stop, "X-Size": file.seek(0, os.SEEK_END)}
+
+        def pieces() -> Generator[bytes, None, None]:
+            with file:
+                for block in transcript.blocks(file, span):
+                    is_raw = form not in ("normalized", "detailed")
+                    yield (
+                        block if is_raw else records.normalized(block, protocol, detailed=form == "detailed")
+                    )
+
+        headers = {name: str(place) for name, place in places.items()}
+        return Reply(pieces(), content_type="application/x-ndjson", headers=headers)
+
+    def _search(self, request: Request) -> Reply:
+        words, offset = request.text("q"), request.number("offset") or 0
+        file, protocol = self._open_transcript(request)
+        with file:
+            return document(transcript_search.search(file, protocol, words, offset))
+
+    def _open_transcript(self, request: Request) -> tuple[IO[bytes], str | None]:
+        """The file, and the protocol of the agent's lines in it."""
         with self.services.store.read() as db:
             run = step_runs.get(db, tasks.get(db, request.id).id, int(request.parts["run_id"]))
         if run.transcript is None:
             raise NotFoundError(f"step run {run.id} ran no process, so it has no transcript")
         try:
-            file = self.services.paths.transcript(request.id, run.transcript).open("rb")
+            return self.services.paths.transcript(request.id, run.transcript).open("rb"), run.dialect
         except FileNotFoundError as error:
             if run.state == "running":  # Its row is written a moment before its file.
-                return Reply(content_type="application/x-ndjson", headers={"X-Next-Offset": "0"})
+                return io.BytesIO(), None
             raise NotFoundError(f"the transcript of step run {run.id} has been removed") from error
-        span = transcript.whole_records(file, offset, tail)
-
-        def pieces() -> Generator[bytes, None, None]:
-            with file:
-                for block in transcript.blocks(file, span):
-                    yield records.normalized(block, run.dialect) if form == "normalized" else block
-
-        return Reply(pieces(), content_type="application/x-ndjson", headers={"X-Next-Offset": str(span.stop)})
 
     def _diff(self, request: Request) -> Reply:
         untracked, run_id = request.flag("untracked"), request.number("run_id")

@@ -72,7 +72,10 @@ class TaskRoutes:
         )
         if len(words) > _LONGEST_SEARCH:
             raise InvalidError(f"q: must be at most {_LONGEST_SEARCH} characters")
-        searches = words.strip() or since or outcome
+        ids = request.query.get("ids", "")
+        if ids and not re.fullmatch(r"[0-9]{1,18}(?:,[0-9]{1,18}){0,999}", ids):
+            raise InvalidError("ids: must be up to 1000 numbers, with commas between")
+        searches = words.strip() or since or outcome or ids
         archived = request.query.get("archived") or (
             "all" if searches or State.ARCHIVED in names else "false"
         )
@@ -87,10 +90,13 @@ class TaskRoutes:
             words=words,
             since=since,
             outcome=outcome,
+            ids=tuple(map(int, filter(None, ids.split(",")))),
+            before_id=request.number("before_id"),
             limit=request.number("limit"),
             offset=request.number("offset") or 0,
         )
-        if wanted.parent_id is None and archived != "true" and (not names or State.DONE in names):
+        is_first_page = wanted.parent_id is None and wanted.before_id is None and not ids
+        if is_first_page and archived != "true" and (not names or State.DONE in names):
             mergeability.refresh(self.services)
         with self.services.store.read() as db:
             return Reply(documents.task_list(db, self.services.paths, wanted))

@@ -8,6 +8,7 @@ from vincent.engine.tasks import sources, workflow_for_run
 from vincent.engine.tasks.creation import known_project
 from vincent.engine.tasks.requests import WorkflowRequest
 from vincent.engine.tasks.template_facts import project_facts
+from vincent.model import shapes
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.records import Project
 from vincent.model.replies.workflows import (
@@ -22,11 +23,11 @@ from vincent.model.rules import max_bytes
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
 from vincent.settings import project_file
-from vincent.store import projects
+from vincent.store import projects, tasks
 from vincent.workflow import branch_names, definition, fields, preview
 from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
 from vincent.workflow.expansion import Expander
-from vincent.workflow.loading import parse
+from vincent.workflow.loading import from_snapshot, parse
 from vincent.workflow.resolution import resolve
 from vincent.workflow.schema import AgentStep, Step, Workflow
 
@@ -58,6 +59,7 @@ class WorkflowRoutes:
             Route("GET", "/workflows/definition", self._definition),
             Route("POST", "/workflows/validate", self._validate, LARGE_BODY),
             Route("POST", "/workflows/render", self._render, LARGE_BODY),
+            Route("GET", "/tasks/{id}/workflow", self._of_task),
             Route("POST", "/resolve", self._resolve, LARGE_BODY),
         ]
 
@@ -78,10 +80,15 @@ class WorkflowRoutes:
         return document(definition.definition_document(entry, project_id, view.config, view.catalog))
 
     def _validate(self, request: Request) -> Reply:
-        catalog = self.services.catalog()
-        return document(
-            definition.validation_document(parse(request.body(_Source).yaml), catalog.config, catalog)
-        )
+        catalog, parsed = self.services.catalog(), parse(request.body(_Source).yaml)
+        judged = definition.validation_document(parsed, catalog.config, catalog)
+        if request.flag("definition") and judged["valid"]:
+            judged["definition"] = shapes.to_data(parsed.workflow)
+        return document(judged)
+
+    def _of_task(self, request: Request) -> Reply:
+        with self.services.store.read() as db:
+            return document(shapes.to_data(from_snapshot(tasks.snapshot(db, tasks.get(db, request.id).id))))
 
     def _resolve(self, request: Request) -> Reply:
         candidate = request.body(_Resolvable)

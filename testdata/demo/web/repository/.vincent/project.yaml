@@ -1,0 +1,1 @@
+check: python3 -B -m unittest -q

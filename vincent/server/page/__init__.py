@@ -1,0 +1,1 @@
+"""What the daemon adds for browsers: the page's files, signing in, and which hosts and origins it answers."""

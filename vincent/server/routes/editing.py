@@ -1,0 +1,82 @@
+"""config.yaml and workflow files as text, to edit. Only valid text is saved."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from vincent.engine.services import Services
+from vincent.model.errors import ConflictError, NotFoundError
+from vincent.model.records import Project
+from vincent.model.replies.web import EditedFile, Starter
+from vincent.model.rules import max_bytes
+from vincent.model.text import slug
+from vincent.model.units import MIB
+from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
+from vincent.settings import editing
+from vincent.settings.config_file import ConfigFile
+from vincent.store import projects
+from vincent.workflow import definition, registry
+from vincent.workflow.loading import parse
+from vincent.workflow.starters import starters
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Text:
+    text: Annotated[str, max_bytes(MIB)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Save(_Text):
+    version: Annotated[str, max_bytes(255)]
+
+
+@dataclass(frozen=True)
+class EditingRoutes:
+    services: Services
+    config: ConfigFile
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("GET", "/config/file", lambda _: document(editing.read(self.services.paths.config_file))),
+            Route("PUT", "/config/file", self._save_config, LARGE_BODY),
+            Route("POST", "/config/validate", self._validate_config, LARGE_BODY),
+            Route("GET", "/workflows/file", self._read_workflow),
+            Route("PUT", "/workflows/file", self._save_workflow, LARGE_BODY),
+            Route("GET", "/workflows/starters", _starters),
+        ]
+
+    def _validate_config(self, request: Request) -> Reply:
+        return document(definition.report_document(self.config.examine(request.body(_Text).text)[1]))
+
+    def _save_config(self, request: Request) -> Reply:
+        edit, path = request.body(_Save), self.services.paths.config_file
+        self.config.examine(edit.text)[1].raise_errors(path.name)
+        return document(editing.save(path, edit.text, edit.version, 0o600))
+
+    def _read_workflow(self, request: Request) -> Reply:
+        name, known = request.text("name"), self.services.expander(self._project(request)).registry
+        if (entry := known.find(name)) is None:
+            raise NotFoundError(known.not_found(name))
+        built_in = EditedFile(path="", text="" if entry.file else entry.parsed.text, version="")
+        return document(editing.read(entry.file) if entry.file else built_in)
+
+    def _save_workflow(self, request: Request) -> Reply:
+        """With `name` it replaces that workflow's file. Without, it writes a new one."""
+        edit, project, catalog = request.body(_Save), self._project(request), self.services.catalog()
+        parsed, known = parse(edit.text), self.services.expander(project).registry
+        parsed.validate(catalog.config, catalog).raise_errors("the workflow is invalid")
+        folder = registry.project_directory(project.path) if project else self.services.paths.workflows
+        edited, namesake = known.find(request.query.get("name", "")), known.find(parsed.name)
+        path = edited.file if edited and edited.file else folder / f"{slug(parsed.name) or 'workflow'}.yaml"
+        if namesake and namesake.file and namesake.file != path and namesake.file.parent == path.parent:
+            raise ConflictError(f"{namesake.file} has the name {parsed.name!r} already", reason="name_taken")
+        return document(editing.save(path, edit.text, edit.version, 0o644))
+
+    def _project(self, request: Request) -> Project | None:
+        if (project_id := request.number("project_id")) is None:
+            return None
+        with self.services.store.read() as db:
+            return projects.get(db, project_id)
+
+
+def _starters(_: Request) -> Reply:
+    return document([Starter(name=name, text=text) for name, text in starters().items()])

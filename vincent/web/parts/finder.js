@@ -1,0 +1,99 @@
+/** The bar that finds words in something of which only a part is drawn. */
+
+import { focus } from "../core/commands.js";
+import { afterRedraw, h, redraw } from "../core/dom.js";
+import { debounced, Sending } from "../core/scope.js";
+import { iconButton, searchBox } from "./controls.js";
+import { failure } from "./states.js";
+
+/** @template Match */
+export class Finder {
+  isOpen = false;
+  /** The words that `matches` are for. */
+  sought = "";
+  /** @type {Match[]} */
+  matches = [];
+  #typed = "";
+  #at = 0;
+  #isCapped = false;
+  #sending = new Sending();
+  #options;
+  #searchSoon = debounced(() => this.search());
+
+  /**
+   * @param {object} options
+   * @param {string} options.name
+   * @param {(words: string, isWanted: () => boolean) => Promise<{ matches: Match[], isCapped?: boolean }>} options.search
+   * @param {(match: Match) => unknown} options.show
+   */
+  constructor(options) {
+    this.#options = options;
+  }
+
+  get current() {
+    return this.matches.at(this.#at);
+  }
+
+  open() {
+    this.isOpen = true;
+    afterRedraw(() => focus(".finder input"));
+  }
+
+  close() {
+    this.isOpen = false;
+    this.#typed = this.sought = "";
+    this.matches = [];
+  }
+
+  async search() {
+    const words = this.#typed;
+    const isWanted = () => words === this.#typed;
+    this.#sending = new Sending();
+    await this.#sending.run(async () => {
+      const found = words ? await this.#options.search(words, isWanted) : { matches: [] };
+      if (!isWanted()) return;
+      [this.sought, this.matches, this.#isCapped, this.#at] = [words, found.matches, Boolean(found.isCapped), 0];
+      await this.#step(0);
+    });
+  }
+
+  /** @param {number} by */
+  async #step(by) {
+    if (!this.matches.length) return;
+    this.#at = (this.#at + by + this.matches.length) % this.matches.length;
+    await this.#options.show(this.matches[this.#at]);
+    redraw();
+  }
+
+  /** @returns {import("../core/commands.js").Command[]} */
+  commands() {
+    const whileOpen = [
+      { name: "The next match", keys: "n", moves: true, run: () => this.#step(1) },
+      { name: "The previous match", keys: "N", moves: true, run: () => this.#step(-1) },
+      { name: "Stop finding", keys: "Escape", moves: true, run: () => this.close() },
+    ];
+    return [{ name: this.#options.name, keys: "/", run: () => this.open() }, ...(this.isOpen ? whileOpen : [])];
+  }
+
+  view() {
+    if (!this.isOpen) return null;
+    const type = (/** @type {string} */ text) => {
+      this.#typed = text;
+      this.#searchSoon();
+    };
+    const onkeydown = (/** @type {KeyboardEvent} */ event) =>
+      event.key === "Enter" && this.#step(event.shiftKey ? -1 : 1);
+    const count = this.matches.length
+      ? `${this.#at + 1} of ${this.matches.length}${this.#isCapped ? "+" : ""}`
+      : "No match";
+    return h(
+      "div.finder",
+      searchBox(this.#options.name, this.#typed, type, { onkeydown }),
+      h("span.muted", { role: "status" }, this.#typed && (this.#typed === this.sought ? count : "Searching…")),
+      iconButton("up", "The previous match", () => this.#step(-1)),
+      iconButton("down", "The next match", () => this.#step(1)),
+      iconButton("close", "Stop finding", () => this.close()),
+      failure(this.#sending.error),
+    );
+  }
+}

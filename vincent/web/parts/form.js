@@ -1,0 +1,233 @@
+/** Forms made from a list of fields. What is typed is kept until the daemon has accepted it. */
+
+import { ApiError } from "../core/api.js";
+import { isTouched } from "../core/commands.js";
+import { h } from "../core/dom.js";
+import { Sending } from "../core/scope.js";
+import * as storage from "../core/storage.js";
+import { button, checkbox, LITERAL, select } from "./controls.js";
+import { openDialog } from "./dialog.js";
+import { failure } from "./states.js";
+
+/** @typedef {import("../core/dom.js").Child} Child */
+/** @typedef {Record<string, any>} Values */
+/**
+ * @typedef {object} Field
+ * @property {string} key
+ * @property {string} label
+ * @property {"line" | "code" | "prose" | "script" | "number" | "switch" | "choice"} [type] `line` by default
+ * @property {string} [hint]
+ * @property {string} [placeholder]
+ * @property {import("./controls.js").Option[]} [options] a choice's, or the suggestions for a line
+ * @property {string | boolean} [value] at first
+ * @property {boolean} [required]
+ * @property {boolean} [rare] It is folded away under "More options".
+ */
+
+export class Form {
+  sending = new Sending();
+  /** @type {Values} What the person has changed. */
+  typed;
+  #draft;
+  #changed;
+
+  /**
+   * @param {string} draft the name under which the form survives a reload; none if it is empty
+   * @param {(key: string) => void} [changed]
+   */
+  constructor(draft, changed = () => {}) {
+    this.#draft = draft && `draft.${draft}`;
+    this.#changed = changed;
+    this.typed = draft ? storage.read(this.#draft, {}) : {};
+  }
+
+  /**
+   * @param {string} key
+   * @param {unknown} value
+   */
+  set(key, value) {
+    this.typed[key] = value;
+    if (this.#draft) storage.write(this.#draft, this.typed);
+    this.#changed(key);
+  }
+
+  /** @param {Values} [kept] */
+  clear(kept = {}) {
+    this.typed = kept;
+    if (Object.keys(kept).length) storage.write(this.#draft, kept);
+    else storage.forget(this.#draft);
+  }
+
+  /** @param {Field} field */
+  #raw(field) {
+    const first = field.value ?? (field.type === "switch" ? false : "");
+    const value = this.typed[field.key] ?? first;
+    const isOffered = field.type !== "choice" || field.options?.some(([it]) => it === value);
+    return isOffered ? value : first || (field.options?.[0]?.[0] ?? "");
+  }
+
+  /**
+   * The fields' values, where an empty number is undefined.
+   * @param {Field[]} fields
+   * @returns {Values}
+   */
+  values(fields) {
+    return Object.fromEntries(fields.map((it) => [it.key, parsed(it, this.#raw(it))]));
+  }
+
+  /**
+   * @param {Field} field
+   * @param {import("../core/dom.js").Props} [props]
+   */
+  field(field, props = {}) {
+    const { key, label, type = "line", hint, options = [], required, placeholder } = field;
+    const value = this.#raw(field);
+    const change = (/** @type {unknown} */ it) => this.set(key, it);
+    const help = hint && h("small", hint);
+    if (type === "switch") return h("div.field.whole", { key }, checkbox([label, help], value, change));
+    const isLong = type === "prose" || type === "script";
+    const isLiteral = type === "code" || type === "script";
+    const list = type !== "choice" && options.length > 0 && `suggestions-${key}`;
+    const control =
+      type === "choice"
+        ? select(label, options, value, change)
+        : h(isLong ? "textarea" : "input", {
+            ...(isLiteral && LITERAL),
+            class: isLiteral && "mono",
+            "aria-label": label,
+            inputmode: type === "number" && "decimal",
+            rows: isLong && 4,
+            oninput: (/** @type {any} */ event) => change(event.target.value),
+            ...{ value, required, placeholder, list, ...props },
+          });
+    return h(
+      "label.field",
+      { key, class: isLong && "whole" },
+      h("span", label),
+      control,
+      help,
+      list &&
+        h(
+          "datalist",
+          { id: list },
+          options.map(([it]) => h("option", { value: it })),
+        ),
+    );
+  }
+
+  /**
+   * @param {Field[]} fields
+   * @param {boolean} [focusesFirst]
+   * @returns {Child}
+   */
+  fields(fields, focusesFirst = false) {
+    const common = fields.filter((it) => !it.rare);
+    const rare = fields.filter((it) => it.rare);
+    const reveal = (/** @type {HTMLDetailsElement} */ it) => {
+      it.open = rare.some(({ key, value }) => this.typed[key] && this.typed[key] !== value);
+    };
+    return [
+      common.length > 0 &&
+        h(
+          "div.fields",
+          common.map((it, at) => this.field(it, { autofocus: focusesFirst && !at })),
+        ),
+      rare.length > 0 &&
+        h(
+          "details.more",
+          { created: reveal },
+          h("summary", "More options"),
+          h(
+            "div.fields",
+            rare.map((it) => this.field(it)),
+          ),
+        ),
+    ];
+  }
+}
+
+/**
+ * The props of a `<form>` that Ctrl-Enter sends too.
+ * @param {() => unknown} submit
+ */
+export function submitting(submit) {
+  return {
+    onsubmit: (/** @type {Event} */ event) => {
+      event.preventDefault();
+      return submit();
+    },
+    onkeydown: (/** @type {any} */ event) => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      if (!event.currentTarget.querySelector(".submit:disabled")) event.currentTarget.requestSubmit();
+    },
+  };
+}
+
+/**
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {string} submit the words on its button
+ * @property {(values: Values, form: Form) => Promise<unknown>} send
+ * @property {Field[] | ((typed: Values) => Field[])} [fields]
+ * @property {(form: Form) => Child} [about] what stands above the fields
+ * @property {(form: Form) => Child} [below]
+ * @property {() => boolean} [isReady]
+ * @property {string} [draft]
+ * @property {boolean} [danger]
+ */
+
+/**
+ * Asks in a dialog, which stays open until `send` succeeds. Of a draft only the texts are kept, so that a switch
+ * such as "force" is never on unasked.
+ * @param {string} title
+ * @param {(scope: import("../core/scope.js").Scope) => Omit<Question, "title">} build
+ */
+export function askWith(title, build) {
+  openDialog(title, (scope) => {
+    const { submit, send, fields = [], about, below, isReady, draft = "", danger } = build(scope);
+    const form = new Form(draft);
+    form.typed = Object.fromEntries(Object.entries(form.typed).filter(([, it]) => typeof it !== "boolean"));
+    const offered = () => (typeof fields === "function" ? fields(form.typed) : fields);
+    const sendAndClose = async () => {
+      if (await form.sending.run(() => send(form.values(offered()), form))) {
+        form.clear();
+        scope.close();
+      }
+    };
+    return () =>
+      h(
+        "form",
+        submitting(sendAndClose),
+        h("div.sheet-body", { tabindex: 0 }, about?.(form), form.fields(offered(), !isTouched()), below?.(form)),
+        h(
+          "div.sheet-foot",
+          failure(form.sending.error),
+          button("Not now", () => scope.close()),
+          h(
+            "button.button.submit",
+            { class: danger ? "danger" : "primary", disabled: form.sending.isBusy || isReady?.() === false },
+            submit,
+          ),
+        ),
+      );
+  });
+}
+
+/** @param {Question} question */
+export function askFor(question) {
+  askWith(question.title, () => question);
+}
+
+/**
+ * @param {Field} field
+ * @param {any} value
+ */
+function parsed(field, value) {
+  if (field.type !== "number") return typeof value === "string" && field.type !== "script" ? value.trim() : value;
+  const text = value.trim().replace(/^[$#]/, "");
+  if (text && !/^-?(\d+\.?\d*|\.\d+)$/.test(text)) {
+    throw new ApiError(400, `${field.label} must be a number, such as 3 or 2.5, and not “${value}”.`);
+  }
+  return text ? Number(text) : undefined;
+}

@@ -1,0 +1,56 @@
+/** Short messages at the edge of the page. Warnings and failures stay until they are dismissed. */
+
+import { ApiError } from "../core/api.js";
+import { h, redraw } from "../core/dom.js";
+import { icon } from "./icons.js";
+import { sentence } from "./states.js";
+
+const SHOWN_FOR = 4000;
+
+/** @type {Map<string, string>} Each text, with its tone. */
+const shown = new Map();
+
+/**
+ * @param {string} text
+ * @param {"good" | "warn" | "bad"} [tone]
+ */
+export function toast(text, tone = "good") {
+  if (tone === "good") {
+    for (const [other, its] of shown) if (its === "good") shown.delete(other);
+    setTimeout(() => shown.delete(text) && redraw(), SHOWN_FOR);
+  }
+  shown.set(text, tone);
+  redraw();
+}
+
+/**
+ * Makes a request that has no form in which to show its failure.
+ * @param {() => Promise<unknown>} request
+ */
+export async function reporting(request) {
+  try {
+    await request();
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    toast(error.message, "bad");
+  }
+}
+
+export function toasts() {
+  return h(
+    "div.toasts",
+    { role: "status" },
+    [...shown]
+      .slice(0, 4)
+      .map(([text, tone]) =>
+        h(
+          "div.toast",
+          { key: text, class: tone },
+          icon({ good: "passed", bad: "failed" }[tone] ?? "warning", tone),
+          h("div", sentence(text)),
+          tone !== "good" &&
+            h("button.icon-button", { "aria-label": "Dismiss", onclick: () => shown.delete(text) }, icon("close")),
+        ),
+      ),
+  );
+}

@@ -1,0 +1,301 @@
+/** Every task, live: filtered, searched and grouped, with actions for several at once. */
+
+import { changed, go, link, parameter, replace } from "../../core/address.js";
+import { focus, isNarrow, movement } from "../../core/commands.js";
+import { h } from "../../core/dom.js";
+import { counted, price } from "../../core/format.js";
+import { Current, debounced } from "../../core/scope.js";
+import { button, iconButton, searchBox, select, time } from "../../parts/controls.js";
+import { LongList } from "../../parts/long_list.js";
+import { empty, failure, loaded, loading } from "../../parts/states.js";
+import { actionCommands, allActionsButton } from "../../tasks/actions.js";
+import { activity, evidence, number, SETTLED, standing, standingIcon, worked } from "../../tasks/status.js";
+import { arrange, GROUPINGS, matches } from "./arrangement.js";
+import { MergeQueue } from "./merge_queue.js";
+import { TaskSet } from "./task_set.js";
+
+/** @typedef {import("./arrangement.js").Row} Row */
+
+const UNDER_WAY = "queued,running,awaiting_input,awaiting_gate,awaiting_children,blocked,paused";
+/** @type {Record<string, { label: string, states: string[], keeps?: (task: Api.TaskReply) => unknown }>} */
+const FILTERS = {
+  "": { label: "All tasks", states: [UNDER_WAY, "done,aborted"] },
+  active: { label: "Under way", states: [UNDER_WAY] },
+  finished: { label: "Finished", states: ["done,aborted"] },
+  pulls: { label: "Pull requests", states: [UNDER_WAY, "done,aborted"], keeps: (task) => task.pull_request },
+  archived: { label: "Archived", states: ["archived"] },
+};
+
+/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+export function open(scope, known) {
+  return new Board(scope, known);
+}
+
+class Board {
+  /** @type {LongList<Row>} */
+  #list = new LongList({
+    name: "Tasks",
+    estimate: (row) => ("task" in row ? (isNarrow() ? 76 : 57) : 44),
+    draw: (row) => this.#row(row),
+  });
+  /** @type {Set<number>} */
+  #selected = new Set();
+  /** @type {Map<number, boolean>} */
+  #unfolded = new Map();
+  /** @type {unknown[]} What the rows were made from. */
+  #madeFrom = [];
+  #cursorId = 0;
+  #searched = parameter("q");
+  #searchSoon;
+  #known;
+  /** @type {Current<TaskSet>} */
+  #listed;
+  /** @type {Current<TaskSet | undefined>} */
+  #found;
+  #queue;
+
+  /**
+   * @param {import("../../core/scope.js").Scope} scope
+   * @param {import("../../shell/known.js").Known} known
+   */
+  constructor(scope, known) {
+    this.#known = known;
+    this.#listed = new Current(scope);
+    this.#found = new Current(scope);
+    this.#queue = new MergeQueue(scope, known);
+    this.#searchSoon = debounced(() => scope.signal.aborted || replace(changed({ q: this.#searched })));
+    addEventListener("hashchange", () => this.#type(parameter("q")), { signal: scope.signal });
+  }
+
+  title() {
+    return "Board";
+  }
+
+  /** @param {string} words */
+  #type(words) {
+    this.#searched = words;
+    this.#searchSoon();
+  }
+
+  /** The tasks of the filter, and those that the daemon's search finds, which looks in archived ones too. */
+  #sets() {
+    const [show, project, q] = [parameter("show"), parameter("project"), parameter("q").trim()];
+    const { states } = FILTERS[show] ?? FILTERS[""];
+    const isInProject = (/** @type {Api.TaskReply} */ task) => !project || String(task.project_id) === project;
+    const listed = this.#listed.for([states, project], (scope) => {
+      const queries = states.map((state) => ({ state, project_id: project }));
+      return new TaskSet(scope, queries, (task) => isInProject(task) && states.join().split(",").includes(task.state));
+    });
+    const found = this.#found.for([show, project, q], (scope) => {
+      const query = { q, project_id: project, state: show && states.join() };
+      return q ? new TaskSet(scope, [query], (_, isListed) => isListed) : undefined;
+    });
+    return { listed, found };
+  }
+
+  #rows() {
+    const { listed, found } = this.#sets();
+    const sources = [listed.resource.value, found?.resource.value, location.hash, this.#unfolded];
+    if (sources.some((it, at) => it !== this.#madeFrom[at])) {
+      this.#madeFrom = sources;
+      const words = parameter("q").toLowerCase().split(/\s+/).filter(Boolean);
+      const all = [
+        ...(found?.resource.value ?? []),
+        ...(listed.resource.value ?? []).filter((it) => matches(it, words)),
+      ];
+      const tasks = [...new Map(all.map((it) => [it.id, it])).values()].filter(
+        FILTERS[parameter("show")]?.keeps ?? Boolean,
+      );
+      const rows = arrange(tasks, parameter("group"), (task) => this.#isUnfolded(task));
+      this.#list.setRows((found ?? listed).hasMore ? [...rows, { key: "more" }] : rows);
+    }
+    return this.#list.rows;
+  }
+
+  /** @param {Api.TaskReply} task */
+  #isUnfolded(task) {
+    return this.#unfolded.get(task.id) ?? (!SETTLED.includes(task.state) || parameter("q") !== "");
+  }
+
+  /** @param {Api.TaskReply[]} tasks */
+  #toggleFolds(tasks) {
+    const isUnfolded = !tasks.some((it) => this.#isUnfolded(it));
+    this.#unfolded = new Map([...this.#unfolded, ...tasks.map((it) => /** @type {const} */ ([it.id, isUnfolded]))]);
+  }
+
+  #taskRows() {
+    return this.#rows().filter((row) => "task" in row);
+  }
+
+  /** Only tasks that are listed, so that a filter cannot hide what an action goes to. */
+  #selection() {
+    return this.#selected.size
+      ? this.#taskRows()
+          .map((it) => it.task)
+          .filter((it) => this.#selected.has(it.id))
+      : [];
+  }
+
+  /** @param {number} id */
+  #toggle(id) {
+    if (!this.#selected.delete(id)) this.#selected.add(id);
+  }
+
+  #selectAll() {
+    this.#selected = new Set(this.#taskRows().map((it) => it.task.id));
+  }
+
+  commands() {
+    const rows = this.#taskRows();
+    const at = rows.findIndex((it) => it.task.id === this.#cursorId);
+    const task = rows[at]?.task;
+    const move = (/** @type {number} */ by) => {
+      const next = rows[at < 0 ? 0 : at + by];
+      if (!next) return;
+      this.#cursorId = next.task.id;
+      this.#list.reveal(this.#list.rows.indexOf(next), 48);
+    };
+    const groupings = Object.keys(GROUPINGS);
+    const regroup = () =>
+      replace(changed({ group: groupings[(groupings.indexOf(parameter("group")) + 1) % groupings.length] }));
+    const onTask = task && [
+      { name: "Open the task", keys: "Enter", run: () => go(link(`tasks/${task.id}`)) },
+      { name: "Review its changes", keys: "d", run: () => go(link(`tasks/${task.id}/review`)) },
+      { name: "Its receipt", keys: "e", run: () => go(link(`tasks/${task.id}/receipt`)) },
+      { name: "Select the task", keys: "Space", run: () => this.#toggle(task.id) },
+    ];
+    const selection = this.#selection();
+    return [
+      ...movement(move),
+      { name: "Search tasks", keys: "/", run: () => focus(".board .search input") },
+      { name: "Another grouping", keys: "g", run: regroup },
+      {
+        name: "Show or hide lanes",
+        keys: "L",
+        run: () => this.#toggleFolds(rows.filter((it) => it.below).map((it) => it.task)),
+      },
+      { name: "Select all that are listed", keys: "*", run: () => this.#selectAll() },
+      {
+        name: "Drop the selection, then the search",
+        keys: "Escape",
+        moves: true,
+        run: () => (selection.length ? this.#selected.clear() : this.#type("")),
+      },
+      ...(onTask || []),
+      ...actionCommands(selection.length || !task ? selection : [task], { known: this.#known }),
+    ];
+  }
+
+  view() {
+    const { listed, found } = this.#sets();
+    const [rows, selection] = [this.#rows(), this.#selection()];
+    const choice = (/** @type {string} */ name, /** @type {string} */ key, /** @type {[string, string][]} */ options) =>
+      select(name, options, parameter(key), (value) => replace(changed({ [key]: value })));
+    const projects = this.#known.projectChoices;
+    return h(
+      "div.board.fill",
+      h(
+        "header.page-head",
+        h("h1", "Board"),
+        searchBox("Search tasks", this.#searched, (words) => this.#type(words)),
+        h(
+          "div.filters",
+          choice(
+            "Which tasks",
+            "show",
+            Object.entries(FILTERS).map(([key, it]) => [key, it.label]),
+          ),
+          projects.length > 1 && choice("Project", "project", [["", "All projects"], ...projects]),
+          choice(
+            "Grouping",
+            "group",
+            Object.entries(GROUPINGS).map(([key, [name]]) => [key, name]),
+          ),
+        ),
+      ),
+      this.#queue.view(),
+      failure(found?.resource.error),
+      loaded(listed.resource, () =>
+        rows.length ? this.#list.view() : found && !found.resource.value ? loading() : nothing(),
+      ),
+      selection.length > 0 &&
+        h(
+          "div.floating",
+          `${counted(selection.length, "task")} selected`,
+          button("All", () => this.#selectAll()),
+          allActionsButton(selection, { known: this.#known }),
+          iconButton("close", "Drop the selection", () => this.#selected.clear()),
+        ),
+    );
+  }
+
+  /** @param {Row} row */
+  #row(row) {
+    if ("heading" in row) return h("h2.group-heading", row.heading, h("span.muted", row.count));
+    if (!("task" in row)) {
+      const { listed, found } = this.#sets();
+      return h(
+        "div.board-more",
+        button("Show older tasks", () => (found ?? listed).readMore()),
+      );
+    }
+    const { task, depth, below, cost } = row;
+    const stands = standing(task);
+    const isUnfolded = this.#isUnfolded(task);
+    const onchange = () => this.#toggle(task.id);
+    return h(
+      "div.task-row",
+      { class: task.id === this.#cursorId && "cursor", style: { "--depth": Math.min(depth, 4) } },
+      h(
+        "label.pick",
+        h("input", {
+          type: "checkbox",
+          "aria-label": `Select task ${task.id}`,
+          checked: this.#selected.has(task.id),
+          onchange,
+        }),
+      ),
+      standingIcon(stands),
+      h(
+        "div.task-main",
+        h("a.cut", { href: link(`tasks/${task.id}`) }, task.title),
+        h(
+          "div.meta",
+          number(task),
+          h("span", { class: stands.tone }, stands.text),
+          h("span.wide-only", task.lane_id ? `lane ${task.lane_id}` : task.project_name),
+          h("span.cut", activity(task)),
+        ),
+      ),
+      below > 0 &&
+        iconButton(
+          isUnfolded ? "down" : "right",
+          `${isUnfolded ? "Hide" : "Show"} the ${counted(below, "task")} under it`,
+          () => this.#toggleFolds([task]),
+        ),
+      h("div.row.task-evidence", evidence(task)),
+      h(
+        "div.task-figures.wide-only",
+        h("span", price(cost, task.cost_partial)),
+        h("span", worked(task)),
+        time(task.finished_at ?? task.updated_at),
+      ),
+    );
+  }
+}
+
+function nothing() {
+  return ["q", "show", "project"].some(parameter)
+    ? empty(
+        "search",
+        "No task matches",
+        "Try other words, or another filter.",
+        h("a.button", { href: link("board") }, "Show all tasks"),
+      )
+    : empty(
+        "board",
+        "No tasks here",
+        "Describe a change, and an agent makes it in a worktree of its own.",
+        h("a.button.primary", { href: link("new") }, "New task"),
+      );
+}

@@ -1,0 +1,229 @@
+/** The form for a new task, with a preview of what it would run. Its draft survives a reload. */
+
+import { go, link, parameter, replace } from "../../core/address.js";
+import { get, given, post, requestId, send } from "../../core/api.js";
+import { isTouched } from "../../core/commands.js";
+import { h } from "../../core/dom.js";
+import { Current, debounced } from "../../core/scope.js";
+import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
+import { button, iconButton } from "../../parts/controls.js";
+import { Form, submitting } from "../../parts/form.js";
+import { icon } from "../../parts/icons.js";
+import { empty, failure, loaded, notice, sentence } from "../../parts/states.js";
+import { agentFields, tell } from "../../tasks/acting.js";
+import { BUDGET, declaredFields, RARE_FIELDS, request, runFields } from "./fields.js";
+import { pickIssue } from "./issues.js";
+
+/** @typedef {import("../../parts/form.js").Field} Field */
+/** @template T @typedef {import("../../core/scope.js").Resource<T>} Resource */
+
+/** @type {Field} */
+const PROMPT = {
+  key: "prompt",
+  label: "What should be done?",
+  type: "prose",
+  placeholder: "The first line is the task's title.",
+  required: true,
+};
+const PREVIEWED = [
+  "project_id",
+  "title",
+  "description",
+  "workflow",
+  "run",
+  "fields",
+  "base_branch",
+  "branch_name",
+  "agent",
+  "model",
+  "effort",
+];
+
+/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+export function open(scope, known) {
+  const previewSoon = debounced(() => preview.refresh(), 400);
+  const form = new Form("new", (key) => {
+    // The same request again, after a reply that was lost, makes no second task.
+    if (key !== "key") form.set("key", requestId());
+    if (key === "project") form.set("issue", undefined);
+    previewSoon();
+  });
+  /** @type {Current<{ workflows: Resource<Api.WorkflowList>, check: Resource<string> }>} */
+  const ofProject = new Current(scope);
+  /** @type {Resource<Api.ResolvedWorkflow | null>} */
+  const preview = scope.resource(async () => {
+    if (!(form.typed.prompt?.trim() && offered().workflows.value)) return null;
+    const body = request(form.values(allFields()));
+    return post("/resolve", given({ ...Object.fromEntries(PREVIEWED.map((key) => [key, body[key]])), expand: true }));
+  });
+
+  function project() {
+    const all = known.projects.value ?? [];
+    return all.find((it) => String(it.id) === form.typed.project) ?? all.at(-1);
+  }
+
+  function offered() {
+    const id = project()?.id;
+    return ofProject.for(id, (inner) => ({
+      workflows: inner.resource(
+        () => get("/workflows", { project_id: id }).finally(previewSoon),
+        ({ type }) => type.startsWith("workflow."),
+      ),
+      check: inner.resource(async () => {
+        /** @type {Api.RenderedWorkflow | undefined} */
+        const rendered =
+          id && (await post("/workflows/render", { project_id: id, title: "A task", run: { command: "true" } }));
+        return rendered?.steps[0].check ?? "";
+      }),
+    }));
+  }
+
+  /** @returns {{ choices: Field[], own: Field[], entry?: Api.WorkflowEntry }} */
+  function sections() {
+    const entries = offered().workflows.value?.workflows.filter((it) => it.name !== "run") ?? [];
+    /** @type {Field[]} */
+    const choices = [
+      { key: "project", label: "Project", type: "choice", options: known.projectChoices, value: String(project()?.id) },
+      {
+        key: "workflow",
+        label: "Workflow",
+        type: "choice",
+        value: project()?.default_workflow ?? "run",
+        options: [
+          ["run", "run: an agent and a check"],
+          ...entries.map((it) => /** @type {[string, string]} */ ([it.name, it.name])),
+        ],
+      },
+    ];
+    const entry = entries.find((it) => it.name === form.values(choices).workflow);
+    return { choices, entry, own: entry ? declaredFields(entry) : runFields(offered().check.value ?? "") };
+  }
+
+  function settings() {
+    const { choices, own } = sections();
+    return [
+      ...choices,
+      ...agentFields(known, form.typed.agent, false),
+      ...own.filter((it) => it.type !== "switch"),
+      BUDGET,
+      ...own.filter((it) => it.type === "switch"),
+      ...RARE_FIELDS,
+    ];
+  }
+
+  function allFields() {
+    return [PROMPT, ...settings()];
+  }
+
+  function create() {
+    return form.sending.run(async () => {
+      const body = given({
+        ...request(form.values(allFields())),
+        issue: form.typed.issue,
+        attachments: attachmentIds(form),
+      });
+      const made = await send("POST", "/tasks", { body, headers: { "Idempotency-Key": form.typed.key } });
+      form.clear(given({ project: form.typed.project, agent: form.typed.agent }));
+      tell(made);
+      go(link(`tasks/${made.id}`));
+    });
+  }
+
+  /** @param {Api.ListedIssue} issue */
+  function takeIssue({ number, title, prefill }) {
+    form.set("issue", number);
+    if (!form.typed.prompt?.trim()) form.set("prompt", prefill ? `${prefill.title}\n\n${prefill.description}` : title);
+    for (const [name, value] of Object.entries(prefill?.fields ?? {})) {
+      if (!form.typed[`fields.${name}`]) form.set(`fields.${name}`, value);
+    }
+  }
+
+  function formView() {
+    const { entry } = sections();
+    const { issue, restricted } = form.typed;
+    const hasNoAgent = known.agents.value && !known.installedAgents.length;
+    return h(
+      "form.new-task.stack",
+      submitting(create),
+      h(
+        "div.card.prompt",
+        form.field(PROMPT, {
+          rows: 6,
+          created: (/** @type {HTMLElement} */ it) => isTouched() || it.focus(),
+          ...takingFiles(form),
+        }),
+        h(
+          "div.row",
+          attachments(form),
+          issue
+            ? h(
+                "span.chip",
+                `Issue #${issue}`,
+                iconButton("close", "Remove the issue", () => form.set("issue", undefined)),
+              )
+            : button("Start from an issue", () => pickIssue(String(project()?.id), entry?.name ?? "", takeIssue), {
+                kind: "quiet",
+                icon: "done",
+              }),
+        ),
+      ),
+      hasNoAgent &&
+        notice("warn", "No agent is installed. ", h("a", { href: link("settings/agents") }, "See the agents")),
+      failure(offered().workflows.error),
+      entry?.error && notice("bad", sentence(entry.error)),
+      h("div.card.section", entry?.description && h("p.muted", entry.description), form.fields(settings())),
+      preview.error ? notice("warn", sentence(preview.error.message)) : preview.value && previewView(preview.value),
+      failure(form.sending.error),
+      h(
+        "div.row.start",
+        h(
+          "small.grow",
+          restricted
+            ? "The agent asks before it does anything but edit."
+            : "The agent runs in full-auto: it can run any command as you, unasked.",
+        ),
+        h(
+          "button.button.primary.submit",
+          { disabled: form.sending.isBusy || !offered().workflows.value },
+          "Start the task",
+        ),
+      ),
+    );
+  }
+
+  for (const key of ["project", "workflow"].filter(parameter)) form.set(key, parameter(key));
+  replace(link("new"));
+  const noProject = () =>
+    empty(
+      "folder",
+      "No project yet",
+      "A task works in a git repository.",
+      h("a.button.primary", { href: link("settings") }, "Add a project"),
+    );
+  return {
+    title: () => "New task",
+    view: () =>
+      h(
+        "div.scrolls",
+        h(
+          "div.page",
+          h("header.page-head", h("h1", "New task")),
+          loaded(known.projects, (all) => (all.length ? formView() : noProject())),
+        ),
+      ),
+  };
+}
+
+/** @param {Api.ResolvedWorkflow} resolved */
+function previewView({ steps, branch }) {
+  return h(
+    "div.row.plan",
+    steps
+      .slice(0, 12)
+      .map((it, at) => [
+        at > 0 && icon("right", "muted"),
+        h("span.chip", it.name, it.agent && h("span.muted", [it.agent.value, it.model?.value].join(" "))),
+      ]),
+    branch && h("span.muted", "on ", h("code", branch.value)),
+  );
+}

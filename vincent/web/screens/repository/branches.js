@@ -1,0 +1,108 @@
+/** Branches and tags: listing them, making one, switching to one, and fetching. */
+
+import { given } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { visible } from "../../core/format.js";
+import { badge, button, searchBox } from "../../parts/controls.js";
+import { askFor } from "../../parts/form.js";
+import { icon } from "../../parts/icons.js";
+import { LongList } from "../../parts/long_list.js";
+import { empty, loaded, notice } from "../../parts/states.js";
+import { toast } from "../../parts/toast.js";
+
+/** @type {import("./index.js").OpenTab} */
+export function branches(scope, checkout) {
+  /** @type {import("../../core/scope.js").Resource<Api.RefsReply>} */
+  const refs = checkout.live(scope, () => checkout.get("refs"));
+  /** @type {LongList<Api.RefRow & { key: string }>} */
+  const list = new LongList({ name: "Branches and tags", estimate: () => 52, draw });
+  let typed = "";
+
+  /** @type {(route: string, body: object, said: string) => Promise<void>} */
+  const change = async (route, body, said) => {
+    await checkout.post(route, given(body));
+    await refs.refresh();
+    toast(said);
+  };
+
+  function create() {
+    /** @type {import("../../parts/form.js").Field[]} */
+    const switching = checkout.taskId ? [] : [{ key: "switch", label: "Switch to it", type: "switch" }];
+    askFor({
+      title: "New branch",
+      submit: "Create",
+      fields: [
+        { key: "name", label: "Name", type: "code", required: true },
+        { key: "start_point", label: "Starts at", type: "code", placeholder: "HEAD" },
+        ...switching,
+      ],
+      send: (body) => change("branch", body, `The branch ${body.name} is made.`),
+    });
+  }
+
+  /** @param {string} name */
+  function switchTo(name) {
+    askFor({
+      title: `Switch to ${name}`,
+      submit: "Switch",
+      about: () => h("p", "The files in your checkout change. Git refuses if that would lose an edit."),
+      send: () => change("branch", { name, switch: true }, `Your checkout is on ${name}.`),
+    });
+  }
+
+  /** @param {Api.Remote[]} remotes */
+  function fetchFrom(remotes) {
+    askFor({
+      title: "Fetch",
+      submit: "Fetch",
+      fields: [
+        {
+          key: "remote",
+          label: "Remote",
+          type: "choice",
+          options: remotes.map((it) => [it.name, `${it.name} (${it.url})`]),
+        },
+      ],
+      send: (body) => change("fetch", body, `Fetched from ${body.remote}.`),
+    });
+  }
+
+  /** @param {Api.RefRow & { key: string }} ref */
+  function draw({ name, full, kind, head, sha }) {
+    return h(
+      "div.item",
+      icon(kind === "tag" ? "tag" : "branch", head ? "info" : "muted"),
+      h(
+        "div.grow.task-main",
+        h("a.cut", { href: checkout.link("history", { rev: full }) }, visible(name)),
+        h("div.meta", h("code", sha.slice(0, 7)), h("span", kind)),
+      ),
+      head
+        ? badge("Checked out", "info")
+        : h("a.button.small.quiet", { href: checkout.link("compare", { base: "HEAD", head: name }) }, "Compare"),
+      !(head || checkout.taskId) && kind === "branch" && button("Switch", () => switchTo(name), { kind: "small" }),
+    );
+  }
+
+  /** @param {Api.RefsReply} reply */
+  function show({ refs: all, remotes, truncated }) {
+    const found = all.filter((it) => it.name.toLowerCase().includes(typed.toLowerCase()));
+    list.setRows(found.sort((a, b) => Number(b.head) - Number(a.head)).map((it) => ({ ...it, key: it.full })));
+    const type = (/** @type {string} */ text) => {
+      typed = text;
+    };
+    return [
+      h(
+        "div.toolbar",
+        searchBox("Find a branch or tag", typed, type),
+        h("span.grow"),
+        remotes.length > 0 && button("Fetch", () => fetchFrom(remotes)),
+        button("New branch", create, { icon: "plus" }),
+      ),
+      truncated && notice("warn", `Only the newest ${all.length} are listed.`),
+      found.length ? list.view() : empty("branch", "No branch or tag", typed && "None has that in its name."),
+    ];
+  }
+
+  return { view: () => loaded(refs, show) };
+}

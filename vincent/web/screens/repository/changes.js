@@ -1,0 +1,91 @@
+/** What is not committed yet: staging it, discarding it and committing it. */
+
+import { h } from "../../core/dom.js";
+import { counted, firstFew } from "../../core/format.js";
+import { DiffView } from "../../diff/view.js";
+import { badge, button, checkbox, copyable } from "../../parts/controls.js";
+import { openDialog } from "../../parts/dialog.js";
+import { askFor } from "../../parts/form.js";
+import { icon } from "../../parts/icons.js";
+import { empty, loaded } from "../../parts/states.js";
+import { reporting, toast } from "../../parts/toast.js";
+
+/** @type {import("./index.js").OpenTab} */
+export function changes(scope, checkout) {
+  const diff = new DiffView(scope, {
+    inTree: ({ about }) => (about.staged ? icon("check", "good") : undefined),
+    inHead: ({ about, path }) => [
+      about.staged && about.unstaged && badge("Partly staged", "warn"),
+      button("Discard", () => discard([path]), { kind: "small quiet" }),
+      checkbox("Staged", Boolean(about.staged && !about.unstaged), (isStaged) => stage(isStaged, [path])),
+    ],
+  });
+  const status = checkout.live(scope, async () => {
+    /** @type {Api.WorktreeReply} */
+    const reply = await checkout.get("worktree", { patches: true });
+    diff.setFiles(reply, { ...checkout, base: reply.base, head: "WORKTREE" });
+    return reply;
+  });
+  /** @type {(route: string, body: object) => Promise<any>} */
+  const change = (route, body) => checkout.post(route, body).finally(() => status.refresh());
+
+  /**
+   * @param {boolean} isStaged
+   * @param {string[]} paths
+   */
+  function stage(isStaged, paths) {
+    for (const { about } of diff.files.filter((it) => paths.includes(it.path))) {
+      Object.assign(about, { staged: isStaged, unstaged: !isStaged });
+    }
+    return reporting(() => change(isStaged ? "stage" : "unstage", { paths }));
+  }
+
+  /** @param {string[]} paths */
+  function discard(paths) {
+    askFor({
+      title: `Discard the changes in ${counted(paths.length, "file")}?`,
+      submit: "Discard",
+      danger: true,
+      about: () => [h("p", h("code", firstFew(paths))), h("p.muted", "They are kept in a checkpoint first.")],
+      send: async () => {
+        /** @type {Api.Discarded} */
+        const { command } = await change("discard", { paths });
+        openDialog("Discarded", () => () => h("div.sheet-body", h("p", "To get the changes back:"), copyable(command)));
+      },
+    });
+  }
+
+  /** @param {Api.ChangedFile[]} staged */
+  function commit(staged) {
+    askFor({
+      title: `Commit ${counted(staged.length, "file")}`,
+      submit: "Commit",
+      draft: `commit.${checkout.projectId}.${checkout.taskId}`,
+      about: () => h("p", h("code", firstFew(staged.map((it) => it.path)))),
+      fields: [{ key: "message", label: "Message", type: "prose", required: true }],
+      send: async (body) => toast(`Committed as ${(await change("commit", body)).sha.slice(0, 7)}.`),
+    });
+  }
+
+  /** @param {Api.WorktreeReply} reply */
+  function show({ files }) {
+    if (!files.length) return empty("passed", "Nothing to commit", "Every file is as the last commit has it.");
+    const staged = files.filter((it) => it.staged);
+    const hasUnstaged = files.some((it) => it.unstaged);
+    const paths = files.map((it) => it.path);
+    return [
+      diff.toolbar(
+        null,
+        h(
+          "div.decisions",
+          button("Discard all", () => discard(paths), { kind: "quiet" }),
+          button(hasUnstaged ? "Stage all" : "Unstage all", () => stage(hasUnstaged, paths)),
+          button("Commit", () => commit(staged), { kind: "primary", disabled: !staged.length }),
+        ),
+      ),
+      diff.view(),
+    ];
+  }
+
+  return { view: () => h("div.fill.review", loaded(status, show)), commands: () => diff.commands() };
+}

@@ -1,0 +1,174 @@
+/** The tree of files at a revision or on disk, beside one file with its blame. */
+
+import { changed, parameter, replace } from "../../core/address.js";
+import { h } from "../../core/dom.js";
+import { ago, counted, visible } from "../../core/format.js";
+import { Current } from "../../core/scope.js";
+import { image, isImage } from "../../diff/file.js";
+import { code } from "../../diff/lines.js";
+import { checkbox, iconButton } from "../../parts/controls.js";
+import { inTreeOrder, treeRow, treeRows } from "../../parts/file_tree.js";
+import { Finder } from "../../parts/finder.js";
+import { icon } from "../../parts/icons.js";
+import { LongList } from "../../parts/long_list.js";
+import { patternFor } from "../../parts/marks.js";
+import { empty, failure, loaded, notice } from "../../parts/states.js";
+
+/** @typedef {import("../../core/scope.js").Scope} Scope */
+/** @typedef {import("./checkout.js").Checkout} Checkout */
+
+/** @type {import("./index.js").OpenTab} */
+export function files(scope, checkout) {
+  const rev = parameter("rev");
+  /** @type {Map<string, boolean>} */
+  const opened = new Map();
+  /** @type {Current<ReturnType<typeof fileView>>} */
+  const current = new Current(scope);
+  /** @type {LongList<import("../../parts/file_tree.js").TreeRow<Api.TreeFile>>} */
+  const list = new LongList({ name: "Files", estimate: () => 30, draw });
+  /** @type {Api.TreeFile[]} */
+  let all = [];
+  const layOut = () => list.setRows(treeRows(all, (key) => opened.get(key) ?? parameter("path").startsWith(key)));
+  const tree = checkout.live(scope, async () => {
+    /** @type {Api.TreeReply} */
+    const reply = await checkout.get("tree", { rev });
+    all = inTreeOrder(reply.files);
+    layOut();
+    return reply;
+  });
+  const shown = () =>
+    parameter("path")
+      ? current.for([parameter("path"), parameter("line")], (inner) => fileView(inner, checkout, rev))
+      : undefined;
+
+  /** @param {import("../../parts/file_tree.js").TreeRow<Api.TreeFile>} row */
+  function draw(row) {
+    const { file, key, isOpen } = row;
+    const toggle = () => {
+      opened.set(key, !isOpen);
+      layOut();
+    };
+    if (!file) return treeRow(row, { onclick: toggle });
+    const props = {
+      href: changed({ path: file.path, line: "" }),
+      "aria-current": file.path === parameter("path") ? "true" : null,
+    };
+    return treeRow(
+      row,
+      props,
+      undefined,
+      ["modified", "untracked"].includes(file.state) && h("small.warn", file.state),
+    );
+  }
+
+  const show = (/** @type {Api.TreeReply} */ { truncated }) => [
+    truncated && notice("warn", `Only the first ${counted(all.length, "file")} are listed. Search finds the others.`),
+    h(
+      "div.diff",
+      { class: !parameter("path") && "shows-tree" },
+      h("div.diff-tree", list.view()),
+      h(
+        "div.fill.file-pane",
+        { key: parameter("path") },
+        shown()?.view() ??
+          empty(
+            "file",
+            all.length ? "Choose a file" : "No files",
+            rev ? `These are the files at ${rev.slice(0, 12)}.` : "These are the files as they are now.",
+          ),
+      ),
+    ),
+  ];
+  return { view: () => loaded(tree, show), commands: () => shown()?.commands() ?? [] };
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Checkout} checkout
+ * @param {string} rev
+ */
+function fileView(scope, checkout, rev) {
+  const path = parameter("path");
+  let marked = Number(parameter("line")) - 1;
+  /** @type {LongList<{ key: string, text: string }>} */
+  const list = new LongList({ name: path, estimate: () => 20, draw });
+  /** @type {Finder<number>} */
+  const finder = new Finder({
+    name: "Find in the file",
+    search: async (words) => {
+      const pattern = patternFor(words);
+      return { matches: list.rows.flatMap((it, at) => (pattern.test(it.text) ? [at] : [])) };
+    },
+    show: (at) => {
+      marked = at;
+      list.centre(at);
+    },
+  });
+  const text = checkout.live(scope, async () => {
+    /** @type {Api.TextReply} */
+    const reply = await checkout.get("text", { rev, path });
+    const isFirst = !list.rows.length;
+    list.setRows(reply.text.split("\n", reply.lines).map((it, at) => ({ key: String(at), text: it })));
+    if (isFirst && marked > 0) list.centre(marked);
+    return reply;
+  });
+  /** @type {Current<import("../../core/scope.js").Resource<Api.BlameReply>>} */
+  const blames = new Current(scope);
+  const blame = () =>
+    parameter("blame")
+      ? blames.for(text.value?.digest, (inner) => inner.resource(() => checkout.get("blame", { rev, path })))
+      : undefined;
+  const picture = isImage(path) && image(scope, checkout.projectId, { task_id: checkout.taskId, rev, path });
+
+  /**
+   * @param {{ key: string, text: string }} line
+   * @param {number} at
+   */
+  function draw(line, at) {
+    const lines = blame()?.value?.lines;
+    const by = lines?.[at];
+    const isFirst = by && by.sha !== lines[at - 1]?.sha;
+    const commit =
+      isFirst &&
+      (by.sha
+        ? h(
+            "a",
+            { href: checkout.link("commit", { rev: by.sha }), title: `${by.author}: ${by.subject}` },
+            `${ago(by.date)} · ${by.subject}`,
+          )
+        : "Not committed");
+    return h(
+      "div.line",
+      { class: [at === marked && "selected", isFirst && "blame-start"] },
+      lines && h("span.blame.cut", commit),
+      h("span.gutter", h("span", at + 1)),
+      h("span.code", code(line, path, finder.sought)),
+    );
+  }
+
+  /** @param {Api.TextReply} reply */
+  function content({ binary, truncated, lines }) {
+    if (picture) return loaded(picture, (src) => h("div.scrolls.page", h("img.picture", { src, alt: path })));
+    if (binary || !lines) return empty("file", binary ? "A binary file" : "An empty file", "There is no text to show.");
+    return [truncated && notice("warn", "The file is too large to show whole. This is the start of it."), list.view()];
+  }
+
+  const view = () => [
+    h(
+      "div.toolbar",
+      h(
+        "a.icon-button.narrow-only",
+        { href: changed({ path: "", line: "" }), "aria-label": "All files" },
+        icon("left"),
+      ),
+      h("b.cut.grow", visible(path)),
+      iconButton("search", "Find in the file", () => finder.open()),
+      checkbox("Blame", parameter("blame") !== "", (isOn) => replace(changed({ blame: isOn }))),
+      h("a.button.small", { href: checkout.link("history", { rev, path }) }, "History"),
+    ),
+    finder.view(),
+    failure(blame()?.error),
+    loaded(text, content),
+  ];
+  return { view, commands: () => finder.commands() };
+}

@@ -1,0 +1,201 @@
+/** A task's findings at their lines: people's comments and reviewers' alike. */
+
+import { get, given, post } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { label } from "../../core/format.js";
+import { badge, button, time } from "../../parts/controls.js";
+import { askFor } from "../../parts/form.js";
+import { markdown } from "../../parts/markdown.js";
+import { reporting, toast } from "../../parts/toast.js";
+import { place } from "../../tasks/revise.js";
+
+/** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
+
+/** @type {Record<string, [string, string]>} */
+const SEVERITIES = { block: ["Blocks the merge", "bad"], warn: ["Should change", "warn"], nit: ["Nit", ""] };
+/** @type {Record<string, string>} */
+const DELIVERIES = { waiting: "On its way", acted_on: "Sent", withdrawn: "Not delivered" };
+const DISPOSITIONS = ["fixed", "wont_fix", "intentional", "false_positive", "duplicate", "pre_existing"];
+
+export class Findings {
+  /** @type {Api.FindingReply[]} */
+  all = [];
+  /**
+   * Where each stands in the diff on the screen. The daemon follows the newest files, which may not be those.
+   * @type {Map<string, Api.LocationReply>}
+   */
+  #places = new Map();
+  /** @type {Map<string, Api.FindingReply[]>} */
+  #byPath = new Map();
+  #page;
+
+  /**
+   * @param {import("../../core/scope.js").Scope} scope
+   * @param {import("../task/index.js").TaskPage} page
+   * @param {() => void} changed
+   */
+  constructor(scope, page, changed) {
+    this.#page = page;
+    const read = async () => {
+      /** @type {Api.ReviewReply} */
+      const review = await get(`/tasks/${page.id}/findings`);
+      this.all = review.findings;
+      for (const it of this.all) {
+        const location = it.anchor_state === "outdated" ? { ...it.location, end_line: null } : it.location;
+        if (!this.#places.has(it.finding_id)) this.#places.set(it.finding_id, location);
+      }
+      this.#byPath = Map.groupBy(this.all, (it) => this.#placeOf(it).path);
+      changed();
+      return review;
+    };
+    this.review = scope.resource(
+      read,
+      ({ task_id, type }) => task_id === page.id && !/viewed|status_changed/.test(type),
+    );
+  }
+
+  /** For when the screen takes up newer files. */
+  placeAfresh() {
+    this.#places.clear();
+    this.review.refresh();
+  }
+
+  /**
+   * @param {string} id
+   * @param {Api.LocationReply} [location]
+   */
+  added(id, location) {
+    if (location) this.#places.set(id, location);
+    return this.review.refresh();
+  }
+
+  /** @param {Api.FindingReply} finding */
+  #placeOf(finding) {
+    return this.#places.get(finding.finding_id) ?? finding.location;
+  }
+
+  /** @param {DiffFile} file */
+  #in({ path, about }) {
+    return [path, about.old_path].flatMap((it) => this.#byPath.get(it) ?? []);
+  }
+
+  /** @param {DiffFile} file */
+  openIn(file) {
+    return this.#in(file).filter((it) => it.status === "open").length;
+  }
+
+  openPaths() {
+    return this.all.filter((it) => it.status === "open").map((it) => this.#placeOf(it).path);
+  }
+
+  /**
+   * @param {DiffFile} file
+   * @returns {import("../../diff/rows.js").Insert[]}
+   */
+  inserts(file) {
+    return this.#in(file).map((it) => {
+      const { side, end_line } = this.#placeOf(it);
+      return { key: `finding ${it.finding_id}`, side, line: end_line, view: () => this.#view(it) };
+    });
+  }
+
+  /**
+   * @param {import("../../diff/view.js").DiffView} diff
+   * @returns {import("../../core/commands.js").Command[]}
+   */
+  commands(diff) {
+    const step = (/** @type {number} */ by) => {
+      for (const file of diff.files.filter((it) => it.isFolded && this.openIn(it))) diff.fold(file, false);
+      diff.step(by, (row) => row.key.startsWith("finding "));
+    };
+    const here = this.all.find((it) => diff.cursor?.key === `finding ${it.finding_id}`);
+    const whenOpen = here?.status === "open" && [
+      { name: "Resolve the comment", keys: "-", run: () => this.#resolve(here) },
+      { name: "Send only this comment", keys: ">", run: () => this.#sendAlone(here) },
+    ];
+    return [
+      { name: "The next comment", keys: "}", moves: true, run: () => step(1) },
+      { name: "The previous comment", keys: "{", moves: true, run: () => step(-1) },
+      ...(whenOpen || (here ? [{ name: "Reopen the comment", keys: "o", run: () => this.#reopen(here) }] : [])),
+    ];
+  }
+
+  /**
+   * @param {Api.FindingReply} finding
+   * @param {string} action
+   * @param {object} [body]
+   */
+  #act(finding, action, body) {
+    const path = `/tasks/${this.#page.id}/findings/${finding.finding_id}/${action}`;
+    return post(path, { ...body, expected_version: this.review.value?.version }).finally(() => this.review.refresh());
+  }
+
+  /** @param {Api.FindingReply} finding */
+  #resolve(finding) {
+    askFor({
+      title: "Resolve the comment",
+      submit: "Resolve",
+      about: () => h("p", h("b", finding.title)),
+      fields: [
+        {
+          key: "disposition",
+          label: "Because it is",
+          type: "choice",
+          options: DISPOSITIONS.map((it) => [it, disposition(it)]),
+        },
+        { key: "reason", label: "Reason" },
+      ],
+      send: (values) => this.#act(finding, "resolve", { resolution: given(values) }),
+    });
+  }
+
+  /** @param {Api.FindingReply} finding */
+  #reopen(finding) {
+    return reporting(() => this.#act(finding, "reopen"));
+  }
+
+  /** @param {Api.FindingReply} finding */
+  #sendAlone(finding) {
+    return reporting(() => this.#act(finding, "fix").then(() => toast("The comment goes to the agent.")));
+  }
+
+  /** @param {Api.FindingReply} it */
+  #view(it) {
+    const canAct = this.#page.task.state !== "archived";
+    if (it.resolution) {
+      return h(
+        "div.finding.resolved",
+        badge(disposition(it.resolution.disposition), "", "check"),
+        h("span.cut.grow", { title: it.resolution.reason }, it.title),
+        canAct && button("Reopen", () => this.#reopen(it), { kind: "quiet" }),
+      );
+    }
+    const [weight, tone] = it.pre_existing ? ["There before", ""] : SEVERITIES[it.severity];
+    const isCut = it.title.endsWith("…") && it.detail.startsWith(it.title.slice(0, -1));
+    const isOutdated = it.anchor_state === "outdated";
+    return h(
+      "div.finding",
+      h(
+        "div.row",
+        h("b", it.sources.map((source) => (source === "person" ? "You" : source)).join(", ")),
+        badge(weight, tone),
+        it.delivery && badge(DELIVERIES[it.delivery], it.delivery === "withdrawn" ? "warn" : "info"),
+        isOutdated && badge("Its lines are gone"),
+        h("span.muted", place(it.location).split("/").pop(), " · ", time(it.created_at)),
+      ),
+      isOutdated && it.quote && h("pre", it.quote),
+      markdown(isCut ? it.detail : `${it.title}\n\n${it.detail}`),
+      canAct &&
+        h(
+          "div.row",
+          button("Resolve", () => this.#resolve(it), { kind: "small" }),
+          it.delivery !== "waiting" && button("Send only this", () => this.#sendAlone(it), { kind: "small quiet" }),
+        ),
+    );
+  }
+}
+
+/** @param {string} name */
+function disposition(name) {
+  return { wont_fix: "Not to be fixed", pre_existing: "There before" }[name] ?? label(name);
+}

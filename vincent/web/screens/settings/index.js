@@ -1,0 +1,70 @@
+/** Settings, over the tab that the address names. */
+
+import { address, link } from "../../core/address.js";
+import { get, post, send } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { Current } from "../../core/scope.js";
+import { tabs } from "../../parts/controls.js";
+import { Editor } from "../../parts/editor.js";
+import { loaded } from "../../parts/states.js";
+import { agents } from "./agents.js";
+import { devices } from "./devices.js";
+import { doctor } from "./doctor.js";
+import { projects } from "./projects.js";
+
+/** @typedef {() => import("../../core/dom.js").Child} TabView */
+/** @typedef {(scope: import("../../core/scope.js").Scope, known: import("../../shell/known.js").Known) => TabView} OpenTab */
+
+/** @type {Record<string, [label: string, open: OpenTab]>} */
+const TABS = {
+  projects: ["Projects", projects],
+  agents: ["Agents", agents],
+  doctor: ["Doctor", doctor],
+  devices: ["Devices", devices],
+  config: ["config.yaml", config],
+};
+
+/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+export function open(scope, known) {
+  /** @type {Current<TabView>} */
+  const current = new Current(scope);
+  const name = () => Object.keys(TABS).find((it) => it === address().parts[1]) ?? "projects";
+  const view = () =>
+    h(
+      "div.fill",
+      h("header.page-head", h("h1", "Settings")),
+      tabs(
+        "Settings",
+        Object.entries(TABS).map(([it, [label]]) => ({ href: link(`settings/${it}`), label, current: it === name() })),
+      ),
+      h(
+        "div.scrolls",
+        { key: name(), tabindex: 0 },
+        h("div.page", current.for(name(), (inner) => TABS[name()][1](inner, known))()),
+      ),
+    );
+  return { title: () => `${TABS[name()][0]} · Settings`, view };
+}
+
+/** @type {OpenTab} */
+function config(scope, known) {
+  const inForce = scope.resource(() => get("/config"));
+  const editor = new Editor(scope, {
+    name: "config.yaml",
+    read: () => get("/config/file"),
+    validate: (text) => post("/config/validate", { text }),
+    save: async (text, version) => {
+      await send("PUT", "/config/file", { body: { text, version } });
+      inForce.refresh();
+      known.agents.refresh();
+    },
+  });
+  return () => [
+    editor.view(),
+    h(
+      "details.more",
+      h("summary", "The settings in force"),
+      loaded(inForce, (it) => h("pre", { tabindex: 0 }, JSON.stringify(it, null, 2))),
+    ),
+  ];
+}

@@ -1,0 +1,157 @@
+/** One task: its heading and actions, over the tab that the address names. */
+
+import { address, go, link, parameter } from "../../core/address.js";
+import { get } from "../../core/api.js";
+import { isNarrow } from "../../core/commands.js";
+import { h } from "../../core/dom.js";
+import { price } from "../../core/format.js";
+import { Current } from "../../core/scope.js";
+import { tabs } from "../../parts/controls.js";
+import { loaded } from "../../parts/states.js";
+import { actionCommands, allActionsButton } from "../../tasks/actions.js";
+import { nextSteps } from "../../tasks/needs.js";
+import { activity, evidence, number, standing, standingBadge, worked } from "../../tasks/status.js";
+import { Review } from "../review/index.js";
+import { attemptDiff } from "./attempt_diff.js";
+import { Conversation } from "./conversation.js";
+import { details } from "./details.js";
+import { checkpoints, journal } from "./history.js";
+import { receipt } from "./receipt.js";
+import { steps } from "./steps.js";
+
+/** @typedef {import("../../core/scope.js").Scope} Scope */
+/** @typedef {Omit<import("../../core/commands.js").Screen, "title">} Tab */
+
+/** @type {Record<string, { label: string, keys?: string, open: (scope: Scope, page: TaskPage) => Tab }>} */
+const TABS = {
+  "": { label: "Conversation", keys: "l", open: (scope, page) => new Conversation(scope, page) },
+  review: { label: "Review", keys: "d", open: (scope, page) => new Review(scope, page) },
+  steps: { label: "Steps", open: steps },
+  receipt: { label: "Receipt", keys: "e Y", open: receipt },
+  checkpoints: { label: "Checkpoints", keys: "C", open: checkpoints },
+  journal: { label: "Journal", keys: "J", open: journal },
+  details: { label: "Details", keys: "t", open: details },
+  attempt: { label: "One attempt's changes", keys: "D", open: attemptDiff },
+};
+
+/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+export function open(scope, known, id) {
+  return new TaskPage(scope, known, id);
+}
+
+export class TaskPage {
+  /** @type {Current<Tab>} */
+  #tab;
+
+  /**
+   * @param {Scope} scope
+   * @param {import("../../shell/known.js").Known} known
+   * @param {number} id
+   */
+  constructor(scope, known, id) {
+    this.id = id;
+    /** @type {import("../../tasks/acting.js").Context} */
+    this.context = { known };
+    /** @type {import("../../core/scope.js").Resource<Api.TaskDetail>} */
+    this.detail = scope.resource(
+      () => get(`/tasks/${id}`),
+      (event) => this.isChangedBy(event),
+    );
+    this.#tab = new Current(scope);
+  }
+
+  /** No tab is opened until this has arrived. */
+  get task() {
+    return /** @type {Api.TaskDetail} */ (this.detail.value);
+  }
+
+  /** Every attempt, the trials of proofs included, in the order in which they began. */
+  get runs() {
+    return [...this.task.steps, ...this.task.proof_steps].sort((a, b) => a.id - b.id);
+  }
+
+  /** @param {Api.EventReply} event */
+  isChangedBy({ task_id, type }) {
+    return task_id === this.id && type !== "review.viewed";
+  }
+
+  title() {
+    return this.detail.value?.title ?? `Task ${this.id}`;
+  }
+
+  get #tabName() {
+    const name = address().parts[2] ?? "";
+    return Object.hasOwn(TABS, name) ? name : "";
+  }
+
+  get #openTab() {
+    const name = this.#tabName;
+    this.context.runId = Number(parameter("run")) || undefined;
+    return this.#tab.for([name, parameter("since")], (scope) => TABS[name].open(scope, this));
+  }
+
+  /** @param {string} name */
+  #link(name) {
+    return link(`tasks/${this.id}${name && `/${name}`}`, { run: name === "attempt" && parameter("run") });
+  }
+
+  commands() {
+    if (!this.detail.value) return [];
+    return [
+      ...(this.#openTab.commands?.() ?? []),
+      ...actionCommands([this.task], this.context),
+      ...Object.entries(TABS).map(([name, { label, keys }]) => ({
+        name: label,
+        keys,
+        run: () => go(this.#link(name)),
+      })),
+    ];
+  }
+
+  view() {
+    return loaded(this.detail, (task) => {
+      const name = this.#tabName;
+      const listed = Object.keys(TABS).filter((it) => it === name || (it === "steps" ? isNarrow() : it !== "attempt"));
+      return h(
+        "div.task.fill",
+        { class: name && "is-brief" },
+        this.#heading(task, name),
+        tabs(
+          "Parts of the task",
+          listed.map((it) => ({ href: this.#link(it), label: TABS[it].label, current: it === name })),
+        ),
+        h("div.fill", { key: `${name} ${parameter("since")}` }, this.#openTab.view()),
+      );
+    });
+  }
+
+  /**
+   * @param {Api.TaskDetail} task
+   * @param {string} tab
+   */
+  #heading(task, tab) {
+    const without = tab === "review" ? ["review", "approve", "merge", "revise"] : [tab];
+    const cost = [task.cost_usd, task.children?.cost_usd ?? null].filter((it) => it !== null);
+    const isPartial = task.cost_partial || task.children?.cost_partial;
+    return h(
+      "header.task-head",
+      h("h1", { title: task.title }, task.title, " ", number(task)),
+      h("div.row.task-next", nextSteps(task, this.context, without)),
+      h("div.task-all", allActionsButton([task], this.context)),
+      h(
+        "div.row.task-facts",
+        standingBadge(standing(task)),
+        evidence(task),
+        h(
+          "div.meta",
+          task.parent_task_id &&
+            h("a", { href: link(`tasks/${task.parent_task_id}`) }, `Lane ${task.lane_id} of #${task.parent_task_id}`),
+          h("span.cut", task.pending_input ? "" : activity(task)),
+          h("span.wide-only", task.project_name),
+          h("span", worked(task)),
+          h("span", price(cost.length ? cost.reduce((a, b) => a + b) : null, isPartial)),
+        ),
+      ),
+    );
+  }
+}

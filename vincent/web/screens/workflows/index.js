@@ -1,0 +1,156 @@
+/** The workflows that a project can run, each with its graph, its text and its errors. */
+
+import { go, link, parameter, replace } from "../../core/address.js";
+import { get, post, send } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { counted } from "../../core/format.js";
+import { Current } from "../../core/scope.js";
+import { badge, button, section, select } from "../../parts/controls.js";
+import { Editor } from "../../parts/editor.js";
+import { graph } from "../../parts/graph.js";
+import { icon } from "../../parts/icons.js";
+import { openPalette } from "../../parts/palette.js";
+import { empty, loaded, notice } from "../../parts/states.js";
+import { reporting } from "../../parts/toast.js";
+
+/** @typedef {import("../../core/scope.js").Scope} Scope */
+
+const BLANK = 'name: my-workflow\nsteps:\n  - id: work\n    type: agent\n    prompt: "{{ task.title }}"\n';
+/** @type {Record<string, string>} */
+const SCOPES = { builtin: "Built in", global: "Yours", project: "The project's" };
+
+/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+export function open(scope, known) {
+  /** @type {Current<import("../../core/scope.js").Resource<Api.WorkflowList>>} */
+  const lists = new Current(scope);
+  /** @type {Current<Editor>} */
+  const editors = new Current(scope);
+  /** `global` stands for no project. */
+  const project = () => parameter("project") || String(known.projects.value?.[0]?.id ?? "global");
+  const projectId = () => Number(project()) || undefined;
+  const here = (/** @type {import("../../core/api.js").Query} */ query) =>
+    link("workflows", { project: project(), ...query });
+
+  async function chooseStarter() {
+    /** @type {Api.Starter[]} */
+    const starters = await get("/workflows/starters");
+    const offered = [{ name: "blank", text: "description: One agent step." }, ...starters];
+    const hint = (/** @type {string} */ text) => /^description: *"?(.*?)"?$/m.exec(text)?.[1];
+    openPalette(
+      "Start a workflow from",
+      offered.map(({ name, text }) => ({ name, hint: hint(text), run: () => go(here({ starter: name })) })),
+    );
+  }
+
+  /** @param {Scope} inner */
+  function newEditor(inner) {
+    const [name, starter, project_id] = [parameter("name"), parameter("starter"), projectId()];
+    const fromStarter = async () => {
+      /** @type {Api.Starter[]} */
+      const starters = await get("/workflows/starters");
+      return { path: "", version: "", text: starters.find((it) => it.name === starter)?.text ?? BLANK };
+    };
+    const validate = (/** @type {string} */ yaml) => post("/workflows/validate", { yaml }, { definition: true });
+    return new Editor(inner, {
+      name: name || "the new workflow",
+      draft: JSON.stringify([project_id, name, starter]),
+      read: () => (name ? get("/workflows/file", { name, project_id }) : fromStarter()),
+      changes: ({ type }) => type.startsWith("workflow."),
+      validate,
+      save: async (text, version) => {
+        await send("PUT", "/workflows/file", { query: { name, project_id }, body: { text, version } });
+        const saved = (await validate(text)).name;
+        if (saved !== name) replace(here({ name: saved }));
+      },
+    });
+  }
+
+  /** @param {Api.WorkflowEntry} it */
+  function entry(it) {
+    return h(
+      "a.workflow-entry",
+      {
+        key: `${it.name} ${it.file}`,
+        href: here({ name: it.name }),
+        "aria-current": it.name === parameter("name") ? "true" : null,
+      },
+      h(
+        "span.row",
+        h("b.cut.grow", it.name),
+        it.errors?.length ? badge(counted(it.errors.length, "error"), "bad") : h("small", SCOPES[it.scope] ?? it.scope),
+      ),
+      h("small", it.description || counted(it.steps.length, "step")),
+    );
+  }
+
+  /** @param {Api.WorkflowEntry | undefined} listed */
+  function detail(listed) {
+    const key = JSON.stringify([project(), parameter("name"), parameter("starter")]);
+    const editor = editors.for(key, newEditor);
+    const { definition, valid } = editor.validation.value ?? {};
+    return h(
+      "div.page.broad",
+      { key },
+      h(
+        "div.row",
+        h("a.icon-button.narrow-only", { href: here({}), "aria-label": "All workflows" }, icon("left")),
+        h("h2.grow.cut", parameter("name") || "A new workflow"),
+        listed &&
+          !listed.errors?.length &&
+          h("a.button", { href: link("new", { project: projectId(), workflow: listed.name }) }, "Run it"),
+      ),
+      valid && editor.text === editor.file.value?.text && listed?.errors?.map((it) => notice("bad", it.message)),
+      h(
+        "div.workflow-parts",
+        editor.view(),
+        section(
+          "Steps",
+          definition ? graph(definition.steps) : h("p.muted", "The graph appears once the text is valid."),
+        ),
+      ),
+    );
+  }
+
+  function view() {
+    const list = lists.for(project(), (inner) =>
+      inner.resource(
+        () => get("/workflows", { project_id: projectId() }),
+        ({ type }) => type.startsWith("workflow."),
+      ),
+    );
+    const isChosen = parameter("name") !== "" || parameter("starter") !== "";
+    const create = (/** @type {string} */ kind = "") =>
+      button("New workflow", () => reporting(chooseStarter), { icon: "plus", kind });
+    return h(
+      "div.fill",
+      h(
+        "header.page-head.ruled",
+        h("h1", "Workflows"),
+        select("Project", [...known.projectChoices, ["global", "For all projects"]], project(), (it) =>
+          go(link("workflows", { project: it })),
+        ),
+        create(),
+      ),
+      h(
+        "div.workflows",
+        { class: isChosen && "has-choice" },
+        h(
+          "div.workflow-list",
+          loaded(list, (it) => it.workflows.map(entry)),
+        ),
+        h(
+          "div.scrolls",
+          isChosen
+            ? detail(list.value?.workflows.find((it) => it.name === parameter("name")))
+            : empty(
+                "workflow",
+                "Choose a workflow",
+                "A workflow is a YAML file of steps: agents, commands, checks and gates.",
+              ),
+        ),
+      ),
+    );
+  }
+
+  return { title: () => "Workflows", view: () => loaded(known.projects, view) };
+}

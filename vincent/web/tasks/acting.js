@@ -1,0 +1,87 @@
+/** Sends an action to the daemon, and tells what came of it. */
+
+import { ApiError, post } from "../core/api.js";
+import { announce } from "../core/events.js";
+import { toast } from "../parts/toast.js";
+
+/**
+ * @typedef {object} Context
+ * @property {import("../shell/known.js").Known} known
+ * @property {string} [tree] the content that the screen has shown
+ * @property {number} [runId] the attempt that a person has chosen
+ */
+/** @typedef {Api.TaskSummary & Partial<Api.TaskDetail>} Task A row of a list, or a task's detail. */
+
+/**
+ * @param {{ id: number }} task
+ * @param {string} route
+ * @param {object} [body]
+ * @returns {Promise<Api.ActionReply>}
+ */
+export function act(task, route, body) {
+  return afterwards(task, post(`/tasks/${task.id}/${route}`, body));
+}
+
+/**
+ * Shows a reply's warnings. The task is read again even after a refusal, which often means that it has moved on.
+ * @param {{ id: number }} task
+ * @param {Promise<any>} request
+ */
+export async function afterwards(task, request) {
+  try {
+    const reply = await request;
+    tell(reply);
+    return reply;
+  } catch (error) {
+    if (!(error instanceof ApiError && error.details.reason === "stale_tree")) throw error;
+    const message =
+      "The files have changed since you looked at them, so nothing was done. Review the new changes first.";
+    throw new ApiError(error.status, message, error.details);
+  } finally {
+    announce({ id: 0, ts: "", type: "task.refreshed", task_id: task.id, payload: {} });
+  }
+}
+
+/** @param {Api.Additions} reply */
+export function tell({ warnings = [], saved = [], branch }) {
+  for (const it of warnings) toast(it, "warn");
+  for (const it of saved) toast(`Task ${it.task_id} had unsaved work. To get it back: \`${it.command}\``, "warn");
+  if (branch?.error) toast(`The branch ${branch.name} is kept: ${branch.error}`, "warn");
+}
+
+/**
+ * @param {import("../shell/known.js").Known} known
+ * @param {string} [chosen] the agent whose models are suggested
+ * @returns {import("../parts/form.js").Field[]}
+ */
+export function agentFields(known, chosen = "", rare = true) {
+  const agents = known.installedAgents;
+  const agent = agents.find((it) => (chosen ? it.name === chosen : it.default));
+  /** @type {(values: string[]) => [string, string][]} */
+  const options = (values) => values.map((it) => [it, it]);
+  return [
+    {
+      key: "agent",
+      label: "Agent",
+      type: "choice",
+      options: [["", "The usual one"], ...options(agents.map((it) => it.name))],
+      rare,
+    },
+    {
+      key: "model",
+      label: "Model",
+      type: "code",
+      placeholder: agent?.default_model,
+      options: options(agent?.models.map((it) => it.value) ?? []),
+      rare,
+    },
+    {
+      key: "effort",
+      label: "Effort",
+      type: "code",
+      placeholder: agent?.default_effort,
+      options: options(agent?.efforts.map((it) => it.value) ?? []),
+      rare: true,
+    },
+  ];
+}

@@ -1,0 +1,380 @@
+/** Everything that a person can do to a task, with the TUI's keys. */
+
+import { go, link } from "../core/address.js";
+import { given, send } from "../core/api.js";
+import { toast } from "../parts/toast.js";
+import { act, afterwards, agentFields } from "./acting.js";
+import { ask } from "./ask.js";
+import { acceptVerdict, MERGE_FIELDS, merge } from "./merge.js";
+import { revise } from "./revise.js";
+import { SETTLED } from "./status.js";
+import { takeOver } from "./take_over.js";
+import { fork, undo } from "./undo.js";
+
+/** @typedef {import("./acting.js").Task} Task */
+/** @typedef {import("./acting.js").Context} Context */
+/** @typedef {import("../parts/form.js").Field} Field */
+/** @typedef {import("../parts/form.js").Values} Values */
+/**
+ * @typedef {object} Action
+ * @property {string} name its route, and its name among a task's `available_actions`
+ * @property {string} label
+ * @property {string} hint
+ * @property {string} [keys]
+ * @property {string} [done] what is said afterwards, as in "Task 3 is approved"
+ * @property {(task: Task) => unknown} [offered] in place of `available_actions`
+ * @property {(task: Task, context: Context, typed: Values) => Field[]} [fields]
+ * @property {boolean} [asks] Its form always opens. Otherwise its key and its button act at once.
+ * @property {boolean} [danger]
+ * @property {boolean} [single] It is not for several tasks at once.
+ * @property {(task: Task, values: Values, context: Context) => Promise<unknown>} [send] in place of a plain POST
+ * @property {(task: Task, context: Context) => unknown} [open] a dialog of its own, for one task
+ */
+
+/** @type {Field[]} */
+const COMMENT = [{ key: "comment", label: "Comment", type: "prose", hint: "It becomes the gate's result." }];
+/** @type {Field[]} */
+const HAND_BACK = [
+  { key: "note", label: "A note for the agent", type: "prose" },
+  { key: "done", label: "I have finished this step myself", type: "switch", hint: "Only its check runs." },
+];
+
+/** @type {(task: Task, name: string) => boolean} */
+const can = (task, name) => task.available_actions.includes(name);
+/** @type {(task: Task) => boolean} */
+const isResting = (task) => ["awaiting_gate", "blocked", "paused", "done", "aborted"].includes(task.state);
+/** @type {(task: Task, body: Values) => Promise<unknown>} */
+const amend = (task, body) => afterwards(task, send("PATCH", `/tasks/${task.id}`, { body }));
+
+/** @type {Action[]} */
+export const ACTIONS = [
+  {
+    name: "approve",
+    label: "Approve",
+    keys: "a",
+    hint: "Pass the gate that it waits at",
+    done: "is approved",
+    fields: () => COMMENT,
+    send: (task, values, { tree }) =>
+      act(task, "approve", given({ ...values, run_id: task.run_id, expected_tree: tree })),
+  },
+  {
+    name: "reject",
+    label: "Reject",
+    keys: "x",
+    hint: "Refuse the gate, which blocks the task",
+    done: "is rejected",
+    asks: true,
+    danger: true,
+    fields: () => COMMENT,
+    send: (task, values) => act(task, "reject", given({ ...values, run_id: task.run_id })),
+  },
+  {
+    name: "merge",
+    label: "Merge",
+    keys: "M",
+    hint: "Land it on its base, once the result has passed its checks",
+    done: "is queued to merge",
+    offered: (task) => can(task, "merge") && !task.lane_id,
+    asks: true,
+    fields: () => MERGE_FIELDS,
+    open: merge,
+  },
+  {
+    name: "accept",
+    label: "Accept the verdict",
+    hint: "Let the merge go on despite its proof",
+    offered: ({ block_reason, blocked_step, merging }) =>
+      block_reason === "not_proven" && (merging || ["merge", "pull_request"].includes(blocked_step?.type ?? "")),
+    single: true,
+    open: acceptVerdict,
+  },
+  {
+    name: "revise",
+    label: "Request changes",
+    keys: "f",
+    hint: "Send your words and comments to the agent; its checks then run",
+    offered: (task) => can(task, "revise") && !task.ask,
+    single: true,
+    open: revise,
+  },
+  {
+    name: "steer",
+    label: "Steer",
+    keys: "m",
+    hint: "Send a message to the agent while it runs",
+    done: "has your message",
+    asks: true,
+    single: true,
+    fields: () => [{ key: "text", label: "Message", type: "prose", required: true }],
+  },
+  {
+    name: "retry",
+    label: "Retry",
+    keys: "r",
+    hint: "Try the blocked step again, with all its retries",
+    done: "tries again",
+    fields: (_, { known }, typed) => [
+      ...HAND_BACK,
+      { key: "check_override", label: "Another check", type: "code", rare: true },
+      { key: "branch_override", label: "Another name for the branch", type: "code", rare: true },
+      { key: "message", label: "Another commit message", rare: true },
+      ...agentFields(known, typed.agent),
+    ],
+  },
+  {
+    name: "edit_step",
+    label: "Edit the step and retry",
+    keys: "E",
+    hint: "Change the blocked step's prompt or command, which is a template",
+    done: "tries again",
+    offered: ({ blocked_step }) => blocked_step?.prompt ?? blocked_step?.run,
+    asks: true,
+    single: true,
+    fields: ({ blocked_step: step }) => [
+      step?.prompt
+        ? { key: "prompt_override", label: "Prompt", type: "prose", value: step.prompt, required: true }
+        : { key: "run_override", label: "Command", type: "script", value: step?.run, required: true },
+    ],
+    send: (task, values) => act(task, "retry", values),
+  },
+  {
+    name: "repair",
+    label: "Repair",
+    keys: "R",
+    hint: "Have an agent mend the worktree; it is told about the failure",
+    done: "is being repaired",
+    asks: true,
+    single: true,
+    fields: (_, { known }, typed) => [
+      { key: "prompt", label: "What to mend", type: "prose", required: true },
+      ...agentFields(known, typed.agent),
+    ],
+  },
+  {
+    name: "skip",
+    label: "Skip",
+    keys: "s",
+    hint: "Move past the blocked step or the gate",
+    done: "has skipped its step",
+    send: (task) => act(task, "skip", given({ run_id: task.run_id })),
+  },
+  { name: "pause", label: "Pause", keys: "p", hint: "Hold it at its next step", done: "is pausing" },
+  {
+    name: "pause_now",
+    label: "Pause now",
+    keys: "P",
+    hint: "Stop its attempt at once; that uses no retry",
+    done: "is paused",
+    offered: (task) => can(task, "pause") && task.state !== "queued",
+    send: (task) => act(task, "pause", { now: true }),
+  },
+  { name: "resume", label: "Resume", keys: "p", hint: "Let it go on", done: "goes on", fields: () => HAND_BACK },
+  {
+    name: "check",
+    label: "Check",
+    keys: "K",
+    hint: "Run its checks on its files as they are now",
+    done: "is being checked",
+  },
+  {
+    name: "prove",
+    label: "Prove",
+    keys: "T",
+    hint: "Find out whether its checks pass because of its change",
+    done: "is being proved",
+    fields: () => [
+      { key: "hunks", label: "Find the untested hunks too", type: "switch", hint: "Each hunk is put back alone." },
+      { key: "check", label: "Another check", type: "code", rare: true },
+    ],
+  },
+  {
+    name: "sync",
+    label: "Sync",
+    hint: "Bring its base in without landing it, and run its checks again",
+    done: "is queued to sync",
+    asks: true,
+    fields: () => [
+      {
+        key: "method",
+        label: "Method",
+        type: "choice",
+        options: [
+          ["merge", "Merge"],
+          ["rebase", "Rebase"],
+        ],
+      },
+      { key: "fetch", label: "Take the base's upstream, as it is now", type: "switch" },
+      { key: "fix", label: "Have the agent mend a conflict or a red check", type: "switch" },
+    ],
+  },
+  {
+    name: "pull_request",
+    label: "Open a pull request",
+    hint: "Push its branch, and open or update its pull request",
+    offered: (task) => isResting(task) && task.started_at && !task.lane_id && !task.ask,
+    asks: true,
+    single: true,
+    fields: (task) => [
+      { key: "title", label: "Title", placeholder: task.title },
+      { key: "body", label: "Description", type: "prose", placeholder: task.description },
+      { key: "draft", label: "As a draft", type: "switch", value: task.state !== "done" },
+      { key: "watch", label: "Send its red CI and its comments to the agent", type: "switch" },
+      {
+        key: "until",
+        label: "Tend it until it is",
+        type: "choice",
+        options: [
+          ["", "As usual"],
+          ["green", "Green"],
+          ["merged", "Merged"],
+        ],
+        rare: true,
+      },
+      {
+        key: "merge",
+        label: "Merge it when it may",
+        type: "choice",
+        options: [
+          ["", "No"],
+          ["squash", "Squash"],
+          ["merge", "Merge"],
+          ["rebase", "Rebase"],
+        ],
+        rare: true,
+      },
+    ],
+    send: async (task, values) => {
+      const { url } = /** @type {any} */ (await act(task, "github/pull/create", given(values)));
+      toast(`Its pull request is at ${url}`);
+    },
+  },
+  {
+    name: "follow_up",
+    label: "Follow up",
+    hint: "Do more work on it, with no check",
+    done: "has more to do",
+    asks: true,
+    single: true,
+    fields: (_, { known }, typed) => [
+      { key: "prompt", label: "For the agent", type: "prose" },
+      { key: "run", label: "Or a command", type: "code" },
+      { key: "workflow", label: "Or a workflow", type: "code" },
+      ...agentFields(known, typed.agent),
+    ],
+  },
+  {
+    name: "take_over",
+    label: "Take over",
+    keys: "w W",
+    hint: "Work in its worktree yourself",
+    offered: (task) => task.worktree_path && (isResting(task) || can(task, "pause")),
+    single: true,
+    open: takeOver,
+  },
+  {
+    name: "ask",
+    label: "Ask about it",
+    hint: "Have an agent explain its work; nothing is changed",
+    offered: (task) => task.worktree_path && !task.ask,
+    single: true,
+    open: (task, { known }) => ask(known, task),
+  },
+  {
+    name: "undo",
+    label: "Undo an attempt",
+    keys: "u",
+    hint: "Put the files back to before it",
+    offered: (task) => isResting(task) && task.started_at,
+    single: true,
+    open: undo,
+  },
+  {
+    name: "fork",
+    label: "Fork",
+    keys: "F",
+    hint: "Try an attempt again as a new task, perhaps with another agent",
+    offered: (task) => task.started_at && !task.ask,
+    single: true,
+    open: fork,
+  },
+  {
+    name: "edit",
+    label: "Edit",
+    hint: "Change it before it starts",
+    done: "is changed",
+    offered: (task) => !task.started_at && !SETTLED.includes(task.state),
+    asks: true,
+    single: true,
+    fields: (task) => [
+      { key: "title", label: "Title", value: task.title, required: true },
+      { key: "description", label: "Description", type: "prose", value: task.description },
+      ...Object.entries(task.fields ?? {}).map(([name, value]) => ({ key: `fields.${name}`, label: name, value })),
+    ],
+    send: (task, { title, description, ...rest }) => {
+      const fields = Object.entries(rest).map(([key, value]) => [key.slice("fields.".length), value]);
+      return amend(task, { title, description, ...(fields.length > 0 && { fields: Object.fromEntries(fields) }) });
+    },
+  },
+  {
+    name: "priority",
+    label: "Set its priority",
+    hint: "A higher one starts first",
+    done: "has its new priority",
+    offered: (task) => ["queued", "paused"].includes(task.state),
+    asks: true,
+    fields: (task) => [
+      { key: "priority", label: "Priority", type: "number", value: String(task.priority), required: true },
+    ],
+    send: amend,
+  },
+  {
+    name: "budget",
+    label: "Set its budget",
+    hint: "For the task and its lanes; 0 is no cap",
+    done: "has its new budget",
+    offered: (task) => task.state !== "archived" && !task.lane_id,
+    asks: true,
+    fields: (task) => [
+      { key: "max_task_cost_usd", label: "Dollars", type: "number", value: String(task.max_task_cost_usd ?? "") },
+      { key: "max_task_tokens", label: "Tokens", type: "number", value: String(task.max_task_tokens ?? "") },
+    ],
+    send: (task, values) => amend(task, { max_task_cost_usd: 0, max_task_tokens: 0, ...given(values) }),
+  },
+  { name: "reopen", label: "Reopen", keys: "O", hint: "Take it up again", done: "is reopened" },
+  {
+    name: "cancel",
+    label: "Cancel",
+    keys: "c",
+    hint: "Stop it and its lanes, keeping the work",
+    done: "is cancelled",
+    asks: true,
+    danger: true,
+  },
+  {
+    name: "archive",
+    label: "Archive",
+    keys: "A",
+    hint: "Remove its worktree; a branch with commits stays",
+    done: "is archived",
+    asks: true,
+    fields: () => [
+      { key: "delete_branch", label: "Delete its branch, if all of its work has landed", type: "switch" },
+      { key: "force", label: "Even with uncommitted work", type: "switch", hint: "That is kept in a checkpoint." },
+    ],
+  },
+  {
+    name: "delete",
+    label: "Delete",
+    hint: "Delete it for good, with its transcripts and checkpoints",
+    done: "is deleted",
+    offered: (task) => task.state === "archived",
+    asks: true,
+    danger: true,
+    fields: () => [{ key: "force", label: "Even if only its checkpoint has its work", type: "switch" }],
+    send: async (task, { force }) => {
+      await send("DELETE", `/tasks/${task.id}`, { query: { force } });
+      if (location.hash.startsWith(link("tasks"))) go(link("board"));
+    },
+  },
+];

@@ -1,0 +1,136 @@
+/** Offers the actions of the table as commands and buttons, for one task or several. */
+
+import { ApiError, get, given } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { counted, firstFew } from "../core/format.js";
+import { button } from "../parts/controls.js";
+import { askFor } from "../parts/form.js";
+import { openPalette } from "../parts/palette.js";
+import { reporting, toast } from "../parts/toast.js";
+import { act } from "./acting.js";
+import { ACTIONS } from "./action_table.js";
+
+/** @typedef {import("./acting.js").Task} Task */
+/** @typedef {import("./acting.js").Context} Context */
+/** @typedef {import("./action_table.js").Action} Action */
+
+/** A second press within this time is taken for a slip. By then another task may be under the pointer. */
+const DOUBLE_PRESS = 500;
+let actedAt = -DOUBLE_PRESS;
+
+/** Whether a press that acts at once counts. */
+export function isMeant() {
+  if (performance.now() - actedAt < DOUBLE_PRESS) return false;
+  actedAt = performance.now();
+  return true;
+}
+
+/**
+ * @param {Action} action
+ * @param {Task} task
+ */
+function isOffered(action, task) {
+  return Boolean(action.offered ? action.offered(task) : task.available_actions.includes(action.name));
+}
+
+/**
+ * @param {Task[]} tasks
+ * @param {Context} context
+ * @returns {import("../core/commands.js").Command[]}
+ */
+export function actionCommands(tasks, context) {
+  return ACTIONS.flatMap((action) => {
+    const able = tasks.filter((task) => isOffered(action, task));
+    if (!able.length || (action.single && tasks.length > 1)) return [];
+    const name = tasks.length > 1 ? `${action.label} ${counted(able.length, "task")}` : action.label;
+    const plain = { name, keys: action.keys, hint: action.hint, run: () => start(action, able, context) };
+    const withOptions = { name: `${name}, with options`, run: () => askAbout(action, able, context) };
+    return action.fields && !action.asks ? [plain, withOptions] : [plain];
+  });
+}
+
+/**
+ * The action's button, if the task offers it.
+ * @param {string} name
+ * @param {Task} task
+ * @param {Context} context
+ * @param {string} [kind]
+ */
+export function actionButton(name, task, context, kind) {
+  const action = ACTIONS.find((it) => it.name === name);
+  if (!(action && isOffered(action, task))) return null;
+  return button(action.label, () => start(action, [task], context), { kind, title: action.hint });
+}
+
+/**
+ * @param {Task[]} tasks
+ * @param {Context} context
+ */
+export function allActionsButton(tasks, context, text = "Actions") {
+  const title = tasks.length > 1 ? counted(tasks.length, "task") : `Task ${tasks[0].id}`;
+  return button(text, () => openPalette(title, actionCommands(tasks, context)), { icon: "more" });
+}
+
+/**
+ * @param {Action} action
+ * @param {Task[]} tasks
+ * @param {Context} context
+ */
+function start(action, tasks, context) {
+  const [task] = tasks;
+  if (action.open && tasks.length === 1) {
+    const open = action.open;
+    // A row of a list lacks the task's steps.
+    return task.steps ? open(task, context) : reporting(async () => open(await get(`/tasks/${task.id}`), context));
+  }
+  if (action.asks) return askAbout(action, tasks, context);
+  return isMeant() && reporting(() => sendToEach(action, tasks, {}, context));
+}
+
+/**
+ * @param {Action} action
+ * @param {Task[]} tasks
+ * @param {Context} context
+ */
+function askAbout(action, tasks, context) {
+  const [first] = tasks;
+  const isOne = tasks.length === 1;
+  const left = [...tasks];
+  askFor({
+    title: `${action.label}: ${isOne ? `task ${first.id}` : counted(tasks.length, "task")}`,
+    submit: action.name === "cancel" ? `Cancel the ${isOne ? "task" : "tasks"}` : action.label,
+    danger: action.danger,
+    draft: isOne ? `${action.name}.${first.id}` : "",
+    about: () => h("p", h("b", firstFew(tasks.map((it) => it.title))), h("br"), h("span.muted", `${action.hint}.`)),
+    fields: (typed) => action.fields?.(first, context, typed) ?? [],
+    send: (values) => sendToEach(action, left, values, context),
+  });
+}
+
+/**
+ * Takes from `tasks` each one that accepts, so that sending again goes only to those that refused.
+ * @param {Action} action
+ * @param {Task[]} tasks
+ * @param {import("../parts/form.js").Values} values
+ * @param {Context} context
+ */
+async function sendToEach(action, tasks, values, context) {
+  const all = [...tasks];
+  const refusals = [];
+  for (const task of all) {
+    try {
+      await (action.send ? action.send(task, values, context) : act(task, action.name, given(values)));
+      tasks.splice(tasks.indexOf(task), 1);
+      if (action.done)
+        toast(
+          all.length > 1
+            ? `${action.label}: ${all.length - tasks.length} of ${all.length} done.`
+            : `Task ${task.id} ${action.done}.`,
+        );
+    } catch (error) {
+      if (!(error instanceof ApiError) || all.length === 1) throw error;
+      refusals.push(`Task ${task.id}: ${error.message}`);
+    }
+  }
+  if (refusals.length) throw new ApiError(409, refusals.join("\n"));
+}

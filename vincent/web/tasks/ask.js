@@ -1,0 +1,40 @@
+/** The dialog that asks an agent a question about a project, or about a task's work. */
+
+import { go, link } from "../core/address.js";
+import { given, post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { attachmentIds, attachments } from "../parts/attachments.js";
+import { askFor } from "../parts/form.js";
+import { agentFields, tell } from "./acting.js";
+
+/**
+ * @param {import("../shell/known.js").Known} known
+ * @param {import("./acting.js").Task} [task]
+ */
+export function ask(known, task) {
+  askFor({
+    title: task ? `Ask about task ${task.id}` : "Ask a question",
+    submit: "Ask",
+    draft: `ask.${task?.id ?? ""}`,
+    about: () => h("p.muted", "An agent reads the code and answers. Nothing is changed."),
+    fields: (typed) => {
+      /** @type {import("../parts/form.js").Field[]} */
+      const project = task ? [] : [{ key: "project", label: "Project", type: "choice", options: known.projectChoices }];
+      return [
+        { key: "question", label: "Question", type: "prose", required: true },
+        ...project,
+        { key: "continue", label: "Go on with the last question's conversation", type: "switch" },
+        ...agentFields(known, typed.agent),
+        { key: "base_branch", label: "Branch, tag or commit", type: "code", rare: true },
+        { key: "max_task_cost_usd", label: "Budget in dollars", type: "number", rare: true },
+      ];
+    },
+    below: attachments,
+    send: async ({ project, ...values }, form) => {
+      const about = task ? { task_id: task.id } : { project_id: Number(project) || undefined };
+      const made = await post("/ask", given({ ...values, ...about, attachments: attachmentIds(form) }));
+      tell(made);
+      go(link(`tasks/${made.id}`));
+    },
+  });
+}

@@ -1,0 +1,165 @@
+/** The dialog before a merge, with its preview. The merge is of the content that was shown. */
+
+import { link } from "../core/address.js";
+import { get, given } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { counted, firstFew, label } from "../core/format.js";
+import { facts } from "../parts/controls.js";
+import { askWith } from "../parts/form.js";
+import { loaded, notice, sentence, withCode } from "../parts/states.js";
+import { toast } from "../parts/toast.js";
+import { act } from "./acting.js";
+import { castsDoubt, checksBadge, verdictBadge } from "./status.js";
+
+/** @typedef {import("./acting.js").Task} Task */
+/** @typedef {import("./acting.js").Context} Context */
+/** @typedef {import("../parts/form.js").Field} Field */
+
+/** @type {Field[]} */
+export const MERGE_FIELDS = [
+  { key: "archive", label: "Archive it once it has landed", type: "switch" },
+  { key: "fix", label: "Have the agent mend a conflict or a red check", type: "switch" },
+  {
+    key: "method",
+    label: "Method",
+    type: "choice",
+    options: [
+      ["squash", "Squash"],
+      ["merge", "Merge commit"],
+      ["ff_only", "Fast-forward only"],
+    ],
+    rare: true,
+  },
+  { key: "push", label: "Land it on the base's upstream", type: "switch", rare: true },
+  { key: "delete_branch", label: "Archive it, and delete its branch", type: "switch", rare: true },
+];
+
+/**
+ * @param {Task} task
+ * @param {Context} context
+ */
+export function merge(task, { tree }) {
+  askWith(`Merge task ${task.id}`, (scope) => {
+    /** @type {Api.MergePreview | undefined} It is read once, so that it cannot change under a person's finger. */
+    let shown;
+    const preview = scope.resource(async () => {
+      shown ??= await get(`/tasks/${task.id}/merge`);
+      return /** @type {Api.MergePreview} */ (shown);
+    });
+    const isStale = () => Boolean(tree && shown?.tree && tree !== shown.tree);
+    return {
+      submit: "Merge",
+      draft: `merge.${task.id}`,
+      about: () => [
+        h("p", h("b", task.title)),
+        isStale() && notice("bad", "The files have changed since you looked at them. Review the new changes first."),
+        loaded(preview, previewView),
+      ],
+      isReady: () => Boolean(shown || preview.error) && !isStale(),
+      fields: () => [
+        ...objections(shown),
+        ...MERGE_FIELDS,
+        { key: "into", label: "Another branch to land on", type: "code", rare: Boolean(task.merge_into) },
+        { key: "message", label: "Commit message", type: "prose", placeholder: task.title, rare: true },
+      ],
+      send: async ({ accept, ...values }) => {
+        await act(
+          task,
+          "merge",
+          given({ ...values, accept: accept && shown?.proof, expected_tree: tree ?? shown?.tree }),
+        );
+        toast(`Task ${task.id} is queued to merge.`);
+      },
+    };
+  });
+}
+
+/**
+ * @param {Task} task
+ * @param {Context} context
+ */
+export function acceptVerdict(task, { tree }) {
+  askWith(`Accept the verdict on task ${task.id}`, (scope) => {
+    /** @type {import("../core/scope.js").Resource<Api.ProofReply>} */
+    const proof = scope.resource(() => get(`/tasks/${task.id}/proof`));
+    return {
+      submit: "Accept and go on",
+      danger: true,
+      about: () =>
+        loaded(proof, (it) => [
+          h("p", verdictBadge(it.verdict), " ", it.summary),
+          it.evidence && h("pre", it.evidence),
+        ]),
+      isReady: () => proof.value !== undefined,
+      send: () => act(task, "merge", given({ accept: proof.value?.verdict, expected_tree: tree })),
+    };
+  });
+}
+
+/**
+ * The switches that overrule what would stop this merge.
+ * @param {Api.MergePreview | undefined} preview
+ * @returns {Field[]}
+ */
+function objections(preview) {
+  /** @type {Field[]} */
+  const fields = [];
+  if (preview?.blocking_findings) {
+    const label = `Merge despite ${counted(preview.blocking_findings, "blocking finding")}`;
+    fields.push({ key: "force", label, type: "switch", hint: "The checks still run." });
+  }
+  if (preview?.proof && preview.accept && !preview.accept.includes(preview.proof) && !preview.proof_accepted) {
+    const hint = "The project does not, so the merge would block.";
+    fields.push({ key: "accept", label: `Accept the verdict “${label(preview.proof)}”`, type: "switch", hint });
+  }
+  return fields;
+}
+
+/** @param {Api.MergePreview} it */
+function previewView(it) {
+  /** @type {(other: { task_id: number }) => import("../core/dom.js").Child} */
+  const named = ({ task_id }) => h("a", { href: link(`tasks/${task_id}`) }, `task ${task_id}`);
+  return [
+    facts([
+      ["Into", [h("code", it.into), it.behind ? `, which has ${counted(it.behind, "new commit")}` : ""]],
+      ["Changes", counted(it.paths.length, "file")],
+      ["So far", h("span.row", checksBadge(it.verification, castsDoubt(it.proof)), verdictBadge(it.proof))],
+      ["Must pass", it.checks.length > 0 && it.checks.slice(0, 20).map((check) => h("div", h("code", check)))],
+      ["Proof", it.accept && !it.proof && `The merge makes one, and needs ${it.accept.join(", ")}.`],
+    ]),
+    !it.checks.length && notice("warn", "There is no check to run, so it would land unchecked."),
+    it.with_tasks.map((other) =>
+      notice(
+        "warn",
+        "It lands with ",
+        named(other),
+        `, ${other.title}`,
+        other.has_moved_on && ", as that was when this one started",
+        ".",
+      ),
+    ),
+    it.same_paths.slice(0, 5).map((other) => notice("", "It overlaps ", named(other), ` in ${firstFew(other.paths)}.`)),
+    it.warnings.map((warning) => notice("warn", sentence(warning))),
+    leftBehind(it),
+  ];
+}
+
+/**
+ * Warnings of work that is no part of a merge.
+ * @param {Api.LeftBehind} it
+ */
+export function leftBehind(it) {
+  return [{ ...it, lane_id: "" }, ...it.left_in_lanes].map(({ lane_id, stashes, ignored_files }) => {
+    const where = lane_id ? `In lane ${lane_id}: ` : "";
+    return [
+      stashes.map((stash) =>
+        notice(
+          "warn",
+          withCode(`${where}Work is left in git stash (${stash.message}). To apply it: \`${stash.command}\``),
+        ),
+      ),
+      ignored_files.length > 0 &&
+        notice("warn", `${where}Ignored files will not land, and archiving deletes them: ${firstFew(ignored_files)}`),
+    ];
+  });
+}

@@ -1,0 +1,61 @@
+/** The buttons for what a task most likely needs next. */
+
+import { link } from "../core/address.js";
+import { h } from "../core/dom.js";
+import { actionButton } from "./actions.js";
+import { castsDoubt } from "./status.js";
+
+/** @type {Record<string, string[]>} Where a plain retry would only block again. */
+const FOR_A_BLOCK = {
+  merge_conflict: ["revise", "take_over", "retry"],
+  review_blocked: ["review", "revise"],
+  not_proven: ["receipt", "revise", "accept"],
+  rejected: ["revise", "retry", "cancel"],
+  cost_limit: ["budget", "retry"],
+  dependency_failed: ["skip", "cancel"],
+};
+/** @type {Record<string, string>} The steps that are tabs of the task, and not actions. */
+const TABS = { review: "Review", receipt: "See the evidence" };
+
+/**
+ * The names of actions or tabs, the most fitting first.
+ * @param {import("./acting.js").Task} task
+ */
+function fitting(task) {
+  if (task.state === "awaiting_gate") return ["approve", "review", "revise", "reject"];
+  if (task.state === "blocked") return FOR_A_BLOCK[task.block_reason ?? ""] ?? ["retry", "revise", "edit_step"];
+  if (task.state === "paused") return ["resume"];
+  if (task.state === "aborted") return ["reopen", "archive"];
+  if (task.state === "archived") return task.ask ? [] : ["reopen"];
+  if (task.state !== "done" || task.lane_id) return [];
+  if (task.outcome === "no_changes") return ["revise", "archive"];
+  if (task.merged && !task.has_unmerged_work) return ["archive"];
+  if (task.verification === "failed") return ["revise", "review", "check"];
+  if (task.pull_request) return ["review", "pull_request"];
+  if (task.verification === "unverified") return ["review", "check", "merge"];
+  if (task.proof_outdated) return ["review", "prove", "merge"];
+  return castsDoubt(task.proof) ? ["review", "receipt", "revise"] : ["review", "merge"];
+}
+
+/**
+ * @param {import("./acting.js").Task} task
+ * @param {import("./acting.js").Context} context
+ * @param {string[]} [without] what the screen offers in another way
+ */
+export function nextSteps(task, context, without = []) {
+  return fitting(task)
+    .filter((name) => !without.includes(name))
+    .map((name, at) => {
+      const kind = at === 0 && !["archive", "reopen"].includes(name) ? "primary" : undefined;
+      const href = link(`tasks/${task.id}/${name}`);
+      return name in TABS ? h("a.button", { href, class: kind }, TABS[name]) : actionButton(name, task, context, kind);
+    });
+}
+
+/**
+ * A block's message without its advice to read the logs, which are one click away.
+ * @param {string} message
+ */
+export function cause(message) {
+  return message.split(" Read `vincent task logs ")[0];
+}

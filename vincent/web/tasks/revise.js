@@ -1,0 +1,83 @@
+/** The dialog that sends a person's words and the open comments to the agent, all at once. */
+
+import { get, given } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { counted } from "../core/format.js";
+import { attachmentIds, attachments } from "../parts/attachments.js";
+import { checkbox } from "../parts/controls.js";
+import { askWith } from "../parts/form.js";
+import { failure } from "../parts/states.js";
+import { toast } from "../parts/toast.js";
+import { act } from "./acting.js";
+
+/** @type {Record<string, string>} */
+const WHEN = {
+  paused: "once you resume it",
+  awaiting_input: "once you have answered it",
+  awaiting_children: "once its lanes have finished",
+  live: "now",
+  next_attempt: "before its next gate, merge or end",
+};
+
+/**
+ * Whether a finding is open, and neither on its way to the agent nor sent before.
+ * @param {Api.FindingReply} finding
+ */
+export function isUnsent(finding) {
+  return finding.status === "open" && !finding.pre_existing && [null, "withdrawn"].includes(finding.delivery);
+}
+
+/** @param {Api.LocationReply} location */
+export function place({ path, start_line, end_line }) {
+  return start_line ? `${path}:${start_line}${end_line === start_line ? "" : `–${end_line}`}` : path;
+}
+
+/**
+ * @param {{ id: number }} task
+ * @param {import("../parts/form.js").Values} body
+ */
+export async function sendRevision(task, body) {
+  const reply = await act(task, "revise", given(body));
+  const count = reply.finding_ids?.length;
+  const what = count ? `your request, with ${counted(count, "comment")},` : "your request";
+  toast(`The agent gets ${what} ${WHEN[reply.state] ?? WHEN[reply.delivery ?? ""] ?? "next"}.`);
+}
+
+/** @param {import("./acting.js").Task} task */
+export function revise(task) {
+  askWith(`Request changes to task ${task.id}`, (scope) => {
+    /** @type {import("../core/scope.js").Resource<Api.ReviewReply>} */
+    const review = scope.resource(() => get(`/tasks/${task.id}/findings`));
+    /** @type {Map<string, boolean>} */
+    const chosen = new Map();
+    const open = () => review.value?.findings.filter((it) => it.status === "open" && it.delivery !== "waiting") ?? [];
+    const isChosen = (/** @type {Api.FindingReply} */ it) =>
+      chosen.get(it.finding_id) ?? (isUnsent(it) || it.severity === "block");
+    const choice = (/** @type {Api.FindingReply} */ it) =>
+      checkbox(
+        [it.title, h("small", place(it.location), it.delivery === "acted_on" && " · sent before")],
+        isChosen(it),
+        (checked) => chosen.set(it.finding_id, checked),
+      );
+    const value = task.block_reason === "merge_conflict" ? "Resolve the conflict." : "";
+    return {
+      submit: "Send to the agent",
+      draft: `revise.${task.id}`,
+      fields: [{ key: "text", label: "What should change?", type: "prose", value }],
+      below: (form) => [
+        attachments(form),
+        failure(review.error),
+        open().length > 0 && h("fieldset.stack", h("legend", "Comments to send with it"), open().map(choice)),
+      ],
+      isReady: () => Boolean(review.value ?? review.error),
+      send: ({ text }, form) =>
+        sendRevision(task, {
+          text,
+          finding_ids: open()
+            .filter(isChosen)
+            .map((it) => it.finding_id),
+          attachments: attachmentIds(form),
+        }),
+    };
+  });
+}

@@ -1,0 +1,204 @@
+/** How a task or an attempt stands, in a few words, a tone and an icon. */
+
+import { h } from "../core/dom.js";
+import { duration, label, moment } from "../core/format.js";
+import { badge, externalLink } from "../parts/controls.js";
+import { icon } from "../parts/icons.js";
+
+/** @typedef {{ text: string, tone: string, icon: string }} Standing */
+
+/** @type {Record<string, [text: string, tone: string, icon: string]>} */
+const STATES = {
+  queued: ["Queued", "", "clock"],
+  running: ["Running", "info", "running"],
+  awaiting_children: ["Running lanes", "info", "running"],
+  awaiting_input: ["Asks you", "warn", "question"],
+  awaiting_gate: ["Needs approval", "warn", "gate"],
+  blocked: ["Blocked", "bad", "failed"],
+  paused: ["Paused", "warn", "paused"],
+  done: ["Done", "good", "done"],
+  aborted: ["Cancelled", "", "stopped"],
+  archived: ["Archived", "", "archive"],
+  succeeded: ["Succeeded", "good", "passed"],
+  approved: ["Approved", "good", "passed"],
+  failed: ["Failed", "bad", "failed"],
+  rejected: ["Rejected", "bad", "failed"],
+  interrupted: ["Interrupted", "warn", "paused"],
+  skipped: ["Skipped", "", "stopped"],
+  stopped: ["Stopped", "", "stopped"],
+};
+/** @type {Record<string, [text: string, tone: string, icon: string]>} */
+const CHECKS = {
+  passed: ["Checks pass", "good", "check"],
+  failed: ["A check fails", "bad", "close"],
+  unverified: ["Changed since checked", "warn", "warning"],
+  not_applicable: ["Not checked", "warn", "warning"],
+};
+/** @type {Record<string, string>} */
+const VERDICT_TONES = { proven: "good", tests_only: "", not_applicable: "", unproven: "warn", inconclusive: "warn" };
+
+export const SETTLED = ["done", "aborted", "archived"];
+
+/**
+ * @param {string} state
+ * @returns {Standing}
+ */
+export function ofState(state) {
+  const [text, tone, picture] = STATES[state] ?? [label(state), "", "ring"];
+  return { text, tone, icon: picture };
+}
+
+/**
+ * A done task gets a tick only if its checks pass and its proof casts no doubt on that.
+ * @param {Api.TaskSummary} task
+ * @returns {Standing}
+ */
+export function standing(task) {
+  const plain = ofState(task.state);
+  if (task.ask && task.state === "archived") return { text: "Question", tone: "", icon: "comment" };
+  if (SETTLED.includes(task.state) && task.merged) {
+    return task.has_unmerged_work
+      ? { text: "Unmerged work", tone: "warn", icon: "merge" }
+      : { text: "Merged", tone: "merged", icon: "merge" };
+  }
+  if (task.pause_requested) return { ...plain, text: "Pausing" };
+  if (task.merging && ["queued", "running"].includes(task.state)) return { ...plain, text: "Merging" };
+  if (task.state === "queued" && task.queued_reason) return { ...plain, text: "Waiting" };
+  if (task.state !== "done") return plain;
+  if (task.outcome === "no_changes") return { text: "No changes", tone: "", icon: "done" };
+  if (task.conflicts) return { text: "Conflicts", tone: "warn", icon: "warning" };
+  if (task.verification === "failed") return { text: "Done", tone: "bad", icon: "failed" };
+  const isSound = task.verification === "passed" && !task.proof_outdated && !castsDoubt(task.proof);
+  return isSound ? { ...plain, icon: "passed" } : { ...plain, tone: "warn" };
+}
+
+/**
+ * A proof that succeeded has only reached a verdict, which may be a bad one.
+ * @param {Api.StepRunReply} run
+ * @returns {Standing}
+ */
+export function runStanding(run) {
+  const plain = ofState(run.state);
+  if (run.step_type === "manual" && run.state === "running") return ofState("awaiting_gate");
+  if (run.step_type === "trial" && run.state !== "running") return { text: "", tone: "", icon: "done" };
+  const verdict = run.step_type === "prove" && run.state === "succeeded" && run.result_summary.split(":")[0];
+  if (verdict)
+    return { text: label(verdict), tone: verdictTone(verdict), icon: castsDoubt(verdict) ? "warning" : "shield" };
+  return run.failure_reason ? { ...plain, text: label(run.failure_reason) } : plain;
+}
+
+/** @param {Standing} it */
+export function standingBadge(it) {
+  return badge(it.text, it.tone, it.icon);
+}
+
+/** @param {Standing} it */
+export function standingIcon(it) {
+  return icon(it.icon, it.tone || "muted");
+}
+
+/** @param {string | null} verdict */
+export function castsDoubt(verdict) {
+  return verdict !== null && !["proven", "tests_only", "not_applicable"].includes(verdict);
+}
+
+/** @param {string} verdict */
+export function verdictTone(verdict) {
+  return VERDICT_TONES[verdict] ?? "bad";
+}
+
+/** @param {string | null} verdict */
+export function verdictBadge(verdict) {
+  if (!verdict || verdict === "not_applicable") return null;
+  return badge(label(verdict), verdictTone(verdict), castsDoubt(verdict) ? "warning" : "shield");
+}
+
+/**
+ * @param {string | null} verification
+ * @param {boolean} [isInDoubt]
+ */
+export function checksBadge(verification, isInDoubt = false) {
+  const [text, tone, picture] = CHECKS[verification ?? "not_applicable"];
+  return badge(text, isInDoubt && tone === "good" ? "" : tone, picture);
+}
+
+/**
+ * What is known of a task's work: its checks, its proof and its pull request.
+ * @param {Api.TaskSummary} task
+ */
+export function evidence(task) {
+  const isResting = !["queued", "running", "awaiting_input", "awaiting_children"].includes(task.state);
+  const isChecked = task.verification && task.verification !== "not_applicable";
+  const needsCheck = task.state === "done" && task.outcome !== "no_changes" && !task.lane_id;
+  return [
+    isResting &&
+      (isChecked || needsCheck) &&
+      checksBadge(task.verification, task.proof_outdated || castsDoubt(task.proof)),
+    isResting && verdictBadge(task.proof),
+    isResting && task.proof_outdated && badge("Proof out of date", "warn", "warning"),
+    task.pull_request && pullRequest(task.pull_request),
+    task.unpushed && badge("Not pushed", "warn"),
+  ];
+}
+
+/** @param {Api.PullRequestReply} pull */
+function pullRequest(pull) {
+  const isOpen = pull.state === "open";
+  const words = isOpen
+    ? [pull.checks !== "none" && `CI ${pull.checks}`, pull.review !== "none" && pull.review]
+    : [pull.state];
+  const isBad =
+    pull.state === "closed" || (isOpen && (pull.checks === "failed" || pull.review === "changes_requested"));
+  const text = [`#${pull.number}`, ...words].filter(Boolean).join(" · ").replace("_", " ");
+  return externalLink(pull.url, badge(text, isBad ? "bad" : isOpen ? "info" : "merged", "pull"));
+}
+
+/**
+ * What a task that has not finished is doing, or waits for.
+ * @param {Api.TaskSummary} task
+ */
+export function activity(task) {
+  if (SETTLED.includes(task.state)) return "";
+  const asked = task.pending_input;
+  if (asked) return asked.permission ? `May it use ${asked.permission.tool}?` : (asked.questions?.[0]?.text ?? "");
+  if (task.block_reason) return label(task.block_reason);
+  if (task.waits_for) return `Waits for ${task.waits_for}`;
+  if (task.queued_reason === "dependency") return `Waits for ${(task.after ?? []).map((it) => `#${it}`).join(", ")}`;
+  if (task.queued_reason) {
+    return label(task.queued_reason) + (task.admit_not_before ? ` until ${moment(task.admit_not_before)}` : "");
+  }
+  return [progress(task), task.state === "running" && task.status_message].filter(Boolean).join(" · ");
+}
+
+/** @param {Api.TaskSummary} task */
+function progress(task) {
+  if (task.checking || task.revising) return task.proving ? "Proving" : task.checking ? "Checking" : "Revising";
+  if (task.current_step >= task.step_total) return label(task.step_name);
+  const pass = task.loop ? `, pass ${task.loop.iteration}` : "";
+  return `Step ${task.current_step + 1} of ${task.step_total}: ${task.step_name}${pass}`;
+}
+
+/** @param {Api.TaskSummary} task */
+export function worked(task) {
+  const running = task.working_since ? Date.now() - Date.parse(task.working_since) : 0;
+  const total = task.worked_ms + running;
+  return task.started_at ? duration(running ? total - (total % 1000) : total) : "";
+}
+
+/** @param {Api.StepRunReply} run */
+export function took(run) {
+  const since = Date.now() - Date.parse(run.started_at);
+  if (run.duration_ms !== null) return duration(run.duration_ms);
+  return run.state === "running" ? duration(since - (since % 1000)) : "";
+}
+
+/** @param {Api.StepRunReply} run */
+export function runName(run) {
+  const pass = run.iteration ? ` [${run.loop_item ?? run.iteration}]` : "";
+  return `${run.step_name}${pass}${run.attempt > 1 ? `, attempt ${run.attempt}` : ""}`;
+}
+
+/** @param {{ id: number }} task */
+export function number(task) {
+  return h("span.task-number", `#${task.id}`);
+}
