@@ -9,7 +9,8 @@ usage() {
     cat <<'USAGE'
 ./build.sh                       build dist/vincent
 ./build.sh demo [--agent NAME]   take a sample repository from a failing test to a proven merge
-./build.sh test [PYTEST ARGS]    the linter, the type checker and the tests
+./build.sh demo --web            open the web page on a sample project
+./build.sh test [PYTEST ARGS]    the linters, the type checkers and the tests (the page's need npm and Chromium)
 ./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
 ./build.sh test-forges           check the stand-in for GitHub against its published description (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
@@ -59,6 +60,7 @@ test)
     # Apart, since mypy takes the package and vincent.py for one module and would skip the file.
     mypy vincent scripts
     mypy vincent.py
+    scripts/check-page.sh
     python scripts/pack.py
     exec pytest --quiet --numprocesses=4 --dist=worksteal "$@"
     ;;

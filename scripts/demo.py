@@ -1,4 +1,4 @@
-"""Shows vincent on a sample repository, in throwaway directories: in the terminal, or with --web on the page."""
+"""Shows vincent on a sample repository in throwaway directories: in the terminal, or on the page."""
 
 import argparse
 import json

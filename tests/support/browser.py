@@ -38,7 +38,7 @@ def chromium():
 
 
 class Visitor:
-    """One browser profile with one tab. It notes whatever the page logs as an error, and any request to another host."""
+    """A browser profile with one tab. It notes each error that is logged, and any request to another host."""
 
     def __init__(self, browser, origin, **device):
         self.origin = origin
@@ -124,7 +124,8 @@ class Visitor:
     def overflows(self):
         """The elements that reach past the screen's edge, and that nothing scrolls or cuts."""
         return self.page.evaluate("""() => {
-            const isHeld = (it) => it.parentElement?.closest('.tabs, .table, .meta, .cut, .merge-queue, .task-next, svg');
+            const holders = '.tabs, .table, .meta, .cut, .merge-queue, .task-next, svg';
+            const isHeld = (it) => it.parentElement.closest(holders);
             return [...document.querySelectorAll('#app *')]
                 .filter((it) => it.getBoundingClientRect().right > innerWidth + 1 && !isHeld(it))
                 .map((it) => it.outerHTML.slice(0, 120));

@@ -1,4 +1,4 @@
-"""The page demo's scripted agent. It speaks Claude Code's stream, and acts the scene that the prompt names."""
+"""The page demo's scripted agent. It speaks Claude Code's stream, and acts what the prompt names."""
 
 import itertools
 import json
@@ -73,7 +73,8 @@ def discounts():
     write(
         "tally/discounts.py",
         '"""Discount codes, as percentages."""\n\nCODES = {"WELCOME": 10, "LOYAL": 15}\n\n\n'
-        "def percent_off(code):\n    # People type codes in any case.\n    return CODES.get(code.strip().upper(), 0)\n",
+        "def percent_off(code):\n    # People type codes in any case.\n"
+        "    return CODES.get(code.strip().upper(), 0)\n",
     )
     edit("tally/invoice.py", "from tally.money", "from tally.discounts import percent_off\nfrom tally.money")
     edit("tally/invoice.py", "default_factory=list)\n", 'default_factory=list)\n    code: str = ""\n')

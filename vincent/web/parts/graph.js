@@ -62,7 +62,12 @@ function node(step, progress) {
     h(
       "div.node-body",
       h("div.node-name", step.name || step.id),
-      h("div.node-about", about(step).join(" · ")),
+      h(
+        "div.node-about",
+        about(step)
+          .filter((it) => it !== (step.name || step.id))
+          .join(" · "),
+      ),
       !progress && (step.run ?? step.check) && h("code.cut", step.run ?? `check: ${step.check}`),
       standing?.below,
       inside(step, progress),

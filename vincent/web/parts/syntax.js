@@ -6,7 +6,7 @@ const KEYWORDS =
   lambda let loop match mod module mut namespace new nil None not null or package pass private protected pub public raise
   return self static struct super switch then this throw trait true True try type typeof undefined unless use var void
   while with yield`.split(/\s+/);
-const STRING = String.raw`"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\x60[^\x60]*\x60`;
+const STRING = String.raw`"""(?:.*?""")?|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\x60[^\x60]*\x60`;
 const CLASSES = ["syntax-comment", "syntax-string", "syntax-number", "syntax-keyword"];
 
 /** How a comment looks, and the files that have such comments. */

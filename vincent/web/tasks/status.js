@@ -134,7 +134,7 @@ export function evidence(task) {
     isResting &&
       (isChecked || needsCheck) &&
       checksBadge(task.verification, task.proof_outdated || castsDoubt(task.proof)),
-    isResting && verdictBadge(task.proof),
+    isResting && !(task.proof === "failed" && task.verification === "failed") && verdictBadge(task.proof),
     isResting && task.proof_outdated && badge("Proof out of date", "warn", "warning"),
     task.pull_request && pullRequest(task.pull_request),
     task.unpushed && badge("Not pushed", "warn"),
@@ -195,7 +195,7 @@ export function took(run) {
 /** @param {Api.StepRunReply} run */
 export function runName(run) {
   const pass = run.iteration ? ` [${run.loop_item ?? run.iteration}]` : "";
-  return `${run.step_name}${pass}${run.attempt > 1 ? `, attempt ${run.attempt}` : ""}`;
+  return `${run.step_name}${pass}${run.attempt > 1 && run.step_type !== "trial" ? `, attempt ${run.attempt}` : ""}`;
 }
 
 /** @param {{ id: number }} task */

@@ -103,8 +103,8 @@ export function open(scope, known) {
     const { choices, own } = sections();
     return [
       ...choices,
-      ...agentFields(known, form.typed.agent, false),
       ...own.filter((it) => it.type !== "switch"),
+      ...agentFields(known, form.typed.agent, false),
       BUDGET,
       ...own.filter((it) => it.type === "switch"),
       ...RARE_FIELDS,

@@ -104,7 +104,13 @@ export class Conversation {
     const { task, runs } = this.#page;
     if (this.#madeFor !== task) {
       this.#madeFor = task;
-      const rows = runs.flatMap((run, at) => this.#rowsOf(run, at === runs.length - 1));
+      let owner = 0;
+      const rows = runs.flatMap((run, at) => {
+        if (run.step_type !== "trial") owner = run.id;
+        // The trials of a proof that has ended are folded with it.
+        const isListed = owner === run.id || run.state === "running" || this.#opened.get(`run ${owner}`);
+        return isListed || this.#opened.has(`run ${run.id}`) ? this.#rowsOf(run, at === runs.length - 1) : [];
+      });
       this.#list.setRows([...rows, { key: "ending", view: () => h("div.ending-notes", ending(this.#page.task)) }]);
     }
     return this.#list.rows;
