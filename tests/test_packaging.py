@@ -4,6 +4,9 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
 
 from tests.support.daemon import BUILT, ROOT
 from tests.support.steps import command
@@ -80,3 +83,7 @@ def test_pip_installs_a_vincent_that_works(site, tmp_path):
     site.env["PYTHONPATH"] = str(tmp_path / "installed")
     assert site.cli("run", "--command", "vincent status hello").returncode == 0
     assert site.cli("workflow", "init", "fan-out").returncode == 0
+    for path in filter(Path.is_file, (ROOT / "vincent/web").rglob("*")):
+        with closing(HTTPConnection("127.0.0.1", site.port)) as connection:
+            connection.request("GET", f"/{path.relative_to(ROOT / 'vincent/web')}")
+            assert connection.getresponse().read() == path.read_bytes()

@@ -16,8 +16,8 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-from tests.bench import delivery, growth
-from tests.bench.measuring import amount, megabytes, ratio, side_by_side, timed
+from tests.bench import delivery, growth, page
+from tests.bench.measuring import amount, megabytes, multiply, ratio, side_by_side, timed
 from tests.support.daemon import BUILT, Daemon
 from tests.support.steps import agent, command, gate
 from tests.support.waiting import eventually
@@ -110,31 +110,6 @@ def output(daemon):
 
     ours = create_to_done(daemon, [command("print", f"yes {line} | head -n 400000")])
     ratio("A step printing 400,000 80-byte lines", *side_by_side(ours, lambda: timed(dumps), 3), "0.5x")
-
-
-def multiply(daemon, tasks, events):
-    """Copies a finished task's rows until the database has that many."""
-    model = daemon.run(TRUE)["id"]
-    daemon.stop()
-    with closing(sqlite3.connect(daemon.data_dir / "vincent.db")) as db, db:
-        for table, total in (("tasks", tasks), ("events", events)):
-            columns = ", ".join(
-                name for _, name, *_ in db.execute(f"PRAGMA table_info({table})") if name != "id"
-            )
-            counting = f"SELECT count(*) FROM {table} UNION ALL SELECT i + 1 FROM n WHERE i < {total}"
-            source = (
-                f"SELECT {columns} FROM n, (SELECT * FROM {table} ORDER BY id DESC LIMIT 1) WHERE i < {total}"
-            )
-            db.execute(f"WITH RECURSIVE n(i) AS ({counting}) INSERT INTO {table} ({columns}) {source}")
-        columns = ", ".join(
-            name
-            for _, name, *_ in db.execute("PRAGMA table_info(step_runs)")
-            if name not in ("id", "task_id")
-        )
-        copies = "(SELECT id AS copy FROM tasks WHERE id > ?1)"
-        runs = f"SELECT copy, {columns} FROM {copies}, step_runs WHERE task_id = ?1"
-        db.execute(f"INSERT INTO step_runs (task_id, {columns}) {runs}", (model,))
-    daemon.start()
 
 
 def listing(daemon):
@@ -359,7 +334,7 @@ ROWS = (
 )
 
 if __name__ == "__main__":
-    rows = {row.__name__: row for row in (*ROWS, *growth.ROWS, *delivery.ROWS)}
+    rows = {row.__name__: row for row in (*ROWS, *growth.ROWS, *delivery.ROWS, *page.ROWS)}
     if set(sys.argv[1:]) - rows.keys():
         sys.exit(f"usage: ./build.sh bench [ROW...], where a ROW is one of {', '.join(rows)}")
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")

@@ -87,7 +87,9 @@ class Visitor:
         return self
 
     def field(self, label):
-        return self._within().get_by_label(label, exact=True)
+        return (
+            self._within().get_by_label(label, exact=True).and_(self.page.locator("input, select, textarea"))
+        )
 
     def fill(self, label, text):
         self.field(label).fill(text)

@@ -122,7 +122,7 @@ export class Current {
    * @param {(scope: Scope) => T} make
    */
   for(key, make) {
-    const text = JSON.stringify(key);
+    const text = JSON.stringify([key]);
     if (this.#held?.key !== text) {
       this.#held?.scope.close();
       const scope = new Scope(this.#parent);

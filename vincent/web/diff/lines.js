@@ -67,7 +67,7 @@ export function lineView(line, path, { numbers, sought, gutter, classes = [] }) 
     h(
       gutter ? "button.gutter" : "span.gutter",
       gutter ?? {},
-      numbers.map((it) => h("span", { class: it }, line[it] || "")),
+      numbers.map((it) => h("span", { class: it, "data-number": line[it] || "" })),
     ),
     h("span.sign", line.sign.trim()),
     h(
@@ -102,9 +102,9 @@ export function gapView(gap, show) {
 /**
  * @param {DiffFile} file
  * @param {() => unknown} fold
- * @param {Child} more
+ * @param {{ badges?: Child, controls?: Child }} [more]
  */
-export function headView(file, fold, more) {
+export function headView(file, fold, more = {}) {
   const { about } = file;
   const [status, tone] = STATUSES[about.status] ?? [];
   const name = file.path.split("/").pop() ?? "";
@@ -113,23 +113,26 @@ export function headView(file, fold, more) {
   return h(
     "div.file-head",
     h(
-      "button.file-name",
-      { "aria-expanded": !file.isFolded, onclick: fold },
-      icon(file.isFolded ? "right" : "down"),
+      "div.file-about",
       h(
-        "span",
-        about.old_path && h("span.muted", `${visible(about.old_path)} → `),
-        h("span.muted", visible(file.path.slice(0, -name.length))),
-        h("b", visible(name)),
+        "button.file-name",
+        { "aria-expanded": !file.isFolded, onclick: fold },
+        icon(file.isFolded ? "right" : "down"),
+        h(
+          "span",
+          about.old_path && h("span.muted", `${visible(about.old_path)} → `),
+          h("span.muted", visible(file.path.slice(0, -name.length))),
+          h("b", visible(name)),
+        ),
       ),
+      file.isGuarded
+        ? badge(guard, isWeakened ? "warn" : "", isWeakened ? "warning" : undefined)
+        : status && badge(status, tone),
+      file.isGenerated && badge("Generated"),
+      counts(about),
+      more.badges,
     ),
-    file.isGuarded
-      ? badge(guard, isWeakened ? "warn" : "", isWeakened ? "warning" : undefined)
-      : status && badge(status, tone),
-    file.isGenerated && badge("Generated"),
-    counts(about),
-    h("span.grow"),
-    more,
+    more.controls,
   );
 }
 

@@ -20,7 +20,7 @@ import { addRows } from "./rows.js";
 /** @typedef {import("../core/dom.js").Child} Child */
 /**
  * @typedef {object} Additions
- * @property {(file: DiffFile) => Child} [inHead]
+ * @property {(file: DiffFile) => { badges: Child, controls: Child }} [inHead]
  * @property {(file: DiffFile) => Child} [inTree]
  * @property {(file: DiffFile) => import("./rows.js").Insert[]} [inserts]
  * @property {(file: DiffFile, line: Line, side: "head" | "base") => { gutter?: import("../core/dom.js").Props, classes?: unknown[] }} [onLine]

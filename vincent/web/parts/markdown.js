@@ -79,7 +79,7 @@ class Reader {
     };
     const fence = FENCE.exec(first)?.[1];
     if (fence) {
-      const end = until((it) => it.trim().startsWith(fence));
+      const end = until((it) => it.trim().startsWith(fence) && !it.replaceAll(fence[0], "").trim());
       return [h("pre", this.#text(lines.slice(at + 1, end).join("\n"))), end + 1];
     }
     const heading = HEADING.exec(first)?.[1];

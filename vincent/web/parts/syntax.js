@@ -27,6 +27,7 @@ const PATTERNS = new Map(
   }),
 );
 const LONGEST_COLOURED = 500;
+const WITHOUT_KEYWORDS = /\.(ya?ml|toml|cfg|ini|json|s?css|html|xml|svg)$/i;
 
 /**
  * @param {string} line
@@ -36,9 +37,8 @@ const LONGEST_COLOURED = 500;
 export function syntax(line, path) {
   const pattern = PATTERNS.get(path.toLowerCase().split(/[./]/).pop() ?? "");
   if (!pattern || line.length > LONGEST_COLOURED) return [];
-  return [...line.matchAll(pattern)].map((it) => [
-    it.index,
-    it.index + it[0].length,
-    CLASSES[it.slice(1).findIndex((group) => group !== undefined)],
-  ]);
+  const isCode = !WITHOUT_KEYWORDS.test(path);
+  return [...line.matchAll(pattern)]
+    .filter((it) => isCode || !it[4])
+    .map((it) => [it.index, it.index + it[0].length, CLASSES[it.slice(1).findIndex((group) => group !== undefined)]]);
 }

@@ -75,7 +75,7 @@ export function revise(task) {
           text,
           finding_ids: open()
             .filter(isChosen)
-            .map((it) => it.finding_id),
+            .map((it) => Number(it.finding_id)),
           attachments: attachmentIds(form),
         }),
     };

@@ -14,11 +14,13 @@ import { reporting, toast } from "../../parts/toast.js";
 export function changes(scope, checkout) {
   const diff = new DiffView(scope, {
     inTree: ({ about }) => (about.staged ? icon("check", "good") : undefined),
-    inHead: ({ about, path }) => [
-      about.staged && about.unstaged && badge("Partly staged", "warn"),
-      button("Discard", () => discard([path]), { kind: "small quiet" }),
-      checkbox("Staged", Boolean(about.staged && !about.unstaged), (isStaged) => stage(isStaged, [path])),
-    ],
+    inHead: ({ about, path }) => ({
+      badges: about.staged && about.unstaged && badge("Partly staged", "warn"),
+      controls: [
+        button("Discard", () => discard([path]), { kind: "small quiet" }),
+        checkbox("Staged", Boolean(about.staged && !about.unstaged), (isStaged) => stage(isStaged, [path])),
+      ],
+    }),
   });
   const status = checkout.live(scope, async () => {
     /** @type {Api.WorktreeReply} */

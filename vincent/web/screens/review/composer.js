@@ -69,9 +69,7 @@ export class Composer {
     const [path, tree, before] = [pathOn(file, side), this.#tree(), this.#place];
     const goesOn = isExtending && before?.path === path && before.side === side && before.tree === tree && before.from;
     this.#change("place", { path, side, from: goesOn || line, to: line, tree });
-    if (this.#isDragging) return;
-    this.#diff.layOut();
-    afterRedraw(() => focus(".composer textarea"));
+    if (!this.#isDragging) this.#open();
   }
 
   /**
@@ -101,7 +99,7 @@ export class Composer {
         event.preventDefault();
         this.#isDragging = true;
         this.select(file, side, number, event.shiftKey || isTouched());
-        addEventListener("mouseup", () => this.#drop(), { once: true });
+        addEventListener("mouseup", () => this.#open(), { once: true });
       },
       onmouseenter: () => this.#isDragging && isHere && this.select(file, side, number, true),
       // A screen reader clicks without pressing a button.
@@ -110,10 +108,13 @@ export class Composer {
     return { gutter, isSelected: isHere && number >= (at.start_line ?? Infinity) && number <= (at.end_line ?? 0) };
   }
 
-  #drop() {
+  #open() {
     this.#isDragging = false;
     this.#diff.layOut();
-    afterRedraw(() => focus(".composer textarea"));
+    afterRedraw(() => {
+      document.querySelector(".composer")?.scrollIntoView({ block: "nearest" });
+      focus(".composer textarea");
+    });
   }
 
   /**

@@ -137,12 +137,15 @@ export class Review {
     const { viewed, status } = file.about;
     const open = this.findings.openIn(file);
     const side = status === "D" ? "base" : "head";
-    return [
+    const badges = [
       viewed === "stale" && badge("Changed since you viewed it", "info"),
       file.isFolded && open > 0 && badge(counted(open, "comment"), "", "comment"),
+    ];
+    const controls = [
       this.#canComment(side) && iconButton("comment", "Comment on this file", () => this.composer.onFile(file, side)),
       viewed && checkbox("Viewed", viewed === "yes", (isViewed) => this.#markViewed(file, isViewed)),
     ];
+    return { badges, controls };
   }
 
   /** @param {DiffFile} file */

@@ -128,9 +128,11 @@ export class Conversation {
     const isOpen = this.#opened.get(key) ?? (run.step_type !== "trial" && (isTelling || this.#transcripts.has(run.id)));
     const heading = { key, view: () => this.#heading(run, isOpen) };
     if (!isOpen) return [heading];
-    const failed = run.failure_message
-      ? [{ key: `${key} failure`, view: () => notice("bad", sentence(run.failure_message ?? "")) }]
-      : [];
+    const isSaid = this.#transcripts.get(run.id)?.content?.blocks.some((it) => it.text === run.failure_message);
+    const failed =
+      run.failure_message && !isSaid
+        ? [{ key: `${key} failure`, view: () => notice("bad", sentence(run.failure_message ?? "")) }]
+        : [];
     if (!run.transcript_path) {
       const summary = run.result_summary
         ? [{ key: `${key} summary`, view: () => h("div.message", markdown(run.result_summary)) }]
@@ -286,7 +288,6 @@ export class Conversation {
       this.#shownRun = parameter("run");
       if (this.#shownRun) this.#goToRun(Number(this.#shownRun));
     }
-    const { task } = this.#page;
     return h(
       "div.conversation",
       !isNarrow() && h("aside.steps", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
@@ -295,9 +296,7 @@ export class Conversation {
         this.#finder.view(),
         h(
           "div.fill",
-          isEmpty && task.state !== "blocked"
-            ? empty("clock", "Nothing has run yet", activity(task))
-            : this.#list.view(),
+          this.#list.view(),
           !isEmpty &&
             h(
               "div.thread-tools",
@@ -327,9 +326,12 @@ function pending(transcript) {
  * What the task leaves open.
  * @param {Api.TaskDetail} task
  */
-function ending({ block_message, pending_steers = [], children, tidied }) {
+function ending(task) {
+  const { block_message, pending_steers = [], children, tidied } = task;
   const lanes = children ? [...children.awaiting_input, ...children.awaiting_gate, ...children.blocked] : [];
+  const heading = children ? "Its lanes do the work" : "Nothing has run yet";
   return [
+    !(task.steps.length || block_message) && empty(children ? "lanes" : "clock", heading, activity(task)),
     pending_steers.map((it) => h("div.bubble", it, h("small", "No agent has this yet."))),
     block_message && notice("bad", h("b", "Blocked. "), sentence(cause(block_message))),
     lanes.map((id) =>

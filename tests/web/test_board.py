@@ -1,0 +1,73 @@
+"""The board, and starting a task."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support import scripted
+from tests.support.landing import main_files, writes
+from tests.support.steps import command, gate
+
+
+def titles(you):
+    return you.page.locator(".task-row .task-main > a")
+
+
+def test_tasks_are_listed_live_searched_and_acted_on_together(daemon, anywhere):
+    you = anywhere
+    you.open("board").sees("No tasks here")
+    old = daemon.run(command("work", "true"), title="Old", description="about walruses")
+    daemon.act(old["id"], "archive")
+    daemon.run(gate(), title="Gate one")
+    daemon.run(gate(), title="Gate two")
+    daemon.create(gate(), title="Dependant", after=[2])
+    expect(titles(you)).to_have_text(["Gate two", "Gate one", "Dependant"])
+
+    you.fill("Search tasks", "walruses")
+    expect(titles(you)).to_have_text(["Old"])
+    you.fill("Search tasks", "gate")
+    for number in (2, 3):
+        you.field(f"Select task {number}").check()
+    you.click("Actions").click(re.compile("^Cancel 2 tasks")).click("Cancel the tasks").sees("2 of 2 done")
+    assert [daemon.task(number)["state"] for number in (2, 3)] == ["aborted", "aborted"]
+
+
+def test_the_merge_queue_is_shown_in_its_order(daemon, you, latch):
+    held = latch()
+    tasks = [daemon.run(writes(name), title=name) for name in ("first", "second")]
+    daemon.repository.commit({".vincent/project.yaml": f"check: '{held.hold}'"})
+    for task in tasks:
+        daemon.act(task["id"], "merge")
+    you.open("board")
+    expect(you.page.locator(".merge-queue .chip")).to_have_text(["1. first", "2. second"])
+    held.open()
+    you.does_not_see("Merging into")
+
+
+def test_a_draft_survives_a_reload_and_a_refusal_and_then_runs_to_its_merge(daemon, anywhere):
+    you = anywhere
+    scripted.install(daemon)
+    you.open("new").click("Add a project", "link").click("Add a project")
+    you.fill("Path", str(daemon.repository.path)).click("Add").sees("Base branch").open("new")
+    you.fill("What should be done?", "touch made\nAnd no more.").fill("Check", "test -e made")
+    you.field("When it is done").select_option("Merge it")
+    you.page.get_by_text("More options").click()
+    you.expects_refusal("400|409")
+    you.fill("Base branch", "nowhere").page.reload()
+    you.click("Start the task").sees("nowhere", "[role=alert]")
+    expect(you.field("What should be done?")).to_have_value("touch made\nAnd no more.")
+
+    you.fill("Base branch", "").click("Start the task").sees("Merged")
+    assert "made" in main_files(daemon)
+    assert daemon.task(1)["description"] == "And no more."
+    expect(you.open("new").field("What should be done?")).to_have_value("")
+
+
+def test_a_workflow_s_fields_are_a_form_and_an_issue_fills_in_the_task(daemon, you):
+    fields = [{"name": "size", "type": "enum", "values": ["small", "large"], "required": True}]
+    daemon.add_workflow("sized", command("say", "echo {{ task.fields.size }}"), fields=fields)
+    you.open(f"new?project={daemon.project_id}&workflow=sized").field("size").select_option("large")
+    you.fill("What should be done?", "Measure").sees("vincent/<id>-measure").click("Start the task").sees(
+        "No changes"
+    )
+    assert daemon.task(1)["fields"] == {"size": "large"}

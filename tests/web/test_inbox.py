@@ -1,0 +1,47 @@
+"""Answering from the inbox."""
+
+from playwright.sync_api import expect
+
+from tests.support import claude
+from tests.support.browser import PHONE
+from tests.support.steps import agent, command, gate
+
+
+def test_a_question_and_a_permission_are_answered_from_a_phone(daemon, visit):
+    asked = claude.question("Which colours?", "Red", "Green", "Blue", several=True)
+    allowed = claude.request("Bash", command="rm -rf build") | {"request_id": "r2"}
+    turns = (claude.say(claude.init(), asked), claude.say(allowed), claude.say(claude.result()))
+    claude.install(daemon, *(f"{claude.HEAR}; {it}" for it in turns))
+    daemon.run(agent("work", "Paint"))
+    you = visit(**PHONE)
+
+    you.click("Answer").sees("Choose or write an answer").click("Red").click("Blue")
+    you.fill("Or your own words", "and teal")
+    you.page.reload()
+    you.click("Answer").sees("rm -rf build").fill("Or tell it what to do instead", "Use make clean")
+    expect(you.control("Allow")).to_be_disabled()
+    you.click("Deny")
+    daemon.wait(1, "done")
+    answer, denial = (it["response"]["response"] for it in claude.heard(daemon)[1:])
+    assert answer["updatedInput"]["answers"] == {"Which colours?": "Red, Blue, and teal"}
+    assert denial["behavior"] == "deny"
+    assert "Use make clean" in denial["message"]
+
+
+def test_a_key_pressed_twice_approves_one_gate_of_one_task(daemon, you):
+    daemon.run(gate("one"), gate("two"), title="First")
+    daemon.run(gate(), title="Second")
+    you.sees("Second").press("j")
+    press = "document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'a', bubbles: true }))"
+    you.page.evaluate(f"() => {{ {press}; {press} }}")
+    you.sees("gate two")
+    assert daemon.wait(1)["step_name"] == "two"
+    assert daemon.task(2)["state"] == "awaiting_gate"
+
+
+def test_a_block_shows_its_cause_and_is_mended_by_editing_its_step(daemon, anywhere):
+    daemon.run(command("build", "exit 3"))
+    anywhere.sees("exited with status 3").click("A task", "link").sees("Conversation").press("E")
+    expect(anywhere.field("Command")).to_have_value("exit 3")
+    anywhere.fill("Command", "touch made").click("Edit the step and retry").sees("Not checked")
+    assert daemon.wait(1)["outcome"] == "unmerged"
