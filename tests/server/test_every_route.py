@@ -39,7 +39,7 @@ TEXTS = [
 NESTED = [[], [1], [[]], {}, {"a": "b"}, {"disposition": "fixed"}, {"path": "new", "start_line": 1}]
 QUERY_NAMES = (
     "project_id state archived limit offset tail format name parent_id untracked run_id force q since by "
-    "outcome untested"
+    "outcome untested ids before_id before known task_id rev path base tips skip"
 ).split()
 QUERY_VALUES = ["", "-1", "0", "1", "x", "%00", "%ff", "normalized", "9" * 18, "9" * 30]
 

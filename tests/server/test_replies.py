@@ -27,6 +27,7 @@ from vincent.model.replies import (
     doctor,
     events,
     gc,
+    git,
     github,
     overview,
     preview,
@@ -36,6 +37,7 @@ from vincent.model.replies import (
     review,
     tasks,
     transcripts,
+    web,
     workflows,
 )
 
@@ -139,6 +141,8 @@ def test_every_reply_is_of_its_declared_type(site, tmp_path):
         _use_github(api, origin)
         _read_every_task(api)
         _read_workflows(api)
+        _browse_the_repository(api)
+        _serve_the_page(api)
         _look_after_the_daemon(api)
     with GitLab() as forge, closing(Daemon(tmp_path / "other")) as other:
         _tend_a_pull_request(api, other, forge)
@@ -162,6 +166,7 @@ def _talk_to_an_agent(api):
         {"type": "thinking", "thinking": "Hm."},
         {"type": "text", "text": "Looking."},
         {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "ls"}},
+        {"type": "tool_use", "id": "t2", "name": "Write", "input": {"file_path": "a", "content": "b"}},
     ]
     failure = {"type": "tool_result", "tool_use_id": "t1", "content": "no", "is_error": True}
     work = claude.say(
@@ -286,9 +291,10 @@ def _read_every_task(api):
         api.check(preview.MergePreview | daemon.Refusal, api.site.request("GET", f"{at}/merge").json)
         for run in api.get(list[tasks.StepRunReply], f"{at}/steps"):
             if run["transcript_path"]:
-                api.lines(
-                    transcripts.TranscriptRecord, f"{at}/steps/{run['id']}/transcript?format=normalized"
-                )
+                for form in ("normalized", "detailed"):
+                    api.lines(
+                        transcripts.TranscriptRecord, f"{at}/steps/{run['id']}/transcript?format={form}"
+                    )
     for event in api.check(list[events.EventReply], api.site.history()):
         if event["type"] == "task.state_changed":
             api.check(events.StateChange, event["payload"])
@@ -320,6 +326,39 @@ def _read_workflows(api):
     api.post(workflows.ResolvedWorkflow, "/resolve", workflow="adhoc")
     api.post(workflows.RenderedWorkflow, "/workflows/render", workflow="varied", title="T", **scope)
     api.create(workflow="varied", paused=True)
+
+
+def _browse_the_repository(api):
+    at = f"/projects/{api.site.project_id}/git"
+    api.site.repository.write({"kept": "main\n", "spare": "x\n"})
+    api.get(git.WorktreeReply, f"{at}/worktree?patches")
+    api.get(git.DiffReply, f"{at}/diff?path=kept")
+    api.post(git.Discarded, f"{at}/discard", paths=["spare"])
+    api.post(git.WorktreeReply, f"{at}/stage", paths=["kept"])
+    api.post(git.Committed, f"{at}/commit", message="Keep main")
+    api.get(git.RefsReply, f"{at}/refs")
+    api.get(git.GraphReply, f"{at}/graph")
+    api.get(git.CommitReply, f"{at}/commit/HEAD?patches")
+    api.get(git.CompareReply, f"{at}/compare?base=HEAD~")
+    api.get(git.SearchReply, f"{at}/search?q=main")
+    api.get(git.TreeReply, f"{at}/tree")
+    api.get(git.TextReply, f"{at}/text?path=kept")
+    api.get(git.BlameReply, f"{at}/blame?path=kept")
+
+
+def _serve_the_page(api):
+    task = api.create(command("write", "echo word | tee viewed"))
+    at = f"/tasks/{task['id']}"
+    api.get(git.ChangeReply, f"{at}/change")
+    api.get(transcripts.Matches, f"{at}/steps/{task['steps'][0]['id']}/search?q=word")
+    api.get(overview.InboxReply, "/inbox?limit=5")
+    api.post(web.LoginReply, "/web/login", code=api.post(web.CodeReply, "/web/codes")["code"])
+    api.get(web.SessionList, "/web/sessions")
+    api.check(web.Revoked, api.site.request("DELETE", "/web/sessions").json)
+    api.get(web.EditedFile, "/config/file")
+    api.get(list[web.Starter], "/workflows/starters")
+    api.site.configure(notify={"command": ["false"]})
+    api.post(web.NotifyTest, "/notify/test")
 
 
 def _look_after_the_daemon(api):

@@ -45,7 +45,7 @@ def find(config: Config, name: str) -> Agent | None:
     adapter = BY_PROTOCOL.get(settings.protocol) if settings.protocol else _PRESETS.get(name)
     if adapter is None or not (command := _command(adapter, name, settings)):
         return None
-    variables = {**environment.under(config.environment, environment.inherited()), **settings.env}
+    variables = {**environment.under(config, environment.inherited()), **settings.env}
     return Agent(name, adapter, command, settings.args, settings.env, variables)
 
 

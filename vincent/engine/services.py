@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probes
@@ -10,6 +11,7 @@ from vincent.forges.api import Memory
 from vincent.forges.connecting import Connection, connect
 from vincent.git.command import Git
 from vincent.model.records import Project
+from vincent.process import environment
 from vincent.process.interrupt import Interrupt
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
@@ -65,6 +67,11 @@ class Services:
 
     def forge(self, git: Git, remote: str, interrupt: Interrupt | None = None) -> Connection:
         return connect(self.config(), self.forge_memory, git, remote, interrupt)
+
+    def checkout(self, project: Project) -> Git:
+        """Git in the project's checkout, for a command that may run its hooks."""
+        inherits = environment.without_ntfy_token(self.config(), environment.inherited())
+        return Git(Path(project.path), inherits=inherits)
 
     def expander(self, project: Project | None) -> Expander:
         catalog = self.catalog()

@@ -28,16 +28,11 @@ def stage(git: Git, paths: Sequence[str]) -> None:
         raise ConflictError(
             f"{nested[0]} is a repository of its own; ignore it, or make it a submodule", reason="nested"
         )
-    git.run(
-        "update-index",
-        "--add",
-        "--remove",
-        "--replace",
-        "-z",
-        "--stdin",
-        stdin=trees.listed(paths),
-        timeout=SLOW,
-    )
+    # Where a directory has given way to a link, git refuses to look for its files.
+    if gone := {it for it in paths if _lies_under_a_file(git, it)}:
+        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=trees.listed(gone))
+    listing = trees.listed(it for it in paths if it not in gone)
+    git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, timeout=SLOW)
 
 
 def unstage(git: Git, paths: Sequence[str]) -> None:
@@ -50,10 +45,7 @@ def keep(git: Git, paths: Sequence[str], folder: str) -> Discarded:
     _require_no_operation(git, "discard")
     for path in paths:
         on_disk = git.path / path
-        above = (git.path / it for it in Path(path).parents[:-1])
-        if (on_disk.is_dir() and not on_disk.is_symlink()) or any(
-            it.is_symlink() or it.is_file() for it in above
-        ):
+        if (on_disk.is_dir() and not on_disk.is_symlink()) or _lies_under_a_file(git, path):
             problem = (
                 f"{trees.printable(path)} is a directory, or lies under a file; "
                 "discarding it could lose other files"
@@ -67,17 +59,21 @@ def keep(git: Git, paths: Sequence[str], folder: str) -> Discarded:
         stage(scratch, paths)
         sha = trees.unsigned_commit(git, scratch.run("write-tree"), "Before a discard", staged)
     git.without_hooks().run("update-ref", f"refs/vincent/{folder}/{sha}", sha)
-    command = [
-        "git",
-        "-C",
-        str(git.path),
-        "--literal-pathspecs",
-        "restore",
-        f"--source={sha[:12]}",
-        "--",
-        *paths,
-    ]
-    return {"checkpoint": sha, "command": trees.printable(shlex.join(command))}
+    return {"checkpoint": sha, "command": _way_back(git, paths, sha, staged)}
+
+
+def _way_back(git: Git, paths: Sequence[str], on_disk: str, staged: str) -> str:
+    """The command that makes the files and the index as these two commits have them.
+
+    Each half names only what differs from HEAD, since one path that git does not know makes it refuse all.
+    """
+    head, commands = reading.head_or_nothing(git), []
+    for side, sha in (("--worktree", on_disk), ("--staged", staged)):
+        different = {it.path for it in trees.differences(git, head, sha)}
+        if named := [it for it in paths if it in different]:
+            restore = ("restore", side, f"--source={sha[:12]}", "--", *named)
+            commands.append(shlex.join(["git", "-C", str(git.path), "--literal-pathspecs", *restore]))
+    return trees.printable(" && ".join(commands) or "true")
 
 
 def discard(git: Git, paths: Sequence[str]) -> None:
@@ -107,6 +103,11 @@ def make_branch(git: Git, name: str, start: str, *, switch: bool) -> None:
     git.run(
         *(("switch", "--no-overwrite-ignore", "--create") if switch else ("branch",)), name, sha, timeout=SLOW
     )
+
+
+def _lies_under_a_file(git: Git, path: str) -> bool:
+    above = (git.path / it for it in Path(path).parents[:-1])
+    return any(os.path.islink(it) or os.path.isfile(it) for it in above)
 
 
 def _pathspecs(paths: Sequence[str]) -> bytes:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import cache
 
-from vincent.settings.config import EnvironmentPolicy
+from vincent.settings.config import Config
 
 # A daemon started from a git hook, a rebase or an agent's shell inherits these. They would point git at
 # that repository, alter its diffs and merges, date every commit alike, or tell an agent CLI that it is
@@ -34,9 +34,17 @@ def with_changes(changes: Mapping[str, str | None]) -> dict[str, str]:
     return _cleaned({**inherited(), **changes}) if changes else inherited()
 
 
-def under(policy: EnvironmentPolicy, offered: Mapping[str, str]) -> dict[str, str]:
-    """What the config lets steps see. A forge's token is among that only if the config asks for it."""
-    everything = offered if policy.forge_tokens else [name for name in offered if name not in FORGE_TOKENS]
+def without_ntfy_token(config: Config, offered: Mapping[str, str]) -> dict[str, str]:
+    """For git and its hooks too, which may need a forge's token but never this one."""
+    secret = config.notify.ntfy.token_env if config.notify.ntfy else None
+    return {name: value for name, value in offered.items() if name != secret}
+
+
+def under(config: Config, offered: Mapping[str, str]) -> dict[str, str]:
+    """What the config lets steps see. A token of the daemon's is among that only if the config asks."""
+    policy = config.environment
+    tokens = () if policy.forge_tokens else FORGE_TOKENS
+    everything = [name for name in without_ntfy_token(config, offered) if name not in tokens]
     names = everything if policy.inherit == "all" else () if policy.inherit == "none" else policy.inherit
     kept = {name: offered[name] for name in names if name in offered and name not in policy.unset}
     return {**kept, **policy.set}

@@ -205,7 +205,7 @@ def _listen(config: Config, token: str, last_port: Path) -> Listener:
             f"cannot listen on {config.listen}: {error.strerror}; change `listen` in config.yaml"
         ) from error
     with suppress(OSError):
-        last_port.write_text(str(listener.port))
+        write_private(last_port, str(listener.port))
     return listener
 
 

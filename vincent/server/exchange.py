@@ -100,7 +100,6 @@ class Route:
     answer: Callable[[Request], Reply]
     body_limit: int = SMALL_BODY
     raw: bool = False  # Its body is bytes, and not JSON.
-    public: bool = False  # It needs no token.
 
 
 def document(value: object, status: int = 200) -> Reply:

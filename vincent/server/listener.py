@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 # Seconds for the next request to begin, for its headers to arrive, and for all of it.
 IDLE_TIMEOUT, HEADER_TIMEOUT, REQUEST_TIMEOUT = 120.0, 10.0, 30.0
 _LINGER = 2.0
+_OPEN_PATHS = ("/v1/health", "/v1/web/login")
 
 
 class Listener(socketserver.ThreadingTCPServer):
@@ -161,7 +162,7 @@ class Handler(BaseHTTPRequestHandler):
             if file := page.files.find(self.command, path):
                 page.require_own_host(self.headers)
                 return file, {}
-        if not (self._trusted or self.server.router.is_public(path)):
+        if not (self._trusted or path in _OPEN_PATHS):
             message = "send Authorization: Bearer TOKEN, with the token from the data directory"
             raise HttpError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
         return self.server.router.find(self.command, path)

@@ -13,13 +13,7 @@ class Router:
         by_path: dict[str, dict[str, Route]] = {}
         for route in routes:
             by_path.setdefault(route.path, {})[route.method] = route
-        self._public = {
-            f"/v1{path}" for path, methods in by_path.items() if all(it.public for it in methods.values())
-        }
         self._paths = [(_compile(path), methods) for path, methods in by_path.items()]
-
-    def is_public(self, path: str) -> bool:
-        return path in self._public
 
     def find(self, method: str, path: str) -> tuple[Route, dict[str, str]]:
         for pattern, methods in self._paths:

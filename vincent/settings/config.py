@@ -4,6 +4,7 @@ import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from vincent.model.rules import Count, Dollars, Environment, Positive, Rule, Timeout, VariableName, matching
 from vincent.model.states import State
@@ -21,6 +22,14 @@ def listen_address(listen: str) -> tuple[str, int] | None:
     return (host, int(port)) if valid else None
 
 
+def _can_be_reached(url: str) -> bool:
+    try:
+        return urlsplit(url).port != 0
+    except ValueError:
+        return False
+
+
+_Url = Annotated[str, Rule(_can_be_reached, "must have a valid host, and a port from 1 to 65535")]
 _Listen = Annotated[str, Rule(listen_address, "must be a loopback address and a port, such as 127.0.0.1:0")]
 _SERVER = r"https?://(?:[A-Za-z0-9._-]+|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?"
 _PLAIN = r"[A-Za-z0-9._~%/-]"
@@ -86,7 +95,7 @@ class RunnerSettings:
 @dataclass(frozen=True)
 class Ntfy:
     url: Annotated[
-        str,
+        _Url,
         matching(
             rf"{_SERVER}(?:/{_PLAIN}+)?/[A-Za-z0-9_-]{{1,64}}/?",
             "must be a topic's address, such as https://ntfy.sh/my-topic",
@@ -97,7 +106,7 @@ class Ntfy:
 
 @dataclass(frozen=True)
 class Webhook:
-    url: Annotated[str, matching(rf"{_SERVER}(?:[/?][!-~]*)?", _NOT_AN_ADDRESS)]
+    url: Annotated[_Url, matching(rf"{_SERVER}(?:[/?][!-~]*)?", _NOT_AN_ADDRESS)]
 
 
 @dataclass(frozen=True)
@@ -111,7 +120,7 @@ class Notify:
 @dataclass(frozen=True)
 class Web:
     enabled: bool = True
-    url: Annotated[str, matching(rf"|{_SERVER}(?:/{_PLAIN}*)?", _NOT_AN_ADDRESS)] = ""
+    url: Annotated[_Url, matching(rf"|{_SERVER}(?:/{_PLAIN}*)?", _NOT_AN_ADDRESS)] = ""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reads a YAML file for a person to edit, and saves it unless it has changed meanwhile."""
 
+import codecs
 import hashlib
 import stat
 import threading
@@ -26,7 +27,7 @@ def read(path: Path) -> EditedFile:
 
 
 def save(path: Path, text: str, version: str, new_mode: int) -> EditedFile:
-    """Writes through a link, and keeps the file's mode and its line endings."""
+    """Writes through a link, and keeps the file's mode, its byte order mark and its line endings."""
     with _saving:
         source = strict_yaml.read_optional_file(path)
         if version != (now := _version(path, source)):
@@ -35,10 +36,14 @@ def save(path: Path, text: str, version: str, new_mode: int) -> EditedFile:
                 f"{path} {problem}, so nothing was saved", reason="stale_version", version=now
             )
         real, ending = path.resolve(), "\r\n" if b"\r\n" in source else "\n"
+        mark = "\ufeff" if source.startswith(codecs.BOM_UTF8) else ""
+        written = mark + text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\n", ending)
+        if len(written.encode()) > strict_yaml.MAX_BYTES:
+            raise InvalidError(f"text: {path} would pass the limit of {strict_yaml.MAX_BYTES} bytes")
         try:
             real.parent.mkdir(parents=True, exist_ok=True)
             mode = stat.S_IMODE(real.stat().st_mode) if now else new_mode
-            write_private(real, text.replace("\r\n", "\n").replace("\n", ending), mode)
+            write_private(real, written, mode)
         except OSError as error:
             raise StorageError(f"cannot write {path}: {error.strerror}") from error
         return read(path)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from vincent.engine.actions.target import Target, require_parent_at_rest
 from vincent.engine.evidence import marks
+from vincent.engine.services import Services
 from vincent.engine.workspace.by_hand import OwnCheckout, TaskCheckout
 from vincent.engine.workspace.transactions import settle
 from vincent.git import repository
@@ -16,8 +16,8 @@ from vincent.model.reasons import Reason
 from vincent.model.records import Project
 
 
-def of_project(project: Project) -> Git:
-    repository.require_present(git := Git(Path(project.path)))
+def of_project(services: Services, project: Project) -> Git:
+    repository.require_present(git := services.checkout(project))
     return git
 
 
@@ -31,8 +31,8 @@ def of_task(project: Project, target: Target) -> Git:
 
 
 @contextmanager
-def changing_project(project: Project) -> Iterator[OwnCheckout]:
-    git = of_project(project)
+def changing_project(services: Services, project: Project) -> Iterator[OwnCheckout]:
+    git = of_project(services, project)
     with git.exclusive("landing"):
         yield OwnCheckout(git)
 

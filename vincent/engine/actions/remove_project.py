@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from vincent.engine.actions import Actions, deletion
 from vincent.engine.services import Services
@@ -33,13 +32,13 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
     _act_on_each(actions, left, Action.CANCEL, {})
     _act_on_each(actions, left, Action.ARCHIVE, {"force": True, "keep_remote_branch": True})
     if services.config().delete_empty_branch_on_archive:
-        _sweep_branches(Git(Path(project.path)), every)
+        _sweep_branches(services.checkout(project), every)
     with services.store.write() as tx:
         every = tasks.of_project(tx, project.id)
         if any(task.state is not State.ARCHIVED for task in every):
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
         projects.delete(tx, project)
-    deletion.remove_traces(services.paths, Git(Path(project.path)), every)
+    deletion.remove_traces(services.paths, services.checkout(project), every)
 
 
 def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body: object) -> None:

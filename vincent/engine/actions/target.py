@@ -1,7 +1,6 @@
 """Gives an action the task that it is about, and the questions that several actions ask of it."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Annotated
 
 from vincent.engine.scheduler.admission import Scheduler
@@ -56,7 +55,7 @@ class Target:
             return projects.get(db, self.task.project_id)
 
     def checkout(self) -> Git:
-        return Git(Path(self.project().path))
+        return self.services.checkout(self.project())
 
     def workflow(self) -> Workflow:
         with self.services.store.read() as db:

@@ -1,15 +1,19 @@
 """Lets a person stage, discard and commit in a checkout: the project's own, or a task's at rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from vincent.engine.workspace import committing, content
+from vincent.engine.workspace import committing
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
-from vincent.git import by_hand, commits, heads, merges
+from vincent.git import by_hand, commits, heads, merges, trees
 from vincent.git.command import Git, GitError
+from vincent.model.evidence import Checkpoint
 from vincent.model.replies.git import Discarded
 from vincent.model.workspace import IntentKind
+
+IndexChange = Callable[[Git, Sequence[str]], None]
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,9 @@ class OwnCheckout:
     """The user's checkout. The caller holds its landing lock, so that no merge moves it meanwhile."""
 
     git: Git
+
+    def change_index(self, change: IndexChange, paths: Sequence[str]) -> None:
+        change(self.git, paths)
 
     def discard(self, paths: Sequence[str]) -> Discarded:
         kept = by_hand.keep(self.git, paths, "discarded")
@@ -37,15 +44,30 @@ class TaskCheckout:
     def git(self) -> Git:
         return self.workspace.steady
 
+    def change_index(self, change: IndexChange, paths: Sequence[str]) -> None:
+        with self._changing(IntentKind.COMMIT) as git:  # So that a git which is killed leaves no lock.
+            change(git, paths)
+
     def discard(self, paths: Sequence[str]) -> Discarded:
         kept = by_hand.keep(self.git, paths, f"{self.workspace.id}/discarded")
         saved = self.workspace.checkpoint("before_discard")
-        with transaction(self.workspace, IntentKind.REWRITE, saved) as change:
-            by_hand.discard(change.git, paths)
+        with self._changing(IntentKind.REWRITE, saved) as git:
+            by_hand.discard(git, paths)
         undo = f"vincent task undo {self.workspace.id} --checkpoint {saved.sha[:12]}"
-        # A checkpoint leaves out what the project's setup made.
-        made_by_setup = set(paths) & set(self.workspace.setup_files(content.of(self.workspace, saved).base))
-        return kept if made_by_setup else {"checkpoint": saved.sha, "command": undo}
+        return {"checkpoint": saved.sha, "command": undo} if self._holds(saved, kept, paths) else kept
+
+    def _holds(self, saved: Checkpoint, kept: Discarded, paths: Sequence[str]) -> bool:
+        """Whether a checkpoint has all that is discarded.
+
+        It lacks ignored files, those that the project's setup made, and a version that was only staged.
+        """
+
+        def differing(older: str, newer: str) -> set[str]:
+            return {it.path for it in trees.differences(self.git, older, newer)}.intersection(paths)
+
+        on_disk, staged = kept["checkpoint"], f"{kept['checkpoint']}^"
+        only_staged = differing(saved.head, staged) & differing(staged, on_disk)
+        return not (only_staged or differing(saved.tree, on_disk))
 
     def commit(self, message: str) -> str:
         workspace = self.workspace
@@ -53,6 +75,11 @@ class TaskCheckout:
             heads.return_to(self.git, workspace.branch)
         if (merging := merges.in_progress(self.git)) and (files := merging.unresolved()):
             raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
-        heads.require_no_lock(workspace.path)
-        with transaction(workspace, IntentKind.COMMIT, None) as change:
-            return commits.commit_staged(committing.for_hooks(workspace, change.git), message)
+        with self._changing(IntentKind.COMMIT) as git:
+            return commits.commit_staged(git, message)
+
+    @contextmanager
+    def _changing(self, kind: IntentKind, before: Checkpoint | None = None) -> Iterator[Git]:
+        heads.require_no_lock(self.workspace.path)  # A rollback would take another git's for its own.
+        with transaction(self.workspace, kind, before) as change:
+            yield committing.for_hooks(self.workspace, change.git)

@@ -28,7 +28,7 @@ def task_environment(
     config: Config, paths: Paths, project: Project, task: Task, own: Mapping[str, str]
 ) -> dict[str, str]:
     """The environment of a task's steps and its teardown. `own` is what the step or its agent sets."""
-    base = {**environment.under(config.environment, environment.with_changes(task.settings.env)), **own}
+    base = {**environment.under(config, environment.with_changes(task.settings.env)), **own}
     files = attached.directory(paths, task.id)
     return {
         **({"VINCENT_ATTACHMENTS": str(files)} if os.path.isdir(files) else {}),

@@ -37,9 +37,10 @@ class Workspace:
         self.accepted_ref = f"refs/vincent/{task.id}/own"
         with self.store.read() as db:
             project = projects.get(db, task.project_id)
-        inherits = environments.python_variables(
-            environment.with_changes(task.settings.env), services.paths, project, task
+        offered = environment.without_ntfy_token(
+            services.config(), environment.with_changes(task.settings.env)
         )
+        inherits = environments.python_variables(offered, services.paths, project, task)
         # No cancel or stop cuts this one off, since those are when a checkpoint matters most.
         self.steady = Git(self.path, inherits=inherits)
         self.git = replace(self.steady, variables=variables or {}, interrupt=interrupt)

@@ -45,7 +45,7 @@ def confine(services: Services, task: Task, name: str) -> None:
             box = _sandbox(services, task, name)
             # A hook must not see what the config keeps from steps.
             offered = environment.with_changes(task.settings.env)
-            kept_back = offered.keys() - environment.under(services.config().environment, offered)
+            kept_back = offered.keys() - environment.under(services.config(), offered)
             withheld = sorted(it for it in kept_back if not it.startswith(_GIT_NEEDS))
             read_only = (*box.read_only, str(services.paths.python_hook))
             box = replace(box, withheld=(*box.withheld, *withheld), read_only=read_only)

@@ -24,6 +24,7 @@ def between(git: Git, base: str, head: str, *, patches: bool = False) -> Changed
     with _differ(git, base, head) as diff:
         output, cut = diff(options, ())
     files, at = _records(output)
+    lacks_files = cut and not _COUNTS.match(output, at)  # The counts follow the last record.
     for file in files:
         if counts := _COUNTS.match(output, at):
             file["binary"], at = counts[1] == b"-", counts.end()
@@ -31,7 +32,7 @@ def between(git: Git, base: str, head: str, *, patches: bool = False) -> Changed
                 file["additions"], file["deletions"] = int(counts[1]), int(counts[2])
     sections = _SECTION.split(output[at + 1 :])[1 : -1 if cut else None]
     _attach_patches(files, sections)
-    return {"files": files[:MOST_FILES], "truncated": len(files) > MOST_FILES}
+    return {"files": files[:MOST_FILES], "truncated": lacks_files or len(files) > MOST_FILES}
 
 
 def uncommitted(git: Git, *, patches: bool = False) -> WorktreeReply:

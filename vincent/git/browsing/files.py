@@ -65,8 +65,14 @@ def blame(git: Git, revision: str, path: str) -> BlameReply:
         for it in range(1, min(count, _MOST_BLAMED) + 1)
     ]
     on_disk = revision == WORKTREE
-    if lines and not (on_disk and git.ask("cat-file", "-e", f"HEAD:{path}") is None):
-        options = ("--incremental", "--no-textconv", "--no-ignore-revs-file", f"-L1,{len(lines)}")
+    if lines and not (on_disk and git.ask("cat-file", "-t", f"HEAD:{path}") != "blob"):
+        options = (
+            "--incremental",
+            "--no-textconv",
+            "--no-ignore-revs-file",
+            "--encoding=UTF-8",
+            f"-L1,{len(lines)}",
+        )
         source, given = ("--contents=-", data) if on_disk else (revision, b"")
         output, _ = reading.capped(git, "blame", *options, source, "--", path, stdin=given)
         _attribute(lines, shown(output))

@@ -58,9 +58,7 @@ def graph(git: Git, tips: Sequence[str], path: str, skip: int, limit: int) -> Gr
         raise InvalidError(f"tips: must be at most {_MOST_TIPS} revisions")
     rows = _refs(git)
     named = [it if re.fullmatch("[0-9a-f]{40,64}", it) else reading.commit(git, it) for it in tips]
-    starts = named or list(
-        dict.fromkeys(filter(None, [branches.commit(git, "HEAD"), *(it["sha"] for it in rows)]))
-    )
+    starts = named or _tips(git, rows)
     options = ("--date-order", "--parents", f"--skip={min(skip, 2**30)}", f"--max-count={limit + 1}")
     commits = _commits(git, rows, starts[:_MOST_TIPS], options, [reading.literal(path)] if path else [])
     return {
@@ -107,7 +105,7 @@ def search(git: Git, words: str, revision: str) -> SearchReply:
     rows = _refs(git)
     named = [it for it in rows if words.lower() in it["name"].lower()]
     options = ("--regexp-ignore-case", "--fixed-strings", f"--grep={words}", f"--max-count={_MOST_FOUND + 1}")
-    commits = _commits(git, rows, [it["sha"] for it in rows], options)
+    commits = _commits(git, rows, _tips(git, rows), options)
     if re.fullmatch("[0-9a-f]{4,64}", words) and (sha := branches.commit(git, words)):
         commits = _commits(git, rows, [sha], ["-1"]) + [it for it in commits if it["sha"] != sha]
     lines = _lines_with(git, words, revision)
@@ -151,6 +149,11 @@ def _refs(git: Git) -> list[RefRow]:
                 }
             )
     return rows
+
+
+def _tips(git: Git, rows: Sequence[RefRow]) -> list[str]:
+    """HEAD, which may be detached, and what the refs point to."""
+    return list(dict.fromkeys(filter(None, [branches.commit(git, "HEAD"), *(it["sha"] for it in rows)])))
 
 
 def _marks(rows: Sequence[RefRow]) -> dict[str, list[RefMark]]:

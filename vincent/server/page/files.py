@@ -33,7 +33,7 @@ class PageFiles:
     def find(self, method: str, path: str) -> Route | None:
         if method not in ("GET", "HEAD") or (reply := self._files.get(path)) is None:
             return None
-        return Route(method, path, lambda _: reply, public=True)
+        return Route(method, path, lambda _: reply)
 
 
 def _read(folder: Traversable, prefix: str) -> Iterator[tuple[str, Reply]]:

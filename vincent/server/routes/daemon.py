@@ -29,10 +29,7 @@ class DaemonRoutes:
     def routes(self) -> list[Route]:
         return [
             Route(
-                "GET",
-                "/health",
-                lambda _: document(HealthReply(status="ok", version=vincent.__version__)),
-                public=True,
+                "GET", "/health", lambda _: document(HealthReply(status="ok", version=vincent.__version__))
             ),
             Route("GET", "/info", self._info),
             Route("GET", "/config", self._config),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from vincent.engine.actions import checkouts
 from vincent.engine.services import Services
 from vincent.model.errors import ConflictError, NotFoundError
 from vincent.model.records import Project
@@ -65,8 +66,13 @@ class EditingRoutes:
         parsed, known = parse(edit.text), self.services.expander(project).registry
         parsed.validate(catalog.config, catalog).raise_errors("the workflow is invalid")
         folder = registry.project_directory(project.path) if project else self.services.paths.workflows
-        edited, namesake = known.find(request.query.get("name", "")), known.find(parsed.name)
+        edited = known.find(request.query.get("name", ""))
         path = edited.file if edited and edited.file else folder / f"{slug(parsed.name) or 'workflow'}.yaml"
+        if path.parent == self.services.paths.workflows:  # A project's workflow would hide a global namesake.
+            known = self.services.expander(None).registry
+        elif project:  # Or the save would make the directory of a repository that has gone.
+            checkouts.of_project(self.services, project)
+        namesake = known.find(parsed.name)
         if namesake and namesake.file and namesake.file != path and namesake.file.parent == path.parent:
             raise ConflictError(f"{namesake.file} has the name {parsed.name!r} already", reason="name_taken")
         return document(editing.save(path, edit.text, edit.version, 0o644))

@@ -1,6 +1,6 @@
 """A project's repository, or with `task_id` a task's worktree: looking through it, and changes by hand."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Annotated
 from vincent.engine.actions import Actions, checkouts
 from vincent.engine.services import Services
 from vincent.engine.tasks.requests import Name
-from vincent.engine.workspace.by_hand import OwnCheckout, TaskCheckout
+from vincent.engine.workspace.by_hand import IndexChange, OwnCheckout, TaskCheckout
 from vincent.git import by_hand, upstreams
 from vincent.git.browsing import changes, files, history, reading
 from vincent.git.browsing.reading import WORKTREE
@@ -64,7 +64,7 @@ class GitRoutes:
             "search": lambda git, it: history.search(git, it.text("q"), _revision(git, it)),
             "tree": lambda git, it: files.listing(git, _revision(git, it), it.query.get("path", "")),
             "text": lambda git, it: files.text(git, _revision(git, it), it.text("path")),
-            "blame": lambda git, it: files.blame(git, _revision(git, it), it.text("path")),
+            "blame": lambda git, it: files.blame(git, _commit_or_worktree(git, it), it.text("path")),
         }
         return [
             *(Route("GET", f"{_PREFIX}/{name}", partial(self._read, it)) for name, it in readers.items()),
@@ -87,10 +87,10 @@ class GitRoutes:
             raise ConflictError(f"the file is larger than {reading.MOST_BYTES} bytes", reason="too_large")
         return Reply(data, content_type="application/octet-stream")
 
-    def _index(self, change: Callable[[Git, Sequence[str]], None], request: Request) -> Reply:
+    def _index(self, change: IndexChange, request: Request) -> Reply:
         paths = request.body(_Paths).paths
         with self._changing(request) as checkout:
-            change(checkout.git, by_hand.changed(checkout.git, paths))
+            checkout.change_index(change, by_hand.changed(checkout.git, paths))
         return document(changes.uncommitted(checkout.git))
 
     def _discard(self, request: Request) -> Reply:
@@ -111,14 +111,14 @@ class GitRoutes:
         wanted, git = request.body(_Branch), self._git(request)
         if wanted.switch and request.number("task_id") is not None:
             raise InvalidError("switch: a task's worktree stays on the task's branch")
-        with checkouts.changing_project(self._project(request)):
+        with checkouts.changing_project(self.services, self._project(request)):
             by_hand.make_branch(git, wanted.name, wanted.start_point, switch=wanted.switch)
         return document(history.refs(git))
 
     def _fetch(self, request: Request) -> Reply:
-        remote, git = request.body(_Fetch).remote, checkouts.of_project(self._project(request))
-        upstreams.fetch_all(git, remote)
-        return document(history.refs(self._git(request)))
+        remote, git = request.body(_Fetch).remote, self._git(request)
+        upstreams.fetch_all(checkouts.of_project(self.services, self._project(request)), remote)
+        return document(history.refs(git))
 
     def _project(self, request: Request) -> Project:
         with self.services.store.read() as db:
@@ -127,14 +127,14 @@ class GitRoutes:
     def _git(self, request: Request) -> Git:
         project, task_id = self._project(request), request.number("task_id")
         if task_id is None:
-            return checkouts.of_project(project)
+            return checkouts.of_project(self.services, project)
         return checkouts.of_task(project, self.actions.target(task_id))
 
     @contextmanager
     def _changing(self, request: Request) -> Iterator[OwnCheckout | TaskCheckout]:
         project, task_id = self._project(request), request.number("task_id")
         if task_id is None:
-            with checkouts.changing_project(project) as own:
+            with checkouts.changing_project(self.services, project) as own:
                 yield own
         else:
             with (
@@ -146,6 +146,11 @@ class GitRoutes:
 
 def _revision(git: Git, request: Request, name: str = "rev") -> str:
     return reading.tree_or_worktree(git, request.query.get(name) or WORKTREE)
+
+
+def _commit_or_worktree(git: Git, request: Request) -> str:
+    revision = request.query.get("rev") or WORKTREE
+    return revision if revision == WORKTREE else reading.commit(git, revision)
 
 
 def _graph(git: Git, request: Request) -> GraphReply:

@@ -29,7 +29,7 @@ class WebRoutes:
     def routes(self) -> list[Route]:
         return [
             Route("POST", "/web/codes", self._code),
-            Route("POST", "/web/login", self._log_in, 4 * KIB, public=True),
+            Route("POST", "/web/login", self._log_in, 4 * KIB),
             Route("GET", "/web/sessions", self._list),
             Route(
                 "DELETE",
