@@ -104,14 +104,58 @@ def reopen(world, task_id):
 def edit_by_hand(world, task_id):
     """Takes the task over, adds a file, and has vincent read its files again."""
     if world.act(task_id, "take_over"):
-        edit, work = world.edit("file"), world.model.work[task_id]
-        world.log.append(f"the user writes {edit} in task {task_id}")
-        world.user.shell(edit.shell, world.worktree(task_id))
+        edit, work = _write_by_hand(world, task_id), world.model.work[task_id]
         work.edits.add(edit)
-        world.model.written.add(edit)
         if world.tasks[task_id].get("merging"):
             work.repairs.add(edit)
         world.act(task_id, "refresh")
+
+
+def commit_by_hand(world, task_id):
+    """Writes a file in the worktree, and stages and commits it through the git routes."""
+    edit, work = _write_by_hand(world, task_id), world.model.work[task_id]
+    work.edits.add(edit)
+    if world.tasks[task_id].get("merging"):
+        work.repairs.add(edit)
+    fault = world.fault
+    staged = _git_route(world, "stage", task_id, paths=[edit.path])
+    world.fault = fault  # It strikes each of the two requests.
+    if staged and (made := _git_route(world, "commit", task_id, message=f"feat: {edit.name}")):
+        assert edit.is_in(world.objects.content(made["sha"])), f"a commit by hand lacks {edit}"
+    world.act(task_id, "refresh")
+
+
+def discard_by_hand(world, task_id):
+    """Writes a file in the worktree and discards it. It must be kept somewhere, and must not land."""
+    files, edit = _files(world, task_id), _write_by_hand(world, task_id)
+    if _git_route(world, "discard", task_id, paths=[edit.path]):
+        assert not difference(_files(world, task_id), files), "a discard has changed other files"
+    else:
+        world.model.work[task_id].doubtful.add(edit)
+        world.act(task_id, "refresh")
+
+
+def discard_unsaved(world, edit):
+    """In the user's checkout. No fault strikes, since vincent does not mend that checkout after one."""
+    world.fault = None
+    assert _git_route(world, "discard", None, paths=[edit.path]), f"{edit} cannot be discarded"
+    world.user.unsaved.remove(edit)
+    world.model.written.add(edit)
+
+
+def _write_by_hand(world, task_id):
+    edit = world.edit("file")
+    world.log.append(f"the user writes {edit} in task {task_id}")
+    world.user.shell(edit.shell, world.worktree(task_id))
+    world.model.written.add(edit)
+    return edit
+
+
+def _git_route(world, verb, task_id, **body):
+    query, place = (f"?task_id={task_id}", f"task {task_id}") if task_id else ("", "the user's checkout")
+    return world.send(
+        f"/projects/{world.daemon.project_id}/git/{verb}{query}", body, f"{verb} in {place} {body}"
+    )
 
 
 def retry(world, task_id):

@@ -9,6 +9,7 @@ from tests.support.steps import agent, gate, lane, step
 MOVES = {}  # Each with its weight.
 _METHODS = ("squash", "squash", "merge", "ff_only")
 _MOST_OPEN = 5
+_AT_REST = ("done", "aborted", "blocked", "awaiting_gate", "paused")
 
 
 def move(weight):
@@ -159,6 +160,12 @@ def take_over(world, rng, task):
         world.act(task["id"], action, done=rng.random() < 0.5)
 
 
+@task_move(5, *_AT_REST)
+def change_by_hand(world, rng, task):
+    if task["state"] in _AT_REST and world.worktree(task["id"]):
+        rng.choice((actions.commit_by_hand, actions.discard_by_hand))(world, task["id"])
+
+
 @task_move(4, "aborted", "archived")
 def reopen(world, rng, task):
     actions.reopen(world, task["id"])
@@ -231,6 +238,12 @@ def user_edits_checkout(world, rng):
         world.log.append(f"the user leaves {edit} uncommitted")
         world.user.shell(edit.shell)
         world.user.unsaved.add(edit)
+
+
+@move(4)
+def user_discards(world, rng):
+    for edit in sorted(world.user.unsaved, key=repr):
+        actions.discard_unsaved(world, edit)
 
 
 @move(1)
