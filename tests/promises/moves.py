@@ -162,7 +162,10 @@ def take_over(world, rng, task):
 
 @task_move(5, *_AT_REST)
 def change_by_hand(world, rng, task):
-    if task["state"] in _AT_REST and world.worktree(task["id"]):
+    fault, world.fault = world.fault, None
+    # The refresh finishes a rollback that is still due, which would change the files as well.
+    if task["state"] in _AT_REST and world.worktree(task["id"]) and world.act(task["id"], "refresh"):
+        world.fault = fault
         rng.choice((actions.commit_by_hand, actions.discard_by_hand))(world, task["id"])
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -44,10 +44,17 @@ def modified(worktree: Git) -> list[str]:
     return worktree.run("diff", *options, timeout=SLOW).split("\0")[:-1]
 
 
-def restore_files(worktree: Git, wanted: str, without: Collection[str] = ()) -> None:
-    """Makes the files those of a tree or a commit. Ignored ones stay, as do those in `without`."""
+def restore_files(
+    worktree: Git, wanted: str, without: Collection[str] = (), keep: Callable[[str], None] | None = None
+) -> None:
+    """Makes the files those of a tree or a commit. Ignored ones stay, as do those in `without`.
+
+    `keep` is first given the tree of the files that are about to be replaced.
+    """
     with scratch_index(worktree) as git:
         stage(git, without, *_ANY_CONTENT)
+        if keep:
+            keep(git.run(*_ANY_CONTENT, "write-tree"))
         git.run(*_ANY_CONTENT, "read-tree", "--reset", "-u", "--no-recurse-submodules", wanted, timeout=SLOW)
 
 

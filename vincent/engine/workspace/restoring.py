@@ -1,5 +1,6 @@
 """Writes a checkpoint back to a worktree. The caller has stored an intent that covers it."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
@@ -10,6 +11,8 @@ from vincent.git.command import SLOW, Git
 from vincent.git.trees import Difference
 from vincent.model.evidence import Checkpoint
 from vincent.store import tasks
+
+log = logging.getLogger(__name__)
 
 
 def restore(
@@ -93,4 +96,11 @@ def ignore_files(differences: Iterable[Difference]) -> list[Difference]:
 
 
 def _write_files(workspace: Workspace, git: Git, now: Checkpoint, tree: str) -> None:
-    snapshots.restore_files(git, tree, workspace.setup_files(content.of(workspace, now).base))
+    def keep(replaced: str) -> None:
+        """A person may have written since `now`, since a rollback is retried in the background."""
+        if replaced not in (now.tree, tree):
+            sha = trees.unsigned_commit(git, replaced, "Written during a restore", now.head)
+            snapshots.hold(git, workspace.id, sha)
+            log.warning("files of task %d changed while they were put back; %s has them", workspace.id, sha)
+
+    snapshots.restore_files(git, tree, workspace.setup_files(content.of(workspace, now).base), keep)
