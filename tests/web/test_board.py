@@ -28,7 +28,7 @@ def test_tasks_are_listed_live_searched_and_acted_on_together(daemon, anywhere):
     you.fill("Search tasks", "gate")
     for number in (2, 3):
         you.field(f"Select task {number}").check()
-    you.click("Actions").click(re.compile("^Cancel 2 tasks")).click("Cancel the tasks").sees("2 of 2 done")
+    you.click("Actions").click(re.compile("^Cancel .2 tasks")).click("Cancel the tasks").sees("2 of 2 done")
     assert [daemon.task(number)["state"] for number in (2, 3)] == ["aborted", "aborted"]
 
 
@@ -47,8 +47,8 @@ def test_the_merge_queue_is_shown_in_its_order(daemon, you, latch):
 def test_a_draft_survives_a_reload_and_a_refusal_and_then_runs_to_its_merge(daemon, anywhere):
     you = anywhere
     scripted.install(daemon)
-    you.open("new").click("Add a project", "link").click("Add a project")
-    you.fill("Path", str(daemon.repository.path)).click("Add").sees("Base branch").open("new")
+    you.open("new").click("Add a project")
+    you.fill("Path", str(daemon.repository.path)).click("Add")
     you.fill("What should be done?", "touch made\nAnd no more.").fill("Check", "test -e made")
     you.field("When it is done").select_option("Merge it")
     you.page.get_by_text("More options").click()

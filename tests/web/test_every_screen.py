@@ -30,7 +30,7 @@ IN_THE_DEMO = {
     "tasks/2/journal": "session.start",
     "tasks/2/details": "What it was asked",
     "repository": "Round tax to the nearest cent",
-    "repository/files?path=tally/money.py&blame=1": "Begin",
+    "repository/files?path=tally/money.py&blame=1": "def percent_of",
     "repository/branches": "Checked out",
     "usage": "By agent",
     "workflows?name=fan-out": "lane docs",

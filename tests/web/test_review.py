@@ -132,3 +132,28 @@ def test_a_large_diff_keeps_the_document_small_and_is_searched_whole(daemon, you
     expect(you.page.locator(".found")).to_be_in_viewport()
     assert you.page.locator("*").count() < 5000
     you.press("Escape", "Escape", "]", "j", "+").sees("Comment on line 1")
+
+
+def test_what_was_last_reviewed_holds_across_screens_and_starts_the_next_review(daemon, you):
+    daemon.script_agent("echo line >>file")
+    task = daemon.run(agent("work", "Go"), gate())
+    you.open("tasks/1/review").sees("Viewed").open("tasks/1").page.reload()
+    (worktree(task) / "unseen").write_text("slipped in\n")
+    you.expects_refusal("409")
+    you.click("Approve").sees("The files have changed since you looked")
+    you.fill("Message to the agent", "More").click("Send").sees("The agent gets your request")
+    daemon.wait(1)
+    you.open("tasks/1/review?since=true").sees("slipped in")
+
+
+def test_a_comment_is_edited_and_deleted_and_a_second_tab_leaves_its_draft_alone(daemon, you):
+    daemon.run(command("work", "seq 3 >file"))
+    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add comment")
+    you.click("Edit").fill("Comment", "Typo")
+    other = you.context.new_page()
+    other.goto(you.page.url)
+    other.get_by_role("button", name="Discard").click()
+    you.page.reload()
+    you.click("Add comment").sees("Typo", ".finding").does_not_see("Tpyo")
+    assert [it["status"] for it in findings(daemon)] == ["resolved", "open"]
+    you.click("Delete").does_not_see("Typo")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import claude
 from tests.support.claude import HEAR, init, question, request, result, say
+from tests.support.landing import commit_project_file, main_files, preview, worktree, writes
 from tests.support.steps import agent, command, gate, lane, step
 from tests.support.terminal import Terminal
 
@@ -106,3 +107,33 @@ def test_a_cancel_does_not_wait_for_a_relatives_teardown(daemon, latch):
         finally:
             teardown.open()
     assert archiving.result()["state"] == "archived"
+
+
+def test_a_merge_of_named_content_blocks_on_an_edit_during_its_check_and_a_retry_names_content_too(
+    daemon, latch
+):
+    held, task = latch(), daemon.run(writes("file"))
+    commit_project_file(daemon, check=held.hold)
+    shown = preview(daemon, task)["tree"]
+    daemon.act(task["id"], "merge", expected_tree=shown)
+    held.reached()
+    (worktree(task) / "file").write_text("unseen\n")
+    held.open()
+    assert (
+        "changed while the merge was checking them: file"
+        in daemon.wait(task["id"], "blocked")["block_message"]
+    )
+    assert "file" not in main_files(daemon)
+
+    refused = daemon.request("POST", f"/tasks/{task['id']}/retry", {"expected_tree": shown})
+    assert refused.error["details"]["reason"] == "stale_tree"
+    assert daemon.after(task, "retry", expected_tree=refused.error["details"]["tree"])["outcome"] == "merged"
+
+
+def test_a_revision_that_is_sent_again_runs_once_and_one_that_saw_nothing_marks_nothing_as_reviewed(daemon):
+    daemon.script_agent("echo line >>file")
+    task = daemon.run(agent("work", "Go"))
+    for _ in range(2):
+        daemon.after(task, "revise", text="More", request_id="one", seen="")
+    assert (worktree(task) / "file").read_text() == "line\nline\n"
+    assert not daemon.get(f"/tasks/{task['id']}/change")["reviewed_before"]

@@ -52,7 +52,7 @@ def ask(
         if (project_id := about.project_id if about else request.project_id) is None:
             raise InvalidError("project_id: give project_id or task_id")
         project = creation.known_project(db, project_id)
-        last = tasks.last_ask(db, project.id, request.task_id) if request.continue_ else None
+        last = about if about and about.ask else tasks.last_ask(db, project.id, request.task_id)
     creation.require_present(project)
     if not request.continue_:
         return _begin(services, request, project, about)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from vincent.engine.actions.hand_back import HandBack, HandingBack
-from vincent.engine.actions.target import Extras, Target
+from vincent.engine.actions.target import ExpectedTree, Extras, Target
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.requests import AgentRequest, Name
 from vincent.engine.tasks.rewriting import rewrite
@@ -30,10 +30,12 @@ class Overrides(AgentRequest, HandBack):
     check_override: Annotated[str, max_bytes(16 * KIB)] = ""
     branch_override: Name = ""
     message: Annotated[str, max_bytes(16 * KIB)] = ""
+    expected_tree: ExpectedTree = None
 
 
 def retry(target: Target, overrides: Overrides) -> Extras:
     task, services = target.task, target.services
+    target.require_tree(overrides.expected_tree)
     changes: dict[str, object] = {"quota_waived": True}
     text: str | None = None
     warnings: list[str] = []
@@ -43,7 +45,7 @@ def retry(target: Target, overrides: Overrides) -> Extras:
         overrides = replace(overrides, run_override="")
     if overrides.message.strip():
         changes["commit_message"] = overrides.message
-    if replace(overrides, branch_override="", note="", done=False) != Overrides():
+    if replace(overrides, branch_override="", note="", done=False, expected_tree=None) != Overrides():
         text, warnings = _rewrite(target, overrides, changes)
     if overrides.branch_override not in ("", task.branch.name):
         changes |= _move_branch(target, overrides.branch_override)

@@ -1,5 +1,6 @@
 """Asks a task's agent for changes, in whichever way the task's state allows."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,12 +13,13 @@ from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.tasks import budget, revisions, uploads
 from vincent.engine.tasks.uploads import Uploads
 from vincent.engine.workspace import attached, by_person
+from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError, NotFoundError, ReasonedError
 from vincent.model.records import SteerKind
 from vincent.model.replies import without_empty
 from vincent.model.replies.actions import Additions
 from vincent.model.review import ReviewFinding
-from vincent.model.rules import Positive, max_bytes, max_entries
+from vincent.model.rules import Positive, matching, max_bytes, max_entries
 from vincent.model.states import SETTLED, Action
 from vincent.model.task import Task
 from vincent.model.text import first_few, one_line
@@ -36,10 +38,17 @@ class Revision:
     finding_ids: Annotated[tuple[Positive, ...], max_entries(1000)] = ()
     all_open: bool = False
     attachments: Uploads = ()
+    # The change that the person has read. Empty is nothing new, and None is the files as they are.
+    seen: (
+        Annotated[str, matching(r"|[0-9a-f]{40,64}\.\.[0-9a-f]{40,64}", "must be a change's `seen`")] | None
+    ) = None
+    request_id: Annotated[str, max_bytes(255)] = ""
 
 
 def revise(target: Target, request: Revision, also: Also | None = None) -> Extras:
     task, services, workspace = target.task, target.services, target.workspace
+    if repeated := _earlier_reply(target, request.request_id):
+        return repeated
     if task.state in SETTLED:
         target.await_quiet(task)
     files = by_person.files_now(workspace)
@@ -57,7 +66,8 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
         )
     reviewed = None
     with suppress(ReasonedError):  # The words matter more than the next diff.
-        reviewed = files and by_person.keep_as_reviewed(workspace, files)
+        if seen := by_person.name_as_seen(files) if files and request.seen is None else request.seen:
+            reviewed = by_person.keep_as_reviewed(workspace, seen)
     changed = by_person.changed_files(workspace, files)
     with _writing(target) as (tx, live):
         task = tasks.allowing(tx, task.id, Action.REVISE)
@@ -79,9 +89,17 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
     return without_empty(added, "changed_files", "warnings")
 
 
+def _earlier_reply(target: Target, request_id: str) -> Extras:
+    """The reply to the task's last revision, if that had this id."""
+    with target.services.store.read() as db:
+        last = events.latest(db, target.task.id, "task.revision_requested") if request_id else None
+    payload = json.loads(last.payload) if last else {}
+    return {"finding_ids": payload["finding_ids"]} if payload.get("request_id") == request_id else None
+
+
 def _warnings(task: Task, unsent: Sequence[ReviewFinding]) -> Iterator[str]:
     if unsent:
-        ids = first_few([str(it.id) for it in unsent])
+        ids = first_few([repr(it.remark.title) for it in unsent])
         yield (
             f"these comments of yours have not been sent: {ids}; "
             f"`vincent task revise {task.id} --all` sends them"
@@ -149,6 +167,7 @@ def _store(
         reviews.update_finding(tx, finding.id, steer_id=steer_id)
     payload: dict[str, object] = {
         "summary": one_line(request.text, 200),
+        **shapes.present(request_id=request.request_id),
         "finding_ids": [str(it.id) for it in sent],
     }
     events.append_for(tx, task, "task.revision_requested", payload)

@@ -44,6 +44,7 @@ def change(workspace: Workspace, *, since_review: bool, known: str = "") -> Chan
         "task_id": workspace.id,
         "base": start,
         "tree": whole.tree,
+        "seen": by_person.name_as_seen(now),
         "files": files,
         "truncated": found["truncated"],
         "untested": shapes.to_data(patches.untested_lines(workspace, now)),

@@ -80,7 +80,7 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
         return f"{checks} It has changed since its pull request was merged.", "pr {id}"
     if task.get("conflicts"):
         return f"It conflicts with {task['merge_into']}.", "merge {id} --fix"
-    if verdict := task["proof"]:
+    if (verdict := task["proof"]) and verdict != "not_applicable":
         found = next(
             it.found for it in reversed(proofs.of_task(db, task["id"])) if it.found.verdict == verdict
         )

@@ -38,9 +38,14 @@ def note_edits(workspace: Workspace) -> None:
             tasks.update(tx, task.id, left_as=None)
 
 
-def keep_as_reviewed(workspace: Workspace, now: Content) -> Reviewed:
-    git, base = workspace.checkout(), now.intake.commit
-    commit = trees.bare_commit(git, now.tree, "As reviewed", base)
+def name_as_seen(files: Content) -> str:
+    """Names some content together with the base that it had taken in."""
+    return f"{files.intake.commit}..{files.tree}"
+
+
+def keep_as_reviewed(workspace: Workspace, seen: str) -> Reviewed:
+    git, (base, tree) = workspace.checkout(), seen.split("..")
+    commit = trees.bare_commit(git, tree, "As reviewed", base)
     snapshots.hold(git, workspace.id, commit)
     return Reviewed(base, commit)
 

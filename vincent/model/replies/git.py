@@ -196,6 +196,7 @@ class ChangeReply(TypedDict):
     task_id: int
     base: str
     tree: str
+    seen: str  # What a revision is to send back, once a person has read this.
     files: list[FileToReview]
     truncated: bool
     untested: list[LinesReply]

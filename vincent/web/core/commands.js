@@ -6,6 +6,7 @@
  * @property {() => unknown} run
  * @property {string} [keys] as `KeyboardEvent.key` has them, with spaces between; `Space` is the space bar
  * @property {string} [hint]
+ * @property {string} [alias] its name in the CLI, by which the palette finds it too
  * @property {boolean} [moves] It only moves about, so it repeats while held, and the palette leaves it out.
  */
 

@@ -1,6 +1,11 @@
-/** What this browser remembers: its token, its preferences, and whatever has been typed but not yet sent. */
+/**
+ * What this browser remembers: its token, its preferences, and whatever has been typed but not yet sent.
+ * A tab also keeps its own copy of what it writes, so that a second tab cannot replace a draft in the first.
+ */
 
-/** @type {Map<string, string>} What `localStorage` had no room for, which then lasts until a reload. */
+/** Every tab has the same of these. */
+const SHARED = ["token", "theme", "notify"];
+/** @type {Map<string, string>} What there was no room for, which then lasts until a reload. */
 const unsaved = new Map();
 
 /**
@@ -10,7 +15,7 @@ const unsaved = new Map();
  * @returns {T}
  */
 export function read(key, otherwise) {
-  const text = unsaved.get(key) ?? localStorage.getItem(`vincent.${key}`);
+  const text = unsaved.get(key) ?? sessionStorage.getItem(`vincent.${key}`) ?? localStorage.getItem(`vincent.${key}`);
   return text === null ? otherwise : JSON.parse(text);
 }
 
@@ -19,16 +24,18 @@ export function read(key, otherwise) {
  * @param {unknown} value
  */
 export function write(key, value) {
+  const text = JSON.stringify(value);
   forget(key);
   try {
-    localStorage.setItem(`vincent.${key}`, JSON.stringify(value));
+    localStorage.setItem(`vincent.${key}`, text);
+    if (!SHARED.includes(key)) sessionStorage.setItem(`vincent.${key}`, text);
   } catch {
-    unsaved.set(key, JSON.stringify(value));
+    unsaved.set(key, text);
   }
 }
 
 /** @param {string} key */
 export function forget(key) {
   unsaved.delete(key);
-  localStorage.removeItem(`vincent.${key}`);
+  for (const it of [localStorage, sessionStorage]) it.removeItem(`vincent.${key}`);
 }

@@ -25,7 +25,7 @@ export function comparison(scope, source) {
     view: (...tools) =>
       h(
         "div.fill",
-        diff.toolbar(...tools),
+        (compared.value || tools.length > 0) && diff.toolbar(...tools),
         loaded(compared, ({ files }) => (files.length ? diff.view() : same())),
       ),
   };

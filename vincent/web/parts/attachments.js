@@ -5,6 +5,7 @@ import { h } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { iconButton } from "./controls.js";
 import { icon } from "./icons.js";
+import { toast } from "./toast.js";
 
 /** @typedef {import("./form.js").Form} Form */
 
@@ -27,6 +28,7 @@ export function attachmentIds(form) {
  * @param {File[]} files
  */
 function upload(form, files) {
+  if (form.sending.isBusy) return toast("Wait for what is being sent, and attach these again.", "warn");
   return form.sending.run(async () => {
     for (const file of files) {
       const made = await send("POST", "/attachments", { query: { name: file.name }, body: file });
@@ -63,12 +65,7 @@ export function attachments(form) {
     );
   return h(
     "div.attachments",
-    h(
-      "label.button.quiet",
-      icon("attach"),
-      "Attach",
-      h("input.unseen", { type: "file", multiple: true, disabled: form.sending.isBusy, onchange }),
-    ),
+    h("label.button.quiet", icon("attach"), "Attach", h("input.unseen", { type: "file", multiple: true, onchange })),
     uploads(form).map((it) =>
       h(
         "span.chip",

@@ -1,6 +1,6 @@
 /** Forms made from a list of fields. What is typed is kept until the daemon has accepted it. */
 
-import { ApiError } from "../core/api.js";
+import { ApiError, requestId } from "../core/api.js";
 import { isTouched } from "../core/commands.js";
 import { h } from "../core/dom.js";
 import { Sending } from "../core/scope.js";
@@ -46,9 +46,17 @@ export class Form {
    * @param {unknown} value
    */
   set(key, value) {
-    this.typed[key] = value;
+    Object.assign(this.typed, { [key]: value, requestId: requestId() });
     if (this.#draft) storage.write(this.#draft, this.typed);
     this.#changed(key);
+  }
+
+  /**
+   * The same until the form is changed, so that sending it again after a lost reply does nothing twice.
+   * @returns {string}
+   */
+  get requestId() {
+    return this.typed.requestId ?? "";
   }
 
   /** @param {Values} [kept] */
@@ -130,7 +138,7 @@ export class Form {
       common.length > 0 &&
         h(
           "div.fields",
-          common.map((it, at) => this.field(it, { autofocus: focusesFirst && !at })),
+          common.map((it, at) => this.field(it, { autofocus: focusesFirst && common.findIndex(takesFocus) === at })),
         ),
       rare.length > 0 &&
         h(
@@ -195,11 +203,21 @@ export function askWith(title, build) {
         scope.close();
       }
     };
+    const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+      const isPlainEnter = event.key === "Enter" && !(event.repeat || event.ctrlKey || event.metaKey);
+      return isPlainEnter && event.target === event.currentTarget && isReady?.() !== false && sendAndClose();
+    };
     return () =>
       h(
         "form",
         submitting(sendAndClose),
-        h("div.sheet-body", { tabindex: 0 }, about?.(form), form.fields(offered(), !isTouched()), below?.(form)),
+        h(
+          "div.sheet-body",
+          { tabindex: 0, autofocus: !offered().some(takesFocus), onkeydown },
+          about?.(form),
+          form.fields(offered(), true),
+          below?.(form),
+        ),
         h(
           "div.sheet-foot",
           failure(form.sending.error),
@@ -212,6 +230,11 @@ export function askWith(title, build) {
         ),
       );
   });
+}
+
+/** @param {Field} field */
+function takesFocus({ type, rare }) {
+  return !(rare || isTouched() || type === "switch" || type === "choice");
 }
 
 /** @param {Question} question */

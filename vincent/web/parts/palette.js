@@ -23,7 +23,7 @@ export function openPalette(title, commands, further = () => []) {
     const words = typed.toLowerCase().split(/\s+/);
     const holds = (/** @type {string} */ text) => words.every((it) => text.toLowerCase().includes(it));
     const byName = commands.filter((it) => holds(it.name));
-    const byHint = commands.filter((it) => !holds(it.name) && holds(`${it.name} ${it.hint ?? ""}`));
+    const byHint = commands.filter((it) => !holds(it.name) && holds(`${it.name} ${it.hint ?? ""} ${it.alias ?? ""}`));
     return [...byName, ...byHint, ...(typed.trim() ? further(typed.trim()) : [])].slice(0, MOST_SHOWN);
   };
   const build = (/** @type {import("../core/scope.js").Scope} */ scope) => {

@@ -6,21 +6,31 @@ import { icon } from "./icons.js";
 import { sentence } from "./states.js";
 
 const SHOWN_FOR = 4000;
+const PASSING = ["good", "info"];
 
 /** @type {Map<string, string>} Each text, with its tone. */
 const shown = new Map();
+let lastSaid = 0;
 
 /**
  * @param {string} text
- * @param {"good" | "warn" | "bad"} [tone]
+ * @param {"good" | "info" | "warn" | "bad"} [tone]
  */
 export function toast(text, tone = "good") {
-  if (tone === "good") {
-    for (const [other, its] of shown) if (its === "good") shown.delete(other);
+  if (PASSING.includes(tone)) {
+    for (const [other, its] of shown) if (its === tone) shown.delete(other);
     setTimeout(() => shown.delete(text) && redraw(), SHOWN_FOR);
   }
   shown.set(text, tone);
+  lastSaid = performance.now();
   redraw();
+}
+
+/**
+ * Drops what was said on an earlier screen. What has just been said may be about the new one.
+ */
+export function dropOldToasts() {
+  if (performance.now() - lastSaid > 1000) shown.clear();
 }
 
 /**
@@ -46,9 +56,9 @@ export function toasts() {
         h(
           "div.toast",
           { key: text, class: tone },
-          icon({ good: "passed", bad: "failed" }[tone] ?? "warning", tone),
+          icon({ good: "passed", info: "inbox", bad: "failed" }[tone] ?? "warning", tone),
           h("div", sentence(text)),
-          tone !== "good" &&
+          !PASSING.includes(tone) &&
             h("button.icon-button", { "aria-label": "Dismiss", onclick: () => shown.delete(text) }, icon("close")),
         ),
       ),

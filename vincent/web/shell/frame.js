@@ -1,7 +1,7 @@
 /** What is around every screen: the navigation, the banners, the keys, and the choice of the screen. */
 
 import { address, go, link } from "../core/address.js";
-import { ApiError, session } from "../core/api.js";
+import { ApiError, get, session } from "../core/api.js";
 import { commandFor } from "../core/commands.js";
 import { h, handler, redraw } from "../core/dom.js";
 import { connection, follow } from "../core/events.js";
@@ -10,7 +10,7 @@ import { closeDialogs, dialogs, hasDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { openHelp, openPalette } from "../parts/palette.js";
 import { empty, loaded, withCode } from "../parts/states.js";
-import { toast, toasts } from "../parts/toast.js";
+import { dropOldToasts, toast, toasts } from "../parts/toast.js";
 import { ask } from "../tasks/ask.js";
 import { Known } from "./known.js";
 import { tellOfNew } from "./notifications.js";
@@ -53,6 +53,7 @@ export class Frame {
     const { signal } = this.#scope;
     follow(signal);
     addEventListener("hashchange", handler(closeDialogs), { signal });
+    addEventListener("hashchange", dropOldToasts, { signal });
     addEventListener("resize", redraw, { signal });
     addEventListener("keydown", (event) => this.#press(event), { signal });
     this.#scope.every(1000, () => document.hidden || redraw()); // For the times that are shown.
@@ -94,7 +95,20 @@ export class Frame {
 
   #palette() {
     const commands = this.#commands().filter((it) => !it.moves);
+    /** @type {Api.TaskReply[]} */
+    let recent = [];
+    get("/tasks", { limit: 200 }).then(
+      (tasks) => {
+        recent = tasks;
+        redraw();
+      },
+      () => {},
+    );
     openPalette("Commands", commands, (typed) => [
+      ...recent
+        .filter((it) => it.title.toLowerCase().includes(typed.toLowerCase()))
+        .slice(0, 8)
+        .map((it) => ({ name: it.title, hint: `Task ${it.id}`, run: () => go(link(`tasks/${it.id}`)) })),
       /^#?\d+$/.test(typed)
         ? { name: `Open task ${typed}`, run: () => go(link(`tasks/${typed.replace("#", "")}`)) }
         : { name: `Search tasks for “${typed}”`, run: () => go(link("board", { q: typed })) },

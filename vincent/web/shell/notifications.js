@@ -1,7 +1,11 @@
-/** The browser's own notifications, for what enters the inbox while a person is looking elsewhere. */
+/** Tells of what enters the inbox while a person is on another screen, or in another window. */
 
-import { go, link } from "../core/address.js";
+import { address, go, link } from "../core/address.js";
 import * as storage from "../core/storage.js";
+import { toast } from "../parts/toast.js";
+
+/** @type {Record<string, string>} */
+const NEEDS = { question: "asks you something", gate: "waits for your approval", blocked: "is blocked" };
 
 /** @type {Set<string> | undefined} */
 let seen;
@@ -26,6 +30,10 @@ export function tellOfNew(items) {
     [it.task_id, it.kind, it.task?.run_id, it.task?.pending_input?.id, it.task?.finished_at].join();
   const fresh = items.filter((it) => seen && !seen.has(name(it)));
   seen = new Set(items.map(name));
+  const [screen, id] = address().parts;
+  for (const { task_id, kind, title } of fresh.filter((it) => screen && id !== String(it.task_id))) {
+    if (kind in NEEDS) toast(`Task ${task_id} ${NEEDS[kind]}: ${title}`, "info");
+  }
   if (document.hasFocus() || !isNotifying()) return;
   for (const item of fresh.slice(0, 5)) {
     try {

@@ -2,12 +2,12 @@
 
 import { ApiError, post } from "../core/api.js";
 import { announce } from "../core/events.js";
+import { capitalized } from "../core/format.js";
 import { toast } from "../parts/toast.js";
 
 /**
  * @typedef {object} Context
  * @property {import("../shell/known.js").Known} known
- * @property {string} [tree] the content that the screen has shown
  * @property {number} [runId] the attempt that a person has chosen
  */
 /** @typedef {Api.TaskSummary & Partial<Api.TaskDetail>} Task A row of a list, or a task's detail. */
@@ -16,21 +16,23 @@ import { toast } from "../parts/toast.js";
  * @param {{ id: number }} task
  * @param {string} route
  * @param {object} [body]
+ * @param {string[]} [alreadySaid] warnings that a dialog has shown
  * @returns {Promise<Api.ActionReply>}
  */
-export function act(task, route, body) {
-  return afterwards(task, post(`/tasks/${task.id}/${route}`, body));
+export function act(task, route, body, alreadySaid = []) {
+  return afterwards(task, post(`/tasks/${task.id}/${route}`, body), alreadySaid);
 }
 
 /**
  * Shows a reply's warnings. The task is read again even after a refusal, which often means that it has moved on.
  * @param {{ id: number }} task
  * @param {Promise<any>} request
+ * @param {string[]} [alreadySaid]
  */
-export async function afterwards(task, request) {
+export async function afterwards(task, request, alreadySaid = []) {
   try {
     const reply = await request;
-    tell(reply);
+    tell({ ...reply, warnings: reply.warnings?.filter((/** @type {string} */ it) => !alreadySaid.includes(it)) });
     return reply;
   } catch (error) {
     if (!(error instanceof ApiError && error.details.reason === "stale_tree")) throw error;
@@ -44,7 +46,7 @@ export async function afterwards(task, request) {
 
 /** @param {Api.Additions} reply */
 export function tell({ warnings = [], saved = [], branch }) {
-  for (const it of warnings) toast(it, "warn");
+  if (warnings.length) toast(warnings.map(capitalized).join("\n"), "warn");
   for (const it of saved) toast(`Task ${it.task_id} had unsaved work. To get it back: \`${it.command}\``, "warn");
   if (branch?.error) toast(`The branch ${branch.name} is kept: ${branch.error}`, "warn");
 }

@@ -6,7 +6,8 @@ import { toast } from "../parts/toast.js";
 import { act, afterwards, agentFields } from "./acting.js";
 import { ask } from "./ask.js";
 import { acceptVerdict, MERGE_FIELDS, merge } from "./merge.js";
-import { revise } from "./revise.js";
+import { revise, sendRevision } from "./revise.js";
+import { seenTree } from "./seen.js";
 import { SETTLED } from "./status.js";
 import { takeOver } from "./take_over.js";
 import { fork, undo } from "./undo.js";
@@ -43,6 +44,8 @@ const HAND_BACK = [
 const can = (task, name) => task.available_actions.includes(name);
 /** @type {(task: Task) => boolean} */
 const isResting = (task) => ["awaiting_gate", "blocked", "paused", "done", "aborted"].includes(task.state);
+/** @type {(task: Task) => boolean} */
+const isLanding = (task) => task.merging || ["merge", "pull_request"].includes(task.blocked_step?.type ?? "");
 /** @type {(task: Task, body: Values) => Promise<unknown>} */
 const amend = (task, body) => afterwards(task, send("PATCH", `/tasks/${task.id}`, { body }));
 
@@ -55,8 +58,8 @@ export const ACTIONS = [
     hint: "Pass the gate that it waits at",
     done: "is approved",
     fields: () => COMMENT,
-    send: (task, values, { tree }) =>
-      act(task, "approve", given({ ...values, run_id: task.run_id, expected_tree: tree })),
+    send: (task, values) =>
+      act(task, "approve", given({ ...values, run_id: task.run_id, expected_tree: seenTree(task) })),
   },
   {
     name: "reject",
@@ -79,13 +82,13 @@ export const ACTIONS = [
     asks: true,
     fields: () => MERGE_FIELDS,
     open: merge,
+    send: (task, values) => act(task, "merge", given({ ...values, expected_tree: seenTree(task) })),
   },
   {
     name: "accept",
     label: "Accept the verdict",
     hint: "Let the merge go on despite its proof",
-    offered: ({ block_reason, blocked_step, merging }) =>
-      block_reason === "not_proven" && (merging || ["merge", "pull_request"].includes(blocked_step?.type ?? "")),
+    offered: (task) => task.block_reason === "not_proven" && isLanding(task),
     single: true,
     open: acceptVerdict,
   },
@@ -97,6 +100,13 @@ export const ACTIONS = [
     offered: (task) => can(task, "revise") && !task.ask,
     single: true,
     open: revise,
+  },
+  {
+    name: "resolve_conflict",
+    label: "Have the agent resolve it",
+    hint: "Ask the agent to resolve the conflict; the task then goes on",
+    offered: (task) => task.block_reason === "merge_conflict",
+    send: (task) => sendRevision(task, { text: "Resolve the conflict." }),
   },
   {
     name: "steer",
@@ -114,6 +124,7 @@ export const ACTIONS = [
     keys: "r",
     hint: "Try the blocked step again, with all its retries",
     done: "tries again",
+    send: (task, values) => act(task, "retry", given({ ...values, expected_tree: isLanding(task) && seenTree(task) })),
     fields: (_, { known }, typed) => [
       ...HAND_BACK,
       { key: "check_override", label: "Another check", type: "code", rare: true },

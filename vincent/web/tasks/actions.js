@@ -2,13 +2,14 @@
 
 import { ApiError, get, given } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { counted, firstFew } from "../core/format.js";
+import { counted } from "../core/format.js";
 import { button } from "../parts/controls.js";
 import { askFor } from "../parts/form.js";
 import { openPalette } from "../parts/palette.js";
 import { reporting, toast } from "../parts/toast.js";
 import { act } from "./acting.js";
 import { ACTIONS } from "./action_table.js";
+import { evidence } from "./status.js";
 
 /** @typedef {import("./acting.js").Task} Task */
 /** @typedef {import("./acting.js").Context} Context */
@@ -42,8 +43,14 @@ export function actionCommands(tasks, context) {
   return ACTIONS.flatMap((action) => {
     const able = tasks.filter((task) => isOffered(action, task));
     if (!able.length || (action.single && tasks.length > 1)) return [];
-    const name = tasks.length > 1 ? `${action.label} ${counted(able.length, "task")}` : action.label;
-    const plain = { name, keys: action.keys, hint: action.hint, run: () => start(action, able, context) };
+    const name = tasks.length > 1 ? `${action.label} (${counted(able.length, "task")})` : action.label;
+    const plain = {
+      name,
+      keys: action.keys,
+      hint: action.hint,
+      alias: `task ${action.name}`,
+      run: () => start(action, able, context),
+    };
     const withOptions = { name: `${name}, with options`, run: () => askAbout(action, able, context) };
     return action.fields && !action.asks ? [plain, withOptions] : [plain];
   });
@@ -101,7 +108,19 @@ function askAbout(action, tasks, context) {
     submit: action.name === "cancel" ? `Cancel the ${isOne ? "task" : "tasks"}` : action.label,
     danger: action.danger,
     draft: isOne ? `${action.name}.${first.id}` : "",
-    about: () => h("p", h("b", firstFew(tasks.map((it) => it.title))), h("br"), h("span.muted", `${action.hint}.`)),
+    about: () => [
+      tasks
+        .slice(0, 20)
+        .map((it) =>
+          h(
+            "div.row",
+            h("b.grow", it.title),
+            !isOne && evidence(it),
+            action.name === "merge" && h("small", `into ${it.merge_into}`),
+          ),
+        ),
+      h("p.muted", tasks.length > 20 && `And ${tasks.length - 20} more. `, `${action.hint}.`),
+    ],
     fields: (typed) => action.fields?.(first, context, typed) ?? [],
     send: (values) => sendToEach(action, left, values, context),
   });

@@ -9,10 +9,10 @@ import { askWith } from "../parts/form.js";
 import { loaded, notice, sentence, withCode } from "../parts/states.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
-import { castsDoubt, checksBadge, verdictBadge } from "./status.js";
+import { seenTree } from "./seen.js";
+import { evidence, verdictBadge } from "./status.js";
 
 /** @typedef {import("./acting.js").Task} Task */
-/** @typedef {import("./acting.js").Context} Context */
 /** @typedef {import("../parts/form.js").Field} Field */
 
 /** @type {Field[]} */
@@ -36,9 +36,9 @@ export const MERGE_FIELDS = [
 
 /**
  * @param {Task} task
- * @param {Context} context
  */
-export function merge(task, { tree }) {
+export function merge(task) {
+  const tree = seenTree(task);
   askWith(`Merge task ${task.id}`, (scope) => {
     /** @type {Api.MergePreview | undefined} It is read once, so that it cannot change under a person's finger. */
     let shown;
@@ -52,8 +52,17 @@ export function merge(task, { tree }) {
       draft: `merge.${task.id}`,
       about: () => [
         h("p", h("b", task.title)),
-        isStale() && notice("bad", "The files have changed since you looked at them. Review the new changes first."),
-        loaded(preview, previewView),
+        isStale() &&
+          notice(
+            "bad",
+            "The files have changed since you looked at them. ",
+            h(
+              "a",
+              { href: link(`tasks/${task.id}/review`, { at: shown?.tree?.slice(0, 7) }) },
+              "Review the new changes first",
+            ),
+          ),
+        loaded(preview, (it) => previewView(it, task)),
       ],
       isReady: () => Boolean(shown || preview.error) && !isStale(),
       fields: () => [
@@ -67,6 +76,7 @@ export function merge(task, { tree }) {
           task,
           "merge",
           given({ ...values, accept: accept && shown?.proof, expected_tree: tree ?? shown?.tree }),
+          shown?.warnings,
         );
         toast(`Task ${task.id} is queued to merge.`);
       },
@@ -76,9 +86,8 @@ export function merge(task, { tree }) {
 
 /**
  * @param {Task} task
- * @param {Context} context
  */
-export function acceptVerdict(task, { tree }) {
+export function acceptVerdict(task) {
   askWith(`Accept the verdict on task ${task.id}`, (scope) => {
     /** @type {import("../core/scope.js").Resource<Api.ProofReply>} */
     const proof = scope.resource(() => get(`/tasks/${task.id}/proof`));
@@ -91,7 +100,7 @@ export function acceptVerdict(task, { tree }) {
           it.evidence && h("pre", it.evidence),
         ]),
       isReady: () => proof.value !== undefined,
-      send: () => act(task, "merge", given({ accept: proof.value?.verdict, expected_tree: tree })),
+      send: () => act(task, "merge", given({ accept: proof.value?.verdict, expected_tree: seenTree(task) })),
     };
   });
 }
@@ -115,15 +124,18 @@ function objections(preview) {
   return fields;
 }
 
-/** @param {Api.MergePreview} it */
-function previewView(it) {
+/**
+ * @param {Api.MergePreview} it
+ * @param {Task} task
+ */
+function previewView(it, task) {
   /** @type {(other: { task_id: number }) => import("../core/dom.js").Child} */
   const named = ({ task_id }) => h("a", { href: link(`tasks/${task_id}`) }, `task ${task_id}`);
   return [
     facts([
       ["Into", [h("code", it.into), it.behind ? `, which has ${counted(it.behind, "new commit")}` : ""]],
-      ["Changes", counted(it.paths.length, "file")],
-      ["So far", h("span.row", checksBadge(it.verification, castsDoubt(it.proof)), verdictBadge(it.proof))],
+      ["Changes", firstFew(it.paths, 3)],
+      ["So far", h("span.row", evidence({ ...task, verification: it.verification, proof: it.proof }))],
       ["Must pass", it.checks.length > 0 && it.checks.slice(0, 20).map((check) => h("div", h("code", check)))],
       ["Proof", it.accept && !it.proof && `The merge makes one, and needs ${it.accept.join(", ")}.`],
     ]),

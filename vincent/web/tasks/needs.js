@@ -7,10 +7,11 @@ import { castsDoubt } from "./status.js";
 
 /** @type {Record<string, string[]>} Where a plain retry would only block again. */
 const FOR_A_BLOCK = {
-  merge_conflict: ["revise", "take_over", "retry"],
+  merge_conflict: ["resolve_conflict", "take_over", "retry"],
   review_blocked: ["review", "revise"],
   not_proven: ["receipt", "revise", "accept"],
   rejected: ["revise", "retry", "cancel"],
+  worktree_dirty: ["review", "retry"],
   cost_limit: ["budget", "retry"],
   dependency_failed: ["skip", "cancel"],
 };
@@ -53,9 +54,11 @@ export function nextSteps(task, context, without = []) {
 }
 
 /**
- * A block's message without its advice to read the logs, which are one click away.
+ * A block's message without the sentences that only name a task's commands, for which there are buttons.
  * @param {string} message
  */
 export function cause(message) {
-  return message.split(" Read `vincent task logs ")[0];
+  const onlyAdvises = (/** @type {string} */ it) => /`vincent task /.test(it) && !/`(git|vincent (?!task))/.test(it);
+  const [first, ...rest] = message.split(/(?<=\.) (?=[A-Z`])/);
+  return [first, ...rest.filter((it) => !onlyAdvises(it))].join(" ");
 }

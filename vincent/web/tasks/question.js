@@ -52,7 +52,7 @@ function permission(key, asked, form, send) {
   return h(
     "form.question",
     { key, ...submitting(() => send(() => ({ allow: false, ...given({ message }) }))) },
-    h("p", "The agent asks to use ", h("b", asked.tool), "."),
+    h("p", "The agent asks for permission: ", h("b", asked.tool)),
     h("pre", { tabindex: 0 }, asked.summary),
     failure(form.sending.error),
     h(

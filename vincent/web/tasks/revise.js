@@ -9,6 +9,7 @@ import { askWith } from "../parts/form.js";
 import { failure } from "../parts/states.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
+import { seen } from "./seen.js";
 
 /** @type {Record<string, string>} */
 const WHEN = {
@@ -37,7 +38,7 @@ export function place({ path, start_line, end_line }) {
  * @param {import("../parts/form.js").Values} body
  */
 export async function sendRevision(task, body) {
-  const reply = await act(task, "revise", given(body));
+  const reply = await act(task, "revise", { ...given(body), seen: seen(task) });
   const count = reply.finding_ids?.length;
   const what = count ? `your request, with ${counted(count, "comment")},` : "your request";
   toast(`The agent gets ${what} ${WHEN[reply.state] ?? WHEN[reply.delivery ?? ""] ?? "next"}.`);
@@ -59,11 +60,10 @@ export function revise(task) {
         isChosen(it),
         (checked) => chosen.set(it.finding_id, checked),
       );
-    const value = task.block_reason === "merge_conflict" ? "Resolve the conflict." : "";
     return {
       submit: "Send to the agent",
       draft: `revise.${task.id}`,
-      fields: [{ key: "text", label: "What should change?", type: "prose", value }],
+      fields: [{ key: "text", label: "What should change?", type: "prose" }],
       below: (form) => [
         attachments(form),
         failure(review.error),
@@ -73,6 +73,7 @@ export function revise(task) {
       send: ({ text }, form) =>
         sendRevision(task, {
           text,
+          request_id: form.requestId,
           finding_ids: open()
             .filter(isChosen)
             .map((it) => Number(it.finding_id)),

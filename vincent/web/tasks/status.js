@@ -160,7 +160,7 @@ function pullRequest(pull) {
 export function activity(task) {
   if (SETTLED.includes(task.state)) return "";
   const asked = task.pending_input;
-  if (asked) return asked.permission ? `May it use ${asked.permission.tool}?` : (asked.questions?.[0]?.text ?? "");
+  if (asked) return asked.permission ? `Permission: ${asked.permission.summary}` : (asked.questions?.[0]?.text ?? "");
   if (task.block_reason) return label(task.block_reason);
   if (task.waits_for) return `Waits for ${task.waits_for}`;
   if (task.queued_reason === "dependency") return `Waits for ${(task.after ?? []).map((it) => `#${it}`).join(", ")}`;

@@ -86,11 +86,13 @@ class _Merge:
 
     def run(self) -> None:
         starting_point.keep(self._attempt)
+        tree = None
         for _ in range(_MOST_ROUNDS):
             tip = self._observe_base()
             if not self._step.force:
                 findings.require_none_blocking(self._job.store, self._job.task.id)
             self._merger.commit_pending(self._job.task.title)
+            starting_point.require_as_checked(self._attempt, tree)
             if self._has_landed_as_it_is():
                 self._name_what_stays(tip, trees.of(self._git, "HEAD"))
                 return

@@ -1,11 +1,13 @@
-"""Takes the checkpoint that a cancel of `task merge` or `task sync` goes back to."""
+"""Holds `task merge` to the files that it was asked for, and takes the checkpoint for a cancel."""
 
 from dataclasses import replace
 
 from vincent.engine.attempts.attempt import Attempt
+from vincent.git import trees
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
+from vincent.model.text import first_few
 from vincent.store import checkpoints, tasks
 
 
@@ -23,3 +25,16 @@ def keep(attempt: Attempt) -> None:
     with job.advancing(sync=True) as tx:
         kept = checkpoints.repeat(tx, start, attempt.run_id)
         tasks.update(tx, job.task.id, follow_up=replace(asked, checkpoint=kept.id))
+
+
+def require_as_checked(attempt: Attempt, checked: str | None) -> None:
+    """Refuses a merge of named content whose files differ from the tree that it last sent to its checks.
+
+    Nobody has seen that difference, whether a check or a person made it.
+    """
+    git, asked = attempt.job.worktree, attempt.job.task.follow_up
+    if checked and asked and asked.expected_tree and (now := trees.of(git, "HEAD")) != checked:
+        paths = first_few(list(trees.changes(git, checked, now)))
+        raise ReasonedError(
+            Reason.WORKTREE_DIRTY, f"its files changed while the merge was checking them: {paths}"
+        )

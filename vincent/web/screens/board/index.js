@@ -1,11 +1,12 @@
 /** Every task, live: filtered, searched and grouped, with actions for several at once. */
 
 import { changed, go, link, parameter, replace } from "../../core/address.js";
+import { get } from "../../core/api.js";
 import { focus, isNarrow, movement } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { counted, price } from "../../core/format.js";
 import { Current, debounced } from "../../core/scope.js";
-import { button, iconButton, searchBox, select, time } from "../../parts/controls.js";
+import { badge, button, iconButton, searchBox, select, time } from "../../parts/controls.js";
 import { LongList } from "../../parts/long_list.js";
 import { empty, failure, loaded, loading } from "../../parts/states.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
@@ -53,6 +54,8 @@ class Board {
   /** @type {Current<TaskSet | undefined>} */
   #found;
   #queue;
+  /** @type {import("../../core/scope.js").Resource<Api.ConfigReply>} */
+  #config;
 
   /**
    * @param {import("../../core/scope.js").Scope} scope
@@ -60,6 +63,7 @@ class Board {
    */
   constructor(scope, known) {
     this.#known = known;
+    this.#config = scope.resource(() => get("/config"));
     this.#listed = new Current(scope);
     this.#found = new Current(scope);
     this.#queue = new MergeQueue(scope, known);
@@ -87,7 +91,8 @@ class Board {
       return new TaskSet(scope, queries, (task) => isInProject(task) && states.join().split(",").includes(task.state));
     });
     const found = this.#found.for([show, project, q], (scope) => {
-      const query = { q, project_id: project, state: show && states.join() };
+      const query =
+        q === "archived" ? { state: q, project_id: project } : { q, project_id: project, state: show && states.join() };
       return q ? new TaskSet(scope, [query], (_, isListed) => isListed) : undefined;
     });
     return { listed, found };
@@ -162,6 +167,8 @@ class Board {
       { name: "Open the task", keys: "Enter", run: () => go(link(`tasks/${task.id}`)) },
       { name: "Review its changes", keys: "d", run: () => go(link(`tasks/${task.id}/review`)) },
       { name: "Its receipt", keys: "e", run: () => go(link(`tasks/${task.id}/receipt`)) },
+      { name: "Its details", keys: "t", run: () => go(link(`tasks/${task.id}/details`)) },
+      { name: "One attempt's changes", keys: "D", run: () => go(link(`tasks/${task.id}/attempt`)) },
       { name: "Select the task", keys: "Space", run: () => this.#toggle(task.id) },
     ];
     const selection = this.#selection();
@@ -197,6 +204,7 @@ class Board {
       h(
         "header.page-head",
         h("h1", "Board"),
+        this.#capacity(),
         searchBox("Search tasks", this.#searched, (words) => this.#type(words)),
         h(
           "div.filters",
@@ -226,6 +234,24 @@ class Board {
           allActionsButton(selection, { known: this.#known }),
           iconButton("close", "Drop the selection", () => this.#selected.clear()),
         ),
+    );
+  }
+
+  /** The slots in use, and any agent that cannot work now. */
+  #capacity() {
+    const busy = this.#sets().listed.resource.value?.filter((it) => ["running", "awaiting_input"].includes(it.state));
+    const trouble = (/** @type {Api.AgentReply} */ it) =>
+      it.quota?.spent ? "is at its usage limit" : it.logged_in === false && "is not signed in";
+    return h(
+      "div.row",
+      this.#known.installedAgents
+        .filter(trouble)
+        .map((it) => h("a", { href: link("settings/agents") }, badge(`${it.name} ${trouble(it)}`, "warn"))),
+      busy &&
+        this.#config.value &&
+        !parameter("show") &&
+        !parameter("project") &&
+        h("small.wide-only", `${busy.length} of ${this.#config.value.max_parallel_tasks} slots in use`),
     );
   }
 

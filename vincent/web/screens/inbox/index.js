@@ -11,6 +11,7 @@ import { actionCommands, allActionsButton } from "../../tasks/actions.js";
 import { cause, nextSteps } from "../../tasks/needs.js";
 import { question } from "../../tasks/question.js";
 import { activity, evidence, number, standing, standingIcon } from "../../tasks/status.js";
+import { addProject } from "../settings/projects.js";
 
 const HEADINGS = {
   question: "Questions",
@@ -113,7 +114,7 @@ export function open(_, known) {
 /** @param {import("../../shell/known.js").Known} known */
 function nothing(known) {
   if (known.projects.value?.length === 0) {
-    const add = h("a.button.primary", { href: link("settings") }, "Add a project");
+    const add = h("button.button.primary", { onclick: addProject }, "Add a project");
     const said = ["Add a repository here, or start from a shell in one:", copyable('vincent run "add a --json flag"')];
     return empty("agent", "Welcome to vincent", said, add);
   }

@@ -1,7 +1,7 @@
 /** The form for a new task, with a preview of what it would run. Its draft survives a reload. */
 
 import { go, link, parameter, replace } from "../../core/address.js";
-import { get, given, post, requestId, send } from "../../core/api.js";
+import { get, given, post, send } from "../../core/api.js";
 import { isTouched } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { Current, debounced } from "../../core/scope.js";
@@ -11,6 +11,7 @@ import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { empty, failure, loaded, notice, sentence } from "../../parts/states.js";
 import { agentFields, tell } from "../../tasks/acting.js";
+import { addProject } from "../settings/projects.js";
 import { BUDGET, declaredFields, RARE_FIELDS, request, runFields } from "./fields.js";
 import { pickIssue } from "./issues.js";
 
@@ -43,8 +44,6 @@ const PREVIEWED = [
 export function open(scope, known) {
   const previewSoon = debounced(() => preview.refresh(), 400);
   const form = new Form("new", (key) => {
-    // The same request again, after a reply that was lost, makes no second task.
-    if (key !== "key") form.set("key", requestId());
     if (key === "project") form.set("issue", undefined);
     previewSoon();
   });
@@ -122,8 +121,8 @@ export function open(scope, known) {
         issue: form.typed.issue,
         attachments: attachmentIds(form),
       });
-      const made = await send("POST", "/tasks", { body, headers: { "Idempotency-Key": form.typed.key } });
-      form.clear(given({ project: form.typed.project, agent: form.typed.agent }));
+      const made = await send("POST", "/tasks", { body, headers: { "Idempotency-Key": form.requestId } });
+      form.clear(given({ project: form.typed.project }));
       tell(made);
       go(link(`tasks/${made.id}`));
     });
@@ -198,7 +197,7 @@ export function open(scope, known) {
       "folder",
       "No project yet",
       "A task works in a git repository.",
-      h("a.button.primary", { href: link("settings") }, "Add a project"),
+      h("button.button.primary", { onclick: addProject }, "Add a project"),
     );
   return {
     title: () => "New task",

@@ -1,6 +1,7 @@
 /** The tree of files at a revision or on disk, beside one file with its blame. */
 
 import { changed, parameter, replace } from "../../core/address.js";
+import { isNarrow } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { ago, counted, visible } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
@@ -134,14 +135,14 @@ function fileView(scope, checkout, rev) {
         ? h(
             "a",
             { href: checkout.link("commit", { rev: by.sha }), title: `${by.author}: ${by.subject}` },
-            `${ago(by.date)} · ${by.subject}`,
+            isNarrow() ? by.sha.slice(0, 7) : `${by.author}, ${ago(by.date)}: ${by.subject}`,
           )
         : "Not committed");
     return h(
       "div.line",
       { class: [at === marked && "selected", isFirst && "blame-start"] },
       lines && h("span.blame.cut", commit),
-      h("span.gutter", h("span", at + 1)),
+      h("span.gutter", h("span", { "data-number": at + 1 })),
       h("span.code", code(line, path, finder.sought)),
     );
   }

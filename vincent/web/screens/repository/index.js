@@ -6,6 +6,7 @@ import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
 import { select, tabs } from "../../parts/controls.js";
 import { empty, loaded } from "../../parts/states.js";
+import { addProject } from "../settings/projects.js";
 import { branches } from "./branches.js";
 import { changes } from "./changes.js";
 import { Checkout } from "./checkout.js";
@@ -70,7 +71,7 @@ export function open(scope, known) {
     const { checkout, key, tab } = shown() ?? {};
     const name = tabName();
     const listed = Object.keys(TABS).filter((it) => it !== "commit" || it === name);
-    const add = h("a.button.primary", { href: link("settings") }, "Add a project");
+    const add = h("button.button.primary", { onclick: addProject }, "Add a project");
     return h(
       "div.fill",
       h("header.page-head", h("h1", "Repository"), checkout && choices(checkout)),

@@ -1,12 +1,13 @@
 /** The comment that is being written, and the lines that it is about. It survives a reload. */
 
-import { post, requestId } from "../../core/api.js";
+import { post } from "../../core/api.js";
 import { focus, isTouched } from "../../core/commands.js";
 import { afterRedraw, h } from "../../core/dom.js";
 import { titleAndRest } from "../../core/format.js";
 import { button, segments } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
 import { failure } from "../../parts/states.js";
+import { wholeText } from "./findings.js";
 
 /** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
 /** @typedef {"head" | "base"} Side */
@@ -22,6 +23,7 @@ const SEVERITIES = [
 
 export class Composer {
   #form;
+  #saving = Promise.resolve(true);
   #isDragging = false;
   #taskId;
   #diff;
@@ -66,9 +68,13 @@ export class Composer {
    * @param {boolean} isExtending
    */
   select(file, side, line, isExtending) {
+    if (this.#form.sending.isBusy) {
+      this.#saving.then(() => this.select(file, side, line, false));
+      return;
+    }
     const [path, tree, before] = [pathOn(file, side), this.#tree(), this.#place];
     const goesOn = isExtending && before?.path === path && before.side === side && before.tree === tree && before.from;
-    this.#change("place", { path, side, from: goesOn || line, to: line, tree });
+    this.#form.set("place", { path, side, from: goesOn || line, to: line, tree });
     if (!this.#isDragging) this.#open();
   }
 
@@ -118,12 +124,16 @@ export class Composer {
   }
 
   /**
-   * @param {string} key
-   * @param {unknown} value
+   * Takes up an unsent comment, which the edited one then replaces.
+   * @param {Api.FindingReply} finding
+   * @param {Api.LocationReply} location
    */
-  #change(key, value) {
-    this.#form.set(key, value);
-    this.#form.set("request", requestId());
+  async edit(finding, { path, side, start_line: from, end_line: to }) {
+    if (!(await this.save())) return;
+    const place = { path, side, from, to, tree: this.#tree() };
+    const values = { place, text: wholeText(finding), severity: finding.severity, replaces: finding.finding_id };
+    for (const [key, value] of Object.entries(values)) this.#form.set(key, value);
+    this.#open();
   }
 
   #close() {
@@ -133,18 +143,24 @@ export class Composer {
   }
 
   /** Gives whether nothing is left unsaved. */
-  async save() {
-    const { text = "", severity = "warn", request, place } = this.#form.typed;
+  save() {
+    if (!this.#form.sending.isBusy) this.#saving = this.#send();
+    return this.#saving;
+  }
+
+  async #send() {
+    const { text = "", severity = "warn", requestId: request, place, replaces } = this.#form.typed;
     const location = this.#location;
     if (!(location && text.trim())) return true;
     const { title, rest } = titleAndRest(text, LONGEST_TITLE);
     const body = { title, detail: rest, severity, location, tree: place.tree, request_id: request };
     const isSaved = await this.#form.sending.run(async () => {
       const { finding_id } = await post(`/tasks/${this.#taskId}/findings`, body);
+      if (replaces) await this.#findings.withdraw(replaces);
       await this.#findings.added(finding_id, place.tree === this.#tree() ? location : undefined);
     });
     if (!isSaved) this.#diff.goTo((row) => row.key === "composer");
-    else if (this.#form.typed.request === request) this.#close();
+    else if (this.#form.requestId === request) this.#close();
     return isSaved;
   }
 
@@ -171,15 +187,16 @@ export class Composer {
         "aria-label": "Comment",
         placeholder: "What should change here?",
         rows: 3,
+        readonly: sending.isBusy,
         required: true,
         value: typed.text,
-        oninput: (/** @type {any} */ event) => this.#change("text", event.target.value),
+        oninput: (/** @type {any} */ event) => this.#form.set("text", event.target.value),
         onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && !typed.text && this.#close(),
       }),
       failure(sending.error),
       h(
         "div.row",
-        segments("Weight", SEVERITIES, typed.severity ?? "warn", (it) => this.#change("severity", it)),
+        segments("Weight", SEVERITIES, typed.severity ?? "warn", (it) => this.#form.set("severity", it)),
         h("span.grow"),
         button("Discard", () => this.#close(), { kind: "quiet" }),
         h("button.button.primary.submit", { disabled: sending.isBusy }, "Add comment"),

@@ -6,8 +6,8 @@ import { label } from "../../core/format.js";
 import { badge, button, time } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
 import { markdown } from "../../parts/markdown.js";
-import { reporting, toast } from "../../parts/toast.js";
-import { place } from "../../tasks/revise.js";
+import { reporting } from "../../parts/toast.js";
+import { isUnsent, place, sendRevision } from "../../tasks/revise.js";
 
 /** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
 
@@ -15,6 +15,7 @@ import { place } from "../../tasks/revise.js";
 const SEVERITIES = { block: ["Blocks the merge", "bad"], warn: ["Should change", "warn"], nit: ["Nit", ""] };
 /** @type {Record<string, string>} */
 const DELIVERIES = { waiting: "On its way", acted_on: "Sent", withdrawn: "Not delivered" };
+const WITHDRAWN = "Its author took it back.";
 const DISPOSITIONS = ["fixed", "wont_fix", "intentional", "false_positive", "duplicate", "pre_existing"];
 
 export class Findings {
@@ -28,18 +29,21 @@ export class Findings {
   /** @type {Map<string, Api.FindingReply[]>} */
   #byPath = new Map();
   #page;
+  #edit;
 
   /**
    * @param {import("../../core/scope.js").Scope} scope
    * @param {import("../task/index.js").TaskPage} page
    * @param {() => void} changed
+   * @param {(finding: Api.FindingReply, location: Api.LocationReply) => unknown} edit
    */
-  constructor(scope, page, changed) {
+  constructor(scope, page, changed, edit) {
+    this.#edit = edit;
     this.#page = page;
     const read = async () => {
       /** @type {Api.ReviewReply} */
       const review = await get(`/tasks/${page.id}/findings`);
-      this.all = review.findings;
+      this.all = review.findings.filter((it) => it.resolution?.reason !== WITHDRAWN);
       for (const it of this.all) {
         const location = it.anchor_state === "outdated" ? { ...it.location, end_line: null } : it.location;
         if (!this.#places.has(it.finding_id)) this.#places.set(it.finding_id, location);
@@ -149,6 +153,16 @@ export class Findings {
     });
   }
 
+  /**
+   * The daemon keeps every finding, so one that its author takes back is resolved, and no longer shown.
+   * @param {string} id
+   */
+  async withdraw(id) {
+    const finding = this.all.find((it) => it.finding_id === id && it.status === "open");
+    const body = { resolution: { disposition: "wont_fix", reason: WITHDRAWN } };
+    if (finding) await post(`/tasks/${this.#page.id}/findings/${id}/resolve`, body);
+  }
+
   /** @param {Api.FindingReply} finding */
   #reopen(finding) {
     return reporting(() => this.#act(finding, "reopen"));
@@ -156,7 +170,7 @@ export class Findings {
 
   /** @param {Api.FindingReply} finding */
   #sendAlone(finding) {
-    return reporting(() => this.#act(finding, "fix").then(() => toast("The comment goes to the agent.")));
+    return reporting(() => sendRevision(this.#page.task, { finding_ids: [Number(finding.finding_id)] }));
   }
 
   /** @param {Api.FindingReply} it */
@@ -171,7 +185,7 @@ export class Findings {
       );
     }
     const [weight, tone] = it.pre_existing ? ["There before", ""] : SEVERITIES[it.severity];
-    const isCut = it.title.endsWith("…") && it.detail.startsWith(it.title.slice(0, -1));
+    const isOwn = isUnsent(it) && it.sources.join() === "person";
     const isOutdated = it.anchor_state === "outdated";
     return h(
       "div.finding",
@@ -184,15 +198,23 @@ export class Findings {
         h("span.muted", place(it.location).split("/").pop(), " · ", time(it.created_at)),
       ),
       isOutdated && it.quote && h("pre", it.quote),
-      markdown(isCut ? it.detail : `${it.title}\n\n${it.detail}`),
+      markdown(wholeText(it)),
       canAct &&
         h(
           "div.row",
           button("Resolve", () => this.#resolve(it), { kind: "small" }),
+          isOwn && button("Edit", () => this.#edit(it, this.#placeOf(it)), { kind: "small quiet" }),
+          isOwn && button("Delete", () => reporting(() => this.withdraw(it.finding_id)), { kind: "small quiet" }),
           it.delivery !== "waiting" && button("Send only this", () => this.#sendAlone(it), { kind: "small quiet" }),
         ),
     );
   }
+}
+
+/** @param {Api.FindingReply} finding */
+export function wholeText({ title, detail }) {
+  const isCut = title.endsWith("…") && detail.startsWith(title.slice(0, -1));
+  return isCut ? detail : `${title}\n\n${detail}`.trim();
 }
 
 /** @param {string} name */

@@ -11,6 +11,7 @@ import { empty, failure, loaded } from "../../parts/states.js";
 import { reporting } from "../../parts/toast.js";
 import { actionButton } from "../../tasks/actions.js";
 import { isUnsent, revise } from "../../tasks/revise.js";
+import { noteSeen } from "../../tasks/seen.js";
 import { Composer } from "./composer.js";
 import { Findings } from "./findings.js";
 
@@ -47,7 +48,13 @@ export class Review {
         return { gutter, classes: [isSelected && "selected", isUntested && "untested"] };
       },
     });
-    this.findings = new Findings(scope, page, () => this.#listFiles());
+    /** @type {Findings} */
+    this.findings = new Findings(
+      scope,
+      page,
+      () => this.#listFiles(),
+      (...them) => this.composer.edit(...them),
+    );
     this.composer = new Composer(page.id, this.diff, this.findings, () => this.#shown?.tree ?? "");
     this.change = scope.resource(
       () => this.#read(),
@@ -77,7 +84,7 @@ export class Review {
   #show(change) {
     if (this.#shown && this.#shown.tree !== change.tree) this.findings.placeAfresh();
     this.#shown = change;
-    this.#page.context.tree = change.tree;
+    noteSeen(this.#page.id, change.seen);
     this.#untested = Map.groupBy(change.untested, (it) => it.path);
     this.#listFiles();
   }

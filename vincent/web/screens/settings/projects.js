@@ -25,15 +25,7 @@ const FIELDS = [
 
 /** @type {import("./index.js").OpenTab} */
 export function projects(_, known) {
-  const add = button.bind(null, "Add a project", () =>
-    askFor({
-      title: "Add a project",
-      submit: "Add",
-      draft: "project",
-      fields: FIELDS.map((it) => ({ ...it, rare: !["path", "name"].includes(it.key) })),
-      send: (values) => post("/projects", given(values)),
-    }),
-  );
+  const add = (/** @type {{ kind?: string, icon?: string }} */ look) => button("Add a project", addProject, look);
   const list = (/** @type {Api.ProjectReply[]} */ all) =>
     all.length
       ? [all.map(project), h("div.row", add({ icon: "plus" }))]
@@ -44,6 +36,16 @@ export function projects(_, known) {
           add({ kind: "primary" }),
         );
   return () => loaded(known.projects, list);
+}
+
+export function addProject() {
+  askFor({
+    title: "Add a project",
+    submit: "Add",
+    draft: "project",
+    fields: FIELDS.map((it) => ({ ...it, rare: !["path", "name"].includes(it.key) })),
+    send: (values) => post("/projects", given(values)),
+  });
 }
 
 /** @param {Api.ProjectReply} it */

@@ -84,10 +84,15 @@ export class TaskPage {
     return Object.hasOwn(TABS, name) ? name : "";
   }
 
+  /** A tab starts afresh when this changes. */
+  get #tabKey() {
+    return [this.#tabName, parameter("since"), parameter("at")].join();
+  }
+
   get #openTab() {
     const name = this.#tabName;
     this.context.runId = Number(parameter("run")) || undefined;
-    return this.#tab.for([name, parameter("since")], (scope) => TABS[name].open(scope, this));
+    return this.#tab.for(this.#tabKey, (scope) => TABS[name].open(scope, this));
   }
 
   /** @param {string} name */
@@ -120,7 +125,7 @@ export class TaskPage {
           "Parts of the task",
           listed.map((it) => ({ href: this.#link(it), label: TABS[it].label, current: it === name })),
         ),
-        h("div.fill", { key: `${name} ${parameter("since")}` }, this.#openTab.view()),
+        h("div.fill", { key: this.#tabKey }, this.#openTab.view()),
       );
     });
   }

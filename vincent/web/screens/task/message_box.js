@@ -1,11 +1,13 @@
 /** The one box under a conversation. It answers the agent if that asks something, and otherwise revises. */
 
+import { post } from "../../core/api.js";
 import { focus } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
 import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { failure } from "../../parts/states.js";
+import { afterwards } from "../../tasks/acting.js";
 import { question } from "../../tasks/question.js";
 import { sendRevision } from "../../tasks/revise.js";
 
@@ -33,8 +35,13 @@ export class MessageBox {
   async #send() {
     const form = this.#form;
     const { text } = form.typed;
-    if (!(await form.sending.run(() => sendRevision(this.#page.task, { text, attachments: attachmentIds(form) }))))
-      return;
+    const { task } = this.#page;
+    const attachments = attachmentIds(form);
+    const send = () =>
+      task.ask
+        ? afterwards(task, post("/ask", { question: text, task_id: task.id, continue: true, attachments }))
+        : sendRevision(task, { text, attachments, request_id: form.requestId });
+    if (!(await form.sending.run(send))) return;
     // Whatever was typed while it was on its way stays.
     const rest = form.typed.text.startsWith(text) ? form.typed.text.slice(text.length) : form.typed.text;
     form.clear(rest ? { text: rest } : {});
@@ -45,14 +52,14 @@ export class MessageBox {
     const { task } = this.#page;
     const { typed, sending } = this.#form;
     const asked = task.pending_input;
-    const canRevise = task.available_actions.includes("revise") && !task.ask;
+    const canWrite = task.ask ? task.state === "archived" : task.available_actions.includes("revise");
     // A question never takes away what is being written.
     const isInUse = typed.text || document.activeElement?.matches(".revision textarea");
-    const name = task.state === "running" ? "Tell the agent something" : "Ask for changes";
+    const name = task.ask ? "Ask more" : task.state === "running" ? "Tell the agent something" : "Ask for changes";
     return h(
       "div.message-box",
       asked && h("div.card.asked", question(task, asked)),
-      (isInUse || (canRevise && !asked)) &&
+      (isInUse || (canWrite && !asked)) &&
         h(
           "form.card.revision",
           submitting(() => this.#send()),

@@ -39,8 +39,6 @@ export function receipt(scope, page) {
     (event) => page.isChangedBy(event),
   );
   const parts = (/** @type {Api.ReceiptReply} */ it) => {
-    // A review that was read comes first: the receipt names newer files, but shows none of their lines.
-    page.context.tree ??= it.end_tree ?? undefined;
     return [
       section(
         ["Proof", actionButton("prove", page.task, page.context, "small")],
