@@ -156,8 +156,8 @@ def test_a_file_of_any_name_is_shown_staged_and_committed(daemon, own):
         assert own.get("blame", path=name)["lines"][0]["filename"] == name
 
     (own.path / os.fsdecode(b"latin-\xe9")).touch()
-    own.post("discard", paths=own.changed())
-    assert own.changed() == []
+    refused = daemon.request("POST", f"/projects/{daemon.project_id}/git/discard", {"paths": own.changed()})
+    assert refused.error["details"]["reason"] == "odd_name"
 
 
 def test_a_large_file_is_cut_and_says_so(daemon, own):
@@ -262,3 +262,35 @@ def test_branches_are_made_switched_to_and_fetched(daemon, own):
     own.shell("git rev-parse main >.git/MERGE_HEAD")
     assert reason(own.send("discard", paths=["README"])) == "operation_unfinished"
     assert (own.path / "README").read_text() == "unsaved\n"
+
+
+def test_a_discard_keeps_the_bytes_that_a_filter_would_drop(daemon):
+    repository, git = daemon.repository, f"/projects/{daemon.project_id}/git"
+    repository.git("config", "filter.strip.clean", "grep -v ^OUT")
+    repository.commit({".gitattributes": "* text=auto\n*.nb filter=strip\n", "n.nb": "code\n"})
+    files = {"n.nb": b"code\nmore\nOUT results\n", "dos file": b"one\r\ntwo\r\n"}
+    for name, data in files.items():
+        (repository.path / name).write_bytes(data)
+    command = daemon.post(f"{git}/discard", paths=list(files))["command"]
+    assert repository.git("status", "--porcelain") == ""
+    repository.git("gc", "--quiet", "--prune=now")
+    subprocess.run(command, shell=True, env=daemon.env, check=True)
+    assert {name: (repository.path / name).read_bytes() for name in files} == files
+
+
+def test_a_commit_takes_only_what_was_shown_and_a_switch_leaves_no_commit_behind(daemon):
+    repository, git = daemon.repository, f"/projects/{daemon.project_id}/git"
+
+    def refusal(route, **body):
+        return daemon.request("POST", f"{git}/{route}", body).error["details"]["reason"]
+
+    repository.write({"seen": "1\n", "unseen": "2\n"})
+    shown = daemon.post(f"{git}/stage", paths=["seen"])
+    guards = {"message": "Add", "expected_tree": shown["staged_tree"], "expected_branch": shown["branch"]}
+    repository.git("switch", "--quiet", "--detach")
+    assert refusal("commit", **guards) == "stale_branch"
+    repository.git("add", "unseen")
+    assert refusal("commit", **guards) == "stale_index"
+    daemon.post(f"{git}/commit", message="Add")
+    assert refusal("branch", name="main", switch=True) == "detached_commits"
+    assert daemon.post(f"{git}/branch", name="kept", switch=True)["head"]["branch"] == "kept"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from vincent.engine.workspace import committing
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
-from vincent.git import by_hand, commits, heads, merges, trees
-from vincent.git.command import Git, GitError
+from vincent.git import branches, by_hand, commits, heads, trees
+from vincent.git.command import Git
 from vincent.model.evidence import Checkpoint
 from vincent.model.replies.git import Discarded
 from vincent.model.workspace import IntentKind
@@ -59,7 +59,7 @@ class TaskCheckout:
     def _holds(self, saved: Checkpoint, kept: Discarded, paths: Sequence[str]) -> bool:
         """Whether a checkpoint has all that is discarded.
 
-        It lacks ignored files, those that the project's setup made, and a version that was only staged.
+        It lacks ignored files, those that the setup made, what was only staged, and unfiltered bytes.
         """
 
         def differing(older: str, newer: str) -> set[str]:
@@ -67,14 +67,14 @@ class TaskCheckout:
 
         on_disk, staged = kept["checkpoint"], f"{kept['checkpoint']}^"
         only_staged = differing(saved.head, staged) & differing(staged, on_disk)
-        return not (only_staged or differing(saved.tree, on_disk))
+        return not (
+            only_staged or branches.commit(self.git, f"{on_disk}^2") or differing(saved.tree, on_disk)
+        )
 
     def commit(self, message: str) -> str:
         workspace = self.workspace
         if committing.require_own_branch(workspace):
             heads.return_to(self.git, workspace.branch)
-        if (merging := merges.in_progress(self.git)) and (files := merging.unresolved()):
-            raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
         with self._changing(IntentKind.COMMIT) as git:
             return commits.commit_staged(git, message)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from vincent.git import snapshots
+from vincent.git import branches, operations, snapshots, trees
 from vincent.git.browsing import reading
 from vincent.git.browsing.reading import MOST_BYTES, MOST_FILES, WORKTREE, shown
 from vincent.git.command import Git
@@ -50,7 +50,20 @@ def uncommitted(git: Git, *, patches: bool = False) -> WorktreeReply:
             code == "??",
         )
         files.append(file)
-    return {"base": base, "files": files, "truncated": len(codes) > MOST_FILES}
+    return {
+        "base": base,
+        "branch": trees.printable(branches.current(git) or ""),
+        "staged_tree": staged_tree(git),
+        "operation": operations.unfinished(git.path) or "",
+        "files": files,
+        "truncated": len(codes) > MOST_FILES,
+    }
+
+
+def staged_tree(git: Git) -> str:
+    """What a commit would have. Empty while the index has conflicts."""
+    with snapshots.scratch_index(git) as scratch:
+        return scratch.ask("write-tree") or ""
 
 
 def status(git: Git) -> dict[str, str]:

@@ -132,11 +132,12 @@ def _lines_with(git: Git, words: str, revision: str) -> list[FoundLine]:
 
 def _refs(git: Git) -> list[RefRow]:
     """Branches and the tags of commits, the newest first."""
-    layout = "--format=%(refname) %(objecttype)%(*objecttype) %(objectname) %(*objectname) %(symref) %(HEAD)"
+    layout = "--format=%(refname) %(objecttype)%(*objecttype) %(objectname) %(*objectname) %(symref) "
+    layout += "%(if)%(worktreepath)%(then)+%(end) %(HEAD)"
     listing = git.run("for-each-ref", "--sort=-creatordate", layout, *(f"refs/{it}" for it in _KINDS))
     rows: list[RefRow] = []
     for line in filter(None, trees.printable(listing).split("\n")):
-        full, kinds, sha, tagged, points_to, head = line.split(" ", 5)
+        full, kinds, sha, tagged, points_to, held, head = line.split(" ", 6)
         _, folder, name = full.split("/", 2)
         if kinds.endswith("commit") and not points_to:
             rows.append(
@@ -146,6 +147,7 @@ def _refs(git: Git) -> list[RefRow]:
                     "kind": _KINDS[folder],
                     "sha": tagged or sha,
                     "head": head == "*",
+                    "checked_out": bool(held),
                 }
             )
     return rows

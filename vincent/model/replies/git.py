@@ -13,6 +13,7 @@ class RefMark(TypedDict):
 
 class RefRow(RefMark):
     full: str
+    checked_out: bool  # In any worktree.
     sha: str
 
 
@@ -108,6 +109,9 @@ class CompareReply(ChangedFiles):
 
 class WorktreeReply(ChangedFiles):
     base: str
+    branch: str
+    staged_tree: str
+    operation: str  # Such as a merge, if one is unfinished.
 
 
 class Capped(TypedDict):

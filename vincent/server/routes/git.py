@@ -17,7 +17,8 @@ from vincent.git.command import Git
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.records import Project
 from vincent.model.replies.git import Committed, DiffReply, GraphReply
-from vincent.model.rules import NOT_EMPTY, Text
+from vincent.model.rules import NOT_EMPTY, Text, max_bytes
+from vincent.model.units import KIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
 from vincent.store import projects
 
@@ -32,6 +33,8 @@ class _Paths:
 @dataclass(frozen=True)
 class _Commit:
     message: Text
+    expected_tree: Name | None = None
+    expected_branch: Annotated[str, max_bytes(KIB)] | None = None
 
 
 @dataclass(frozen=True)
@@ -99,13 +102,10 @@ class GitRoutes:
             return document(checkout.discard(by_hand.changed(checkout.git, paths)))
 
     def _commit(self, request: Request) -> Reply:
-        message = request.body(_Commit).message
+        wanted = request.body(_Commit)
         with self._changing(request) as checkout:
-            if all(code[0] in " ?" for code in changes.status(checkout.git).values()):
-                raise ConflictError(
-                    "nothing is staged; stage the files to commit first", reason="nothing_staged"
-                )
-            return document(Committed(sha=checkout.commit(message)), 201)
+            by_hand.require_as_shown(checkout.git, wanted.expected_tree, wanted.expected_branch)
+            return document(Committed(sha=checkout.commit(wanted.message)), 201)
 
     def _branch(self, request: Request) -> Reply:
         wanted, git = request.body(_Branch), self._git(request)

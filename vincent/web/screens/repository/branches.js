@@ -68,7 +68,7 @@ export function branches(scope, checkout) {
   }
 
   /** @param {Api.RefRow & { key: string }} ref */
-  function draw({ name, full, kind, head, sha }) {
+  function draw({ name, full, kind, head, sha, checked_out }) {
     return h(
       "div.item",
       icon(kind === "tag" ? "tag" : "branch", head ? "info" : "muted"),
@@ -80,7 +80,9 @@ export function branches(scope, checkout) {
       head
         ? badge("Checked out", "info")
         : h("a.button.small.quiet", { href: checkout.link("compare", { base: "HEAD", head: name }) }, "Compare"),
-      !(head || checkout.taskId) && kind === "branch" && button("Switch", () => switchTo(name), { kind: "small" }),
+      !(checked_out || checkout.taskId) &&
+        kind === "branch" &&
+        button("Switch", () => switchTo(name), { kind: "small" }),
     );
   }
 

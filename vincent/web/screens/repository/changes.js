@@ -7,7 +7,7 @@ import { badge, button, checkbox, copyable } from "../../parts/controls.js";
 import { openDialog } from "../../parts/dialog.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded, notice } from "../../parts/states.js";
 import { reporting, toast } from "../../parts/toast.js";
 
 /** @type {import("./index.js").OpenTab} */
@@ -36,6 +36,7 @@ export function changes(scope, checkout) {
    * @param {string[]} paths
    */
   function stage(isStaged, paths) {
+    if (status.value) status.value.staged_tree = ""; // Nothing can be committed until it is known again.
     for (const { about } of diff.files.filter((it) => paths.includes(it.path))) {
       Object.assign(about, { staged: isStaged, unstaged: !isStaged });
     }
@@ -57,20 +58,29 @@ export function changes(scope, checkout) {
     });
   }
 
-  /** @param {Api.ChangedFile[]} staged */
-  function commit(staged) {
+  /** @param {Api.WorktreeReply} shown */
+  function commit({ files, base, branch, staged_tree }) {
+    const staged = files.filter((it) => it.staged);
+    const partly = staged.filter((it) => it.unstaged).map((it) => it.path);
+    const exactly = h("a", { href: checkout.link("compare", { base, head: staged_tree }) }, "Read what is staged");
+    const guards = { expected_tree: staged_tree, expected_branch: branch };
     askFor({
-      title: `Commit ${counted(staged.length, "file")}`,
+      title: `Commit ${counted(staged.length, "file")} ${branch ? `to ${branch}` : "on no branch"}`,
       submit: "Commit",
       draft: `commit.${checkout.projectId}.${checkout.taskId}`,
-      about: () => h("p", h("code", firstFew(staged.map((it) => it.path)))),
+      about: () => [
+        h("p", h("code", firstFew(staged.map((it) => it.path)))),
+        partly.length > 0 &&
+          notice("warn", `What is staged of ${firstFew(partly)} is not what this screen shows. `, exactly),
+      ],
       fields: [{ key: "message", label: "Message", type: "prose", required: true }],
-      send: async (body) => toast(`Committed as ${(await change("commit", body)).sha.slice(0, 7)}.`),
+      send: async (body) => toast(`Committed as ${(await change("commit", { ...body, ...guards })).sha.slice(0, 7)}.`),
     });
   }
 
   /** @param {Api.WorktreeReply} reply */
-  function show({ files }) {
+  function show(reply) {
+    const { files, operation } = reply;
     if (!files.length) return empty("passed", "Nothing to commit", "Every file is as the last commit has it.");
     const staged = files.filter((it) => it.staged);
     const hasUnstaged = files.some((it) => it.unstaged);
@@ -82,9 +92,10 @@ export function changes(scope, checkout) {
           "div.decisions",
           button("Discard all", () => discard(paths), { kind: "quiet" }),
           button(hasUnstaged ? "Stage all" : "Unstage all", () => stage(hasUnstaged, paths)),
-          button("Commit", () => commit(staged), { kind: "primary", disabled: !staged.length }),
+          button("Commit", () => commit(reply), { kind: "primary", disabled: !(staged.length && reply.staged_tree) }),
         ),
       ),
+      operation && notice("warn", `A ${operation} is under way here. Resolve its conflicts before you stage them.`),
       diff.view(),
     ];
   }
