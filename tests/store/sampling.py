@@ -12,7 +12,7 @@ from tests.support.reviewing import answers, finding
 from tests.support.steps import agent, command, gate, lane, step
 
 SAMPLES = ROOT / "testdata/released"
-_TOLD_OF_A_TASK = ("", "/checkpoints", "/receipt", "/findings", "/diff", "/journal", "/proof")
+_TOLD_OF_A_TASK = ("", "/checkpoints", "/receipt", "/findings", "/diff", "/journal", "/proof", "/change")
 
 
 def replies(daemon):
@@ -72,11 +72,19 @@ def _queue_and_sync(daemon):
     daemon.after(second, "sync", method="rebase")
 
 
+def _mark_as_viewed(daemon):
+    task = daemon.run(agent("write", "viewed"), step("commit", "keep"))
+    at = f"/tasks/{task['id']}"
+    [file] = daemon.get(f"{at}/change")["files"]
+    daemon.request("POST", f"{at}/viewed", {"path": file["path"], "digest": file["digest"]})
+
+
 def _record(daemon, sample):
     do_a_bit_of_everything(daemon)
     _land_a_stack(daemon)
     _revise_and_prove(daemon)
     _queue_and_sync(daemon)
+    _mark_as_viewed(daemon)
     sample.mkdir(parents=True)
     daemon.post("/daemon/backup", path=str(sample / "backup.tar.gz"))
     daemon.repository.git("bundle", "create", "--quiet", str(sample / "repository.bundle"), "--glob=refs/*")
