@@ -32,6 +32,27 @@ def test_tasks_are_listed_live_searched_and_acted_on_together(daemon, anywhere):
     assert [daemon.task(number)["state"] for number in (2, 3)] == ["aborted", "aborted"]
 
 
+def test_a_dialog_from_a_row_decides_only_the_gate_that_it_was_opened_for(daemon, you):
+    task = daemon.run(gate("one"), gate("two"))
+    you.open("board").field("Select task 1").check()
+    you.expects_refusal("409")
+    you.press("x").fill("Comment", "Not the first")
+    daemon.after(task, "approve")
+    you.click("Reject").sees("waits at step run 2, not at 1")
+    assert daemon.task(1)["state"] == "awaiting_gate"
+
+
+def test_a_budget_for_several_tasks_leaves_their_other_caps_alone(daemon, you):
+    for tokens in (500, 700):
+        daemon.run(gate(), max_task_tokens=tokens)
+    for number in (1, 2):
+        you.open("board").field(f"Select task {number}").check()
+    you.click("Actions").click(re.compile("^Set its budget")).fill("Dollars", "3").click("Set its budget")
+    you.sees("2 of 2 done")
+    assert [it["max_task_cost_usd"] for it in daemon.get("/tasks")] == [3, 3]
+    assert [it["max_task_tokens"] for it in daemon.get("/tasks")] == [700, 500]
+
+
 def test_the_merge_queue_is_shown_in_its_order(daemon, you, latch):
     held = latch()
     tasks = [daemon.run(writes(name), title=name) for name in ("first", "second")]

@@ -39,6 +39,31 @@ def test_a_key_pressed_twice_approves_one_gate_of_one_task(daemon, you):
     assert daemon.task(2)["state"] == "awaiting_gate"
 
 
+def test_typing_that_loses_its_field_runs_no_command_and_its_words_are_shown(daemon, you):
+    turns = (claude.say(claude.init(), claude.question("Which colour?", "Red")), claude.say(claude.result()))
+    claude.install(daemon, *(f"{claude.HEAR}; {it}" for it in turns))
+    daemon.run(agent("work", "Paint"), gate("one"), gate("two"))
+    you.field("Or your own words").press_sequentially("teal, I think")
+    daemon.act(1, "answer", answers={"Which colour?": "Red"})
+    you.sees("It held: teal, I think").sees("gate one").press("a", "s", "Escape", "x")
+    you.fill("Comment", "Still the first").click("Reject").sees("is rejected")
+    assert daemon.task(1)["step_name"] == "one"
+
+
+def test_a_failure_is_told_even_if_its_dialog_has_closed(daemon, you):
+    daemon.run(gate())
+    held = []
+    you.page.route("**/reject", lambda route: held.append(route))
+    you.expects_refusal("409")
+    with you.page.expect_request("**/reject"):
+        you.click("Reject").fill("Comment", "No").click("Reject")
+    expect(you.field("Comment")).not_to_be_editable()
+    you.press("Escape").settles()
+    daemon.after(daemon.task(1), "approve")
+    held[0].continue_()
+    you.sees("is done", ".toast.bad")
+
+
 def test_a_block_shows_its_cause_and_is_mended_by_editing_its_step(daemon, anywhere):
     daemon.run(command("build", "exit 3"))
     anywhere.sees("exited with status 3").click("A task", "link").sees("Conversation").press("E")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support import proving, scripted
 from tests.support.landing import main_files, worktree
-from tests.support.steps import agent, command, gate
+from tests.support.steps import agent, command, gate, step
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -91,6 +91,34 @@ def test_a_live_update_moves_nothing_and_a_comment_keeps_to_the_line_that_was_sh
     you.press("Control+Enter").sees("Send 2 comments")
     assert findings(daemon)[1]["title"] == "Half and half"
     assert findings(daemon)[1]["location"]["start_line"] == 152
+
+
+def test_a_comment_takes_typing_after_a_scroll_far_away_from_it(daemon, you):
+    daemon.run(command("work", "seq 1000 | sed 's/^/line /' >file"), gate())
+    you.open("tasks/1/review").click("Comment on line 2").field("Comment").press_sequentially("Why")
+    you.page.locator(".long-list:has(.composer)").evaluate("it => { it.scrollTop = it.scrollHeight }")
+    you.sees("line 1000").page.keyboard.type(" as is?")
+    expect(you.field("Comment")).to_be_in_viewport()
+    you.click("Add comment").sees("Send 1 comment")
+    assert [it["title"] for it in findings(daemon)] == ["Why as is?"]
+    assert daemon.task(1)["state"] == "awaiting_gate"
+
+
+def test_a_retry_from_the_inbox_lands_only_what_was_reviewed(daemon, you):
+    task = daemon.run(command("work", "echo seen >file"), step("merge", "land", check="test -e ready"))
+    you.open("tasks/1/review").sees("seen").open("").sees("Blocked")
+    (worktree(task) / "ready").write_text("unseen\n")
+    you.expects_refusal("409")
+    you.click("Retry").sees("The files have changed since you looked")
+    assert main_files(daemon) == ["README"]
+
+
+def test_a_merge_waits_for_its_preview(daemon, you):
+    daemon.run(command("work", "echo new >file"))
+    you.page.route("**/tasks/1/merge", lambda route: route.abort(), times=1)
+    you.expects_refusal("ERR_FAILED")
+    expect(you.click("Merge").sees("This cannot be shown").control("Merge")).to_be_disabled()
+    expect(you.click("Try again").sees("would land unchecked").control("Merge")).to_be_enabled()
 
 
 def test_changed_tests_come_first_and_untested_hunks_are_marked(daemon, you):

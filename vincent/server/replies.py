@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from vincent.engine.reports import task_detail
 from vincent.model.records import Event
 from vincent.model.replies.tasks import TaskReply
 from vincent.settings.paths import Paths
-from vincent.store import tasks
+from vincent.store import documents, tasks
 from vincent.store.database import Store
 
 _committed: ContextVar[dict[int, TaskReply]] = ContextVar("committed")
@@ -22,7 +21,7 @@ class Replies:
 
     def task(self, task_id: int) -> TaskReply:
         with self._store.read() as db:
-            return task_detail.single(db, self._paths, tasks.get(db, task_id))
+            return documents.task(db, self._paths, tasks.get(db, task_id).id)
 
     @contextmanager
     def recording(self) -> Iterator[dict[int, TaskReply]]:

@@ -9,6 +9,7 @@ from vincent.model.replies.tasks import Children, InboxKind, LaneStanding, StepR
 from vincent.model.states import HOLDS_SLOT, NEEDS_PERSON, SETTLED, Action, State, available_actions
 from vincent.settings.paths import Paths
 from vincent.store.database import Reader
+from vincent.store.step_runs import WAITING_ID
 from vincent.store.table import words
 from vincent.store.tasks import DESCENDANTS
 
@@ -111,6 +112,7 @@ _OPTIONAL_TASK_KEYS = {
     "archiving": (
         "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"
     ),
+    "run_id": WAITING_ID,
     "ask": "CASE WHEN ask IS NOT NULL THEN 'true' END",
     "after": "(SELECT nullif(json_group_array(after_id), '[]') FROM dependencies WHERE task_id = tasks.id)",
     "loop": f"CASE WHEN {_AT_LOOP} THEN json_patch('{{}}', {_LOOP}) END",

@@ -14,6 +14,11 @@ _TABLE = Table("step_runs", StepRun)
 _USAGE = """SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
     coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0), sum(cost_usd)
     FROM step_runs WHERE agent IS NOT NULL"""
+# Where no run caused a block it is the newest, or 0, which tells a repeated skip apart.
+WAITING_ID = """CASE state
+    WHEN 'awaiting_gate' THEN (SELECT min(id) FROM step_runs WHERE task_id = tasks.id AND state = 'running')
+    WHEN 'blocked' THEN coalesce(blocked_run_id, (SELECT max(id) FROM step_runs WHERE task_id = tasks.id), 0)
+    END"""
 
 
 def get(db: Reader, task_id: int, run_id: int) -> StepRun:
@@ -49,6 +54,12 @@ def choice_of(db: Reader, run_id: int) -> AgentChoice:
 
 def still_open(db: Reader, task_id: int) -> list[StepRun]:
     return _TABLE.all(db, "WHERE state = 'running' AND task_id = ? ORDER BY id", task_id)
+
+
+def waiting_id(db: Reader, task_id: int) -> int | None:
+    """The run of the gate or the block that the task waits at."""
+    run_id: int | None = db.execute(f"SELECT {WAITING_ID} FROM tasks WHERE id = ?", (task_id,)).fetchone()[0]
+    return run_id
 
 
 def tasks_with_open_runs(db: Reader) -> list[int]:

@@ -26,7 +26,7 @@ class AboutRun:
 
     def require_current(self, db: Reader, task_id: int, action: Action) -> None:
         task = tasks.allowing(db, task_id, action)
-        if self.run_id not in (None, current := position.waiting_run_id(db, task)):
+        if self.run_id not in (None, current := step_runs.waiting_id(db, task.id)):
             raise ConflictError(
                 f"task {task.id} waits at step run {current}, not at {self.run_id}. "
                 f"Read `vincent task show {task.id}`, then decide again",

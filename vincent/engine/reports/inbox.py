@@ -3,7 +3,6 @@
 from typing import get_args
 
 from vincent.engine.evidence import findings
-from vincent.engine.reports import task_detail
 from vincent.model.proof import USUALLY_ACCEPTED
 from vincent.model.reasons import Reason
 from vincent.model.replies.overview import InboxItem, InboxReply
@@ -37,7 +36,7 @@ def inbox(db: Reader, paths: Paths, project_id: int | None, limit: int | None = 
         return {"items": [_item(db, documents.task(db, paths, task_id), kind) for task_id, kind in found]}
     items: list[InboxItem] = []
     for task_id, kind in found[:limit]:
-        task = task_detail.single(db, paths, tasks.get(db, task_id))
+        task = documents.task(db, paths, task_id)
         items.append({**_item(db, task, kind), "task": task, "text": _need(db, task, kind)[0]})
     return {"items": items, "total": len(found)}
 

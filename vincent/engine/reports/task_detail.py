@@ -1,4 +1,4 @@
-"""One task as the API shows it: on its own, and in detail with its attempts and its workflow's steps."""
+"""One task as the API shows it in detail, with its attempts and its workflow's steps."""
 
 import json
 
@@ -7,7 +7,7 @@ from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.records import SteerKind
 from vincent.model.replies import without_empty
-from vincent.model.replies.tasks import Details, StepOutline, TaskDetail, TaskReply
+from vincent.model.replies.tasks import Details, StepOutline, TaskDetail
 from vincent.model.states import SETTLED, State
 from vincent.model.task import Task
 from vincent.settings.paths import Paths
@@ -15,14 +15,6 @@ from vincent.store import attachments, comparisons, documents, events, steers, s
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import Step
-
-
-def single(db: Reader, paths: Paths, task: Task) -> TaskReply:
-    """A task on its own, which unlike a row of a list says which run a person's decision is about."""
-    shown = documents.task(db, paths, task.id)
-    if (run_id := position.waiting_run_id(db, task)) is not None:
-        shown["run_id"] = run_id
-    return shown
 
 
 def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
@@ -48,7 +40,7 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
         shown["tidied"] = json.loads(last.payload)
     if blocked_step:
         shown["blocked_step"] = blocked_step
-    return {**single(db, paths, task), **shown}
+    return {**documents.task(db, paths, task.id), **shown}
 
 
 def _outlines(db: Reader, task: Task, snapshot: str) -> tuple[list[StepOutline], StepOutline | None]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice, StepRun
-from vincent.model.states import State
 from vincent.model.task import Task
 from vincent.model.text import literal_template
 from vincent.settings.config import Config
@@ -44,18 +43,6 @@ def setup_step(command: str) -> CommandStep:
 def blocked_run(db: Reader, task: Task) -> StepRun | None:
     """The attempt that blocked the task, where one did."""
     return step_runs.get(db, task.id, task.progress.blocked_run_id) if task.progress.blocked_run_id else None
-
-
-def waiting_run_id(db: Reader, task: Task) -> int | None:
-    """The open gate's run, or the run that blocks.
-
-    Where no run caused the block it is the newest one, or 0, so that a repeated skip is still told apart.
-    """
-    if task.state is State.AWAITING_GATE:
-        return next((run.id for run in step_runs.still_open(db, task.id)), None)
-    if task.state is State.BLOCKED:
-        return task.progress.blocked_run_id or step_runs.newest_id(db, task.id)
-    return None
 
 
 def unfinished_runs(db: Reader, task: Task) -> list[StepRun]:

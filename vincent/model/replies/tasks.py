@@ -155,7 +155,7 @@ class TaskSummary(TypedDict):
     ask: NotRequired[bool]
     loop: NotRequired[LoopProgress]
     after: NotRequired[list[int]]
-    run_id: NotRequired[int]  # The gate or the block that it waits at. A list leaves it out.
+    run_id: NotRequired[int]  # The gate or the block that it waits at.
     children: NotRequired[Children]  # The daemon sends it only in a task's detail.
 
 

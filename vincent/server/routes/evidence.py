@@ -4,14 +4,14 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from vincent.engine.actions import Actions, undo
-from vincent.engine.reports import journal, preview, proof, receipt, task_detail
+from vincent.engine.reports import journal, preview, proof, receipt
 from vincent.engine.services import Services
 from vincent.model.errors import NotFoundError
 from vincent.model.evidence import Checkpoint
 from vincent.model.replies.actions import UndoReply
 from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.store import checkpoints, tasks
+from vincent.store import checkpoints, documents, tasks
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class EvidenceRoutes:
         with self.actions.turn(request.id):
             undone = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
         with self.services.store.read() as db:
-            task = task_detail.single(db, self.services.paths, tasks.get(db, request.id))
+            task = documents.task(db, self.services.paths, tasks.get(db, request.id).id)
         reply: UndoReply = {**task, "undo": undone}
         return document(reply)
 

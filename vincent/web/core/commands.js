@@ -25,12 +25,20 @@
 export function commandFor(event, offered) {
   const target = /** @type {Element} */ (event.target);
   const key = event.key === " " ? "Space" : event.key;
-  const isTyping = target.matches("input:not([type=checkbox]), textarea, select");
+  const isTyping = isTextField(target) || target.matches("select");
   const isPressing = ["Enter", "Space"].includes(key) && target.matches("a, button, summary, input");
   const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (isTyping || isPressing || isChord || event.defaultPrevented) return undefined;
   const found = offered().find((it) => it.keys?.split(" ").includes(key));
   return event.repeat && !found?.moves ? undefined : found;
+}
+
+/**
+ * @param {EventTarget | null} target
+ * @returns {target is HTMLInputElement}
+ */
+export function isTextField(target) {
+  return target instanceof Element && target.matches("input:not([type=checkbox]), textarea");
 }
 
 /**

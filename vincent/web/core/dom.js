@@ -41,6 +41,7 @@ export function h(selector, first, ...rest) {
   const hasProps = first?.constructor === Object;
   const props = hasProps ? { .../** @type {Props} */ (first) } : {};
   props.class = [...classes, props.class].flat().filter(Boolean).join(" ") || undefined;
+  if (tag === "button" && props.onclick) props.type = "button"; // It would otherwise send any form that it is in.
   const children = hasProps ? rest : [/** @type {Child} */ (first), ...rest];
   return new View(tag, props, keyed(children, "", new Map()));
 }

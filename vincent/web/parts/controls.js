@@ -14,7 +14,7 @@ import { toast } from "./toast.js";
  * @param {{ kind?: string, icon?: string, disabled?: boolean, title?: string }} [options]
  */
 export function button(text, onclick, { kind, icon: picture, disabled, title } = {}) {
-  return h("button.button", { type: "button", class: kind, onclick, disabled, title }, picture && icon(picture), text);
+  return h("button.button", { class: kind, onclick, disabled, title }, picture && icon(picture), text);
 }
 
 /**
@@ -23,7 +23,7 @@ export function button(text, onclick, { kind, icon: picture, disabled, title } =
  * @param {() => unknown} onclick
  */
 export function iconButton(picture, name, onclick) {
-  return h("button.icon-button", { type: "button", "aria-label": name, title: name, onclick }, icon(picture));
+  return h("button.icon-button", { "aria-label": name, title: name, onclick }, icon(picture));
 }
 
 /**
@@ -59,9 +59,7 @@ export function segments(name, options, value, choose) {
   return h(
     "div.segments",
     { role: "group", "aria-label": name },
-    options.map(([it, text]) =>
-      h("button", { type: "button", "aria-pressed": it === value, onclick: () => choose(it) }, text),
-    ),
+    options.map(([it, text]) => h("button", { "aria-pressed": it === value, onclick: () => choose(it) }, text)),
   );
 }
 

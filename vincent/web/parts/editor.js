@@ -50,7 +50,7 @@ export class Editor {
   /** @param {string} [version] */
   async #save(version = this.#form.typed.version ?? this.file.value?.version) {
     const text = this.text;
-    const isSaved = await this.#form.sending.run(() => this.#options.save(text, version));
+    const isSaved = await this.#form.send(() => this.#options.save(text, version));
     await this.file.refresh();
     if (!isSaved) return;
     if (text === this.text) this.#form.clear();
@@ -89,7 +89,8 @@ export class Editor {
           isEdited && button("Discard", () => this.#discard(), { kind: "quiet" }),
           h("button.button.primary.submit", { disabled: sending.isBusy || (!isEdited && file.version !== "") }, "Save"),
         ),
-        !isOutdated && failure(sending.error ?? this.validation.error),
+        !(isOutdated && sending.error?.details.reason === "stale_version") &&
+          failure(sending.error ?? this.validation.error),
         isOutdated &&
           notice(
             "warn",
@@ -133,7 +134,7 @@ export class Editor {
     };
     return h(
       "button",
-      { type: "button", onclick: goThere },
+      { onclick: goThere },
       icon(tone === "bad" ? "failed" : "warning", tone),
       h("span", line && h("b", `Line ${line}: `), path && `${path}: `, withCode(message)),
     );

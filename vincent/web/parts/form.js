@@ -2,12 +2,13 @@
 
 import { ApiError, requestId } from "../core/api.js";
 import { isTouched } from "../core/commands.js";
-import { h } from "../core/dom.js";
+import { h, redraw } from "../core/dom.js";
 import { Sending } from "../core/scope.js";
 import * as storage from "../core/storage.js";
 import { button, checkbox, LITERAL, select } from "./controls.js";
 import { openDialog } from "./dialog.js";
-import { failure } from "./states.js";
+import { drawnFailures, failure } from "./states.js";
+import { toast } from "./toast.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
 /** @typedef {Record<string, any>} Values */
@@ -30,6 +31,7 @@ export class Form {
   typed;
   #draft;
   #changed;
+  #isLocked = false;
 
   /**
    * @param {string} draft the name under which the form survives a reload; none if it is empty
@@ -57,6 +59,23 @@ export class Form {
    */
   get requestId() {
     return this.typed.requestId ?? "";
+  }
+
+  /**
+   * Gives whether the request succeeded. Its fields take no typing meanwhile, since they are then cleared.
+   * If the form has left the page by the time that it fails, a toast says why.
+   * @param {() => Promise<unknown>} request
+   */
+  async send(request) {
+    if (this.sending.isBusy) return false;
+    this.#isLocked = true;
+    const isSent = await this.sending.run(request).finally(() => {
+      this.#isLocked = false;
+      redraw();
+    });
+    const { error } = this.sending;
+    if (error) setTimeout(() => drawnFailures.has(error) || toast(error.message, "bad"));
+    return isSent;
   }
 
   /** @param {Values} [kept] */
@@ -105,6 +124,7 @@ export class Form {
             "aria-label": label,
             inputmode: type === "number" && "decimal",
             rows: isLong && 4,
+            readonly: this.#isLocked,
             oninput: (/** @type {any} */ event) => change(event.target.value),
             ...{ value, required, placeholder, list, ...props },
           });
@@ -180,7 +200,7 @@ export function submitting(submit) {
  * @property {Field[] | ((typed: Values) => Field[])} [fields]
  * @property {(form: Form) => Child} [about] what stands above the fields
  * @property {(form: Form) => Child} [below]
- * @property {() => boolean} [isReady]
+ * @property {(form: Form) => boolean} [isReady]
  * @property {string} [draft]
  * @property {boolean} [danger]
  */
@@ -198,14 +218,14 @@ export function askWith(title, build) {
     form.typed = Object.fromEntries(Object.entries(form.typed).filter(([, it]) => typeof it !== "boolean"));
     const offered = () => (typeof fields === "function" ? fields(form.typed) : fields);
     const sendAndClose = async () => {
-      if (await form.sending.run(() => send(form.values(offered()), form))) {
+      if (await form.send(() => send(form.values(offered()), form))) {
         form.clear();
         scope.close();
       }
     };
     const onkeydown = (/** @type {KeyboardEvent} */ event) => {
       const isPlainEnter = event.key === "Enter" && !(event.repeat || event.ctrlKey || event.metaKey);
-      return isPlainEnter && event.target === event.currentTarget && isReady?.() !== false && sendAndClose();
+      return isPlainEnter && event.target === event.currentTarget && isReady?.(form) !== false && sendAndClose();
     };
     return () =>
       h(
@@ -224,7 +244,7 @@ export function askWith(title, build) {
           button("Not now", () => scope.close()),
           h(
             "button.button.submit",
-            { class: danger ? "danger" : "primary", disabled: form.sending.isBusy || isReady?.() === false },
+            { class: danger ? "danger" : "primary", disabled: form.sending.isBusy || isReady?.(form) === false },
             submit,
           ),
         ),

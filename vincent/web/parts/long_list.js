@@ -1,8 +1,10 @@
 /**
  * A list of any length, of which only the rows in sight are in the document. Rows may have any height.
  * The first row in sight stays where it is on the screen, whatever is added or removed around it.
+ * A row in which a person is typing stays in the document, however far they scroll from it.
  */
 
+import { isTextField } from "../core/commands.js";
 import { h, redraw } from "../core/dom.js";
 
 const MARGIN = 400; // Pixels that are drawn above and below what is in sight.
@@ -99,6 +101,9 @@ export class LongList {
     const to = Math.min(this.#indexAt(this.#position() + this.#height() + MARGIN) + 1, this.rows.length);
     this.#drawn = { from, to };
     const { name, draw } = this.#options;
+    const places = Array.from({ length: to - from }, (_, at) => from + at);
+    const typedIn = this.#placeOfTyping();
+    if (typedIn >= 0 && !places.includes(typedIn)) places.push(typedIn);
     return h(
       "div.long-list",
       {
@@ -110,9 +115,20 @@ export class LongList {
       },
       h(
         "div.rows",
-        this.rows.slice(from, to).map((row, at) => h("div", { key: row.key }, draw(row, from + at))),
+        places.map((at) => {
+          const { key } = this.rows[at];
+          const apart = (at < from || at >= to) && { class: "apart", style: { "--top": `${this.#offsets[at]}px` } };
+          return h("div", { key, "data-key": key, ...apart }, draw(this.rows[at], at));
+        }),
       ),
     );
+  }
+
+  #placeOfTyping() {
+    const field = document.activeElement;
+    if (!(isTextField(field) && this.#element?.contains(field))) return -1;
+    const key = field.closest(".rows > div")?.getAttribute("data-key");
+    return this.rows.findIndex((row) => row.key === key);
   }
 
   #height() {

@@ -36,8 +36,12 @@ export function empty(picture, heading, said, ...actions) {
   return h("div.empty", h("div.emblem", icon(picture)), h("h2", heading), h("p", said), h("div.row", actions));
 }
 
+/** @type {WeakSet<Error>} The failures that have been drawn. */
+export const drawnFailures = new WeakSet();
+
 /** @param {Error | undefined} error */
 export function failure(error) {
+  if (error) drawnFailures.add(error);
   return error && h("div.notice.bad", { role: "alert" }, icon("failed"), h("div", sentence(error.message)));
 }
 

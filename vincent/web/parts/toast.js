@@ -21,16 +21,19 @@ export function toast(text, tone = "good") {
     for (const [other, its] of shown) if (its === tone) shown.delete(other);
     setTimeout(() => shown.delete(text) && redraw(), SHOWN_FOR);
   }
+  shown.delete(text); // If it is said again, it is the newest.
   shown.set(text, tone);
   lastSaid = performance.now();
   redraw();
 }
 
 /**
- * Drops what was said on an earlier screen. What has just been said may be about the new one.
+ * Drops what was said on an earlier screen, but for warnings, which may tell how to get work back.
+ * What has just been said may be about the new screen.
  */
 export function dropOldToasts() {
-  if (performance.now() - lastSaid > 1000) shown.clear();
+  if (performance.now() - lastSaid < 1000) return;
+  for (const [text, tone] of shown) if (tone !== "warn") shown.delete(text);
 }
 
 /**
@@ -51,7 +54,7 @@ export function toasts() {
     "div.toasts",
     { role: "status" },
     [...shown]
-      .slice(0, 4)
+      .slice(-4)
       .map(([text, tone]) =>
         h(
           "div.toast",

@@ -14,6 +14,7 @@ import { dropOldToasts, toast, toasts } from "../parts/toast.js";
 import { ask } from "../tasks/ask.js";
 import { Known } from "./known.js";
 import { tellOfNew } from "./notifications.js";
+import { Typing } from "./typing.js";
 
 /** @typedef {import("../core/commands.js").Screen} Screen */
 /** @typedef {import("../core/commands.js").Command} Command */
@@ -46,6 +47,7 @@ const PLACES = [
 export class Frame {
   #scope = new Scope();
   #known = new Known(this.#scope);
+  #typing = new Typing(this.#scope.signal);
   /** @type {Current<import("../core/scope.js").Resource<Screen>>} */
   #current = new Current(this.#scope);
 
@@ -126,7 +128,7 @@ export class Frame {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (hasDialog() || event.isComposing) return;
+    if (hasDialog() || event.isComposing || this.#typing.isInterrupted) return;
     const target = /** @type {HTMLElement} */ (event.target);
     if (event.key === "Escape" && target.matches("input, textarea, select")) {
       target.blur();
@@ -148,6 +150,7 @@ export class Frame {
     if (document.title !== title) document.title = title;
     return h(
       "div.frame",
+      { drawn: () => this.#typing.tellIfInterrupted() },
       this.#navigation(inbox?.total ?? 0),
       h(
         "main",

@@ -1,6 +1,6 @@
 /** Sends an action to the daemon, and tells what came of it. */
 
-import { ApiError, post } from "../core/api.js";
+import { ApiError, get, post } from "../core/api.js";
 import { announce } from "../core/events.js";
 import { capitalized } from "../core/format.js";
 import { toast } from "../parts/toast.js";
@@ -11,6 +11,15 @@ import { toast } from "../parts/toast.js";
  * @property {number} [runId] the attempt that a person has chosen
  */
 /** @typedef {Api.TaskSummary & Partial<Api.TaskDetail>} Task A row of a list, or a task's detail. */
+
+/**
+ * The task with its steps, which a row of a list lacks.
+ * @param {Task} task
+ * @returns {Promise<Task>}
+ */
+export async function inDetail(task) {
+  return task.steps ? task : get(`/tasks/${task.id}`);
+}
 
 /**
  * @param {{ id: number }} task

@@ -3,7 +3,7 @@
 import { go, link } from "../core/address.js";
 import { given, send } from "../core/api.js";
 import { toast } from "../parts/toast.js";
-import { act, afterwards, agentFields } from "./acting.js";
+import { act, afterwards, agentFields, inDetail } from "./acting.js";
 import { ask } from "./ask.js";
 import { acceptVerdict, MERGE_FIELDS, merge } from "./merge.js";
 import { revise, sendRevision } from "./revise.js";
@@ -26,6 +26,7 @@ import { fork, undo } from "./undo.js";
  * @property {(task: Task) => unknown} [offered] in place of `available_actions`
  * @property {(task: Task, context: Context, typed: Values) => Field[]} [fields]
  * @property {boolean} [asks] Its form always opens. Otherwise its key and its button act at once.
+ * @property {(task: Task) => unknown} [subject] the part of the task that its form is about; each has its own draft
  * @property {boolean} [danger]
  * @property {boolean} [single] It is not for several tasks at once.
  * @property {(task: Task, values: Values, context: Context) => Promise<unknown>} [send] in place of a plain POST
@@ -48,6 +49,10 @@ const isResting = (task) => ["awaiting_gate", "blocked", "paused", "done", "abor
 const isLanding = (task) => task.merging || ["merge", "pull_request"].includes(task.blocked_step?.type ?? "");
 /** @type {(task: Task, body: Values) => Promise<unknown>} */
 const amend = (task, body) => afterwards(task, send("PATCH", `/tasks/${task.id}`, { body }));
+
+/** @type {(task: Task, values: Values) => Promise<unknown>} */
+const retry = async (task, values) =>
+  act(task, "retry", given({ ...values, expected_tree: isLanding(await inDetail(task)) && seenTree(task) }));
 
 /** @type {Action[]} */
 export const ACTIONS = [
@@ -88,7 +93,7 @@ export const ACTIONS = [
     name: "accept",
     label: "Accept the verdict",
     hint: "Let the merge go on despite its proof",
-    offered: (task) => task.block_reason === "not_proven" && isLanding(task),
+    offered: (task) => task.block_reason === "not_proven" && can(task, "merge"),
     single: true,
     open: acceptVerdict,
   },
@@ -124,7 +129,7 @@ export const ACTIONS = [
     keys: "r",
     hint: "Try the blocked step again, with all its retries",
     done: "tries again",
-    send: (task, values) => act(task, "retry", given({ ...values, expected_tree: isLanding(task) && seenTree(task) })),
+    send: retry,
     fields: (_, { known }, typed) => [
       ...HAND_BACK,
       { key: "check_override", label: "Another check", type: "code", rare: true },
@@ -140,6 +145,7 @@ export const ACTIONS = [
     hint: "Change the blocked step's prompt or command, which is a template",
     done: "tries again",
     offered: ({ blocked_step }) => blocked_step?.prompt ?? blocked_step?.run,
+    subject: ({ blocked_step }) => blocked_step?.id,
     asks: true,
     single: true,
     fields: ({ blocked_step: step }) => [
@@ -342,15 +348,15 @@ export const ACTIONS = [
   {
     name: "budget",
     label: "Set its budget",
-    hint: "For the task and its lanes; 0 is no cap",
+    hint: "For the task and its lanes; 0 is no cap, and an empty field leaves its cap alone",
     done: "has its new budget",
     offered: (task) => task.state !== "archived" && !task.lane_id,
     asks: true,
     fields: (task) => [
-      { key: "max_task_cost_usd", label: "Dollars", type: "number", value: String(task.max_task_cost_usd ?? "") },
-      { key: "max_task_tokens", label: "Tokens", type: "number", value: String(task.max_task_tokens ?? "") },
+      { key: "max_task_cost_usd", label: "Dollars", type: "number", placeholder: String(task.max_task_cost_usd ?? "") },
+      { key: "max_task_tokens", label: "Tokens", type: "number", placeholder: String(task.max_task_tokens ?? "") },
     ],
-    send: (task, values) => amend(task, { max_task_cost_usd: 0, max_task_tokens: 0, ...given(values) }),
+    send: (task, values) => amend(task, given(values)),
   },
   { name: "reopen", label: "Reopen", keys: "O", hint: "Take it up again", done: "is reopened" },
   {

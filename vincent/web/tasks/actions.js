@@ -1,13 +1,13 @@
 /** Offers the actions of the table as commands and buttons, for one task or several. */
 
-import { ApiError, get, given } from "../core/api.js";
+import { ApiError, given } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { button } from "../parts/controls.js";
 import { askFor } from "../parts/form.js";
 import { openPalette } from "../parts/palette.js";
 import { reporting, toast } from "../parts/toast.js";
-import { act } from "./acting.js";
+import { act, inDetail } from "./acting.js";
 import { ACTIONS } from "./action_table.js";
 import { evidence } from "./status.js";
 
@@ -87,8 +87,7 @@ function start(action, tasks, context) {
   const [task] = tasks;
   if (action.open && tasks.length === 1) {
     const open = action.open;
-    // A row of a list lacks the task's steps.
-    return task.steps ? open(task, context) : reporting(async () => open(await get(`/tasks/${task.id}`), context));
+    return reporting(async () => open(await inDetail(task), context));
   }
   if (action.asks) return askAbout(action, tasks, context);
   return isMeant() && reporting(() => sendToEach(action, tasks, {}, context));
@@ -107,7 +106,7 @@ function askAbout(action, tasks, context) {
     title: `${action.label}: ${isOne ? `task ${first.id}` : counted(tasks.length, "task")}`,
     submit: action.name === "cancel" ? `Cancel the ${isOne ? "task" : "tasks"}` : action.label,
     danger: action.danger,
-    draft: isOne ? `${action.name}.${first.id}` : "",
+    draft: isOne ? `${action.name}.${first.id}.${action.subject?.(first) ?? ""}` : "",
     about: () => [
       tasks
         .slice(0, 20)

@@ -64,7 +64,8 @@ export function merge(task) {
           ),
         loaded(preview, (it) => previewView(it, task)),
       ],
-      isReady: () => Boolean(shown || preview.error) && !isStale(),
+      // A task whose own target is gone has no preview, and may still land elsewhere.
+      isReady: ({ typed }) => Boolean(shown || (preview.error && typed.into)) && !isStale(),
       fields: () => [
         ...objections(shown),
         ...MERGE_FIELDS,

@@ -23,12 +23,12 @@ export function question(task, asked) {
   const form = forms.get(key) ?? new Form(key);
   forms.set(key, form);
   const send = async (/** @type {() => object} */ body) => {
-    if (!(await form.sending.run(() => act(task, "answer", { ...body(), input_id: asked.id })))) {
-      // The question may be gone from the screen by now, and the words with it.
-      const words = Object.values(form.typed).flat().join(" ");
-      if (form.sending.error?.status === 409) toast(`${form.sending.error.message}. You had written: ${words}`, "bad");
-      return;
-    }
+    const { requestId: _, ...typed } = form.typed;
+    const words = Object.values(typed).flat().join(" ");
+    const isSent = await form.send(() => act(task, "answer", { ...body(), input_id: asked.id }));
+    // The question is about to leave the screen, and the words with it.
+    if (form.sending.error?.status === 409) toast(`${form.sending.error.message}. You had written: ${words}`, "bad");
+    if (!isSent) return;
     form.clear();
     forms.delete(key);
     toast(`Task ${task.id} has your answer.`);
@@ -87,12 +87,7 @@ function questions(key, asked, form, send) {
     const isChosen = chosen(at).includes(option);
     const others = it.multi_select ? chosen(at).filter((other) => other !== option) : [];
     const onclick = () => form.set(`chosen${at}`, isChosen ? others : [...others, option]);
-    return h(
-      "button.button.option",
-      { type: "button", "aria-pressed": isChosen, onclick },
-      isChosen && icon("check"),
-      option,
-    );
+    return h("button.button.option", { "aria-pressed": isChosen, onclick }, isChosen && icon("check"), option);
   };
   const submit = h("button.button.primary.submit", { disabled: form.sending.isBusy }, "Answer");
   return h(

@@ -10,6 +10,7 @@ import { button, iconButton } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { empty, failure, loaded, notice, sentence } from "../../parts/states.js";
+import { toast } from "../../parts/toast.js";
 import { agentFields, tell } from "../../tasks/acting.js";
 import { addProject } from "../settings/projects.js";
 import { BUDGET, declaredFields, RARE_FIELDS, request, runFields } from "./fields.js";
@@ -115,7 +116,7 @@ export function open(scope, known) {
   }
 
   function create() {
-    return form.sending.run(async () => {
+    return form.send(async () => {
       const body = given({
         ...request(form.values(allFields())),
         issue: form.typed.issue,
@@ -124,7 +125,8 @@ export function open(scope, known) {
       const made = await send("POST", "/tasks", { body, headers: { "Idempotency-Key": form.requestId } });
       form.clear(given({ project: form.typed.project }));
       tell(made);
-      go(link(`tasks/${made.id}`));
+      if (scope.signal.aborted) toast(`Task ${made.id} is created.`);
+      else go(link(`tasks/${made.id}`));
     });
   }
 

@@ -154,7 +154,7 @@ export class Composer {
     if (!(location && text.trim())) return true;
     const { title, rest } = titleAndRest(text, LONGEST_TITLE);
     const body = { title, detail: rest, severity, location, tree: place.tree, request_id: request };
-    const isSaved = await this.#form.sending.run(async () => {
+    const isSaved = await this.#form.send(async () => {
       const { finding_id } = await post(`/tasks/${this.#taskId}/findings`, body);
       if (replaces) await this.#findings.withdraw(replaces);
       await this.#findings.added(finding_id, place.tree === this.#tree() ? location : undefined);

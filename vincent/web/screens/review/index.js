@@ -27,6 +27,7 @@ export class Review {
   /** @type {Map<string, Api.LinesReply[]>} */
   #untested = new Map();
   #page;
+  #signal;
   #isSinceReview;
 
   /**
@@ -35,6 +36,7 @@ export class Review {
    */
   constructor(scope, page) {
     this.#page = page;
+    this.#signal = scope.signal;
     this.#isSinceReview = parameter("since") !== "";
     this.diff = new DiffView(scope, {
       inHead: (file) => this.#inHead(file),
@@ -70,6 +72,7 @@ export class Review {
     const known = name(this.#newest);
     /** @type {Api.ChangeReply} */
     const reply = await get(`/tasks/${this.#page.id}/change`, { since_review: this.#isSinceReview, known });
+    if (this.#signal.aborted) return reply; // It will never be drawn, so it must not count as seen.
     if (name(reply) === known) {
       reply.files.forEach((it, at) => {
         it.patch = this.#newest?.files[at].patch;

@@ -41,7 +41,7 @@ export class MessageBox {
       task.ask
         ? afterwards(task, post("/ask", { question: text, task_id: task.id, continue: true, attachments }))
         : sendRevision(task, { text, attachments, request_id: form.requestId });
-    if (!(await form.sending.run(send))) return;
+    if (!(await form.send(send))) return;
     // Whatever was typed while it was on its way stays.
     const rest = form.typed.text.startsWith(text) ? form.typed.text.slice(text.length) : form.typed.text;
     form.clear(rest ? { text: rest } : {});
