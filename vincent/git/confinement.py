@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
 from vincent.git import layout, traits
@@ -47,9 +48,10 @@ def common_directory(worktree: Path) -> Path:
 def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
     """The argv that starts the program `git` in `directory`."""
     # From the outside in, since a step can forge any `.git` but that of the worktree itself.
-    worktree = next(filter(_is_confined, [*reversed(directory.parents), directory]), None)
-    if worktree is None:
+    outermost = next(filter(_is_confined, accumulate(directory.parts, os.path.join)), None)
+    if outermost is None:
         return [git]
+    worktree = Path(outermost)
     own, common = layout.own_directory(worktree), common_directory(worktree)
     record = shapes.require(_Record, json.loads((own / _RECORD).read_bytes()))
     # A ref is replaced by a rename, so its directory is the least that can be granted.
@@ -69,7 +71,7 @@ def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
     return [*sandbox.prefix(directory, [git, *needed_by(env)]), git, *settings]
 
 
-def _is_confined(directory: Path) -> bool:
-    link = directory / ".git"
-    ours = os.path.isfile(link) and link.stat().st_uid == os.geteuid()
-    return ours and os.path.exists(layout.own_directory(directory) / _RECORD)
+def _is_confined(directory: str) -> bool:
+    link = f"{directory}/.git"
+    ours = os.path.isfile(link) and os.stat(link).st_uid == os.geteuid()
+    return ours and os.path.exists(layout.own_file(directory, _RECORD))

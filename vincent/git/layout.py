@@ -11,6 +11,18 @@ def own_directory(checkout: Path) -> Path:
     return _followed(link, "gitdir: ") if os.path.isfile(link) else link
 
 
+def own_file(checkout: Path | str, name: str) -> str:
+    """A path to a file in the checkout's own directory.
+
+    It is a plain string with no link resolved, since each call of git asks and pathlib would take longer.
+    """
+    own = f"{checkout}/.git"
+    if os.path.isfile(own):
+        with open(own, "rb", buffering=0) as link:
+            own = os.path.join(checkout, os.fsdecode(link.read()).removeprefix("gitdir: ").removesuffix("\n"))
+    return f"{own}/{name}"
+
+
 def common_directory(checkout: Path) -> Path:
     """The directory with the objects, refs and config that all worktrees share."""
     own = own_directory(checkout)
@@ -19,10 +31,9 @@ def common_directory(checkout: Path) -> Path:
 
 def head_of_worktree(worktree: Path) -> bytes:
     """What a linked worktree's HEAD file holds. Raises OSError for any other directory."""
-    # With plain strings, since this is read after every step and pathlib would take most of the time.
-    with open(f"{worktree}/.git", "rb", buffering=0) as link:
-        own = os.fsdecode(link.read()).removeprefix("gitdir: ").removesuffix("\n")
-    with open(os.path.join(worktree, own, "HEAD"), "rb", buffering=0) as head:
+    if not os.path.isfile(f"{worktree}/.git"):
+        raise FileNotFoundError(f"{worktree} is not a linked worktree")
+    with open(own_file(worktree, "HEAD"), "rb", buffering=0) as head:
         return head.read()
 
 

@@ -8,6 +8,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from vincent.git import layout
@@ -49,7 +50,14 @@ def record(worktree: Path, checkout: Path, hooks: str) -> None:
 
 def of(checkout: Path) -> Traits | None:
     """What is recorded for a worktree. None for a checkout that is not a task's."""
-    path = layout.own_directory(checkout) / RECORD
+    if not os.path.isfile(path := layout.own_file(checkout, RECORD)):
+        return None
+    with open(path, "rb", buffering=0) as record:
+        return _parsed(record.read())
+
+
+@lru_cache
+def _parsed(record: bytes) -> Traits | None:
     with suppress(ValueError, InvalidError):  # A power cut can leave it empty.
-        return shapes.require(Traits, json.loads(path.read_bytes())) if os.path.isfile(path) else None
+        return shapes.require(Traits, json.loads(record))
     return None
