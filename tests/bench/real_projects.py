@@ -29,6 +29,7 @@ class Project:
     reconfigured: Files
     leaning: Files  # It loads the fix from `local/`, which git ignores.
     inline_test: str = ""  # The red test, as it would be written in the code's own file.
+    fix_edits_inline_tests: bool = False
     wrapped: Files | None = None  # A recipe that starts the tests through `scripts/unit.sh`.
 
     @property
@@ -51,6 +52,7 @@ def pytest(directory):
     return Project(
         source="inflection 0.3.1 and 0.4.0, from PyPI",
         check="python3 -m pytest -q",
+        fix_edits_inline_tests=True,
         code=code,
         comment="# The rules are tried in order.\n",
         published=new,

@@ -40,7 +40,11 @@ def scenarios(it):
 
     readme = next(path for path in it.new if path.startswith("README"))
     yield Scenario("A fix and its tests", "proven", it.old, it.new)
-    yield Scenario("A fix for a red test", "proven", it.red, {it.code: it.new[it.code]})
+    fix = {it.code: it.new[it.code]}
+    if it.fix_edits_inline_tests:
+        yield Scenario("A fix for a red test that also edits doctests", "inconclusive", it.red, fix)
+    else:
+        yield Scenario("A fix for a red test", "proven", it.red, fix)
     yield Scenario("Only a comment in the code", "unproven", it.old, commented({}))
     yield Scenario("A new file that nothing uses", "blind", it.new, it.unused)
     yield Scenario("Only a new test", "tests_only", it.new, it.new_test)
