@@ -289,7 +289,7 @@ def proof(daemon):
         return seconds
 
     work = f"git worktree add -q --detach ../bare && (cd ../bare; {setup}; {'; '.join([check] * 4)})"
-    seconds, allowed = side_by_side(ours, shell(daemon, f"{work}; rm -rf ../bare; git worktree prune"), 5)
+    seconds, allowed = side_by_side(ours, shell(daemon, f"{work}; rm -rf ../bare; git worktree prune"), 9)
     ratio("A proof on 20,000 files, against one setup and four checks", seconds, allowed, "")
     amount("What the proof adds to those", f"{seconds - allowed:.2f} s", "1 s")
 

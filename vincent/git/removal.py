@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,6 +70,15 @@ def delete(path: Path) -> None:
                 _delete_tree(path)
     except OSError as error:
         raise GitError(f"cannot remove {error.filename}: {error.strerror}") from error
+
+
+def delete_large(path: Path) -> None:
+    """Deletes a directory's entries side by side, which is quicker for a checkout of many files."""
+    # `delete` then reports whatever is left. It also takes a link that has replaced the directory.
+    with suppress(OSError), ThreadPoolExecutor(os.cpu_count()) as pool:
+        for entry in () if path.is_symlink() else path.iterdir():
+            pool.submit(delete, entry)
+    delete(path)
 
 
 def _delete_tree(path: Path) -> None:

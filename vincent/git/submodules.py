@@ -10,8 +10,8 @@ from vincent.git import module_stores, removal, snapshots, trees, untracked
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import SUBMODULE, Difference
 
-# In git's status: an untracked repository, or a submodule with modified or untracked files.
-_UNSAVED_WITHIN = re.compile(r"\? .*/\Z|1 .. S.(?:M.|.U) ", re.DOTALL)
+# In git's status: a submodule with modified or untracked files.
+_UNSAVED_WITHIN = re.compile(r"1 .. S.(?:M.|.U) ")
 _POINTER = re.compile(rf"\x00{SUBMODULE} [^\t]*\t([^\0]*)")
 
 
@@ -137,14 +137,12 @@ def _object(git: Git, name: str) -> str | None:
 
 def beyond_a_commit(worktree: Git, without: Collection[str] = ()) -> list[str]:
     """Repositories within it that hold work which no commit or checkpoint of the outer one would."""
-    status = worktree.run("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
-    nested = {
-        it[2:-1] if it[0] == "?" else it.split(" ", 8)[8]
-        for it in status.split("\0")
-        if _UNSAVED_WITHIN.match(it)
-    }
+    nested = {it[:-1] for it in untracked.unignored(worktree) if it.endswith("/")}
+    if pointers := _pointers(worktree):  # Only then is a status worth its look at every file.
+        status = worktree.run("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
+        nested.update(it.split(" ", 8)[8] for it in status.split("\0") if _UNSAVED_WITHIN.match(it))
     # Git has only a pointer for these. Nobody can follow one that .gitmodules does not declare.
-    filled = [it for it in _pointers(worktree) if _has_files(worktree.path / it)]
+    filled = [it for it in pointers if _has_files(worktree.path / it)]
     known = declared(worktree).values() if filled else ()
     nested.update(it for it in filled if it not in known or not (worktree.path / it / ".git").exists())
     return sorted(it for it in nested if f"{it}/" not in without)

@@ -24,10 +24,9 @@ class TrialCheckout:
         self._tree, self._parent = tree, git.run("rev-parse", "HEAD")
         self._set_up = set(self._untracked())
         self._as_set_up = self._stamps()
-        git.attempt(
-            "update-index", "-q", "--refresh", timeout=SLOW
-        )  # Or each later call reads every file again.
-        edited = snapshots.tree(git, untracked=False) if snapshots.modified(git) else tree
+        # Without this, each later call reads every file again. It exits 1 if any file differs.
+        differs = git.attempt("update-index", "--refresh", timeout=SLOW).exit_code
+        edited = snapshots.tree(git, untracked=False) if differs and snapshots.modified(git) else tree
         self._setups_edits = trees.differences(git, edited, tree)
         self._first = tree
         self._swapped: set[str] = set()

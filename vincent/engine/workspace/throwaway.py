@@ -35,9 +35,8 @@ def like_a_worktree(workspace: Workspace, tree: str) -> Iterator[Git]:
         except OSError as error:
             raise GitError(f"cannot prepare {git.path}: {error.strerror}") from error
         commit = trees.unsigned_commit(git, tree, f"The work of task {task.id}", workspace.head())
-        git.run(
-            "-c", "checkout.workers=0", "checkout", "--quiet", "--detach", commit, timeout=SLOW
-        )  # One a core.
+        a_worker_per_core = ("-c", "checkout.workers=0")
+        git.run(*a_worker_per_core, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
         if not sandboxed:
             submodules.initialise(workspace.git, git)
         elif submodules.safe_to_initialise(source, git):
@@ -65,4 +64,4 @@ def _repository(workspace: Workspace, git: Git) -> Iterator[None]:
             raise GitError(f"cannot make {git.path}: {error.strerror}") from error
         yield
     finally:
-        removal.delete(git.path)
+        removal.delete_large(git.path)
