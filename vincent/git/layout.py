@@ -16,11 +16,8 @@ def own_file(checkout: Path | str, name: str) -> str:
 
     It is a plain string with no link resolved, since each call of git asks and pathlib would take longer.
     """
-    own = f"{checkout}/.git"
-    if os.path.isfile(own):
-        with open(own, "rb", buffering=0) as link:
-            own = os.path.join(checkout, os.fsdecode(link.read()).removeprefix("gitdir: ").removesuffix("\n"))
-    return f"{own}/{name}"
+    link = f"{checkout}/.git"
+    return os.path.join(_named_in(link, "gitdir: ") if os.path.isfile(link) else link, name)
 
 
 def common_directory(checkout: Path) -> Path:
@@ -54,4 +51,11 @@ def record_of(checkout: Path, worktree: Path) -> Path | None:
 
 
 def _followed(link: Path, prefix: str = "") -> Path:
-    return (link.parent / os.fsdecode(link.read_bytes()).removeprefix(prefix).removesuffix("\n")).resolve()
+    return Path(_named_in(link, prefix)).resolve()
+
+
+def _named_in(link: Path | str, prefix: str) -> str:
+    """The path that the file holds, which may be relative to the file's directory."""
+    with open(link, "rb", buffering=0) as file:
+        named = os.fsdecode(file.read()).removeprefix(prefix).removesuffix("\n")
+    return os.path.join(os.path.dirname(link), named)

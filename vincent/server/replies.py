@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from vincent.model.records import Event
 from vincent.model.replies.tasks import TaskReply
 from vincent.settings.paths import Paths
-from vincent.store import documents, tasks
+from vincent.store import documents
 from vincent.store.database import Store
 
 _committed: ContextVar[dict[int, TaskReply]] = ContextVar("committed")
@@ -21,7 +21,7 @@ class Replies:
 
     def task(self, task_id: int) -> TaskReply:
         with self._store.read() as db:
-            return documents.task(db, self._paths, tasks.get(db, task_id).id)
+            return documents.task(db, self._paths, task_id)
 
     @contextmanager
     def recording(self) -> Iterator[dict[int, TaskReply]]:

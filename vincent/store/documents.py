@@ -11,7 +11,7 @@ from vincent.settings.paths import Paths
 from vincent.store.database import Reader
 from vincent.store.step_runs import WAITING_ID
 from vincent.store.table import words
-from vincent.store.tasks import DESCENDANTS
+from vincent.store.tasks import DESCENDANTS, not_found
 
 
 def _object(plain: str, **computed: str) -> str:
@@ -187,6 +187,8 @@ def needing_a_person(db: Reader, project_id: int | None) -> list[tuple[int, Inbo
 def task(db: Reader, paths: Paths, task_id: int) -> TaskReply:
     parameters = {"id": task_id, "worktrees": str(paths.worktrees)}
     row = db.execute(f"SELECT {_TASK} FROM tasks WHERE id = :id", parameters).fetchone()
+    if row is None:
+        raise not_found(task_id)
     return cast(TaskReply, json.loads(row[0]))
 
 

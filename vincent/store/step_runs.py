@@ -14,7 +14,8 @@ _TABLE = Table("step_runs", StepRun)
 _USAGE = """SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
     coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0), sum(cost_usd)
     FROM step_runs WHERE agent IS NOT NULL"""
-# Where no run caused a block it is the newest, or 0, which tells a repeated skip apart.
+# For a row of `tasks`: the run of its open gate, or the run that blocks it. Where no run caused the block
+# it is the newest, or 0, which tells a repeated skip apart.
 WAITING_ID = """CASE state
     WHEN 'awaiting_gate' THEN (SELECT min(id) FROM step_runs WHERE task_id = tasks.id AND state = 'running')
     WHEN 'blocked' THEN coalesce(blocked_run_id, (SELECT max(id) FROM step_runs WHERE task_id = tasks.id), 0)

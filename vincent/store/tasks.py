@@ -77,7 +77,11 @@ _KEEPS_BY_HAND = (State.QUEUED, State.RUNNING, State.AWAITING_INPUT, State.PAUSE
 def get(db: Reader, task_id: int) -> Task:
     if task := TABLE.first(db, "WHERE id = ?", task_id):
         return task
-    raise NotFoundError(f"task {task_id} not found; `vincent task ls` lists them")
+    raise not_found(task_id)
+
+
+def not_found(task_id: int) -> NotFoundError:
+    return NotFoundError(f"task {task_id} not found; `vincent task ls` lists them")
 
 
 def in_states(db: Reader, states: Iterable[State]) -> list[Task]:

@@ -59,7 +59,7 @@ class EvidenceRoutes:
         with self.actions.turn(request.id):
             undone = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
         with self.services.store.read() as db:
-            task = documents.task(db, self.services.paths, tasks.get(db, request.id).id)
+            task = documents.task(db, self.services.paths, request.id)
         reply: UndoReply = {**task, "undo": undone}
         return document(reply)
 
