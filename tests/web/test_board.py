@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import scripted
+from tests.support.forges import GitHub
 from tests.support.landing import main_files, writes
 from tests.support.steps import command, gate
 
@@ -84,7 +85,22 @@ def test_a_draft_survives_a_reload_and_a_refusal_and_then_runs_to_its_merge(daem
     expect(you.open("new").field("What should be done?")).to_have_value("")
 
 
-def test_a_workflow_s_fields_are_a_form_and_an_issue_fills_in_the_task(daemon, you):
+def test_an_issue_fills_in_the_task(site, visit):
+    with GitHub() as forge:
+        forge.connect(site)
+        forge.add_issue("Crash on save", body="It crashes.")
+        forge.add_issue("Another one")
+        site.add_workflow("look", gate())
+        site.start()
+        you = visit().open(f"new?project={site.project_id}&workflow=look")
+        you.click("Start from an issue").fill("Find an issue", "crash").does_not_see("Another one")
+        you.click(re.compile("^Crash on save")).sees("Issue #1")
+        expect(you.field("What should be done?")).to_have_value(re.compile("^#1 Crash on save\n\nIt crashes"))
+        you.click("Start the task").sees("Conversation")
+        assert site.task(1)["github_issue"]["number"] == 1
+
+
+def test_a_workflow_s_fields_are_a_form(daemon, you):
     fields = [{"name": "size", "type": "enum", "values": ["small", "large"], "required": True}]
     daemon.add_workflow("sized", command("say", "echo {{ task.fields.size }}"), fields=fields)
     you.open(f"new?project={daemon.project_id}&workflow=sized").field("size").select_option("large")

@@ -129,7 +129,7 @@ PROGRAMS = (
     ),
     Program(
         "web",
-        "open the page in your browser, signed in",
+        "open the page in your browser, signed in; with --no-open, only print the link",
         "web.open_page",
         (Argument("--no-open", "only print the link", switch=True),),
     ),
