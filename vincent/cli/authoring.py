@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from vincent.agents.catalog import Catalog
+from vincent.cli import workflow_files
 from vincent.cli.console import Console
 from vincent.client import lookup
 from vincent.client.api import Client
@@ -54,26 +55,16 @@ def init(client: Client, console: Console, values: Values) -> int:
         hint = suggestion(starter, offered) or f"; they are {', '.join(offered)}"
         raise InvalidError(f"there is no starter {starter!r}{hint}")
     name = values["name"] or starter
-    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
-        raise InvalidError("--name: must be letters, digits, '-', '_' or '.'")
-    checkout = lookup.repository_around(Path.cwd())
-    if checkout is None and not values["global"]:
-        raise InvalidError("this is not inside a git repository; go to one, or pass --global")
-    directory = (
-        registry.project_directory(checkout) if checkout and not values["global"] else client.paths.workflows
+    folder = workflow_files.folder(client.paths, everywhere=values["global"])
+    text, checkout = (
+        workflow_files.named(offered[starter], workflow_files.free_path(folder, name).stem),
+        lookup.repository_around(Path.cwd()),
     )
-    directory.mkdir(parents=True, exist_ok=True)
-    path = directory / f"{name}.yaml"
-    text = re.sub(r"(?m)^name: .*$", f"name: {name}", offered[starter], count=1)
     if checkout and not values["global"] and (check := project_file.read(checkout).check.strip()):
         text = re.sub(
             r"default: make test  # .*", lambda _: f"default: {json.dumps(check, ensure_ascii=False)}", text
         )
-    try:
-        with open(path, "x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InvalidError(f"{path} already exists; choose another name with --name") from None
+    path = workflow_files.save(folder, name, text)
     console.answer({"name": name, "file": str(path)}, [[Span(f"Wrote {path}")]])
     console.note(f'Fit it to your project, then: vincent run --workflow {name} "what to do"')
     return 0

@@ -89,7 +89,7 @@ def ask(client: Client, console: Console, values: Values) -> int:
     earlier = [
         run for run in every_run(client.task(created["id"])) if run["finished_at"] and values["continue"]
     ]
-    task = follow(client, _Aside(as_json=not values["verbose"]), created["id"], values["verbose"], earlier)
+    task = follow(client, Aside(as_json=not values["verbose"]), created["id"], values["verbose"], earlier)
     if code := exit_code(task):
         console.answer(task, [tasks.state_line(task), *tasks.need(task)])
         return code
@@ -97,7 +97,7 @@ def ask(client: Client, console: Console, values: Values) -> int:
     return 0
 
 
-class _Aside(Console):
+class Aside(Console):
     """Shows on stderr what would be the answer of another command."""
 
     def show(self, lines: Iterable[Line]) -> None:
@@ -121,7 +121,11 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
     )
     about = [
         ("Branch", present and task["branch_name"]),
-        *(evidence.checks(receipt) if receipt and (task["verification"] or task.get("proof")) else ()),
+        *(
+            evidence.checks(receipt)
+            if receipt and (task["verification"] or task.get("proof") or receipt.get("metrics"))
+            else ()
+        ),
         *(evidence.left_behind(receipt) if receipt else ()),
         ("Review", reviewed and review.summary(client.get(f"/tasks/{task['id']}/findings"))),
         *github.facts(task.get("pull_request")),

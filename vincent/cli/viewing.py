@@ -113,7 +113,12 @@ class _Viewer:
         self._said[task["id"]] = state.text
         waits = task["queued_reason"] or (task["state"] == "queued" and self._others_hold_slots())
         if waits or (task["id"] != self._task_id and task["state"] not in ("queued", "running")):
-            self._console.show([[Span(f"· {who} is ", DIM), state]])
+            awaited = (
+                f", for {task['waits_for']}"
+                if task["queued_reason"] == "waiting" and not task["admit_not_before"]
+                else ""
+            )
+            self._console.show([[Span(f"· {who} is ", DIM), state, Span(awaited, DIM)]])
 
     def _others_hold_slots(self) -> bool:
         running = self._client.tasks(state=",".join(HOLDS_SLOT), include_children=True)

@@ -94,6 +94,12 @@ def whole_number(text: str) -> int:
         raise ValueError(f"must be a whole number, not {text!r}") from None
 
 
+def number(text: str) -> float:
+    if not re.fullmatch(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?", text.strip()):
+        raise ValueError(f"must be a number, not {text!r}")
+    return float(text)
+
+
 def task_id(text: str) -> int:
     digits = text.removeprefix("#")
     if not (digits.isascii() and digits.isdigit() and len(digits) < 18):

@@ -66,7 +66,8 @@ class Blocked(Halt):
         tasks.move(tx, task.id, trigger, **columns, repair=None)
         # A spent budget is no fault of this try, and starting it anew would pay for it twice.
         lost = task.lane and task.lane.expendable and self.reason is not Reason.COST_LIMIT
-        if (lost or task.only_proves) and not task.follow_up:
+        stranded = task.lane and self.reason is Reason.DEPENDENCY_FAILED  # Its parent's retry starts both.
+        if (lost or stranded or task.only_proves) and not task.follow_up:
             tasks.move(tx, task.id, Action.CANCEL)
 
 

@@ -9,6 +9,7 @@ from vincent.model.text import sentence
 class Reason(StrEnum):
     NONZERO_EXIT = auto()
     CHECK_FAILED = auto()
+    OUTPUT_INVALID = auto()
     TIMEOUT = auto()
     AGENT_ERROR = auto()
     AGENT_UNAVAILABLE = auto()
@@ -21,6 +22,7 @@ class Reason(StrEnum):
     TEMPLATE_ERROR = auto()
     CONDITION_ERROR = auto()
     LOOP_LIMIT = auto()
+    MACHINE_FAILED = auto()
     TRANSCRIPT_LIMIT = auto()
     COST_LIMIT = auto()
     SHELL_UNAVAILABLE = auto()
@@ -62,13 +64,33 @@ class QueuedReason(StrEnum):
     DISK_LOW = auto()
     MERGE_QUEUE = auto()
     PULL_REQUEST = auto()
+    WAITING = auto()
+    DAILY_BUDGET = auto()
 
 
 WAITS_TO_LAND = (QueuedReason.MERGE_QUEUE, QueuedReason.PULL_REQUEST)
 # The step ran and failed by itself. `allow_failure` covers these, and never our failure to start it.
 OWN_FAILURES = frozenset(
-    {Reason.NONZERO_EXIT, Reason.CHECK_FAILED, Reason.AGENT_ERROR, Reason.TIMEOUT, Reason.TRANSCRIPT_LIMIT}
+    {
+        Reason.NONZERO_EXIT,
+        Reason.CHECK_FAILED,
+        Reason.OUTPUT_INVALID,
+        Reason.AGENT_ERROR,
+        Reason.TIMEOUT,
+        Reason.TRANSCRIPT_LIMIT,
+    }
 )
+# A machine's state has ended as `failed`. Any other reason is trouble around the work, and blocks the task.
+STATE_FAILURES = OWN_FAILURES | {
+    Reason.INPUT_TIMEOUT,
+    Reason.LOOP_LIMIT,
+    Reason.MERGE_CONFLICT,
+    Reason.NOT_PROVEN,
+    Reason.PULL_REQUEST_CLOSED,
+    Reason.PULL_REQUEST_FAILED,
+    Reason.PUSH_REJECTED,
+    Reason.REVIEW_BLOCKED,
+}
 
 # Another attempt could end differently. Anything else blocks at once, whatever retries are left.
 RETRYABLE = OWN_FAILURES | {
@@ -164,6 +186,14 @@ _ADVICE_BY_STEP_TYPE[Reason.CHECK_FAILED, "revision"] = (
 )
 _ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "merge"] = _ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "pull_request"] = (
     "`vincent task proof {id}` has the evidence, and `vincent task revise {id} TEXT` has the agent mend it."
+)
+_PAST_THE_MACHINE = "and `vincent task skip {id}` goes on after the machine."
+_ADVICE_BY_STEP_TYPE[Reason.LOOP_LIMIT, "machine"] = f"{_RETRY} allows as many again, {_PAST_THE_MACHINE}"
+_ADVICE_BY_STEP_TYPE[Reason.MACHINE_FAILED, "machine"] = (
+    f"`vincent task machine {{id}}` shows its path. {_RETRY} starts it again, {_PAST_THE_MACHINE}"
+)
+_ADVICE_BY_STEP_TYPE[Reason.TIMEOUT, "wait"] = (
+    f"Wait again with {_RETRY}, or go on with `vincent task skip {{id}}`."
 )
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 

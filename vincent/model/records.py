@@ -121,6 +121,7 @@ class StepRun:
     attempt: int
     iteration: int
     loop_item: str | None
+    visit: int  # To a machine's state, counted through the task. It is 0 outside a machine.
     state: RunState
     passed: bool  # The task moved on from this row, which an allowed failure does too.
     agent: str | None
@@ -135,6 +136,7 @@ class StepRun:
     skip_reason: str | None  # Set if a guard skipped it, and not a person.
     result: str  # What `steps.<id>.result` gives.
     result_cut: bool
+    output: str | None  # As JSON, what `steps.<id>.output` gives.
     failure_output: str  # What a retry is told.
     duration_ms: int | None
     input_wait_ms: int

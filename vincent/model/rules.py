@@ -27,6 +27,10 @@ def at_least(minimum: int) -> Rule:
     return Rule(lambda number: number >= minimum, f"must be at least {minimum}", {"minimum": minimum})
 
 
+def at_most(maximum: int) -> Rule:
+    return Rule(lambda number: number <= maximum, f"must be at most {maximum}", {"maximum": maximum})
+
+
 def matching(pattern: str, complaint: str) -> Rule:
     return Rule(re.compile(pattern).fullmatch, complaint, {"pattern": f"^(?:{pattern})$"})
 
@@ -37,7 +41,8 @@ NOT_EMPTY = Rule(len, "must not be empty", {"minItems": 1})
 Text = Annotated[str, NOT_BLANK]
 Count = Annotated[int, at_least(0)]
 Positive = Annotated[int, at_least(1)]
-Dollars = Annotated[float, at_least(0)]
+Amount = Annotated[float, at_least(0)]
+Dollars = Amount
 Timeout = Annotated[Duration, Rule(lambda seconds: seconds > 0, "must be longer than 0s")]
 VariableName = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*", "must be an environment variable's name")]
 Environment = Mapping[VariableName, str]

@@ -1,11 +1,13 @@
 """The one checker for config, workflows and request bodies.
 
 A shape is a frozen dataclass. Its annotations say what each key takes: text, numbers, booleans, durations,
-sizes, enums, tuples, mappings, other shapes, and unions of shapes told apart by a `type` key (their `kind`).
+sizes, enums, tuples, mappings, other shapes, unions of shapes told apart by a `type` key (their `kind`), and
+with `object`, any JSON.
 A trailing underscore is not part of the key, and an uncompared field `at` gets the record's path.
 """
 
 import dataclasses
+import json
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -25,7 +27,7 @@ _BAD: Any = object()
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -184,8 +186,9 @@ class _Reader:
                 message = str(error) if "type" in data else f"is required, and {error}"
                 return self._refuse((*path, "type"), message)
             return self._record(shape, data, path)
-        # Any other union is one value or a list of them, in that order.
-        return self._convert(members[-1 if isinstance(data, list) else 0], data, path)
+        # Any other union is one value, or else a list or a mapping of them, in that order.
+        several = isinstance(data, dict if get_origin(members[-1]) is Mapping else list)
+        return self._convert(members[-1 if several else 0], data, path)
 
     def _record(self, shape: Any, data: dict[str, Any], path: KeyPath) -> Any:
         keys = keys_of(shape)
@@ -272,7 +275,16 @@ def _mistyped(wanted: str, data: object, fits_unquoted: Callable[[str], object])
     return ValueError(f"must be {wanted}, without quotes" if only_quoted else f"must be {wanted}")
 
 
+def _json(data: object) -> object:
+    try:
+        json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        raise ValueError("must be JSON without a lone surrogate, an endless number or deep nesting") from None
+    return data
+
+
 _SCALARS: Mapping[Any, Any] = {
+    object: _json,
     str: _text,
     bool: _boolean,
     int: _integer,

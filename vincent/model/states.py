@@ -66,7 +66,8 @@ class RunState(StrEnum):
 
 
 # Where each trigger leads from each state. Of several destinations the first is the usual one; the others
-# honour a requested pause, or return a follow-up, a check or a cancelled merge to the state it came from.
+# honour a requested pause, follow a machine's edge, or return a follow-up, a check or a cancelled merge to
+# the state it came from.
 TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     State.QUEUED: {
         Action.CANCEL: (State.ABORTED, State.DONE),
@@ -98,7 +99,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
     },
     State.AWAITING_GATE: {
         Action.APPROVE: (State.QUEUED,),
-        Action.REJECT: (State.BLOCKED,),
+        Action.REJECT: (State.BLOCKED, State.QUEUED),
         Action.REVISE: (State.QUEUED,),
         Action.CHECK: (State.QUEUED,),
         Action.SKIP: (State.QUEUED,),

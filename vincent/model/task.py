@@ -95,6 +95,7 @@ class Ask:
     about: int | None = None  # The task whose change it is about. The commit's parent is where that starts.
     earlier: str = ""  # The questions and answers before it, for an agent that cannot resume.
     after_run_id: int = 0
+    for_a_workflow: bool = False  # The question says what a workflow should do, and the answer is one.
 
 
 @dataclass(frozen=True)
@@ -213,6 +214,8 @@ class LaneOf:
     order: int
     origin: str  # Which of the parent's fan-out steps made it.
     expendable: bool  # It is one of several tries, and is cancelled rather than left blocked.
+    joins: bool = True  # Its parent merges it. One in another project lands by itself.
+    item: str = ""  # What it is for, in a fan-out with `for_each`.
 
 
 @dataclass(frozen=True)
@@ -280,6 +283,10 @@ class Task:
     @property
     def parent_task_id(self) -> int | None:
         return self.lane.parent_task_id if self.lane else None
+
+    @property
+    def lands_with_parent(self) -> bool:
+        return self.lane is not None and self.lane.joins
 
     @property
     def lane_id(self) -> str:

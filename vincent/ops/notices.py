@@ -49,6 +49,18 @@ def of_move(db: Reader, task: TaskReply, move: Mapping[str, Any], config: Config
     )
 
 
+def of_step(task: TaskReply, said: Mapping[str, Any], config: Config) -> Notice:
+    """What a `notify` step has said."""
+    return Notice(
+        title=one_line(f"Task {task['id']}: {task['title']}", 200),
+        message=said["message"] or f"Task {task['id']} has reached the step {said['step_id']}.",
+        url=link(config, f"tasks/{task['id']}"),
+        urgent=said["level"] != "info",
+        facts={"task": task, "from": None, "to": None, "level": said["level"], "step_id": said["step_id"]},
+        task_id=task["id"],
+    )
+
+
 def trial(config: Config) -> Notice:
     facts = {"task": None, "from": None, "to": None, "test": True}
     return Notice("A test from vincent", "Notifications reach you here.", link(config, ""), facts=facts)

@@ -76,13 +76,13 @@ class Notifier:
 
     def _hear(self, events: Sequence[Event]) -> None:
         for event in events:
-            if event.type in ("task.created", "task.state_changed"):
+            if event.type in ("task.created", "task.state_changed", "task.notified"):
                 self._heard.add(event)
 
     def _hand_out(self, event: Event) -> None:
         notify, move = self._config().notify, json.loads(event.payload)
-        entered = move.get("to") or move["state"]
-        if entered in notify.on and entered != move.get("from"):
+        entered = move.get("to") or move.get("state")
+        if event.type == "task.notified" or (entered in notify.on and entered != move.get("from")):
             for name in self._channels.configured(notify):
                 if name not in self._senders:
                     self._senders[name] = _Worker(partial(self._send, name))
@@ -104,6 +104,8 @@ class Notifier:
         try:
             with self._store.read() as db:
                 task = documents.task(db, self._paths, tasks.get(db, event.task_id or 0).id)
+                if event.type == "task.notified":
+                    return notices.of_step(task, json.loads(event.payload), self._config())
                 return notices.of_move(db, task, json.loads(event.payload), self._config())
         except NotFoundError:
             return None  # Its project has been removed.

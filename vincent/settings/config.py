@@ -166,6 +166,7 @@ class Config:
     usage_limit_recheck_interval: Timeout = field(default=Duration.parse("15m"))
     max_task_cost_usd: Dollars = 0
     max_task_tokens: Count = 0
+    max_daily_cost_usd: Dollars = 0
     min_free_disk: Size = field(default=Size.parse("1GB"))
     parallel: ParallelLimits = field(default_factory=ParallelLimits)
     fan_out: FanOutLimits = field(default_factory=FanOutLimits)

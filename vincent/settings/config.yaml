@@ -10,6 +10,7 @@
 # agents: {}                       # such as {claude: {path: /opt/claude}, mine: {protocol: exec, command: [my-agent]}}
 # max_task_cost_usd: 0             # for a task with its lanes; 0 is no cap
 # max_task_tokens: 0
+# max_daily_cost_usd: 0            # for all tasks together, until local midnight
 # usage_limit_recheck_interval: 15m
 
 # default_runner: ""               # empty runs steps as ordinary processes

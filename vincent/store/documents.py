@@ -40,7 +40,9 @@ _OUTCOME = f"""CASE WHEN state NOT IN {words(SETTLED)} THEN NULL
     WHEN merged IS NOT NULL THEN CASE WHEN has_unmerged_work THEN 'unmerged' ELSE 'merged' END
     WHEN coalesce(has_changes, base_sha IS NOT NULL) THEN 'unmerged' ELSE 'no_changes' END"""
 # Word for word the condition of the index tasks_unmerged.
-_NOT_LANDED = "state = 'done' AND parent_task_id IS NULL AND (merged IS NULL OR has_unmerged_work)"
+_NOT_LANDED = (
+    "state = 'done' AND (parent_task_id IS NULL OR NOT lane_joins) AND (merged IS NULL OR has_unmerged_work)"
+)
 _INBOX = f"""CASE WHEN state = 'awaiting_input' THEN 'question' WHEN state = 'awaiting_gate' THEN 'gate'
     WHEN state = 'blocked' THEN 'blocked' WHEN NOT ({_NOT_LANDED}) THEN NULL
     WHEN {_OUTCOME} = 'no_changes' THEN 'no_changes' WHEN verification = 'failed' THEN 'blocked'
@@ -112,6 +114,8 @@ _OPTIONAL_TASK_KEYS = {
     "archiving": (
         "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"
     ),
+    "lane_item": "CASE WHEN lane_item != '' THEN json_quote(lane_item) END",
+    "lands_alone": "CASE WHEN NOT lane_joins THEN 'true' END",
     "run_id": WAITING_ID,
     "ask": "CASE WHEN ask IS NOT NULL THEN 'true' END",
     "after": "(SELECT nullif(json_group_array(after_id), '[]') FROM dependencies WHERE task_id = tasks.id)",
@@ -125,7 +129,8 @@ _STEP_RUN = _object(
     """id step_index step_id step_name step_type attempt iteration loop_item state agent model effort
     exit_code check_exit_code failure_reason failure_message skip_reason status_message result_summary
     input_tokens output_tokens cache_read_tokens cache_write_tokens cost_usd conversation_id input_wait_ms
-    duration_ms started_at finished_at checkpoint_before checkpoint_after runner""",
+    duration_ms started_at finished_at checkpoint_before checkpoint_after runner visit""",
+    output="json(output)",
     pid="CASE state WHEN 'running' THEN pid END",
     transcript_path=":transcripts || '/' || task_id || '/' || transcript",
     prompt_override=_boolean("prompt_override"),
@@ -192,14 +197,23 @@ def task(db: Reader, paths: Paths, task_id: int) -> TaskReply:
     return cast(TaskReply, json.loads(row[0]))
 
 
-def step_runs(db: Reader, paths: Paths, task_id: int, *, of_proofs: bool = False) -> list[StepRunReply]:
-    """The attempts of a task's steps, or else its trials and the proofs that no step made."""
-    which = f"task_id = :id AND (step_type = 'trial' OR step_id = '__prove') = {of_proofs}"
-    query = f"SELECT {_STEP_RUN} FROM step_runs WHERE {which} ORDER BY step_index, iteration, attempt, id"
-    return [
-        json.loads(row[0])
-        for row in db.execute(query, {"id": task_id, "transcripts": str(paths.transcripts)})
-    ]
+def step_runs(
+    db: Reader, paths: Paths, task_id: int, *, of_proofs: bool = False, after_visit: int = 0
+) -> list[StepRunReply]:
+    """The attempts of a task's steps, or else its trials and the proofs that no step made.
+
+    Those of a machine's visits up to `after_visit` are left out.
+    """
+    ids = """SELECT id FROM step_runs INDEXED BY step_runs_current
+        WHERE task_id = :id AND NOT superseded AND NOT visit
+        UNION ALL SELECT id FROM step_runs WHERE task_id = :id AND visit > 0 AND visit > :after"""
+    which = f"id IN ({ids}) AND (step_type = 'trial' OR step_id = '__prove') = {of_proofs}"
+    # The row of a machine, or of a loop with a metric, is written when its members have ended.
+    order = """step_index, step_type = 'machine', visit, step_type = 'loop' AND state = 'succeeded',
+        iteration, step_type = 'measure', attempt, id"""
+    query = f"SELECT {_STEP_RUN} FROM step_runs WHERE {which} ORDER BY {order}"
+    parameters = {"id": task_id, "after": after_visit, "transcripts": str(paths.transcripts)}
+    return [json.loads(row[0]) for row in db.execute(query, parameters)]
 
 
 def children(db: Reader, task_id: int) -> Children | None:

@@ -21,7 +21,7 @@ def next_admissible(
     return TABLE.first(
         db,
         """WHERE state = 'queued' AND NOT awaits_dependencies AND coalesce(admit_not_before, 0) <= ?
-           AND (queued_reason IS NOT 'pull_request' OR admit_not_before IS NOT NULL)
+           AND (coalesce(queued_reason, '') NOT IN ('pull_request', 'waiting') OR admit_not_before NOTNULL)
            AND project_id NOT IN (SELECT value FROM json_each(?))
            AND id NOT IN (SELECT value FROM json_each(?))
            ORDER BY priority DESC, id""",
@@ -43,6 +43,13 @@ def waits(db: Reader, now: float) -> list[tuple[int, int, float]]:
     written = "CAST(strftime('%s', updated_at) AS INTEGER)"
     query = f"SELECT id, {written}, admit_not_before FROM tasks WHERE admit_not_before > ?"
     return db.execute(query, (now,)).fetchall()
+
+
+def held_by_the_daily_budget(db: Reader) -> list[Task]:
+    clause = (
+        "INDEXED BY tasks_on_a_clock WHERE admit_not_before IS NOT NULL AND queued_reason = 'daily_budget'"
+    )
+    return TABLE.all(db, clause)
 
 
 def ready_to_join(db: Reader) -> list[Task]:

@@ -55,6 +55,11 @@ def since(db: Reader, moment: str, by: Grouping, project_id: int | None) -> list
     return [Spent(*row) for row in db.execute(query, (moment, project_id))]
 
 
+def cost_since(db: Reader, moment: str) -> float:
+    query = "SELECT total(cost_usd) FROM step_runs INDEXED BY step_runs_by_time WHERE started_at >= ?"
+    return float(db.execute(query, (moment,)).fetchone()[0])
+
+
 def endings(db: Reader, task_ids: Collection[int]) -> dict[int, Ending]:
     """How these tasks, and those that they are lanes of, have ended so far."""
     query = """

@@ -1,16 +1,20 @@
 """Attempts at steps. Opening and closing one writes its event too."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from vincent.model.errors import NotFoundError
 from vincent.model.records import AgentChoice, StepRun, Usage
 from vincent.model.states import RunState
 from vincent.model.task import Task
 from vincent.model.units import timestamp
-from vincent.store import events
+from vincent.store import events, visits
 from vincent.store.database import Reader, Transaction
 from vincent.store.table import Table
 from vincent.store.tasks import DESCENDANTS
 
 _TABLE = Table("step_runs", StepRun)
+_OF_THE_WORKTREE = ("__setup", "__rebuild", "__needs")
 _USAGE = """SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
     coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0), sum(cost_usd)
     FROM step_runs WHERE agent IS NOT NULL"""
@@ -29,7 +33,22 @@ def get(db: Reader, task_id: int, run_id: int) -> StepRun:
 
 
 def of_task(db: Reader, task_id: int) -> list[StepRun]:
+    """The task's runs, without those that a machine's later visits have superseded."""
+    return _TABLE.all(
+        db, "INDEXED BY step_runs_current WHERE task_id = ? AND NOT superseded ORDER BY id", task_id
+    )
+
+
+def ever_of_task(db: Reader, task_id: int) -> list[StepRun]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def notifications(db: Reader, task_id: int, limit: int) -> list[tuple[str, str, str, str]]:
+    """The time, the step, the message and the level of the latest `notify` steps, the oldest first."""
+    query = """SELECT finished_at, step_id, result, json_extract(output, '$.level')
+        FROM step_runs INDEXED BY step_runs_that_notify
+        WHERE task_id = ? AND step_type = 'notify' AND state = 'succeeded' ORDER BY id DESC LIMIT ?"""
+    return db.execute(query, (task_id, limit)).fetchall()[::-1]
 
 
 def last_message(db: Reader, task_id: int) -> str:
@@ -72,14 +91,25 @@ def newest_id(db: Reader, task_id: int) -> int:
 
 
 def next_attempt(db: Reader, task_id: int, step_index: int, step_id: str) -> int:
-    query = "SELECT max(attempt) FROM step_runs WHERE task_id = ? AND step_index = ? AND step_id = ?"
-    return (db.execute(query, (task_id, step_index, step_id)).fetchone()[0] or 0) + 1
+    visit = visits.open_at(db, task_id, step_index)
+    query = """SELECT max(attempt) FROM step_runs
+        WHERE task_id = ? AND step_index = ? AND step_id = ? AND visit IN (0, ?)"""
+    return (db.execute(query, (task_id, step_index, step_id, visit and visit.number)).fetchone()[0] or 0) + 1
 
 
 def used_by_tree(db: Reader, task_id: int) -> Usage:
     """What a task and all its lanes have used."""
     query = f"{_USAGE} AND task_id IN (SELECT ?1 UNION ALL SELECT id FROM ({DESCENDANTS}))"
     return Usage(*db.execute(query, (task_id,)).fetchone())
+
+
+def used_in_visits(db: Reader, task_id: int, step_index: int) -> tuple[Usage, bool]:
+    """What the states of the machine at this step have used, and whether any of that has no price."""
+    where = "AND task_id = ? AND step_index = ? AND +visit > 0"
+    unpriced = f"""SELECT 1 FROM step_runs WHERE agent IS NOT NULL {where}
+        AND cost_usd IS NULL AND pid IS NOT NULL AND state != 'running'"""
+    used = Usage(*db.execute(f"{_USAGE} {where}", (task_id, step_index)).fetchone())
+    return used, db.execute(unpriced, (task_id, step_index)).fetchone() is not None
 
 
 def used_by_run(db: Reader, run_id: int) -> Usage:
@@ -92,8 +122,7 @@ def used_by_conversation(db: Reader, task_id: int, conversation_id: str) -> Usag
 
 
 def start(tx: Transaction, task: Task, **values: object) -> StepRun:
-    row = {**values, "task_id": task.id, "state": RunState.RUNNING, "started_at": timestamp()}
-    run = get(tx, task.id, _TABLE.insert(tx, row))
+    run = get(tx, task.id, _insert(tx, task, RunState.RUNNING, values))
     events.append_for(tx, task, "step.started", _about(run) | {"step_type": run.step_type})
     return run
 
@@ -113,15 +142,14 @@ def finish(tx: Transaction, task: Task, run_id: int, state: RunState, **values: 
 
 def record(tx: Transaction, task: Task, state: RunState, **values: object) -> StepRun:
     """A row for something that took no time, such as a skip."""
-    run_id = _TABLE.insert(tx, {**values, "task_id": task.id, "state": state, "started_at": timestamp()})
-    return finish(tx, task, run_id, state, **values, duration_ms=0)
+    return finish(tx, task, _insert(tx, task, state, values), state, **{"duration_ms": 0, **values})
 
 
 def copy_results(tx: Transaction, run_ids: list[int], task_id: int) -> None:
     """Gives a fork what earlier steps came to, without their spending, transcripts or conversations."""
     columns = """step_index, step_id, step_name, step_type, iteration, loop_item, state, passed, exit_code,
         check_exit_code, failure_reason, failure_message, skip_reason, duration_ms, started_at, finished_at,
-        result_cut, result_summary, result"""
+        result_cut, result_summary, result, output, visit"""
     rows = f"SELECT ?, 1, {columns} FROM step_runs WHERE id = ?"
     tx.executemany(
         f"INSERT INTO step_runs (task_id, attempt, {columns}) {rows}", [(task_id, it) for it in run_ids]
@@ -137,6 +165,14 @@ def set_status(tx: Transaction, task: Task, run: StepRun, message: str) -> None:
     if tx.execute(query, (message or None, run.id)).rowcount:
         payload: dict[str, object] = {"task_id": task.id, "step_id": run.step_id, "message": message}
         events.append_for(tx, task, "task.status_changed", payload)
+
+
+def _insert(tx: Transaction, task: Task, state: RunState, values: Mapping[str, Any]) -> int:
+    """Writes a row, in the visit that is under way. A machine's own rows and a worktree's are in none."""
+    lasting = values["step_type"] == "machine" or values["step_id"] in _OF_THE_WORKTREE
+    visit = None if lasting else visits.open_at(tx, task.id, values["step_index"])
+    row = {"started_at": timestamp(), **values, "task_id": task.id, "state": state}
+    return _TABLE.insert(tx, row | {"visit": visit.number if visit else 0})
 
 
 def _about(run: StepRun) -> dict[str, object]:

@@ -31,7 +31,13 @@ TABLE = Table(
     "tasks",
     Task,
     parts={
-        LaneOf: {"id": "lane_id", "order": "lane_order", "origin": "lane_origin"},
+        LaneOf: {
+            "id": "lane_id",
+            "order": "lane_order",
+            "origin": "lane_origin",
+            "joins": "lane_joins",
+            "item": "lane_item",
+        },
         TaskSettings: {key: f"{key}_override" for key in ("agent", "model", "effort", "runner")},
         Budget: {"max_cost_usd": "max_task_cost_usd", "max_tokens": "max_task_tokens"},
         Branch: {"name": "branch_name"},
@@ -112,6 +118,22 @@ def descendants(db: Reader, task_id: int) -> list[Task]:
     return TABLE.all(db, f"WHERE id IN ({DESCENDANTS}) ORDER BY id", task_id)
 
 
+def joined_descendants(db: Reader, task_id: int) -> list[Task]:
+    """Its lanes, and theirs, without those that land by themselves."""
+    found: dict[int | None, Task] = {}
+    for lane in descendants(db, task_id):
+        if lane.lands_with_parent and (lane.parent_task_id == task_id or lane.parent_task_id in found):
+            found[lane.id] = lane
+    return list(found.values())
+
+
+def landing_root(db: Reader, task: Task) -> Task:
+    """The task that this one's work lands with: itself, unless it is a lane that is joined."""
+    while task.lane and task.lane.joins:
+        task = get(db, task.lane.parent_task_id)
+    return task
+
+
 def ancestors(db: Reader, task: Task) -> list[Task]:
     """The tasks that it is a lane of, the parent first."""
     chain = []
@@ -152,7 +174,7 @@ def to_archive(db: Reader) -> list[int]:
 
 def last_ask(db: Reader, project_id: int, about: int | None) -> Task | None:
     """The project's latest question. With `about`, the latest about that task."""
-    clause = """WHERE ask IS NOT NULL AND project_id = ?1
+    clause = """WHERE ask IS NOT NULL AND project_id = ?1 AND json_extract(ask, '$.for_a_workflow') IS NULL
         AND (?2 IS NULL OR json_extract(ask, '$.about') = ?2)
         ORDER BY (SELECT max(id) FROM events WHERE task_id = tasks.id) DESC"""
     return TABLE.first(db, clause, project_id, about)
@@ -291,8 +313,8 @@ def move(
 
 
 def end_wait(tx: Transaction, task: Task) -> None:
-    """Lets a task start that waits for its turn to merge or for its pull request."""
-    if task.waiting.reason in WAITS_TO_LAND:
+    """Lets a task start that waits for its turn to merge, its pull request, a poke or the daily budget."""
+    if task.waiting.reason in (*WAITS_TO_LAND, QueuedReason.WAITING, QueuedReason.DAILY_BUDGET):
         merge_queue.leave(tx, task)
         update(tx, task.id, queued_reason=None, admit_not_before=None, waits_for=None)
         events.append_for(tx, task, "task.wait_ended", {})

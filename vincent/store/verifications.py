@@ -13,6 +13,12 @@ _TABLE = Table("verifications", Verification, {Verification: {"key": "slot"}})
 
 
 def of_task(db: Reader, task_id: int) -> list[Verification]:
+    """The runs of the task's checks. Of those that a machine repeats, only the latest are among them."""
+    clause = "INDEXED BY verifications_current WHERE task_id = ? AND NOT superseded ORDER BY id"
+    return _TABLE.all(db, clause, task_id)
+
+
+def ever_of_task(db: Reader, task_id: int) -> list[Verification]:
     return _TABLE.all(db, "WHERE task_id = ? ORDER BY id", task_id)
 
 

@@ -46,7 +46,7 @@ class _Checker:
                 self._check_step(reviewer, workflow, task)
 
     def _check_lanes(self, step: FanOutStep, workflow: Workflow, task: AgentChoice) -> None:
-        for lane in step.lanes:
+        for lane in step.written_lanes:
             if not lane.agent or self.exists(lane.agent, (*lane.at, "agent")):
                 choice = lane_choice(lane, step, task, workflow, self.catalog)
                 self.check_task(lane_workflow(lane, step, workflow), choice)

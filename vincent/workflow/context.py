@@ -15,6 +15,7 @@ _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _NO_ISSUE = Absent(
     number=0, title="", body="", url="", state="", labels=[], author="", assignee="", milestone=""
 )
+_NO_METRIC = Absent(goal="", target=None, baseline=None, best=None, history=[])
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,13 @@ class Iteration:
 
 
 @dataclass(frozen=True)
+class LaneFacts:
+    id: str = ""
+    index: int = 0
+    item: str = ""
+
+
+@dataclass(frozen=True)
 class Moment:
     """Where in its run a step is."""
 
@@ -53,6 +61,8 @@ class Moment:
     failure_reason: str = ""
     failure_output: str = ""
     conflicts: tuple[str, ...] = ()
+    lane: LaneFacts | None = None  # In place of the task's own.
+    metric: Mapping[str, object] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,7 @@ class Scene:
     project: ProjectFacts = field(default_factory=ProjectFacts)
     worktree: str = ""
     issue: Issue | None = None
+    lane: LaneFacts = field(default_factory=LaneFacts)
 
     def context(self, step: BaseStep, moment: Moment) -> Context:
         return {
@@ -75,6 +86,8 @@ class Scene:
             "step": {"id": step.id, "name": step.label, "index": moment.index, "attempt": moment.attempt},
             "steps": moment.results,
             "loop": vars(moment.loop),
+            "lane": vars(moment.lane or self.lane),
+            "metric": moment.metric or _NO_METRIC,
             "last_failure": {"reason": moment.failure_reason, "output": moment.failure_output},
             "conflicts": moment.conflicts,
             "issue": vars(self.issue) if self.issue else _NO_ISSUE,

@@ -1,6 +1,7 @@
 """Makes a workflow self-contained, so that later edits to other files never reach a task."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice
@@ -12,8 +13,21 @@ from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.registry import Registry
 from vincent.workflow.resolution import Catalog
 from vincent.workflow.runner_checks import check_runners
-from vincent.workflow.schema import FanOutStep, GroupStep, IncludeStep, Inclusion, Lane, Step, Workflow, walk
+from vincent.workflow.schema import (
+    FanOutStep,
+    IncludeStep,
+    Inclusion,
+    Lane,
+    MachineStep,
+    Step,
+    Workflow,
+    members,
+    walk,
+    with_members,
+)
 from vincent.workflow.structure import check_structure
+
+L = TypeVar("L", bound=Lane)
 
 _MOST_STEPS = 5000
 _LONGEST_CYCLE = 100  # A longer one is refused for its depth.
@@ -85,7 +99,7 @@ def includes(workflow: Workflow) -> list[str]:
 
 def referenced(workflow: Workflow) -> list[str]:
     fan_outs = (step for step in walk(workflow.steps, lanes=True) if isinstance(step, FanOutStep))
-    lanes = (lane for step in fan_outs for lane in step.lanes)
+    lanes = (lane for step in fan_outs for lane in step.written_lanes)
     return includes(workflow) + [lane.workflow for lane in lanes if lane.workflow and not lane.resolved]
 
 
@@ -129,8 +143,10 @@ class _Expansion:
             if isinstance(step, IncludeStep):
                 expanded += self._include(step, place)
                 continue
-            if isinstance(step, GroupStep):
-                step = replace(step, steps=self._expand(step.steps, place.for_members()))
+            if isinstance(step, MachineStep) and any(it.kind == "include" for it in step.states):
+                raise InvalidError(f"an include step cannot be a state of the machine {step.id!r}")
+            if members(step):
+                step = with_members(step, self._expand(members(step), place.for_members()))
             elif isinstance(step, FanOutStep):
                 step = self._fan_out(step, place.for_members())
             expanded.append(replace(step, included=place.via + step.included))
@@ -147,16 +163,17 @@ class _Expansion:
         max_depth, max_tasks = self._config.fan_out.max_depth, self._config.fan_out.max_tasks
         if place.fan_out_depth >= max_depth:
             raise InvalidError(f"step {step.id!r} fans out deeper than fan_out.max_depth ({max_depth})")
-        self._lanes += len(step.lanes)
+        self._lanes += len(step.written_lanes)
         if self._lanes > max_tasks:
             raise InvalidError(f"step {step.id!r} makes more lanes than fan_out.max_tasks ({max_tasks})")
         below = replace(place, fan_out_depth=place.fan_out_depth + 1)
         lanes = tuple(self._lane(lane, below) for lane in step.lanes)
         if resolver := step.merge.agent:
             resolver = replace(resolver, included=place.via + resolver.included)
-        return replace(step, lanes=lanes, merge=replace(step.merge, agent=resolver))
+        each = step.lane and self._lane(step.lane, below)
+        return replace(step, lanes=lanes, lane=each, merge=replace(step.merge, agent=resolver))
 
-    def _lane(self, lane: Lane, place: _Place) -> Lane:
+    def _lane(self, lane: L, place: _Place) -> L:
         if not lane.workflow:
             return replace(lane, steps=self._expand(lane.steps, place))
         resolved = self.workflow(lane.resolved or self._named(lane.workflow), place.fan_out_depth)

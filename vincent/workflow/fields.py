@@ -1,12 +1,12 @@
 """A workflow's declared fields, applied to a task's values."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from vincent.model.report import Report
 from vincent.model.text import suggestion
 from vincent.workflow import patterns
-from vincent.workflow.schema import Field
+from vincent.workflow.schema import Declared, Field
 
 _FORMS = {
     "integer": (r"[-+]?[0-9]+", "a whole number"),
@@ -22,7 +22,7 @@ def complete(declared: tuple[Field, ...], given: Mapping[str, str], report: Repo
         value = values.get(field.name, "")
         if field.required and not value.strip():
             report.error(("fields", field.name), f"the workflow requires it; pass --field {field.name}=VALUE")
-        elif value and (problem := _misfit(field, value)):
+        elif value and (problem := misfit(field, value)):
             report.error(("fields", field.name), problem)
     return values
 
@@ -45,7 +45,7 @@ def with_defaults(declared: tuple[Field, ...], given: Mapping[str, str]) -> dict
     return {field.name: field.default for field in declared if field.default is not None} | dict(given)
 
 
-def check_declarations(declared: tuple[Field, ...], report: Report) -> None:
+def check_declarations(declared: Sequence[Declared[str]], report: Report) -> None:
     seen = set()
     for field in declared:
         if field.name and field.name in seen:
@@ -55,20 +55,23 @@ def check_declarations(declared: tuple[Field, ...], report: Report) -> None:
             report.error((*field.at, key), problem)
 
 
-def _contradictions(field: Field) -> Iterator[tuple[str, str]]:
+def _contradictions(field: Declared[str]) -> Iterator[tuple[str, str]]:
     if field.pattern and field.type != "string":
         yield "pattern", "only a string field takes a pattern"
     if field.values and field.type != "enum":
         yield "values", "only an enum field takes values"
     if field.type == "enum" and not field.values:
         yield "values", "an enum field needs values"
+    if field.type == "list" and field.default is not None:
+        yield "default", "a list takes no default; one that is left out is empty"
     if problem := patterns.fault(field.pattern):
         yield "pattern", problem
-    elif field.default and (problem := _misfit(field, field.default)):
+    elif field.default and (problem := misfit(field, field.default)):
         yield "default", problem
 
 
-def _misfit(field: Field, value: str) -> str | None:
+def misfit(field: Declared[str], value: str) -> str | None:
+    """Why the text is no value of the field, or None if it is one."""
     if field.type in _FORMS:
         pattern, description = _FORMS[field.type]
         if not re.fullmatch(pattern, value):

@@ -18,6 +18,7 @@ _SCALARS: Mapping[object, _Schema] = {
     str: {"type": ["string", "number", "boolean"]},
     bool: {"enum": [True, False, "yes", "no", "on", "off"]},
     int: {"type": "integer"},
+    float: {"type": "number"},
     Duration: {"anyOf": [{"type": "string", "pattern": f"^(?:{DURATION_PATTERN})$"}, {"const": 0}]},
 }
 

@@ -11,16 +11,16 @@ from vincent.model.records import AgentChoice
 from vincent.model.replies.workflows import RenderedStep
 from vincent.model.shapes import present
 from vincent.workflow import fields, shells
-from vincent.workflow.context import Iteration, Moment, Scene
+from vincent.workflow.context import Iteration, LaneFacts, Moment, Scene
 from vincent.workflow.resolution import Catalog, lane_choice, lane_workflow, resolve
 from vincent.workflow.schema import (
     AgentStep,
     CommandStep,
     FanOutStep,
-    GroupStep,
     Lane,
     LoopStep,
     Step,
+    members,
     reviewers_of,
     walk,
 )
@@ -35,6 +35,16 @@ def preview(scene: Scene, choice: AgentChoice, catalog: Catalog) -> list[Rendere
     return list(_Task(scene, choice, catalog).entries(depth=0))
 
 
+class _Placeholders(dict[str, str]):
+    """A step's output, which has whichever key is asked for."""
+
+    def __init__(self, step_id: str) -> None:
+        self._step_id = step_id
+
+    def __missing__(self, key: str) -> str:
+        return f"<{key} of {self._step_id}>"
+
+
 @dataclass(frozen=True)
 class _Task:
     scene: Scene
@@ -47,6 +57,7 @@ class _Task:
         steps = self.scene.workflow.steps
         results = {
             step.id: {key: f"<{key} of {step.id}>" for key in ("status", "result", "exit_code")}
+            | {"output": _Placeholders(step.id)}
             for step in walk(steps)
         }
         for index, step in enumerate(steps):
@@ -56,13 +67,15 @@ class _Task:
         yield self._entry(step, moment, depth)
         yield from (self._entry(reviewer, moment, depth + 1) for reviewer in reviewers_of(step))
         if isinstance(step, LoopStep):
-            item = "" if step.count else f"<item of {step.id}>"
+            item = "" if step.for_each is None else f"<item of {step.id}>"
             moment = replace(moment, loop=Iteration(index=1, item=item, first=True, last=step.count == 1))
-        if isinstance(step, GroupStep):
-            for member in step.steps:
-                yield from self._with_members(member, moment, depth + 1)
-        elif isinstance(step, FanOutStep):
-            for lane in step.lanes:
+            if step.metric:
+                measured = {key: f"<{key} of {step.id}>" for key in ("baseline", "best")}
+                moment = replace(moment, metric={**vars(step.metric), **measured, "history": []})
+        for member in members(step):
+            yield from self._with_members(member, moment, depth + 1)
+        if isinstance(step, FanOutStep):
+            for lane in step.written_lanes:
                 yield from self._lane(lane, step).entries(depth + 1)
             if step.merge.agent:
                 conflicted = replace(moment, conflicts=("<conflicted file>",))
@@ -78,8 +91,12 @@ class _Task:
             base_branch=parent.branch_name,
             branch_name=f"<branch of {lane.id}>",
         )
+        item = f"<item of {step.id}>" if lane is step.lane else ""
+        facts = LaneFacts(lane.id, step.written_lanes.index(lane) + 1, item)
         return _Task(
-            replace(self.scene, workflow=workflow, task=task, worktree=f"<worktree of {lane.id}>"),
+            replace(
+                self.scene, workflow=workflow, task=task, worktree=f"<worktree of {lane.id}>", lane=facts
+            ),
             lane_choice(lane, step, self.choice, self.scene.workflow, self.catalog),
             self.catalog,
             (*self.lanes, lane.id),
@@ -103,7 +120,7 @@ def _rendered(step: Step, context: Context) -> dict[str, object]:
     errors = []
     bindings = Bindings()
     for source in sources(step):
-        if (key := source.key) == "if":
+        if (key := source.key) in ("if", "project"):
             continue
         try:
             text = _render(source, step, context, bindings)
@@ -127,4 +144,7 @@ def _render(source: Source, step: Step, context: Context, bindings: Bindings) ->
 
 
 def _needs_a_run(source: Source) -> bool:
-    return bool(source.template.step_references or re.search(r"(?i)\bloop\.item\b", source.text))
+    return bool(
+        source.template.step_references
+        or re.search(r"(?i)\b(?:(?:loop|lane)\.item|metric\.\w+)\b", source.text)
+    )

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from vincent.model.permissions import OnInput
 from vincent.model.records import AgentChoice, AgentOption
 from vincent.model.report import KeyPath
+from vincent.settings.config import Config
 from vincent.workflow.schema import (
     AgentStep,
     BaseStep,
@@ -14,12 +15,15 @@ from vincent.workflow.schema import (
     Defaults,
     FanOutStep,
     Lane,
+    LoopStep,
     ProcessStep,
     Workflow,
     walk,
 )
 
 S = TypeVar("S", bound=BaseStep)
+
+_MEASURED_PASSES = 100
 
 
 class Catalog(Protocol):
@@ -122,6 +126,11 @@ def lane_workflow(lane: Lane, step: FanOutStep, parent: Workflow) -> Workflow:
         at=(*step.at, "merge"),
     )
     return replace(workflow, steps=(*workflow.steps, check))
+
+
+def loop_ceiling(step: LoopStep, config: Config) -> int:
+    """The most passes that a loop may make. One with a metric is also held by its patience."""
+    return step.max_iterations or max(config.loop.max_iterations, _MEASURED_PASSES if step.metric else 0)
 
 
 def requires_input(workflow: Workflow) -> bool:

@@ -26,7 +26,7 @@ def check_runners(workflow: Workflow, config: Config, report: Report, *, default
             named[step.at, step.runner] = None
         if defaults:
             named |= dict.fromkeys((("defaults",), it.runner) for it in defaults_of(step, workflow))
-        for lane in step.lanes if isinstance(step, FanOutStep) else ():
+        for lane in step.written_lanes if isinstance(step, FanOutStep) else ():
             if lane.resolved:
                 check_runners(lane.resolved, config, report, defaults=defaults)
     for at, name in named:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Generic, Literal, TypeVar
 
 from typing_extensions import Doc
 
+from vincent.model.automation import Goal, Level
 from vincent.model.delivery import ForgeMethod, OnFailure, Until
 from vincent.model.evidence import Method
 from vincent.model.permissions import OnInput, PermissionMode
@@ -17,11 +18,13 @@ from vincent.model.report import KeyPath
 from vincent.model.review import BlockOn
 from vincent.model.rules import (
     NOT_EMPTY,
+    Amount,
     Count,
     Environment,
     Positive,
     Text,
     Timeout,
+    at_most,
     matching,
     max_bytes,
     max_entries,
@@ -29,6 +32,7 @@ from vincent.model.rules import (
 from vincent.model.units import Duration
 
 MOST_REVIEWERS = 8
+MOST_STATES = 200
 
 Id = Annotated[
     str,
@@ -41,19 +45,35 @@ Name = Annotated[Text, max_bytes(512)]
 Guard = Annotated[Text, Doc("A template or a bare expression that gives true or false.")]
 SNAPSHOT_ONLY = Doc("Written by vincent in a task's snapshot.")
 Steps = Annotated[tuple["Step", ...], NOT_EMPTY]
+FieldType = Literal["string", "integer", "number", "boolean", "enum"]
+OutputType = Literal[FieldType, "list"]
+TypeName = TypeVar("TypeName", bound=str, covariant=True)
+Items = str | tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Field:
+class Declared(Generic[TypeName]):
+    """A named value of some type, as an input or a result declares it."""
+
     name: Annotated[Text, max_bytes(256)]
     label: str = ""
     description: str = ""
-    type: Literal["string", "integer", "number", "boolean", "enum"] = "string"
+    type: TypeName
     required: bool = False
     default: str | None = None
     pattern: Annotated[str, Doc("A regular expression that is searched for in the value.")] = ""
     values: Annotated[tuple[str, ...], Doc("The choices of an enum.")] = ()
     at: KeyPath = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(Declared[FieldType]):
+    type: FieldType = "string"
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputKey(Declared[OutputType]):
+    type: OutputType = "string"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +111,9 @@ class BaseStep:
     id: Id
     name: Annotated[str, max_bytes(512)] = ""
     if_: Guard | None = None
+    next: (
+        Annotated[Id | Mapping[str, Id], Doc("In a machine: the next state, or one for each ending.")] | None
+    ) = None
     included: Annotated[tuple[Inclusion, ...], SNAPSHOT_ONLY] = ()
     at: KeyPath = field(default=(), compare=False)
 
@@ -105,6 +128,7 @@ class ProcessStep(Execution, BaseStep):
     check_timeout: Timeout | None = None
     env: Environment = field(default_factory=dict)
     allow_failure: Annotated[bool, Doc("Move on when the retries are used up.")] = False
+    output: Annotated[tuple[OutputKey, ...], max_entries(100), Doc("The JSON object that it ends with.")] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -252,6 +276,31 @@ class ManualStep(BaseStep):
 
 
 @dataclass(frozen=True, kw_only=True)
+class WaitStep(BaseStep):
+    """Holds the task, without a slot, for a time, until a command passes, or until it is poked."""
+
+    kind = "wait"
+    for_: Timeout | None = None
+    until: Annotated[Text, Doc("A cron expression, a time of day, or a date and a time.")] | None = None
+    timezone: Annotated[Name, Doc("For `until`, such as Europe/Paris. By default the machine's.")] | None = (
+        None
+    )
+    poll: Annotated[Text, Doc("A shell command. The wait ends when it exits 0.")] | None = None
+    every: Annotated[Timeout, Doc("The pause between polls. The default is 5m.")] | None = None
+    poke: Annotated[bool, Doc("Wait for `vincent task poke`.")] = False
+    timeout: Annotated[Timeout, Doc("The step fails after this long.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotifyStep(BaseStep):
+    """Sends a message through the configured notifiers."""
+
+    kind = "notify"
+    message: Text
+    level: Level = "info"
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConditionStep(BaseStep):
     """Ends the run, or the iteration, when its `if` is false."""
 
@@ -280,14 +329,68 @@ class ParallelStep(GroupStep):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Metric:
+    run: Annotated[Text, Doc("A shell command that prints a number last.")]
+    goal: Goal
+    target: Annotated[float, Doc("The loop ends once the number is this good.")] | None = None
+    patience: Annotated[Positive, Doc("The loop ends after this many passes in a row without gain.")] = 3
+    min_gain: Annotated[Amount, Doc("By how much a pass must beat the best.")] = 0.0
+    samples: Annotated[Positive, at_most(100), Doc("How often to run it. The median counts.")] = 1
+    timeout: Annotated[Timeout, Doc("For one run of the command.")] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class LoopStep(GroupStep):
-    """Repeats its steps `count` times, or once for each line of `for_each`."""
+    """Repeats its steps `count` times, once for each line of `for_each`, or while a `metric` improves."""
 
     kind = "loop"
     count: Positive | None = None
-    for_each: str | tuple[str, ...] | None = None
+    for_each: Items | None = None
+    metric: Annotated[Metric, Doc("A number to improve. A pass that does not is undone.")] | None = None
     max_iterations: Positive | None = None
     on_exhausted: Literal["succeed", "block"] = "succeed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasureStep(CommandStep):
+    """How a loop's metric is measured. No file holds one."""
+
+    kind = "measure"
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineStep(BaseStep):
+    """Goes from state to state, by how each one ends, until it reaches an `end`."""
+
+    kind = "machine"
+    initial: Id
+    max_transitions: Positive = 100
+    states: Annotated[Steps, max_entries(MOST_STATES)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    if_: Guard
+    goto: Id
+    at: KeyPath = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchStep(BaseStep):
+    """In a machine: goes to the state of the first case that holds."""
+
+    kind = "branch"
+    when: Annotated[tuple[Case, ...], NOT_EMPTY]
+    else_: Id
+
+
+@dataclass(frozen=True, kw_only=True)
+class EndStep(BaseStep):
+    """Ends a machine. One that has failed blocks the task."""
+
+    kind = "end"
+    status: Literal["succeeded", "failed"] = "succeeded"
+    reason: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -298,8 +401,17 @@ class Lane(AgentChoice):
     if_: Guard | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
     priority: int | None = None
+    project: Annotated[Name, Doc("Another project to work in. The lane then lands by itself.")] | None = None
+    needs: Annotated[tuple[Id, ...], Doc("Lanes that it waits for, and whose work it starts from.")] = ()
     resolved: Annotated[Workflow | None, SNAPSHOT_ONLY] = None
     at: KeyPath = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EachLane(Lane):
+    """What a fan-out runs for each item. Those lanes have its id, with their number after it."""
+
+    id: Id = "lane"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -317,9 +429,15 @@ class FanOutStep(BaseStep):
     """Runs each lane as a task of its own, then merges their branches."""
 
     kind = "fan_out"
-    lanes: Annotated[tuple[Lane, ...], NOT_EMPTY]
+    lanes: Annotated[tuple[Lane, ...], NOT_EMPTY] = ()
+    for_each: Items | None = None
+    lane: Annotated[EachLane, Doc("Runs once for each item of `for_each`.")] | None = None
     merge: Join = field(default_factory=Join)
     max_retries: Count = 0
+
+    @property
+    def written_lanes(self) -> tuple[Lane, ...]:
+        return (*self.lanes, self.lane) if self.lane else self.lanes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -340,10 +458,15 @@ Step = (
     | ReviewStep
     | ProveStep
     | ManualStep
+    | WaitStep
+    | NotifyStep
     | ConditionStep
     | BreakStep
     | ParallelStep
     | LoopStep
+    | MachineStep
+    | BranchStep
+    | EndStep
     | FanOutStep
     | IncludeStep
 )
@@ -359,15 +482,25 @@ class Workflow:
     steps: Steps
 
 
+def members(step: BaseStep) -> tuple[Step, ...]:
+    """A group's steps, or a machine's states."""
+    return step.steps if isinstance(step, GroupStep) else step.states if isinstance(step, MachineStep) else ()
+
+
+def with_members(step: Step, new: tuple[Step, ...]) -> Step:
+    if isinstance(step, MachineStep):
+        return replace(step, states=new)
+    return replace(step, steps=new) if isinstance(step, GroupStep) else step
+
+
 def walk(steps: tuple[Step, ...], *, lanes: bool = False) -> Iterator[Step]:
     """Every step of one task, in file order; with `lanes`, the steps written in its lanes too."""
     for step in steps:
         yield step
-        if isinstance(step, GroupStep):
-            yield from walk(step.steps, lanes=lanes)
-        elif isinstance(step, FanOutStep):
+        yield from walk(members(step), lanes=lanes)
+        if isinstance(step, FanOutStep):
             if lanes:
-                for lane in step.lanes:
+                for lane in step.written_lanes:
                     yield from walk(lane.steps, lanes=True)
             if step.merge.agent:
                 yield step.merge.agent
@@ -375,11 +508,11 @@ def walk(steps: tuple[Step, ...], *, lanes: bool = False) -> Iterator[Step]:
 
 def reviewers_of(step: Step) -> list[ReviewerStep]:
     """A review's reviewers, or a fan-out's judge, as the steps that run them."""
-    members: dict[str, Reviewer] = {}
+    panel: dict[str, Reviewer] = {}
     if isinstance(step, ReviewStep):
-        members = {str(number): reviewer for number, reviewer in enumerate(step.reviewers, 1)}
+        panel = {str(number): reviewer for number, reviewer in enumerate(step.reviewers, 1)}
     elif isinstance(step, FanOutStep) and step.merge.judge:
-        members = {"judge": step.merge.judge}
+        panel = {"judge": step.merge.judge}
     return [
         ReviewerStep(
             id=f"__{step.id}.{key}",
@@ -390,5 +523,5 @@ def reviewers_of(step: Step) -> list[ReviewerStep]:
             included=tuple(replace(inclusion, if_=None) for inclusion in step.included),
             **vars(member),
         )
-        for key, member in members.items()
+        for key, member in panel.items()
     ]

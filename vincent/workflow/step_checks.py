@@ -1,27 +1,29 @@
-"""What can be said of each step by itself: its templates, and keys that must agree."""
+"""Checks each step by itself, and names its templates."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vincent.model.report import KeyPath, Report
+from vincent.workflow import fields
 from vincent.workflow.context import Moment, Scene
+from vincent.workflow.key_checks import disagreements
 from vincent.workflow.schema import (
     AgentStep,
-    BreakStep,
+    BranchStep,
     CommandStep,
     CommitStep,
-    ConditionStep,
+    EndStep,
     FanOutStep,
-    Join,
-    Lane,
     LoopStep,
     ManualStep,
     MergeStep,
+    NotifyStep,
     ProcessStep,
     ProveStep,
     PullRequestStep,
     ReviewStep,
     Step,
+    WaitStep,
     Workflow,
     walk,
 )
@@ -35,6 +37,8 @@ _TEMPLATE_KEYS = {
     CommitStep: "message",
     MergeStep: "message",
     ManualStep: "instructions",
+    NotifyStep: "message",
+    EndStep: "reason",
 }
 
 
@@ -52,7 +56,7 @@ class Source:
 
     @property
     def is_script(self) -> bool:
-        return self.key in ("run", "check")
+        return self.key in ("run", "check", "poll")
 
     @property
     def template(self) -> Template:
@@ -78,19 +82,30 @@ def sources(step: Step) -> Iterator[Source]:
         )
     if isinstance(step, FanOutStep) and step.merge.check:
         yield Source((*step.at, "merge", "check"), step.merge.check)
-    if isinstance(step, LoopStep) and isinstance(step.for_each, str):
+    if isinstance(step, LoopStep | FanOutStep) and isinstance(step.for_each, str):
         yield Source((*step.at, "for_each"), step.for_each)
-    elif isinstance(step, LoopStep):
+    elif isinstance(step, LoopStep | FanOutStep):
         yield from (Source((*step.at, "for_each", n), entry) for n, entry in enumerate(step.for_each or ()))
-    if isinstance(step, FanOutStep):
-        yield from (Source((*lane.at, "if"), lane.if_) for lane in step.lanes if lane.if_)
+    if isinstance(step, LoopStep) and step.metric:
+        yield Source((*step.at, "metric", "run"), step.metric.run)
+    if isinstance(step, WaitStep):
+        yield from (
+            Source((*step.at, key), text) for key in ("until", "poll") if (text := getattr(step, key))
+        )
+    if isinstance(step, BranchStep):
+        yield from (Source((*case.at, "if"), case.if_) for case in step.when)
+    for lane in step.written_lanes if isinstance(step, FanOutStep) else ():
+        texts = {"if": lane.if_, "project": lane.project}
+        yield from (Source((*lane.at, key), text) for key, text in texts.items() if text)
 
 
 def check_steps(workflow: Workflow, report: Report) -> None:
     scene = Scene(workflow)
     for step in walk(workflow.steps, lanes=True):
-        for at, problem in _disagreements(step, report.unread):
+        for at, problem in disagreements(step, report.unread):
             report.error(at, problem)
+        if isinstance(step, ProcessStep):
+            fields.check_declarations(step.output, report)
         for source in sources(step):
             if report.full or not _check_template(source, scene, step, report):
                 return
@@ -103,7 +118,7 @@ def _plain_values(step: Step) -> Iterator[tuple[KeyPath, str]]:
     if isinstance(step, ProcessStep):
         yield from (((*step.at, "env", name), value) for name, value in step.env.items())
     elif isinstance(step, FanOutStep):
-        for lane in step.lanes:
+        for lane in step.written_lanes:
             yield from (((*lane.at, "fields", name), value) for name, value in lane.fields.items())
 
 
@@ -131,45 +146,3 @@ def _check_template(source: Source, scene: Scene, step: Step, report: Report) ->
     except TemplateError:
         pass  # The values here are blank, and a real task's may well do.
     return True
-
-
-def _disagreements(step: Step, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, str]]:
-    if isinstance(step, ConditionStep | BreakStep) and not _given(step.if_, (*step.at, "if"), unread):
-        yield (*step.at, "if"), f"a {step.kind} step needs an if"
-    if isinstance(step, LoopStep):
-        counted = _given(step.count, (*step.at, "count"), unread)
-        listed = step.for_each is not None or (*step.at, "for_each") in unread
-        if counted == listed:
-            yield step.at, "a loop takes exactly one of count and for_each"
-    if isinstance(step, ReviewStep) and step.block_on == "model_quorum" and len(step.reviewers) < 2:
-        yield (*step.at, "block_on"), "model_quorum needs two reviewers, or it could never block"
-    if isinstance(step, PullRequestStep) and step.merge and step.goal != "merged":
-        yield (*step.at, "until"), "merge goes with until: merged"
-    if isinstance(step, FanOutStep):
-        yield from _join_disagreements(step.merge, (*step.at, "merge"))
-        yield from _lane_disagreements(step.lanes, unread)
-
-
-def _join_disagreements(join: Join, at: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    for key in ("check", "prove", "judge"):
-        if getattr(join, key) and join.strategy != "rank":
-            yield (*at, key), f"{key} goes with strategy: rank"
-    if (join.on_conflict == "agent") != (join.agent is not None):
-        yield (*at, "agent"), "on_conflict: agent and an agent step go together"
-
-
-def _lane_disagreements(lanes: tuple[Lane, ...], unread: set[KeyPath]) -> Iterator[tuple[KeyPath, str]]:
-    seen = set()
-    for lane in lanes:
-        named = _given(lane.workflow, (*lane.at, "workflow"), unread)
-        written_out = _given(lane.steps, (*lane.at, "steps"), unread)
-        if named == written_out:
-            yield lane.at, "a lane takes exactly one of workflow and steps"
-        if lane.id and lane.id in seen:
-            yield (*lane.at, "id"), f"the lane id {lane.id!r} is used twice"
-        seen.add(lane.id)
-
-
-def _given(value: object, at: KeyPath, unread: set[KeyPath]) -> bool:
-    """Whether the file has the key, even if its value, or the first step in that, could not be read."""
-    return value not in (None, ()) or not unread.isdisjoint((at, (*at, 0), (*at, 0, "type")))

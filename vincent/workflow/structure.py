@@ -4,24 +4,34 @@ from vincent.model.permissions import OnInput
 from vincent.model.report import KeyPath, Report, spell
 from vincent.model.text import suggestion
 from vincent.settings.config import Config
-from vincent.workflow.resolution import lane_workflow, with_defaults
+from vincent.workflow.machines import check_edges
+from vincent.workflow.resolution import lane_workflow, loop_ceiling, with_defaults
 from vincent.workflow.schema import (
     AgentStep,
+    BranchStep,
     BreakStep,
+    EndStep,
     FanOutStep,
     GroupStep,
     IncludeStep,
+    Lane,
     LoopStep,
+    MachineStep,
+    ProcessStep,
     Step,
     Workflow,
+    members,
     walk,
 )
 from vincent.workflow.step_checks import sources
+from vincent.workflow.templates.references import StepReference
 
 _MEMBERS = {
     "parallel": ("agent", "command"),
-    "loop": ("agent", "command", "commit", "condition", "break"),
+    "loop": ("agent", "command", "commit", "wait", "notify", "condition", "break"),
 }
+_NO_STATES = ("fan_out", "include", "machine")
+_Holder = GroupStep | MachineStep
 
 
 def check_structure(
@@ -55,36 +65,57 @@ class _Task:
             self._check(step, None, passed)
             passed.update(member.id for member in walk((step,)))
 
-    def _check(self, step: Step, group: GroupStep | None, passed: set[str]) -> None:
+    def _check(self, step: Step, group: _Holder | None, passed: set[str]) -> None:
         self._check_nesting(step, group)
         if self._knows_every_step and not self.report.full:
             self._check_references(step, group, passed)
         if isinstance(step, LoopStep):
             self._check_count(step)
-            # The previous iteration has passed every step of the body.
-            passed = passed | {member.id for member in step.steps}
-        if isinstance(step, GroupStep):
-            for member in step.steps:
-                self._check(member, step, passed)
+        if isinstance(step, MachineStep) and not any(map(_hides_a_step, self.report.unread)):
+            check_edges(step, self.report)
+        if isinstance(step, LoopStep | MachineStep):  # An earlier pass, or visit, may have run any of them.
+            passed = passed | {member.id for member in walk(members(step))}
+        if isinstance(step, _Holder):
+            beside = {it.id for it in members(step)} if step.kind == "parallel" else set()
+            for member in members(step):
+                self._check(member, step, passed - beside)
         if isinstance(step, FanOutStep):
             if step.merge.agent:
                 self._check(step.merge.agent, None, passed)
-            for lane in step.lanes:
-                if not lane.workflow:
-                    check_structure(lane_workflow(lane, step, self.workflow), self.config, self.report)
+            for lane in step.written_lanes:
+                self._check_lane(lane, step)
+
+    def _check_lane(self, lane: Lane, step: FanOutStep) -> None:
+        own = lane_workflow(lane, step, self.workflow)
+        if not lane.workflow:
+            check_structure(own, self.config, self.report)
+        kinds = {it.kind for it in walk(own.steps)}
+        if lane.project and kinds and kinds.isdisjoint(("merge", "pull_request", "include")):
+            problem = (
+                "a lane in another project is not joined, and this one has no merge or pull_request step"
+            )
+            self.report.warn((*lane.at, "project"), f"{problem}; its work will wait for `vincent task merge`")
 
     def _check_count(self, step: LoopStep) -> None:
-        ceiling = step.max_iterations or self.config.loop.max_iterations
+        ceiling = loop_ceiling(step, self.config)
         if step.count and step.count > ceiling:
             message = f"count {step.count} is over the ceiling of {ceiling}; raise this step's max_iterations"
             self.report.error((*step.at, "count"), message)
 
-    def _check_nesting(self, step: Step, group: GroupStep | None) -> None:
+    def _check_nesting(self, step: Step, group: _Holder | None) -> None:
         expanded = _once_expanded(step)
-        if group is None:
+        if not isinstance(group, MachineStep) and step.next is not None:
+            self.report.error((*step.at, "next"), "next goes only with a state of a machine")
+        if not isinstance(group, GroupStep):
             if isinstance(step, BreakStep):
                 message = f"the break step {step.id!r} is outside a loop{expanded}"
                 self.report.error((*step.at, "type"), message)
+            elif isinstance(step, BranchStep | EndStep) and not group:
+                self.report.error(
+                    (*step.at, "type"), f"the {step.kind} step {step.id!r} is outside a machine"
+                )
+            elif group and step.kind in _NO_STATES:
+                self.report.error((*step.at, "type"), f"a {step.kind} step cannot be a state of a machine")
             return
         allowed, refusal = _MEMBERS[group.kind], f"the {group.kind} step {group.id!r} cannot hold"
         if step.kind not in allowed and not isinstance(step, IncludeStep):
@@ -96,7 +127,7 @@ class _Task:
             message = f"{refusal} a step with read_only, which would put back its siblings' work{expanded}"
             self.report.error((*step.at, "read_only"), message)
 
-    def _check_references(self, step: Step, group: GroupStep | None, passed: set[str]) -> None:
+    def _check_references(self, step: Step, group: _Holder | None, passed: set[str]) -> None:
         for source in sources(step):
             for reference in source.template.step_references:
                 if reference.step_id not in passed:
@@ -105,16 +136,30 @@ class _Task:
                         self.report.warn(source.at, problem)
                     else:
                         self.report.error(source.at, problem, reference.line)
+                elif missing := self._undeclared_output(reference):
+                    self.report.error(source.at, missing, reference.line)
         if isinstance(step, AgentStep) and (other := step.continue_from):
             if other not in passed:
                 self.report.error((*step.at, "continue_from"), self._unreachable(other, group, passed))
             elif other in self._steps and not isinstance(self._steps[other], AgentStep):
                 self.report.error((*step.at, "continue_from"), f"step {other!r} is not an agent step")
 
-    def _unreachable(self, step_id: str, group: GroupStep | None, passed: set[str]) -> str:
+    def _undeclared_output(self, reference: StepReference) -> str | None:
+        step, key = self._steps.get(reference.step_id), reference.output_key
+        if (
+            key is None
+            or not isinstance(step, ProcessStep)
+            or key in (names := [it.name for it in step.output])
+        ):
+            return None
+        if any(at[: len(step.at) + 1] == (*step.at, "output") for at in self.report.unread):
+            return None
+        return f"step {step.id!r} declares no {key!r} in its output{suggestion(key, names)}"
+
+    def _unreachable(self, step_id: str, group: _Holder | None, passed: set[str]) -> str:
         if step_id not in self._steps:
             return f"there is no step {step_id!r}{suggestion(step_id, passed)}"
-        if group and any(member.id == step_id for member in group.steps):
+        if group and any(member.id == step_id for member in members(group)):
             return f"step {step_id!r} runs at the same time, in the parallel step {group.id!r}"
         return f"step {step_id!r} has not run yet at this point"
 
@@ -122,7 +167,11 @@ class _Task:
 def _hides_a_step(unread: KeyPath) -> bool:
     """Whether a step's id may be missing because this value could not be read."""
     match unread:
-        case [*_, "steps"] | [*_, "steps", _] | [*_, "steps", _, "id" | "type"]:
+        case (
+            [*_, "steps" | "states"]
+            | [*_, "steps" | "states", _]
+            | [*_, "steps" | "states", _, "id" | "type"]
+        ):
             return True
     return False
 

@@ -5,7 +5,7 @@ from vincent.cli.verbs.program import FOLLOW, Program, extended
 from vincent.client import taking_over
 from vincent.client.commands.actions import PROOF_FLAGS
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
-from vincent.client.table import ID, PROJECT, Argument, task_id, whole_number
+from vincent.client.table import AGENT_CHOICE, ID, PROJECT, Argument, task_id, whole_number
 from vincent.model.units import Duration
 
 _DETACH = Argument("--detach", "queue it and return", switch=True, short="-d")
@@ -155,6 +155,19 @@ PROGRAMS = (
             Argument("STARTER", "which one; leave it out to list them"),
             Argument("--name", "instead of the starter's own"),
             Argument("--global", "for every project, in the config directory", switch=True),
+        ),
+    ),
+    Program(
+        "workflow create",
+        "have an agent write a workflow, and see it before it is saved",
+        "workflow_writing.create",
+        (
+            Argument("TEXT", "what it should do; - reads it from stdin", required=True),
+            Argument("--name", "instead of the one that the agent gives it"),
+            Argument("--global", "for every project, in the config directory", switch=True),
+            Argument("--yes", "save it without asking", switch=True, short="-y"),
+            *AGENT_CHOICE,
+            _VERBOSE,
         ),
     ),
     Program("workflow schema", "print the JSON Schema of workflow files, for an editor", "authoring.schema"),

@@ -3,6 +3,7 @@
 from vincent.client.commands import (
     actions,
     agents,
+    automation,
     evidence,
     github,
     maintenance,
@@ -18,6 +19,7 @@ COMMANDS = (
     *overview.COMMANDS,
     *tasks.COMMANDS,
     *actions.COMMANDS,
+    *automation.COMMANDS,
     *evidence.COMMANDS,
     *review.COMMANDS,
     *github.COMMANDS,

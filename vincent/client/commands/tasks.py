@@ -18,6 +18,7 @@ from vincent.client.table import (
     Command,
     dollars,
     given,
+    number,
     task_id,
     tries,
     whole_number,
@@ -104,6 +105,11 @@ RUN_FLAGS = (
         shown="N",
         convert=tries,
     ),
+    Argument(
+        "--minimize", "try again and again, keeping what lowers the number that this prints last", shown="CMD"
+    ),
+    Argument("--maximize", "the same, for a number that should rise", shown="CMD"),
+    Argument("--target", "with --minimize or --maximize, stop at this number", shown="N", convert=number),
     Argument("--command", "run this instead of an agent", shown="CMD"),
     Argument(
         "--allow", "with --restricted, a tool that needs no asking; repeat for more", shown="TOOL", many=True

@@ -65,6 +65,8 @@ def status(task: TaskSummary) -> Span:
             and not (task["merged"] or task.get("unpushed"))
         ):
             return shown
+    if task["queued_reason"] == "waiting" and not task["admit_not_before"]:
+        return Span(f"waits for {task.get('waits_for')}", WARN)
     if task["queued_reason"] and task["admit_not_before"]:
         return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)
     whole = tasks.state(task)
@@ -115,6 +117,8 @@ def need(task: TaskDetail) -> list[Line]:
         )
     if task["state"] == "paused":
         return paragraph(f"Task {task['id']} is paused.", WARN)
+    if task["queued_reason"] in ("waiting", "daily_budget"):
+        return paragraph(f"It waits for {task.get('waits_for')}.", WARN)
     if task["queued_reason"] == "dependency":
         return paragraph(f"It waits for {', '.join(f'task {it}' for it in task.get('after', ()))}.", WARN)
     lanes = tasks.lanes_needing_a_person(task)

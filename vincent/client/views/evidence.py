@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures, proof, review
+from vincent.client.views import automation, figures, proof, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, fitted, table
 from vincent.model.text import first_few
 
@@ -87,6 +87,7 @@ def checks(made: ReceiptReply) -> list[tuple[str, object]]:
         ),
         *((label, Span(text.format(first_few(paths)), WARN)) for label, text, paths in doubts if paths),
         *(proof.summary(proved) if proved else ()),
+        *map(automation.metric_fact, made.get("metrics", ())),
     ]
 
 
@@ -120,6 +121,7 @@ def receipt(made: ReceiptReply, cells: int) -> list[Line]:
         for run in made["verifications"]
     ]
     listed = [[], *table(("RUN", "OUTCOME", "TIME", "TREE", "CHECK"), rows, cells, "CHECK")] if rows else []
+    listed += (line for it in made.get("metrics", ()) for line in ([], *automation.samples(it, cells)))
     return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *listed]
 
 

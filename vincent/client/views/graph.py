@@ -19,7 +19,9 @@ _LONGEST_TEXT = 80
 _SHAPES = {
     "manual": ("[/", "/]"),
     "include": ("[[", "]]"),
-    **dict.fromkeys(("parallel", "loop", "fan_out"), ("{{", "}}")),
+    **dict.fromkeys(("parallel", "loop", "fan_out", "machine"), ("{{", "}}")),
+    "branch": ("{", "}"),
+    "end": ("([", "])"),
 }
 
 
@@ -42,14 +44,28 @@ def _drawn(branches: list[Branch], indent: str) -> Iterator[str]:
 
 
 def _branch(step: WorkflowYaml) -> Branch:
-    children = [_branch(member) for member in step.get("steps", ())]
-    for lane in step.get("lanes", ()):
+    children = [_branch(member) for member in step.get("steps") or step.get("states", ())]
+    for lane in _lanes(step):
         members = [_branch(member) for member in lane.get("steps", ())]
         children.append(("  ".join([*_lane_facts(lane), *_guard(lane)]), members))
-    if "lanes" in step:
-        resolver = step["type"] == "fan_out" and step.get("merge", {}).get("agent")
+    if step["type"] == "fan_out":
+        resolver = step.get("merge", {}).get("agent")
         children.append(("  ".join(_join_facts(step)), [_branch(resolver)] if resolver else []))
-    return "  ".join([*_facts(step), *_guard(step)]), children
+    edges = ", ".join(f"{f'{label} ' * bool(label)}→ {goto}" for label, goto in _edges(step))
+    return "  ".join([*_facts(step), *_guard(step), edges]).rstrip(), children
+
+
+def _lanes(step: WorkflowYaml) -> list[WorkflowYaml]:
+    return [{"id": "lane", **step["lane"]}] if "lane" in step else step.get("lanes", [])
+
+
+def _edges(state: WorkflowYaml) -> list[Exit]:
+    """Each way out of a machine's state, as its label and where it leads."""
+    if state["type"] == "branch":
+        return [*((f"if {_short(it['if'])}", it["goto"]) for it in state["when"]), ("else", state["else"])]
+    return (
+        [("", state["next"])] if isinstance(state.get("next"), str) else list(state.get("next", {}).items())
+    )
 
 
 def _facts(step: WorkflowYaml) -> list[str]:
@@ -59,6 +75,12 @@ def _facts(step: WorkflowYaml) -> list[str]:
         *_choice(step),
         step.get("count") and f"up to {step['count']} times",
         items and f"for each of {items if isinstance(items, str) else ', '.join(items)}",
+        "metric" in step and f"{step['metric']['goal']} of {step['metric']['run']}",
+        *(f"{key} {step[key]}" for key in ("for", "until", "poll") if key in step and step["type"] == "wait"),
+        step.get("poke") and "for a poke",
+        "initial" in step and f"from {step['initial']}",
+        step.get("status") or step.get("level"),
+        "output" in step and f"gives {', '.join(it['name'] for it in step['output'])}",
         step.get("max_parallel") and f"{step['max_parallel']} at a time",
         step.get("allow_failure") and "may fail",
     ]
@@ -68,7 +90,8 @@ def _facts(step: WorkflowYaml) -> list[str]:
 
 
 def _lane_facts(lane: WorkflowYaml) -> list[str]:
-    details = [*([f"workflow {lane['workflow']}"] if "workflow" in lane else []), *_choice(lane)]
+    details = [*(f"{key} {lane[key]}" for key in ("workflow", "project") if key in lane), *_choice(lane)]
+    details += [f"needs {', '.join(lane['needs'])}"] if lane.get("needs") else []
     return [f"lane {lane['id']}", *([f"({', '.join(map(_short, details))})"] if details else [])]
 
 
@@ -142,12 +165,38 @@ class _Chart:
             jumps: dict[str, list[Exit]] = {"condition": [], "break": []}
             self._connect(self._sequence(step["steps"], [(node, "next")], jumps) + jumps["condition"], node)
             return [(node, "finished"), *jumps["break"]]
+        if step["type"] == "machine":
+            return self._machine(step, node)
         if step["type"] == "fan_out":
-            lanes = [leaving for lane in step["lanes"] for leaving in self._lane(lane, [(node, "")])]
+            lanes = self._all_lanes(_lanes(step), node)
             join = self.node("{{", _join_facts(step), "}}", lanes)
             resolver = step.get("merge", {}).get("agent")
             return [(join, ""), *(self._step(resolver, [(join, "conflict")]) if resolver else [])]
         return [(node, "")]
+
+    def _machine(self, machine: WorkflowYaml, node: str) -> list[Exit]:
+        nodes = {}
+        for state in machine["states"]:
+            opener, closer = _SHAPES.get(state["type"], ("[", "]"))
+            nodes[state["id"]] = self.node(opener, [*_facts(state), *_guard(state)], closer, [])
+        self._connect([(node, "")], nodes[machine["initial"]])
+        for state in machine["states"]:
+            for label, goto in _edges(state):
+                self._connect([(nodes[state["id"]], label and _label([label]))], nodes[goto])
+        ends = (it for it in machine["states"] if it["type"] == "end" and it.get("status") != "failed")
+        return [(nodes[it["id"]], "") for it in ends]
+
+    def _all_lanes(self, lanes: list[WorkflowYaml], node: str) -> list[Exit]:
+        """Draws each lane after those that it needs."""
+        by_id, drawn = {lane["id"]: lane for lane in lanes}, dict[str, list[Exit]]()
+
+        def leaving(lane: WorkflowYaml) -> list[Exit]:
+            if lane["id"] not in drawn:
+                entering = [way for it in lane.get("needs", ()) for way in leaving(by_id[it])]
+                drawn[lane["id"]] = self._lane(lane, entering or [(node, "")])
+            return drawn[lane["id"]]
+
+        return [way for lane in lanes for way in leaving(lane)]
 
     def _lane(self, lane: WorkflowYaml, entering: list[Exit]) -> list[Exit]:
         entering, skipping = self._guarded(lane, entering)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         TaskSummary,
     )
 
+_SHOWN_VISITS = 20
 STYLES = {
     **dict.fromkeys(("running", "awaiting_children"), INFO),
     **dict.fromkeys(("awaiting_input", "awaiting_gate", "paused", "interrupted"), WARN),
@@ -31,7 +32,8 @@ STYLES = {
 def state(task: TaskSummary) -> Span:
     why = task["block_reason"] or task["queued_reason"] or ("pausing" if task["pause_requested"] else "")
     why = why or _outcome(task)
-    if task["queued_reason"] and task["admit_not_before"] and not task.get("waits_for"):
+    ends_by_time = not task.get("waits_for") or task["queued_reason"] in ("waiting", "daily_budget")
+    if task["queued_reason"] and task["admit_not_before"] and ends_by_time:
         why += f" until {figures.local_time(task['admit_not_before'])}"
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
 
@@ -46,10 +48,14 @@ def _outcome(task: TaskSummary) -> str:
         return "not pushed"
     if task.get("conflicts"):
         return "conflicts"
-    outcome = "" if task["lane_id"] else task.get("outcome") or ""
+    outcome = "" if _is_joined(task) else task.get("outcome") or ""
     return (
         "never merged" if (task["state"], outcome) == ("archived", "unmerged") else outcome.replace("_", " ")
     )
+
+
+def _is_joined(task: TaskSummary) -> bool:
+    return bool(task["lane_id"]) and not task.get("lands_alone")
 
 
 def progress(task: TaskSummary) -> str:
@@ -113,6 +119,8 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("Branch", task["branch_name"] and f"{task['branch_name']} (from {task['base_branch']})"),
         ("Worktree", task["worktree_path"]),
         ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
+        ("Item", task.get("lane_item")),
+        ("Pokes", task.get("kept_pokes") and f"{task['kept_pokes']} kept for its next waits"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
         ("Issue", task.get("github_issue", {}).get("url")),
         ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
@@ -135,11 +143,21 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
     sections = [
         [[Span(f"Task {task['id']}: {task['title']}", BOLD)], *facts(about)],
         paragraph(task["description"]) if task["description"] else [],
-        attempts(runs, cells) if (runs := every_run(task)) else [],
+        attempts(runs, cells) if (runs := _recent_runs(task)) else [],
+        [[Span(f"`vincent task machine {task['id']}` shows its machine.", DIM)]]
+        if any(it.get("visit") for it in runs)
+        else [],
         _last_message(task),
         need(task),
     ]
     return [line for section in sections if section for line in ([], *section)][1:]
+
+
+def _recent_runs(task: TaskDetail) -> list[StepRunReply]:
+    """The attempts, with only the latest few of a machine's visits."""
+    runs = every_run(task)
+    newest = max((it.get("visit", 0) for it in runs), default=0)
+    return [it for it in runs if not 0 < it.get("visit", 0) <= newest - _SHOWN_VISITS]
 
 
 def _last_message(task: TaskDetail) -> list[Line]:
@@ -213,6 +231,8 @@ def need(task: TaskDetail) -> list[Line]:
         return [*enquiry(task["pending_input"]), [Span(f"Reply with `vincent task answer {number}`.", WARN)]]
     if task["state"] in ("done", "aborted"):
         return [[Span(it, WARN)] for it in loose_ends(task)]
+    if task["queued_reason"] == "waiting":
+        return [[Span(f"End its wait with `vincent task poke {number}`.", DIM)]]
     if task["state"] == "paused":
         return [[Span(f"Let it go on with `vincent task resume {number}`.", WARN)]]
     return [
@@ -226,7 +246,7 @@ def loose_ends(task: TaskDetail) -> list[str]:
     number, ends = task["id"], []
     if task.get("pending_steers"):
         ends.append(f"A message has reached no agent. Send it with `vincent task revise {number} --all`.")
-    if not (task.get("outcome") == "unmerged" or task.get("has_unmerged_work")) or task["lane_id"]:
+    if not (task.get("outcome") == "unmerged" or task.get("has_unmerged_work")) or _is_joined(task):
         return ends
     if task["verification"] == "failed":
         ends.append(

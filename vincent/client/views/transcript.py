@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 _INDENT = "  "
 
 
+_SAID_IN_A_LINE = ("branch", "loop", "machine", "measure", "notify", "wait")
+
+
 def opening(run: StepRunReply) -> Line:
     name = tasks.run_name(run)
     agent = "" if run["agent"] in name.split(": ") else run["agent"]
@@ -28,6 +31,8 @@ def closing(run: StepRunReply) -> Line:
         return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
     if run["step_type"] == "pull_request" and run["state"] == "stopped":
         return [Span(f"- {tasks.run_name(run)} {run['result_summary']}", DIM)]
+    if run["step_type"] in _SAID_IN_A_LINE and run["state"] == "succeeded":
+        return [Span(f"- {tasks.run_name(run)}: {run['result_summary']}")]
     if run["step_id"] == "__rebuild" and run["result_summary"]:
         return [Span(f"! {' '.join(run['result_summary'].split())}", WARN)]
     if run["step_type"] == "trial" and run["state"] != "interrupted":

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         WorkflowYaml,
     )
 
-_RENDERED = ("if", "for_each", "prompt", "run", "check", "instructions", "message")
+_RENDERED = ("if", "for_each", "prompt", "run", "check", "instructions", "message", "until", "poll", "reason")
 
 
 def listing(reply: WorkflowList, cells: int) -> list[Line]:

@@ -49,14 +49,19 @@ def archive(target: Target, request: Archival) -> Extras:
             for archiving, columns in zip(archivings, marked, strict=True):
                 tasks.move(tx, archiving.task.id, Action.ARCHIVE, **columns)
                 archiving.record(tx)
+    checkouts = {it.id: replace(target, task=it).checkout() for it in family}  # A lane's may be another.
     if any(task.worktree.confined_by for task in family):  # Its hooks may have landed in the checkout.
-        git = git.without_hooks()
+        checkouts = {task_id: it.without_hooks() for task_id, it in checkouts.items()}
     branch = None
     for archiving in archivings:
         archiving.remove()
         attached.remove(services.paths, archiving.task.id)
-        branch = _tidy_branch(git, archiving, request, config)
-    saved = [_rescue(git, it.task, it.checkpoint.sha) for it in archivings if it.rescued and it.checkpoint]
+        branch = _tidy_branch(checkouts[archiving.task.id], archiving, request, config)
+    saved = [
+        _rescue(checkouts[it.task.id], it.task, it.checkpoint.sha)
+        for it in archivings
+        if it.rescued and it.checkpoint
+    ]
     added: Additions = {"branch": branch} if branch else {}
     added |= {"saved": saved, "warnings": [line for it in archivings for line in it.warnings]}
     return without_empty(added, "saved", "warnings")
@@ -104,7 +109,8 @@ def _refusal(target: Target, archiving: Archiving) -> ReasonedError:
 def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
     if not (archiving.task.settings.commands.teardown and archiving.present):
         return
-    if problem := teardown.tear_down(target.services, target.project(), archiving.task, archiving.begin()):
+    project = replace(target, task=archiving.task).project()
+    if problem := teardown.tear_down(target.services, project, archiving.task, archiving.begin()):
         if not force:
             raise ConflictError(f"{problem}. Archive it anyway with --force", reason="teardown_failed")
         archiving.warnings.append(problem)

@@ -37,6 +37,7 @@ class AskRequest(AgentRequest):
     project_id: int | None = None
     task_id: int | None = None
     continue_: bool = False
+    workflow: bool = False  # The answer is to be a valid workflow that does what `question` says.
     base_branch: Name = ""
     attachments: Uploads = ()
     env: Variables = field(default_factory=dict)
@@ -74,6 +75,7 @@ def _begin(
         question=request.question,
         commit=_commit(services, project, base_branch, about),
         about=request.task_id,
+        for_a_workflow=request.workflow,
     )
     title, description = heading_and_rest(request.question)
     settings = TaskSettings(

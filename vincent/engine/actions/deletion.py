@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from vincent.engine.actions.target import Target
 from vincent.engine.workspace import attached, stray_work
@@ -28,6 +29,7 @@ def delete(target: Target, force: bool) -> Deleted:
         if only := _kept_nowhere_else(Workspace(services, member), member):
             way = f"`vincent task rm {task.id} --force` loses it"
             raise ConflictError(f"task {member.id} has {only}. {way}", reason="unsaved_work")
+    checkouts = {it.id: replace(target, task=it).checkout() for it in family}  # A lane's may be another.
     for member in family:
         target.await_quiet(member)
         settle(Workspace(services, member))
@@ -37,7 +39,8 @@ def delete(target: Target, force: bool) -> Deleted:
         ]
         tasks.delete(tx, task)
         attachments.drop_if_unused(tx, files)
-    remove_traces(services.paths, git, family)
+    for member in family:
+        remove_traces(services.paths, checkouts[member.id], [member])
     with suppress(GitError):
         if task.branch.base_sha and branches.tip(git, task.branch.name):
             return {"id": task.id, "branch": task.branch.name}
@@ -95,5 +98,5 @@ def _only_a_checkpoint_has_its_work(git: Git, task: Task, last: Checkpoint | Non
         tip = branches.tip(git, task.branch.name)
         on_branch = tip is not None and branches.contains(git, tip, last.head)
         # A lane's branch is deleted once its parent's has all of it.
-        return last.tree != trees.of(git, last.head) or not (on_branch or task.lane)
+        return last.tree != trees.of(git, last.head) or not (on_branch or task.lands_with_parent)
     return False

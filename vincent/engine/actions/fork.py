@@ -6,6 +6,7 @@ from typing import Annotated
 from vincent.engine.actions import undo
 from vincent.engine.actions.target import Target
 from vincent.engine.evidence import findings, locations
+from vincent.engine.evidence.verification import latest_runs
 from vincent.engine.tasks import budget, naming, position
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import AgentRequest
@@ -18,7 +19,7 @@ from vincent.model.records import StepRun
 from vincent.model.review import ReviewFinding
 from vincent.model.rules import max_bytes
 from vincent.model.units import KIB
-from vincent.store import checkpoints, reviews, step_runs, tasks, verifications
+from vincent.store import checkpoints, reviews, step_runs, tasks, verifications, visits
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
 
@@ -46,16 +47,18 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
         workflow, step, wanted=request, before=source.settings.choice, ran=run.agent, catalog=catalog
     )
     # What a parallel sibling did may be only half in the checkpoint, so the fork runs the whole group.
-    last_index = run.step_index - isinstance(workflow.steps[run.step_index], ParallelStep)
-    done = [
+    groups = (it for it in walk(workflow.steps) if isinstance(it, ParallelStep) and step in it.steps)
+    siblings = {member.id for group in groups for member in group.steps}
+    done = {
         it.id
         for it in target.runs()
-        if it.passed
+        if (it.passed or 0 < it.visit < run.visit)  # A state's failure is a result too.
         and it.id < run.id
-        and it.step_index <= last_index
+        and it.step_index <= run.step_index
+        and not (it.step_index == run.step_index and it.visit == run.visit and it.step_id in siblings)
         and it.step_id not in (position.SETUP, position.PROVE)
         and it.step_type != "trial"
-    ]
+    }
     facts = replace(task_facts(source), title=request.title.strip() or source.title)
     still_open = _open_findings(target, start.tree)
     with services.naming:
@@ -76,8 +79,11 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
         )
         with services.store.write() as tx:
             new.insert(tx, catalog.config)
-            step_runs.copy_results(tx, done, facts.id)
-            checked = [it for it in verifications.of_task(tx, source.id) if it.run_id in done]
+            step_runs.copy_results(tx, sorted(done), facts.id)
+            if run.visit:
+                visits.copy_up_to(tx, source.id, run.visit, facts.id)
+            checked = [it for it in verifications.ever_of_task(tx, source.id) if it.run_id in done]
+            checked = latest_runs(checked) if run.visit else checked
             verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))
             reviews.copy_findings(tx, still_open, facts.id)
             kept = {key: getattr(start, key) for key in ("sha", "tree", "head", "base")}
@@ -93,7 +99,7 @@ def _open_findings(target: Target, tree: str) -> list[ReviewFinding]:
     Those of a task below it count where they are.
     """
     with target.services.store.read() as db:
-        family = {target.task.id, *(lane.id for lane in tasks.descendants(db, target.task.id))}
+        family = {target.task.id, *(lane.id for lane in tasks.joined_descendants(db, target.task.id))}
         found = [it for it in findings.of_contributors(db, target.task) if it.task_id in family]
     git = target.checkout()
     return [it for it in found if it.resolution is None and locations.applies_to(git, it, tree)]

@@ -10,12 +10,13 @@ from vincent.model.errors import ConflictError
 from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.rules import max_bytes
-from vincent.model.states import Action, RunState
+from vincent.model.states import Action, RunState, State
 from vincent.model.task import Task
 from vincent.model.text import one_line
 from vincent.model.units import KIB
-from vincent.store import step_runs, tasks
+from vincent.store import step_runs, tasks, visits
 from vincent.store.database import Reader, Transaction
+from vincent.workflow.machines import edge
 
 
 @dataclass(frozen=True)
@@ -47,33 +48,37 @@ class Approval(Decision):
 
 def approve(target: Target, decision: Approval) -> Extras:
     target.require_tree(decision.expected_tree)
-    position = onward(target)
     with target.services.store.write() as tx:
         decision.require_current(tx, target.task.id, Action.APPROVE)
         close_gate(tx, target.task, RunState.APPROVED, decision.comment)
-        tasks.move(tx, target.task.id, Action.APPROVE, **position)
+        tasks.move(tx, target.task.id, Action.APPROVE, **onward(tx, target))
     return None
 
 
 def reject(target: Target, decision: Decision) -> Extras:
+    workflow = target.workflow()
     with target.services.store.write() as tx:
         decision.require_current(tx, target.task.id, Action.REJECT)
         run = close_gate(tx, target.task, RunState.REJECTED, decision.comment)
+        state = position.step_at(tx, target.task, workflow)
+        if state and edge(state, "rejected"):
+            tasks.move(tx, target.task.id, Action.REJECT, State.QUEUED)
+            return None
         why = f": {one_line(decision.comment, 1000)}" if decision.comment.strip() else ""
         blocked = Blocked(Reason.REJECTED, f"The gate {run.step_id!r} was rejected{why}", run.id)
         blocked.record(tx, target.task, Action.REJECT)
     return None
 
 
-def onward(target: Target) -> dict[str, object]:
+def onward(db: Reader, target: Target) -> dict[str, object]:
     """The columns that put the task past its current step.
 
-    During a follow-up none change, since its step runs alone say where it is.
+    In a follow-up or a machine none change, since rows alone say where it is.
     """
     task = target.task
     return (
         {}
-        if task.follow_up
+        if task.follow_up or visits.open_at(db, task.id, task.progress.current_step)
         else position.at(target.workflow(), task.progress.current_step + 1, target.services.config())
     )
 

@@ -90,8 +90,8 @@ def _steps_under_way(db: Reader, task: Task) -> tuple[str, ...]:
         # Where an agent was at work beside commands, such as tests, the person has only taken its place.
         agents = tuple(it.step_id for it in unfinished if it.step_type == "agent")
         return agents or tuple(it.step_id for it in unfinished if it.step_type == "command")
-    next_steps = position.workflow_of(db, task).steps[task.progress.current_step :][:1]
-    return tuple(it.id for it in next_steps if isinstance(it, ProcessStep))
+    step = position.step_at(db, task, position.workflow_of(db, task))
+    return (step.id,) if isinstance(step, ProcessStep) else ()
 
 
 def _setup_is_unfinished(db: Reader, task: Task) -> bool:

@@ -140,7 +140,7 @@ def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
 def _other_target(target: Target, into: str) -> str:
     """Refuses a branch that the task cannot land on in place of its own target."""
     task = target.task
-    if task.lane:
+    if task.lands_with_parent:
         raise InvalidError(f"into: task {task.id} is a lane, which lands with task {task.parent_task_id}")
     landed = task.merge.landed
     if landed and unlanded.has_landing(target.checkout(), landed.ref, landed):

@@ -12,6 +12,7 @@ from vincent.model.records import Project
 from vincent.model.states import HOLDS_SLOT, Action, State
 from vincent.model.task import Task
 from vincent.store import projects, tasks
+from vincent.store.database import Reader
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 def remove(services: Services, actions: Actions, project: Project, force: bool) -> None:
     with services.store.read() as db:
         every = tasks.of_project(db, project.id)
+        _require_no_ties(db, project, every)
     left = [task for task in every if task.state is not State.ARCHIVED]
     if running := [str(task.id) for task in left if task.state in HOLDS_SLOT]:
         message = f"{project.name} has running tasks; end them with `vincent task cancel {' '.join(running)}`"
@@ -39,6 +41,18 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
         projects.delete(tx, project)
     deletion.remove_traces(services.paths, services.checkout(project), every)
+
+
+def _require_no_ties(db: Reader, project: Project, every: Iterable[Task]) -> None:
+    """Refuses while a fan-out reaches into or out of the project, and the task on its other side is open."""
+    for task in every:
+        parent = [tasks.get(db, task.parent_task_id)] if task.parent_task_id else []
+        for other in (*parent, *(() if task.lands_with_parent else tasks.descendants(db, task.id))):
+            if other.project_id != project.id and other.state is not State.ARCHIVED:
+                problem = f"its task {task.id} shares a fan-out with task {other.id} of another project"
+                raise ConflictError(
+                    f"{problem}; first run `vincent task archive {other.id}`", reason="project_has_tasks"
+                )
 
 
 def _act_on_each(actions: Actions, chosen: Iterable[Task], action: Action, body: object) -> None:

@@ -9,7 +9,7 @@ from vincent.engine.workspace.transactions import settle
 from vincent.model.errors import ConflictError, VincentError
 from vincent.model.states import Action, State
 from vincent.model.task import Task
-from vincent.store import checkpoints, queue, step_runs, tasks
+from vincent.store import checkpoints, queue, step_runs, tasks, visits
 from vincent.store.database import Reader, Transaction
 
 
@@ -48,6 +48,8 @@ def _pause(tx: Transaction, target: Target, task: Task) -> None:
         "retry_floor": step_runs.newest_id(tx, task.id),
         "finished_at": None,
     }
+    if visits.open_at(tx, task.id, at) and (state := position.step_at(tx, task, workflow)):
+        changes["step_name"] = position.state_name(workflow.steps[at], state)
     tasks.move(tx, task.id, Action.REOPEN, **changes)
     for step in workflow.steps[at:][:1]:
         for lane in tasks.lanes(tx, task.id, f"{at}:{step.id}"):

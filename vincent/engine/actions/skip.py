@@ -13,9 +13,9 @@ from vincent.model.reasons import Reason
 from vincent.model.states import Action, RunState, State
 from vincent.model.task import Task
 from vincent.model.text import one_line
-from vincent.store import proofs, queue, steers, step_runs, tasks
+from vincent.store import proofs, queue, steers, step_runs, tasks, visits
 from vincent.store.database import Transaction
-from vincent.workflow.schema import Step
+from vincent.workflow.schema import BaseStep
 
 _NO_WORKTREE = (Reason.PROJECT_PATH_MISSING, Reason.WORKTREE_PATH_OCCUPIED)
 
@@ -68,7 +68,7 @@ def _accept_verdict(tx: Transaction, task: Task) -> None:
 
 def _gate(tx: Transaction, target: Target) -> None:
     close_gate(tx, target.task, RunState.SKIPPED, "")
-    tasks.move(tx, target.task.id, Action.SKIP, **onward(target))
+    tasks.move(tx, target.task.id, Action.SKIP, **onward(tx, target))
 
 
 def _revision(tx: Transaction, target: Target) -> None:
@@ -112,10 +112,19 @@ def _step(tx: Transaction, target: Target) -> None:
         raise ConflictError(
             f"no step blocks task {task.id}, so none can be skipped: {task.block.message}", state=task.state
         )
-    _record(tx, task, target.workflow().steps[task.progress.current_step], task.progress.current_step)
-    tasks.move(tx, task.id, Action.SKIP, **onward(target))
+    index, blocked = task.progress.current_step, position.blocked_run(tx, task)
+    if blocked and blocked.step_id == position.NEEDS:
+        _record(tx, task, position.needs_step(), 0)
+        tasks.move(tx, task.id, Action.SKIP)
+        return
+    if blocked and blocked.step_type == "machine" and (visit := visits.open_at(tx, task.id, index)):
+        visits.leave(tx, task, visit, RunState.SKIPPED)  # All of the machine is skipped, and not one state.
+    step = position.step_at(tx, task, target.workflow())
+    assert step
+    _record(tx, task, step, index)
+    tasks.move(tx, task.id, Action.SKIP, **onward(tx, target))
 
 
-def _record(tx: Transaction, task: Task, step: Step, index: int) -> None:
+def _record(tx: Transaction, task: Task, step: BaseStep, index: int) -> None:
     row = row_for(step, Place(index), step_runs.next_attempt(tx, task.id, index, step.id))
     step_runs.record(tx, task, RunState.SKIPPED, **row, passed=True)

@@ -68,7 +68,7 @@ class Target:
 
     def runs(self) -> list[StepRun]:
         with self.services.store.read() as db:
-            return step_runs.of_task(db, self.task.id)
+            return step_runs.ever_of_task(db, self.task.id)
 
     def passed_steps(self) -> tuple[str, ...]:
         return tuple(run.step_id for run in self.runs() if run.passed)
@@ -76,7 +76,7 @@ class Target:
     def has_been_joined(self, db: Reader) -> bool:
         """Whether the task is a lane whose fan-out is over."""
         lane = self.task.lane
-        runs = step_runs.of_task(db, lane.parent_task_id) if lane else ()
+        runs = step_runs.of_task(db, lane.parent_task_id) if lane and lane.joins else ()
         return any(run.passed and f"{run.step_index}:{run.step_id}" == self.task.lane_origin for run in runs)
 
     def require_tree(self, expected: str | None) -> None:
@@ -118,7 +118,12 @@ class Target:
 
 def require_parent_at_rest(db: Reader, task: Task) -> None:
     """Refuses to set a finished lane to work while its parent may be merging it."""
-    if task.parent_task_id and task.state in SETTLED and tasks.state(db, task.parent_task_id) in HOLDS_SLOT:
+    if (
+        task.lane
+        and task.lane.joins
+        and task.state in SETTLED
+        and tasks.state(db, task.lane.parent_task_id) in HOLDS_SLOT
+    ):
         message = f"task {task.id} is a lane of task {task.parent_task_id}, which may be joining it now"
         raise ConflictError(
             f"{message}; see `vincent task wait {task.parent_task_id}`", reason="parent_running"

@@ -18,6 +18,7 @@ from vincent.model.text import last_bytes
 from vincent.model.units import KIB
 from vincent.process.transcript import Transcript
 from vincent.store import events, steers, step_runs
+from vincent.store.table import encode
 from vincent.workflow.schema import AgentStep, BaseStep, ProcessStep
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import template
@@ -33,6 +34,7 @@ class Outcome:
     result_cut: bool = False
     output: str = ""  # The tail of the last process's output, which a retry is shown.
     summary: str = ""
+    typed: object = None  # What `steps.<id>.output` gives.
     exit_codes: dict[str, int] = field(default_factory=dict)  # By phase.
     input_wait: float = 0.0
 
@@ -130,8 +132,9 @@ class Attempt:
         place = self.place
         parts = [
             place.index,
+            *([f"v{visit}"] if (visit := self.job.history.visit) else []),
             *([f"i{place.loop.index}"] if place.loop.index else []),
-            *([self.step.id] if place.group or place.aside else []),
+            *([self.step.id] if place.group or place.aside or visit or self.step.kind == "measure" else []),
             *([f"r{self.run_id}"] if place.aside else []),
             self.number,
         ]
@@ -156,6 +159,7 @@ class Attempt:
             "failure_output": (outcome.output or message) if failed else "",
             "result": outcome.result,
             "result_cut": outcome.result_cut,
+            "output": encode(outcome.typed),
             "result_summary": outcome.summary or last_bytes(message or "", SUMMARY_BYTES),
             "input_wait_ms": round(outcome.input_wait * 1000),
             "duration_ms": round((time.monotonic() - self._began) * 1000),

@@ -8,7 +8,7 @@ from typing import Self
 from vincent.engine.attempts.questions import Questions
 from vincent.engine.halts import Requeue
 from vincent.engine.tasks import position
-from vincent.engine.tasks.history import History, Place, row_for
+from vincent.engine.tasks.history import Place, row_for
 from vincent.engine.tasks.template_facts import scene_of
 from vincent.engine.workspace.files import Workspace
 from vincent.git.command import Git
@@ -24,7 +24,7 @@ from vincent.workflow.templates.template import Context
 
 
 class Job:
-    """One spell of a task in a slot. `task` is the row as it was when the job began."""
+    """One spell of a task in a slot. `task` is the row as of when the job, or a machine's visit, began."""
 
     def __init__(
         self, workspace: Workspace, processes: ProcessTree, interrupt: Interrupt, questions: Questions
@@ -39,10 +39,17 @@ class Job:
         self.questions = questions
         with self.store.read() as db:
             self.project = projects.get(db, task.project_id)
-            self.history = History(step_runs.of_task(db, task.id))
             self.workflow = position.workflow_of(db, task)
+            self.history = position.history_of(db, task, self.workflow)
         self.written_steps = {step.id: step for step in walk(self.workflow.steps)}
         self.scene = scene_of(self.workflow, task, self.project, self.worktree.path)
+
+    def reload(self) -> None:
+        """Reads the task and its history again, as a new job would."""
+        self.workspace.upstream = None
+        self.task = self.workspace.task()
+        with self.store.read() as db:
+            self.history = position.history_of(db, self.task, self.workflow)
 
     @property
     def choice(self) -> AgentChoice:
@@ -73,6 +80,8 @@ class Job:
             failure_reason=str(failed.failure_reason) if failed else "",
             failure_output=failed.failure_output if failed else "",
             conflicts=place.conflicts,
+            metric=place.metric,
+            lane=place.lane,
         )
         return self.scene.context(step, moment)
 
@@ -93,7 +102,16 @@ class Job:
 
     def record(self, step: BaseStep, place: Place, state: RunState, **values: object) -> None:
         """Writes the row of an attempt that takes no time."""
+        with self.recording(step, place, state, **values):
+            pass
+
+    @contextmanager
+    def recording(
+        self, step: BaseStep, place: Place, state: RunState, /, **values: object
+    ) -> Iterator[Transaction]:
+        """As `record`, with the block in the same transaction."""
         row = row_for(step, place, self.next_attempt(step, place)) | {"passed": state is not RunState.FAILED}
         with self.advancing() as tx:
             run = step_runs.record(tx, self.task, state, **row, **values)
+            yield tx
         self.history.add(run)

@@ -54,6 +54,12 @@ def choose(attempt: Attempt, program: str, env: Mapping[str, str], missing: Reas
     return ChosenRunner(name, Launch(prefix), {**env, status_access.VARIABLE: token})
 
 
+def confine_if_sandboxed(attempt: Attempt) -> None:
+    """Binds the task to the sandbox that the attempt would run in, for a command that runs outside one."""
+    if (name := _runner_name(attempt)) and _confines(name, attempt.config):
+        sandboxing.confine(attempt.job.services, attempt.job.task, name)
+
+
 def is_sandboxed(attempt: Attempt) -> bool:
     return _confines(_runner_name(attempt), attempt.config)
 

@@ -1,13 +1,23 @@
-"""Holds a task back while its agent's usage window is spent."""
+"""Holds a task back while its agent's usage window, or the daily budget, is spent."""
 
 import time
 
 from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Requeue
+from vincent.engine.tasks import daily_budget
 from vincent.model.reasons import QueuedReason
 from vincent.store import quotas, tasks
 
 _LEAST_WAIT = 30.0
+
+
+def require_daily_budget(job: Job) -> None:
+    config = job.services.config()
+    with job.store.read() as db:
+        spent = daily_budget.is_spent(db, config)
+    if spent:
+        awaited = f"midnight, or a max_daily_cost_usd above ${config.max_daily_cost_usd:g}"
+        raise Requeue(QueuedReason.DAILY_BUDGET, daily_budget.renews_at(), awaited)
 
 
 def require_open_window(job: Job, agent: str) -> None:

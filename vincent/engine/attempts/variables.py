@@ -18,4 +18,5 @@ def step_environment(attempt: Attempt, own: Mapping[str, str]) -> dict[str, str]
         "VINCENT_STEP_ATTEMPT": str(attempt.number),
         "VINCENT_LOOP_INDEX": str(attempt.place.loop.index),
         "VINCENT_LOOP_ITEM": attempt.place.loop.item,
+        "VINCENT_LANE_ITEM": job.scene.lane.item,
     }

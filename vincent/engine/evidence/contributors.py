@@ -11,7 +11,7 @@ def contributors(db: Reader, task: Task) -> list[Task]:
     carried = [tasks.get(db, it.task_id) for it in carries]
     below = (it for it in (*queue.stacked_on(db, task), *carried) if _may_land_with(it, task))
     taken = {it.id: it for it in (task, *below)}
-    for lane in [lane for owner in taken for lane in tasks.descendants(db, owner)]:
+    for lane in [lane for owner in taken for lane in tasks.joined_descendants(db, owner)]:
         if lane.parent_task_id in taken and lane.succeeded:
             winners = {it.winner for it in comparisons.of_task(db, lane.parent_task_id).values()}
             if not (lane.lane and lane.lane.expendable) or lane.id in winners:

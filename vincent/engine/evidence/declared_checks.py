@@ -20,14 +20,14 @@ from vincent.workflow.context import Iteration, Moment
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.resolution import with_defaults
 from vincent.workflow.schema import (
-    BaseStep,
     CommandStep,
-    GroupStep,
+    MachineStep,
     MergeStep,
     ProcessStep,
     ProveStep,
     Step,
     Workflow,
+    members,
 )
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import Context, holds
@@ -48,10 +48,10 @@ def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
     found = []
     for workflow, index, top, cut_short in _steps(db, task):
         scene = scene_of(workflow, task, project, worktree)
-        own_row = last_runs.get((index, top.id))
-        if own_row and own_row.skip_reason:
-            continue
-        for step in top.steps if isinstance(top, GroupStep) else (top,):
+        for step, holders in _with_holders(top):
+            rows = [row for it in (*holders, step) if (row := last_runs.get((index, it.id)))]
+            if any(row.skip_reason for row in rows):
+                continue
             if not isinstance(step, ProcessStep | MergeStep | ProveStep) or not (
                 step.check or getattr(step, "verify", False)
             ):
@@ -59,12 +59,20 @@ def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
             last = last_runs.get((index, step.id))
             loop = Iteration(last.iteration, last.loop_item or "") if last else Iteration()
             context = scene.context(step, Moment(index, loop=loop, results=history.results(Place(index))))
-            passed_over = not last and (cut_short or own_row) and _would_run(top, step, context)
+            was_skipped = any(row.state is RunState.SKIPPED for row in rows)
+            passed_over = not last and (cut_short or was_skipped) and _would_run((*holders, step), context)
             if passed_over or (last and _is_unmet(last)):
                 for phase, check in _checks(with_defaults(step, workflow), context):
                     key = check_keys.of_step(step.id, Place(index, loop=loop), phase)
                     found.append(UnmetCheck(key, outside(loop, check), getattr(step, "allow_failure", False)))
     return found
+
+
+def _with_holders(step: Step, holders: tuple[Step, ...] = ()) -> Iterator[tuple[Step, tuple[Step, ...]]]:
+    """The step and its members, each with the groups and the machine that it is in."""
+    yield step, holders
+    for member in members(step):
+        yield from _with_holders(member, (*holders, step))
 
 
 def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]:
@@ -74,6 +82,8 @@ def _steps(db: Reader, task: Task) -> Iterator[tuple[Workflow, int, Step, bool]]
     for index, step in enumerate(workflow.steps):
         if index < reached or task.ended_as is State.ABORTED:
             yield workflow, index, step, index >= reached
+        elif index == reached and isinstance(step, MachineStep):  # It leaves states behind as it goes.
+            yield workflow, index, step, False
     for index, text in tasks.unfinished_rounds(db, task.id).items():
         workflow = from_snapshot(text)
         yield from ((workflow, index, step, True) for step in workflow.steps)
@@ -86,12 +96,12 @@ def _is_unmet(last: StepRun) -> bool:
     return last.state is not RunState.SUCCEEDED and not last.skip_reason
 
 
-def _would_run(top: BaseStep, step: BaseStep, context: Context) -> bool:
+def _would_run(steps: tuple[Step, ...], context: Context) -> bool:
     """Whether the step's guards hold.
 
     One that cannot be decided counts as false, since it needs a result that never came.
     """
-    guards = [top.if_, step.if_, *(it.if_ for it in (*top.included, *step.included))]
+    guards = [it.if_ for step in steps for it in (step, *step.included)]
     try:
         return all(holds(guard, context) for guard in guards if guard)
     except TemplateError:

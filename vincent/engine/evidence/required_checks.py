@@ -96,7 +96,7 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
     """The project file as it is today on the branch that the task lands on. The task's version has no say."""
     git, task = workspace.checkout(), workspace.task()
     with workspace.store.read() as db:
-        branch = [task, *tasks.ancestors(db, task)][-1].branch
+        branch = tasks.landing_root(db, task).branch
     into = branch.merge_into or branch.base_branch
     try:
         # A remote that has moved on may have a stricter check by now.
@@ -161,7 +161,8 @@ def _outdated(db: Reader, workspace: Workspace, task: Task) -> list[Invocation]:
         return own
     if passed[-1].saw(tree := content.before_the_base_came_in(workspace)):
         return []
-    was_blocked = any(run.state is RunState.FAILED and not run.passed for run in since)
+    # In a machine, the rows that would tell may have been superseded.
+    was_blocked = any(run.visit or (run.state is RunState.FAILED and not run.passed) for run in since)
     edited = was_blocked or task.worktree.edited_after >= passed[-1].run_id
     undone = any(it.outcome == "failed" and it.saw(tree) for it in runs)
     return own if task.follow_up or task.state is State.DONE or edited or undone else []

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import TypeVar
 
 from vincent.agents import records
 from vincent.engine.evidence import findings
@@ -24,6 +26,14 @@ from vincent.model.task import Task
 from vincent.store import checkpoints, documents, events, proofs, reviews, step_runs, tasks, verifications
 
 _EVERY = 2**31
+OfARun = TypeVar("OfARun", Checkpoint, Verification)
+
+_OF_AUTOMATION = {
+    "machine.transition": "machine.transition",
+    "metric.sample": "metric.sample",
+    "task.notified": "machine.notify",
+    "task.poked": "machine.poke",
+}
 _AS_THEY_ARE = (
     "review.finding.added",
     "review.finding.resolved",
@@ -53,6 +63,13 @@ def journal(services: Services, task: Task) -> Iterator[bytes]:
         yield records.encoded({**envelope, **fields, **built.findings_named(fields)}) + b"\n"
 
 
+def _by_run(records: Iterable[OfARun]) -> defaultdict[int | None, list[OfARun]]:
+    grouped: defaultdict[int | None, list[OfARun]] = defaultdict(list)
+    for it in records:
+        grouped[it.run_id].append(it)
+    return grouped
+
+
 class _Journal:
     """Builds a journal.
 
@@ -66,11 +83,11 @@ class _Journal:
             self._events = events.after(db, 0, task.id, _EVERY)
             runs = (documents.step_runs(db, services.paths, task.id, of_proofs=it) for it in (False, True))
             self._runs = {run["id"]: run for some in runs for run in some}
-            self._dialects = {run.id: run.dialect for run in step_runs.of_task(db, task.id)}
+            self._dialects = {run.id: run.dialect for run in step_runs.ever_of_task(db, task.id)}
             self._panels = {str(it.id): review.shown_panel(it) for it in reviews.panels(db, task.id)}
             self._remarks = {str(it.id): it.remark for it in findings.of_contributors(db, task)}
-            self._checkpoints = [it for it in checkpoints.of_task(db, task.id) if it.listed]
-            self._verifications = verifications.of_task(db, task.id)
+            self._checkpoints = _by_run(it for it in checkpoints.of_task(db, task.id) if it.listed)
+            self._verifications = _by_run(verifications.ever_of_task(db, task.id))
             self._proofs = {it.id: it for it in proofs.of_task(db, task.id)}
             self._lanes = {
                 lane.id: lane for lane in tasks.descendants(db, task.id) if lane.parent_task_id == task.id
@@ -104,6 +121,8 @@ class _Journal:
                 yield from self._panel(event.ts, self._panels[payload["panel_id"]], payload["blocked"])
             elif event.type in _AS_THEY_ARE:
                 yield event.ts, event.type, payload | {"source": "user"}
+            elif event.type in _OF_AUTOMATION:
+                yield event.ts, _OF_AUTOMATION[event.type], payload | {"turn": self._turn}
             elif event.type == "task.compared":
                 judge = f"__{payload['group'].partition(':')[2]}.judge"
                 costs = [run["cost_usd"] for run in self._runs.values() if run["step_id"] == judge]
@@ -164,11 +183,11 @@ class _Journal:
 
     def _attempt(self, run: StepRunReply) -> Iterator[Entry]:
         ended = _end_of(run)
-        taken = [it for it in self._checkpoints if it.run_id == run["id"]]
+        taken = self._checkpoints[run["id"]]
         yield from (self._checkpoint(it) for it in taken if it.reason == "before_attempt")
         if run["agent"]:
             yield from self._conversation(run)
-        for verified in (it for it in self._verifications if it.run_id == run["id"]):
+        for verified in self._verifications[run["id"]]:
             yield from self._verification(verified)
         yield from (self._checkpoint(it) for it in taken if it.reason != "before_attempt")
         if run["step_type"] == "manual" and run["state"] in ("approved", "rejected"):

@@ -68,7 +68,7 @@ def write_attempt_patch(workspace: Workspace, run_id: int, out: IO[bytes]) -> No
     with workspace.store.read() as db:
         run = step_runs.get(db, workspace.id, run_id)
         kept = [it for it in checkpoints.of_task(db, workspace.id) if it.kept]
-        later = (it.checkpoint_before for it in step_runs.of_task(db, workspace.id) if it.id > run.id)
+        later = (it.checkpoint_before for it in step_runs.ever_of_task(db, workspace.id) if it.id > run.id)
     # One that a crash cut off has no checkpoint after it, and ends where the next began.
     after = run.checkpoint_after or next(filter(None, later), None) or content.end_tree(workspace)
     if not (kept and run.checkpoint_before and after):

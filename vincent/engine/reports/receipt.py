@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from vincent.engine.evidence import contributors, verification
-from vincent.engine.reports import proof, review
+from vincent.engine.reports import metrics, proof, review
 from vincent.engine.services import Services
 from vincent.engine.workspace import content, left_out
 from vincent.engine.workspace.files import Workspace
@@ -14,6 +14,7 @@ from vincent.git.command import Git, GitError
 from vincent.model import shapes
 from vincent.model.evidence import Invocation, Landing, Verification
 from vincent.model.proof import USUALLY_ACCEPTED
+from vincent.model.replies.automation import MetricReply
 from vincent.model.replies.proof import ProofReply
 from vincent.model.replies.receipt import (
     LaneLeftovers,
@@ -46,6 +47,7 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
         runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
         family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
         overview, comparison = review.overview(db, checkout, task, tree), comparisons.latest(db, task.id)
+        measured = list(metrics.of_task(db, checkout, task, tree))
     latest, verdict = verification.latest_runs(runs), verification.verdict(runs, tree)
     latest_ids = {run.id for run in latest}
     test_only = _test_only(checkout, runs, tree)
@@ -63,6 +65,7 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
         "proof": proof.latest(workspace),
         "review": overview if overview["panels"] or overview["findings"] else None,
         "comparison": shapes.to_data(comparison, defaults=True),
+        "metrics": measured,
         "cost": {
             "usd": used.cost_usd and round(used.cost_usd, 9),
             "usd_partial": any(it["cost_partial"] for it in family),
@@ -248,6 +251,15 @@ def _left_warnings(left: Leftovers, lead: str) -> Iterator[str]:
         yield f"{lead} no merge lands what is left in the stash: {_code(stash['message'])}.\n"
 
 
+def _metric(it: MetricReply) -> tuple[str, str]:
+    values = (f"{sample['value']:.10g}" for sample in it["samples"] if sample["kept"])
+    changed = "" if it["is_current"] else " (the files have changed since)"
+    return (
+        f"Metric {_code(it['command'])}",
+        f"{' → '.join(values)}, in {len(it['samples']) - 1} passes{changed}",
+    )
+
+
 def _facts(made: ReceiptFacts) -> Iterator[tuple[str, str | None]]:
     cost, merged = made["cost"], made["merged"]
     yield "Base", made["base_sha"] and _code(made["base_sha"][:12])
@@ -257,6 +269,7 @@ def _facts(made: ReceiptFacts) -> Iterator[tuple[str, str | None]]:
     )
     tokens = cost["input_tokens"] + cost["output_tokens"]
     yield "Cost", ", ".join(filter(None, (price, f"{tokens:,} tokens" if tokens else "")))
+    yield from map(_metric, made["metrics"])
     yield "Lanes", ", ".join(f"{_code(lane['lane_id'] or '')} ({lane['state']})" for lane in made["children"])
     if comparison := made["comparison"]:
         yield f"Best of {len(comparison['ranking'])}", _code(comparison["rationale"])

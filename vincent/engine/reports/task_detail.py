@@ -11,21 +11,28 @@ from vincent.model.replies.tasks import Details, StepOutline, TaskDetail
 from vincent.model.states import SETTLED, State
 from vincent.model.task import Task
 from vincent.settings.paths import Paths
-from vincent.store import attachments, comparisons, documents, events, steers, step_runs, tasks
+from vincent.store import attachments, comparisons, documents, events, steers, step_runs, tasks, visits, waits
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import Step
+
+_SHOWN_VISITS = 100  # A machine may run for years, and clients read the detail after each event.
 
 
 def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
     snapshot = tasks.snapshot(db, task.id)
     outline, blocked_step = _outlines(db, task, snapshot)
+    left_out = max(visit.number - _SHOWN_VISITS, 0) if (visit := visits.latest(db, task.id)) else 0
     shown: Details = {
         "workflow_snapshot": snapshot,
-        "steps": documents.step_runs(db, paths, task.id),
-        "proof_steps": documents.step_runs(db, paths, task.id, of_proofs=True),
+        "steps": documents.step_runs(db, paths, task.id, after_visit=left_out),
+        "proof_steps": documents.step_runs(db, paths, task.id, of_proofs=True, after_visit=left_out),
         "workflow_steps": outline,
     }
+    if left_out:
+        shown["visits_left_out"] = left_out
+    if pokes := waits.kept_pokes(db, task.id):
+        shown["kept_pokes"] = pokes
     if children := documents.children(db, task.id):
         shown["children"] = children
     if comparison := comparisons.latest(db, task.id):

@@ -8,14 +8,18 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from vincent.engine.attempts.disk_wait import DISK_WAIT
 from vincent.engine.halts import Blocked
 from vincent.engine.scheduler import recovery
+from vincent.engine.scheduler.polls import Polls
 from vincent.engine.scheduler.task_thread import TaskThread
 from vincent.engine.scheduler.waits import Waits
 from vincent.engine.services import Services
+from vincent.engine.tasks import daily_budget
 from vincent.engine.workspace import throwaway
+from vincent.model.automation import Wait
 from vincent.model.errors import StorageError
 from vincent.model.reasons import Reason
 from vincent.model.records import Event
@@ -48,6 +52,7 @@ class Scheduler:
         self._threads: dict[int, threading.Thread] = {}
         self._process_trees: dict[str, ProcessTree] = {}
         self._waits = Waits()
+        self._polls = Polls(services)
         self._due = threading.Event()
         self._stopping = False
         self._disk_was_low = True  # An earlier daemon may have said so.
@@ -56,6 +61,7 @@ class Scheduler:
 
     def start(self) -> None:
         recovery.end_processes(self._services, ProcessTree, GRACE[None])
+        self._polls.end_leftovers()
         throwaway.remove_all(self._services.paths)
         recovery.settle_files(self._services)
         self._thread.start()
@@ -65,6 +71,7 @@ class Scheduler:
         self._stopping = True
         self.wake()
         self._thread.join()
+        self._polls.stop_all()
         for running in self._running.copy().values():
             running.interrupt.stop(Reason.INTERRUPTED)
         recovery.end_processes(self._services, self._processes, GRACE[Reason.INTERRUPTED])
@@ -96,9 +103,10 @@ class Scheduler:
 
     def _hear(self, events: Sequence[Event]) -> None:
         """Wakes the scheduler for any change but a task's starting, which makes way for no other."""
-        changes = (json.loads(event.payload) for event in events if event.type in _WAKING_EVENTS)
-        if any(change.get("to") != State.RUNNING for change in changes):
-            self.wake()
+        for event in events:
+            if event.type in _WAKING_EVENTS and json.loads(event.payload).get("to") != State.RUNNING:
+                self._polls.stop(event.task_id or 0)
+                self.wake()
 
     def _serve(self) -> None:
         reconciled = False
@@ -129,6 +137,9 @@ class Scheduler:
                 tasks.move(tx, task.id, Move.JOIN)
             for task in queue.with_decided_dependencies(tx):
                 _release(tx, task)
+            if (held := queue.held_by_the_daily_budget(tx)) and not daily_budget.is_spent(tx, config):
+                for task in held:
+                    tasks.end_wait(tx, task)
             if disk_low or self._disk_was_low:
                 queue.note_low_disk(tx, disk_low)
             marked = tasks.with_processes(tx)
@@ -145,11 +156,20 @@ class Scheduler:
         self._process_trees = {task.marker: self._processes(task.marker) for task in marked if task.marker}
         for task in marked:
             if task.state in SETTLED and task.id not in self._threads:
-                self._launch(task.id, self._clear_up)
+                self._launch(task.id, partial(self._clear_up, task.id))
         while not (disk_low or self._stopping) and len(self._running) < config.max_parallel_tasks:
             if not self._admit(fresh_bases, config.merge_queue.window):
                 break
-        return DISK_WAIT if disk_low else None if due is None else min(due - time.time(), _LONGEST_SLEEP)
+        if disk_low:
+            return DISK_WAIT
+        moments = [it for it in (due, self._start_polls()) if it is not None]
+        return min(min(moments) - time.time(), _LONGEST_SLEEP) if moments else None
+
+    def _start_polls(self) -> float | None:
+        """Starts the polls that are due, and gives when the next one is."""
+        while isinstance(wait := self._polls.take_next(self._threads.copy()), Wait):
+            self._launch(wait.id, partial(self._polls.run, wait))
+        return wait
 
     def _admit(self, fresh_bases: Mapping[int, str], window: int) -> bool:
         running = Counter(thread.task.project_id for thread in self._running.copy().values())
@@ -170,13 +190,13 @@ class Scheduler:
         except BaseException:
             self._running.pop(task.id if task else 0, None)
             raise
-        self._launch(task.id, lambda task_id: self._running[task_id].run(fresh_bases.get(task_id)))
+        self._launch(task.id, partial(self._running[task.id].run, fresh_bases.get(task.id)))
         return True
 
-    def _launch(self, task_id: int, work: Callable[[int], None]) -> None:
+    def _launch(self, task_id: int, work: Callable[[], None]) -> None:
         def run() -> None:
             try:
-                work(task_id)
+                work()
             except Exception:
                 log.exception("task %d could not be recorded", task_id)
                 time.sleep(DISK_WAIT)

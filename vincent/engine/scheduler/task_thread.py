@@ -11,8 +11,9 @@ from vincent.engine.evidence import marks
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
 from vincent.engine.scheduler.recovery import close_open_runs
 from vincent.engine.services import Services
-from vincent.engine.steps import answer, checking, repair, revision, setup
+from vincent.engine.steps import answer, before_step, checking, repair, revision, setup
 from vincent.engine.steps.dispatch import run_step
+from vincent.engine.steps.fan_out import needs
 from vincent.engine.steps.prove import proving, unasked
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
@@ -25,9 +26,9 @@ from vincent.model.states import HOLDS_SLOT, RunState
 from vincent.model.task import Task
 from vincent.process.interrupt import GRACE, Interrupt
 from vincent.process.process_tree import ProcessTree
-from vincent.store import events, tasks
+from vincent.store import events, tasks, visits
 from vincent.workflow.context import HOST_OS, runs_here
-from vincent.workflow.schema import GroupStep, ManualStep, MergeStep, PullRequestStep, Step
+from vincent.workflow.schema import MergeStep, PullRequestStep, Step
 
 log = logging.getLogger(__name__)
 
@@ -151,9 +152,12 @@ def _carry_out(job: Job) -> Halt:
         return Repaired()
     if task.progress.revising and setup.has_failed(job):
         revision.run_if_asked(job, checked=False)
+    if not task.progress.revising:  # It may be there to resolve a conflict between them.
+        needs.take_in(job)
     _set_up(job, for_a_proof=task.only_proves)
     if task.progress.revising:
         revision.run_if_asked(job)
+        needs.take_in(job)
     try:
         _run_steps(job)
     except Blocked as blocked:
@@ -181,16 +185,11 @@ def _run_steps(job: Job) -> None:
     task = job.task
     for number, step in enumerate(job.workflow.steps):
         if not task.follow_up and number < task.progress.current_step:
-            if isinstance(step, GroupStep):
-                job.history.pass_group(step)
             continue
         place = Place(task.progress.current_step, aside=True) if task.follow_up else Place(number)
         if task.follow_up or number > task.progress.current_step:
             _advance(job, step, place)
-        if isinstance(step, ManualStep | MergeStep | PullRequestStep):
-            revision.run_if_asked(job)
-        if isinstance(step, MergeStep | PullRequestStep) and not job.history.runs(step, place):
-            unasked.prove_if_due(job)
+        before_step.prepare(step, job, place)
         goes_on = run_step(step, job, place)
         committing.require_own_branch(job.workspace)
         if not goes_on or step is job.workflow.steps[-1]:
@@ -201,7 +200,8 @@ def _run_steps(job: Job) -> None:
 
 def _advance(job: Job, step: Step, place: Place) -> None:
     with job.advancing() as tx:
-        showing = position.showing(step, job.services.config())
+        in_a_state = visits.open_at(tx, job.task.id, place.index)  # Which has given the task its name.
+        showing = {} if in_a_state else position.showing(step, job.services.config())
         waiver = {} if place.aside else {"quota_waived": False}  # It was for the step that a person retried.
         tasks.update(tx, job.task.id, current_step=place.index, **showing, **waiver)
         if not place.aside:

@@ -2,7 +2,7 @@
 
 import time
 
-from vincent.store import queue, quotas, tasks
+from vincent.store import queue, quotas, tasks, waits
 from vincent.store.database import Transaction
 
 _DRIFT = 1.0  # Stored moments are whole seconds, so less than this is no sign of anything.
@@ -31,6 +31,7 @@ class Waits:
         for task_id, written, until in queue.waits(tx, now):
             if (due := corrected(task_id, written, until)) != until:
                 tasks.update(tx, task_id, admit_not_before=due)
+                waits.shift(tx, task_id, due - until)
         for agent, written, until in quotas.waits(tx, now):
             if (due := corrected(agent, written, until)) != until:
                 quotas.move_reset(tx, agent, due)

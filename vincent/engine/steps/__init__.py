@@ -7,13 +7,16 @@ from vincent.engine.steps import (
     decisions,
     fan_out,
     loop,
+    machine,
     manual,
     merge,
+    notify,
     parallel,
     prove,
     pull_request,
     review,
     sync,
+    wait,
 )
 
 __all__ = [
@@ -23,11 +26,14 @@ __all__ = [
     "decisions",
     "fan_out",
     "loop",
+    "machine",
     "manual",
     "merge",
+    "notify",
     "parallel",
     "prove",
     "pull_request",
     "review",
     "sync",
+    "wait",
 ]

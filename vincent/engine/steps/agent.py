@@ -8,7 +8,14 @@ from pathlib import Path
 from vincent.agents import roster
 from vincent.agents.adapter import Ending, Request
 from vincent.agents.roster import Agent
-from vincent.engine.attempts import budget_shares, checkpointing, runner_choice, shell, usage_limits
+from vincent.engine.attempts import (
+    budget_shares,
+    checkpointing,
+    runner_choice,
+    shell,
+    typed_results,
+    usage_limits,
+)
 from vincent.engine.attempts.attempt import SUMMARY_BYTES, Attempt
 from vincent.engine.attempts.conversation import Session
 from vincent.engine.attempts.job import Job
@@ -65,6 +72,7 @@ def work(step: AgentStep, job: Job, place: Place, own_run: AgentRun | None = Non
         with attempt.opened():
             attempt.note_start()
             attempt.outcome.summary = attempt.outcome.result = attempt.stands_on
+            typed_results.carry_over(attempt, step)
             if own_run and own_run.for_steers:
                 _drop_requests_met_by_hand(attempt)
             _conclude(attempt, own_run, shell.check_of(attempt, step), None)
@@ -91,7 +99,7 @@ def _attempt(attempt: Attempt, step: AgentStep, own_run: AgentRun | None) -> Non
             sandboxed=runner_choice.is_sandboxed(attempt),
             attachments=files[0].parent if files else None,
         )
-        check = shell.check_of(attempt, step)
+        request, check = typed_results.asking_for(attempt, step, request), shell.check_of(attempt, step)
         agent = _able(agent, name, step, request.mode)
         with (
             nullcontext() if looks_at else checkpointing.around(attempt, "attempt") as span,
@@ -100,11 +108,14 @@ def _attempt(attempt: Attempt, step: AgentStep, own_run: AgentRun | None) -> Non
             ending = _converse(attempt, step, agent, choice, request, own_run)
             _heed_budget(attempt, agent, ending, share)
             _judge(attempt, agent, ending)
+        typed_results.read(attempt, step)
         if own_run and own_run.accept:
             own_run.accept(attempt.outcome.result)
         _conclude(attempt, own_run, check, span.after if span else None)
         if not _takes_steers(job, step, own_run):
             attempt.steers.clear()
+        elif attempt.place.metric:
+            _leave_revisions_open(attempt)
         elif not (own_run or check) and _has_made_requested_changes(attempt, step):
             check_and_commit(attempt)
 
@@ -114,6 +125,13 @@ def _drop_requests_met_by_hand(attempt: Attempt) -> None:
     by_hand = attempt.job.task.progress.by_hand
     attempt.new_steers()
     attempt.steers = {key: it for key, it in attempt.steers.items() if by_hand and key in by_hand.steer_ids}
+
+
+def _leave_revisions_open(attempt: Attempt) -> None:
+    """Keeps requests for changes for after a loop with a metric, since this pass may yet be undone."""
+    with attempt.job.store.read() as db:
+        for revision in steers.revisions(db, attempt.job.task.id):
+            attempt.steers.pop(revision.id, None)
 
 
 def _has_made_requested_changes(attempt: Attempt, step: AgentStep) -> bool:
@@ -163,6 +181,7 @@ def _with_attachments(prompt: str, files: list[Path]) -> str:
 def _opened(attempt: Attempt, name: str, agent: Agent | None, /, **columns: object) -> Iterator[Share | None]:
     """Opens the attempt once the budget and the agent's usage window allow it."""
     with budget_shares.share_for(attempt, priced=bool(agent and agent.adapter.may_report_a_price)) as share:
+        usage_limits.require_daily_budget(attempt.job)
         usage_limits.require_open_window(attempt.job, name)
         with attempt.opened(agent.adapter.protocol if agent else None, **columns):
             if share:

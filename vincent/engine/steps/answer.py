@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from vincent.engine.attempts.job import Job
+from vincent.engine.steps import workflow_writing
 from vincent.engine.steps.agent import AgentRun, work
 from vincent.engine.steps.review import prompts, rule_files
 from vincent.engine.tasks.history import Place
@@ -29,9 +30,10 @@ def run(job: Job, ask: Ask) -> None:
         prompt = "\n\n".join([ask.question, _READ_ONLY, *_about_a_task(job, ask)])
         earlier = ask.earlier and f"The conversation so far:\n{fenced(ask.earlier)}"
         own_run = AgentRun(continues=True, takes_steers=True, looks_at=ask.commit, background=earlier)
-        work(
-            replace(step, prompt=prompt), job.working_in(checkout), Place(0, since=ask.after_run_id), own_run
-        )
+        step = replace(step, prompt=prompt)
+        if ask.for_a_workflow:
+            step, own_run = workflow_writing.as_a_step(step, ask.question, own_run)
+        work(step, job.working_in(checkout), Place(0, since=ask.after_run_id), own_run)
 
 
 def _about_a_task(job: Job, ask: Ask) -> list[str]:

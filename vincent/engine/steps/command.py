@@ -1,6 +1,8 @@
 """Runs a shell command, and then the step's check."""
 
-from vincent.engine.attempts import checkpointing, shell, verifying
+from contextlib import nullcontext
+
+from vincent.engine.attempts import checkpointing, shell, typed_results, verifying
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
 from vincent.engine.steps.dispatch import perform
@@ -17,14 +19,15 @@ def _perform(step: CommandStep, job: Job, place: Place) -> None:
             if step.verify:
                 with verifying.recorded(attempt, command, "run"):
                     shell.run_command(attempt, command)
+                typed_results.read(attempt, step)
                 shell.run_check(attempt, check)
             elif attempt.stands_on is not None:
                 attempt.outcome.summary = attempt.stands_on
+                typed_results.carry_over(attempt, step)
                 shell.run_check(attempt, check)
-            elif check:
-                # The check makes it an attempt that can be undone, which must take in what the command did.
-                with checkpointing.around(attempt, "attempt") as span:
-                    shell.run_command(attempt, command)
-                shell.run_check(attempt, check, span.after)
             else:
-                shell.run_command(attempt, command)
+                # A check makes it an attempt that can be undone, which must take in what the command did.
+                with checkpointing.around(attempt, "attempt") if check else nullcontext() as span:
+                    shell.run_command(attempt, command)
+                typed_results.read(attempt, step)
+                shell.run_check(attempt, check, span.after if span else None)

@@ -4,12 +4,16 @@ from functools import singledispatch
 
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import admits
+from vincent.engine.halts import Blocked
 from vincent.engine.tasks.history import Place
+from vincent.model.reasons import Reason
 from vincent.model.states import RunState
 from vincent.process.interrupt import Clock
 from vincent.workflow.context import Iteration
 from vincent.workflow.resolution import with_defaults
-from vincent.workflow.schema import BaseStep, GroupStep
+from vincent.workflow.schema import BaseStep, FanOutStep, GroupStep, LoopStep
+from vincent.workflow.templates.errors import TemplateError
+from vincent.workflow.templates.template import items
 
 
 @singledispatch
@@ -22,10 +26,24 @@ def run_step(step: BaseStep, job: Job, place: Place) -> bool:
     """Runs a step unless it has passed. Gives False if it stops the steps after it, as a condition can."""
     if not job.history.passed(step, place):
         perform(with_defaults(step, job.workflow), job, place)
-    if isinstance(step, GroupStep):
-        job.history.pass_group(step)
+    job.history.pass_group(step)
     row = job.history.passed(step, place)
     return row is None or row.state is not RunState.STOPPED
+
+
+def run_members(group: GroupStep, job: Job, place: Place) -> BaseStep | None:
+    """Runs the steps in order. Gives the one that stopped the rest, if one did."""
+    return next((member for member in group.steps if not run_step(member, job, place)), None)
+
+
+def items_of(step: LoopStep | FanOutStep, job: Job, place: Place) -> list[str]:
+    context = {**job.context(step, place), "steps": job.history.whole_results()}
+    try:
+        return items(step.for_each or (), context)
+    except TemplateError as error:
+        raise Blocked(
+            Reason.TEMPLATE_ERROR, f"The for_each of {step.kind} {step.id!r} failed: {error}"
+        ) from error
 
 
 def enter_group(group: GroupStep, job: Job, place: Place) -> Place | None:

@@ -69,6 +69,7 @@ def _fixer(job: Job, step: BaseStep, fix: Fix | None) -> AgentStep:
         continue_from=None,
         allow_failure=False,
         read_only=False,
+        output=(),
         check=fix.check if fix else None,
         max_retries=1,
     )

@@ -17,7 +17,7 @@ from vincent.model.text import fenced, last_bytes
 from vincent.model.units import KIB
 from vincent.store import merge_queue, steers, tasks
 from vincent.workflow.resolution import overlay, with_defaults
-from vincent.workflow.schema import AgentStep
+from vincent.workflow.schema import AgentStep, ManualStep
 
 _RETRIES = 2
 _CHANGE = (
@@ -84,9 +84,12 @@ def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked:
 
 def _is_to_answer_again(job: Job, task: Task, revising: Revising, last: Worker) -> bool:
     """Whether the words are about an answer that a read-only step has given, and not about a block."""
-    answered = any(it.state is RunState.SUCCEEDED for it in job.history.ended_after(last.run.step_id, 0))
-    at = () if task.follow_up else job.workflow.steps[task.progress.current_step :][:1]
-    return answered and (revising.step_id != position.REPAIR or any(it.kind == "manual" for it in at))
+    answered = last.run.passed or any(
+        it.state is RunState.SUCCEEDED for it in job.history.ended_after(last.run.step_id, 0)
+    )
+    with job.store.read() as db:
+        at = position.step_at(db, task, job.workflow)
+    return answered and (revising.step_id != position.REPAIR or isinstance(at, ManualStep))
 
 
 def _step(job: Job, revising: Revising, last: Worker | None) -> AgentStep:
@@ -107,5 +110,6 @@ def _step(job: Job, revising: Revising, last: Worker | None) -> AgentStep:
         continue_from=None,
         allow_failure=False,
         check=None,
+        output=step.output if only_reads else (),
         max_retries=_RETRIES,
     )

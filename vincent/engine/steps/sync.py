@@ -52,7 +52,7 @@ def _base(job: Job, step: SyncStep) -> tuple[str, str]:
     """The name and the tip of what to bring in."""
     task, git = job.task, job.worktree.at(job.workspace.checkout().path).without_hooks()
     fetches = (
-        required_checks.project_commands(job.workspace).fetch and not task.lane
+        required_checks.project_commands(job.workspace).fetch and not task.lands_with_parent
         if step.fetch is None
         else step.fetch
     )

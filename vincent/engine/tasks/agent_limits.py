@@ -17,10 +17,10 @@ from vincent.store import tasks
 from vincent.store.database import Store
 from vincent.workflow.expansion import Expander, referenced
 from vincent.workflow.loading import Parsed
-from vincent.workflow.schema import Workflow, walk
+from vincent.workflow.schema import FanOutStep, Workflow, walk
 
 _AGENTS_KEYS = {*"project_id caller title description workflow fields agent restricted after".split()}
-_COMMAND_KEYS = ("run", "check")
+_COMMAND_KEYS = ("run", "check", "poll")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _RAW = re.compile(r"\braw\b")
 _VERBATIM = re.compile(r"\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}", re.DOTALL)
@@ -51,6 +51,10 @@ def apply(
         if deed := {"merge": "merges", "pull_request": "opens a pull request"}.get(step.kind):
             raise InvalidError(
                 f"workflow {name!r} {deed}, so a person must start it, with `vincent task add`"
+            )
+        if isinstance(step, FanOutStep) and any(lane.project for lane in step.written_lanes):
+            raise InvalidError(
+                f"workflow {name!r} has lanes in other projects, so a person must run `vincent task add`"
             )
     for workflow, report in written:
         _refuse_chosen_commands(workflow, report, request.fields)

@@ -67,7 +67,7 @@ def _agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Ite
         for asked in (step,) if isinstance(step, AgentStep) else reviewers_of(step):
             yield resolve(asked, choice, workflow, catalog).agent.value
         if isinstance(step, FanOutStep):
-            for lane in step.lanes:
+            for lane in step.written_lanes:
                 chosen = lane_choice(lane, step, choice, workflow, catalog)
                 yield from _agents_of(lane_workflow(lane, step, workflow), chosen, catalog)
 

@@ -11,6 +11,7 @@ from vincent.engine.tasks import (
     budget,
     field_values,
     from_forge,
+    lanes,
     naming,
     sources,
     workflow_for_run,
@@ -34,7 +35,7 @@ from vincent.workflow.context import TaskFacts
 from vincent.workflow.expansion import Expander, Snapshot
 from vincent.workflow.prefill import Prefill, prefill
 from vincent.workflow.runner_checks import check_runners, unknown_runner
-from vincent.workflow.schema import Workflow
+from vincent.workflow.schema import Workflow, walk
 from vincent.workflow.shells import exit_status
 
 
@@ -66,6 +67,7 @@ def create(
         raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
     snapshot = source.snapshot(expander, request)
     _require_runners(request, snapshot.workflow, expander.config)
+    lanes.require_known_projects(services.store, snapshot.workflow)
     issue = None
     if request.github_issue:
         issue = from_forge.connect(services, project, commands, request.base_branch).forge.issue(
@@ -98,7 +100,7 @@ def create(
             start_from=_existing_work(project, request, base, only_proved),
             uploads=request.attachments,
         )
-        if not new.merge_into and any(step.kind == "merge" for step in snapshot.workflow.steps):
+        if not new.merge_into and any(step.kind == "merge" for step in walk(snapshot.workflow.steps)):
             raise InvalidError(
                 f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
             )

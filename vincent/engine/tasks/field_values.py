@@ -14,7 +14,7 @@ def complete_fields(workflow: Workflow, given: Mapping[str, str], subject: str =
     values = fields.complete(workflow.fields, given, report)
     report.raise_errors(subject)
     for step in (it for it in walk(workflow.steps) if isinstance(it, FanOutStep)):
-        for lane in step.lanes:
+        for lane in step.written_lanes:
             complete_fields(
                 lane_workflow(lane, step, workflow), {**values, **lane.fields}, f"lane {lane.id!r}"
             )

@@ -1,5 +1,6 @@
 """Reads what a task has done, and so what it does next, from its step runs."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -7,8 +8,8 @@ from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.states import RunState
 from vincent.process.interrupt import Clock
-from vincent.workflow.context import Iteration
-from vincent.workflow.schema import BaseStep, GroupStep
+from vincent.workflow.context import Iteration, LaneFacts
+from vincent.workflow.schema import BaseStep, GroupStep, members, walk
 from vincent.workflow.templates.values import Unusable
 
 Results = dict[str, Mapping[str, object]]
@@ -24,13 +25,20 @@ class Place:
     loop: Iteration = field(default_factory=Iteration)
     since: int = 0  # Rows up to this id belong to an earlier visit, and decide nothing.
     conflicts: tuple[str, ...] = ()
+    lane: LaneFacts | None = None  # The lane that a fan-out is deciding on.
+    metric: Mapping[str, object] | None = None  # What templates read, in a loop that has one.
     aside: bool = False  # The step is not one of the snapshot's own, as a repair is not.
 
 
 class History:
-    """A task's closed step runs, indexed by step, and the results that templates can read."""
+    """A task's closed step runs, indexed by step, and the results that templates can read.
 
-    def __init__(self, runs: Iterable[StepRun]) -> None:
+    `visit` is the one that is under way in a machine. The runs of any other give results, and decide nothing.
+    """
+
+    def __init__(self, runs: Iterable[StepRun], visit: int = 0) -> None:
+        self.visit = visit
+        self._failures: set[Reason | None] = set()
         self.newest_id = 0
         self.newest_state: RunState | None = None
         self._runs: dict[tuple[int, str, int], list[StepRun]] = {}
@@ -45,23 +53,34 @@ class History:
         """Adds a step run that has closed."""
         if run.id > self.newest_id:
             self.newest_id, self.newest_state = run.id, run.state
-        self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
-        if run.state is not RunState.INTERRUPTED:
+        self._failures.add(run.failure_reason)
+        if is_current := run.visit in (0, self.visit):
+            self._runs.setdefault((run.step_index, run.step_id, run.iteration), []).append(run)
+        if is_current and run.state is not RunState.INTERRUPTED:
             self._ended.setdefault(run.step_id, []).append(run)
         if run.conversation_id and run.step_type == "agent":  # A reviewer's is never carried on.
             self._latest[run.step_id] = run
-        if run.passed:
-            self._results[run.step_id] = _result(run.state, run.result, run.exit_code)
+        if run.passed or (not is_current and run.state in (RunState.FAILED, RunState.REJECTED)):
+            output = json.loads(run.output) if run.output else None
+            self._results[run.step_id] = _result(run.state, run.result, run.exit_code, output)
             (self._cut.add if run.result_cut else self._cut.discard)(run.step_id)
 
-    def pass_group(self, group: GroupStep) -> None:
-        """Records results for a finished group and for its members that were never reached.
+    def pass_group(self, group: BaseStep) -> None:
+        """Records results for a finished group or machine, and for its members that were never reached.
 
         They have no rows.
         """
-        self._results.setdefault(group.id, _result(RunState.SUCCEEDED))
-        for member in group.steps:
+        for member in walk(members(group)):
+            self._results.setdefault(group.id, _result(RunState.SUCCEEDED))
             self._results.setdefault(member.id, _result(RunState.SKIPPED))
+
+    def leave_group(self, group: GroupStep, ending: str) -> None:
+        """Records how a machine's latest visit to a group ended."""
+        self._results[group.id] = {
+            **self._results.get(group.id, _result(RunState.SUCCEEDED)),
+            "status": ending,
+        }
+        self.pass_group(group)
 
     def runs(self, step: BaseStep, place: Place) -> list[StepRun]:
         return self._runs.get((place.index, step.id, place.loop.index), [])
@@ -75,20 +94,21 @@ class History:
         floor = max(floor, place.since)
         return [run for run in self.runs(step, place) if run.state is RunState.FAILED and run.id > floor]
 
+    def rejection(self, gate: BaseStep, place: Place) -> StepRun | None:
+        """The gate's last run, if a person rejected it."""
+        return next((it for it in self.runs(gate, place)[-1:] if it.failure_reason is Reason.REJECTED), None)
+
     def ended_after(self, step_id: str, run_id: int) -> list[StepRun]:
         """The step's attempts after this run that ended by themselves, wherever in the task they ran."""
         return [run for run in self._ended.get(step_id, ()) if run.id > run_id]
 
     def has_failed_with(self, reason: Reason) -> bool:
-        return any(run.failure_reason is reason for runs in self._runs.values() for run in runs)
+        return reason in self._failures
 
     def time_spent(self, group: GroupStep, index: int, floor: int) -> float:
-        members = {member.id for member in group.steps}
+        ids = {member.id for member in group.steps}
         runs = (
-            run
-            for (at, name, _), runs in self._runs.items()
-            if at == index and name in members
-            for run in runs
+            run for (at, name, _), runs in self._runs.items() if at == index and name in ids for run in runs
         )
         return sum((run.duration_ms or 0) - run.input_wait_ms for run in runs if run.id > floor) / 1000
 
@@ -127,5 +147,12 @@ def row_for(step: BaseStep, place: Place, attempt: int) -> dict[str, object]:
     }
 
 
-def _result(status: RunState, result: str = "", exit_code: int | None = None) -> Mapping[str, object]:
-    return {"status": status.value, "result": result, "exit_code": exit_code or 0}
+def _result(
+    status: RunState, result: str = "", exit_code: int | None = None, output: object = None
+) -> Mapping[str, object]:
+    return {
+        "status": status.value,
+        "result": result,
+        "exit_code": exit_code or 0,
+        "output": {} if output is None else output,
+    }

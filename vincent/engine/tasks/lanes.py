@@ -1,49 +1,116 @@
 """Works out the tasks that a fan-out's lanes become."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from vincent.engine.services import Services
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.template_facts import task_facts
+from vincent.git import branches, repository
+from vincent.git.command import Git
+from vincent.model.errors import InvalidError, ReasonedError
+from vincent.model.records import Project
 from vincent.model.task import Budget, LaneOf, Task
-from vincent.store import projects
+from vincent.model.text import one_line, suggestion
+from vincent.settings import project_file
+from vincent.store import projects, tasks
+from vincent.store.database import Store
 from vincent.workflow import fields
+from vincent.workflow.context import LaneFacts
 from vincent.workflow.loading import to_text
 from vincent.workflow.resolution import lane_choice, lane_workflow
-from vincent.workflow.schema import FanOutStep, Lane, Workflow
+from vincent.workflow.schema import FanOutStep, Lane, Workflow, walk
+from vincent.workflow.templates.template import template
+
+
+@dataclass(frozen=True)
+class DueLane:
+    """A lane that is to start."""
+
+    written: Lane
+    facts: LaneFacts
+    project: str | None  # The name of the project that it lands in by itself.
 
 
 def plan(
-    services: Services, parent: Task, workflow: Workflow, step: FanOutStep, origin: str, lanes: Sequence[Lane]
+    services: Services,
+    parent: Task,
+    workflow: Workflow,
+    step: FanOutStep,
+    origin: str,
+    lanes: Sequence[DueLane],
 ) -> list[NewTask]:
     """A task for each of the lanes. The caller holds `Services.naming` until it has inserted them."""
     catalog = services.catalog()
     with services.store.read() as db:
-        namer = naming.Namer(services.store, projects.get(db, parent.project_id))
-
-    def planned(lane: Lane) -> NewTask:
-        own = lane_workflow(lane, step, workflow)
+        home = projects.get(db, parent.project_id)
+        started = {it.lane_id: it.id for it in tasks.lanes(db, parent.id, origin)}
+    namer, planned = naming.Namer(services.store, home), []
+    for due in lanes:
+        lane, own = due.written, lane_workflow(due.written, step, workflow)
+        project = home if due.project is None else _named(services.store, due.project)
+        base = parent.branch.name if due.project is None else project.default_branch
         facts = replace(
             task_facts(parent),
-            title=f"{parent.title} — {lane.id}",
+            title=f"{parent.title} — {one_line(due.facts.item, 80) or due.facts.id}",
             fields=fields.with_defaults(own.fields, {**parent.fields, **lane.fields}),
-            base_branch=parent.branch.name,
+            base_branch=base,
         )
         settings = parent.settings.with_choice(
             lane_choice(lane, step, position.choice(parent), workflow, catalog)
         )
-        return NewTask(
-            project_id=parent.project_id,
+        if due.project is not None:
+            _require_base(project)
+            runner = parent.worktree.confined_by or settings.runner
+            settings = replace(
+                settings, commands=project_file.read(project.path), runner=runner, commit_message=None
+            )
+        place = (parent.id, due.facts.id, due.facts.index - 1, origin, step.merge.strategy == "rank")
+        namer.go_on_in(project)
+        new = NewTask(
+            project_id=project.id,
             facts=namer.derive(facts, catalog.config),
             workflow=own,
             workflow_yaml=to_text(own),
-            merge_into=parent.branch.name,
+            merge_into=base,
             github_issue=parent.github_issue,
             settings=settings if lane.priority is None else replace(settings, priority=lane.priority),
             budget=Budget(None, None),  # It spends under the caps of the tasks above it.
-            lane=LaneOf(parent.id, lane.id, step.lanes.index(lane), origin, step.merge.strategy == "rank"),
+            lane=LaneOf(*place, joins=due.project is None, item=due.facts.item),
         )
+        planned.append(new)
+        started[due.facts.id] = new.facts.id
+    return [
+        replace(new, after=tuple(started[it] for it in due.written.needs if it in started))
+        for new, due in zip(planned, lanes, strict=True)
+    ]
 
-    return list(map(planned, lanes))
+
+def require_known_projects(store: Store, workflow: Workflow) -> None:
+    """Refuses a lane whose project does not exist, where its name is known before the task runs."""
+    for step in (it for it in walk(workflow.steps) if isinstance(it, FanOutStep)):
+        for lane in step.written_lanes:
+            if lane.project and template(lane.project).literal:
+                _named(store, lane.project)
+            require_known_projects(store, lane_workflow(lane, step, workflow))
+
+
+def _named(store: Store, name: str) -> Project:
+    with store.read() as db:
+        known = {it.name: it for it in projects.every(db)}
+    if name not in known:
+        hint = suggestion(name, known) or "; register it with `vincent project add PATH`"
+        raise InvalidError(f"a lane names the project {name[:200]!r}, and there is none{hint}")
+    return known[name]
+
+
+def _require_base(project: Project) -> None:
+    git = Git(Path(project.path))
+    try:
+        repository.require_present(git)
+    except ReasonedError as error:
+        raise InvalidError(str(error)) from error
+    if branches.tip(git, project.default_branch) is None:
+        raise InvalidError(f"the project {project.name} has no branch {project.default_branch}")

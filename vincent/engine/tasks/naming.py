@@ -27,6 +27,10 @@ class Namer:
         with store.read() as db:
             self._next_id = tasks.next_id(db)
 
+    def go_on_in(self, project: Project) -> None:
+        """Names the next tasks in another project."""
+        self._project = project
+
     def name(self, rule: BranchRule, facts: TaskFacts) -> tuple[TaskFacts, Base | None]:
         """The facts with an id and a branch, and where the base points."""
         obstacles: list[str] = []

@@ -67,6 +67,9 @@ class RunRequest:
     allow: Annotated[tuple[Text, ...], max_entries(1000)] = ()
     review: Annotated[_Names, max_entries(MOST_REVIEWERS)] = ()
     best_of: Annotated[int | _Names, _SEVERAL] | None = None
+    minimize: Annotated[str, max_bytes(MIB)] = ""  # A command that prints a number last.
+    maximize: Annotated[str, max_bytes(MIB)] = ""
+    target: float | None = None
     plan: bool = False
     merge: bool = False
     push: bool = False

@@ -10,7 +10,7 @@ from vincent.model.report import Report
 from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.resolution import overlay
-from vincent.workflow.schema import AgentStep, FanOutStep, GroupStep, Step, Workflow
+from vincent.workflow.schema import AgentStep, FanOutStep, Step, Workflow, members, with_members
 from vincent.workflow.structure import check_structure
 
 
@@ -61,8 +61,8 @@ def _with_step(steps: tuple[Step, ...], new: Step) -> tuple[Step, ...]:
     def swap(step: Step) -> Step:
         if step.id == new.id:
             return new
-        if isinstance(step, GroupStep):
-            return replace(step, steps=_with_step(step.steps, new))
+        if members(step):
+            return with_members(step, _with_step(members(step), new))
         if (
             isinstance(step, FanOutStep)
             and isinstance(new, AgentStep)

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from vincent.model.records import Project
 from vincent.model.task import Task
-from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
+from vincent.workflow.context import LaneFacts, ProjectFacts, Scene, TaskFacts
 from vincent.workflow.schema import Workflow
 
 
 def scene_of(workflow: Workflow, task: Task, project: Project, worktree: Path) -> Scene:
-    return Scene(workflow, task_facts(task), project_facts(project), str(worktree), task.github_issue)
+    lane = LaneFacts(task.lane.id, task.lane.order + 1, task.lane.item) if task.lane else LaneFacts()
+    return Scene(workflow, task_facts(task), project_facts(project), str(worktree), task.github_issue, lane)
 
 
 def task_facts(task: Task) -> TaskFacts:

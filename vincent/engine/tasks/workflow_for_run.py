@@ -29,6 +29,12 @@ _CARRY_OUT = (
     "{{ steps.plan.result }}{% if steps.approval.result %}\n\nThey add: {{ steps.approval.result }}{% "
     "endif %}"
 )
+_IMPROVE = (
+    " now prints {{ metric.best }}. Make one change that will WAY that number, and do not change how it is "
+    "measured. A change that does not is undone. End with one line on what you tried."
+    "{% for it in metric.history %}\n- Pass {{ it.pass }} was {{ 'kept' if it.kept else 'undone' }} "
+    "({{ it.why }}): {{ it.tried }}{% endfor %}"
+)
 _PLACE_IN_AN_ERROR = re.compile(r"^workflow 'run'(?: is invalid)?: |line [0-9]+: (?:steps\S*: )?")
 _PLACE_IN_A_WARNING = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
 
@@ -46,6 +52,8 @@ def text(run: RunRequest, about: str, project_check: str, *, from_issue: bool) -
     check = project_check if run.check is None else run.check
     checked = {"check": literal_template(check)} if check.strip() else {}
     work = {**_work_step(run, prompt), **checked, "max_retries": _CHECK_RETRIES if checked else 0}
+    if run.minimize or run.maximize or run.target is not None:
+        work = _improving(run, work)
     if run.best_of:
         lanes = [{**lane, "steps": [work]} for lane in _tries(run.best_of)]
         proved = {"prove": True} if checked and run.prove is not False else {}
@@ -99,6 +107,28 @@ def _work_step(run: RunRequest, prompt: str) -> dict[str, object]:
         return {"id": "run", "type": "command", "run": literal_template(run.command)}
     tools = {"allowed_tools": list(run.allow)} if run.allow else {}
     return {"id": "run", "type": "agent", "prompt": prompt, **tools}
+
+
+def _improving(run: RunRequest, work: dict[str, object]) -> dict[str, object]:
+    """A loop around the work, which keeps the passes that improve the number."""
+    if bool(run.minimize.strip()) == bool(run.maximize.strip()):
+        raise InvalidError("run.minimize: give a command to exactly one of --minimize and --maximize")
+    key, command, way = (
+        ("minimize", run.minimize, "lower") if run.minimize else ("maximize", run.maximize, "raise")
+    )
+    if run.plan or run.best_of:
+        raise InvalidError(f"run.{key}: it goes with neither --plan nor --best-of")
+    if "prompt" in work:
+        work = {
+            **work,
+            "prompt": f"{work['prompt']}\n\n---\n`{literal_template(command)}`{_IMPROVE.replace('WAY', way)}",
+        }
+    metric = {
+        "run": literal_template(command),
+        "goal": key[:3],
+        **({} if run.target is None else {"target": run.target}),
+    }
+    return {"id": "improve", "type": "loop", "metric": metric, "steps": [work]}
 
 
 def _tries(best_of: int | tuple[str, ...]) -> Iterator[dict[str, str]]:

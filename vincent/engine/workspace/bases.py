@@ -30,7 +30,7 @@ def at(store: Store, git: Git, task: Task, head: str, files: Callable[[], str] |
     base = _with_own_merges(store, git, task, replace(recorded, head=head, index=index))
     # An agent or a person may bring the base in with git. What the branch had before is not brought in.
     had = [recorded.head] * (index == recorded.index) + ([task.merge.landed.tip] if task.merge.landed else [])
-    for tip in filter(None, (branches.commit(git, ref) for ref in refs(task) if not task.parent_task_id)):
+    for tip in filter(None, (branches.commit(git, ref) for ref in refs(task) if not task.lands_with_parent)):
         start = base.current.history[-1]
         shared = shared_with(git, task, base, start, tip, files)
         if shared != start and not any(branches.contains(git, it, shared) for it in had):

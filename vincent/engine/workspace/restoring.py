@@ -58,7 +58,7 @@ def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str
     left_out.record_setup_files(workspace, before)
     with workspace.store.read() as db:
         task = tasks.get(db, workspace.id)
-        root = [task, *tasks.ancestors(db, task)][-1]  # A lane's base holds its parent's work.
+        root = tasks.landing_root(db, task)  # A lane's base holds its parent's work.
     start = root.branch.base.current.commit if root.branch.base else root.branch.base_sha
     work = {it.path for it in trees.differences(git, start or before.head, before.tree)}
     left_out.record_made(workspace, set(snapshots.modified(workspace.steady)) - work)

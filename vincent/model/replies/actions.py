@@ -43,6 +43,7 @@ class Additions(TypedDict):
     finding_ids: NotRequired[list[str]]  # Those that a revision sent.
     changed_files: NotRequired[list[str]]  # By hand, which the agent is told.
     done_by_hand: NotRequired[list[str]]  # The steps that now only run their checks.
+    poke: NotRequired[Literal["woke", "kept", "repeated"]]
     dry_run: NotRequired[bool]
     would_delete_branch: NotRequired[bool]
     branch: NotRequired[BranchFate]

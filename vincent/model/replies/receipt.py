@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from vincent.model.replies.automation import MetricReply
 from vincent.model.replies.proof import ProofReply
 from vincent.model.replies.review import ComparisonReply, ReviewReply
 from vincent.model.replies.tasks import LandingReply
@@ -82,6 +83,7 @@ class ReceiptFacts(LeftBehind):
     proof: ProofReply | None
     review: ReviewReply | None
     comparison: ComparisonReply | None
+    metrics: list[MetricReply]
     cost: Cost
     children: list[ReceiptLane]
     merged: LandingReply | None

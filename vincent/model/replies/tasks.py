@@ -153,6 +153,8 @@ class TaskSummary(TypedDict):
     revising: NotRequired[bool]
     archiving: NotRequired[bool]
     ask: NotRequired[bool]
+    lane_item: NotRequired[str]
+    lands_alone: NotRequired[bool]  # It is a lane in another project, which its parent does not merge.
     loop: NotRequired[LoopProgress]
     after: NotRequired[list[int]]
     run_id: NotRequired[int]  # The gate or the block that it waits at.
@@ -174,6 +176,8 @@ class StepRunReply(TypedDict):
     attempt: int
     iteration: int
     loop_item: str | None
+    visit: int  # To a machine's state, counted through the task. It is 0 outside a machine.
+    output: object  # Its typed result, or None.
     state: str
     agent: str | None
     model: str | None
@@ -246,6 +250,10 @@ class Details(TypedDict):
     last_message: NotRequired[str]
     attachments: NotRequired[list[AttachmentReply]]
     tidied: NotRequired[Tidied]
+    visits_left_out: NotRequired[
+        int
+    ]  # `steps` lacks the attempts of this many of its machines' first visits.
+    kept_pokes: NotRequired[int]
 
 
 class TaskDetail(TaskReply, Details):

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal, cast, get_args
 
-from vincent.engine.actions import Actions, ask, deletion, fork, prove_commit, take_over
+from vincent.engine.actions import Actions, ask, deletion, fork, poke, prove_commit, take_over
 from vincent.engine.actions.target import Nothing
-from vincent.engine.reports import task_detail
+from vincent.engine.reports import machine, task_detail
 from vincent.engine.services import Services
 from vincent.engine.tasks import amendment, budget, creation, requests, uploads
 from vincent.engine.workspace import mergeability
@@ -26,6 +26,7 @@ from vincent.store.documents import TaskFilter
 from vincent.store.idempotency import Claim
 
 _LONGEST_SEARCH = 1024
+_USUAL_TRANSITIONS = 1000
 _WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER, Action.REVISE}
 # They go on after their move, and no scheduler follows them.
 _SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL, Action.REOPEN}
@@ -46,6 +47,8 @@ class TaskRoutes:
             Route("DELETE", "/tasks/{id}", self._delete),
             Route("POST", "/tasks/{id}/fork", self._fork),
             Route("POST", "/tasks/{id}/take_over", self._take_over),
+            Route("POST", "/tasks/{id}/poke", self._poke, LARGE_BODY),
+            Route("GET", "/tasks/{id}/machine", self._machine),
             Route("POST", "/tasks/{id}/refresh", self._refresh),
             Route("POST", "/ask", self._ask, LARGE_BODY),
             Route("POST", "/prove", self._prove),
@@ -128,6 +131,18 @@ class TaskRoutes:
         with self.actions.turn(request.id):
             program = take_over.take_over(self.actions.target(request.id), request.body(take_over.TakeOver))
         return document({**self._replies.task(request.id), **vars(program)})
+
+    def _poke(self, request: Request) -> Reply:
+        extras = poke.poke(self.actions.target(request.id), request.body(poke.PokeRequest))
+        return _task_with(self._replies.task(request.id), extras)
+
+    def _machine(self, request: Request) -> Reply:
+        step_id, limit = request.query.get("step", ""), request.number("limit")
+        with self.services.store.read() as db:
+            task = tasks.get(db, request.id)
+            return document(
+                machine.snapshot(db, task, step_id, _USUAL_TRANSITIONS if limit is None else limit)
+            )
 
     def _refresh(self, request: Request) -> Reply:
         request.body(Nothing)

@@ -2,7 +2,19 @@
 
 from importlib import resources
 
-_NAMES = ("implement-check-gate", "fix-until-green", "fan-out", "review", "best-of-n", "prove")
+_NAMES = (
+    "implement-check-gate",
+    "fix-until-green",
+    "fan-out",
+    "review",
+    "best-of-n",
+    "prove",
+    "plan-and-split",
+    "make-it-faster",
+    "nightly-upkeep",
+    "issue-to-pull-request",
+    "keep-main-green",
+)
 
 
 def starters() -> dict[str, str]:

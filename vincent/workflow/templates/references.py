@@ -1,7 +1,7 @@
 """Finds what a parsed template refers to, and what of that cannot exist."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jinja2 import nodes
 
@@ -9,10 +9,9 @@ from vincent.model.text import suggestion
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.instrumentation import METHODS
 from vincent.workflow.templates.sandbox import SANDBOX
-from vincent.workflow.templates.vocabulary import STEP_RESULTS, Form, Keyed, Vocabulary
+from vincent.workflow.templates.vocabulary import ANYTHING, STEP_OUTPUT, STEP_RESULTS, Form, Keyed, Vocabulary
 
 _BUILT_IN = frozenset({"range", "dict", "namespace", "varargs", "kwargs"})
-_UNKNOWN = Keyed(None)
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,7 @@ class StepReference:
     step_id: str
     line: int
     optional: bool  # Looked up in a way that gives an empty value when there is no such step.
+    output_key: str | None = None
 
 
 class References:
@@ -33,7 +33,7 @@ class References:
     def _visit(self, node: nodes.Node, in_for: bool) -> Form:
         """The form of the node's value, as far as it can be known."""
         if isinstance(node, nodes.Name):
-            return _UNKNOWN if in_for and node.name == "loop" else self._variable(node)
+            return ANYTHING if in_for and node.name == "loop" else self._variable(node)
         if isinstance(node, nodes.Getattr):
             return self._attribute(self._visit(node.node, in_for), node.attr, node)
         if isinstance(node, nodes.Getitem) and (key := _constant(node.arg)) is not None:
@@ -50,30 +50,32 @@ class References:
             children = node.iter_child_nodes()
         if problem := _unsupported(node):
             self.problems.append(TemplateError(problem, node.lineno))
-            return _UNKNOWN
+            return ANYTHING
         for child in children:
             self._visit(child, in_for)
-        return _UNKNOWN
+        return ANYTHING
 
     def _variable(self, node: nodes.Name) -> Form:
         if node.name in self._local:
-            return _UNKNOWN
+            return ANYTHING
         if node.name not in self._vocabulary:
             message = f"unknown variable {node.name!r}{_hint(node.name, self._vocabulary)}"
             self.problems.append(TemplateError(message, node.lineno))
-        return self._vocabulary.get(node.name, _UNKNOWN)
+        return self._vocabulary.get(node.name, ANYTHING)
 
     def _attribute(self, owner: Form, name: str, node: nodes.Getattr | nodes.Getitem) -> Form:
         if owner is STEP_RESULTS:
             self.steps.append(StepReference(name, node.lineno, optional=False))
+        elif owner is STEP_OUTPUT:  # The step's own reference was the last to be found.
+            self.steps[-1] = replace(self.steps[-1], output_key=name)
         if isinstance(owner, Keyed):
-            return _UNKNOWN if owner is _UNKNOWN else owner.value
+            return ANYTHING if owner is ANYTHING else owner.value
         if isinstance(owner, Mapping) and name in owner:
             return owner[name]
         hint = _hint(name, owner) if isinstance(owner, Mapping) else ""
         message = f"{_spell(node.node)} has no attribute {name!r}{hint}"
         self.problems.append(TemplateError(message, node.lineno))
-        return _UNKNOWN
+        return ANYTHING
 
 
 def _unsupported(node: nodes.Node) -> str | None:

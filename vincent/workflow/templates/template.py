@@ -1,6 +1,6 @@
 """One template, compiled once and rendered strictly."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import jinja2
@@ -12,7 +12,7 @@ from vincent.workflow.templates.errors import TemplateError, TooCostlyError
 from vincent.workflow.templates.instrumentation import Instrument
 from vincent.workflow.templates.references import References, StepReference
 from vincent.workflow.templates.sandbox import SANDBOX
-from vincent.workflow.templates.values import METER, Code, Meter
+from vincent.workflow.templates.values import METER, Code, Lines, Meter
 from vincent.workflow.templates.vocabulary import FOR_BRANCHES, FOR_STEPS
 
 Context = Mapping[str, object]
@@ -122,6 +122,19 @@ def template(source: str, *, for_branch: bool = False) -> Template:
 def guard(source: str) -> Template:
     """An `if`, which may be a bare expression, in either syntax."""
     return template(source if _has_tags(source) else f"{{{{ {source} }}}}")
+
+
+def items(for_each: str | Sequence[str], context: Context) -> list[str]:
+    """The items of a `for_each`: each entry of a list that is printed alone, or else each line."""
+    found: list[str] = []
+    for source in (for_each,) if isinstance(for_each, str) else for_each:
+        parts = template(source).parts(context, lists_as_lines=True)
+        match [part for part in parts if part.strip()]:
+            case [Lines(entries=entries)]:
+                found += entries
+            case _:
+                found += "".join(parts).split("\n")
+    return [item for text in found if (item := text.replace("\0", "\ufffd").strip())]
 
 
 def holds(source: str, context: Context) -> bool:

@@ -24,6 +24,20 @@ class Code(str):
         return self
 
 
+class Lines(str):
+    """A list, printed with an entry on each line. An entry may have several lines of its own."""
+
+    entries: list[str]
+
+    def __new__(cls, entries: list[str]) -> "Lines":
+        lines = super().__new__(cls, "\n".join(entries))
+        lines.entries = entries
+        return lines
+
+    def __str__(self) -> str:
+        return self
+
+
 class Absent(dict[str, Any]):
     """A record of empty values that tests false, such as `issue` on a task without one."""
 
@@ -90,7 +104,7 @@ def printed(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, list | tuple | range) and METER.get().lists_as_lines:
-        return "\n".join(map(printed, value))
+        return Lines([printed(it) for it in value])
     return json.dumps(value, ensure_ascii=False, default=_unprintable)
 
 

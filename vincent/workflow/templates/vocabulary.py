@@ -28,7 +28,9 @@ def _plain(names: str) -> dict[str, Form]:
 
 
 _PROJECT = _plain("name path default_branch")
-STEP_RESULTS = Keyed(_plain("status result exit_code"))
+ANYTHING = Keyed(None)  # A value of which only a run can tell the form.
+STEP_OUTPUT = Keyed(ANYTHING)
+STEP_RESULTS = Keyed(_plain("status result exit_code") | {"output": STEP_OUTPUT})
 
 FOR_STEPS: Vocabulary = {
     "task": _plain("id title description base_branch branch_name") | {"fields": Keyed(None)},
@@ -39,6 +41,8 @@ FOR_STEPS: Vocabulary = {
     "step": _plain("id name index attempt"),
     "steps": STEP_RESULTS,
     "loop": _plain("index item first last"),
+    "lane": _plain("id index item"),
+    "metric": _plain("goal target baseline best") | {"history": ANYTHING},
     "last_failure": _plain("reason output"),
     "conflicts": Listed(),
     "issue": _plain("number title body url state author assignee milestone") | {"labels": Listed()},

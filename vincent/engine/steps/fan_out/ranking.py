@@ -8,7 +8,7 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.evidence import findings, proofs, verification
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.review import prompts
-from vincent.engine.steps.review.opinions import OpinionRequest, ask_opinion, strict_object
+from vincent.engine.steps.review.opinions import OpinionRequest, ask_opinion
 from vincent.engine.workspace import building
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
@@ -19,6 +19,7 @@ from vincent.model.review import Candidate, Comparison
 from vincent.model.task import Task
 from vincent.model.text import one_line
 from vincent.store import comparisons, events, step_runs
+from vincent.workflow.outputs import strict_object
 from vincent.workflow.schema import FanOutStep, reviewers_of
 
 _VERIFICATIONS = ("passed", "unverified", "not_applicable", "failed")

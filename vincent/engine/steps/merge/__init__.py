@@ -61,7 +61,7 @@ def _upstream(job: Job, step: MergeStep) -> RemoteBranch | None:
     """The remote's branch that the task lands on, if it is to be pushed. Raises if it has nowhere to land."""
     if job.task.branch.merge_into is None:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"{job.task.branch.base_branch} is no local branch")
-    if (pushes := step.push) is None and not job.task.lane:
+    if (pushes := step.push) is None and not job.task.lands_with_parent:
         project = required_checks.project_commands(job.workspace)
         pushes = project.push or project.merge.push
     return intake.upstream_of(job.workspace.checkout(), job.task) if pushes else None

@@ -75,8 +75,9 @@ def _is_due(job: Job) -> bool:
     with job.store.read() as db:
         if task.lane:
             return _is_ranked_by_proof(db, job)
-        if (asked := _request(db, job).prove) is not None:
-            return asked
+        # Work on a number is meant to leave the checks as they were, so a proof would only cast doubt.
+        if (asked := _request(db, job)).prove is not None or asked.minimize or asked.maximize:
+            return bool(asked.prove)
         runs = verification.latest_runs(verifications.of_task(db, task.id))
     return bool(runs) and sum(it.duration_s for it in runs) < _QUICK_SECONDS
 

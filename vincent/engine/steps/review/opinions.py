@@ -1,7 +1,6 @@
 """Asks an agent for its opinion, as an ordinary agent step in a throwaway checkout."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
@@ -17,12 +16,11 @@ from vincent.model.message import Message
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.store import step_runs
+from vincent.workflow.outputs import final_json
 from vincent.workflow.resolution import resolve, with_defaults
 from vincent.workflow.schema import ReviewerStep
 
 T = TypeVar("T")
-
-_MOST_OPENINGS = 2000
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ def ask_opinion(job: Job, step: ReviewerStep, index: int, question: OpinionReque
     """Gives the agent's answer, or why there is none. An earlier answer about this commit is used again."""
 
     def understood(answer: str) -> T:
-        ending = _final_json(answer)
+        ending = final_json(answer)
         if ending is None or (read := question.read(ending)) is None:
             raise ReasonedError(
                 Reason.AGENT_ERROR, "its answer does not end with the JSON that was asked for"
@@ -72,20 +70,3 @@ def ask_opinion(job: Job, step: ReviewerStep, index: int, question: OpinionReque
     answered = job.history.passed(step, place)
     assert answered
     return understood(answered.result)
-
-
-def strict_object(**properties: object) -> dict[str, object]:
-    """A JSON Schema in the strict form that structured output needs."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def _final_json(answer: str) -> Message | None:
-    """The object that ends the answer. One that it quotes on the way does not count."""
-    text = answer.rstrip().removesuffix("```").rstrip()
-    openings = [match.start() for match in re.finditer(r'\{\s*"', text)][-_MOST_OPENINGS:]
-    return next(filter(None, (Message.parse(text[start:]) for start in reversed(openings))), None)

@@ -11,13 +11,14 @@ from vincent.engine.evidence import findings
 from vincent.engine.evidence.locations import Locator
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.review import prompts
-from vincent.engine.steps.review.opinions import OpinionRequest, ask_opinion, strict_object
+from vincent.engine.steps.review.opinions import OpinionRequest, ask_opinion
 from vincent.model.evidence import Checkpoint
 from vincent.model.message import Message
 from vincent.model.review import SEVERITIES, Grounded, Location, Panel, Remark, Vote, Votes
 from vincent.model.text import one_line
 from vincent.model.units import KIB
 from vincent.store import events, reviews
+from vincent.workflow.outputs import strict_object
 from vincent.workflow.resolution import resolve
 from vincent.workflow.schema import ReviewerStep, ReviewStep, reviewers_of
 

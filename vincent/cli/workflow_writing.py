@@ -1,0 +1,81 @@
+"""`vincent workflow create`: an agent writes a workflow, which is saved once the person has seen it."""
+
+from __future__ import annotations
+
+import re
+
+from vincent.cli import drafting, workflow_files
+from vincent.cli.console import Console
+from vincent.cli.run import Aside
+from vincent.cli.viewing import follow
+from vincent.cli.watching import exit_code
+from vincent.client import lookup
+from vincent.client.api import Client
+from vincent.client.commands.tasks import own_programs
+from vincent.client.launching import ensure_daemon
+from vincent.client.table import given
+from vincent.client.views import graph, tasks
+from vincent.client.views.lines import Span, paragraph
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+
+def create(client: Client, console: Console, values: Values) -> int:
+    if not (wish := drafting.typed(values["text"])):
+        raise InvalidError(
+            'say what it should do, as in: vincent workflow create "update the dependencies, and test"'
+        )
+    folder = workflow_files.folder(client.paths, everywhere=values["global"])
+    if values["name"]:
+        workflow_files.free_path(folder, values["name"])
+    if ensure_daemon(client):
+        console.note("Started the daemon.")
+    body = {"question": wish, "workflow": True, **given(values, "agent", "model", "effort"), **own_programs()}
+    created = client.post("/ask", body | {"project_id": lookup.project(client, None, register=True)["id"]})
+    console.warn(created["warnings"])
+    console.note(f"An agent is writing the workflow, as task {created['id']}.")
+    task = follow(client, Aside(as_json=not values["verbose"]), created["id"], values["verbose"])
+    if code := exit_code(task):
+        console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+        return code
+    written = max(task["steps"], key=lambda run: run["id"])["output"]
+    assert isinstance(written, dict)
+    name = values["name"] or workflow_files.unused_name(
+        folder, re.sub(r"[^\w.-]+", "-", written["name"]).strip("-.")[:90] or "workflow"
+    )
+    text = workflow_files.named(written["yaml"], name)
+    judged = client.send("POST", "/workflows/validate?definition=true", {"yaml": text})
+    if not judged["valid"] or judged["name"] != name:  # Its name is written in a way that we cannot replace.
+        text, judged = (
+            written["yaml"],
+            client.send("POST", "/workflows/validate?definition=true", {"yaml": written["yaml"]}),
+        )
+    if not console.as_json:
+        console.show(
+            [*paragraph(text), [], *([Span(line)] for line in graph.text_graph(judged["definition"])), []]
+        )
+    console.warn(written["warnings"])
+    saves = values["yes"] or (console.can_ask and _agrees(console, f"Save it as {folder / name}.yaml? [y/N]"))
+    path = workflow_files.save(folder, name, text) if saves else None
+    said = (
+        f"Wrote {path}"
+        if path
+        else f"Nothing is saved; --yes saves it unasked. `vincent task show {task['id']}` has the text."
+    )
+    console.answer(
+        {"name": judged["name"], "file": path and str(path), "yaml": text, "task_id": task["id"]},
+        [[Span(said)]],
+    )
+    if path:
+        console.note(f'Run it with: vincent run --workflow {judged["name"]} "what to do"')
+    return 0
+
+
+def _agrees(console: Console, question: str) -> bool:
+    try:
+        return console.ask(question).lower() in ("y", "yes")
+    except EOFError:
+        return False

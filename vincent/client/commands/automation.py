@@ -1,0 +1,66 @@
+"""Poking a task, and looking at its machine."""
+
+from __future__ import annotations
+
+import json
+
+from vincent.client.api import Client
+from vincent.client.table import ID, Argument, Command, given, whole_number
+from vincent.client.views import automation as views
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+    from vincent.model.replies.automation import MachineSnapshot
+
+_SHOWN_TRANSITIONS = 20
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError(f"""must be JSON, such as '{{"tag": "v2"}}', not {text[:80]!r}""") from None
+
+
+def _machine(client: Client, values: Values) -> MachineSnapshot:
+    query = {"limit": _SHOWN_TRANSITIONS, **given(values, "limit", "step")}
+    snapshot: MachineSnapshot = client.get(f"/tasks/{values['id']}/machine", **query)
+    return snapshot
+
+
+COMMANDS = (
+    Command(
+        "task poke",
+        "end a task's wait, or its next one",
+        (
+            ID,
+            Argument("MESSAGE", "becomes the wait's result"),
+            Argument("--data", "becomes the wait's output", shown="JSON", convert=_json),
+            Argument(
+                "--request-id", "repeating the command with it pokes only once", shown="KEY", guard=True
+            ),
+        ),
+        lambda client, values: client.post(
+            f"/tasks/{values['id']}/poke",
+            {key: it for key in ("message", "data", "request_id") if (it := values.get(key)) is not None},
+        ),
+        views.poked,
+    ),
+    Command(
+        "task machine",
+        "draw a task's machine, with its current state and its latest transitions",
+        (
+            ID,
+            Argument("--step", "which machine, if it has several", shown="ID"),
+            Argument(
+                "--limit",
+                f"how many transitions; {_SHOWN_TRANSITIONS} by default",
+                shown="N",
+                convert=whole_number,
+            ),
+        ),
+        _machine,
+        views.machine,
+    ),
+)

@@ -1,0 +1,59 @@
+ALTER TABLE tasks ADD COLUMN lane_joins INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE tasks ADD COLUMN lane_item TEXT NOT NULL DEFAULT '';
+DROP INDEX tasks_unmerged;
+CREATE INDEX tasks_unmerged ON tasks (id)
+    WHERE state = 'done' AND (parent_task_id IS NULL OR NOT lane_joins) AND (merged IS NULL OR has_unmerged_work);
+
+ALTER TABLE step_runs ADD COLUMN output TEXT;
+ALTER TABLE step_runs ADD COLUMN visit INTEGER NOT NULL DEFAULT 0;
+-- A later visit to the same state has taken its place, so a task that resumes need not read it.
+ALTER TABLE step_runs ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE verifications ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX step_runs_current ON step_runs (task_id, id) WHERE NOT superseded;
+CREATE INDEX step_runs_by_visit ON step_runs (task_id, visit) WHERE visit > 0;
+CREATE INDEX step_runs_that_notify ON step_runs (task_id) WHERE step_type = 'notify';
+CREATE INDEX verifications_current ON verifications (task_id, id) WHERE NOT superseded;
+
+CREATE TABLE visits (
+    id         INTEGER PRIMARY KEY,
+    task_id    INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    number     INTEGER NOT NULL,
+    step_index INTEGER NOT NULL,
+    machine    TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    seq        INTEGER NOT NULL,
+    counted    INTEGER NOT NULL,
+    entered_at TEXT NOT NULL,
+    label      TEXT,
+    goto       TEXT,
+    detail     TEXT NOT NULL DEFAULT '',
+    UNIQUE (task_id, number)
+);
+CREATE INDEX visits_by_state ON visits (task_id, step_index, machine, state, number);
+
+-- Its id is its task's.
+CREATE TABLE waits (
+    id           INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    attempt      TEXT NOT NULL,
+    began        REAL NOT NULL,
+    ends         REAL,
+    gives_up     REAL,
+    by_the_clock INTEGER NOT NULL,
+    poll         TEXT,
+    next_poll    REAL,
+    polls        INTEGER NOT NULL DEFAULT 0,
+    polled       TEXT,
+    marker       TEXT
+);
+CREATE INDEX waits_that_poll ON waits (next_poll) WHERE next_poll IS NOT NULL;
+
+CREATE TABLE pokes (
+    id         INTEGER PRIMARY KEY,
+    task_id    INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    request_id TEXT,
+    message    TEXT NOT NULL,
+    data       TEXT,
+    consumed   INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (task_id, request_id)
+);
+CREATE INDEX pokes_kept ON pokes (task_id, id) WHERE NOT consumed;

@@ -1,0 +1,107 @@
+"""The path of each machine: a row for each state that it has entered."""
+
+from vincent.model.automation import Visit
+from vincent.model.task import Task
+from vincent.model.units import timestamp
+from vincent.store import events
+from vincent.store.database import Reader, Transaction
+from vincent.store.table import Table
+
+_TABLE = Table("visits", Visit)
+
+
+def latest(db: Reader, task_id: int) -> Visit | None:
+    return _TABLE.first(db, "WHERE task_id = ? ORDER BY number DESC", task_id)
+
+
+def open_at(db: Reader, task_id: int, step_index: int) -> Visit | None:
+    """The visit that is under way, if the task is in a machine at this step."""
+    last = latest(db, task_id)
+    return last if last and last.step_index == step_index and last.label is None else None
+
+
+def latest_to(db: Reader, task_id: int, step_index: int, machine: str, state: str) -> Visit | None:
+    clause = "WHERE task_id = ? AND step_index = ? AND machine = ? AND state = ? ORDER BY number DESC"
+    return _TABLE.first(db, clause, task_id, step_index, machine, state)
+
+
+def last_ending(db: Reader, task_id: int, step_index: int, machine: str, state: str) -> str | None:
+    """How the state ended when the machine last left it."""
+    clause = "WHERE task_id = ? AND step_index = ? AND machine = ? AND state = ? AND label IS NOT NULL"
+    visit = _TABLE.first(db, f"{clause} ORDER BY number DESC", task_id, step_index, machine, state)
+    return visit.label if visit else None
+
+
+def transitions(db: Reader, task_id: int, last: Visit, limit: int) -> list[Visit]:
+    """The latest transitions of the machine whose last visit is `last`, the oldest first."""
+    clause = """WHERE task_id = ? AND number <= ? AND +step_index = ? AND machine = ? AND goto IS NOT NULL
+        ORDER BY number DESC LIMIT ?"""
+    return _TABLE.all(db, clause, task_id, last.number, last.step_index, last.machine, limit)[::-1]
+
+
+def enter(
+    tx: Transaction, task_id: int, step_index: int, machine: str, state: str, seq: int, counted: int
+) -> Visit:
+    last = latest(tx, task_id)
+    where = {"step_index": step_index, "machine": machine, "state": state, "seq": seq, "counted": counted}
+    number = last.number + 1 if last else 1
+    row_id = _TABLE.insert(tx, {"task_id": task_id, "number": number, **where, "entered_at": timestamp()})
+    return _TABLE.all(tx, "WHERE id = ?", row_id)[0]
+
+
+def leave(
+    tx: Transaction, task: Task, visit: Visit, label: str, goto: str | None = None, detail: str = ""
+) -> None:
+    """Closes the visit. Without `goto` the machine stops there."""
+    _TABLE.update(tx, visit.id, {"label": label, "goto": goto, "detail": detail})
+    _supersede(tx, task.id, visit)
+    if goto:
+        about = {"machine": visit.machine, "seq": visit.seq + 1, "state": visit.state}
+        events.append_for(tx, task, "machine.transition", {**about, "label": label, "goto": goto})
+
+
+def count_anew(tx: Transaction, visit: Visit) -> None:
+    _TABLE.update(tx, visit.id, {"counted": 0})
+
+
+def copy_up_to(tx: Transaction, source_id: int, number: int, task_id: int) -> None:
+    """Gives a fork the path that led to this visit, which is open again."""
+    columns = "number, step_index, machine, state, seq, counted, entered_at, label, goto, detail"
+    tx.execute(
+        f"""INSERT INTO visits (task_id, {columns})
+        SELECT ?, {columns} FROM visits WHERE task_id = ? AND number <= ?""",
+        (task_id, source_id, number),
+    )
+    tx.execute(
+        """UPDATE visits SET label = NULL, goto = NULL, detail = '', counted = 0
+        WHERE task_id = ? AND number = ?""",
+        (task_id, number),
+    )
+
+
+def _supersede(tx: Transaction, task_id: int, visit: Visit) -> None:
+    """Sets aside the rows of earlier visits to the same state, so that reading a task stays as quick.
+
+    The latest run of each check stays, with its attempt, since a merge may still require it.
+    """
+    tx.execute(
+        """UPDATE verifications INDEXED BY verifications_current SET superseded = 1
+        WHERE task_id = ?1 AND NOT superseded AND id < (
+            SELECT max(id) FROM verifications later INDEXED BY verifications_current
+            WHERE task_id = ?1 AND NOT superseded AND slot = verifications.slot
+                AND outcome != 'interrupted' AND NOT withdrawn)
+        AND (SELECT visit FROM step_runs WHERE id = run_id)""",
+        (task_id,),
+    )
+    tx.execute(
+        """UPDATE step_runs INDEXED BY step_runs_current SET superseded = 1
+        WHERE task_id = ?1 AND NOT superseded AND step_index = ?2 AND +visit BETWEEN 1 AND ?3 - 1
+        AND (SELECT state FROM visits WHERE task_id = ?1 AND number = visit) = ?4
+        AND id NOT IN (
+            SELECT run_id FROM verifications INDEXED BY verifications_current
+            WHERE task_id = ?1 AND NOT superseded)
+        AND id NOT IN (
+            SELECT max(id) FROM step_runs INDEXED BY step_runs_current
+            WHERE task_id = ?1 AND NOT superseded AND agent IS NOT NULL GROUP BY step_id)""",
+        (task_id, visit.step_index, visit.number, visit.state),
+    )
