@@ -26,7 +26,17 @@ MAY_IMPORT = {
     "cli": BASE | {"client", "tui"},
 }
 # The commands that work without a daemon import what they need when they run.
-WITHOUT_A_DAEMON = {"authoring", "backup", "cron", "daemon", "doctor", "drafting", "initialising", "service"}
+WITHOUT_A_DAEMON = {
+    "authoring",
+    "backup",
+    "cron",
+    "daemon",
+    "doctor",
+    "drafting",
+    "initialising",
+    "service",
+    "workflow_files",
+}
 ENGINE = ROOT / "vincent/engine"
 # From the bottom up. A layer imports only those before it.
 ENGINE_LAYERS = ["tasks", "workspace", "evidence", "attempts", "steps", "scheduler", "reports", "actions"]

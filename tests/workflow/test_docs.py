@@ -14,8 +14,11 @@ from vincent.workflow.context import Scene, TaskFacts
 from vincent.workflow.preview import preview
 from vincent.workflow.starters import starters
 
-PAGE = (Path(__file__).parents[2] / "docs" / "workflows.md").read_text(encoding="utf-8")
-EXAMPLES = re.findall(r"^```yaml\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "workflows.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(
+    r"^```yaml\n(.*?)^```", PAGE + (DOCS / "automation.md").read_text("utf-8"), re.DOTALL | re.MULTILINE
+)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.split()[1])

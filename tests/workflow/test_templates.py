@@ -52,7 +52,7 @@ def test_a_list_for_for_each_is_one_item_to_a_line():
     ("source", "complaint"),
     [
         ("{{ tsak.title }}", "unknown variable 'tsak'; did you mean 'task'?"),
-        ("{{ steps.plan.output }}", "steps.plan has no attribute 'output'"),
+        ("{{ steps.plan.stdout }}", "steps.plan has no attribute 'stdout'"),
         ("{{ steps.run-tests.result }}", "steps['my-step']"),
         (
             "{% if task.id %}{{ task.title | slugg }}{% endif %}",

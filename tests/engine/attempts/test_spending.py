@@ -207,3 +207,17 @@ def test_a_dollar_cap_warns_of_an_agent_that_reports_no_price(daemon):
 def test_an_agent_that_could_report_a_price_and_does_not_is_named_in_the_output(daemon):
     claude.install(daemon, HEAR, say(init(), {"type": "result", "subtype": "success", "result": "Done."}))
     assert "warning: claude reports no price" in daemon.cli("run", "x", "--max-cost", 1).stdout
+
+
+def test_past_the_daily_budget_agents_of_every_task_wait_for_midnight_or_a_higher_one(daemon):
+    claude.install(daemon, HEAR, say(init()), say(result(0.5)))
+    daemon.configure(max_daily_cost_usd=0.5)
+    assert daemon.run(agent("work", "Paint"))["state"] == "done"
+    task = daemon.until(
+        daemon.create(command("free", "true"), agent("work", "Paint")), lambda it: it["queued_reason"]
+    )
+    assert task["queued_reason"] == "daily_budget"
+    assert rows(task) == [("free", "succeeded")]
+    assert task["admit_not_before"].endswith(":00Z")
+    daemon.configure(max_daily_cost_usd=2)
+    assert daemon.wait(task["id"])["state"] == "done"

@@ -63,7 +63,7 @@ def test_each_poke_ends_one_wait_in_order_whether_it_comes_before_or_during_it(d
 
 
 def test_failed_polls_add_no_rows_or_events_and_the_one_that_passes_gives_the_result(daemon):
-    poll = 'echo . >>~/polls; test -e ~/ready && echo {{ task.title }} || { echo not yet >&2; exit 3; }'
+    poll = "echo . >>~/polls; test -e ~/ready && echo {{ task.title }} || { echo not yet >&2; exit 3; }"
     task_id = daemon.create(
         step("wait", "ci", poll=poll, every="10ms"), command("say", "echo {{ steps.ci.result }}")
     )

@@ -188,7 +188,8 @@ class _Chart:
 
     def _all_lanes(self, lanes: list[WorkflowYaml], node: str) -> list[Exit]:
         """Draws each lane after those that it needs."""
-        by_id, drawn = {lane["id"]: lane for lane in lanes}, dict[str, list[Exit]]()
+        by_id = {lane["id"]: lane for lane in lanes}
+        drawn: dict[str, list[Exit]] = {}
 
         def leaving(lane: WorkflowYaml) -> list[Exit]:
             if lane["id"] not in drawn:

@@ -5,7 +5,7 @@ description: Has an agent try one idea after another, and keeps those that lower
 fields:
   - name: measure
     description: A shell command that prints the number last, such as the seconds that a benchmark took.
-    required: true
+    default: make -s bench  # Put this repository's own benchmark here.
   - name: check
     description: A shell command that exits 0 when the code is still right.
     default: make test  # Put this repository's own test command here.

@@ -34,7 +34,6 @@ from vincent.workflow.resolution import with_defaults
 from vincent.workflow.schema import BreakStep, LoopStep, Metric
 
 
-
 class Improving:
     def __init__(self, loop: LoopStep, metric: Metric, job: Job, place: Place) -> None:
         self._loop, self._metric, self._job, self._place = loop, metric, job, place
