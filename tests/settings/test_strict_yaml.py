@@ -146,3 +146,10 @@ def test_any_jumble_is_read_or_refused_with_a_line():
         data = load(source, report := Report())
         assert (data is None) == bool(report.errors)
         assert all(error.line for error in report.errors)
+
+
+def test_a_question_mark_may_stand_in_a_bare_scalar_between_braces():
+    assert loaded("{ask: Ship it?, urls: [a?b=1, c ? d]}") == {
+        "ask": "Ship it?",
+        "urls": ["a?b=1", "c ? d"],
+    }

@@ -103,8 +103,24 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
+class _Loader(yaml.SafeLoader):
+    """Lets a `?` stand inside a bare scalar between braces, as YAML does and PyYAML does not."""
+
+    _in_a_scalar = False
+
+    def scan_plain(self) -> yaml.ScalarToken:
+        self._in_a_scalar = True
+        token: yaml.ScalarToken = super().scan_plain()
+        self._in_a_scalar = False
+        return token
+
+    def peek(self, index: int = 0) -> str:
+        char: str = super().peek(index)
+        return "x" if char == "?" and self._in_a_scalar else char
+
+
 def _events(data: bytes) -> Iterator[yaml.Event]:
-    loader = yaml.SafeLoader(data)
+    loader = _Loader(data)
     try:
         yield from iter(loader.get_event, None)
     except (ValueError, OverflowError) as error:  # The parser lets these out, as for "\UFFFFFFFF".
