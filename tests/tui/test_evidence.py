@@ -66,3 +66,12 @@ def test_a_best_of_task_shows_its_ranking_in_an_ascii_locale(reused, tui):
     screen = tui(reused, (40, 100), LC_ALL="C").shows(r"\+ done +\+ ")
     screen.press("e").shows("LANE +TASK", "busy .* wins", "idle .* nothing")
     assert screen.sent.isascii()
+
+
+def test_a_machine_s_tab_marks_its_current_state_which_a_poke_moves_on(built, tui):
+    states = [step("wait", "rest", poke=True, next="look"), step("manual", "look", next="rest")]
+    daemon = built.start()
+    daemon.create(step("machine", "tend", initial="rest", states=states))
+    screen = tui(daemon, (30, 100)).shows("waits for a poke", "Z poke")
+    screen.press("B").shows("Machine tend of task 1", "▶ rest")
+    screen.press("Z").shows("Message").press("Go on", ENTER).shows("▶ look", r"1 +rest +succeeded +look")

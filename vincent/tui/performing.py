@@ -106,6 +106,8 @@ class Performer:
             offer = (
                 name if any(is_prominent(command, it["state"]) for it in subject.tasks_for(command)) else ""
             )
+            if command.path == "task poke" and subject.task and subject.task["queued_reason"] == "waiting":
+                offer = "poke"
             found.append(Binding([command.key], about, partial(self._press, command, subject), offer))
             if command.action == "pause":
                 at_once = replace(subject, values={"now": True})

@@ -46,6 +46,7 @@ COMMANDS = (
             {key: it for key in ("message", "data", "request_id") if (it := values.get(key)) is not None},
         ),
         views.poked,
+        key="Z",
     ),
     Command(
         "task machine",

@@ -145,7 +145,7 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         paragraph(task["description"]) if task["description"] else [],
         attempts(runs, cells) if (runs := _recent_runs(task)) else [],
         [[Span(f"`vincent task machine {task['id']}` shows its machine.", DIM)]]
-        if any(it.get("visit") for it in runs)
+        if task.get("has_machine")
         else [],
         _last_message(task),
         need(task),

@@ -29,6 +29,8 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
         "proof_steps": documents.step_runs(db, paths, task.id, of_proofs=True, after_visit=left_out),
         "workflow_steps": outline,
     }
+    if visit:
+        shown["has_machine"] = True
     if left_out:
         shown["visits_left_out"] = left_out
     if pokes := waits.kept_pokes(db, task.id):

@@ -253,6 +253,7 @@ class Details(TypedDict):
     visits_left_out: NotRequired[
         int
     ]  # `steps` lacks the attempts of this many of its machines' first visits.
+    has_machine: NotRequired[bool]  # It has entered one.
     kept_pokes: NotRequired[int]
 
 

@@ -71,7 +71,7 @@ class Columns:
         title = [Span(task["title"], DIM if task["state"] == "aborted" else "")]
         if task["parent_task_id"]:
             lane = f"{' ' * (depth - 1)}↳ " if depth else f"lane of {task['parent_task_id']}: "
-            title = [Span(lane, DIM), Span(task["lane_id"])]
+            title = [Span(lane, DIM), Span(task.get("lane_item") or task["lane_id"])]
         return {
             "ID": [Span(task["id"], DIM if task["state"] in SETTLED else BOLD)],
             "TITLE": title,

@@ -16,7 +16,7 @@ from vincent.tui.board import advice
 from vincent.tui.board.attempts import Attempts
 from vincent.tui.board.diff import Diff
 from vincent.tui.board.output import Output
-from vincent.tui.board.receipt import Receipt
+from vincent.tui.board.reports import Machine, Receipt
 from vincent.tui.board.table import Table
 from vincent.tui.canvas import Canvas, tabs
 from vincent.tui.cells import all_wrapped
@@ -29,6 +29,7 @@ from vincent.tui.screen import Screen
 _TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
 _TABS = ("Output", "Diff", "Attempt diff", "Receipt", "Details")
 _OUTPUT, _DIFF, _OWN_DIFF, _RECEIPT, _DETAILS = _TABS
+_MACHINE = "Machine"  # Only a task that has entered one has this tab.
 _OF_AN_ATTEMPT = (_OUTPUT, _OWN_DIFF)
 _NO_CHECKPOINTS = "Only an agent's attempt or a check has a diff of its own. Choose one on the left."
 
@@ -47,10 +48,20 @@ class Board(Screen):
         self._output, self._details = Output(client, background, overlays), Pager(overlays)
         self._new_diff = partial(Diff, client, background, overlays)
         self._new_receipt = partial(Receipt, client, background, overlays)
-        self._diff, self._receipt = self._new_diff(0), self._new_receipt(0)
+        self._new_machine = partial(Machine, client, background, overlays)
+        self._diff, self._receipt, self._machine = (
+            self._new_diff(0),
+            self._new_receipt(0),
+            self._new_machine(0),
+        )
         self._focus, self._tab = _TASKS, _OUTPUT
         self._opened: int | None = None
         self._since_review = False
+
+    @property
+    def _tabs(self) -> tuple[str, ...]:
+        task = self._daemon.detail
+        return (*_TABS, _MACHINE) if self._tab == _MACHINE or (task and task.get("has_machine")) else _TABS
 
     def subject(self) -> Target:
         task = self._table.task
@@ -82,6 +93,7 @@ class Board(Screen):
             _OWN_DIFF: self._diff.bindings,
             _RECEIPT: self._receipt.bindings,
             _DETAILS: self._details.bindings,
+            _MACHINE: self._machine.bindings,
         }
         focused = panes[self._tab if self._focus == _READER else self._focus]
         return [*focused(), *(self._output.switches() if self._tab == _OUTPUT else ()), *self._own()]
@@ -125,7 +137,7 @@ class Board(Screen):
             left, right = canvas.beside(min(max(canvas.width // 4 + 2, 24), 44))
             heading = [Span("Attempts", BOLD if focused else DIM)]
             self._attempts.draw(left.box(heading, focused=focused), focused=focused)
-        inside = right.box(tabs(_TABS, self._tab), focused=self._focus == _READER)
+        inside = right.box(tabs(self._tabs, self._tab), focused=self._focus == _READER)
         self._output.show(task["id"] if task else 0, self._attempts.run if self._tab == _OUTPUT else None)
         self._renew_readers(task["id"] if task else 0)
         if not task:
@@ -144,6 +156,8 @@ class Board(Screen):
             self._diff = self._new_diff(shown, run_id, since_review)
         if (shown := task_id if self._tab == _RECEIPT else 0) != self._receipt.task_id:
             self._receipt = self._new_receipt(shown)
+        if (shown := task_id if self._tab == _MACHINE else 0) != self._machine.task_id:
+            self._machine = self._new_machine(shown)
 
     def _draw_tab(self, canvas: Canvas, task: TaskDetail) -> Line:
         """Draws the open tab, and gives a note for the border."""
@@ -158,6 +172,10 @@ class Board(Screen):
         news = (self._daemon.registry, self._daemon.news, [run["state"] for run in every_run(task)])
         if self._tab == _RECEIPT:
             return self._receipt.present(inside, news)
+        if self._tab == _MACHINE:
+            return self._machine.present(
+                inside, (task["state"], task["step_name"], task.get("visits_left_out"), news)
+            )
         if not self._diff.task_id:
             inside.put_all(all_wrapped(paragraph(_NO_CHECKPOINTS, DIM), inside.width))
             return []
@@ -188,6 +206,7 @@ class Board(Screen):
                 "receipt",
             ),
             Binding(["t"], "the task's details, or its output again", partial(self._turn_to, _DETAILS)),
+            Binding(["B"], "where the task's machine stands", partial(self._turn_to, _MACHINE)),
             Binding(["right", "l"], "next tab", partial(self._turn, 1)),
             Binding(["left", "h"], "previous tab", partial(self._turn, -1)),
             Binding(["tab"], "focus the next pane", partial(self._cycle, 1), "focus"),
@@ -205,7 +224,7 @@ class Board(Screen):
             self._opened, self._focus = task["id"], _READER
 
     def _turn(self, by: int) -> None:
-        self._tab = _TABS[(_TABS.index(self._tab) + by) % len(_TABS)]
+        self._tab = self._tabs[(self._tabs.index(self._tab) + by) % len(self._tabs)]
 
     def _turn_to(self, tab: str) -> None:
         self._tab, self._since_review = _OUTPUT if self._tab == tab else tab, False

@@ -2,12 +2,14 @@
 
 import { h } from "../core/dom.js";
 import { icon } from "./icons.js";
+import { edgesOf, machine } from "./machine.js";
 
 /** @typedef {Record<string, any>} Step A step or a lane, with the keys of the workflow's file. */
 /** @typedef {import("../core/dom.js").Child} Child */
 /**
  * @typedef {object} Progress
  * @property {(step: Step) => { icon: string, tone: string, below: Child } | undefined} of
+ * @property {(state: Step) => { is_current: boolean, is_visited: boolean }} state of a machine
  * @property {(step: Step) => Child} lanes a fan-out's lanes, once they are tasks
  */
 
@@ -30,7 +32,17 @@ const PICTURES = {
   fan_out: "lanes",
   loop: "loop",
   include: "workflow",
+  wait: "clock",
+  notify: "send",
+  machine: "loop",
+  branch: "question",
+  end: "done",
 };
+
+/** @param {string} type */
+export function pictureOf(type) {
+  return icon(PICTURES[type]);
+}
 
 /**
  * @param {Step[]} steps
@@ -84,6 +96,13 @@ function about(step) {
     step.model,
     step.count && `up to ${step.count} times`,
     step.for_each && `for each of ${step.for_each}`,
+    step.metric && `${step.metric.goal === "min" ? "lowers" : "raises"} ${step.metric.run}`,
+    step.type === "wait" &&
+      (step.poke ? "for a poke" : step.for ? `for ${step.for}` : `until ${step.until ?? step.poll}`),
+    step.initial && `from ${step.initial}`,
+    step.output && `gives ${step.output.map((/** @type {Step} */ it) => it.name).join(", ")}`,
+    step.project && `in ${step.project}`,
+    step.needs && `needs ${step.needs.join(", ")}`,
     step.merge?.strategy === "rank" && "keeps the best",
     step.allow_failure && "may fail",
     step.if && `if ${step.if}`,
@@ -102,10 +121,24 @@ function inside(step, progress) {
       step.steps.slice(0, MOST_DRAWN).map((/** @type {Step} */ it) => h("div.branch", graph([it], progress))),
     );
   }
-  if (step.lanes) {
+  if (step.states) {
+    const state = (/** @type {Step} */ it) => ({
+      name: it.id,
+      kind: it.type,
+      edges: edgesOf(it),
+      picture: pictureOf(it.type),
+      ...progress?.state(it),
+    });
+    return machine(step.states.map(state));
+  }
+  if (step.type === "fan_out" && (step.lanes || step.lane)) {
     const lane = (/** @type {Step} */ it) =>
-      h("div.branch", h("div.node-about", [`lane ${it.id}`, ...about(it)].join(" · ")), it.steps && graph(it.steps));
-    return progress?.lanes(step) || h("div.branches", step.lanes.slice(0, MOST_DRAWN).map(lane));
+      h(
+        "div.branch",
+        h("div.node-about", [it.id ? `lane ${it.id}` : "each lane", ...about(it)].join(" · ")),
+        it.steps && graph(it.steps),
+      );
+    return progress?.lanes(step) || h("div.branches", (step.lanes ?? [step.lane]).slice(0, MOST_DRAWN).map(lane));
   }
   return step.steps && h("div.branch.repeats", graph(step.steps, progress));
 }

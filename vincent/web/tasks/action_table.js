@@ -1,14 +1,14 @@
 /** Everything that a person can do to a task, with the TUI's keys. */
 
 import { go, link } from "../core/address.js";
-import { given, send } from "../core/api.js";
+import { ApiError, given, send } from "../core/api.js";
 import { toast } from "../parts/toast.js";
 import { act, afterwards, agentFields, inDetail } from "./acting.js";
 import { ask } from "./ask.js";
 import { acceptVerdict, MERGE_FIELDS, merge } from "./merge.js";
 import { revise, sendRevision } from "./revise.js";
 import { seenTree } from "./seen.js";
-import { SETTLED } from "./status.js";
+import { isJoined, SETTLED } from "./status.js";
 import { takeOver } from "./take_over.js";
 import { fork, undo } from "./undo.js";
 
@@ -54,6 +54,15 @@ const amend = (task, body) => afterwards(task, send("PATCH", `/tasks/${task.id}`
 const retry = async (task, values) =>
   act(task, "retry", given({ ...values, expected_tree: isLanding(await inDetail(task)) && seenTree(task) }));
 
+/** @param {string} text */
+function fromJson(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new ApiError(400, 'data: must be JSON, such as {"tag": "v2"}');
+  }
+}
+
 /** @type {Action[]} */
 export const ACTIONS = [
   {
@@ -83,7 +92,7 @@ export const ACTIONS = [
     keys: "M",
     hint: "Land it on its base, once the result has passed its checks",
     done: "is queued to merge",
-    offered: (task) => can(task, "merge") && !task.lane_id,
+    offered: (task) => can(task, "merge") && !isJoined(task),
     asks: true,
     fields: () => MERGE_FIELDS,
     open: merge,
@@ -122,6 +131,20 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: () => [{ key: "text", label: "Message", type: "prose", required: true }],
+  },
+  {
+    name: "poke",
+    label: "Poke",
+    keys: "Z",
+    hint: "End its wait now",
+    done: "is poked",
+    offered: (task) => task.queued_reason === "waiting",
+    asks: true,
+    fields: () => [
+      { key: "message", label: "Message", type: "prose", hint: "It becomes the wait's result." },
+      { key: "data", label: "Data", type: "code", hint: "JSON, which becomes the wait's output.", rare: true },
+    ],
+    send: (task, { message, data }) => act(task, "poke", { message, data: data ? fromJson(data) : null }),
   },
   {
     name: "retry",
@@ -229,7 +252,7 @@ export const ACTIONS = [
     name: "pull_request",
     label: "Open a pull request",
     hint: "Push its branch, and open or update its pull request",
-    offered: (task) => isResting(task) && task.started_at && !task.lane_id && !task.ask,
+    offered: (task) => isResting(task) && task.started_at && !isJoined(task) && !task.ask,
     asks: true,
     single: true,
     fields: (task) => [

@@ -8,6 +8,28 @@ import { askFor } from "../parts/form.js";
 import { agentFields, tell } from "./acting.js";
 
 /**
+ * Has an agent write a workflow. Its task's page then leads to the editor.
+ * @param {import("../shell/known.js").Known} known
+ * @param {number | undefined} projectId
+ */
+export function askForWorkflow(known, projectId) {
+  askFor({
+    title: "Have an agent write a workflow",
+    submit: "Write it",
+    draft: "ask.workflow",
+    about: () => h("p.muted", "It reads the project's code. Nothing is saved until you have seen the result."),
+    fields: (typed) => [
+      { key: "question", label: "What it should do", type: "prose", required: true },
+      ...agentFields(known, typed.agent),
+    ],
+    send: async (values) => {
+      const made = await post("/ask", given({ ...values, workflow: true, project_id: projectId }));
+      go(link(`tasks/${made.id}`));
+    },
+  });
+}
+
+/**
  * @param {import("../shell/known.js").Known} known
  * @param {import("./acting.js").Task} [task]
  */

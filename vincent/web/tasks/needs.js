@@ -3,7 +3,7 @@
 import { link } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { actionButton } from "./actions.js";
-import { castsDoubt } from "./status.js";
+import { castsDoubt, isJoined } from "./status.js";
 
 /** @type {Record<string, string[]>} Where a plain retry would only block again. */
 const FOR_A_BLOCK = {
@@ -13,10 +13,11 @@ const FOR_A_BLOCK = {
   rejected: ["revise", "retry", "cancel"],
   worktree_dirty: ["review", "retry"],
   cost_limit: ["budget", "retry"],
+  machine_failed: ["machine", "retry", "skip"],
   dependency_failed: ["skip", "cancel"],
 };
 /** @type {Record<string, string>} The steps that are tabs of the task, and not actions. */
-const TABS = { review: "Review", receipt: "See the evidence" };
+const TABS = { review: "Review", receipt: "See the evidence", machine: "See its path" };
 
 /**
  * The names of actions or tabs, the most fitting first.
@@ -25,10 +26,11 @@ const TABS = { review: "Review", receipt: "See the evidence" };
 function fitting(task) {
   if (task.state === "awaiting_gate") return ["approve", "review", "revise", "reject"];
   if (task.state === "blocked") return FOR_A_BLOCK[task.block_reason ?? ""] ?? ["retry", "revise", "edit_step"];
+  if (task.queued_reason === "waiting") return ["poke"];
   if (task.state === "paused") return ["resume"];
   if (task.state === "aborted") return ["reopen", "archive"];
   if (task.state === "archived") return task.ask ? [] : ["reopen"];
-  if (task.state !== "done" || task.lane_id) return [];
+  if (task.state !== "done" || isJoined(task)) return [];
   if (task.outcome === "no_changes") return ["revise", "archive"];
   if (task.merged && !task.has_unmerged_work) return ["archive"];
   if (task.verification === "failed") return ["revise", "review", "check"];

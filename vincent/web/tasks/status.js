@@ -87,6 +87,14 @@ export function runStanding(run) {
   return run.failure_reason ? { ...plain, text: label(run.failure_reason) } : plain;
 }
 
+/**
+ * Whether the task is a lane that lands with its parent.
+ * @param {Api.TaskSummary} task
+ */
+export function isJoined(task) {
+  return Boolean(task.lane_id) && !task.lands_alone;
+}
+
 /** @param {Standing} it */
 export function standingBadge(it) {
   return badge(it.text, it.tone, it.icon);
@@ -129,7 +137,7 @@ export function checksBadge(verification, isInDoubt = false) {
 export function evidence(task) {
   const isResting = !["queued", "running", "awaiting_input", "awaiting_children"].includes(task.state);
   const isChecked = task.verification && task.verification !== "not_applicable";
-  const needsCheck = task.state === "done" && task.outcome !== "no_changes" && !task.lane_id;
+  const needsCheck = task.state === "done" && task.outcome !== "no_changes" && !isJoined(task);
   return [
     isResting &&
       (isChecked || needsCheck) &&
@@ -162,6 +170,9 @@ export function activity(task) {
   const asked = task.pending_input;
   if (asked) return asked.permission ? `Permission: ${asked.permission.summary}` : (asked.questions?.[0]?.text ?? "");
   if (task.block_reason) return label(task.block_reason);
+  if (task.queued_reason === "waiting" && task.admit_not_before && !/^(a poke|`)/.test(task.waits_for ?? "")) {
+    return `Waits until ${moment(task.admit_not_before)}`;
+  }
   if (task.waits_for) return `Waits for ${task.waits_for}`;
   if (task.queued_reason === "dependency") return `Waits for ${(task.after ?? []).map((it) => `#${it}`).join(", ")}`;
   if (task.queued_reason) {

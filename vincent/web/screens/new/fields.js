@@ -75,6 +75,15 @@ export function runFields(check) {
       ],
       rare: true,
     },
+    {
+      key: "run.minimize",
+      label: "A number to lower",
+      type: "code",
+      hint: "A command that prints it last. Only the tries that improve it are kept.",
+      rare: true,
+    },
+    { key: "run.maximize", label: "A number to raise", type: "code", rare: true },
+    { key: "run.target", label: "Stop at this number", type: "number", rare: true },
     { key: "run.command", label: "A command in place of an agent", type: "code", rare: true },
     {
       key: "run.allow",

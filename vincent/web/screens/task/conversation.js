@@ -5,7 +5,7 @@ import { get } from "../../core/api.js";
 import { isNarrow, movement } from "../../core/commands.js";
 import { h, redraw } from "../../core/dom.js";
 import { bytes, price } from "../../core/format.js";
-import { button, iconButton } from "../../parts/controls.js";
+import { button, facts, iconButton } from "../../parts/controls.js";
 import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
@@ -123,7 +123,8 @@ export class Conversation {
    */
   #rowsOf(run, isLast) {
     const key = `run ${run.id}`;
-    const isTelling = Boolean(run.agent) || ["running", "failed"].includes(run.state) || isLast;
+    const isTelling =
+      Boolean(run.agent) || ["running", "failed"].includes(run.state) || run.step_type === "notify" || isLast;
     // One that was seen running stays open when it ends.
     const isOpen = this.#opened.get(key) ?? (run.step_type !== "trial" && (isTelling || this.#transcripts.has(run.id)));
     const heading = { key, view: () => this.#heading(run, isOpen) };
@@ -155,6 +156,9 @@ export class Conversation {
       ...(it.content?.blocks.filter((block) => this.#isVerbose || block.kind !== "raw") ?? []),
       ...(it.content && !it.reading.error ? [] : [{ key: `${key} pending`, view: () => pending(it) }]),
       ...(isBehind ? [row(`later ${it.end}`, later)] : []),
+      ...(run.output && run.step_type !== "measure"
+        ? [{ key: `${key} output`, view: () => typedResult(this.#page.task, run) }]
+        : []),
       ...failed,
     ];
   }
@@ -323,6 +327,18 @@ function pending(transcript) {
 }
 
 /**
+ * An attempt's typed result. That of a question is a workflow, which the editor can save.
+ * @param {Api.TaskDetail} task
+ * @param {Api.StepRunReply} run
+ */
+function typedResult(task, run) {
+  const editor = link("workflows", { project: task.project_id, written: task.id });
+  if (task.ask) return h("div.row", h("a.button.primary", { href: editor }, "Open it in the editor"));
+  const values = Object.entries(/** @type {object} */ (run.output));
+  return facts(values.map(([name, it]) => [name, h("code", typeof it === "string" ? it : JSON.stringify(it))]));
+}
+
+/**
  * What the task leaves open.
  * @param {Api.TaskDetail} task
  */
@@ -331,6 +347,7 @@ function ending(task) {
   const lanes = children ? [...children.awaiting_input, ...children.awaiting_gate, ...children.blocked] : [];
   const heading = children ? "Its lanes do the work" : "Nothing has run yet";
   return [
+    task.steps.length > 0 && task.queued_reason === "waiting" && notice("", `${activity(task)}.`),
     !(task.steps.length || block_message) && empty(children ? "lanes" : "clock", heading, activity(task)),
     pending_steers.map((it) => h("div.bubble", it, h("small", "No agent has this yet."))),
     block_message && notice("bad", h("b", "Blocked. "), sentence(cause(block_message))),

@@ -16,6 +16,7 @@ import { attemptDiff } from "./attempt_diff.js";
 import { Conversation } from "./conversation.js";
 import { details } from "./details.js";
 import { checkpoints, journal } from "./history.js";
+import { machine } from "./machine.js";
 import { receipt } from "./receipt.js";
 import { steps } from "./steps.js";
 
@@ -27,6 +28,7 @@ const TABS = {
   "": { label: "Conversation", keys: "l", open: (scope, page) => new Conversation(scope, page) },
   review: { label: "Review", keys: "d", open: (scope, page) => new Review(scope, page) },
   steps: { label: "Steps", open: steps },
+  machine: { label: "Machine", keys: "B", open: machine },
   receipt: { label: "Receipt", keys: "e Y", open: receipt },
   checkpoints: { label: "Checkpoints", keys: "C", open: checkpoints },
   journal: { label: "Journal", keys: "J", open: journal },
@@ -116,7 +118,9 @@ export class TaskPage {
   view() {
     return loaded(this.detail, (task) => {
       const name = this.#tabName;
-      const listed = Object.keys(TABS).filter((it) => it === name || (it === "steps" ? isNarrow() : it !== "attempt"));
+      /** @type {Record<string, unknown>} */
+      const only = { steps: isNarrow(), attempt: false, machine: Boolean(task.has_machine) };
+      const listed = Object.keys(TABS).filter((it) => it === name || (only[it] ?? true));
       return h(
         "div.task.fill",
         { class: name && "is-brief" },

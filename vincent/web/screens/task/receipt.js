@@ -10,6 +10,7 @@ import { actionButton } from "../../tasks/actions.js";
 import { leftBehind } from "../../tasks/merge.js";
 import { place } from "../../tasks/revise.js";
 import { castsDoubt, checksBadge, verdictBadge, verdictTone } from "../../tasks/status.js";
+import { metric } from "./metric.js";
 
 const MOST_ROWS = 50;
 /** @type {Record<string, [question: string, hopedFor: string]>} */
@@ -40,6 +41,7 @@ export function receipt(scope, page) {
   );
   const parts = (/** @type {Api.ReceiptReply} */ it) => {
     return [
+      it.metrics.map((one) => section(`Metric of ${one.step_id}`, metric(one, page.id))),
       section(
         ["Proof", actionButton("prove", page.task, page.context, "small")],
         it.proof

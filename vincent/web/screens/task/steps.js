@@ -51,14 +51,15 @@ export function stepGraph(scope, page) {
 
   /** @param {Step} step */
   function lanesOf(step) {
-    const ids = new Set(step.lanes.map((/** @type {Step} */ it) => it.id));
-    const own = (lanes.value ?? []).filter((it) => ids.has(it.lane_id)).sort((a, b) => a.id - b.id);
+    const ids = new Set((step.lanes ?? [{ id: "lane", ...step.lane }]).map((/** @type {Step} */ it) => it.id));
+    const writtenAs = (/** @type {Api.TaskReply} */ it) => (step.lane ? it.lane_id?.replace(/-\d+$/, "") : it.lane_id);
+    const own = (lanes.value ?? []).filter((it) => ids.has(writtenAs(it))).sort((a, b) => a.id - b.id);
     const lane = (/** @type {Api.TaskReply} */ it) =>
       h(
         "a.attempt",
         { href: link(`tasks/${it.id}`) },
         standingIcon(standing(it)),
-        h("span.cut.grow", it.lane_id),
+        h("span.cut.grow", it.lane_item ?? it.lane_id),
         h("span.muted", it.id === page.task.comparison?.winner ? "Wins" : standing(it).text),
       );
     return own.length > 0 && h("div.branch", own.slice(0, 100).map(lane));
@@ -84,6 +85,10 @@ export function stepGraph(scope, page) {
         if (at < 0 || at > task.current_step || !task.started_at) return undefined;
         return { ...ofState(at < task.current_step ? "succeeded" : task.state), below: null };
       };
-      return graph([...declared, ...later], { of, lanes: lanesOf }, task.current_step);
+      const state = (/** @type {Step} */ it) => ({
+        is_current: task.step_name.endsWith(`: ${it.name || it.id}`),
+        is_visited: [it, ...(it.steps ?? [])].some(({ id }) => byStep.has(id)),
+      });
+      return graph([...declared, ...later], { of, state, lanes: lanesOf }, task.current_step);
     });
 }

@@ -12,6 +12,7 @@ import { icon } from "../../parts/icons.js";
 import { openPalette } from "../../parts/palette.js";
 import { empty, loaded, notice } from "../../parts/states.js";
 import { reporting } from "../../parts/toast.js";
+import { askForWorkflow } from "../../tasks/ask.js";
 
 /** @typedef {import("../../core/scope.js").Scope} Scope */
 
@@ -36,16 +37,23 @@ export function open(scope, known) {
     const starters = await get("/workflows/starters");
     const offered = [{ name: "blank", text: "description: One agent step." }, ...starters];
     const hint = (/** @type {string} */ text) => /^description: *"?(.*?)"?$/m.exec(text)?.[1];
-    openPalette(
-      "Start a workflow from",
-      offered.map(({ name, text }) => ({ name, hint: hint(text), run: () => go(here({ starter: name })) })),
-    );
+    openPalette("Start a workflow from", [
+      ...offered.map(({ name, text }) => ({ name, hint: hint(text), run: () => go(here({ starter: name })) })),
+      {
+        name: "your description",
+        hint: "An agent writes it.",
+        run: () => askForWorkflow(known, projectId() ?? known.projects.value?.[0]?.id),
+      },
+    ]);
   }
 
   /** @param {Scope} inner */
   function newEditor(inner) {
     const [name, starter, project_id] = [parameter("name"), parameter("starter"), projectId()];
+    const written = parameter("written"); // The task whose agent has written it.
     const fromStarter = async () => {
+      if (written)
+        return { path: "", version: "", text: (await get(`/tasks/${written}`)).steps.at(-1)?.output?.yaml ?? BLANK };
       /** @type {Api.Starter[]} */
       const starters = await get("/workflows/starters");
       return { path: "", version: "", text: starters.find((it) => it.name === starter)?.text ?? BLANK };
@@ -53,7 +61,7 @@ export function open(scope, known) {
     const validate = (/** @type {string} */ yaml) => post("/workflows/validate", { yaml }, { definition: true });
     return new Editor(inner, {
       name: name || "the new workflow",
-      draft: JSON.stringify([project_id, name, starter]),
+      draft: JSON.stringify([project_id, name, written || starter]),
       read: () => (name ? get("/workflows/file", { name, project_id }) : fromStarter()),
       changes: ({ type }) => type.startsWith("workflow."),
       validate,
@@ -85,7 +93,7 @@ export function open(scope, known) {
 
   /** @param {Api.WorkflowEntry | undefined} listed */
   function detail(listed) {
-    const key = JSON.stringify([project(), parameter("name"), parameter("starter")]);
+    const key = JSON.stringify([project(), parameter("name"), parameter("starter"), parameter("written")]);
     const editor = editors.for(key, newEditor);
     const { definition, valid } = editor.validation.value ?? {};
     return h(
@@ -118,7 +126,7 @@ export function open(scope, known) {
         ({ type }) => type.startsWith("workflow."),
       ),
     );
-    const isChosen = parameter("name") !== "" || parameter("starter") !== "";
+    const isChosen = ["name", "starter", "written"].some((it) => parameter(it) !== "");
     const create = (/** @type {string} */ kind = "") =>
       button("New workflow", () => reporting(chooseStarter), { icon: "plus", kind });
     return h(
