@@ -65,6 +65,9 @@ def tour_repository(github, ask):
     ask("GET", "")
     ask("GET", f"/issues/{github.add_issue('An issue', labels=['bug'])}")
     assert len(ask("GET", "/issues")) == 3
+    github.label_issue(3, "bug", added=False)
+    github.label_issue(3, "bug")
+    assert [it["event"] for it in ask("GET", "/issues/3/events")] == ["unlabeled", "labeled"]
     for login in ("maintainer", "stranger", "helper[bot]"):
         ask("GET", f"/collaborators/{login}/permission")
 

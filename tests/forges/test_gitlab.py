@@ -52,6 +52,9 @@ def test_issues_come_in_pages_and_are_known_by_iid(gitlab, project):
     assert project.issues.get(2).description == "Words"
     assert status_of_refusal(project.issues.get, project.issues.get(2).id) == 404
     assert "ETag" not in calls.call(gitlab, "GET", "/issues").headers
+    gitlab.label_issue(2, "bug")
+    (event,) = project.issues.get(2).resourcelabelevents.list()
+    assert (event.action, event.label["name"], event.user["username"]) == ("add", "bug", "maintainer")
 
 
 def test_a_merge_request_is_found_and_changed(gitlab, client, project, change):

@@ -152,6 +152,8 @@ def _values(client: Client, verb: Verb, argument: Argument) -> Candidates | None
         "state": lambda: dict.fromkeys(State, ""),
         "project": lambda: {it["name"]: it["path"] for it in client.projects()},
         "agent": lambda: {it["name"]: "" for it in client.get("/agents")["agents"] if it["available"]},
+        "trigger": lambda: {it["name"]: it["project_name"] for it in client.get("/triggers")},
+        "overlap": lambda: dict.fromkeys(("skip", "queue", "replace"), ""),
         "workflow": lambda: _workflows(client),
     }
     return sources.get(argument.name.lstrip("-").lower(), dict)()

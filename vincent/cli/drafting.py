@@ -8,9 +8,8 @@ from pathlib import Path
 
 from vincent.cli.console import Console
 from vincent.client import lookup
-from vincent.client.commands.tasks import run_options
+from vincent.client.commands import drafting
 from vincent.model.errors import InvalidError
-from vincent.model.text import heading_and_rest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,24 +18,8 @@ if TYPE_CHECKING:
 
 def work(values: Values) -> Values:
     """The title and the description, and what is to run: a file's workflow, or `run`."""
-    text, named = typed(values["text"]), values["workflow"] or values["file"]
-    source = workflow_file(values)
-    # Beside a workflow, this command does the merging itself, and an empty check asks for nothing.
-    options = run_options(
-        values | source | ({"merge": False, "check": values["check"] or None} if named else {})
-    )
-    from_forge = values["github_issue"] or values["github_pull"]
-    if not (text or named or values["command"] or from_forge):
-        raise InvalidError('say what to do, as in: vincent run "add a --json flag" --check "pytest -q"')
-    if named and values["merge"] and values["detach"]:
-        raise InvalidError(
-            "--merge with a workflow needs you to stay; give the workflow a merge step instead"
-        )
-    title, description = heading_and_rest(
-        text or ("" if from_forge else values["command"] or Path(named).name)
-    )
-    run = None if named and not options else {"prompt": text, **options}
-    return {**source, "run": run, "title": title, "description": description or None}
+    read = {"text": typed(values["text"])} | (source := workflow_file(values))
+    return source | drafting.work(values | read, attended=not values["detach"])
 
 
 def typed(argument: str | None) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from vincent.forges.api import Api, words_of
 from vincent.forges.errors import RefusedError, UnavailableError
-from vincent.forges.protocol import CiJob, Comment, Opening, Pull, Readiness, Standing
+from vincent.forges.protocol import CiJob, Comment, Opening, Person, Pull, Readiness, Standing
 from vincent.forges.text import is_commit
 from vincent.model.delivery import Checks, ForgeMethod, Review
 from vincent.model.errors import InvalidError
@@ -46,9 +46,21 @@ class GitHub:
     def present_path(self, repo: str) -> str:
         return self._api.optional(f"/repos/{repo}")["full_name"].text or repo
 
-    def issues(self, state: str) -> Iterator[Issue]:
-        entries = self._api.pages(f"{self._at}/issues", state=state, sort="created", direction="desc")
+    def issues(self, state: str, label: str = "") -> Iterator[Issue]:
+        only = {"labels": label} if label else {}
+        entries = self._api.pages(f"{self._at}/issues", state=state, sort="created", direction="desc", **only)
         return (self._issue(it) for it in entries if it["pull_request"].value is None)
+
+    def giver_of(self, number: int, label: str) -> Person | None:
+        givings = (
+            it
+            for it in self._api.pages(f"{self._at}/issues/{number}/events")
+            if it["event"].text == "labeled" and it["label"]["name"].text.casefold() == label.casefold()
+        )
+        actor = max(givings, key=lambda it: it["id"].count, default=Message(None))["actor"]
+        return (
+            Person(author=actor["login"].text, author_id=actor["id"].count) if actor["login"].text else None
+        )
 
     def issue(self, number: int) -> Issue:
         if (entry := self._api.get(f"{self._at}/issues/{number}"))["pull_request"].value is not None:
@@ -112,8 +124,8 @@ class GitHub:
         end = text.find("\n", text.rfind("##[error]")) if "##[error]" in text else -1
         return text[:end] if end > 0 else text  # What follows the error is the runner's cleaning up.
 
-    def may_write(self, comment: Comment) -> bool:
-        found = self._api.optional(f"{self._at}/collaborators/{quote(comment.author, '')}/permission")
+    def may_write(self, person: Person) -> bool:
+        found = self._api.optional(f"{self._at}/collaborators/{quote(person.author, '')}/permission")
         return found["permission"].text in ("admin", "maintain", "write")
 
     def reply(self, number: int, thread: str, text: str) -> None:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from vincent.forges.api import Api
 from vincent.forges.errors import RefusedError
-from vincent.forges.protocol import CiJob, Comment, Opening, Pull, Readiness, Standing
+from vincent.forges.protocol import CiJob, Comment, Opening, Person, Pull, Readiness, Standing
 from vincent.forges.text import is_commit
 from vincent.model.delivery import Checks, ForgeMethod, PullState, Review
 from vincent.model.message import Message
@@ -45,10 +45,18 @@ class GitLab:
     def present_path(self, repo: str) -> str:
         return self._project(repo)["path_with_namespace"].text or repo
 
-    def issues(self, state: str) -> Iterator[Issue]:
-        return map(
-            self._issue, self._api.pages(f"{self._at}/issues", state="opened" if state == "open" else state)
+    def issues(self, state: str, label: str = "") -> Iterator[Issue]:
+        query = {"state": "opened" if state == "open" else state} | ({"labels": label} if label else {})
+        return map(self._issue, self._api.pages(f"{self._at}/issues", **query))
+
+    def giver_of(self, number: int, label: str) -> Person | None:
+        givings = (
+            it
+            for it in self._api.pages(f"{self._at}/issues/{number}/resource_label_events")
+            if it["action"].text == "add" and it["label"]["name"].text == label
         )
+        user = max(givings, key=lambda it: it["id"].count, default=Message(None))["user"]
+        return Person(author=user["username"].text, author_id=user["id"].count) if user["id"].count else None
 
     def issue(self, number: int) -> Issue:
         return self._issue(self._api.get(f"{self._at}/issues/{number}"))
@@ -103,9 +111,9 @@ class GitLab:
     def log(self, job: CiJob) -> str:
         return self._api.download(job.log_path)
 
-    def may_write(self, comment: Comment) -> bool:
+    def may_write(self, person: Person) -> bool:
         return (
-            self._api.optional(f"{self._at}/members/all/{comment.author_id}")["access_level"].count
+            self._api.optional(f"{self._at}/members/all/{person.author_id}")["access_level"].count
             >= _DEVELOPER
         )
 

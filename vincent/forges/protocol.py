@@ -38,10 +38,16 @@ class CiJob:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comment:
-    key: str
+class Person:
+    """Who wrote a comment or gave a label."""
+
     author: str
     author_id: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comment(Person):
+    key: str
     text: str
     url: str
     thread: str = ""  # Empty for one on the pull request as a whole.
@@ -90,8 +96,11 @@ class Forge(Protocol):
     def present_path(self, repo: str) -> str:
         """The path that a repository has today, after any transfer."""
 
-    def issues(self, state: str) -> Iterable[Issue]:
+    def issues(self, state: str, label: str = "") -> Iterable[Issue]:
         """The newest first."""
+
+    def giver_of(self, number: int, label: str) -> Person | None:
+        """Who last gave an issue this label. None if the forge does not say."""
 
     def issue(self, number: int) -> Issue: ...
 
@@ -115,8 +124,8 @@ class Forge(Protocol):
 
     def log(self, job: CiJob) -> str: ...
 
-    def may_write(self, comment: Comment) -> bool:
-        """Whether its author has write access. False if the forge will not say."""
+    def may_write(self, person: Person) -> bool:
+        """Whether they have write access. False if the forge will not say."""
 
     def reply(self, number: int, thread: str, text: str) -> None: ...
 

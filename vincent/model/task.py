@@ -19,6 +19,7 @@ class Tidying:
     """How the daemon archives a task by itself, once that has finished."""
 
     delete_branch: bool = False  # Whatever the config says, provided that all of its work has landed.
+    unasked: bool = False  # It is a trigger's, and stays if its worktree has anything that would go.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -216,6 +217,14 @@ class LaneOf:
 
 
 @dataclass(frozen=True)
+class TriggeredBy:
+    """The trigger that made a task, as it was called then."""
+
+    id: int
+    name: str
+
+
+@dataclass(frozen=True)
 class Merge:
     """How far the task's work has landed."""
 
@@ -238,6 +247,7 @@ class Task:
     start_from: StartFrom | None
     stack: bool  # It starts from the branch of the task that it waits for.
     lane: LaneOf | None
+    triggered_by: TriggeredBy | None
     settings: TaskSettings
     budget: Budget
     branch: Branch
@@ -272,6 +282,13 @@ class Task:
         back = self.follow_up or self.checking
         state = back.returns_to if back else self.archived_from or self.state
         return state if state in (State.DONE, State.ABORTED) else None
+
+    @property
+    def has_nothing_to_land(self) -> bool:
+        """Whether all of its work has landed or there is none, as of when it last stopped."""
+        if self.merge.landed:
+            return not self.merge.has_unmerged_work
+        return self.merge.has_changes is False or self.branch.base_sha is None
 
     @property
     def only_proves(self) -> bool:

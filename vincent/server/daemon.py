@@ -19,10 +19,12 @@ from vincent.engine.attempts.status import Statuses
 from vincent.engine.reports.receipt import receipt
 from vincent.engine.scheduler.admission import Scheduler
 from vincent.engine.scheduler.pull_poller import PullPoller
+from vincent.engine.scheduler.triggers import Triggers
 from vincent.engine.services import Services
 from vincent.git import version
 from vincent.model.errors import StorageError, VincentError
 from vincent.model.records import Event
+from vincent.model.states import Action
 from vincent.model.units import timestamp
 from vincent.ops import orphans
 from vincent.ops.backup import Backups
@@ -48,6 +50,7 @@ from vincent.server.routes.overview import OverviewRoutes
 from vincent.server.routes.projects import ProjectRoutes
 from vincent.server.routes.steps import StepRoutes
 from vincent.server.routes.tasks import TaskRoutes
+from vincent.server.routes.triggers import TriggerRoutes
 from vincent.server.routes.web import WebRoutes
 from vincent.server.routes.workflows import WorkflowRoutes
 from vincent.server.watcher import Watcher
@@ -90,6 +93,7 @@ class Daemon:
         self._scheduler = Scheduler(self._services)
         _retire_ids_in_use(paths, self._services.store)
         self._actions = Actions(self._services, self._scheduler)
+        self._triggers = Triggers(self._services, self._cancel, self._scheduler.wake)
         self._notifier = Notifier(paths, self._services.store, self._services.config)
         self._page = PageAccess(paths, self._services.config)
         self._chores = (
@@ -119,7 +123,8 @@ class Daemon:
         os.chdir("/")  # Or the directory that we were started in could never be unmounted.
         # A crash or a restore may have left copies that are no task's.
         shutil.rmtree(self._services.paths.attachments, ignore_errors=True)
-        self._scheduler.start()
+        self._triggers.recover()
+        self._scheduler.start(self._triggers.start_those_due)
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
         ).start()
@@ -147,6 +152,7 @@ class Daemon:
         log.info("stopping")
         with suppress(StorageError), self._services.store.write() as tx:
             events.append(tx, "daemon.shutting_down", {})
+        self._triggers.stop()
         self._scheduler.stop()
         for chore in self._chores:
             chore.stop()
@@ -159,6 +165,9 @@ class Daemon:
     def _request_stop(self) -> None:
         with suppress(BlockingIOError):
             self._stop_requester.send(b".")
+
+    def _cancel(self, task_id: int) -> None:
+        self._actions.act(task_id, Action.CANCEL, {})
 
     def _receipt_text(self, task_id: int) -> str:
         return receipt(self._services, self._actions.target(task_id).task)["text"]
@@ -179,6 +188,7 @@ class Daemon:
             *ProjectRoutes(services, actions).routes(),
             *WorkflowRoutes(services).routes(),
             *TaskRoutes(services, actions).routes(),
+            *TriggerRoutes(services, self._triggers).routes(),
             *StepRoutes(services, Statuses(services.store)).routes(),
             *EvidenceRoutes(services, actions).routes(),
             *FindingRoutes(services, actions).routes(),

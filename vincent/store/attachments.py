@@ -8,7 +8,8 @@ from vincent.model.records import Attachment
 from vincent.model.units import timestamp
 from vincent.store.database import Reader, Transaction
 
-_UNUSED = "id NOT IN (SELECT upload_id FROM attachments)"
+_UNUSED = """id NOT IN (SELECT upload_id FROM attachments)
+    AND digest NOT IN (SELECT value FROM triggers, json_each(triggers.task, '$.attachments'))"""
 
 
 def upload(tx: Transaction, name: str, content: bytes) -> str:
@@ -19,6 +20,10 @@ def upload(tx: Transaction, name: str, content: bytes) -> str:
         ON CONFLICT (digest) DO UPDATE SET created_at = excluded.created_at"""
     tx.execute(query, (hashed.hexdigest(), name, timestamp(), content))
     return hashed.hexdigest()
+
+
+def is_uploaded(db: Reader, digest: str) -> bool:
+    return db.execute("SELECT 1 FROM uploads WHERE digest = ?", (digest,)).fetchone() is not None
 
 
 def attach(tx: Transaction, task_id: int, digest: str) -> str | None:
@@ -52,5 +57,5 @@ def drop_if_unused(tx: Transaction, attachments: list[Attachment]) -> None:
 
 
 def drop_unused(tx: Transaction, before: str) -> None:
-    """Deletes the files that were uploaded before this moment, and that no task has."""
+    """Deletes the files that were uploaded before this moment, and that no task or trigger has."""
     tx.execute(f"DELETE FROM uploads WHERE created_at < ? AND {_UNUSED}", (before,))

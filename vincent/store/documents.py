@@ -98,6 +98,7 @@ _OPTIONAL_TASK_KEYS = {
     "pending_input": "pending_input",
     "github_issue": "github_issue",
     "forked_from": "forked_from",
+    "trigger": "CASE WHEN trigger_id THEN json_object('id', trigger_id, 'name', trigger_name) END",
     "merging": "CASE WHEN json_extract(follow_up, '$.merges') THEN 'true' END",
     "checking": "CASE WHEN checking IS NOT NULL THEN 'true' END",
     "conflicts": f"CASE WHEN conflicts AND compared_with IS NOT NULL AND {_NOT_LANDED} THEN 'true' END",

@@ -84,6 +84,10 @@ def failed_dependencies(db: Reader, task_id: int) -> list[int]:
     return [other for other, task in found if not task or (task.state in SETTLED and not task.succeeded)]
 
 
+def drop_dependencies(tx: Transaction, task_id: int) -> None:
+    tx.execute("DELETE FROM dependencies WHERE task_id = ?", (task_id,))
+
+
 def add_dependencies(tx: Transaction, task_id: int, after: Iterable[int]) -> None:
     tx.executemany("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", [(task_id, other) for other in after])
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any, Generic, TypeVar, get_origin
+from typing import Any, Generic, Literal, TypeVar, get_origin
 
 from vincent.model import shapes
 from vincent.store.database import Reader, Transaction
@@ -91,6 +91,8 @@ def _decoder(annotation: Any) -> Callable[[Any], Any] | None:
     kind: Any = shapes.alternatives(annotation)[0]
     if get_origin(kind) is Mapping:
         return json.loads
+    if get_origin(kind) is Literal:
+        return None
     if kind is bool or issubclass(kind, Enum):
         return kind  # type: ignore[no-any-return]
     if dataclasses.is_dataclass(kind):

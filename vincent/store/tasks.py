@@ -18,6 +18,7 @@ from vincent.model.task import (
     Task,
     TaskSettings,
     Tidying,
+    TriggeredBy,
     Waiting,
     Worked,
     Worktree,
@@ -32,6 +33,7 @@ TABLE = Table(
     Task,
     parts={
         LaneOf: {"id": "lane_id", "order": "lane_order", "origin": "lane_origin"},
+        TriggeredBy: {"id": "trigger_id", "name": "trigger_name"},
         TaskSettings: {key: f"{key}_override" for key in ("agent", "model", "effort", "runner")},
         Budget: {"max_cost_usd": "max_task_cost_usd", "max_tokens": "max_task_tokens"},
         Branch: {"name": "branch_name"},

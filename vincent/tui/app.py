@@ -21,6 +21,7 @@ from vincent.tui.performing import BY_PATH, Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.daemon import Daemon
 from vincent.tui.screens.projects import Projects
+from vincent.tui.screens.triggers import Triggers
 from vincent.tui.screens.workflows import Workflows
 from vincent.tui.taking_over import TakingOver
 from vincent.tui.terminal import Terminal
@@ -46,6 +47,7 @@ class App:
             "2 Projects": Projects(daemon, performer),
             "3 Workflows": Workflows(client, background, overlays, daemon, performer),
             "4 Daemon": Daemon(client, background, overlays, daemon, performer),
+            "5 Triggers": Triggers(client, background, overlays, daemon, performer),
         }
         self._home = self._current = next(iter(self._screens))
         daemon.connect()

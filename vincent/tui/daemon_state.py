@@ -39,7 +39,7 @@ class DaemonState:
     """The daemon's tasks and projects. `asked` hears of each task whose agent has a new question.
 
     The counters let others notice a change: `revision` in the tasks, `registry` in the projects or the
-    workflows, and `news` in the watched task or its review.
+    workflows, `triggers` in those, and `news` in the watched task or its review.
     """
 
     def __init__(self, client: Client, background: Background, asked: Callable[[TaskSummary], None]) -> None:
@@ -51,7 +51,7 @@ class DaemonState:
         self.connection, self.trouble = "connecting", ""
         self.loaded = False
         self.config: ConfigReply | None = None
-        self.revision = self.registry = self.news = self._looks = 0
+        self.revision = self.registry = self.triggers = self.news = self._looks = 0
         self._agents: Fetched[AgentList] = Fetched(background)
         self._client = Client(client.paths, client.note, _SILENCE)
         self._background, self._asked = background, asked
@@ -118,6 +118,7 @@ class DaemonState:
         watched = (event["type"] for event in events if event.get("task_id") == self._watched)
         self.news += any(kind.startswith(("task.", "review.")) for kind in watched)
         self.registry += "workflow" in kinds
+        self.triggers += "trigger" in kinds
         if not events or "agent" in kinds:
             self.look_again()
         self._fetch()

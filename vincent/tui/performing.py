@@ -172,6 +172,8 @@ class Performer:
         request = Request(about, subject.unknown(command), self._initial(command, subject), send)
         if len(tasks := subject.tasks_for(command)) == 1:
             request = replace(request, preview=partial(_preview, command, subject, tasks[0]))
+        if command.path == "trigger add":
+            request = replace(request, initial=self._starting_point(subject))
         if command.path != "task add":
             return CommandForm(self._overlays, self._client, self._background, self._daemon, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))
@@ -290,13 +292,13 @@ class Performer:
                 self._show_answer,
                 self._overlays.complain,
             )
-        elif command.path in ("project add", "project set"):  # The projects' screen has the rest.
-            self._overlays.tell(lines[:1])
+        elif command.path in ("project add", "project set", "trigger add", "trigger set"):
+            self._overlays.tell(lines[:1])  # Their screens have the rest.
         elif command.action or command.confirm or command.path == "task fork" or len(lines) <= 1:
             self._overlays.tell(lines, lasting=len(lines) > 1)
         else:
             self._overlays.open_behind(Reading(self._overlays, command.path, partial(command.view, reply)))
-        if command.path.startswith("task ") and isinstance(reply, dict):
+        if command.path.startswith(("task ", "trigger ")) and isinstance(reply, dict):
             for warning in reply.get("warnings", ()):
                 self._overlays.tell(paragraph(f"Warning: {warning}", WARN), lasting=True)
 

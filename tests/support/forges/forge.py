@@ -5,7 +5,7 @@ from functools import partial, wraps
 
 from tests.support.forges import text as texts
 from tests.support.forges.bare import Bare
-from tests.support.forges.records import USER_IDS, Comment, Issue, Job, Project, Pull, Review
+from tests.support.forges.records import USER_IDS, Comment, Issue, Job, Labelling, Project, Pull, Review
 from tests.support.forges.service import Service
 
 
@@ -73,6 +73,13 @@ class Forge(Service):
         number = self.next_number(self.upstream, is_pull=False)
         self.issues.append(Issue(self.new_id(), number, title, body, list(labels)))
         return number
+
+    @_control
+    def label_issue(self, number, label, author="maintainer", added=True):
+        """Unlike the labels that an issue is added with, this leaves a record of who did it."""
+        (issue,) = [it for it in self.issues if it.number == number]
+        issue.labels = [it for it in issue.labels if it != label] + [label] * added
+        issue.labellings.append(Labelling(self.new_id(), author, label, added))
 
     @_control
     def open_pull(self, branch, title="Theirs", base="main", in_fork=False):

@@ -38,6 +38,15 @@ class Issue:
     title: str
     body: str
     labels: list
+    labellings: list = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Labelling:
+    id: int
+    author: str
+    label: str
+    added: bool
 
 
 @dataclass(eq=False)

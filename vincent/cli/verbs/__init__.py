@@ -9,6 +9,7 @@ VERBS: dict[str, Verb] = {verb.path: verb for verb in (work.RUN, *COMMANDS, *wor
 GROUPS = {
     "task": "read, revise, take over, merge and tidy tasks",
     "project": "the repositories that tasks run on",
+    "trigger": "have tasks made on a schedule, from labelled issues, or from a command's lines",
     "workflow": "list, check, draw and start workflows (also: wf)",
     "finding": "comment on a task's lines; send comments and findings to the agent, or resolve them",
     "github": "a project's issues, on GitHub or GitLab",

@@ -1,4 +1,4 @@
-"""The command line's own commands for tasks and workflows."""
+"""The command line's own commands for tasks, triggers and workflows."""
 
 from vincent.cli.performing import shared
 from vincent.cli.verbs.program import FOLLOW, Program, extended
@@ -140,6 +140,9 @@ PROGRAMS = (
             ),
         ),
     ),
+    extended("trigger add", "triggers.add", _FILE),
+    extended("trigger set", "triggers.change"),
+    extended("trigger fire", "triggers.fire"),
     *(extended(f"workflow {name}", f"browsing.{name}") for name in ("ls", "show", "graph")),
     Program(
         "workflow validate",

@@ -10,6 +10,7 @@ from vincent.client.commands import (
     projects,
     review,
     tasks,
+    triggers,
     web,
     workflows,
 )
@@ -22,6 +23,7 @@ COMMANDS = (
     *review.COMMANDS,
     *github.COMMANDS,
     *projects.COMMANDS,
+    *triggers.COMMANDS,
     *workflows.COMMANDS,
     *agents.COMMANDS,
     *maintenance.COMMANDS,

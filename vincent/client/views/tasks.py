@@ -115,6 +115,7 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("Lane", task["lane_id"] and f"{task['lane_id']} of task {task['parent_task_id']}"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
         ("Issue", task.get("github_issue", {}).get("url")),
+        ("Trigger", "trigger" in task and f"{task['trigger']['name']} ({task['trigger']['id']})"),
         ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
         *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
         ("Attached", ", ".join(it["name"] for it in task.get("attachments", ()))),

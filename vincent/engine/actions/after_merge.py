@@ -1,4 +1,4 @@
-"""Archives a task after its merge if that was asked for, and one that only proved a commit.
+"""Archives a task after its merge if that was asked for, one that only proved a commit, and a trigger's.
 
 Each is marked in the store, so a restart forgets none.
 """
@@ -11,11 +11,13 @@ from collections.abc import Sequence
 from vincent.engine.actions import Actions, archive
 from vincent.engine.actions.target import Target
 from vincent.engine.services import Services
-from vincent.engine.workspace import own_branch
+from vincent.engine.workspace import left_out, own_branch
+from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import ConflictError, VincentError
 from vincent.model.records import Event, SteerKind
 from vincent.model.replies.tasks import Tidied
 from vincent.model.states import State
+from vincent.model.text import first_few
 from vincent.store import events, steers, tasks
 
 log = logging.getLogger(__name__)
@@ -39,7 +41,11 @@ class AfterMerge:
 
     def _hear(self, heard: Sequence[Event]) -> None:
         if any(
-            it.type == "task.state_changed" and json.loads(it.payload)["to"] in (State.DONE, State.ABORTED)
+            it.type == "task.refreshed"
+            or (
+                it.type == "task.state_changed"
+                and json.loads(it.payload)["to"] in (State.DONE, State.ABORTED)
+            )
             for it in heard
         ):
             self._due.set()
@@ -83,6 +89,8 @@ def _archive(target: Target) -> list[str]:
         if steers.of_task(db, target.task.id, SteerKind.STEER, SteerKind.REVISION):
             raise ConflictError("a message has reached no agent", reason="unheard_message")
     assert target.task.to_archive
+    if target.task.to_archive.unasked:
+        _require_nothing_to_lose(target)
     added = (
         archive.archive(target, archive.Archival(delete_branch=target.task.to_archive.delete_branch or None))
         or {}
@@ -92,6 +100,20 @@ def _archive(target: Target) -> list[str]:
         *added.get("warnings", ()),
         f"the branch {target.task.branch.name} is {'deleted' if gone else 'kept'}",
     ]
+
+
+def _require_nothing_to_lose(target: Target) -> None:
+    """Archiving deletes ignored files, and takes a task from the inbox. Nobody is there to be told."""
+    target.await_quiet(target.task)  # A cancelled task's files are measured as its thread ends.
+    with target.services.store.read() as db:
+        task = tasks.get(db, target.task.id)
+        family = [task, *tasks.descendants(db, task.id)]
+    if not task.has_nothing_to_land:
+        raise ConflictError("it has work that has not landed", reason="unmerged_work")
+    for member in family:
+        if member.worktree.made and (files := left_out.ignored_files(Workspace(target.services, member))):
+            problem = f"the ignored files that task {member.id} made would be deleted: {first_few(files)}"
+            raise ConflictError(problem, reason="ignored_files")
 
 
 def _discard(target: Target) -> list[str]:

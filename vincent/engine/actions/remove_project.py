@@ -1,4 +1,4 @@
-"""Removes a project, after cancelling and archiving its tasks."""
+"""Removes a project, after pausing its triggers, and cancelling and archiving its tasks."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,8 @@ from vincent.model.errors import ConflictError
 from vincent.model.records import Project
 from vincent.model.states import HOLDS_SLOT, Action, State
 from vincent.model.task import Task
-from vincent.store import projects, tasks
+from vincent.model.text import first_few
+from vincent.store import projects, tasks, triggers
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 def remove(services: Services, actions: Actions, project: Project, force: bool) -> None:
     with services.store.read() as db:
         every = tasks.of_project(db, project.id)
+        names = [trigger.name for trigger in triggers.every(db, project.id)]
     left = [task for task in every if task.state is not State.ARCHIVED]
     if running := [str(task.id) for task in left if task.state in HOLDS_SLOT]:
         message = f"{project.name} has running tasks; end them with `vincent task cancel {' '.join(running)}`"
@@ -28,6 +30,12 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
             f"{project.name} has {len(left)} task(s) that are not archived; archive them, or use --force"
         )
         raise ConflictError(message, reason="project_has_tasks")
+    if names and not force:
+        message = f"{project.name} has triggers ({first_few(names)}); remove them, or use --force"
+        raise ConflictError(message, reason="project_has_triggers")
+    with services.store.write() as tx:
+        for trigger in triggers.every(tx, project.id):
+            triggers.revise(tx, trigger, {"due_at": None, "paused_because": "its project was to be removed"})
     # All are cancelled before the slow part, so that none is admitted meanwhile.
     _act_on_each(actions, left, Action.CANCEL, {})
     _act_on_each(actions, left, Action.ARCHIVE, {"force": True, "keep_remote_branch": True})
@@ -37,6 +45,8 @@ def remove(services: Services, actions: Actions, project: Project, force: bool) 
         every = tasks.of_project(tx, project.id)
         if any(task.state is not State.ARCHIVED for task in every):
             raise ConflictError(f"{project.name} has just been given a task", reason="project_has_tasks")
+        for trigger in triggers.every(tx, project.id):
+            triggers.delete(tx, trigger)
         projects.delete(tx, project)
     deletion.remove_traces(services.paths, services.checkout(project), every)
 

@@ -13,6 +13,7 @@ from vincent.engine.attempts.disk_wait import DISK_WAIT
 from vincent.engine.halts import Blocked
 from vincent.engine.scheduler import recovery
 from vincent.engine.scheduler.task_thread import TaskThread
+from vincent.engine.scheduler.triggers import task_outcomes
 from vincent.engine.scheduler.waits import Waits
 from vincent.engine.services import Services
 from vincent.engine.workspace import throwaway
@@ -52,9 +53,12 @@ class Scheduler:
         self._stopping = False
         self._disk_was_low = True  # An earlier daemon may have said so.
         self._thread = threading.Thread(target=self._serve, name="scheduler", daemon=True)
+        self._fire_triggers: Callable[[], float | None] = lambda: None
         self._store.listen(self._hear)
 
-    def start(self) -> None:
+    def start(self, fire_triggers: Callable[[], float | None] = lambda: None) -> None:
+        """`fire_triggers` is called on each pass, and gives how long the scheduler may sleep for its part."""
+        self._fire_triggers = fire_triggers
         recovery.end_processes(self._services, ProcessTree, GRACE[None])
         throwaway.remove_all(self._services.paths)
         recovery.settle_files(self._services)
@@ -109,7 +113,8 @@ class Scheduler:
                 if not reconciled:
                     recovery.reconcile(self._store)
                     reconciled = True
-                sleep = self._make_a_pass()
+                sleeps = (self._make_a_pass(), self._fire_triggers())
+                sleep = min((it for it in sleeps if it is not None), default=None)
             except StorageError as error:
                 log.error("nothing can start: %s", error)
             except Exception:
@@ -203,6 +208,8 @@ class Scheduler:
 
 
 def _release(tx: Transaction, task: Task) -> None:
+    if task.triggered_by and task_outcomes.keep_turn(tx, task):
+        return
     if failed := ", ".join(map(str, queue.failed_dependencies(tx, task.id))):
         Blocked(Reason.DEPENDENCY_FAILED, f"It waits for task {failed}, which did not finish").record(
             tx, task

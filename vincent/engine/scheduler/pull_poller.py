@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from vincent.engine.evidence import marks
+from vincent.engine.scheduler.triggers import task_outcomes
 from vincent.engine.services import Services
 from vincent.engine.steps.pull_request import merged, outage, standings
 from vincent.engine.steps.pull_request.publishing import unlanded_below
@@ -134,6 +135,8 @@ class PullPoller:
                 standing.pull,
             )
             marks.store(workspace)
+            with self._store.write() as tx:
+                task_outcomes.tidy_if_spent(tx, tasks.get(tx, task.id))
         elif any(getattr(task.pull_request, key) != value for key, value in shown.items()):
             with self._store.write(sync=False) as tx:
                 pulls.update(tx, task.id, **shown)

@@ -10,6 +10,7 @@ from vincent.engine.attempts.questions import Questions
 from vincent.engine.evidence import marks
 from vincent.engine.halts import Blocked, Finished, Halt, Repaired, Requeue
 from vincent.engine.scheduler.recovery import close_open_runs
+from vincent.engine.scheduler.triggers import task_outcomes
 from vincent.engine.services import Services
 from vincent.engine.steps import answer, checking, repair, revision, setup
 from vincent.engine.steps.dispatch import run_step
@@ -120,6 +121,7 @@ class TaskThread:
                 tasks.update(tx, task.id, marker=None)
             if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.
                 halt.record(tx, task)
+                task_outcomes.note_stop(tx, task)
 
     def _keep_files(self) -> dict[str, object]:
         """Leaves the files whole and kept. Gives the columns that say how they stand."""

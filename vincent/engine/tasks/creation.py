@@ -1,8 +1,8 @@
 """Creates a task. Everything that can be refused is refused here, before anything is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vincent.engine.services import Services
@@ -13,17 +13,19 @@ from vincent.engine.tasks import (
     from_forge,
     naming,
     sources,
+    uploads,
     workflow_for_run,
 )
 from vincent.engine.tasks.new_task import NewTask
-from vincent.engine.tasks.requests import TaskRequest
+from vincent.engine.tasks.requests import RunRequest, TaskRequest
+from vincent.engine.tasks.template_facts import project_facts
 from vincent.git import branches, repository
 from vincent.git.branches import Base
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
 from vincent.model.records import Issue, Project, ProjectCommands
 from vincent.model.report import Report
-from vincent.model.task import Budget, StartFrom, Task, TaskSettings
+from vincent.model.task import Budget, StartFrom, Task, TaskSettings, TriggeredBy
 from vincent.settings import project_file
 from vincent.settings.config import Config
 from vincent.store import idempotency, projects, tasks
@@ -38,12 +40,21 @@ from vincent.workflow.schema import Workflow
 from vincent.workflow.shells import exit_status
 
 
+@dataclass(frozen=True)
+class FromTrigger:
+    """The trigger that asks for a task. `record` is given the task's transaction and its id."""
+
+    by: TriggeredBy
+    record: Callable[[Transaction, int], None]
+
+
 def create(
     services: Services,
     request: TaskRequest,
     claim: Claim | None,
     *,
     only_proved: bool = False,
+    trigger: FromTrigger | None = None,
 ) -> tuple[int, list[str]]:
     """Creates the task, and gives its id and the warnings about it."""
     request = replace(request, github_issue=request.issue or request.github_issue)
@@ -62,10 +73,7 @@ def create(
     source = sources.of(request, expander, project, commands.check, from_issue=bool(request.github_issue))
     if request.caller:
         request = agent_limits.apply(services.store, expander, project, request, source)
-    if source.run and source.run.allow and not request.restricted:
-        raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
-    snapshot = source.snapshot(expander, request)
-    _require_runners(request, snapshot.workflow, expander.config)
+    snapshot = _snapshot(source, expander, request)
     issue = None
     if request.github_issue:
         issue = from_forge.connect(services, project, commands, request.base_branch).forge.issue(
@@ -81,7 +89,7 @@ def create(
                 return earlier, []
         facts, base = naming.Namer(services.store, project).name(rule, facts)
         if base is None and not stacked_on:
-            raise InvalidError(f"base_branch: {project.name} has no branch, tag or commit {base_branch!r}")
+            raise _no_base(project, base_branch)
         new = NewTask(
             project_id=project.id,
             facts=facts,
@@ -97,11 +105,9 @@ def create(
             stack=request.stack,
             start_from=_existing_work(project, request, base, only_proved),
             uploads=request.attachments,
+            triggered_by=trigger.by if trigger else None,
         )
-        if not new.merge_into and any(step.kind == "merge" for step in snapshot.workflow.steps):
-            raise InvalidError(
-                f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
-            )
+        _require_target(snapshot.workflow, new.merge_into, base_branch)
         with _inserting(services, facts.id, None if request.after or new.start_from else base) as tx:
             known_project(tx, project.id)
             new.insert(tx, expander.config)
@@ -109,19 +115,75 @@ def create(
                 tasks.set_run_request(tx, facts.id, source.run)
             if claim:
                 idempotency.remember(tx, claim, facts.id)
+            if trigger:
+                trigger.record(tx, facts.id)
     warnings = _warnings(services, request, snapshot, commands) + ([base.lag] if base and base.lag else [])
     if source.run:
-        if source.run.check is None and not commands.check.strip():
-            warnings.append(
-                "nothing will be checked; give --check CMD, or have `vincent init` find the project's"
-            )
-        return facts.id, workflow_for_run.plain_warnings(warnings)
+        return facts.id, _for_a_run(warnings, source.run, commands)
     if commands.check.strip() and _is_adhoc(expander, project, request):
         warnings.append(
             f"the workflow adhoc leaves out the project's check, until `vincent task check {facts.id}` or a "
             "merge. With `--workflow run` the agent is held to it"
         )
     return facts.id, warnings
+
+
+def check(
+    services: Services, request: TaskRequest, issue: Issue | None, filled_later: Collection[str]
+) -> list[str]:
+    """Refuses a request that is to be made again and again, as far as that needs no remote.
+
+    It stores nothing, and gives the warnings. The fields in `filled_later` may be missing.
+    """
+    with services.store.read() as db:
+        project = known_project(db, request.project_id)
+        uploads.require_present(db, request.attachments)
+    require_present(project)
+    expander, commands = services.expander(project), project_file.read(project.path)
+    from_issue = bool(request.issue or request.github_issue)
+    source = sources.of(request, expander, project, commands.check, from_issue=from_issue)
+    snapshot = _snapshot(source, expander, request)
+    base_branch = request.base_branch or project.default_branch
+    facts = replace(_facts(request, snapshot.workflow, issue, filled_later), base_branch=base_branch)
+    if request.branch_name:
+        rule = branch_names.rule(request.branch_name, None, expander.config)
+        first, second = (rule.name(replace(facts, id=it), project_facts(project)) for it in (1, 2))
+        if fault := branches.fault(first) or (
+            first == second and "would be every task's; put {{ id }} in it"
+        ):
+            raise InvalidError(f"branch_name: {first[:600]!r} {fault}")
+    if (base := branches.resolve_base(Git(Path(project.path)), base_branch)) is None:
+        raise _no_base(project, base_branch)
+    _require_target(snapshot.workflow, base.local_branch, base_branch)
+    _existing_work(project, request, base, only_proved=False)
+    warnings = _warnings(services, request, snapshot, commands)
+    return _for_a_run(warnings, source.run, commands) if source.run else warnings
+
+
+def _snapshot(source: sources.Source, expander: Expander, request: TaskRequest) -> Snapshot:
+    if source.run and source.run.allow and not request.restricted:
+        raise InvalidError("--allow goes with --restricted; without it every tool is allowed")
+    snapshot = source.snapshot(expander, request)
+    _require_runners(request, snapshot.workflow, expander.config)
+    return snapshot
+
+
+def _no_base(project: Project, base_branch: str) -> InvalidError:
+    return InvalidError(f"base_branch: {project.name} has no branch, tag or commit {base_branch!r}")
+
+
+def _require_target(workflow: Workflow, merge_into: str | None, base_branch: str) -> None:
+    if not merge_into and any(step.kind == "merge" for step in workflow.steps):
+        raise InvalidError(
+            f"base_branch: the workflow merges, and {base_branch} has no local branch to merge into"
+        )
+
+
+def _for_a_run(warnings: list[str], run: RunRequest, commands: ProjectCommands) -> list[str]:
+    if run.check is None and not commands.check.strip():
+        unchecked = "nothing will be checked; give --check CMD, or have `vincent init` find the project's"
+        warnings = [*warnings, unchecked]
+    return workflow_for_run.plain_warnings(warnings)
 
 
 def _existing_work(
@@ -198,13 +260,17 @@ def _inserting(services: Services, task_id: int, base: Base | None) -> Iterator[
         raise
 
 
-def _facts(request: TaskRequest, workflow: Workflow, issue: Issue | None) -> TaskFacts:
+def _facts(
+    request: TaskRequest, workflow: Workflow, issue: Issue | None, filled_later: Collection[str] = ()
+) -> TaskFacts:
     """The task's title, description and fields. The request wins over the issue, even where it is empty."""
     filled = prefill(issue, workflow) if issue else Prefill("", "", {})
     return TaskFacts(
         title=request.title if request.title.strip() else filled.title,
         description=filled.description if request.description is None else request.description,
-        fields=field_values.complete_fields(workflow, {**filled.fields, **request.fields}),
+        fields=field_values.complete_fields(
+            workflow, {**filled.fields, **request.fields}, filled_later=filled_later
+        ),
     )
 
 

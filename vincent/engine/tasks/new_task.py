@@ -9,7 +9,7 @@ from vincent.model.evidence import ForkedFrom
 from vincent.model.reasons import QueuedReason
 from vincent.model.records import Issue
 from vincent.model.states import State
-from vincent.model.task import Ask, Budget, LaneOf, StartFrom, Task, TaskSettings
+from vincent.model.task import Ask, Budget, LaneOf, StartFrom, Task, TaskSettings, TriggeredBy
 from vincent.settings.config import Config
 from vincent.store import attachments, queue, tasks
 from vincent.store.database import Transaction
@@ -33,6 +33,7 @@ class NewTask:
     after: tuple[int, ...] = ()
     stack: bool = False
     lane: LaneOf | None = None
+    triggered_by: TriggeredBy | None = None
     forked_from: ForkedFrom | None = None
     start_from: StartFrom | None = None
     pull_request: PullRequest | None = None
@@ -47,6 +48,7 @@ class NewTask:
             **tasks.TABLE.columns_of(self.settings),
             **tasks.TABLE.columns_of(self.budget),
             **(tasks.TABLE.columns_of(self.lane) if self.lane else {}),
+            **(tasks.TABLE.columns_of(self.triggered_by) if self.triggered_by else {}),
             **position.at(self.workflow, self.first_step, config),
             "project_id": self.project_id,
             "workflow": self.workflow.name,

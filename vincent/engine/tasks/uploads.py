@@ -8,7 +8,7 @@ from vincent.model.errors import InvalidError
 from vincent.model.replies.tasks import UploadReply
 from vincent.model.rules import max_bytes, max_entries
 from vincent.store import attachments
-from vincent.store.database import Store, Transaction
+from vincent.store.database import Reader, Store, Transaction
 
 Uploads = Annotated[tuple[Annotated[str, max_bytes(64)], ...], max_entries(20)]
 _LONGEST_NAME = 240  # A file's name has 255 bytes, and a number may be added.
@@ -29,8 +29,16 @@ def attach(tx: Transaction, task_id: int, uploads: Iterable[str]) -> list[str]:
     names = []
     for upload in uploads:
         if (name := attachments.attach(tx, task_id, upload)) is None:
-            raise InvalidError(
-                f"attachments: there is no upload {upload!r}; POST /attachments gives their ids"
-            )
+            raise _unknown(upload)
         names.append(name)
     return names
+
+
+def require_present(db: Reader, uploads: Iterable[str]) -> None:
+    for upload in uploads:
+        if not attachments.is_uploaded(db, upload):
+            raise _unknown(upload)
+
+
+def _unknown(upload: str) -> InvalidError:
+    return InvalidError(f"attachments: there is no upload {upload!r}; POST /attachments gives their ids")

@@ -66,6 +66,11 @@ class ForkOrigin(TypedDict):
     checkpoint: str
 
 
+class TriggerOrigin(TypedDict):
+    id: int
+    name: str  # As it was when it made the task.
+
+
 class LoopProgress(TypedDict):
     driver: str
     iteration: int
@@ -146,6 +151,7 @@ class TaskSummary(TypedDict):
     fields: NotRequired[dict[str, str]]
     pending_input: NotRequired[PendingInputReply]
     forked_from: NotRequired[ForkOrigin]
+    trigger: NotRequired[TriggerOrigin]
     merging: NotRequired[bool]
     checking: NotRequired[bool]
     proving: NotRequired[bool]

@@ -45,6 +45,12 @@ def read_issue(forge, request, number):
     return Reply(200, shapes.issue(forge, request.project, numbered(_topics(forge, request), number)))
 
 
+@routes.on("GET", "/repo/issues/{issue_number}/events")
+def list_issue_events(forge, request, number):
+    issue = numbered(forge.issues_of(request.project), number)
+    return forge.page(request, [shapes.label_event(forge, request.project, it) for it in issue.labellings])
+
+
 @routes.on("POST", "/repo/issues/{issue_number}/labels", labels=list)
 def add_labels(forge, request, number):
     record = numbered(_topics(forge, request), number)

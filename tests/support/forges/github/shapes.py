@@ -104,6 +104,18 @@ def is_open(forge, record):
     return record.state == "open" if isinstance(record, Pull) else record.number not in forge.closed_issues
 
 
+def label_event(forge, project, record):
+    return {
+        **identity(record.id),
+        **dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"]),
+        "url": f"{api(forge, project)}/issues/events/{record.id}",
+        "actor": user(forge, record.author),
+        "event": "labeled" if record.added else "unlabeled",
+        "created_at": moment(record.id),
+        "label": {"name": record.label, "color": "ededed"},
+    }
+
+
 def issue(forge, project, record):
     """A pull request is an issue too."""
     url = f"{api(forge, project)}/issues/{record.number}"

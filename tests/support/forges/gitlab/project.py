@@ -51,6 +51,12 @@ def read_issue(forge, request, iid):
     return Reply(200, shapes.issue(forge, numbered(forge.issues_of(request.project), iid)))
 
 
+@routes.on("GET", "/project/issues/{iid}/resource_label_events")
+def list_label_events(forge, request, iid):
+    issue = numbered(forge.issues_of(request.project), iid)
+    return forge.page(request, [shapes.label_event(forge, issue, it) for it in issue.labellings])
+
+
 def _member(forge, user_id, members):
     for login in members:
         if USER_IDS[login] == int(user_id):

@@ -42,6 +42,18 @@ def project(forge, record):
     }
 
 
+def label_event(forge, issue, record):
+    return {
+        "id": record.id,
+        "user": user(forge, record.author),
+        "created_at": time(record.id),
+        "resource_type": "Issue",
+        "resource_id": issue.id,
+        "label": {"id": 1, "name": record.label},
+        "action": "add" if record.added else "remove",
+    }
+
+
 def issue(forge, record):
     return _topic(forge, forge.upstream, record, "maintainer") | {
         "state": "closed" if record.number in forge.closed_issues else "opened",

@@ -1,0 +1,57 @@
+"""The commands for triggers that need more than the shared table gives."""
+
+from __future__ import annotations
+
+import re
+
+from vincent.cli import drafting
+from vincent.cli.console import Console
+from vincent.cli.performing import shared
+from vincent.client.api import Client, RefusedError
+from vincent.client.launching import ensure_daemon
+from vincent.client.table import Command
+from vincent.model.errors import InvalidError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+
+# As the daemon names a key, which begins a message or follows another.
+_KEY = re.compile(r"(?:^|(?<=; ))(task\.(?:run\.)?)?(\w+)(?:\.label|\[\d+\])?(?=: )")
+_OWN_KEYS = {"command": "--for-each", "issues": "--label", "catch_up": "--no-catch-up"}
+
+
+def add(client: Client, console: Console, values: Values) -> int:
+    values |= {"text": drafting.typed(values["text"])} | drafting.workflow_file(values)
+    if ensure_daemon(client):
+        console.note("Started the daemon.")
+    _write(shared("trigger add"), client, console, values)
+    console.note("It fires while the daemon runs, which `vincent service install` sees to.")
+    return 0
+
+
+def change(client: Client, console: Console, values: Values) -> int:
+    _write(shared("trigger set"), client, console, values)
+    return 0
+
+
+def fire(client: Client, console: Console, values: Values) -> int:
+    """Exits 1 if the firing failed."""
+    command = shared("trigger fire")
+    fired = command.call(client, values)
+    console.answer(fired, command.view(fired, console.width))
+    return int(any(it["outcome"] == "failed" for it in fired["firings"]))
+
+
+def _write(command: Command, client: Client, console: Console, values: Values) -> None:
+    options = {it.key: it.name for it in command.arguments}
+
+    def as_typed(key: re.Match[str]) -> str:
+        return (options if key[1] else options | _OWN_KEYS).get(key[2], key[0])
+
+    try:
+        trigger = command.call(client, values)
+    except RefusedError as error:
+        raise InvalidError(_KEY.sub(as_typed, str(error))) from error
+    console.warn(trigger["warnings"])
+    console.answer(trigger, command.view(trigger, console.width))

@@ -1,0 +1,183 @@
+"""Adding, reading, changing and firing triggers."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from vincent.client import attaching, lookup
+from vincent.client.api import Client
+from vincent.client.commands import drafting
+from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW, own_programs
+from vincent.client.table import ATTACH, FIELD, PROJECT, Argument, Command, given, whole_number
+from vincent.client.views import triggers as views
+from vincent.model.errors import InvalidError
+from vincent.model.text import suggestion
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vincent.client.table import Values
+    from vincent.model.replies.triggers import Fired, TriggerDetail, TriggerReply
+
+_WHICH = Argument("TRIGGER", "an id or a name", required=True)
+SETTINGS = (
+    Argument("--cron", "a task at these times, such as '0 3 * * *' or @daily", shown="EXPR"),
+    Argument("--timezone", "for --cron, such as Europe/Paris; by default the daemon's", shown="ZONE"),
+    Argument("--every", "a task this often, such as 6h; with the next two, how often to look", shown="TIME"),
+    Argument("--label", "a task for each open issue that someone with write access gave this label"),
+    Argument("--for-each", "a task for each new line that this prints, as the field `item`", shown="CMD"),
+    Argument(
+        "--overlap", "if its last task is unfinished: skip (the default), queue or replace", shown="HOW"
+    ),
+    Argument("--max-per-day", "the most tasks in a day; 50 by default", shown="N", convert=whole_number),
+    Argument("--no-catch-up", "make no task for times that passed during a sleep or a stop", switch=True),
+)
+# The others are about one task, or one command line.
+_TASK_FLAGS = tuple(it for it in TASK_FLAGS if it.key not in ("after", "stack", "idempotency_key"))
+_SAY_WHAT = ("text", "workflow", "file", "command", "label", "github_issue", "github_pull")
+
+
+def _settings(values: Values) -> Values:
+    """The trigger's own keys that were given. An empty value clears one."""
+    typed = given(values, *(it.key for it in SETTINGS))
+    body = {key: None if value == "" else value for key, value in typed.items()}
+    if "label" in body:
+        body["issues"] = (label := body.pop("label")) and {"label": label}
+    if "for_each" in body:
+        body["command"] = body.pop("for_each")
+    return body | ({"catch_up": False} if body.pop("no_catch_up", False) else {})
+
+
+def _add(client: Client, values: Values) -> TriggerDetail:
+    if not any(values[key] for key in ("cron", "every", "label", "for_each")):
+        raise InvalidError("say when: give --cron '0 3 * * *', or --every 6h")
+    if not any(values.get(key) for key in _SAY_WHAT):
+        raise InvalidError(
+            'say what to do, as in: vincent trigger add nightly "update the lockfile" --every 1d'
+        )
+    if values["restricted"] and values["unrestricted"]:
+        raise InvalidError("give --restricted or --unrestricted, not both")
+    work = drafting.work(values, attended=False, from_forge=bool(values["label"]))
+    keys = ("workflow", "workflow_yaml", *(it.key for it in _TASK_FLAGS if it not in (ATTACH, FIELD)))
+    task = given(values | work, *work, *keys) | own_programs()
+    task |= {"fields": dict(values["fields"])} if values["fields"] else {}
+    task |= {"restricted": False} if values["unrestricted"] else {}
+    task["project_id"] = lookup.project(client, values["project"], register=True)["id"]
+    if "start_from" in task and not values["project"]:
+        task["start_from"] = lookup.revision_here(task["start_from"])
+    body = {"name": values["name"], **_settings(values), "task": task | attaching.uploaded(client, values)}
+    added: TriggerDetail = client.post("/triggers", body | {"enabled": not values["disabled"]})
+    return added
+
+
+def _find(client: Client, values: Values) -> TriggerReply:
+    """Of several projects' triggers with one name, that of the repository around the user is meant."""
+    word = str(values["trigger"])
+    every: list[TriggerReply] = client.get("/triggers")
+    found = [it for it in every if word in (str(it["id"]), it["name"])]
+    if len(found) > 1:
+        with suppress(InvalidError):
+            here = lookup.project(client, None)["id"]
+            found = [it for it in found if it["project_id"] == here] or found
+    if len(found) > 1:
+        ids = ", ".join(f"{it['id']} in {it['project_name']}" for it in found)
+        raise InvalidError(f"several triggers are called {word!r}; give an id: {ids}")
+    if not found:
+        hint = suggestion(word, (it["name"] for it in every)) or "; `vincent trigger ls` lists them"
+        raise InvalidError(f"trigger {word!r} not found{hint}")
+    return found[0]
+
+
+def _path(client: Client, values: Values) -> str:
+    return f"/triggers/{_find(client, values)['id']}"
+
+
+def _list(client: Client, values: Values) -> list[TriggerReply]:
+    project_id = lookup.project(client, values["project"])["id"] if values.get("project") else None
+    found: list[TriggerReply] = client.get("/triggers", project_id=project_id)
+    return found
+
+
+def _set(client: Client, values: Values) -> TriggerDetail:
+    body = _settings(values) | given(values, "name") | ({"catch_up": True} if values["catch_up"] else {})
+    if not body:
+        raise InvalidError("give a setting to change; `vincent trigger set --help` lists them")
+    if values["catch_up"] and values["no_catch_up"]:
+        raise InvalidError("give --catch-up or --no-catch-up, not both")
+    changed: TriggerDetail = client.send("PATCH", _path(client, values), body)
+    return changed
+
+
+def _fire(client: Client, values: Values) -> Fired:
+    fired: Fired = client.post(f"{_path(client, values)}/fire")
+    return fired
+
+
+def _remove(client: Client, values: Values) -> TriggerReply:
+    trigger = _find(client, values)
+    client.send("DELETE", f"/triggers/{trigger['id']}")
+    return trigger
+
+
+COMMANDS = (
+    Command(
+        "trigger add",
+        "have tasks made on a schedule, from labelled issues, or from a command's lines",
+        (
+            Argument("NAME", "what to call the trigger", required=True),
+            Argument("TEXT", "what the agent should do"),
+            *SETTINGS,
+            PROJECT,
+            WORKFLOW,
+            *RUN_FLAGS,
+            *_TASK_FLAGS,
+            Argument("--unrestricted", "with --label, let agents run any command unasked", switch=True),
+            Argument("--disabled", "add the trigger paused", switch=True),
+        ),
+        _add,
+        views.detail,
+    ),
+    Command(
+        "trigger ls",
+        "list triggers",
+        (Argument("--project", "only this project's, by id or name"),),
+        _list,
+        views.listing,
+    ),
+    Command(
+        "trigger show",
+        "show a trigger, its next five times, and what came of each firing",
+        (_WHICH,),
+        lambda client, values: client.get(_path(client, values)),
+        views.detail,
+    ),
+    Command(
+        "trigger set",
+        "change when a trigger fires; an empty value clears a setting",
+        (
+            _WHICH,
+            Argument("--name", "another name for it"),
+            *SETTINGS,
+            Argument("--catch-up", "make one task for those times again", switch=True),
+        ),
+        _set,
+        views.detail,
+    ),
+    Command(
+        "trigger pause",
+        "stop a trigger from firing; its tasks go on",
+        (_WHICH,),
+        lambda client, values: client.send("PATCH", _path(client, values), {"enabled": False}),
+        views.standing,
+    ),
+    Command(
+        "trigger resume",
+        "let a paused trigger fire again, from now on",
+        (_WHICH,),
+        lambda client, values: client.send("PATCH", _path(client, values), {"enabled": True}),
+        views.standing,
+    ),
+    Command("trigger fire", "fire a trigger now, even if it is paused", (_WHICH,), _fire, views.fired),
+    Command(
+        "trigger rm", "remove a trigger; its tasks stay", (_WHICH,), _remove, views.removed, confirm="Remove"
+    ),
+)

@@ -1,0 +1,216 @@
+"""Fires one trigger once. A task, its firing and the time or the item that it uses up are one transaction."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from vincent.engine.scheduler.triggers import sources, task_outcomes
+from vincent.engine.services import Services
+from vincent.engine.tasks import creation, trigger_tasks
+from vincent.engine.tasks.trigger_tasks import Item
+from vincent.forges.errors import UnavailableError
+from vincent.model.errors import ConflictError, InvalidError, StorageError, VincentError
+from vincent.model.replies.triggers import FiringOutcome
+from vincent.model.task import TriggeredBy
+from vincent.model.text import abridged
+from vincent.model.triggers import Trigger, local_day
+from vincent.process.interrupt import Interrupt
+from vincent.store import triggers
+from vincent.store.database import Transaction
+
+_ON_TIME = 120.0  # The clock is looked at each minute, so a time later than this was slept through.
+_LONGEST_REASON = 1000
+
+
+class _DroppedError(Exception):
+    """The trigger was changed or removed meanwhile, or the daemon is stopping."""
+
+
+class Firer:
+    def __init__(
+        self, services: Services, trigger: Trigger, cancel: Callable[[int], None], interrupt: Interrupt
+    ) -> None:
+        self._services, self._store = services, services.store
+        self._trigger, self._settings = trigger, trigger.settings
+        self._cancel, self._interrupt = cancel, interrupt
+        self._due: float | None = None  # None when a person asks, which leaves the schedule alone.
+        self._recorded: list[int] = []
+
+    def fire_by_hand(self) -> list[int]:
+        try:
+            self._fire()
+        except _DroppedError:
+            if not self._recorded:
+                problem = f"the trigger {self._trigger.name} was changed or stopped while it fired; try again"
+                raise ConflictError(problem, reason="interrupted") from None
+        return self._recorded
+
+    def fire_if_due(self, daemon_started_at: float) -> None:
+        now, self._due = time.time(), self._trigger.due_at
+        if self._due is None or self._due > now:
+            return
+        with suppress(_DroppedError):
+            if self._settings.catch_up or self._due >= max(daemon_started_at, now - _ON_TIME):
+                self._fire()
+                return
+            with self._store.write() as tx:
+                self._require_unchanged(tx)
+                self._record(tx, "missed", reason="the daemon was stopped or asleep, and catch_up is off")
+                # A time that has only just come is not among the missed ones.
+                after = max(daemon_started_at, now - _ON_TIME / 2)
+                triggers.note(tx, self._trigger.id, due_at=self._settings.next_due(self._due, after))
+
+    def _fire(self) -> None:
+        try:
+            if self._settings.source == "schedule":
+                self._fire_schedule()
+            else:
+                self._fire_items()
+        except StorageError:
+            raise
+        except VincentError as error:
+            self._fail(error)
+
+    def _fire_schedule(self) -> None:
+        with self._store.read() as db:
+            unfinished = triggers.unfinished_tasks(db, self._trigger.id)
+        overlap, last = self._settings.overlap, next(iter(unfinished), None)
+        if last and overlap == "skip":
+            with self._finishing() as tx:
+                self._record(tx, "skipped", reason=f"task {last.id} is unfinished")
+        elif self._is_at_its_limit():
+            with self._finishing() as tx:
+                self._record(tx, "held", reason=self._limit())
+        else:
+            if last and overlap == "replace":
+                self._check()  # A task is not given up for one that cannot be made.
+                for task in unfinished:
+                    self._replace(task.id)
+            self._make(after=(last.id,) if last and overlap == "queue" else ())
+
+    def _replace(self, task_id: int) -> None:
+        with self._store.write(sync=False) as tx:
+            self._require_unchanged(tx)
+        with suppress(ConflictError):  # It has just finished.
+            self._cancel(task_id)
+            with self._store.write(sync=False) as tx:
+                task_outcomes.note_replaced(tx, task_id)
+
+    def _fire_items(self) -> None:
+        if self._settings.issues:
+            items: Sequence[tuple[str, Item]] = self._labelled_issues()
+        else:
+            items = sources.lines(self._services, self._trigger, self._interrupt)
+        done = 0
+        while done < len(items) and not self._is_at_its_limit():
+            self._make_for(*items[done])
+            done += 1
+        with self._finishing() as tx:
+            triggers.note(tx, self._trigger.id, failed_firings=0)
+            if done < len(items):
+                self._record(tx, "held", reason=f"{self._limit()}; {len(items) - done} more must wait")
+
+    def _labelled_issues(self) -> list[tuple[str, Item]]:
+        """Those that are to have a task. Why another is not is recorded once."""
+        wanted: list[tuple[str, Item]] = []
+        for key, issue, refusal in sources.issues(self._services, self._trigger, self._interrupt):
+            if refusal:
+                self._pass_over(key, issue, refusal)
+            else:
+                wanted.append((key, issue))
+        return wanted
+
+    def _make_for(self, key: str, item: Item) -> None:
+        try:
+            self._make(key=key, item=item)
+        except InvalidError:
+            # An item that the workflow will not take must not hold up those after it for ever.
+            self._check()
+            try:
+                self._check(item)
+            except InvalidError as error:
+                self._pass_over(key, item, str(error))
+            else:
+                raise
+
+    def _make(self, *, key: str = "", item: Item | None = None, after: tuple[int, ...] = ()) -> None:
+        trigger = self._trigger
+
+        def record(tx: Transaction, task_id: int) -> None:
+            self._require_unchanged(tx)
+            now = time.time()
+            made = triggers.get(tx, trigger.id).made_today(now) + 1
+            triggers.note(tx, trigger.id, day=local_day(now), made_that_day=made, failed_firings=0)
+            self._record(tx, "created", item=item, task_id=task_id)
+            if key:
+                triggers.finish_item(tx, trigger.id, key)
+            else:
+                self._advance(tx)
+
+        request = replace(
+            trigger_tasks.request(trigger.name, self._settings, trigger.task, item), after=after
+        )
+        origin = creation.FromTrigger(TriggeredBy(trigger.id, trigger.name), record)
+        creation.create(self._services, request, None, trigger=origin)
+
+    def _check(self, item: Item | None = None) -> None:
+        trigger_tasks.check(self._services, self._trigger.name, self._settings, self._trigger.task, item)
+
+    def _pass_over(self, key: str, item: Item, reason: str) -> None:
+        with self._store.write(sync=False) as tx:
+            self._require_unchanged(tx)
+            self._record(tx, "skipped", item=item, reason=reason)
+            triggers.finish_item(tx, self._trigger.id, key)
+
+    def _fail(self, error: VincentError) -> None:
+        """An outage of the forge is not held against the trigger, since waiting mends it."""
+        reason = abridged(str(error), _LONGEST_REASON)
+        with self._finishing() as tx:
+            self._record(tx, "failed", reason=reason)
+            if not (isinstance(error, UnavailableError) and error.may_pass):
+                failed = triggers.get(tx, self._trigger.id).failed_firings + 1
+                triggers.note(tx, self._trigger.id, failed_firings=failed)
+                triggers.pause_if_failing(tx, self._trigger.id, reason)
+
+    def _is_at_its_limit(self) -> bool:
+        with self._store.read() as db:
+            return triggers.get(db, self._trigger.id).made_today(time.time()) >= self._settings.max_per_day
+
+    def _limit(self) -> str:
+        return f"max_per_day is {self._settings.max_per_day}, and today has had that many"
+
+    @contextmanager
+    def _finishing(self) -> Iterator[Transaction]:
+        """The transaction that ends the firing without a task."""
+        with self._store.write(sync=False) as tx:
+            self._require_unchanged(tx)
+            self._advance(tx)
+            yield tx
+
+    def _advance(self, tx: Transaction) -> None:
+        """Uses up every time that has come, so that missed ones fire once in all."""
+        if self._due is not None:
+            triggers.note(tx, self._trigger.id, due_at=self._settings.next_due(self._due, time.time()))
+
+    def _require_unchanged(self, tx: Transaction) -> None:
+        now = triggers.find(tx, self._trigger.id)
+        if self._interrupt.reason or now is None or now.revision != self._trigger.revision:
+            raise _DroppedError
+
+    def _record(
+        self,
+        tx: Transaction,
+        outcome: FiringOutcome,
+        *,
+        reason: str | None = None,
+        item: Item | None = None,
+        task_id: int | None = None,
+    ) -> None:
+        about = None if item is None else trigger_tasks.label(item)
+        reason = reason and abridged(reason, _LONGEST_REASON)
+        self._recorded.append(
+            triggers.add_firing(
+                tx, self._trigger, outcome, self._due, reason=reason, item=about, task_id=task_id
+            )
+        )
