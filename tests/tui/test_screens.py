@@ -44,3 +44,15 @@ def test_the_daemon_screen_shows_doctor_the_config_and_the_log(reused, tui, edit
     screen.press(TAB).shows("INFO")
     task = reused.run(command("quick", "true"))
     screen.shows(f"task {task['id']} is done")
+
+
+def test_triggers_are_added_fired_paused_edited_and_removed(daemon, tui):
+    daemon.script_agent("true")
+    screen = tui(daemon).shows("● connected").press("5").shows("No triggers yet")
+    screen.press("a", "nightly", TAB, "Sweep up", TAB, "0 25 * * *", ENTER).shows("has a bad hour")
+    screen.press(CLEAR, "0 3 29 2 *", ENTER).shows(r"▸ 1 +nightly +repo +0 3 29 2 \*", without="trigger add")
+    screen.press("f").shows(r"nightly.*task 1, archived")
+    screen.press("p").shows("State +paused").press("p").shows("State +enabled")
+    screen.press("e", TAB, CLEAR, TAB * 2, "6h", ENTER).shows("When +every 6h", without="trigger set")
+    assert daemon.task(1)["title"] == "Sweep up"
+    screen.press("x").shows(r"Remove the trigger nightly\?").press("y").shows("No triggers yet")

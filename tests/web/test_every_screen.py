@@ -15,6 +15,8 @@ WITHOUT_DATA = {
     "repository": "No project yet",
     "usage": "Nothing has run",
     "workflows": "adhoc",
+    "triggers": "No trigger yet",
+    "triggers/new": "No project yet",
     "settings": "No project yet",
     "settings/agents": "No agent is installed",
 }
@@ -34,6 +36,9 @@ IN_THE_DEMO = {
     "repository/branches": "Checked out",
     "usage": "By agent",
     "workflows?name=fan-out": "lane docs",
+    "triggers": "nightly",
+    "triggers/1": "It has not fired yet.",
+    "triggers/1/edit": "Cron expression",
     "settings/doctor": "Storage",
     "settings/devices": "This browser",
 }

@@ -52,6 +52,6 @@ def _write(command: Command, client: Client, console: Console, values: Values) -
     try:
         trigger = command.call(client, values)
     except RefusedError as error:
-        raise InvalidError(_KEY.sub(as_typed, str(error))) from error
+        raise InvalidError(_KEY.sub(as_typed, str(error).removeprefix("task.run: "))) from error
     console.warn(trigger["warnings"])
     console.answer(trigger, command.view(trigger, console.width))

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from vincent.model.cron import Cron
-from vincent.model.replies.triggers import FiringOutcome, Overlap
+from vincent.model.replies.triggers import FiringOutcome, OverlapRule
 from vincent.model.rules import Positive, Rule, Text, max_bytes
 from vincent.model.units import KIB, Duration
 
@@ -30,7 +30,7 @@ class TriggerSettings:
     issues: LabelledIssues | None = None
     command: Annotated[Text, max_bytes(64 * KIB)] | None = None
     catch_up: bool = True
-    overlap: Overlap = "skip"
+    overlap: OverlapRule = "skip"
     max_per_day: Positive = 50
 
     @property

@@ -18,7 +18,7 @@ def work(values: Values, *, attended: bool, from_forge: bool = False) -> Values:
 
     A command that is `attended` stays until the task is done, and can then merge it.
     """
-    text, named = (values["text"] or "").strip(), values["workflow"] or values.get("file")
+    text, named = (values["text"] or "").strip(), values["workflow"] or values.get("file") or ""
     # Beside a workflow, the command does the merging itself, and an empty check asks for nothing.
     options = run_options(values | ({"merge": False, "check": values["check"] or None} if named else {}))
     from_forge = from_forge or bool(values["github_issue"] or values["github_pull"])

@@ -32,7 +32,9 @@ SETTINGS = (
     Argument("--no-catch-up", "make no task for times that passed during a sleep or a stop", switch=True),
 )
 # The others are about one task, or one command line.
-_TASK_FLAGS = tuple(it for it in TASK_FLAGS if it.key not in ("after", "stack", "idempotency_key"))
+_TASK_FLAGS = tuple(
+    it for it in TASK_FLAGS if it.key not in ("after", "stack", "branch_name", "idempotency_key")
+)
 _SAY_WHAT = ("text", "workflow", "file", "command", "label", "github_issue", "github_pull")
 
 

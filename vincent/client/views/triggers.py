@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from vincent.client.views.figures import local_time
+import time
+
+from vincent.client.views.figures import epoch, local_time
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, table
 
 TYPE_CHECKING = False
@@ -51,7 +53,7 @@ def detail(trigger: TriggerDetail, cells: int) -> list[Line]:
         ("Today", f"{trigger['made_today']} of at most {trigger['max_per_day']} tasks"),
         ("Waiting", trigger["waiting"] and f"{trigger['waiting']} of its command's lines"),
         ("Failures", trigger["failures"] and Span(f"{trigger['failures']} in a row", WARN)),
-        *(("" if n else "Next", local_time(it)) for n, it in enumerate(trigger["next_times"])),
+        *(("" if n else "Next", _in_full(it)) for n, it in enumerate(trigger["next_times"])),
     ]
     firings = [[], *_firings(trigger["firings"], cells)] if trigger["firings"] else []
     return [[Span(f"Trigger {trigger['id']}: {trigger['name']}", BOLD)], *facts(about), *firings]
@@ -83,6 +85,12 @@ def when(trigger: TriggerReply) -> str:
 def short_duration(text: str) -> str:
     """A duration as the API writes it, without the zeros that end it."""
     return text.replace("m0s", "m").replace("h0m", "h")
+
+
+def _in_full(timestamp: str) -> str:
+    """With the user's own zone, which may not be the trigger's."""
+    moment = time.localtime(epoch(timestamp))
+    return time.strftime(f"%a %Y-%m-%d %H:%M{':%S' * bool(moment.tm_sec)} %Z", moment)
 
 
 def _state(trigger: TriggerReply) -> Span:

@@ -18,7 +18,6 @@ from vincent.engine.tasks import (
 )
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import RunRequest, TaskRequest
-from vincent.engine.tasks.template_facts import project_facts
 from vincent.git import branches, repository
 from vincent.git.branches import Base
 from vincent.git.command import Git
@@ -144,14 +143,7 @@ def check(
     source = sources.of(request, expander, project, commands.check, from_issue=from_issue)
     snapshot = _snapshot(source, expander, request)
     base_branch = request.base_branch or project.default_branch
-    facts = replace(_facts(request, snapshot.workflow, issue, filled_later), base_branch=base_branch)
-    if request.branch_name:
-        rule = branch_names.rule(request.branch_name, None, expander.config)
-        first, second = (rule.name(replace(facts, id=it), project_facts(project)) for it in (1, 2))
-        if fault := branches.fault(first) or (
-            first == second and "would be every task's; put {{ id }} in it"
-        ):
-            raise InvalidError(f"branch_name: {first[:600]!r} {fault}")
+    _facts(request, snapshot.workflow, issue, filled_later)
     if (base := branches.resolve_base(Git(Path(project.path)), base_branch)) is None:
         raise _no_base(project, base_branch)
     _require_target(snapshot.workflow, base.local_branch, base_branch)

@@ -116,6 +116,7 @@ def _read(body: object) -> TriggerRequest:
         "overlap: is for a schedule; each issue or line gets its task": polls and wanted.overlap != "skip",
         "catch_up: is for a schedule; each issue or line gets its task": polls and not wanted.catch_up,
         "task.after: a trigger's tasks wait only for each other, with the overlap queue": task.after,
+        "task.branch_name: each task needs its own; set the project's branch_template": task.branch_name,
         "task.stack: a trigger's tasks are not stacked": task.stack,
         "task.caller: a trigger's tasks have none": task.caller,
         "task.issue: the label chooses the issues": wanted.issues and (task.issue or task.github_issue),
@@ -131,8 +132,7 @@ def _check_task(services: Services, wanted: TriggerRequest, task: Mapping[str, o
     try:
         warnings = trigger_tasks.check(services, wanted.name, wanted, task)
     except InvalidError as error:
-        begins_with_key = re.match(r"[a-z_]+[\w.\[\]-]*: ", str(error))
-        raise InvalidError(f"task{'.' if begins_with_key else ': '}{error}") from error
+        raise InvalidError(_within_task(str(error), wanted.task)) from error
     if wanted.issues:
         with services.store.read() as db:
             project = creation.known_project(db, wanted.task.project_id)
@@ -141,6 +141,13 @@ def _check_task(services: Services, wanted: TriggerRequest, task: Mapping[str, o
         except UnavailableError as error:
             raise InvalidError(f"issues: {error}", reason=error.reason) from error
     return warnings
+
+
+def _within_task(problem: str, task: TaskRequest) -> str:
+    """A refusal of the task's body, beginning with the key that it is about."""
+    if re.match(r"[a-z_]+[\w.\[\]-]*: ", problem):
+        return f"task.{problem}"
+    return f"task.{'run' if task.run else 'workflow_yaml' if task.workflow_yaml else 'workflow'}: {problem}"
 
 
 def _require_free_name(db: Reader, project_id: int, name: str) -> None:

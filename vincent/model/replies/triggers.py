@@ -3,7 +3,7 @@
 from typing import Any, Literal, TypedDict
 
 FiringOutcome = Literal["created", "skipped", "held", "missed", "failed"]
-Overlap = Literal["skip", "queue", "replace"]
+OverlapRule = Literal["skip", "queue", "replace"]
 
 
 class FiringReply(TypedDict):
@@ -35,7 +35,7 @@ class TriggerReply(TypedDict):
     issues: LabelReply | None
     command: str | None
     catch_up: bool
-    overlap: Overlap
+    overlap: OverlapRule
     max_per_day: int
     enabled: bool
     paused_because: str | None

@@ -12,7 +12,7 @@ from vincent.client.views.lines import BAD, DIM, Span
 from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.tasks import Outcome
-from vincent.model.replies.triggers import Overlap
+from vincent.model.replies.triggers import OverlapRule
 from vincent.model.replies.workflows import WorkflowEntry, WorkflowList
 from vincent.model.review import SEVERITIES, Disposition
 from vincent.tui.background import Background, Fetched
@@ -50,7 +50,7 @@ class Choices:
             "disposition": lambda: [Choice(it, it.replace("_", " ")) for it in get_args(Disposition)],
             "by": lambda: [Choice(it, it) for it in ("agent", "model", "project", "day")],
             "outcome": lambda: [Choice(it, it.replace("_", " ")) for it in get_args(Outcome)],
-            "overlap": lambda: [Choice(it, it) for it in get_args(Overlap)],
+            "overlap": lambda: [Choice(it, it) for it in get_args(OverlapRule)],
             "severity": lambda: [Choice(it, it) for it in SEVERITIES],
         }
         return offers.get(key)

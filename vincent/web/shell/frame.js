@@ -31,6 +31,7 @@ const SCREENS = {
   repository: () => import("../screens/repository/index.js"),
   usage: () => import("../screens/usage/index.js"),
   workflows: () => import("../screens/workflows/index.js"),
+  triggers: () => import("../screens/triggers/index.js"),
   settings: () => import("../screens/settings/index.js"),
 };
 
@@ -40,6 +41,7 @@ const PLACES = [
   { path: "new", name: "New task", icon: "plus", keys: "n", onPhone: true },
   { path: "repository", name: "Repository", icon: "branch", keys: "5", onPhone: true },
   { path: "workflows", name: "Workflows", icon: "workflow", keys: "3" },
+  { path: "triggers", name: "Triggers", icon: "clock", keys: "6" },
   { path: "usage", name: "Usage", icon: "chart", keys: "U" },
   { path: "settings", name: "Settings", icon: "settings", keys: "2" },
 ];
@@ -179,7 +181,7 @@ export class Frame {
   #navigation(count) {
     const first = address().parts[0] ?? "";
     const here = first === "tasks" ? "board" : first;
-    const more = () => this.#commands().filter((it) => /^[23UQ]$/.test(it.keys ?? ""));
+    const more = () => this.#commands().filter((it) => /^[236UQ]$/.test(it.keys ?? ""));
     return h(
       "nav.places",
       { "aria-label": "Screens" },

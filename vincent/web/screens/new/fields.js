@@ -152,6 +152,35 @@ export function request({ prompt, project, workflow, after, ...rest }) {
 }
 
 /**
+ * The values of the fields from which `request` would make this body.
+ * @param {Values} body
+ * @returns {Values}
+ */
+export function valuesOf({ title, description, project_id, workflow, run, fields = {}, ...rest }) {
+  const { prompt, prove, check, ...options } = run ?? {};
+  const ending = Object.keys(ENDINGS).findLast((name) =>
+    Object.entries(ENDINGS[name]).every(([key, it]) => options[key] === it),
+  );
+  const ofRun = {
+    ...options,
+    check,
+    ending,
+    unchecked: check === "",
+    prove: prove ? "always" : prove === false && "never",
+  };
+  const isCut = title?.endsWith("…") && description?.startsWith(title.slice(0, -1));
+  /** @type {(prefix: string, values: Values) => [string, unknown][]} */
+  const typed = (prefix, values) =>
+    Object.entries(given(values)).map(([key, it]) => [prefix + key, it === true ? it : [it].flat().join(", ")]);
+  return {
+    ...Object.fromEntries([...typed("", rest), ...typed("run.", ofRun), ...typed("fields.", fields)]),
+    prompt: prompt || [!isCut && title, description].filter(Boolean).join("\n\n"),
+    project: String(project_id),
+    workflow: run ? "run" : (workflow ?? ""),
+  };
+}
+
+/**
  * @param {string} prompt
  * @param {Values} values
  */

@@ -1,0 +1,288 @@
+/** The form that adds a trigger or edits one. Its task has the fields of a new task. */
+
+import { go, link } from "../../core/address.js";
+import { get, given, send } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { Current } from "../../core/scope.js";
+import { section } from "../../parts/controls.js";
+import { Form, submitting } from "../../parts/form.js";
+import { empty, failure, loaded } from "../../parts/states.js";
+import { toast } from "../../parts/toast.js";
+import { agentFields } from "../../tasks/acting.js";
+import { BUDGET, declaredFields, RARE_FIELDS, request, runFields, valuesOf } from "../new/fields.js";
+import { addProject } from "../settings/projects.js";
+import { OVERLAPS, shortDuration } from "./words.js";
+
+/** @typedef {import("../../parts/form.js").Field} Field */
+/** @typedef {import("../../parts/form.js").Values} Values */
+/** @typedef {import("../../parts/controls.js").Option} Option */
+
+const FOR_ONE_TASK = ["after", "stack", "branch_name", "start_from", "github_pull", "restricted"];
+/** @type {Record<string, string[]>} The workflow's fields that the source fills in. */
+const FILLED_IN = { command: ["item"], issues: ["issue", "labels", "assignee", "milestone"] };
+const CLEARED = { cron: null, timezone: null, every: null, issues: null, command: null, overlap: null, catch_up: null };
+
+/**
+ * Gives the form's view. Without `trigger`, it adds one.
+ * @param {import("../../core/scope.js").Scope} scope
+ * @param {import("../../shell/known.js").Known} known
+ * @param {Api.TriggerDetail} [trigger]
+ */
+export function openForm(scope, known, trigger) {
+  const form = new Form(`trigger.${trigger ? `${trigger.id}.${trigger.updated_at}` : "new"}`);
+  const stored = trigger ? { ...valuesOf(trigger.task), ...settingsOf(trigger) } : {};
+  /** @type {Current<import("../../core/scope.js").Resource<Api.WorkflowList>>} */
+  const lists = new Current(scope);
+
+  /** @type {(fields: Field[]) => Field[]} */
+  const filled = (fields) => fields.map((it) => ({ ...it, value: stored[it.key] ?? it.value }));
+  const source = (typed = form.typed) => typed.source ?? stored.source ?? "cron";
+
+  function project() {
+    const all = known.projects.value ?? [];
+    return all.find((it) => String(it.id) === (stored.project ?? form.typed.project)) ?? all.at(-1);
+  }
+
+  function workflows() {
+    const project_id = project()?.id;
+    return lists.for(project_id, (inner) =>
+      inner.resource(
+        () => get("/workflows", { project_id }),
+        ({ type }) => type.startsWith("workflow."),
+      ),
+    );
+  }
+
+  /** @param {Values} typed */
+  function taskFields(typed) {
+    const entries = workflows().value?.workflows.filter((it) => it.name !== "run") ?? [];
+    const usual = stored.workflow ?? project()?.default_workflow ?? "run";
+    const names = [...new Set(["run", usual, ...entries.map((it) => it.name)])];
+    const unnamed = trigger?.task.workflow_yaml ? "Its own text" : "The project's default";
+    /** @type {Option[]} */
+    const options = names.map((it) => [it, it === "run" ? "run: an agent and a check" : it || unnamed]);
+    const chosen = names.includes(typed.workflow) ? typed.workflow : usual;
+    const entry = entries.find((it) => it.name === chosen);
+    const declared = entry?.fields.filter((it) => !FILLED_IN[source(typed)]?.includes(it.name)) ?? [];
+    const own = chosen === "run" ? runFields("") : entry ? declaredFields({ ...entry, fields: declared }) : [];
+    return filled([
+      {
+        key: "prompt",
+        label: "What should be done?",
+        type: "prose",
+        hint: { issues: "The agent gets the issue too.", command: "The agent gets the line too." }[
+          String(source(typed))
+        ],
+        placeholder: "The first line is the task's title.",
+        required: chosen === "run" && source(typed) !== "issues" && !trigger,
+      },
+      { key: "workflow", label: "Workflow", type: "choice", options, value: usual },
+      ...own.filter((it) => it.type !== "switch"),
+      ...agentFields(known, typed.agent ?? stored.agent, false),
+      BUDGET,
+      ...own.filter((it) => it.type === "switch"),
+      {
+        key: "restricted",
+        label: "Restrict the agent to edits",
+        type: "switch",
+        hint: "Otherwise it can run any command as you, unasked.",
+        value: trigger?.task.restricted ?? source(typed) === "issues",
+      },
+      ...RARE_FIELDS.filter((it) => !FOR_ONE_TASK.includes(it.key)),
+    ]);
+  }
+
+  function ownFields() {
+    /** @type {Field[]} */
+    const projects = trigger
+      ? []
+      : [
+          {
+            key: "project",
+            label: "Project",
+            type: "choice",
+            options: known.projectChoices,
+            value: String(project()?.id),
+          },
+        ];
+    return filled([
+      { key: "name", label: "Name", placeholder: "nightly", required: true },
+      ...projects,
+      ...whenFields(source()),
+    ]);
+  }
+
+  /** @param {Form} from */
+  function task(from) {
+    const values = from.values(taskFields(from.typed));
+    const body = request({ ...values, project: project()?.id });
+    return source(from.typed) === "issues" ? { ...body, restricted: values.restricted } : body;
+  }
+
+  function save() {
+    return form.send(async () => {
+      const { source: _, project: __, label, ...settings } = form.values(ownFields());
+      const body = {
+        ...CLEARED,
+        max_per_day: null,
+        ...given(settings),
+        catch_up: settings.catch_up ?? null,
+        ...(label && { issues: { label } }),
+      };
+      /** @type {Api.WrittenTrigger} */
+      const saved = trigger
+        ? await send("PATCH", `/triggers/${trigger.id}`, {
+            body: { ...body, task: changes(trigger.task, task(new Form("")), task(form)) },
+          })
+        : await send("POST", "/triggers", { body: { ...body, task: task(form) } });
+      form.clear();
+      for (const warning of saved.warnings) toast(warning, "warn");
+      if (!scope.signal.aborted) go(link(`triggers/${saved.id}`));
+    });
+  }
+
+  const formView = () =>
+    h(
+      "form.new-task.stack",
+      submitting(save),
+      section("When", form.fields(ownFields())),
+      section("Its task", failure(workflows().error), form.fields(taskFields(form.typed))),
+      h(
+        "div.stack.start",
+        failure(form.sending.error),
+        h(
+          "div.row",
+          h("span.grow"),
+          h("a.button", { href: link(trigger ? `triggers/${trigger.id}` : "triggers") }, "Not now"),
+          h(
+            "button.button.primary.submit",
+            { disabled: form.sending.isBusy || !workflows().value },
+            trigger ? "Save" : "Add the trigger",
+          ),
+        ),
+      ),
+    );
+  const noProject = () =>
+    empty(
+      "folder",
+      "No project yet",
+      "A trigger's tasks work in a git repository.",
+      h("button.button.primary", { onclick: addProject }, "Add a project"),
+    );
+  return () => [
+    h("header.page-head", h("h1.cut", trigger ? `Edit ${trigger.name}` : "New trigger")),
+    loaded(known.projects, (all) => (all.length ? formView() : noProject())),
+  ];
+}
+
+/**
+ * @param {string} source
+ * @returns {Field[]}
+ */
+function whenFields(source) {
+  /** @type {Field} */
+  const looks = { key: "every", label: "Look every", type: "code", value: "5m", required: true };
+  /** @type {Field[]} */
+  const ofASchedule = [
+    { key: "overlap", label: "If its last task is unfinished", type: "choice", options: OVERLAPS },
+    {
+      key: "catch_up",
+      label: "After a sleep or a stop, make one task for the missed times",
+      type: "switch",
+      value: true,
+    },
+  ];
+  /** @type {Record<string, Field[]>} */
+  const own = {
+    cron: [
+      {
+        key: "cron",
+        label: "Cron expression",
+        type: "code",
+        placeholder: "0 3 * * *",
+        hint: "Minute, hour, day, month and day of the week.",
+        required: true,
+      },
+      {
+        key: "timezone",
+        label: "Time zone",
+        type: "code",
+        placeholder: "The daemon's",
+        options: Intl.supportedValuesOf("timeZone").map((it) => [it, it]),
+      },
+      ...ofASchedule,
+    ],
+    every: [{ key: "every", label: "Every", type: "code", placeholder: "6h", required: true }, ...ofASchedule],
+    issues: [
+      {
+        key: "label",
+        label: "Label",
+        type: "code",
+        hint: "It counts if someone with write access gave it.",
+        required: true,
+      },
+      looks,
+    ],
+    command: [
+      {
+        key: "command",
+        label: "Command",
+        type: "script",
+        hint: "It runs in the project's checkout, and must exit 0.",
+        required: true,
+      },
+      looks,
+    ],
+  };
+  return [
+    {
+      key: "source",
+      label: "A task",
+      type: "choice",
+      options: [
+        ["cron", "At set times"],
+        ["every", "At an interval"],
+        ["issues", "For each labelled issue"],
+        ["command", "For each new line of a command"],
+      ],
+    },
+    ...own[source].filter((it) => it.type !== "switch"),
+    { key: "max_per_day", label: "Most tasks in a day", type: "number", placeholder: "50" },
+    ...own[source].filter((it) => it.type === "switch"),
+  ];
+}
+
+/**
+ * @param {Api.TriggerDetail} trigger
+ * @returns {Values}
+ */
+function settingsOf({ name, source, cron, timezone, every, issues, command, overlap, catch_up, max_per_day }) {
+  return {
+    ...{ name, cron, timezone, command, overlap, catch_up, label: issues?.label, max_per_day: String(max_per_day) },
+    source: source !== "schedule" ? source : cron ? "cron" : "every",
+    every: every && shortDuration(every),
+  };
+}
+
+/**
+ * The keys of a task that the person has changed, with null for one that is cleared. What the form has no field
+ * for stays as it is stored.
+ * @param {Values} stored
+ * @param {Values} before the form's request before any typing
+ * @param {Values} after
+ */
+function changes(stored, before, after) {
+  /** @type {(old: Values, now: Values) => Values} */
+  const differences = (old, now) =>
+    Object.fromEntries(
+      Object.keys({ ...old, ...now })
+        .filter((key) => JSON.stringify(old[key]) !== JSON.stringify(now[key]))
+        .map((key) => [key, now[key] ?? null]),
+    );
+  const changed = differences(before, after);
+  for (const key of ["run", "fields"].filter((it) => it in changed && (after[it] || it === "fields"))) {
+    const merged = { ...stored[key], ...differences(before[key] ?? {}, after[key] ?? {}) };
+    changed[key] = Object.fromEntries(Object.entries(merged).filter(([, it]) => it !== null));
+  }
+  return changed.run || changed.workflow ? { workflow_yaml: null, ...changed } : changed;
+}
