@@ -320,10 +320,10 @@ def test_an_issue_gets_one_restricted_task_once_a_writer_has_labelled_it(site, f
     keys = {"issues": {"label": "agent"}, "enabled": False}
     chore = triggers.add(daemon, gate(), task={"title": "", **HELD}, **keys)
     assert [(it["item"], it["task_id"] or it["reason"].split()[0]) for it in fire(daemon, chore)] == [
+        ("#1 Ours", 1),
         ("#2 Theirs", "stranger"),
         ("#5 Redone", "stranger"),
         ("#6 Unknown", type(forge).__name__),
-        ("#1 Ours", 1),
     ]
     task = daemon.task(1)
     assert (task["title"], task["restricted"], task["github_issue"]["number"]) == ("#1 Ours", True, ours)

@@ -1,7 +1,7 @@
 """Fires one trigger once. A task, its firing and the time or the item that it uses up are one transaction."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -98,28 +98,26 @@ class Firer:
                 task_outcomes.note_replaced(tx, task_id)
 
     def _fire_items(self) -> None:
-        if self._settings.issues:
-            items: Sequence[tuple[str, Item]] = self._labelled_issues()
-        else:
-            items = sources.lines(self._services, self._trigger, self._interrupt)
-        done = 0
-        while done < len(items) and not self._is_at_its_limit():
-            self._make_for(*items[done])
-            done += 1
+        is_held = False
+        for key, item in self._items():
+            if is_held := self._is_at_its_limit():
+                break
+            self._make_for(key, item)
         with self._finishing() as tx:
             triggers.note(tx, self._trigger.id, failed_firings=0)
-            if done < len(items):
-                self._record(tx, "held", reason=f"{self._limit()}; {len(items) - done} more must wait")
+            if is_held:
+                self._record(tx, "held", reason=f"{self._limit()}, so the rest wait")
 
-    def _labelled_issues(self) -> list[tuple[str, Item]]:
-        """Those that are to have a task. Why another is not is recorded once."""
-        wanted: list[tuple[str, Item]] = []
+    def _items(self) -> Iterator[tuple[str, Item]]:
+        """Those that are to have a task, with their keys. Why an issue is not among them is recorded once."""
+        if not self._settings.issues:
+            yield from sources.lines(self._services, self._trigger, self._interrupt)
+            return
         for key, issue, refusal in sources.issues(self._services, self._trigger, self._interrupt):
             if refusal:
                 self._pass_over(key, issue, refusal)
             else:
-                wanted.append((key, issue))
-        return wanted
+                yield key, issue
 
     def _make_for(self, key: str, item: Item) -> None:
         try:
