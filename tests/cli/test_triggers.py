@@ -22,7 +22,7 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     assert "nightly (1)" in daemon.cli("task", "show", 1).stdout
     assert "task 1, archived  (by hand)" in said("show", "1")
     assert "is paused" in said("pause", "nightly")
-    assert "every 6h" in said("set", "nightly", "--cron", "", "--timezone", "", "--every", "6h")
+    assert "every 2d" in said("set", "nightly", "--cron", "", "--timezone", "", "--every", "48h")
     assert "paused" in said("ls")
     assert "is next due" in said("resume", "nightly")
 

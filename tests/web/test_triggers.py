@@ -23,6 +23,7 @@ def test_a_trigger_is_added_fired_paused_edited_and_deleted(daemon, you):
     stored = daemon.get("/triggers/1")
     assert stored["task"] == {"project_id": 1, "title": "Sweep <b>up", "workflow": "upkeep", "fields": {}}
     assert stored["cron"] is None
+    you.expects_refusal("404")  # The event of its deletion may come before the reply.
     you.click("Delete").sees("Its tasks stay").click("Delete").sees("No trigger yet")
 
 

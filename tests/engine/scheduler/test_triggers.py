@@ -344,8 +344,12 @@ def test_an_issue_gets_one_restricted_task_once_a_writer_has_labelled_it(site, f
 def test_a_task_archives_itself_once_its_pull_request_is_merged_on_the_forge(site, forge):  # noqa: F811
     forge.label_issue(forge.add_issue("Add a line"), "agent")
     daemon = site.start()
-    task = {"title": "", "restricted": False, "run": {"pr": True, "until": "opened"}}
-    chore = triggers.add(daemon, task=task, issues={"label": "agent"})
+    task = daemon.draft(title="", run={"pr": True, "until": "opened"})
+    added = daemon.post(
+        "/triggers", name="n", task=task, issues={"label": "agent"}, every="1h", enabled=False
+    )
+    assert any("fake cannot be restricted" in it for it in added["warnings"])
+    chore = daemon.patch("/triggers/1", task={"restricted": False}, enabled=True)["id"]
     triggers.until(daemon, chore, lambda it: it["firings"])
     assert "archiving" not in daemon.wait(1, "done")
     forge.merge(forge.pulls[0])

@@ -83,7 +83,10 @@ def when(trigger: TriggerReply) -> str:
 
 
 def short_duration(text: str) -> str:
-    """A duration as the API writes it, without the zeros that end it."""
+    """A duration as the API writes it, in days if they are whole, and without the zeros that end it."""
+    hours = text.removesuffix("h0m0s")
+    if hours.isdigit() and int(hours) % 24 == 0:
+        return f"{int(hours) // 24}d"
     return text.replace("m0s", "m").replace("h0m", "h")
 
 

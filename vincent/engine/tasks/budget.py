@@ -54,7 +54,7 @@ def unpriced_warning(agent: str) -> str:
 
 def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
     """A warning for each of the workflow's agents that a dollar cap cannot hold."""
-    used = set(_agents_of(workflow, choice, catalog))
+    used = set(agents_of(workflow, choice, catalog))
     return [
         unpriced_warning(it.name)
         for it in catalog.agents()
@@ -62,14 +62,14 @@ def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog)
     ]
 
 
-def _agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Iterator[str]:
+def agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Iterator[str]:
     for step in walk(workflow.steps):
         for asked in (step,) if isinstance(step, AgentStep) else reviewers_of(step):
             yield resolve(asked, choice, workflow, catalog).agent.value
         if isinstance(step, FanOutStep):
             for lane in step.lanes:
                 chosen = lane_choice(lane, step, choice, workflow, catalog)
-                yield from _agents_of(lane_workflow(lane, step, workflow), chosen, catalog)
+                yield from agents_of(lane_workflow(lane, step, workflow), chosen, catalog)
 
 
 def _tightest(*caps: Amount | None) -> Amount | None:

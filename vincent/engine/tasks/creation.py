@@ -22,6 +22,7 @@ from vincent.git import branches, repository
 from vincent.git.branches import Base
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, NotFoundError, ReasonedError, StorageError
+from vincent.model.permissions import PermissionMode
 from vincent.model.records import Issue, Project, ProjectCommands
 from vincent.model.report import Report
 from vincent.model.task import Budget, StartFrom, Task, TaskSettings, TriggeredBy
@@ -149,6 +150,13 @@ def check(
     _require_target(snapshot.workflow, base.local_branch, base_branch)
     _existing_work(project, request, base, only_proved=False)
     warnings = _warnings(services, request, snapshot, commands)
+    if request.restricted:
+        used = set(budget.agents_of(snapshot.workflow, request, catalog := services.catalog()))
+        warnings += (
+            f"{it.name} cannot be restricted, so each task will block; choose another agent with --agent"
+            for it in catalog.agents()
+            if it.name in used and PermissionMode.RESTRICTED not in it.adapter.modes
+        )
     return _for_a_run(warnings, source.run, commands) if source.run else warnings
 
 

@@ -22,10 +22,12 @@ export function when({ cron, timezone, every, issues, command }) {
 }
 
 /**
- * A duration as the API writes it, without the zeros that end it.
+ * A duration as the API writes it, in days if they are whole, and without the zeros that end it.
  * @param {string} text
  */
 export function shortDuration(text) {
+  const days = Number(text.replace(/h0m0s$/, "")) / 24;
+  if (days > 0 && Number.isInteger(days)) return `${days}d`;
   return text.replace("m0s", "m").replace("h0m", "h");
 }
 
