@@ -18,6 +18,7 @@ from vincent.model.task import (
     Task,
     TaskSettings,
     Tidying,
+    TriggeredBy,
     Waiting,
     Worked,
     Worktree,
@@ -31,6 +32,7 @@ TABLE = Table(
     "tasks",
     Task,
     parts={
+        TriggeredBy: {"id": "trigger_id", "name": "trigger_name"},
         LaneOf: {
             "id": "lane_id",
             "order": "lane_order",

@@ -11,6 +11,7 @@ from vincent.client.commands import (
     projects,
     review,
     tasks,
+    triggers,
     web,
     workflows,
 )
@@ -24,6 +25,7 @@ COMMANDS = (
     *review.COMMANDS,
     *github.COMMANDS,
     *projects.COMMANDS,
+    *triggers.COMMANDS,
     *workflows.COMMANDS,
     *agents.COMMANDS,
     *maintenance.COMMANDS,

@@ -123,6 +123,7 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("Pokes", task.get("kept_pokes") and f"{task['kept_pokes']} kept for its next waits"),
         ("Lanes", ", ".join(f"{count} {name}" for name, count in lanes.items())),
         ("Issue", task.get("github_issue", {}).get("url")),
+        ("Trigger", "trigger" in task and f"{task['trigger']['name']} ({task['trigger']['id']})"),
         ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
         *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
         ("Attached", ", ".join(it["name"] for it in task.get("attachments", ()))),
