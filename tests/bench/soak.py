@@ -1,4 +1,4 @@
-"""Tests the promises at length. With none of --kills, --walks and --sweep, it does all three."""
+"""Tests the promises at length. With none of --kills, --unattended, --walks and --sweep, it does them all."""
 
 import argparse
 import shutil
@@ -7,6 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from tests.bench import unattended
 from tests.bench.kills import Soak
 from tests.promises import sweeps, walks
 from tests.promises.faults import KINDS, Fault
@@ -45,6 +46,12 @@ def _kills(directory, seed, kills):
     )
 
 
+def _unattended(directory, seed, kills):
+    with closing(Daemon(directory, BUILT)) as site:
+        tasks = unattended.run(site.start(), seed, kills)
+    print(f"{len(tasks)} scheduled machines landed through {kills} kills, and the audit found nothing.")
+
+
 def _walks(trials, options):
     seeds = range(options.seed, options.seed + options.walks)
     passed = [tasks for seed in seeds if (tasks := trials.run(walks.walk, seed, options.moves)) is not None]
@@ -64,6 +71,7 @@ def _options():
     parser = argparse.ArgumentParser(prog="./build.sh soak", description=__doc__)
     add = parser.add_argument
     add("--kills", type=int, metavar="N", help="run random workflows, and kill the daemon N times")
+    add("--unattended", type=int, metavar="N", help="run a scheduled machine, and kill the daemon N times")
     add("--walks", type=int, metavar="N", help="take N walks of random moves and exact faults")
     add("--moves", type=int, metavar="N", default=walks.LENGTH, help="the length of a walk")
     add("--seed", type=int, default=0, help="of the kills, of the first walk, and of a sweep's sample")
@@ -80,8 +88,8 @@ def _options():
     options = parser.parse_args()
     if options.every < 1:
         parser.error("--every must be 1 or more")
-    if (options.kills, options.walks, options.sweep) == (None, None, None):
-        options.kills, options.walks, options.sweep = 200, 100, []
+    if (options.kills, options.unattended, options.walks, options.sweep) == (None, None, None, None):
+        options.kills, options.unattended, options.walks, options.sweep = 200, 200, 100, []
     return options
 
 
@@ -92,6 +100,8 @@ def main():
     trials = Trials(directory)
     if options.kills is not None:
         trials.run(_kills, options.seed, options.kills)
+    if options.unattended:
+        trials.run(_unattended, options.seed, options.unattended)
     if options.walks:
         _walks(trials, options)
     if options.sweep is not None:

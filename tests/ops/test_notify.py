@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support import triggers
 from tests.support.steps import command
 from tests.support.waiting import PATIENCE, eventually
 from vincent.ops.notify import Notifier
@@ -44,3 +45,14 @@ def test_a_command_in_trouble_is_logged_and_runs_again(
     eventually(lambda: len(caplog.messages) == 2)
     notifier.stop()
     assert caplog.messages == [f"notify.command for task {it} {logged}" for it in ids]
+
+
+def test_a_trigger_that_failures_have_paused_is_told_of_whatever_states_are_listed(daemon):
+    heard = daemon.config_dir / "heard"
+    daemon.configure(notify={"command": ["sh", "-c", "cat >>heard"]})
+    chore = triggers.add(daemon, command("one", "true"), command="false")
+    for _ in range(3):
+        triggers.fire(daemon, chore)
+    told = json.loads(eventually(lambda: heard.exists() and heard.read_text()))
+    assert told["trigger"] == {"id": chore, "name": "chore"}
+    assert "exited with status 1" in told["message"]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import triggers
 from tests.support.steps import command
 from vincent.model.errors import VincentError
 from vincent.ops.backup import Backups, Destination
@@ -202,3 +203,18 @@ def test_a_daemon_gives_no_id_whose_directory_is_there(site):
     (site.data_dir / "worktrees/41").mkdir(parents=True)
 
     assert site.start().create(command("one", "true"), paused=True) == 42
+
+
+def test_triggers_come_back_paused_and_make_no_second_task_for_a_line(daemon):
+    lines, archive = daemon.home / "lines", daemon.home / "b.tar.gz"
+    lines.write_text("before\n")
+    chore = triggers.add(daemon, command("one", "true"), command="cat ~/lines", task={"paused": True})
+    triggers.until(daemon, chore, lambda it: it["firings"])
+    daemon.post("/daemon/backup", path=str(archive))
+    lines.write_text("before\nsince\n")
+    triggers.fire(daemon, chore)
+    daemon.stop()
+    assert "Paused 1 trigger" in daemon.cli("daemon", "restore", archive, "--force").stdout
+    assert daemon.start().get(f"/triggers/{chore}")["paused_because"] == "it was restored from a backup"
+    lines.write_text("before\nsince\nafter\n")
+    assert [it["item"] for it in triggers.fire(daemon, chore)] == ["after"]

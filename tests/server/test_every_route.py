@@ -77,6 +77,8 @@ def test_no_request_gets_a_500(routes, daemon):
     daemon.run(command("good", "echo work > new", check="true"))
     daemon.post("/tasks/3/findings", title="Wrong", location={"path": "new", "start_line": 1})
     draft, keys = daemon.draft(gate(), paused=True), every_key()
+    trigger = {"name": "chore", "every": "1d", "enabled": False, "task": draft}
+    daemon.post("/triggers", **trigger)
     texts = [*TEXTS, str(daemon.home)]  # The only absolute path, since a backup is written where it is told.
     # Streams never end, and a stop would end the test. What destroys comes last, to leave the rest a target.
     routes = [it for it in routes if not it[1].endswith(("/events", "/stop"))]
@@ -94,7 +96,7 @@ def test_no_request_gets_a_500(routes, daemon):
         for _ in range(20 + 8 * len(known)):
             chosen = rng.sample(known, min(len(known), rng.randint(0, 3)))
             body = {key: rng.choice(rng.choice([SCALARS, texts, texts, NESTED])) for key in chosen}
-            send(method, route, draft | body if route == "/tasks" else body)
+            send(method, route, {"/tasks": draft, "/triggers": trigger}.get(route, {}) | body)
     assert daemon.get("/health")
 
 

@@ -21,6 +21,7 @@ from vincent.model import replies
 from vincent.model.replies import (
     actions,
     agents,
+    automation,
     backup,
     checkpoints,
     daemon,
@@ -37,6 +38,7 @@ from vincent.model.replies import (
     review,
     tasks,
     transcripts,
+    triggers,
     web,
     workflows,
 )
@@ -138,6 +140,8 @@ def test_every_reply_is_of_its_declared_type(site, tmp_path):
         _compete_and_stack(api)
         _prove(api)
         _wait_in_the_queue(api)
+        _go_round(api)
+        _fire_a_trigger(api)
         _use_github(api, origin)
         _read_every_task(api)
         _read_workflows(api)
@@ -254,6 +258,23 @@ def _prove(api):
     api.get(proof.ProofReply, f"/tasks/{task['id']}/proof")
 
 
+def _go_round(api):
+    measured = step(
+        "loop", "lower", count=1, metric={"run": "echo 1", "goal": "min"}, steps=[command("try", "true")]
+    )
+    states = [
+        measured | {"next": "tell"},
+        step("notify", "tell", message="Hi", next="rest"),
+        step("wait", "rest", poke=True, next="over"),
+        step("end", "over"),
+    ]
+    task = api.create(gate(), step("machine", "tend", initial="lower", states=states))
+    api.act(task, "poke", data=[1])
+    api.act(task, "approve")
+    api.wait(task["id"], "done")
+    api.get(automation.MachineSnapshot, f"/tasks/{task['id']}/machine")
+
+
 def _wait_in_the_queue(api):
     hold = "until [ -e ~/go ]; do sleep 0.02; done"
     task_id = api.site.create(command("write", "touch queued"), step("merge", "land", check=hold))
@@ -344,6 +365,16 @@ def _browse_the_repository(api):
     api.get(git.TreeReply, f"{at}/tree")
     api.get(git.TextReply, f"{at}/text?path=kept")
     api.get(git.BlameReply, f"{at}/blame?path=kept")
+
+
+def _fire_a_trigger(api):
+    body = {"name": "chore", "every": "1h", "task": api.site.draft(gate(), paused=True)}
+    api.post(triggers.WrittenTrigger, "/triggers", **body)
+    api.post(triggers.Fired, "/triggers/1/fire")
+    api.get(triggers.TriggerDetail, "/triggers/1")
+    labelled = {"name": "issues", "issues": {"label": "agent"}, "enabled": False}
+    api.post(triggers.WrittenTrigger, "/triggers", **body | labelled)
+    api.get(list[triggers.TriggerReply], "/triggers")
 
 
 def _serve_the_page(api):

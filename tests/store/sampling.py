@@ -12,7 +12,17 @@ from tests.support.reviewing import answers, finding
 from tests.support.steps import agent, command, gate, lane, step
 
 SAMPLES = ROOT / "testdata/released"
-_TOLD_OF_A_TASK = ("", "/checkpoints", "/receipt", "/findings", "/diff", "/journal", "/proof", "/change")
+_TOLD_OF_A_TASK = (
+    "",
+    "/checkpoints",
+    "/receipt",
+    "/findings",
+    "/diff",
+    "/journal",
+    "/proof",
+    "/change",
+    "/machine",
+)
 
 
 def replies(daemon):
@@ -79,12 +89,30 @@ def _mark_as_viewed(daemon):
     daemon.request("POST", f"{at}/viewed", {"path": file["path"], "digest": file["digest"]})
 
 
+def _automate(daemon):
+    typed = command("try", """echo '{"n": 1}' | tee tried""", output=[{"name": "n", "type": "integer"}])
+    states = [
+        step(
+            "loop", "lower", count=1, metric={"run": "ls | wc -l", "goal": "max"}, steps=[typed], next="rest"
+        ),
+        step("wait", "rest", poke=True, next="lower"),
+    ]
+    task_id = daemon.create(step("machine", "tend", initial="lower", states=states))
+    daemon.act(task_id, "poke", message="again")
+    daemon.until(task_id, lambda it: it["queued_reason"] and any(run["visit"] == 3 for run in it["steps"]))
+    daemon.act(task_id, "pause")
+    daemon.act(task_id, "poke", message="kept")
+    task = {"project_id": daemon.project_id, "run": {"command": "true"}}
+    daemon.post("/triggers", name="nightly", cron="0 3 * * *", enabled=False, task=task)
+
+
 def _record(daemon, sample):
     do_a_bit_of_everything(daemon)
     _land_a_stack(daemon)
     _revise_and_prove(daemon)
     _queue_and_sync(daemon)
     _mark_as_viewed(daemon)
+    _automate(daemon)
     sample.mkdir(parents=True)
     daemon.post("/daemon/backup", path=str(sample / "backup.tar.gz"))
     daemon.repository.git("bundle", "create", "--quiet", str(sample / "repository.bundle"), "--glob=refs/*")

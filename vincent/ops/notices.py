@@ -6,7 +6,7 @@ from typing import Any
 
 from vincent.model.replies.tasks import TaskReply
 from vincent.model.states import NEEDS_PERSON, State
-from vincent.model.text import abridged, one_line
+from vincent.model.text import abridged, one_line, sentence
 from vincent.settings.config import Config
 from vincent.store import step_runs
 from vincent.store.database import Reader
@@ -58,6 +58,19 @@ def of_step(task: TaskReply, said: Mapping[str, Any], config: Config) -> Notice:
         urgent=said["level"] != "info",
         facts={"task": task, "from": None, "to": None, "level": said["level"], "step_id": said["step_id"]},
         task_id=task["id"],
+    )
+
+
+def of_paused_trigger(paused: Mapping[str, Any], config: Config) -> Notice:
+    """`paused` is the event's payload."""
+    trigger = {"id": paused["trigger_id"], "name": paused["name"]}
+    why = sentence(f"It is paused because {paused['reason']}")
+    return Notice(
+        title=f"The trigger {trigger['name']} is paused",
+        message=abridged(f"{why} Resume it with `vincent trigger resume {trigger['id']}`.", _LONGEST),
+        url=link(config, f"triggers/{trigger['id']}"),
+        urgent=True,
+        facts={"task": None, "from": None, "to": None, "trigger": trigger},
     )
 
 

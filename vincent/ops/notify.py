@@ -1,4 +1,4 @@
-"""Tells the user of tasks' states. Each channel gets them in order, on a thread that no task waits for."""
+"""Tells the user of tasks' states and of failing triggers, in order, on threads that no task waits for."""
 
 import json
 import logging
@@ -23,6 +23,7 @@ from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
 
+_ALWAYS_TOLD = ("task.notified", "trigger.paused")
 _DEADLINE = 30.0
 _LAST_CALL = 3.0  # For what is still waiting when the daemon stops.
 _MOST_WAITING = 10_000
@@ -76,13 +77,13 @@ class Notifier:
 
     def _hear(self, events: Sequence[Event]) -> None:
         for event in events:
-            if event.type in ("task.created", "task.state_changed", "task.notified"):
+            if event.type in ("task.created", "task.state_changed", *_ALWAYS_TOLD):
                 self._heard.add(event)
 
     def _hand_out(self, event: Event) -> None:
         notify, move = self._config().notify, json.loads(event.payload)
         entered = move.get("to") or move.get("state")
-        if event.type == "task.notified" or (entered in notify.on and entered != move.get("from")):
+        if event.type in _ALWAYS_TOLD or (entered in notify.on and entered != move.get("from")):
             for name in self._channels.configured(notify):
                 if name not in self._senders:
                     self._senders[name] = _Worker(partial(self._send, name))
@@ -97,10 +98,13 @@ class Notifier:
             ):
                 return
             if not trouble.may_pass or delay is None or self._stopping.wait(delay):
-                log.warning("notify.%s for task %s %s", name, event.task_id, trouble.problem)
+                about = f"task {event.task_id}" if event.task_id else event.type
+                log.warning("notify.%s for %s %s", name, about, trouble.problem)
                 return
 
     def _notice(self, event: Event) -> notices.Notice | None:
+        if event.type == "trigger.paused":
+            return notices.of_paused_trigger(json.loads(event.payload), self._config())
         try:
             with self._store.read() as db:
                 task = documents.task(db, self._paths, tasks.get(db, event.task_id or 0).id)

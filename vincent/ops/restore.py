@@ -30,6 +30,7 @@ class Restored:
     data_dir: str
     tasks: int
     resuming: int  # Those that the daemon will run once it starts.
+    paused_triggers: int
     next_task_id: int
     moved_aside: list[str]
 
@@ -42,7 +43,7 @@ def restore(paths: Paths, archive: Path, force: bool, report: Callable[[Progress
         try:
             _unpack(archive, staged, report)
             _upgrade(staged.database, archive)
-            counts, last_task = _prepare(paths, staged, manifest)
+            counts, last_task, paused_triggers = _prepare(paths, staged, manifest)
             moved = _put_in_place(paths, staged)
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"cannot restore {archive}: {error}. Nothing was changed") from error
@@ -53,6 +54,7 @@ def restore(paths: Paths, archive: Path, force: bool, report: Callable[[Progress
         data_dir=str(paths.data_dir),
         tasks=sum(counts.values()),
         resuming=sum(counts[state] for state in (State.QUEUED, *HOLDS_SLOT)),
+        paused_triggers=paused_triggers,
         next_task_id=last_task + 1,
         moved_aside=moved,
     )
@@ -150,13 +152,17 @@ def _upgrade(database: Path, archive: Path) -> None:
         raise archives.unusable(archive, "its database is not one that this vincent can use") from error
 
 
-def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str, int], int]:
-    """Fits the unpacked database to what has happened since. Gives its task counts and the last id used."""
+def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str, int], int, int]:
+    """Fits the unpacked database to what has happened since.
+
+    Gives its task counts, the last id used, and how many triggers it has paused.
+    """
     with closing(sqlite3.connect(staged.database)) as db, db:
         # The database that is being replaced may be the reason for the restore.
         with suppress(sqlite3.Error), upkeep.read_only(paths.database) as replaced:
             upkeep.retire_ids(db, upkeep.last_ids(replaced))
             upkeep.adopt_landings(db, replaced)
+            upkeep.adopt_trigger_items(db, replaced)
         on_disk = max(orphans.highest_id(paths), orphans.highest_id(staged))
         in_refs = max(map(_highest_in, upkeep.project_paths(db)), default=0)
         upkeep.retire_ids(db, {"tasks": max(on_disk, in_refs)})
@@ -166,7 +172,7 @@ def _prepare(paths: Paths, staged: Paths, manifest: Manifest) -> tuple[dict[str,
         upkeep.forget_intents(db)
         if manifest.data_dir != str(paths.data_dir):
             upkeep.forget_processes(db)  # They are another daemon's, and recovery would end them.
-        return upkeep.task_counts(db), upkeep.last_ids(db).get("tasks", 0)
+        return upkeep.task_counts(db), upkeep.last_ids(db).get("tasks", 0), upkeep.pause_triggers(db)
 
 
 def _highest_in(repository: Path) -> int:

@@ -114,6 +114,25 @@ def adopt_landings(db: sqlite3.Connection, newer: sqlite3.Connection) -> None:
     db.executemany(update, map(tuple, rows))
 
 
+def adopt_trigger_items(db: sqlite3.Connection, newer: sqlite3.Connection) -> None:
+    """Copies the issues and lines that a newer database's triggers have met, so that none gets two tasks."""
+    rows = newer.execute(
+        """SELECT key, waiting_line, id, created_at FROM trigger_items JOIN triggers ON id = trigger_id
+        ORDER BY trigger_items.rowid"""
+    )
+    copy = (
+        "INSERT OR REPLACE INTO trigger_items SELECT id, ?, ? FROM triggers WHERE id = ? AND created_at = ?"
+    )
+    db.executemany(copy, map(tuple, rows))
+
+
+def pause_triggers(db: sqlite3.Connection) -> int:
+    """Pauses a backup's triggers, which another daemon may still be firing. Gives how many there were."""
+    db.execute("UPDATE triggers SET marker = NULL")
+    query = "UPDATE triggers SET due_at = NULL, paused_because = ? WHERE due_at IS NOT NULL"
+    return db.execute(query, ("it was restored from a backup",)).rowcount
+
+
 def adopt_worktrees(db: sqlite3.Connection, task_ids: Iterable[int]) -> None:
     """Records the worktrees of tasks whose checkout was under way, and turns out to have finished."""
     query = """

@@ -37,5 +37,10 @@ def restored(done: RestoreReply) -> Iterator[Line]:
             Span(f"Worktrees are not in a backup. If those under {done['from_data_dir']} are gone, ", WARN),
             Span("run `git worktree prune` in each project, so that tasks can make theirs again.", WARN),
         ]
+    if done["paused_triggers"]:
+        paused = (
+            f"Paused {counted(done['paused_triggers'], 'trigger')}, which another daemon may still fire. "
+        )
+        yield [Span(paused, WARN), Span("`vincent trigger resume NAME` starts one again.", WARN)]
     resuming = f", and {counted(done['resuming'], 'unfinished task')} will run" if done["resuming"] else ""
     yield [Span(f"Start the daemon with `vincent daemon start`{resuming}.")]

@@ -35,5 +35,6 @@ class RestoreReply(TypedDict):
     data_dir: str
     tasks: int
     resuming: int
+    paused_triggers: int
     next_task_id: int
     moved_aside: list[str]

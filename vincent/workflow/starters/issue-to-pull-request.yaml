@@ -1,4 +1,4 @@
-# vincent trigger add issues --issues agent --every 5m --workflow issue-to-pull-request
+# vincent trigger add issues --label agent --every 5m --workflow issue-to-pull-request
 name: issue-to-pull-request
 description: Resolves an issue, opens a pull request, and tends that until its CI is green.
 

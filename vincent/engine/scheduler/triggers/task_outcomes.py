@@ -27,7 +27,9 @@ def note_stop(tx: Transaction, before: Task) -> None:
 def tidy_if_spent(tx: Transaction, task: Task) -> None:
     """Has a trigger's task archived if it is done, and all of its work has landed or there was none."""
     if task.triggered_by and task.state is State.DONE and task.has_nothing_to_land:
-        _tidy(tx, task)
+        alone = (it for it in tasks.descendants(tx, task.id) if not it.lands_with_parent)
+        if all(lane.has_nothing_to_land for lane in alone):  # Its lanes would be archived with it.
+            _tidy(tx, task)
 
 
 def note_replaced(tx: Transaction, task_id: int) -> None:

@@ -41,6 +41,7 @@ function sections(task) {
           task.github_issue &&
             externalLink(task.github_issue.url, `#${task.github_issue.number} ${task.github_issue.title}`),
         ],
+        ["Trigger", task.trigger && h("a", { href: link(`triggers/${task.trigger.id}`) }, task.trigger.name)],
         ["Fork of", task.forked_from && named(task.forked_from.task_id)],
         ["Waits for", task.after?.map(named)],
         ["Attached", words(...(task.attachments ?? []).map((it) => it.name))],
