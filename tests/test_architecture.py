@@ -21,9 +21,10 @@ MAY_IMPORT = {
     "engine": BASE | TOOLS,
     "ops": BASE | TOOLS,
     "server": BASE | TOOLS | {"engine", "ops"},
+    "builtin": BASE,
     "client": BASE,
     "tui": BASE | {"client"},
-    "cli": BASE | {"client", "tui"},
+    "cli": BASE | {"client", "tui", "builtin"},
 }
 # The commands that work without a daemon import what they need when they run.
 WITHOUT_A_DAEMON = {"authoring", "backup", "cron", "daemon", "doctor", "drafting", "initialising", "service"}
@@ -92,6 +93,22 @@ def test_a_client_command_loads_nothing_heavy():
     )
     assert "vincent.client.api" in loaded.stdout.split()
     assert not {"yaml", "jinja2", "sqlite3", "dataclasses", "typing", "curses"} & set(loaded.stdout.split())
+
+
+def test_the_daemon_and_the_built_in_agent_load_nothing_of_each_other():
+    def loaded_by(*modules):
+        program = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+        done = subprocess.run(
+            [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
+        )
+        return set(done.stdout.split())
+
+    assert "vincent.builtin" not in loaded_by(
+        "vincent.cli.main", "vincent.cli.daemon", "vincent.server.daemon"
+    )
+    agent = loaded_by("vincent.cli.agent")
+    assert "vincent.builtin.loop" in agent
+    assert not {"yaml", "jinja2", "sqlite3", "vincent.engine", "vincent.store", "vincent.server"} & agent
 
 
 def test_every_path_that_the_tour_names_exists():

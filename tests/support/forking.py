@@ -4,16 +4,17 @@ import multiprocessing
 import os
 import sys
 
-_CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload([__name__, "vincent.cli.daemon", "vincent.cli.main", "vincent.server.daemon"])
+CONTEXT = multiprocessing.get_context("forkserver")
+_PROGRAMS = ("vincent.cli.daemon", "vincent.cli.main", "vincent.server.daemon", "vincent.builtin.main")
+CONTEXT.set_forkserver_preload([__name__, "tests.support.builtin", *_PROGRAMS])
 
 
 class Forked:
     """The part of `subprocess.Popen` that tests use, with stdout and stderr on one pipe."""
 
     def __init__(self, argv, env):
-        reader, writer = _CONTEXT.Pipe(duplex=False)
-        self._process = _CONTEXT.Process(target=_run, args=(argv, env, writer))
+        reader, writer = CONTEXT.Pipe(duplex=False)
+        self._process = CONTEXT.Process(target=_run, args=(argv, env, writer))
         self._process.start()
         self.stdout = open(os.dup(reader.fileno()), "rb")  # noqa: SIM115
         self.terminate, self.kill = self._process.terminate, self._process.kill

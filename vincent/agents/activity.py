@@ -1,6 +1,6 @@
 """What an agent does, in the shapes that are the same for every agent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from vincent.model.message import Message
 from vincent.model.records import Usage
@@ -69,6 +69,16 @@ def result(text: str, is_error: bool, used: Usage | None = None) -> list[Activit
     """The end of a turn, after its usage if the same line gives that."""
     end = {"type": "agent.result", **present(result_text=text, is_error=is_error, **vars(used or Usage()))}
     return [usage(used), end] if used else [end]
+
+
+def plan(items: Iterable[tuple[str, str]]) -> Activity:
+    """The agent's whole task list, from each item's title and status."""
+    return {"type": "agent.plan", "items": [{"title": title, "status": status} for title, status in items]}
+
+
+def notice(text: str) -> Activity:
+    """What the agent's program says, as opposed to its model."""
+    return {"type": "agent.notice", "text": _detail(text)}
 
 
 def error(message: str) -> Activity:

@@ -3,22 +3,38 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Protocol
 
 from vincent.agents.activity import Activity
+from vincent.model.evidence import Invocation
 from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
 from vincent.model.questions import Answer, PendingInput
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
 from vincent.process.capture import Captured
+from vincent.settings.config import Config
 
 NOBODY_IS_THERE = "Nobody is there to answer. Decide for yourself, within what you are allowed, and carry on."
 
 # Runs the CLI briefly with these arguments. None if it could not start or ran out of time.
 Inquire = Callable[..., Captured | None]
+JournalEntry = tuple[str, str, Mapping[str, object]]  # A time, a type and fields.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """What surrounds a run, for an agent that has no settings or storage of its own."""
+
+    config: Config = field(default_factory=Config)
+    env: Mapping[str, str] = field(default_factory=dict)
+    transcript: Path | None = None
+    attachments: Path | None = None  # Where they are, or will be if a steer brings some.
+    check: Invocation | None = None
+    tokens_left: int | None = None
+    shares_worktree: bool = False  # With the other members of a parallel group.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +52,7 @@ class Request:
     schema: Path | None = None  # A JSON Schema for the answer, for a CLI that has structured output.
     sandboxed: bool = False  # By a runner, which leaves the repository read-only.
     attachments: Path | None = None  # A directory outside the worktree that it must be able to read.
+    step: Step = field(default_factory=Step)
 
     @property
     def dollars_left(self) -> str:
@@ -69,6 +86,7 @@ class Facts:
     logged_in: bool | None = None
     models: tuple[str, ...] = ()
     efforts: tuple[str, ...] = ()
+    not_set_up: str = ""  # What to set, for an agent whose program is always there.
 
 
 class Link(Protocol):
@@ -167,6 +185,18 @@ class Adapter(ABC):
     models: ClassVar[tuple[str, ...] | None] = None  # Known without a probe. None: any value may be right.
     efforts: ClassVar[tuple[str, ...] | None] = ()
     default_model: ClassVar[str] = ""
+    is_last_resort: ClassVar[bool] = False  # The default only if it has a model and no other is installed.
+
+    def command(self, name: str) -> tuple[str, ...]:
+        """The command of an agent for which the config gives none."""
+        return self.presets.get(name, ())
+
+    def configured_model(self, config: Config) -> str:
+        return self.default_model
+
+    def facts_from(self, config: Config, env: Mapping[str, str]) -> Facts | None:
+        """What a probe would learn, for an agent of which the config says it all."""
+        return None
 
     def probe(self, inquire: Inquire) -> Facts:
         """Asks the installed CLI about itself.
@@ -180,6 +210,10 @@ class Adapter(ABC):
 
         None for a CLI that has none.
         """
+        return None
+
+    def journal_entry(self, line: bytes) -> JournalEntry | None:
+        """The journal's record in one stored line, for an agent that writes such records itself."""
         return None
 
     @abstractmethod

@@ -25,12 +25,17 @@ class Catalog:
         return [agent for name in self.names() if (agent := roster.find(self.config, name))]
 
     def default_agent(self) -> str:
-        installed = (agent.name for agent in self.agents() if agent.locate())
+        usable = (
+            it for it in self.agents() if not it.adapter.is_last_resort or self.default(it.name, "model")
+        )
+        installed = (
+            it.name for it in sorted(usable, key=lambda it: it.adapter.is_last_resort) if it.locate()
+        )
         return self.config.default_agent or next(installed, self.names()[0])
 
     def default(self, agent: str, option: AgentOption) -> str:
         adapter = self._adapter(agent)
-        return adapter.default_model if adapter and option == "model" else ""
+        return adapter.configured_model(self.config) if adapter and option == "model" else ""
 
     def options(self, agent: str, option: AgentOption) -> dict[str, _Origin]:
         """Each value, with where it is known from."""

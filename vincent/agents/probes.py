@@ -40,7 +40,7 @@ class Probes:
         return [self._start(agent, refresh) for agent in agents]
 
     def _start(self, agent: Agent, refresh: bool) -> Future[Probe]:
-        path = agent.locate()
+        path = None if agent.facts and agent.facts.not_set_up else agent.locate()
         identity = (agent, path, path and _file_identity(path))
         with self._lock:
             probed, probe = self._latest.get(agent.name, (None, None))
@@ -76,7 +76,7 @@ def _probe(agent: Agent, path: str | None, outcome: Future[Probe]) -> None:
 
     try:
         if path:
-            facts = agent.adapter.probe(inquire)
+            facts = agent.facts or agent.adapter.probe(inquire)
     except Exception as error:
         log.exception("probing %s failed", agent.name)
         problems.append(f"the probe failed: {error}")

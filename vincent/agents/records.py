@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from vincent.agents.activity import Activity, Detailed
+from vincent.agents.adapter import JournalEntry
 from vincent.agents.adapters import BY_PROTOCOL
 from vincent.model.message import Message
 
@@ -16,6 +17,11 @@ def activities(line: bytes, protocol: str | None) -> list[Activity]:
     adapter, message = BY_PROTOCOL.get(protocol or ""), Message.parse(line)
     known = adapter.normalize(message) if adapter and message else None
     return [{"type": "agent.raw", "line": line.decode(errors="replace")}] if known is None else known
+
+
+def journal_entry(line: bytes, protocol: str | None) -> JournalEntry | None:
+    adapter = BY_PROTOCOL.get(protocol or "")
+    return adapter.journal_entry(line) if adapter else None
 
 
 def normalized(records: bytes, protocol: str | None, *, detailed: bool = False) -> bytes:

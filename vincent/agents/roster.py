@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from vincent.agents.adapter import Adapter
+from vincent.agents.adapter import Adapter, Facts
 from vincent.agents.adapters import BY_PROTOCOL
 from vincent.model.report import Report
 from vincent.model.text import suggestion
@@ -23,6 +23,7 @@ class Agent:
     arguments: tuple[str, ...]  # The user's own, for a run and not for a probe.
     env: Mapping[str, str]  # What the config sets for this agent alone.
     variables: Mapping[str, str]  # The whole environment in which it is sought and probed.
+    facts: Facts | None = None  # Known without a probe.
 
     def locate(self) -> str | None:
         """The program's path, if it is installed."""
@@ -31,6 +32,8 @@ class Agent:
 
     @property
     def not_installed(self) -> str:
+        if self.facts and self.facts.not_set_up:
+            return self.facts.not_set_up
         where = "is not an executable file" if os.sep in self.command[0] else "is not on the daemon's PATH"
         return f"{self.command[0]} {where}; install it, or set agents.{self.name}.path in config.yaml"
 
@@ -46,7 +49,9 @@ def find(config: Config, name: str) -> Agent | None:
     if adapter is None or not (command := _command(adapter, name, settings)):
         return None
     variables = {**environment.under(config, environment.inherited()), **settings.env}
-    return Agent(name, adapter, command, settings.args, settings.env, variables)
+    return Agent(
+        name, adapter, command, settings.args, settings.env, variables, adapter.facts_from(config, variables)
+    )
 
 
 def check_config(config: Config, report: Report) -> None:
@@ -63,5 +68,5 @@ def check_config(config: Config, report: Report) -> None:
 
 
 def _command(adapter: Adapter, name: str, settings: AgentSettings) -> tuple[str, ...]:
-    command = settings.command or adapter.presets.get(name, ())
+    command = settings.command or adapter.command(name)
     return (settings.path, *command[1:]) if settings.path else command

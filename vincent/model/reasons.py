@@ -89,7 +89,7 @@ _NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
 _ABLE_AGENT = "Choose one that can with `vincent task retry {id} --agent NAME`."
 _ADVICE = {
     Reason.AGENT_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent agents` shows what is installed.",
-    Reason.AGENT_UNAUTHENTICATED: f"Sign in with the agent's own CLI, then run {_RETRY}.",
+    Reason.AGENT_UNAUTHENTICATED: f"Sign in with the agent's own CLI or give it a key, then run {_RETRY}.",
     Reason.INPUT_UNSUPPORTED: _ABLE_AGENT,
     Reason.RESTRICTED_UNSUPPORTED: _ABLE_AGENT,
     Reason.TEMPLATE_ERROR: (

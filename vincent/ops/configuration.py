@@ -2,6 +2,7 @@
 
 from vincent.agents import roster
 from vincent.model.report import Report
+from vincent.settings import providers
 from vincent.settings.config import Config
 from vincent.settings.config_file import ConfigFile
 from vincent.settings.paths import Paths
@@ -16,6 +17,7 @@ def open_config(paths: Paths) -> ConfigFile:
     return ConfigFile(
         paths.config_file,
         roster.check_config,
+        providers.check_config,
         _check_runners,
         lambda config, report: branch_names.check_template(config.branch_template, report),
     )

@@ -30,7 +30,7 @@ from vincent.model.replies.doctor import (
     TasksGroup,
 )
 from vincent.model.units import KIB, timestamp
-from vincent.ops import disk, last_backup, runners
+from vincent.ops import builtin_agent, disk, last_backup, runners
 from vincent.ops.gc import Collector, JudgedOrphan
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
@@ -76,7 +76,8 @@ def examine(installation: Installation, probe: bool = True) -> DoctorReport:
         "agents": [_agent(agent, it.result()) for agent, it in zip(agents, probes, strict=True)],
         "problems": [],
     }
-    return report | {"problems": [{"group": group, "message": said} for group, said in _problems(report)]}
+    problems = [*_problems(report), *(("agents", it) for it in builtin_agent.problems(installation.config))]
+    return report | {"problems": [{"group": group, "message": said} for group, said in problems]}
 
 
 def _problems(report: DoctorReport) -> Iterator[tuple[str, str]]:

@@ -23,7 +23,7 @@ class Transcript:
     def __init__(self, path: Path, max_bytes: int, announce: Callable[[int, bytes], None]) -> None:
         self.max_bytes = max_bytes
         self.over_limit = False
-        self._path = path
+        self.path = path
         self._announce = announce
         self._size = 0
         with self._storing():
@@ -81,7 +81,7 @@ class Transcript:
         try:
             yield
         except OSError as error:
-            problem = f"cannot write {self._path}: {error.strerror}"
+            problem = f"cannot write {self.path}: {error.strerror}"
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise StorageError(problem) from error
             raise ReasonedError(Reason.INTERNAL_ERROR, problem) from error

@@ -27,6 +27,7 @@ class Router:
 
 def _compile(path: str) -> re.Pattern[str]:
     def group(placeholder: re.Match[str]) -> str:
-        return f"(?P<{placeholder[1]}>{'[0-9]{1,18}' if placeholder[1].endswith('id') else '[^/]+'})"
+        is_number = placeholder[1].endswith(("id", "seq"))
+        return f"(?P<{placeholder[1]}>{'[0-9]{1,18}' if is_number else '[^/]+'})"
 
     return re.compile("/v1" + re.sub(r"\{(\w+)\}", group, path))

@@ -1,12 +1,25 @@
 """The keys of config.yaml, with their defaults."""
 
 import ipaddress
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from vincent.model.rules import Count, Dollars, Environment, Positive, Rule, Timeout, VariableName, matching
+from vincent.model.assignment import Api, Price
+from vincent.model.rules import (
+    NOT_EMPTY,
+    Count,
+    Dollars,
+    Environment,
+    Positive,
+    Rule,
+    Timeout,
+    VariableName,
+    at_least,
+    matching,
+)
 from vincent.model.states import State
 from vincent.model.units import Duration, Size
 
@@ -36,6 +49,10 @@ _PLAIN = r"[A-Za-z0-9._~%/-]"
 _NOT_AN_ADDRESS = "must be an address that starts with http:// or https://, with no user or password"
 _Absolute = Annotated[str, matching(r"/.*|~(/.*)?", "must be an absolute path, or start with ~/")]
 _Name = Annotated[str, matching(r"[A-Za-z0-9][A-Za-z0-9_.-]*", "must be letters, digits, '-', '_' or '.'")]
+
+
+def is_base_url(url: str) -> bool:
+    return _can_be_reached(url) and re.fullmatch(rf"{_SERVER}(?:/[A-Za-z0-9._~%/:@-]*)?", url) is not None
 
 
 @dataclass(frozen=True)
@@ -81,6 +98,39 @@ class AgentSettings:
     path: str = ""
     args: tuple[str, ...] = ()
     env: Environment = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ProviderSettings:
+    api: Api | None = None
+    base_url: Annotated[str, Rule(is_base_url, _NOT_AN_ADDRESS)] | None = None
+    key_env: (
+        Annotated[str, matching(r"|[A-Za-z_][A-Za-z0-9_]*", "must be the name of a variable, not the key")]
+        | None
+    ) = None
+    timeout: Timeout = field(default=Duration.parse("10m"))
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    context: Annotated[int, at_least(2048)] | None = None
+    max_output: Positive | None = None
+    images: bool | None = None
+    price: Price | None = None
+
+
+@dataclass(frozen=True)
+class McpServer:
+    command: Annotated[tuple[str, ...], NOT_EMPTY]
+    env: Environment = field(default_factory=dict)
+    timeout: Timeout = field(default=Duration.parse("2m"))
+
+
+@dataclass(frozen=True)
+class BuiltinSettings:
+    model: str = ""
+    max_turns: Positive = 200
+    mcp_servers: Mapping[_Name, McpServer] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -175,6 +225,9 @@ class Config:
     environment: EnvironmentPolicy = field(default_factory=EnvironmentPolicy)
     default_agent: str = ""
     agents: Mapping[_Name, AgentSettings] = field(default_factory=dict)
+    providers: Mapping[_Name, ProviderSettings] = field(default_factory=dict)
+    models: Mapping[str, ModelSettings] = field(default_factory=dict)
+    builtin: BuiltinSettings = field(default_factory=BuiltinSettings)
     default_runner: str = ""
     runners: Mapping[_Name, RunnerSettings] = field(default_factory=dict)
     notify: Notify = field(default_factory=Notify)

@@ -12,6 +12,10 @@
 # max_task_tokens: 0
 # usage_limit_recheck_interval: 15m
 
+# builtin: {model: "", max_turns: 200, mcp_servers: {}}    # vincent's own agent; a model is PROVIDER/MODEL
+# providers: {}                    # besides anthropic, openai and ollama, such as {local: {api: chat, base_url: "http://127.0.0.1:8080/v1"}}
+# models: {}                       # such as {local/qwen: {context: 32768, price: {input: 0, output: 0}}}
+
 # default_runner: ""               # empty runs steps as ordinary processes
 # runners: {}                      # such as {jail: {type: sandbox, network: false}, cluster: {type: slurm}}
 

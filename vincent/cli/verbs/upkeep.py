@@ -135,5 +135,6 @@ PROGRAMS = (
     ),
     extended("notify test", "web.test_notifications"),
     Program("mcp", "serve tasks to an agent as Model Context Protocol tools, on stdio", "mcp.serve"),
+    Program("agent", "be the built-in agent; the daemon runs this for `--agent builtin`", "agent.serve"),
     Program("version", "print the version", "daemon.version"),
 )

@@ -1,4 +1,4 @@
-"""Checkpoints, undo, fork, the receipt, the proof and the journal."""
+"""Checkpoints, undo, fork, the receipt, the proof, the journal and requests to the model."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 from vincent.client.api import Client, pieces
 from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, whole_number
 from vincent.client.views import evidence as views
-from vincent.client.views import proof, tasks
+from vincent.client.views import proof, requests, tasks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,15 @@ COMMANDS = (
         key="C",
     ),
     Command("task journal", "tell a task's whole story", (ID,), _journal, views.journal, key="J"),
+    Command(
+        "task requests",
+        "list the built-in agent's requests to its model, or show one in full",
+        (ID, Argument("N", "the request to show", key="seq", convert=whole_number)),
+        lambda client, values: client.get(
+            f"/tasks/{values['id']}/requests" + "".join(f"/{it}" for it in _filled(values, "seq").values())
+        ),
+        requests.shown,
+    ),
     Command(
         "task undo",
         "put the files and the branch back to before an attempt",

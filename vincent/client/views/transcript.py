@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vincent.model.replies.transcripts import CommandStarted, InputResponse, TranscriptRecord
 
 _INDENT = "  "
+_PLAN_MARKS = {"done": "[x]", "in_progress": "[>]", "dropped": "[-]"}
 
 
 def opening(run: StepRunReply) -> Line:
@@ -84,6 +85,13 @@ def record(it: TranscriptRecord, verbose: bool = False, *, reviewer: bool = Fals
                 [Span(f"{_INDENT}  └ {it.get('summary', 'failed')}", BAD if it.get("is_error") else DIM)]
                 for it in results
             ]
+        case "agent.plan":
+            return [
+                [Span(f"{_INDENT}  {_PLAN_MARKS.get(item['status'], '[ ]')} ", DIM), Span(item["title"])]
+                for item in it["items"]
+            ]
+        case "agent.notice":
+            return paragraph(it["text"], DIM, _INDENT)
         case "agent.error":
             return paragraph(it["message"], WARN, _INDENT)
         case "vincent.error":

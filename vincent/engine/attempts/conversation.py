@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from vincent.agents.adapter import Ending, Exit, Request
+from vincent.agents.adapter import Ending, Exit, Request, Step
 from vincent.agents.roster import Agent
-from vincent.engine.attempts import runner_choice
+from vincent.engine.attempts import runner_choice, shell
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.questions import Question
 from vincent.engine.attempts.supervision import Notice, watching
 from vincent.engine.attempts.variables import step_environment
 from vincent.engine.recording import Recording
+from vincent.engine.tasks import budget
 from vincent.engine.workspace import attached
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
@@ -54,8 +55,8 @@ class Session:
         self._clock = clock
         self._clocks = [it for it in (clock, attempt.place.group_clock) if it]
         self._questions = attempt.job.questions
-        self._conversation = agent.adapter.conversation(request, self)
         self._env = step_environment(attempt, {**agent.env, **step.env})
+        self._conversation = agent.adapter.conversation(replace(request, step=self._surroundings()), self)
         self._env.update(self._conversation.variables())
         self._recording = Recording(attempt.transcript, "run", self._conversation.speaks_json)
         self._open: dict[Question, Callable[[Answer | None], None]] = {}
@@ -121,6 +122,20 @@ class Session:
             done = capture(argv, job.worktree.path, chosen.env, _SIDE_DEADLINE, interrupt=job.interrupt)
             return None if done.stopped else done
         return None
+
+    def _surroundings(self) -> Step:
+        attempt, job, group = self._attempt, self._attempt.job, self._attempt.place.group
+        with job.store.read() as db:
+            tokens_left = budget.tokens_left(db, job.task.id, attempt.config)
+        return Step(
+            config=attempt.config,
+            env=self._env,
+            transcript=attempt.transcript.path,
+            attachments=attached.directory(job.services.paths, job.task.id),
+            check=shell.check_of(attempt, self._step),
+            tokens_left=tokens_left,
+            shares_worktree=bool(group and group.kind == "parallel"),
+        )
 
     def _converse(self) -> None:
         conversation = self._conversation

@@ -205,7 +205,10 @@ class _Journal:
     def _conversation(self, run: StepRunReply) -> Iterator[Entry]:
         if path := run["transcript_path"]:
             with suppress(FileNotFoundError), open(path, "rb") as transcript:  # Retention removes them.
-                yield from tool_calls.entries(transcript, run, self._dialects[run["id"]], self._calls)
+                for ts, kind, fields in tool_calls.entries(
+                    transcript, run, self._dialects[run["id"]], self._calls
+                ):
+                    yield ts, kind, {**self._execution, **fields} if "model_call_id" in fields else fields
         used = _usage(run)
         self._used, self._unpriced = self._used + used, self._unpriced or used.cost_usd is None
         ok = run["state"] == "succeeded" or run["check_exit_code"] is not None

@@ -39,11 +39,15 @@ def entries(
 ) -> Iterator[Entry]:
     """The journal's entries for one transcript.
 
-    An agent's own lines carry no time, so each takes that of our last record before it.
+    Most of an agent's own lines carry no time, so each takes that of the last record before it that does.
     """
     ts, numbers = run["started_at"], itertools.count(1)
     asked: list[InputRequest] = []
     for it in _records(transcript, protocol):
+        if isinstance(it, tuple):
+            ts = it[0]
+            yield it
+            continue
         ts = str(it.get("ts", ts))
         if it["type"] == "agent.tool_use":
             yield from ((ts, "tool.call", _call(tool, run["id"], calls)) for tool in it["tools"])
@@ -58,10 +62,13 @@ def entries(
             yield ts, *_answer(asked.pop(0), it)
 
 
-def _records(transcript: Iterable[bytes], protocol: str | None) -> Iterator[TranscriptRecord]:
+def _records(transcript: Iterable[bytes], protocol: str | None) -> Iterator[TranscriptRecord | Entry]:
     for line in transcript:
         if not line.endswith(b"\n"):  # Torn by a crash.
             return
+        if entry := records.journal_entry(line, protocol):
+            yield entry
+            continue
         found = [json.loads(line)] if line.startswith(records.OURS) else records.activities(line, protocol)
         yield from cast(list[TranscriptRecord], found)
 

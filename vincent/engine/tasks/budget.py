@@ -40,6 +40,16 @@ def remainders(db: Reader, task_id: int, config: Config) -> dict[int, float]:
     return left
 
 
+def tokens_left(db: Reader, task_id: int, config: Config) -> int | None:
+    """The tokens left under the tightest cap on the task or its ancestors."""
+    task, left = tasks.get(db, task_id), []
+    for owner in (task, *tasks.ancestors(db, task)):
+        if most := _tightest(owner.budget.max_tokens, config.max_task_tokens):
+            used = step_runs.used_by_tree(db, owner.id)
+            left.append(max(most - used.input_tokens - used.output_tokens, 0))
+    return min(left, default=None)
+
+
 def caps_over(db: Reader, task: Task) -> Budget:
     """The tightest caps on a task or on those that it is a lane of."""
     budgets = [owner.budget for owner in (task, *tasks.ancestors(db, task))]

@@ -68,6 +68,21 @@ class AgentError(TypedDict):
     message: str
 
 
+class PlanItem(TypedDict):
+    title: str
+    status: str
+
+
+class AgentPlan(TypedDict):
+    type: Literal["agent.plan"]
+    items: list[PlanItem]
+
+
+class AgentNotice(TypedDict):
+    type: Literal["agent.notice"]
+    text: str
+
+
 class RawLine(TypedDict):
     """A line of an agent's that its adapter does not know."""
 
@@ -182,6 +197,8 @@ TranscriptRecord = (
     | AgentUsage
     | AgentResult
     | AgentError
+    | AgentPlan
+    | AgentNotice
     | RawLine
     | OutputLine
     | StepStarted

@@ -63,7 +63,8 @@ class DaemonRoutes:
 
     def _config(self, _: Request) -> Reply:
         config = shapes.to_data(self.services.config(), defaults=True)
-        for values in (config["environment"]["set"], *(agent["env"] for agent in config["agents"].values())):
+        programs = (*config["agents"].values(), *config["builtin"]["mcp_servers"].values())
+        for values in (config["environment"]["set"], *(program["env"] for program in programs)):
             values.update(dict.fromkeys(values, _MASK))
         return document(config)
 

@@ -10,7 +10,7 @@ from typing import IO
 
 from vincent.agents import records
 from vincent.engine.attempts.status import Statuses
-from vincent.engine.reports import patches, transcript_search
+from vincent.engine.reports import patches, requests, transcript_search
 from vincent.engine.services import Services
 from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import InvalidError, NotFoundError, StorageError
@@ -38,11 +38,19 @@ class StepRoutes:
             Route("GET", "/tasks/{id}/steps/{run_id}/search", self._search),
             Route("POST", "/tasks/{id}/steps/{step}/status", self._status),
             Route("GET", "/tasks/{id}/diff", self._diff),
+            Route("GET", "/tasks/{id}/requests", self._requests),
+            Route("GET", "/tasks/{id}/requests/{seq}", self._request),
         ]
 
     def _list(self, request: Request) -> Reply:
         with self.services.store.read() as db:
             return document(documents.step_runs(db, self.services.paths, tasks.get(db, request.id).id))
+
+    def _requests(self, request: Request) -> Reply:
+        return document(requests.listed(self.services, request.id))
+
+    def _request(self, request: Request) -> Reply:
+        return document(requests.whole(self.services, request.id, int(request.parts["seq"])))
 
     def _status(self, request: Request) -> Reply:
         message = self.statuses.report(request.id, request.parts["step"], request.body(_Status).message)

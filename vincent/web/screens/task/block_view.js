@@ -16,6 +16,8 @@ import { notice, sentence } from "../../parts/states.js";
 const MOST_EDITED_LINES = 80;
 const SHORT_EDIT = 16;
 const SHORT_PROMPT = 400;
+/** @type {Record<string, string>} */
+const PLAN_MARKS = { done: "[x]", in_progress: "[>]", dropped: "[-]" };
 
 /**
  * Whether a block that can be folded starts open.
@@ -49,6 +51,15 @@ export function blockView(block, { isOpen, toggle, sought }) {
       return h("div.output", marked(text, block.marks ?? [], occurrences(text, sought)));
     case "command":
       return h("div.output.command", h("span.muted", block.name === "check" ? "check $ " : "$ "), found(text));
+    case "notice":
+      return h("div.output.muted", found(text));
+    case "plan":
+      return h(
+        "div.plan",
+        (block.items ?? []).map(({ title, status }) =>
+          h("div.output", h("span.muted", { title: status }, `${PLAN_MARKS[status] ?? "[ ]"} `), found(title)),
+        ),
+      );
     case "message":
       return h("div.message", markdown(text, sought));
     case "person":

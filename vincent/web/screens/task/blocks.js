@@ -5,11 +5,12 @@ import { Colouring } from "../../parts/ansi.js";
 /**
  * @typedef {object} Block
  * @property {string} key
- * @property {"prompt" | "person" | "message" | "thinking" | "tool" | "command" | "line" | "warn" | "bad" | "raw"} kind
+ * @property {"prompt" | "person" | "message" | "thinking" | "tool" | "command" | "line" | "warn" | "bad" | "raw" | "plan" | "notice"} kind
  * @property {string} text
  * @property {string} [name] a tool's, or a command's phase
  * @property {import("../../parts/marks.js").Mark[]} [marks] a line's colours
  * @property {Api.Edit[]} [edits]
+ * @property {Api.PlanItem[]} [items]
  * @property {{ text: string, isError: boolean }} [result]
  */
 
@@ -76,6 +77,8 @@ class Reader {
           edits: it.edits ?? call.edits,
         });
       }
+      case "agent.plan":
+        return add("plan", it.items.map(({ title }) => title).join("\n"), { items: it.items });
       case "vincent.command_started":
         return add("command", it.command.trim(), { name: it.phase });
       default: {
@@ -126,6 +129,8 @@ function plain(it) {
       return ["warn", "The transcript has reached its limit."];
     case "vincent.warning":
       return ["warn", it.warning];
+    case "agent.notice":
+      return ["notice", it.text];
     case "agent.error":
       return ["warn", it.message];
     case "vincent.error":

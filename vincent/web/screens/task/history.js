@@ -95,7 +95,7 @@ export function journal(scope, page) {
  * @param {(item: Item) => import("../../core/dom.js").Child} draw
  * @param {() => import("../../core/dom.js").Child} none
  */
-function listTab(scope, page, name, read, draw, none) {
+export function listTab(scope, page, name, read, draw, none) {
   /** @type {LongList<{ key: string, item: Item }>} */
   const list = new LongList({ name, estimate: () => 60, draw: (row) => draw(row.item) });
   const items = scope.resource(

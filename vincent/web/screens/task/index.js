@@ -17,6 +17,7 @@ import { Conversation } from "./conversation.js";
 import { details } from "./details.js";
 import { checkpoints, journal } from "./history.js";
 import { receipt } from "./receipt.js";
+import { requests } from "./requests.js";
 import { steps } from "./steps.js";
 
 /** @typedef {import("../../core/scope.js").Scope} Scope */
@@ -30,6 +31,7 @@ const TABS = {
   receipt: { label: "Receipt", keys: "e Y", open: receipt },
   checkpoints: { label: "Checkpoints", keys: "C", open: checkpoints },
   journal: { label: "Journal", keys: "J", open: journal },
+  requests: { label: "Requests", open: requests },
   details: { label: "Details", keys: "t", open: details },
   attempt: { label: "One attempt's changes", keys: "D", open: attemptDiff },
 };
@@ -100,6 +102,15 @@ export class TaskPage {
     return link(`tasks/${this.id}${name && `/${name}`}`, { run: name === "attempt" && parameter("run") });
   }
 
+  /**
+   * Whether a tab is offered while another is open.
+   * @param {string} name
+   */
+  #lists(name) {
+    if (name === "requests") return this.task.steps.some((it) => it.agent === "builtin");
+    return name === "steps" ? isNarrow() : name !== "attempt";
+  }
+
   commands() {
     if (!this.detail.value) return [];
     return [
@@ -116,7 +127,7 @@ export class TaskPage {
   view() {
     return loaded(this.detail, (task) => {
       const name = this.#tabName;
-      const listed = Object.keys(TABS).filter((it) => it === name || (it === "steps" ? isNarrow() : it !== "attempt"));
+      const listed = Object.keys(TABS).filter((it) => it === name || this.#lists(it));
       return h(
         "div.task.fill",
         { class: name && "is-brief" },

@@ -1,0 +1,57 @@
+"""Counts what the attempt uses against its caps on dollars, tokens and turns."""
+
+from dataclasses import replace
+
+from vincent.builtin.failures import RunError
+from vincent.model.assignment import Assignment
+from vincent.model.reasons import Reason
+from vincent.model.records import Usage
+
+
+class Budget:
+    def __init__(self, assignment: Assignment) -> None:
+        self._caps = assignment
+        self._used = Usage()
+        self.turns = 0
+
+    def charge(self, usage: Usage) -> Usage:
+        """Adds one request's usage, and gives it with its price. The config's price comes first."""
+        if price := self._caps.route.price:
+            dollars = (
+                usage.input_tokens * price.input
+                + usage.output_tokens * price.output
+                + usage.cache_read_tokens * (price.input if price.cache_read is None else price.cache_read)
+                + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
+            )
+            usage = replace(usage, cost_usd=round(dollars / 1e6, 9))
+        self._used += usage
+        return usage
+
+    def require_some_left(self) -> None:
+        caps, dollars = self._caps, self._used.cost_usd or 0
+        if caps.max_dollars is not None and dollars >= caps.max_dollars:
+            raise RunError(f"it has used ${dollars:g}, and ${caps.max_dollars:g} was left", Reason.COST_LIMIT)
+        if caps.max_tokens is not None and self._tokens >= caps.max_tokens:
+            raise RunError(
+                f"it has used {self._tokens} tokens, and {caps.max_tokens} were left", Reason.COST_LIMIT
+            )
+
+    def begin_turn(self) -> None:
+        if self.turns >= self._caps.max_turns:
+            raise RunError(f"it did not finish in {self.turns} turns, which is builtin.max_turns")
+        self.turns += 1
+
+    @property
+    def remaining(self) -> float:
+        """The part that is left under the tightest cap."""
+        caps = self._caps
+        pairs = (
+            (self.turns, caps.max_turns),
+            (self._tokens, caps.max_tokens),
+            (self._used.cost_usd or 0, caps.max_dollars),
+        )
+        return max(1 - max(used / cap for used, cap in pairs if cap), 0)
+
+    @property
+    def _tokens(self) -> int:
+        return self._used.input_tokens + self._used.output_tokens

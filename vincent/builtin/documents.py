@@ -1,0 +1,95 @@
+"""Reads and writes JSON, and says where a value departs from a JSON Schema."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Json = dict[str, Any]
+
+_DEEPEST = 100
+_LENIENT = json.JSONDecoder(strict=False)  # Small models leave raw newlines in strings.
+_TYPES: dict[str, tuple[type, ...]] = {
+    "object": (dict,),
+    "array": (list,),
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "null": (type(None),),
+}
+
+
+def encoded(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+
+
+def for_the_wire(value: object) -> bytes:
+    """JSON as UTF-8. The APIs refuse half a surrogate pair, so halves are joined or else replaced."""
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def parsed(text: str) -> Any:
+    """The value with which the text begins. Raises ValueError unless it can also be written again."""
+    try:
+        value, _ = _LENIENT.raw_decode(text.lstrip())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    level = [value]
+    for _ in range(_DEEPEST):
+        inner = (it.values() if isinstance(it, dict) else it for it in level if isinstance(it, dict | list))
+        if not (level := [it for some in inner for it in some]):
+            encoded(value)  # Refuses NaN and infinity.
+            return value
+    raise ValueError("it is nested too deeply")
+
+
+def record(*required: str, **properties: Json) -> Json:
+    """The schema of an object that has no other keys than these."""
+    keys = {"properties": properties, "required": list(required)}
+    return {"type": "object", **keys, "additionalProperties": False}
+
+
+def typed(kind: str, description: str = "", **more: object) -> Json:
+    return {"type": kind, **({"description": description} if description else {}), **more}
+
+
+def misfits(value: Any, schema: Mapping[str, Any], at: str) -> Iterator[str]:
+    """Each way in which the value does not fit. Keywords that are not known here hold for any value."""
+    kinds = [schema["type"]] if isinstance(schema.get("type"), str) else schema.get("type", [])
+    if kinds and not any(type(value) in _TYPES.get(kind, ()) for kind in kinds):
+        yield f"{at} must be of type {' or '.join(kinds)}"
+    elif "enum" in schema and value not in schema["enum"]:
+        yield f"{at} must be one of {json.dumps(schema['enum'])}"
+    elif "anyOf" in schema and all(any(misfits(value, it, at)) for it in schema["anyOf"]):
+        yield f"{at} must fit one of {json.dumps(schema['anyOf'])}"
+    elif isinstance(value, dict):
+        yield from _key_misfits(value, schema, at)
+    elif isinstance(value, list):
+        yield from _outside(len(value), schema, "minItems", "maxItems", f"the length of {at}")
+        for index, item in enumerate(value):
+            yield from misfits(item, schema.get("items", {}), f"{at}[{index}]")
+    elif isinstance(value, str):
+        yield from _outside(len(value), schema, "minLength", "maxLength", f"the length of {at}")
+        if not re.search(schema.get("pattern", ""), value):
+            yield f"{at} must match {schema['pattern']}"
+    elif type(value) in (int, float):
+        yield from _outside(value, schema, "minimum", "maximum", at)
+
+
+def _key_misfits(value: Json, schema: Mapping[str, Any], at: str) -> Iterator[str]:
+    known = schema.get("properties", {})
+    yield from (f"{at}.{key} is required" for key in schema.get("required", ()) if key not in value)
+    for key, item in value.items():
+        if key in known:
+            yield from misfits(item, known[key], f"{at}.{key}")
+        elif schema.get("additionalProperties") is False:
+            yield f"{at} has no key {key[:80]!r}; its keys are {', '.join(known)}"
+
+
+def _outside(number: float, schema: Mapping[str, Any], least: str, most: str, what: str) -> Iterator[str]:
+    if number < schema.get(least, number):
+        yield f"{what} must be at least {schema[least]}"
+    if number > schema.get(most, number):
+        yield f"{what} must be at most {schema[most]}"

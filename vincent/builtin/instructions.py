@@ -1,0 +1,66 @@
+"""Reads what a repository has to say to agents: its instruction files, and the names of its skills."""
+
+import re
+from pathlib import Path
+
+from vincent.builtin.failures import ToolError
+from vincent.builtin.permissions import Permissions
+from vincent.model.text import one_line
+
+_FILES = ("AGENTS.md", "CLAUDE.md")
+_SKILL_FOLDERS = (".agents/skills", ".claude/skills")
+_MOST_SKILLS = 100
+_INSTRUCTIONS = (
+    "# The project's instructions\nFollow these where the task does not say otherwise. A folder may have an "
+    "AGENTS.md of its own, which you should read before you work there."
+)
+_SKILLS = (
+    "# Skills\nEach is a file of instructions for one kind of work. If one fits the task, read it first."
+)
+
+
+def sections(permissions: Permissions, longest: int) -> list[str]:
+    """Parts for the system prompt. A file of more than `longest` characters is cut there."""
+    found: list[str] = []
+    named: dict[str, str] = {}  # By text, since one file is often a link to the other, or a copy.
+    for name in _FILES:
+        if (text := _text(permissions, name, longest + 1)).strip():
+            named.setdefault(text, name)
+    for text, name in named.items():
+        rest = f"\n[Read {name} for the rest.]" * (len(text) > longest)
+        found.append(f"## {name}\n{text[:longest].strip()}{rest}")
+    skills = _skills(permissions)
+    return [*([_INSTRUCTIONS, *found] if found else []), *(["\n".join([_SKILLS, *skills])] if skills else [])]
+
+
+def _skills(permissions: Permissions) -> list[str]:
+    root, listed = permissions.worktree, dict[str, str]()
+    for file in (it for folder in _SKILL_FOLDERS for it in sorted(root.glob(f"{folder}/*/SKILL.md"))):
+        path = str(file.relative_to(root))
+        if text := _text(permissions, path, 16_000):
+            front = re.match(r"\s*---[ \t]*\n(.*?\n)---", text, re.DOTALL)
+            name, description = (_value(front[1] if front else "", key) for key in ("name", "description"))
+            name = name or file.parent.name
+            listed.setdefault(name, f"- {name} ({path}): {description}".removesuffix(": "))
+    return list(listed.values())[:_MOST_SKILLS]
+
+
+def _value(front_matter: str, key: str) -> str:
+    """A text in YAML, whether it is plain, quoted or a block of several lines."""
+    found = re.search(
+        rf"^{key}[ \t]*:[ \t]*(?:[>|][-+]?)?(.*(?:\n[ \t].*|\n(?=\n))*)", front_matter, re.MULTILINE
+    )
+    value = one_line(found[1], 1024) if found else ""
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+
+
+def _text(permissions: Permissions, name: str, most: int) -> str:
+    """Empty for a file that is not there, or that is a link to where the agent may not read."""
+    try:
+        path: Path = permissions.readable(name)
+        if not path.is_file():
+            return ""
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(most)
+    except (OSError, ToolError):
+        return ""

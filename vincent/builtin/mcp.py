@@ -1,0 +1,140 @@
+"""Offers the tools of Model Context Protocol servers that run on stdio."""
+
+import hashlib
+import queue
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import count
+
+from vincent import __version__
+from vincent.builtin.documents import Json, encoded, parsed
+from vincent.builtin.failures import ToolError
+from vincent.builtin.history import Result
+from vincent.builtin.tools import read
+from vincent.builtin.tools.tool import Context, Tool
+from vincent.model.assignment import Program
+from vincent.model.message import Message
+from vincent.model.text import last_bytes
+from vincent.model.units import MIB
+
+_HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "vincent", "version": __version__},
+}
+_LONGEST_LINE = 16 * MIB
+_LONGEST_NAME = 64
+_MOST_PAGES = 50
+_NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
+
+
+class Server:
+    """One running server. Raises OSError if it cannot start."""
+
+    def __init__(self, name: str, program: Program, context: Context) -> None:
+        self._name = name
+        self._timeout = program.timeout
+        self._ids = count(1)
+        self._heard: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self._unsent: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._log = context.commands.new_file()
+        with self._log.open("wb") as log:
+            env, pipe = {**context.commands.env, **program.env}, subprocess.PIPE
+            self._process = subprocess.Popen(program.argv, env=env, stdin=pipe, stdout=pipe, stderr=log)
+        for pump in (self._read, self._write):  # A server that does neither cannot then outlast the timeout.
+            threading.Thread(target=pump, daemon=True).start()
+
+    def tools(self) -> list[Tool]:
+        """Opens the session. Raises ToolError if the server does not take part."""
+        self._request("initialize", _HELLO)
+        self._send(method="notifications/initialized")
+        return [self._tool(it) for it in self._listed() if it["name"].text]
+
+    def close(self) -> None:
+        """Ends its input, which tells it to exit. The daemon ends what outlives the agent."""
+        self._unsent.put(b"")
+        try:
+            self._process.wait(1)
+        except subprocess.TimeoutExpired:
+            self._process.terminate()
+
+    def _listed(self) -> Iterator[Message]:
+        cursor: Json = {}
+        for _ in range(_MOST_PAGES):
+            page = self._request("tools/list", cursor)
+            yield from page["tools"].items
+            if not page["nextCursor"]:
+                return
+            cursor = {"cursor": page["nextCursor"].value}
+
+    def _tool(self, listed: Message) -> Tool:
+        full = f"mcp__{self._name}__{listed['name'].text}"
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", full)
+        if name != full or len(name) > _LONGEST_NAME:  # The APIs take no other, and no name twice.
+            name = f"{name[: _LONGEST_NAME - 7]}_{hashlib.sha256(full.encode()).hexdigest()[:6]}"
+        given = listed["inputSchema"].value if listed["inputSchema"].keys else {}
+        schema = {"properties": {}, **given, "type": "object"}
+        call = partial(self._call, name, listed["name"].text)
+        return Tool(name, listed["description"].text, schema, call, checks_its_own_input=True)
+
+    def _call(self, name: str, own_name: str, context: Context, arguments: Json) -> Result:
+        if denial := context.permissions.denial_of_tool(
+            name, f"mcp__{self._name}", encoded(arguments).decode()
+        ):
+            return denial
+        result = self._request("tools/call", {"name": own_name, "arguments": arguments})
+        texts, image = [], None
+        for part in result["content"].items:
+            shown = part["type"].text == "image" and context.assignment.route.images and image is None
+            if shown and (image := read.image_from_base64(part["data"].text)):
+                texts.append("[The image is attached.]")
+            else:
+                text = part["text"].text or part["resource"]["text"].text or part["uri"].text
+                texts.append(text or f"[Content of type {part['type'].text!r} is left out.]")
+        if not texts and result["structuredContent"]:
+            texts.append(encoded(result["structuredContent"].value).decode())
+        return Result(context.shortened("\n".join(texts)), bool(result["isError"]), image=image)
+
+    def _request(self, method: str, params: Json) -> Message:
+        self._send(id=(own_id := next(self._ids)), method=method, params=params)
+        deadline = time.monotonic() + self._timeout
+        while (message := self._next(own_id, deadline))["method"] or message["id"].value != own_id:
+            if message["method"] and message["id"].value is not None:
+                answer = {"result": {}} if message["method"].text == "ping" else {"error": _NO_SUCH_METHOD}
+                self._send(id=message["id"].value, **answer)
+        if error := message["error"]:
+            raise ToolError(f"The MCP server {self._name} answered: {error['message'].text[:2000]}")
+        return message["result"]
+
+    def _next(self, awaited: int, deadline: float) -> Message:
+        with suppress(queue.Empty):
+            if (left := deadline - time.monotonic()) > 0:
+                if (message := self._heard.get(timeout=left)) is not None:
+                    return message
+                self._heard.put(None)  # For the next call.
+                said = last_bytes(self._log.read_text("utf-8", "replace").strip(), 1000)
+                raise ToolError(f"The MCP server {self._name} has exited. {said}".strip())
+        self._send(method="notifications/cancelled", params={"requestId": awaited})
+        raise ToolError(f"The MCP server {self._name} gave no answer in {self._timeout:g} seconds.")
+
+    def _send(self, **message: object) -> None:
+        self._unsent.put(encoded({"jsonrpc": "2.0", **message}) + b"\n")
+
+    def _write(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as pipe:
+            for line in iter(self._unsent.get, b""):
+                pipe.write(line)
+                pipe.flush()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        while line := self._process.stdout.readline(_LONGEST_LINE):
+            with suppress(ValueError):  # Some servers print a banner.
+                self._heard.put(Message(parsed(line.decode(errors="replace"))))
+        self._heard.put(None)

@@ -1,0 +1,104 @@
+"""What the loop needs of an API."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from vincent.builtin.documents import Json
+from vincent.builtin.history import Call, Reply, Result, Said
+from vincent.model.assignment import Route
+from vincent.model.message import Message
+from vincent.model.records import Usage
+
+# How a reply ended: whole, cut off by the cap on its length, at the end of the context, or refused.
+End = Literal["whole", "cut", "overflow", "refused"]
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: Json
+
+
+@dataclass
+class Incoming:
+    """A reply as it arrives. What has come is known even if the stream then breaks."""
+
+    show: Callable[[Literal["text", "thinking"], str], None]
+    body: Json = field(default_factory=dict)  # The reply put together, for the record.
+    usage: Usage | None = None
+    stop_reason: str = ""  # In the provider's word.
+    end: End | None = None  # None until the stream's own end marker.
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    native: list[Json] = field(default_factory=list)
+
+
+class Provider(ABC):
+    messages_key: ClassVar[str] = "messages"
+    usual_context: ClassVar[int] = 128_000  # Until the config or an overflow says otherwise.
+    ties_reasoning_to_prompt: ClassVar[bool] = False
+
+    def __init__(self, route: Route, effort: str) -> None:
+        self.route = route
+        self.effort = effort
+
+    @property
+    @abstractmethod
+    def url(self) -> str: ...
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    @abstractmethod
+    def body(self, system: str, tools: Sequence[ToolSpec]) -> Json:
+        """A request, but for its messages."""
+
+    def opening(self, system: str) -> list[Json]:
+        """The messages that come before the conversation."""
+        return []
+
+    @abstractmethod
+    def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
+        """The messages for all that lies between two of the model's turns."""
+
+    @abstractmethod
+    def from_model(self, reply: Reply) -> list[Json]:
+        """The messages for a reply that cannot go back as it came, because another model wrote it."""
+
+    @abstractmethod
+    def read(self, events: Iterable[Message], incoming: Incoming) -> None:
+        """Reads a stream to its end. Raises ProviderError for an error that the stream reports."""
+
+
+def data_url(image: dict[str, str]) -> str:
+    return f"data:{image['media_type']};base64,{image['data']}"
+
+
+def joined(said: Sequence[Said]) -> str:
+    return "\n\n".join(it.text for it in said)
+
+
+def unique_id(given: str, taken: Iterable[Call]) -> str:
+    """Some servers give a call no id, or give every call the same one."""
+    return given if given and all(given != it.id for it in taken) else f"call_{secrets.token_hex(8)}"
+
+
+def piece(value: Message) -> str:
+    """Part of a streamed text, untouched, since it may end between the halves of a surrogate pair."""
+    return value.value if isinstance(value.value, str) else ""
+
+
+def count(value: Message) -> int:
+    """A number of tokens, which some servers send as text."""
+    text = value.text
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 16 else value.count
+
+
+def usage_including_cache(prompt: Message, details: Message, output: Message, cost: Message) -> Usage:
+    """Usage from OpenAI's counts, in which the prompt's size includes its cached tokens."""
+    read, written = count(details["cached_tokens"]), count(details["cache_write_tokens"])
+    return Usage(max(count(prompt) - read - written, 0), count(output), read, written, cost.number)

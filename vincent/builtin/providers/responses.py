@@ -1,0 +1,119 @@
+"""OpenAI's Responses API. Nothing is stored there, so each request has the whole conversation."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from vincent.builtin.documents import Json, encoded
+from vincent.builtin.history import Call, Reply, Result, Said
+from vincent.builtin.providers import errors
+from vincent.builtin.providers.provider import (
+    Incoming,
+    Provider,
+    ToolSpec,
+    data_url,
+    joined,
+    piece,
+    unique_id,
+    usage_including_cache,
+)
+from vincent.model.message import Message
+
+
+class Responses(Provider):
+    messages_key = "input"
+
+    @property
+    def url(self) -> str:
+        return f"{self.route.base_url}/responses"
+
+    def body(self, system: str, tools: Sequence[ToolSpec]) -> Json:
+        body: Json = {
+            "model": self.route.model,
+            "stream": True,
+            "store": False,
+            "instructions": system,
+            "prompt_cache_key": hashlib.sha256(encoded(system)).hexdigest()[:32],
+        }
+        if tools:
+            # A strict schema can have no optional keys.
+            body["tools"] = [
+                {
+                    "type": "function",
+                    "name": it.name,
+                    "description": it.description,
+                    "parameters": it.schema,
+                    "strict": False,
+                }
+                for it in tools
+            ]
+        if self.route.max_output:
+            body["max_output_tokens"] = self.route.max_output
+        if self.effort:
+            body |= {"reasoning": {"effort": self.effort}, "include": ["reasoning.encrypted_content"]}
+        return body
+
+    def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
+        words = [{"role": "user", "content": joined(said)}] if said else []
+        return [*map(_output, results), *words]
+
+    def from_model(self, reply: Reply) -> list[Json]:
+        words = [{"role": "assistant", "content": reply.text}] if reply.text else []
+        return [*words, *map(_function_call, reply.calls)]
+
+    def read(self, events: Iterable[Message], incoming: Incoming) -> None:
+        items: list[Message] = []
+        for event in events:
+            match kind := event["type"].text:
+                case "response.output_text.delta":
+                    incoming.show("text", piece(event["delta"]))
+                case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                    incoming.show("thinking", piece(event["delta"]))
+                case "response.output_item.done":
+                    items.append(event["item"])
+                case "response.completed" | "response.incomplete" | "response.failed":
+                    _conclude(kind.removeprefix("response."), event["response"], items, incoming)
+                    break
+                case _ if kind == "error" or event["error"]:
+                    raise errors.reported(event)
+
+
+def _conclude(status: str, response: Message, items: list[Message], incoming: Incoming) -> None:
+    if usage := response["usage"]:
+        incoming.usage = usage_including_cache(
+            usage["input_tokens"], usage["input_tokens_details"], usage["output_tokens"], usage["cost"]
+        )
+    if status == "failed":
+        raise errors.reported(response)
+    items = items or response["output"].items
+    incoming.body = {"status": status, "output": [it.value for it in items], "usage": usage.value}
+    incoming.stop_reason = response["incomplete_details"]["reason"].text or status
+    refused = incoming.stop_reason == "content_filter"
+    for item in items:
+        match item["type"].text:
+            case "function_call" if item["name"].text:
+                call_id = unique_id(item["call_id"].text, incoming.calls)
+                incoming.calls.append(call := Call(call_id, item["name"].text, piece(item["arguments"])))
+                incoming.native.append(item.value | _function_call(call))
+            case "message":
+                incoming.text += "".join(it["text"].text for it in item["content"].items)
+                refused = refused or any(it["refusal"] for it in item["content"].items)
+                incoming.native.append(item.value)
+            # Without its content, the server would look for the item among those that it has stored.
+            case "reasoning" if item["encrypted_content"] or item["content"]:
+                incoming.native.append(item.value)
+    while incoming.native and incoming.native[-1]["type"] == "reasoning":  # It needs the item that it led to.
+        incoming.native.pop()
+    incoming.end = "refused" if refused else "whole" if status == "completed" else "cut"
+
+
+def _function_call(call: Call) -> Json:
+    arguments = call.arguments_to_replay()
+    return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments}
+
+
+def _output(result: Result) -> Json:
+    output: str | list[Json] = result.text
+    if result.image:
+        image = {"type": "input_image", "image_url": data_url(result.image), "detail": "auto"}
+        output = [{"type": "input_text", "text": result.text}, image]
+    return {"type": "function_call_output", "call_id": result.call_id, "output": output}

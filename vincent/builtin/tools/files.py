@@ -1,0 +1,48 @@
+"""Reads and replaces whole files, for the tools that change them."""
+
+import os
+import secrets
+import stat
+from pathlib import Path
+
+from vincent.builtin.failures import ToolError
+from vincent.model.units import MIB
+
+_LARGEST = 10 * MIB
+
+
+def require_file(path: Path, name: str) -> None:
+    """Refuses anything else, since opening a pipe or a device could wait for ever."""
+    if not path.exists():
+        raise ToolError(f"{name} does not exist. `search` with an empty pattern lists files.")
+    if not path.is_file():
+        raise ToolError(f"{name} is {'a directory' if path.is_dir() else 'not a regular file'}.")
+
+
+def content(path: Path, name: str) -> bytes:
+    require_file(path, name)
+    if path.stat().st_size > _LARGEST:
+        raise ToolError(f"{name} is over {_LARGEST // MIB} MB, so change it with a command.")
+    return path.read_bytes()
+
+
+def with_endings_of(model: bytes, text: bytes) -> bytes:
+    """The text with CRLF if most of the model's lines end so, and otherwise as it is."""
+    if model.count(b"\r\n") * 2 > model.count(b"\n"):
+        return text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+    return text
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Writes a file in one step, so that a crash or a full disk leaves the old one. Its mode is kept."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ToolError(f"{path.name} is read-only.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".vincent-{secrets.token_hex(4)}.partial")
+    try:
+        partial.write_bytes(data)
+        if path.exists():
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,126 @@
+"""The `finish` tool, which is refused while the work is plainly not done."""
+
+import json
+import re
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from vincent.builtin import documents
+from vincent.builtin.documents import Json, record, typed
+from vincent.builtin.failures import RunError
+from vincent.builtin.history import Result
+from vincent.builtin.tools import plan
+from vincent.builtin.tools.tool import Context, Tool
+from vincent.model.assignment import Assignment, Program
+from vincent.model.message import Message
+
+_MOST_REFUSALS = 3
+_DESCRIPTION = (
+    "End your work, and report. Call it by itself, once you have seen the results of your other calls."
+)
+_SUMMARY = (
+    "For someone who has seen none of your work. If you were asked for an answer or a plan, all of it. "
+    "Otherwise, what you changed and why, how you verified it, and anything that is left undone."
+)
+
+
+def tool(assignment: Assignment) -> Tool:
+    summary = typed("string", _SUMMARY)
+    if assignment.schema is None:
+        return Tool("finish", _DESCRIPTION, record("summary", summary=summary), _finish)
+    schema = record("summary", "output", summary=summary, output=assignment.schema)
+    return Tool("finish", _DESCRIPTION, schema, _finish_with_output, checks_its_own_input=True)
+
+
+def conclude(context: Context, summary: str, output: Any, trigger: str) -> str | None:
+    """Sets the attempt's result, or else says why not.
+
+    After three refusals it stands, and the daemon's own run of the check decides. Output that does not fit
+    is no result, so that fails the attempt.
+    """
+    assignment, may_refuse = context.assignment, context.refusals < _MOST_REFUSALS
+    about = {"turn": context.budget.turns, "nudges_used": context.refusals + 1, "trigger": trigger}
+    reasons = []
+    if assignment.schema and (problems := _output_problems(output, assignment.schema)):
+        if not may_refuse:
+            raise RunError(f"its output still does not fit after {context.refusals} refusals: {problems[0]}")
+        context.channel.event("finish.refused.contract", turn=context.budget.turns, problems=problems)
+        reasons.append(f"Call `finish` with an `output` that fits its schema: {'; '.join(problems)}.")
+    if may_refuse and (items := plan.open_items(context)):
+        context.channel.event("finish.refused.tasks", **about)
+        reasons.append(
+            f"The plan has open items. Do them, or mark them done or dropped:\n{plan.listed(items)}"
+        )
+    if may_refuse and assignment.check and (failure := _check_failure(context, assignment.check)):
+        context.channel.event("finish.refused.verify", **about)
+        reasons.append(failure)
+    if reasons:
+        context.refusals += 1
+        return "\n\n".join(
+            [f"You cannot finish yet (refusal {context.refusals} of {_MOST_REFUSALS}).", *reasons]
+        )
+    context.result = json.dumps(output) if assignment.schema else summary
+    return None
+
+
+def output_in(text: str) -> Any:
+    """The JSON object with which a text ends, if any."""
+    text = text.rstrip().removesuffix("```").rstrip()
+    for opening in reversed(list(re.finditer(r'\{\s*"', text))[-500:]):
+        if Message.parse(text[opening.start() :]):
+            with suppress(ValueError):
+                return documents.parsed(text[opening.start() :])
+    return None
+
+
+def remove_files_made_by_check(context: Context) -> None:
+    """Removes the new files that only the check has written, so that they do not land as the agent's."""
+    if context.made_by_check:
+        for name, _ in context.commands.files("--others").items() & context.made_by_check.items():
+            with suppress(OSError):
+                (context.permissions.worktree / name).unlink()
+
+
+def _finish(context: Context, given: Json) -> Result:
+    refusal = conclude(context, given["summary"], given.get("output"), "finish")
+    return Result(refusal or "Finished.", is_error=bool(refusal))
+
+
+def _finish_with_output(context: Context, given: Json) -> Result:
+    summary, output = Message(given)["summary"].text, given.get("output")
+    if isinstance(output, str) or output is None:  # Models often give JSON as text, and some in the summary.
+        output = output_in(output or summary) or output
+    return _finish(context, {"summary": summary, "output": output})
+
+
+def _output_problems(output: Any, schema: Json) -> list[str]:
+    return (
+        ["output is required"]
+        if output is None
+        else list(islice(documents.misfits(output, schema, "output"), 10))
+    )
+
+
+def _check_failure(context: Context, check: Program) -> str | None:
+    commands = context.commands
+    context.channel.notice(f"running the check: {check.argv[-1]}")
+    # Beside another step or a job, a new file may be theirs.
+    is_alone = not (context.assignment.shares_worktree or any(it.is_running for it in commands.jobs.values()))
+    before = commands.files("--others").items() - context.made_by_check.items() if is_alone else set()
+    try:
+        process = commands.start(check.argv, check.env)
+    except OSError as error:  # No edit would mend that, and the daemon will report it.
+        context.channel.notice(f"cannot start the check: {error.strerror}")
+        return None
+    process.finish(check.timeout)
+    if is_alone:
+        own = dict(before)
+        context.made_by_check = {
+            name: it for name, it in commands.files("--others").items() if name not in own
+        }
+    if process.exit_code == 0:
+        return None
+    output = process.new_output(context.longest_result).rstrip() or "(no output)"
+    advice = "Mend the cause, and call `finish` again. If it cannot be mended, say why in the summary."
+    return f"The check {process.fate}:\n{output}\n\n{advice}"

@@ -1,0 +1,101 @@
+"""The `read` tool."""
+
+import base64
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from vincent.builtin.documents import Json, record, typed
+from vincent.builtin.failures import ToolError
+from vincent.builtin.history import Result
+from vincent.builtin.tools import files
+from vincent.builtin.tools.tool import Context, Tool
+from vincent.model.assignment import Assignment
+from vincent.model.units import MIB
+
+_DESCRIPTION = (
+    "Read a text file. Each line comes after its number and a tab, which are not part of the file. A long "
+    "file comes in parts, and the result says how to get the next. A directory gives its entries."
+)
+_SCHEMA = record(
+    "path",
+    path=typed("string"),
+    offset=typed("integer", "The first line to read, counting from 1.", minimum=0, maximum=10**9),
+    limit=typed("integer", "How many lines to read. By default, as many as fit.", minimum=1, maximum=10**9),
+)
+_LONGEST_LINE = 2000
+_LARGEST_IMAGE = 3 * MIB  # In base64 it must stay under the APIs' 5 MB.
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+
+
+def tool(assignment: Assignment) -> Tool:
+    images = " A PNG, JPEG, GIF or WebP file is shown to you as an image." * assignment.route.images
+    return Tool("read", _DESCRIPTION + images, _SCHEMA, _read)
+
+
+def image_from_base64(text: str) -> dict[str, str] | None:
+    """None for what no API would take."""
+    try:
+        return _image(base64.b64decode(text))
+    except ValueError:
+        return None
+
+
+def _read(context: Context, given: Json) -> Result:
+    name = given["path"]
+    if (path := context.permissions.readable(name)).is_dir():
+        entries = sorted(it.name + "/" * it.is_dir() for it in path.iterdir() if it.name != ".git")
+        return Result(context.shortened("\n".join(entries)) or "The directory is empty.")
+    files.require_file(path, name)
+    with path.open("rb") as file:
+        start = file.read(8000)
+    if _media_type(start):
+        return _shown(context, path, name)
+    if b"\0" in start:
+        raise ToolError(f"{name} is a binary file of {path.stat().st_size} bytes.")
+    with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as text:
+        return Result(_numbered(text, given.get("offset") or 1, given.get("limit"), context.longest_result))
+
+
+def _numbered(file: IO[str], first: int, limit: int | None, room: int) -> str:
+    shown: list[str] = []
+    for number, line in enumerate(islice(_lines(file), first - 1, None), first):
+        room -= len(line) + 8
+        if len(shown) == limit or (shown and room < 0):
+            return "\n".join([*shown, f"[There is more. Go on with offset {number}.]"])
+        shown.append(f"{number}\t{line}")
+    return "\n".join(shown) or ("The file is empty." if first == 1 else f"The file ends before line {first}.")
+
+
+def _lines(file: IO[str]) -> Iterator[str]:
+    """Each line without its ending. A very long one is cut, and never held whole."""
+    while line := file.readline(_LONGEST_LINE):
+        rest, left_out = line, 0
+        while not rest.endswith("\n") and (rest := file.readline(MIB)):
+            left_out += len(rest.rstrip("\r\n"))
+        yield line.rstrip("\r\n") + f" [{left_out} more characters]" * bool(left_out)
+
+
+def _shown(context: Context, path: Path, name: str) -> Result:
+    if not context.assignment.route.images:
+        raise ToolError(f"{name} is an image, and you cannot be shown images.")
+    if path.stat().st_size > _LARGEST_IMAGE:
+        raise ToolError(f"{name} is an image of over {_LARGEST_IMAGE // MIB} MB. Read a smaller copy.")
+    return Result(f"The image {name} is attached.", image=_image(path.read_bytes()))
+
+
+def _image(data: bytes) -> dict[str, str] | None:
+    if (media_type := _media_type(data)) and len(data) <= _LARGEST_IMAGE:
+        return {"media_type": media_type, "data": base64.b64encode(data).decode()}
+    return None
+
+
+def _media_type(data: bytes) -> str | None:
+    return next((name for name, start in _IMAGES.items() if re.match(start, data, re.DOTALL)), None)
