@@ -39,6 +39,20 @@ from_pypi() {
     exit 1
 }
 
+# A real model server, and a model small enough for any machine.
+local_model() {
+    installed llama "$1" && return
+    if ! command -v micromamba >/dev/null; then
+        echo "test-agents --all needs micromamba, to install llama-server from conda-forge." >&2
+        exit 1
+    fi
+    micromamba create --yes --quiet --prefix "$PWD/.agents/llama/server" --override-channels -c conda-forge "$1"
+    python3 -m venv .agents/llama/convert
+    .agents/llama/convert/bin/pip install --quiet --disable-pip-version-check gguf==0.19.0 huggingface_hub==2.8.0
+    .agents/llama/convert/bin/python scripts/small_model.py .agents/llama/model.gguf
+    echo "$1" >.agents/llama/pin
+}
+
 from_npm claude @anthropic-ai/claude-code@2.1.358
 from_npm codex @openai/codex@0.177.3
 [ "${1-}" != --install-only ] || exit 0
@@ -47,8 +61,9 @@ if [ "${1-}" = --all ]; then
     from_npm gemini @google/gemini-cli@0.72.0
     from_npm opencode opencode-ai@1.19.5
     from_pypi agent6 agent6==0.0.40
+    local_model 'llama.cpp=9222=cpu*'
 else
-    set -- --ignore tests/real_agents/test_other_agents.py "$@"
+    set -- --ignore tests/real_agents/test_other_agents.py --ignore tests/real_agents/test_builtin.py "$@"
 fi
 
 exec pytest --quiet --numprocesses=2 --dist=worksteal -m real_agents tests/real_agents "$@"

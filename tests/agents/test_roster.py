@@ -16,7 +16,7 @@ def with_installed(folder, *programs, **config):
 
 def test_built_in_agents_come_in_their_order_and_then_the_users():
     names = roster.names(Config(agents={"mine": MINE, "codex": AgentSettings(path="/opt/codex")}))
-    assert names == ["claude", "codex", "cursor", "agent6", "gemini", "opencode", "mine"]
+    assert names == ["claude", "codex", "cursor", "agent6", "gemini", "opencode", "builtin", "mine"]
 
 
 @pytest.mark.parametrize(

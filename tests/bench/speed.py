@@ -16,7 +16,7 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-from tests.bench import delivery, growth, page
+from tests.bench import builtin, delivery, growth, page
 from tests.bench.measuring import amount, megabytes, multiply, ratio, side_by_side, timed
 from tests.support.daemon import BUILT, Daemon
 from tests.support.steps import agent, command, gate
@@ -334,7 +334,7 @@ ROWS = (
 )
 
 if __name__ == "__main__":
-    rows = {row.__name__: row for row in (*ROWS, *growth.ROWS, *delivery.ROWS, *page.ROWS)}
+    rows = {row.__name__: row for row in (*ROWS, *growth.ROWS, *delivery.ROWS, *builtin.ROWS, *page.ROWS)}
     if set(sys.argv[1:]) - rows.keys():
         sys.exit(f"usage: ./build.sh bench [ROW...], where a ROW is one of {', '.join(rows)}")
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")

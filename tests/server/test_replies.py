@@ -11,10 +11,11 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is
 import pytest
 
 from tests.store.sampling import do_a_bit_of_everything
-from tests.support import claude
+from tests.support import builtin, claude
 from tests.support.daemon import Daemon
 from tests.support.forges import GitLab
 from tests.support.github import GitHub
+from tests.support.mock_model import MockModel
 from tests.support.steps import agent, command, gate, lane, step
 from tests.support.waiting import eventually
 from vincent.model import replies
@@ -34,6 +35,7 @@ from vincent.model.replies import (
     projects,
     proof,
     receipt,
+    requests,
     review,
     tasks,
     transcripts,
@@ -134,6 +136,7 @@ def test_every_reply_is_of_its_declared_type(site, tmp_path):
         site.configure(debug=True, delete_remote_branch_on_archive=True)
         do_a_bit_of_everything(site)
         _talk_to_an_agent(api)
+        _use_the_built_in_agent(api)
         _act_on_tasks(api)
         _compete_and_stack(api)
         _prove(api)
@@ -196,6 +199,17 @@ def _talk_to_an_agent(api):
     claude.install(site, claude.HEAR, claude.say(claude.init(), limit))
     site.until(site.create(agent("try", "Go")), lambda it: it["queued_reason"] == "usage_limit")
     site.configure(default_agent="fake")
+
+
+def _use_the_built_in_agent(api):
+    with MockModel() as model:
+        plan = builtin.call("plan", items=[{"title": "Look", "status": "done"}])
+        model.script = [{"status": 500, "headers": builtin.AT_ONCE}, builtin.turn(plan), builtin.finish()]
+        api.site.configure(**builtin.settings(model.url, "chat", provider={"key_env": ""}))
+        task = api.create(agent("work", "Go", agent="builtin"))
+    for it in api.get(list[requests.RequestSummary], f"/tasks/{task['id']}/requests"):
+        api.get(requests.RequestRecord, f"/tasks/{task['id']}/requests/{it['seq']}")
+    api.site.configure(builtin={})
 
 
 def _act_on_tasks(api):

@@ -49,6 +49,12 @@ def settings(url, api, model=None, provider=None, **builtin):
     }
 
 
+def install(site, server, api="chat", **more):
+    """Makes the built-in agent a daemon's default, with the key for it alone."""
+    server.key = KEY
+    site.configure(**settings(server.url, api, **more), agents={"builtin": {"env": {"MOCK_KEY": KEY}}})
+
+
 @dataclass
 class Run:
     ending: Ending

@@ -83,6 +83,7 @@ class Prompt:
 
 class Model:
     def __init__(self, assignment: Assignment, channel: Channel, budget: Budget, recorder: Recorder) -> None:
+        self._assignment = assignment
         self._route = route = assignment.route
         self.provider = BY_API[route.api](route, assignment.effort)
         self._headers = {
@@ -176,7 +177,7 @@ class Model:
             passing = {"true": True, "false": False}.get(received.headers.get("x-should-retry", ""), passing)
         if not passing or number >= _MOST_ATTEMPTS:
             self._channel.event("provider.fatal", status_code=error.status or None, error=str(error))
-            raise _explained(error, self._route, self.provider.url, number)
+            raise _explained(error, self._assignment, self.provider.url, number)
         if (delay := errors.stated_delay(received.headers)) is None:
             delay = min(_FIRST_WAIT * 2 ** (number - 1), _LONGEST_WAIT) * random.uniform(0.75, 1)
         if delay > _LONGEST_STATED_WAIT:
@@ -221,8 +222,9 @@ def _key(route: Route) -> str:
     return key
 
 
-def _explained(error: ProviderError, route: Route, url: str, attempts: int) -> RunError:
+def _explained(error: ProviderError, assignment: Assignment, url: str, attempts: int) -> RunError:
     """The end of the run, with what to set."""
+    route = assignment.route
     provider, address = route.provider, f"providers.{route.provider}.base_url in config.yaml"
     match error.kind:
         case "auth" if route.key_env:
@@ -238,7 +240,8 @@ def _explained(error: ProviderError, route: Route, url: str, attempts: int) -> R
             )
         case "unreachable":
             problem = f"cannot reach {url} ({error}). Start the server, or correct {address}"
-            return RunError(problem, Reason.AGENT_UNAVAILABLE)
+            offline = ". A sandbox with `network: false` reaches no server" * assignment.sandboxed
+            return RunError(problem + offline, Reason.AGENT_UNAVAILABLE)
         case "quota":
             problem = f"the account at {provider} has no credit left ({error}). Add some, or raise its limit"
             return RunError(problem, Reason.AGENT_UNAVAILABLE)

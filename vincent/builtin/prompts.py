@@ -24,7 +24,7 @@ the project does similar things. Do not guess at an API that you can look up.
 code alone, and add no dependency that the task can do without.
 4. Where the project has tests, add or extend one that fails without your change and passes with it.
 5. Run the tests and linters that cover what you changed, and read their output.
-6. Remove scratch files, since all that is left in the worktree becomes part of the change. Then call `finish`.
+6. Remove scratch files, since whatever is in the worktree becomes part of the change. Then call `finish`.
 
 Put calls that do not depend on each other into one turn; they run in order. When a call fails, read the \
 error and change something before you try again. Keep what you write between calls to a sentence or two.

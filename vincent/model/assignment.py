@@ -65,6 +65,7 @@ class Assignment:
     allowed_tools: list[str] = field(default_factory=list)
     attachments: str | None = None
     check: Program | None = None
+    sandboxed: bool = False
     shares_worktree: bool = False  # Other steps are at work in the same files.
     schema: dict[str, Any] | None = None
     max_turns: int = 200

@@ -127,6 +127,7 @@ def _assignment(request: Request) -> Assignment:
         allowed_tools=list(request.allowed_tools),
         attachments=str(step.attachments) if step.attachments else None,
         check=Program(argv=list(check.argv), env=dict(check.values), timeout=timeout) if check else None,
+        sandboxed=request.sandboxed,
         shares_worktree=step.shares_worktree,
         schema=json.loads(request.schema.read_bytes()) if request.schema else None,
         max_turns=config.builtin.max_turns,

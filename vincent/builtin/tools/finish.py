@@ -75,7 +75,10 @@ def output_in(text: str) -> Any:
 
 
 def remove_files_made_by_check(context: Context) -> None:
-    """Removes the new files that only the check has written, so that they do not land as the agent's."""
+    """Removes the new files that only the check has written, which a proof would take for the agent's work.
+
+    The daemon's own run of the check makes them again.
+    """
     if context.made_by_check:
         for name, _ in context.commands.files("--others").items() & context.made_by_check.items():
             with suppress(OSError):
