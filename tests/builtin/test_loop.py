@@ -1,6 +1,7 @@
 """Finishing, nudges, budgets, steering, compaction and resuming."""
 
 import json
+import os
 import random
 
 import pytest
@@ -44,6 +45,18 @@ def test_finish_is_refused_while_the_check_is_red_or_the_plan_is_open(agent, fil
     ]
     assert not (files / "made").exists()
     assert (files / "taken").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("check", "kept"),
+    [("git reset -q", "work"), ("cat work >moved; rm work", "moved"), ("echo >.gitignore", "ignored")],
+)
+def test_work_that_the_check_moves_or_uncovers_is_not_taken_for_the_check_s(agent, files, check, kept):
+    agent.repository.write({"work": "mine", ".gitignore": "ignored\n", "ignored": "mine"})
+    agent.repository.git("add", "work")
+    os.utime(files / "ignored", (1, 1))
+    assert agent.run(finish(), check=check).ending.result == "Done."
+    assert (files / kept).read_text() == "mine"
 
 
 def test_after_three_refusals_the_daemon_s_check_decides(agent, files):
@@ -94,6 +107,7 @@ def test_output_must_fit_its_schema(agent, tmp_path):
             [25, 50, 75],
             "100",
         ),
+        ([turn(call("nothing")), {"text": "Done."}], "silent_no_work", [2, 3], "it only talked"),
         ([{"text": "I will do it."}], "silent_no_work", [1, 2], "it only talked"),
         ([LOOK, {"text": " "}, {"text": '<tool_call>{"name": "x"}'}], "went_quiet", [2, 3, 4], "4 replies"),
     ],

@@ -40,6 +40,7 @@ def test_reasoning_goes_back_and_each_request_begins_with_the_one_before(agent, 
         assert messages(later)[: len(messages(earlier))] == messages(earlier)
         assert later["tools"] == earlier["tools"]
     assert json.dumps(third, ensure_ascii=False).count("Hmm, 😀.") == 2
+    assert "maxLength" not in agent.model.turns[0]  # llama.cpp cannot make a grammar of some limits.
     assert '"high"' in agent.model.turns[0]
     assert [it["text"] for it in run.shown("agent.output")][:2] == ["First.\n\n", "Second."]
     written = 600 if api == "anthropic" else 0
@@ -77,6 +78,7 @@ def test_a_reply_that_reached_its_cap_runs_none_of_its_calls(agent, files, api):
     assert run.results == ["Finished."]
     assert not (files / "ran").exists()
     assert "none of its calls ran" in agent.model.turns[1]
+    assert agent.run(turn(MARK), api=api, config={"model": {"max_output": 20}}).results == []
     assert "refused to answer" in agent.run({"text": "No", "stop": "refusal"}, api=api).ending.message
 
 

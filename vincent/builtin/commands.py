@@ -123,13 +123,19 @@ class Commands:
         return self._scratch / f"output-{next(self._numbers)}.txt"
 
     def files(self, *which: str) -> dict[str, int]:
-        """The files that `git ls-files` lists with these options, each with the time of its last change."""
+        """The files that `git ls-files` lists with these options, each with the time of its last change.
+
+        There are none if git fails.
+        """
         argv = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--exclude-standard", *which]
-        listed = subprocess.run(
-            argv, cwd=self._worktree, env=self.env, stdin=subprocess.DEVNULL, capture_output=True
-        )
+        try:
+            listed = subprocess.check_output(
+                argv, cwd=self._worktree, env=self.env, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+        except (OSError, subprocess.CalledProcessError):
+            return {}
         found = {}
-        for name in map(os.fsdecode, listed.stdout.split(b"\0")[:-1]):
+        for name in map(os.fsdecode, listed.split(b"\0")[:-1]):
             with suppress(OSError):
                 found[name] = os.lstat(self._worktree / name).st_mtime_ns
         return found

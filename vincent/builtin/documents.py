@@ -9,6 +9,7 @@ Json = dict[str, Any]
 
 _DEEPEST = 100
 _LENIENT = json.JSONDecoder(strict=False)  # Small models leave raw newlines in strings.
+_LIMITS = ("pattern", "minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems")
 _TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),
     "array": (list,),
@@ -53,6 +54,16 @@ def record(*required: str, **properties: Json) -> Json:
 
 def typed(kind: str, description: str = "", **more: object) -> Json:
     return {"type": kind, **({"description": description} if description else {}), **more}
+
+
+def without_limits(schema: Json) -> Json:
+    """The schema's shape alone. llama.cpp makes a grammar of it, and refuses many patterns and lengths."""
+    shape = {key: schema[key] for key in schema if key not in _LIMITS}
+    if "items" in shape:
+        shape["items"] = without_limits(shape["items"])
+    if "properties" in shape:
+        shape["properties"] = {name: without_limits(it) for name, it in shape["properties"].items()}
+    return shape
 
 
 def misfits(value: Any, schema: Mapping[str, Any], at: str) -> Iterator[str]:

@@ -101,7 +101,7 @@ class History:
         self.restarts = 0
         self.unanswered: list[Call] = []
         self.tokens = 0  # An estimate of `turns`.
-        self.has_called_tools = False
+        self.has_worked = False
         self.stored_objects: set[str] = set()  # What the request records of earlier attempts hold already.
 
     def add(self, entry: Entry) -> None:
@@ -163,11 +163,11 @@ class History:
         self.tokens += tokens_in(entry.text)
         if isinstance(entry, Reply):
             self.unanswered = list(entry.calls)
-            self.has_called_tools = self.has_called_tools or any(it.name != "plan" for it in entry.calls)
             self.tokens += sum(tokens_in(it.arguments) for it in entry.calls)
             return
         if isinstance(entry, Result):
-            self.unanswered = self.unanswered[1:]  # Calls are answered in order.
+            tool = self.unanswered.pop(0).name  # Calls are answered in order.
+            self.has_worked |= tool == "run" or not (entry.is_error or tool == "plan")
             self.tokens += _IMAGE_TOKENS if entry.image else 0
         if entry.pinned:
             self.pins = [*(it for it in self.pins if it != entry.text), entry.text]

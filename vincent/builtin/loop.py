@@ -34,7 +34,7 @@ class Loop:
         self._only_reads = assignment.mode is PermissionMode.READ_ONLY
         project = instructions.sections(context.permissions, min(_LONGEST_INSTRUCTIONS, context.window // 2))
         system = self._channel.fit_to_send(prompts.system(assignment.mode, project))
-        self._prompt = Prompt(model.provider, system, list(self._tools.values()))
+        self._prompt = Prompt(model.provider, system, [it.spec for it in self._tools.values()])
         self._briefing = prompts.briefing(assignment, context.permissions.worktree)
         fixed = tokens_in(system + encoded(self._prompt.body["tools"]).decode())
         self._compactor = Compactor(context, model, self._briefing, fixed)
@@ -61,7 +61,7 @@ class Loop:
 
     def _begin(self) -> None:
         assignment, history = self._context.assignment, self._history
-        for call in history.unanswered:
+        for call in list(history.unanswered):
             history.add(Result(prompts.INTERRUPTED, is_error=True, call_id=call.id))
         history.add(Said(self._briefing))
         history.add(Said(assignment.prompt.strip() or "(The task is empty.)", pinned=True))
@@ -119,7 +119,7 @@ class Loop:
 
     def _take_as_finish(self, reply: Reply) -> Signs:
         """A reply with no call is the end, unless nothing has been done. A reader may need no tools."""
-        if not (self._history.has_called_tools or self._only_reads):
+        if not (self._history.has_worked or self._only_reads):
             return {nudges.IDLE: {}}
         if refusal := finish.conclude(
             self._context, reply.text.strip(), finish.output_in(reply.text), "silent"

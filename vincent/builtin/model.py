@@ -117,7 +117,11 @@ class Model:
         if incoming.end == "refused":
             raise RunError(f"{route.name} refused to answer ({incoming.stop_reason})")
         reply = Reply(incoming.text, incoming.calls, incoming.native, prompt.binding)
-        return Answer(reply, incoming.usage or Usage(), incoming.end == "cut")
+        usage = incoming.usage or Usage()
+        is_at_cap = (
+            route.max_output is not None and usage.output_tokens >= route.max_output
+        )  # Not all say so.
+        return Answer(reply, usage, incoming.end == "cut" or is_at_cap)
 
     def _attempt(
         self, prompt: Prompt, messages: list[bytes], about: Json, number: int, received: Received

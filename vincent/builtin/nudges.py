@@ -54,7 +54,7 @@ IDLE = Nudge(
     bound=2,
     advice="You have not done any work yet, and text alone changes nothing. Use the tools to do the task. "
     "If it needs only an answer, give that with `finish`.",
-    failure="it only talked, and called no tool, for {streak} turns",
+    failure="it only talked, and did no work, for {streak} turns",
 )
 UNUSABLE = Nudge(
     "went_quiet",

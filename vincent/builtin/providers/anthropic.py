@@ -7,7 +7,16 @@ from collections.abc import Iterable, Sequence
 from vincent.builtin.documents import Json, encoded
 from vincent.builtin.history import Call, Reply, Result, Said
 from vincent.builtin.providers import errors
-from vincent.builtin.providers.provider import End, Incoming, Provider, ToolSpec, count, piece, unique_id
+from vincent.builtin.providers.provider import (
+    End,
+    Incoming,
+    Provider,
+    ToolSpec,
+    count,
+    joined,
+    piece,
+    unique_id,
+)
 from vincent.model.message import Message
 from vincent.model.records import Usage
 
@@ -51,7 +60,8 @@ class Anthropic(Provider):
         return body
 
     def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
-        return [{"role": "user", "content": [*map(_result, results), *(_text(it.text) for it in said)]}]
+        words = [_text(joined(said))] if said else []
+        return [{"role": "user", "content": [*map(_result, results), *words]}]
 
     def from_model(self, reply: Reply) -> list[Json]:
         words = [_text(reply.text)] if reply.text.strip() else []

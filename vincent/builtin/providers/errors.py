@@ -14,7 +14,7 @@ Kind = Literal["retry", "overflow", "quota", "auth", "missing", "unreachable", "
 _SIGNS: tuple[tuple[Kind, str], ...] = (
     (
         "overflow",
-        "prompt is too long|request_too_large|context_length_exceeded|exceeds? the context (window|limit)"
+        "prompt is too long|request_too_large|context_length_exceeded|exceeds? (the )?context (window|limit)"
         "|maximum context length|exceed_context_size_error|input token count.{0,40}exceeds the maximum",
     ),
     (

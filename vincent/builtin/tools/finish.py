@@ -2,7 +2,9 @@
 
 import json
 import re
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -16,6 +18,7 @@ from vincent.model.assignment import Assignment, Program
 from vincent.model.message import Message
 
 _MOST_REFUSALS = 3
+_CLOCK_SLACK = 50_000_000  # Nanoseconds by which a file's time may lag.
 _DESCRIPTION = (
     "End your work, and report. Call it by itself, once you have seen the results of your other calls."
 )
@@ -106,24 +109,32 @@ def _output_problems(output: Any, schema: Json) -> list[str]:
 
 
 def _check_failure(context: Context, check: Program) -> str | None:
-    commands = context.commands
     context.channel.notice(f"running the check: {check.argv[-1]}")
-    # Beside another step or a job, a new file may be theirs.
-    is_alone = not (context.assignment.shares_worktree or any(it.is_running for it in commands.jobs.values()))
-    before = commands.files("--others").items() - context.made_by_check.items() if is_alone else set()
     try:
-        process = commands.start(check.argv, check.env)
+        with _noting_new_files(context):
+            process = context.commands.start(check.argv, check.env)
+            process.finish(check.timeout)
     except OSError as error:  # No edit would mend that, and the daemon will report it.
         context.channel.notice(f"cannot start the check: {error.strerror}")
         return None
-    process.finish(check.timeout)
-    if is_alone:
-        own = dict(before)
-        context.made_by_check = {
-            name: it for name, it in commands.files("--others").items() if name not in own
-        }
     if process.exit_code == 0:
         return None
     output = process.new_output(context.longest_result).rstrip() or "(no output)"
     advice = "Mend the cause, and call `finish` again. If it cannot be mended, say why in the summary."
     return f"The check {process.fate}:\n{output}\n\n{advice}"
+
+
+@contextmanager
+def _noting_new_files(context: Context) -> Iterator[None]:
+    """Notes the files that the check makes. In any doubt it notes none, since they will be removed."""
+    commands, began = context.commands, time.time_ns() - _CLOCK_SLACK
+    is_alone = not (context.assignment.shares_worktree or any(it.is_running for it in commands.jobs.values()))
+    before = dict(commands.files("--cached", "--others").items() - context.made_by_check.items())
+    yield
+    after = commands.files("--cached", "--others")
+    if (
+        is_alone and before and before.keys() <= after.keys()
+    ):  # One that is gone may live on under a new name.
+        context.made_by_check |= {
+            name: at for name, at in after.items() if name not in before and at >= began
+        }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from vincent.builtin.budget import Budget
 from vincent.builtin.channel import Channel
 from vincent.builtin.commands import Commands
-from vincent.builtin.documents import Json
+from vincent.builtin.documents import Json, without_limits
 from vincent.builtin.history import History, Result
 from vincent.builtin.permissions import Permissions
 from vincent.builtin.providers.provider import ToolSpec
@@ -46,8 +46,17 @@ class Context:
 
 
 @dataclass(frozen=True)
-class Tool(ToolSpec):
+class Tool:
     """`perform` gets input that fits the schema. It raises ToolError for a call that the model must mend."""
 
+    name: str
+    description: str
+    schema: Json
     perform: Callable[[Context, Json], Result]
     checks_its_own_input: bool = False
+
+    @property
+    def spec(self) -> ToolSpec:
+        """What the model is shown. It hears of the limits on our own tools' input only if it passes one."""
+        schema = self.schema if self.checks_its_own_input else without_limits(self.schema)
+        return ToolSpec(self.name, self.description, schema)

@@ -85,7 +85,8 @@ class Session:
         )
 
     def send(self, data: bytes) -> None:
-        self._child.send(data)
+        if self._child.exit_code is None:  # Its last lines are heard after it has gone.
+            self._child.send(data)
 
     def close_input(self) -> None:
         self._child.close_input()
