@@ -11,7 +11,7 @@ usage() {
 ./build.sh demo [--agent NAME]   take a sample repository from a failing test to a proven merge
 ./build.sh demo --web            open the web page on a sample project
 ./build.sh test [PYTEST ARGS]    the linters, the type checkers and the tests (the page's need npm and Chromium)
-./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm)
+./build.sh test-agents [--all]   drive real agent CLIs against a scripted model (needs npm; --all, micromamba too)
 ./build.sh test-forges           check the stand-in for GitHub against its published description (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
 ./build.sh test-oldest-git       test settings and merges under the oldest supported git (needs micromamba)

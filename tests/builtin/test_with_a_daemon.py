@@ -106,7 +106,9 @@ def test_a_person_answers_steers_follows_up_and_reads_the_requests(daemon, model
     assert [state for _, state in rows(task)] == ["succeeded"] * 2
     assert all(it in model.turns[-1] for it in ("Blue", "Hurry up", "Once more"))
 
-    assert "[x] Choose" in daemon.cli("task", "logs", 1, "--run", 1).stdout
+    logs = daemon.cli("task", "logs", 1, "--run", 1).stdout
+    assert "[x] Choose" in logs
+    assert "  First.\n  Second line.\n" in logs
     listing = daemon.cli("task", "requests", 1).stdout.splitlines()
     assert listing[1].split()[2:] == ["work", "mock/m", "completed", "100", "1000", "20", "tool_calls"]
     whole = daemon.cli("task", "requests", 1, 4).stdout

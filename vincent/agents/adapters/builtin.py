@@ -161,7 +161,7 @@ def _entry(entry: Message) -> list[Activity]:
 def _tool_use(call: Message) -> Activity:
     name, given = call["name"].text, Message.parse(call["arguments"].text) or Message(None)
     edits = activity.edit(given["path"], given["old"], given["new"] or given["content"])
-    summary = given["pattern"].text or given["summary"].text or activity.gist(given)
+    summary = "" if name == "finish" else given["pattern"].text or activity.gist(given)
     return activity.tool_use(name, summary, call["id"].text, edits)
 
 

@@ -90,6 +90,8 @@ def remove_files_made_by_check(context: Context) -> None:
 
 def _finish(context: Context, given: Json) -> Result:
     refusal = conclude(context, given["summary"], given.get("output"), "finish")
+    if not refusal:
+        context.channel.send("text", text=given["summary"], partial=False)
     return Result(refusal or "Finished.", is_error=bool(refusal))
 
 

@@ -27,11 +27,10 @@ export function requests(scope, page) {
   /** @param {Api.RequestSummary} it */
   const draw = (it) =>
     h(
-      "a.item",
-      { href: link(path, { request: it.seq }) },
+      "div.item",
       h(
         "div.grow",
-        h("div.row", h("b", `Request ${it.seq}`), outcome(it)),
+        h("div.row", h("a", { href: link(path, { request: it.seq }) }, h("b", `Request ${it.seq}`)), outcome(it)),
         h(
           "div.meta",
           h("span", step(it)),
