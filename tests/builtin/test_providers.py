@@ -107,6 +107,8 @@ def test_what_cannot_pass_ends_the_attempt_at_once_with_what_to_set(agent):
     assert "no credit" in ending({"status": 429, "body": {"error": {"code": "insufficient_quota"}}}).message
     assert ending({"status": 400, "body": {"error": "bad"}}).message == "mock failed: HTTP 400: bad"
     assert ending({"status": 500, "headers": {"x-should-retry": "false"}}).failure is Reason.AGENT_ERROR
+    assert "no credit" in ending({"status": 200, "body": {"error": {"code": 402, "message": "pay"}}}).message
+    assert ending({"text": "x" * 2_200_000}).message == "mock failed: the reply is too large"
     assert "base_url" in ending({"status": 307, "headers": {"Location": agent.model.url}}).message
 
 

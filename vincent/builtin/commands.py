@@ -60,9 +60,11 @@ class Process:
     def wait(self, seconds: float) -> bool:
         return self._ended.wait(min(seconds, threading.TIMEOUT_MAX))
 
-    def finish(self, timeout: float) -> None:
-        if not self.wait(timeout):
+    def finish(self, timeout: float) -> bool:
+        """Waits for its end, or stops it. Whether it ended in time."""
+        if not (in_time := self.wait(timeout)):
             self.stop(f"after {timeout:g} seconds")
+        return in_time
 
     def stop(self, why: str) -> None:
         """Sends its group TERM, and KILL once it has ended or had its time."""

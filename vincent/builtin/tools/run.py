@@ -37,9 +37,9 @@ def _run(context: Context, given: Json) -> Result:
             "command.backgrounded", **about, elapsed_s=round(time.monotonic() - process.began, 3)
         )
         return Result(f"It runs as job {number}. Use `job` to read its output or stop it.")
-    process.finish(given.get("timeout") or _USUAL_TIMEOUT)
+    in_time = process.finish(given.get("timeout") or _USUAL_TIMEOUT)
     output = process.new_output(context.longest_result).rstrip()
-    advice = " Give a longer `timeout`, or use `background`." * (process.exit_code is None)
+    advice = "" if in_time else " Give a longer `timeout`, or use `background`."
     return Result(f"{output}\n[It {process.fate}.{advice}]".lstrip("\n"), is_error=process.exit_code != 0)
 
 
