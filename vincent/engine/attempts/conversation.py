@@ -156,9 +156,9 @@ class Session:
             ExitStack() as steerable,
         ):
             self._child = watch.child
-            conversation.begin()
             if listening := self._agent.adapter.can_steer and self._step.kind == "agent":
                 steerable.enter_context(self._questions.listening())
+            conversation.begin()  # This may take long, and the agent is at work meanwhile.
             while watch.running and (now := time.monotonic()) < give_up_at:
                 due = min([give_up_at, *(question.deadline for question in self._open)]) - now
                 watch.pump(min(due, conversation.poll_seconds or _NEVER))
