@@ -18,6 +18,7 @@ import { details } from "./details.js";
 import { checkpoints, journal } from "./history.js";
 import { machine } from "./machine.js";
 import { receipt } from "./receipt.js";
+import { requests } from "./requests.js";
 import { steps } from "./steps.js";
 
 /** @typedef {import("../../core/scope.js").Scope} Scope */
@@ -32,6 +33,7 @@ const TABS = {
   receipt: { label: "Receipt", keys: "e Y", open: receipt },
   checkpoints: { label: "Checkpoints", keys: "C", open: checkpoints },
   journal: { label: "Journal", keys: "J", open: journal },
+  requests: { label: "Requests", open: requests },
   details: { label: "Details", keys: "t", open: details },
   attempt: { label: "One attempt's changes", keys: "D", open: attemptDiff },
 };
@@ -102,6 +104,16 @@ export class TaskPage {
     return link(`tasks/${this.id}${name && `/${name}`}`, { run: name === "attempt" && parameter("run") });
   }
 
+  /**
+   * Whether a tab is offered while another is open.
+   * @param {string} name
+   */
+  #lists(name) {
+    if (name === "machine") return Boolean(this.task.has_machine);
+    if (name === "requests") return this.task.steps.some((it) => it.agent === "builtin");
+    return name === "steps" ? isNarrow() : name !== "attempt";
+  }
+
   commands() {
     if (!this.detail.value) return [];
     return [
@@ -118,9 +130,7 @@ export class TaskPage {
   view() {
     return loaded(this.detail, (task) => {
       const name = this.#tabName;
-      /** @type {Record<string, unknown>} */
-      const only = { steps: isNarrow(), attempt: false, machine: Boolean(task.has_machine) };
-      const listed = Object.keys(TABS).filter((it) => it === name || (only[it] ?? true));
+      const listed = Object.keys(TABS).filter((it) => it === name || this.#lists(it));
       return h(
         "div.task.fill",
         { class: name && "is-brief" },
