@@ -20,7 +20,8 @@ def next_admissible(
 ) -> Task | None:
     return TABLE.first(
         db,
-        """WHERE state = 'queued' AND NOT awaits_dependencies AND coalesce(admit_not_before, 0) <= ?
+        """INDEXED BY tasks_queued
+           WHERE state = 'queued' AND NOT awaits_dependencies AND coalesce(admit_not_before, 0) <= ?
            AND (coalesce(queued_reason, '') NOT IN ('pull_request', 'waiting') OR admit_not_before NOTNULL)
            AND project_id NOT IN (SELECT value FROM json_each(?))
            AND id NOT IN (SELECT value FROM json_each(?))
@@ -46,10 +47,7 @@ def waits(db: Reader, now: float) -> list[tuple[int, int, float]]:
 
 
 def held_by_the_daily_budget(db: Reader) -> list[Task]:
-    clause = (
-        "INDEXED BY tasks_on_a_clock WHERE admit_not_before IS NOT NULL AND queued_reason = 'daily_budget'"
-    )
-    return TABLE.all(db, clause)
+    return TABLE.all(db, "INDEXED BY tasks_over_the_daily_budget WHERE queued_reason = 'daily_budget'")
 
 
 def ready_to_join(db: Reader) -> list[Task]:

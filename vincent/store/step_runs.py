@@ -53,8 +53,8 @@ def notifications(db: Reader, task_id: int, limit: int) -> list[tuple[str, str, 
 
 def last_message(db: Reader, task_id: int) -> str:
     """What the task's agents last said. A reviewer is none of them."""
-    query = """SELECT result FROM step_runs WHERE task_id = ? AND step_type = 'agent' AND result != ''
-        ORDER BY id DESC LIMIT 1"""
+    query = """SELECT result FROM step_runs INDEXED BY step_runs_that_answer
+        WHERE task_id = ? AND step_type = 'agent' AND result != '' ORDER BY id DESC LIMIT 1"""
     row = db.execute(query, (task_id,)).fetchone()
     return str(row[0]) if row else ""
 

@@ -66,7 +66,7 @@ DESCENDANTS = """
 
 # Word for word the condition of that index.
 _TO_COMPARE = """INDEXED BY tasks_to_compare
-    WHERE state = 'done' AND parent_task_id IS NULL AND has_changes
+    WHERE state = 'done' AND (parent_task_id IS NULL OR NOT lane_joins) AND has_changes
         AND (merged IS NULL OR has_unmerged_work)"""
 
 # What describes one state, and so goes when the task leaves it.

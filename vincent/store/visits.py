@@ -20,6 +20,13 @@ def open_at(db: Reader, task_id: int, step_index: int) -> Visit | None:
     return last if last and last.step_index == step_index and last.label is None else None
 
 
+def is_over(db: Reader, task_id: int, number: int) -> bool:
+    return (
+        _TABLE.first(db, "WHERE task_id = ? AND number = ? AND label IS NOT NULL", task_id, number)
+        is not None
+    )
+
+
 def latest_to(db: Reader, task_id: int, step_index: int, machine: str, state: str) -> Visit | None:
     clause = "WHERE task_id = ? AND step_index = ? AND machine = ? AND state = ? ORDER BY number DESC"
     return _TABLE.first(db, clause, task_id, step_index, machine, state)
@@ -80,28 +87,38 @@ def copy_up_to(tx: Transaction, source_id: int, number: int, task_id: int) -> No
 
 
 def _supersede(tx: Transaction, task_id: int, visit: Visit) -> None:
-    """Sets aside the rows of earlier visits to the same state, so that reading a task stays as quick.
+    """Sets aside the rows that later ones have replaced, so that reading a task stays as quick.
 
-    The latest run of each check stays, with its attempt, since a merge may still require it.
+    What stays is each state's last visit, the latest run of each check with its attempt, and the last run of
+    each agent step, whose conversation may go on.
     """
+    named = {"task": task_id, **vars(visit)}
+    runs = "step_runs INDEXED BY step_runs_current WHERE task_id = :task AND NOT superseded"
+    checks = "INDEXED BY verifications_current WHERE task_id = :task AND NOT superseded"
+    of_earlier_visits = f"""SELECT id FROM {runs} AND step_index = :step_index
+        AND +visit BETWEEN 1 AND :number - 1
+        AND (SELECT state FROM visits WHERE task_id = :task AND number = visit) = :state"""
+    counting = "outcome != 'interrupted' AND NOT withdrawn"
+    # The next visit's check may be another command, which must not take the place of one that is left red.
     tx.execute(
-        """UPDATE verifications INDEXED BY verifications_current SET superseded = 1
-        WHERE task_id = ?1 AND NOT superseded AND id < (
-            SELECT max(id) FROM verifications later INDEXED BY verifications_current
-            WHERE task_id = ?1 AND NOT superseded AND slot = verifications.slot
-                AND outcome != 'interrupted' AND NOT withdrawn)
-        AND (SELECT visit FROM step_runs WHERE id = run_id)""",
-        (task_id,),
+        f"""UPDATE verifications SET slot = slot || '/left red/' || id WHERE outcome != 'passed' AND id IN (
+            SELECT max(id) FROM verifications {checks} AND {counting}
+            AND (slot GLOB '*/check' OR slot GLOB '*/run')
+            AND run_id IN (SELECT id FROM {runs} AND +visit = :number) GROUP BY slot)""",
+        named,
     )
     tx.execute(
-        """UPDATE step_runs INDEXED BY step_runs_current SET superseded = 1
-        WHERE task_id = ?1 AND NOT superseded AND step_index = ?2 AND +visit BETWEEN 1 AND ?3 - 1
-        AND (SELECT state FROM visits WHERE task_id = ?1 AND number = visit) = ?4
-        AND id NOT IN (
-            SELECT run_id FROM verifications INDEXED BY verifications_current
-            WHERE task_id = ?1 AND NOT superseded)
-        AND id NOT IN (
-            SELECT max(id) FROM step_runs INDEXED BY step_runs_current
-            WHERE task_id = ?1 AND NOT superseded AND agent IS NOT NULL GROUP BY step_id)""",
-        (task_id, visit.step_index, visit.number, visit.state),
+        f"""UPDATE verifications SET superseded = 1 WHERE id IN (
+            SELECT id FROM verifications old {checks}
+            AND (SELECT visit FROM step_runs WHERE id = run_id) AND (
+                id < (SELECT max(id) FROM verifications {checks} AND {counting}
+                    AND (slot = old.slot OR old.outcome != 'passed' AND invocation = old.invocation))
+                OR (slot GLOB '*/Invocation(*' OR NOT ({counting})) AND run_id IN ({of_earlier_visits})))""",
+        named,
+    )
+    tx.execute(
+        f"""UPDATE step_runs SET superseded = 1 WHERE id IN ({of_earlier_visits})
+        AND id NOT IN (SELECT run_id FROM verifications {checks})
+        AND id NOT IN (SELECT max(id) FROM {runs} AND agent IS NOT NULL GROUP BY step_id)""",
+        named,
     )

@@ -96,6 +96,12 @@ def _need_disagreements(step: FanOutStep) -> Iterator[tuple[KeyPath, str]]:
     for lane in step.lanes:
         for needed in (it for it in lane.needs if it not in known):
             yield (*lane.at, "needs"), f"there is no lane {needed!r}{suggestion(needed, known)}"
+        shared = [
+            it for it in lane.needs if lane.project and it in known and known[it].project == lane.project
+        ]
+        if shared and len(lane.needs) > 1:
+            problem = f"this lane is stacked on {shared[0]!r}, which is in the same project"
+            yield (*lane.at, "needs"), f"{problem}, so it can need no other; have that lane need the rest"
     try:
         TopologicalSorter({lane.id: lane.needs for lane in step.lanes}).prepare()
     except CycleError as error:

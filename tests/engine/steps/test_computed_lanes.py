@@ -126,3 +126,20 @@ def test_lanes_in_other_projects_land_there_under_their_own_checks_and_are_not_j
 
     typo = daemon.draft(step("fan_out", "all", lanes=[lane("x", command("x", "true"), project="apl")]))
     assert "did you mean 'api'" in daemon.request("POST", "/tasks", typo).error["message"].lower()
+
+
+def test_a_lane_that_lands_by_itself_is_stacked_on_the_one_that_it_needs_in_its_project(daemon):
+    name = daemon.get(f"/projects/{daemon.project_id}")["name"]
+    lanes = [
+        lane("a", command("write", "touch a"), project=name),
+        lane("never", command("write", "false"), project=name, needs=["a"], if_="false"),
+        lane(
+            "b",
+            command("write", "cp a b", check="true"),
+            step("merge", "land"),
+            project=name,
+            needs=["never"],
+        ),
+    ]
+    assert daemon.run(step("fan_out", "all", lanes=lanes))["state"] == "done"
+    assert daemon.repository.git("ls-tree", "--name-only", "main").split() == ["README", "a", "b"]

@@ -7,6 +7,8 @@ from pathlib import Path
 from tests.support import scripted
 from tests.support.steps import agent, command, gate, rows, step
 
+COMMIT = "git -c user.name=a -c user.email=a@b commit"
+
 
 def machine(*states, **keys):
     return step("machine", "tend", initial=states[0]["id"], states=list(states), **keys)
@@ -178,3 +180,75 @@ def test_what_a_task_reads_to_resume_does_not_grow_with_its_transitions(daemon):
     assert len(daemon.get(f"/tasks/{checked['id']}/receipt")["verifications"]) == 1
     with closing(sqlite3.connect(daemon.data_dir / "vincent.db")) as db:
         assert db.execute("SELECT count(*) FROM step_runs WHERE NOT superseded").fetchone() == (5,)
+
+
+def test_a_check_that_one_visit_left_unmet_is_required_whatever_later_visits_run(daemon):
+    item = "{{ steps.hear.result }}"
+    for run in (f"echo {item} >{item}", f"echo {item} >{item}; test {item} = good"):
+        work = command(
+            "work", run, check=f"grep -q good {item}", next={"succeeded": "land", "failed": "hear"}
+        )
+        task_id = daemon.create(
+            machine(
+                step("wait", "hear", poke=True, next="work"), work, step("merge", "land", next="over"), end()
+            )
+        )
+        for message in ("bad", "good"):
+            daemon.act(task_id, "poke", message=message)
+        task = daemon.wait(task_id)
+        assert "`grep -q good bad` exited" in task["block_message"]
+        assert task["verification"] == "failed"
+    Path(task["worktree_path"], "bad").write_text("good now\n")
+    assert daemon.after(task, "retry")["outcome"] == "merged"
+
+    once = command(
+        "work",
+        "touch half; false",
+        check="false",
+        if_="steps.work is not defined",
+        next={"succeeded": "land", "failed": "work"},
+    )
+    assert (
+        daemon.run(machine(once, step("merge", "land", next="over"), end()))["block_reason"] == "check_failed"
+    )
+
+
+def test_the_check_of_a_round_that_has_landed_does_not_hold_up_the_next(daemon):
+    moves_the_base = f"cd {daemon.repository.path}; echo $$ >other; git add other; {COMMIT} -qm o"
+    tend = machine(
+        step("wait", "hear", poke=True, next="work"),
+        command(
+            "work",
+            "echo {{ steps.hear.result }} >version",
+            check="grep -qx {{ steps.hear.result }} version",
+            next="move",
+        ),
+        command("move", moves_the_base, next="land"),
+        step("merge", "land", next="hear"),
+        max_transitions=8,
+    )
+    task_id = daemon.create(tend)
+    for message in ("v1", "v2"):
+        daemon.act(task_id, "poke", message=message)
+    assert daemon.wait(task_id)["block_reason"] == "loop_limit"
+    assert daemon.repository.git("show", "main:version") == "v2"
+
+
+def test_a_conflict_that_no_state_resolves_is_dropped_before_the_machine_ends(daemon):
+    clash = f"echo mine >README; cd {daemon.repository.path}; echo theirs >README; {COMMIT} -qam t"
+    task = daemon.run(
+        machine(
+            command("work", clash, next="land"),
+            step("merge", "land", next={"succeeded": "over", "failed": "over"}),
+            end(),
+        )
+    )
+    assert task["outcome"] == "unmerged"
+    assert Path(task["worktree_path"], "README").read_text() == "mine\n"
+
+
+def test_a_revision_at_a_machine_s_gate_is_held_to_the_project_s_check(site):
+    site.repository.commit({".vincent/project.yaml": "check: test ! -e broken\n"})
+    daemon = scripted.install(site).start()
+    task = daemon.run(machine(agent("work", "touch work", next="gate"), gate(next="over"), end()))
+    assert daemon.after(task, "revise", text="touch broken")["block_reason"] == "check_failed"

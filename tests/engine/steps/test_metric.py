@@ -100,3 +100,15 @@ def test_run_with_minimize_tells_the_agent_what_was_tried_and_merges_the_best(si
     assert "`cat number` now prints 2." in scripted.prompts(site)[1]
     assert "Pass 1 was kept (better): lowered it" in scripted.prompts(site)[1]
     assert "exactly one of --minimize and --maximize" in daemon.cli("run", "x", "--target", "1").stderr
+
+
+def test_a_steer_reaches_each_pass_until_one_is_kept(site, latch):
+    daemon, held = scripted.install(site).start(), latch()
+    daemon.repository.commit({"number": "10\n"})
+    body = [command("hold", held.hold), agent("try", "test {{ loop.index }} != 2 || echo 5 >number")]
+    task_id = daemon.create(improving(*body, patience=2))
+    held.reached()
+    daemon.act(task_id, "steer", text="Add a cache")
+    held.open()
+    daemon.wait(task_id)
+    assert ["Add a cache" in it for it in scripted.prompts(site)] == [True, True, False, False]

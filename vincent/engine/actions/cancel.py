@@ -12,7 +12,7 @@ from vincent.model.states import SETTLED, Action, State
 from vincent.model.task import Task
 from vincent.model.workspace import IntentKind
 from vincent.process.process_tree import new_marker
-from vincent.store import checkpoints, intents, tasks
+from vincent.store import checkpoints, intents, tasks, waits
 from vincent.store.database import Transaction
 
 _CANCEL_WAIT = 1.0  # Most processes end at once, and the reply can then show it.
@@ -66,6 +66,7 @@ def _record_cancel(tx: Transaction, task: Task) -> None:
     """Aborts the task. One that was done before its merge, its check or its watch began is done again."""
     if task.state is State.AWAITING_GATE:
         close_open_runs(tx, task, Reason.CANCELED)
+    waits.update(tx, task.id, next_poll=None)
     tasks.give_up_round(tx, task)
     if (back := task.follow_up) and back.merges:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")

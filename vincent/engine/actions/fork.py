@@ -19,7 +19,7 @@ from vincent.model.records import StepRun
 from vincent.model.review import ReviewFinding
 from vincent.model.rules import max_bytes
 from vincent.model.units import KIB
-from vincent.store import checkpoints, reviews, step_runs, tasks, verifications, visits
+from vincent.store import checkpoints, owed_checks, reviews, step_runs, tasks, verifications, visits
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import FanOutStep, ParallelStep, Step, Workflow, walk
 
@@ -82,6 +82,7 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
             step_runs.copy_results(tx, sorted(done), facts.id)
             if run.visit:
                 visits.copy_up_to(tx, source.id, run.visit, facts.id)
+            owed_checks.copy_before(tx, source.id, run.id, facts.id)
             checked = [it for it in verifications.ever_of_task(tx, source.id) if it.run_id in done]
             checked = latest_runs(checked) if run.visit else checked
             verifications.adopt(tx, checked, facts.id, step_runs.newest_id(tx, facts.id))

@@ -71,7 +71,8 @@ class Target:
             return step_runs.ever_of_task(db, self.task.id)
 
     def passed_steps(self) -> tuple[str, ...]:
-        return tuple(run.step_id for run in self.runs() if run.passed)
+        with self.services.store.read() as db:
+            return tuple(run.step_id for run in step_runs.of_task(db, self.task.id) if run.passed)
 
     def has_been_joined(self, db: Reader) -> bool:
         """Whether the task is a lane whose fan-out is over."""

@@ -9,7 +9,7 @@ from vincent.engine.evidence import marks
 from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
-from vincent.git import branches, merges, snapshots, trees
+from vincent.git import branches, merges, trees
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
@@ -44,14 +44,9 @@ def undo(target: Target, request: Undo) -> Undone:
             left_out.require_no_ignored_file_in_the_way(workspace, differences)
         except left_out.IgnoredFileError as error:
             raise ConflictError(str(error), reason="ignored_file") from error
-        tip = branches.tip(git, task.branch.name)
-        if tip and not branches.is_ancestor(git, tip, saved.head):  # The agent has wandered off the branch.
-            snapshots.hold(git, task.id, tip)
         told: Undone = {"restored": wanted.sha, "checkpoint": saved.sha}
         with transaction(workspace, IntentKind.REWRITE, saved, wanted.tree) as change:
-            restoring.restore(workspace, change.git, saved, wanted)
-            if restoring.ignore_files(differences):  # What the undone rules hid must not become work.
-                restoring.drop_additions(workspace, change.git, wanted, "no_longer_ignored")
+            restoring.go_back(workspace, change.git, saved, wanted)
             columns = marks.of(workspace, wanted)
             with workspace.store.write() as tx:
                 change.finish(tx)

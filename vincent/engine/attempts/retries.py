@@ -7,7 +7,7 @@ from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Blocked, Requeue
 from vincent.engine.tasks import position
-from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.history import Place, failure_row
 from vincent.model.reasons import RETRYABLE, QueuedReason, Reason
 from vincent.model.records import StepRun
 from vincent.model.states import RunState
@@ -74,12 +74,7 @@ def decide(job: Job, step: BaseStep, place: Place, guard: str) -> bool:
         return holds(guard, job.context(step, place))
     except TemplateError as error:
         message = f"its `if` cannot be decided: {error}"
-    failure = {
-        "failure_reason": Reason.CONDITION_ERROR,
-        "failure_message": message,
-        "result_summary": message,
-    }
-    job.record(step, place, RunState.FAILED, **failure)
+    job.record(step, place, RunState.FAILED, **failure_row(Reason.CONDITION_ERROR, message))
     raise _blocked(job.history.runs(step, place)[-1], 1)
 
 

@@ -25,6 +25,15 @@ def of_proof(check: Invocation) -> str:
     return of_rerun("proof", Place(0), check)
 
 
+def of_owed(owed_id: int) -> str:
+    """The key of a check that a machine's state has left without passing it."""
+    return f"owed {owed_id}/check"
+
+
+def is_of_rerun(key: str) -> bool:
+    return "/Invocation(" in key
+
+
 def is_of_project(key: str) -> bool:
     """Whether a key is that of the project's check, in this task or in one that it adopted runs from."""
     return key.rpartition("/")[2] == PROJECT

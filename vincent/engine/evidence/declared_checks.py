@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from vincent.engine.evidence import check_keys, invocations
@@ -14,7 +15,7 @@ from vincent.model.reasons import Reason
 from vincent.model.records import StepRun
 from vincent.model.states import RunState, State
 from vincent.model.task import Task
-from vincent.store import projects, step_runs, tasks
+from vincent.store import owed_checks, projects, step_runs, tasks, visits
 from vincent.store.database import Reader
 from vincent.workflow.context import Iteration, Moment
 from vincent.workflow.loading import from_snapshot
@@ -42,30 +43,52 @@ class UnmetCheck:
 
 def unmet(db: Reader, task: Task, worktree: Path) -> list[UnmetCheck]:
     """The checks of the steps that failed, or that a skip or a cancel passed over. They run in `worktree`."""
-    runs = step_runs.of_task(db, task.id)
-    history, project = History(runs), projects.get(db, task.project_id)
-    last_runs = {(run.step_index, run.step_id): run for run in runs}
-    found = []
-    for workflow, index, top, cut_short in _steps(db, task):
-        scene = scene_of(workflow, task, project, worktree)
+    runs = _Runs(db, task, worktree)
+    owed = [
+        UnmetCheck(check_keys.of_owed(it.id), it.invocation, it.may_fail)
+        for it in owed_checks.of_task(db, task.id)
+    ]
+    return [it for top in _steps(db, task) for it in runs.unmet_in(*top)] + owed
+
+
+def left_by(db: Reader, task: Task, worktree: Path, workflow: Workflow, state: Step) -> list[UnmetCheck]:
+    """Those of the state that a machine is about to leave, as its templates stand now."""
+    return list(_Runs(db, task, worktree).unmet_in(workflow, task.progress.current_step, state, False))
+
+
+class _Runs:
+    def __init__(self, db: Reader, task: Task, worktree: Path) -> None:
+        runs = step_runs.of_task(db, task.id)
+        self._history = History(runs)
+        self._scene = partial(
+            scene_of, task=task, project=projects.get(db, task.project_id), worktree=worktree
+        )
+        last = {(run.step_index, run.step_id): run for run in runs}
+        self._have_run = set(last)
+        # What a visit leaves unmet is stored as owed when it ends.
+        self._last = {
+            at: run for at, run in last.items() if not (run.visit and visits.is_over(db, task.id, run.visit))
+        }
+
+    def unmet_in(self, workflow: Workflow, index: int, top: Step, cut_short: bool) -> Iterator[UnmetCheck]:
         for step, holders in _with_holders(top):
-            rows = [row for it in (*holders, step) if (row := last_runs.get((index, it.id)))]
-            if any(row.skip_reason for row in rows):
-                continue
-            if not isinstance(step, ProcessStep | MergeStep | ProveStep) or not (
-                step.check or getattr(step, "verify", False)
+            rows = [row for it in (*holders, step) if (row := self._last.get((index, it.id)))]
+            if (
+                not isinstance(step, ProcessStep | MergeStep | ProveStep)
+                or not (step.check or getattr(step, "verify", False))
+                or any(row.skip_reason for row in rows)
             ):
                 continue
-            last = last_runs.get((index, step.id))
+            last = self._last.get((index, step.id))
             loop = Iteration(last.iteration, last.loop_item or "") if last else Iteration()
-            context = scene.context(step, Moment(index, loop=loop, results=history.results(Place(index))))
-            was_skipped = any(row.state is RunState.SKIPPED for row in rows)
-            passed_over = not last and (cut_short or was_skipped) and _would_run((*holders, step), context)
-            if passed_over or (last and _is_unmet(last)):
+            moment = Moment(index, loop=loop, results=self._history.results(Place(index)))
+            context = self._scene(workflow).context(step, moment)
+            was_left_out = cut_short or any(row.state is RunState.SKIPPED for row in rows)
+            passed_over = was_left_out and (index, step.id) not in self._have_run
+            if _is_unmet(last) if last else passed_over and _would_run((*holders, step), context):
                 for phase, check in _checks(with_defaults(step, workflow), context):
                     key = check_keys.of_step(step.id, Place(index, loop=loop), phase)
-                    found.append(UnmetCheck(key, outside(loop, check), getattr(step, "allow_failure", False)))
-    return found
+                    yield UnmetCheck(key, outside(loop, check), getattr(step, "allow_failure", False))
 
 
 def _with_holders(step: Step, holders: tuple[Step, ...] = ()) -> Iterator[tuple[Step, tuple[Step, ...]]]:

@@ -12,7 +12,7 @@ from vincent.engine.workspace.files import Workspace
 from vincent.git import branches
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, ReasonedError
-from vincent.model.evidence import Invocation
+from vincent.model.evidence import Invocation, Verification
 from vincent.model.proof import ProofSettings
 from vincent.model.reasons import Reason
 from vincent.model.records import ProjectCommands
@@ -77,7 +77,7 @@ def _keyed(db: Reader, workspace: Workspace, owner: Task) -> Iterator[tuple[str,
     allowed = {
         run.id for run in step_runs.of_task(db, owner.id) if run.state is RunState.FAILED and run.passed
     }
-    for run in latest_runs(verifications.of_task(db, owner.id)):
+    for run in latest_runs(_lasting_runs(db, owner)):
         if not (
             run.run_id in allowed
             or check_keys.is_of_project(run.key)
@@ -85,6 +85,16 @@ def _keyed(db: Reader, workspace: Workspace, owner: Task) -> Iterator[tuple[str,
         ):
             yield run.key, run.invocation
     yield from ((it.key, it.check) for it in unmet if not it.may_fail)
+
+
+def _lasting_runs(db: Reader, owner: Task) -> list[Verification]:
+    """The runs of the owner's checks, without those that a machine's merge or commit only repeated.
+
+    A later round may have replaced the check that was repeated.
+    """
+    of_visits = {run.id for run in step_runs.of_task(db, owner.id) if run.visit}
+    runs = verifications.of_task(db, owner.id)
+    return [it for it in runs if not (it.run_id in of_visits and check_keys.is_of_rerun(it.key))]
 
 
 def _project_check(workspace: Workspace, timeout: float | None) -> Invocation | None:
@@ -136,7 +146,7 @@ def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool)
     replaced, rows = {it.key for it in unmet}, {run.id: run for run in step_runs.of_task(db, owner.id)}
     runs = [
         it
-        for it in verifications.of_task(db, owner.id)
+        for it in _lasting_runs(db, owner)
         if it.key not in replaced and not check_keys.is_of_project(it.key)
     ]
     if only_unmet:

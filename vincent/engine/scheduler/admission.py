@@ -16,7 +16,7 @@ from vincent.engine.scheduler import recovery
 from vincent.engine.scheduler.polls import Polls
 from vincent.engine.scheduler.task_thread import TaskThread
 from vincent.engine.scheduler.triggers import task_outcomes
-from vincent.engine.scheduler.waits import Waits
+from vincent.engine.scheduler.waits import Deadlines
 from vincent.engine.services import Services
 from vincent.engine.tasks import daily_budget
 from vincent.engine.workspace import throwaway
@@ -52,7 +52,7 @@ class Scheduler:
         # Those of running tasks, and those that clear up after a cancel.
         self._threads: dict[int, threading.Thread] = {}
         self._process_trees: dict[str, ProcessTree] = {}
-        self._waits = Waits()
+        self._deadlines = Deadlines()
         self._polls = Polls(services)
         self._due = threading.Event()
         self._stopping = False
@@ -150,7 +150,7 @@ class Scheduler:
             marked = tasks.with_processes(tx)
             superseded = [self._running.get(task_id) for task_id in merge_queue.waiting(tx)]
             now = time.time()
-            self._waits.keep_lengths(tx, now)
+            self._deadlines.keep_lengths(tx, now)
             due = queue.next_due(tx, now)
             # Only a task that starts at once can do without a second look at its base.
             fresh_bases = self._services.fresh_bases.copy()

@@ -1,9 +1,10 @@
 """Runs the commands of waits that poll. The task stays queued, so a poll that fails adds no row or event."""
 
-import tempfile
+import io
 import time
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from vincent.engine.services import Services
 from vincent.engine.tasks import waiting
@@ -21,8 +22,22 @@ from vincent.process.runners.sandbox import needed_by
 from vincent.store import events, projects, tasks, waits
 from vincent.store.database import Transaction
 
-_AT_ONCE = 8
+_AT_ONCE = 32
 _KEPT_OUTPUT = 64 * KIB
+
+
+class _Tail(io.BytesIO):
+    """Keeps only the end of what is written to it."""
+
+    is_cut = False
+
+    def write(self, data: Any) -> int:
+        super().write(data)
+        if self.tell() > _KEPT_OUTPUT:
+            kept, self.is_cut = self.getvalue()[-_KEPT_OUTPUT:], True
+            self.truncate(self.seek(0))
+            super().write(kept)
+        return len(data)
 
 
 class Polls:
@@ -91,18 +106,15 @@ class Polls:
         try:
             sandbox = task.worktree.confined_by
             prefix = sandboxing.prefix(services, task, sandbox, worktree, needed_by(env)) if sandbox else []
-            with tempfile.TemporaryFile(dir=services.paths.data_dir) as output:
-                done = capture(
-                    [*prefix, *poll.command.argv], worktree, env, timeout, stdout=output, interrupt=interrupt
-                )
-                output.seek(start := max(output.tell() - _KEPT_OUTPUT, 0))
-                stdout = output.read().decode(errors="replace").replace("\0", "\ufffd").rstrip("\n")
+            argv, output = [*prefix, *poll.command.argv], _Tail()
+            done = capture(argv, worktree, env, timeout, stdout=output, interrupt=interrupt)
         except UnavailableError as error:
             return Polled(None, said=str(error), unavailable=True)
         except OSError as error:
             return Polled(None, said=f"it cannot start: {error.strerror}")
+        stdout = output.getvalue().decode(errors="replace").replace("\0", "\ufffd").rstrip("\n")
         if done.exit_code == 0 and not done.stopped:
-            return Polled(0, stdout, cut=start > 0)
+            return Polled(0, stdout, cut=output.is_cut)
         said = last_bytes(done.stderr or stdout, 200).rpartition("\n")[2].replace("\0", "\ufffd")
         return Polled(None if done.stopped else done.exit_code, said=said)
 

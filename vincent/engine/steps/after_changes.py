@@ -22,6 +22,12 @@ def check_and_commit(attempt: Attempt) -> None:
     reached = len(steps) if task.follow_up else task.progress.current_step
     later = (it for it in walk(steps[reached:], lanes=True) if it.id != attempt.step.id)
     ahead = [it for it in later if not job.history.passed(it, Place(reached))]
+    if job.history.visit:  # Any state may come again, but those that have been visited are behind it too.
+        in_the_machine = {it.id for it in walk(steps[reached : reached + 1])}
+        visited = job.history.results(Place(reached))
+        ahead = [
+            it for it in ahead if it.id not in in_the_machine or (it.kind != "agent" and it.id not in visited)
+        ]
     # While agents are still to work, the project's check need not pass yet.
     wanted = required_checks.all_so_far(
         job.workspace, with_project=not any(it.kind == "agent" for it in ahead)

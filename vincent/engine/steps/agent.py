@@ -112,10 +112,8 @@ def _attempt(attempt: Attempt, step: AgentStep, own_run: AgentRun | None) -> Non
         if own_run and own_run.accept:
             own_run.accept(attempt.outcome.result)
         _conclude(attempt, own_run, check, span.after if span else None)
-        if not _takes_steers(job, step, own_run):
+        if attempt.place.metric or not _takes_steers(job, step, own_run):  # A pass may yet be undone.
             attempt.steers.clear()
-        elif attempt.place.metric:
-            _leave_revisions_open(attempt)
         elif not (own_run or check) and _has_made_requested_changes(attempt, step):
             check_and_commit(attempt)
 
@@ -125,13 +123,6 @@ def _drop_requests_met_by_hand(attempt: Attempt) -> None:
     by_hand = attempt.job.task.progress.by_hand
     attempt.new_steers()
     attempt.steers = {key: it for key, it in attempt.steers.items() if by_hand and key in by_hand.steer_ids}
-
-
-def _leave_revisions_open(attempt: Attempt) -> None:
-    """Keeps requests for changes for after a loop with a metric, since this pass may yet be undone."""
-    with attempt.job.store.read() as db:
-        for revision in steers.revisions(db, attempt.job.task.id):
-            attempt.steers.pop(revision.id, None)
 
 
 def _has_made_requested_changes(attempt: Attempt, step: AgentStep) -> bool:

@@ -11,7 +11,7 @@ from vincent.engine.evidence import check_keys, invocations, required_checks
 from vincent.engine.halts import Blocked, Halt, Requeue
 from vincent.engine.steps.prove import proving, unasked
 from vincent.engine.tasks import position, revisions
-from vincent.engine.tasks.history import Place, row_for
+from vincent.engine.tasks.history import Place, failure_row, row_for
 from vincent.model.proof import Proof, ProofRequest
 from vincent.model.states import SETTLED, Move, RunState, State
 from vincent.model.task import Checking, Task
@@ -84,9 +84,4 @@ def _record_failure(tx: Transaction, task: Task, failure: Blocked) -> None:
     """Gives the check a row, when something kept it from starting."""
     index = task.progress.current_step
     row = row_for(_step(), Place(index), step_runs.next_attempt(tx, task.id, index, position.CHECK))
-    said = {
-        "failure_reason": failure.reason,
-        "failure_message": failure.cause,
-        "result_summary": failure.cause,
-    }
-    step_runs.record(tx, task, RunState.FAILED, **row, **said)
+    step_runs.record(tx, task, RunState.FAILED, **row, **failure_row(failure.reason, failure.cause))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from vincent.engine.attempts.attempt import Attempt
+from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.dispatch import run_step
 from vincent.engine.workspace import committing, merging
@@ -51,6 +52,16 @@ class Merger:
             left = ", ".join(conflicted.unresolved() or files)
             raise ReasonedError(Reason.MERGE_CONFLICT, f"{what} conflicts in {left} {why_open}".strip())
         committing.commit(self._workspace, message)
+
+
+def close_open_merge(job: Job) -> None:
+    """Commits a merge that earlier states have resolved, and drops one that they have not."""
+    if conflicted := merges.in_progress(job.worktree):
+        conflicted.stage_mended(conflicted.had_markers())
+        if conflicted.unresolved():
+            merging.abandon(job.workspace)
+        else:
+            committing.commit(job.workspace, job.commit_message(merges.drafted_message(job.worktree)))
 
 
 def _try(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver: AgentStep) -> str | None:

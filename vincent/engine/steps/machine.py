@@ -9,20 +9,22 @@ from dataclasses import dataclass
 
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts, decide
+from vincent.engine.evidence import declared_checks
 from vincent.engine.halts import Blocked
-from vincent.engine.steps import before_step
+from vincent.engine.steps import before_step, conflicts
 from vincent.engine.steps.dispatch import perform, run_step
 from vincent.engine.tasks import position
-from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.history import Place, failure_row
 from vincent.engine.workspace import committing
 from vincent.model.automation import Visit
+from vincent.model.errors import ReasonedError
 from vincent.model.reasons import STATE_FAILURES, Reason
 from vincent.model.states import RunState
 from vincent.model.text import abridged, one_line
-from vincent.store import merge_queue, tasks, visits
+from vincent.store import merge_queue, owed_checks, tasks, visits
 from vincent.store.database import Transaction
 from vincent.workflow.machines import edge, state_of
-from vincent.workflow.schema import BranchStep, EndStep, MachineStep, Step
+from vincent.workflow.schema import BranchStep, EndStep, MachineStep, Step, WaitStep, members
 from vincent.workflow.templates.errors import TemplateError
 from vincent.workflow.templates.template import template
 
@@ -70,13 +72,15 @@ class _Run:
         job, state = self._job, state_of(self._machine, visit.state)
         if job.history.visit != visit.number:
             job.reload()
+        if isinstance(state, EndStep | WaitStep):
+            conflicts.close_open_merge(job)
         if isinstance(state, EndStep):
             self._end(visit, state)
             return None
         if visit.counted >= self._machine.max_transitions:
             problem = f"it has made its {self._machine.max_transitions} transitions, and is at {state.id!r}"
             with job.recording(
-                self._machine, self._place, RunState.FAILED, **_failure(Reason.LOOP_LIMIT, problem)
+                self._machine, self._place, RunState.FAILED, **failure_row(Reason.LOOP_LIMIT, problem)
             ) as tx:
                 visits.count_anew(tx, visit)
             return None
@@ -87,9 +91,21 @@ class _Run:
             self._stop_without_an_edge(visit, ending)
             return None
         with job.advancing() as tx:
-            visits.leave(tx, job.task, visit, ending.label, ending.goto, ending.detail)
+            self._leave(tx, visit, ending)
             merge_queue.leave(tx, job.task)  # A merge that has failed still has its place.
             return self._enter(tx, ending.goto, visit.seq + 1, visit.counted + 1)
+
+    def _leave(self, tx: Transaction, visit: Visit, ending: _Ending) -> None:
+        """Closes the visit, and keeps the checks that it has not passed for the next merge."""
+        job, state = self._job, state_of(self._machine, visit.state)
+        if ending.label in (RunState.FAILED, RunState.SKIPPED) or members(state):
+            with suppress(ReasonedError):  # Its template is broken, so nothing could ever run it.
+                for it in declared_checks.left_by(
+                    tx, tasks.get(tx, job.task.id), job.worktree.path, job.workflow, state
+                ):
+                    owed_checks.add(tx, job.task.id, it.check, it.may_fail, job.history.newest_id)
+        owed_checks.settle(tx, job.task.id)
+        visits.leave(tx, job.task, visit, ending.label, ending.goto, ending.detail)
 
     def _enter(self, tx: Transaction, state_id: str, seq: int, counted: int) -> Visit:
         machine, task_id = self._machine, self._job.task.id
@@ -122,7 +138,7 @@ class _Run:
             self._stop(visit, ending, RunState.STOPPED, {"result_summary": f"stopped at {visit.state}"})
         else:
             problem = f"its state {visit.state!r} ended as {ending.label}, and has no edge for that"
-            self._stop(visit, ending, RunState.FAILED, _failure(Reason.MACHINE_FAILED, problem))
+            self._stop(visit, ending, RunState.FAILED, failure_row(Reason.MACHINE_FAILED, problem))
 
     def _end(self, visit: Visit, state: EndStep) -> None:
         reason = state.reason
@@ -131,16 +147,12 @@ class _Run:
         said = f"at {state.id!r}: {reason}" if reason else f"at {state.id!r}"
         ending = _Ending(state.status, None, reason)
         if state.status == "failed":
-            self._stop(visit, ending, RunState.FAILED, _failure(Reason.MACHINE_FAILED, f"it ended {said}"))
+            self._stop(visit, ending, RunState.FAILED, failure_row(Reason.MACHINE_FAILED, f"it ended {said}"))
         else:
             self._stop(visit, ending, RunState.SUCCEEDED, {"result_summary": f"ended {said}"})
 
     def _stop(self, visit: Visit, ending: _Ending, state: RunState, row: dict[str, object]) -> None:
         job = self._job
         with job.recording(self._machine, self._place, state, result=visit.state, **row) as tx:
-            visits.leave(tx, job.task, visit, ending.label, None, ending.detail)
+            self._leave(tx, visit, ending)
         job.reload()
-
-
-def _failure(reason: Reason, problem: str) -> dict[str, object]:
-    return {"failure_reason": reason, "failure_message": problem, "result_summary": problem}

@@ -12,7 +12,7 @@ from vincent.engine.halts import Halt, Requeue
 from vincent.engine.steps import worker
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.tasks import waiting
-from vincent.engine.tasks.history import Place
+from vincent.engine.tasks.history import Place, failure_row
 from vincent.model.automation import Poke, Poll, Wait
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import QueuedReason, Reason
@@ -30,7 +30,7 @@ _USUAL_PAUSE = 300.0
 
 
 @dataclass
-class Waits(Halt):
+class AwaitEnd(Halt):
     """Queues the task until its wait may be over. What has arrived in the last moment starts it again."""
 
     wait: Wait
@@ -40,6 +40,8 @@ class Waits(Halt):
         if waits.next_poke(tx, task.id) or (self.heeds_revisions and steers.revisions(tx, task.id)):
             Requeue().record(tx, task)
         else:
+            if self.wait.poll and self.wait.next_poll is None:  # It was cancelled, and has been reopened.
+                waits.update(tx, task.id, next_poll=time.time())
             Requeue(QueuedReason.WAITING, self.wait.due, waiting.awaited(self.wait)).record(tx, task)
 
 
@@ -59,7 +61,7 @@ def _perform(step: WaitStep, job: Job, place: Place) -> None:
         with job.store.read() as db:
             poke = waits.next_poke(db, job.task.id)
         if not (ending := _ending(wait, poke)):
-            raise Waits(wait, place.group is None and has_work_to_revise(job))
+            raise AwaitEnd(wait, place.group is None and has_work_to_revise(job))
         _end(job, step, place, wait, poke, ending)
 
 
@@ -115,17 +117,13 @@ def _ending(wait: Wait, poke: Poke | None) -> dict[str, object] | None:
         summary = last_bytes(polled.stdout, SUMMARY_BYTES) or f"poll {wait.polls} passed"
         return {"result": polled.stdout, "result_cut": polled.cut, "result_summary": summary, "exit_code": 0}
     if polled and polled.unavailable:
-        return _failure(Reason.RUNNER_UNAVAILABLE, polled.said)
+        return failure_row(Reason.RUNNER_UNAVAILABLE, polled.said)
     if wait.due is None or wait.due > now:
         return None
     if wait.due == wait.ends:
         return {"result_summary": "its time came"}
     length = Duration(round(wait.due - wait.began, 3))
-    return _failure(Reason.TIMEOUT, f"it gave up after {length} of waiting for {waiting.awaited(wait)}")
-
-
-def _failure(reason: Reason, message: str) -> dict[str, object]:
-    return {"failure_reason": reason, "failure_message": message, "result_summary": message}
+    return failure_row(Reason.TIMEOUT, f"it gave up after {length} of waiting for {waiting.awaited(wait)}")
 
 
 def _end(

@@ -147,6 +147,11 @@ def row_for(step: BaseStep, place: Place, attempt: int) -> dict[str, object]:
     }
 
 
+def failure_row(reason: Reason, message: str) -> dict[str, object]:
+    """The columns of a failure that ran nothing."""
+    return {"failure_reason": reason, "failure_message": message, "result_summary": message}
+
+
 def _result(
     status: RunState, result: str = "", exit_code: int | None = None, output: object = None
 ) -> Mapping[str, object]:

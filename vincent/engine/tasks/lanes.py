@@ -1,6 +1,6 @@
 """Works out the tasks that a fan-out's lanes become."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -67,7 +67,6 @@ def plan(
             settings = replace(
                 settings, commands=project_file.read(project.path), runner=runner, commit_message=None
             )
-        place = (parent.id, due.facts.id, due.facts.index - 1, origin, step.merge.strategy == "rank")
         namer.go_on_in(project)
         new = NewTask(
             project_id=project.id,
@@ -78,14 +77,32 @@ def plan(
             github_issue=parent.github_issue,
             settings=settings if lane.priority is None else replace(settings, priority=lane.priority),
             budget=Budget(None, None),  # It spends under the caps of the tasks above it.
-            lane=LaneOf(*place, joins=due.project is None, item=due.facts.item),
+            lane=LaneOf(
+                parent_task_id=parent.id,
+                id=due.facts.id,
+                order=due.facts.index - 1,
+                origin=origin,
+                expendable=step.merge.strategy == "rank",
+                joins=due.project is None,
+                item=due.facts.item,
+            ),
         )
         planned.append(new)
         started[due.facts.id] = new.facts.id
-    return [
-        replace(new, after=tuple(started[it] for it in due.written.needs if it in started))
-        for new, due in zip(planned, lanes, strict=True)
-    ]
+    return [_with_needs(new, due.written, step, started) for new, due in zip(planned, lanes, strict=True)]
+
+
+def _with_needs(new: NewTask, lane: Lane, step: FanOutStep, started: Mapping[str, int]) -> NewTask:
+    """The lane, waiting for those that it needs. One that its guard left out passes its own needs on.
+
+    In another project it is stacked on a lane of that project, whose work may not have landed.
+    """
+    written, needed = {it.id: it for it in step.lanes}, list(lane.needs)
+    for name in needed:
+        needed += [it for it in written[name].needs if name not in started and it not in needed]
+    after = [it for it in needed if it in started]
+    stack = bool(lane.project) and [written[it].project for it in after] == [lane.project]
+    return replace(new, after=tuple(started[it] for it in after), stack=stack)
 
 
 def require_known_projects(store: Store, workflow: Workflow) -> None:

@@ -19,6 +19,8 @@ from vincent.model.workspace import Carried, Intake, TakenBase
 from vincent.store import checkpoints, queue, tasks
 from vincent.store.database import Store
 
+_MOST_INTAKES = 20
+
 
 def at(store: Store, git: Git, task: Task, head: str, files: Callable[[], str] | None = None) -> TakenBase:
     """The task's bases when its HEAD is `head`. `files` gives the tree of its worktree, if it has one."""
@@ -140,7 +142,9 @@ def _intake_of(store: Store, git: Git, earlier: Intake, commit: str, via: str) -
 
 
 def _adding(base: TakenBase, intake: Intake) -> TakenBase:
-    return replace(base, intakes=(*base.intakes, intake), index=len(base.intakes))
+    """The bases with one more. A task that syncs for years keeps only its first and its latest."""
+    intakes = (base.intakes[0], *(*base.intakes[1:], intake)[-_MOST_INTAKES:])
+    return replace(base, intakes=intakes, index=len(intakes) - 1)
 
 
 def _on_top_of(store: Store, git: Git, below: Task, task: Task) -> Intake:

@@ -41,9 +41,7 @@ def back_to(
         differences = trees.differences(git, saved.tree, tree)
         left_out.require_no_ignored_file_in_the_way(workspace, differences)
         with transaction(workspace, IntentKind.REWRITE, saved, tree) as change:
-            restoring.restore(workspace, change.git, saved, wanted)
-            if restoring.ignore_files(differences):  # What the undone rules hid must not become work.
-                restoring.drop_additions(workspace, change.git, wanted, "no_longer_ignored")
+            restoring.go_back(workspace, change.git, saved, wanted)
             restored = workspace.checkpoint(Checkpoint.UNLISTED)
             with workspace.store.write() as tx:
                 change.finish(tx)

@@ -37,6 +37,16 @@ def restore(
     workspace.record_base(content.of(workspace, wanted).base)
 
 
+def go_back(workspace: Workspace, git: Git, now: Checkpoint, wanted: Checkpoint) -> None:
+    """Restores an earlier checkpoint, as an undo does. The caller has made sure that `now` keeps all."""
+    tip = branches.tip(git, workspace.task().branch.name)
+    if tip and not branches.is_ancestor(git, tip, now.head):  # The agent has wandered off the branch.
+        snapshots.hold(git, workspace.id, tip)
+    restore(workspace, git, now, wanted)
+    if ignore_files(trees.differences(git, now.tree, wanted.tree)):  # What the undone rules hid is no work.
+        drop_additions(workspace, git, wanted, "no_longer_ignored")
+
+
 def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str | None, reason: str) -> None:
     """Puts back the paths in which the tree `written` differs, or all. A checkpoint keeps what was there."""
     touched = trees.differences(git, before.tree, written) if written else None

@@ -3,6 +3,14 @@ ALTER TABLE tasks ADD COLUMN lane_item TEXT NOT NULL DEFAULT '';
 DROP INDEX tasks_unmerged;
 CREATE INDEX tasks_unmerged ON tasks (id)
     WHERE state = 'done' AND (parent_task_id IS NULL OR NOT lane_joins) AND (merged IS NULL OR has_unmerged_work);
+DROP INDEX tasks_to_compare;
+CREATE INDEX tasks_to_compare ON tasks (project_id, merge_into, compared_with)
+    WHERE state = 'done' AND (parent_task_id IS NULL OR NOT lane_joins) AND has_changes
+        AND (merged IS NULL OR has_unmerged_work);
+-- With these, choosing the next task reads no row of one that waits.
+CREATE INDEX tasks_queued ON tasks (priority DESC, id, admit_not_before, queued_reason, awaits_dependencies, project_id)
+    WHERE state = 'queued';
+CREATE INDEX tasks_over_the_daily_budget ON tasks (id) WHERE queued_reason = 'daily_budget';
 
 ALTER TABLE step_runs ADD COLUMN output TEXT;
 ALTER TABLE step_runs ADD COLUMN visit INTEGER NOT NULL DEFAULT 0;
@@ -12,6 +20,7 @@ ALTER TABLE verifications ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX step_runs_current ON step_runs (task_id, id) WHERE NOT superseded;
 CREATE INDEX step_runs_by_visit ON step_runs (task_id, visit) WHERE visit > 0;
 CREATE INDEX step_runs_that_notify ON step_runs (task_id) WHERE step_type = 'notify';
+CREATE INDEX step_runs_that_answer ON step_runs (task_id) WHERE step_type = 'agent' AND result != '';
 CREATE INDEX verifications_current ON verifications (task_id, id) WHERE NOT superseded;
 
 CREATE TABLE visits (
@@ -30,6 +39,17 @@ CREATE TABLE visits (
     UNIQUE (task_id, number)
 );
 CREATE INDEX visits_by_state ON visits (task_id, step_index, machine, state, number);
+
+CREATE TABLE owed_checks (
+    id           INTEGER PRIMARY KEY,
+    task_id      INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    invocation   TEXT NOT NULL,
+    may_fail     INTEGER NOT NULL,
+    after_run_id INTEGER NOT NULL,
+    settled      INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (task_id, invocation)
+);
+CREATE INDEX owed_checks_unsettled ON owed_checks (task_id, id) WHERE NOT settled;
 
 -- Its id is its task's.
 CREATE TABLE waits (

@@ -3,7 +3,6 @@
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
-from vincent.engine.attempts.retries import decide as decide
 from vincent.engine.evidence.verification import latest_runs
 from vincent.engine.halts import AwaitLanes, Blocked
 from vincent.engine.steps import conflicts
@@ -11,22 +10,13 @@ from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.fan_out import choosing, joining, ranking
 from vincent.engine.tasks.history import Place
 from vincent.engine.tasks.lanes import DueLane, plan
-from vincent.engine.workspace import bases as bases
-from vincent.engine.workspace import building as building
 from vincent.engine.workspace import committing
-from vincent.engine.workspace import unlanded as unlanded
-from vincent.engine.workspace.merging import Other as Other
-from vincent.git import branches as branches
-from vincent.git import submodules as submodules
-from vincent.git.command import GitError as GitError
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.states import SETTLED
-from vincent.model.states import State as State
 from vincent.model.task import Task
 from vincent.store import tasks, verifications
 from vincent.workflow.schema import FanOutStep
-from vincent.workflow.schema import Lane as Lane
 
 
 @perform.register

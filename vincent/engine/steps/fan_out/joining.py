@@ -16,20 +16,17 @@ from vincent.store import queue, step_runs
 
 
 def in_order(job: Job, lanes: Sequence[Task]) -> list[Task]:
-    """The lanes that are joined. Each comes after those that it needs, and otherwise in lane order."""
-    joined = {lane.id: lane for lane in lanes if lane.lands_with_parent}
-    ordered: dict[int, Task] = {}
+    """The lanes that are joined, in lane order.
 
-    def add(lane: Task) -> None:
-        for needed in (it for it in joined if it in needs[lane.id] and it not in ordered):
-            add(joined[needed])
-        ordered[lane.id] = lane
-
+    One comes before those that it needs, since it holds their work with their conflicts resolved.
+    """
+    left, ordered = [lane for lane in lanes if lane.lands_with_parent], []
     with job.store.read() as db:
-        needs = {it: queue.dependencies(db, it) for it in joined}
-    for lane in joined.values():
-        add(lane)
-    return list(ordered.values())
+        needs = {lane.id: queue.dependencies(db, lane.id) for lane in left}
+    while left:
+        ordered.append(next(lane for lane in left if not any(lane.id in needs[it.id] for it in left)))
+        left.remove(ordered[-1])
+    return ordered
 
 
 def tip_of(job: Job, lane: Task) -> str | None:

@@ -21,11 +21,11 @@ from vincent.model import shapes
 from vincent.model.automation import Sample
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import OWN_FAILURES, Reason
-from vincent.model.records import StepRun
+from vincent.model.records import SteerKind, StepRun
 from vincent.model.states import RunState
 from vincent.model.text import last_bytes, one_line
 from vincent.model.units import KIB
-from vincent.store import events, step_runs, verifications
+from vincent.store import events, steers, step_runs, verifications
 from vincent.store.database import Transaction
 from vincent.store.table import encode
 from vincent.workflow import metrics
@@ -121,12 +121,12 @@ class Improving:
 
     def _measure_and_decide(self, attempt: Attempt, failure: str) -> None:
         iteration = attempt.place.loop.index
-        stays = iteration == 0 or self._holds_a_persons_work()
+        must_keep = iteration == 0 or self._holds_a_persons_work()
         values: tuple[float, ...] = ()
         try:
-            values = self._measure(attempt) if stays or not failure else ()
+            values = self._measure(attempt) if must_keep or not failure else ()
         except ReasonedError as error:
-            if stays or error.reason not in OWN_FAILURES or self._job.interrupt.reason:
+            if must_keep or error.reason not in OWN_FAILURES or self._job.interrupt.reason:
                 raise
             failure = f"The metric failed: {one_line(str(error), 500)}"
         value = statistics.median(values) if values else None
@@ -137,7 +137,7 @@ class Improving:
             self._keep(attempt, replace(sample, why="the start"))
         elif value is not None and not failure and metrics.beats(self._metric, value, self._best.value or 0):
             self._keep(attempt, replace(sample, why="better"))
-        elif stays:
+        elif must_keep:
             self._keep(attempt, replace(sample, why="it holds a person's changes"))
         else:
             self._undo(attempt, replace(sample, commit=self._best.commit))
@@ -161,6 +161,10 @@ class Improving:
         kept = replace(sample, kept=True, commit=job.workspace.head())
         with job.store.write() as tx:
             self._store(tx, attempt, kept)
+            # A request for changes is left for after the loop, where its result is checked and stays.
+            began = max((it.id for it in self._runs_of(attempt.place) if it.agent and it.passed), default=0)
+            told = steers.of_task(tx, job.task.id, SteerKind.STEER, SteerKind.NOTICE)
+            steers.remove(tx, [it.id for it in told if it.after_run_id <= began and began])
 
     def _undo(self, attempt: Attempt, sample: Sample) -> None:
         with measuring.back_to(self._job.workspace, sample.commit, attempt.run_id) as (tx, kept, best):

@@ -170,7 +170,7 @@ class _Proving:
     def _earlier(self) -> list[Trial]:
         """The task's and its lanes' trials of these checks after this setup, since a person's retry."""
         with self._job.store.read() as db:
-            owners = (self._job.task, *tasks.descendants(db, self._job.task.id))
+            owners = (self._job.task, *tasks.joined_descendants(db, self._job.task.id))
             made = [it for owner in owners for it in stored.of_task(db, owner.id) if it.basis == self._basis]
         doubted = (
             it
