@@ -46,7 +46,9 @@ def test_keep_main_green_mends_a_red_base_each_time_that_it_finds_one(site):
     site.script_agent(AGENT)
     task_id = start(site.start(), "keep-main-green")
     for _ in range(2):
-        site.wait(task_id, "awaiting_gate", "blocked")
+        tip = site.repository.git("rev-parse", "main")
+        site.after(site.wait(task_id), "skip")  # That fix is dropped, and another is made.
+        assert site.repository.git("rev-parse", "main") == tip
         site.act(task_id, "approve")
         assert (
             site.until(task_id, lambda it: it["queued_reason"] == "waiting" or it["block_reason"])[

@@ -25,7 +25,7 @@ def test_a_mistake_is_refused_with_its_key_and_nothing_is_stored(daemon):
         ({"cron": ""}, "cron: must have five fields"),
         ({"cron": "0 0 30 2 *"}, "cron: never comes"),
         ({"cron": "@daily", "timezone": "Mars/Olympus"}, "timezone: must be a time zone"),
-        ({"cron": "@daily", **HOURLY}, "cron: goes with none of"),
+        ({"cron": "@daily", **HOURLY}, "cron: a trigger with cron has no interval"),
         ({"timezone": "UTC", **HOURLY}, "timezone: goes with cron"),
         ({"every": "500ms"}, "every: must be at least 1s"),
         ({"command": "true"}, "every: is required"),

@@ -122,7 +122,7 @@ def test_a_random_machine_is_valid_exactly_when_all_of_it_is_reached_and_no_cycl
 def test_the_graphs_draw_a_machine_s_edges():
     drawn = shapes.to_data(sound(starters()["keep-main-green"]))
     assert "   ├─ test  (command)  succeeded → rest, failed → mend" in text_graph(drawn)
-    assert 'n6 -->|"rejected"| n5' in mermaid(drawn)
+    assert 'n7 -->|"rejected"| n9' in mermaid(drawn)
 
 
 KEYS = (
@@ -173,7 +173,7 @@ def test_an_output_that_does_not_fit_says_why(text, problem):
     ],
 )
 def test_a_metric_is_the_last_number_printed(printed, number):
-    assert metrics.last_number(printed) == number
+    assert metrics.last_number(printed)[0] == number
 
 
 @pytest.mark.parametrize("printed", ["", "3\nok", "1,234", "real 0m1.5s", "1:05", "v1.2.3", "1e999"])
@@ -182,10 +182,16 @@ def test_a_number_that_could_be_misread_is_refused(printed):
         metrics.last_number(printed)
 
 
+def test_a_unit_of_time_or_size_is_converted_to_the_first():
+    assert metrics.last_number("1 loop, best of 3: 232 usec per loop", "msec") == (0.232, "msec")
+    assert metrics.last_number("1.5M\tdist", "K") == (1536, "K")
+    assert metrics.last_number("2 errors") == (2, "")
+
+
 def test_any_number_that_python_prints_is_read_back():
     draw = random.Random(0)
     for value in (draw.uniform(-1, 1) * 10 ** draw.randint(-30, 30) for _ in range(300)):
-        assert metrics.last_number(f"1 of 2: {value} ms") == value
+        assert metrics.last_number(f"1 of 2: {value} ms") == (value, "ms")
 
 
 def test_the_guide_for_agents_has_every_step_type_and_each_record_once():

@@ -66,7 +66,12 @@ def init(client: Client, console: Console, values: Values) -> int:
         )
     path = workflow_files.save(folder, name, text)
     console.answer({"name": name, "file": str(path)}, [[Span(f"Wrote {path}")]])
-    console.note(f'Fit it to your project, then: vincent run --workflow {name} "what to do"')
+    example = (
+        text.partition("\n")[0].removeprefix("# ").replace(f"--workflow {starter}", f"--workflow {name}")
+    )
+    is_unattended = example.startswith(("vincent trigger", "vincent run -d"))
+    usual = f'vincent run --workflow {name} "what to do"'
+    console.note(f"Fit it to your project, then: {example if is_unattended else usual}")
     return 0
 
 

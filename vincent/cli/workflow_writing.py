@@ -16,7 +16,7 @@ from vincent.client.launching import ensure_daemon
 from vincent.client.table import given
 from vincent.client.views import graph, tasks
 from vincent.client.views.lines import Span, paragraph
-from vincent.model.errors import InvalidError
+from vincent.model.errors import InvalidError, VincentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,8 +39,14 @@ def create(client: Client, console: Console, values: Values) -> int:
     console.note(f"An agent is writing the workflow, as task {created['id']}.")
     task = follow(client, Aside(as_json=not values["verbose"]), created["id"], values["verbose"])
     if code := exit_code(task):
-        console.answer(task, [tasks.state_line(task), *tasks.need(task)])
-        return code
+        if task["state"] != "blocked":
+            console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+            return code
+        client.post(f"/tasks/{task['id']}/cancel")  # Only this command could save what a retry wrote.
+        cause = (task["block_message"] or "").partition(" Read `vincent")[0]
+        raise VincentError(
+            f"no workflow was written; `vincent task logs {task['id']}` has the tries. {cause}"
+        )
     written = max(task["steps"], key=lambda run: run["id"])["output"]
     assert isinstance(written, dict)
     name = values["name"] or workflow_files.unused_name(

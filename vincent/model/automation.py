@@ -82,8 +82,10 @@ class Sample:
     iteration: int
     value: float | None = None  # The median of `values`. None if the pass failed before it had one.
     values: tuple[float, ...] = ()
+    unit: str = ""  # That of the first sample, to which later ones are converted.
     kept: bool = False
     why: str = ""
     tried: str = ""  # The end of what its agent said.
+    suspect: tuple[str, ...] = ()  # The files that it changed and that the command names.
     commit: str = ""  # That of the best files after this pass.
     checkpoint: str = ""  # What keeps the files of a pass that was undone.

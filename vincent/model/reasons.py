@@ -195,6 +195,12 @@ _ADVICE_BY_STEP_TYPE[Reason.MACHINE_FAILED, "machine"] = (
 _ADVICE_BY_STEP_TYPE[Reason.TIMEOUT, "wait"] = (
     f"Wait again with {_RETRY}, or go on with `vincent task skip {{id}}`."
 )
+for _reason in (Reason.NONZERO_EXIT, Reason.OUTPUT_INVALID, Reason.TIMEOUT):
+    _ADVICE_BY_STEP_TYPE[_reason, "measure"] = (
+        f"Read `vincent task logs {{id}}`, then run {_RETRY}. With `--run CMD` it measures another command."
+    )
+for _step_type in ("wait", "notify", "manual"):
+    _ADVICE_BY_STEP_TYPE[Reason.TEMPLATE_ERROR, _step_type] = _ADVICE[Reason.CONDITION_ERROR]
 _USUAL_ADVICE = f"Read `vincent task logs {{id}}`, then run {_RETRY}."
 
 

@@ -21,7 +21,7 @@ A workflow is a YAML file. Its steps run in order, in a git worktree of the task
   Add those two only if the request asks for the work to land.
 - Prompts, commands, checks, messages, `if` and `for_each` are Jinja2 templates. Quote a value that starts
   with {{ or holds ": ". In a command, a value is one word of text unless it ends with `| raw`.
-- `steps.ID` has status, result, exit_code and output, for a step that has run. Write steps['an-id'].
+- `steps.ID` has status, result, exit_code, reason and output, for a step that has run. Write steps['an-id'].
 - `parallel` holds agent and command steps. `loop` also holds commit, wait, notify, condition and break.
 - A machine's state is any step but a fan_out, an include or a machine. Its `next` names a state, or maps an
   ending (succeeded, failed, skipped; approved, rejected for `manual`) to one.

@@ -62,6 +62,8 @@ def _wait_disagreements(step: WaitStep, unread: set[KeyPath]) -> Iterator[tuple[
     given = [key for key, value in ways.items() if _given(value, (*step.at, key), unread)]
     if len(given) != 1:
         yield step.at, "a wait takes exactly one of for, until, poll and poke: true"
+    if step.for_ and step.timeout and step.timeout < step.for_:
+        yield (*step.at, "timeout"), "it is shorter than `for`, so the step could only fail"
     if step.every and "poll" not in given:
         yield (*step.at, "every"), "every goes with poll"
     if step.timezone and "until" not in given:

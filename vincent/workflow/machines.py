@@ -52,7 +52,8 @@ def check_edges(machine: MachineStep, report: Report) -> None:
         named += _targets(state)
     for at, target in named:
         if target and target not in states:
-            report.error(at, f"there is no state {target!r}{suggestion(target, states)}")
+            hint = suggestion(target, states) or f"; to finish there, add {{id: {target}, type: end}}"
+            report.error(at, f"there is no state {target!r}{hint}")
     unread = any(at[: len(machine.at)] == machine.at for at in report.unread)
     if unread or len(report.errors) > known_errors:
         return

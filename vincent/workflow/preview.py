@@ -56,7 +56,7 @@ class _Task:
     def entries(self, depth: int) -> Iterator[RenderedStep]:
         steps = self.scene.workflow.steps
         results = {
-            step.id: {key: f"<{key} of {step.id}>" for key in ("status", "result", "exit_code")}
+            step.id: {key: f"<{key} of {step.id}>" for key in ("status", "result", "exit_code", "reason")}
             | {"output": _Placeholders(step.id)}
             for step in walk(steps)
         }

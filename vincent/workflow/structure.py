@@ -1,5 +1,7 @@
 """What can be said of steps only together: unique ids, legal nesting, and references to other steps."""
 
+from collections.abc import Collection
+
 from vincent.model.permissions import OnInput
 from vincent.model.report import KeyPath, Report, spell
 from vincent.model.text import suggestion
@@ -47,7 +49,10 @@ def check_structure(
 class _Task:
     """The steps of one task. Each lane is another, where ids start anew."""
 
-    def __init__(self, workflow: Workflow, config: Config, report: Report) -> None:
+    def __init__(
+        self, workflow: Workflow, config: Config, report: Report, outside: Collection[str] = ()
+    ) -> None:
+        self._outside = outside  # The ids of its parent's steps.
         self.workflow = workflow
         self.config = config
         self.report = report
@@ -88,7 +93,7 @@ class _Task:
     def _check_lane(self, lane: Lane, step: FanOutStep) -> None:
         own = lane_workflow(lane, step, self.workflow)
         if not lane.workflow:
-            check_structure(own, self.config, self.report)
+            _Task(own, self.config, self.report, outside=self._steps.keys()).check(())
         kinds = {it.kind for it in walk(own.steps)}
         if lane.project and kinds and kinds.isdisjoint(("merge", "pull_request", "include")):
             problem = (
@@ -157,6 +162,10 @@ class _Task:
         return f"step {step.id!r} declares no {key!r} in its output{suggestion(key, names)}"
 
     def _unreachable(self, step_id: str, group: _Holder | None, passed: set[str]) -> str:
+        if step_id not in self._steps and step_id in self._outside:
+            return (
+                f"a lane cannot see its parent's step {step_id!r}; hand it over in a file, or as `lane.item`"
+            )
         if step_id not in self._steps:
             return f"there is no step {step_id!r}{suggestion(step_id, passed)}"
         if group and any(member.id == step_id for member in members(group)):

@@ -117,7 +117,10 @@ def test_lanes_in_other_projects_land_there_under_their_own_checks_and_are_not_j
     assert others["api"].git("show", "main:bumped") == "api"
     assert (daemon.home / "api-checked").exists()
     assert not Path(task["worktree_path"], "bumped").exists()
-    assert task["steps"][0]["result_summary"].endswith(f"waits for `vincent task merge {web['id']}`")
+    assert task["lanes_alone"] == [
+        "In api, task 2 has merged into main.",
+        "In web, task 3 waits for `vincent task merge 3`.",
+    ]
     assert web["inbox"] == "ready"
     assert daemon.request("DELETE", f"/projects/{ids['web']}?force=true").status == 409
     assert daemon.after(web, "merge")["outcome"] == "merged"

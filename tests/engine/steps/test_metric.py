@@ -53,7 +53,7 @@ def test_only_passes_that_beat_the_best_and_pass_their_check_stay_and_the_rest_a
     assert metric["is_current"]
     assert daemon.repository.git("show", f"{metric['samples'][2]['checkpoint']}:number") == "9"
     assert (
-        "from 10 to 7 (lower is better; passes kept: 2 of 7)"
+        "from 10 to 7 ms (lower is better; passes kept: 2 of 7)"
         in daemon.cli("task", "receipt", task["id"]).stdout
     )
 
@@ -76,6 +76,9 @@ def test_a_metric_that_cannot_be_measured_at_the_start_blocks(daemon):
     task = daemon.run(improving(trying("1"), run="echo 1,234"))
     assert task["block_reason"] == "output_invalid"
     assert "can be read in several ways" in task["block_message"]
+    task = daemon.after(task, "retry", run_override="cat number || echo 5")
+    assert samples(daemon, task)[:2] == [(5, True), (1, True)]
+    assert "it changed number, which the metric's command names" in daemon.cli("task", "receipt", 1).stdout
 
 
 def test_a_pass_that_a_person_has_worked_in_is_never_undone(site):

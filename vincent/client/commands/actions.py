@@ -111,7 +111,14 @@ def _answer(client: Client, values: Values) -> ActionReply:
 
 COMMANDS = (
     _action("approve", "pass the gate that a task waits at", IDS, _COMMENT, _RUN_ID, _TREE, key="a"),
-    _action("reject", "refuse the gate, which blocks the task", IDS, _COMMENT, _RUN_ID, key="x"),
+    _action(
+        "reject",
+        "refuse the gate, which blocks the task unless a machine has an edge for that",
+        IDS,
+        _COMMENT,
+        _RUN_ID,
+        key="x",
+    ),
     Command(
         "task revise",
         "ask the agent for changes, in any state; its checks then run",

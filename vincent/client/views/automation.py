@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vincent.client.views import figures
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, table
+from vincent.model.text import first_few
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ _ENDS = {"ok": GOOD, "failed": BAD, "stopped": DIM}
 def poked(task: ActionReply, cells: int) -> list[Line]:
     said = {
         "woke": f"Task {task['id']} is poked, and its wait is over.",
-        "kept": f"Task {task['id']} is not waiting now. The poke is kept for its next wait.",
+        "kept": f"Task {task['id']} is {task['state']}. The poke is kept until it waits.",
         "repeated": f"Task {task['id']} has had this poke already.",
     }
     return [[Span(said[task.get("poke", "woke")])]]
@@ -69,7 +70,10 @@ def metric_fact(it: MetricReply) -> tuple[str, Span]:
     aim = "lower is better" if it["goal"] == "min" else "higher is better"
     changed = "" if it["is_current"] else "; its files differ from those that were measured"
     gained = it["best"] < it["baseline"] if it["goal"] == "min" else it["best"] > it["baseline"]
-    said = f"from {it['baseline']:.10g} to {it['best']:.10g} ({aim}; {passes}){changed}"
+    if suspect := sorted({path for sample in it["samples"] for path in sample["suspect"]}):
+        changed += f"; it changed {first_few(suspect)}, which the metric's command names"
+    best = f"{it['best']:.12g} {it['samples'][0]['unit']}".strip()
+    said = f"from {it['baseline']:.12g} to {best} ({aim}; {passes}){changed}"
     return "Metric", Span(said, GOOD if gained and not changed else WARN)
 
 
@@ -77,7 +81,7 @@ def samples(it: MetricReply, cells: int) -> list[Line]:
     rows = [
         (
             Span(sample["iteration"]),
-            Span("" if sample["value"] is None else f"{sample['value']:.10g}"),
+            Span("" if sample["value"] is None else f"{sample['value']:.12g}"),
             Span("kept", GOOD) if sample["kept"] else Span("undone", DIM),
             Span(sample["checkpoint"][:12], DIM),
             Span(sample["why"]),

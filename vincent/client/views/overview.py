@@ -19,8 +19,15 @@ KINDS = {
 
 
 def inbox(reply: InboxReply, cells: int) -> list[Line]:
+    paused = [
+        [
+            Span(f"The trigger {it['name']} is paused: {it['reason']}. ", WARN),
+            Span(f"vincent trigger show {it['id']}", INFO),
+        ]
+        for it in reply.get("paused_triggers", ())
+    ]
     if not (items := reply["items"]):
-        return [[Span("Nothing needs you.", DIM)]]
+        return paused or [[Span("Nothing needs you.", DIM)]]
     several, digits = (
         len({it["project_name"] for it in items}) > 1,
         max(len(str(it["task_id"])) for it in items),
@@ -38,7 +45,7 @@ def inbox(reply: InboxReply, cells: int) -> list[Line]:
             [indent, Span(fitted(it["summary"], room))],
             [indent, Span(it["command"], INFO)],
         ]
-    return lines
+    return lines + paused
 
 
 def usage(reply: UsageReply, cells: int) -> list[Line]:

@@ -34,7 +34,8 @@ def state(task: TaskSummary) -> Span:
     why = why or _outcome(task)
     ends_by_time = not task.get("waits_for") or task["queued_reason"] in ("waiting", "daily_budget")
     if task["queued_reason"] and task["admit_not_before"] and ends_by_time:
-        why += f" until {figures.local_time(task['admit_not_before'])}"
+        may_end_sooner = task["queued_reason"] == "waiting" and task.get("waits_for") != "its time to come"
+        why += f"{' at most' * may_end_sooner} until {figures.local_time(task['admit_not_before'])}"
     return Span(f"{task['state']} ({why})" if why else task["state"], STYLES.get(task["state"], ""))
 
 
@@ -244,7 +245,7 @@ def need(task: TaskDetail) -> list[Line]:
 
 def loose_ends(task: TaskDetail) -> list[str]:
     """What a finished task leaves open, each with its command."""
-    number, ends = task["id"], []
+    number, ends = task["id"], list(task.get("lanes_alone", ()))
     if task.get("pending_steers"):
         ends.append(f"A message has reached no agent. Send it with `vincent task revise {number} --all`.")
     if not (task.get("outcome") == "unmerged" or task.get("has_unmerged_work")) or _is_joined(task):
@@ -349,7 +350,7 @@ def revised(task: ActionReply, cells: int) -> list[Line]:
         "awaiting_children": "once its lanes have finished",
     }.get(task["state"])
     if not when:
-        when = {"live": "now", "next_attempt": "before its next gate, merge or end"}.get(
+        when = {"live": "now", "next_attempt": "before its next gate, wait, merge or end"}.get(
             task.get("delivery", ""), "next"
         )
     return [[*state_line(task), Span(" ".join([f" Its agent gets {what} {when}.", *_handed_back(task)]))]]

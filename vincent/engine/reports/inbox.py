@@ -5,11 +5,11 @@ from typing import get_args
 from vincent.engine.evidence import findings
 from vincent.model.proof import USUALLY_ACCEPTED
 from vincent.model.reasons import Reason
-from vincent.model.replies.overview import InboxItem, InboxReply
+from vincent.model.replies.overview import InboxItem, InboxReply, PausedTrigger
 from vincent.model.replies.tasks import InboxKind, TaskReply
 from vincent.model.text import abridged, sentence
 from vincent.settings.paths import Paths
-from vincent.store import documents, proofs, step_runs, tasks
+from vincent.store import documents, proofs, step_runs, tasks, triggers
 from vincent.store.database import Reader
 
 _SUMMARY_BYTES = 600
@@ -32,13 +32,21 @@ def inbox(db: Reader, paths: Paths, project_id: int | None, limit: int | None = 
     """
     order = {kind: place for place, kind in enumerate(get_args(InboxKind))}
     found = sorted(documents.needing_a_person(db, project_id), key=lambda it: (order[it[1]], it[0]))
+    paused: list[PausedTrigger] = [
+        {"id": it.id, "name": it.name, "reason": it.paused_because}
+        for it in triggers.every(db, project_id)
+        if it.paused_because
+    ]
+    shown: InboxReply = {"items": [], "paused_triggers": paused} if paused else {"items": []}
     if limit is None:
-        return {"items": [_item(db, documents.task(db, paths, task_id), kind) for task_id, kind in found]}
+        return shown | {
+            "items": [_item(db, documents.task(db, paths, task_id), kind) for task_id, kind in found]
+        }
     items: list[InboxItem] = []
     for task_id, kind in found[:limit]:
         task = documents.task(db, paths, task_id)
         items.append({**_item(db, task, kind), "task": task, "text": _need(db, task, kind)[0]})
-    return {"items": items, "total": len(found)}
+    return shown | {"items": items, "total": len(found)}
 
 
 def _item(db: Reader, task: TaskReply, kind: InboxKind) -> InboxItem:

@@ -252,8 +252,10 @@ def _left_warnings(left: Leftovers, lead: str) -> Iterator[str]:
 
 
 def _metric(it: MetricReply) -> tuple[str, str]:
-    values = (f"{sample['value']:.10g}" for sample in it["samples"] if sample["kept"])
+    values = (f"{sample['value']:.12g}" for sample in it["samples"] if sample["kept"])
     changed = "" if it["is_current"] else " (the files have changed since)"
+    if suspect := sorted({path for sample in it["samples"] for path in sample["suspect"]}):
+        changed += f". **Warning:** it changed {_files(suspect)}, which that command names"
     return (
         f"Metric {_code(it['command'])}",
         f"{' → '.join(values)}, in {len(it['samples']) - 1} passes{changed}",

@@ -2,7 +2,7 @@
 
 import json
 
-from vincent.engine.tasks import position
+from vincent.engine.tasks import lanes, position
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.records import SteerKind
@@ -37,6 +37,8 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
         shown["kept_pokes"] = pokes
     if children := documents.children(db, task.id):
         shown["children"] = children
+        if alone := lanes.fates(db, task):
+            shown["lanes_alone"] = alone
     if comparison := comparisons.latest(db, task.id):
         shown["comparison"] = shapes.to_data(comparison, defaults=True)
     if pending := steers.of_task(db, task.id, SteerKind.STEER, SteerKind.REVISION):

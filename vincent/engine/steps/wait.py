@@ -121,7 +121,7 @@ def _ending(wait: Wait, poke: Poke | None) -> dict[str, object] | None:
     if wait.due is None or wait.due > now:
         return None
     if wait.due == wait.ends:
-        return {"result_summary": "its time came"}
+        return {"result_summary": "its time came" if wait.due > wait.began else "its time had passed already"}
     length = Duration(round(wait.due - wait.began, 3))
     return failure_row(Reason.TIMEOUT, f"it gave up after {length} of waiting for {waiting.awaited(wait)}")
 

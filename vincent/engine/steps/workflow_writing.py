@@ -40,7 +40,7 @@ def _validate(attempt: Attempt) -> None:
             raise InvalidError("\n".join(map(str, errors)))
         warnings = expander.snapshot(parsed, AgentChoice()).warnings
     except InvalidError as error:
-        faults, written = abridged(str(error), 8 * KIB), fenced(abridged(text, 32 * KIB))
-        problem = f"the workflow is not valid:\n{faults}\n\nMend this, and give all of it again:\n{written}"
+        attempt.outcome.output = fenced(abridged(text, 32 * KIB))  # The retry is shown what it wrote.
+        problem = f"the workflow is not valid: {abridged(str(error), 8 * KIB)}"
         raise ReasonedError(Reason.OUTPUT_INVALID, problem) from error
     attempt.outcome.typed = {"name": parsed.name, "yaml": text, "warnings": warnings}

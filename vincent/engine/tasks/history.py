@@ -62,7 +62,9 @@ class History:
             self._latest[run.step_id] = run
         if run.passed or (not is_current and run.state in (RunState.FAILED, RunState.REJECTED)):
             output = json.loads(run.output) if run.output else None
-            self._results[run.step_id] = _result(run.state, run.result, run.exit_code, output)
+            self._results[run.step_id] = _result(run.state, run.result, run.exit_code, output) | {
+                "reason": str(run.failure_reason or "")
+            }
             (self._cut.add if run.result_cut else self._cut.discard)(run.step_id)
 
     def pass_group(self, group: BaseStep) -> None:
@@ -154,8 +156,9 @@ def failure_row(reason: Reason, message: str) -> dict[str, object]:
 
 def _result(
     status: RunState, result: str = "", exit_code: int | None = None, output: object = None
-) -> Mapping[str, object]:
+) -> dict[str, object]:
     return {
+        "reason": "",
         "status": status.value,
         "result": result,
         "exit_code": exit_code or 0,

@@ -12,11 +12,12 @@ from vincent.git import branches, repository
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.records import Project
+from vincent.model.states import State
 from vincent.model.task import Budget, LaneOf, Task
-from vincent.model.text import one_line, suggestion
+from vincent.model.text import one_line, sentence, suggestion
 from vincent.settings import project_file
 from vincent.store import projects, tasks
-from vincent.store.database import Store
+from vincent.store.database import Reader, Store
 from vincent.workflow import fields
 from vincent.workflow.context import LaneFacts
 from vincent.workflow.loading import to_text
@@ -103,6 +104,32 @@ def _with_needs(new: NewTask, lane: Lane, step: FanOutStep, started: Mapping[str
     after = [it for it in needed if it in started]
     stack = bool(lane.project) and [written[it].project for it in after] == [lane.project]
     return replace(new, after=tuple(started[it] for it in after), stack=stack)
+
+
+def fates(db: Reader, task: Task) -> list[str]:
+    """A sentence for each lane of the task that is not joined. Of one that started again, the latest."""
+    alone = {
+        (it.parent_task_id, it.lane_origin, it.lane_id): it
+        for it in tasks.descendants(db, task.id)
+        if not it.lands_with_parent
+    }
+    return [sentence(f"I{fate(db, lane)[1:]}") for lane in alone.values()]
+
+
+def fate(db: Reader, lane: Task) -> str:
+    """What has become of the work of a lane that is not joined."""
+    where = f"in {projects.get(db, lane.project_id).name}, task {lane.id}"
+    if lane.merge.landed and not lane.merge.has_unmerged_work:
+        return f"{where} has merged into {lane.merge.landed.into}"
+    if lane.pull_request and lane.pull_request.url:
+        return f"{where} has opened {lane.pull_request.url}"
+    if lane.state is not State.DONE:
+        return f"{where} is {lane.state}"
+    return (
+        f"{where} changed nothing"
+        if lane.has_nothing_to_land
+        else f"{where} waits for `vincent task merge {lane.id}`"
+    )
 
 
 def require_known_projects(store: Store, workflow: Workflow) -> None:

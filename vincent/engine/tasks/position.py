@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from vincent.engine.tasks import samples
 from vincent.engine.tasks.history import History
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice, StepRun
@@ -67,7 +68,7 @@ def setup_step(command: str) -> CommandStep:
 
 def needs_step() -> CommandStep:
     """How a lane takes in the work of the lanes that it needs."""
-    return CommandStep(id=NEEDS, name="take in the needed lanes", run="", max_retries=0)
+    return CommandStep(id=NEEDS, name="needs", run="", max_retries=0)
 
 
 def blocked_run(db: Reader, task: Task) -> StepRun | None:
@@ -99,7 +100,9 @@ def blocked_step(db: Reader, task: Task, workflow: Workflow) -> Step | None:
     if task.progress.revising:
         return None
     if run := blocked_run(db, task):
-        return next((step for step in walk(workflow.steps) if step.id == run.step_id), None)
+        loops = (it for it in walk(workflow.steps) if isinstance(it, LoopStep))
+        measures = (samples.measure_step(it, it.metric) for it in loops if it.metric)
+        return next((step for step in (*walk(workflow.steps), *measures) if step.id == run.step_id), None)
     return step_at(db, task, workflow)
 
 

@@ -5,12 +5,22 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from vincent.agents.catalog import Catalog
+from vincent.engine.tasks import samples
 from vincent.model.records import AgentChoice
 from vincent.model.report import Report
 from vincent.workflow.agent_checks import check_agents
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.resolution import overlay
-from vincent.workflow.schema import AgentStep, FanOutStep, Step, Workflow, members, with_members
+from vincent.workflow.schema import (
+    AgentStep,
+    FanOutStep,
+    LoopStep,
+    MeasureStep,
+    Step,
+    Workflow,
+    members,
+    with_members,
+)
 from vincent.workflow.structure import check_structure
 
 
@@ -61,6 +71,9 @@ def _with_step(steps: tuple[Step, ...], new: Step) -> tuple[Step, ...]:
     def swap(step: Step) -> Step:
         if step.id == new.id:
             return new
+        if isinstance(step, LoopStep) and step.metric and isinstance(new, MeasureStep):
+            is_its_own = new.id == samples.measure_step(step, step.metric).id
+            return replace(step, metric=replace(step.metric, run=new.run)) if is_its_own else step
         if members(step):
             return with_members(step, _with_step(members(step), new))
         if (

@@ -109,7 +109,8 @@ def _read(body: object) -> TriggerRequest:
     polls, task, is_cron = wanted.source != "schedule", wanted.task, wanted.cron is not None
     mistakes = {
         "cron: give cron, or every with or without issues or command": not (is_cron or wanted.every or polls),
-        "cron: goes with none of every, issues and command": is_cron and (wanted.every or polls),
+        "cron: a trigger with cron has no interval and no other source; an empty cron clears it": is_cron
+        and (wanted.every or polls),
         "command: give issues or command, not both": wanted.issues and wanted.command,
         "every: is required, to say how often to look": polls and not (wanted.every or is_cron),
         "timezone: goes with cron": wanted.timezone and not is_cron,

@@ -112,7 +112,8 @@ def _work_step(run: RunRequest, prompt: str) -> dict[str, object]:
 def _improving(run: RunRequest, work: dict[str, object]) -> dict[str, object]:
     """A loop around the work, which keeps the passes that improve the number."""
     if bool(run.minimize.strip()) == bool(run.maximize.strip()):
-        raise InvalidError("run.minimize: give a command to exactly one of --minimize and --maximize")
+        key = "minimize" if run.minimize or run.maximize else "target"
+        raise InvalidError(f"run.{key}: give a command to exactly one of --minimize and --maximize")
     key, command, way = (
         ("minimize", run.minimize, "lower") if run.minimize else ("maximize", run.maximize, "raise")
     )

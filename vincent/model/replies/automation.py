@@ -68,9 +68,11 @@ class SampleReply(TypedDict):
     iteration: int
     value: float | None
     values: list[float]
+    unit: str
     kept: bool
     why: str
     tried: str
+    suspect: list[str]
     commit: str
     checkpoint: str
 

@@ -17,8 +17,17 @@ class InboxItem(TypedDict):
     text: NotRequired[str]  # The summary, uncut.
 
 
+class PausedTrigger(TypedDict):
+    """A trigger that failures or a restore have paused."""
+
+    id: int
+    name: str
+    reason: str
+
+
 class InboxReply(TypedDict):
     items: list[InboxItem]
+    paused_triggers: NotRequired[list[PausedTrigger]]
     total: NotRequired[int]
 
 

@@ -260,6 +260,7 @@ class Details(TypedDict):
         int
     ]  # `steps` lacks the attempts of this many of its machines' first visits.
     has_machine: NotRequired[bool]  # It has entered one.
+    lanes_alone: NotRequired[list[str]]  # What has become of each lane in another project.
     kept_pokes: NotRequired[int]
 
 

@@ -70,7 +70,7 @@ function row({ name, kind, edges, picture, is_current, is_visited }) {
     h(
       "div.node-body",
       h("div.node-name.cut", name, " ", h("small", kind.replace("_", " "))),
-      h("div.node-about.cut", { title: ways }, ways),
+      h("div.node-about", { title: ways }, ways),
     ),
   );
 }

@@ -12,7 +12,7 @@ export class Known {
     /** @type {import("../core/scope.js").Resource<Api.InboxReply>} */
     this.inbox = scope.resource(
       () => get("/inbox", { limit: this.inboxLimit }),
-      ({ type }) => /^(task\.(?!status_changed|step_advanced)|review\.(?!viewed)|project\.)/.test(type),
+      ({ type }) => /^(task\.(?!status_changed|step_advanced)|review\.(?!viewed)|project\.|trigger\.)/.test(type),
     );
     /** @type {import("../core/scope.js").Resource<Api.ProjectReply[]>} */
     this.projects = scope.resource(

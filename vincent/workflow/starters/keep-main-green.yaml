@@ -13,10 +13,15 @@ steps:
     initial: refresh
     max_transitions: 100000
     states:
-      # A sync runs the task's checks too, so a red base can already fail here.
       - id: refresh
         type: sync
-        next: {succeeded: test, failed: test}
+        next: {succeeded: test, failed: why}
+
+      # A sync runs the task's checks too, so a red base can already fail there.
+      - id: why
+        type: branch
+        when: [{if: steps.refresh.reason == 'merge_conflict', goto: stuck}]
+        else: test
 
       - id: test
         type: command
@@ -49,12 +54,23 @@ steps:
       - id: look
         type: manual
         instructions: "{{ task.base_branch }} is red, and this mends it: {{ steps.mend.result }}"
-        next: {approved: land, rejected: mend}
+        next: {approved: land, rejected: drop, skipped: drop}
 
       - id: land
         type: merge
         message: Mend {{ task.base_branch }}
-        next: rest
+        next: {succeeded: rest, failed: drop, skipped: drop}
+
+      # A fix that does not land is given up, and the base is tested again. A checkpoint still has the fix.
+      - id: drop
+        type: command
+        run: git reset -q --hard {{ task.base_branch }} && git clean -fdq
+        next: refresh
+
+      - id: stuck
+        type: end
+        status: failed
+        reason: The task has changes of its own that conflict with {{ task.base_branch }}
 
       - id: give-up
         type: end

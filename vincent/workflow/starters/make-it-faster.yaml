@@ -37,4 +37,5 @@ steps:
 
   - id: tell
     type: notify
+    if: steps.faster.status == 'succeeded'
     message: The number went from {{ steps.faster.output.baseline }} to {{ steps.faster.output.best }}.

@@ -4,7 +4,7 @@ description: Has an agent do one small chore, and lands it if your check passes.
 
 fields:
   - name: chore
-    description: What the agent should look for.
+    description: What the agent should look for, unless the task has a description.
     default: Find one small thing to improve, such as a lint warning, a flaky test or a stale comment, and mend it.
   - name: check
     description: A shell command that exits 0 when all is well.
@@ -14,7 +14,9 @@ steps:
   - id: tidy
     type: agent
     prompt: |
-      {{ task.fields.chore }}
+      {{ task.title }}
+
+      {{ task.description or task.fields.chore }}
 
       Nobody is watching, so keep the change small and safe. If nothing needs doing, change nothing.
     # The agent ends with this JSON object, and later steps read it.

@@ -30,7 +30,7 @@ def _plain(names: str) -> dict[str, Form]:
 _PROJECT = _plain("name path default_branch")
 ANYTHING = Keyed(None)  # A value of which only a run can tell the form.
 STEP_OUTPUT = Keyed(ANYTHING)
-STEP_RESULTS = Keyed(_plain("status result exit_code") | {"output": STEP_OUTPUT})
+STEP_RESULTS = Keyed(_plain("status result exit_code reason") | {"output": STEP_OUTPUT})
 
 FOR_STEPS: Vocabulary = {
     "task": _plain("id title description base_branch branch_name") | {"fields": Keyed(None)},

@@ -9,7 +9,7 @@ from vincent.engine.steps import conflicts
 from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.fan_out import choosing, joining, ranking
 from vincent.engine.tasks.history import Place
-from vincent.engine.tasks.lanes import DueLane, plan
+from vincent.engine.tasks.lanes import DueLane, fate, plan
 from vincent.engine.workspace import committing
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.reasons import Reason
@@ -64,8 +64,9 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
     merger.commit_pending(f"{job.task.title}\n\nBefore its lanes merge.")
     for lane, tip in chosen:
         joining.merge(attempt, merger, lane, tip)
-    alone = [f"{it.lane_id} (task {it.id}) {joining.fate(it)}" for it in lanes if not it.lands_with_parent]
-    attempt.transcript.output("run", "stdout", [f"lane {it}" for it in alone])
+    with job.store.read() as db:
+        alone = [fate(db, it) for it in lanes if not it.lands_with_parent]
+    attempt.transcript.output("run", "stdout", alone)
     if step.merge.strategy == "rank":
         with job.store.write() as tx:
             verifications.adopt(

@@ -48,17 +48,6 @@ def merge(attempt: Attempt, merger: Merger, lane: Task, tip: str | None) -> None
     attempt.transcript.output("run", "stdout", [f"merged lane {lane.lane_id} (task {lane.id})"])
 
 
-def fate(lane: Task) -> str:
-    """What has become of the work of a lane that is not joined."""
-    if lane.merge.landed and not lane.merge.has_unmerged_work:
-        return f"has merged into {lane.merge.landed.into}"
-    if lane.pull_request and lane.pull_request.url:
-        return f"has opened {lane.pull_request.url}"
-    return (
-        "changed nothing" if lane.merge.has_changes is False else f"waits for `vincent task merge {lane.id}`"
-    )
-
-
 def _change_of(job: Job, lane: Task, tip: str) -> Other:
     """The lane's change, without any part that the task has from an earlier attempt or from another lane."""
     git = job.worktree

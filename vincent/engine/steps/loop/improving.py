@@ -4,6 +4,7 @@ Each pass is judged in an attempt of its own, whose row holds the sample. A pass
 """
 
 import json
+import re
 import statistics
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,6 +18,7 @@ from vincent.engine.steps.dispatch import run_members
 from vincent.engine.tasks import position, samples
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import committing, measuring
+from vincent.git import trees
 from vincent.model import shapes
 from vincent.model.automation import Sample
 from vincent.model.errors import ReasonedError
@@ -123,16 +125,18 @@ class Improving:
         iteration = attempt.place.loop.index
         must_keep = iteration == 0 or self._holds_a_persons_work()
         values: tuple[float, ...] = ()
+        unit = self._samples[0].unit if self._samples else ""
         try:
-            values = self._measure(attempt) if must_keep or not failure else ()
+            if must_keep or not failure:
+                values, unit = self._measure(attempt, unit)
         except ReasonedError as error:
             if must_keep or error.reason not in OWN_FAILURES or self._job.interrupt.reason:
                 raise
             failure = f"The metric failed: {one_line(str(error), 500)}"
-        value = statistics.median(values) if values else None
+        value = metrics.rounded(statistics.median(values)) if values else None
         said = [it.result for it in self._runs_of(attempt.place) if it.step_type == "agent" and it.result]
         tried = last_bytes(said[-1], KIB) if said else ""
-        sample = Sample(iteration, value, values, why=failure or "no gain", tried=tried)
+        sample = Sample(iteration, value, values, unit, why=failure or "no gain", tried=tried)
         if iteration == 0:
             self._keep(attempt, replace(sample, why="the start"))
         elif value is not None and not failure and metrics.beats(self._metric, value, self._best.value or 0):
@@ -142,23 +146,32 @@ class Improving:
         else:
             self._undo(attempt, replace(sample, commit=self._best.commit))
 
-    def _measure(self, attempt: Attempt) -> tuple[float, ...]:
+    def _measure(self, attempt: Attempt, unit: str) -> tuple[tuple[float, ...], str]:
         command, values = shell.command_of(attempt, self._step), []
         with measuring.files_unchanged(self._job.workspace):
             for _ in range(self._metric.samples):
                 shell.run_command(attempt, command)
-                values.append(metrics.last_number(attempt.outcome.result))
-        return tuple(values)
+                value, unit = metrics.last_number(attempt.outcome.result, unit)
+                values.append(value)
+        return tuple(values), unit
 
     def _keep(self, attempt: Attempt, sample: Sample) -> None:
         job = self._job
         about = (
-            f"Pass {sample.iteration} measures {sample.value:g}."
+            f"Pass {sample.iteration} measures {sample.value:.12g}."
             if sample.iteration
             else "Before the first pass."
         )
         committing.commit(job.workspace, job.commit_message(f"{job.task.title}\n\n{about}"))
         kept = replace(sample, kept=True, commit=job.workspace.head())
+        if sample.iteration:
+            command = shell.command_of(attempt, self._step)
+            named = {
+                it.removeprefix("./")
+                for it in re.findall(r"[\w./-]+", " ".join([command.text, *command.values.values()]))
+            }
+            changed = trees.changes(job.worktree, self._best.commit, kept.commit)
+            kept = replace(kept, suspect=tuple(sorted(named & changed.keys())))
         with job.store.write() as tx:
             self._store(tx, attempt, kept)
             # A request for changes is left for after the loop, where its result is checked and stays.
@@ -172,7 +185,7 @@ class Improving:
             self._store(tx, attempt, replace(sample, checkpoint=kept.sha if kept.tree != best.tree else ""))
 
     def _store(self, tx: Transaction, attempt: Attempt, sample: Sample) -> None:
-        outcome, number = attempt.outcome, "" if sample.value is None else f"{sample.value:g}"
+        outcome, number = attempt.outcome, "" if sample.value is None else f"{sample.value:.12g}"
         outcome.result, outcome.typed = number, shapes.to_data(sample, defaults=True)
         outcome.summary = f"{number or 'no number'}, {'kept' if sample.kept else 'undone'}: {sample.why}"
         step_runs.update(tx, attempt.run_id, output=encode(outcome.typed))
@@ -191,5 +204,5 @@ class Improving:
             "reached": metrics.reaches_target(self._metric, best),
             "improved": metrics.beats(self._metric, best, first or 0),
         }
-        said = {"result": f"{best:g}", "result_summary": f"from {first:g} to {best:g}; {why}"}
+        said = {"result": f"{best:.12g}", "result_summary": f"from {first:.12g} to {best:.12g}; {why}"}
         self._job.record(self._loop, self._place, RunState.SUCCEEDED, **said, output=json.dumps(output))

@@ -6,7 +6,7 @@ import { afterRedraw, h } from "../../core/dom.js";
 import { price } from "../../core/format.js";
 import { button, copyable, time } from "../../parts/controls.js";
 import { markdown } from "../../parts/markdown.js";
-import { empty, loaded, sentence } from "../../parts/states.js";
+import { empty, loaded, notice, sentence } from "../../parts/states.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
 import { cause, nextSteps } from "../../tasks/needs.js";
 import { question } from "../../tasks/question.js";
@@ -94,9 +94,16 @@ export function open(_, known) {
   }
 
   /** @param {Api.InboxReply} inbox */
-  function list({ items, total = 0 }) {
-    if (!items.length) return nothing(known);
+  function list({ items, total = 0, paused_triggers: paused = [] }) {
+    if (!items.length && !paused.length) return nothing(known);
     return [
+      paused.map(({ id, name, reason }) =>
+        notice(
+          "warn",
+          h("a", { href: link(`triggers/${id}`) }, `The trigger ${name}`),
+          ` is paused. ${sentence(reason)}`,
+        ),
+      ),
       [...Map.groupBy(items, (it) => it.kind)].map(([kind, group]) =>
         h("section.stack", { key: kind }, h("h2.group-heading", HEADINGS[kind]), group.map(card)),
       ),

@@ -135,9 +135,10 @@ export class Conversation {
         ? [{ key: `${key} failure`, view: () => notice("bad", sentence(run.failure_message ?? "")) }]
         : [];
     if (!run.transcript_path) {
-      const summary = run.result_summary
-        ? [{ key: `${key} summary`, view: () => h("div.message", markdown(run.result_summary)) }]
-        : [];
+      const summary =
+        run.result_summary && run.result_summary !== run.failure_message
+          ? [{ key: `${key} summary`, view: () => h("div.message", markdown(run.result_summary)) }]
+          : [];
       return [heading, ...summary, ...failed];
     }
     const it = this.#transcript(run);
@@ -354,6 +355,7 @@ function ending(task) {
     lanes.map((id) =>
       notice("warn", h("a", { href: link(`tasks/${id}`) }, `Task ${id}`), ", one of its lanes, needs you."),
     ),
+    task.lanes_alone?.map((it) => notice("", sentence(it))),
     tidied?.notes.map((it) => notice("", sentence(it))),
   ];
 }

@@ -2,6 +2,7 @@
 
 import { link } from "../../core/address.js";
 import { h } from "../../core/dom.js";
+import { firstFew } from "../../core/format.js";
 import { badge, facts, table } from "../../parts/controls.js";
 import { notice } from "../../parts/states.js";
 
@@ -23,15 +24,21 @@ export function metric(it, taskId) {
     ),
     sample.value === null ? "" : shown(sample.value),
     sample.kept ? badge("Kept", "good") : badge("Undone"),
-    sample.iteration ? sample.why.replace(/^./, (it) => it.toUpperCase()) : "",
+    sample.iteration > 0 &&
+      h(
+        "div.why",
+        sample.why.replace(/^./, (it) => it.toUpperCase()),
+      ),
   ];
+  const suspect = [...new Set(it.samples.flatMap((sample) => sample.suspect))];
   return [
+    suspect.length > 0 && notice("warn", `It changed ${firstFew(suspect)}, which the command names.`),
     !it.is_current && notice("warn", "The files differ from those that were measured as the best."),
     facts([
       ["Command", h("code", it.command)],
       [
         "Result",
-        `From ${shown(it.baseline)} to ${shown(it.best)}; ${it.goal === "min" ? "lower" : "higher"} is better`,
+        `From ${shown(it.baseline)} to ${[shown(it.best), it.samples[0].unit].join(" ").trim()}; ${it.goal === "min" ? "lower" : "higher"} is better`,
       ],
       ["Target", it.target !== null && shown(it.target)],
     ]),
