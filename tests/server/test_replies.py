@@ -389,6 +389,10 @@ def _fire_a_trigger(api):
     labelled = {"name": "issues", "issues": {"label": "agent"}, "enabled": False}
     api.post(triggers.WrittenTrigger, "/triggers", **body | labelled)
     api.get(list[triggers.TriggerReply], "/triggers")
+    api.post(triggers.WrittenTrigger, "/triggers", **body | {"name": "broken", "command": "false"})
+    for _ in range(3):
+        api.site.request("POST", "/triggers/3/fire")
+    api.get(overview.InboxReply, "/inbox")
 
 
 def _serve_the_page(api):

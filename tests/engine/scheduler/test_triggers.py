@@ -154,8 +154,12 @@ def test_three_tasks_that_fail_in_a_row_pause_it_and_a_success_starts_the_count_
     shown = daemon.get(f"/triggers/{chore}")
     assert (shown["enabled"], shown["next_times"]) == (False, [])
     assert "task 6 was blocked" in shown["paused_because"]
+    told = {"id": chore, "name": shown["name"], "reason": shown["paused_because"]}
+    assert daemon.get("/inbox")["paused_triggers"] == [told]
+    assert f"vincent trigger show {chore}" in daemon.cli("inbox").stdout
     resumed = daemon.patch(f"/triggers/{chore}", enabled=True)
     assert (resumed["failures"], resumed["paused_because"]) == (0, None)
+    assert "paused_triggers" not in daemon.get("/inbox")
 
 
 def test_a_task_that_cannot_be_made_is_a_failure_and_replaces_nothing(daemon):
