@@ -152,6 +152,7 @@ def test_the_object_that_ends_a_text_is_the_output(text):
         ('{"n": true}', "n must be a whole number, not true"),
         ('{"n": "1", "okk": 1}', "not \"1\"; 'okk' is no key of it"),
         ('{"n": 1e999}', "endless number"),
+        ('{"cut off": {"n": 1}', "does not end with a JSON object"),
         (json.dumps({"n": "\ud800"}), "lone surrogate"),
     ],
 )

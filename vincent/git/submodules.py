@@ -148,6 +148,16 @@ def beyond_a_commit(worktree: Git, without: Collection[str] = ()) -> list[str]:
     return sorted(it for it in nested if f"{it}/" not in without)
 
 
+def ignored_files(worktree: Git) -> dict[str, str]:
+    """The ignored files of the worktree and of its submodules, as `untracked.ignored` gives them."""
+    found = untracked.ignored(worktree)
+    for path in declared(worktree).values():
+        module = worktree.at(worktree.path / path)
+        if (module.path / ".git").exists() and path in _pointers(worktree):
+            found |= {f"{path}/{name}": stamp for name, stamp in ignored_files(module).items()}
+    return found
+
+
 def undeclared(worktree: Git, differences: Iterable[Difference]) -> list[str]:
     """The new pointers to other repositories that .gitmodules does not declare, so that nobody can follow."""
     added = [it.path for it in differences if it.new.mode == SUBMODULE != it.old.mode]

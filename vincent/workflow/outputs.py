@@ -13,6 +13,7 @@ from vincent.workflow import fields
 from vincent.workflow.schema import OutputKey
 
 _MOST_OPENINGS = 2000
+_INSIDE_AN_OBJECT = re.compile(r'[{,]\s*"[^"]*"\s*:[\s\[]*\Z')
 # For each type: its name in JSON Schema, the Python types of its values, and what a message calls it.
 _TYPES: dict[str, tuple[str, tuple[type, ...], str]] = {
     "string": ("string", (str,), "a string"),
@@ -48,11 +49,13 @@ def instructions(declared: Sequence[OutputKey]) -> str:
 
 
 def final_json(text: str) -> Message | None:
-    """The object that ends the text. One that it quotes on the way does not count."""
+    """The object that ends the text. One that it quotes on the way does not count, nor does part of one."""
     text = text.rstrip().removesuffix("```").rstrip()
     openings = [match.start() for match in re.finditer(r'\{\s*["}]', text)][-_MOST_OPENINGS:]
-    parsed = (Message.parse(text[start:]) for start in reversed(openings))
-    return next((it for it in parsed if it is not None), None)
+    for start in reversed(openings):
+        if (found := Message.parse(text[start:])) is not None:
+            return None if _INSIDE_AN_OBJECT.search(text[max(0, start - 300) : start]) else found
+    return None
 
 
 def read(declared: Sequence[OutputKey], text: str, *, cut: bool = False) -> dict[str, object]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import triggers
+from tests.support.repository import Repository
 from tests.support.steps import command, gate, step
 from tests.support.tending import forge, only_github  # noqa: F401
 from tests.support.triggers import fire, outcomes
@@ -139,6 +140,28 @@ def test_a_task_archives_itself_only_when_nothing_would_be_lost(daemon):
     daemon.act(1, "reopen")
     assert daemon.after({"id": 1}, "follow_up", run="true")["state"] == "done"
     assert "archiving" not in daemon.task(1)
+
+
+def test_a_task_with_a_red_check_or_with_work_out_of_sight_does_not_archive_itself(daemon, tmp_path):
+    module = Repository(tmp_path / "module", daemon.env)
+    module.commit({".gitignore": "report\n"})
+    daemon.repository.git(
+        "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(module.path), "lib"
+    )
+    daemon.repository.commit({})
+    detaches = (
+        "git checkout -q --detach; touch a; git add a; git -c user.name=a -c user.email=a@a commit -qm a"
+    )
+    for number, (work, why) in enumerate(
+        [
+            (command("work", "echo findings >lib/report"), "lib/report"),
+            (command("work", f"{detaches}; git checkout -q -"), "detached HEAD"),
+            (command("work", "false", verify=True, allow_failure=True), "a check fails"),
+        ],
+        1,
+    ):
+        fire(daemon, triggers.add(daemon, work, name=f"n{number}"))
+        assert why in tidied(daemon, number)["tidied"]["notes"][0]
 
 
 def test_three_tasks_that_fail_in_a_row_pause_it_and_a_success_starts_the_count_again(daemon):

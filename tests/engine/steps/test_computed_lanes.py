@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from tests.support import scripted
 from tests.support.repository import Repository
-from tests.support.steps import command, gate, lane, rows, step
+from tests.support.steps import agent, command, gate, lane, rows, step
 
 
 def lanes_of(daemon, task):
@@ -129,6 +130,27 @@ def test_lanes_in_other_projects_land_there_under_their_own_checks_and_are_not_j
 
     typo = daemon.draft(step("fan_out", "all", lanes=[lane("x", command("x", "true"), project="apl")]))
     assert "did you mean 'api'" in daemon.request("POST", "/tasks", typo).error["message"].lower()
+
+
+def test_a_retry_does_not_start_a_lane_again_that_has_landed(daemon):
+    name = daemon.get(f"/projects/{daemon.project_id}")["name"]
+    steps = [command("write", "echo line >>log", check="true"), step("merge", "land"), gate()]
+    task_id = daemon.create(step("fan_out", "all", lanes=[lane("a", *steps, project=name)]))
+    daemon.wait(task_id, "awaiting_children")
+    daemon.wait(2, "awaiting_gate")
+    daemon.act(2, "cancel")
+    task = daemon.after(daemon.wait(task_id, "blocked"), "retry")
+    assert "task 2 has merged into main, so it does not start again" in task["block_message"]
+    assert len(daemon.get("/tasks?include_children=true")) == 2
+
+
+def test_undoing_a_lane_names_those_that_have_started_from_its_work(site):
+    daemon = scripted.install(site).start()
+    lanes = [lane("a", agent("write", "touch a")), lane("b", gate(), needs=["a"])]
+    daemon.wait(daemon.create(step("fan_out", "all", lanes=lanes)), "awaiting_children")
+    daemon.wait(3, "awaiting_gate")
+    undone = daemon.cli("task", "undo", 2)
+    assert "task 3 has started from the work of this lane" in undone.stderr
 
 
 def test_a_lane_that_lands_by_itself_is_stacked_on_the_one_that_it_needs_in_its_project(daemon):

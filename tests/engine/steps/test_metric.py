@@ -92,6 +92,34 @@ def test_a_pass_that_a_person_has_worked_in_is_never_undone(site):
     assert Path(task["worktree_path"], "mine").exists()
 
 
+def test_a_follow_up_of_a_cancelled_loop_is_not_undone_with_the_pass(daemon):
+    daemon.repository.commit({"number": "10\n"})
+    task_id = daemon.create(
+        improving(trying("20"), step("wait", "hold", poke=True), patience=1) | {"count": 1}
+    )
+    daemon.until(task_id, lambda it: it["queued_reason"] == "waiting")
+    daemon.after({"id": task_id}, "cancel")
+    daemon.after({"id": task_id}, "follow_up", run="touch mine")
+    for action in ("reopen", "resume", "poke"):
+        daemon.act(task_id, action)
+    assert Path(daemon.wait(task_id, "done")["worktree_path"], "mine").exists()
+
+
+def test_what_a_hook_makes_of_a_pass_is_measured_and_an_undo_spares_what_was_ignored(daemon):
+    daemon.repository.commit({"number": "10\n", ".gitignore": "data\n"})
+    daemon.repository.hook("pre-commit", "grep -qx 5 number && echo 99 >number; git add number")
+    body = [trying("5", "20", "7"), command("rules", "[ {{ loop.index }} != 2 ] || echo >.gitignore")]
+    task = daemon.run(command("fetch", "echo precious >data"), improving(*body, target=7))
+    assert samples(daemon, task) == [(10, True), (99, False), (20, False), (7, True)]
+    assert Path(task["worktree_path"], "data").read_text() == "precious\n"
+
+
+def test_a_pass_whose_work_could_not_be_undone_blocks(daemon):
+    daemon.repository.commit({"number": "10\n"})
+    task = daemon.run(improving(command("try", "git init -q inner; touch inner/work")))
+    assert "inner is a repository of its own" in task["block_message"]
+
+
 def test_run_with_minimize_tells_the_agent_what_was_tried_and_merges_the_best(site):
     daemon = scripted.install(site).start()
     daemon.repository.commit({"number": "3\n"})

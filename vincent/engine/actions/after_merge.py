@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from vincent.engine.actions import Actions, archive
 from vincent.engine.actions.target import Target
 from vincent.engine.services import Services
-from vincent.engine.workspace import left_out, own_branch
+from vincent.engine.workspace import left_out, own_branch, stray_work
 from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import ConflictError, VincentError
 from vincent.model.records import Event, SteerKind
 from vincent.model.replies.tasks import Tidied
 from vincent.model.states import State
 from vincent.model.text import first_few
-from vincent.store import events, steers, tasks
+from vincent.store import documents, events, steers, tasks
 
 log = logging.getLogger(__name__)
 
@@ -108,12 +108,17 @@ def _require_nothing_to_lose(target: Target) -> None:
     with target.services.store.read() as db:
         task = tasks.get(db, target.task.id)
         family = [task, *tasks.descendants(db, task.id)]
+        is_red = documents.task(db, target.services.paths, task.id)["verification"] == "failed"
     if not task.has_nothing_to_land:
         raise ConflictError("it has work that has not landed", reason="unmerged_work")
-    for member in family:
-        if member.worktree.made and (files := left_out.ignored_files(Workspace(target.services, member))):
-            problem = f"the ignored files that task {member.id} made would be deleted: {first_few(files)}"
+    if is_red and task.state is State.DONE:
+        raise ConflictError("a check fails", reason="check_failed")
+    for workspace in (Workspace(target.services, it) for it in family if it.worktree.made):
+        if files := left_out.ignored_files(workspace):
+            problem = f"the ignored files that task {workspace.id} made would be deleted: {first_few(files)}"
             raise ConflictError(problem, reason="ignored_files")
+        if stray := stray_work.hold_detached_commits(workspace, None):
+            raise ConflictError(stray[0], reason="unmerged_work")
 
 
 def _discard(target: Target) -> list[str]:

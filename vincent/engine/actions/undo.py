@@ -19,7 +19,7 @@ from vincent.model.rules import matching
 from vincent.model.states import SETTLED
 from vincent.model.workspace import IntentKind
 from vincent.store import checkpoints as rows
-from vincent.store import events, tasks
+from vincent.store import events, queue, tasks
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,18 @@ def undo(target: Target, request: Undo) -> Undone:
                 rows.repeat(tx, wanted)
                 events.append_for(tx, task, "task.undone", dict(told))
     return told
+
+
+def warnings(target: Target) -> list[str]:
+    """Names the lanes that have started from this one's work, and so would bring it back."""
+    if (lane := target.task.lane) is None:
+        return []
+    with target.services.store.read() as db:
+        return [
+            f"task {it.id} has started from the work of this lane, and still has what is undone here"
+            for it in tasks.lanes(db, lane.parent_task_id, lane.origin)
+            if it.worktree.made and target.task.id in queue.dependencies(db, it.id)
+        ]
 
 
 def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:

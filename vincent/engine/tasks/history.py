@@ -104,6 +104,11 @@ class History:
         """The step's attempts after this run that ended by themselves, wherever in the task they ran."""
         return [run for run in self._ended.get(step_id, ()) if run.id > run_id]
 
+    def has_worked_beyond(self, index: int, run_id: int) -> bool:
+        """Whether a later step than this has run since that run, as a follow-up of a cancelled task does."""
+        later = (runs[-1] for at, runs in self._runs.items() if at[0] > index)
+        return any(run.id > run_id and run.step_type in ("agent", "command") for run in later)
+
     def has_failed_with(self, reason: Reason) -> bool:
         return reason in self._failures
 

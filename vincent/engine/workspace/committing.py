@@ -1,5 +1,6 @@
 """Puts a task's files on its branch."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from vincent.engine.workspace import bases, content, left_out
@@ -31,11 +32,7 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
         if require_own_branch(workspace):
             heads.return_to(git, workspace.branch)
         without = workspace.setup_files(workspace.base(workspace.head()))
-        if nested := submodules.beyond_a_commit(git, without):
-            problem = (
-                f"{git.path / nested[0]} is a repository of its own, and a commit would leave its work out"
-            )
-            raise GitError(f"{problem}. {_NESTED}")
+        require_no_nested_work(git, without)
         heads.require_no_lock(git.path)  # A rollback would take another git's for its own.
         try:
             with transaction(workspace, IntentKind.COMMIT, None) as change:
@@ -46,6 +43,12 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
             raise with_advice(workspace, error) from error
         workspace.record_base(workspace.base(workspace.head()))
         return made
+
+
+def require_no_nested_work(git: Git, setup_files: Collection[str]) -> None:
+    if nested := submodules.beyond_a_commit(git, setup_files):
+        problem = f"{git.path / nested[0]} is a repository of its own, and a commit would leave its work out"
+        raise GitError(f"{problem}. {_NESTED}")
 
 
 def for_hooks(workspace: Workspace, git: Git) -> Git:

@@ -65,8 +65,10 @@ def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequen
     """Refuses a change that would overwrite an ignored file, which no checkpoint has.
 
     Cache directories and the files that a setup or a check made can be made again, and do not count.
+    Nor does a file that already has the content that would be written.
     """
-    added = [PurePosixPath(it.path) for it in differences if it.old.mode == trees.ABSENT]
+    blobs = {it.path: it.new.sha for it in differences if it.old.mode == trees.ABSENT}
+    added = [PurePosixPath(path) for path in blobs]
     places = {str(it) for path in added for it in (path, *path.parents[:-1])}
     known = {it.path for it in differences if it.old.mode != trees.ABSENT}
     if not (taken := [it for it in sorted(places - known) if os.path.lexists(workspace.path / it)]):
@@ -80,6 +82,7 @@ def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequen
                 name not in known
                 and by_tools.get(name) != stamp
                 and untracked.among_ignored(workspace.steady, [name])
+                and blobs.get(name) != workspace.steady.attempt("hash-object", "--", name).text.strip()
             ):
                 problem = (
                     f"that would overwrite {trees.printable(name)}, which git ignores and no checkpoint has"
@@ -90,7 +93,7 @@ def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequen
 @contextmanager
 def by_a_tool(workspace: Workspace) -> Iterator[None]:
     """Records the ignored files that the block writes as a tool's, so that they are no step's work."""
-    before = untracked.ignored(workspace.steady)
+    before = submodules.ignored_files(workspace.steady)
     try:
         yield
     finally:
@@ -99,7 +102,7 @@ def by_a_tool(workspace: Workspace) -> Iterator[None]:
 
 
 def record_ignored_files(workspace: Workspace, but_for: Collection[tuple[str, str]] = ()) -> None:
-    if made := dict(it for it in untracked.ignored(workspace.steady).items() if it not in but_for):
+    if made := dict(it for it in submodules.ignored_files(workspace.steady).items() if it not in but_for):
         with workspace.store.write(sync=False) as tx:
             tool_files.add(tx, workspace.id, made, ignored=True)
 
@@ -148,7 +151,9 @@ def _ignored_by_steps(workspace: Workspace) -> dict[str, str]:
     with workspace.store.read() as db:
         known = tool_files.of_task(db, workspace.id, ignored=True)
     return {
-        path: stamp for path, stamp in untracked.ignored(workspace.steady).items() if known.get(path) != stamp
+        path: stamp
+        for path, stamp in submodules.ignored_files(workspace.steady).items()
+        if known.get(path) != stamp
     }
 
 

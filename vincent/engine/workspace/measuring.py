@@ -1,6 +1,6 @@
 """Changes a task's files for a loop with a metric: puts back what measuring wrote, and undoes a pass."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,12 +9,13 @@ from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
 from vincent.git import trees
 from vincent.model.evidence import Checkpoint
+from vincent.model.text import first_few
 from vincent.model.workspace import IntentKind
 from vincent.store.database import Transaction
 
 
 @contextmanager
-def files_unchanged(workspace: Workspace) -> Iterator[None]:
+def files_unchanged(workspace: Workspace, tell: Callable[[str], None]) -> Iterator[None]:
     """Leaves the files as they were before the block, but for the ignored ones, such as a build's."""
     before = workspace.checkpoint(Checkpoint.UNLISTED)
     with transaction(workspace, IntentKind.REWRITE, before) as change, left_out.by_a_tool(workspace):
@@ -22,6 +23,8 @@ def files_unchanged(workspace: Workspace) -> Iterator[None]:
         now = workspace.checkpoint(Checkpoint.UNLISTED)
         if (now.tree, now.head) != (before.tree, before.head):
             restoring.roll_back(workspace, change.git, before, None, "after_measuring")
+            paths = first_few(list(trees.changes(change.git, before.tree, now.tree))) or "the branch"
+            tell(f"{paths} changed meanwhile, which is put back; a checkpoint `after measuring` has it")
 
 
 @contextmanager

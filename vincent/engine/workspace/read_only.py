@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
-from vincent.git import submodules, trees, untracked
+from vincent.git import submodules, trees
 from vincent.model.evidence import Checkpoint
 from vincent.model.text import first_few
 from vincent.model.workspace import IntentKind
@@ -38,4 +38,4 @@ def _beyond_a_checkpoint(workspace: Workspace) -> set[tuple[str, str]]:
     """The ignored files and the repositories with work of their own, each with a stamp."""
     git = workspace.steady
     nested = {(it, submodules.stamp(git, f"{it}/")) for it in submodules.beyond_a_commit(git)}
-    return nested | set(untracked.ignored(git).items())
+    return nested | set(submodules.ignored_files(git).items())

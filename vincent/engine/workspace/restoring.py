@@ -42,9 +42,10 @@ def go_back(workspace: Workspace, git: Git, now: Checkpoint, wanted: Checkpoint)
     tip = branches.tip(git, workspace.task().branch.name)
     if tip and not branches.is_ancestor(git, tip, now.head):  # The agent has wandered off the branch.
         snapshots.hold(git, workspace.id, tip)
-    restore(workspace, git, now, wanted)
-    if ignore_files(trees.differences(git, now.tree, wanted.tree)):  # What the undone rules hid is no work.
-        drop_additions(workspace, git, wanted, "no_longer_ignored")
+    differences = trees.differences(git, wanted.tree, now.tree)
+    restore(
+        workspace, git, _with_earlier_rules(workspace, git, now, differences, "no_longer_ignored"), wanted
+    )
 
 
 def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str | None, reason: str) -> None:
@@ -52,15 +53,25 @@ def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str |
     touched = trees.differences(git, before.tree, written) if written else None
     submodules.reset(git, workspace.id, touched or ())
     now = workspace.checkpoint(reason)
-    # The ignore rules go back first, so that what they cover is neither deleted nor taken for work.
     differences = trees.differences(git, before.tree, now.tree) if touched is None else touched
-    if rules := ignore_files(differences):
-        _write_files(workspace, git, now, snapshots.reverted(git, now.tree, rules))
-        now = workspace.checkpoint(reason)
+    now = _with_earlier_rules(workspace, git, now, differences, reason)
     restore(
         workspace, git, now, before, None if touched is None else snapshots.reverted(git, now.tree, touched)
     )
     workspace.checkpoint(Checkpoint.UNLISTED)  # Or the half-made change would be the last thing kept.
+
+
+def _with_earlier_rules(
+    workspace: Workspace, git: Git, now: Checkpoint, differences: Iterable[Difference], reason: str
+) -> Checkpoint:
+    """Puts the ignore rules back, and gives the checkpoint of the files under them.
+
+    They go first, so that what they cover is not deleted, and what the later rules hid is not left as work.
+    """
+    if not (rules := ignore_files(differences)):
+        return now
+    _write_files(workspace, git, now, snapshots.reverted(git, now.tree, rules))
+    return workspace.checkpoint(reason)
 
 
 def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str]:
@@ -82,14 +93,12 @@ def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str
     return [trees.printable(it.path) for it in overwritten]
 
 
-def drop_additions(
-    workspace: Workspace, git: Git, before: Checkpoint, reason: str = "after_verification"
-) -> tuple[Checkpoint, list[str]]:
+def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[Checkpoint, list[str]]:
     """Removes the files that have appeared since. Gives a checkpoint that keeps them, and their names.
 
     If a file has also gone, it may have been renamed, and all are left.
     """
-    now = workspace.checkpoint(reason)
+    now = workspace.checkpoint("after_verification")
     differences = trees.differences(git, before.tree, now.tree)
     renaming = any(it.new.mode == trees.ABSENT for it in differences)
     if added := [it for it in differences if it.old.mode == trees.ABSENT and not renaming]:

@@ -70,3 +70,4 @@ class Deleted(TypedDict):
 
 class UndoReply(TaskReply):
     undo: Undone
+    warnings: list[str]

@@ -60,7 +60,11 @@ class EvidenceRoutes:
             undone = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
         with self.services.store.read() as db:
             task = documents.task(db, self.services.paths, request.id)
-        reply: UndoReply = {**task, "undo": undone}
+        reply: UndoReply = {
+            **task,
+            "undo": undone,
+            "warnings": undo.warnings(self.actions.target(request.id)),
+        }
         return document(reply)
 
 

@@ -80,8 +80,17 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
 def _all(attempt: Attempt, lanes: list[Task]) -> list[tuple[Task, str | None]]:
     if failed := [lane for lane in lanes if not lane.succeeded]:
         names = ", ".join(f"{lane.lane_id!r} (task {lane.id})" for lane in failed)
-        raise _failure(attempt, failed, f"these lanes did not finish: {names}")
+        why, delivered = f"these lanes did not finish: {names}", [it for it in failed if _has_delivered(it)]
+        with attempt.job.store.read() as db:
+            for lane in delivered:
+                reopen = f"`vincent task reopen {lane.id}`"
+                why += f"; {fate(db, lane)}, so it does not start again: see it through with {reopen}"
+        raise _failure(attempt, [lane for lane in failed if lane not in delivered], why)
     return [(lane, joining.tip_of(attempt.job, lane)) for lane in joining.in_order(attempt.job, lanes)]
+
+
+def _has_delivered(lane: Task) -> bool:
+    return bool(lane.merge.landed or (lane.pull_request and lane.pull_request.url))
 
 
 def _best(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> list[tuple[Task, str | None]]:

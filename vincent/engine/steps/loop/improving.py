@@ -22,6 +22,7 @@ from vincent.git import trees
 from vincent.model import shapes
 from vincent.model.automation import Sample
 from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import OWN_FAILURES, Reason
 from vincent.model.records import SteerKind, StepRun
 from vincent.model.states import RunState
@@ -111,7 +112,8 @@ class Improving:
         """Whether a person has changed the files, or had them changed, since the last sample."""
         history, since = self._job.history, self._judged_by
         asked_for = (history.ended_after(it, since) for it in (position.REPAIR, position.REVISE))
-        return self._job.task.worktree.edited_after >= since or any(asked_for)
+        followed_up = history.has_worked_beyond(self._place.index, since)
+        return self._job.task.worktree.edited_after >= since or followed_up or any(asked_for)
 
     def _judge(self, iteration: Iteration, failure: str) -> None:
         place = Place(self._place.index, loop=iteration, aside=self._place.aside)
@@ -122,6 +124,21 @@ class Improving:
         self._recall(iteration.index)
 
     def _measure_and_decide(self, attempt: Attempt, failure: str) -> None:
+        workspace = self._job.workspace
+        # Work in a nested repository could be neither kept nor undone.
+        committing.require_no_nested_work(
+            workspace.git, workspace.setup_files(workspace.base(workspace.head()))
+        )
+        sample = self._sample(attempt, failure)
+        if sample.kept and self._commit_changes_files(sample):
+            sample = self._sample(attempt, failure)
+        if sample.kept:
+            self._keep(attempt, replace(sample, commit=workspace.head()))
+        else:
+            self._undo(attempt, replace(sample, commit=self._best.commit))
+
+    def _sample(self, attempt: Attempt, failure: str) -> Sample:
+        """Measures the files, and says whether they are to be kept."""
         iteration = attempt.place.loop.index
         must_keep = iteration == 0 or self._holds_a_persons_work()
         values: tuple[float, ...] = ()
@@ -138,33 +155,35 @@ class Improving:
         tried = last_bytes(said[-1], KIB) if said else ""
         sample = Sample(iteration, value, values, unit, why=failure or "no gain", tried=tried)
         if iteration == 0:
-            self._keep(attempt, replace(sample, why="the start"))
-        elif value is not None and not failure and metrics.beats(self._metric, value, self._best.value or 0):
-            self._keep(attempt, replace(sample, why="better"))
-        elif must_keep:
-            self._keep(attempt, replace(sample, why="it holds a person's changes"))
-        else:
-            self._undo(attempt, replace(sample, commit=self._best.commit))
+            return replace(sample, kept=True, why="the start")
+        if value is not None and not failure and metrics.beats(self._metric, value, self._best.value or 0):
+            return replace(sample, kept=True, why="better")
+        return replace(sample, kept=True, why="it holds a person's changes") if must_keep else sample
 
     def _measure(self, attempt: Attempt, unit: str) -> tuple[tuple[float, ...], str]:
         command, values = shell.command_of(attempt, self._step), []
-        with measuring.files_unchanged(self._job.workspace):
+
+        def tell(what: str) -> None:
+            attempt.transcript.note("warning", warning=what)
+
+        with measuring.files_unchanged(self._job.workspace, tell):
             for _ in range(self._metric.samples):
                 shell.run_command(attempt, command)
                 value, unit = metrics.last_number(attempt.outcome.result, unit)
                 values.append(value)
         return tuple(values), unit
 
-    def _keep(self, attempt: Attempt, sample: Sample) -> None:
+    def _commit_changes_files(self, sample: Sample) -> bool:
+        """Commits the pass, and gives whether a hook has rewritten what was measured."""
         job = self._job
-        about = (
-            f"Pass {sample.iteration} measures {sample.value:.12g}."
-            if sample.iteration
-            else "Before the first pass."
-        )
+        about = f"Pass {sample.iteration}." if sample.iteration else "Before the first pass."
+        measured = job.workspace.checkpoint(Checkpoint.UNLISTED).tree
         committing.commit(job.workspace, job.commit_message(f"{job.task.title}\n\n{about}"))
-        kept = replace(sample, kept=True, commit=job.workspace.head())
-        if sample.iteration:
+        return job.workspace.checkpoint(Checkpoint.UNLISTED).tree != measured
+
+    def _keep(self, attempt: Attempt, kept: Sample) -> None:
+        job = self._job
+        if kept.iteration:
             command = shell.command_of(attempt, self._step)
             named = {
                 it.removeprefix("./")
