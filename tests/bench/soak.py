@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.bench.kills import Soak
 from tests.promises import sweeps, walks
-from tests.promises.faults import KINDS, Fault
+from tests.promises.faults import AT_THE_FORGE, KINDS, Fault
 from tests.promises.repositories import TRAITS
 from tests.promises.world import BrokenPromiseError
 from tests.support.daemon import BUILT, Daemon
@@ -45,9 +45,10 @@ def _kills(directory, seed, kills):
     )
 
 
-def _walks(trials, options):
+def _walks(trials, options, remote):
     seeds = range(options.seed, options.seed + options.walks)
-    passed = [tasks for seed in seeds if (tasks := trials.run(walks.walk, seed, options.moves)) is not None]
+    ends = (trials.run(walks.walk, seed, options.moves, remote) for seed in seeds)
+    passed = [tasks for tasks in ends if tasks is not None]
     merged = sum(bool(task["merged"]) for tasks in passed for task in tasks.values())
     print(f"{len(passed)} of {len(seeds)} walks passed, and merged {merged} tasks.", flush=True)
 
@@ -66,6 +67,7 @@ def _options():
     add("--kills", type=int, metavar="N", help="run random workflows, and kill the daemon N times")
     add("--walks", type=int, metavar="N", help="take N walks of random moves and exact faults")
     add("--moves", type=int, metavar="N", default=walks.LENGTH, help="the length of a walk")
+    add("--remote", action="store_true", help="walk with the base on a forge, by pushes and pull requests")
     add("--seed", type=int, default=0, help="of the kills, of the first walk, and of a sweep's sample")
     add(
         "--sweep",
@@ -74,14 +76,15 @@ def _options():
         help="try each fault at each call of git; by default in all",
     )
     add("--every", type=int, metavar="N", default=1, help="sweep only every Nth fault")
-    add("--moment", nargs="+", choices=KINDS, help="sweep only the faults at these moments")
+    add("--moment", nargs="+", choices=KINDS | AT_THE_FORGE, help="sweep only the faults at these moments")
     add("--traits", nargs="+", choices=TRAITS, default=(), help="sweep in a repository that has these")
     add("--fault", type=Fault.parse, metavar="CALL:MOMENT:EFFECT", help="sweep only this fault")
     options = parser.parse_args()
     if options.every < 1:
         parser.error("--every must be 1 or more")
+    options.remote = [options.remote]
     if (options.kills, options.walks, options.sweep) == (None, None, None):
-        options.kills, options.walks, options.sweep = 200, 100, []
+        options.kills, options.walks, options.sweep, options.remote = 200, 100, [], [False, True]
     return options
 
 
@@ -92,8 +95,8 @@ def main():
     trials = Trials(directory)
     if options.kills is not None:
         trials.run(_kills, options.seed, options.kills)
-    if options.walks:
-        _walks(trials, options)
+    for remote in options.remote if options.walks else ():
+        _walks(trials, options, remote)
     if options.sweep is not None:
         for name in options.sweep or sweeps.SCENES:
             _sweep(trials, name, options)

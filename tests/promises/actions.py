@@ -14,23 +14,29 @@ def merge(world, task_id, method="squash", **options):
     return world.act(task_id, "merge", method=method, **options)
 
 
-def merge_together(world, task_ids, method="squash"):
+def merge_together(world, task_ids, **options):
     """With a slot for each, so that their checks overlap. Git's calls then come in no fixed order."""
     world.daemon.configure(max_parallel_tasks=len(task_ids))
     for task_id in task_ids:
         work = world.model.work[task_id]
         work.files_before_merge, work.repairs = _files(world, task_id), set()
     for task_id in task_ids[:-1]:
-        world.log.append(f"merge {task_id}, without waiting")
-        world.daemon.request("POST", f"/tasks/{task_id}/merge", {"method": method})
-    world.act(task_ids[-1], "merge", method=method)
+        world.log.append(f"merge {task_id} {options}, without waiting")
+        world.daemon.request("POST", f"/tasks/{task_id}/merge", options)
+    world.act(task_ids[-1], "merge", **options)
     world.daemon.configure(max_parallel_tasks=1)
 
 
-def sync(world, task_id, method):
+def sync(world, task_id, method, **options):
     work = world.model.work[task_id]
     work.files_before_merge, work.repairs = _files(world, task_id), set()
-    return world.act(task_id, "sync", method=method)
+    return world.act(task_id, "sync", method=method, **options)
+
+
+def propose(world, task_id, **options):
+    world.model.work[task_id].files_before_merge = None
+    world.remote.asked.append(task_id)
+    return world.act(task_id, "github/pull/create", **options)
 
 
 def follow_up(world, task_id, prompt):

@@ -1,9 +1,9 @@
 """The ways in which an agent uses git, most of them bad."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-# The prompt is the script. Its second half, from vincent's report of a failure on, is not.
-COMMAND = 'eval "$(head -n 1)"'
+COMMAND = f". '{Path(__file__).with_name('agent.sh')}'"
 _COMMIT = "git add --all --sparse; git commit -qn -m 'feat: work'"
 
 

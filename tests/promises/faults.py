@@ -23,6 +23,8 @@ KINDS = {
     "full": ("disk",),
     "deleting": ("kill",),
 }
+# At the Nth request to a forge: a 502, a 502 for what it has done all the same, or a push to the base.
+AT_THE_FORGE = {"request": ("fail", "lose", "kill", "commit")}
 # The file by which a survey shows that a call has a moment.
 _SIGNS = {
     **dict.fromkeys(("before", "after", "full"), "call"),
@@ -45,7 +47,7 @@ class Fault:
     @classmethod
     def parse(cls, text):
         call, moment, effect = text.split(":")
-        if effect not in KINDS.get(moment, ()):
+        if effect not in (KINDS | AT_THE_FORGE).get(moment, ()):
             raise ValueError(text)
         return cls(int(call), moment, effect)
 

@@ -49,7 +49,8 @@ class Model:
         notes = self._ledger.read_text().splitlines()
         for what, task_id, name in map(str.split, notes[self._lines_read :]):
             self._join(tasks[int(task_id)], tasks)
-            (self._began if what == "began" else self._wrote)(self.work[int(task_id)], self.edits[name])
+            noted = {"began": self._began, "wrote": self._wrote, "removed": self.removed}[what]
+            noted(self.work[int(task_id)], self.edits[name])
         self._lines_read = len(notes)
         for task in tasks.values():
             self._join(task, tasks)
@@ -65,6 +66,11 @@ class Model:
     def rewind_base(self, edits):
         self.dropped |= self.base - edits
         self.base = set(edits)
+
+    def removed(self, work, edit):
+        """To satisfy the check. Another task may have it from this one, or this one from another."""
+        for other in (work, *self.work.values()):
+            other.doubt(other.edits & {edit})
 
     def _began(self, work, edit):
         if work.below and not work.before:

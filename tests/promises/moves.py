@@ -12,9 +12,9 @@ _MOST_OPEN = 5
 _AT_REST = ("done", "aborted", "blocked", "awaiting_gate", "paused")
 
 
-def move(weight):
+def move(weight, moves=MOVES):
     def register(function):
-        MOVES[function] = weight
+        moves[function] = weight
         return function
 
     return register
@@ -42,20 +42,21 @@ def _prompt(world, rng, alone=False):
     return world.prompt("file" if AGENTS[name].alone else kind, name)
 
 
-def _steps(world, rng, stacked=False):
+def steps(world, rng, stacked=False):
     shape = rng.choice(("one", "one", "two", "gate", "lanes"))
-    steps = [agent("first", _prompt(world, rng, alone=shape == "one" and not stacked))]
+    drawn = [agent("first", _prompt(world, rng, alone=shape == "one" and not stacked))]
     if shape == "lanes":
         lanes = [lane(name, agent("work", _prompt(world, rng))) for name in ("left", "right")]
-        steps.append(step("fan_out", "both", lanes=lanes))
+        drawn.append(step("fan_out", "both", lanes=lanes))
     elif shape == "gate":
-        steps.append(gate())
+        drawn.append(gate())
     elif shape == "two":
-        steps += [step("commit", "save")] * rng.randint(0, 1) + [agent("second", _prompt(world, rng))]
-    return steps + [step("merge", "land", method=rng.choice(_METHODS))] * (rng.random() < 0.3)
+        drawn += [step("commit", "save")] * rng.randint(0, 1) + [agent("second", _prompt(world, rng))]
+    landing = step("merge", "land", method=rng.choice(_METHODS), on_failure=rng.choice(("block", "agent")))
+    return drawn + [landing] * (rng.random() < 0.3)
 
 
-def _has_room(world):
+def has_room(world):
     return (
         sum(not (it["merged"] or it["parent_task_id"] or it["archived_at"]) for it in world.tasks.values())
         < _MOST_OPEN
@@ -64,14 +65,14 @@ def _has_room(world):
 
 @move(8)
 def create(world, rng):
-    if _has_room(world):
-        world.create(*_steps(world, rng), paused=rng.random() < 0.1)
+    if has_room(world):
+        world.create(*steps(world, rng), paused=rng.random() < 0.1)
 
 
 @task_move(3, "done", "awaiting_gate")
 def stack(world, rng, task):
-    if _has_room(world) and task["state"] != "archived":
-        world.create(*_steps(world, rng, stacked=True), below=task["id"])
+    if has_room(world) and task["state"] != "archived":
+        world.create(*steps(world, rng, stacked=True), below=task["id"])
 
 
 @move(0.5)
@@ -91,7 +92,8 @@ def two_agents_stash_at_once(world, rng):
 @task_move(8, "done")
 def merge(world, rng, task):
     if task["state"] == "done":
-        actions.merge(world, task["id"], rng.choice(_METHODS), archive=rng.random() < 0.15)
+        options = {"archive": rng.random() < 0.15, "fix": rng.random() < 0.5}
+        actions.merge(world, task["id"], rng.choice(_METHODS), **options)
     else:
         assert not world.act(task["id"], "merge"), f"a task that is {task['state']} was let merge"
 
@@ -100,13 +102,14 @@ def merge(world, rng, task):
 def merge_several(world, rng):
     done = [it["id"] for it in world.tasks.values() if it["state"] == "done" and not it["parent_task_id"]]
     if len(done) > 1:
-        actions.merge_together(world, rng.sample(done, min(len(done), 3)), rng.choice(_METHODS))
+        chosen = rng.sample(done, min(len(done), 3))
+        actions.merge_together(world, chosen, method=rng.choice(_METHODS), fix=rng.random() < 0.5)
 
 
 @task_move(3, "done")
 def sync(world, rng, task):
     if task["state"] == "done":
-        actions.sync(world, task["id"], rng.choice(("merge", "rebase")))
+        actions.sync(world, task["id"], rng.choice(("merge", "rebase")), fix=rng.random() < 0.5)
 
 
 @task_move(10, "blocked", "awaiting_gate", "paused", "awaiting_children")
@@ -182,7 +185,7 @@ def undo(world, rng, task):
 
 @task_move(2, "done", "blocked", "awaiting_gate", "aborted", "archived")
 def fork(world, rng, task):
-    if _has_room(world) and (runs := actions.agent_runs(task)):
+    if has_room(world) and (runs := actions.agent_runs(task)):
         actions.fork(world, task["id"], rng.choice(runs))
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 
+from tests.promises import remote_oracles
 from tests.promises.content import difference, on_disk
 from tests.promises.edits import applied
 from tests.promises.user import PROJECT_FILE
@@ -14,7 +15,7 @@ _PATIENCE = 3
 
 
 def audit(world):
-    for oracle in ORACLES:
+    for oracle in (*(remote_oracles.ORACLES if world.remote else ()), *ORACLES):
         require(oracle, world)
     tip = world.user.git("rev-parse", "main").strip()
     if not world.history or world.history[-1][0] != tip:
@@ -37,7 +38,7 @@ def require(oracle, world):
 
 def base_is_exact(world):
     """The base has the user's commits and the changes of the tasks that are reported as merged."""
-    model, actual = world.model, world.objects.content("main")
+    model, actual = world.model, (world.remote or world).objects.content("main")
     base = model.base | {edit for edit in model.may_have_landed if edit.is_in(actual)}
     if wrong := difference(actual, applied(world.first_content, base)):
         return f"main {wrong}"
@@ -64,9 +65,10 @@ def reports_are_true(world):
 def landings_pass_the_check(world):
     """In a fresh clone, and by the check that the base declared at the time."""
     user, clone = world.user, world.daemon.home / "clone"
-    for sha in set(user.git("rev-list", "--walk-reflogs", "main").split()) - world.judged:
+    home = (world.remote or user.repository).path
+    for sha in set(user.git("rev-list", "--walk-reflogs", "main", cwd=home).split()) - world.judged:
         shutil.rmtree(clone, ignore_errors=True)
-        user.shell(f'git clone -qns . "$HOME/clone" && git -C "$HOME/clone" checkout -q {sha}')
+        user.shell(f'git clone -qns . "$HOME/clone" && git -C "$HOME/clone" checkout -q {sha}', home)
         check = json.loads((clone / PROJECT_FILE).read_text())["check"]
         if subprocess.run(["sh", "-c", check], cwd=clone, env=user.env, capture_output=True).returncode:
             return f"{sha} landed, and fails `{check}`"
@@ -124,6 +126,8 @@ def no_branch_has_unlanded_work(world):
 def landings_have_a_verdict(world):
     """Where the project asks for one. The model's check reads no code, so a person has had to accept it."""
     for task_id, task in world.tasks.items() if "proof" in world.traits else ():
+        if world.remote and task["merged"] and task["merged"]["sha"] in world.remote.merged_by_people:
+            continue
         if task["merged"] and "carried_by" not in task["merged"] and not task["has_unmerged_work"]:
             reply = world.daemon.request("GET", f"/tasks/{task_id}/proof")
             if reply.status != 200 or not (

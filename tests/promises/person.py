@@ -5,7 +5,8 @@ import shlex
 import shutil
 from pathlib import Path
 
-from tests.promises import actions, oracles
+from tests.promises import actions, colleagues, oracles
+from tests.promises.content import on_disk
 from tests.promises.edits import SHARED
 from tests.promises.repositories import HOOK_COMPLAINT
 from tests.promises.world import SETTLED
@@ -43,11 +44,33 @@ def go_on(world, task_id):
         follow_message(world, task)
     elif action := {"awaiting_gate": "approve", "paused": "resume"}.get(task["state"]):
         world.act(task_id, action)
+    elif task["queued_reason"] == "pull_request":
+        _help_pull_request(world, task)
     else:
         lanes = [it["id"] for it in world.tasks.values() if it["parent_task_id"] == task_id]
         for other in (*task.get("after", ()), *lanes):
             if world.tasks[other]["state"] not in SETTLED:
                 go_on(world, other)
+
+
+def _help_pull_request(world, task):
+    """Gets it what it says that it waits for, or else gives it up."""
+    pull, wanted = world.remote.pull_of(task), task["waits_for"]
+    below = re.match(r"task (\d+), which it is stacked on", wanted)
+    if wanted == "CI to finish":
+        colleagues.finish_ci(world, pull)
+    elif wanted == "the reviewer who asked for changes":
+        colleagues.review(world, pull, "approve")
+    elif below and world.tasks[int(below[1])]["state"] not in ("aborted", "archived"):
+        bring_to_merged(world, int(below[1]))
+        if not world.tasks[int(below[1])]["merged"]:
+            actions.cancel(world, task["id"])
+    else:
+        assert below or re.search("someone to merge it|since it conflicts", wanted), (
+            f"can_still_merge: task {task['id']} waits for {wanted}"
+        )
+        if not colleagues.merge(world, pull):
+            actions.cancel(world, task["id"])
 
 
 def recover(world):
@@ -118,8 +141,23 @@ def _satisfy_check(world, task):
     for edit in (it for it in suspects if worktree and (worktree / it.path).exists()):
         world.log.append(f"the user removes {edit}")
         (worktree / edit.path).unlink()
-        for work in model.work.values():
-            work.doubt(work.edits & {edit})
+        model.removed(model.work[task["id"]], edit)
+
+
+def _reopen_pull_request(world, task):
+    (pull,) = (it for it in world.remote.forge.pulls if it.number == task["pull_request"]["number"])
+    colleagues.reopen(world, pull)
+
+
+def _follow_the_remote(world, task):
+    """Of the two ways that the message names, this one forces nothing."""
+    (command,) = re.findall(r"`(git [^`]+ reset --keep [^`]+)`", task["block_message"])
+    if worktree := world.worktree(task["id"]):
+        world.log.append(f"the user runs {command}")
+        world.user.shell(command, worktree)
+        work, files = world.model.work[task["id"]], on_disk(worktree)
+        work.doubt({it for it in work.edits if not it.is_in(files)})
+        work.doubtful |= {it for it in world.model.withdrawn if it.is_in(files)}
 
 
 def _remove_nested_repositories(world, task):
@@ -149,6 +187,8 @@ def _require_fair_blame(world, task):
 _BY_HAND = (
     ("^merge_conflict", _resolve_conflict),
     ("^check_failed", _satisfy_check),
+    ("^pull_request_closed", _reopen_pull_request),
+    ("reset --keep", _follow_the_remote),
     ("^base_dirty", _save_own_work),
     (r"nested-e\d", _remove_nested_repositories),
 )

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.promises import actions, oracles, person
+from tests.promises import actions, colleagues, oracles, person
 from tests.promises.edits import SUSPECT
 from tests.promises.faults import SURVEY
 from tests.promises.world import opened
@@ -50,6 +50,40 @@ def _sync(world):
     task_id = _task(world)
     _move_base(world, "delete", "line")
     return partial(actions.sync, world, task_id, "rebase")
+
+
+def _fix(world):
+    """The agent has a conflict to resolve, and then a red check to mend."""
+    task_id = _task(world, agent("third", world.prompt("append")), agent("fourth", world.prompt("rival")))
+    _move_base(world, "line", "append", "rival")
+    return partial(actions.merge, world, task_id, fix=True)
+
+
+def _push(world):
+    task_id = _task(world)
+    _move_base(world, "delete", "line")
+    return partial(actions.merge, world, task_id, push=True)
+
+
+def _pull_request(world):
+    """It is opened, takes in a base that has moved, and is merged."""
+    task_id = _task(world)
+    _move_base(world, "delete", "line")
+    return partial(actions.propose, world, task_id, merge="squash")
+
+
+def _tend(world):
+    """While it is paused, all that can come to a pull request does."""
+    world.remote.ci_is_slow = True
+    ship = step("pull_request", "ship", fix={"max_rounds": 3}, merge="merge")
+    world.act(task_id := _task(world, agent("third", world.prompt("append")), ship), "pause")
+    task = world.tasks[task_id]
+    pull, world.remote.ci_is_slow = world.remote.pull_of(task), False
+    colleagues.push_to_branch(world, task, pull)
+    colleagues.comment(world, pull, "maintainer", "large")
+    colleagues.comment(world, pull, "stranger")
+    _move_base(world, "append")
+    return partial(world.act, task_id, "resume")
 
 
 def _join(world):
@@ -144,6 +178,10 @@ SCENES = {
     "land": (_merge_beside_unsaved_work, ()),
     "queue": (_queue, ()),
     "sync": (_sync, ()),
+    "fix": (_fix, ()),
+    "push": (_push, ("github",)),
+    "pull-request": (_pull_request, ("github",)),
+    "tend": (_tend, ("gitlab",)),
     "join": (_join, ()),
     "undo": (_undo, ()),
     "archive": (_archive, ("many_files",)),
@@ -171,7 +209,10 @@ def play(directory, name, fault, more_traits=()):
         operation = scene(world)
         world.fault = fault
         operation()
-        possible = list(world.stand_in.possible_faults())
+        possible = [
+            *world.stand_in.possible_faults(),
+            *(world.remote.possible_faults() if world.remote else ()),
+        ]
         oracles.require(oracles.no_work_is_lost, world)
         person.recover(world)
         oracles.audit(world)

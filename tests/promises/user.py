@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.promises import edits
+from tests.promises.remote import FORGES
 from tests.promises.repositories import TRAITS
 
 PROJECT_FILE = ".vincent/project.yaml"
@@ -13,7 +14,8 @@ PROJECT_FILE = ".vincent/project.yaml"
 
 def project_text(check, traits):
     accept = {"proof": {"accept": ["proven", "not_applicable"]}} if "proof" in traits else {}
-    return json.dumps({"check": check, **accept})
+    remote = {"push": True, "fetch": "fetch" in traits} if FORGES.keys() & traits else {}
+    return json.dumps({"check": check, **accept, **remote})
 
 
 class User:
@@ -31,7 +33,7 @@ class User:
             ".git/info/attributes": "*.big filter=hold\n",
         }
         self.repository.write(edits.FIRST_FILES | files)
-        for trait in traits:
+        for trait in (it for it in traits if it not in FORGES):
             TRAITS[trait](self)
         with self.on_base():
             self.shell("git add --all && git commit -qn -m 'feat: begin'")

@@ -2,26 +2,30 @@
 
 import random
 
-from tests.promises import oracles, person
-from tests.promises.faults import KINDS, Fault
-from tests.promises.moves import MOVES
+from tests.promises import moves, oracles, person, remote_moves
+from tests.promises.faults import AT_THE_FORGE, KINDS, Fault
+from tests.promises.remote import FORGES
 from tests.promises.repositories import TRAITS
 from tests.promises.world import opened
 
 LENGTH = 20
 
 
-def walk(directory, seed, length=LENGTH):
+def walk(directory, seed, length=LENGTH, remote=False):
     rng = random.Random(seed)
     traits = [name for name in TRAITS if name != "many_files" and rng.random() < 0.2]
+    traits += [rng.choice(sorted(FORGES))] * remote
+    weights, kinds = (remote_moves.MOVES, KINDS | AT_THE_FORGE) if remote else (moves.MOVES, KINDS)
     fault_rate = rng.choice((0, 0.2, 0.5))
-    with opened(directory, traits, f"--walks 1 --seed {seed} --moves {length}") as world:
+    with opened(
+        directory, traits, f"--walks 1 --seed {seed} --moves {length}" + " --remote" * remote
+    ) as world:
         oracles.audit(world)
         made = 0
         while made < length:
             logged = len(world.log)
-            world.fault = _fault(rng) if rng.random() < fault_rate else None
-            rng.choices(list(MOVES), list(MOVES.values()))[0](world, rng)
+            world.fault = _fault(rng, kinds) if rng.random() < fault_rate else None
+            rng.choices(list(weights), list(weights.values()))[0](world, rng)
             if len(world.log) > logged:
                 made += 1
                 world.fault = None
@@ -31,8 +35,8 @@ def walk(directory, seed, length=LENGTH):
         return world.tasks
 
 
-def _fault(rng):
+def _fault(rng, kinds):
     """The moments inside git are rare, so they are looked for from an early call on."""
-    moment = rng.choice(sorted(KINDS.keys() - {"deleting"}))
+    moment = rng.choice(sorted(kinds.keys() - {"deleting"}))
     last = 50 if moment in ("before", "after", "full") else 15
-    return Fault(rng.randint(1, last), moment, rng.choice(KINDS[moment]))
+    return Fault(rng.randint(1, last), moment, rng.choice(kinds[moment]))

@@ -1,7 +1,9 @@
 """A daemon, its user, the model and the stand-in git, with a log of what was done to them."""
 
 import itertools
-from contextlib import contextmanager, suppress
+import re
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from tests.promises import agents
@@ -9,8 +11,10 @@ from tests.promises.content import Objects
 from tests.promises.edits import EDITS
 from tests.promises.faults import ENDS_DAEMON, StandIn
 from tests.promises.model import Model, Work
+from tests.promises.remote import FORGES, Remote
 from tests.promises.user import User
-from tests.support.daemon import Daemon
+from tests.support.daemon import Daemon, Response
+from tests.support.waiting import eventually
 
 SETTLED = ("done", "aborted", "archived")
 
@@ -33,14 +37,17 @@ class _Daemon(Daemon):
 
 
 class World:
-    def __init__(self, daemon, traits, log):
+    def __init__(self, daemon, traits, log, forge=None):
         self.daemon, self.traits, self.log = daemon, traits, log
         self.user = User(daemon, traits)
         self.objects = Objects(self.user.git)
+        self.remote = Remote(forge, daemon, self.user) if forge else None
+        self._heard = None  # How things stood when the daemon had last polled the forge.
         self.first_content = self.objects.content("main")
         self.history = []  # The base's commits as (sha, edits), from each time that it was audited.
         self.judged = set(self.user.git("rev-list", "main").split())  # The user's own, or checked.
         (ledger := daemon.home / "ledger").touch()
+        (daemon.home / "prompts").touch()
         self.model = Model(ledger)
         self.stand_in = StandIn(daemon)
         self.fault = None  # For the next request.
@@ -83,6 +90,10 @@ class World:
 
     def send(self, path, body, told):
         """Posts under the pending fault, and waits for rest. Gives the reply, or None unless it is a yes."""
+        return self.happen(partial(self.daemon.request, "POST", path, body), told)
+
+    def happen(self, event, told):
+        """As `send`, for any event. One that is no request gives nothing."""
         self.log.append(told)
         fault, self.fault, response = self.fault, None, None
         if fault:
@@ -91,18 +102,20 @@ class World:
                 "pause": self._pause_running,
                 "commit": self.commit_on_base,
             }
-            with self.stand_in.armed(fault, meanwhile):
+            at_the_forge = self.remote.armed(fault, meanwhile) if self.remote else nullcontext()
+            with self.stand_in.armed(fault, meanwhile), at_the_forge:
                 try:
-                    response = self.daemon.request("POST", path, body)
+                    response = event()
                     self._await_rest()
                 except Exception:
-                    if not (self.stand_in.struck and fault.effect in ENDS_DAEMON):
+                    if not (self._struck and fault.effect in ENDS_DAEMON):
                         raise
-            self.log.append(f"  fault {fault} struck: {self.stand_in.struck}")
-            if self.stand_in.struck and fault.effect in ENDS_DAEMON:
+            self.log.append(f"  fault {fault} struck: {self._struck}")
+            if self._struck and fault.effect in ENDS_DAEMON:
                 self.daemon.start()
         else:
-            response = self.daemon.request("POST", path, body)
+            response = event()
+        response = response if isinstance(response, Response) else None
         if refused := response and response.status >= 300:
             self.log.append(f"  refused with {response.status}: {response.error['message']}")
             assert fault or response.status < 500, f"{told} gave {response.status}"
@@ -112,11 +125,14 @@ class World:
     def settle(self):
         before, self.tasks = self.tasks, self._await_rest()
         self.model.observe(self.tasks)
+        if self.remote:
+            self._observe_merged_pulls()
         for task_id, task in self.tasks.items():
             if task != before.get(task_id):
                 merged = " (merged)" if task["merged"] else ""
                 block = f" {task['block_reason']}: {task['block_message']!r}" if task["block_reason"] else ""
-                self.log.append(f"  task {task_id} is {task['state']}{merged}{block}")
+                wait = f" for {task['waits_for']}" if "waits_for" in task else ""
+                self.log.append(f"  task {task_id} is {task['state']}{merged}{block}{wait}")
 
     def worktree(self, task_id):
         """None if it has none, or if that is gone."""
@@ -125,11 +141,18 @@ class World:
 
     def commit_on_base(self, edit=None, *options):
         edit = edit or self.edit("file")
-        self.log.append(f"the user commits {edit} {' '.join(options)}")
-        with self.user.on_base():
-            self.user.commit(edit, *options)
+        if self.remote:
+            self.log.append(f"someone commits {edit} on the remote's main")
+            self.judged.add(self.remote.push("main", edit))
+        else:
+            self.judged.add(self._commit(edit, *options))
         self.model.base.add(edit)
-        self.judged.add(self.user.git("rev-parse", "main").strip())
+
+    def commit_locally(self, edit):
+        """In a world with a remote. Only a pull request may take it there."""
+        self.remote.users_tip = self._commit(edit)
+        self.remote.private.add(edit)
+        self.model.written.add(edit)
 
     def commit_on_branch(self, name):
         edit, elsewhere = self.edit("file"), self.daemon.home / name
@@ -137,6 +160,23 @@ class World:
         self.user.shell(f"{edit.shell}; git add --all; git commit -qn -m 'feat: unfinished'", elsewhere)
         self.user.git("worktree", "remove", "--force", str(elsewhere))
         self.model.written.add(edit)
+
+    @property
+    def _struck(self):
+        return self.stand_in.struck or (self.remote and self.remote.struck)
+
+    def _commit(self, edit, *options):
+        self.log.append(f"the user commits {edit} {' '.join(options)}")
+        with self.user.on_base():
+            self.user.commit(edit, *options)
+        return self.user.git("rev-parse", "main").strip()
+
+    def _observe_merged_pulls(self):
+        """What others have pushed to a pull request lands with it, and the user's own commits may."""
+        remote, model = self.remote, self.model
+        model.base |= {edit for pull, edit in remote.pushed_by_others if pull.state == "merged"}
+        if any(it.state == "merged" for it in remote.forge.pulls):
+            model.may_have_landed |= remote.private
 
     def _cancel_running(self):
         for task in self.daemon.get("/tasks?state=running"):
@@ -150,6 +190,29 @@ class World:
             self.daemon.request("POST", f"/tasks/{task['id']}/pause", {"now": True})
 
     def _await_rest(self):
+        """With a remote, no task is at rest until the daemon has polled its pull request to no effect."""
+        while True:
+            tasks = self._await_idle_tasks()
+            if not self.remote or self._heard == (
+                standing := (_progress(tasks.values()), self.remote.news())
+            ):
+                return tasks
+            if self._is_polled_to_no_effect(tasks):
+                self._heard = standing
+
+    def _is_polled_to_no_effect(self, tasks):
+        """A poll is over once the next has begun."""
+        pulls = [it.get("pull_request") or {} for it in tasks.values() if not it["archived_at"]]
+        due = {it["number"]: self.remote.reads(it["number"]) + 2 for it in pulls if it.get("state") == "open"}
+
+        def has_gone_on():
+            listed = self.daemon.get("/tasks?include_children=true&archived=all")
+            return _progress(listed) != _progress(tasks.values())
+
+        eventually(lambda: has_gone_on() or all(self.remote.reads(it) >= due[it] for it in due))
+        return not has_gone_on()
+
+    def _await_idle_tasks(self):
         with self.daemon.stream("/events?types=task.state_changed,step.finished,task.tidied") as frames:
             while True:
                 listed = self.daemon.get("/tasks?include_children=true&archived=all")
@@ -163,6 +226,8 @@ class World:
     def _is_busy(self, task, tasks):
         if task["state"] in SETTLED and task.get("archiving"):
             return True
+        if task["queued_reason"] == "pull_request":
+            return bool(re.match("an outage|its branch|.* to allow the merge:", task["waits_for"]))
         if task["state"] == "queued":
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":
@@ -174,15 +239,24 @@ class World:
         )
 
 
+def _progress(tasks):
+    return {
+        it["id"]: (it["state"], it["updated_at"], (it["pull_request"] or {}).get("state")) for it in tasks
+    }
+
+
 @contextmanager
 def opened(directory, traits, replay):
     """A world. Any failure in it is told with all that led there, and with the command that replays it."""
     daemon, log = _Daemon(directory), [f"a repository with {list(traits)}"]
+    forges = ExitStack()
     try:
-        yield World(daemon, traits, log)
+        yield World(
+            daemon, traits, log, *(forges.enter_context(FORGES[it]()) for it in traits if it in FORGES)
+        )
         daemon.close()
     except Exception as error:
         raise BrokenPromiseError(f"./build.sh soak {replay}", log, error) from error
     finally:
-        with suppress(AssertionError):
+        with forges, suppress(AssertionError):
             daemon.close()
