@@ -1,5 +1,6 @@
 """The actions that change what the model expects, each with that change."""
 
+import re
 import shutil
 
 from tests.promises import oracles
@@ -109,6 +110,8 @@ def reopen(world, task_id):
 
 def edit_by_hand(world, task_id):
     """Takes the task over, adds a file, and has vincent read its files again."""
+    if world.tasks[task_id]["block_reason"] == "work_stashed":  # With other work, the stash is only named.
+        _give_up(world, task_id)
     if world.act(task_id, "take_over"):
         edit, work = _write_by_hand(world, task_id), world.model.work[task_id]
         work.edits.add(edit)
@@ -223,7 +226,8 @@ def fork(world, task_id, run):
 
 def agent_runs(task):
     """Those that ran to their end, where an agent prints the name of its edit."""
-    return [run for run in task["steps"] if run["agent"] and run["state"] == "succeeded"]
+    ended = (run for run in task["steps"] if run["agent"] and run["state"] == "succeeded")
+    return [run for run in ended if re.fullmatch(r"e\d+", run["result_summary"])]
 
 
 def remove_worktree(world, task_id):

@@ -90,6 +90,9 @@ def follow_message(world, task):
     if task["block_reason"] == "not_proven":
         _accept_verdict(world, task)
         return
+    if "which it is stacked on" in message:
+        actions.skip(world, task["id"])
+        return
     for applies, mend in _BY_HAND:
         if re.search(applies, f"{task['block_reason']}: {message}"):
             mend(world, task)

@@ -61,7 +61,7 @@ class Remote:
         """The task's pull request, if it is open."""
         with self.forge.lock:
             self.forge.notice_pushes()
-        pulls = (it for it in self.forge.pulls if it.branch == task["branch_name"])
+        pulls = (it for it in self.forge.pulls if it.number == (task["pull_request"] or {}).get("number"))
         return next((it for it in pulls if it.state == "open"), None)
 
     def reads(self, number):

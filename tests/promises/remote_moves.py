@@ -4,7 +4,7 @@ from tests.promises import actions, colleagues, edits, moves, person
 from tests.support.steps import step
 
 _ON_A_LOCAL_BASE = (moves.user_commits, moves.user_rewrites_base, moves.user_updates_submodule)
-MOVES = {it: weight for it, weight in moves.MOVES.items() if it not in _ON_A_LOCAL_BASE}
+MOVES = {it: weight / 2 for it, weight in moves.MOVES.items() if it not in _ON_A_LOCAL_BASE}
 _GOALS = (
     {"until": "green"},
     {"until": "merged"},
@@ -73,7 +73,7 @@ def user_pulls_and_pushes(world, rng):
     if not world.user.unsaved:
         world.log.append(f"the user pulls, and pushes {remote.private}")
         with world.user.on_base(), remote.forge.lock:
-            world.user.shell("git pull -q --rebase && git push -q")
+            world.user.shell("git pull -q --rebase --no-verify-signatures && git push -q")
         world.model.base |= remote.private
         remote.private, remote.users_tip = set(), world.user.git("rev-parse", "main").strip()
         world.judged.add(remote.users_tip)

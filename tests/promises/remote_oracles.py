@@ -47,7 +47,7 @@ def merged_is_on_the_remote(world):
 def one_pull_request_each(world):
     remote = world.remote
     for task_id, task in world.tasks.items():
-        states = [it.state for it in remote.forge.pulls if it.branch == task["branch_name"]]
+        states = [it.state for it in remote.forge.pulls if it.branch.startswith(task["branch_name"])]
         by_its_workflow = any(it["step_id"] == "ship" for it in task["steps"])
         if states.count("open") > 1 or len(states) > remote.asked.count(task_id) + by_its_workflow:
             return f"task {task_id} has the pull requests {states}"

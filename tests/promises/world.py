@@ -227,7 +227,9 @@ class World:
         if task["state"] in SETTLED and task.get("archiving"):
             return True
         if task["queued_reason"] == "pull_request":
-            return bool(re.match("an outage|its branch|.* to allow the merge:", task["waits_for"]))
+            return bool(
+                re.match("an outage|its branch|any more CI|.* to allow the merge:", task["waits_for"])
+            )
         if task["state"] == "queued":
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":

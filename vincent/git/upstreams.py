@@ -10,7 +10,9 @@ from vincent.model.reasons import Reason
 from vincent.process.capture import Captured
 
 _FETCH_TIMEOUT = 600.0
+_NO_MORE = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune")
 _NO_ANSWER = re.compile(r"Could not read from remote|unable to access|hung up unexpectedly")
+_NO_SUCH_COMMIT = re.compile(r"not our ref|unadvertised object")
 _NO_RIGHT = re.compile(r"denied|Authentication failed|Host key|not found|error: 40[13]", re.IGNORECASE)
 
 
@@ -57,13 +59,19 @@ def of(git: Git, base: str) -> RemoteBranch | None:
 
 def fetch(git: Git, wanted: RemoteBranch) -> str | None:
     """Brings its tracking ref up to date, and gives its tip. None if the remote has no such branch."""
-    options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune")
     refspec = f"+refs/heads/{wanted.branch}:{wanted.tracking_ref}"
     with git.exclusive("remote refs"):
-        done = git.attempt("fetch", *options, "--", wanted.remote, refspec, timeout=_FETCH_TIMEOUT)
+        done = git.attempt("fetch", *_NO_MORE, "--", wanted.remote, refspec, timeout=_FETCH_TIMEOUT)
     if done.exit_code and "couldn't find remote ref" not in done.stderr:
         raise _failure(f"cannot fetch {wanted}", done)
     return None if done.exit_code else branches.commit(git, wanted.tracking_ref)
+
+
+def fetch_commit(git: Git, remote: str, sha: str) -> None:
+    """Fetches a commit that may be on no branch. It is no error if the remote does not give it."""
+    done = git.attempt("fetch", *_NO_MORE, "--", remote, sha, timeout=_FETCH_TIMEOUT)
+    if done.exit_code and not _NO_SUCH_COMMIT.search(done.stderr):
+        raise _failure(f"cannot fetch {sha[:12]} from {remote}", done)
 
 
 def fetch_all(git: Git, remote: str) -> None:

@@ -68,6 +68,15 @@ def test_local_commits_are_neither_pushed_nor_lost(daemon, origin):
     assert "your own main was not moved along" in str(daemon.transcript(task))
 
 
+def test_no_push_lands_it_locally_though_the_project_pushes(daemon, origin):
+    daemon.repository.write({".vincent/project.yaml": "push: true"})
+    daemon.run(writes("mine"))
+    assert "not both" in daemon.cli("task", "merge", 1, "--push", "--no-push").stderr
+    assert daemon.cli("task", "merge", 1, "--no-push").returncode == 0
+    assert files_of(daemon, origin) == ["README"]
+    assert "mine" in main_files(daemon)
+
+
 @pytest.mark.parametrize("moment", ["pre-receive", "post-receive"])
 def test_a_kill_during_the_push_lands_it_once(daemon, origin, latch, moment):
     hook(origin, moment, (held := latch()).hold)

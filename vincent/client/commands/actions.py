@@ -52,14 +52,23 @@ def _action(
     key: str,
     confirm: str = "",
     view: Callable[[ActionReply, int], list[Line]] = views.outcome,
+    body: Callable[[Values], Values] = dict,
 ) -> Command:
     """The command of a task action. Every argument after the first is a key of the action's body."""
 
     def call(client: Client, values: Values) -> ActionReply:
-        return _act(client, values["id"], name, given(values, *(it.key for it in arguments[1:])))
+        return _act(client, values["id"], name, body(given(values, *(it.key for it in arguments[1:]))))
 
     path = f"task {name.replace('_', '-')}"
     return Command(path, help, arguments, call, view, action=name, key=key, confirm=confirm)
+
+
+def _to_merge(body: Values) -> Values:
+    if body.pop("no_push", False):
+        if body.get("push"):
+            raise InvalidError("give --push or --no-push, not both")
+        body["push"] = False
+    return body
 
 
 def _revise(client: Client, values: Values) -> ActionReply:
@@ -208,6 +217,7 @@ COMMANDS = (
             "--accept", "a verdict that the project does not; repeat for more", shown="VERDICT", many=True
         ),
         Argument("--push", "land it on the base's upstream, and then move the local branch", switch=True),
+        Argument("--no-push", "land it on the local branch only, whatever the project says", switch=True),
         _FIX,
         Argument("--into", "land it on this branch instead", shown="BRANCH"),
         Argument("--archive", "and archive it once it has landed", switch=True),
@@ -215,6 +225,7 @@ COMMANDS = (
         _TREE,
         key="M",
         confirm="Merge",
+        body=_to_merge,
     ),
     _action(
         "sync",

@@ -29,7 +29,7 @@ def issues(found: list[ListedIssue], cells: int) -> list[Line]:
 
 
 def pull_request(pull: PullReply, cells: int) -> list[Line]:
-    news = "Opened" if pull["created"] else "Pushed to"
+    news = "Opened" if pull["created"] else "Found" if "watched" in pull else "Pushed to"
     said = [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)]]
     return said + [[Span("The task now tends it; `vincent task ls` shows how it stands.", DIM)]] * (
         "watched" in pull

@@ -10,11 +10,13 @@ from vincent.engine.steps.pull_request.publishing import Publisher, Wording
 from vincent.engine.tasks.workflow_for_run import PULL_REQUEST_ROUNDS
 from vincent.engine.workspace import building, content
 from vincent.forges.errors import RefusedError
+from vincent.forges.protocol import Pull
 from vincent.git import branches
 from vincent.git.command import GitError
 from vincent.git.upstreams import PushRejectedError
 from vincent.model.delivery import ForgeMethod, Until
 from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import AgentChoice
 from vincent.model.replies import without_empty
 from vincent.model.replies.github import PullReply
@@ -51,7 +53,7 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         task.branch.base_sha,
     ):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
-    warnings = publisher.warnings()
+    warnings = list(publisher.warnings())
     with target.services.store.read() as db:
         checks = verification.verdict_on(db, task.id, content.end_tree(target.workspace))
     if checks in ("failed", "unverified") and not proposal.tends:
@@ -63,18 +65,15 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         pull, created = publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
     except PushRejectedError as error:
         if not (proposal.tends and publisher.record.number):  # The step takes others' commits.
-            raise GitError(str(error)) from error
+            raise GitError(_with_a_way_on(task, publisher, error)) from error
         pull, created = publisher.forge.standing(publisher.record.number).pull, False
     except RefusedError as error:
         refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
         raise ConflictError(
             f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
         ) from error
-    try:
-        if not created:
-            publisher.describe(pull)
-    except RefusedError as error:
-        warnings.append(f"the receipt in its body is out of date: {error}")
+    if not created:
+        warnings += _bring_up_to_date(publisher, pull, proposal)
     if proposal.tends:
         fix = Fix(max_rounds=PULL_REQUEST_ROUNDS)
         step = PullRequestStep(
@@ -87,9 +86,44 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
     return without_empty(reply | {"watched": proposal.tends, "warnings": warnings}, "watched", "warnings")
 
 
+def _with_a_way_on(task: Task, publisher: Publisher, refusal: PushRejectedError) -> str:
+    if not (publisher.record.number and publisher.has_other_commits()):
+        return str(refusal)
+    way = f"`vincent task pr {task.id} --until opened` takes them, runs the checks, and pushes"
+    return f"{publisher.branch} has commits that task {task.id} lacks; {way}"
+
+
+def _bring_up_to_date(publisher: Publisher, pull: Pull, proposal: Proposal) -> list[str]:
+    """For a pull request that was open already. Gives warnings."""
+    warnings = []
+    for what, update in (("base", publisher.follow_below), ("receipt", publisher.describe)):
+        try:
+            update(pull)
+        except RefusedError as error:
+            warnings.append(f"the pull request's {what} is out of date: {error}")
+    differs = {
+        "title": proposal.title and proposal.title != pull.title,
+        "body": proposal.body and proposal.body not in pull.body,
+        "draft": proposal.draft and not pull.draft,
+    }
+    if unused := [key for key, asked in differs.items() if asked]:
+        warnings.append(f"not changed, since it is open already: {', '.join(unused)}. Edit it at {pull.url}")
+    return warnings
+
+
 def _require_ready(task: Task, proposal: Proposal) -> None:
     if proposal.merge and proposal.until not in (None, "merged"):
         raise InvalidError("until: merge goes with until: merged")
+    if task.waiting.reason is QueuedReason.PULL_REQUEST:
+        problem = f"task {task.id} tends its pull request already"
+        raise ConflictError(
+            f"{problem}; `vincent task show {task.id}` says what it waits for", state=task.state
+        )
+    if task.block_reason is Reason.PULL_REQUEST_CLOSED and not proposal.draft:
+        way = f"to open another, run `vincent task skip {task.id}` first"
+        raise ConflictError(
+            f"task {task.id} is blocked, since its pull request is closed; {way}", state=task.state
+        )
     if proposal.tends and task.state is not State.DONE:
         raise ConflictError(
             f"task {task.id} is {task.state}, and only a done one can start to watch", state=task.state

@@ -1,5 +1,7 @@
 """Brings the base into a task's branch without landing it, and runs the task's checks again."""
 
+from dataclasses import replace
+
 from vincent.engine.attempts import checkpointing, checks
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
@@ -51,13 +53,10 @@ def _sync(attempt: Attempt, step: SyncStep) -> None:
 def _base(job: Job, step: SyncStep) -> tuple[str, str]:
     """The name and the tip of what to bring in."""
     task, git = job.task, job.worktree.at(job.workspace.checkout().path).without_hooks()
-    fetches = (
-        required_checks.project_commands(job.workspace).fetch and not task.lane
-        if step.fetch is None
-        else step.fetch
-    )
-    if fetches:
+    project = required_checks.project_commands(job.workspace)
+    if (project.fetch and not task.lane) if step.fetch is None else step.fetch:
         upstream = intake.upstream_of(git, task)
+        upstream = replace(upstream, remote=project.remote or upstream.remote)
         job.workspace.upstream = upstream.tracking_ref
         return str(upstream), intake.fetched(git, upstream)
     name = task.branch.merge_into or task.branch.base_branch

@@ -16,6 +16,7 @@ from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
 from vincent.model.states import HOLDS_SLOT
 from vincent.model.task import Task
+from vincent.model.text import sentence
 from vincent.model.units import timestamp
 from vincent.model.workspace import Intent, IntentKind
 from vincent.process.process_tree import ProcessTree, new_marker
@@ -138,7 +139,7 @@ def follow_upstream(workspace: Workspace, landed: Landing) -> str | None:
                 None if landing.advance(repository, into, tip, landed.sha, before) else "it moved meanwhile"
             )
         except ReasonedError as error:
-            return str(error)
+            return f"{sentence(str(error))} Then run `git pull`"
         finally:
             with workspace.store.read() as db:
                 begun = [it for it in intents.of_task(db, workspace.id) if it.kind is IntentKind.FOLLOW]

@@ -37,9 +37,10 @@ def _tend(attempt: Attempt, step: PullRequestStep) -> None:
     job = attempt.job
     task = job.workspace.task()
     has_landed = task.merge.landed is not None and not task.merge.has_unmerged_work
-    anew = not (
-        job.history.runs(step, attempt.place) or has_landed or (task.follow_up and task.follow_up.tends)
-    )
+    goes_on = job.history.runs(step, attempt.place) or (task.follow_up and task.follow_up.tends)
+    failures = job.history.failures(step, attempt.place)
+    merged_without_it = bool(failures and task.pull_request and task.pull_request.state == "merged")
+    anew = not has_landed and (merged_without_it or not goes_on)
     publisher = Publisher(job.workspace, anew=anew, interrupt=job.interrupt)
     try:
         Tending(attempt, step, publisher).run()

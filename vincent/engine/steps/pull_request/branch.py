@@ -7,6 +7,7 @@ from vincent.engine.evidence import proofs
 from vincent.engine.steps import conflicts
 from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.steps.prove import proving
+from vincent.engine.steps.pull_request import wording
 from vincent.engine.steps.pull_request.publishing import Publisher
 from vincent.engine.workspace import bases, committing, history, intake
 from vincent.engine.workspace.merging import Other
@@ -29,7 +30,7 @@ class Branch:
         self.base_came_in = False
 
     def commit(self) -> None:
-        self._merger.commit_pending(self._attempt.job.task.title)
+        self._merger.commit_pending(wording.subject(self._attempt.job.task))
 
     def has_changes(self) -> bool:
         committing.require_nothing_hidden(self._workspace)

@@ -76,10 +76,11 @@ class Feedback:
         due = sorted((it for it in acted_on if it.thread is not None), key=lambda it: it.thread or "")
         for thread, notes in ((thread, list(it)) for thread, it in groupby(due, lambda it: it.thread or "")):
             digests = [self._digest(it.key) for it in notes]
+            answer = self._answer(notes[-1], alone=len(notes) == len(acted_on))
             mark = f"<!-- vincent {' '.join(digests)} -->"
             try:
                 if not _answered(standing).issuperset(digests):
-                    self._forge.reply(standing.pull.number, thread, f"{self._answer(notes[-1])}\n\n{mark}")
+                    self._forge.reply(standing.pull.number, thread, f"{answer}\n\n{mark}")
             except RefusedError as error:  # The thread may be gone, or locked.
                 self._attempt.transcript.note(
                     "warning", warning=f"{self._forge.name} refused a reply: {error}"
@@ -88,12 +89,11 @@ class Feedback:
 
     def _are_rounds_spent(self) -> bool:
         """A round in which the agent only answered does not count."""
+        return sum(map(self._changed_files, self._rounds.made)) >= self._rounds.allowed
 
-        def changed_files(run: StepRun) -> bool:
-            ends = (run.checkpoint_before, run.checkpoint_after)
-            return len({it and trees.of(self._job.worktree, it) for it in ends}) > 1
-
-        return sum(map(changed_files, self._rounds.made)) >= self._rounds.allowed
+    def _changed_files(self, run: StepRun) -> bool:
+        ends = (run.checkpoint_before, run.checkpoint_after)
+        return len({it and trees.of(self._job.worktree, it) for it in ends}) > 1
 
     def _digest(self, key: str) -> str:
         """How a reply names a comment. Nobody else can work it out."""
@@ -129,11 +129,19 @@ class Feedback:
             "the agent's rounds are spent" if self._are_rounds_spent() else "the agent changed nothing"
         )
 
-    def _answer(self, note: PullNote) -> str:
-        if (pushed := self._publisher.record.pushed) != note.head:
-            return f"Addressed in {pushed}."
-        said = text.harmless(abridged(self._rounds.last.result.strip(), 2 * KIB)) if self._rounds.last else ""
-        return f"Nothing was changed for this at {pushed}." + f" The agent says:\n{fenced(said)}" * bool(said)
+    def _answer(self, note: PullNote, *, alone: bool) -> str:
+        """Claims no more than is known. Of several threads in one round, the commit may be for any."""
+        pushed, last = self._publisher.record.pushed, self._rounds.last
+        rounds = [it for it in self._rounds.made if it.id > note.after_run_id]
+        if pushed == note.head or (rounds and not self._changed_files(rounds[0])):
+            outcome = f"Nothing was changed for this at {pushed}."
+        elif alone:
+            outcome = f"Addressed in {pushed}."
+        else:
+            outcome = f"The agent had this together with other feedback, and its changes are in {pushed}."
+        answering = rounds[0] if rounds else last
+        said = text.harmless(abridged(answering.result.strip(), 2 * KIB)) if answering else ""
+        return outcome + f" The agent says:\n{fenced(said)}" * bool(said)
 
     def _note(self, key: str, words: str, thread: str | None) -> PullNote:
         after = max(self._attempt.run_id, self._job.history.newest_id)

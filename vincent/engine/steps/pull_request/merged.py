@@ -1,11 +1,12 @@
 """Records the merge of a task's pull request as its landing. The local base is left alone."""
 
+from vincent.engine.steps.pull_request.publishing import stack_below, unlanded_below
 from vincent.engine.workspace import bases, intake, landing, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.forges.errors import UnavailableError
 from vincent.forges.protocol import Forge, Pull
 from vincent.forges.text import is_commit
-from vincent.git import branches, trees
+from vincent.git import branches, trees, upstreams
 from vincent.git.command import Git
 from vincent.git.upstreams import RemoteBranch
 from vincent.model.delivery import PullRequest
@@ -18,10 +19,15 @@ from vincent.store import pulls, verifications
 _MOST_WAITS = 5
 
 
-def record(workspace: Workspace, forge: Forge, known: PullRequest, pull: Pull) -> Landing:
-    """Raises unless the remote's branch has the commit that the forge names."""
+def record(workspace: Workspace, forge: Forge, known: PullRequest, pull: Pull) -> Landing | None:
+    """Raises unless the remote has the commit that the forge names, and that has the task's work.
+
+    Gives None while the work has come only as far as the branch of the task below.
+    """
     git = workspace.git.at(workspace.checkout().path).without_hooks()
-    base, sha, task = RemoteBranch(known.remote, pull.base), pull.merge_commit, workspace.task()
+    if pull.base == known.base != known.target:
+        return _record_with_the_one_below(workspace, git, known, pull)
+    base, sha = RemoteBranch(known.remote, pull.base), pull.merge_commit
     if not (
         is_commit(sha)
         and branches.is_legal(pull.base)
@@ -31,21 +37,69 @@ def record(workspace: Workspace, forge: Forge, known: PullRequest, pull: Pull) -
             raise UnavailableError(forge.name, "bad_response")
         problem = f"{forge.name} says that {pull.url} is merged, but {base} lacks its commit {sha[:12]}"
         raise ReasonedError(Reason.PULL_REQUEST_FAILED, problem)
-    # It may have been merged just before a push, or with commits that the task has yet to take.
-    tip = (
-        pull.head
-        if branches.commit(git, pull.head) and branches.contains(git, known.pushed, pull.head)
-        else known.pushed
+    tip = _merged_tip(git, known, pull)
+    start = _start(workspace, git, tip)
+    if not (trees.holds(git, sha, start, tip) or _is_built_on(git, known, pull.head, start, tip)):
+        raise _without_a_landing(workspace, f"{pull.url} was merged with other work in place of the task's")
+    return _record(workspace, git, known, base, sha, start, tip)
+
+
+def _record_with_the_one_below(
+    workspace: Workspace, git: Git, known: PullRequest, pull: Pull
+) -> Landing | None:
+    with workspace.store.read() as db:
+        if unlanded_below(db, task := workspace.task()):
+            return None
+        landings = [it.merge.landed for it in stack_below(db, task) if it.merge.landed]
+    target, tip = RemoteBranch(known.remote, known.target), _merged_tip(git, known, pull)
+    start, there = _start(workspace, git, tip), intake.fetched(git, target)
+    for it in landings:
+        if branches.contains(git, there, it.sha) and trees.holds(git, it.sha, start, tip):
+            return _record(workspace, git, known, target, it.sha, start, tip)
+    raise _without_a_landing(
+        workspace, f"{pull.url} was merged into {pull.base}, and {target} lacks its work"
     )
-    start = unlanded.of(
-        workspace.store, git, task.with_landed(None), bases.at(workspace.store, git, task, tip).current
-    ).start
+
+
+def _merged_tip(git: Git, known: PullRequest, pull: Pull) -> str:
+    """It may have been merged just before a push, or with commits that the task has yet to take."""
+    is_earlier = is_commit(pull.head) and branches.contains(git, known.pushed, pull.head)
+    return pull.head if is_earlier else known.pushed
+
+
+def _start(workspace: Workspace, git: Git, tip: str) -> str:
+    store, task = workspace.store, workspace.task()
+    return unlanded.of(store, git, task.with_landed(None), bases.at(store, git, task, tip).current).start
+
+
+def _is_built_on(git: Git, known: PullRequest, head: str, start: str, tip: str) -> bool:
+    """Whether the merged head has the task's commits, or a rebased or amended form of them."""
+    if not is_commit(head):
+        return False
+    if not branches.commit(git, head):
+        upstreams.fetch_commit(git, known.remote, head)
+    return bool(branches.commit(git, head)) and (
+        branches.contains(git, head, tip) or branches.has_rewritten(git, head, start, tip)
+    )
+
+
+def _without_a_landing(workspace: Workspace, problem: str) -> ReasonedError:
+    """Records that the pull request is over, so that the task's next one is a new one."""
+    with workspace.store.write() as tx:
+        pulls.update(tx, workspace.id, state="merged")
+    return ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}. A retry opens another")
+
+
+def _record(
+    workspace: Workspace, git: Git, known: PullRequest, base: RemoteBranch, sha: str, start: str, tip: str
+) -> Landing:
+    task = workspace.task()
     method, before = _how(git, sha, task.branch.base_sha or start, tip)
     with workspace.store.read() as db:
         runs = verifications.of_task(db, task.id)
     tree = trees.of(git, tip)
     checked = any(it.outcome == "passed" and it.saw(tree) for it in runs)
-    into = task.branch.merge_into if task.branch.merge_into and pull.base == known.target else pull.base
+    into = task.branch.merge_into if task.branch.merge_into and base.branch == known.target else base.branch
     landed = Landing(
         into, sha, method, timestamp(), tip, before, checked, carried_from=start, remote=str(base)
     )

@@ -16,9 +16,11 @@ from vincent.forges.protocol import Pull, Standing
 from vincent.model.delivery import AskedMerge, ForgeMethod
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.text import sentence
 from vincent.store import steers
 
 _MOVED = (405, 409)  # How a forge refuses a merge whose head or base has only just moved.
+_NO_RIGHT = (401, 403)
 _MOST_REFUSALS = 3
 _LONGEST_IN_A_QUEUE = 3 * 3600.0  # The REST API does not tell when its queue has dropped an entry.
 
@@ -47,9 +49,10 @@ class Merging:
                 raise WaitsFor(f"{self._forge.name} to allow the merge, where it says {pull.held_by}")
             self._ask(pull, asked.refusals if asked else 0)
         except RefusedError as error:
-            raise ReasonedError(
-                Reason.PULL_REQUEST_FAILED, f"{self._forge.name} refused to merge {pull.url}: {error}"
-            ) from error
+            problem = f"{self._forge.name} refused to merge {pull.url}: {error}"
+            if error.status in _NO_RIGHT:
+                problem = f"{sentence(problem)} This account may not merge there, so ask someone who may"
+            raise ReasonedError(Reason.PULL_REQUEST_FAILED, problem) from error
 
     def _obstacle(self, standing: Standing) -> str | None:
         pull = standing.pull

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vincent.engine.evidence import required_checks
 from vincent.engine.steps.pull_request import wording
 from vincent.engine.tasks import remotes
-from vincent.engine.workspace import history, intake
+from vincent.engine.workspace import content, history, intake, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.forges import addresses, text
 from vincent.forges.errors import RefusedError, UnavailableError
@@ -52,6 +52,7 @@ class Publisher:
         record = workspace.task().pull_request
         self._is_new = record is None or not record.pushed or (anew and record.state != "open")
         self.record = record if record and not self._is_new else self._planned()
+        self._ended = record.number if record and self._is_new else 0
         connection = workspace.services.forge(self.git, self.record.remote, interrupt)
         self.forge, self.poll_interval = connection.forge, connection.poll_interval
 
@@ -78,15 +79,37 @@ class Publisher:
             return self.record.target
         return below.pull_request.branch if below.pull_request else below.branch.name
 
-    def warnings(self) -> list[str]:
+    def follow_below(self, pull: Pull) -> None:
+        """Retargets the pull request, if the task that it was opened on top of has merged."""
+        record = self.record
+        if record.base != record.target == self.due_base():
+            if pull.base != record.target:
+                self.forge.set_base(pull.number, record.target)
+            self.update(base=record.target)
+
+    def warnings(self) -> Iterator[str]:
         """Ask before the first push."""
-        target = RemoteBranch(self.record.remote, self.record.target)
-        local = (
-            intake.unpushed_base(self._workspace) if branches.commit(self.git, target.tracking_ref) else []
-        )
-        return [f"the pull request also has commits of yours that {target} lacks: {first_few(local)}"] * bool(
-            local
-        )
+        record, below = self.record, self.below()
+        target = RemoteBranch(record.remote, record.target)
+        if branches.commit(self.git, target.tracking_ref) and (
+            local := intake.unpushed_base(self._workspace)
+        ):
+            yield f"the pull request also has commits of yours that {target} lacks: {first_few(local)}"
+        if self._workspace.exists():
+            for entry in left_out.stashed(self._workspace, content.now(self._workspace).tree):
+                yield f"not pushed, since it is in the stash: {entry.message}"
+            if ignored := left_out.ignored_files(self._workspace):
+                yield f"not pushed, since git ignores them: {first_few(ignored)}"
+        if record.number:
+            return
+        if below and record.push_remote != record.remote:
+            yield f"the pull request also has the work of task {below.id}, since a fork's branch is no base"
+        elif below and not below.pull_request:
+            yield f"it is opened against the branch of task {below.id}, which is pushed too"
+        chosen = required_checks.project_commands(self._workspace).remote
+        if not chosen and record.remote != "upstream" and "upstream" in upstreams.remotes(self.git):
+            way = "`remote: upstream` in .vincent/project.yaml opens pull requests on upstream"
+            yield f"it is opened in {self.forge.repo}, the repository of {record.remote}; {way}"
 
     def push(self) -> None:
         """Pushes the branch, once no message of a commit that is new would close an issue."""
@@ -97,12 +120,19 @@ class Publisher:
         tip = self.git.run("rev-parse", f"refs/heads/{workspace.branch}")
         if not workspace.exists():
             self._require_harmless_messages(tip)
+        if self._is_new and self._ended and self.has_other_commits():
+            self.record = replace(self.record, branch=f"{self.record.branch}-after-{self._ended}")
         upstreams.push(self.git, tip, self.branch)
         if tip != self.record.pushed:
             self.update(pushed=tip, pushed_at=time.time(), checks="none")
         with self.git.exclusive():  # Not by `push -u`, which would write the shared config without our lock.
             self.git.run("config", f"branch.{workspace.branch}.remote", self.record.push_remote)
             self.git.run("config", f"branch.{workspace.branch}.merge", f"refs/heads/{self.record.branch}")
+
+    def has_other_commits(self) -> bool:
+        """Whether the remote's branch has commits that the task's lacks."""
+        theirs, ours = upstreams.fetch(self.git, self.branch), f"refs/heads/{self._workspace.branch}"
+        return theirs is not None and not branches.contains(self.git, ours, theirs)
 
     def open(self, wanted: Wording) -> tuple[Pull, bool]:
         """The pull request of the pushed branch, and whether it is new. Raises RefusedError."""

@@ -5,6 +5,7 @@ import json
 
 from vincent.forges.protocol import Standing
 from vincent.model.delivery import PullRequest
+from vincent.model.states import State
 from vincent.model.task import Task
 
 
@@ -21,8 +22,17 @@ def digest(standing: Standing, below: Task | None) -> str:
         failed,
         standing.review,
     ]
-    facts += [it.key for it in standing.comments], below and below.id
+    facts += [it.key for it in standing.comments], below and (below.id, why_it_stays(below))
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24]
+
+
+def why_it_stays(below: Task) -> str:
+    """Why the task below will not merge unless a person takes it up again. Empty if it may."""
+    pull = below.pull_request.state if below.pull_request else None
+    if pull == "closed":
+        return "has had its pull request closed"
+    is_given_up = below.state is State.ARCHIVED or (below.state is State.ABORTED and pull != "open")
+    return f"is {below.state}" if is_given_up else ""
 
 
 def shown(record: PullRequest, standing: Standing) -> dict[str, object]:

@@ -87,14 +87,20 @@ class Tending:
                 raise WaitsFor(f"{pull.base} to merge, since it conflicts with that")
         elif branch.conflicts_with(tip) and branch.bring_in(tip):
             return False
-        waiting.require_green(standing, record, self._step.ci_grace)
+        waiting.require_green(standing, record, self._step.ci_grace, self._publisher.poll_interval)
         if self._step.goal == "green":
             found = "CI has passed" if standing.checks == "passed" else "it has no CI"
             return self._say(f"{found}: {pull.url}")
+        if self._step.merge or pull.base != record.target:
+            self._require_below_to_go_on()
         if not self._step.merge:
             raise WaitsFor("someone to merge it")
         Merging(self._attempt, self._publisher, branch, self._step.merge).advance(standing)
         return False
+
+    def _require_below_to_go_on(self) -> None:
+        if (below := self._publisher.below()) and (why := standings.why_it_stays(below)):
+            raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"task {below.id}, which it is stacked on, {why}")
 
     def _look(self) -> Standing:
         publisher = self._publisher
@@ -142,7 +148,7 @@ class Tending:
                 if names:
                     add(pull.number, names)
             except RefusedError as error:
-                self._warn(f"{self._forge.name} refused {', '.join(names)}: {error}")
+                self._warn(f"{self._forge.name} did not take all of {', '.join(names)}: {error}")
         self._publisher.update(decorated=True)
 
     def _retarget(self, pull: Pull, tip: str) -> bool:
@@ -157,9 +163,7 @@ class Tending:
         if due != publisher.record.target:
             return False
         self._branch.bring_in(tip)
-        if pull.base != due:
-            self._forge.set_base(pull.number, due)
-        publisher.update(base=due)
+        publisher.follow_below(pull)
         return True
 
     def _end(self, pull: Pull) -> bool:
@@ -167,6 +171,9 @@ class Tending:
             raise ReasonedError(Reason.PULL_REQUEST_CLOSED, f"{pull.url} was closed without a merge")
         workspace, git = self._job.workspace, self._publisher.git
         landed = merged.record(workspace, self._forge, self._publisher.record, pull)
+        if landed is None:
+            self._require_below_to_go_on()
+            raise WaitsFor(f"{pull.base}, into which it was merged, to merge")
         if content.now(workspace).tree != trees.of(git, landed.tip):
             self._warn(
                 "it was merged without the task's latest work; "

@@ -19,14 +19,17 @@ class WaitsFor(Exception):
         self.what, self.until = what, until
 
 
-def require_green(standing: Standing, record: PullRequest, grace: float | None) -> None:
+def require_green(standing: Standing, record: PullRequest, grace: float | None, poll_interval: float) -> None:
     """Raises WaitsFor until CI has passed, or until it is clear that there is none."""
     if standing.checks == "pending":
         by_hand = any(it.needs_person for it in standing.jobs)
         raise WaitsFor("CI to finish" + ", which a person must start or allow" * by_hand)
-    if standing.checks != "none":
-        return
     grace = _USUAL_CI_GRACE if grace is None else grace
+    if standing.checks != "none":
+        # A bot's status can pass before the forge has listed the jobs that take time.
+        if (end := record.pushed_at + min(grace, poll_interval)) > time.time():
+            raise WaitsFor("any more CI to start", end)
+        return
     if (end := record.pushed_at + max(grace, _FOR_CI_THAT_HAS_RUN * record.had_ci)) > time.time():
         raise WaitsFor("CI to start", end)
     if record.had_ci:  # The last commit may have broken it, or told it to skip.

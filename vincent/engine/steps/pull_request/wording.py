@@ -17,9 +17,12 @@ _RECEIPT_START = re.compile(r"### Receipt for task \d")
 
 
 def title(forge: Forge, task: Task, chosen: str) -> str:
-    issue = task.github_issue
-    usual = task.title.removeprefix(f"#{issue.number} ") if issue else task.title
-    return text.harmless(one_line(chosen.strip() or usual, 10_000))[: forge.longest_title]
+    return text.harmless(one_line(chosen.strip() or subject(task), 10_000))[: forge.longest_title]
+
+
+def subject(task: Task) -> str:
+    """The task's title, without its issue's number."""
+    return task.title.removeprefix(f"#{task.github_issue.number} ") if task.github_issue else task.title
 
 
 def receipt(written: str) -> str:
