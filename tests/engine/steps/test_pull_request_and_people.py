@@ -1,7 +1,7 @@
 """What a task makes of the things that people do to its pull request, and what it tells them."""
 
 from tests.support import tending
-from tests.support.landing import writes
+from tests.support.landing import worktree, writes
 from tests.support.steps import agent, step
 from tests.support.tending import WORK, green, only_github, only_gitlab, ship, waiting
 from tests.support.waiting import eventually
@@ -134,3 +134,22 @@ def test_a_status_that_passes_at_once_is_not_green_before_the_next_poll(site, fo
     forge.ci = green
     site.start().create(WORK, ship())
     assert waiting(site, "any more CI")["pull_request"]["checks"] == "passed"
+
+
+@only_gitlab
+def test_a_watch_pushes_nothing_to_an_open_one_until_the_checks_pass(site, forge):
+    task = site.start().run(WORK | {"check": "test ! -e bad || { echo 'DO rm bad'; false; }"}, OPEN)
+    site.after(task, "follow_up", run="touch bad")
+    site.act(1, "github/pull/create", until="opened")
+    assert site.wait(1)["state"] == "done"
+    assert [forge.upstream.git.read(it, "bad") for it in forge.pulls[0].heads] == [None, None]
+
+
+@only_gitlab
+def test_a_sync_fetches_from_the_remote_that_the_project_names(site, forge):
+    forge.fork(site)
+    site.repository.git("branch", "--set-upstream-to=origin/main")
+    site.repository.write({".vincent/project.yaml": "remote: upstream"})
+    task = site.start().run(WORK)
+    forge.commit("main", {"newer": ""})
+    assert (worktree(site.after(task, "sync", fetch=True)) / "newer").exists()

@@ -1,5 +1,6 @@
 """Opens the pull request of a task at rest, or pushes to it. It can then have the task tend it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -60,20 +61,12 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         warnings.append(
             f"its checks have not passed on these files; `vincent task check {task.id}` runs them"
         )
-    try:
-        publisher.push()
-        pull, created = publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
-    except PushRejectedError as error:
-        if not (proposal.tends and publisher.record.number):  # The step takes others' commits.
-            raise GitError(_with_a_way_on(task, publisher, error)) from error
-        pull, created = publisher.forge.standing(publisher.record.number).pull, False
-    except RefusedError as error:
-        refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
-        raise ConflictError(
-            f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
-        ) from error
-    if not created:
-        warnings += _bring_up_to_date(publisher, pull, proposal)
+    if proposal.tends and (pull := _open_one(publisher)):
+        created = False  # The step pushes, once it has others' commits and the checks have passed.
+    else:
+        pull, created = _publish(task, publisher, proposal)
+        warnings += () if created else _bring_up_to_date(publisher, pull)
+    warnings += () if created else _name_what_is_unused(pull, proposal)
     if proposal.tends:
         fix = Fix(max_rounds=PULL_REQUEST_ROUNDS)
         step = PullRequestStep(
@@ -86,29 +79,50 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
     return without_empty(reply | {"watched": proposal.tends, "warnings": warnings}, "watched", "warnings")
 
 
-def _with_a_way_on(task: Task, publisher: Publisher, refusal: PushRejectedError) -> str:
-    if not (publisher.record.number and publisher.has_other_commits()):
-        return str(refusal)
-    way = f"`vincent task pr {task.id} --until opened` takes them, runs the checks, and pushes"
-    return f"{publisher.branch} has commits that task {task.id} lacks; {way}"
+def _open_one(publisher: Publisher) -> Pull | None:
+    pull = publisher.forge.standing(publisher.record.number).pull if publisher.record.number else None
+    return pull if pull and pull.state == "open" else None
 
 
-def _bring_up_to_date(publisher: Publisher, pull: Pull, proposal: Proposal) -> list[str]:
-    """For a pull request that was open already. Gives warnings."""
+def _publish(task: Task, publisher: Publisher, proposal: Proposal) -> tuple[Pull, bool]:
+    """Pushes the branch. Gives its pull request, and whether that is new."""
+    try:
+        publisher.push()
+        return publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
+    except PushRejectedError as error:
+        if not (publisher.record.number and publisher.has_other_commits()):
+            raise GitError(str(error)) from error
+        way = f"`vincent task pr {task.id} --until opened` takes them, runs the checks, and pushes"
+        raise GitError(f"{publisher.branch} has commits that task {task.id} lacks; {way}") from error
+    except RefusedError as error:
+        refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
+        raise ConflictError(
+            f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
+        ) from error
+
+
+def _bring_up_to_date(publisher: Publisher, pull: Pull) -> list[str]:
+    """Gives a warning for each change that the forge refuses."""
     warnings = []
-    for what, update in (("base", publisher.follow_below), ("receipt", publisher.describe)):
+    for what, update in (
+        ("its base", publisher.follow_below),
+        ("the receipt in its body", publisher.describe),
+    ):
         try:
             update(pull)
         except RefusedError as error:
-            warnings.append(f"the pull request's {what} is out of date: {error}")
+            warnings.append(f"{what} is out of date: {error}")
+    return warnings
+
+
+def _name_what_is_unused(pull: Pull, proposal: Proposal) -> Iterator[str]:
     differs = {
         "title": proposal.title and proposal.title != pull.title,
         "body": proposal.body and proposal.body not in pull.body,
         "draft": proposal.draft and not pull.draft,
     }
     if unused := [key for key, asked in differs.items() if asked]:
-        warnings.append(f"not changed, since it is open already: {', '.join(unused)}. Edit it at {pull.url}")
-    return warnings
+        yield f"not changed, since it is open already: {', '.join(unused)}. Edit it at {pull.url}"
 
 
 def _require_ready(task: Task, proposal: Proposal) -> None:
