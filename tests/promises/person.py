@@ -90,7 +90,7 @@ def follow_message(world, task):
     if task["block_reason"] == "not_proven":
         _accept_verdict(world, task)
         return
-    if "which it is stacked on" in message:
+    if re.search("which it is stacked on|To squash it", message):
         actions.skip(world, task["id"])
         return
     for applies, mend in _BY_HAND:

@@ -1,4 +1,4 @@
-"""Copies commits with other messages or onto another parent, in the object store. No ref or file changes."""
+"""Copies commits with other messages or files, or onto another parent, in the object store only."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,14 +15,16 @@ class _Commit:
     message: str
 
 
-def reworded(git: Git, originals: Sequence[str], reword: Callable[[str], str]) -> dict[str, str]:
-    """The copy of each commit whose message or whose parent has changed. Parents must come first."""
+def edited(
+    git: Git, originals: Sequence[str], reword: Callable[[str], str], new_tree: Callable[[str], str]
+) -> dict[str, str]:
+    """The copy of each commit whose message, tree or parent has changed. Parents must come first."""
     copies: dict[str, str] = {}
     for sha in originals:
         old = _read(git, sha)
         parents, message = [copies.get(it, it) for it in old.parents], reword(old.message)
-        if (parents, message) != (old.parents, old.message):
-            copies[sha] = commits.of_tree(git.with_variables(**old.author), old.tree, parents, message)
+        if (parents, message, tree := new_tree(old.tree)) != (old.parents, old.message, old.tree):
+            copies[sha] = commits.of_tree(git.with_variables(**old.author), tree, parents, message)
     return copies
 
 

@@ -102,6 +102,12 @@ def push(git: Git, sha: str, to: RemoteBranch) -> None:
     raise _failure("git push failed", done)
 
 
+def other_push_address(git: Git, remote: str) -> str | None:
+    """Where pushes go, without any credential, if that is not where fetches come from."""
+    fetches, pushes = (git.run("remote", "get-url", *which, "--", remote) for which in ((), ("--push",)))
+    return None if pushes == fetches else re.sub(r"//[^/]*@", "//", pushes)
+
+
 def unpushed(git: Git, tip: str, *without: str) -> list[str]:
     """The commits of `tip` that no remote is known to have, nor any of `without`. Parents come first."""
     others = ("--not", "--remotes", *without)

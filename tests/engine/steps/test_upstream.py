@@ -68,6 +68,20 @@ def test_local_commits_are_neither_pushed_nor_lost(daemon, origin):
     assert "your own main was not moved along" in str(daemon.transcript(task))
 
 
+def test_a_push_that_goes_to_another_repository_is_no_landing(daemon, origin):
+    fork = Bare(daemon.home / "fork.git")
+    daemon.repository.git("config", "remote.origin.pushurl", str(fork.path))
+    task = daemon.after(daemon.run(writes("mine")), "merge", push=True)
+    assert task["merged"] is None
+    assert f"the push went to {fork.path}" in task["block_message"]
+
+
+def test_a_method_that_would_push_local_commits_says_so(daemon, origin):
+    daemon.repository.commit({"private": ""})
+    task = daemon.after(daemon.run(writes("mine")), "merge", push=True, method="merge")
+    assert "origin/main lacks commits of yours that the method merge would push" in task["block_message"]
+
+
 def test_no_push_lands_it_locally_though_the_project_pushes(daemon, origin):
     daemon.repository.write({".vincent/project.yaml": "push: true"})
     daemon.run(writes("mine"))

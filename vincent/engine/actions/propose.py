@@ -9,7 +9,7 @@ from vincent.engine.actions.target import Target
 from vincent.engine.evidence import verification
 from vincent.engine.steps.pull_request.publishing import Publisher, Wording
 from vincent.engine.tasks.workflow_for_run import PULL_REQUEST_ROUNDS
-from vincent.engine.workspace import building, content
+from vincent.engine.workspace import building, content, intake
 from vincent.forges.errors import RefusedError
 from vincent.forges.protocol import Pull
 from vincent.git import branches
@@ -24,6 +24,7 @@ from vincent.model.replies.github import PullReply
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action, State
 from vincent.model.task import Task
+from vincent.model.text import first_few
 from vincent.model.units import KIB
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.schema import Fix, PullRequestStep
@@ -54,6 +55,10 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         task.branch.base_sha,
     ):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
+    if not publisher.record.number and (dropped := intake.dropped_base(target.workspace, publisher.target)):
+        way = f"`vincent task sync {task.id} --method rebase` leaves those out"
+        problem = f"task {task.id} rests on commits that its base has dropped: {first_few(dropped)}"
+        raise ConflictError(f"{problem}; {way}", reason=Reason.BASE_REWRITTEN)
     warnings = list(publisher.warnings())
     with target.services.store.read() as db:
         checks = verification.verdict_on(db, task.id, content.end_tree(target.workspace))

@@ -8,6 +8,7 @@ from vincent.engine.workspace.transactions import transaction
 from vincent.git import branches, rewriting, snapshots, trees, upstreams
 from vincent.model.evidence import Checkpoint
 from vincent.model.workspace import IntentKind, TakenBase
+from vincent.store import tool_files
 
 
 def rebase(workspace: Workspace, message: str) -> str | None:
@@ -33,14 +34,28 @@ def rebase(workspace: Workspace, message: str) -> str | None:
     return None
 
 
-def reword(workspace: Workspace, new_message: Callable[[str], str]) -> None:
-    """Passes the message of each of the task's unpushed commits through `new_message`."""
+def make_fit_to_share(workspace: Workspace, new_message: Callable[[str], str] = str) -> None:
+    """Takes the setup's files, which may be secret, out of the task's unpushed commits, and rewords those."""
     git, before = workspace.git, workspace.checkpoint(Checkpoint.UNLISTED)
     assert before.base
     bases = {it for intake in before.base.intakes for it in intake.history}
-    if copies := rewriting.reworded(git, upstreams.unpushed(git, before.head, *sorted(bases)), new_message):
+    own = upstreams.unpushed(git, before.head, *sorted(bases))
+    made = made_by_setup(workspace)
+
+    def without_setup_files(tree: str) -> str:
+        differences = trees.differences(git, before.head, tree) if made else []
+        found = [it for it in differences if it.path in made and it.old.mode == trees.ABSENT]
+        return snapshots.reverted(git, tree, found) if found else tree
+
+    if copies := rewriting.edited(git, own, new_message, without_setup_files):
         intakes = tuple(replace(it, via=copies.get(it.via, it.via)) for it in before.base.intakes)
         _move(workspace, before, replace(before.base, head=copies[before.head], intakes=intakes))
+
+
+def made_by_setup(workspace: Workspace) -> set[str]:
+    """The paths that the setup made or copied, whatever has become of them."""
+    with workspace.store.read() as db:
+        return set(tool_files.of_task(db, workspace.id, ignored=False))
 
 
 def drop_needless_merge(workspace: Workspace) -> None:

@@ -33,9 +33,10 @@ def plan(workspace: Workspace, name: str, tip: str, method: str = "squash") -> P
     start = bases.shared_with(git, task, base, left.start, tip)
     incoming = bases.incoming(git, base.current, tip, left)
     if method != "squash" and (dropped := incoming.history[:-1]):
-        start = _start_of_history(
-            git, task, start, tip, dropped, f"{name} has dropped commits that the method {method}"
-        )
+        is_local = workspace.upstream and all(branches.contains(git, _local_base(task), it) for it in dropped)
+        lack = "lacks commits of yours" if is_local else "has dropped commits"
+        subject = f"{name} {lack} that the method {method} would {'push' if is_local else 'bring back'}"
+        start = _start_of_history(git, task, start, tip, dropped, subject)
     if workspace.upstream and incoming.history[:-1]:
         _require_no_need_of_unpushed(git, name, start, head, tip)
     has_it = start == tip and branches.is_ancestor(git, tip, head)
@@ -77,7 +78,21 @@ def applied(git: Git, change: QueuedChange, onto: str, landed: set[int]) -> str 
 def unpushed_base(workspace: Workspace) -> list[str]:
     """The commits that the task has from its local base, and that no remote has."""
     git, base = workspace.checkout(), workspace.task().branch.base
-    return _subjects(git, base.intakes[0].history[-1], "--not", "--remotes") if base else []
+    first = base.intakes[0].history[-1] if base else None
+    has_it = first and branches.contains(git, f"refs/heads/{workspace.branch}", first)
+    return _subjects(git, first, "--not", "--remotes") if first and has_it else []
+
+
+def dropped_base(workspace: Workspace, target: RemoteBranch) -> list[str]:
+    """The commits that the task's files rest on, and that its base has since dropped both here and there."""
+    git, task = workspace.checkout(), workspace.task()
+    holders = (_local_base(task), *bases.refs(task), target.tracking_ref)
+    tips = [it for ref in dict.fromkeys(holders) if (it := branches.commit(git, ref))]
+    return _subjects(git, content.now(workspace).intake.history[-1], "--not", *tips) if tips else []
+
+
+def _local_base(task: Task) -> str:
+    return f"refs/heads/{task.branch.merge_into or task.branch.base_branch}"
 
 
 def _subjects(git: Git, *revisions: str) -> list[str]:
@@ -113,4 +128,4 @@ def _start_of_history(
     ):
         return common
     names = first_few(_subjects(git, *lacking, f"^{tip}"))
-    raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject} would bring back: {names}")
+    raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject}: {names}")

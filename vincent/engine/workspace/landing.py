@@ -1,5 +1,6 @@
 """Moves a base to a task's checked commit as a transaction, and records which tasks that merges."""
 
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 from vincent.engine.halts import Requeue
 from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches, debris, landing, upstreams
+from vincent.git import branches, debris, landing, submodules, trees, unsaved, upstreams
 from vincent.git.command import Git, GitError
 from vincent.git.upstreams import RemoteBranch
 from vincent.model.errors import ReasonedError
@@ -64,6 +65,17 @@ def land(workspace: Workspace, intended: Landing, upstream: RemoteBranch | None 
     return merged if merged and merged != earlier else None
 
 
+def require_whole(workspace: Workspace, base: str, tip: str, where: str) -> None:
+    """Refuses a commit that points to what only this machine has. `where` is the branch that it is for."""
+    git = workspace.git
+    if local := unsaved.beyond_a_checkpoint(git, workspace.setup_files(workspace.base(tip))):
+        raise GitError(f"the task has {local}, so {where} would point to what nobody else can get")
+    if pointers := submodules.undeclared(git, trees.differences(git, base, tip)):
+        remove = shlex.join(["git", "-C", str(workspace.path), "rm", "--", *pointers])
+        problem = f"{pointers[0]} was a repository of its own, and would land as an empty directory"
+        raise GitError(f"{problem}. Take it out with `{remove}`")
+
+
 def _push(repository: Git, intended: Landing, upstream: RemoteBranch) -> None:
     """Pushes the commit. A push that has lost a race, or whose reply alone was lost, is no error."""
     try:
@@ -73,6 +85,11 @@ def _push(repository: Git, intended: Landing, upstream: RemoteBranch) -> None:
             if upstreams.fetch(repository, upstream) != intended.target_before:
                 return
         raise
+    if (address := upstreams.other_push_address(repository, upstream.remote)) and not branches.contains(
+        repository, upstreams.fetch(repository, upstream) or intended.target_before, intended.sha
+    ):
+        problem = f"the push went to {address}, the pushurl of {upstream.remote}, and {upstream} lacks it"
+        raise GitError(f"{problem}. Open a pull request, or have {intended.into} follow that repository")
 
 
 def settle(workspace: Workspace, ended: str = "") -> None:

@@ -1,7 +1,5 @@
 """Lands a task on its base. The base moves only to a tree that has passed the checks."""
 
-import shlex
-
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.attempts.job import Job
 from vincent.engine.evidence import comments, findings, required_checks
@@ -13,9 +11,9 @@ from vincent.engine.steps.merge import required_proof, squash_message, starting_
 from vincent.engine.steps.merge.checks import MergeChecks
 from vincent.engine.steps.merge.turns import Turn
 from vincent.engine.tasks.history import Place
-from vincent.engine.workspace import bases, committing, content, intake, landing, left_out, unlanded
+from vincent.engine.workspace import bases, committing, content, history, intake, landing, left_out, unlanded
 from vincent.forges import text as forge_text
-from vincent.git import branches, commits, submodules, trees, unsaved
+from vincent.git import branches, commits, trees
 from vincent.git.command import GitError
 from vincent.git.upstreams import RemoteBranch
 from vincent.model.delivery import EntryState
@@ -166,15 +164,12 @@ class _Merge:
     def _land(self, base: str, tree: str) -> Landing | None:
         """Lands the checked tree. None if the base or the task's branch has moved since the checks."""
         method, workspace = self._step.method, self._workspace
+        if method != "squash" and history.made_by_setup(workspace):
+            history.make_fit_to_share(workspace)
         tip, task = self._git.run("rev-parse", "HEAD"), workspace.task()
         if trees.of(self._git, tip) != tree:
             return None
-        if local := unsaved.beyond_a_checkpoint(self._git, workspace.setup_files(workspace.base(tip))):
-            raise GitError(f"the task has {local}, so {self._into} would point to what nobody else can get")
-        if pointers := submodules.undeclared(self._git, trees.differences(self._git, base, tree)):
-            remove = shlex.join(["git", "-C", str(workspace.path), "rm", "--", *pointers])
-            problem = f"{pointers[0]} was a repository of its own, and would land as an empty directory"
-            raise GitError(f"{problem}. Take it out with `{remove}`")
+        landing.require_whole(workspace, base, tip, self._into)
         intended = task.merge.intended
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
         remote = str(self._upstream) if self._upstream else None

@@ -36,6 +36,9 @@ def _perform(step: PullRequestStep, job: Job, place: Place) -> None:
 def _tend(attempt: Attempt, step: PullRequestStep) -> None:
     job = attempt.job
     task = job.workspace.task()
+    if task.lane:
+        problem = f"a lane lands with task {task.lane.parent_task_id}, and has no pull request of its own"
+        raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}. Put this step after the fan_out")
     has_landed = task.merge.landed is not None and not task.merge.has_unmerged_work
     goes_on = job.history.runs(step, attempt.place) or (task.follow_up and task.follow_up.tends)
     failures = job.history.failures(step, attempt.place)

@@ -13,9 +13,11 @@ from vincent.engine.workspace import bases, committing, history, intake
 from vincent.engine.workspace.merging import Other
 from vincent.git import branches, trees, upstreams
 from vincent.git.command import GitError
-from vincent.git.upstreams import PushRejectedError, RemoteBranch
+from vincent.git.upstreams import PushRejectedError
+from vincent.model.delivery import ForgeMethod
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
+from vincent.model.text import sentence
 from vincent.store import proofs as stored
 
 
@@ -27,10 +29,11 @@ class Branch:
         self._workspace, self._git = attempt.job.workspace, attempt.job.worktree
         self._merger = conflicts.Merger(attempt, attempt.job.task.settings.commit_message)
         self._checks = MergeChecks(attempt)
+        self._subject = wording.subject(attempt.job.task)
         self.base_came_in = False
 
     def commit(self) -> None:
-        self._merger.commit_pending(wording.subject(self._attempt.job.task))
+        self._merger.commit_pending(self._subject)
 
     def has_changes(self) -> bool:
         committing.require_nothing_hidden(self._workspace)
@@ -69,24 +72,37 @@ class Branch:
 
     def base_tip(self) -> str:
         """The tip that the branch which the pull request is for has now."""
-        self._workspace.upstream = self._target.tracking_ref
-        return intake.fetched(self._publisher.git.without_hooks(), self._target)
+        self._workspace.upstream = self._publisher.target.tracking_ref
+        return intake.fetched(self._publisher.git.without_hooks(), self._publisher.target)
 
     def conflicts_with(self, tip: str) -> bool:
         """Whether the forge's plain merge would, which after a squash below can differ from vincent's."""
         start = branches.common_ancestor(self._git, "HEAD", tip)
         return start is not None and trees.merge(self._git, start, self._workspace.head(), tip).conflicted
 
+    def shed_dropped_base(self, tip: str) -> None:
+        """Before the first push. Commits that the base has dropped would be proposed as the task's."""
+        if intake.dropped_base(self._workspace, self._publisher.target):
+            self.bring_in(tip)
+            history.rebase(self._workspace, self._attempt.job.commit_message(self._subject))
+
+    def require_history_fit_for(self, method: ForgeMethod, tip: str) -> None:
+        """Refuses a method that would give the base commits which are neither its own nor the task's."""
+        try:
+            intake.plan(self._workspace, str(self._publisher.target), tip, method)
+        except ReasonedError as error:
+            if error.reason is not Reason.BASE_REWRITTEN:
+                raise
+            skip, again = (f"vincent task {it} {self._workspace.id}" for it in ("skip", "pr"))
+            way = f"To squash it, run `{skip}`, then `{again} --merge squash`"
+            raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{sentence(str(error))} {way}") from error
+
     def bring_in(self, tip: str) -> bool:
         """Merges the base. Gives whether the branch lacked it."""
-        if other := intake.plan(self._workspace, str(self._target), tip).other:
+        if other := intake.plan(self._workspace, str(self._publisher.target), tip).other:
             self.base_came_in = True
             self._merger.merge(other, bases.merge_message(self._workspace.task()))
         return other is not None
-
-    @property
-    def _target(self) -> RemoteBranch:
-        return RemoteBranch(self._publisher.record.remote, self._publisher.record.target)
 
     def _require_nothing_dropped(self, head: str, theirs: str) -> None:
         """Refuses to bring back what one side has dropped since the last push, as a merge or a push would."""

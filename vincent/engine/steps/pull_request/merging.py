@@ -22,6 +22,7 @@ from vincent.store import steers
 _MOVED = (405, 409)  # How a forge refuses a merge whose head or base has only just moved.
 _NO_RIGHT = (401, 403)
 _MOST_REFUSALS = 3
+_POLLS_FOR_A_MERGE = 5
 _LONGEST_IN_A_QUEUE = 3 * 3600.0  # The REST API does not tell when its queue has dropped an entry.
 
 
@@ -43,7 +44,10 @@ class Merging:
             self._require_leave_to_land()
             # The tip is read last of all, since a proof can take long.
             needs_base = pull.readiness != "ready" or not self._forge.has_queue(pull.base)
-            if needs_base and self._branch.bring_in(self._branch.base_tip()):
+            tip = self._branch.base_tip()
+            if self._method != "squash":
+                self._branch.require_history_fit_for(self._method, tip)
+            if needs_base and self._branch.bring_in(tip):
                 return
             if pull.readiness != "ready":
                 raise WaitsFor(f"{self._forge.name} to allow the merge, where it says {pull.held_by}")
@@ -91,8 +95,11 @@ class Merging:
             raise WaitsFor(f"{self._forge.name} to allow the merge: {error}", self._next_poll) from error
 
     def _await_answer(self, pull: Pull, asked: AskedMerge) -> None:
-        if (end := asked.at + _LONGEST_IN_A_QUEUE) <= time.time():
-            raise RefusedError(0, "it has not done so in three hours, and may have dropped it from its queue")
+        is_queued = asked.ticket or self._forge.has_queue(pull.base)
+        patience = _LONGEST_IN_A_QUEUE if is_queued else _POLLS_FOR_A_MERGE * self._publisher.poll_interval
+        if (end := asked.at + patience) <= time.time():
+            in_a_queue = "it has not done so in three hours, and may have dropped it from its queue"
+            raise RefusedError(0, in_a_queue if is_queued else "it took the request, and has not acted on it")
         pending = asked.ticket and self._forge.is_pending(pull.number, asked.ticket)
         raise WaitsFor(f"{self._forge.name} to merge it", self._next_poll if pending else end)
 

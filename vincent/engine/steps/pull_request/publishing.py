@@ -8,7 +8,7 @@ from typing import Any
 from vincent.engine.evidence import required_checks
 from vincent.engine.steps.pull_request import wording
 from vincent.engine.tasks import remotes
-from vincent.engine.workspace import content, history, intake, left_out
+from vincent.engine.workspace import content, history, intake, landing, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.forges import addresses, text
 from vincent.forges.errors import RefusedError, UnavailableError
@@ -60,6 +60,10 @@ class Publisher:
     def branch(self) -> RemoteBranch:
         return RemoteBranch(self.record.push_remote, self.record.branch)
 
+    @property
+    def target(self) -> RemoteBranch:
+        return RemoteBranch(self.record.remote, self.record.target)
+
     def update(self, **changes: Any) -> None:
         with self._workspace.store.write() as tx:
             if self._is_new:
@@ -89,8 +93,7 @@ class Publisher:
 
     def warnings(self) -> Iterator[str]:
         """Ask before the first push."""
-        record, below = self.record, self.below()
-        target = RemoteBranch(record.remote, record.target)
+        record, target, below = self.record, self.target, self.below()
         if branches.commit(self.git, target.tracking_ref) and (
             local := intake.unpushed_base(self._workspace)
         ):
@@ -116,7 +119,9 @@ class Publisher:
         workspace = self._workspace
         self._source()  # Nothing is pushed to where no pull request can come from.
         if workspace.exists():
-            history.reword(workspace, text.for_a_commit)
+            history.make_fit_to_share(workspace, text.for_a_commit)
+            head = workspace.head()
+            landing.require_whole(workspace, workspace.base(head).current.commit, head, str(self.branch))
         tip = self.git.run("rev-parse", f"refs/heads/{workspace.branch}")
         if not workspace.exists():
             self._require_harmless_messages(tip)

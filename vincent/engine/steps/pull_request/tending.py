@@ -61,7 +61,7 @@ class Tending:
         branch.commit()
         tip = branch.base_tip()
         if not standing:
-            return self._open()
+            return self._open(tip)
         pull = standing.pull
         if pull.head != publisher.record.pushed:
             branch.take_others_commits()
@@ -109,9 +109,10 @@ class Tending:
         publisher.update(**standings.shown(publisher.record, standing))
         return standing
 
-    def _open(self) -> bool:
+    def _open(self, tip: str) -> bool:
         if not self._branch.has_changes():
             return self._say("nothing to propose: the task has changed nothing", "")
+        self._branch.shed_dropped_base(tip)
         for warning in self._publisher.warnings():
             self._warn(warning)
         self._branch.publish()
