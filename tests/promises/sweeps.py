@@ -209,12 +209,11 @@ def play(directory, name, fault, more_traits=()):
         operation = scene(world)
         world.fault = fault
         operation()
-        possible = [
-            *world.stand_in.possible_faults(),
-            *(world.remote.possible_faults() if world.remote else ()),
-        ]
+        if fault is SURVEY:
+            at_the_forge = world.remote.possible_faults() if world.remote else ()
+            return [*world.stand_in.possible_faults(), *at_the_forge]
         oracles.require(oracles.no_work_is_lost, world)
         person.recover(world)
         oracles.audit(world)
         person.merge_everything(world)
-        return possible
+        return world.tasks

@@ -14,10 +14,6 @@ def test_a_random_walk_keeps_the_promises(tmp_path, seed):
     assert walk(tmp_path / "site", seed)
 
 
-def test_a_short_walk_with_a_remote_keeps_the_promises(tmp_path):
-    assert walk(tmp_path / "site", seed=1, length=8, remote=True)
-
-
 @pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])
 def test_a_fault_on_the_way_to_a_remote_keeps_the_promises(tmp_path, scene, fault):
     sweeps.play(tmp_path / "site", scene, Fault.parse(fault))

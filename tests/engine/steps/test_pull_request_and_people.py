@@ -1,7 +1,7 @@
 """What a task makes of the things that people do to its pull request, and what it tells them."""
 
 from tests.support import tending
-from tests.support.landing import worktree, writes
+from tests.support.landing import writes
 from tests.support.steps import agent, step
 from tests.support.tending import WORK, green, only_github, only_gitlab, ship, waiting
 from tests.support.waiting import eventually
@@ -78,24 +78,17 @@ def test_one_that_is_merged_into_a_branch_that_has_merged_already_has_not_landed
     assert on_main(forge, "above")
 
 
-@only_gitlab
-def test_task_pr_retargets_it_once_the_one_below_has_merged(site, forge):
-    stack(site, OPEN)
-    site.wait(2)
-    forge.merge(forge.pulls[0])
-    once_it_is(site, 1, "merged")
-    site.act(2, "github/pull/create")
-    assert forge.pulls[1].base == "main"
-
-
 @only_github
-def test_a_closed_one_below_blocks_the_task_that_waits_for_it(site, forge):
+def test_a_closed_one_below_blocks_it_and_task_pr_retargets_it_once_that_task_has_landed(site, forge):
     forge.ci = green
     stack(site, ship(merge="squash"))
     waiting(site, "which it is stacked on", 2)
-    assert "tends its pull request already" in site.cli("task", "pr", 2, "--watch").stderr
+    assert "its pull request is open already" in site.cli("task", "pr", 2, "--watch").stderr
     forge.close(forge.pulls[0])
     assert "has had its pull request closed" in site.wait(2)["block_message"]
+    site.after({"id": 1}, "merge", push=True)
+    site.act(2, "github/pull/create", draft=True)
+    assert forge.pulls[1].base == "main"
 
 
 @only_gitlab
@@ -113,19 +106,23 @@ def test_a_reply_claims_a_commit_only_for_a_thread_that_had_the_round_to_itself(
 
 
 @only_github
-def test_task_pr_says_what_it_has_not_done_and_how_to_take_others_commits(site, forge):
+def test_task_pr_says_what_it_has_not_done_and_a_watch_takes_others_commits_and_checks_first(site, forge):
+    check = "test ! -e bad || { echo 'DO rm bad'; false; }"
     site.repository.git("remote", "add", "upstream", "git@github.com:other/widgets.git")
-    task = site.start().run(agent("work", "DO git stash -u; touch kept"))
+    task = site.start().run(agent("work", "DO git stash -u; touch kept", check=check))
     warnings = site.cli("task", "pr", 1).stderr
     assert "`remote: upstream`" in warnings
     assert "not pushed, since it is in the stash" in warnings
     assert "open already: title, draft" in site.cli("task", "pr", 1, "--title", "New", "--draft").stderr
     forge.commit(forge.pulls[0].branch, {"theirs": ""})
-    site.after(task, "follow_up", run="touch ours")
+    site.after(task, "follow_up", run="touch ours bad")
     assert "`vincent task pr 1 --until opened` takes them" in site.cli("task", "pr", 1).stderr
     assert site.cli("task", "pr", 1, "--until", "opened").stdout.startswith("Found")
     assert site.wait(1)["state"] == "done"
     assert None not in [forge.upstream.git.read(forge.pulls[0].head, it) for it in ("theirs", "ours")]
+    site.after(task, "follow_up", run="touch bad")
+    assert site.after(task, "github/pull/create", until="opened")["state"] == "done"
+    assert {forge.upstream.git.read(it, "bad") for it in forge.pulls[0].heads} == {None}
 
 
 @only_github
@@ -134,22 +131,3 @@ def test_a_status_that_passes_at_once_is_not_green_before_the_next_poll(site, fo
     forge.ci = green
     site.start().create(WORK, ship())
     assert waiting(site, "any more CI")["pull_request"]["checks"] == "passed"
-
-
-@only_gitlab
-def test_a_watch_pushes_nothing_to_an_open_one_until_the_checks_pass(site, forge):
-    task = site.start().run(WORK | {"check": "test ! -e bad || { echo 'DO rm bad'; false; }"}, OPEN)
-    site.after(task, "follow_up", run="touch bad")
-    site.act(1, "github/pull/create", until="opened")
-    assert site.wait(1)["state"] == "done"
-    assert [forge.upstream.git.read(it, "bad") for it in forge.pulls[0].heads] == [None, None]
-
-
-@only_gitlab
-def test_a_sync_fetches_from_the_remote_that_the_project_names(site, forge):
-    forge.fork(site)
-    site.repository.git("branch", "--set-upstream-to=origin/main")
-    site.repository.write({".vincent/project.yaml": "remote: upstream"})
-    task = site.start().run(WORK)
-    forge.commit("main", {"newer": ""})
-    assert (worktree(site.after(task, "sync", fetch=True)) / "newer").exists()

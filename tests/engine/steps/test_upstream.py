@@ -159,6 +159,14 @@ def test_a_sync_brings_the_base_in_and_checks_again_and_undo_takes_it_back(daemo
     assert main_files(daemon) == ["README", "mine", "theirs"]
 
 
+def test_a_sync_fetches_from_the_remote_that_the_project_names(daemon, origin):
+    (upstream := Bare(daemon.home / "upstream.git")).fetch(origin.path, "main:main")
+    upstream.commit("main", {"newer": ""}, "Newer")
+    daemon.repository.git("remote", "add", "upstream", str(upstream.path))
+    daemon.repository.write({".vincent/project.yaml": "remote: upstream"})
+    assert (worktree(daemon.after(daemon.run(writes("mine")), "sync", fetch=True)) / "newer").exists()
+
+
 def test_a_sync_never_rebases_what_was_pushed(daemon, origin):
     task = daemon.run(writes("mine"), COMMIT)
     daemon.repository.git("push", "-q", "origin", task["branch_name"])

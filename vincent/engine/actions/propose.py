@@ -17,7 +17,7 @@ from vincent.git.command import GitError
 from vincent.git.upstreams import PushRejectedError
 from vincent.model.delivery import ForgeMethod, Until
 from vincent.model.errors import ConflictError, InvalidError
-from vincent.model.reasons import QueuedReason, Reason
+from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.model.replies import without_empty
 from vincent.model.replies.github import PullReply
@@ -133,10 +133,10 @@ def _name_what_is_unused(pull: Pull, proposal: Proposal) -> Iterator[str]:
 def _require_ready(task: Task, proposal: Proposal) -> None:
     if proposal.merge and proposal.until not in (None, "merged"):
         raise InvalidError("until: merge goes with until: merged")
-    if task.waiting.reason is QueuedReason.PULL_REQUEST:
-        problem = f"task {task.id} tends its pull request already"
+    if task.state not in _AT_REST and (pull := task.pull_request) and pull.number and pull.state == "open":
+        problem = f"task {task.id} is {task.state}, and its pull request is open already"
         raise ConflictError(
-            f"{problem}; `vincent task show {task.id}` says what it waits for", state=task.state
+            f"{problem}; `vincent task show {task.id}` says what it does or waits for", state=task.state
         )
     if task.block_reason is Reason.PULL_REQUEST_CLOSED and not proposal.draft:
         way = f"to open another, run `vincent task skip {task.id}` first"
