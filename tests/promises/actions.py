@@ -46,6 +46,7 @@ def follow_up(world, task_id, prompt):
 
 
 def repair(world, task_id):
+    _work_beside_a_stash(world, task_id)
     work = world.model.work[task_id]
     before = set(work.edits)
     world.act(task_id, "repair", prompt=world.prompt("file"))
@@ -55,6 +56,7 @@ def repair(world, task_id):
 def revise(world, task_id, prompt):
     """The words are the script. Once they are accepted, an agent runs them or the task still shows them."""
     work, before = world.model.work[task_id], world.tasks[task_id]
+    _work_beside_a_stash(world, task_id)
     edits = set(work.edits)
     if before["state"] in ("done", "aborted"):
         work.files_before_merge = None
@@ -110,8 +112,6 @@ def reopen(world, task_id):
 
 def edit_by_hand(world, task_id):
     """Takes the task over, adds a file, and has vincent read its files again."""
-    if world.tasks[task_id]["block_reason"] == "work_stashed":  # With other work, the stash is only named.
-        _give_up(world, task_id)
     if world.act(task_id, "take_over"):
         edit, work = _write_by_hand(world, task_id), world.model.work[task_id]
         work.edits.add(edit)
@@ -153,6 +153,7 @@ def discard_unsaved(world, edit):
 
 
 def _write_by_hand(world, task_id):
+    _work_beside_a_stash(world, task_id)
     edit = world.edit("file")
     world.log.append(f"the user writes {edit} in task {task_id}")
     world.user.shell(edit.shell, world.worktree(task_id))
@@ -249,6 +250,12 @@ def _give_up(world, task_id):
         work.doubt(work.edits - work.inherited)
     if task["state"] in ("blocked", "paused"):
         work.doubt(work.repairs & work.edits)
+
+
+def _work_beside_a_stash(world, task_id):
+    """A stash blocks a task only while it has no other work. After that it is named, and left out."""
+    if world.tasks[task_id]["block_reason"] == "work_stashed":
+        _give_up(world, task_id)
 
 
 def _tree(world, task_id):
