@@ -20,6 +20,7 @@ class Agent:
     def prompt(self, edit):
         note = f'$VINCENT_TASK_ID {edit.name} >>"$HOME/ledger"'
         script = (
+            '[ ! -e "$HOME/removed-NAME" ] || exit 0; '  # A retry does not put back what the user took out.
             f'echo began {note}; first=false; mkdir "$HOME/once-NAME" && first=true; '
             f"if $first; then {self.before}; fi; {edit.shell}; echo wrote {note}; "
             f"if $first; then {self.after}; fi"

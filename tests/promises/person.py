@@ -144,6 +144,7 @@ def _satisfy_check(world, task):
     for edit in (it for it in suspects if worktree and (worktree / it.path).exists()):
         world.log.append(f"the user removes {edit}")
         (worktree / edit.path).unlink()
+        (world.daemon.home / f"removed-{edit.name}").touch()
         model.removed(model.work[task["id"]], edit)
 
 
