@@ -1,5 +1,6 @@
 """The actions that change what the model expects, each with that change."""
 
+import re
 import shutil
 
 from tests.promises import oracles
@@ -14,23 +15,29 @@ def merge(world, task_id, method="squash", **options):
     return world.act(task_id, "merge", method=method, **options)
 
 
-def merge_together(world, task_ids, method="squash"):
+def merge_together(world, task_ids, **options):
     """With a slot for each, so that their checks overlap. Git's calls then come in no fixed order."""
     world.daemon.configure(max_parallel_tasks=len(task_ids))
     for task_id in task_ids:
         work = world.model.work[task_id]
         work.files_before_merge, work.repairs = _files(world, task_id), set()
     for task_id in task_ids[:-1]:
-        world.log.append(f"merge {task_id}, without waiting")
-        world.daemon.request("POST", f"/tasks/{task_id}/merge", {"method": method})
-    world.act(task_ids[-1], "merge", method=method)
+        world.log.append(f"merge {task_id} {options}, without waiting")
+        world.daemon.request("POST", f"/tasks/{task_id}/merge", options)
+    world.act(task_ids[-1], "merge", **options)
     world.daemon.configure(max_parallel_tasks=1)
 
 
-def sync(world, task_id, method):
+def sync(world, task_id, method, **options):
     work = world.model.work[task_id]
     work.files_before_merge, work.repairs = _files(world, task_id), set()
-    return world.act(task_id, "sync", method=method)
+    return world.act(task_id, "sync", method=method, **options)
+
+
+def propose(world, task_id, **options):
+    world.model.work[task_id].files_before_merge = None
+    world.remote.asked.append(task_id)
+    return world.act(task_id, "github/pull/create", **options)
 
 
 def follow_up(world, task_id, prompt):
@@ -39,6 +46,7 @@ def follow_up(world, task_id, prompt):
 
 
 def repair(world, task_id):
+    _work_beside_a_stash(world, task_id)
     work = world.model.work[task_id]
     before = set(work.edits)
     world.act(task_id, "repair", prompt=world.prompt("file"))
@@ -48,6 +56,7 @@ def repair(world, task_id):
 def revise(world, task_id, prompt):
     """The words are the script. Once they are accepted, an agent runs them or the task still shows them."""
     work, before = world.model.work[task_id], world.tasks[task_id]
+    _work_beside_a_stash(world, task_id)
     edits = set(work.edits)
     if before["state"] in ("done", "aborted"):
         work.files_before_merge = None
@@ -144,6 +153,7 @@ def discard_unsaved(world, edit):
 
 
 def _write_by_hand(world, task_id):
+    _work_beside_a_stash(world, task_id)
     edit = world.edit("file")
     world.log.append(f"the user writes {edit} in task {task_id}")
     world.user.shell(edit.shell, world.worktree(task_id))
@@ -217,7 +227,8 @@ def fork(world, task_id, run):
 
 def agent_runs(task):
     """Those that ran to their end, where an agent prints the name of its edit."""
-    return [run for run in task["steps"] if run["agent"] and run["state"] == "succeeded"]
+    ended = (run for run in task["steps"] if run["agent"] and run["state"] == "succeeded")
+    return [run for run in ended if re.fullmatch(r"e\d+", run["result_summary"])]
 
 
 def remove_worktree(world, task_id):
@@ -239,6 +250,12 @@ def _give_up(world, task_id):
         work.doubt(work.edits - work.inherited)
     if task["state"] in ("blocked", "paused"):
         work.doubt(work.repairs & work.edits)
+
+
+def _work_beside_a_stash(world, task_id):
+    """A stash blocks a task only while it has no other work. After that it is named, and left out."""
+    if world.tasks[task_id]["block_reason"] == "work_stashed":
+        _give_up(world, task_id)
 
 
 def _tree(world, task_id):

@@ -1,9 +1,9 @@
 """The ways in which an agent uses git, most of them bad."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-# The prompt is the script. Its second half, from vincent's report of a failure on, is not.
-COMMAND = 'eval "$(head -n 1)"'
+COMMAND = f". '{Path(__file__).with_name('agent.sh')}'"
 _COMMIT = "git add --all --sparse; git commit -qn -m 'feat: work'"
 
 
@@ -20,6 +20,7 @@ class Agent:
     def prompt(self, edit):
         note = f'$VINCENT_TASK_ID {edit.name} >>"$HOME/ledger"'
         script = (
+            '[ ! -e "$HOME/removed-NAME" ] || exit 0; '  # A retry does not put back what the user took out.
             f'echo began {note}; first=false; mkdir "$HOME/once-NAME" && first=true; '
             f"if $first; then {self.before}; fi; {edit.shell}; echo wrote {note}; "
             f"if $first; then {self.after}; fi"

@@ -5,12 +5,18 @@ import random
 import pytest
 
 from tests.promises import sweeps
+from tests.promises.faults import Fault
 from tests.promises.walks import walk
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_random_walk_keeps_the_promises(tmp_path, seed):
     assert walk(tmp_path / "site", seed)
+
+
+@pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])
+def test_a_fault_on_the_way_to_a_remote_keeps_the_promises(tmp_path, scene, fault):
+    sweeps.play(tmp_path / "site", scene, Fault.parse(fault))
 
 
 @pytest.mark.parametrize("scene", ["merge", "join", "undo", "archive", "sync"])

@@ -152,7 +152,7 @@ _ADVICE = {
     Reason.BASE_DIRTY: f"Then run {_RETRY}.",
     Reason.BASE_REWRITTEN: (
         "A squash lands only the task's own change: "
-        "run `vincent task skip {id}`, then `vincent task merge {id}`, with the same --into if it had one."
+        "run `vincent task skip {id}`, then `vincent task merge {id}`, with any --into or --push that it had."
     ),
     Reason.PUSH_REJECTED: f"Once the remote allows it, run {_RETRY}.",
     Reason.PULL_REQUEST_CLOSED: (

@@ -68,6 +68,29 @@ def test_local_commits_are_neither_pushed_nor_lost(daemon, origin):
     assert "your own main was not moved along" in str(daemon.transcript(task))
 
 
+def test_a_push_that_goes_to_another_repository_is_no_landing(daemon, origin):
+    fork = Bare(daemon.home / "fork.git")
+    daemon.repository.git("config", "remote.origin.pushurl", str(fork.path))
+    task = daemon.after(daemon.run(writes("mine")), "merge", push=True)
+    assert task["merged"] is None
+    assert f"the push went to {fork.path}" in task["block_message"]
+
+
+def test_a_method_that_would_push_local_commits_says_so(daemon, origin):
+    daemon.repository.commit({"private": ""})
+    task = daemon.after(daemon.run(writes("mine")), "merge", push=True, method="merge")
+    assert "origin/main lacks commits of yours that the method merge would push" in task["block_message"]
+
+
+def test_no_push_lands_it_locally_though_the_project_pushes(daemon, origin):
+    daemon.repository.write({".vincent/project.yaml": "push: true"})
+    daemon.run(writes("mine"))
+    assert "not both" in daemon.cli("task", "merge", 1, "--push", "--no-push").stderr
+    assert daemon.cli("task", "merge", 1, "--no-push").returncode == 0
+    assert files_of(daemon, origin) == ["README"]
+    assert "mine" in main_files(daemon)
+
+
 @pytest.mark.parametrize("moment", ["pre-receive", "post-receive"])
 def test_a_kill_during_the_push_lands_it_once(daemon, origin, latch, moment):
     hook(origin, moment, (held := latch()).hold)
@@ -134,6 +157,14 @@ def test_a_sync_brings_the_base_in_and_checks_again_and_undo_takes_it_back(daemo
     assert ((worktree(task) / "theirs").exists(), diff_paths(daemon, task)) == (False, ["mine"])
     daemon.after(task, "merge")
     assert main_files(daemon) == ["README", "mine", "theirs"]
+
+
+def test_a_sync_fetches_from_the_remote_that_the_project_names(daemon, origin):
+    (upstream := Bare(daemon.home / "upstream.git")).fetch(origin.path, "main:main")
+    upstream.commit("main", {"newer": ""}, "Newer")
+    daemon.repository.git("remote", "add", "upstream", str(upstream.path))
+    daemon.repository.write({".vincent/project.yaml": "remote: upstream"})
+    assert (worktree(daemon.after(daemon.run(writes("mine")), "sync", fetch=True)) / "newer").exists()
 
 
 def test_a_sync_never_rebases_what_was_pushed(daemon, origin):

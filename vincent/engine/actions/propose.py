@@ -1,5 +1,6 @@
 """Opens the pull request of a task at rest, or pushes to it. It can then have the task tend it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,19 +9,22 @@ from vincent.engine.actions.target import Target
 from vincent.engine.evidence import verification
 from vincent.engine.steps.pull_request.publishing import Publisher, Wording
 from vincent.engine.tasks.workflow_for_run import PULL_REQUEST_ROUNDS
-from vincent.engine.workspace import building, content
+from vincent.engine.workspace import building, content, intake
 from vincent.forges.errors import RefusedError
+from vincent.forges.protocol import Pull
 from vincent.git import branches
 from vincent.git.command import GitError
 from vincent.git.upstreams import PushRejectedError
 from vincent.model.delivery import ForgeMethod, Until
 from vincent.model.errors import ConflictError, InvalidError
+from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
 from vincent.model.replies import without_empty
 from vincent.model.replies.github import PullReply
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action, State
 from vincent.model.task import Task
+from vincent.model.text import first_few
 from vincent.model.units import KIB
 from vincent.workflow.loading import parse, to_text
 from vincent.workflow.schema import Fix, PullRequestStep
@@ -51,30 +55,23 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         task.branch.base_sha,
     ):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
-    warnings = publisher.warnings()
+    if not publisher.record.number and (dropped := intake.dropped_base(target.workspace, publisher.target)):
+        way = f"`vincent task sync {task.id} --method rebase` leaves those out"
+        problem = f"task {task.id} rests on commits that its base has dropped: {first_few(dropped)}"
+        raise ConflictError(f"{problem}; {way}", reason=Reason.BASE_REWRITTEN)
+    warnings = list(publisher.warnings())
     with target.services.store.read() as db:
         checks = verification.verdict_on(db, task.id, content.end_tree(target.workspace))
     if checks in ("failed", "unverified") and not proposal.tends:
         warnings.append(
             f"its checks have not passed on these files; `vincent task check {task.id}` runs them"
         )
-    try:
-        publisher.push()
-        pull, created = publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
-    except PushRejectedError as error:
-        if not (proposal.tends and publisher.record.number):  # The step takes others' commits.
-            raise GitError(str(error)) from error
-        pull, created = publisher.forge.standing(publisher.record.number).pull, False
-    except RefusedError as error:
-        refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
-        raise ConflictError(
-            f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
-        ) from error
-    try:
-        if not created:
-            publisher.describe(pull)
-    except RefusedError as error:
-        warnings.append(f"the receipt in its body is out of date: {error}")
+    if proposal.tends and (pull := _open_one(publisher)):
+        created = False  # The step pushes, once it has others' commits and the checks have passed.
+    else:
+        pull, created = _publish(task, publisher, proposal)
+        warnings += () if created else _bring_up_to_date(publisher, pull)
+    warnings += () if created else _name_what_is_unused(pull, proposal)
     if proposal.tends:
         fix = Fix(max_rounds=PULL_REQUEST_ROUNDS)
         step = PullRequestStep(
@@ -87,9 +84,65 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
     return without_empty(reply | {"watched": proposal.tends, "warnings": warnings}, "watched", "warnings")
 
 
+def _open_one(publisher: Publisher) -> Pull | None:
+    pull = publisher.forge.standing(publisher.record.number).pull if publisher.record.number else None
+    return pull if pull and pull.state == "open" else None
+
+
+def _publish(task: Task, publisher: Publisher, proposal: Proposal) -> tuple[Pull, bool]:
+    """Pushes the branch. Gives its pull request, and whether that is new."""
+    try:
+        publisher.push()
+        return publisher.open(Wording(proposal.title, proposal.body, proposal.draft))
+    except PushRejectedError as error:
+        if not (publisher.record.number and publisher.has_other_commits()):
+            raise GitError(str(error)) from error
+        way = f"`vincent task pr {task.id} --until opened` takes them, runs the checks, and pushes"
+        raise GitError(f"{publisher.branch} has commits that task {task.id} lacks; {way}") from error
+    except RefusedError as error:
+        refusal = f"{task.branch.name} is pushed, but {publisher.forge.name} refused the pull request"
+        raise ConflictError(
+            f"{refusal} into {publisher.due_base()}: {error}", reason="bad_response"
+        ) from error
+
+
+def _bring_up_to_date(publisher: Publisher, pull: Pull) -> list[str]:
+    """Gives a warning for each change that the forge refuses."""
+    warnings = []
+    for what, update in (
+        ("its base", publisher.follow_below),
+        ("the receipt in its body", publisher.describe),
+    ):
+        try:
+            update(pull)
+        except RefusedError as error:
+            warnings.append(f"{what} is out of date: {error}")
+    return warnings
+
+
+def _name_what_is_unused(pull: Pull, proposal: Proposal) -> Iterator[str]:
+    differs = {
+        "title": proposal.title and proposal.title != pull.title,
+        "body": proposal.body and proposal.body not in pull.body,
+        "draft": proposal.draft and not pull.draft,
+    }
+    if unused := [key for key, asked in differs.items() if asked]:
+        yield f"not changed, since it is open already: {', '.join(unused)}. Edit it at {pull.url}"
+
+
 def _require_ready(task: Task, proposal: Proposal) -> None:
     if proposal.merge and proposal.until not in (None, "merged"):
         raise InvalidError("until: merge goes with until: merged")
+    if task.state not in _AT_REST and (pull := task.pull_request) and pull.number and pull.state == "open":
+        problem = f"task {task.id} is {task.state}, and its pull request is open already"
+        raise ConflictError(
+            f"{problem}; `vincent task show {task.id}` says what it does or waits for", state=task.state
+        )
+    if task.block_reason is Reason.PULL_REQUEST_CLOSED and not proposal.draft:
+        way = f"to open another, run `vincent task skip {task.id}` first"
+        raise ConflictError(
+            f"task {task.id} is blocked, since its pull request is closed; {way}", state=task.state
+        )
     if proposal.tends and task.state is not State.DONE:
         raise ConflictError(
             f"task {task.id} is {task.state}, and only a done one can start to watch", state=task.state

@@ -83,6 +83,10 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
     if (pull := task["pull_request"]) and pull["state"] == "open":
         how = "lacks its latest work" if task.get("unpushed") else "is open"
         return f"Its pull request {how}: {pull['url']}", "pr {id} --watch"
+    if pull and pull["state"] == "closed":
+        return f"Its pull request was closed without a merge: {pull['url']}", "show {id}"
+    if pull and pull["state"] == "merged" and not task["merged"]:
+        return "Its pull request was merged, but its work has not reached its base.", "pr {id}"
     if pull and pull["state"] == "merged":
         return f"{checks} It has changed since its pull request was merged.", "pr {id}"
     if task.get("conflicts"):

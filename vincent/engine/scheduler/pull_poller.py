@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,10 +13,10 @@ from vincent.engine.evidence import marks
 from vincent.engine.scheduler.triggers import task_outcomes
 from vincent.engine.services import Services
 from vincent.engine.steps.pull_request import merged, outage, standings
-from vincent.engine.steps.pull_request.publishing import unlanded_below
+from vincent.engine.steps.pull_request.publishing import Publisher, unlanded_below
 from vincent.engine.workspace.files import Workspace
 from vincent.forges.connecting import Connection
-from vincent.forges.errors import UnavailableError
+from vincent.forges.errors import RefusedError, UnavailableError
 from vincent.git.command import Git
 from vincent.model.errors import VincentError
 from vincent.model.reasons import QueuedReason, Reason
@@ -119,7 +120,8 @@ class PullPoller:
         assert task.pull_request
         standing = connection.forge.standing(task.pull_request.number)
         with self._store.read() as db:
-            seen, now = standings.digest(standing, unlanded_below(db, task)), tasks.get(db, task.id)
+            below, now = unlanded_below(db, task), tasks.get(db, task.id)
+        record, seen = task.pull_request, standings.digest(standing, below)
         pace.quiet, pace.failed, pace.seen = (pace.quiet + 1) * (seen == pace.seen), 0, seen
         if now != task:  # What was seen may be older than what the task has done since.
             return
@@ -140,6 +142,9 @@ class PullPoller:
         elif any(getattr(task.pull_request, key) != value for key, value in shown.items()):
             with self._store.write(sync=False) as tx:
                 pulls.update(tx, task.id, **shown)
+        elif standing.pull.state == "open" and record.base != record.target and below is None:
+            with suppress(RefusedError):  # `task pr` tries again, and tells of it.
+                Publisher(Workspace(self._services, task), anew=False).follow_below(standing.pull)
 
     def _tell_of(self, task: Task, error: VincentError) -> float:
         """Shows a waiting task's outage, or has its step block with the cause. Gives when to ask again."""

@@ -28,8 +28,11 @@ def on_fetched_base(project: Project, commands: ProjectCommands, request: TaskRe
     if request.stack or not (commands.fetch if request.fetch is None else request.fetch):
         return request
     git, base = Git(Path(project.path)).without_hooks(), request.base_branch or project.default_branch
-    if (upstream := upstreams.of(git, base)) and upstreams.fetch(git, upstream):
-        return replace(request, base_branch=str(upstream))
+    if upstream := upstreams.of(git, base):
+        if commands.remote and branches.tip(git, base):  # A fork's own copy of the base may be stale.
+            upstream = replace(upstream, remote=commands.remote)
+        if upstreams.fetch(git, upstream):
+            return replace(request, base_branch=str(upstream))
     if request.fetch:
         raise InvalidError(f"fetch: {base} has no upstream; `git branch --set-upstream-to` gives it one")
     return request
