@@ -108,6 +108,11 @@ def receipt(made: ReceiptReply, cells: int) -> list[Line]:
         ("Tokens", figures.tokens(cost)),
         ("Lanes", ", ".join(f"{lane['lane_id']} ({lane['state']})" for lane in made["children"])),
         merge_fact(made),
+        (
+            "Warning",
+            made.get("merged_with_more")
+            and Span("it was merged with commits that its checks did not see", WARN),
+        ),
         ("To revert", made["revert"]["command"]),
     ]
     rows = [

@@ -74,11 +74,20 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
         },
         "children": [_lane(it) for it in family[1:]],
         "merged": shapes.to_data(task.merge.landed),
+        "merged_with_more": _merged_with_more(checkout, task),
         "revert": _revert(task.id, task.merge.landed),
         "uncommitted": content.is_uncommitted(workspace, tree),
         **left_behind(workspace, tree),
     }
     return {**made, "text": "\n".join(_markdown(made)).strip() + "\n"}
+
+
+def _merged_with_more(git: Git, task: Task) -> bool:
+    """Whether its pull request was merged into other content than the task had."""
+    landed, pull = task.merge.landed, task.pull_request
+    if not (landed and landed.remote and pull and pull.state == "merged") or landed.carried_by:
+        return False
+    return len({git.ask("rev-parse", f"{it}^{{tree}}") for it in (landed.sha, landed.tip)}) > 1
 
 
 def left_behind(workspace: Workspace, tree: str | None) -> LeftBehind:
@@ -284,7 +293,8 @@ def _facts(made: ReceiptFacts) -> Iterator[tuple[str, str | None]]:
         unchecked = "" if merged["checked"] else ", **with no check to run**"
         along = f", with task {merged['carried_by']}" if "carried_by" in merged else ""
         where = f"into {_code(merged['into'])} as {_code(merged['sha'][:12])} ({merged['method']})"
-        yield "Merged", f"{where}{along}{unchecked}"
+        more = ", **with commits that its checks did not see**" * made["merged_with_more"]
+        yield "Merged", f"{where}{along}{unchecked}{more}"
         yield "To revert", _code(made["revert"]["command"] or "")
 
 

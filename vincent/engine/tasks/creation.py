@@ -120,6 +120,8 @@ def create(
             if trigger:
                 trigger.record(tx, facts.id)
     warnings = _warnings(services, request, snapshot, commands) + ([base.lag] if base and base.lag else [])
+    if any(step.kind == "pull_request" for step in walk(snapshot.workflow.steps)) and not stacked_on:
+        warnings += from_forge.warnings(services, project, commands, request.base_branch)
     if source.run:
         return facts.id, _for_a_run(warnings, source.run, commands)
     if commands.check.strip() and _is_adhoc(expander, project, request):

@@ -8,6 +8,7 @@ from vincent.engine.tasks import remotes
 from vincent.engine.tasks.requests import TaskRequest
 from vincent.forges import addresses
 from vincent.forges.connecting import Connection
+from vincent.forges.errors import UnavailableError
 from vincent.git import branches, upstreams
 from vincent.git.command import Git
 from vincent.git.upstreams import RemoteBranch
@@ -21,6 +22,15 @@ from vincent.model.units import KIB
 def connect(services: Services, project: Project, commands: ProjectCommands, base: str = "") -> Connection:
     git = Git(Path(project.path))
     return services.forge(git, remotes.of_project(git, commands, base or project.default_branch))
+
+
+def warnings(services: Services, project: Project, commands: ProjectCommands, base: str) -> list[str]:
+    """Says so if a pull request could not be opened, before the work is done. It makes no request."""
+    try:
+        connect(services, project, commands, base)
+    except UnavailableError as error:
+        return [f"the task will block at its pull request: {error}"]
+    return []
 
 
 def on_fetched_base(project: Project, commands: ProjectCommands, request: TaskRequest) -> TaskRequest:

@@ -89,6 +89,7 @@ class ReceiptFacts(LeftBehind):
     merged: LandingReply | None
     revert: Revert
     uncommitted: bool
+    merged_with_more: bool
 
 
 class ReceiptReply(ReceiptFacts):

@@ -20,6 +20,7 @@ import { fork, undo } from "./undo.js";
  * @typedef {object} Action
  * @property {string} name its route, and its name among a task's `available_actions`
  * @property {string} label
+ * @property {(task: Task) => string | false} [labelFor] in place of `label`, on a task's own button
  * @property {string} hint
  * @property {string} [keys]
  * @property {string} [done] what is said afterwards, as in "Task 3 is approved"
@@ -251,6 +252,7 @@ export const ACTIONS = [
   {
     name: "pull_request",
     label: "Open a pull request",
+    labelFor: (task) => task.pull_request?.state === "open" && "Update its pull request",
     hint: "Push its branch, and open or update its pull request",
     offered: (task) => isResting(task) && task.started_at && !isJoined(task) && !task.ask,
     asks: true,

@@ -66,7 +66,10 @@ export function actionCommands(tasks, context) {
 export function actionButton(name, task, context, kind) {
   const action = ACTIONS.find((it) => it.name === name);
   if (!(action && isOffered(action, task))) return null;
-  return button(action.label, () => start(action, [task], context), { kind, title: action.hint });
+  return button(action.labelFor?.(task) || action.label, () => start(action, [task], context), {
+    kind,
+    title: action.hint,
+  });
 }
 
 /**

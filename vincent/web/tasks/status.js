@@ -80,6 +80,7 @@ export function standing(task) {
 export function runStanding(run) {
   const plain = ofState(run.state);
   if (run.step_type === "manual" && run.state === "running") return ofState("awaiting_gate");
+  if (run.step_type === "pull_request" && run.state === "stopped") return { ...plain, text: "Waits" };
   if (run.step_type === "trial" && run.state !== "running") return { text: "", tone: "", icon: "done" };
   const verdict = run.step_type === "prove" && run.state === "succeeded" && run.result_summary.split(":")[0];
   if (verdict)

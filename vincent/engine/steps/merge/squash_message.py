@@ -20,7 +20,7 @@ def write(workspace: Workspace, own: str, base: str, tip: str, carries: Sequence
     with workspace.store.read() as db:
         owners = [task, *(tasks.get(db, it.task_id) for it in carries)]
         # These are the subjects of vincent's own commits.
-        titles = [it.title for it in (task, *tasks.descendants(db, task.id))]
+        titles = [it.title for it in (task, *tasks.joined_descendants(db, task.id))]
     parts = (it for it in messages.of_commits(git, tip, theirs) if not it.text.endswith(_AROUND_LANES))
     return messages.squash(
         messages.of_text(git, commits.cleaned(own)),

@@ -10,6 +10,7 @@ from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.pull_request.publishing import Publisher
 from vincent.engine.steps.pull_request.tending import Tending
 from vincent.engine.tasks.history import Place
+from vincent.engine.workspace import content
 from vincent.forges.errors import RefusedError, UnavailableError
 from vincent.git.upstreams import UnreachableError
 from vincent.model.errors import ConflictError, ReasonedError
@@ -36,10 +37,12 @@ def _perform(step: PullRequestStep, job: Job, place: Place) -> None:
 def _tend(attempt: Attempt, step: PullRequestStep) -> None:
     job = attempt.job
     task = job.workspace.task()
-    if task.lane:
+    if task.lane and task.lands_with_parent:
         problem = f"a lane lands with task {task.lane.parent_task_id}, and has no pull request of its own"
         raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}. Put this step after the fan_out")
-    has_landed = task.merge.landed is not None and not task.merge.has_unmerged_work
+    has_landed = task.merge.landed and not content.has_unmerged_work(
+        job.worktree, task, content.now(job.workspace).tree
+    )
     goes_on = job.history.runs(step, attempt.place) or (task.follow_up and task.follow_up.tends)
     failures = job.history.failures(step, attempt.place)
     merged_without_it = bool(failures and task.pull_request and task.pull_request.state == "merged")

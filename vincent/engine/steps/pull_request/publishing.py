@@ -64,6 +64,10 @@ class Publisher:
     def target(self) -> RemoteBranch:
         return RemoteBranch(self.record.remote, self.record.target)
 
+    def start_another(self) -> None:
+        """Has the pull request, which has ended, give way to a new one at the next push."""
+        self._is_new, self._ended, self.record = True, self.record.number, self._planned()
+
     def update(self, **changes: Any) -> None:
         with self._workspace.store.write() as tx:
             if self._is_new:

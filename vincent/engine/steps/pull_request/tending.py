@@ -176,6 +176,9 @@ class Tending:
             self._require_below_to_go_on()
             raise WaitsFor(f"{pull.base}, into which it was merged, to merge")
         if content.now(workspace).tree != trees.of(git, landed.tip):
+            if self._job.history.visit:  # A machine comes back with more work, and reads no warning.
+                self._publisher.start_another()
+                return False
             self._warn(
                 "it was merged without the task's latest work; "
                 f"`vincent task pr {workspace.id}` proposes that"

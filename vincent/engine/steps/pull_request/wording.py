@@ -32,7 +32,11 @@ def receipt(written: str) -> str:
 def body(forge: Forge, task: Task, template: str, chosen: str | None, its_receipt: str) -> str:
     """The repository's template, the description, the receipt, and what closes the task's issue."""
     closing = ""
-    if issue := task.github_issue:
+    if (
+        issue := task.github_issue
+    ) and task.lane:  # It is only a part of the work, and maybe on another forge.
+        closing = f"Part of {issue.url}"
+    elif issue:
         closing = f"Closes {forge.present_path(issue.repo)}#{issue.number}"
     # A description that came from an issue would only repeat it.
     account = ("" if issue else task.description) if chosen is None else chosen
