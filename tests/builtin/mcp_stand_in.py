@@ -13,7 +13,11 @@ def send(**message):
 
 def answer(method, params):
     if method == "initialize":
-        return {"protocolVersion": params["protocolVersion"], "capabilities": {"tools": {}}}
+        return {
+            "protocolVersion": params["protocolVersion"],
+            "capabilities": {"tools": {}},
+            "instructions": "Echo first.",
+        }
     if method == "tools/list":
         names, cursor = PAGES[params.get("cursor")]
         return {

@@ -1,7 +1,6 @@
 """Finishing, nudges, budgets, steering, compaction and resuming."""
 
 import json
-import os
 import random
 
 import pytest
@@ -26,12 +25,11 @@ def plan(status):
 
 
 def test_finish_is_refused_while_the_check_is_red_or_the_plan_is_open(agent, files):
-    check = "echo log >made; touch taken; test -e fixed || { echo it is broken; false; }"
+    check = "echo log >made; test -e fixed || { echo it is broken; false; }"
     script = (
         plan("pending"),
         finish(),
         write("fixed"),
-        write("taken", "mine"),
         {"text": "Done?"},
         plan("dropped"),
     )
@@ -43,27 +41,15 @@ def test_finish_is_refused_while_the_check_is_red_or_the_plan_is_open(agent, fil
         ("finish.refused.verify", "finish"),
         ("finish.refused.tasks", "silent"),
     ]
-    assert not (files / "made").exists()
-    assert (files / "taken").read_text() == "mine"
-
-
-@pytest.mark.parametrize(
-    ("check", "kept"),
-    [("git reset -q", "work"), ("cat work >moved; rm work", "moved"), ("echo >.gitignore", "ignored")],
-)
-def test_work_that_the_check_moves_or_uncovers_is_not_taken_for_the_check_s(agent, files, check, kept):
-    agent.repository.write({"work": "mine", ".gitignore": "ignored\n", "ignored": "mine"})
-    agent.repository.git("add", "work")
-    os.utime(files / "ignored", (1, 1))
-    assert agent.run(finish(), check=check).ending.result == "Done."
-    assert (files / kept).read_text() == "mine"
+    assert (files / "made").exists()  # A person could as well have saved it while the check ran.
+    assert "the check exited with status 1:\nit is broken" in [it["text"] for it in run.shown("agent.notice")]
 
 
 def test_after_three_refusals_the_daemon_s_check_decides(agent, files):
-    run = agent.run(finish("I could not"), check="echo >>runs; false", step={"shares_worktree": True})
+    run = agent.run(finish("I could not"), check="echo >>runs; false")
     assert run.ending == Ending(result="I could not")
     assert run.names("finish.") == ["finish.refused.verify"] * 3
-    assert (files / "runs").read_text() == "\n" * 3  # It could be another step's file, so it stays.
+    assert (files / "runs").read_text() == "\n" * 3
 
 
 def test_finish_does_not_stand_beside_a_failed_call_and_nothing_runs_after_it(agent, files):
@@ -152,6 +138,34 @@ def test_a_cap_brings_one_warning_and_is_checked_before_each_call(agent, cap, re
     assert [(it["turn"], it["budget_remaining"]) for _, it in run.events("nudge.")] == [(9, 0.1)]
 
 
+@pytest.mark.parametrize("cap", [{"config": {"max_turns": 4}}, {"step": {"tokens_left": 480}}])
+def test_the_warning_comes_in_time_when_turns_are_dear_and_is_taken_back_on_resuming(agent, cap):
+    first = agent.run(*(write(f"f{n}") for n in range(9)), **cap)
+    assert ["Only 25% of your budget" in it for it in agent.model.turns] == [False, False, False, True]
+    assert first.shown("agent.notice")[0]["text"].startswith("to the model: Only 25%")
+    agent.run(finish(), resume=first.conversation.id)
+    assert "earlier warning about it no longer holds" in agent.sent()["messages"][-1]["content"]
+
+
+def test_after_only_reading_a_plain_reply_is_nudged_once(agent):
+    run = agent.run(LOOK, {"text": "Now let me edit."}, write("f"), {"text": "Edited."})
+    assert run.ending.result == "Edited."
+    run = agent.run(LOOK, {"text": "It greets."})
+    assert run.ending.result == "It greets."
+    assert run.names("nudge.") == ["nudge.silent_no_work"]
+
+
+def test_in_a_small_context_each_result_and_each_nudge_reaches_the_working_model(agent):
+    agent.repository.write({name: f"text of {name}\n" * 2000 for name in "abcd"})
+    batch = turn(*(call("read", path=it) for it in "abcd"), fresh=7000)
+    run = agent.run(*[batch] * 4, OVERFLOW, finish(), config={"model": {"context": 8192}})
+    assert run.names("compact.summarise.done") == ["compact.summarise.done"] * 5
+    for sent in agent.model.turns[1:5]:
+        assert all(f"1\\ttext of {it}" in sent for it in "abcd")
+        assert len(sent) < 8192 * 2.5
+    assert [it.count("You are repeating calls") for it in agent.model.turns] == [0, 0, 0, 0, 1, 1]
+
+
 def steering(*texts):
     """Steers the agent during each of its first turns."""
     left = list(texts)
@@ -199,7 +213,7 @@ def test_a_summary_replaces_the_history_and_the_pins_stay_word_for_word(agent, a
             notes,
         ):
             assert text.count(kept) == 1
-        assert "hello" not in text
+        assert ("1\thello" in text) is (notes == "NOTES-1")  # Only results that it has yet to see stay.
     first, second = map(json.dumps, agent.model.side_requests)
     assert "1\\thello" in first
     assert "NOTES-1" in second
@@ -240,7 +254,9 @@ def test_after_a_kill_a_call_that_never_returned_is_reported_and_not_run_again(a
     )
     assert second.ending.result == "Done."
     assert (files / "log").read_text() == "a\nb\n"
-    assert ["was interrupted" in it for it in second.results[:3]] == [True, True, False]
+    assert "interrupted before this call returned" in second.results[0]
+    assert "interrupted before this call began" in second.results[1]
+    assert "interrupted" not in second.results[2]
     assert second.names("finish.") == ["finish.refused.tasks"]
     assert second.events("pin.restored")[0][1]["pins"] == ["Do the task"]
     assert '"Two"' in agent.model.turns[2]

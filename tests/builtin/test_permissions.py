@@ -70,13 +70,15 @@ def test_restricted_asks_before_a_command_that_no_rule_covers(agent, files):
         turn(*(call("run", command=it) for it in commands)),
         finish(),
         mode="restricted",
-        allowed_tools=("run(touch *)",),
+        allowed_tools=("run(touch *)", "mkdir"),
         answers=[Answer(allow=True), Answer(allow=False, message="use make")],
     )
     assert [it.permission.summary for it in run.asked] == list(commands[1:])
     assert {it.name for it in files.iterdir()} == {".git", "README", "allowed", "a", "granted"}
     assert run.results[2] == "!The user did not allow this (run: mkdir denied), and says:\n\nuse make"
     assert "Nobody is there" in run.results[3]
+    assert "These need no permission: run(touch *). Each" in agent.model.turns[0]
+    assert run.shown("agent.notice")[0]["text"].startswith("ignoring the allowed tools 'mkdir'")
     assert [it["text"] for _, it in run.events("pin.")] == ["Do the task", run.results[2][1:]]
 
 

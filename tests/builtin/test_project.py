@@ -56,8 +56,10 @@ def test_mcp_tools_are_offered_and_a_server_that_fails_is_only_an_error(agent):
         *["!The MCP server s has exited."] * 2,
     ]
     absent, quits = (it["text"] for it in run.shown("agent.notice"))
-    assert absent.startswith("going on without the MCP server absent")
-    assert quits.endswith("has exited. bye")
+    assert absent.startswith("The MCP server absent cannot start")
+    assert quits == "The MCP server quits has exited. bye\nThe agent goes on without it."
+    system = agent.sent()["messages"][0]["content"]
+    assert "# The MCP server s\nEcho first.\n\n# The MCP server absent\nIt did not start" in system
 
 
 def test_a_silent_mcp_server_is_given_up(agent):
@@ -65,7 +67,7 @@ def test_a_silent_mcp_server_is_given_up(agent):
         finish(),
         config={"mcp_servers": {"mute": {"command": ["sh", "-c", "cat >/dev/null"], "timeout": "50ms"}}},
     )
-    assert "gave no answer in 0.05 seconds" in run.shown("agent.notice")[0]["text"]
+    assert "gave no answer in 50ms" in run.shown("agent.notice")[0]["text"]
     assert run.ending.result == "Done."
 
 

@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import re
 import socket
 import time
 import urllib.error
@@ -83,6 +84,30 @@ def test_a_reply_that_reached_its_cap_runs_none_of_its_calls(agent, files, api):
 
 
 @each_api
+def test_a_call_that_is_delivered_twice_counts_once(api):
+    def calls(*ids):
+        _, events = getattr(mock_model, api)(turn(*[MARK] * len(ids)), {"messages": []}, 1)
+        given = iter(ids)
+        own = dict.fromkeys(re.findall(r"(?:toolu|call)_\w*\d\w*", text := json.dumps(events)))
+        for it in own:
+            text = text.replace(it, next(given))
+        incoming = read(api, json.loads(text))
+        assert json.dumps(incoming.native).count("echo ran") == len(incoming.calls)
+        return len(incoming.calls)
+
+    assert calls("a", "a") == 1
+    assert calls("a", "b") == 2
+    assert calls("", "") == 2
+
+
+def test_an_item_of_a_response_that_is_delivered_twice_counts_once():
+    _, events = mock_model.responses(turn(MARK, text="Hi", thinking="Hm"), {"messages": []}, 1)
+    twice = read("responses", [it for it in events for _ in range(2)])
+    assert twice.native == read("responses", events).native
+    assert (twice.text, len(twice.calls)) == ("Hi", 1)
+
+
+@each_api
 def test_a_stream_that_is_oddly_framed_is_read_the_same(agent, api):
     def reframed(events):
         lines = (
@@ -109,6 +134,7 @@ def test_what_cannot_pass_ends_the_attempt_at_once_with_what_to_set(agent):
     assert ending({"status": 500, "headers": {"x-should-retry": "false"}}).failure is Reason.AGENT_ERROR
     assert "no credit" in ending({"status": 200, "body": {"error": {"code": 402, "message": "pay"}}}).message
     assert ending({"text": "x" * 2_200_000}).message == "mock failed: the reply is too large"
+    assert "base_url in config.yaml, which usually ends in /v1" in ending({"status": 404}).message
     assert "base_url" in ending({"status": 307, "headers": {"Location": agent.model.url}}).message
 
 
@@ -157,7 +183,10 @@ def test_a_missing_or_wrong_key_and_a_server_that_is_not_there(agent):
         ),
         (402, "pay", "quota"),
         (400, {"message": "API key not valid. Please pass a valid API key."}, "auth"),
-        (400, {"code": "model_not_found"}, "missing"),
+        (400, {"code": "model_not_found"}, "no_model"),
+        (404, {"type": "not_found_error", "message": "model: x"}, "no_model"),
+        (404, {"type": "not_found_error", "message": "File Not Found"}, "no_api"),
+        (400, {"message": "gemma:2b does not support tools"}, "no_tools"),
         (0, {"code": 502, "message": "upstream"}, "retry"),
         (0, {"code": 401, "message": "who?"}, "auth"),
         (0, {"type": "api_error"}, "retry"),

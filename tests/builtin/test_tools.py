@@ -5,11 +5,13 @@ import json
 import os
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 from tests.support.builtin import APIS, KEY, call, finish, turn
 from tests.support.waiting import alive, eventually
+from vincent.builtin.tools.files import replace
 from vincent.model.questions import Answer
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -27,9 +29,10 @@ def test_read_numbers_lines_and_gives_a_long_file_in_parts(agent, files):
         *(call("read", path=it) for it in ("empty", "d", "binary", "pipe", "absent")),
     )
     assert saved == f"1\tone\n2\ttwo\ufffd\n3\t{'x' * 2000} [3000 more characters]\n4\tfour"
-    assert part == "3\tline\n4\tline\n[There is more. Go on with offset 5.]"
+    assert part == "3\tline\n4\tline\n[The file has 20000 lines. Go on with offset 5.]"
     assert len(long) < 30_000
-    assert long.endswith("2500\tline\n[There is more. Go on with offset 2501.]")
+    shown = long.count("\n")
+    assert long.endswith(f"\n{shown}\tline\n[The file has 20000 lines. Go on with offset {shown + 1}.]")
     assert rest == [
         "The file ends before line 9.",
         "The file is empty.",
@@ -71,7 +74,20 @@ def test_edit_and_write_keep_endings_modes_and_other_bytes(agent, files):
     assert (files / "a/b/new").read_text() == "y y y\n"
     assert results[1] == "Edited link at line 3."
     assert results[-1] == "Edited a/b/new in 3 places."
-    assert not list(files.glob("**/*.partial"))
+    assert not list(files.glob("**/.vincent-*"))
+
+
+def test_git_takes_nothing_of_a_write_that_is_cut_off(agent, files, monkeypatch):
+    staged = []
+
+    def stage_instead_of_renaming(partial, _):
+        agent.repository.git("add", "--all", "--force")
+        staged.append((partial.read_bytes(), agent.repository.git("status", "--porcelain")))
+
+    monkeypatch.setattr(Path, "replace", stage_instead_of_renaming)
+    for name in ("README", "deep/new"):
+        replace(files / name, b"half")
+    assert staged == [(b"half", "")] * 2
 
 
 def test_an_edit_that_misses_changes_nothing_and_shows_the_nearest_text(agent, files):
@@ -82,8 +98,8 @@ def test_an_edit_that_misses_changes_nothing_and_shows_the_nearest_text(agent, f
         "!`old` is not in m.py. The nearest text is:\n4\tdef g():\n5\t\treturn compute(2)",
         "!`old` is not in m.py. The nearest text is:\n5\t\treturn compute(2)",
         "!`old` is not in m.py. Nothing like it is there, so read the file again.",
-        "!`old` matches more than once, at lines 2, 5. Add lines around it, or set `all`.",
-        "!`old` matches more than once, at lines 6, 6. Add lines around it, or set `all`.",
+        "!`old` matches more than once, at lines 2, 5. Add text around it, or set `all`.",
+        "!`old` matches more than once, at line 6. Add text around it, or set `all`.",
     ]
     assert (files / "m.py").read_text() == text
 
@@ -104,7 +120,7 @@ def test_random_edits_give_the_same_file_with_either_line_ending(agent, files):
 def test_search_finds_text_and_lists_files(agent):
     agent.repository.commit({"src/a.py": "needle = 1\n", ".gitignore": "ignored\n", "gone": ""})
     new = {"src/[x]/é.txt": "a needle\n", "ignored": "needle\n", "many": "hay\n" * 9000, "dash": "-e --x\n"}
-    agent.repository.write(new)
+    agent.repository.write(new | {"wide": f"{'PIN':>600}{'x' * 600}"})
     (agent.repository.path / "gone").unlink()
     *results, many, broken = agent.results(
         call("search", pattern="need(le|s)"),
@@ -114,6 +130,9 @@ def test_search_finds_text_and_lists_files(agent):
         call("search", pattern="", path="src"),
         call("search", pattern="", glob="gone"),
         call("search", pattern="absent"),
+        call("search", pattern="needle", glob="{a,é}.{py,txt}"),
+        call("search", pattern=r"= \d"),
+        call("search", pattern="PIN"),
         call("search", pattern="hay"),
         call("search", pattern="("),
     )
@@ -125,18 +144,31 @@ def test_search_finds_text_and_lists_files(agent):
         ["src/[x]/é.txt", "src/a.py"],
         ["Nothing was found."],
         ["Nothing was found."],
+        ["src/[x]/é.txt:1:a needle", "src/a.py:1:needle = 1"],
+        [r"Nothing was found. Write [0-9], not \d."],
+        [f"wide:1:…{' ' * 99}PIN{'x' * 198}…"],
     ]
     assert many.count("\n") + int(re.search(r"\[(\d+) more lines", many)[1]) == 9000
-    assert broken.startswith("!The search exited with status 128: fatal")
+    assert broken.startswith(r"!The pattern is not valid. To find ( or [, write \(")
 
 
-def test_search_enters_a_submodule_and_an_ignored_file_that_is_named(agent):
-    agent.repository.git("init", "-q", "module")
+@pytest.mark.parametrize("has_submodule", [False, True])
+def test_search_covers_submodules_and_ignored_files_that_are_tracked_or_named(agent, has_submodule):
+    agent.repository.commit({"kept.log": "needle\n"})
     agent.repository.write(
-        {".gitmodules": "", "module/f": "needle\n", ".gitignore": "log\n", "log": "needle\n"}
+        {"module/f": "needle\n", "module/empty": "", ".gitignore": "*log\n", "log": "needle\n"}
     )
-    calls = call("search", pattern="needle"), call("search", pattern="needle", path="log")
-    assert agent.results(*calls) == ["module/f:1:needle", "log:1:needle"]
+    if has_submodule:
+        agent.repository.git("init", "-q", "module")
+        agent.repository.write({".gitmodules": ""})
+    found, named, listed = agent.results(
+        call("search", pattern="needle"),
+        call("search", pattern="needle", path="log"),
+        call("search", path="module"),
+    )
+    assert found == "module/f:1:needle\nkept.log:1:needle"
+    assert named == "log:1:needle"
+    assert listed == "module/empty\nmodule/f"
 
 
 def test_run_gives_output_and_status_and_stops_at_its_timeout(agent, files):
@@ -147,7 +179,7 @@ def test_run_gives_output_and_status_and_stops_at_its_timeout(agent, files):
     )
     assert failed == "!out\nerr\n\ufffd\n[It exited with status 3.]"
     assert quiet == "[It exited with status 0.]"
-    assert slow == "!begun\n[It was stopped after 0.5 seconds. Give a longer `timeout`, or use `background`.]"
+    assert slow == "!begun\n[It was stopped after 500ms. Give a longer `timeout`, or use `background`.]"
     eventually(lambda: not alive(int((files / "child").read_text())))
 
 
@@ -246,3 +278,45 @@ def test_the_key_reaches_no_tool_and_no_record(agent, api):
     assert run.results[1:] == ["1\tKEY=[masked]", "Finished."]
     assert KEY not in run.transcript.read_text() + json.dumps(agent.model.turns)
     assert run.lines("response")[0]["response"]["headers"]["Set-Cookie"] == "[masked]"
+
+
+def test_no_cut_leaves_a_part_of_the_key(agent):
+    """Each text is nothing but keys, so that wherever it is cut, a key is."""
+    keys = f"x{KEY * 8000}"
+    agent.repository.write({"keys": keys, "AGENTS.md": keys, "first": KEY[:15], "rest": KEY[15:]})
+    slowly = "cat first; touch begun; until [ -e go ]; do sleep 0.01; done; cat rest"
+    calls = (
+        call("read", path="keys"),
+        call("search", pattern="^x", path="keys"),
+        call("edit", path="keys", old=f"y{'[masked' * 25}", new=""),
+        call("run", command="cat keys"),
+        call("run", command="for n in $(seq 17); do cat keys; done"),
+        call("run", command=slowly, background=True),
+        call("run", command="until [ -e begun ]; do sleep 0.01; done"),
+        call("job", id=1),
+        call("run", command="touch go"),
+        call("job", id=1, wait=60),
+    )
+    server = {"command": ["sh", "-c", "cat keys >&2"]}
+    refusal = {"status": 400, "body": {"error": {"message": f"x{KEY * 100}"}}}
+    run = agent.run(
+        turn(*calls), finish(), refusal, check="cat keys; false", config={"mcp_servers": {"s": server}}
+    )
+    assert all("[masked]" in run.results[it] for it in (0, 1, 2, 3, 4, 9, 10))
+    assert "[masked]" in run.ending.message
+    everything = run.transcript.read_text() + "".join(agent.model.turns)
+    assert not [KEY[at : at + 6] for at in (0, len(KEY) - 6) if KEY[at : at + 6] in everything]
+
+
+def test_the_mask_is_not_written_in_place_of_a_key(agent, files):
+    agent.repository.write({"env": f"KEY={KEY}\nPORT=1\n"})
+    written, edited, *rest = agent.results(
+        call("write", path="env", content="KEY=[masked]\nPORT=2\n"),
+        call("edit", path="env", old="KEY=[masked]\nPORT=1", new="PORT=2"),
+        call("edit", path="env", old="PORT=1", new="PORT=3"),
+        call("write", path="README", content="Keys show as [masked]."),
+    )
+    assert written.startswith("!env holds a secret key")
+    assert edited == written
+    assert rest == ["Edited env at line 2.", "Replaced README."]
+    assert (files / "env").read_text() == f"KEY={KEY}\nPORT=3\n"

@@ -28,7 +28,7 @@ def test_from_a_red_check_to_a_proven_merge_through_a_kill_and_two_summaries(sit
         turn(call("edit", path="calc.sh", old="$1 - $2", new="$1 + $2"), thinking="There."),
         finish("Mended the sign."),
     ]
-    check = f"{proving.CHECK} && date >report"
+    check = f"{proving.CHECK} && echo passed >report"
     started = site.start().cli(
         "run", "make add add", "--agent", "builtin", "--check", check, "--merge", "--detach"
     )
@@ -38,8 +38,6 @@ def test_from_a_red_check_to_a_proven_merge_through_a_kill_and_two_summaries(sit
     task = site.wait(1)
 
     assert task["state"] == "done", task
-    work = [it for it in site.get("/tasks/1/checkpoints") if it["reason"] == "after_attempt"][-1]
-    assert site.repository.git("diff", "--name-only", "HEAD~", work["sha"]) == "calc.sh"
     assert "$1 + $2" in site.repository.git("show", "main:calc.sh")
     assert proving.proof(site, task)["verdict"] == "proven"
     assert held.arrivals == [shell]
@@ -62,6 +60,22 @@ def test_from_a_red_check_to_a_proven_merge_through_a_kill_and_two_summaries(sit
     counts |= {"finish.refused.verify": 1, "pin.restored": 1, "compact.restored": 1}
     assert {kind: kinds.count(kind) for kind in counts} == counts
     assert {it["execution_id"] for it in journal if it["type"] == "model.call"} == {"1.1", "1.2"}
+
+
+def test_a_retry_resumes_after_a_kill_and_otherwise_has_the_earlier_answers(daemon, model):
+    builtin.install(daemon, model)
+    model.script = [
+        turn(call("ask", questions=[{"question": "Which store?"}])),
+        turn(call("run", command="kill -9 $PPID")),
+        {"status": 400, "body": {"error": "bad"}},
+        finish(),
+    ]
+    daemon.run(agent("work", "Go", max_retries=2))
+    daemon.act(1, "answer", answers={"Which store?": "Postgres"})
+    assert [state for _, state in rows(daemon.wait(1, "done"))] == ["failed", "failed", "succeeded"]
+    assert "interrupted before this call returned" in model.turns[2]
+    [_, afresh] = json.loads(model.turns[3])["messages"]
+    assert afresh["content"].endswith("already:\n- Which store?\n  Postgres")
 
 
 def test_it_serves_as_a_judge_and_as_a_reviewer(daemon, model):
@@ -150,5 +164,6 @@ def test_what_is_not_set_up_blocks_at_once_and_says_what_to_set(daemon, model):
     builtin.install(daemon, model)
     assert daemon.get("/doctor")["problems"] == []
     model.script = [turn(call("search"))]
-    assert "cost_limit: Step 'work' failed: it has used 240 tokens" in blocked(max_task_tokens=200)
+    assert "cost_limit: Step 'work' failed: the attempt has used 240 tokens" in blocked(max_task_tokens=200)
     assert "--agent builtin" in daemon.cli("agent").stderr
+    assert "mock/m has no price" in daemon.cli("task", "add", "x", "--max-cost", 1, "--paused").stderr

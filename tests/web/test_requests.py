@@ -16,8 +16,8 @@ def test_the_plan_is_shown_and_a_request_can_be_read_in_full(daemon, you):
         daemon.run(agent("work", "Paint it blue", agent="builtin"))
     you.open("tasks/1").sees(f"[x] {HOSTILE}", ".plan").click("Requests", "link").sees("300 in, 1000 cached")
     you.page.get_by_text("Request 2").click()
-    you.sees("The plan is saved").does_not_see("Paint it blue")
-    you.click("1. user").sees("Paint it blue").click("2. assistant").sees(f"title: {HOSTILE}")
+    you.sees("The plan is saved").sees("plan", ".folded .meta").does_not_see("role: assistant")
+    you.click("1. user").sees("Paint it blue", "pre").click("2. assistant").sees(f"title: {HOSTILE}")
     you.click("Settings and headers").sees("x-api-key: [masked]")
     assert you.page.locator("main img").count() == 0
     you.page.set_viewport_size(PHONE["viewport"])

@@ -34,7 +34,6 @@ class Step:
     attachments: Path | None = None  # Where they are, or will be if a steer brings some.
     check: Invocation | None = None
     tokens_left: int | None = None
-    shares_worktree: bool = False  # With the other members of a parallel group.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,6 +180,7 @@ class Adapter(ABC):
     can_ask: ClassVar[bool] = False
     can_steer: ClassVar[bool] = False
     can_resume: ClassVar[bool] = False
+    resumes_after_a_kill: ClassVar[bool] = False  # So a retry after one does not start afresh.
     may_report_a_price: ClassVar[bool] = True  # Without one, no dollar cap can hold its agents.
     models: ClassVar[tuple[str, ...] | None] = None  # Known without a probe. None: any value may be right.
     efforts: ClassVar[tuple[str, ...] | None] = ()
@@ -193,6 +193,10 @@ class Adapter(ABC):
 
     def configured_model(self, config: Config) -> str:
         return self.default_model
+
+    def unpriced_warning(self, config: Config, model: str) -> str | None:
+        """What to say under a dollar cap, for an agent whose price depends on the config."""
+        return None
 
     def facts_from(self, config: Config, env: Mapping[str, str]) -> Facts | None:
         """What a probe would learn, for an agent of which the config says it all."""

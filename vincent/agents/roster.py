@@ -35,7 +35,10 @@ class Agent:
         if self.facts and self.facts.not_set_up:
             return self.facts.not_set_up
         where = "is not an executable file" if os.sep in self.command[0] else "is not on the daemon's PATH"
-        return f"{self.command[0]} {where}; install it, or set agents.{self.name}.path in config.yaml"
+        return (
+            f"{self.command[0]} {where}; install it, or set agents.{self.name}.path in config.yaml. "
+            "With an API key or a local model, `--agent builtin` needs nothing installed"
+        )
 
 
 def names(config: Config) -> list[str]:

@@ -7,11 +7,15 @@ from vincent.model.assignment import Assignment
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
 
+_LOW = 0.15
+
 
 class Budget:
     def __init__(self, assignment: Assignment) -> None:
         self._caps = assignment
         self._used = Usage()
+        self._left_before_turn = 1.0
+        self._dearest_turn = 0.0  # The largest part of the budget that one turn has taken.
         self.turns = 0
 
     def charge(self, usage: Usage) -> Usage:
@@ -30,16 +34,20 @@ class Budget:
     def require_some_left(self) -> None:
         caps, dollars = self._caps, self._used.cost_usd or 0
         if caps.max_dollars is not None and dollars >= caps.max_dollars:
-            raise RunError(f"it has used ${dollars:g}, and ${caps.max_dollars:g} was left", Reason.COST_LIMIT)
+            raise _spent(f"${dollars:g}", f"${caps.max_dollars:g}")
         if caps.max_tokens is not None and self._tokens >= caps.max_tokens:
-            raise RunError(
-                f"it has used {self._tokens} tokens, and {caps.max_tokens} were left", Reason.COST_LIMIT
-            )
+            raise _spent(f"{self._tokens} tokens", str(caps.max_tokens))
 
     def begin_turn(self) -> None:
         if self.turns >= self._caps.max_turns:
             raise RunError(f"it did not finish in {self.turns} turns, which is builtin.max_turns")
+        self._left_before_turn = self.remaining
         self.turns += 1
+
+    def end_turn(self) -> bool:
+        """Whether it is time for a warning: little is left, or too little to be sure of two more turns."""
+        self._dearest_turn = max(self._dearest_turn, self._left_before_turn - self.remaining)
+        return 0 < self.remaining <= max(_LOW, 1.5 * self._dearest_turn)
 
     @property
     def remaining(self) -> float:
@@ -55,3 +63,7 @@ class Budget:
     @property
     def _tokens(self) -> int:
         return self._used.input_tokens + self._used.output_tokens
+
+
+def _spent(used: str, left: str) -> RunError:
+    return RunError(f"the attempt has used {used}, and its budget was {left}", Reason.COST_LIMIT)

@@ -11,22 +11,19 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable
 
 from vincent.builtin.documents import Json, encoded
 from vincent.builtin.failures import Stopped
+from vincent.builtin.keys import MASK, Keys
 from vincent.model.message import Message
 from vincent.model.units import timestamp
-
-_MASK = "[masked]"
-_SHORTEST_SECRET = 12  # A local server's key, such as "ollama", is a word that files may hold.
 
 
 class Channel:
     def __init__(self) -> None:
         # Not sys.stdin, whose lock a thread that is still reading would hold as Python exits.
         self._input = open(os.dup(0), "rb")  # noqa: SIM115
-        self._secrets: list[str] = []
+        self.keys = Keys(())  # The assignment names them.
         self._replies: queue.SimpleQueue[Json] = queue.SimpleQueue()
         self.steers: deque[str] = deque()
 
@@ -36,19 +33,14 @@ class Channel:
     def listen(self) -> None:
         threading.Thread(target=self._read, daemon=True).start()
 
-    def keep_secret(self, secrets: Iterable[str]) -> None:
-        self._secrets += [it for it in secrets if len(it) >= _SHORTEST_SECRET]
-
     def fit_to_send(self, text: str) -> str:
         """The text without keys, and without what an API refuses, such as half a surrogate pair."""
-        for secret in self._secrets:
-            text = text.replace(secret, _MASK)
-        return Message(text).text
+        return Message(self.keys.masked(text)).text
 
     def send(self, kind: str, /, **keys: object) -> None:
         line = encoded({"type": kind, **keys})
-        for secret in self._secrets:
-            line = line.replace(encoded(secret)[1:-1], _MASK.encode())
+        for key in self.keys.values:
+            line = line.replace(encoded(key)[1:-1], MASK.encode())
         try:
             sys.stdout.buffer.write(line + b"\n")
             sys.stdout.buffer.flush()

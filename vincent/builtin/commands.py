@@ -10,8 +10,11 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from vincent.model.units import MIB
+from vincent.builtin.keys import Keys
+from vincent.model.units import MIB, Duration
 
+GIT = ("git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false")
+GIT_TIMEOUT = 60.0
 _MOST_OUTPUT = 256 * MIB
 _LOOK_AT_SIZE = 0.25
 _GRACE = 2.0
@@ -20,10 +23,13 @@ _GRACE = 2.0
 class Process:
     """A program in a process group of its own, with its output in `log`."""
 
-    def __init__(self, argv: Sequence[str], directory: Path, env: Mapping[str, str], log: Path) -> None:
+    def __init__(
+        self, argv: Sequence[str], directory: Path, env: Mapping[str, str], log: Path, keys: Keys
+    ) -> None:
         self.log = log
         self.label = argv[-1]
         self.began = time.monotonic()
+        self._keys = keys
         self._why_stopped = ""
         self._read_to = 0
         self._ended = threading.Event()
@@ -63,7 +69,7 @@ class Process:
     def finish(self, timeout: float) -> bool:
         """Waits for its end, or stops it. Whether it ended in time."""
         if not (in_time := self.wait(timeout)):
-            self.stop(f"after {timeout:g} seconds")
+            self.stop(f"after {Duration(timeout)}")
         return in_time
 
     def stop(self, why: str) -> None:
@@ -76,20 +82,18 @@ class Process:
                 self.wait(_GRACE)
 
     def new_output(self, most: int) -> str:
-        """What it has printed since the last call. Past `most` bytes, the middle is left out."""
+        """What it has printed since the last call. Past `most` characters, the middle is left out."""
+        may_go_on = self.is_running
         with self.log.open("rb") as file:
             start, end = self._read_to, max(file.seek(0, os.SEEK_END), self._read_to)
-            self._read_to = end
             file.seek(start)
-            if end - start <= most:
-                return file.read(end - start).decode(errors="replace")
-            head = file.read(most // 3)
-            file.seek(end - most * 2 // 3)  # Failures are mostly at the end.
-            tail = file.read(most * 2 // 3)
-        gap = (
-            f"\n[{end - start - len(head) - len(tail)} bytes are left out. All the output is in {self.log}]\n"
-        )
-        return head.decode(errors="replace") + gap + tail.decode(errors="replace")
+            text = self._keys.decoded(file.read(min(end - start, 2 * MIB)))
+            if file.tell() < end:  # Far more is read than is shown, so that it is masked before it is cut.
+                file.seek(end - MIB)
+                text += self._keys.decoded(file.read(MIB))
+        held_back = self._keys.unfinished(text) if may_go_on else 0
+        self._read_to, text = end - held_back, text[: len(text) - held_back]
+        return without_middle(text, most, self.log)
 
     def _reap(self) -> None:
         self._popen.wait()  # Without a timeout, with which it would poll.
@@ -103,8 +107,9 @@ class Process:
 
 
 class Commands:
-    def __init__(self, worktree: Path, scratch: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, worktree: Path, scratch: Path, env: Mapping[str, str], keys: Keys) -> None:
         self.env = env  # Without any provider's key.
+        self._keys = keys
         self.jobs: dict[int, Process] = {}
         self._worktree = worktree
         self._scratch = scratch
@@ -115,7 +120,7 @@ class Commands:
         self, argv: Sequence[str], env: Mapping[str, str] | None = None, directory: Path | None = None
     ) -> Process:
         variables = {**self.env, **(env or {})}
-        process = Process(argv, directory or self._worktree, variables, self.new_file())
+        process = Process(argv, directory or self._worktree, variables, self.new_file(), self._keys)
         self._started = [*(it for it in self._started if it.is_running), process]
         return process
 
@@ -124,24 +129,27 @@ class Commands:
         self._scratch.mkdir(0o700, exist_ok=True)  # A command may have emptied /tmp.
         return self._scratch / f"output-{next(self._numbers)}.txt"
 
-    def files(self, *which: str) -> dict[str, int]:
-        """The files that `git ls-files` lists with these options, each with the time of its last change.
-
-        There are none if git fails.
-        """
-        argv = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--exclude-standard", *which]
+    def has_changed_files(self, since_ns: int) -> bool:
+        """Whether a file that git would commit has been written since then."""
         try:
-            listed = subprocess.check_output(
-                argv, cwd=self._worktree, env=self.env, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-        except (OSError, subprocess.CalledProcessError):
-            return {}
-        found = {}
-        for name in map(os.fsdecode, listed.split(b"\0")[:-1]):
+            listing = self.start([*GIT, "ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+        except OSError:
+            return False
+        listing.finish(GIT_TIMEOUT)
+        for name in listing.log.read_bytes().split(b"\0")[:-1]:
             with suppress(OSError):
-                found[name] = os.lstat(self._worktree / name).st_mtime_ns
-        return found
+                if since_ns < os.lstat(self._worktree / os.fsdecode(name)).st_mtime_ns <= time.time_ns():
+                    return True
+        return False
 
     def stop_all(self) -> None:
         for process in self._started:
             process.stop("as the attempt ended")
+
+
+def without_middle(text: str, most: int, whole: Path) -> str:
+    """A long text's start, and more of its end, where failures mostly are. The file `whole` has all of it."""
+    if len(text) <= most:
+        return text
+    gap = f"\n[The middle is left out. All the output is in {whole}]\n"
+    return text[: most // 3] + gap + text[-most * 2 // 3 :]

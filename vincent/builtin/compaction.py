@@ -16,6 +16,7 @@ _WORTH_SUMMARISING = 0.1  # Of the context. With less, long pins would bring a s
 _SMALLEST_WINDOW = 2048
 _MOST_OVERFLOWS = 2  # In a row.
 _OLD_RESULT, _RECENT_RESULT, _RECENT_TURNS = 1500, 6000, 6
+_ARGUMENTS = 200
 
 
 class Compactor:
@@ -67,8 +68,9 @@ class Compactor:
         context.channel.event("compact.summarise.call", messages=len(history.turns))
         context.channel.notice("the context is nearly full, so a summary replaces the conversation")
         summary = context.channel.fit_to_send(self._summary())
+        last_turn = _abridged(_last_turn(history.turns), context.window * 5 // 4)
         text = prompts.restart(
-            self._briefing, history.pins, summary, plan.listed(history.plan), job.running(context)
+            self._briefing, history.pins, summary, plan.listed(history.plan), job.running(context), last_turn
         )
         history.add(Restart(text, summary))
         self._correction = 0
@@ -104,6 +106,18 @@ class Compactor:
 
 def _has_work(turns: Sequence[Turn]) -> bool:
     return any(isinstance(it, Reply) for it in turns)
+
+
+def _last_turn(turns: Sequence[Turn]) -> str:
+    """The last reply's calls with their whole results, which the model has yet to see."""
+    at = next((n for n in reversed(range(len(turns))) if isinstance(turns[n], Reply)), len(turns))
+    calls = (call for it in turns[at:] if isinstance(it, Reply) for call in it.calls)
+    results = (it for it in turns[at:] if isinstance(it, Result))
+    return "\n\n".join(
+        f"## {call.name} {_abridged(call.arguments, _ARGUMENTS)}\n{'Error: ' * it.is_error}{it.text}"
+        for call, it in zip(calls, results, strict=True)
+        if not (it.pinned or it.image)
+    )
 
 
 def _told(turns: Sequence[Turn]) -> Iterator[str]:

@@ -101,7 +101,7 @@ class History:
         self.restarts = 0
         self.unanswered: list[Call] = []
         self.tokens = 0  # An estimate of `turns`.
-        self.has_worked = False
+        self.tools_used: set[str] = set()
         self.stored_objects: set[str] = set()  # What the request records of earlier attempts hold already.
 
     def add(self, entry: Entry) -> None:
@@ -167,7 +167,8 @@ class History:
             return
         if isinstance(entry, Result):
             tool = self.unanswered.pop(0).name  # Calls are answered in order.
-            self.has_worked |= tool == "run" or not (entry.is_error or tool == "plan")
+            if tool == "run" or not entry.is_error:  # A command that fails has still run.
+                self.tools_used.add(tool)
             self.tokens += _IMAGE_TOKENS if entry.image else 0
         if entry.pinned:
             self.pins = [*(it for it in self.pins if it != entry.text), entry.text]

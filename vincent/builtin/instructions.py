@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 
 from vincent.builtin.failures import ToolError
+from vincent.builtin.keys import Keys
 from vincent.builtin.permissions import Permissions
 from vincent.model.text import one_line
+from vincent.model.units import MIB
 
 _FILES = ("AGENTS.md", "CLAUDE.md")
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
@@ -19,25 +21,25 @@ _SKILLS = (
 )
 
 
-def sections(permissions: Permissions, longest: int) -> list[str]:
+def sections(permissions: Permissions, keys: Keys, longest: int) -> list[str]:
     """Parts for the system prompt. A file of more than `longest` characters is cut there."""
     found: list[str] = []
     named: dict[str, str] = {}  # By text, since one file is often a link to the other, or a copy.
     for name in _FILES:
-        if (text := _text(permissions, name, longest + 1)).strip():
+        if (text := _text(permissions, keys, name)).strip():
             named.setdefault(text, name)
     for text, name in named.items():
         rest = f"\n[Read {name} for the rest.]" * (len(text) > longest)
         found.append(f"## {name}\n{text[:longest].strip()}{rest}")
-    skills = _skills(permissions)
+    skills = _skills(permissions, keys)
     return [*([_INSTRUCTIONS, *found] if found else []), *(["\n".join([_SKILLS, *skills])] if skills else [])]
 
 
-def _skills(permissions: Permissions) -> list[str]:
+def _skills(permissions: Permissions, keys: Keys) -> list[str]:
     root, listed = permissions.worktree, dict[str, str]()
     for file in (it for folder in _SKILL_FOLDERS for it in sorted(root.glob(f"{folder}/*/SKILL.md"))):
         path = str(file.relative_to(root))
-        if text := _text(permissions, path, 16_000):
+        if text := _text(permissions, keys, path)[:16_000]:
             front = re.match(r"\s*---[ \t]*\n(.*?\n)---", text, re.DOTALL)
             name, description = (_value(front[1] if front else "", key) for key in ("name", "description"))
             name = name or file.parent.name
@@ -54,13 +56,13 @@ def _value(front_matter: str, key: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
 
 
-def _text(permissions: Permissions, name: str, most: int) -> str:
+def _text(permissions: Permissions, keys: Keys, name: str) -> str:
     """Empty for a file that is not there, or that is a link to where the agent may not read."""
     try:
         path: Path = permissions.readable(name)
         if not path.is_file():
             return ""
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(most)
+            return keys.masked(file.read(MIB))
     except (OSError, ToolError):
         return ""

@@ -23,28 +23,32 @@ _CALL_AS_TEXT = re.compile(
     re.MULTILINE,
 )
 _LONGEST_INSTRUCTIONS = 40_000
+_CHANGE_NOTHING = {"read", "search", "plan", "ask", "finish"}
 
 
 class Loop:
-    def __init__(self, context: Context, model: Model, offered: Sequence[Tool]) -> None:
+    def __init__(self, context: Context, model: Model, offered: Sequence[Tool], notes: Sequence[str]) -> None:
+        """`notes` are further parts of the system prompt."""
         assignment = context.assignment
         self._context, self._history, self._channel = context, context.history, context.channel
         self._model = model
         self._tools = {it.name: it for it in offered}
         self._only_reads = assignment.mode is PermissionMode.READ_ONLY
-        project = instructions.sections(context.permissions, min(_LONGEST_INSTRUCTIONS, context.window // 2))
-        system = self._channel.fit_to_send(prompts.system(assignment.mode, project))
+        longest = min(_LONGEST_INSTRUCTIONS, context.window // 2)
+        project = instructions.sections(context.permissions, self._channel.keys, longest)
+        system = self._channel.fit_to_send(prompts.system(assignment.mode, [*project, *notes]))
         self._prompt = Prompt(model.provider, system, [it.spec for it in self._tools.values()])
         self._briefing = prompts.briefing(assignment, context.permissions.worktree)
         fixed = tokens_in(system + encoded(self._prompt.body["tools"]).decode())
         self._compactor = Compactor(context, model, self._briefing, fixed)
         self._nudger = Nudger(self._channel)
+        self._to_tell: list[str] = []  # What the model is to hear with the next request.
         self._recent: deque[int] = deque(maxlen=3)  # A hash of each recent turn's calls and results.
         self._progressed_at = time.time_ns()
 
     def run(self) -> str:
         """Gives the attempt's result. Raises RunError if there is none."""
-        context, history = self._context, self._history
+        context = self._context
         self._begin()
         while context.result is None:
             context.budget.begin_turn()
@@ -54,16 +58,18 @@ class Loop:
             if context.result is not None and self._channel.steers:
                 context.result = None  # The user has more to say, which may change the work.
             elif context.result is None:
-                for advice in self._nudger.after_turn(context.budget.turns, signs | self._slow_signs(edits)):
-                    self._channel.notice(advice)
-                    history.add(Said(prompts.aside(advice)))
+                self._to_tell += self._nudger.after_turn(
+                    context.budget.turns, signs | self._slow_signs(edits)
+                )
         return context.result
 
     def _begin(self) -> None:
         assignment, history = self._context.assignment, self._history
-        for call in list(history.unanswered):
-            history.add(Result(prompts.INTERRUPTED, is_error=True, call_id=call.id))
+        for index, call in enumerate(list(history.unanswered)):  # Only the first can have begun.
+            history.add(Result(prompts.NOT_BEGUN if index else prompts.INTERRUPTED, True, call_id=call.id))
         history.add(Said(self._briefing))
+        if assignment.resume:
+            history.add(Said(prompts.aside(prompts.NEW_BUDGET)))
         history.add(Said(assignment.prompt.strip() or "(The task is empty.)", pinned=True))
         history.announce(Path(assignment.transcript), assignment.resume)
 
@@ -73,8 +79,14 @@ class Loop:
             self._channel.send("heard")
 
     def _ask_model(self) -> Answer:
+        """Nudges are added last, and again after an overflow, so that no summary takes their place."""
+        told, self._to_tell = self._to_tell, []
         self._compactor.make_room()
+        for text in told:
+            self._channel.notice(f"to the model: {text}")
         while True:
+            for text in told:
+                self._history.add(Said(prompts.aside(text)))
             try:
                 return self._model.call(self._prompt, self._history.turns, "worker")
             except ContextFullError as overflow:
@@ -93,7 +105,10 @@ class Loop:
     def _perform(self, calls: Sequence[Call]) -> Signs:
         results: list[Result] = []
         mistakes = 0
-        for call in calls:
+        for index, call in enumerate(calls):
+            if index:
+                self._channel.sync()  # A crash then leaves only one call in doubt.
+            self._context.allot_room(sum(len(it.text) for it in results), len(calls) - index)
             try:
                 result = self._result_of(call, after_error=any(it.is_error for it in results))
             except ToolError as error:
@@ -118,34 +133,33 @@ class Loop:
         return tools.perform(self._tools, self._context, call)
 
     def _take_as_finish(self, reply: Reply) -> Signs:
-        """A reply with no call is the end, unless nothing has been done. A reader may need no tools."""
-        if not (self._history.has_worked or self._only_reads):
+        """A reply with no call is the end, unless nothing has been done. A reader may need no tools.
+
+        After only looking around, the model may have meant to go on, so it has to stop twice in a row.
+        """
+        used = self._history.tools_used
+        has_answered = used - {"plan"} and self._nudger.held_last_turn(nudges.IDLE)
+        if not (self._only_reads or used - _CHANGE_NOTHING or has_answered):
             return {nudges.IDLE: {}}
-        if refusal := finish.conclude(
-            self._context, reply.text.strip(), finish.output_in(reply.text), "silent"
-        ):
-            self._channel.notice(refusal)
-            self._history.add(Said(prompts.aside(refusal)))
+        self._context.allot_room()
+        text = reply.text.strip()
+        if refusal := finish.conclude(self._context, text, finish.output_in(text), "silent"):
+            self._to_tell.append(refusal)
         return {}
 
     def _slow_signs(self, edits_before: int) -> Signs:
         """The signs that no single reply shows."""
         context = self._context
         signs: Signs = {}
-        if self._only_reads or context.edits > edits_before or self._has_changed_files_by_command():
+        is_due = self._nudger.is_due(nudges.NOT_EDITING)  # Only then is every file looked at.
+        has_edited = self._only_reads or context.edits > edits_before
+        if has_edited or (is_due and context.commands.has_changed_files(self._progressed_at)):
             self._progressed_at = time.time_ns()
         else:
             signs[nudges.NOT_EDITING] = {}
-        if (remaining := context.budget.remaining) <= nudges.LOW_BUDGET:
-            signs[nudges.NEARLY_SPENT] = {"budget_remaining": round(remaining, 4)}
+        if context.budget.end_turn():
+            signs[nudges.NEARLY_SPENT] = {"budget_remaining": round(context.budget.remaining, 4)}
         return signs
-
-    def _has_changed_files_by_command(self) -> bool:
-        """Looks at every file, and so only when a nudge is due."""
-        if not self._nudger.is_due(nudges.NOT_EDITING):
-            return False
-        changes = self._context.commands.files("--cached", "--others").values()
-        return any(self._progressed_at < it <= time.time_ns() for it in changes)
 
 
 def _problem_with(answer: Answer) -> str | None:

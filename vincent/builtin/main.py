@@ -14,11 +14,11 @@ from vincent.builtin.channel import Channel
 from vincent.builtin.commands import Commands
 from vincent.builtin.failures import RunError, Stopped, ToolError
 from vincent.builtin.history import History, LostError
+from vincent.builtin.keys import Keys
 from vincent.builtin.loop import Loop
 from vincent.builtin.model import Model
-from vincent.builtin.permissions import Permissions
+from vincent.builtin.permissions import Permissions, is_rule
 from vincent.builtin.records import Recorder
-from vincent.builtin.tools import finish
 from vincent.builtin.tools.tool import Context, Tool
 from vincent.model.assignment import Assignment
 from vincent.model.errors import InvalidError
@@ -58,40 +58,51 @@ def _ending(assignment: Assignment, channel: Channel) -> dict[str, object]:
 
 
 def _work(assignment: Assignment, channel: Channel) -> str:
-    channel.keep_secret(os.environ.get(it, "").strip() for it in assignment.key_variables)
+    channel.keys = Keys(os.environ.get(it, "").strip() for it in assignment.key_variables)
     env = {name: value for name, value in os.environ.items() if name not in assignment.key_variables}
     history, budget, route = History(channel), Budget(assignment), assignment.route
     model = Model(assignment, channel, budget, Recorder(channel, history.stored_objects))
     if assignment.resume:
         history.restore(Path(assignment.transcript).parent, assignment.resume)
-    if route.provider == "ollama" and route.context is None:
-        channel.notice(
-            "Ollama drops what does not fit its context, without an error. Raise OLLAMA_CONTEXT_LENGTH, and "
-            "give "
-            f"that number as the context of {route.name} under `models` in config.yaml"
-        )
+    for warning in _warnings(assignment):
+        channel.notice(warning)
     with ExitStack() as stack:
         temporary = tempfile.TemporaryDirectory(prefix="vincent-agent-", ignore_cleanup_errors=True)
         worktree, scratch = Path.cwd().resolve(), Path(stack.enter_context(temporary)).resolve()
-        permissions, commands = (
-            Permissions(assignment, channel, worktree, scratch),
-            Commands(worktree, scratch, env),
-        )
+        permissions = Permissions(assignment, channel, worktree, scratch)
+        commands = Commands(worktree, scratch, env, channel.keys)
         window = route.context or model.provider.usual_context
         context = Context(assignment, channel, history, budget, permissions, commands, window)
-        stack.callback(finish.remove_files_made_by_check, context)
         stack.callback(commands.stop_all)
-        return Loop(context, model, [*tools.offered(assignment), *_mcp_tools(context, stack)]).run()
+        mcp_tools, notes = _start_mcp_servers(context, stack)
+        return Loop(context, model, [*tools.offered(assignment), *mcp_tools], notes).run()
 
 
-def _mcp_tools(context: Context, stack: ExitStack) -> Iterator[Tool]:
-    """A server that fails is left out, with a notice. A reader gets none, since their tools could write."""
+def _warnings(assignment: Assignment) -> Iterator[str]:
+    if (route := assignment.route).provider == "ollama" and route.context is None:
+        yield (
+            "Ollama drops what does not fit its context, without an error. Raise OLLAMA_CONTEXT_LENGTH, and "
+            f"give that number as the context of {route.name} under `models` in config.yaml"
+        )
+    idle = [repr(it) for it in assignment.allowed_tools if not is_rule(it)]
+    if idle and assignment.mode is PermissionMode.RESTRICTED:
+        yield f"ignoring the allowed tools {', '.join(idle)}; write a command's rule as 'run(pytest *)'"
+
+
+def _start_mcp_servers(context: Context, stack: ExitStack) -> tuple[list[Tool], list[str]]:
+    """Gives their tools, and what the model is told of them. A reader gets none, since tools could write."""
+    offered: list[Tool] = []
+    notes: list[str] = []
     if context.assignment.mode is not PermissionMode.READ_ONLY:
         for name, program in context.assignment.mcp_servers.items():
             try:
-                yield from stack.enter_context(closing(mcp.Server(name, program, context))).tools()
+                found, note = stack.enter_context(closing(mcp.Server(name, program, context))).open()
             except (OSError, ToolError) as error:
-                context.channel.notice(f"going on without the MCP server {name}: {error}")
+                context.channel.notice(f"{error}\nThe agent goes on without it.")
+                found, note = [], "It did not start, so you do not have its tools."
+            offered += found
+            notes += [f"# The MCP server {name}\n{note}"] if note else []
+    return offered, notes
 
 
 def _stop(*_: object) -> None:

@@ -20,7 +20,7 @@ from vincent.builtin.tools.tool import Context, Tool
 from vincent.model.assignment import Program
 from vincent.model.message import Message
 from vincent.model.text import last_bytes
-from vincent.model.units import MIB
+from vincent.model.units import MIB, Duration
 
 _HELLO = {
     "protocolVersion": "2025-06-18",
@@ -29,31 +29,36 @@ _HELLO = {
 }
 _LONGEST_LINE = 16 * MIB
 _LONGEST_NAME = 64
+_LONGEST_TEXT = 2000  # Of its instructions, or of an error.
 _MOST_PAGES = 50
 _NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
 
 
 class Server:
-    """One running server. Raises OSError if it cannot start."""
+    """One running server. Raises ToolError if it cannot start."""
 
     def __init__(self, name: str, program: Program, context: Context) -> None:
         self._name = name
         self._timeout = program.timeout
+        self._keys = context.channel.keys
         self._ids = count(1)
         self._heard: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self._unsent: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._log = context.commands.new_file()
-        with self._log.open("wb") as log:
-            env, pipe = {**context.commands.env, **program.env}, subprocess.PIPE
-            self._process = subprocess.Popen(program.argv, env=env, stdin=pipe, stdout=pipe, stderr=log)
+        env, pipe = {**context.commands.env, **program.env}, subprocess.PIPE
+        try:
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(program.argv, env=env, stdin=pipe, stdout=pipe, stderr=log)
+        except OSError as error:
+            raise ToolError(f"The MCP server {name} cannot start: {error}") from error
         for pump in (self._read, self._write):  # A server that does neither cannot then outlast the timeout.
             threading.Thread(target=pump, daemon=True).start()
 
-    def tools(self) -> list[Tool]:
-        """Opens the session. Raises ToolError if the server does not take part."""
-        self._request("initialize", _HELLO)
+    def open(self) -> tuple[list[Tool], str]:
+        """Gives its tools and its instructions. Raises ToolError if the server does not take part."""
+        instructions = self._keys.masked(self._request("initialize", _HELLO)["instructions"].text.strip())
         self._send(method="notifications/initialized")
-        return [self._tool(it) for it in self._listed() if it["name"].text]
+        return [self._tool(it) for it in self._listed() if it["name"].text], instructions[:_LONGEST_TEXT]
 
     def close(self) -> None:
         """Ends its input, which tells it to exit. The daemon ends what outlives the agent."""
@@ -108,7 +113,8 @@ class Server:
                 answer = {"result": {}} if message["method"].text == "ping" else {"error": _NO_SUCH_METHOD}
                 self._send(id=message["id"].value, **answer)
         if error := message["error"]:
-            raise ToolError(f"The MCP server {self._name} answered: {error['message'].text[:2000]}")
+            said = self._keys.masked(error["message"].text)[:_LONGEST_TEXT]
+            raise ToolError(f"The MCP server {self._name} answered: {said}")
         return message["result"]
 
     def _next(self, awaited: int, deadline: float) -> Message:
@@ -117,10 +123,10 @@ class Server:
                 if (message := self._heard.get(timeout=left)) is not None:
                     return message
                 self._heard.put(None)  # For the next call.
-                said = last_bytes(self._log.read_text("utf-8", "replace").strip(), 1000)
+                said = last_bytes(self._keys.decoded(self._log.read_bytes()).strip(), _LONGEST_TEXT)
                 raise ToolError(f"The MCP server {self._name} has exited. {said}".strip())
         self._send(method="notifications/cancelled", params={"requestId": awaited})
-        raise ToolError(f"The MCP server {self._name} gave no answer in {self._timeout:g} seconds.")
+        raise ToolError(f"The MCP server {self._name} gave no answer in {Duration(self._timeout)}.")
 
     def _send(self, **message: object) -> None:
         self._unsent.put(encoded({"jsonrpc": "2.0", **message}) + b"\n")

@@ -23,12 +23,14 @@ from vincent.builtin.transport import Received, Transport
 from vincent.model.assignment import Assignment, Route
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
+from vincent.model.text import one_line
 from vincent.model.units import MIB
 
 _MOST_ATTEMPTS = 8
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
 _LONGEST_STATED_WAIT = 300.0  # For a longer one, the task gives up its slot.
 _LARGEST_REPLY = 2 * MIB
+_LONGEST_ERROR = 1000
 
 
 class ContextFullError(Exception):
@@ -55,9 +57,8 @@ class Prompt:
         self.body = provider.body(system, tools)
         tied = [system, self.body.get("tools")] if provider.ties_reasoning_to_prompt else []
         route = provider.route
-        self.binding = hashlib.sha256(encoded([route.name, route.api, route.base_url, *tied])).hexdigest()[
-            :16
-        ]
+        identity = encoded([route.name, route.api, route.base_url, *tied])
+        self.binding = hashlib.sha256(identity).hexdigest()[:16]
         self._turns: Sequence[Turn] = ()
         self._settled: list[bytes] = []  # The messages for the first `_count` turns, which end with a reply.
         self._count = 0
@@ -76,9 +77,8 @@ class Prompt:
         results = [it for it in turns if isinstance(it, Result)]
         if not self._provider.route.images:  # Another model may have read one.
             results = [replace(it, image=None) for it in results]
-        return list(
-            map(for_the_wire, self._provider.from_user(results, [it for it in turns if isinstance(it, Said)]))
-        )
+        said = [it for it in turns if isinstance(it, Said)]
+        return list(map(for_the_wire, self._provider.from_user(results, said)))
 
 
 class Model:
@@ -118,9 +118,8 @@ class Model:
             raise RunError(f"{route.name} refused to answer ({incoming.stop_reason})")
         reply = Reply(incoming.text, incoming.calls, incoming.native, prompt.binding)
         usage = incoming.usage or Usage()
-        is_at_cap = (
-            route.max_output is not None and usage.output_tokens >= route.max_output
-        )  # Not all say so.
+        # Not every server says that it has cut a reply off.
+        is_at_cap = route.max_output is not None and usage.output_tokens >= route.max_output
         return Answer(reply, usage, incoming.end == "cut" or is_at_cap)
 
     def _attempt(
@@ -140,8 +139,8 @@ class Model:
             outcome = "completed"
             return incoming
         except ProviderError as error:
-            problem = str(error)
-            raise
+            problem = one_line(self._channel.keys.masked(str(error)), _LONGEST_ERROR)
+            raise ProviderError(error.kind, problem, error.status, error.context) from error
         except Stopped:
             outcome = "interrupted"
             raise
@@ -233,20 +232,30 @@ def _explained(error: ProviderError, assignment: Assignment, url: str, attempts:
     match error.kind:
         case "auth" if route.key_env:
             problem = f"{provider} refused the key in {route.key_env} ({error}). {route.where_the_key_goes}"
-            return RunError(problem, Reason.AGENT_UNAUTHENTICATED)
         case "auth":
             problem = f"{provider} wants a key ({error}). Name its variable in providers.{provider}.key_env"
-            return RunError(problem, Reason.AGENT_UNAUTHENTICATED)
-        case "missing":
-            problem = f"{url} does not serve the model {route.model!r} ({error})"
-            return RunError(
-                f"{problem}. Check --model or builtin.model, and {address}", Reason.AGENT_UNAVAILABLE
+        case "no_model":
+            problem = (
+                f"{url} does not serve the model {route.model!r} ({error}). Check --model or builtin.model"
             )
+        case "no_tools":
+            problem = f"{route.name} cannot call tools ({error}). Choose a model that can"
+        case "no_api":
+            problem = (
+                f"{url} is not the {route.api} API ({error}). Correct {address}, which usually ends in /v1"
+            )
+            problem += f". If it has only Chat Completions, set providers.{provider}.api to chat" * (
+                route.api != "chat"
+            )
+        case "unreachable" if "[SSL" in str(error):
+            problem = f"no secure connection to {url} ({error}). Check its certificate, or correct {address}"
         case "unreachable":
             problem = f"cannot reach {url} ({error}). Start the server, or correct {address}"
-            offline = ". A sandbox with `network: false` reaches no server" * assignment.sandboxed
-            return RunError(problem + offline, Reason.AGENT_UNAVAILABLE)
+            problem += ". A sandbox with `network: false` reaches no server" * assignment.sandboxed
         case "quota":
             problem = f"the account at {provider} has no credit left ({error}). Add some, or raise its limit"
-            return RunError(problem, Reason.AGENT_UNAVAILABLE)
-    return RunError(f"{provider} failed{f' {attempts} times' * (attempts > 1)}: {error}")
+        case _:
+            return RunError(f"{provider} failed{f' {attempts} times' * (attempts > 1)}: {error}")
+    return RunError(
+        problem, Reason.AGENT_UNAUTHENTICATED if error.kind == "auth" else Reason.AGENT_UNAVAILABLE
+    )

@@ -52,15 +52,15 @@ IDLE = Nudge(
     "silent_no_work",
     every=1,
     bound=2,
-    advice="You have not done any work yet, and text alone changes nothing. Use the tools to do the task. "
-    "If it needs only an answer, give that with `finish`.",
+    advice="You have changed nothing yet, and text alone changes nothing. Use the tools to do the task. If "
+    "it needs only an answer, give that with `finish`.",
     failure="it only talked, and did no work, for {streak} turns",
 )
 UNUSABLE = Nudge(
     "went_quiet",
     every=1,
     bound=3,
-    advice="Your last reply {problem}",
+    advice="Your last reply was discarded, and is not shown here. It {problem}",
     failure="{streak} replies in a row were empty, cut off or malformed",
 )
 # Its sign holds until the end, when the cap itself fails the attempt, so it is given once.
@@ -73,18 +73,16 @@ NEARLY_SPENT = Nudge(
     "not.",
     failure="",
 )
-LOW_BUDGET = 0.15
 
 CUT_OFF = (
-    "reached the limit on its length, so it was discarded and none of its calls ran. Think more briefly, and "
+    "reached the limit on its length, so none of its calls ran. Think more briefly, and "
     "write a large file in several smaller calls."
 )
 EMPTY = "was empty. Carry on with a tool call, or call `finish` if you are done."
 CALL_AS_TEXT = "had a tool call written as text, so nothing ran. Make it as a real tool call."
 
-Signs = dict[
-    Nudge, dict[str, object]
-]  # Those that held in a turn, each with facts for its text and the journal.
+# The signs that held in a turn, each with facts for its text and the journal.
+Signs = dict[Nudge, dict[str, object]]
 
 
 class Nudger:
@@ -95,6 +93,9 @@ class Nudger:
     def is_due(self, nudge: Nudge) -> bool:
         """Whether one more turn with its sign would bring the nudge."""
         return (self._streaks[nudge] + 1) % nudge.every == 0
+
+    def held_last_turn(self, nudge: Nudge) -> bool:
+        return nudge in self._streaks
 
     def after_turn(self, turn: int, signs: Signs) -> Iterator[str]:
         """What to tell the model. Raises RunError once a nudge is past its bound."""

@@ -61,6 +61,11 @@ class Permissions:
         return path
 
 
+def is_rule(text: str) -> bool:
+    """Whether an entry of `allowed_tools` could allow anything here. It may be meant for another agent."""
+    return bool(text in ("run", "Bash") or _RULE.fullmatch(text) or text.startswith(("mcp__", "*")))
+
+
 def covers(allowed_tools: Iterable[str], command: str) -> bool:
     """Whether the rules allow all of a command: `run` allows any, and `run(git diff *)` those that match."""
     rules, command = list(allowed_tools), command.strip()

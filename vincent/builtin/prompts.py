@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from vincent.builtin import permissions
 from vincent.model.assignment import Assignment
 from vincent.model.permissions import PermissionMode
 from vincent.model.text import fenced
@@ -83,6 +84,8 @@ INTERRUPTED = (
     "The agent was interrupted before this call returned, and it has not been run again. It may have had "
     "all, some or none of its effect, so look before you repeat it."
 )
+NOT_BEGUN = "The agent was interrupted before this call began, so it has had no effect."
+NEW_BUDGET = "Your budget is counted afresh from here, so any earlier warning about it no longer holds."
 NOBODY_IS_THERE = "Nobody is there to answer. Decide for yourself, say what you assumed, and carry on."
 
 
@@ -99,14 +102,19 @@ def briefing(assignment: Assignment, worktree: Path) -> str:
         facts.append(
             f"`finish` runs this check, and is refused while it fails:\n{fenced(assignment.check.argv[-1])}"
         )
-    if assignment.mode is PermissionMode.RESTRICTED and assignment.allowed_tools:
-        facts.append(f"These need no permission: {', '.join(assignment.allowed_tools)}.")
+    if assignment.mode is PermissionMode.RESTRICTED and (
+        rules := [it for it in assignment.allowed_tools if permissions.is_rule(it)]
+    ):
+        facts.append(
+            f"These need no permission: {', '.join(rules)}. Each command of a pipe or a list must match one, "
+            "and have no variable, substitution or redirection but 2>&1."
+        )
     if assignment.schema:
-        facts.append("Give the JSON that is asked for as the `output` of `finish`.")
+        facts.append("Where you are asked to end with JSON, give it as the `output` of `finish` instead.")
     return aside("\n".join(facts))
 
 
-def restart(briefing: str, pins: Sequence[str], summary: str, plan: str, jobs: str) -> str:
+def restart(briefing: str, pins: Sequence[str], summary: str, plan: str, jobs: str, last_turn: str) -> str:
     """The one message that takes the place of a full conversation."""
     messages = "\n\n".join(f"<message>\n{it}\n</message>" for it in pins)
     parts = [
@@ -118,7 +126,8 @@ def restart(briefing: str, pins: Sequence[str], summary: str, plan: str, jobs: s
         f"# Notes on your work so far\n{summary}",
         plan and f"# Your plan\n{plan}",
         jobs and f"# Background jobs that still run\n{jobs}",
-        "Carry on from there. Read a file again before you edit it.",
+        last_turn and f"# Your last calls, and their results\n{last_turn}",
+        "Carry on from there. Before you edit a file that is not shown here, read it again.",
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -16,7 +16,7 @@ from vincent.builtin.providers.errors import ProviderError
 from vincent.model.message import Message
 from vincent.model.units import KIB, MIB, Duration
 
-_LONGEST_ERROR = 64 * KIB
+_LONGEST_ERROR = 256 * KIB
 _LONGEST_EVENT = 4 * MIB
 _LONGEST_STREAM = 64 * MIB
 
@@ -63,10 +63,11 @@ class Transport:
         kind = reply.headers.get_content_type()
         try:
             if reply.status != 200:
-                received.error_body = _document(reply.read(_LONGEST_ERROR))
+                body = reply.read(_LONGEST_ERROR)  # A longer one is dropped, since a cut could split a key.
+                received.error_body = _document(body) if len(body) < _LONGEST_ERROR else "a very long error"
                 raise errors.reported(Message(received.error_body), reply.status)
             if kind == "text/html":
-                raise ProviderError("missing", "it answered with a web page", reply.status)
+                raise ProviderError("no_api", "it answered with a web page", reply.status)
             if kind == "application/json":  # An error, or a server that does not stream.
                 yield Message(_document(reply.read(_LONGEST_EVENT)))
             else:

@@ -41,7 +41,8 @@ class Route:
     @property
     def where_the_key_goes(self) -> str:
         return (
-            f"Export {self.key_env} and restart the daemon, or set it under agents.builtin.env in config.yaml"
+            f"Set {self.key_env} under agents.builtin.env in config.yaml, or, if it is not there, export "
+            "it and restart the daemon"
         )
 
 
@@ -66,7 +67,6 @@ class Assignment:
     attachments: str | None = None
     check: Program | None = None
     sandboxed: bool = False
-    shares_worktree: bool = False  # Other steps are at work in the same files.
     schema: dict[str, Any] | None = None
     max_turns: int = 200
     max_dollars: float | None = None

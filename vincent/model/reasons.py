@@ -110,8 +110,11 @@ MEND_FILES = (
 _NEW_BRANCH = "Choose another with `vincent task retry {id} --branch NAME`."
 _ABLE_AGENT = "Choose one that can with `vincent task retry {id} --agent NAME`."
 _ADVICE = {
-    Reason.AGENT_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent agents` shows what is installed.",
-    Reason.AGENT_UNAUTHENTICATED: f"Sign in with the agent's own CLI or give it a key, then run {_RETRY}.",
+    Reason.AGENT_UNAVAILABLE: (
+        f"Once that is mended, run {_RETRY}, perhaps with another --agent or --model; `vincent agents` shows "
+        "what is installed."
+    ),
+    Reason.AGENT_UNAUTHENTICATED: f"Once the agent is signed in or has its key, run {_RETRY}.",
     Reason.INPUT_UNSUPPORTED: _ABLE_AGENT,
     Reason.RESTRICTED_UNSUPPORTED: _ABLE_AGENT,
     Reason.TEMPLATE_ERROR: (

@@ -28,7 +28,7 @@ from vincent.model.questions import Answer, PendingInput, Permission, Question
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
 from vincent.settings import providers
-from vincent.settings.config import Config
+from vincent.settings.config import Config, ModelSettings
 from vincent.settings.paths import own_command
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -128,7 +128,6 @@ def _assignment(request: Request) -> Assignment:
         attachments=str(step.attachments) if step.attachments else None,
         check=Program(argv=list(check.argv), env=dict(check.values), timeout=timeout) if check else None,
         sandboxed=request.sandboxed,
-        shares_worktree=step.shares_worktree,
         schema=json.loads(request.schema.read_bytes()) if request.schema else None,
         max_turns=config.builtin.max_turns,
         max_dollars=request.budget_usd,
@@ -171,7 +170,7 @@ class Builtin(Adapter):
     presets: ClassVar = {"builtin": ("vincent",)}
     conversation = _Conversation
     modes = frozenset(PermissionMode)
-    can_ask = can_steer = can_resume = is_last_resort = True
+    can_ask = can_steer = can_resume = resumes_after_a_kill = is_last_resort = True
     efforts = None
 
     def command(self, name: str) -> tuple[str, ...]:
@@ -181,6 +180,14 @@ class Builtin(Adapter):
 
     def configured_model(self, config: Config) -> str:
         return config.builtin.model
+
+    def unpriced_warning(self, config: Config, model: str) -> str | None:
+        if not model or config.models.get(model, ModelSettings()).price:
+            return None
+        return (
+            f"{model} has no price, so its use counts against --max-cost only if its server reports a cost; "
+            "give it one under `models` in config.yaml, or see --max-tokens"
+        )
 
     def facts_from(self, config: Config, env: Mapping[str, str]) -> Facts:
         key_names = {name: it.key_env for name, it in providers.known(config).items()}

@@ -7,16 +7,7 @@ from collections.abc import Iterable, Sequence
 from vincent.builtin.documents import Json, encoded
 from vincent.builtin.history import Call, Reply, Result, Said
 from vincent.builtin.providers import errors
-from vincent.builtin.providers.provider import (
-    End,
-    Incoming,
-    Provider,
-    ToolSpec,
-    count,
-    joined,
-    piece,
-    unique_id,
-)
+from vincent.builtin.providers.provider import End, Incoming, Provider, ToolSpec, count, joined, piece
 from vincent.model.message import Message
 from vincent.model.records import Usage
 
@@ -103,21 +94,17 @@ def _whole(block: Json, pieces: dict[str, list[str]], incoming: Incoming) -> Jso
     block = block | {key: piece(start[key]) + "".join(parts) for key, parts in pieces.items()}
     if start["type"].text == "text":
         incoming.text += Message(block)["text"].text
-    elif start["type"].text == "tool_use" and start["name"].text:
+    elif start["type"].text == "tool_use":
         arguments = arguments or encoded(start["input"].value or {}).decode()
-        call = Call(unique_id(start["id"].text, incoming.calls), start["name"].text, arguments)
-        incoming.calls.append(call)
-        return block | _tool_use(call)
+        call = incoming.add_call(Call(start["id"].text, start["name"].text, arguments))
+        return block | _tool_use(call) if call else {}
     return block
 
 
 def _can_go_back(block: Json) -> bool:
-    """The API refuses blank text and nameless calls, though a server may send them."""
+    """The API refuses blank text, though a server may send it. A call that was not taken is empty."""
     it = Message(block)
-    kind = it["type"].text
-    return bool(
-        it["text"].text.strip() if kind == "text" else it["name"].text if kind == "tool_use" else kind
-    )
+    return bool(it["text"].text.strip() if it["type"].text == "text" else it["type"].text)
 
 
 def _text(text: str) -> Json:

@@ -16,7 +16,6 @@ from vincent.builtin.providers.provider import (
     data_url,
     joined,
     piece,
-    unique_id,
     usage_including_cache,
 )
 from vincent.model.message import Message
@@ -115,11 +114,9 @@ class Chat(Provider):
         message: Json = {"role": "assistant", "content": incoming.text}
         message |= {key: "".join(texts[key]) for key in _REASONING if texts[key]}
         message |= {"reasoning_details": details} if details else {}
-        for it in (it for it in calls if it.name):
-            incoming.calls.append(
-                call := Call(unique_id(it.id, incoming.calls), it.name, "".join(it.arguments))
-            )
-            message.setdefault("tool_calls", []).append(_tool_call(call) | it.extra)
+        for it in calls:
+            if call := incoming.add_call(Call(it.id, it.name, "".join(it.arguments))):
+                message.setdefault("tool_calls", []).append(_tool_call(call) | it.extra)
         incoming.native = [message]
         incoming.body = {"message": message, "finish_reason": incoming.stop_reason, "usage": usage.value}
         if (done or incoming.stop_reason) and incoming.stop_reason != "error":

@@ -7,9 +7,10 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from vincent.model.message import Message
-from vincent.model.text import one_line
 
-Kind = Literal["retry", "overflow", "quota", "auth", "missing", "unreachable", "refused"]
+Kind = Literal[
+    "retry", "overflow", "quota", "auth", "no_model", "no_tools", "no_api", "unreachable", "refused"
+]
 
 _SIGNS: tuple[tuple[Kind, str], ...] = (
     (
@@ -23,13 +24,14 @@ _SIGNS: tuple[tuple[Kind, str], ...] = (
         "|specified API usage limits|credit balance is too low",
     ),
     ("auth", "authentication_error|permission_error|invalid_api_key|API key not valid"),
-    ("missing", "not_found_error|model_not_found|is not a valid model"),
+    ("no_model", "not_found_error.*model|model_not_found|is not a valid model"),
+    ("no_tools", "does not support tools"),
     ("retry", "overloaded_error|rate_limit_error|rate_limit_exceeded"),
 )
 _BY_STATUS: dict[int, Kind] = {
     **dict.fromkeys((408, 409, 429), "retry"),
     **dict.fromkeys((401, 403), "auth"),
-    **dict.fromkeys((301, 302, 307, 308, 404, 405), "missing"),
+    **dict.fromkeys((301, 302, 307, 308, 404, 405), "no_api"),
     402: "quota",
     413: "overflow",
 }
@@ -56,10 +58,10 @@ def reported(body: Message, status: int = 0) -> ProviderError:
     if not (kind := next((kind for kind, pattern in _SIGNS if re.search(pattern, signs, re.I)), None)):
         passing = status >= 500 or not (status or "invalid" in " ".join(labels))
         kind = _BY_STATUS.get(status, "retry" if passing else "refused")
-    message = one_line(said or " ".join(labels), 1000) or "it gave no reason"
-    return ProviderError(
-        kind, f"HTTP {status}: {message}" if status else message, status, error["n_ctx"].count
-    )
+    if status == 404 and kind == "no_api" and re.search(r"\bmodel\b", signs, re.I):
+        kind = "no_model"
+    message = said.strip() or " ".join(labels).strip() or "it gave no reason"
+    return ProviderError(kind, f"HTTP {status}: " * bool(status) + message, status, error["n_ctx"].count)
 
 
 def stated_delay(headers: Headers) -> float | None:

@@ -3,7 +3,7 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from vincent.builtin.documents import Json
@@ -35,6 +35,19 @@ class Incoming:
     text: str = ""
     calls: list[Call] = field(default_factory=list)
     native: list[Json] = field(default_factory=list)
+    _delivered: set[Call] = field(default_factory=set)
+
+    def add_call(self, given: Call) -> Call | None:
+        """Gives the call as it was added, or None if it has no name or the very same one has come before.
+
+        Some servers give a call no id, or give every call the same one. Those get an id of their own.
+        """
+        if not given.name or (given.id and given in self._delivered):
+            return None
+        self._delivered.add(given)
+        is_unique = given.id and all(given.id != it.id for it in self.calls)
+        self.calls.append(given if is_unique else replace(given, id=f"call_{secrets.token_hex(8)}"))
+        return self.calls[-1]
 
 
 class Provider(ABC):
@@ -80,11 +93,6 @@ def data_url(image: dict[str, str]) -> str:
 
 def joined(said: Sequence[Said]) -> str:
     return "\n\n".join(it.text for it in said)
-
-
-def unique_id(given: str, taken: Iterable[Call]) -> str:
-    """Some servers give a call no id, or give every call the same one."""
-    return given if given and all(given != it.id for it in taken) else f"call_{secrets.token_hex(8)}"
 
 
 def piece(value: Message) -> str:

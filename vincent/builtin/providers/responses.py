@@ -13,7 +13,6 @@ from vincent.builtin.providers.provider import (
     data_url,
     joined,
     piece,
-    unique_id,
     usage_including_cache,
 )
 from vincent.model.message import Message
@@ -61,7 +60,7 @@ class Responses(Provider):
         return [*words, *map(_function_call, reply.calls)]
 
     def read(self, events: Iterable[Message], incoming: Incoming) -> None:
-        items: list[Message] = []
+        items: dict[bytes, Message] = {}  # By place and content, so that one that comes twice counts once.
         for event in events:
             match kind := event["type"].text:
                 case "response.output_text.delta":
@@ -69,9 +68,9 @@ class Responses(Provider):
                 case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                     incoming.show("thinking", piece(event["delta"]))
                 case "response.output_item.done":
-                    items.append(event["item"])
+                    items[encoded([event["output_index"].value, event["item"].value])] = event["item"]
                 case "response.completed" | "response.incomplete" | "response.failed":
-                    _conclude(kind.removeprefix("response."), event["response"], items, incoming)
+                    _conclude(kind.removeprefix("response."), event["response"], [*items.values()], incoming)
                     break
                 case _ if kind == "error" or event["error"]:
                     raise errors.reported(event)
@@ -90,10 +89,10 @@ def _conclude(status: str, response: Message, items: list[Message], incoming: In
     refused = incoming.stop_reason == "content_filter"
     for item in items:
         match item["type"].text:
-            case "function_call" if item["name"].text:
-                call_id = unique_id(item["call_id"].text, incoming.calls)
-                incoming.calls.append(call := Call(call_id, item["name"].text, piece(item["arguments"])))
-                incoming.native.append(item.value | _function_call(call))
+            case "function_call":
+                given = Call(item["call_id"].text, item["name"].text, piece(item["arguments"]))
+                if call := incoming.add_call(given):
+                    incoming.native.append(item.value | _function_call(call))
             case "message":
                 incoming.text += "".join(it["text"].text for it in item["content"].items)
                 refused = refused or any(it["refusal"] for it in item["content"].items)

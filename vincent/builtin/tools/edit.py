@@ -30,19 +30,21 @@ _MOST_COMPARED = 5000
 
 
 def _edit(context: Context, given: Json) -> Result:
-    name = given["path"]
+    name, keys = given["path"], context.channel.keys
     path = context.permissions.writable(name)
-    data, old, new = files.content(path, name), given["old"].encode(), given["new"].encode()
+    data = files.content(path, name, keys, given["old"] + given["new"])
+    old, new = given["old"].encode(), given["new"].encode()
     if old == new:
         raise ToolError("`old` and `new` are the same, so nothing would change.")
     # A match never begins between the two bytes of a line's ending.
     pattern = re.compile(rb"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split(rb"\r?\n", old))))
     if (first := pattern.search(data)) is None:
-        raise ToolError(f"`old` is not in {name}. {_nearest(data.decode(errors='replace'), given['old'])}")
+        raise ToolError(f"`old` is not in {name}. {_nearest(keys.decoded(data), given['old'])}")
     if not given.get("all") and (second := pattern.search(data, first.start() + 1)):
         places = {first.start(), second.start(), *(it.start() for it in islice(pattern.finditer(data), 10))}
-        lines = ", ".join(str(_line_at(data, it)) for it in sorted(places))
-        raise ToolError(f"`old` matches more than once, at lines {lines}. Add lines around it, or set `all`.")
+        lines = sorted({_line_at(data, it) for it in places})
+        where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+        raise ToolError(f"`old` matches more than once, at {where}. Add text around it, or set `all`.")
     usual = files.with_endings_of(data, new)
     changed, times = pattern.subn(
         lambda it: files.with_endings_of(it[0], new) if b"\n" in old else usual, data

@@ -1,11 +1,12 @@
 """Reads and replaces whole files, for the tools that change them."""
 
 import os
-import secrets
 import stat
+import tempfile
 from pathlib import Path
 
 from vincent.builtin.failures import ToolError
+from vincent.builtin.keys import MASK, Keys
 from vincent.model.units import MIB
 
 _LARGEST = 10 * MIB
@@ -19,11 +20,16 @@ def require_file(path: Path, name: str) -> None:
         raise ToolError(f"{name} is {'a directory' if path.is_dir() else 'not a regular file'}.")
 
 
-def content(path: Path, name: str) -> bytes:
+def content(path: Path, name: str, keys: Keys, change: str) -> bytes:
+    """A file's bytes, unless the text of the `change` to it could put the mask in place of a key."""
     require_file(path, name)
     if path.stat().st_size > _LARGEST:
         raise ToolError(f"{name} is over {_LARGEST // MIB} MB, so change it with a command.")
-    return path.read_bytes()
+    data = path.read_bytes()
+    if MASK in change and any(os.fsencode(it) in data for it in keys.values):
+        problem = f"{name} holds a secret key, which you are shown as {MASK}, and which this would destroy"
+        raise ToolError(f"{problem}. Use `edit` on the text around it, with no {MASK} in `old` or `new`.")
+    return data
 
 
 def with_endings_of(model: bytes, text: bytes) -> bytes:
@@ -38,11 +44,10 @@ def replace(path: Path, data: bytes) -> None:
     if path.exists() and not os.access(path, os.W_OK):
         raise ToolError(f"{path.name} is read-only.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".vincent-{secrets.token_hex(4)}.partial")
-    try:
+    # A kill can leave this folder behind. Git takes no path through a `.git`, so nothing in it is committed.
+    with tempfile.TemporaryDirectory(prefix=".vincent-", dir=path.parent) as folder:
+        (partial := Path(folder, ".git", "partial")).parent.mkdir()
         partial.write_bytes(data)
         if path.exists():
             partial.chmod(stat.S_IMODE(path.stat().st_mode))
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -2,9 +2,7 @@
 
 import json
 import re
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -18,7 +16,11 @@ from vincent.model.assignment import Assignment, Program
 from vincent.model.message import Message
 
 _MOST_REFUSALS = 3
-_CLOCK_SLACK = 50_000_000  # Nanoseconds by which a file's time may lag.
+_SHOWN_LINES = 3
+_MEND = (
+    "Mend the cause, and call `finish` again. If it cannot be mended, do not work around the check. Keep "
+    "calling `finish` with the reason in the summary, which reaches the user after the last refusal."
+)
 _DESCRIPTION = (
     "End your work, and report. Call it by itself, once you have seen the results of your other calls."
 )
@@ -77,17 +79,6 @@ def output_in(text: str) -> Any:
     return None
 
 
-def remove_files_made_by_check(context: Context) -> None:
-    """Removes the new files that only the check has written, which a proof would take for the agent's work.
-
-    The daemon's own run of the check makes them again.
-    """
-    if context.made_by_check:
-        for name, _ in context.commands.files("--others").items() & context.made_by_check.items():
-            with suppress(OSError):
-                (context.permissions.worktree / name).unlink()
-
-
 def _finish(context: Context, given: Json) -> Result:
     refusal = conclude(context, given["summary"], given.get("output"), "finish")
     if not refusal:
@@ -113,30 +104,13 @@ def _output_problems(output: Any, schema: Json) -> list[str]:
 def _check_failure(context: Context, check: Program) -> str | None:
     context.channel.notice(f"running the check: {check.argv[-1]}")
     try:
-        with _noting_new_files(context):
-            process = context.commands.start(check.argv, check.env)
-            process.finish(check.timeout)
+        process = context.commands.start(check.argv, check.env)
     except OSError as error:  # No edit would mend that, and the daemon will report it.
         context.channel.notice(f"cannot start the check: {error.strerror}")
         return None
+    process.finish(check.timeout)
     if process.exit_code == 0:
         return None
     output = process.new_output(context.longest_result).rstrip() or "(no output)"
-    advice = "Mend the cause, and call `finish` again. If it cannot be mended, say why in the summary."
-    return f"The check {process.fate}:\n{output}\n\n{advice}"
-
-
-@contextmanager
-def _noting_new_files(context: Context) -> Iterator[None]:
-    """Notes the files that the check makes. In any doubt it notes none, since they will be removed."""
-    commands, began = context.commands, time.time_ns() - _CLOCK_SLACK
-    is_alone = not (context.assignment.shares_worktree or any(it.is_running for it in commands.jobs.values()))
-    before = dict(commands.files("--cached", "--others").items() - context.made_by_check.items())
-    yield
-    after = commands.files("--cached", "--others")
-    if (
-        is_alone and before and before.keys() <= after.keys()
-    ):  # One that is gone may live on under a new name.
-        context.made_by_check |= {
-            name: at for name, at in after.items() if name not in before and at >= began
-        }
+    context.channel.notice("\n".join([f"the check {process.fate}:", *output.split("\n")[-_SHOWN_LINES:]]))
+    return f"The check {process.fate}:\n{output}\n\n{_MEND}"

@@ -10,6 +10,7 @@ from typing import IO
 from vincent.builtin.documents import Json, record, typed
 from vincent.builtin.failures import ToolError
 from vincent.builtin.history import Result
+from vincent.builtin.keys import Keys
 from vincent.builtin.tools import files
 from vincent.builtin.tools.tool import Context, Tool
 from vincent.model.assignment import Assignment
@@ -26,6 +27,7 @@ _SCHEMA = record(
     limit=typed("integer", "How many lines to read. By default, as many as fit.", minimum=1, maximum=10**9),
 )
 _LONGEST_LINE = 2000
+_MOST_COUNTED = 100_000  # Lines after those that are shown.
 _LARGEST_IMAGE = 3 * MIB  # In base64 it must stay under the APIs' 5 MB.
 _IMAGES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -61,26 +63,30 @@ def _read(context: Context, given: Json) -> Result:
     if b"\0" in start:
         raise ToolError(f"{name} is a binary file of {path.stat().st_size} bytes.")
     with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as text:
-        return Result(_numbered(text, given.get("offset") or 1, given.get("limit"), context.longest_result))
+        lines = _lines(text, context.channel.keys, min(_LONGEST_LINE, context.longest_result))
+        return Result(_numbered(lines, given.get("offset") or 1, given.get("limit"), context.longest_result))
 
 
-def _numbered(file: IO[str], first: int, limit: int | None, room: int) -> str:
+def _numbered(lines: Iterator[str], first: int, limit: int | None, room: int) -> str:
     shown: list[str] = []
-    for number, line in enumerate(islice(_lines(file), first - 1, None), first):
+    for number, line in enumerate(islice(lines, first - 1, None), first):
         room -= len(line) + 8
         if len(shown) == limit or (shown and room < 0):
-            return "\n".join([*shown, f"[There is more. Go on with offset {number}.]"])
+            rest = sum(1 for _ in islice(lines, _MOST_COUNTED))
+            length = f"{'over ' * (rest == _MOST_COUNTED)}{number + rest}"
+            return "\n".join([*shown, f"[The file has {length} lines. Go on with offset {number}.]"])
         shown.append(f"{number}\t{line}")
     return "\n".join(shown) or ("The file is empty." if first == 1 else f"The file ends before line {first}.")
 
 
-def _lines(file: IO[str]) -> Iterator[str]:
-    """Each line without its ending. A very long one is cut, and never held whole."""
-    while line := file.readline(_LONGEST_LINE):
-        rest, left_out = line, 0
+def _lines(file: IO[str], keys: Keys, longest: int) -> Iterator[str]:
+    """Each line without its ending. A long one is cut, and no more than a megabyte of it is held."""
+    while rest := file.readline(MIB):
+        line = keys.masked(rest.rstrip("\r\n"))
+        left_out = max(len(line) - longest, 0)
         while not rest.endswith("\n") and (rest := file.readline(MIB)):
             left_out += len(rest.rstrip("\r\n"))
-        yield line.rstrip("\r\n") + f" [{left_out} more characters]" * bool(left_out)
+        yield f"{line[:longest]} [{left_out} more characters]" if left_out else line
 
 
 def _shown(context: Context, path: Path, name: str) -> Result:

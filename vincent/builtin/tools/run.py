@@ -22,7 +22,14 @@ _SCHEMA = record(
     ),
     background=typed("boolean", "Return at once with a job's id, as for a server. It runs until you finish."),
 )
-_UNATTENDED = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "NO_COLOR": "1", "TERM": "dumb"}
+_UNATTENDED = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "NO_COLOR": "1",
+    "TERM": "dumb",
+    "PYTHONUNBUFFERED": "1",  # Or a job, or a command that is stopped, would seem to have printed nothing.
+}
 
 
 def _run(context: Context, given: Json) -> Result:

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from vincent.builtin.commands import GIT, GIT_TIMEOUT
 from vincent.builtin.documents import Json, record, typed
 from vincent.builtin.failures import ToolError
 from vincent.builtin.history import Result
+from vincent.builtin.keys import Keys
 from vincent.builtin.tools.tool import Context, Tool
 
 _DESCRIPTION = (
@@ -17,12 +19,13 @@ _DESCRIPTION = (
 _SCHEMA = record(
     pattern=typed("string", r"A case-sensitive POSIX extended regular expression. Write [0-9], not \d."),
     path=typed("string", "A directory or a file. By default, the whole worktree."),
-    glob=typed("string", "Only files whose names match, at any depth, such as *.py or test_*."),
+    glob=typed("string", "Only files whose names match, at any depth, such as *.{c,h} or test_*."),
 )
-_GIT = ("git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false")
-_GREP = ("grep", "-EIn", "--no-color", "--no-column", "--no-textconv")
+_GREP = ("grep", "-EInz", "--column", "--no-color", "--no-textconv")
 _LIST = ("ls-files", "--cached", "--others", "--exclude-standard", "--deduplicate")
-_TIMEOUT = 60.0
+_LIST_BY_GREP = ("grep", "-EL", "--no-color", "--no-textconv", "-e", "a^")  # Nothing matches that.
+_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_MOST_GLOBS = 100
 _LONGEST_LINE = 300
 
 
@@ -36,50 +39,75 @@ def _search(context: Context, given: Json) -> Result:
     # Git runs at the top, since files further down could pass for a repository with its own config.
     if not (is_inside := path.is_relative_to(root)):
         root = path if path.is_dir() else path.parent
-    is_listing = is_inside and not pattern
-    words = (
-        _LIST
-        if is_listing
-        else [*_GREP, *_scope(path, root, is_inside), *["-l"] * (not pattern), "-e", pattern]
-    )
-    process = context.commands.start([*_GIT, *words, "--", _pathspec(path, root, glob)], directory=root)
-    process.finish(_TIMEOUT)
-    if process.exit_code not in (0, 1):
-        raise ToolError(f"The search {process.fate}: {process.new_output(1000).strip()}")
-    with process.log.open("rb") as found:
-        # The index still lists a file that has been deleted.
-        lines = (
-            it for it in found if not is_listing or os.path.lexists(root / os.fsdecode(it.rstrip(b"\n")))
-        )
-        shown = _first_lines(lines, context.longest_result)
-    process.log.unlink()
-    return Result(shown or "Nothing was found.")
+    pathspecs = _pathspecs(path, root, glob)
+    commands = [[*GIT, *it, "--", *pathspecs] for it in _commands(pattern, path, root, is_inside)]
+    found = _found(context, commands, root)
+    if not pattern:  # The index lists a file that has been deleted, and a submodule itself.
+        found = (it for it in found if (file := root / os.fsdecode(it)).is_file() or file.is_symlink())
+    hint = r" Write [0-9], not \d." * (r"\d" in pattern)
+    return Result(_first(found, context) or f"Nothing was found.{hint}")
 
 
-def _scope(path: Path, root: Path, is_inside: bool) -> list[str]:
+def _commands(pattern: str, path: Path, root: Path, is_inside: bool) -> list[tuple[str, ...]]:
+    """No one command of git's covers new files, submodules, and files that are both tracked and ignored."""
+    grep = (*_GREP, "-e", pattern) if pattern else _LIST_BY_GREP
     if not (is_inside and path.is_dir()):  # A file that is named is searched even if it is ignored.
-        return ["--no-index"]
-    # --untracked passes over submodules.
-    return ["--no-index", "--exclude-standard"] if (root / ".gitmodules").exists() else ["--untracked"]
+        return [(*grep, "--no-index")]
+    tracked = grep if pattern else _LIST
+    if (root / ".gitmodules").exists():
+        return [(*grep, "--no-index", "--exclude-standard"), tracked]
+    return [(*grep, "--untracked"), tracked] if pattern else [tracked]
 
 
-def _pathspec(path: Path, root: Path, glob: str) -> str:
+def _pathspecs(path: Path, root: Path, glob: str) -> list[str]:
     relative = path.relative_to(root)
     if not (glob and path.is_dir()):
-        return f":(literal){relative}"
+        return [f":(literal){relative}"]
+    globs = [""]
+    for index, part in enumerate(_CHOICE.split(glob)):  # Git does not expand braces.
+        globs = [it + choice for it in globs for choice in (part.split(",") if index % 2 else [part])]
+        if len(globs) > _MOST_GLOBS:
+            raise ToolError(f"`glob` has more than {_MOST_GLOBS} alternatives.")
     folders = "".join(re.sub(r"[*?[\\]", r"\\\g<0>", it) + "/" for it in relative.parts)
-    return f":(glob){folders}**/{glob}"
+    return [f":(glob){folders}**/{it}" for it in globs]
 
 
-def _first_lines(lines: Iterator[bytes], room: int) -> str:
-    shown: list[str] = []
+def _found(context: Context, commands: Iterable[list[str]], root: Path) -> Iterator[bytes]:
+    """The commands' lines, less those about a file that an earlier command has given."""
+    given_by: dict[bytes, list[str]] = {}
+    for command in commands:
+        process = context.commands.start(command, directory=root)
+        process.finish(GIT_TIMEOUT)
+        if process.exit_code not in (0, 1):
+            said = process.new_output(1000).strip()
+            if "-e option" in said:
+                raise ToolError(
+                    rf"The pattern is not valid. To find ( or [, write \( or \[. Git says: {said}"
+                )
+            raise ToolError(f"The search {process.fate}: {said}")
+        with process.log.open("rb") as file:
+            lines = (it.rstrip(b"\n") for it in file)
+            yield from (it for it in lines if given_by.setdefault(it.partition(b"\0")[0], command) is command)
+        process.log.unlink()
+
+
+def _first(lines: Iterator[bytes], context: Context) -> str:
+    shown, room = [], context.longest_result
     for line in lines:
-        shown.append(
-            line[:_LONGEST_LINE].decode(errors="replace").rstrip() + "…" * (len(line) > _LONGEST_LINE)
-        )
+        shown.append(_excerpt(line, context.channel.keys))
         if (room := room - len(shown[-1]) - 1) < 0 and (more := sum(1 for _ in lines)):
             shown.append(f"[{more} more lines are left out. Narrow the search with `path` or `glob`.]")
     return "\n".join(shown)
+
+
+def _excerpt(line: bytes, keys: Keys) -> str:
+    """A match as path:line:text, with only the part of a long line that is around it."""
+    if not (match := re.fullmatch(rb"(.*?)\0(\d+)\0(\d+)\0(.*)", line)):
+        return keys.decoded(line)
+    text, column = keys.decoded(match[4]).rstrip(), len(keys.decoded(match[4][: int(match[3])]))
+    start = max(min(column - _LONGEST_LINE // 3, len(text) - _LONGEST_LINE), 0)
+    part = "…" * bool(start) + text[start : start + _LONGEST_LINE] + "…" * (start + _LONGEST_LINE < len(text))
+    return f"{keys.decoded(match[1])}:{int(match[2])}:{part}"
 
 
 TOOL = Tool("search", _DESCRIPTION, _SCHEMA, _search)

@@ -1,18 +1,18 @@
 """What a tool is, and what it is given to work with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from vincent.builtin.budget import Budget
 from vincent.builtin.channel import Channel
-from vincent.builtin.commands import Commands
+from vincent.builtin.commands import Commands, without_middle
 from vincent.builtin.documents import Json, without_limits
 from vincent.builtin.history import History, Result
 from vincent.builtin.permissions import Permissions
 from vincent.builtin.providers.provider import ToolSpec
 from vincent.model.assignment import Assignment
 
-_LONGEST_RESULT = 30_000
+_LONGEST_RESULT, _SHORTEST_RESULT = 30_000, 400  # In characters.
 
 
 @dataclass
@@ -26,23 +26,23 @@ class Context:
     window: int  # The model's context, in tokens. An overflow lowers it.
     edits: int = 0
     refusals: int = 0  # Of `finish`.
-    made_by_check: dict[str, int] = field(
-        default_factory=dict
-    )  # New files, with the times of their last change.
+    longest_result: int = 0  # For the call at hand.
     result: str | None = None  # The attempt's, once `finish` is accepted.
 
-    @property
-    def longest_result(self) -> int:
-        """In characters. One result takes up about a sixth of a small model's context at most."""
-        return min(_LONGEST_RESULT, self.window * 2 // 3)
+    def allot_room(self, used: int = 0, calls_left: int = 1) -> None:
+        """Gives the next call its share of the characters that one turn's results may take up.
+
+        Those are about a quarter of the context, and one result takes up a sixth at most.
+        """
+        share = max((self.window - used) // calls_left, _SHORTEST_RESULT)
+        self.longest_result = min(share, self.window * 2 // 3, _LONGEST_RESULT)
 
     def shortened(self, text: str) -> str:
         """A long text's start and end, with the name of a file that has all of it."""
-        if len(text) <= (most := self.longest_result):
-            return text
-        (file := self.commands.new_file()).write_text(text, "utf-8", "replace")
-        gap = f"\n[{len(text) - most} characters are left out. All the output is in {file}]\n"
-        return text[: most // 2] + gap + text[-most // 2 :]
+        text, file = self.channel.keys.masked(text), self.commands.new_file()
+        if len(text) > self.longest_result:
+            file.write_text(text, "utf-8", "replace")
+        return without_middle(text, self.longest_result, file)
 
 
 @dataclass(frozen=True)

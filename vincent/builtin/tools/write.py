@@ -20,7 +20,7 @@ def _write(context: Context, given: Json) -> Result:
     name, data = given["path"], given["content"].encode()
     path = context.permissions.writable(name)
     if existed := path.exists():
-        old = files.content(path, name)
+        old = files.content(path, name, context.channel.keys, given["content"])
         mark = BOM_UTF8 if old.startswith(BOM_UTF8) and not data.startswith(BOM_UTF8) else b""
         data = mark + files.with_endings_of(old, data)
     files.replace(path, data)

@@ -122,7 +122,7 @@ TASK_FLAGS = (
     Argument("--idempotency-key", "repeating the command with it makes no second task", shown="KEY"),
 )
 
-_FULL_AUTO = "Agents run in full-auto: they can run any command as you, unasked. --restricted limits them."
+_FULL_AUTO = "Agents run in full-auto by default: any command, as you, unasked. --restricted limits them."
 
 
 def create(client: Client, values: Values) -> ActionReply:

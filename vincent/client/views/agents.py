@@ -16,7 +16,7 @@ def state(agent: AgentReply) -> Span:
 
 def condition(agent: ProbedAgent, quota: QuotaReply | None) -> Span:
     if not agent["available"]:
-        return Span("not installed", DIM)
+        return Span("needs a model" if agent["name"] == "builtin" else "not installed", DIM)
     if quota and quota["spent"]:
         word = "until" if quota["resets_at_reported"] else "next try"
         return Span(f"usage limit, {word} {figures.local_time(quota['resets_at'])}", WARN)

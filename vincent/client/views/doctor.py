@@ -133,8 +133,12 @@ def _agents(found: list[ProbedAgent]) -> Iterator[Line]:
         name = " ".join(filter(None, (agent["name"], agent.get("version"))))
         where = Span(f"  {agent.get('error') or agent['path']}", DIM)
         yield [Span(f"{name}: "), agents.condition(agent, quota=None), where]
-    if missing := [it["name"] for it in found if not it["available"]]:
-        yield [Span(f"not installed: {', '.join(missing)}", DIM if len(missing) < len(found) else WARN)]
+    style = DIM if any(it["available"] for it in found) else WARN
+    missing = {it["name"]: it.get("error") for it in found if not it["available"]}
+    if no_model := missing.pop("builtin", None):
+        yield [Span(f"builtin: {no_model}", style)]
+    if missing:
+        yield [Span(f"not installed: {', '.join(missing)}", style)]
 
 
 def _runner(runner: RunnerReply) -> Line:

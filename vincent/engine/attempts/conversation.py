@@ -125,7 +125,7 @@ class Session:
         return None
 
     def _surroundings(self) -> Step:
-        attempt, job, group = self._attempt, self._attempt.job, self._attempt.place.group
+        attempt, job = self._attempt, self._attempt.job
         with job.store.read() as db:
             tokens_left = budget.tokens_left(db, job.task.id, attempt.config)
         return Step(
@@ -135,7 +135,6 @@ class Session:
             attachments=attached.directory(job.services.paths, job.task.id),
             check=shell.check_of(attempt, self._step),
             tokens_left=tokens_left,
-            shares_worktree=bool(group and group.kind == "parallel"),
         )
 
     def _converse(self) -> None:

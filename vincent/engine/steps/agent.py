@@ -11,6 +11,7 @@ from vincent.agents.roster import Agent
 from vincent.engine.attempts import (
     budget_shares,
     checkpointing,
+    earlier_answers,
     runner_choice,
     shell,
     typed_results,
@@ -42,6 +43,7 @@ from vincent.workflow.resolution import resolve
 from vincent.workflow.schema import AgentStep, ParallelStep
 
 _RESULT_BYTES = 256 * KIB
+_KILLED = (-1, 137)  # By any signal, or by KILL within a runner.
 _CARRY_ON = (
     "You were interrupted before you finished. The files are as you left them. "
     "Carry on with the task from where you stopped."
@@ -245,7 +247,7 @@ def _converse(
         )
         return Session(attempt, step, agent, (path, *agent.command[1:]), request, clock).run()
 
-    cut_short = _cut_short(attempt)
+    cut_short = _cut_short(attempt, agent)
     earlier = cut_short or _continued(attempt.job, step, own_run)
     if earlier and earlier.conversation_id and earlier.agent == agent.name and agent.adapter.can_resume:
         prompt = _CARRY_ON if cut_short else fresh.prompt
@@ -258,18 +260,20 @@ def _converse(
     elif step.continue_from:
         problem = f"{agent.name} cannot continue the conversation of step {step.continue_from!r}"
         attempt.transcript.note("error", error=f"{problem}; starting afresh")
-    background = own_run.background if own_run else ""
-    return run(replace(fresh, prompt=f"{fresh.prompt}\n\n{background}") if background else fresh)
+    background = f"\n\n{own_run.background}" if own_run and own_run.background else ""
+    return run(replace(fresh, prompt=fresh.prompt + background + earlier_answers.for_a_prompt(attempt)))
 
 
-def _cut_short(attempt: Attempt) -> StepRun | None:
+def _cut_short(attempt: Attempt, agent: Agent) -> StepRun | None:
     """The attempt whose conversation this one picks up, because something other than the agent ended it."""
     task = attempt.job.task
     for run in reversed(attempt.job.history.runs(attempt.step, attempt.place)):
         superseded = run.id <= task.progress.retry_floor and attempt.step.id in task.progress.edits
         if superseded or (run.step_type == "reviewer" and run.id <= attempt.place.since):
             break
-        if run.state is not RunState.INTERRUPTED and run.failure_reason is not Reason.COST_LIMIT:
+        was_killed = run.failure_reason is Reason.AGENT_ERROR and run.exit_code in _KILLED
+        was_stopped = run.state is RunState.INTERRUPTED or run.failure_reason is Reason.COST_LIMIT
+        if not (was_stopped or (was_killed and agent.adapter.resumes_after_a_kill)):
             break
         if run.conversation_id:
             return run

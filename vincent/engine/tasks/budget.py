@@ -64,18 +64,20 @@ def unpriced_warning(agent: str) -> str:
 
 def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
     """A warning for each of the workflow's agents that a dollar cap cannot hold."""
-    used = set(agents_of(workflow, choice, catalog))
-    return [
-        unpriced_warning(it.name)
-        for it in catalog.agents()
-        if it.name in used and not it.adapter.may_report_a_price
-    ]
+    agents, warnings = {it.name: it.adapter for it in catalog.agents()}, []
+    for name, model in agents_of(workflow, choice, catalog):
+        if adapter := agents.get(name):
+            own = adapter.unpriced_warning(catalog.config, model)
+            warnings.append(own if adapter.may_report_a_price else unpriced_warning(name))
+    return list(dict.fromkeys(filter(None, warnings)))
 
 
-def agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Iterator[str]:
+def agents_of(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> Iterator[tuple[str, str]]:
+    """Each agent that the workflow runs, with its model."""
     for step in walk(workflow.steps):
         for asked in (step,) if isinstance(step, AgentStep) else reviewers_of(step):
-            yield resolve(asked, choice, workflow, catalog).agent.value
+            resolved = resolve(asked, choice, workflow, catalog)
+            yield resolved.agent.value, resolved.model.value
         if isinstance(step, FanOutStep):
             for lane in step.written_lanes:
                 chosen = lane_choice(lane, step, choice, workflow, catalog)

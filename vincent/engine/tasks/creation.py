@@ -154,7 +154,7 @@ def check(
     _existing_work(project, request, base, only_proved=False)
     warnings = _warnings(services, request, snapshot, commands)
     if request.restricted:
-        used = set(budget.agents_of(snapshot.workflow, request, catalog := services.catalog()))
+        used = dict(budget.agents_of(snapshot.workflow, request, catalog := services.catalog()))
         warnings += (
             f"{it.name} cannot be restricted, so each task will block; choose another agent with --agent"
             for it in catalog.agents()

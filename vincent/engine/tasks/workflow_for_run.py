@@ -36,7 +36,7 @@ _IMPROVE = (
     "({{ it.why }}): {{ it.tried }}{% endfor %}"
 )
 _PLACE_IN_AN_ERROR = re.compile(r"^workflow 'run'(?: is invalid)?: |line [0-9]+: (?:steps\S*: )?")
-_PLACE_IN_A_WARNING = re.compile(r"^(?:line [0-9]+: )?steps\S*: ")
+_PLACE_IN_A_WARNING = re.compile(r"^(?:line [0-9]+: )?(?:steps\S*|model|effort): ")
 
 
 def text(run: RunRequest, about: str, project_check: str, *, from_issue: bool) -> str:

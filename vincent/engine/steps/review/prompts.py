@@ -37,7 +37,10 @@ End your answer with one JSON object, and nothing after it:
 def rules(git: Git, base: str, tree: str) -> dict[str, str]:
     """The rule files above the changed paths, as the base has them."""
     found = rule_files.above_change(git, base, tree)
-    return {path: _cut(rule_files.file_in(git, base, path), _RULE_BYTES // len(found)) for path in found}
+    named: dict[tuple[str, bytes], str] = {}  # One file is often a link to the other beside it, or a copy.
+    for path in found:
+        named.setdefault((path.rpartition("/")[0], rule_files.file_in(git, base, path)), path)
+    return {path: _cut(text, _RULE_BYTES // len(named)) for (_, text), path in named.items()}
 
 
 def patch(git: Git, base: str, tree: str, most_bytes: int = DIFF_BYTES) -> str:

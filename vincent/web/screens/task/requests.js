@@ -15,6 +15,8 @@ import { listTab } from "./history.js";
 
 const OPAQUE = ["data", "signature", "encrypted_content", "image_url", "url"];
 const LONGEST_OPAQUE = 200;
+const TELLING = ["content", "text", "output", "name", "arguments"];
+const LONGEST_GIST = 120;
 
 /**
  * @param {Scope} scope
@@ -35,7 +37,7 @@ export function requests(scope, page) {
           "div.meta",
           h("span", step(it)),
           h("span.cut", `${it.provider}/${it.model}`),
-          h("span.cut", it.error || used(it)),
+          h("span.cut", it.error || [used(it), it.stop_reason].filter(Boolean).join(", ")),
           time(it.ts),
         ),
       ),
@@ -61,8 +63,8 @@ function whole(scope, path, seq) {
   /** @type {Set<string>} The parts that have been opened or closed. */
   const toggled = new Set();
 
-  /** @type {(name: string, value: unknown, startsOpen?: boolean) => Child} */
-  function folded(name, value, startsOpen = false) {
+  /** @type {(name: string, value: unknown, startsOpen?: boolean, gist?: string) => Child} */
+  function folded(name, value, startsOpen = false, gist = "") {
     const isOpen = startsOpen !== toggled.has(name);
     const toggle = () => {
       if (!toggled.delete(name)) toggled.add(name);
@@ -71,7 +73,7 @@ function whole(scope, path, seq) {
     return h(
       "div.folded",
       h("button", { "aria-expanded": isOpen, onclick: toggle }, icon(isOpen ? "down" : "right"), h("b", name)),
-      isOpen && h("pre", { tabindex: 0 }, outline(value).join("\n")),
+      isOpen ? h("pre", { tabindex: 0 }, outline(value).join("\n")) : gist && h("div.meta", h("span.cut", gist)),
     );
   }
 
@@ -98,7 +100,7 @@ function whole(scope, path, seq) {
         tools && folded("Tools", tools),
         (system ?? instructions) && folded("System prompt", system ?? instructions),
         sent.map((message, at) =>
-          folded(`${at + 1}. ${message.role ?? message.type}`, message, at === sent.length - 1),
+          folded(`${at + 1}. ${message.role ?? message.type}`, message, at === sent.length - 1, gistOf(message)),
         ),
       ),
       it.status > 0 &&
@@ -111,6 +113,19 @@ function whole(scope, path, seq) {
   }
 
   return { view: () => h("div.scrolls", h("div.page", loaded(record, show))) };
+}
+
+/**
+ * The start of a message: its words, and the tools that it calls.
+ * @param {unknown} value
+ * @returns {string}
+ */
+function gistOf(value) {
+  if (value === null || typeof value !== "object") return "";
+  const parts = Object.entries(value).map(([key, item]) =>
+    typeof item === "string" && TELLING.includes(key) ? item : gistOf(item),
+  );
+  return parts.join(" ").trim().slice(0, LONGEST_GIST);
 }
 
 /**
