@@ -147,6 +147,7 @@ def test_what_is_not_set_up_blocks_at_once_and_says_what_to_set(daemon, model):
 
     assert not listed()["available"]
     assert "set builtin.model" in listed()["error"]
+    assert "builtin: needs a model" in daemon.cli("doctor").stdout
     assert "agent_unavailable: Step 'work' failed: no model is chosen. Give --model" in blocked()
     daemon.configure(
         **builtin.settings(model.url, "chat", mcp_servers={"s": {"command": ["true"], "env": {"A": "b"}}})

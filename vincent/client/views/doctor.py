@@ -134,11 +134,11 @@ def _agents(found: list[ProbedAgent]) -> Iterator[Line]:
         where = Span(f"  {agent.get('error') or agent['path']}", DIM)
         yield [Span(f"{name}: "), agents.condition(agent, quota=None), where]
     style = DIM if any(it["available"] for it in found) else WARN
-    missing = {it["name"]: it.get("error") for it in found if not it["available"]}
-    if no_model := missing.pop("builtin", None):
-        yield [Span(f"builtin: {no_model}", style)]
-    if missing:
-        yield [Span(f"not installed: {', '.join(missing)}", style)]
+    missing = [it["name"] for it in found if not it["available"]]
+    if absent := [it for it in missing if it != "builtin"]:
+        yield [Span(f"not installed: {', '.join(absent)}", style)]
+    if "builtin" in missing:
+        yield [Span("builtin: needs a model; set builtin.model in config.yaml, as PROVIDER/MODEL", style)]
 
 
 def _runner(runner: RunnerReply) -> Line:
