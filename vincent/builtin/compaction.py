@@ -1,4 +1,4 @@
-"""Replaces a conversation that nearly fills the context with a summary, and the pins word for word."""
+"""Replaces a conversation that nearly fills the context with a summary. Pins and unseen results stay."""
 
 from collections.abc import Iterator, Sequence
 

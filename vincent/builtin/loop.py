@@ -58,9 +58,8 @@ class Loop:
             if context.result is not None and self._channel.steers:
                 context.result = None  # The user has more to say, which may change the work.
             elif context.result is None:
-                self._to_tell += self._nudger.after_turn(
-                    context.budget.turns, signs | self._slow_signs(edits)
-                )
+                signs |= self._slow_signs(edits)
+                self._to_tell += self._nudger.after_turn(context.budget.turns, signs)
         return context.result
 
     def _begin(self) -> None:
