@@ -133,8 +133,12 @@ def _agents(found: list[ProbedAgent]) -> Iterator[Line]:
         name = " ".join(filter(None, (agent["name"], agent.get("version"))))
         where = Span(f"  {agent.get('error') or agent['path']}", DIM)
         yield [Span(f"{name}: "), agents.condition(agent, quota=None), where]
-    if missing := [it["name"] for it in found if not it["available"]]:
-        yield [Span(f"not installed: {', '.join(missing)}", DIM if len(missing) < len(found) else WARN)]
+    style = DIM if any(it["available"] for it in found) else WARN
+    missing = [it["name"] for it in found if not it["available"]]
+    if absent := [it for it in missing if it != "builtin"]:
+        yield [Span(f"not installed: {', '.join(absent)}", style)]
+    if "builtin" in missing:
+        yield [Span("builtin: needs a model; set builtin.model in config.yaml, as PROVIDER/MODEL", style)]
 
 
 def _runner(runner: RunnerReply) -> Line:
