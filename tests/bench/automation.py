@@ -18,8 +18,9 @@ def waiting(daemon):
     time.sleep(2)
     idle_memory, idle_threads = megabytes(daemon, "VmRSS"), threads()
     ways = [{"for_": "30d"}, {"until": "0 0 29 2 *"}, {"poke": True}, {"poll": "false", "every": "1d"}]
-    for number in range(1000):
-        daemon.until(daemon.create(step("wait", "rest", **ways[number % 4])), lambda it: it["queued_reason"])
+    for number in range(1000):  # Not with `until`, whose streams would each hold a thread for a while.
+        task_id = daemon.create(step("wait", "rest", **ways[number % 4]))
+        eventually(lambda task_id=task_id: daemon.task(task_id)["queued_reason"])
     for number in range(100):
         schedule = {"cron": "0 0 29 2 *"} if number % 2 else {"every": "30d"}
         daemon.post(
