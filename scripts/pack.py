@@ -5,9 +5,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from importlib.metadata import distribution
 from pathlib import Path
+
+from stamping import stamp
 
 ROOT = Path(__file__).resolve().parent.parent
 _PACKED = (".py", ".sql", ".yaml", ".html", ".js", ".css", ".svg", ".webmanifest")
@@ -21,7 +22,7 @@ def pack(target: Path) -> None:
         for name, source in _files().items():
             (site / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, site / name)
-        (site / "vincent/stamp.py").write_text(_stamp(), "utf-8")
+        (site / "vincent/stamp.py").write_text(stamp(ROOT), "utf-8")
         for path in site.rglob("*"):
             path.chmod(0o755 if path.is_dir() else 0o644)
         # -I keeps a user's PYTHONPATH from shadowing what is packed here. Modules are compiled as they
@@ -59,19 +60,6 @@ def _files() -> dict[Path, Path]:
             elif file.name.startswith("LICENSE"):
                 files[Path("licenses", name, file.name)] = Path(file.locate())
     return files
-
-
-def _stamp() -> str:
-    """The commit's time and not the build's, so that building twice changes nothing."""
-    done = subprocess.run(
-        ["git", "log", "-1", "--format=%h %ct", "--abbrev=12"], cwd=ROOT, capture_output=True, text=True
-    )
-    if done.returncode:
-        return (ROOT / "vincent/stamp.py").read_text("utf-8")
-    commit, seconds = done.stdout.split()
-    return (
-        f"COMMIT = {commit!r}\nBUILT = {time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime(int(seconds)))!r}\n"
-    )
 
 
 if __name__ == "__main__":

@@ -74,8 +74,10 @@ def test_the_demo_catches_a_weakened_test_and_merges_proven_work(built):
 def test_pip_installs_a_vincent_that_works(site, tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "vincent", source / "vincent")
-    for name in ("pyproject.toml", "README.md", "LICENSE", "vincent.py"):
+    shutil.copytree(ROOT / "scripts", source / "scripts")
+    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE", "vincent.py"):
         shutil.copy(ROOT / name, source)
+    shutil.copytree(site.repository.path / ".git", source / ".git")
     offline = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-compile"]
     install = [sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path / "installed", source]
     subprocess.run(install, env=site.env, check=True)
@@ -83,6 +85,7 @@ def test_pip_installs_a_vincent_that_works(site, tmp_path):
     site.env["PYTHONPATH"] = str(tmp_path / "installed")
     assert site.cli("run", "--command", "vincent status hello").returncode == 0
     assert site.cli("workflow", "init", "fan-out").returncode == 0
+    assert site.repository.git("rev-parse", "--short=12", "main") in site.cli("version").stdout
     for path in filter(Path.is_file, (ROOT / "vincent/web").rglob("*")):
         with closing(HTTPConnection("127.0.0.1", site.port)) as connection:
             connection.request("GET", f"/{path.relative_to(ROOT / 'vincent/web')}")

@@ -1,4 +1,4 @@
-"""Which commit this is. The build overwrites this file in the zipapp."""
+"""Which commit this is. Each build overwrites its own copy of this file."""
 
 COMMIT = "unknown"
 BUILT = "unknown"

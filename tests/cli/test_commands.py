@@ -25,6 +25,16 @@ def test_every_action_has_a_command_and_every_command_has_help(capsys):
             raise AssertionError(path)
 
 
+def test_help_lists_every_command_once():
+    def listed(group):
+        return sorted(line[0].text.strip() for line in parsing.overview(group) if len(line) == 2)
+
+    assert listed("") == sorted({path.split()[0] for path in VERBS})
+    assert sorted(it for group in GROUPS for it in listed(group)) == sorted(
+        path for path in VERBS if path.split()[0] in GROUPS
+    )
+
+
 def test_every_command_that_a_message_or_a_page_names_exists():
     files = [*ROOT.glob("vincent/**/*.py"), *ROOT.glob("docs/*.md"), ROOT / "README.md"]
     named = {

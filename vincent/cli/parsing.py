@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from vincent.cli.verbs import ALIASES, GROUPS, VERBS
+from vincent.cli.verbs.sections import sections
 from vincent.client.table import ID, Argument, Verb
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model.errors import InvalidError
@@ -50,11 +51,13 @@ def overview(group: str) -> list[Line]:
     else:
         example = '  vincent run "add a --json flag" --check "pytest -q"'
         heading = [[Span("Hand work to coding agents and walk away.")], [], [Span(example, BOLD)]]
-        names = (path.partition(" ")[0] for path in VERBS)
-        entries = {name: GROUPS.get(name) or VERBS[name].help for name in names}
-    column = max(map(len, entries))
-    rows = [[Span(f"  {name:{column}}  ", BOLD), Span(about)] for name, about in entries.items()]
-    return [*heading, [], *rows, [], [Span("Every command takes --help, and --json for scripts.", DIM)]]
+        firsts = (path.partition(" ")[0] for path in VERBS)
+        entries = {name: GROUPS.get(name) or VERBS[name].help for name in firsts}
+    column, lines = max(map(len, entries)), heading
+    for title, names in sections(group).items() or [("", list(entries))]:
+        lines += [[], [Span(title)]] if title else [[]]
+        lines += ([Span(f"  {name:{column}}  ", BOLD), Span(entries[name])] for name in names)
+    return [*lines, [], [Span("Every command takes --help, and --json for scripts.", DIM)]]
 
 
 def parse(verb: Verb, words: list[str]) -> Values:
