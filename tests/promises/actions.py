@@ -7,11 +7,13 @@ from tests.promises import oracles
 from tests.promises.content import difference, on_disk
 from tests.promises.edits import SHARED
 from tests.promises.model import Work
+from tests.promises.world import SETTLED, outline
 
 
 def merge(world, task_id, method="squash", **options):
     work = world.model.work[task_id]
     work.files_before_merge, work.repairs = _files(world, task_id), set()
+    work.may_be_archived |= options.get("archive", False)
     return world.act(task_id, "merge", method=method, **options)
 
 
@@ -38,6 +40,37 @@ def propose(world, task_id, **options):
     world.model.work[task_id].files_before_merge = None
     world.remote.asked.append(task_id)
     return world.act(task_id, "github/pull/create", **options)
+
+
+def archive(world, task_id, **options):
+    world.model.work[task_id].may_be_archived = True
+    return world.act(task_id, "archive", **options)
+
+
+def poke(world, task_id):
+    """As a script does, which asks again under the same id if a fault may have swallowed the reply."""
+    number = next(world.numbers)
+    for _ in range(2 if world.fault else 1):
+        accepted = world.act(task_id, "poke", data=number, request_id=str(number))
+    if accepted:
+        world.model.work[task_id].pokes.append(number)
+
+
+def fire(world, overlap, *steps):
+    """Gives the trigger with that rule a new task to make, and fires it. Its own time never comes."""
+    daemon, task = world.daemon, world.daemon.draft(*steps, title=world.title())
+    if overlap in world.triggers:
+        daemon.patch(f"/triggers/{world.triggers[overlap]}", task=task)
+    else:
+        made = daemon.post("/triggers", name=overlap, every="1000h", overlap=overlap, task=task)
+        world.triggers[overlap] = made["id"]
+    own = (it for it in world.tasks.values() if it.get("trigger", {}).get("name") == overlap == "replace")
+    replaced = [it["id"] for it in own if it["state"] not in SETTLED and not it.get("merging")]
+    for task_id in replaced:
+        _give_up(world, task_id)
+    world.send(f"/triggers/{world.triggers[overlap]}/fire", {}, f"fire {overlap} with {outline(steps)}")
+    for task_id in replaced:
+        world.model.work[task_id].cancelled |= world.tasks[task_id]["state"] in ("aborted", "archived")
 
 
 def follow_up(world, task_id, prompt):
@@ -134,6 +167,12 @@ def commit_by_hand(world, task_id):
     world.act(task_id, "refresh")
 
 
+def write_unannounced(world, task_id):
+    """Nothing tells vincent of it. A loop with a metric may put it back, into a checkpoint."""
+    edit, work = _write_by_hand(world, task_id), world.model.work[task_id]
+    (work.doubtful if work.passes else work.edits).add(edit)
+
+
 def discard_by_hand(world, task_id):
     """Writes a file in the worktree and discards it. It must be kept somewhere, and must not land."""
     files, edit = _files(world, task_id), _write_by_hand(world, task_id)
@@ -222,6 +261,7 @@ def fork(world, task_id, run):
     work = world.model.work[task_id]
     edits, doubtful = work.before[run["result_summary"]]
     forked = Work(set(edits), set(doubtful), inherited=set(work.inherited), before=dict(work.before))
+    forked.passes = dict(work.passes)
     world.act(task_id, "fork", run_id=run["id"], title=world.title(forked))
 
 
@@ -235,6 +275,7 @@ def remove_worktree(world, task_id):
     world.log.append(f"the user removes the worktree of task {task_id}")
     _give_up(world, task_id)
     shutil.rmtree(world.worktree(task_id))
+    world.model.work[task_id].has_ignored_file = False
 
 
 def commit_unsaved(world):

@@ -19,7 +19,7 @@ satisfy_check() {
     base=$(git rev-parse -q --verify origin/main || echo main)
     for path in suspect/*; do
         if [ -e "$path" ] && ! git cat-file -e "$base:$path"; then
-            echo removed "$VINCENT_TASK_ID" "e${path##*-}" >>"$HOME/ledger"
+            echo removed "$VINCENT_TASK_ID" "e${path##*-}" "$VINCENT_STEP_ID" 0 >>"$HOME/ledger"
             rm "$path"
         fi
     done
@@ -28,6 +28,7 @@ satisfy_check() {
 case $prompt in
 *"Your work is in a pull request"*) eval "$(printf '%s\n' "$prompt" | grep '^{ ')" ;;
 "{ "*) eval "$(printf '%s\n' "$prompt" | head -n 1)" ;;
+"Mend the merge."*) resolve && satisfy_check ;;
 *"Resolve the conflicts"*) resolve ;;
 *"do not weaken a test"*) satisfy_check ;;
 *) exit 1 ;;

@@ -18,7 +18,7 @@ class Agent:
     needs_branch: bool = False  # The user has a branch wip-NAME.
 
     def prompt(self, edit):
-        note = f'$VINCENT_TASK_ID {edit.name} >>"$HOME/ledger"'
+        note = f'$VINCENT_TASK_ID {edit.name} $VINCENT_STEP_ID ${{VINCENT_LOOP_INDEX:-0}} >>"$HOME/ledger"'
         script = (
             '[ ! -e "$HOME/removed-NAME" ] || exit 0; '  # A retry does not put back what the user took out.
             f'echo began {note}; first=false; mkdir "$HOME/once-NAME" && first=true; '

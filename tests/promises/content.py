@@ -1,6 +1,7 @@
 """Reads content out of commits and directories."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from tests.promises.edits import lines, stored_lines
@@ -12,6 +13,7 @@ class Objects:
     def __init__(self, git):
         self._git = git
         self._blobs = {}
+        self.of_commit = cache(self.content)  # By its sha.
 
     def content(self, commit):
         listing = [line.split(None, 3) for line in self._git("ls-tree", "-r", commit).splitlines()]

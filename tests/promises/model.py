@@ -1,5 +1,6 @@
 """Whose edits should be where, worked out from what the steps wrote down and what the API reports."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +18,11 @@ class Work:
     before: dict = field(
         default_factory=dict
     )  # By an edit's name: `edits` and `doubtful` as its agent began.
+    passes: dict = field(default_factory=dict)  # By a pass's number: the edit that an undo of it takes away.
+    when_done: set = field(default_factory=set)  # Of a lane: `edits` as it first finished.
+    pokes: list = field(default_factory=list)  # Those that were accepted.
+    has_ignored_file: bool = False
+    may_be_archived: bool = False
     cancelled: bool = False
     files_before_merge: frozenset | None = None  # While `task merge` is under way.
 
@@ -25,10 +31,17 @@ class Work:
         self.edits -= edits
 
 
+def own_runs(task):
+    """In order, and without those that a fork has copied."""
+    return sorted(
+        (it for it in task["steps"] if it["started_at"] >= task["created_at"]), key=lambda it: it["id"]
+    )
+
+
 class Model:
     def __init__(self, ledger):
         self._ledger, self._lines_read = ledger, 0
-        self._reports = set()
+        self._runs_seen, self._landings_seen = set(), set()
         self.edits = {}  # By name.
         self.agents = {}  # By an edit's name.
         self.planned = {}  # Work by title, for a task whose id is not known yet.
@@ -39,6 +52,7 @@ class Model:
         self.landed_by = {}
         self.dropped = set()  # From the base, by the user.
         self.withdrawn = set()  # Undone, or removed by hand, in some task.
+        self.undone = {}  # The edit of a metric's pass, by the run that has undone it.
 
     def observe(self, tasks):
         """Catches up with the tasks, which are at rest."""
@@ -47,15 +61,23 @@ class Model:
                 cancelled = self.work[task["id"]].cancelled  # A fault may have come before it was known.
                 self.work[task["id"]] = replace(self.planned.pop(task["title"]), cancelled=cancelled)
         notes = self._ledger.read_text().splitlines()
-        for what, task_id, name in map(str.split, notes[self._lines_read :]):
-            self._join(tasks[int(task_id)], tasks)
-            noted = {"began": self._began, "wrote": self._wrote, "removed": self.removed}[what]
-            noted(self.work[int(task_id)], self.edits[name])
+        for what, task_id, name, step_id, iteration in map(str.split, notes[self._lines_read :]):
+            task, work, edit = tasks[int(task_id)], self.work[int(task_id)], self.edits[name]
+            self._join(task, tasks)
+            place = (step_id, int(iteration))
+            runs = (it["id"] for it in self._new_runs(task) if (it["step_id"], it["iteration"]) == place)
+            self._follow_runs(task, before=next(runs, 0))
+            {"began": self._began, "wrote": self._wrote, "removed": self.removed}[what](work, edit)
+            if step_id == "try":
+                work.passes[int(iteration)] = edit
         self._lines_read = len(notes)
         for task in tasks.values():
             self._join(task, tasks)
-            if self._newly_merged(task):
+            self._follow_runs(task)
+            if self._has_newly_landed(task):
                 self._land(task["id"])
+            if task["state"] == "done" and not (work := self.work[task["id"]]).when_done:
+                work.when_done = set(work.edits)
 
     def required(self, task_id):
         """The edits that the base must have once this task has merged."""
@@ -96,14 +118,34 @@ class Model:
                 work.edits |= theirs.edits - work.joined
                 work.joined |= theirs.edits
 
-    def _newly_merged(self, task):
+    def _new_runs(self, task):
+        return [it for it in own_runs(task) if it["id"] not in self._runs_seen]
+
+    def _follow_runs(self, task, before=math.inf):
         """A merge step that succeeds says that the base has the task's work, even if it moved nothing."""
-        merges = (run for run in task["steps"] if run["step_type"] == "merge")
-        reports = {run["id"] for run in merges if run["state"] == "succeeded"}
-        landing = {(task["id"], task["merged"]["sha"])} if task["merged"] else set()
-        new = (reports if task.get("has_unmerged_work") else reports | landing) - self._reports
-        self._reports |= reports | landing
-        return bool(new)
+        work = self.work[task["id"]]
+        for run in (it for it in self._new_runs(task) if it["id"] < before):
+            self._runs_seen.add(run["id"])
+            if run["step_type"] == "measure" and run["output"] and not run["output"]["kept"]:
+                self._undo_pass(work, run)
+            elif run["state"] == "succeeded" and run["step_type"] == "merge":
+                self._land(task["id"])
+            elif run["state"] == "succeeded" and run["step_id"] == "jot":
+                work.has_ignored_file = True
+
+    def _undo_pass(self, work, run):
+        """Only the edit of the loop's own agent goes. What a person has added must stay."""
+        edit = work.passes.get(run["iteration"])
+        if edit in work.edits:
+            self.undone[run["id"]] = edit
+        work.edits -= {edit}
+        work.doubtful -= {edit}
+
+    def _has_newly_landed(self, task):
+        if not task["merged"] or (landing := (task["id"], task["merged"]["sha"])) in self._landings_seen:
+            return False
+        self._landings_seen.add(landing)
+        return not task.get("has_unmerged_work")
 
     def _land(self, task_id):
         work, required = self.work[task_id], self.required(task_id)

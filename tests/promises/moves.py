@@ -1,13 +1,12 @@
 """What can happen next in a walk. A move that has nothing to act on does nothing."""
 
-from tests.promises import actions, edits, person
-from tests.promises.agents import AGENTS, Agent
+from tests.promises import actions, edits, person, workflows
+from tests.promises.agents import Agent
 from tests.promises.edits import Edit, lines
 from tests.promises.user import PROJECT_FILE, project_text
-from tests.support.steps import agent, gate, lane, step
+from tests.support.steps import agent
 
 MOVES = {}  # Each with its weight.
-_METHODS = ("squash", "squash", "merge", "ff_only")
 _MOST_OPEN = 5
 _AT_REST = ("done", "aborted", "blocked", "awaiting_gate", "paused")
 
@@ -21,39 +20,21 @@ def move(weight, moves=MOVES):
 
 
 def task_move(weight, *states, lanes=False):
-    """Draws a task for the move, mostly in one of `states` and now and then in any, to be refused."""
+    """Draws a task for the move, mostly in one of `states` and now and then in any, to be refused.
+
+    `waiting` stands for a task that a wait step holds.
+    """
 
     def register(function):
         def drawn(world, rng):
             anywhere = rng.random() < 0.1
             tasks = [it for it in world.tasks.values() if lanes or not it["parent_task_id"]]
-            if tasks := [it for it in tasks if it["state"] in states or anywhere]:
+            if tasks := [it for it in tasks if {it["state"], it["queued_reason"]} & {*states} or anywhere]:
                 function(world, rng, rng.choice(tasks))
 
         return move(weight)(drawn)
 
     return register
-
-
-def _prompt(world, rng, alone=False):
-    kinds = [*edits.HARMLESS, *edits.HARMLESS, "append", "append", *edits.SUSPECT]
-    kind = rng.choice(kinds + ["secret"] * 3 * ("filter" in world.traits))
-    name = rng.choice(["plain"] * 4 + [name for name, it in AGENTS.items() if alone or not it.alone])
-    return world.prompt("file" if AGENTS[name].alone else kind, name)
-
-
-def steps(world, rng, stacked=False):
-    shape = rng.choice(("one", "one", "two", "gate", "lanes"))
-    drawn = [agent("first", _prompt(world, rng, alone=shape == "one" and not stacked))]
-    if shape == "lanes":
-        lanes = [lane(name, agent("work", _prompt(world, rng))) for name in ("left", "right")]
-        drawn.append(step("fan_out", "both", lanes=lanes))
-    elif shape == "gate":
-        drawn.append(gate())
-    elif shape == "two":
-        drawn += [step("commit", "save")] * rng.randint(0, 1) + [agent("second", _prompt(world, rng))]
-    landing = step("merge", "land", method=rng.choice(_METHODS), on_failure=rng.choice(("block", "agent")))
-    return drawn + [landing] * (rng.random() < 0.3)
 
 
 def has_room(world):
@@ -66,13 +47,33 @@ def has_room(world):
 @move(8)
 def create(world, rng):
     if has_room(world):
-        world.create(*steps(world, rng), paused=rng.random() < 0.1)
+        world.create(*workflows.draw(world, rng), paused=rng.random() < 0.1)
 
 
-@task_move(3, "done", "awaiting_gate")
+@task_move(3, "done", "awaiting_gate", "waiting")
 def stack(world, rng, task):
     if has_room(world) and task["state"] != "archived":
-        world.create(*steps(world, rng, stacked=True), below=task["id"])
+        world.create(*workflows.draw(world, rng, stacked=True), below=task["id"])
+
+
+@move(4)
+def fire(world, rng):
+    if has_room(world):
+        overlap = rng.choice(("replace", "replace", "replace", "queue", "skip"))
+        actions.fire(world, overlap, *workflows.draw_for_a_trigger(world, rng))
+
+
+@task_move(6, "waiting", "paused", lanes=True)
+def poke(world, rng, task):
+    """Now and then twice, so that one comes early for the next wait."""
+    for _ in range(rng.choice((1, 1, 2))):
+        actions.poke(world, task["id"])
+
+
+@task_move(3, "waiting")
+def write_during_a_wait(world, rng, task):
+    if task["queued_reason"] == "waiting" and world.worktree(task["id"]):
+        actions.write_unannounced(world, task["id"])
 
 
 @move(0.5)
@@ -93,7 +94,7 @@ def two_agents_stash_at_once(world, rng):
 def merge(world, rng, task):
     if task["state"] == "done":
         options = {"archive": rng.random() < 0.15, "fix": rng.random() < 0.5}
-        actions.merge(world, task["id"], rng.choice(_METHODS), **options)
+        actions.merge(world, task["id"], rng.choice(workflows.METHODS), **options)
     else:
         assert not world.act(task["id"], "merge"), f"a task that is {task['state']} was let merge"
 
@@ -103,7 +104,7 @@ def merge_several(world, rng):
     done = [it["id"] for it in world.tasks.values() if it["state"] == "done" and not it["parent_task_id"]]
     if len(done) > 1:
         chosen = rng.sample(done, min(len(done), 3))
-        actions.merge_together(world, chosen, method=rng.choice(_METHODS), fix=rng.random() < 0.5)
+        actions.merge_together(world, chosen, method=rng.choice(workflows.METHODS), fix=rng.random() < 0.5)
 
 
 @task_move(3, "done")
@@ -112,12 +113,12 @@ def sync(world, rng, task):
         actions.sync(world, task["id"], rng.choice(("merge", "rebase")), fix=rng.random() < 0.5)
 
 
-@task_move(10, "blocked", "awaiting_gate", "paused", "awaiting_children")
+@task_move(10, "blocked", "awaiting_gate", "paused", "awaiting_children", "waiting")
 def go_on(world, rng, task):
     person.go_on(world, task["id"])
 
 
-@task_move(4, "blocked", "awaiting_gate", lanes=True)
+@task_move(4, "blocked", "awaiting_gate", "waiting", lanes=True)
 def answer_otherwise(world, rng, task):
     actions.ACTIONS[rng.choice(sorted(actions.ACTIONS))](world, task["id"])
 
@@ -130,10 +131,10 @@ def reject_or_pause(world, rng, task):
 @task_move(3, "done", "aborted")
 def follow_up(world, rng, task):
     if task["state"] in ("done", "aborted"):
-        actions.follow_up(world, task["id"], _prompt(world, rng))
+        actions.follow_up(world, task["id"], workflows.draw_prompt(world, rng))
 
 
-@task_move(5, "done", "aborted", "blocked", "awaiting_gate", "paused")
+@task_move(5, "done", "aborted", "blocked", "awaiting_gate", "paused", "waiting")
 def revise(world, rng, task):
     style = rng.choice(("plain", "plain", "commits", "stages", "merges_base", "detaches"))
     actions.revise(world, task["id"], world.prompt(rng.choice(sorted(edits.HARMLESS)), style))
@@ -156,7 +157,7 @@ def prove(world, rng, task):
     actions.prove(world, task["id"], rng.choice([None, *needed]))
 
 
-@task_move(3, "done", "blocked", "awaiting_gate", "paused")
+@task_move(3, "done", "blocked", "awaiting_gate", "paused", "waiting")
 def take_over(world, rng, task):
     actions.edit_by_hand(world, task["id"])
     if action := {"paused": "resume", "blocked": "retry"}.get(world.tasks[task["id"]]["state"]):
@@ -177,13 +178,13 @@ def reopen(world, rng, task):
     actions.reopen(world, task["id"])
 
 
-@task_move(3, "done", "blocked", "awaiting_gate", "aborted")
+@task_move(3, "done", "blocked", "awaiting_gate", "aborted", "paused")
 def undo(world, rng, task):
     if runs := actions.agent_runs(task):
         actions.undo(world, task["id"], rng.choice(runs))
 
 
-@task_move(2, "done", "blocked", "awaiting_gate", "aborted", "archived")
+@task_move(2, "done", "blocked", "awaiting_gate", "aborted", "archived", "waiting")
 def fork(world, rng, task):
     if has_room(world) and (runs := actions.agent_runs(task)):
         actions.fork(world, task["id"], rng.choice(runs))
@@ -191,7 +192,7 @@ def fork(world, rng, task):
 
 @task_move(2, "done", "aborted")
 def archive(world, rng, task):
-    world.act(task["id"], "archive", force=rng.random() < 0.5, delete_branch=rng.random() < 0.5)
+    actions.archive(world, task["id"], force=rng.random() < 0.5, delete_branch=rng.random() < 0.5)
 
 
 @move(1)
@@ -199,7 +200,7 @@ def gc(world, rng):
     world.send("/maintenance/gc", {"force": rng.random() < 0.5}, "gc")
 
 
-@task_move(2, "done", "blocked", "awaiting_gate", lanes=True)
+@task_move(2, "done", "blocked", "awaiting_gate", "waiting", lanes=True)
 def remove_worktree(world, rng, task):
     """Not while it has the only copy of something, which nobody could bring back."""
     kept, work = world.objects.kept(), world.model.work[task["id"]]

@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 
-from tests.promises import remote_oracles
+from tests.promises import automation_oracles, remote_oracles
 from tests.promises.content import difference, on_disk
 from tests.promises.edits import applied
 from tests.promises.user import PROJECT_FILE
@@ -146,4 +146,5 @@ ORACLES = (
     landings_have_a_verdict,
     the_queue_is_empty,
     no_branch_has_unlanded_work,
+    *automation_oracles.ORACLES,
 )

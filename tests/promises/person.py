@@ -11,7 +11,7 @@ from tests.promises.edits import SHARED
 from tests.promises.repositories import HOOK_COMPLAINT
 from tests.promises.world import SETTLED
 
-_MOST_TURNS = 12
+_MOST_TURNS = 20
 _HUNK = re.compile(r"^<{7}.*?\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}.*?\n", re.MULTILINE | re.DOTALL)
 
 
@@ -44,6 +44,8 @@ def go_on(world, task_id):
         follow_message(world, task)
     elif action := {"awaiting_gate": "approve", "paused": "resume"}.get(task["state"]):
         world.act(task_id, action)
+    elif task["queued_reason"] == "waiting":
+        actions.poke(world, task_id)
     elif task["queued_reason"] == "pull_request":
         _help_pull_request(world, task)
     else:

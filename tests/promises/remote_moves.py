@@ -1,6 +1,6 @@
 """What can happen next in a world with a remote. It has most of the other moves too."""
 
-from tests.promises import actions, colleagues, edits, moves, person
+from tests.promises import actions, colleagues, edits, moves, person, workflows
 from tests.support.steps import step
 
 _ON_A_LOCAL_BASE = (moves.user_commits, moves.user_rewrites_base, moves.user_updates_submodule)
@@ -38,7 +38,7 @@ def create_with_pull_request(world, rng):
             it["id"] for it in world.tasks.values() if world.remote.pull_of(it) and it["state"] == "done"
         ]
         below = rng.choice(tasks) if tasks and rng.random() < 0.3 else None
-        steps = [it for it in moves.steps(world, rng, stacked=bool(below)) if it["type"] != "merge"]
+        steps = workflows.draw(world, rng, stacked=bool(below), lands=False)
         goal = rng.choice((*_GOALS, {"until": "opened"}))
         world.create(*steps, step("pull_request", "ship", fix={"max_rounds": 3}, **goal), below=below)
 

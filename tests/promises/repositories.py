@@ -64,6 +64,7 @@ TRAITS = {
     "base_not_checked_out": _elsewhere,
     "proof": lambda user: None,  # The project file then has `accept`.
     "fetch": lambda user: None,  # Or has `fetch`, if there is a remote.
+    "builtin": lambda user: None,  # The world then has a model for the built-in agent.
     "signatures": _settings("merge.verifySignatures=true"),
     "merge_settings": _settings("merge.ff=only", "merge.autoStash=true", "merge.conflictStyle=diff3"),
     "rerere": _settings("rerere.enabled=true", "rerere.autoUpdate=true"),

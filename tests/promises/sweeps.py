@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tests.promises import actions, colleagues, oracles, person
+from tests.promises import actions, colleagues, oracles, person, workflows
 from tests.promises.edits import SUSPECT
 from tests.promises.faults import SURVEY
 from tests.promises.world import opened
@@ -105,7 +105,7 @@ def _archive(world):
     world.user.shell(edit.shell, world.worktree(task_id))
     world.model.work[task_id].edits.add(edit)
     world.model.written.add(edit)
-    return partial(world.act, task_id, "archive", force=True)
+    return partial(actions.archive, world, task_id, force=True)
 
 
 def _gc(world):
@@ -148,7 +148,7 @@ def _prove(world):
 
 def _reopen(world):
     """With work that only the archived task's checkpoint has."""
-    world.act(task_id := _task(world), "archive", force=True)
+    actions.archive(world, task_id := _task(world), force=True)
     return partial(_reopen_until_it_is, world, task_id)
 
 
@@ -169,6 +169,45 @@ def _rebuild(world):
     task_id = _task(world, gate(), step("commit", "save"))
     actions.remove_worktree(world, task_id)
     return partial(world.act, task_id, "approve")
+
+
+def _transition(world):
+    """A machine that has landed once goes on to a conflict, an agent that mends it, and a second landing."""
+    machine = workflows.machine(world.prompt("line"), world.prompt("append"), on_conflict="mend")
+    task_id = world.create(machine)
+    _move_base(world, "line", "append")
+    return partial(actions.poke, world, task_id)
+
+
+def _poke(world):
+    """The first wait takes the poke, and the second must not."""
+    task_id = _task(world, step("loop", "twice", count=2, steps=[workflows.wait()]))
+    actions.write_unannounced(world, task_id)
+    return partial(actions.poke, world, task_id)
+
+
+def _pass(kind, world):
+    """The poke lets a pass be judged. Only a new file in src is a gain."""
+    task_id = _task(world, workflows.improving([world.prompt(kind, "stages")], workflows.wait()))
+    return partial(actions.poke, world, task_id)
+
+
+def _replace(world):
+    """The task that is replaced has only an edit that nobody has announced. The new one lands and goes."""
+    actions.fire(world, "replace", workflows.wait())
+    actions.write_unannounced(world, max(world.tasks))
+    return partial(
+        actions.fire, world, "replace", agent("first", world.prompt("large")), step("merge", "land")
+    )
+
+
+def _needs(world):
+    """Approving the gate lets the last lane take in the two that it needs."""
+    left = lane("left", agent("work", world.prompt("line")))
+    right = lane("right", agent("work", world.prompt("large")), gate())
+    last = lane("last", agent("work", world.prompt("file")), needs=["left", "right"])
+    world.create(agent("first", world.prompt("file")), step("fan_out", "all", lanes=[left, right, last]))
+    return partial(world.act, max(world.tasks) - 1, "approve")
 
 
 # Each with its repository's traits.
@@ -193,6 +232,12 @@ SCENES = {
     "reopen": (_reopen, ()),
     "stack": (_stack, ()),
     "rebuild": (_rebuild, ()),
+    "transition": (_transition, ()),
+    "poke": (_poke, ()),
+    "keep-pass": (partial(_pass, "untidy"), ("formatter",)),
+    "undo-pass": (partial(_pass, "line"), ()),
+    "replace": (_replace, ()),
+    "needs": (_needs, ()),
 }
 
 

@@ -31,6 +31,7 @@ class User:
         files = {
             PROJECT_FILE: project_text(edits.CHECK, traits),
             ".git/info/attributes": "*.big filter=hold\n",
+            ".git/info/exclude": "*.ignored\n",
         }
         self.repository.write(edits.FIRST_FILES | files)
         for trait in (it for it in traits if it not in FORGES):

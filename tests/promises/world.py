@@ -1,6 +1,7 @@
 """A daemon, its user, the model and the stand-in git, with a log of what was done to them."""
 
 import itertools
+import json
 import re
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
@@ -12,6 +13,7 @@ from tests.promises.edits import EDITS
 from tests.promises.faults import ENDS_DAEMON, StandIn
 from tests.promises.model import Model, Work
 from tests.promises.remote import FORGES, Remote
+from tests.promises.scripted_model import ScriptedModel
 from tests.promises.user import User
 from tests.support.daemon import Daemon, Response
 from tests.support.waiting import eventually
@@ -37,7 +39,7 @@ class _Daemon(Daemon):
 
 
 class World:
-    def __init__(self, daemon, traits, log, forge=None):
+    def __init__(self, daemon, traits, log, forge=None, scripted_model=None):
         self.daemon, self.traits, self.log = daemon, traits, log
         self.user = User(daemon, traits)
         self.objects = Objects(self.user.git)
@@ -54,7 +56,10 @@ class World:
         self.tasks = {}
         self.blocks_seen = set()
         self.numbers = itertools.count(1)
+        self.triggers = {}  # Their ids, by their rule for overlaps.
         daemon.script_agent(agents.COMMAND)
+        if scripted_model:
+            scripted_model.install(daemon)
         daemon.configure(max_parallel_tasks=1)  # So that git's calls come in the same order each time.
         self._project_id = daemon.start().project_id
 
@@ -81,7 +86,7 @@ class World:
     def create(self, *steps, below=None, **keys):
         stack = {"after": [below], "stack": True} if below else {}
         draft = self.daemon.draft(*steps, title=self.title(Work(below=below)), **stack, **keys)
-        told = f"create {[step['type'] for step in steps]} {stack | keys}"
+        told = f"create {outline(steps)} {stack | keys}"
         return (self.send("/tasks", draft, told) or {}).get("id")
 
     def act(self, task_id, action, **body):
@@ -213,7 +218,9 @@ class World:
         return not has_gone_on()
 
     def _await_idle_tasks(self):
-        with self.daemon.stream("/events?types=task.state_changed,step.finished,task.tidied") as frames:
+        with self.daemon.stream(
+            "/events?types=task.state_changed,step.finished,task.tidied,task.refreshed"
+        ) as frames:
             while True:
                 listed = self.daemon.get("/tasks?include_children=true&archived=all")
                 if all(task["state"] != "running" for task in listed):
@@ -230,6 +237,11 @@ class World:
             return bool(
                 re.match("an outage|its branch|any more CI|.* to allow the merge:", task["waits_for"])
             )
+        if task["queued_reason"] == "waiting":
+            has_failed_a_poll = "exited with status" in task["waits_for"]
+            return not (
+                has_failed_a_poll or (task["waits_for"], task["admit_not_before"]) == ("a poke", None)
+            )
         if task["state"] == "queued":
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":
@@ -239,6 +251,15 @@ class World:
             for run in (*task["steps"], *task["proof_steps"])
             if run["step_type"] != "manual"
         )
+
+
+def outline(steps):
+    """A workflow for the log, without its scripts."""
+    return (
+        re.sub(r"\{ \[ .*?; echo (e\d+)", r"\1", json.dumps(steps))
+        .replace('"', "")
+        .replace(", max_retries: 0", "")
+    )
 
 
 def _progress(tasks):
@@ -251,14 +272,15 @@ def _progress(tasks):
 def opened(directory, traits, replay):
     """A world. Any failure in it is told with all that led there, and with the command that replays it."""
     daemon, log = _Daemon(directory), [f"a repository with {list(traits)}"]
-    forges = ExitStack()
+    servers = ExitStack()
     try:
+        forge = next((servers.enter_context(FORGES[it]()) for it in traits if it in FORGES), None)
         yield World(
-            daemon, traits, log, *(forges.enter_context(FORGES[it]()) for it in traits if it in FORGES)
+            daemon, traits, log, forge, "builtin" in traits and servers.enter_context(ScriptedModel())
         )
         daemon.close()
     except Exception as error:
         raise BrokenPromiseError(f"./build.sh soak {replay}", log, error) from error
     finally:
-        with forges, suppress(AssertionError):
+        with servers, suppress(AssertionError):
             daemon.close()
