@@ -19,7 +19,7 @@ class Work:
         default_factory=dict
     )  # By an edit's name: `edits` and `doubtful` as its agent began.
     passes: dict = field(default_factory=dict)  # By a pass's number: the edit that an undo of it takes away.
-    when_done: set = field(default_factory=set)  # Of a lane: `edits` as it first finished.
+    when_done: set | None = None  # `edits` as it first finished.
     pokes: list = field(default_factory=list)  # Those that were accepted.
     has_ignored_file: bool = False
     may_be_archived: bool = False
@@ -33,9 +33,8 @@ class Work:
 
 def own_runs(task):
     """In order, and without those that a fork has copied."""
-    return sorted(
-        (it for it in task["steps"] if it["started_at"] >= task["created_at"]), key=lambda it: it["id"]
-    )
+    own = (it for it in task["steps"] if it["started_at"] >= task["created_at"])
+    return sorted(own, key=lambda it: it["id"])
 
 
 class Model:
@@ -60,6 +59,8 @@ class Model:
             if task["title"] in self.planned:
                 cancelled = self.work[task["id"]].cancelled  # A fault may have come before it was known.
                 self.work[task["id"]] = replace(self.planned.pop(task["title"]), cancelled=cancelled)
+            if task.get("lands_alone") and task.get("after") and not self.work[task["id"]].before:
+                self.work[task["id"]].below = task["after"][0]
         notes = self._ledger.read_text().splitlines()
         for what, task_id, name, step_id, iteration in map(str.split, notes[self._lines_read :]):
             task, work, edit = tasks[int(task_id)], self.work[int(task_id)], self.edits[name]
@@ -76,7 +77,7 @@ class Model:
             self._follow_runs(task)
             if self._has_newly_landed(task):
                 self._land(task["id"])
-            if task["state"] == "done" and not (work := self.work[task["id"]]).when_done:
+            if task["state"] == "done" and (work := self.work[task["id"]]).when_done is None:
                 work.when_done = set(work.edits)
 
     def required(self, task_id):
@@ -111,7 +112,8 @@ class Model:
     def _join(self, task, tasks):
         work = self.work[task["id"]]
         states = {run["state"] for run in task["steps"] if run["step_type"] == "fan_out"}
-        for lane in (it for it in tasks.values() if it["parent_task_id"] == task["id"]):
+        lanes = (it for it in tasks.values() if it["parent_task_id"] == task["id"])
+        for lane in (it for it in lanes if not it.get("lands_alone")):
             theirs = self.work[lane["id"]]
             work.doubtful |= theirs.doubtful | (theirs.edits if states else set())
             if "succeeded" in states and not theirs.cancelled:

@@ -28,7 +28,7 @@ def task_move(weight, *states, lanes=False):
     def register(function):
         def drawn(world, rng):
             anywhere = rng.random() < 0.1
-            tasks = [it for it in world.tasks.values() if lanes or not it["parent_task_id"]]
+            tasks = world.own_tasks(lanes)
             if tasks := [it for it in tasks if {it["state"], it["queued_reason"]} & {*states} or anywhere]:
                 function(world, rng, rng.choice(tasks))
 
@@ -38,10 +38,7 @@ def task_move(weight, *states, lanes=False):
 
 
 def has_room(world):
-    return (
-        sum(not (it["merged"] or it["parent_task_id"] or it["archived_at"]) for it in world.tasks.values())
-        < _MOST_OPEN
-    )
+    return sum(not (it["merged"] or it["archived_at"]) for it in world.own_tasks()) < _MOST_OPEN
 
 
 @move(8)
@@ -54,6 +51,18 @@ def create(world, rng):
 def stack(world, rng, task):
     if has_room(world) and task["state"] != "archived":
         world.create(*workflows.draw(world, rng, stacked=True), below=task["id"])
+
+
+@move(1.5)
+def create_in_another_project(world, rng):
+    if has_room(world):
+        world.create(workflows.draw_for_another_project(world, rng), project_id=world.other_project_id)
+
+
+@move(1)
+def act_in_another_project(world, rng):
+    if parents := [it["id"] for it in world.tasks.values() if it not in world.own_tasks(lanes=True)]:
+        rng.choice((person.go_on, actions.cancel))(world, rng.choice(parents))
 
 
 @move(4)
@@ -101,7 +110,7 @@ def merge(world, rng, task):
 
 @move(5)
 def merge_several(world, rng):
-    done = [it["id"] for it in world.tasks.values() if it["state"] == "done" and not it["parent_task_id"]]
+    done = [it["id"] for it in world.own_tasks() if it["state"] == "done"]
     if len(done) > 1:
         chosen = rng.sample(done, min(len(done), 3))
         actions.merge_together(world, chosen, method=rng.choice(workflows.METHODS), fix=rng.random() < 0.5)

@@ -112,8 +112,8 @@ def no_branch_has_unlanded_work(world):
     """Of another task, as it would if a check on top of that one had left something behind."""
     model = world.model
     ever_landed = model.base | model.dropped | model.may_have_landed | model.landed_by.keys()
-    for task_id, task in world.tasks.items():
-        if task["state"] == "done" and not task["parent_task_id"] and (path := world.worktree(task_id)):
+    for task_id, task in ((it["id"], it) for it in world.own_tasks()):
+        if task["state"] == "done" and (path := world.worktree(task_id)):
             own, files = model.work[task_id], on_disk(path)
             related = own.below or "forked_from" in task or "children" in task
             others = {edit for it, work in model.work.items() if it != task_id for edit in work.edits}

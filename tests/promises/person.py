@@ -16,8 +16,8 @@ _HUNK = re.compile(r"^<{7}.*?\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}.*?\n", re.MU
 
 
 def merge_everything(world):
-    for task_id in [it for it, task in world.tasks.items() if not task["parent_task_id"]]:
-        bring_to_merged(world, task_id)
+    for task in world.own_tasks():
+        bring_to_merged(world, task["id"])
     oracles.audit(world)
 
 

@@ -45,9 +45,7 @@ def create_with_pull_request(world, rng):
 
 @move(20)
 def propose(world, rng):
-    if done := [
-        it["id"] for it in world.tasks.values() if it["state"] == "done" and not it["parent_task_id"]
-    ]:
+    if done := [it["id"] for it in world.own_tasks() if it["state"] == "done"]:
         actions.propose(world, rng.choice(done), **rng.choice((*_GOALS, {})))
 
 

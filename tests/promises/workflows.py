@@ -29,7 +29,7 @@ def machine(first, more, rest=_WAITS[0], on_conflict=None, method="squash", on_f
     `on_conflict` is the state after a failed merge, and `on_failure` the one after a failed first agent.
     """
 
-    def edges(succeeded, failed):
+    def edges(succeeded, failed=None):
         return {"succeeded": succeeded} | ({"failed": failed} if failed else {})
 
     states = [
@@ -37,12 +37,12 @@ def machine(first, more, rest=_WAITS[0], on_conflict=None, method="squash", on_f
         step("merge", "land", method=method, next=edges("rest", on_conflict)),
         wait(**rest) | {"next": edges("route", "route")},
         step("branch", "route", when=[{"if": "steps.more is defined", "goto": "over"}], else_="more"),
-        agent("more", more, next="land"),
+        agent("more", more, next=edges("land")),
         step("end", "over"),
     ]
     if on_conflict == "mend":
-        states.append(agent("mend", "Mend the merge.", next="reland"))
-        states.append(step("merge", "reland", method=method, next="rest"))
+        states.append(agent("mend", "Mend the merge.", next=edges("reland")))
+        states.append(step("merge", "reland", method=method, next=edges("rest")))
     return step("machine", "tend", initial="work", states=states)
 
 
@@ -53,10 +53,9 @@ def improving(prompts, *after_each, **keys):
     return step("loop", "improve", count=len(prompts), metric=_METRIC, steps=body)
 
 
-def for_each(prompts, **keys):
-    return step(
-        "fan_out", "each", for_each=prompts, lane=lane("part", agent("work", "{{ lane.item }}"), **keys)
-    )
+def for_each(prompts, *later, **keys):
+    part = lane("part", agent("work", "{{ lane.item }}"), *later, **keys)
+    return step("fan_out", "each", for_each=prompts, lane=part)
 
 
 def draw_prompt(world, rng, alone=False, kinds=None):
@@ -86,6 +85,18 @@ def draw_for_a_trigger(world, rng):
     drawn = [WRITE_IGNORED] * (rng.random() < 0.2) + draw(world, rng)
     lands = drawn[-1]["type"] not in ("merge", "machine") and rng.random() < 0.6
     return drawn + [step("merge", "land")] * lands
+
+
+def draw_for_another_project(world, rng):
+    """A fan-out whose lanes are in the world's project. Each lands by itself, or is left to a person."""
+    there = {"project": world.user.repository.path.name}
+    later = [gate()] * (rng.random() < 0.3) + [step("merge", "land")] * (rng.random() < 0.7)
+    prompts = [draw_prompt(world, rng) for _ in range(2)]
+    if rng.random() < 0.5:
+        return for_each(prompts, *later, **there)
+    lower = lane("lower", agent("work", prompts[0]), *later, **there)
+    upper = lane("upper", agent("work", prompts[1]), *later, needs=["lower"], **there)
+    return step("fan_out", "stacked", lanes=[lower, upper])
 
 
 def _one(world, rng):

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from tests.promises import agents
@@ -16,6 +16,7 @@ from tests.promises.remote import FORGES, Remote
 from tests.promises.scripted_model import ScriptedModel
 from tests.promises.user import User
 from tests.support.daemon import Daemon, Response
+from tests.support.repository import Repository
 from tests.support.waiting import eventually
 
 SETTLED = ("done", "aborted", "archived")
@@ -88,6 +89,17 @@ class World:
         draft = self.daemon.draft(*steps, title=self.title(Work(below=below)), **stack, **keys)
         told = f"create {outline(steps)} {stack | keys}"
         return (self.send("/tasks", draft, told) or {}).get("id")
+
+    @cached_property
+    def other_project_id(self):
+        """Its tasks do nothing but start lanes in the world's own project."""
+        path = Repository(self.daemon.home / "other", self.user.env).path
+        return self.daemon.post("/projects", path=str(path))["id"]
+
+    def own_tasks(self, lanes=False):
+        """Those that may land on the base, and with `lanes` those that are joined to one of them."""
+        here = (it for it in self.tasks.values() if it["project_id"] == self._project_id)
+        return [it for it in here if lanes or not it["parent_task_id"] or it.get("lands_alone")]
 
     def act(self, task_id, action, **body):
         shown = {key: value for key, value in body.items() if key not in ("prompt", "text")}
@@ -218,9 +230,8 @@ class World:
         return not has_gone_on()
 
     def _await_idle_tasks(self):
-        with self.daemon.stream(
-            "/events?types=task.state_changed,step.finished,task.tidied,task.refreshed"
-        ) as frames:
+        news = "task.state_changed,step.finished,task.tidied,task.refreshed"
+        with self.daemon.stream(f"/events?types={news}") as frames:
             while True:
                 listed = self.daemon.get("/tasks?include_children=true&archived=all")
                 if all(task["state"] != "running" for task in listed):
@@ -238,10 +249,8 @@ class World:
                 re.match("an outage|its branch|any more CI|.* to allow the merge:", task["waits_for"])
             )
         if task["queued_reason"] == "waiting":
-            has_failed_a_poll = "exited with status" in task["waits_for"]
-            return not (
-                has_failed_a_poll or (task["waits_for"], task["admit_not_before"]) == ("a poke", None)
-            )
+            needs_a_poke = task["waits_for"] == "a poke" and not task["admit_not_before"]
+            return not (needs_a_poke or "exited with status" in task["waits_for"])
         if task["state"] == "queued":
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":
@@ -255,11 +264,8 @@ class World:
 
 def outline(steps):
     """A workflow for the log, without its scripts."""
-    return (
-        re.sub(r"\{ \[ .*?; echo (e\d+)", r"\1", json.dumps(steps))
-        .replace('"', "")
-        .replace(", max_retries: 0", "")
-    )
+    named = re.sub(r"\{ \[ .*?2>&1; echo (e\d+)", r"\1", json.dumps(steps))
+    return named.replace('"', "").replace(", max_retries: 0", "")
 
 
 def _progress(tasks):
@@ -275,9 +281,8 @@ def opened(directory, traits, replay):
     servers = ExitStack()
     try:
         forge = next((servers.enter_context(FORGES[it]()) for it in traits if it in FORGES), None)
-        yield World(
-            daemon, traits, log, forge, "builtin" in traits and servers.enter_context(ScriptedModel())
-        )
+        scripted_model = servers.enter_context(ScriptedModel()) if "builtin" in traits else None
+        yield World(daemon, traits, log, forge, scripted_model)
         daemon.close()
     except Exception as error:
         raise BrokenPromiseError(f"./build.sh soak {replay}", log, error) from error
