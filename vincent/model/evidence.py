@@ -96,8 +96,11 @@ class Landing:
 
 @dataclass(frozen=True)
 class ForkedFrom:
-    """The attempt that a fork starts just before."""
+    """The attempt that a fork starts just before, and what its templates read as `lane`."""
 
     task_id: int
     run_id: int
     checkpoint: str
+    lane_id: str = ""
+    lane_index: int = 0
+    lane_item: str = ""

@@ -168,3 +168,13 @@ def test_a_lane_that_lands_by_itself_is_stacked_on_the_one_that_it_needs_in_its_
     ]
     assert daemon.run(step("fan_out", "all", lanes=lanes))["state"] == "done"
     assert daemon.repository.git("ls-tree", "--name-only", "main").split() == ["README", "a", "b"]
+
+
+def test_a_fork_of_a_lane_and_a_fork_of_that_keep_its_item(site):
+    site.script_agent('echo "$(head -n 1) $VINCENT_LANE_ITEM"')
+    daemon, say = site.start(), agent("say", "{{ lane.id }} {{ lane.index }} {{ lane.item }}")
+    task = daemon.run(step("fan_out", "split", for_each=["a"], lane=lane("part", say)))
+    source = daemon.task(lanes_of(daemon, task)[0]["id"])
+    for _ in range(2):
+        source = daemon.wait(daemon.act(source["id"], "fork")["id"])
+        assert source["steps"][0]["result_summary"] == "part-1 1 a a"

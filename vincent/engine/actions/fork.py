@@ -11,7 +11,7 @@ from vincent.engine.tasks import budget, naming, position
 from vincent.engine.tasks.new_task import NewTask
 from vincent.engine.tasks.requests import AgentRequest
 from vincent.engine.tasks.rewriting import rewrite
-from vincent.engine.tasks.template_facts import task_facts
+from vincent.engine.tasks.template_facts import lane_facts, task_facts
 from vincent.git import snapshots
 from vincent.model.errors import InvalidError
 from vincent.model.evidence import ForkedFrom
@@ -60,7 +60,7 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
         and it.step_type != "trial"
     }
     facts = replace(task_facts(source), title=request.title.strip() or source.title)
-    still_open = _open_findings(target, start.tree)
+    still_open, lane = _open_findings(target, start.tree), lane_facts(source)
     with services.naming:
         facts = naming.Namer(services.store, target.project()).derive(facts, catalog.config)
         snapshots.hold(target.checkout(), facts.id, start.sha)
@@ -73,7 +73,7 @@ def fork(target: Target, request: Fork) -> tuple[int, list[str]]:
             github_issue=source.github_issue,
             settings=source.settings.with_choice(rewritten.choice),
             budget=caps,
-            forked_from=ForkedFrom(source.id, run.id, start.sha),
+            forked_from=ForkedFrom(source.id, run.id, start.sha, lane.id, lane.index, lane.item),
             first_step=run.step_index,
             edits=source.progress.edits,
         )

@@ -9,8 +9,16 @@ from vincent.workflow.schema import Workflow
 
 
 def scene_of(workflow: Workflow, task: Task, project: Project, worktree: Path) -> Scene:
-    lane = LaneFacts(task.lane.id, task.lane.order + 1, task.lane.item) if task.lane else LaneFacts()
+    lane = lane_facts(task)
     return Scene(workflow, task_facts(task), project_facts(project), str(worktree), task.github_issue, lane)
+
+
+def lane_facts(task: Task) -> LaneFacts:
+    """A fork of a lane is no lane, but its steps were written for one."""
+    if task.lane:
+        return LaneFacts(task.lane.id, task.lane.order + 1, task.lane.item)
+    source = task.forked_from
+    return LaneFacts(source.lane_id, source.lane_index, source.lane_item) if source else LaneFacts()
 
 
 def task_facts(task: Task) -> TaskFacts:

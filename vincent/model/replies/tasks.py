@@ -64,6 +64,9 @@ class ForkOrigin(TypedDict):
     task_id: int
     run_id: int
     checkpoint: str
+    lane_id: NotRequired[str]
+    lane_index: NotRequired[int]
+    lane_item: NotRequired[str]
 
 
 class TriggerOrigin(TypedDict):
