@@ -247,6 +247,21 @@ def test_a_conflict_that_no_state_resolves_is_dropped_before_the_machine_ends(da
     assert Path(task["worktree_path"], "README").read_text() == "mine\n"
 
 
+def test_a_conflict_that_a_state_resolves_without_staging_lands_at_the_next_merge(daemon):
+    clash = f"echo mine >README; cd {daemon.repository.path}; echo theirs >README; {COMMIT} -qam t"
+    task = daemon.run(
+        machine(
+            command("work", clash, next="land"),
+            step("merge", "land", next={"succeeded": "over", "failed": "mend"}),
+            command("mend", "{% if steps.mend is defined %}echo both >README;{% endif %} true", next="land"),
+            end(),
+            max_transitions=6,
+        )
+    )
+    assert [it[1] for it in path(daemon, task) if it[0] == "land"] == ["failed", "failed", "succeeded"]
+    assert daemon.repository.git("show", "main:README") == "both"
+
+
 def test_a_revision_at_a_machine_s_gate_is_held_to_the_project_s_check(site):
     site.repository.commit({".vincent/project.yaml": "check: test ! -e broken\n"})
     daemon = scripted.install(site).start()

@@ -54,10 +54,16 @@ class Merger:
         committing.commit(self._workspace, message)
 
 
-def close_open_merge(job: Job) -> None:
-    """Commits a merge that earlier states have resolved, and drops one that they have not."""
+def stage_mended(job: Job) -> OpenMerge | None:
+    """Marks as resolved the files that a state has taken the markers out of. Gives the open merge, if any."""
     if conflicted := merges.in_progress(job.worktree):
         conflicted.stage_mended(conflicted.had_markers())
+    return conflicted
+
+
+def close_open_merge(job: Job) -> None:
+    """Commits a merge that earlier states have resolved, and drops one that they have not."""
+    if conflicted := stage_mended(job):
         if conflicted.unresolved():
             merging.abandon(job.workspace)
         else:

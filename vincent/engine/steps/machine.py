@@ -87,6 +87,8 @@ class _Run:
         before_step.prepare(state, job, self._place)
         ending = self._run(state)
         committing.require_own_branch(job.workspace)
+        if ending.label == RunState.SUCCEEDED:
+            conflicts.stage_mended(job)
         if ending.goto is None:
             self._stop_without_an_edge(visit, ending)
             return None
