@@ -77,7 +77,8 @@ class Model:
             self._follow_runs(task)
             if self._has_newly_landed(task):
                 self._land(task["id"])
-            if task["state"] == "done" and (work := self.work[task["id"]]).when_done is None:
+            work = self.work[task["id"]]
+            if work.when_done is None and "done" in (task["state"], task["archived_from"]):
                 work.when_done = set(work.edits)
 
     def required(self, task_id):
