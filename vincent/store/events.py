@@ -33,6 +33,10 @@ def latest(db: Reader, task_id: int, kind: str | None = None) -> Event | None:
     return _TABLE.first(db, "WHERE task_id = ? AND type = coalesce(?, type) ORDER BY id DESC", task_id, kind)
 
 
+def of_type(db: Reader, task_id: int, kind: str) -> list[Event]:
+    return _TABLE.all(db, "WHERE task_id = ? AND type = ? ORDER BY id", task_id, kind)
+
+
 def _insert(
     tx: Transaction, kind: str, payload: dict[str, object], task_id: int | None, project_id: int | None
 ) -> None:

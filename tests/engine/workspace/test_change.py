@@ -51,6 +51,18 @@ def test_a_method_that_would_bring_dropped_commits_back_blocks_and_names_them(da
     assert main_files(daemon) == ["README", "own"]
 
 
+@pytest.mark.parametrize("method", ["squash", "ff_only"])
+def test_every_landing_that_the_base_has_dropped_is_made_again(daemon, method):
+    task = daemon.after(daemon.run(writes("kept")), "merge", method=method)
+    for name in ("one", "two"):
+        daemon.repository.commit({f"before-{name}": ""})
+        task = daemon.after(daemon.after(task, "follow_up", run=f"touch {name}"), "merge", method=method)
+    daemon.repository.git("reset", "-q", "--hard", "main@{4}")
+    assert main_files(daemon) == ["README", "kept"]
+    daemon.after(task, "merge")
+    assert main_files(daemon) == ["README", "kept", "one", "two"]
+
+
 def test_an_amended_base_makes_no_conflict_in_a_file_that_the_task_left_alone(daemon):
     daemon.repository.commit({"theirs": "first\n"})
     task = daemon.run(writes("own"))

@@ -210,9 +210,8 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
 
 def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> None:
     tasks.update(tx, task.id, merged=landed, merge_into=landed.into, **columns)
-    events.append_for(
-        tx, task, "task.merged", {"into": landed.into, "sha": landed.sha, "method": landed.method}
-    )
+    told = ("into", "sha", "method", "target_before", "carried_by")
+    events.append_for(tx, task, "task.merged", {key: getattr(landed, key) for key in told})
 
 
 def _roll_back(workspace: Workspace, intent: Intent) -> None:

@@ -1,14 +1,16 @@
 """Works out how much of a task's change, and of the changes that it carries, has yet to land."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from vincent.git import branches, trees
 from vincent.git.command import Git
 from vincent.model.evidence import Landing
 from vincent.model.task import Task
 from vincent.model.workspace import Carried, Intake
-from vincent.store import tasks
+from vincent.store import events, tasks
 from vincent.store.database import Store
 
 
@@ -34,9 +36,11 @@ def of(
         taken_in = has_landing(git, base.commit, own)
         return Unlanded(base.commit if taken_in else with_changes(git, base.commit, [landed_change(task)]))
     # A landing of its own that the user has dropped is to be made again, with what it carried.
-    if own and branches.contains(git, base.commit, own.sha):
-        without_it = with_changes(git, base.commit, [Carried(task.id, own.sha, own.target_before)])
-        base = replace(base, commit=without_it)
+    if own:
+        earlier = takewhile(lambda it: not has_landing(git, onto or own.ref, it), _earlier(store, task, own))
+        taken = [it for it in (own, *earlier) if branches.contains(git, base.commit, it.sha)]
+        reverts = [Carried(task.id, it.sha, it.target_before) for it in taken]
+        base = replace(base, commit=with_changes(git, base.commit, reverts))
 
     def counts(landing: Landing) -> bool:
         if own and landing.sha == own.sha:
@@ -104,6 +108,15 @@ def with_changes(git: Git, start: str, changes: Iterable[Carried]) -> str:
         elif not (merged := trees.merge(git, change.start, start, change.tip)).conflicted:
             start = trees.bare_commit(git, merged.tree, f"With task {change.task_id}")
     return start
+
+
+def _earlier(store: Store, task: Task, last: Landing) -> Iterator[Landing]:
+    """The landings that the task itself made before `last`, the newest first, as far as events tell them."""
+    with store.read() as db:
+        told = [json.loads(it.payload) for it in events.of_type(db, task.id, "task.merged")]
+    for it in reversed(told):
+        if it["sha"] != last.sha and "target_before" in it and not it["carried_by"]:
+            yield replace(last, sha=it["sha"], target_before=it["target_before"])
 
 
 def _stops_short_of(git: Git, landing: Landing, change: Carried) -> bool:
