@@ -4,6 +4,7 @@ import argparse
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -58,6 +59,8 @@ def _walks(trials, options, remote):
     passed = [tasks for tasks in ends if tasks is not None]
     merged = sum(bool(task["merged"]) for tasks in passed for task in tasks.values())
     print(f"{len(passed)} of {len(seeds)} walks passed, and merged {merged} tasks.", flush=True)
+    used = Counter(name for tasks in passed for name in walks.features(tasks))
+    print(f"Walks that used each feature: {dict(used)}", flush=True)
 
 
 def _sweep(trials, name, options):

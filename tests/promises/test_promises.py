@@ -6,12 +6,19 @@ import pytest
 
 from tests.promises import sweeps
 from tests.promises.faults import Fault
-from tests.promises.walks import walk
+from tests.promises.walks import features, walk
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_random_walk_keeps_the_promises(tmp_path, seed):
-    assert walk(tmp_path / "site", seed)
+# A new move changes what a seed draws. `soak --walks 1 --seed N` says what another seed uses.
+@pytest.mark.parametrize(
+    ("seed", "used"),
+    [
+        (11, {"poke", "needs", "other project", "trigger"}),
+        (13, {"machine", "kept pass", "undone pass", "for_each", "built-in agent"}),
+    ],
+)
+def test_a_random_walk_keeps_the_promises(tmp_path, seed, used):
+    assert used <= set(features(walk(tmp_path / "site", seed)))
 
 
 @pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])

@@ -35,6 +35,24 @@ def walk(directory, seed, length=LENGTH, remote=False):
         return world.tasks
 
 
+def features(tasks):
+    """The kinds of automation that a walk's tasks have got as far as using."""
+    runs = [run for task in tasks.values() for run in task["steps"]]
+    samples = [run["output"] for run in runs if run["step_type"] == "measure" and run["output"]]
+    used = {
+        "machine": any(it.get("has_machine") for it in tasks.values()),
+        "poke": any(run["result_summary"] == "poked" for run in runs),
+        "kept pass": any(it["why"] == "better" for it in samples),
+        "undone pass": any(not it["kept"] for it in samples),
+        "for_each": any("lane_item" in it for it in tasks.values()),
+        "needs": any(run["step_id"] == "__needs" for run in runs),
+        "other project": any(it.get("lands_alone") for it in tasks.values()),
+        "trigger": any("trigger" in it for it in tasks.values()),
+        "built-in agent": any(run["agent"] == "builtin" for run in runs),
+    }
+    return [name for name, is_used in used.items() if is_used]
+
+
 def _fault(rng, kinds):
     """The moments inside git are rare, so they are looked for from an early call on."""
     moment = rng.choice(sorted(kinds.keys() - {"deleting"}))
