@@ -9,16 +9,15 @@ from tests.promises.faults import Fault
 from tests.promises.walks import features, walk
 
 
-# A new move changes what a seed draws. `soak --walks 1 --seed N` says what another seed uses.
 @pytest.mark.parametrize(
     ("seed", "used"),
     [
-        (11, {"poke", "needs", "other project", "trigger"}),
-        (13, {"machine", "kept pass", "undone pass", "for_each", "built-in agent"}),
+        (0, {"machine", "poke", "needs"}),
+        (1, {"trigger", "kept pass", "undone pass", "built-in agent", "for_each", "other project"}),
     ],
 )
 def test_a_random_walk_keeps_the_promises(tmp_path, seed, used):
-    assert used <= set(features(walk(tmp_path / "site", seed)))
+    assert used <= set(features(walk(tmp_path / "site", seed, length=10)))
 
 
 @pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])

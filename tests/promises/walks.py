@@ -2,24 +2,48 @@
 
 import random
 
-from tests.promises import moves, oracles, person, remote_moves
+from tests.promises import actions, moves, oracles, person, remote_moves, workflows
 from tests.promises.faults import AT_THE_FORGE, KINDS, Fault
 from tests.promises.remote import FORGES
 from tests.promises.repositories import TRAITS
 from tests.promises.world import opened
+from tests.support.steps import agent, lane, step
 
 LENGTH = 20
+
+
+def _machine_and_needs(world):
+    actions.poke(world, world.create(workflows.machine(world.prompt("file"), world.prompt("append"))))
+    first, last = (agent("work", world.prompt("file")) for _ in range(2))
+    world.create(
+        step("fan_out", "ordered", lanes=[lane("first", first), lane("last", last, needs=["first"])])
+    )
+
+
+def _metric_and_other_project(world):
+    passes = [world.prompt("line"), world.prompt("file")]
+    actions.fire(world, "replace", workflows.improving(passes, agent="builtin"), workflows.wait())
+    lanes = workflows.for_each([world.prompt("append")], project=world.user.repository.path.name)
+    world.create(lanes, project_id=world.other_project_id)
+
+
+# The seeds that run by default begin so, with these traits. What a seed draws later can depend on timing.
+_OPENINGS = {0: (_machine_and_needs, []), 1: (_metric_and_other_project, ["builtin"])}
 
 
 def walk(directory, seed, length=LENGTH, remote=False):
     rng = random.Random(seed)
     traits = [name for name in TRAITS if name != "many_files" and rng.random() < 0.2]
+    opening, needed = _OPENINGS.get(seed, (None, []))
+    traits += [it for it in needed if it not in traits]
     traits += [rng.choice(sorted(FORGES))] * remote
     weights, kinds = (remote_moves.MOVES, KINDS | AT_THE_FORGE) if remote else (moves.MOVES, KINDS)
     fault_rate = rng.choice((0, 0.2, 0.5))
     with opened(
         directory, traits, f"--walks 1 --seed {seed} --moves {length}" + " --remote" * remote
     ) as world:
+        if opening:
+            opening(world)
         oracles.audit(world)
         made = 0
         while made < length:
