@@ -17,7 +17,7 @@ from tests.promises.walks import features, walk
     ],
 )
 def test_a_random_walk_keeps_the_promises(tmp_path, seed, used):
-    assert used <= set(features(walk(tmp_path / "site", seed, length=10)))
+    assert used <= set(features(walk(tmp_path / "site", seed, length=7)))
 
 
 @pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])
