@@ -6,12 +6,18 @@ import pytest
 
 from tests.promises import sweeps
 from tests.promises.faults import Fault
-from tests.promises.walks import walk
+from tests.promises.walks import features, walk
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_random_walk_keeps_the_promises(tmp_path, seed):
-    assert walk(tmp_path / "site", seed)
+@pytest.mark.parametrize(
+    ("seed", "used"),
+    [
+        (0, {"machine", "poke", "needs"}),
+        (1, {"trigger", "kept pass", "undone pass", "built-in agent", "for_each", "other project"}),
+    ],
+)
+def test_a_random_walk_keeps_the_promises(tmp_path, seed, used):
+    assert used <= set(features(walk(tmp_path / "site", seed, length=7)))
 
 
 @pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])

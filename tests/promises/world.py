@@ -1,9 +1,10 @@
 """A daemon, its user, the model and the stand-in git, with a log of what was done to them."""
 
 import itertools
+import json
 import re
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from tests.promises import agents
@@ -12,8 +13,10 @@ from tests.promises.edits import EDITS
 from tests.promises.faults import ENDS_DAEMON, StandIn
 from tests.promises.model import Model, Work
 from tests.promises.remote import FORGES, Remote
+from tests.promises.scripted_model import ScriptedModel
 from tests.promises.user import User
 from tests.support.daemon import Daemon, Response
+from tests.support.repository import Repository
 from tests.support.waiting import eventually
 
 SETTLED = ("done", "aborted", "archived")
@@ -37,7 +40,7 @@ class _Daemon(Daemon):
 
 
 class World:
-    def __init__(self, daemon, traits, log, forge=None):
+    def __init__(self, daemon, traits, log, forge=None, scripted_model=None):
         self.daemon, self.traits, self.log = daemon, traits, log
         self.user = User(daemon, traits)
         self.objects = Objects(self.user.git)
@@ -54,7 +57,10 @@ class World:
         self.tasks = {}
         self.blocks_seen = set()
         self.numbers = itertools.count(1)
+        self.triggers = {}  # Their ids, by their rule for overlaps.
         daemon.script_agent(agents.COMMAND)
+        if scripted_model:
+            scripted_model.install(daemon)
         daemon.configure(max_parallel_tasks=1)  # So that git's calls come in the same order each time.
         self._project_id = daemon.start().project_id
 
@@ -81,8 +87,19 @@ class World:
     def create(self, *steps, below=None, **keys):
         stack = {"after": [below], "stack": True} if below else {}
         draft = self.daemon.draft(*steps, title=self.title(Work(below=below)), **stack, **keys)
-        told = f"create {[step['type'] for step in steps]} {stack | keys}"
+        told = f"create {outline(steps)} {stack | keys}"
         return (self.send("/tasks", draft, told) or {}).get("id")
+
+    @cached_property
+    def other_project_id(self):
+        """Its tasks do nothing but start lanes in the world's own project."""
+        path = Repository(self.daemon.home / "other", self.user.env).path
+        return self.daemon.post("/projects", path=str(path))["id"]
+
+    def own_tasks(self, lanes=False):
+        """Those that may land on the base, and with `lanes` those that are joined to one of them."""
+        here = (it for it in self.tasks.values() if it["project_id"] == self._project_id)
+        return [it for it in here if lanes or not it["parent_task_id"] or it.get("lands_alone")]
 
     def act(self, task_id, action, **body):
         shown = {key: value for key, value in body.items() if key not in ("prompt", "text")}
@@ -213,7 +230,8 @@ class World:
         return not has_gone_on()
 
     def _await_idle_tasks(self):
-        with self.daemon.stream("/events?types=task.state_changed,step.finished,task.tidied") as frames:
+        news = "task.state_changed,step.finished,task.tidied,task.refreshed"
+        with self.daemon.stream(f"/events?types={news}") as frames:
             while True:
                 listed = self.daemon.get("/tasks?include_children=true&archived=all")
                 if all(task["state"] != "running" for task in listed):
@@ -230,6 +248,9 @@ class World:
             return bool(
                 re.match("an outage|its branch|any more CI|.* to allow the merge:", task["waits_for"])
             )
+        if task["queued_reason"] == "waiting":
+            needs_a_poke = task["waits_for"] == "a poke" and not task["admit_not_before"]
+            return not (needs_a_poke or "exited with status" in task["waits_for"])
         if task["state"] == "queued":
             return all(tasks[it]["state"] in SETTLED for it in task.get("after", ()))
         if task["state"] == "awaiting_children":
@@ -239,6 +260,12 @@ class World:
             for run in (*task["steps"], *task["proof_steps"])
             if run["step_type"] != "manual"
         )
+
+
+def outline(steps):
+    """A workflow for the log, without its scripts."""
+    named = re.sub(r"\{ \[ .*?2>&1; echo (e\d+)", r"\1", json.dumps(steps))
+    return named.replace('"', "").replace(", max_retries: 0", "")
 
 
 def _progress(tasks):
@@ -251,14 +278,14 @@ def _progress(tasks):
 def opened(directory, traits, replay):
     """A world. Any failure in it is told with all that led there, and with the command that replays it."""
     daemon, log = _Daemon(directory), [f"a repository with {list(traits)}"]
-    forges = ExitStack()
+    servers = ExitStack()
     try:
-        yield World(
-            daemon, traits, log, *(forges.enter_context(FORGES[it]()) for it in traits if it in FORGES)
-        )
+        forge = next((servers.enter_context(FORGES[it]()) for it in traits if it in FORGES), None)
+        scripted_model = servers.enter_context(ScriptedModel()) if "builtin" in traits else None
+        yield World(daemon, traits, log, forge, scripted_model)
         daemon.close()
     except Exception as error:
         raise BrokenPromiseError(f"./build.sh soak {replay}", log, error) from error
     finally:
-        with forges, suppress(AssertionError):
+        with servers, suppress(AssertionError):
             daemon.close()
