@@ -163,9 +163,8 @@ class _Task:
 
     def _unreachable(self, step_id: str, group: _Holder | None, passed: set[str]) -> str:
         if step_id not in self._steps and step_id in self._outside:
-            return (
-                f"a lane cannot see its parent's step {step_id!r}; hand it over in a file, or as `lane.item`"
-            )
+            way = "hand its result over in a file, or as `lane.item`"
+            return f"there is no step {step_id!r} in this lane, which cannot see its parent's; {way}"
         if step_id not in self._steps:
             return f"there is no step {step_id!r}{suggestion(step_id, passed)}"
         if group and any(member.id == step_id for member in members(group)):
