@@ -129,7 +129,9 @@ class Model:
         about = about | {"request_id": f"{about['model_call_id']}-{number}"}
         self._recorder.request(about, url, self._headers, prompt.body, key, messages)
         self._channel.event("provider.request", **about, target=self._route.api)
-        body = b'%b,"%b":[%b]}' % (for_the_wire(prompt.body)[:-1], key.encode(), b",".join(messages))
+        parts = [b'%b,"%b":[%b' % (for_the_wire(prompt.body)[:-1], key.encode(), messages[0]), *messages[1:]]
+        parts[-1] += b"]}"
+        body = b",".join(parts)  # The only copy of a conversation that may have megabytes.
         display = _Display(self._channel, shown=about["role"] == "worker")
         incoming, outcome, problem = Incoming(display.add), "failed", ""
         try:
