@@ -26,6 +26,8 @@ export class Review {
   #newest;
   /** @type {Map<string, Api.LinesReply[]>} */
   #untested = new Map();
+  /** @type {Map<string, {about: DiffFile["about"], isStored: boolean}>} Files whose new mark a reply may still lack. */
+  #marks = new Map();
   #page;
   #signal;
   #isSinceReview;
@@ -70,6 +72,7 @@ export class Review {
   async #read() {
     const name = (/** @type {Api.ChangeReply | undefined} */ it) => it && `${it.base}..${it.tree}`;
     const known = name(this.#newest);
+    for (const [path, mark] of this.#marks) if (mark.isStored) this.#marks.delete(path);
     /** @type {Api.ChangeReply} */
     const reply = await get(`/tasks/${this.#page.id}/change`, { since_review: this.#isSinceReview, known });
     if (this.#signal.aborted) return reply; // It will never be drawn, so it must not count as seen.
@@ -77,6 +80,10 @@ export class Review {
       reply.files.forEach((it, at) => {
         it.patch = this.#newest?.files[at].patch;
       });
+    }
+    for (const it of reply.files) {
+      const marked = this.#marks.get(it.path)?.about;
+      if (marked?.viewed && marked.digest === it.digest) it.viewed = marked.viewed;
     }
     this.#newest = reply;
     if (!this.#shown?.files.length || name(reply) === name(this.#shown)) this.#show(reply);
@@ -175,12 +182,18 @@ export class Review {
     about.viewed = isViewed ? "yes" : "no";
     this.diff.fold(file, isViewed);
     const body = { path: file.path, digest: isViewed ? about.digest : undefined };
-    return reporting(() =>
-      post(`/tasks/${this.#page.id}/viewed`, body).catch((error) => {
-        about.viewed = before;
+    const mark = { about, isStored: false };
+    this.#marks.set(file.path, mark);
+    return reporting(async () => {
+      try {
+        await post(`/tasks/${this.#page.id}/viewed`, body);
+        mark.isStored = true;
+      } catch (error) {
+        this.#marks.delete(file.path);
+        file.about.viewed = before;
         throw error;
-      }),
-    );
+      }
+    });
   }
 
   /** A comment that is still being written goes with the others. */
