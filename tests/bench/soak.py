@@ -1,11 +1,13 @@
 """Tests the promises at length. With none of --kills, --unattended, --walks and --sweep, it does them all."""
 
 import argparse
+import random
 import shutil
 import sys
 import tempfile
 from collections import Counter
 from contextlib import closing
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from tests.bench import unattended
@@ -13,7 +15,7 @@ from tests.bench.kills import Soak
 from tests.promises import sweeps, walks
 from tests.promises.faults import AT_THE_FORGE, KINDS, Fault
 from tests.promises.repositories import TRAITS
-from tests.promises.world import BrokenPromiseError
+from tests.promises.world import STRUCK, BrokenPromiseError
 from tests.support.daemon import BUILT, Daemon
 
 
@@ -67,8 +69,19 @@ def _sweep(trials, name, options):
     faults = [options.fault] if options.fault else trials.run(sweeps.survey, name, options.traits) or []
     faults = [it for it in faults if not options.moment or it.moment in options.moment]
     faults = faults[options.seed % options.every :: options.every]
+    if options.sample is not None:
+        faults = _sampled(faults, options.sample, random.Random(f"{name} {options.seed}"))
     passed = sum(trials.run(sweeps.play, name, fault, options.traits) is not None for fault in faults)
     print(f"{name} came through {passed} of {len(faults)} faults.", flush=True)
+
+
+def _sampled(faults, count, rng):
+    """Each moment gets a like share, so that the rare ones inside git are not crowded out."""
+    by_moment = {it.moment: [] for it in faults}
+    for fault in rng.sample(faults, len(faults)):
+        by_moment[fault.moment].append(fault)
+    turns = (it for row in zip_longest(*by_moment.values()) for it in row if it)
+    return list(islice(turns, count))
 
 
 def _options():
@@ -87,6 +100,7 @@ def _options():
         help="try each fault at each call of git; by default in all",
     )
     add("--every", type=int, metavar="N", default=1, help="sweep only every Nth fault")
+    add("--sample", type=int, metavar="N", help="sweep only N faults of each scene, drawn by the seed")
     add("--moment", nargs="+", choices=KINDS | AT_THE_FORGE, help="sweep only the faults at these moments")
     add("--traits", nargs="+", choices=TRAITS, default=(), help="sweep in a repository that has these")
     add("--fault", type=Fault.parse, metavar="CALL:MOMENT:EFFECT", help="sweep only this fault")
@@ -114,6 +128,8 @@ def main():
     if options.sweep is not None:
         for name in options.sweep or sweeps.SCENES:
             _sweep(trials, name, options)
+    if STRUCK:
+        print(f"{STRUCK.total()} exact faults struck: {dict(STRUCK.most_common())}")
     if trials.failures:
         sys.exit(f"{trials.failures} of {trials.count} trials failed.")
     shutil.rmtree(directory)

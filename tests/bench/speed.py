@@ -90,7 +90,7 @@ def one_step(daemon):
 def many_steps(daemon):
     ours = create_to_done(daemon, [command(f"s{number}", "true") for number in range(200)])
     loop = shell(daemon, "for n in $(seq 200); do sh -c true; done")
-    ratio("A 200-step workflow of `true`", *side_by_side(ours, loop, 11), "4x")
+    ratio("A 200-step workflow of `true`", *side_by_side(ours, loop, 11), "3x")
 
 
 def output(daemon):
@@ -153,7 +153,7 @@ def client(daemon):
     ratio(
         "`vincent task ls`",
         *side_by_side(runs(*BUILT, "task", "ls"), runs("python3", "-c", "pass"), 25),
-        "9x",
+        "6x",
     )
 
 
@@ -294,6 +294,31 @@ def proof(daemon):
     amount("What the proof adds to those", f"{seconds - allowed:.2f} s", "1 s")
 
 
+def run_and_merge(daemon):
+    """By hand is a worktree, the edit, the check, a commit and a squash, with no checkpoint or proof."""
+    _commit_many_files(daemon)
+    edit = "date +%N >d1/f1"
+    daemon.script_agent(edit)
+    by_hand = f"""git worktree add -q -b bare ../bare && cd ../bare && sh -c '{edit}' && sh -c true &&
+        git add --all && git commit -qm Edit && cd - >/dev/null &&
+        git merge -q --squash bare >/dev/null && git commit -qm Edit"""
+
+    def ours(*flags):
+        argv = ("run", "Edit", "--check", "true", "--merge", *flags)
+        seconds = timed(lambda: daemon.cli(*argv).check_returncode())
+        daemon.act(daemon.get("/tasks")[0]["id"], "archive")
+        return seconds
+
+    def baseline():
+        seconds = shell(daemon, by_hand)()
+        shell(daemon, "git worktree remove ../bare && git branch -qD bare")()
+        return seconds
+
+    for flags in ((), ("--no-prove",)):
+        name = f"`{' '.join(('vincent run --merge', *flags))}` with a `true` check, on 20,000 files"
+        ratio(name, *side_by_side(partial(ours, *flags), baseline, 7), "1.5x")
+
+
 def checkpoint(daemon):
     _commit_many_files(daemon)
     worktree = Git(Path(daemon.run(gate())["worktree_path"]), daemon.env)
@@ -330,6 +355,7 @@ ROWS = (
     morning,
     flood,
     checkpoint,
+    run_and_merge,
     proof,
 )
 

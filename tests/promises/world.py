@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from collections import Counter
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from tests.support.repository import Repository
 from tests.support.waiting import eventually
 
 SETTLED = ("done", "aborted", "archived")
+STRUCK = Counter()  # The faults that have struck in this process, by their effect.
 
 
 class BrokenPromiseError(AssertionError):
@@ -128,6 +130,7 @@ class World:
                     if not (self._struck and fault.effect in ENDS_DAEMON):
                         raise
             self.log.append(f"  fault {fault} struck: {self._struck}")
+            STRUCK[fault.effect] += bool(self._struck)
             if self._struck and fault.effect in ENDS_DAEMON:
                 self.daemon.start()
         else:

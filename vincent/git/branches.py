@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from vincent.git import trees
+from vincent.git import layout, remembered, trees
 from vincent.git.command import Git, GitError, complaint
 
 _ILLEGAL = re.compile(
@@ -56,7 +56,14 @@ def fault(name: str) -> str | None:
 
 
 def commit(git: Git, revision: str) -> str | None:
-    return git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    return layout.tip(git.path, revision) or git.ask(
+        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+    )
+
+
+def head(git: Git) -> str:
+    """Raises GitError on a branch that has no commit yet."""
+    return layout.tip(git.path, "HEAD") or git.run("rev-parse", "HEAD")
 
 
 def tip(git: Git, branch: str) -> str | None:
@@ -64,10 +71,13 @@ def tip(git: Git, branch: str) -> str | None:
 
 
 def current(git: Git) -> str | None:
-    head = git.ask("symbolic-ref", "--quiet", "HEAD")
-    return head and head.removeprefix("refs/heads/")
+    if branch := layout.branch_of_head(git.path):
+        return branch
+    ref = git.ask("symbolic-ref", "--quiet", "HEAD")
+    return ref and ref.removeprefix("refs/heads/")
 
 
+@remembered.by_ids
 def is_ancestor(git: Git, older: str, newer: str) -> bool:
     done = git.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer)
     if done.exit_code not in (0, 1):
@@ -133,6 +143,7 @@ def has_rewritten(git: Git, tip: str, start: str, end: str) -> bool:
     )
 
 
+@remembered.by_ids
 def common_ancestor(git: Git, one: str, other: str) -> str | None:
     done = git.attempt("merge-base", "--end-of-options", one, other)
     if done.exit_code and done.stderr:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.git import layout, merges, snapshots, trees
+from vincent.git import branches, layout, merges, snapshots, trees
 from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.process.capture import Captured
 
@@ -49,15 +49,15 @@ def commit_all(worktree: Git, message: str, without: Collection[str], *, merging
             raise refusal
         tried.append(staged)
         if not (refusal := _commit(worktree, message)):
-            sha, tree = worktree.run("rev-parse", "HEAD", "HEAD^{tree}").split()
-            return Commit(sha, tree != tried[0])
+            sha = branches.head(worktree)
+            return Commit(sha, trees.of(worktree, sha) != tried[0])
 
 
 def commit_staged(worktree: Git, message: str) -> str:
     """Commits what is in the index and nothing else, and gives the commit."""
     if refusal := _commit(worktree, message):
         raise refusal
-    return worktree.run("rev-parse", "HEAD")
+    return branches.head(worktree)
 
 
 def conclude_clean_merge(worktree: Git, message: str) -> None:
@@ -92,7 +92,7 @@ def _commit(worktree: Git, message: str, *options: str) -> RefusedError | None:
     draft = layout.own_directory(worktree.path) / "COMMIT_EDITMSG"
     with suppress(OSError):
         draft.unlink()
-    arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-", *options)
+    arguments = ("commit", "--quiet", "--file=-", *options)
     done = _with_identity(worktree).attempt(*arguments, stdin=cleaned(message).encode(), timeout=SLOW)
     if not done.exit_code:
         return None

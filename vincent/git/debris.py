@@ -4,8 +4,11 @@ Only what git itself wrote is touched: a file that is the new one, the old one o
 needs no checkpoint, works on a full disk, and leaves a person's edit where it is.
 """
 
+import fcntl
 import io
 import os
+import signal
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +16,7 @@ from typing import IO
 
 from typing_extensions import Buffer
 
-from vincent.git import trees
+from vincent.git import layout, trees
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import ABSENT, LINK, SUBMODULE, Difference
 
@@ -114,14 +117,27 @@ class _Comparison(io.BytesIO):
 def _clear_index_lock(git: Git, written: Sequence[Difference]) -> None:
     """Removes the index's lock if it is the landing's.
 
-    Git takes it before it writes a file, so it is older than those.
+    Git takes it before it writes a file, so it is older than those. If git wrote none, the lock is empty.
     """
-    lock = git.path / git.run("rev-parse", "--git-path", "index.lock")
+    lock = layout.own_directory(git.path) / "index.lock"
     places = (git.path / it.path for it in written)
     changed = (next(filter(os.path.lexists, (it, *it.parents))).lstat().st_ctime_ns for it in places)
     with suppress(FileNotFoundError):
-        if lock.stat().st_mtime_ns <= max(changed, default=0):
+        if lock.stat().st_mtime_ns <= max(changed, default=0) or _is_abandoned(lock):
             lock.unlink()
+
+
+def _is_abandoned(lock: Path) -> bool:
+    """Whether it is empty and no process has it open. A live git closes its lock only once that is written.
+
+    Linux grants a write lease only on a file that nobody else has open. Elsewhere the answer is no.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError), open(lock, "rb") as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The usual SIGIO would end the daemon.
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            return not file.read(1)
+    return False
 
 
 def _unlink(root: Path, name: str) -> None:

@@ -25,11 +25,10 @@ def start_reflog(worktree: Path) -> None:
 
 
 def is_on(worktree: Git, branch: str) -> bool:
-    """Whether the worktree is on the branch. This is asked after every step, so a yes takes no process."""
-    with suppress(OSError):
-        if layout.head_of_worktree(worktree.path) == f"ref: refs/heads/{branch}\n".encode():
-            return True
-    return branches.current(worktree) == branch
+    """Whether the worktree is on the branch. This is asked after every step, so a yes reads one file."""
+    return layout.held_by(worktree.path, "HEAD") == f"ref: refs/heads/{branch}" or (
+        branches.current(worktree) == branch
+    )
 
 
 def require_own_commits(worktree: Git, branch: str, bases: Iterable[str]) -> None:

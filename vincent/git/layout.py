@@ -1,8 +1,13 @@
-"""Finds git's directories for a checkout, as gitrepository-layout(5) describes them, without running git."""
+"""Reads a checkout's directories and loose refs, as gitrepository-layout(5) describes them, without git."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
+
+_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_BRANCH = re.compile(r"refs/heads(?:/[^./\0][^/\0]*)+")
+_LONGEST_REF_FILE = 4096
 
 
 def own_directory(checkout: Path) -> Path:
@@ -26,12 +31,30 @@ def common_directory(checkout: Path) -> Path:
     return _followed(own / "commondir") if os.path.isfile(own / "commondir") else own
 
 
-def head_of_worktree(worktree: Path) -> bytes:
-    """What a linked worktree's HEAD file holds. Raises OSError for any other directory."""
-    if not os.path.isfile(f"{worktree}/.git"):
-        raise FileNotFoundError(f"{worktree} is not a linked worktree")
-    with open(own_file(worktree, "HEAD"), "rb", buffering=0) as head:
-        return head.read()
+def object_id(checkout: Path, name: str) -> str | None:
+    """The id that a name stands for, if it is one already or is HEAD or a loose branch. Else ask git."""
+    return name if _ID.fullmatch(name) else tip(checkout, name)
+
+
+def tip(checkout: Path, ref: str) -> str | None:
+    """The commit of HEAD or of a branch's full name. None where it has no file, as when it is packed."""
+    held = held_by(checkout, ref)
+    if held.startswith("ref: "):
+        held = held_by(checkout, held.removeprefix("ref: "))
+    return held if _ID.fullmatch(held) else None
+
+
+def branch_of_head(checkout: Path) -> str | None:
+    """The branch that is checked out. None where only git can tell, or there is none."""
+    ref = held_by(checkout, "HEAD").removeprefix("ref: ")
+    is_plain = _BRANCH.fullmatch(ref) and not held_by(checkout, ref).startswith("ref: ")
+    return ref.removeprefix("refs/heads/") if is_plain else None
+
+
+def is_shallow(checkout: Path) -> bool:
+    with suppress(OSError):
+        return os.path.exists(_common_file(checkout, "shallow"))
+    return False
 
 
 def is_known_to_git(checkout: Path) -> bool:
@@ -48,6 +71,22 @@ def record_of(checkout: Path, worktree: Path) -> Path | None:
             if _followed(link).parent == wanted:
                 return link.parent
     return None
+
+
+def held_by(checkout: Path, ref: str) -> str:
+    """The line in the file of HEAD or of a branch. Empty for any other name, or if there is no such file."""
+    with suppress(OSError):
+        if ref == "HEAD" or _BRANCH.fullmatch(ref):
+            path = own_file(checkout, ref) if ref == "HEAD" else _common_file(checkout, ref)
+            if os.path.isfile(path):
+                with open(path, "rb", buffering=0) as file:
+                    return os.fsdecode(file.read(_LONGEST_REF_FILE)).removesuffix("\n")
+    return ""
+
+
+def _common_file(checkout: Path, name: str) -> str:
+    link = own_file(checkout, "commondir")
+    return os.path.join(_named_in(link, "") if os.path.isfile(link) else os.path.dirname(link), name)
 
 
 def _followed(link: Path, prefix: str = "") -> Path:

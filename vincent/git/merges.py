@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.git import layout, trees
+from vincent.git import branches, layout, trees
 from vincent.git.command import Git, GitError
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
@@ -26,7 +26,7 @@ def paths_written(worktree: Git) -> set[str]:
 def in_progress(worktree: Git) -> "OpenMerge | None":
     if (theirs := other_side(worktree)) is None:
         return None
-    return OpenMerge(worktree, worktree.run("rev-parse", "HEAD"), theirs)
+    return OpenMerge(worktree, branches.head(worktree), theirs)
 
 
 def other_side(worktree: Git) -> str | None:

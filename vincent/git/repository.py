@@ -38,4 +38,4 @@ def default_branch(git: Git) -> str:
     for name in filter(None, (remote.removeprefix("origin/"), remote, "main", "master")):
         if branches.tip(git, name) or (name == remote and branches.commit(git, origin)):
             return name
-    return branches.current(git) or git.run("rev-parse", "HEAD")
+    return branches.current(git) or branches.head(git)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vincent.git import trees
+from vincent.git import layout, remembered, trees
 from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.git.trees import Difference
 from vincent.git.untracked import among_ignored
@@ -108,8 +108,8 @@ def release(git: Git, task_ids: Iterable[int]) -> None:
 @contextmanager
 def scratch_index(worktree: Git) -> Iterator[Git]:
     """Git with a copy of the index, so that a running step never meets our lock or our changes."""
-    index = worktree.path / worktree.run("rev-parse", "--git-path", "index")
     try:
+        index = Path(layout.own_file(worktree.path, "index"))
         with tempfile.TemporaryDirectory(prefix="vincent-index-") as directory:
             copy = Path(directory, "index")
             git = worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
@@ -154,10 +154,9 @@ def _staged(git: Git, without: Collection[str], untracked: bool) -> str:
 
 def _unhide(worktree: Git) -> None:
     """Clears the marks with which git passes over a file. One that a sparse checkout lacks keeps its own."""
-    listing = worktree.run("ls-files", "-v", "-z")
-    if listing.count("\0") == f"\0{listing}".count("\0H "):
+    if not _has_marks(worktree):
         return
-    entries = [(line[0], line[2:]) for line in listing.split("\0")[:-1]]
+    entries = [(line[0], line[2:]) for line in worktree.run("ls-files", "-v", "-z").split("\0")[:-1]]
     marked = {
         "--no-assume-unchanged": [path for tag, path in entries if tag.islower()],
         "--no-skip-worktree": [
@@ -167,6 +166,12 @@ def _unhide(worktree: Git) -> None:
     for option, paths in marked.items():
         if paths:
             worktree.run("update-index", option, "-z", "--stdin", stdin=trees.listed(paths))
+
+
+@remembered.by_index
+def _has_marks(worktree: Git) -> bool:
+    listing = worktree.run("ls-files", "-v", "-z")
+    return listing.count("\0") != f"\0{listing}".count("\0H ")
 
 
 def _storable_files_are_left(worktree: Git, untracked: bool) -> bool:

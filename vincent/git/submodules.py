@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from vincent.git import module_stores, removal, snapshots, trees, untracked
+from vincent.git import module_stores, remembered, removal, snapshots, trees, untracked
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import SUBMODULE, Difference
 
@@ -175,8 +175,9 @@ def stamp(worktree: Git, name: str) -> str:
     return hashlib.sha256(trees.listed(parts)).hexdigest()
 
 
-def _pointers(worktree: Git) -> list[str]:
-    return _POINTER.findall("\0" + worktree.run("ls-files", "--stage", "-z"))
+@remembered.by_index
+def _pointers(worktree: Git) -> tuple[str, ...]:
+    return tuple(_POINTER.findall("\0" + worktree.run("ls-files", "--stage", "-z")))
 
 
 def _has_files(directory: Path) -> bool:

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from vincent.git import remembered
 from vincent.git.command import SLOW, Git, GitError, complaint
 
 SUBMODULE, LINK, ABSENT = "160000", "120000", "000000"
@@ -43,8 +45,16 @@ class Merged:
     stages: tuple[str, ...] = ()  # The sides of each conflict, as `update-index --index-info` takes them.
 
 
+@remembered.by_ids
 def of(git: Git, revision: str) -> str:
     return git.run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}")
+
+
+def of_if_kept(git: Git, revision: str) -> str | None:
+    """As `of`, but None where git has pruned the revision."""
+    with suppress(GitError):
+        return of(git, revision)
+    return None
 
 
 def empty(git: Git) -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from vincent.git import removal, snapshots, submodules, trees, untracked
+from vincent.git import branches, removal, snapshots, submodules, trees, untracked
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import Difference, Entry
 
@@ -21,7 +21,7 @@ class TrialCheckout:
     def __init__(self, git: Git, tree: str, modules: Git | None) -> None:
         self._git = git.without_hooks()
         self._modules = modules
-        self._tree, self._parent = tree, git.run("rev-parse", "HEAD")
+        self._tree, self._parent = tree, branches.head(git)
         self._set_up = set(self._untracked())
         self._as_set_up = self._stamps()
         # Without this, each later call reads every file again. It exits 1 if any file differs.

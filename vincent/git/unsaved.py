@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from vincent.git import branches, snapshots, submodules, trees
+from vincent.git import branches, layout, snapshots, submodules, trees
 from vincent.git.command import Git
 
 
@@ -26,6 +26,6 @@ def beyond_a_checkpoint(worktree: Git, without: Collection[str] = ()) -> str | N
     """Work in a repository within the worktree, which only that repository has."""
     if nested := submodules.beyond_a_commit(worktree, without):
         return f"uncommitted work in the repository {nested[0]}"
-    checkout = worktree.at((worktree.path / worktree.run("rev-parse", "--git-common-dir")).parent)
+    checkout = worktree.at(layout.common_directory(worktree.path).parent)
     module = submodules.with_own_commits(checkout, worktree)
     return module and f"commits in the submodule {module} that are not pushed"

@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from vincent.git import layout, local_files, traits
+from vincent.git import branches, layout, local_files, traits
 from vincent.git.command import SLOW, Git, GitError
 
-_BEARING_ON_A_CHECKOUT = r"^(core\.(hookspath|sparsecheckout|symlinks)|filter\..*|hook\..*)$"
+A_WORKER_PER_CORE = ("-c", "checkout.workers=0")  # Git starts them only for a hundred files or more.
+
+_BEARING_ON_A_CHECKOUT = (
+    r"^(core\.(hookspath|sparsecheckout|symlinks)|checkout\.workers|filter\..*|hook\..*)$"
+)
 
 
-def add(git: Git, path: Path, branch: str, start: str | None, *options: str) -> None:
+def add(git: Git, path: Path, branch: str, start: str | None, *, with_files: bool = True) -> None:
     """Checks all of `branch` out at `path`, creating it at `start` if that is given.
 
     Where a filter, a hook or a setting bears on the checkout, the worktree is equipped before its files come.
@@ -18,16 +22,18 @@ def add(git: Git, path: Path, branch: str, start: str | None, *options: str) -> 
     target = ["--no-track", "-b", branch, "--", str(path), start] if start else ["--", str(path), branch]
     settings = git.settings("--get-regexp", _BEARING_ON_A_CHECKOUT)
     in_stages = bool(settings) or (layout.common_directory(git.path) / "hooks/post-checkout").exists()
+    workers = () if "checkout.workers" in settings else A_WORKER_PER_CORE
+    options = ("--quiet", "--no-checkout") if in_stages or not with_files else ("--quiet",)
     with git.exclusive():
-        git.run("worktree", "add", "--quiet", *["--no-checkout"] * in_stages, *options, *target, timeout=SLOW)
+        git.run(*workers, "worktree", "add", *options, *target, timeout=SLOW)
     worktree = git.at(path)
     try:
         _equip(git, worktree, settings)
     except OSError as error:
         raise GitError(f"cannot prepare {error.filename or path}: {error.strerror}") from error
-    if in_stages and "--no-checkout" not in options:
-        worktree.run("reset", "--quiet", "--hard", timeout=SLOW)
-        head = worktree.run("rev-parse", "HEAD")
+    if in_stages and with_files:
+        worktree.run(*workers, "reset", "--quiet", "--hard", timeout=SLOW)
+        head = branches.head(worktree)
         hook = ("post-checkout", "--", "0" * len(head), head, "1")  # As `git worktree add` calls it.
         worktree.run("hook", "run", "--ignore-missing", *hook, timeout=SLOW)
 

@@ -146,7 +146,7 @@ def _check_out(
     task, services, worktree = workspace.task(), workspace.services, git.at(workspace.path)
     if sandbox := sandboxing.inherited(services, task):
         # Checking files out runs filters, so the sandbox comes first.
-        worktrees.add(git.without_hooks(), worktree.path, task.branch.name, start, "--no-checkout")
+        worktrees.add(git.without_hooks(), worktree.path, task.branch.name, start, with_files=False)
         sandboxing.confine(services, task, sandbox)
         worktree.without_hooks().run("reset", "--quiet", "--hard", "--no-recurse-submodules", timeout=SLOW)
     else:

@@ -135,9 +135,7 @@ def before_the_base_came_in(workspace: Workspace) -> str:
 
 def is_uncommitted(workspace: Workspace, tree: str | None) -> bool:
     """Whether the worktree, whose content is `tree`, has work that its HEAD lacks."""
-    return workspace.exists() and tree != workspace.steady.ask(
-        "rev-parse", "--verify", "--quiet", "HEAD^{tree}"
-    )
+    return workspace.exists() and tree != trees.of_if_kept(workspace.steady, "HEAD")
 
 
 def has_moved_on(workspace: Workspace, carried: Carried) -> bool:
@@ -153,19 +151,12 @@ def has_changes(workspace: Workspace, base: Intake, files: str) -> bool:
         return False
     git = workspace.checkout()
     left = unlanded.of(workspace.store, git, workspace.task().with_landed(None), base)
-    return (
-        len(
-            set(
-                git.run("rev-parse", f"{unlanded.own_start(git, left)}^{{tree}}", f"{files}^{{tree}}").split()
-            )
-        )
-        > 1
-    )
+    return trees.of(git, unlanded.own_start(git, left)) != trees.of(git, files)
 
 
 def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:
     """Whether a task that has merged has been changed since."""
-    return task.merge.landed is not None and tree != git.ask("rev-parse", f"{task.merge.landed.tip}^{{tree}}")
+    return task.merge.landed is not None and tree != trees.of_if_kept(git, task.merge.landed.tip)
 
 
 def of(workspace: Workspace, checkpoint: Checkpoint) -> Content:

@@ -28,7 +28,7 @@ def rebase(workspace: Workspace, message: str) -> str | None:
     plain = git.run(
         "rev-list", "--reverse", "--topo-order", "--no-merges", "--ignore-missing", before.head, *others, "--"
     )
-    tip = rewriting.replayed(git, plain.split(), base.commit, git.run("rev-parse", "HEAD^{tree}"), message)
+    tip = rewriting.replayed(git, plain.split(), base.commit, trees.of(git, "HEAD"), message)
     intakes = (*before.base.intakes, replace(base, via=base.commit, history=(base.commit,)))
     _move(workspace, before, TakenBase(tip, intakes, len(intakes) - 1))
     return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from vincent.engine.workspace.files import Workspace
 from vincent.git import borrowing, included, removal, submodules, trees
 from vincent.git.command import SLOW, Git, GitError
+from vincent.git.worktrees import A_WORKER_PER_CORE
 from vincent.settings.paths import Paths
 
 
@@ -16,7 +17,7 @@ def checkout(workspace: Workspace, name: str, commit: str) -> Iterator[Git]:
     git = workspace.git.at(workspace.services.paths.reviews / f"{workspace.id}-{name}")
     with _repository(workspace, git):
         git = git.with_variables(GIT_LFS_SKIP_SMUDGE="1")
-        git.without_hooks().run("checkout", "--quiet", "--detach", commit, timeout=SLOW)
+        git.without_hooks().run(*A_WORKER_PER_CORE, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
         yield git
 
 
@@ -35,8 +36,7 @@ def like_a_worktree(workspace: Workspace, tree: str) -> Iterator[Git]:
         except OSError as error:
             raise GitError(f"cannot prepare {git.path}: {error.strerror}") from error
         commit = trees.unsigned_commit(git, tree, f"The work of task {task.id}", workspace.head())
-        a_worker_per_core = ("-c", "checkout.workers=0")
-        git.run(*a_worker_per_core, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
+        git.run(*A_WORKER_PER_CORE, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
         if not sandboxed:
             submodules.initialise(workspace.git, git)
         elif submodules.safe_to_initialise(source, git):

@@ -60,9 +60,11 @@ def is_on_target(git: Git, task: Task, landing: Landing) -> bool:
 
 def has_landing(git: Git, tip: str, landing: Landing) -> bool:
     """Whether `tip` has the landing: the commit itself, or an amended, reworded or rebased form of it."""
-    if branches.contains(git, tip, landing.sha):
-        return True
     before, after = landing.target_before, landing.sha
+    if tip == before != after:
+        return False
+    if branches.contains(git, tip, after):
+        return True
     if not all(branches.commit(git, it) for it in (tip, before, after)):
         return False
     return trees.holds(git, tip, before, after) or branches.has_rewritten(git, tip, before, after)

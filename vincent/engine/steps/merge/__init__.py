@@ -139,7 +139,7 @@ class _Merge:
     def _has_landed_as_it_is(self) -> bool:
         """Whether HEAD is what last landed. Bringing the base in would then apply a revert of it here."""
         merged = self._workspace.task().merge.landed
-        if not merged or merged.tip != self._git.run("rev-parse", "HEAD"):
+        if not merged or merged.tip != branches.head(self._git):
             return False
         where = merged.ref if merged.into == self._into else f"refs/heads/{self._into}"
         if not unlanded.has_landing(self._git, self._workspace.upstream or where, merged):
@@ -166,7 +166,7 @@ class _Merge:
         method, workspace = self._step.method, self._workspace
         if method != "squash" and history.made_by_setup(workspace):
             history.make_fit_to_share(workspace)
-        tip, task = self._git.run("rev-parse", "HEAD"), workspace.task()
+        tip, task = branches.head(self._git), workspace.task()
         if trees.of(self._git, tip) != tree:
             return None
         landing.require_whole(workspace, base, tip, self._into)
