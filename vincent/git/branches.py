@@ -103,10 +103,15 @@ def merges_since(git: Git, start: str, head: str) -> list[MergeCommit]:
     return [MergeCommit(shas.split()[0], shas.split()[2], subject) for shas, subject in rows]
 
 
+def reflog(git: Git, ref: str) -> list[tuple[str, str]]:
+    """Each commit with the action that led to it, the newest first."""
+    listing = git.ask("log", "--walk-reflogs", "--format=%H %gs", ref, "--") or ""
+    return [line.partition(" ")[::2] for line in listing.split("\n") if line]
+
+
 def has_merged_in(git: Git, branch: str, head: str, start: str, end: str) -> bool:
     """Whether the branch got the commits from `start` to `end` by making, merging or rebasing onto them."""
-    reflog = git.ask("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--") or ""
-    entries = [line.partition(" ")[::2] for line in reflog.split("\n")]
+    entries = reflog(git, f"refs/heads/{branch}")
     resets = {sha for sha, action in entries if action.startswith("reset:")}
     if resets and not resets.isdisjoint(git.run("rev-list", end, f"^{start}", "--").split()):
         return False

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from vincent.git import branches, merges, operations, snapshots, trees
+from vincent.git import branches, index, merges, operations, snapshots, trees
 from vincent.git.browsing import changes, reading
 from vincent.git.command import SLOW, Git, GitError
 from vincent.model.errors import ConflictError, InvalidError
@@ -35,8 +35,7 @@ def stage(git: Git, paths: Sequence[str]) -> None:
             f"{nested[0]} is a repository of its own; ignore it, or make it a submodule", reason="nested"
         )
     # Where a directory has given way to a link, git refuses to look for its files.
-    if gone := {it for it in paths if _lies_under_a_file(git, it)}:
-        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=trees.listed(gone))
+    index.remove(git, gone := {it for it in paths if _lies_under_a_file(git, it)})
     listing = trees.listed(it for it in paths if it not in gone)
     git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, timeout=SLOW)
 
@@ -67,7 +66,7 @@ def keep(git: Git, paths: Sequence[str], folder: str) -> Discarded:
         head = filter(None, [branches.commit(git, "HEAD")])
         staged = trees.unsigned_commit(git, scratch.run("write-tree"), "As staged before a discard", *head)
         # Out and in again, so that git reads each file and does not go by its times.
-        scratch.run("update-index", "--force-remove", "-z", "--stdin", stdin=trees.listed(paths))
+        index.remove(scratch, paths)
         stage(scratch, paths)
         filtered, parents = scratch.run("write-tree"), [staged]
         if unfiltered := _stage_unfiltered(scratch, filtered, paths):
@@ -125,13 +124,12 @@ def discard(git: Git, paths: Sequence[str]) -> None:
     """Makes the files, and their entries in the index, as HEAD has them. The caller has kept them."""
     head = reading.head_or_nothing(git)
     committed = trees.paths(git, head)
-    if added := [it for it in paths if it not in committed]:
-        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=trees.listed(added))
-        for path in added:
-            try:
-                (git.path / path).unlink(missing_ok=True)
-            except OSError as error:
-                raise GitError(f"cannot remove {trees.printable(path)}: {error.strerror}") from error
+    index.remove(git, added := [it for it in paths if it not in committed])
+    for path in added:
+        try:
+            (git.path / path).unlink(missing_ok=True)
+        except OSError as error:
+            raise GitError(f"cannot remove {trees.printable(path)}: {error.strerror}") from error
     if edited := [it for it in paths if it in committed]:
         options = (f"--source={head}", "--staged", "--worktree", *_FROM_STDIN)
         git.without_hooks().run("restore", *options, stdin=_pathspecs(edited), timeout=SLOW)

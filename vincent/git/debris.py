@@ -16,7 +16,7 @@ from typing import IO
 
 from typing_extensions import Buffer
 
-from vincent.git import layout, trees
+from vincent.git import index, layout, trees
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import ABSENT, LINK, SUBMODULE, Difference
 
@@ -42,11 +42,7 @@ def clear(checkout: Git, old: str, new: str) -> None:
             _unlink(git.path, it.path)
     except OSError as error:
         raise GitError(f"cannot put {error.filename} back: {error.strerror}") from error
-    if stale:
-        entries = (
-            f"{it.old.mode} {it.old.sha}\t{it.path}" for it in sorted(stale, key=lambda it: it.old.mode)
-        )
-        git.run("update-index", "--replace", "-z", "--index-info", stdin=trees.listed(entries))
+    index.put(git, ((it.path, it.old) for it in stale))
     outside_the_cone = {it[2:] for it in git.run("ls-files", "-t", "-z").split("\0") if it[:1] == "S"}
     missing = (it.path for it in written if it.old.mode != ABSENT and it.path not in outside_the_cone)
     if names := trees.listed(it for it in missing if not os.path.lexists(git.path / it)):

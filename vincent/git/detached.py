@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from vincent.git import layout
+from vincent.git import branches, layout
 from vincent.git.command import Git
 
 _LEAVES = re.compile(r"checkout: moving from ([0-9a-f]{40}|[0-9a-f]{64}) to ")
@@ -20,24 +20,18 @@ def left_behind(checkout: Git, worktree: Path, branch: str, kept: Iterable[str])
     if (record := layout.record_of(checkout.path, worktree)) is None:
         return []
     head, own = f"worktrees/{record.name}/HEAD", f"refs/heads/{branch}"
-    entries = _reflog(checkout, head)
+    entries = branches.reflog(checkout, head)[::-1]
     tips = {found[1] for _, action in entries if (found := _LEAVES.match(action))}
     if entries and not worktree.exists() and checkout.ask("symbolic-ref", "--quiet", head) is None:
         tips.add(entries[-1][0])
     if not tips:
         return []
-    known = (*kept, *_replaced(entries), *(sha for sha, _ in _reflog(checkout, own)))
+    known = (*kept, *_replaced(entries), *(sha for sha, _ in branches.reflog(checkout, own)))
     revisions = "".join(f"{it}\n" for it in (*tips, *(f"^{sha}" for sha in known))).encode()
     options = ("--ignore-missing", "--parents", "--stdin", "--not", "--branches", "--tags", "--remotes")
     lines = [it.split() for it in checkout.run("rev-list", *options, stdin=revisions).splitlines()]
     parents = {sha for line in lines for sha in line[1:]}
     return [sha for sha, *_ in lines if sha not in parents and not _is_copied(checkout, sha, own)]
-
-
-def _reflog(git: Git, ref: str) -> list[tuple[str, str]]:
-    """Each commit with the action that led to it, the oldest first."""
-    listing = git.ask("log", "--walk-reflogs", "--format=%H %gs", ref, "--") or ""
-    return [line.partition(" ")[::2] for line in reversed(listing.split("\n")) if line]
 
 
 def _replaced(entries: list[tuple[str, str]]) -> Iterator[str]:

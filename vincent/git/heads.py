@@ -35,9 +35,8 @@ def require_own_commits(worktree: Git, branch: str, bases: Iterable[str]) -> Non
     """Refuses a HEAD with commits that were not made in this worktree, and that no base has either."""
     known = (f"^{it}" for it in (f"refs/heads/{branch}", *bases))
     strays = set(worktree.run("rev-list", "--ignore-missing", "HEAD", *known, "--").split())
-    reflog = (worktree.ask("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--") or "") if strays else ""
-    entries = (line.partition(" ") for line in reflog.split("\n"))
-    if strays - {sha for sha, _, action in entries if not _MOVES.search(action)}:
+    entries = branches.reflog(worktree, "HEAD") if strays else []
+    if strays - {sha for sha, action in entries if not _MOVES.search(action)}:
         here = branches.current(worktree)
         raise ReasonedError(
             Reason.WRONG_BRANCH,

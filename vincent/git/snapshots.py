@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vincent.git import layout, remembered, trees
+from vincent.git import index, layout, remembered, trees
 from vincent.git.command import SLOW, Git, GitError, complaint
 from vincent.git.trees import Difference
 from vincent.git.untracked import among_ignored
@@ -33,9 +33,7 @@ def stage(worktree: Git, without: Collection[str] = (), *options: str, untracked
     # Exit 1 is a path that git passed over: one that it never stores, or one for which the disk had no room.
     if done.exit_code and (done.exit_code != 1 or _storable_files_are_left(worktree, untracked)):
         raise GitError(f"git add failed: {complaint(done)}")
-    if without:
-        names = trees.listed(name.removesuffix("/") for name in without)
-        worktree.run("update-index", "--force-remove", "-z", "--stdin", stdin=names)
+    index.remove(worktree, (name.removesuffix("/") for name in without))
 
 
 def modified(worktree: Git) -> list[str]:
@@ -63,19 +61,14 @@ def track_ignored(worktree: Git, head: str, restored: str) -> None:
     added = {
         it.path: it.new for it in trees.differences(worktree, head, restored) if it.old.mode == trees.ABSENT
     }
-    if forced := among_ignored(worktree, list(added)):
-        entries = trees.listed(f"{added[path].mode} {added[path].sha}\t{path}" for path in forced)
-        worktree.run("update-index", "--replace", "-z", "--index-info", stdin=entries)
+    index.put(worktree, ((path, added[path]) for path in among_ignored(worktree, list(added))))
 
 
 def reverted(worktree: Git, current: str, differences: Sequence[Difference]) -> str:
     """The tree `current`, with each of these paths as its old side has it."""
-    # Removals first, since a file may give way to a directory.
-    ordered = sorted(differences, key=lambda it: it.old.mode)
     with scratch_index(worktree) as git:
         git.run(*_ANY_CONTENT, "read-tree", current)
-        entries = trees.listed(f"{it.old.mode} {it.old.sha}\t{it.path}" for it in ordered)
-        git.run(*_ANY_CONTENT, "update-index", "--replace", "-z", "--index-info", stdin=entries)
+        index.put(git, ((it.path, it.old) for it in differences), *_ANY_CONTENT)
         return git.run(*_ANY_CONTENT, "write-tree")
 
 
@@ -109,34 +102,33 @@ def release(git: Git, task_ids: Iterable[int]) -> None:
 def scratch_index(worktree: Git) -> Iterator[Git]:
     """Git with a copy of the index, so that a running step never meets our lock or our changes."""
     try:
-        index = Path(layout.own_file(worktree.path, "index"))
         with tempfile.TemporaryDirectory(prefix="vincent-index-") as directory:
             copy = Path(directory, "index")
             git = worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
             with suppress(FileNotFoundError):
-                _copy_index(git, index, copy)
+                _copy_index(git, Path(layout.own_file(worktree.path, "index")), copy)
             yield git
     except OSError as error:
         raise GitError(f"cannot copy git's index to {tempfile.gettempdir()}: {error.strerror}") from error
 
 
-def _copy_index(git: Git, index: Path, copy: Path) -> None:
+def _copy_index(git: Git, original: Path, copy: Path) -> None:
     """Copies it with its time, from which git knows which entries to distrust.
 
     After a checkout that is all of them, and git would read every file for each snapshot. So a large index
     of a worktree is refreshed once, and that copy is kept beside it for as long as it stays as it is.
     """
-    kept = index.with_name(f"{_REFRESHED}{(stamp := _stamp(stat := index.stat()))}")
+    kept = original.with_name(f"{_REFRESHED}{(stamp := _stamp(stat := original.stat()))}")
     with suppress(FileNotFoundError):
         shutil.copy2(kept, copy)
         return
-    shutil.copy2(index, copy, follow_symlinks=False)
-    if stat.st_size < _LARGE_INDEX or index.parent.name == ".git" or time.time() < stat.st_mtime + 1:
+    shutil.copy2(original, copy, follow_symlinks=False)
+    if stat.st_size < _LARGE_INDEX or original.parent.name == ".git" or time.time() < stat.st_mtime + 1:
         return
     done = git.attempt(*_ANY_CONTENT, "update-index", "-q", "--refresh", timeout=SLOW)
-    if not done.exit_code and _stamp(index.stat()) == stamp:
+    if not done.exit_code and _stamp(original.stat()) == stamp:
         with suppress(OSError):
-            for earlier in index.parent.glob(f"{_REFRESHED}*"):
+            for earlier in original.parent.glob(f"{_REFRESHED}*"):
                 earlier.unlink()
             whole = kept.with_name(f"{_REFRESHED}{copy.parent.name}")
             shutil.copy2(copy, whole)

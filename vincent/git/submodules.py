@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from vincent.git import module_stores, remembered, removal, snapshots, trees, untracked
+from vincent.git import index, module_stores, remembered, removal, snapshots, trees, untracked
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import SUBMODULE, Difference
 
@@ -95,9 +95,7 @@ def _missing(checkout: Git, path: str, commit: str, error: GitError) -> str:
 def stage_pointers(worktree: Git, tree: str) -> None:
     """Makes the index name the submodule commits of `tree`, so that `initialise` checks those out."""
     differences = trees.differences(worktree, "HEAD", tree)
-    if moved := [it for it in differences if SUBMODULE in (it.old.mode, it.new.mode)]:
-        entries = trees.listed(f"{it.new.mode} {it.new.sha}\t{it.path}" for it in moved)
-        worktree.run("update-index", "--replace", "-z", "--index-info", stdin=entries)
+    index.put(worktree, ((it.path, it.new) for it in differences if it.is_of_a_submodule))
 
 
 def copy_conflicting(worktree: Git, start: str, tip: str) -> None:
@@ -123,7 +121,7 @@ def follow(checkout: Git, worktree: Git, moved: Iterable[Difference]) -> None:
 
 def reset(worktree: Git, task_id: int, moved: Iterable[Difference]) -> None:
     """Clears what a cut-off update left in these submodules. A hidden ref in each keeps what it held."""
-    for it in (it for it in moved if SUBMODULE in (it.old.mode, it.new.mode)):
+    for it in (it for it in moved if it.is_of_a_submodule):
         module = worktree.at(worktree.path / it.path).without_hooks()
         if (module.path / ".git").is_file() and (head := _object(module, "HEAD")):
             snapshots.keep(module, task_id, snapshots.tree(module), head, "before_rollback")

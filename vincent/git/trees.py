@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import IO
 
 from vincent.git import remembered
 from vincent.git.command import SLOW, Git, GitError, complaint
@@ -37,6 +38,10 @@ class Difference:
     old: Entry
     new: Entry
 
+    @property
+    def is_of_a_submodule(self) -> bool:
+        return SUBMODULE in (self.old.mode, self.new.mode)
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -55,6 +60,11 @@ def of_if_kept(git: Git, revision: str) -> str | None:
     with suppress(GitError):
         return of(git, revision)
     return None
+
+
+def write_patch(git: Git, since: str, until: str, out: IO[bytes]) -> None:
+    """Writes the difference as a patch that `git apply` takes."""
+    git.run("diff", "--binary", since, until, "--", stdout=out)
 
 
 def empty(git: Git) -> str:

@@ -43,7 +43,7 @@ class TrialCheckout:
             commit = trees.unsigned_commit(git, tree, "Trial", self._parent)
             git.run("checkout", "--quiet", "--force", "--detach", commit, timeout=SLOW)
         self._tree, self._used = tree, True
-        if pointers := [it for it in moved if trees.SUBMODULE in (it.old.mode, it.new.mode)]:
+        if pointers := [it for it in moved if it.is_of_a_submodule]:
             if self._modules is None:
                 raise GitError(f"the submodule {trees.printable(pointers[0].path)} cannot move in a sandbox")
             submodules.follow(self._modules, git, pointers)

@@ -9,7 +9,6 @@ from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import transaction
 from vincent.git import trees
 from vincent.model.evidence import Checkpoint
-from vincent.model.text import first_few
 from vincent.model.workspace import IntentKind
 from vincent.store.database import Transaction
 
@@ -20,10 +19,7 @@ def files_unchanged(workspace: Workspace, tell: Callable[[str], None]) -> Iterat
     before = workspace.checkpoint(Checkpoint.UNLISTED)
     with transaction(workspace, IntentKind.REWRITE, before) as change, left_out.by_a_tool(workspace):
         yield
-        now = workspace.checkpoint(Checkpoint.UNLISTED)
-        if (now.tree, now.head) != (before.tree, before.head):
-            restoring.roll_back(workspace, change.git, before, None, "after_measuring")
-            paths = first_few(list(trees.changes(change.git, before.tree, now.tree))) or "the branch"
+        if paths := restoring.undo_any_change(workspace, change.git, before, "after_measuring"):
             tell(f"{paths} changed meanwhile, which is put back; a checkpoint `after measuring` has it")
 
 

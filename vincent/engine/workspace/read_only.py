@@ -24,10 +24,7 @@ def kept_as_it_is(workspace: Workspace, tell: Callable[[str], None]) -> Iterator
         left_out.saving_ignored_files(workspace, tell),
     ):
         yield
-        now = workspace.checkpoint(Checkpoint.UNLISTED)
-        if (now.tree, now.head, now.off_branch) != (before.tree, before.head, before.off_branch):
-            restoring.roll_back(workspace, change.git, before, None, "before_rollback")
-            paths = first_few(list(trees.changes(change.git, before.tree, now.tree))) or "the branch"
+        if paths := restoring.undo_any_change(workspace, change.git, before, "before_rollback"):
             kept = f"`vincent task checkpoints {workspace.id}` lists a checkpoint that has it"
             tell(f"changed {paths}, which is put back; {kept}")
     if stay := sorted({trees.printable(path) for path, _ in beyond ^ _beyond_a_checkpoint(workspace)}):

@@ -6,10 +6,11 @@ from pathlib import PurePosixPath
 
 from vincent.engine.workspace import content, left_out
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches, merges, snapshots, submodules, trees
+from vincent.git import branches, index, merges, snapshots, submodules, trees
 from vincent.git.command import SLOW, Git
 from vincent.git.trees import Difference
 from vincent.model.evidence import Checkpoint
+from vincent.model.text import first_few
 from vincent.store import tasks
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ def restore(
     git, tree = git.without_hooks(), tree or wanted.tree
     _write_files(workspace, git, now, tree)
     moved = trees.differences(git, now.tree, tree)
-    if any(trees.SUBMODULE in (it.old.mode, it.new.mode) for it in moved):
+    if any(it.is_of_a_submodule for it in moved):
         git.run("read-tree", "--reset", tree)
         submodules.follow(workspace.checkout(), git, moved)
     # Off the branch, its commits may be someone else's, which must not become the task's this way.
@@ -59,6 +60,15 @@ def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str |
         workspace, git, now, before, None if touched is None else snapshots.reverted(git, now.tree, touched)
     )
     workspace.checkpoint(Checkpoint.UNLISTED)  # Or the half-made change would be the last thing kept.
+
+
+def undo_any_change(workspace: Workspace, git: Git, before: Checkpoint, reason: str) -> str:
+    """Rolls back whatever has changed since, and names it. Empty if nothing has."""
+    now = workspace.checkpoint(Checkpoint.UNLISTED)
+    if (now.tree, now.head, now.off_branch) == (before.tree, before.head, before.off_branch):
+        return ""
+    roll_back(workspace, git, before, None, reason)
+    return first_few(list(trees.changes(git, before.tree, now.tree))) or "the branch"
 
 
 def _with_earlier_rules(
@@ -103,9 +113,7 @@ def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[
     renaming = any(it.new.mode == trees.ABSENT for it in differences)
     if added := [it for it in differences if it.old.mode == trees.ABSENT and not renaming]:
         _write_files(workspace, git, now, snapshots.reverted(git, now.tree, added))
-        git.run(
-            "update-index", "--force-remove", "-z", "--stdin", stdin=trees.listed(it.path for it in added)
-        )
+        index.remove(git, (it.path for it in added))
         workspace.checkpoint(Checkpoint.UNLISTED)
     return now, [trees.printable(it.path) for it in added]
 
