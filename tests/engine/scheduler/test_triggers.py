@@ -189,8 +189,10 @@ def test_a_task_that_cannot_be_made_is_a_failure_and_replaces_nothing(daemon):
     daemon.add_workflow("upkeep", gate())
     chore = triggers.add(daemon, task={"workflow": "upkeep"}, overlap="replace")
     fire(daemon, chore)
+    daemon.patch(f"/triggers/{chore}", task={"fetch": True})  # Only making the task finds this fault.
+    assert "no upstream" in fire(daemon, chore)[0]["reason"]
     (daemon.repository.path / ".vincent/workflows/upkeep.yaml").unlink()
-    assert all("upkeep" in fire(daemon, chore)[0]["reason"] for _ in range(3))
+    assert all("upkeep" in fire(daemon, chore)[0]["reason"] for _ in range(2))
     assert daemon.wait(1)["state"] == "awaiting_gate"
     (paused,) = [it for it in daemon.history() if it["type"] == "trigger.paused"]
     assert "failed 3 times running" in paused["payload"]["reason"]

@@ -83,19 +83,19 @@ class Firer:
             with self._finishing() as tx:
                 self._record(tx, "held", reason=self._limit())
         else:
+            # The new task exists before an old one is given up for it, and starts only after that.
+            self._make(after=(last.id,) if last else ())
             if last and overlap == "replace":
-                self._check()  # A task is not given up for one that cannot be made.
-                for task in unfinished:
-                    self._replace(task.id)
-            self._make(after=(last.id,) if last and overlap == "queue" else ())
+                self._cancel_up_to(last.id)
 
-    def _replace(self, task_id: int) -> None:
-        with self._store.write(sync=False) as tx:
-            self._require_unchanged(tx)
-        with suppress(ConflictError):  # It has just finished.
-            self._cancel(task_id)
-            with self._store.write(sync=False) as tx:
-                task_outcomes.note_replaced(tx, task_id)
+    def _cancel_up_to(self, last_id: int) -> None:
+        with self._store.read() as db:
+            replaced = [it.id for it in triggers.unfinished_tasks(db, self._trigger.id) if it.id <= last_id]
+        for task_id in replaced:
+            with suppress(ConflictError):  # It has just finished.
+                self._cancel(task_id)
+                with self._store.write(sync=False) as tx:
+                    task_outcomes.note_replaced(tx, task_id)
 
     def _fire_items(self) -> None:
         is_held = False
