@@ -13,6 +13,8 @@ from tests.support.landing import commit_project_file, diff_paths, main_files, w
 from tests.support.steps import command, step
 from tests.support.tending import WORK, green, only_github, only_gitlab, prompts, runs, ship, waiting
 from tests.support.waiting import eventually
+from vincent.engine.steps.pull_request.feedback import asks
+from vincent.forges.protocol import Comment
 from vincent.model.units import timestamp
 
 forge = tending.forge
@@ -257,8 +259,19 @@ def test_only_writers_and_trusted_bots_reach_the_agent_and_a_request_for_changes
     assert [it in prompts(site) for it in ("stranger", "the bot", "the maintainer")] == [False, True, True]
     assert all("Nothing was changed" in text for _, text in forge.replies(pull))
     assert "From a stranger" in site.cli("task", "show", 1).stdout
-    forge.review(pull, "maintainer", "approve")
+    forge.review(pull, "maintainer", "approve", "LGTM, thanks! 👍")
     assert site.wait(1)["outcome"] == "merged"
+    assert "LGTM" not in prompts(site)
+
+
+@pytest.mark.parametrize("text", ["LGTM", " looks good to me.\r\n", "Approved, thank you!", "+1", "👍🏽"])
+def test_a_comment_that_only_approves_asks_for_nothing(text):
+    assert not asks(Comment(author="a", author_id=1, key="", text=text, url=""))
+
+
+@pytest.mark.parametrize("text", ["LGTM, but rename it", "Not approved", "LGTM?", "+10", "👎"])
+def test_any_other_comment_may_ask_for_a_change(text):
+    assert asks(Comment(author="a", author_id=1, key="", text=text, url=""))
 
 
 def test_no_text_closes_mentions_or_commands_and_a_push_refreshes_only_the_receipt(site, forge):
@@ -373,6 +386,17 @@ def test_a_forge_that_is_down_or_answers_nonsense_makes_the_task_wait(site, forg
     forge.set_ci(forge.pulls[0].head)
     forge.failure = None
     assert (site.wait(1)["state"], len(forge.pulls), runs(site)) == ("done", 1, 1)
+
+
+@only_github
+def test_resuming_ends_the_wait_for_a_rate_limit(site, forge):
+    forge.failure = (429, {"Retry-After": "3600"}, {})
+    site.start().create(writes("work"), ship(until="opened"))
+    waiting(site, "rate limit")
+    forge.failure = None
+    site.act(1, "pause")
+    site.act(1, "resume")
+    assert site.wait(1)["pull_request"]["state"] == "open"
 
 
 def test_a_reply_that_is_lost_does_nothing_twice(site, forge):

@@ -40,6 +40,8 @@ def resume(target: Target, request: HandBack) -> Extras:
         added = handing_back.record(tx)
         lanes = (it for it in tasks.descendants(tx, target.task.id) if it.state is State.PAUSED)
         for task in (tasks.get(tx, target.task.id), *lanes):
+            if task.pull_request:  # Or its step would wait out a rate limit without asking the forge again.
+                target.services.forge_memory.limited_until.clear()
             checking = task.checking
             if checking and checking.returns_to is State.PAUSED:
                 checking = replace(checking, returns_to=State.QUEUED)

@@ -24,6 +24,12 @@ from vincent.workflow.schema import PullRequestStep
 
 # With a person's token our replies are in their name, and a crash can lose a reply's id.
 _OUR_MARK = re.compile(r"^<!-- vincent((?: [0-9a-f]{16})+) -->\s*\Z", re.MULTILINE)
+# GitLab shows the words of an approval as an ordinary comment, and people write such comments on any forge.
+_BARE_APPROVAL = re.compile(
+    r"(?:(?:lgtm|looks good(?: to me)?|approved|ship it|thanks|thank you|\+1|:\+1:|:thumbsup:|👍[🏻-🏿]?)"
+    r"[\s,.!]*)+",
+    re.IGNORECASE,
+)
 _MOST_SHOWN, _MOST_LOGS = 20, 5
 _COMMENT_BYTES = 16 * KIB
 _WHAT_TO_DO = (
@@ -43,7 +49,7 @@ class Feedback:
         answered = _answered(standing)  # A restored backup has forgotten some.
         unknown = (it for it in standing.comments if it.key not in known and not _OUR_MARK.search(it.text))
         new = [it for it in unknown if self._digest(it.key) not in answered]
-        asking = [it for it in new if self._step.fix and it.asks and it.text.strip() and self._is_trusted(it)]
+        asking = [it for it in new if self._step.fix and asks(it) and self._is_trusted(it)]
         self._pass_over([it for it in new if it not in asking])
         failed = [it for it in standing.jobs if it.state == "failed"]
         unsent = [it for it in failed if it.key not in known or known[it.key].after_run_id < floor]
@@ -103,7 +109,7 @@ class Feedback:
         return comment.author.lower() in map(str.lower, self._step.trust) or self._forge.may_write(comment)
 
     def _pass_over(self, comments: Sequence[Comment]) -> None:
-        if shown := [ShownComment(it.author, one_line(it.text, 200), it.url) for it in comments if it.asks]:
+        if shown := [ShownComment(it.author, one_line(it.text, 200), it.url) for it in comments if asks(it)]:
             kept = dict.fromkeys((*self._publisher.record.other_comments, *shown))
             self._publisher.update(other_comments=tuple(kept)[-_MOST_SHOWN:])
         self._add([PullNote(it.key, NoteState.PASSED_OVER, "", None, 0, "") for it in comments])
@@ -161,6 +167,12 @@ class Feedback:
         if notes:
             with self._job.store.write() as tx:
                 pulls.advance_notes(tx, self._job.task.id, notes, state)
+
+
+def asks(comment: Comment) -> bool:
+    """Whether the comment may ask for a change."""
+    words = comment.text.strip()
+    return comment.asks and bool(words) and not _BARE_APPROVAL.fullmatch(words)
 
 
 def _answered(standing: Standing) -> set[str]:
