@@ -131,6 +131,10 @@ def test_a_change_that_needs_local_commits_is_not_given_to_the_agent_as_a_confli
 
 
 def test_a_push_without_an_upstream_says_how_to_set_one(daemon):
+    for verb in (("run",), ("trigger", "add", "nightly", "--every", "1h")):
+        refused = daemon.cli(*verb, "--command", "touch mine", "--merge", "--push")
+        assert "--push: main has no upstream; `git branch --set-upstream-to" in refused.stderr
+    assert daemon.get("/tasks") == []
     assert (
         "--set-upstream-to" in daemon.after(daemon.run(writes("mine")), "merge", push=True)["block_message"]
     )

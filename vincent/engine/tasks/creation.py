@@ -110,6 +110,7 @@ def create(
             triggered_by=trigger.by if trigger else None,
         )
         _require_target(snapshot.workflow, new.merge_into, base_branch)
+        from_forge.require_upstream(project, request, new.merge_into, base_branch)
         with _inserting(services, facts.id, None if request.after or new.start_from else base) as tx:
             known_project(tx, project.id)
             new.insert(tx, expander.config)
@@ -153,6 +154,7 @@ def check(
     if (base := branches.resolve_base(Git(Path(project.path)), base_branch)) is None:
         raise _no_base(project, base_branch)
     _require_target(snapshot.workflow, base.local_branch, base_branch)
+    from_forge.require_upstream(project, request, base.local_branch, base_branch)
     _existing_work(project, request, base, only_proved=False)
     warnings = _warnings(services, request, snapshot, commands)
     if request.restricted:

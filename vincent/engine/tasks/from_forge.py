@@ -33,6 +33,14 @@ def warnings(services: Services, project: Project, commands: ProjectCommands, ba
     return []
 
 
+def require_upstream(project: Project, request: TaskRequest, into: str | None, base: str) -> None:
+    """Refuses a run that is to push its merge, if neither its target nor its base has an upstream."""
+    git = Git(Path(project.path))
+    if request.run and request.run.push and into and not (upstreams.of(git, into) or upstreams.of(git, base)):
+        how = f"`git branch --set-upstream-to=origin/{into} {into}` gives it one"
+        raise InvalidError(f"run.push: {into} has no upstream; {how}")
+
+
 def on_fetched_base(project: Project, commands: ProjectCommands, request: TaskRequest) -> TaskRequest:
     """The request, with its base's upstream as its base if it or the project asks for that."""
     if request.stack or not (commands.fetch if request.fetch is None else request.fetch):
