@@ -175,6 +175,27 @@ def test_a_red_merge_goes_to_the_agent_with_its_output(daemon):
     assert "fits" in main_files(daemon)
 
 
+def test_fix_frees_a_merge_or_a_sync_that_is_blocked_already(daemon):
+    daemon.script_agent(f"cat >/dev/null; {RESOLVE}; touch fits")
+    daemon.repository.commit({"CHANGES": "Changes\n"})
+    merged, synced = (daemon.run(command("add", f"echo {it} >> CHANGES")) for it in ("one", "two"))
+    daemon.repository.commit({"CHANGES": "Changes\ntheirs\n"})
+    assert daemon.run(writes("a"), step("merge", "land", check="test -e fits"))["state"] == "blocked"
+    assert daemon.after({"id": 3}, "merge", fix=True)["outcome"] == "merged"
+
+    assert daemon.after(merged, "merge", message="My words")["block_reason"] == "merge_conflict"
+    for body in ({}, {"fix": True, "push": True}):
+        assert "Give only --fix" in daemon.request("POST", "/tasks/1/merge", body).error["message"]
+    assert daemon.request("POST", "/tasks/1/sync", {"fix": True}).status == 409
+    assert daemon.cli("task", "merge", 1, "--fix").returncode == 0
+    assert landed(daemon)[-1] == "My words"
+
+    assert daemon.after(synced, "sync")["block_reason"] == "merge_conflict"
+    assert daemon.after(synced, "sync", fix=True)["state"] == "done"
+    lines = (worktree(synced) / "CHANGES").read_text().split()
+    assert sorted(lines) == ["Changes", "one", "theirs", "two"]
+
+
 @pytest.mark.parametrize(("script", "runs"), [("true", 3), ("exit 1", 2)])
 def test_an_agent_that_does_not_mend_it_blocks_the_merge_with_its_cause(daemon, script, runs):
     daemon.script_agent(f"cat >/dev/null; echo >> ~/runs; {script}")

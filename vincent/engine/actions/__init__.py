@@ -68,13 +68,13 @@ class Actions:
         shape, function = _ACTIONS[action]
         with self._own_turn(task_id, action) if action in _URGENT else self.turn(task_id):
             with self._services.store.read() as db:
-                if tasks.get(db, task_id).ask and action not in _OF_A_QUESTION:
+                task = tasks.get(db, task_id)
+                if task.ask and action not in _OF_A_QUESTION:
                     problem = f"task {task_id} only answers a question, and has no files"
                     raise ConflictError(
                         f"{problem}; `vincent ask -c TEXT` goes on with the last one", reason="question"
                     )
-                task = tasks.get(db, task_id)
-                if not (action is Action.MERGE and merge.waits_for_acceptance(db, task)):
+                if not merge.can_unblock(db, task, action):
                     tasks.allowing(db, task_id, action)
             return function(Target(self._services, self._scheduler, task), shapes.require(shape, body))
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
+from vincent.engine.actions import retry
 from vincent.engine.actions.follow_up import queue_round
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
 from vincent.engine.evidence import comments, delivery_warnings, findings, proofs
 from vincent.engine.evidence.anchors import Anchors
+from vincent.engine.steps.base_failures import MENDABLE
 from vincent.engine.tasks import position
 from vincent.engine.tasks.requests import Name
 from vincent.engine.workspace import bases, unlanded
@@ -55,16 +57,23 @@ class SyncRequest:
     fix: bool = False
 
 
-def waits_for_acceptance(db: Reader, task: Task) -> bool:
-    """Whether the task's merge is blocked by its verdict, which a second request can accept."""
-    blocked = position.blocked_run(db, task) if task.block_reason is Reason.NOT_PROVEN else None
-    return blocked is not None and blocked.step_type in ("merge", "pull_request")
+def can_unblock(db: Reader, task: Task, action: Action) -> bool:
+    """Whether the task is blocked in a merge or a sync that this action frees, with `accept` or `fix`."""
+    if not task.block or task.progress.revising or not (run := position.blocked_run(db, task)):
+        return False
+    if task.block_reason is Reason.NOT_PROVEN:
+        return action is Action.MERGE and run.step_type in ("merge", "pull_request")
+    return task.block_reason in MENDABLE and action in (Action.MERGE, Action.SYNC) and run.step_type == action
 
 
 def merge(target: Target, request: MergeRequest) -> Extras:
     task, git = target.task, target.checkout()
     if task.state is State.BLOCKED:
-        return _accept_and_go_on(target, request)
+        target.require_tree(request.expected_tree)
+        request = replace(request, expected_tree=None)
+        if task.block_reason is Reason.NOT_PROVEN:
+            return _accept_and_go_on(target, request)
+        return _fix_and_go_on(target, request)
     into = _other_target(target, request.into) if request.into not in ("", task.branch.merge_into) else None
     base = branches.resolve_base(git, into or bases.merge_target(task))
     target.require_tree(request.expected_tree)
@@ -108,14 +117,29 @@ def merge(target: Target, request: MergeRequest) -> Extras:
 
 
 def sync(target: Target, request: SyncRequest) -> Extras:
+    if target.task.state is State.BLOCKED:
+        return _fix_and_go_on(target, request)
     on_failure: OnFailure | None = "agent" if request.fix else None
     step = SyncStep(id="sync", method=request.method, fetch=request.fetch, on_failure=on_failure)
     return queue_round(target, Action.SYNC, parse(to_text(target.workflow_of(step))), AgentChoice())
 
 
+def _fix_and_go_on(target: Target, request: MergeRequest | SyncRequest) -> Extras:
+    """Retries a blocked merge or sync, which from now on gives its failures to the agent."""
+    task, workflow = target.task, target.workflow()
+    with target.services.store.read() as db:
+        step = position.blocked_step(db, task, workflow)
+    assert isinstance(step, MergeStep | SyncStep)
+    if request != type(request)(fix=True):
+        problem = f"the {step.kind} of task {task.id} is blocked with {task.block_reason}"
+        ways = f"Give only --fix to have its agent mend that, or see `vincent task show {task.id}`"
+        raise ConflictError(f"{problem}, and keeps its options. {ways}", state=task.state)
+    added = retry.with_step(target, replace(step, on_failure="agent"))
+    return added | {"warnings": added.get("warnings", [])}
+
+
 def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
     task = target.task
-    target.require_tree(request.expected_tree)
     with target.services.store.read() as db:
         blocked = position.blocked_run(db, task)
     made = proofs.about_present_change(target.workspace)
@@ -126,7 +150,7 @@ def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
         raise ConflictError(
             f"the merge of task {task.id} is blocked by its verdict, which {now}. {ways}", state=task.state
         )
-    if replace(request, accept=(), expected_tree=None) != MergeRequest():
+    if replace(request, accept=()) != MergeRequest():
         ways = f"give only --accept, or begin again after `vincent task skip {task.id}`"
         raise ConflictError(
             f"the merge of task {task.id} has begun, and keeps its options; {ways}", state=task.state

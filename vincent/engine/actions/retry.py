@@ -8,17 +8,19 @@ from vincent.engine.actions.hand_back import HandBack, HandingBack
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.requests import AgentRequest, Name
-from vincent.engine.tasks.rewriting import rewrite
+from vincent.engine.tasks.rewriting import rewrite, with_steps
 from vincent.engine.workspace import own_branch
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
+from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
+from vincent.workflow.loading import to_text
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
 
@@ -34,9 +36,9 @@ class Overrides(AgentRequest, HandBack):
 
 
 def retry(target: Target, overrides: Overrides) -> Extras:
-    task, services = target.task, target.services
+    task = target.task
     target.require_tree(overrides.expected_tree)
-    changes: dict[str, object] = {"quota_waived": True}
+    changes: dict[str, object] = {}
     text: str | None = None
     warnings: list[str] = []
     if task.block_reason is Reason.SETUP_FAILED and overrides.run_override:
@@ -49,13 +51,27 @@ def retry(target: Target, overrides: Overrides) -> Extras:
         text, warnings = _rewrite(target, overrides, changes)
     if overrides.branch_override not in ("", task.branch.name):
         changes |= _move_branch(target, overrides.branch_override)
-    handing_back = HandingBack(target, overrides)
-    with services.store.write() as tx:
-        added = handing_back.record(tx)
-        tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id), **changes)
-        if text:
-            tasks.set_snapshot(tx, task.id, text)
+    added = _queue(target, overrides, text, changes)
     return added | {"warnings": [*warnings, *added.get("warnings", ())]} if warnings else added
+
+
+def with_step(target: Target, step: Step) -> Additions:
+    """Retries the task, with `step` in place of the one that has its id."""
+    text = to_text(with_steps(target.workflow(), [step]))
+    if follow_up := target.task.follow_up:
+        return _queue(target, HandBack(), None, {"follow_up": replace(follow_up, workflow_yaml=text)})
+    return _queue(target, HandBack(), text, {})
+
+
+def _queue(target: Target, request: HandBack, snapshot: str | None, changes: dict[str, object]) -> Additions:
+    task, handing_back = target.task, HandingBack(target, request)
+    with target.services.store.write() as tx:
+        added = handing_back.record(tx)
+        floor = step_runs.newest_id(tx, task.id)
+        tasks.move(tx, task.id, Action.RETRY, retry_floor=floor, quota_waived=True, **changes)
+        if snapshot:
+            tasks.set_snapshot(tx, task.id, snapshot)
+    return added
 
 
 def _rewrite(

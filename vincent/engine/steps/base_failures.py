@@ -18,7 +18,7 @@ from vincent.model.text import fenced, first_bytes, sentence
 from vincent.model.units import KIB
 from vincent.workflow.schema import Fix, MergeStep, SyncStep
 
-_MENDABLE = (Reason.MERGE_CONFLICT, Reason.CHECK_FAILED)
+MENDABLE = (Reason.MERGE_CONFLICT, Reason.CHECK_FAILED)
 _MOST_BASES = 10  # A base that never stands still would otherwise keep an agent at work for ever.
 
 
@@ -42,7 +42,7 @@ def attempts_with_fixes(
             yield from attempts(job, step, replace(place, since=since))
             return
         except Blocked as blocked:
-            if blocked.reason not in _MENDABLE or not _has_a_round_left(job, step, place, rounds):
+            if blocked.reason not in MENDABLE or not _has_a_round_left(job, step, place, rounds):
                 raise
             before_a_fix()
             try:

@@ -49,7 +49,7 @@ def rewrite(
     choice = _over(wanted, before, ran)
     if isinstance(step, AgentStep) and (step.agent or step.model or step.effort):
         step = replace(step, **vars(_over(wanted, step, ran)))  # Or the step's own would still win.
-    revised = replace(workflow, steps=reduce(_with_step, [*also, step] if step else also, workflow.steps))
+    revised = with_steps(workflow, [*also, step] if step else also)
     text = None if revised == workflow else to_text(revised)
     report = parse(text).report.copy() if text else Report()
     if text:
@@ -59,6 +59,11 @@ def rewrite(
     report.errors = [replace(finding, line=None) for finding in report.errors]
     report.raise_errors()
     return Rewritten(choice, text, [str(replace(finding, line=None)) for finding in report.warnings])
+
+
+def with_steps(workflow: Workflow, new: Sequence[Step]) -> Workflow:
+    """The workflow with these steps in place of those that have their ids."""
+    return replace(workflow, steps=reduce(_with_step, new, workflow.steps))
 
 
 def _over(wanted: AgentChoice, beneath: AgentChoice, ran: str | None) -> AgentChoice:

@@ -189,12 +189,8 @@ class Tending:
 
     def _have_mended(self, error: ReasonedError) -> None:
         """Gives the agent a conflict or a red check. Raises whatever it cannot be given."""
-        mendable = error.reason in (Reason.MERGE_CONFLICT, Reason.CHECK_FAILED)
-        if (
-            not (mendable and self._step.fix)
-            or self._job.interrupt.reason
-            or self._feedback.is_with_the_agent()
-        ):
+        mendable = self._step.fix and error.reason in base_failures.MENDABLE
+        if not mendable or self._job.interrupt.reason or self._feedback.is_with_the_agent():
             raise error
         if self._rounds.used_up:
             raise ReasonedError(
