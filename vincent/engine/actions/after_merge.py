@@ -40,15 +40,10 @@ class AfterMerge:
         self._due.set()
 
     def _hear(self, heard: Sequence[Event]) -> None:
-        if any(
-            it.type == "task.refreshed"
-            or (
-                it.type == "task.state_changed"
-                and json.loads(it.payload)["to"] in (State.DONE, State.ABORTED)
-            )
-            for it in heard
-        ):
-            self._due.set()
+        for it in heard:
+            state = json.loads(it.payload)["to"] if it.type == "task.state_changed" else None
+            if it.type == "task.refreshed" or state in (State.DONE, State.ABORTED):
+                self._due.set()
 
     def _serve(self) -> None:
         while not self._stopping:
@@ -85,27 +80,22 @@ def _archive(target: Target) -> list[str]:
         return []
     if target.task.merge.has_unmerged_work:
         raise ConflictError("it has changed since it landed", reason="unmerged_work")
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         if steers.of_task(db, target.task.id, SteerKind.STEER, SteerKind.REVISION):
             raise ConflictError("a message has reached no agent", reason="unheard_message")
     assert target.task.to_archive
     if target.task.to_archive.unasked:
         _require_nothing_to_lose(target)
-    added = (
-        archive.archive(target, archive.Archival(delete_branch=target.task.to_archive.delete_branch or None))
-        or {}
-    )
-    gone = (branch := added.get("branch")) and branch["result"] == "deleted"
-    return [
-        *added.get("warnings", ()),
-        f"the branch {target.task.branch.name} is {'deleted' if gone else 'kept'}",
-    ]
+    request = archive.Archival(delete_branch=target.task.to_archive.delete_branch or None)
+    added = archive.archive(target, request)
+    fate = "deleted" if (branch := added.get("branch")) and branch["result"] == "deleted" else "kept"
+    return [*added.get("warnings", ()), f"the branch {target.task.branch.name} is {fate}"]
 
 
 def _require_nothing_to_lose(target: Target) -> None:
-    """Archiving deletes ignored files, and takes a task from the inbox. Nobody is there to be told."""
+    """Refuses if archiving would delete files, or hide work or a red check, with nobody there to be told."""
     target.await_quiet(target.task)  # A cancelled task's files are measured as its thread ends.
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         task = tasks.get(db, target.task.id)
         family = [task, *tasks.descendants(db, task.id)]
         is_red = documents.task(db, target.services.paths, task.id)["verification"] == "failed"
@@ -126,6 +116,6 @@ def _discard(target: Target) -> list[str]:
     task, git = target.task, target.checkout()
     assert task.start_from
     request = archive.Archival(force=True, keep_remote_branch=True)
-    added = None if task.state is State.ARCHIVED else archive.archive(target, request)
+    added = {} if task.state is State.ARCHIVED else archive.archive(target, request)
     own_branch.delete_if_at(git, task, task.start_from.commit)
-    return added.get("warnings", []) if added else []
+    return added.get("warnings", [])

@@ -4,7 +4,7 @@ import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from vincent.engine.actions.target import Extras, Target
+from vincent.engine.actions.target import Target
 from vincent.engine.evidence import marks
 from vincent.engine.workspace import attached, own_branch, teardown
 from vincent.engine.workspace.archiving import Archiving
@@ -28,7 +28,7 @@ class Archival:
     dry_run: bool = False
 
 
-def archive(target: Target, request: Archival) -> Extras:
+def archive(target: Target, request: Archival) -> Additions:
     services, git, family = target.services, target.checkout(), _family(target)
     config = services.config()
     if request.delete_branch is None:
@@ -49,7 +49,7 @@ def archive(target: Target, request: Archival) -> Extras:
             for archiving, columns in zip(archivings, marked, strict=True):
                 tasks.move(tx, archiving.task.id, Action.ARCHIVE, **columns)
                 archiving.record(tx)
-    checkouts = {it.id: replace(target, task=it).checkout() for it in family}  # A lane's may be another.
+    checkouts = {it.id: target.about(it).checkout() for it in family}
     if any(task.worktree.confined_by for task in family):  # Its hooks may have landed in the checkout.
         checkouts = {task_id: it.without_hooks() for task_id, it in checkouts.items()}
     branch = None
@@ -87,7 +87,7 @@ def _family(target: Target) -> list[Task]:
 
     Whether a branch holds work is judged against its parent's, which may then go.
     """
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         lanes = [lane for lane in tasks.descendants(db, target.task.id) if lane.state is not State.ARCHIVED]
     family = [*reversed(lanes), target.task]
     for task in family:
@@ -109,7 +109,7 @@ def _refusal(target: Target, archiving: Archiving) -> ReasonedError:
 def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
     if not (archiving.task.settings.commands.teardown and archiving.present):
         return
-    project = replace(target, task=archiving.task).project()
+    project = target.about(archiving.task).project()
     if problem := teardown.tear_down(target.services, project, archiving.task, archiving.begin()):
         if not force:
             raise ConflictError(f"{problem}. Archive it anyway with --force", reason="teardown_failed")

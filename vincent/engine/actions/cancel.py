@@ -20,16 +20,16 @@ _UNMERGE_WAIT = 15.0
 
 
 def cancel(target: Target, _: Nothing) -> Extras:
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         lanes = [lane for lane in tasks.descendants(tx, target.task.id) if lane.state not in SETTLED]
-        doomed = [tasks.get(tx, target.task.id), *lanes]
-        warnings = [line for task in doomed for line in revisions.give_up(tx, task)]
-        for task in doomed:
+        family = [tasks.get(tx, target.task.id), *lanes]
+        warnings = [line for task in family for line in revisions.give_up(tx, task)]
+        for task in family:
             _record_cancel(tx, task)
-    for task in doomed:
+    for task in family:
         if thread := target.scheduler.thread_of(task.id):
             thread.interrupt.stop(Reason.CANCELED)
-    merging_tasks = (it for it in doomed if it.follow_up and it.follow_up.merges)
+    merging_tasks = (it for it in family if it.follow_up and it.follow_up.merges)
     warnings += filter(None, (_put_files_back(target, it) for it in merging_tasks))
     target.scheduler.await_quiet(target.task.id, _CANCEL_WAIT)
     return {"warnings": warnings} if warnings else None
@@ -51,9 +51,8 @@ def _put_files_back(target: Target, task: Task) -> str | None:
     with workspace.store.read() as db:
         since = [it for it in checkpoints.of_task(db, task.id) if it.id > (task.follow_up.checkpoint or 0)]
     # While the merge was blocked or paused, a person or an agent may have worked on it.
-    worked_on = task.state in (State.BLOCKED, State.PAUSED) or any(
-        it.reason == "after_attempt" for it in since
-    )
+    was_at_rest = task.state in (State.BLOCKED, State.PAUSED)
+    worked_on = was_at_rest or any(it.reason == "after_attempt" for it in since)
     if worked_on and (kept := [it for it in since if it.reason == "before_rollback"]):
         back = f"the files of task {task.id} are back as they were before the merge"
         undo = f"vincent task undo {task.id} --checkpoint {kept[-1].sha[:12]}"
@@ -68,12 +67,10 @@ def _record_cancel(tx: Transaction, task: Task) -> None:
         close_open_runs(tx, task, Reason.CANCELED)
     waits.update(tx, task.id, next_poll=None)
     tasks.give_up_round(tx, task)
-    if (back := task.follow_up) and back.merges:
+    if (back := task.follow_up) and (back.merges or (back.tends and back.returns_to is State.DONE)):
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
-        if back.checkpoint:
+        if back.merges and back.checkpoint:
             intents.add(tx, task.id, IntentKind.UNMERGE, new_marker(), back.checkpoint)
-    elif back and back.tends and back.returns_to is State.DONE:
-        tasks.move(tx, task.id, Action.CANCEL, State.DONE, current_step=back.returns_to_step, step_name="")
     elif task.checking and task.checking.returns_to is State.DONE:
         tasks.move(tx, task.id, Action.CANCEL, State.DONE, finished_at=task.checking.finished_at)
     else:

@@ -41,7 +41,7 @@ def _queue(target: Target, action: Action, proof: ProofRequest | None) -> None:
     task = target.task
     if task.state in SETTLED:
         target.await_quiet(task)
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         task = tasks.allowing(tx, task.id, action)
         require_parent_at_rest(tx, task)
         for gate in step_runs.still_open(tx, task.id) if task.state is State.AWAITING_GATE else ():

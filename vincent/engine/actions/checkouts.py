@@ -43,7 +43,7 @@ def changing_task(project: Project, target: Target) -> Iterator[TaskCheckout]:
     workspace = target.workspace
     of_task(project, target)
     target.require_still("change files")
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         require_parent_at_rest(db, target.task)
     with workspace.exclusive():
         settle(workspace)

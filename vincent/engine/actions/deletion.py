@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from vincent.engine.actions.target import Target
 from vincent.engine.workspace import attached, stray_work
@@ -29,14 +28,13 @@ def delete(target: Target, force: bool) -> Deleted:
         if only := _kept_nowhere_else(Workspace(services, member), member):
             way = f"`vincent task rm {task.id} --force` loses it"
             raise ConflictError(f"task {member.id} has {only}. {way}", reason="unsaved_work")
-    checkouts = {it.id: replace(target, task=it).checkout() for it in family}  # A lane's may be another.
+    checkouts = {it.id: target.about(it).checkout() for it in family}
     for member in family:
         target.await_quiet(member)
         settle(Workspace(services, member))
     with services.store.write() as tx:
-        files = [
-            it for member in _family(tx, tasks.get(tx, task.id)) for it in attachments.of_task(tx, member.id)
-        ]
+        members = _family(tx, tasks.get(tx, task.id))
+        files = [it for member in members for it in attachments.of_task(tx, member.id)]
         tasks.delete(tx, task)
         attachments.drop_if_unused(tx, files)
     for member in family:
@@ -87,12 +85,8 @@ def _kept_nowhere_else(workspace: Workspace, task: Task) -> str | None:
 
 
 def _only_a_checkpoint_has_its_work(git: Git, task: Task, last: Checkpoint | None) -> bool:
-    merge = task.merge
-    if (
-        not (last and last.kept)
-        or merge.has_changes is False
-        or (merge.landed and not merge.has_unmerged_work)
-    ):
+    has_landed = task.merge.landed and not task.merge.has_unmerged_work
+    if not (last and last.kept) or task.merge.has_changes is False or has_landed:
         return False
     with suppress(GitError):
         tip = branches.tip(git, task.branch.name)

@@ -21,7 +21,7 @@ from vincent.model.units import KIB, MIB
 from vincent.store import merge_queue, tasks
 from vincent.workflow.loading import Parsed, parse, to_text
 from vincent.workflow.resolution import overlay
-from vincent.workflow.schema import AgentStep, CommandStep
+from vincent.workflow.schema import AgentStep, CommandStep, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,14 +34,13 @@ class FollowUpRequest(AgentRequest):
 def follow_up(target: Target, request: FollowUpRequest) -> Extras:
     if sum(bool(text.strip()) for text in (request.prompt, request.run, request.workflow)) != 1:
         raise InvalidError("a follow-up takes exactly one of prompt, run and workflow")
+    source: Parsed | Step
     if request.workflow.strip():
         source = target.services.expander(target.project()).named(request.workflow)
     elif request.prompt.strip():
-        step = AgentStep(id=position.FOLLOW_UP, prompt=literal_template(request.prompt), max_retries=0)
-        source = parse(to_text(target.workflow_of(step)))
+        source = AgentStep(id=position.FOLLOW_UP, prompt=literal_template(request.prompt), max_retries=0)
     else:
-        command = CommandStep(id=position.FOLLOW_UP, run=literal_template(request.run), max_retries=0)
-        source = parse(to_text(target.workflow_of(command)))
+        source = CommandStep(id=position.FOLLOW_UP, run=literal_template(request.run), max_retries=0)
     return queue_round(
         target, Action.FOLLOW_UP, source, request.choice, continues=bool(request.prompt.strip())
     )
@@ -50,8 +49,8 @@ def follow_up(target: Target, request: FollowUpRequest) -> Extras:
 def queue_round(
     target: Target,
     action: Action,
-    source: Parsed,
-    choice: AgentChoice,
+    source: Parsed | Step,
+    choice: AgentChoice | None = None,
     *,
     continues: bool = False,
     tends: bool = False,
@@ -60,7 +59,10 @@ def queue_round(
     archives: Tidying | None = None,
     accepts: tuple[Verdict, ...] = (),
 ) -> Additions:
-    task, services = target.task, target.services
+    """Queues a workflow, or a single step, as the task's follow-up."""
+    task, services, choice = target.task, target.services, choice or AgentChoice()
+    if not isinstance(source, Parsed):
+        source = parse(to_text(target.workflow_of(source)))
     expander = services.expander(target.project())
     with services.store.read() as db:
         depth = len(tasks.ancestors(db, task))
@@ -81,9 +83,8 @@ def queue_round(
         accepts=accepts,
         accepted_change=proofs.present_digest(target.workspace) if accepts else "",
     )
-    first_step = position.at(snapshot.workflow, 0, expander.config) | {
-        "current_step": task.progress.step_total + task.progress.rounds
-    }
+    first_step = position.at(snapshot.workflow, 0, expander.config)
+    first_step["current_step"] = task.progress.step_total + task.progress.rounds
     change = intake.to_land(target.workspace) if action is Action.MERGE else None
     with services.store.write() as tx:
         require_parent_at_rest(tx, task)

@@ -96,10 +96,8 @@ def _open_findings(target: Target, tree: str) -> list[ReviewFinding]:
     """The open findings of the source and its lanes that are about `tree`.
 
     Those of a task that it is stacked on are not copied, since they hold up the fork's merge anyway.
-
-    Those of a task below it count where they are.
     """
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         family = {target.task.id, *(lane.id for lane in tasks.joined_descendants(db, target.task.id))}
         found = [it for it in findings.of_contributors(db, target.task) if it.task_id in family]
     git = target.checkout()

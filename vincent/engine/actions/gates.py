@@ -48,7 +48,7 @@ class Approval(Decision):
 
 def approve(target: Target, decision: Approval) -> Extras:
     target.require_tree(decision.expected_tree)
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         decision.require_current(tx, target.task.id, Action.APPROVE)
         close_gate(tx, target.task, RunState.APPROVED, decision.comment)
         tasks.move(tx, target.task.id, Action.APPROVE, **onward(tx, target))
@@ -57,7 +57,7 @@ def approve(target: Target, decision: Approval) -> Extras:
 
 def reject(target: Target, decision: Decision) -> Extras:
     workflow = target.workflow()
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         decision.require_current(tx, target.task.id, Action.REJECT)
         run = close_gate(tx, target.task, RunState.REJECTED, decision.comment)
         state = position.step_at(tx, target.task, workflow)
@@ -76,11 +76,9 @@ def onward(db: Reader, target: Target) -> dict[str, object]:
     In a follow-up or a machine none change, since rows alone say where it is.
     """
     task = target.task
-    return (
-        {}
-        if task.follow_up or visits.open_at(db, task.id, task.progress.current_step)
-        else position.at(target.workflow(), task.progress.current_step + 1, target.services.config())
-    )
+    if task.follow_up or visits.open_at(db, task.id, task.progress.current_step):
+        return {}
+    return position.at(target.workflow(), task.progress.current_step + 1, target.services.config())
 
 
 def close_gate(tx: Transaction, task: Task, state: RunState, comment: str) -> StepRun:

@@ -41,7 +41,7 @@ class HandingBack:
         self._changed = by_person.changed_files(target.workspace, self._files)
         if self._files and self._files.merging:
             merging.accept_by_hand(target.workspace, self._changed, all_of_it=request.done)
-        with target.services.store.read() as db:
+        with target.store.read() as db:
             self._steps = _steps_under_way(db, target.task) if request.done else ()
 
     def record(self, tx: Transaction) -> Additions:
@@ -80,13 +80,8 @@ def _steps_under_way(db: Reader, task: Task) -> tuple[str, ...]:
     """The agent and command steps that were cut off or have failed, or else the one that comes next."""
     passed_over = (position.SETUP, *(() if task.repair or task.progress.revising else (position.REPAIR,)))
     unfinished = [it for it in position.unfinished_runs(db, task) if it.step_id not in passed_over]
-    if (
-        unfinished
-        or task.follow_up
-        or task.progress.revising
-        or task.checking
-        or _setup_is_unfinished(db, task)
-    ):
+    is_outside_its_workflow = task.follow_up or task.progress.revising or task.checking
+    if unfinished or is_outside_its_workflow or _setup_is_unfinished(db, task):
         # Where an agent was at work beside commands, such as tests, the person has only taken its place.
         agents = tuple(it.step_id for it in unfinished if it.step_type == "agent")
         return agents or tuple(it.step_id for it in unfinished if it.step_type == "command")

@@ -19,7 +19,6 @@ from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Method
 from vincent.model.proof import Verdict
 from vincent.model.reasons import Reason
-from vincent.model.records import AgentChoice
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action, State
 from vincent.model.task import Task, Tidying
@@ -28,7 +27,6 @@ from vincent.model.units import KIB
 from vincent.store import step_runs, tasks
 from vincent.store.database import Reader
 from vincent.store.proofs import accept as accept_proof
-from vincent.workflow.loading import parse, to_text
 from vincent.workflow.schema import MergeStep, SyncStep
 
 
@@ -77,12 +75,10 @@ def merge(target: Target, request: MergeRequest) -> Extras:
     into = _other_target(target, request.into) if request.into not in ("", task.branch.merge_into) else None
     base = branches.resolve_base(git, into or bases.merge_target(task))
     target.require_tree(request.expected_tree)
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         if not request.force and (blocking := findings.blocking(db, task)):
-            ways = (
-                f"Send them to the agent with `vincent task revise {task.id} --all`, resolve them, "
-                "or pass --force"
-            )
+            revise = f"`vincent task revise {task.id} --all`"
+            ways = f"Send them to the agent with {revise}, resolve them, or pass --force"
             raise ReasonedError(Reason.REVIEW_BLOCKED, f"{findings.objection(blocking)}. {ways}")
         tree = end_tree(target.workspace) if findings.of_contributors(db, task) else None
         unheeded = list(comments.unheeded(db, task, Anchors(git, tree)))
@@ -95,25 +91,17 @@ def merge(target: Target, request: MergeRequest) -> Extras:
         push=request.push,
         on_failure="agent" if request.fix else None,
     )
-    source = parse(to_text(target.workflow_of(step)))
     added = queue_round(
         target,
         Action.MERGE,
-        source,
-        AgentChoice(),
+        step,
         expected_tree=request.expected_tree,
         into=into,
         accepts=request.accepts,
         archives=Tidying(request.delete_branch) if request.archive or request.delete_branch else None,
     )
-    return added | {
-        "warnings": [
-            *added["warnings"],
-            *unheeded,
-            *delivery_warnings.about_pull_request(task),
-            *([base.lag] if base and base.lag and not request.push else []),
-        ]
-    }
+    lag = [base.lag] if base and base.lag and not request.push else []
+    return {"warnings": [*added["warnings"], *unheeded, *delivery_warnings.about_pull_request(task), *lag]}
 
 
 def sync(target: Target, request: SyncRequest) -> Extras:
@@ -121,13 +109,13 @@ def sync(target: Target, request: SyncRequest) -> Extras:
         return _fix_and_go_on(target, request)
     on_failure: OnFailure | None = "agent" if request.fix else None
     step = SyncStep(id="sync", method=request.method, fetch=request.fetch, on_failure=on_failure)
-    return queue_round(target, Action.SYNC, parse(to_text(target.workflow_of(step))), AgentChoice())
+    return queue_round(target, Action.SYNC, step)
 
 
 def _fix_and_go_on(target: Target, request: MergeRequest | SyncRequest) -> Extras:
     """Retries a blocked merge or sync, which from now on gives its failures to the agent."""
     task, workflow = target.task, target.workflow()
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         step = position.blocked_step(db, task, workflow)
     assert isinstance(step, MergeStep | SyncStep)
     if request != type(request)(fix=True):
@@ -140,7 +128,7 @@ def _fix_and_go_on(target: Target, request: MergeRequest | SyncRequest) -> Extra
 
 def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
     task = target.task
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         blocked = position.blocked_run(db, task)
     made = proofs.about_present_change(target.workspace)
     proof = next((it for it in reversed(made) if blocked and it.run_id <= blocked.id), None)
@@ -155,7 +143,7 @@ def _accept_and_go_on(target: Target, request: MergeRequest) -> Extras:
         raise ConflictError(
             f"the merge of task {task.id} has begun, and keeps its options; {ways}", state=task.state
         )
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         accept_proof(tx, task, proof)
         tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id))
     return {"warnings": []}
@@ -174,7 +162,7 @@ def _other_target(target: Target, into: str) -> str:
         )
     if not (branches.is_legal(into) and branches.tip(target.checkout(), into)):
         raise InvalidError(f"into: {target.project().name} has no local branch {into[:200]!r}")
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         if holder := tasks.holding_branch(db, task.project_id, into):
             raise InvalidError(f"into: {into} is the branch of task {holder.id}")
     return into

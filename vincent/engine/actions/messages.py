@@ -29,6 +29,6 @@ def steer(target: Target, request: Steer) -> Extras:
 def _questions(target: Target) -> Questions:
     if thread := target.scheduler.thread_of(target.task.id):
         return thread.questions
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         state = tasks.get(db, target.task.id).state
     raise ConflictError(f"task {target.task.id} has just stopped running", state=state)

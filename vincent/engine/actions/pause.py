@@ -15,7 +15,7 @@ class Pausing:
 
 
 def pause(target: Target, request: Pausing) -> Extras:
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         task = tasks.allowing(tx, target.task.id, Action.PAUSE)
         thread = target.scheduler.thread_of(task.id)
         if task.state is State.QUEUED:
@@ -36,7 +36,7 @@ def pause(target: Target, request: Pausing) -> Extras:
 def resume(target: Target, request: HandBack) -> Extras:
     """Lets the task go on, and any of its lanes that are paused."""
     handing_back = HandingBack(target, request)
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         added = handing_back.record(tx)
         lanes = (it for it in tasks.descendants(tx, target.task.id) if it.state is State.PAUSED)
         for task in (tasks.get(tx, target.task.id), *lanes):

@@ -30,7 +30,7 @@ class PokeRequest:
 
 def poke(target: Target, request: PokeRequest) -> Extras:
     workflow = target.workflow()
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         task = tasks.get(tx, target.task.id)
         if request.request_id and waits.poke_with(tx, task.id, request.request_id):
             return {"poke": "repeated"}

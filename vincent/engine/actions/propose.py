@@ -18,18 +18,16 @@ from vincent.git.upstreams import PushRejectedError
 from vincent.model.delivery import ForgeMethod, Until
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.reasons import Reason
-from vincent.model.records import AgentChoice
 from vincent.model.replies import without_empty
 from vincent.model.replies.github import PullReply
 from vincent.model.rules import max_bytes
-from vincent.model.states import Action, State
+from vincent.model.states import AT_REST, Action, State
 from vincent.model.task import Task
 from vincent.model.text import first_few
 from vincent.model.units import KIB
-from vincent.workflow.loading import parse, to_text
 from vincent.workflow.schema import Fix, PullRequestStep
 
-_AT_REST = (State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED, State.ARCHIVED)
+_AT_REST = AT_REST | {State.ARCHIVED}
 
 
 @dataclass(frozen=True)
@@ -50,17 +48,15 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
     task, publisher = target.task, Publisher(target.workspace, anew=True)
     _require_ready(task, proposal)
     building.commit_work(target.workspace)
-    if not task.branch.base_sha or branches.tip(publisher.git, task.branch.name) in (
-        None,
-        task.branch.base_sha,
-    ):
+    base = task.branch.base_sha
+    if not base or branches.tip(publisher.git, task.branch.name) in (None, base):
         raise ConflictError(f"task {task.id} has no commits to propose", reason="no_commits")
     if not publisher.record.number and (dropped := intake.dropped_base(target.workspace, publisher.target)):
         way = f"`vincent task sync {task.id} --method rebase` leaves those out"
         problem = f"task {task.id} rests on commits that its base has dropped: {first_few(dropped)}"
         raise ConflictError(f"{problem}; {way}", reason=Reason.BASE_REWRITTEN)
     warnings = list(publisher.warnings())
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         checks = verification.verdict_on(db, task.id, content.end_tree(target.workspace))
     if checks in ("failed", "unverified") and not proposal.tends:
         warnings.append(
@@ -77,9 +73,7 @@ def propose(target: Target, proposal: Proposal) -> PullReply:
         step = PullRequestStep(
             id="pull_request", until=proposal.until or "merged", merge=proposal.merge, fix=fix
         )
-        queue_round(
-            target, Action.FOLLOW_UP, parse(to_text(target.workflow_of(step))), AgentChoice(), tends=True
-        )
+        queue_round(target, Action.FOLLOW_UP, step, tends=True)
     reply: PullReply = {"number": pull.number, "url": pull.url, "draft": pull.draft, "created": created}
     return without_empty(reply | {"watched": proposal.tends, "warnings": warnings}, "watched", "warnings")
 
@@ -106,18 +100,14 @@ def _publish(task: Task, publisher: Publisher, proposal: Proposal) -> tuple[Pull
         ) from error
 
 
-def _bring_up_to_date(publisher: Publisher, pull: Pull) -> list[str]:
+def _bring_up_to_date(publisher: Publisher, pull: Pull) -> Iterator[str]:
     """Gives a warning for each change that the forge refuses."""
-    warnings = []
-    for what, update in (
-        ("its base", publisher.follow_below),
-        ("the receipt in its body", publisher.describe),
-    ):
+    updates = {"its base": publisher.follow_below, "the receipt in its body": publisher.describe}
+    for what, update in updates.items():
         try:
             update(pull)
         except RefusedError as error:
-            warnings.append(f"{what} is out of date: {error}")
-    return warnings
+            yield f"{what} is out of date: {error}"
 
 
 def _name_what_is_unused(pull: Pull, proposal: Proposal) -> Iterator[str]:

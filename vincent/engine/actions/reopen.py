@@ -15,7 +15,7 @@ from vincent.store.database import Reader, Transaction
 
 def reopen(target: Target, _: Nothing) -> Extras:
     target.await_quiet(target.task)
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         _require_own_branch(db, target.task)
     return _unarchive(target) if target.task.state is State.ARCHIVED else _hold_at_its_step(target)
 
@@ -30,7 +30,7 @@ def _require_own_branch(db: Reader, task: Task) -> None:
 
 def _hold_at_its_step(target: Target) -> Extras:
     """Pauses the task, and the lanes that were cancelled with it."""
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         if target.has_been_joined(tx):
             parent = target.task.parent_task_id
             problem = f"task {target.task.id} is a lane that task {parent} has finished with"
@@ -58,7 +58,7 @@ def _pause(tx: Transaction, target: Target, task: Task) -> None:
 
 
 def _unarchive(target: Target) -> Extras:
-    task, workspace, store = target.task, target.workspace, target.services.store
+    task, workspace, store = target.task, target.workspace, target.store
     assert task.archived_from
     with workspace.exclusive():
         settle(workspace)
@@ -67,9 +67,8 @@ def _unarchive(target: Target) -> Extras:
                 last = checkpoints.latest(db, task.id)
             own_branch.bring_back(workspace.checkout(), task, last if last and last.kept else None)
         cleared = {"archived_at": None, "archived_from": None, "finished_at": task.finished_at}
-        with (
-            store.write() as tx
-        ):  # A worktree that a crash keeps from being made is rebuilt when it is needed.
+        # A worktree that a crash keeps from being made is rebuilt when it is needed.
+        with store.write() as tx:
             tasks.move(tx, task.id, Action.REOPEN, task.archived_from, **cleared, has_worktree=started)
         if started:
             _rebuild(workspace)

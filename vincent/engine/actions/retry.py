@@ -65,7 +65,7 @@ def with_step(target: Target, step: Step) -> Additions:
 
 def _queue(target: Target, request: HandBack, snapshot: str | None, changes: dict[str, object]) -> Additions:
     task, handing_back = target.task, HandingBack(target, request)
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         added = handing_back.record(tx)
         floor = step_runs.newest_id(tx, task.id)
         tasks.move(tx, task.id, Action.RETRY, retry_floor=floor, quota_waived=True, **changes)
@@ -83,7 +83,7 @@ def _rewrite(
     """
     task, workflow = target.task, target.workflow()
     also: Sequence[Step] = ()
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         blocked_run, edited = position.blocked_run(db, task), position.blocked_step(db, task, workflow)
     if overrides.message.strip() and isinstance(edited, CommitStep | MergeStep):
         rejected, edited = edited.message, replace(edited, message=literal_template(overrides.message))
@@ -110,10 +110,8 @@ def _rewrite(
         earlier=target.passed_steps() if task.follow_up else (),
         also=also,
     )
-    if task.progress.revising and overrides.choice != AgentChoice():
-        changes["revising"] = replace(
-            task.progress.revising, **vars(overlay(overrides.choice, task.progress.revising))
-        )
+    if (revising := task.progress.revising) and overrides.choice != AgentChoice():
+        changes["revising"] = replace(revising, **vars(overlay(overrides.choice, revising)))
     if task.follow_up:
         text = rewritten.text or task.follow_up.workflow_yaml
         changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(rewritten.choice))
@@ -126,9 +124,8 @@ def _move_branch(target: Target, name: str) -> dict[str, object]:
     task, git = target.task, target.checkout()
     if not branches.is_legal(name):
         raise InvalidError(f"branch_override: {name!r} is not a legal branch name")
-    if obstacle := naming.Namer(target.services.store, target.project()).survey(
-        task.branch.base_branch, name, task.id
-    )[1]:
+    _, obstacle = naming.Namer(target.store, target.project()).survey(task.branch.base_branch, name, task.id)
+    if obstacle:
         raise InvalidError(f"branch_override: {obstacle}")
     present = task.worktree.made and target.services.paths.worktree(task.id).is_dir()
     if not own_branch.rename(git, task, name) and not present:

@@ -91,7 +91,7 @@ def revise(target: Target, request: Revision, also: Also | None = None) -> Extra
 
 def _earlier_reply(target: Target, request_id: str) -> Extras:
     """The reply to the task's last revision, if that had this id."""
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         last = events.latest(db, target.task.id, "task.revision_requested") if request_id else None
     payload = json.loads(last.payload) if last else {}
     return {"finding_ids": payload["finding_ids"]} if payload.get("request_id") == request_id else None
@@ -150,7 +150,7 @@ def _writing(target: Target) -> Iterator[tuple[Transaction, bool]]:
         with thread.questions.telling() as opened:
             yield opened
     else:
-        with target.services.store.write() as tx:
+        with target.store.write() as tx:
             yield tx, False
 
 

@@ -22,7 +22,7 @@ _NO_WORKTREE = (Reason.PROJECT_PATH_MISSING, Reason.WORKTREE_PATH_OCCUPIED)
 
 def skip(target: Target, request: AboutRun) -> Extras:
     task = target.task
-    with target.services.store.read() as db:  # Before any file changes.
+    with target.store.read() as db:  # Before any file changes.
         request.require_current(db, task.id, Action.SKIP)
     gives_up_revision = task.progress.revising and task.block_reason is not Reason.SETUP_FAILED
     if task.state is State.BLOCKED and not gives_up_revision:
@@ -37,7 +37,7 @@ def skip(target: Target, request: AboutRun) -> Extras:
         way = _setup
     else:
         way = _follow_up if task.follow_up else _step
-    with target.services.store.write() as tx:
+    with target.store.write() as tx:
         request.require_current(tx, task.id, Action.SKIP)
         warnings = revisions.give_up(tx, task) if way is _revision else []
         if way in (_step, _follow_up):
@@ -82,7 +82,7 @@ def _revision(tx: Transaction, target: Target) -> None:
 
 def _dependency(tx: Transaction, target: Target) -> None:
     task = target.task
-    below = next(iter(queue.dependencies(tx, task.id).values()), None) if task.stack else None
+    below = next(iter(queue.stacked_on(tx, task)), None)
     queue.drop_failed_dependencies(tx, task.id)
     tasks.move(tx, task.id, Action.SKIP, stack=False, base_branch=(below or task).branch.base_branch)
 

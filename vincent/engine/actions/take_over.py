@@ -12,7 +12,6 @@ from vincent.engine.workspace.environments import task_environment
 from vincent.model.advice import instead
 from vincent.model.errors import ConflictError
 from vincent.model.evidence import Checkpoint
-from vincent.model.records import StepRun
 from vincent.model.states import AT_REST, HOLDS_SLOT, SETTLED, State
 from vincent.process import environment
 from vincent.process.runners.sandbox import needed_by
@@ -47,7 +46,7 @@ def take_over(target: Target, request: TakeOver) -> Program:
         _agent_command(target)  # Refused before anything is stopped.
     if was_paused := task.state in (State.QUEUED, *HOLDS_SLOT):
         pause.pause(target, pause.Pausing(now=True))
-        target = target.afresh()
+        target = target.about(target.workspace.task())
     if target.task.state not in AT_REST:
         raise _refusal(target)
     if target.task.state in SETTLED:
@@ -58,10 +57,8 @@ def take_over(target: Target, request: TakeOver) -> Program:
     env = task_environment(services.config(), services.paths, target.project(), target.task, own)
     warnings = []
     if (box := target.task.worktree.confined_by) and argv:
-        argv = [
-            *sandboxing.prefix(services, target.task, box, target.workspace.path, [argv[0], *needed_by(env)]),
-            *argv,
-        ]
+        needed = [argv[0], *needed_by(env)]
+        argv = [*sandboxing.prefix(services, target.task, box, target.workspace.path, needed), *argv]
     elif box:
         warnings.append(
             f"this shell is outside the sandbox {box!r}, which wrote these files; "
@@ -95,7 +92,8 @@ def _agent_command(target: Target) -> tuple[list[str], dict[str, str]]:
     """What opens the CLI of the task's last agent on its conversation, and the variables that it needs."""
     task, services = target.task, target.services
     shell = f"`vincent task shell {task.id}` opens your shell there"
-    if (run := _last_conversation(target)) is None or not run.agent:
+    run = next((it for it in reversed(target.runs()) if it.step_type == "agent" and it.conversation_id), None)
+    if run is None or not run.agent:
         raise ConflictError(
             f"no agent has a conversation in task {task.id}; {shell}", reason="no_conversation"
         )
@@ -118,9 +116,3 @@ def _agent_command(target: Target) -> tuple[list[str], dict[str, str]]:
     if (path := agent.locate()) is None:
         raise ConflictError(agent.not_installed, reason="agent_unavailable")
     return [path, *agent.command[1:], *agent.arguments, *arguments], dict(agent.env)
-
-
-def _last_conversation(target: Target) -> StepRun | None:
-    return next(
-        (it for it in reversed(target.runs()) if it.step_type == "agent" and it.conversation_id), None
-    )

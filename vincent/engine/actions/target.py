@@ -17,7 +17,7 @@ from vincent.model.rules import max_bytes
 from vincent.model.states import AT_REST, HOLDS_SLOT, SETTLED
 from vincent.model.task import Task
 from vincent.store import projects, step_runs, tasks
-from vincent.store.database import Reader
+from vincent.store.database import Reader, Store
 from vincent.workflow.schema import Step, Workflow
 
 Extras = Additions | None  # What an action adds to the task in its reply.
@@ -44,21 +44,26 @@ class Target:
     task: Task
 
     @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
     def workspace(self) -> Workspace:
         return Workspace(self.services, self.task)
 
-    def afresh(self) -> "Target":
-        return replace(self, task=self.workspace.task())
+    def about(self, task: Task) -> "Target":
+        """The same action's view of another task, such as a lane, whose project may be another."""
+        return replace(self, task=task)
 
     def project(self) -> Project:
-        with self.services.store.read() as db:
+        with self.store.read() as db:
             return projects.get(db, self.task.project_id)
 
     def checkout(self) -> Git:
         return self.services.checkout(self.project())
 
     def workflow(self) -> Workflow:
-        with self.services.store.read() as db:
+        with self.store.read() as db:
             return position.workflow_of(db, self.task)
 
     def workflow_of(self, step: Step) -> Workflow:
@@ -67,11 +72,11 @@ class Target:
         return Workflow(name=own.name, defaults=own.defaults, steps=(step,))
 
     def runs(self) -> list[StepRun]:
-        with self.services.store.read() as db:
+        with self.store.read() as db:
             return step_runs.ever_of_task(db, self.task.id)
 
     def passed_steps(self) -> tuple[str, ...]:
-        with self.services.store.read() as db:
+        with self.store.read() as db:
             return tuple(run.step_id for run in step_runs.of_task(db, self.task.id) if run.passed)
 
     def has_been_joined(self, db: Reader) -> bool:
@@ -102,7 +107,7 @@ class Target:
             raise ConflictError(
                 f"cannot {verb} in task {task.id}: it is {task.state}. {advice}", state=task.state
             )
-        with self.services.store.read() as db:
+        with self.store.read() as db:
             if any(lane.state not in SETTLED for lane in tasks.descendants(db, task.id)):
                 raise ConflictError(
                     f"task {task.id} has lanes that have not finished", reason="lane_unfinished"

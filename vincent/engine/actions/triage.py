@@ -89,8 +89,8 @@ class Triage:
     """One request about one task, made under its turn."""
 
     def __init__(self, target: Target, request: FindingRequest, finding_id: int) -> None:
-        self._subject = target
-        self._store, self._task = target.services.store, target.task
+        self._target = target
+        self._store, self._task = target.store, target.task
         self._request = request
         self._finding_id = finding_id
         self._digest = request.digest(finding_id)
@@ -113,7 +113,7 @@ class Triage:
         }
 
     def add(self, remark: Addition) -> FindingAction:
-        change = content.change(self._subject.workspace)
+        change = content.change(self._target.workspace)
         if remark.tree:
             if change.git.ask("cat-file", "-t", remark.tree) != "tree":
                 raise InvalidError(f"tree: the repository has no tree {remark.tree}")
@@ -158,7 +158,7 @@ class Triage:
             details: _Details = {"action": way, "target": {"head_tree": finding.tree}}
             recorded.append(self._note(tx, finding.id, status, details, "review.fix.requested"))
 
-        revise.revise(self._subject, revise.Revision(finding_ids=(finding.id,)), record)
+        revise.revise(self._target, revise.Revision(finding_ids=(finding.id,)), record)
         return recorded[0]
 
     def _finding(self, db: Reader, is_open: bool) -> ReviewFinding:

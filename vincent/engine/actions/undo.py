@@ -60,7 +60,7 @@ def warnings(target: Target) -> list[str]:
     """Names the lanes that have started from this one's work, and so would bring it back."""
     if (lane := target.task.lane) is None:
         return []
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         return [
             f"task {it.id} has started from the work of this lane, and still has what is undone here"
             for it in tasks.lanes(db, lane.parent_task_id, lane.origin)
@@ -74,11 +74,8 @@ def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:
     if run_id is None:
         chosen = [run for run in runs if run.step_type in ("agent", "sync") and run.checkpoint_before]
         if chosen and chosen[-1].step_type == "sync":  # A later attempt began in the middle of its merge.
-            chosen = [
-                it
-                for it in chosen
-                if (it.step_index, it.step_id) == (chosen[-1].step_index, chosen[-1].step_id)
-            ][:1]
+            sync = chosen[-1].step_index, chosen[-1].step_id
+            chosen = [it for it in chosen if (it.step_index, it.step_id) == sync][:1]
     elif not (chosen := [run for run in runs if run.id == run_id]):
         raise InvalidError(
             f"run_id: task {task_id} has no step run {run_id}; see `vincent task show {task_id}`"
@@ -90,7 +87,7 @@ def attempt_start(target: Target, run_id: int | None) -> tuple[StepRun, str]:
 
 
 def find(target: Target, sha: str) -> Checkpoint:
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         found = {it.sha: it for it in rows.of_task(db, target.task.id) if it.kept and it.sha.startswith(sha)}
     if len(found) != 1:
         raise InvalidError(

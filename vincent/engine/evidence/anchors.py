@@ -36,11 +36,8 @@ class Anchors:
         """The lines as they were when the finding was made."""
         where = finding.remark.location
         if where.side == "head" and where.start_line and (lines := self._lines(finding.tree, where.path)):
-            return (
-                b"\n".join(lines[where.start_line - 1 : where.end_line])
-                .decode(errors="replace")
-                .replace("\0", "")
-            )
+            code = b"\n".join(lines[where.start_line - 1 : where.end_line])
+            return code.decode(errors="replace").replace("\0", "")
         return finding.remark.quote
 
     def _follow(self, finding: ReviewFinding, tree: str) -> Anchor | None:

@@ -21,15 +21,13 @@ def deliveries(db: Reader, task_id: int, found: Sequence[ReviewFinding]) -> dict
     """How far each finding that has been sent to an agent has got, by its id."""
     owners = {task_id, *(it.task_id for it in found)}
     kinds = {it.id: it.kind for owner in owners for it in steers.of_task(db, owner)}
-    return {
-        it.id: "acted_on"
-        if it.steer_id not in kinds
-        else "withdrawn"
-        if kinds[it.steer_id] is SteerKind.WITHDRAWN
-        else "waiting"
-        for it in found
-        if it.steer_id
-    }
+
+    def delivery(steer_id: int) -> Delivery:
+        if steer_id not in kinds:
+            return "acted_on"
+        return "withdrawn" if kinds[steer_id] is SteerKind.WITHDRAWN else "waiting"
+
+    return {it.id: delivery(it.steer_id) for it in found if it.steer_id}
 
 
 def still_to_send(db: Reader, task: Task, anchors: Anchors) -> list[ReviewFinding]:
@@ -56,9 +54,8 @@ def message(found: Sequence[ReviewFinding], anchors: Anchors) -> str:
 
 def _comment(finding: ReviewFinding, anchors: Anchors) -> str:
     anchor, remark = anchors.of(finding), finding.remark
-    notes = " (these lines have changed since)" * anchor.outdated + " (sent before, and still open)" * bool(
-        finding.steer_id
-    )
+    notes = " (these lines have changed since)" * anchor.outdated
+    notes += " (sent before, and still open)" * bool(finding.steer_id)
     code = first_bytes(anchors.code(finding), _MOST_CODE)
     return "\n".join(
         filter(None, (f"- {anchor.location}: {remark.title}{notes}", remark.detail, code and fenced(code)))

@@ -37,8 +37,8 @@ def of(workspace: Workspace, kept: Checkpoint | None = None, *, clean: bool = Fa
         return found
     tree = content.end_tree(workspace, now)
     with suppress(ReasonedError):
-        current = proofs.about_present_change(workspace, now) if tree else []
-        found["proof"] = current[-1].found.verdict if current else None
+        current = proofs.current(workspace, now) if tree else None
+        found["proof"] = current.found.verdict if current else None
     with suppress(GitError):
         if (pull := task.pull_request) and pull.pushed:
             found["unpushed"] = tree != trees.of(workspace.checkout(), pull.pushed)

@@ -49,6 +49,11 @@ def about_present_change(workspace: Workspace, now: Content | None = None) -> li
     return [it for it in made if it.change == present]
 
 
+def current(workspace: Workspace, now: Content | None = None) -> Proof | None:
+    """The last proof of the task's change as it is."""
+    return next(reversed(about_present_change(workspace, now)), None)
+
+
 def accepted_by_a_step(
     settings: ProofSettings, own: Collection[Verdict] | None = None
 ) -> Collection[Verdict]:

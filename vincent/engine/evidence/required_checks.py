@@ -1,7 +1,7 @@
 """Works out which checks a task has, and which of them a tree must pass before it lands."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from vincent.engine.evidence import check_keys, declared_checks, invocations
@@ -15,7 +15,7 @@ from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.evidence import Invocation, Verification
 from vincent.model.proof import ProofSettings
 from vincent.model.reasons import Reason
-from vincent.model.records import ProjectCommands
+from vincent.model.records import ProjectCommands, StepRun
 from vincent.model.states import RunState, State
 from vincent.model.task import Task
 from vincent.model.text import literal_template
@@ -74,17 +74,15 @@ def to_prove(workspace: Workspace, tree: str) -> dict[Invocation, str]:
 
 def _keyed(db: Reader, workspace: Workspace, owner: Task) -> Iterator[tuple[str, Invocation]]:
     unmet = declared_checks.unmet(db, owner, workspace.path)
-    allowed = {
-        run.id for run in step_runs.of_task(db, owner.id) if run.state is RunState.FAILED and run.passed
-    }
+    replaced, allowed = {it.key for it in unmet}, _allowed_failures(step_runs.of_task(db, owner.id))
     for run in latest_runs(_lasting_runs(db, owner)):
-        if not (
-            run.run_id in allowed
-            or check_keys.is_of_project(run.key)
-            or any(run.key == it.key for it in unmet)
-        ):
+        if not (run.run_id in allowed or check_keys.is_of_project(run.key) or run.key in replaced):
             yield run.key, run.invocation
     yield from ((it.key, it.check) for it in unmet if not it.may_fail)
+
+
+def _allowed_failures(runs: Iterable[StepRun]) -> set[int]:
+    return {run.id for run in runs if run.state is RunState.FAILED and run.passed}
 
 
 def _lasting_runs(db: Reader, owner: Task) -> list[Verification]:
@@ -151,7 +149,7 @@ def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool)
     ]
     if only_unmet:
         of_steps = latest_runs(it for it in runs if rows[it.run_id].step_type != "merge")
-        allowed = {run.id for run in rows.values() if run.state is RunState.FAILED and run.passed}
+        allowed = _allowed_failures(rows.values())
         runs = [it for it in of_steps if it.outcome != "passed" and it.run_id not in allowed]
     yield from (it.invocation for it in latest_runs(runs))
     yield from (it.check for it in unmet if not (only_unmet and it.may_fail))

@@ -16,16 +16,14 @@ from vincent.store import viewed_files
 
 
 def change(workspace: Workspace, *, since_review: bool, known: str = "") -> ChangeReply:
-    """The patches are left out if `known` is the reply's `BASE..TREE`, since the client has them."""
+    """The task's change. It has no patches if `known` is its `BASE..TREE`, since the client has them."""
     whole = content.change(workspace, now := content.now(workspace))
     start = by_person.as_reviewed(workspace, now) if since_review else whole.start
     found = changes.between(whole.git, start, whole.tree, patches=known != f"{start}..{whole.tree}")
     with workspace.store.read() as db:
         viewed = viewed_files.of_task(db, workspace.id)
-    named, marked = (
-        _named_by_checks(workspace),
-        _marked_as_generated(whole.git, [it["path"] for it in found["files"]]),
-    )
+    named = _named_by_checks(workspace)
+    marked = _marked_as_generated(whole.git, [it["path"] for it in found["files"]])
     files: list[FileToReview] = []
     for it in found["files"]:
         kind, seen = path_kinds.kind_of(it["path"], named), viewed.get(it["path"])
@@ -61,7 +59,7 @@ def _named_by_checks(workspace: Workspace) -> path_kinds.Named:
 
 
 def _marked_as_generated(checkout: Git, paths: Sequence[str]) -> set[str]:
-    """By the attributes in the user's checkout, which the change itself cannot have set."""
+    """The paths that the attributes in the user's checkout mark. The change cannot have set those."""
     if not paths:
         return set()
     done = checkout.attempt("check-attr", "-z", "--stdin", "linguist-generated", stdin=trees.listed(paths))

@@ -37,21 +37,17 @@ def inbox(db: Reader, paths: Paths, project_id: int | None, limit: int | None = 
         for it in triggers.every(db, project_id)
         if it.paused_because
     ]
-    shown: InboxReply = {"items": [], "paused_triggers": paused} if paused else {"items": []}
-    if limit is None:
-        return shown | {
-            "items": [_item(db, documents.task(db, paths, task_id), kind) for task_id, kind in found]
-        }
-    items: list[InboxItem] = []
-    for task_id, kind in found[:limit]:
-        task = documents.task(db, paths, task_id)
-        items.append({**_item(db, task, kind), "task": task, "text": _need(db, task, kind)[0]})
-    return shown | {"items": items, "total": len(found)}
+    items = [
+        _item(db, documents.task(db, paths, task_id), kind, whole=limit is not None)
+        for task_id, kind in found[:limit]
+    ]
+    shown: InboxReply = {"items": items, "paused_triggers": paused} if paused else {"items": items}
+    return shown if limit is None else shown | {"total": len(found)}
 
 
-def _item(db: Reader, task: TaskReply, kind: InboxKind) -> InboxItem:
+def _item(db: Reader, task: TaskReply, kind: InboxKind, *, whole: bool) -> InboxItem:
     summary, verb = _need(db, task, kind)
-    return {
+    item: InboxItem = {
         "task_id": task["id"],
         "kind": kind,
         "summary": abridged(summary, _SUMMARY_BYTES),
@@ -60,6 +56,7 @@ def _item(db: Reader, task: TaskReply, kind: InboxKind) -> InboxItem:
         "project_name": task["project_name"],
         "since": task["finished_at"] or task["updated_at"],
     }
+    return item | {"task": task, "text": summary} if whole else item
 
 
 def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
@@ -68,9 +65,8 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
         asked = tasks.get(db, task["id"]).pending_input
         return asked.summary if asked else "", "answer {id}"
     if kind == "gate":
-        return step_runs.open_gate_text(
-            db, task["id"]
-        ) or f"It waits at the gate {task['step_name']}.", "approve {id}"
+        instructions = step_runs.open_gate_text(db, task["id"])
+        return instructions or f"It waits at the gate {task['step_name']}.", "approve {id}"
     if kind == "no_changes":
         return step_runs.last_message(db, task["id"]) or "It changed nothing.", "revise {id} TEXT"
     if kind == "blocked" and task["block_message"]:

@@ -40,8 +40,6 @@ _AS_THEY_ARE = (
     "review.finding.reopened",
     "review.fix.requested",
 )
-_NO_TAILS = {"stdout_tail": "", "stderr_tail": ""}
-_WHOLE = {"scoped": False, "selected_paths": []}
 
 
 def journal(services: Services, task: Task) -> Iterator[bytes]:
@@ -126,24 +124,15 @@ class _Journal:
             elif event.type == "task.compared":
                 judge = f"__{payload['group'].partition(':')[2]}.judge"
                 costs = [run["cost_usd"] for run in self._runs.values() if run["step_id"] == judge]
-                yield (
-                    event.ts,
-                    "parallel.compared",
-                    payload
-                    | {
-                        "judge_cost_usd": float(sum(filter(None, costs))),
-                        "judge_cost_partial": None in costs,
-                    },
-                )
+                usd = float(sum(filter(None, costs)))
+                cost = {"judge_cost_usd": usd, "judge_cost_partial": None in costs}
+                yield event.ts, "parallel.compared", payload | cost
             elif event.type == "task.proved":
                 yield from self._proof(event.ts, self._proofs[payload["proof_id"]])
             elif event.type == "gate.waiting":
                 run = self._runs[payload["run_id"]]
-                yield (
-                    event.ts,
-                    "approval.prompt",
-                    {"id": str(run["id"]), "prompt": run["step_name"], "standing": False},
-                )
+                gate = {"id": str(run["id"]), "prompt": run["step_name"], "standing": False}
+                yield event.ts, "approval.prompt", gate
             elif (
                 event.type == "task.children_changed"
                 and payload["child_id"] in self._lanes.keys() - self._dispatched
@@ -172,11 +161,8 @@ class _Journal:
         if (move["from"], move["to"]) == (State.QUEUED, State.RUNNING):
             self._executions += 1
             if self._executions > 1:
-                yield (
-                    event.ts,
-                    "session.resume",
-                    {**about, **self._execution, "steer": "", "turn": self._turn},
-                )
+                resumed = {**about, **self._execution, "steer": "", "turn": self._turn}
+                yield event.ts, "session.resume", resumed
         elif move["to"] == State.ABORTED or (move["from"] in HOLDS_SLOT and move["to"] not in HOLDS_SLOT):
             reason = move.get("block_reason") or move.get("queued_reason") or move["to"]
             yield event.ts, "session.stop", {**self._execution, "reason": reason, "turns": self._turn}
@@ -191,35 +177,25 @@ class _Journal:
             yield from self._verification(verified)
         yield from (self._checkpoint(it) for it in taken if it.reason != "before_attempt")
         if run["step_type"] == "manual" and run["state"] in ("approved", "rejected"):
-            yield (
-                ended,
-                "approval.answer",
-                {"id": str(run["id"]), "approved": run["state"] == "approved", "source": "user"},
-            )
+            answer = {"id": str(run["id"]), "approved": run["state"] == "approved", "source": "user"}
+            yield ended, "approval.answer", answer
         elif run["step_type"] == "fan_out" and run["state"] in ("succeeded", "failed"):
             group = f"{run['step_index']}:{run['step_id']}"
-            children = [
-                str(lane.id)
-                for lane in self._lanes.values()
-                if lane.lane_origin == group and lane.id in self._dispatched
-            ]
+            lanes = (it for it in self._lanes.values() if it.lane_origin == group)
+            children = [str(it.id) for it in lanes if it.id in self._dispatched]
             error = {"error": run["failure_message"]} if run["failure_message"] else {}
-            yield (
-                ended,
-                "parallel.failed" if error else "parallel.joined",
-                {"group": group, "children": children, **error},
-            )
+            kind = "parallel.failed" if error else "parallel.joined"
+            yield ended, kind, {"group": group, "children": children, **error}
         elif run["step_id"] == position.SETUP and run["transcript_path"]:
-            command = {
+            setup = {
                 "command": ["/bin/sh", "-c", self._task.settings.commands.setup],
                 "exit_code": run["exit_code"],
+                "duration_s": (run["duration_ms"] or 0) / 1000,
+                "exec_failed": run["exit_code"] is None,
+                "stdout_tail": run["result_summary"],
+                "stderr_tail": "",
             }
-            ran = {"duration_s": (run["duration_ms"] or 0) / 1000, "exec_failed": run["exit_code"] is None}
-            yield (
-                ended,
-                "worktree.setup",
-                {**command, **ran, **_NO_TAILS, "stdout_tail": run["result_summary"]},
-            )
+            yield ended, "worktree.setup", setup
 
     def _conversation(self, run: StepRunReply) -> Iterator[Entry]:
         if path := run["transcript_path"]:
@@ -239,49 +215,35 @@ class _Journal:
         }
         said = {"text": run["result_summary"]} if run["state"] == "succeeded" else {}
         error = {} if ok else {"error": run["failure_message"] or run["failure_reason"]}
-        yield (
-            _end_of(run),
-            "model.result",
-            {**self._execution, **call, "ok": ok, **said, **error, **vars(used)},
-        )
+        result = {**self._execution, **call, "ok": ok, **said, **error, **vars(used)}
+        yield _end_of(run), "model.result", result
         totals = {
             f"{key.removesuffix('_tokens')}_total": count
             for key, count in vars(self._used).items()
             if key != "cost_usd"
         }
-        yield (
-            _end_of(run),
-            "budget.update",
-            {"usd_total": self._used.cost_usd or 0.0, "usd_partial": self._unpriced, **totals},
-        )
+        dollars = {"usd_total": self._used.cost_usd or 0.0, "usd_partial": self._unpriced}
+        yield _end_of(run), "budget.update", {**dollars, **totals}
 
     def _panel(self, ts: str, panel: PanelReply, blocked: bool) -> Iterator[Entry]:
         about = {"panel_id": panel["panel_id"], **self._execution, "turn": self._turn, "trigger": "step"}
         votes, target = panel["reviewers"], {"target": panel["target"]}
         rules = {"rule_sources": panel["rule_sources"], "rules_complete": True}
-        yield (
-            ts,
-            "review.start",
-            {**about, **target, **rules, "reviewers": [vote["reviewer"] for vote in votes]},
-        )
+        reviewers = [vote["reviewer"] for vote in votes]
+        yield ts, "review.start", {**about, **target, **rules, "reviewers": reviewers}
         for vote in votes:
             yield ts, "review.verdict", {**about, **vote, "findings": vote["finding_ids"]}
-        found = list(dict.fromkeys(it for vote in votes for it in vote["finding_ids"]))
-        counts = {
-            "n_block": len({vote["model_route"] for vote in votes if vote["verdict"] == "block"}),
-            "n_abstain": sum(vote["verdict"] == "abstain" for vote in votes),
-        }
         outcome = {
+            "findings": list(dict.fromkeys(it for vote in votes for it in vote["finding_ids"])),
             "block_on": panel["block_on"],
             "raw_blocked": blocked,
             "blocked": blocked,
             "disarmed": False,
+            "n_block": len({vote["model_route"] for vote in votes if vote["verdict"] == "block"}),
+            "n_abstain": sum(vote["verdict"] == "abstain" for vote in votes),
+            "completion": panel["completion"],
         }
-        yield (
-            ts,
-            "review.panel",
-            {**about, **target, "findings": found, **outcome, **counts, "completion": panel["completion"]},
-        )
+        yield ts, "review.panel", {**about, **target, **outcome}
 
     def _proof(self, ts: str, proof: Proof) -> Iterator[Entry]:
         about = {"proof_id": str(proof.id), "turn": self._turn}
@@ -289,18 +251,12 @@ class _Journal:
             yield ts, "proof.trial", {**about, **shown_trial(trial), "tree": trial.tree}
             if trial.name == "baseline" and trial.answered:
                 yield ts, "verify.baseline", {"ok": trial.outcome == "passed", "turn": self._turn}
-        yield (
-            ts,
-            "proof.verdict",
-            {**about, "verdict": proof.found.verdict, "summary": proof.found.summary, "tree": proof.tree},
-        )
+        verdict = {"verdict": proof.found.verdict, "summary": proof.found.summary, "tree": proof.tree}
+        yield ts, "proof.verdict", {**about, **verdict}
 
     def _checkpoint(self, taken: Checkpoint) -> Entry:
-        return (
-            taken.created_at,
-            "checkpoint.committed",
-            {"turn": self._turn, "sha": taken.sha, "subject": taken.reason},
-        )
+        fields = {"turn": self._turn, "sha": taken.sha, "subject": taken.reason}
+        return taken.created_at, "checkpoint.committed", fields
 
     def _verification(self, run: Verification) -> Iterator[Entry]:
         timeout = run.invocation.timeout or float(self._services.config().defaults.command_timeout)
@@ -310,17 +266,14 @@ class _Journal:
             "command": run.invocation.argv,
             "tree_before": run.tree_before,
             "timeout_s": timeout,
-            **_WHOLE,
+            "scoped": False,
+            "selected_paths": [],
         }
         end = {key: getattr(run, key) for key in ("tree_after", "outcome", "exit_code", "duration_s")}
         yield run.started_at, "verify.start", start
         yield run.finished_at, "verify.end", {**start, **end, "baseline": False, "reason": ""}
-        if run.test_only_paths:
-            yield (
-                run.finished_at,
-                "verify.test_only_green",
-                {"turn": self._turn, "paths": run.test_only_paths.splitlines()},
-            )
+        if paths := run.test_only_paths.splitlines():
+            yield run.finished_at, "verify.test_only_green", {"turn": self._turn, "paths": paths}
 
 
 def _end_of(run: StepRunReply) -> str:

@@ -28,15 +28,14 @@ def snapshot(db: Reader, task: Task, step_id: str, limit: int) -> MachineSnapsho
     last = max(filter(None, entered.values()), key=lambda it: it.number, default=None)
     current, ended = last.state if last else machine.initial, _ended(db, task, index, machine, last)
     inside = {it.id for it in walk(machine.states)}
+    left = visits.transitions(db, task.id, last, limit) if last else []
     return {
         "task_id": task.id,
         "machine": machine.id,
         "initial": machine.initial,
         "current": current,
         "states": [_state(it, it.id == current, entered[it.id] is not None) for it in machine.states],
-        "transitions": [_transition(it) for it in visits.transitions(db, task.id, last, limit)]
-        if last
-        else [],
+        "transitions": [_transition(it) for it in left],
         "transition_count": last.seq if last else 0,
         "max_transitions": machine.max_transitions,
         "ended": ended,
@@ -94,15 +93,10 @@ def _ended(db: Reader, task: Task, index: int, machine: MachineStep, last: Visit
     """How the machine has ended. A block that a person has since retried is no end."""
     state, count = (last.state, last.seq) if last else (machine.initial, 0)
     rows = [it for it in step_runs.of_task(db, task.id) if (it.step_index, it.step_id) == (index, machine.id)]
-    if rows and (row := rows[-1]).passed:
-        is_ok = row.state is RunState.SUCCEEDED
-        reason = (last.detail if last else "") if is_ok else row.state.value
-        return {
-            "status": "ok" if is_ok else "stopped",
-            "reason": reason,
-            "state": state,
-            "transitions": count,
-        }
+    if rows and rows[-1].state is RunState.SUCCEEDED:
+        return {"status": "ok", "reason": last.detail if last else "", "state": state, "transitions": count}
+    if rows and rows[-1].passed:
+        return {"status": "stopped", "reason": rows[-1].state.value, "state": state, "transitions": count}
     if rows and rows[-1].id > task.progress.retry_floor:
         reason = (last and last.detail) or rows[-1].failure_message or ""
         return {"status": "failed", "reason": reason, "state": state, "transitions": count}

@@ -17,14 +17,13 @@ from vincent.workflow.schema import LoopStep, walk
 def of_task(db: Reader, git: Git, task: Task, tree: str | None) -> Iterator[MetricReply]:
     """Each loop's samples, from the last time that it ran. `tree` is the task's content."""
     runs = [it for it in step_runs.of_task(db, task.id) if it.step_type == "measure" and it.output]
-    texts = (
-        (tasks.snapshot(db, task.id), task.follow_up.workflow_yaml if task.follow_up else "") if runs else ()
-    )
+    if not runs:
+        return
+    texts = tasks.snapshot(db, task.id), task.follow_up.workflow_yaml if task.follow_up else ""
     for workflow in filter(None, (parse(text).workflow for text in texts if text)):
         for loop in (it for it in walk(workflow.steps) if isinstance(it, LoopStep)):
-            if not loop.metric or not (
-                own := [it for it in runs if it.step_id == samples.measure_step(loop, loop.metric).id]
-            ):
+            step_id = samples.measure_step(loop, loop.metric).id if loop.metric else None
+            if not (loop.metric and (own := [it for it in runs if it.step_id == step_id])):
                 continue
             own = own[max(at for at, it in enumerate(own) if it.iteration == 0) :]
             taken = [samples.of_run(it) for it in own]

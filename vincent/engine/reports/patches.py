@@ -39,7 +39,7 @@ def write_patch(
 
 
 def untested_lines(workspace: Workspace, now: Content) -> list[Lines]:
-    """By the last proof of this change that tried its hunks."""
+    """The untested lines, by the last proof of this change that tried its hunks."""
     with_hunks = next(
         (it for it in reversed(proofs.about_present_change(workspace, now)) if it.found.hunks), None
     )

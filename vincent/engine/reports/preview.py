@@ -42,18 +42,12 @@ def preview(services: Services, task: Task) -> MergePreview:
         others = [
             it for it in tasks.of_project(db, task.project_id) if _competes(it, task) and it.id not in below
         ]
-    shared = (
-        (other, sorted(theirs.intersection(paths))) for other, theirs in _changed_paths(workspace, others)
-    )
-    accept, made = (
-        required_checks.project_commands(workspace).proof.accept,
-        proofs.about_present_change(workspace, now),
-    )
-    proof = (
-        proofs.for_a_merge(workspace, made, proofs.checks_for_a_merge(workspace))
-        if accept
-        else next(reversed(made), None)
-    )
+    shared = [(it, sorted(theirs.intersection(paths))) for it, theirs in _changed_paths(workspace, others)]
+    if accept := required_checks.project_commands(workspace).proof.accept:
+        made = proofs.about_present_change(workspace, now)
+        proof = proofs.for_a_merge(workspace, made, proofs.checks_for_a_merge(workspace))
+    else:
+        proof = proofs.current(workspace, now)
     behind = git.ask("rev-list", "--count", f"refs/heads/{task.branch.name}..{base}")
     return {
         "task_id": task.id,
@@ -101,18 +95,10 @@ def _ends(workspace: Workspace, others: list[Task]) -> Iterator[tuple[Task, str,
     for other in others:
         with workspace.store.read() as db:
             last = checkpoints.latest(db, other.id)
-        if (
-            other.state in HOLDS_SLOT
-            or other.merge.landed
-            or not other.branch.base
-            or other.branch.base.current.carries
-        ):
+        base = other.branch.base
+        if other.state in HOLDS_SLOT or other.merge.landed or not base or base.current.carries:
             with suppress(ReasonedError):
                 change = content.change(Workspace(workspace.services, other))
                 yield other, change.start, change.tree
         else:
-            yield (
-                other,
-                other.branch.base.current.commit,
-                last.sha if last else f"refs/heads/{other.branch.name}",
-            )
+            yield other, base.current.commit, last.sha if last else f"refs/heads/{other.branch.name}"

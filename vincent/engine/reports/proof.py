@@ -25,7 +25,7 @@ def latest(workspace: Workspace) -> ProofReply | None:
     proof, settings = current or made[-1], workspace.task().settings.commands.proof
     with suppress(ReasonedError):
         settings = required_checks.project_commands(workspace).proof
-    found = proof.found
+    found, hunks = proof.found, proof.found.hunks
     return {
         "task_id": proof.task_id,
         "run_id": proof.run_id,
@@ -40,9 +40,7 @@ def latest(workspace: Workspace) -> ProofReply | None:
         "trials": list(map(shown_trial, found.trials)),
         "paths": shapes.to_data(found.paths, defaults=True),
         "untested": shapes.to_data(untested(workspace, proof, tree)),
-        "hunks": {"total": found.hunks.total, "not_reached": found.hunks.not_reached}
-        if found.hunks
-        else None,
+        "hunks": {"total": hunks.total, "not_reached": hunks.not_reached} if hunks else None,
     }
 
 
@@ -76,7 +74,7 @@ def _current(workspace: Workspace, made: list[Proof]) -> tuple[Proof | None, str
     if not workspace.task().archived_from:
         with suppress(ReasonedError):
             if tree := content.end_tree(workspace, now := content.now(workspace)):
-                current = next(reversed(proofs.about_present_change(workspace, now)), None)
+                current = proofs.current(workspace, now)
                 return current, tree if current else None
             return None, None
     # Its files may be gone, and its row says how they stood.

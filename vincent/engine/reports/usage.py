@@ -25,16 +25,16 @@ def usage(db: Reader, since: str, by: Grouping, project_id: int | None) -> Usage
 
 
 def _row(key: str, spent: Sequence[Spent], endings: Mapping[int, Ending], *, lanes_apart: bool) -> UsageRow:
-    """With `lanes_apart` each lane counts as a task, so that an agent gets no credit for another's try."""
+    """One row. With `lanes_apart` each lane counts as a task, so that no agent gets another's credit."""
     costs = [it.cost_usd for it in spent if it.cost_usd is not None]
-    lines = [
-        _line(it.task_id, endings)
+    chains = [
+        _with_ancestors(it.task_id, endings)
         for it in spent
         if not (it.only_reviewed or endings[it.task_id].is_question)
     ]
-    counted = {line[0] if lanes_apart else line[-1] for line in lines}
+    counted = {chain[0] if lanes_apart else chain[-1] for chain in chains}
     stumbled = {
-        it for line in lines if endings[line[0]].stumbled and not endings[line[0]].lost for it in line
+        it for chain in chains if endings[chain[0]].stumbled and not endings[chain[0]].lost for it in chain
     }
     return {
         "key": key,
@@ -45,21 +45,23 @@ def _row(key: str, spent: Sequence[Spent], endings: Mapping[int, Ending], *, lan
         "worked_ms": sum(it.worked_ms for it in spent),
         "tasks": len(counted),
         "passed_first_time": sum(_passed_at_once(endings[it]) and it not in stumbled for it in counted),
-        "merged": sum(_has_landed([endings[it] for it in _line(task_id, endings)]) for task_id in counted),
+        "merged": sum(
+            _has_landed([endings[it] for it in _with_ancestors(task_id, endings)]) for task_id in counted
+        ),
     }
 
 
-def _line(task_id: int, endings: Mapping[int, Ending]) -> list[int]:
+def _with_ancestors(task_id: int, endings: Mapping[int, Ending]) -> list[int]:
     """The task, and then those that it is a lane of."""
-    line = [task_id]
-    while parent := endings[line[-1]].parent_task_id:
-        line.append(parent)
-    return line
+    chain = [task_id]
+    while parent := endings[chain[-1]].parent_task_id:
+        chain.append(parent)
+    return chain
 
 
 def _passed_at_once(ending: Ending) -> bool:
     return bool(ending.done and ending.checks_passed and not ending.stumbled)
 
 
-def _has_landed(line: Sequence[Ending]) -> bool:
-    return bool(line[-1].merged) and all(it.done and not it.lost for it in line[:-1])
+def _has_landed(chain: Sequence[Ending]) -> bool:
+    return bool(chain[-1].merged) and all(it.done and not it.lost for it in chain[:-1])

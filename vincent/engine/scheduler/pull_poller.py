@@ -17,7 +17,9 @@ from vincent.engine.steps.pull_request.publishing import Publisher, unlanded_bel
 from vincent.engine.workspace.files import Workspace
 from vincent.forges.connecting import Connection
 from vincent.forges.errors import RefusedError, UnavailableError
+from vincent.forges.protocol import Forge
 from vincent.git.command import Git
+from vincent.model.delivery import PullRequest
 from vincent.model.errors import VincentError
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import Event
@@ -37,6 +39,12 @@ class _Pace:
     quiet: int = 0  # Polls in a row that brought nothing new.
     failed: int = 0
     seen: str = ""
+
+    def intervals(self) -> float:
+        """How many poll intervals to wait before the next poll."""
+        if self.failed:
+            return float(min(2 ** min(self.failed, 10), _SLOWEST_IN_AN_OUTAGE))
+        return min(1 + self.quiet / 10, _SLOWEST_WHEN_QUIET)
 
 
 class PullPoller:
@@ -86,9 +94,8 @@ class PullPoller:
         @cache
         def connect(project_id: int, remote: str) -> Connection:
             with self._store.read() as db:
-                return self._services.forge(
-                    Git(Path(projects.get(db, project_id).path)), remote, self._interrupt
-                )
+                git = Git(Path(projects.get(db, project_id).path))
+            return self._services.forge(git, remote, self._interrupt)
 
         with self._store.read() as db:
             self._paces = {it: self._paces.get(it) or _Pace(first_due) for it in pulls.with_open_ones(db)}
@@ -98,53 +105,39 @@ class PullPoller:
             with self._store.read() as db:
                 task = tasks.get(db, task_id)
             interval, retry_at = self._shortest_interval(), 0.0
+            record = task.pull_request
             try:
-                if (
-                    (record := task.pull_request)
-                    and task.state not in HOLDS_SLOT
-                    and not (_waits(task) and record.outages)
-                ):
+                if record and task.state not in HOLDS_SLOT and not (_waits(task) and record.outages):
                     connection = connect(task.project_id, record.remote)
                     interval = connection.poll_interval
-                    self._poll(task, connection, pace)
+                    self._poll(task, record, connection.forge, pace)
             except VincentError as error:
                 pace.failed, retry_at = pace.failed + 1, self._tell_of(task, error)
-            slower = (
-                min(2 ** min(pace.failed, 10), _SLOWEST_IN_AN_OUTAGE)
-                if pace.failed
-                else min(1 + pace.quiet / 10, _SLOWEST_WHEN_QUIET)
-            )
-            pace.due = max(time.time() + interval * slower, retry_at)
+            pace.due = max(time.time() + interval * pace.intervals(), retry_at)
 
-    def _poll(self, task: Task, connection: Connection, pace: _Pace) -> None:
-        assert task.pull_request
-        standing = connection.forge.standing(task.pull_request.number)
+    def _poll(self, task: Task, record: PullRequest, forge: Forge, pace: _Pace) -> None:
+        standing = forge.standing(record.number)
         with self._store.read() as db:
             below, now = unlanded_below(db, task), tasks.get(db, task.id)
-        record, seen = task.pull_request, standings.digest(standing, below)
+        seen = standings.digest(standing, below)
         pace.quiet, pace.failed, pace.seen = (pace.quiet + 1) * (seen == pace.seen), 0, seen
         if now != task:  # What was seen may be older than what the task has done since.
             return
-        shown = standings.shown(task.pull_request, standing)
+        shown, workspace = standings.shown(record, standing), Workspace(self._services, task)
         if _waits(task):
-            if seen != task.pull_request.seen:
+            if seen != record.seen:
                 self._wake(task)
         elif standing.pull.state == "merged":
-            merged.record(
-                workspace := Workspace(self._services, task),
-                connection.forge,
-                task.pull_request,
-                standing.pull,
-            )
+            merged.record(workspace, forge, record, standing.pull)
             marks.store(workspace)
             with self._store.write() as tx:
                 task_outcomes.tidy_if_spent(tx, tasks.get(tx, task.id))
-        elif any(getattr(task.pull_request, key) != value for key, value in shown.items()):
+        elif any(getattr(record, key) != value for key, value in shown.items()):
             with self._store.write(sync=False) as tx:
                 pulls.update(tx, task.id, **shown)
         elif standing.pull.state == "open" and record.base != record.target and below is None:
             with suppress(RefusedError):  # `task pr` tries again, and tells of it.
-                Publisher(Workspace(self._services, task), anew=False).follow_below(standing.pull)
+                Publisher(workspace, anew=False).follow_below(standing.pull)
 
     def _tell_of(self, task: Task, error: VincentError) -> float:
         """Shows a waiting task's outage, or has its step block with the cause. Gives when to ask again."""

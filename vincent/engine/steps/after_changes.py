@@ -5,10 +5,10 @@ from contextlib import suppress
 from vincent.engine.attempts import checks
 from vincent.engine.attempts.attempt import Attempt
 from vincent.engine.evidence import required_checks
+from vincent.engine.steps import conflicts
 from vincent.engine.steps.commit import chosen_message
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import committing
-from vincent.git import merges
 from vincent.store import tasks
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
@@ -33,8 +33,7 @@ def check_and_commit(attempt: Attempt) -> None:
         job.workspace, with_project=not any(it.kind == "agent" for it in ahead)
     )
     # An open merge commits it, once nothing is left unresolved.
-    if conflicted := merges.in_progress(job.worktree):
-        conflicted.stage_mended(conflicted.had_markers())
+    if conflicted := conflicts.stage_mended(job):
         if not conflicted.unresolved():
             checks.pass_all(attempt, wanted)
         return

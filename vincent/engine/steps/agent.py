@@ -162,12 +162,10 @@ def _changes_put_back(attempt: Attempt) -> AbstractContextManager[None]:
 
 
 def _with_attachments(prompt: str, files: list[Path]) -> str:
+    if not files:
+        return prompt
     listed = "".join(f"\n- {it}" for it in files)
-    return (
-        f"{prompt}\n\nThe user has attached these files, which are not part of the repository:{listed}"
-        if files
-        else prompt
-    )
+    return f"{prompt}\n\nThe user has attached these files, which are not part of the repository:{listed}"
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
 from vincent.engine.evidence import required_checks
 from vincent.engine.halts import Blocked
+from vincent.engine.steps import conflicts
 from vincent.engine.steps.fixing import Rounds
 from vincent.engine.steps.review import prompts
 from vincent.engine.tasks.history import Place
@@ -70,16 +71,14 @@ def send(job: Job, rounds: Rounds, said: str, output: str) -> None:
         parts.append(f"What has landed meanwhile:\n{fenced(landed)}")
 
     def resolved(attempt: Attempt) -> None:
-        if left := merges.in_progress(job.worktree):
-            left.stage_mended(left.had_markers())
-            if files := left.unresolved():
-                raise ReasonedError(Reason.AGENT_ERROR, f"it left conflicts in {', '.join(files)}")
+        if (left := conflicts.stage_mended(job)) and (files := left.unresolved()):
+            raise ReasonedError(Reason.AGENT_ERROR, f"it left conflicts in {', '.join(files)}")
 
     rounds.send("\n\n".join(parts), prompts.about(job.task), resolved)
 
 
 def _has_a_round_left(job: Job, step: MergeStep | SyncStep, place: Place, rounds: Rounds) -> bool:
-    """Rounds are counted anew for each state of the base, since a landing is no fault of the agent's."""
+    """Whether the agent may try again. Rounds count anew for each state of the base."""
     failures = job.history.failures(step, place, job.task.progress.retry_floor)
     first_on_this_base = next(it for it in failures if it.result == failures[-1].result)
     allowed, made = allowed_rounds(job, step), rounds.made

@@ -45,17 +45,15 @@ class Merger:
     def _conclude(self, conflicted: OpenMerge, what: str) -> None:
         git, resolver = self._workspace.git, self._resolver
         message, files = self._message or merges.drafted_message(git), conflicted.unresolved()
-        if (
-            files
-            and (why_open := _try(self._attempt, conflicted, files, resolver) if resolver else "") is not None
-        ):
+        why_open = _resolve(self._attempt, conflicted, files, resolver) if files and resolver else ""
+        if files and why_open is not None:
             left = ", ".join(conflicted.unresolved() or files)
             raise ReasonedError(Reason.MERGE_CONFLICT, f"{what} conflicts in {left} {why_open}".strip())
         committing.commit(self._workspace, message)
 
 
 def stage_mended(job: Job) -> OpenMerge | None:
-    """Marks as resolved the files that a state has taken the markers out of. Gives the open merge, if any."""
+    """Marks as resolved the files whose conflict markers are gone. Gives the open merge, if any."""
     if conflicted := merges.in_progress(job.worktree):
         conflicted.stage_mended(conflicted.had_markers())
     return conflicted
@@ -70,7 +68,7 @@ def close_open_merge(job: Job) -> None:
             committing.commit(job.workspace, job.commit_message(merges.drafted_message(job.worktree)))
 
 
-def _try(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver: AgentStep) -> str | None:
+def _resolve(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver: AgentStep) -> str | None:
     """Has the resolver work on the conflict. Gives why it is still open, or None once it is resolved."""
     job, marked = attempt.job, conflicted.marked()
     place = replace(attempt.place, since=job.history.newest_id, conflicts=tuple(files), aside=True)

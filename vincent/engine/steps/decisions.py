@@ -14,10 +14,5 @@ def _perform(step: ConditionStep | BreakStep, job: Job, place: Place) -> None:
         verdict = decide(job, step, place, step.if_ or "")
         stops = verdict == isinstance(step, BreakStep)
         result = str(verdict).lower()
-        job.record(
-            step,
-            place,
-            RunState.STOPPED if stops else RunState.SUCCEEDED,
-            result=result,
-            result_summary=result,
-        )
+        state = RunState.STOPPED if stops else RunState.SUCCEEDED
+        job.record(step, place, state, result=result, result_summary=result)

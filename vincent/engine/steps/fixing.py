@@ -61,13 +61,9 @@ def _fixer(job: Job, step: BaseStep, fix: Fix | None) -> AgentStep:
         found = worker.of(db, job.task)
     last_agent = found.step if found else AgentStep(id="", prompt="", included=step.included)
     return replace(
-        with_defaults(last_agent, job.workflow),
+        worker.as_a_mender(with_defaults(last_agent, job.workflow)),
         id=f"__{step.id}.fix",
         name=f"{step.label}: fix",
-        if_=None,
-        included=tuple(replace(inclusion, if_=None) for inclusion in last_agent.included),
-        continue_from=None,
-        allow_failure=False,
         read_only=False,
         output=(),
         check=fix.check if fix else None,

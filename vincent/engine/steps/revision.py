@@ -26,8 +26,7 @@ _CHANGE = (
 )
 _ANSWER_AGAIN = (
     "The user has read your answer, and asks for the above. Change no file. "
-    "Give your whole answer again with "
-    "those changes, since it takes the place of the last one."
+    "Give your whole answer again with those changes, since it takes the place of the last one."
 )
 
 
@@ -67,15 +66,13 @@ def _revise(job: Job, task: Task, revising: Revising, asked_after: int, checked:
     if last:
         job.written_steps[step.id] = last.written  # So that it runs where the work did.
     earlier = job.history.passed(step, place)
-    said = (
-        f"\n\nYour last message was:\n{fenced(last_bytes(last.run.result, 16 * KIB))}"
-        if last and last.run.result
-        else ""
-    )
+    background = prompts.about(task)
+    if last and last.run.result:
+        background += f"\n\nYour last message was:\n{fenced(last_bytes(last.run.result, 16 * KIB))}"
     own_run = AgentRun(
         for_steers=True,
         resumes=last.run if last and last.run.task_id == task.id else None,
-        background=prompts.about(task) + said,
+        background=background,
         conclude=check_and_commit if checked and not (last and last.only_reads) else None,
     )
     work(step, job, replace(place, since=max(asked_after, earlier.id if earlier else 0)), own_run)
@@ -100,16 +97,11 @@ def _step(job: Job, revising: Revising, last: Worker | None) -> AgentStep:
     step = with_defaults(last.step if last else AgentStep(id="", prompt=""), job.workflow)
     only_reads = last is not None and last.only_reads
     return replace(
-        step,
+        worker.as_a_mender(step),
         **vars(overlay(revising, step)),
         id=step.id if only_reads and step.id else revising.step_id,
         name=position.REVISION_NAME,
         prompt=_ANSWER_AGAIN if only_reads else _CHANGE,
-        if_=None,
-        included=tuple(replace(inclusion, if_=None) for inclusion in step.included),
-        continue_from=None,
-        allow_failure=False,
-        check=None,
         output=step.output if only_reads else (),
         max_retries=_RETRIES,
     )

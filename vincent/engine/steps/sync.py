@@ -36,7 +36,7 @@ def _sync(attempt: Attempt, step: SyncStep) -> None:
         merger.commit_pending(message)
         if other := intake.plan(workspace, name, tip).other:
             merger.merge(other, bases.merge_message(job.task))
-        was_behind = other or len(job.history.runs(step, attempt.place)) > 0
+        was_behind = bool(other or job.history.runs(step, attempt.place))
         why_not = history.rebase(workspace, message) if step.method == "rebase" and was_behind else None
     how = "rebased onto" if step.method == "rebase" and not why_not else "merged"
     outcome.summary = f"{how} {name} at {tip[:12]}" if was_behind else f"it has {name} already"

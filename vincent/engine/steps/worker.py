@@ -29,6 +29,12 @@ def only_reads(step: AgentStep) -> bool:
     return step.read_only or step.permission_mode is PermissionMode.READ_ONLY
 
 
+def as_a_mender(step: AgentStep) -> AgentStep:
+    """The step with its settings and limits, but without its guards, its check and `allow_failure`."""
+    included = tuple(replace(inclusion, if_=None) for inclusion in step.included)
+    return replace(step, if_=None, included=included, continue_from=None, allow_failure=False, check=None)
+
+
 def of(db: Reader, task: Task) -> Worker | None:
     """The last agent to work in the task or in a lane that it took in. One that only reads comes last.
 
@@ -41,11 +47,8 @@ def of(db: Reader, task: Task) -> Worker | None:
         written = AgentStep(id="", prompt="")
         for run in step_runs.of_task(db, owner.id):
             follows_up = run.step_index >= owner.progress.step_total and run.step_id != position.REPAIR
-            if (
-                run.step_type == "agent"
-                and run.agent
-                and (run.step_id in steps or follows_up or position.is_revision(run))
-            ):
+            is_work = run.step_id in steps or follows_up or position.is_revision(run)
+            if run.step_type == "agent" and run.agent and is_work:
                 own = steps.get(run.step_id, written)
                 step = replace(with_defaults(own, workflow), **vars(step_runs.choice_of(db, run.id)))
                 found.append(Worker(step, own, run))

@@ -30,11 +30,8 @@ def as_a_step(step: AgentStep, wish: str, own_run: AgentRun) -> tuple[AgentStep,
 
 def _validate(attempt: Attempt) -> None:
     """Judges the workflow as a task's creation would. One that passes becomes the attempt's output."""
-    text, expander = (
-        guide.fenced_yaml(attempt.outcome.result),
-        attempt.job.services.expander(attempt.job.project),
-    )
-    parsed = parse(text)
+    expander = attempt.job.services.expander(attempt.job.project)
+    parsed = parse(text := guide.fenced_yaml(attempt.outcome.result))
     try:
         if errors := parsed.validate(expander.config, expander.catalog).errors:
             raise InvalidError("\n".join(map(str, errors)))

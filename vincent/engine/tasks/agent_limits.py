@@ -40,10 +40,8 @@ def apply(
 ) -> TaskRequest:
     """The request with the limits of the caller's own task. Raises InvalidError if no agent may make it."""
     assert request.caller
-    if chosen := next(
-        (key for key, value in vars(request).items() if value and key not in _AGENTS_KEYS), None
-    ):
-        raise InvalidError(f"{chosen}: only a person may choose that, so it does not go with caller")
+    if chosen := [key for key, value in vars(request).items() if value and key not in _AGENTS_KEYS]:
+        raise InvalidError(f"{chosen[0]}: only a person may choose that, so it does not go with caller")
     name = request.workflow_name(project)
     source.snapshot(expander, request)  # What is wrong for anyone is said first.
     written = list(_as_written(expander, name, source.parsed))

@@ -1,6 +1,5 @@
 """Changes a task's priority or its caps, or what it is to do before it has started."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -8,7 +7,6 @@ from typing import Annotated
 from vincent.engine.services import Services
 from vincent.engine.tasks import field_values, sources
 from vincent.engine.tasks.requests import Description, Fields, RunRequest, Title, WorkflowRequest
-from vincent.model import shapes
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.rules import NOT_BLANK, Count, Dollars
 from vincent.model.states import SETTLED, State
@@ -81,19 +79,14 @@ def _edit(services: Services, db: Reader, task: Task, wanted: Amendment) -> _Edi
         {"title": title, "description": description, "fields": values},
         fields.likely_typos(workflow.fields, typed),
     )
-    if not (stored := tasks.run_request(db, task.id)) or (title, description) == (
-        task.title,
-        task.description,
-    ):
+    run = sources.run_of(db, task.id)
+    if run is None or (title, description) == (task.title, task.description):
         return edit
-    run = shapes.require(RunRequest, json.loads(stored))
     if run.prompt.split() not in ([], whole_request(task.title, task.description).split()):
         return replace(edit, warnings=["the task was given a prompt of its own, which stays as it is"])
     run, project = replace(run, prompt=""), projects.get(db, task.project_id)
-    expander, request = (
-        services.expander(project),
-        WorkflowRequest(run=run, title=title, description=description),
-    )
+    expander = services.expander(project)
+    request = WorkflowRequest(run=run, title=title, description=description)
     source = sources.of(
         request, expander, project, task.settings.commands.check, from_issue=bool(task.github_issue)
     )

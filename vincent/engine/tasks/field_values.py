@@ -18,10 +18,6 @@ def complete_fields(
     report.raise_errors(subject)
     for step in (it for it in walk(workflow.steps) if isinstance(it, FanOutStep)):
         for lane in step.written_lanes:
-            complete_fields(
-                lane_workflow(lane, step, workflow),
-                {**values, **lane.fields},
-                f"lane {lane.id!r}",
-                filled_later,
-            )
+            own = lane_workflow(lane, step, workflow)
+            complete_fields(own, {**values, **lane.fields}, f"lane {lane.id!r}", filled_later)
     return values

@@ -106,6 +106,13 @@ def _with_needs(new: NewTask, lane: Lane, step: FanOutStep, started: Mapping[str
     return replace(new, after=tuple(started[it] for it in after), stack=stack)
 
 
+def fan_out_of(db: Reader, lane: LaneOf) -> FanOutStep | None:
+    """The step that made the lane, if its parent is still running that workflow."""
+    steps = position.workflow_of(db, tasks.get(db, lane.parent_task_id)).steps
+    step_id = lane.origin.partition(":")[2]
+    return next((it for it in steps if isinstance(it, FanOutStep) and it.id == step_id), None)
+
+
 def fates(db: Reader, task: Task) -> list[str]:
     """A sentence for each lane of the task that is not joined. Of one that started again, the latest."""
     alone = {
@@ -125,11 +132,9 @@ def fate(db: Reader, lane: Task) -> str:
         return f"{where} has opened {lane.pull_request.url}"
     if lane.state is not State.DONE:
         return f"{where} is {lane.state}"
-    return (
-        f"{where} changed nothing"
-        if lane.has_nothing_to_land
-        else f"{where} waits for `vincent task merge {lane.id}`"
-    )
+    if lane.has_nothing_to_land:
+        return f"{where} changed nothing"
+    return f"{where} waits for `vincent task merge {lane.id}`"
 
 
 def require_known_projects(store: Store, workflow: Workflow) -> None:

@@ -81,13 +81,9 @@ def _with_step(steps: tuple[Step, ...], new: Step) -> tuple[Step, ...]:
             return replace(step, metric=replace(step.metric, run=new.run)) if is_its_own else step
         if members(step):
             return with_members(step, _with_step(members(step), new))
-        if (
-            isinstance(step, FanOutStep)
-            and isinstance(new, AgentStep)
-            and step.merge.agent
-            and step.merge.agent.id == new.id
-        ):
-            return replace(step, merge=replace(step.merge, agent=new))
+        if isinstance(step, FanOutStep) and step.merge.agent and isinstance(new, AgentStep):
+            is_its_own = new.id == step.merge.agent.id
+            return replace(step, merge=replace(step.merge, agent=new)) if is_its_own else step
         return step
 
     return tuple(map(swap, steps))

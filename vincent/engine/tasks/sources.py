@@ -1,12 +1,16 @@
 """Finds the workflow that a request means: a named one, its own text, or the one that `run` builds."""
 
+import json
 from dataclasses import dataclass
 
 from vincent.engine.tasks import workflow_for_run
 from vincent.engine.tasks.requests import RunRequest, WorkflowRequest
+from vincent.model import shapes
 from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice, Project
 from vincent.model.text import whole_request
+from vincent.store import tasks
+from vincent.store.database import Reader
 from vincent.workflow.expansion import Expander, Snapshot
 from vincent.workflow.loading import Parsed, parse
 
@@ -24,6 +28,12 @@ class Source:
             if self.run:
                 raise InvalidError(workflow_for_run.plain_error(str(error))) from error
             raise
+
+
+def run_of(db: Reader, task_id: int) -> RunRequest | None:
+    """The request that the task's workflow was built from, if it was built."""
+    stored = tasks.run_request(db, task_id)
+    return shapes.require(RunRequest, json.loads(stored)) if stored else None
 
 
 def of(

@@ -1,4 +1,4 @@
-"""Adds, changes and removes triggers. A mistake in one is refused here, and not at three in the morning."""
+"""Adds, changes and removes triggers. A mistake in one is refused here, and not when it fires."""
 
 import re
 import time
@@ -81,7 +81,7 @@ def change(services: Services, trigger_id: int, changes: Any) -> list[str]:
 
 
 def remove(services: Services, trigger_id: int) -> None:
-    """Its tasks stay, and go on."""
+    """Removes the trigger. Its tasks stay, and go on."""
     with services.store.write() as tx:
         triggers.delete(tx, triggers.get(tx, trigger_id))
 

@@ -16,18 +16,17 @@ _MOST_TRIES = 1000  # Far past any limit on lanes, which is what refuses them.
 _MESSAGE = "{{ task.title }}\n\n{{ task.description }}"
 _ISSUE_MESSAGE = "{{ issue.title }}\n\n{{ issue.url }}"
 _ISSUE_PROMPT = (
-    "\n\n{{ 'GitLab' if '/-/' in issue.url else 'GitHub' }} issue #{{ issue.number }}: {{ issue.title "
-    "}}\n\n{{ issue.body }}"
+    "\n\n{{ 'GitLab' if '/-/' in issue.url else 'GitHub' }} issue #{{ issue.number }}: "
+    "{{ issue.title }}\n\n{{ issue.body }}"
 )
 _PLAN = (
-    "\n\n---\nDo not do this yet, and change no file. Read what you need, "
-    "and answer with a plan: what you would "
-    "change, where and why, and how you would know that it works. A person will read it before you go on."
+    "\n\n---\nDo not do this yet, and change no file. Read what you need, and answer with a plan: "
+    "what you would change, where and why, and how you would know that it works. "
+    "A person will read it before you go on."
 )
 _CARRY_OUT = (
-    "\n\n---\nYou may now change files. Carry out this plan.\n\n"
-    "{{ steps.plan.result }}{% if steps.approval.result %}\n\nThey add: {{ steps.approval.result }}{% "
-    "endif %}"
+    "\n\n---\nYou may now change files. Carry out this plan.\n\n{{ steps.plan.result }}"
+    "{% if steps.approval.result %}\n\nThey add: {{ steps.approval.result }}{% endif %}"
 )
 _IMPROVE = (
     " now prints {{ metric.best }}. Make one change that will WAY that number, and do not change how it is "
@@ -114,21 +113,13 @@ def _improving(run: RunRequest, work: dict[str, object]) -> dict[str, object]:
     if bool(run.minimize.strip()) == bool(run.maximize.strip()):
         key = "minimize" if run.minimize or run.maximize else "target"
         raise InvalidError(f"run.{key}: give a command to exactly one of --minimize and --maximize")
-    key, command, way = (
-        ("minimize", run.minimize, "lower") if run.minimize else ("maximize", run.maximize, "raise")
-    )
+    key, way = ("minimize", "lower") if run.minimize else ("maximize", "raise")
+    command = literal_template(run.minimize or run.maximize)
     if run.plan or run.best_of:
         raise InvalidError(f"run.{key}: it goes with neither --plan nor --best-of")
     if "prompt" in work:
-        work = {
-            **work,
-            "prompt": f"{work['prompt']}\n\n---\n`{literal_template(command)}`{_IMPROVE.replace('WAY', way)}",
-        }
-    metric = {
-        "run": literal_template(command),
-        "goal": key[:3],
-        **({} if run.target is None else {"target": run.target}),
-    }
+        work = {**work, "prompt": f"{work['prompt']}\n\n---\n`{command}`{_IMPROVE.replace('WAY', way)}"}
+    metric = {"run": command, "goal": key[:3], **({} if run.target is None else {"target": run.target})}
     return {"id": "improve", "type": "loop", "metric": metric, "steps": [work]}
 
 

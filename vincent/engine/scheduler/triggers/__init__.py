@@ -21,11 +21,11 @@ log = logging.getLogger(__name__)
 
 _RECHECK = 60.0  # A timer stands still while the machine sleeps, and knows nothing of a corrected clock.
 _AT_ONCE = 4  # Of schedules, and as many again of those that poll, so that a slow command delays no schedule.
-_LAST_CALL = 5.0
+_LONGEST_STOP = 5.0
 
 
 class Triggers:
-    """`cancel` cancels a task, and `wake` has the scheduler ask again."""
+    """The firings that are under way. `cancel` cancels a task, and `wake` has the scheduler ask again."""
 
     def __init__(self, services: Services, cancel: Callable[[int], None], wake: Callable[[], None]) -> None:
         self._services, self._store = services, services.store
@@ -47,15 +47,15 @@ class Triggers:
                 triggers.note(tx, trigger.id, marker=None)
 
     def stop(self) -> None:
-        """What is cut off stays due, for the next daemon."""
+        """Interrupts the firings. What is cut off stays due, for the next daemon."""
         with self._changed:
             self._stopping = True
             for interrupt in self._firing.values():
                 interrupt.stop(Reason.INTERRUPTED)
-            self._changed.wait_for(lambda: not self._firing, _LAST_CALL)
+            self._changed.wait_for(lambda: not self._firing, _LONGEST_STOP)
 
     def start_those_due(self) -> float | None:
-        """Gives how long the scheduler may sleep, or None if no trigger is enabled."""
+        """Starts due firings. Gives how long the scheduler may sleep, or None if no trigger is enabled."""
         with self._store.read() as db:
             clocks = triggers.clocks(db)
         now, sleep = time.time(), _RECHECK
@@ -105,7 +105,7 @@ class Triggers:
 
     @contextmanager
     def _turn(self, trigger_id: int) -> Iterator[Firer]:
-        """A trigger fires once at a time."""
+        """Waits until no other firing of the trigger is under way."""
         with self._changed:
             self._changed.wait_for(lambda: trigger_id not in self._firing)
             if self._stopping:

@@ -162,7 +162,7 @@ class Firer:
             triggers.finish_item(tx, self._trigger.id, key)
 
     def _fail(self, error: VincentError) -> None:
-        """An outage of the forge is not held against the trigger, since waiting mends it."""
+        """Records a failed firing. An outage of the forge does not count against the trigger."""
         reason = abridged(str(error), _LONGEST_REASON)
         with self._finishing() as tx:
             self._record(tx, "failed", reason=reason)

@@ -4,10 +4,10 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.attempts.retries import attempts
 from vincent.engine.steps import conflicts
 from vincent.engine.steps.fan_out import joining
-from vincent.engine.tasks import position
+from vincent.engine.tasks import lanes, position
 from vincent.engine.tasks.history import Place
-from vincent.store import queue, tasks
-from vincent.workflow.schema import AgentStep, FanOutStep
+from vincent.store import queue
+from vincent.workflow.schema import AgentStep
 
 
 def take_in(job: Job) -> None:
@@ -35,8 +35,5 @@ def _resolver(job: Job) -> AgentStep | None:
     """The agent that resolves the conflicts of the lane's fan-out."""
     assert job.task.lane
     with job.store.read() as db:
-        workflow = position.workflow_of(db, tasks.get(db, job.task.lane.parent_task_id))
-    step_id = job.task.lane.origin.partition(":")[2]
-    return next(
-        (it.merge.agent for it in workflow.steps if isinstance(it, FanOutStep) and it.id == step_id), None
-    )
+        step = lanes.fan_out_of(db, job.task.lane)
+    return step.merge.agent if step else None

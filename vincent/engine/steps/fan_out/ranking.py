@@ -11,7 +11,7 @@ from vincent.engine.steps.review import prompts
 from vincent.engine.steps.review.opinions import OpinionRequest, ask_opinion
 from vincent.engine.workspace import building
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches
+from vincent.git import branches, trees
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
@@ -81,12 +81,8 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
     tip = lane.branch.base_sha and branches.tip(job.worktree, lane.branch.name)
     tree, stat = None, []
     if lane.branch.base_sha and tip:
-        tree = job.worktree.run("rev-parse", f"{tip}^{{tree}}")
-        stat = (
-            job.workspace.checkout()
-            .run("diff", "--numstat", "-M", lane.branch.base_sha, tip, "--")
-            .splitlines()
-        )
+        tree, git = trees.of(job.worktree, tip), job.workspace.checkout()
+        stat = git.run("diff", "--numstat", "-M", lane.branch.base_sha, tip, "--").splitlines()
     with job.store.read() as db:
         verdict = verification.verdict_on(db, lane.id, tree)
         runs = step_runs.of_task(db, lane.id)
@@ -115,7 +111,7 @@ def _candidate(job: Job, step: FanOutStep, lane: Task) -> Candidate:
 
 def _verdict_on(job: Job, lane: Task) -> str | None:
     with suppress(ReasonedError):
-        for proof in proofs.about_present_change(Workspace(job.services, lane))[-1:]:
+        if proof := proofs.current(Workspace(job.services, lane)):
             return proof.found.verdict
     return None
 

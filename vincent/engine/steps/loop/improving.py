@@ -185,10 +185,8 @@ class Improving:
         job = self._job
         if kept.iteration:
             command = shell.command_of(attempt, self._step)
-            named = {
-                it.removeprefix("./")
-                for it in re.findall(r"[\w./-]+", " ".join([command.text, *command.values.values()]))
-            }
+            words = re.findall(r"[\w./-]+", " ".join([command.text, *command.values.values()]))
+            named = {it.removeprefix("./") for it in words}
             changed = trees.changes(job.worktree, self._best.commit, kept.commit)
             kept = replace(kept, suspect=tuple(sorted(named & changed.keys())))
         with job.store.write() as tx:
@@ -205,14 +203,11 @@ class Improving:
 
     def _store(self, tx: Transaction, attempt: Attempt, sample: Sample) -> None:
         outcome, number = attempt.outcome, "" if sample.value is None else f"{sample.value:.12g}"
-        outcome.result, outcome.typed = number, shapes.to_data(sample, defaults=True)
+        data = shapes.to_data(sample, defaults=True)
+        outcome.result, outcome.typed = number, data
         outcome.summary = f"{number or 'no number'}, {'kept' if sample.kept else 'undone'}: {sample.why}"
         step_runs.update(tx, attempt.run_id, output=encode(outcome.typed))
-        payload = {
-            "step_id": self._loop.id,
-            "run_id": attempt.run_id,
-            **shapes.to_data(sample, defaults=True),
-        }
+        payload = {"step_id": self._loop.id, "run_id": attempt.run_id, **data}
         events.append_for(tx, self._job.task, "metric.sample", payload)
 
     def _conclude(self, why: str) -> None:

@@ -169,13 +169,9 @@ class _Proving:
 
     def _earlier(self) -> list[Trial]:
         """The task's and its lanes' trials of these checks after this setup, since a person's retry."""
+        task = self._job.task
         with self._job.store.read() as db:
-            owners = (self._job.task, *tasks.joined_descendants(db, self._job.task.id))
+            owners = (task, *tasks.joined_descendants(db, task.id))
             made = [it for owner in owners for it in stored.of_task(db, owner.id) if it.basis == self._basis]
-        doubted = (
-            it
-            for it in made
-            if it.task_id == self._job.task.id and it.run_id <= self._job.task.progress.retry_floor
-        )
-        unsettled = {it.id for it in doubted} | {it.id for it in made if it.found.verdict in proofs.UNSETTLED}
-        return [trial for it in made if it.id not in unsettled for trial in it.found.trials]
+        kept = (it for it in made if it.task_id != task.id or it.run_id > task.progress.retry_floor)
+        return [trial for it in kept if it.found.verdict not in proofs.UNSETTLED for trial in it.found.trials]

@@ -32,9 +32,8 @@ from vincent.workflow.schema import TrialStep
 OUTPUT_BYTES = 2 * KIB
 # A check that something else has killed, as for want of memory, has said nothing about the tree.
 _KILLED = {code for number in (signal.SIGKILL, signal.SIGTERM) for code in (-number, 128 + number)}
-_SAYS_KILLED = re.compile(
-    r"\bKilled(?:: 9)?$|\bSIGKILL\b|\bError 137$", re.MULTILINE
-)  # As make and cargo do.
+# Make and cargo only say so.
+_SAYS_KILLED = re.compile(r"\bKilled(?:: 9)?$|\bSIGKILL\b|\bError 137$", re.MULTILINE)
 _FULL_BELOW = MIB
 
 
@@ -119,10 +118,8 @@ class Trials:
             try:
                 shell.run_as_trial(attempt, check)
             except ReasonedError as error:
-                output = attempt.outcome.output
-                killed = attempt.outcome.exit_codes.get("check") in _KILLED or _SAYS_KILLED.search(
-                    output[-200:]
-                )
+                output, code = attempt.outcome.output, attempt.outcome.exit_codes.get("check")
+                killed = code in _KILLED or _SAYS_KILLED.search(output[-200:])
                 no_room = os.strerror(errno.ENOSPC) in output or _is_full(attempt.job)
                 if error.reason is not Reason.CHECK_FAILED or killed or no_room:
                     raise

@@ -3,7 +3,6 @@
 Such a proof is only reported, and stops nothing.
 """
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,17 +11,16 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.evidence import proofs, required_checks, verification
 from vincent.engine.halts import Blocked
 from vincent.engine.steps.prove import proving
-from vincent.engine.tasks import position
+from vincent.engine.tasks import lanes, position, sources
 from vincent.engine.tasks.history import Place
 from vincent.engine.tasks.requests import RunRequest
 from vincent.engine.workspace import content
-from vincent.model import shapes
 from vincent.model.proof import Proof
 from vincent.model.reasons import Reason
 from vincent.model.text import sentence
-from vincent.store import step_runs, tasks, verifications
+from vincent.store import step_runs, verifications
 from vincent.store.database import Reader
-from vincent.workflow.schema import FanOutStep, ProveStep, walk
+from vincent.workflow.schema import ProveStep
 
 _QUICK_SECONDS = 120.0
 
@@ -74,7 +72,8 @@ def _is_due(job: Job) -> bool:
         return False
     with job.store.read() as db:
         if task.lane:
-            return _is_ranked_by_proof(db, job)
+            fan_out = lanes.fan_out_of(db, task.lane)
+            return bool(fan_out and fan_out.merge.prove)
         # Work on a number is meant to leave the checks as they were, so a proof would only cast doubt.
         if (asked := _request(db, job)).prove is not None or asked.minimize or asked.maximize:
             return bool(asked.prove)
@@ -83,14 +82,4 @@ def _is_due(job: Job) -> bool:
 
 
 def _request(db: Reader, job: Job) -> RunRequest:
-    stored = tasks.run_request(db, job.task.id)
-    return shapes.require(RunRequest, json.loads(stored)) if stored else RunRequest(prove=False)
-
-
-def _is_ranked_by_proof(db: Reader, job: Job) -> bool:
-    assert job.task.lane
-    workflow = position.workflow_of(db, tasks.get(db, job.task.lane.parent_task_id))
-    step_id = job.task.lane.origin.partition(":")[2]
-    return any(
-        isinstance(it, FanOutStep) and it.id == step_id and it.merge.prove for it in walk(workflow.steps)
-    )
+    return sources.run_of(db, job.task.id) or RunRequest(prove=False)

@@ -57,14 +57,11 @@ def _tend(attempt: Attempt, step: PullRequestStep) -> None:
             raise
         outages, interval = publisher.record.outages, publisher.poll_interval
         publisher.update(outages=outages + 1)
-        until = time.time() + min(
-            min(_FIRST_WAIT, interval) * 2 ** min(outages, 20), _LONGEST_WAIT * interval
-        )
+        backoff = min(min(_FIRST_WAIT, interval) * 2 ** min(outages, 20), _LONGEST_WAIT * interval)
+        until, cause = time.time() + backoff, str(error)
         if isinstance(error, UnavailableError):
-            raise Requeue(
-                QueuedReason.PULL_REQUEST, max(until, error.retry_at), outage(error.meaning)
-            ) from error
-        raise Requeue(QueuedReason.PULL_REQUEST, until, outage(str(error))) from error
+            until, cause = max(until, error.retry_at), error.meaning
+        raise Requeue(QueuedReason.PULL_REQUEST, until, outage(cause)) from error
 
 
 def outage(cause: str) -> str:

@@ -22,7 +22,7 @@ from vincent.store import proofs as stored
 
 
 class Branch:
-    """Its methods raise ReasonedError for a conflict or a red check, which stays for someone to mend."""
+    """The task's branch. A conflict or a red check raises ReasonedError, and stays for someone to mend."""
 
     def __init__(self, attempt: Attempt, publisher: Publisher) -> None:
         self._attempt, self._publisher = attempt, publisher
@@ -76,12 +76,12 @@ class Branch:
         return intake.fetched(self._publisher.git.without_hooks(), self._publisher.target)
 
     def conflicts_with(self, tip: str) -> bool:
-        """Whether the forge's plain merge would, which after a squash below can differ from vincent's."""
+        """Whether the forge's plain merge conflicts. After a squash below, that can differ from vincent's."""
         start = branches.common_ancestor(self._git, "HEAD", tip)
         return start is not None and trees.merge(self._git, start, self._workspace.head(), tip).conflicted
 
     def shed_dropped_base(self, tip: str) -> None:
-        """Before the first push. Commits that the base has dropped would be proposed as the task's."""
+        """Rebases away commits that the base has dropped, which a first push would propose as the task's."""
         if intake.dropped_base(self._workspace, self._publisher.target):
             self.bring_in(tip)
             history.rebase(self._workspace, self._attempt.job.commit_message(self._subject))

@@ -94,7 +94,7 @@ class Feedback:
             self._advance(notes, NoteState.CLOSED)
 
     def _are_rounds_spent(self) -> bool:
-        """A round in which the agent only answered does not count."""
+        """Whether the agent has had all its rounds. One in which it only answered does not count."""
         return sum(map(self._changed_files, self._rounds.made)) >= self._rounds.allowed
 
     def _changed_files(self, run: StepRun) -> bool:
@@ -136,7 +136,7 @@ class Feedback:
         )
 
     def _answer(self, note: PullNote, *, alone: bool) -> str:
-        """Claims no more than is known. Of several threads in one round, the commit may be for any."""
+        """The reply to a thread. With several in one round, it does not claim that the commit is for it."""
         pushed, last = self._publisher.record.pushed, self._rounds.last
         rounds = [it for it in self._rounds.made if it.id > note.after_run_id]
         if pushed == note.head or (rounds and not self._changed_files(rounds[0])):

@@ -1,6 +1,6 @@
 """Records the merge of a task's pull request as its landing. The local base is left alone."""
 
-from vincent.engine.steps.pull_request.publishing import stack_below, unlanded_below
+from vincent.engine.steps.pull_request.publishing import unlanded_below
 from vincent.engine.workspace import bases, intake, landing, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.forges.errors import UnavailableError
@@ -14,13 +14,13 @@ from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing, Method
 from vincent.model.reasons import Reason
 from vincent.model.units import timestamp
-from vincent.store import pulls, verifications
+from vincent.store import pulls, queue, verifications
 
 _MOST_WAITS = 5
 
 
 def record(workspace: Workspace, forge: Forge, known: PullRequest, pull: Pull) -> Landing | None:
-    """Raises unless the remote has the commit that the forge names, and that has the task's work.
+    """Records the landing. Raises unless the remote has the forge's commit, with the task's work in it.
 
     Gives None while the work has come only as far as the branch of the task below.
     """
@@ -50,7 +50,7 @@ def _record_with_the_one_below(
     with workspace.store.read() as db:
         if unlanded_below(db, task := workspace.task()):
             return None
-        landings = [it.merge.landed for it in stack_below(db, task) if it.merge.landed]
+        landings = [it.merge.landed for it in queue.stacked_on(db, task) if it.merge.landed]
     target, tip = RemoteBranch(known.remote, known.target), _merged_tip(git, known, pull)
     start, there = _start(workspace, git, tip), intake.fetched(git, target)
     for it in landings:
@@ -62,7 +62,7 @@ def _record_with_the_one_below(
 
 
 def _merged_tip(git: Git, known: PullRequest, pull: Pull) -> str:
-    """It may have been merged just before a push, or with commits that the task has yet to take."""
+    """The task's newest commit that was merged. The merge may have come just before a push."""
     is_earlier = is_commit(pull.head) and branches.contains(git, known.pushed, pull.head)
     return pull.head if is_earlier else known.pushed
 

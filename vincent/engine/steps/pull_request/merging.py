@@ -41,7 +41,7 @@ class Merging:
                 self._await_answer(pull, asked)
             if obstacle := self._obstacle(standing):
                 raise WaitsFor(obstacle)
-            self._require_leave_to_land()
+            self._require_fit_to_land()
             # The tip is read last of all, since a proof can take long.
             needs_base = pull.readiness != "ready" or not self._forge.has_queue(pull.base)
             tip = self._branch.base_tip()
@@ -62,17 +62,16 @@ class Merging:
         pull = standing.pull
         if below := self._publisher.below():
             return f"task {below.id}, which it is stacked on, to merge"
-        obstacles = {
-            "someone to mark it as ready": pull.draft,
-            "the reviewer who asked for changes": standing.review == "changes_requested",
-            "approvals or required checks"
-            + f" ({pull.held_by})" * (pull.held_by != "blocked"): pull.readiness == "held",
-            f"{self._forge.name} to say whether it can merge": pull.readiness == "unknown",
-        }
-        return next((what for what, applies in obstacles.items() if applies), None)
+        if pull.draft:
+            return "someone to mark it as ready"
+        if standing.review == "changes_requested":
+            return "the reviewer who asked for changes"
+        if pull.readiness == "held":
+            return "approvals or required checks" + f" ({pull.held_by})" * (pull.held_by != "blocked")
+        return f"{self._forge.name} to say whether it can merge" if pull.readiness == "unknown" else None
 
-    def _require_leave_to_land(self) -> None:
-        """Holds it to the findings and the verdict that a merge here would."""
+    def _require_fit_to_land(self) -> None:
+        """Refuses open findings or a verdict that would block a local merge."""
         findings.require_none_blocking(self._job.store, self._job.task.id)
         change = intake.to_land(self._job.workspace)
         required_proof.require(self._attempt, None, change.carries if change else ())

@@ -33,14 +33,8 @@ class Wording:
     draft: bool = False
 
 
-def stack_below(db: Reader, task: Task) -> Iterator[Task]:
-    """The task that this one is stacked on, and so on down."""
-    while below := next(iter(queue.stacked_on(db, task)), None):
-        yield (task := below)
-
-
 def unlanded_below(db: Reader, task: Task) -> Task | None:
-    return next((it for it in stack_below(db, task) if not it.merge.landed), None)
+    return next((it for it in queue.stacked_on(db, task) if not it.merge.landed), None)
 
 
 class Publisher:
@@ -96,11 +90,10 @@ class Publisher:
             self.update(base=record.target)
 
     def warnings(self) -> Iterator[str]:
-        """Ask before the first push."""
+        """What a person should know about the pull request. Call it before the first push."""
         record, target, below = self.record, self.target, self.below()
-        if branches.commit(self.git, target.tracking_ref) and (
-            local := intake.unpushed_base(self._workspace)
-        ):
+        is_fetched = branches.commit(self.git, target.tracking_ref)
+        if is_fetched and (local := intake.unpushed_base(self._workspace)):
             yield f"the pull request also has commits of yours that {target} lacks: {first_few(local)}"
         if self._workspace.exists():
             for entry in left_out.stashed(self._workspace, content.now(self._workspace).tree):
@@ -170,7 +163,7 @@ class Publisher:
     def _planned(self) -> PullRequest:
         task, commands = self._workspace.task(), required_checks.project_commands(self._workspace)
         with self._workspace.store.read() as db:
-            lowest = [task, *stack_below(db, task)][-1]
+            lowest = [task, *queue.stacked_on(db, task)][-1]
         target = remotes.target_of(self.git, commands, lowest)
         push_remote = remotes.for_pushing(self.git, commands, target.remote)
         return PullRequest(
@@ -183,9 +176,8 @@ class Publisher:
 
     def _source(self) -> str:
         """The path on the forge of the repository that the branch is pushed to."""
-        if (
-            found := addresses.of(self._workspace.services.config(), self.git, self.record.push_remote)
-        ) is None:
+        found = addresses.of(self._workspace.services.config(), self.git, self.record.push_remote)
+        if found is None:
             problem = f"the remote {self.record.push_remote} is not on {self.forge.name}"
             raise ConflictError(
                 f"{problem}; name one as push_remote in .vincent/project.yaml", reason="not_github"
@@ -213,11 +205,10 @@ class Publisher:
     def _opening(self, wanted: Wording) -> Opening:
         task, base = self._workspace.task(), self.due_base()
         assert task.branch.base_sha
-        if base != self.record.target and not upstreams.fetch(
-            self.git, RemoteBranch(self.record.remote, base)
-        ):
-            upstreams.push(self.git, self._start_as_pushed(task), RemoteBranch(self.record.remote, base))
-        tracked = branches.commit(self.git, f"refs/remotes/{self.record.remote}/{self.record.target}")
+        below = RemoteBranch(self.record.remote, base)
+        if base != self.record.target and not upstreams.fetch(self.git, below):
+            upstreams.push(self.git, self._start_as_pushed(task), below)
+        tracked = branches.commit(self.git, self.target.tracking_ref)
         first = task.branch.base.intakes[0].history[-1] if task.branch.base else task.branch.base_sha
         template = wording.template(self.forge, self.git, tracked or first)
         return Opening(
@@ -234,7 +225,7 @@ class Publisher:
         return task.branch.base.intakes[0].via if task.branch.base else task.branch.base_sha or ""
 
     def _receipt(self) -> str:
-        """It is recorded before it is sent, so that it is known again after a crash."""
+        """The receipt. Its mark is stored before it is sent, so that it is known again after a crash."""
         receipt = wording.receipt(self._workspace.services.receipt_text(self._workspace.id))
         self.update(receipts=tuple(dict.fromkeys((*self.record.receipts, wording.mark_of(receipt)))))
         return receipt

@@ -10,19 +10,11 @@ from vincent.model.task import Task
 
 
 def digest(standing: Standing, below: Task | None) -> str:
-    """It changes whenever the step may have something new to do. Jobs that only make progress leave it."""
+    """A digest that changes whenever the step may have something new to do, but not as jobs progress."""
     pull, failed = standing.pull, [it.key for it in standing.jobs if it.state == "failed"]
-    facts = [
-        pull.state,
-        pull.head,
-        pull.base,
-        pull.draft,
-        pull.readiness,
-        standing.checks,
-        failed,
-        standing.review,
-    ]
-    facts += [it.key for it in standing.comments], below and (below.id, why_it_stays(below))
+    facts: list[object] = [pull.state, pull.head, pull.base, pull.draft, pull.readiness]
+    facts += standing.checks, failed, standing.review, [it.key for it in standing.comments]
+    facts.append(below and (below.id, why_it_stays(below)))
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24]
 
 

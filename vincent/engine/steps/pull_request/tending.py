@@ -123,11 +123,8 @@ class Tending:
         try:
             pull, _ = self._publisher.open(wanted)
         except RefusedError as error:
-            problem = (
-                f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request: "
-                f"{error}"
-            )
-            raise ReasonedError(Reason.PULL_REQUEST_FAILED, problem) from error
+            problem = f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request"
+            raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}: {error}") from error
         self._attempt.transcript.output("run", "stdout", [f"opened {pull.url}"])
         return False
 
@@ -141,10 +138,8 @@ class Tending:
     def _decorate(self, pull: Pull) -> None:
         if self._publisher.record.decorated or not (self._step.labels or self._step.reviewers):
             return
-        for add, names in (
-            (self._forge.label, self._step.labels),
-            (self._forge.ask_for_review, self._step.reviewers),
-        ):
+        forge, step = self._forge, self._step
+        for add, names in ((forge.label, step.labels), (forge.ask_for_review, step.reviewers)):
             try:
                 if names:
                     add(pull.number, names)

@@ -31,10 +31,8 @@ def receipt(written: str) -> str:
 
 def body(forge: Forge, task: Task, template: str, chosen: str | None, its_receipt: str) -> str:
     """The repository's template, the description, the receipt, and what closes the task's issue."""
-    closing = ""
-    if (
-        issue := task.github_issue
-    ) and task.lane:  # It is only a part of the work, and maybe on another forge.
+    closing, issue = "", task.github_issue
+    if issue and task.lane:  # It is only a part of the work, and maybe on another forge.
         closing = f"Part of {issue.url}"
     elif issue:
         closing = f"Closes {forge.present_path(issue.repo)}#{issue.number}"

@@ -12,6 +12,7 @@ from vincent.engine.steps.dispatch import perform
 from vincent.engine.steps.review import panel, prompts
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import content
+from vincent.git import trees
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.review import Panel, ReviewFinding
@@ -44,7 +45,7 @@ def _ask_panel(attempt: Attempt, step: ReviewStep) -> bool:
     job = attempt.job
     checkpoint = job.workspace.checkpoint("for_review", attempt.run_id)
     base = content.change(job.workspace, content.of(job.workspace, checkpoint)).start
-    if checkpoint.tree == job.worktree.run("rev-parse", f"{base}^{{tree}}"):
+    if checkpoint.tree == trees.of(job.worktree, base):
         attempt.outcome.summary = "nothing to review"
         with job.advancing() as tx:
             findings.PanelFindings(tx, job.task.id, checkpoint.tree).close_the_rest(None)

@@ -44,10 +44,8 @@ def ask_opinion(job: Job, step: ReviewerStep, index: int, question: OpinionReque
         return read
 
     resolved = resolve(step, job.choice, job.workflow, job.services.catalog())
-    asked = (
-        question.commit,
-        AgentChoice(**{key: chosen.value or None for key, chosen in vars(resolved).items()}),
-    )
+    choice = AgentChoice(**{key: chosen.value or None for key, chosen in vars(resolved).items()})
+    asked = question.commit, choice
     with job.store.read() as db:
         runs = job.history.runs(step, Place(index))
         others = [run.id for run in runs if (run.checkpoint_before, step_runs.choice_of(db, run.id)) != asked]

@@ -53,11 +53,10 @@ def review_by_panel(attempt: Attempt, step: ReviewStep, base: str, checkpoint: C
         "roster": "\n".join(blank.reviewer for blank in blank_votes),
     }
     with job.store.read() as db:
-        for last in reviews.panels(db, job.task.id)[-1:]:
-            if len(last.voters) == len(blank_votes) and all(
-                getattr(last, key) == it for key, it in subject.items()
-            ):
-                return last
+        last = next(reversed(reviews.panels(db, job.task.id)), None)
+    is_same = all(getattr(last, key, None) == it for key, it in subject.items())
+    if last and is_same and len(last.voters) == len(members):
+        return last
     # Not in the worktree, whose .gitattributes the change could use to hide its own diff.
     git = job.worktree.at(Path(job.project.path))
     rules, diff = prompts.rules(git, base, checkpoint.tree), prompts.patch(git, base, checkpoint.tree)
@@ -92,7 +91,6 @@ def review_by_panel(attempt: Attempt, step: ReviewStep, base: str, checkpoint: C
 
 
 def _blank_vote(job: Job, member: ReviewerStep) -> Vote:
-    """The blank vote of a reviewer."""
     resolved = resolve(member, job.choice, job.workflow, job.services.catalog())
     route = "/".join(filter(None, (resolved.agent.value, resolved.model.value)))
     name = f"{route} ({one_line(member.focus, 80)})" if member.focus else route
