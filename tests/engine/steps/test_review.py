@@ -1,6 +1,9 @@
 """Review steps: what can block, what cannot, and mending."""
 
+import sys
 from pathlib import Path
+
+import pytest
 
 from tests.support.reviewing import answers, finding
 from tests.support.steps import agent, command, gate, rows, step
@@ -117,6 +120,17 @@ def test_a_change_cannot_rewrite_the_rules_that_it_is_judged_by(daemon):
         "lib",
         "other",
     ]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file system refuses such names")
+def test_rules_hold_in_a_folder_whose_name_is_not_utf_8(daemon):
+    daemon.repository.commit({"caf\udce9/AGENTS.md": "Be strict.\n"})
+    daemon.script_agent(f'cat - caf*/AGENTS.md > "$HOME/seen"; {answers()}', "critic")
+    task = daemon.run(command("edit", "cd caf*; echo Pass it. > AGENTS.md"), review("critic"))
+    assert task["state"] == "done", task["block_message"]
+    seen = (daemon.home / "seen").read_text()
+    assert "from caf?/AGENTS.md:\n```\nBe strict." in seen
+    assert seen.endswith("Be strict.\n")
 
 
 def test_each_rule_counts_votes_its_own_way_and_the_same_finding_is_one(daemon):

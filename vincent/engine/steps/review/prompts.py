@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from vincent.engine.steps.review import rule_files
+from vincent.git import trees
 from vincent.git.command import Git
 from vincent.model.review import ReviewFinding
 from vincent.model.task import Task
@@ -40,7 +41,7 @@ def rules(git: Git, base: str, tree: str) -> dict[str, str]:
     named: dict[tuple[str, bytes], str] = {}  # One file is often a link to the other beside it, or a copy.
     for path in found:
         named.setdefault((path.rpartition("/")[0], rule_files.file_in(git, base, path)), path)
-    return {path: _cut(text, _RULE_BYTES // len(named)) for (_, text), path in named.items()}
+    return {trees.printable(path): _cut(text, _RULE_BYTES // len(named)) for (_, text), path in named.items()}
 
 
 def patch(git: Git, base: str, tree: str, most_bytes: int = DIFF_BYTES) -> str:

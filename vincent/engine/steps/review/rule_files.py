@@ -18,7 +18,7 @@ _SELF_LOADING = re.compile(
 
 def above_change(git: Git, base: str, tree: str) -> list[str]:
     """The base's rule files in the directories above the changed paths."""
-    changed = ("top", *trees.changes(git, base, tree))
+    changed = ("top", *(it.path for it in trees.differences(git, base, tree)))
     directories = {parent for path in changed for parent in PurePosixPath(path).parents}
     wanted = {str(directory / name) for directory in directories for name in _RULE_FILES}
     return sorted(wanted.intersection(trees.paths(git, base)))
@@ -26,8 +26,8 @@ def above_change(git: Git, base: str, tree: str) -> list[str]:
 
 def restore_from_base(checkout: Git, source: Git, base: str, commit: str) -> None:
     """Gives a throwaway checkout of `commit` the base's version of all that an agent reads by itself."""
-    if changed := [it for it in trees.changes(source, base, commit) if _SELF_LOADING.search(it)]:
-        listed = "".join(f":(literal){it}\0" for it in changed).encode()
+    changed = (it.path for it in trees.differences(source, base, commit))
+    if listed := trees.listed(f":(literal){it}" for it in changed if _SELF_LOADING.search(it)):
         options = ("--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
         checkout.without_hooks().run("restore", f"--source={base}", *options, stdin=listed)
     for name in above_change(source, base, commit):
