@@ -8,17 +8,19 @@ from vincent.engine.actions.hand_back import HandBack, HandingBack
 from vincent.engine.actions.target import ExpectedTree, Extras, Target
 from vincent.engine.tasks import naming, position
 from vincent.engine.tasks.requests import AgentRequest, Name
-from vincent.engine.tasks.rewriting import rewrite
+from vincent.engine.tasks.rewriting import rewrite, with_steps
 from vincent.engine.workspace import own_branch
 from vincent.git import branches
 from vincent.model.errors import InvalidError
 from vincent.model.reasons import Reason
 from vincent.model.records import AgentChoice
+from vincent.model.replies.actions import Additions
 from vincent.model.rules import max_bytes
 from vincent.model.states import Action
 from vincent.model.text import literal_template
 from vincent.model.units import KIB, MIB
 from vincent.store import step_runs, tasks
+from vincent.workflow.loading import to_text
 from vincent.workflow.resolution import overlay
 from vincent.workflow.schema import CommitStep, MergeStep, Step, walk
 
@@ -34,9 +36,9 @@ class Overrides(AgentRequest, HandBack):
 
 
 def retry(target: Target, overrides: Overrides) -> Extras:
-    task, services = target.task, target.services
+    task = target.task
     target.require_tree(overrides.expected_tree)
-    changes: dict[str, object] = {"quota_waived": True}
+    changes: dict[str, object] = {}
     text: str | None = None
     warnings: list[str] = []
     if task.block_reason is Reason.SETUP_FAILED and overrides.run_override:
@@ -49,13 +51,27 @@ def retry(target: Target, overrides: Overrides) -> Extras:
         text, warnings = _rewrite(target, overrides, changes)
     if overrides.branch_override not in ("", task.branch.name):
         changes |= _move_branch(target, overrides.branch_override)
-    handing_back = HandingBack(target, overrides)
-    with services.store.write() as tx:
-        added = handing_back.record(tx)
-        tasks.move(tx, task.id, Action.RETRY, retry_floor=step_runs.newest_id(tx, task.id), **changes)
-        if text:
-            tasks.set_snapshot(tx, task.id, text)
+    added = _queue(target, overrides, text, changes)
     return added | {"warnings": [*warnings, *added.get("warnings", ())]} if warnings else added
+
+
+def with_step(target: Target, step: Step) -> Additions:
+    """Retries the task, with `step` in place of the one that has its id."""
+    text = to_text(with_steps(target.workflow(), [step]))
+    if follow_up := target.task.follow_up:
+        return _queue(target, HandBack(), None, {"follow_up": replace(follow_up, workflow_yaml=text)})
+    return _queue(target, HandBack(), text, {})
+
+
+def _queue(target: Target, request: HandBack, snapshot: str | None, changes: dict[str, object]) -> Additions:
+    task, handing_back = target.task, HandingBack(target, request)
+    with target.store.write() as tx:
+        added = handing_back.record(tx)
+        floor = step_runs.newest_id(tx, task.id)
+        tasks.move(tx, task.id, Action.RETRY, retry_floor=floor, quota_waived=True, **changes)
+        if snapshot:
+            tasks.set_snapshot(tx, task.id, snapshot)
+    return added
 
 
 def _rewrite(
@@ -67,7 +83,7 @@ def _rewrite(
     """
     task, workflow = target.task, target.workflow()
     also: Sequence[Step] = ()
-    with target.services.store.read() as db:
+    with target.store.read() as db:
         blocked_run, edited = position.blocked_run(db, task), position.blocked_step(db, task, workflow)
     if overrides.message.strip() and isinstance(edited, CommitStep | MergeStep):
         rejected, edited = edited.message, replace(edited, message=literal_template(overrides.message))
@@ -94,10 +110,8 @@ def _rewrite(
         earlier=target.passed_steps() if task.follow_up else (),
         also=also,
     )
-    if task.progress.revising and overrides.choice != AgentChoice():
-        changes["revising"] = replace(
-            task.progress.revising, **vars(overlay(overrides.choice, task.progress.revising))
-        )
+    if (revising := task.progress.revising) and overrides.choice != AgentChoice():
+        changes["revising"] = replace(revising, **vars(overlay(overrides.choice, revising)))
     if task.follow_up:
         text = rewritten.text or task.follow_up.workflow_yaml
         changes["follow_up"] = replace(task.follow_up, workflow_yaml=text, **vars(rewritten.choice))
@@ -110,9 +124,8 @@ def _move_branch(target: Target, name: str) -> dict[str, object]:
     task, git = target.task, target.checkout()
     if not branches.is_legal(name):
         raise InvalidError(f"branch_override: {name!r} is not a legal branch name")
-    if obstacle := naming.Namer(target.services.store, target.project()).survey(
-        task.branch.base_branch, name, task.id
-    )[1]:
+    _, obstacle = naming.Namer(target.store, target.project()).survey(task.branch.base_branch, name, task.id)
+    if obstacle:
         raise InvalidError(f"branch_override: {obstacle}")
     present = task.worktree.made and target.services.paths.worktree(task.id).is_dir()
     if not own_branch.rename(git, task, name) and not present:

@@ -123,11 +123,8 @@ class Tending:
         try:
             pull, _ = self._publisher.open(wanted)
         except RefusedError as error:
-            problem = (
-                f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request: "
-                f"{error}"
-            )
-            raise ReasonedError(Reason.PULL_REQUEST_FAILED, problem) from error
+            problem = f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request"
+            raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}: {error}") from error
         self._attempt.transcript.output("run", "stdout", [f"opened {pull.url}"])
         return False
 
@@ -141,10 +138,8 @@ class Tending:
     def _decorate(self, pull: Pull) -> None:
         if self._publisher.record.decorated or not (self._step.labels or self._step.reviewers):
             return
-        for add, names in (
-            (self._forge.label, self._step.labels),
-            (self._forge.ask_for_review, self._step.reviewers),
-        ):
+        forge, step = self._forge, self._step
+        for add, names in ((forge.label, step.labels), (forge.ask_for_review, step.reviewers)):
             try:
                 if names:
                     add(pull.number, names)
@@ -189,12 +184,8 @@ class Tending:
 
     def _have_mended(self, error: ReasonedError) -> None:
         """Gives the agent a conflict or a red check. Raises whatever it cannot be given."""
-        mendable = error.reason in (Reason.MERGE_CONFLICT, Reason.CHECK_FAILED)
-        if (
-            not (mendable and self._step.fix)
-            or self._job.interrupt.reason
-            or self._feedback.is_with_the_agent()
-        ):
+        mendable = self._step.fix and error.reason in base_failures.MENDABLE
+        if not mendable or self._job.interrupt.reason or self._feedback.is_with_the_agent():
             raise error
         if self._rounds.used_up:
             raise ReasonedError(
