@@ -20,9 +20,14 @@ def test_a_random_walk_keeps_the_promises(tmp_path, seed, used):
     assert used <= set(features(walk(tmp_path / "site", seed, length=7)))
 
 
-@pytest.mark.parametrize(("scene", "fault"), [("push", "45:before:commit"), ("tend", "6:request:kill")])
-def test_a_fault_on_the_way_to_a_remote_keeps_the_promises(tmp_path, scene, fault):
-    sweeps.play(tmp_path / "site", scene, Fault.parse(fault))
+def test_a_commit_to_the_remote_just_before_a_push_keeps_the_promises(tmp_path):
+    sweeps.survey(tmp_path / "survey", "push")
+    (call,) = (it for it in tmp_path.glob("survey/home/faults/call-*") if "push" in it.read_text().split())
+    sweeps.play(tmp_path / "struck", "push", Fault(int(call.name.removeprefix("call-")), "before", "commit"))
+
+
+def test_a_kill_while_a_pull_request_is_tended_keeps_the_promises(tmp_path):
+    sweeps.play(tmp_path / "site", "tend", Fault(6, "request", "kill"))
 
 
 @pytest.mark.parametrize("scene", ["merge", "join", "undo", "archive", "sync"])

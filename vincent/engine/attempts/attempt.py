@@ -80,6 +80,13 @@ class Attempt:
     def forget_steers(self, texts: Collection[str]) -> None:
         self.steers = {key: text for key, text in self.steers.items() if text not in texts}
 
+    def say(self, *lines: str) -> None:
+        """Writes vincent's own lines to the transcript, as if the step had printed them."""
+        self.transcript.output("run", "stdout", lines)
+
+    def warn(self, warning: str) -> None:
+        self.transcript.note("warning", warning=warning)
+
     def note_start(self, choice: AgentChoice | None = None, **keys: object) -> None:
         about = {"task_id": self.job.task.id, "step_id": self.step.id, "attempt": self.number}
         self.transcript.note("step_started", **about, **vars(choice or AgentChoice()), **keys)
@@ -88,11 +95,14 @@ class Attempt:
     def opened(self, protocol: str | None = None, **columns: object) -> Iterator[None]:
         """Opens the attempt, and closes it with the outcome of the block.
 
-        An expected error in the block fails the attempt, and goes no further.
+        An expected error in the block fails the attempt, and goes no further. Only an agent's attempt has
+        `columns`, and it notes its start itself, once it has a prompt.
         """
         self._open(protocol, columns)
         with closing(self.transcript):
             try:
+                if not columns:
+                    self.note_start()
                 yield
             except Halt as halt:
                 if isinstance(halt, Requeue) and halt.waits_for:  # It has done what it can for now.

@@ -64,4 +64,4 @@ def _drop_additions(attempt: Attempt, check: Invocation, before: Checkpoint) -> 
     ):
         after, added = restoring.drop_additions(workspace, workspace.steady, before)
         told = f"left out what appeared during the check, which commit {after.sha[:12]} keeps"
-        attempt.transcript.output("run", "stdout", [f"{told}: {first_few(added)}"])
+        attempt.say(f"{told}: {first_few(added)}")

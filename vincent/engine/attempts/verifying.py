@@ -70,7 +70,7 @@ def _store(attempt: Attempt, run: _Run, before: str, after: str) -> None:
     changes = trees.changes(git, before, after)
     if deleted := [path for path, how in changes.items() if how == "D"]:
         kept = f"`vincent task checkpoints {job.task.id}` lists the checkpoint from before it"
-        attempt.transcript.note("warning", warning=f"the check deleted {first_few(deleted)}; {kept}")
+        attempt.warn(f"the check deleted {first_few(deleted)}; {kept}")
     # Beside other members, a new file may be a sibling's, which the command never saw.
     harmless = set() if place.group and place.group.kind == "parallel" else {"A"}
     with job.store.read() as db:

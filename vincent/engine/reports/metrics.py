@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from vincent.engine.tasks import samples
+from vincent.git import trees
 from vincent.git.command import Git
 from vincent.model import shapes
 from vincent.model.replies.automation import MetricReply, SampleReply
@@ -35,7 +36,7 @@ def of_task(db: Reader, git: Git, task: Task, tree: str | None) -> Iterator[Metr
                 "target": loop.metric.target,
                 "baseline": taken[0].value or 0,
                 "best": best.value or 0,
-                "is_current": tree is not None and tree == git.ask("rev-parse", f"{best.commit}^{{tree}}"),
+                "is_current": tree is not None and tree == trees.of_if_kept(git, best.commit),
                 "samples": [
                     cast(SampleReply, {"run_id": run.id, **shapes.to_data(it, defaults=True)})
                     for run, it in zip(own, taken, strict=True)

@@ -10,7 +10,7 @@ from vincent.engine.reports import proof
 from vincent.engine.workspace import by_person, content
 from vincent.engine.workspace.content import Content
 from vincent.engine.workspace.files import Workspace
-from vincent.git import diffs
+from vincent.git import trees
 from vincent.model.errors import ConflictError
 from vincent.model.proof import Lines
 from vincent.model.text import unquoted_name
@@ -29,10 +29,10 @@ def write_patch(
     change = content.change(workspace, now := content.now(workspace, untracked=untracked or since_review))
     start = by_person.as_reviewed(workspace, now) if since_review else change.start
     if not (untested := untested_lines(workspace, now) if marked else []):
-        diffs.write_diff(change.git, start, change.tree, out)
+        trees.write_patch(change.git, start, change.tree, out)
         return change.tree
     with tempfile.TemporaryFile(dir=workspace.services.paths.data_dir) as plain:
-        diffs.write_diff(change.git, start, change.tree, plain)
+        trees.write_patch(change.git, start, change.tree, plain)
         plain.seek(0)
         out.writelines(_with_marks(plain, untested))
     return change.tree
@@ -74,4 +74,4 @@ def write_attempt_patch(workspace: Workspace, run_id: int, out: IO[bytes]) -> No
     if not (kept and run.checkpoint_before and after):
         message = f"step run {run.id} has no checkpoints; only agent attempts and checks take them"
         raise ConflictError(message, reason="no_checkpoint")
-    diffs.write_diff(workspace.checkout(), run.checkpoint_before, after, out)
+    trees.write_patch(workspace.checkout(), run.checkpoint_before, after, out)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from vincent.engine.evidence import proofs, required_checks
 from vincent.engine.evidence.anchors import Anchors
 from vincent.engine.workspace import content
+from vincent.engine.workspace.content import Content
 from vincent.engine.workspace.files import Workspace
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
@@ -15,13 +16,13 @@ from vincent.store import proofs as stored
 from vincent.store import tasks
 
 
-def latest(workspace: Workspace) -> ProofReply | None:
-    """The last proof of the task's present change, or else its last proof."""
+def latest(workspace: Workspace, now: Content | None = None) -> ProofReply | None:
+    """The last proof of the task's present change, or else its last proof. `now` is its content, if known."""
     with workspace.store.read() as db:
         made = stored.of_task(db, workspace.id)
     if not made:
         return None
-    current, tree = _current(workspace, made)
+    current, tree = _current(workspace, made, now)
     proof, settings = current or made[-1], workspace.task().settings.commands.proof
     with suppress(ReasonedError):
         settings = required_checks.project_commands(workspace).proof
@@ -69,11 +70,11 @@ def untested(workspace: Workspace, proof: Proof, tree: str | None) -> list[Lines
     return placed
 
 
-def _current(workspace: Workspace, made: list[Proof]) -> tuple[Proof | None, str | None]:
+def _current(workspace: Workspace, made: list[Proof], now: Content | None) -> tuple[Proof | None, str | None]:
     """The last proof of the present change, and the present tree."""
     if not workspace.task().archived_from:
         with suppress(ReasonedError):
-            if tree := content.end_tree(workspace, now := content.now(workspace)):
+            if tree := content.end_tree(workspace, now := now or content.now(workspace)):
                 current = proofs.current(workspace, now)
                 return current, tree if current else None
             return None, None

@@ -5,7 +5,7 @@ from contextlib import suppress
 from vincent.engine.evidence import contributors, verification
 from vincent.engine.reports import metrics, proof, receipt_text, review
 from vincent.engine.services import Services
-from vincent.engine.workspace import content, left_out
+from vincent.engine.workspace import by_person, content, left_out
 from vincent.engine.workspace.files import Workspace
 from vincent.git import trees
 from vincent.git.command import Git, GitError
@@ -28,7 +28,8 @@ from vincent.store import comparisons, documents, step_runs, tasks, verification
 
 def receipt(services: Services, task: Task) -> ReceiptReply:
     workspace = Workspace(services, task)
-    tree, checkout = content.end_tree(workspace), workspace.checkout()
+    now = None if task.archived_from else by_person.files_now(workspace)
+    tree, checkout = content.end_tree(workspace, now), workspace.checkout()
     with services.store.read() as db:
         runs, used = verifications.of_task(db, task.id), step_runs.used_by_tree(db, task.id)
         family = [documents.task(db, services.paths, it.id) for it in (task, *tasks.descendants(db, task.id))]
@@ -48,7 +49,7 @@ def receipt(services: Services, task: Task) -> ReceiptReply:
         "changed_since_check": _changed_since(checkout, latest[-1], tree) if verdict == "unverified" else [],
         "test_only": bool(test_only),
         "test_only_paths": test_only,
-        "proof": proof.latest(workspace),
+        "proof": proof.latest(workspace, now),
         "review": overview if overview["panels"] or overview["findings"] else None,
         "comparison": shapes.to_data(comparison, defaults=True),
         "metrics": measured,
@@ -73,7 +74,7 @@ def _merged_with_more(git: Git, task: Task) -> bool:
     landed, pull = task.merge.landed, task.pull_request
     if not (landed and landed.remote and pull and pull.state == "merged") or landed.carried_by:
         return False
-    return len({git.ask("rev-parse", f"{it}^{{tree}}") for it in (landed.sha, landed.tip)}) > 1
+    return trees.of_if_kept(git, landed.sha) != trees.of_if_kept(git, landed.tip)
 
 
 def left_behind(workspace: Workspace, tree: str | None) -> LeftBehind:

@@ -41,7 +41,7 @@ def check_and_commit(attempt: Attempt) -> None:
     if committer := _last_commit([it for it in walk(steps) if not any(it is other for other in ahead)]):
         made = committing.commit(job.workspace, _message(attempt, committer))
         if made:
-            attempt.transcript.output("run", "stdout", [f"committed {made.sha[:12]}"])
+            attempt.say(f"committed {made.sha[:12]}")
         if made and made.rewritten:
             checks.pass_all(attempt, wanted)
 

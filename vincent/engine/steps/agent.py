@@ -72,7 +72,6 @@ def work(step: AgentStep, job: Job, place: Place, own_run: AgentRun | None = Non
             _attempt(attempt, step, own_run)
             continue
         with attempt.opened():
-            attempt.note_start()
             attempt.outcome.summary = attempt.outcome.result = attempt.stands_on
             typed_results.carry_over(attempt, step)
             if own_run and own_run.for_steers:
@@ -156,7 +155,7 @@ def _takes_steers(job: Job, step: AgentStep, own_run: AgentRun | None) -> bool:
 
 def _changes_put_back(attempt: Attempt) -> AbstractContextManager[None]:
     def tell(what: str) -> None:
-        attempt.transcript.note("warning", warning=f"the step is read-only, and {what}")
+        attempt.warn(f"the step is read-only, and {what}")
 
     return read_only.kept_as_it_is(attempt.job.workspace, tell)
 
@@ -188,7 +187,7 @@ def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | 
     if ending.failure is Reason.COST_LIMIT and share and share.partial and cost:
         raise Requeue
     if capped and cost is None and ending.failure is None:
-        attempt.transcript.note("warning", warning=budget.unpriced_warning(agent.name))
+        attempt.warn(budget.unpriced_warning(agent.name))
 
 
 def _mode(step: AgentStep, job: Job, read_only_agent: Agent | None) -> PermissionMode:

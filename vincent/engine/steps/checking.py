@@ -34,7 +34,6 @@ def run(job: Job, asked: Checking) -> None:
         job, _step(), Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
     ):
         with attempt.opened():
-            attempt.note_start()
             checks.pass_all(attempt, wanted := required_checks.all_so_far(job.workspace, with_project=True))
             attempt.outcome.summary = f"passed: {abridged('; '.join(it.text for it in wanted), 1000)}"
 

@@ -14,7 +14,6 @@ from vincent.workflow.schema import CommandStep
 def _perform(step: CommandStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             command, check = shell.command_of(attempt, step), shell.check_of(attempt, step)
             if step.verify:
                 with verifying.recorded(attempt, command, "run"):

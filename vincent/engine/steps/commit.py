@@ -16,11 +16,10 @@ from vincent.workflow.schema import CommitStep, MergeStep
 def _perform(step: CommitStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             made = committing.commit(job.workspace, chosen_message(attempt, step) or job.task.title)
             attempt.outcome.result = made.sha if made else ""
             attempt.outcome.summary = f"committed {made.sha[:12]}" if made else "nothing to commit"
-            attempt.transcript.output("run", "stdout", [attempt.outcome.summary])
+            attempt.say(attempt.outcome.summary)
             _check_again(attempt, rewritten=bool(made and made.rewritten))
 
 

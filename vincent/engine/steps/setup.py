@@ -40,13 +40,12 @@ def run_setup(job: Job, command: str, place: Place) -> None:
     step = setup_step(command)
     for attempt in attempts(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             _run_once(attempt, step)
 
 
 def _run_once(attempt: Attempt, step: CommandStep) -> None:
     def tell(what: str) -> None:
-        attempt.transcript.note("warning", warning=f"the setup {what}")
+        attempt.warn(f"the setup {what}")
 
     workspace = attempt.job.workspace
     before = workspace.checkpoint(Checkpoint.UNLISTED)

@@ -22,7 +22,6 @@ from vincent.workflow.schema import SyncStep
 def _perform(step: SyncStep, job: Job, place: Place) -> None:
     for attempt in base_failures.attempts_with_fixes(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             starting_point.keep(attempt)
             _sync(attempt, step)
 
@@ -45,7 +44,7 @@ def _sync(attempt: Attempt, step: SyncStep) -> None:
         lines.append(
             f"its files are now without the commits that only your local base has: {first_few(local)}"
         )
-    attempt.transcript.output("run", "stdout", lines)
+    attempt.say(*lines)
     checks.pass_all(attempt, required_checks.all_so_far(workspace, with_project=True))
     committing.commit(workspace, message)
 

@@ -38,7 +38,6 @@ def _perform(step: FanOutStep, job: Job, place: Place) -> None:
                 ) from error
             raise AwaitLanes
         with attempt.opened():
-            attempt.note_start()
             _join(attempt, step, lanes)
 
 
@@ -66,7 +65,7 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
         joining.merge(attempt, merger, lane, tip)
     with job.store.read() as db:
         alone = [fate(db, it) for it in lanes if not it.lands_with_parent]
-    attempt.transcript.output("run", "stdout", alone)
+    attempt.say(*alone)
     if step.merge.strategy == "rank":
         with job.store.write() as tx:
             verifications.adopt(
@@ -97,7 +96,7 @@ def _best(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> list[tuple[T
     comparison = ranking.compare(attempt, step, lanes)
     if comparison.winner is None:
         raise _failure(attempt, lanes, f"no lane can win: {comparison.rationale}")
-    attempt.transcript.output("run", "stdout", [comparison.rationale])
+    attempt.say(comparison.rationale)
     return [(lane, comparison.ranking[0].tip) for lane in lanes if lane.id == comparison.winner]
 
 

@@ -45,7 +45,7 @@ def merge(attempt: Attempt, merger: Merger, lane: Task, tip: str | None) -> None
         change = _change_of(job, lane, tip)
         submodules.copy_conflicting(job.worktree, change.start, tip)
         merger.merge(change, f"Merge lane '{lane.lane_id}' of task {lane.id}")
-    attempt.transcript.output("run", "stdout", [f"merged lane {lane.lane_id} (task {lane.id})"])
+    attempt.say(f"merged lane {lane.lane_id} (task {lane.id})")
 
 
 def _change_of(job: Job, lane: Task, tip: str) -> Other:

@@ -21,7 +21,6 @@ def take_in(job: Job) -> None:
         return
     for attempt in attempts(job, position.needs_step(), Place(0, aside=True)):
         with attempt.opened():
-            attempt.note_start()
             merger = conflicts.Merger(attempt, task.settings.commit_message, _resolver(job))
             merger.commit_pending(f"{task.title}\n\nBefore its lanes merge.")
             tips = [(lane, joining.tip_of(job, lane)) for lane in joining.in_order(job, needed)]

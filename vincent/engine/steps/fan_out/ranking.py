@@ -127,7 +127,7 @@ def _judge(attempt: Attempt, step: FanOutStep, lanes: Sequence[Task]) -> tuple[l
         return order, one_line(answer["rationale"].text, 2000)
 
     for judge in reviewers_of(step):
-        start, share = job.worktree.run("rev-parse", "HEAD"), prompts.DIFF_BYTES // len(lanes)
+        start, share = branches.head(job.worktree), prompts.DIFF_BYTES // len(lanes)
         diffs = {
             name: prompts.patch(job.workspace.checkout(), start, f"refs/heads/{lane.branch.name}", share)
             for name, lane in zip(names, lanes, strict=True)

@@ -119,7 +119,6 @@ class Improving:
         place = Place(self._place.index, loop=iteration, aside=self._place.aside)
         for attempt in attempts(self._job, self._step, place):
             with attempt.opened():
-                attempt.note_start()
                 self._measure_and_decide(attempt, failure)
         self._recall(iteration.index)
 
@@ -162,11 +161,7 @@ class Improving:
 
     def _measure(self, attempt: Attempt, unit: str) -> tuple[tuple[float, ...], str]:
         command, values = shell.command_of(attempt, self._step), []
-
-        def tell(what: str) -> None:
-            attempt.transcript.note("warning", warning=what)
-
-        with measuring.files_unchanged(self._job.workspace, tell):
+        with measuring.files_unchanged(self._job.workspace, attempt.warn):
             for _ in range(self._metric.samples):
                 shell.run_command(attempt, command)
                 value, unit = metrics.last_number(attempt.outcome.result, unit)

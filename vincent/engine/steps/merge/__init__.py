@@ -46,11 +46,10 @@ def _perform(step: MergeStep, job: Job, place: Place) -> None:
         job.workspace.upstream = upstream.tracking_ref if upstream else None
         turn = Turn(attempt, step, upstream.tracking_ref if upstream else f"refs/heads/{into}")
         turn.wait()
-        with attempt.opened():
-            attempt.note_start()
-            # The merge of a task that was cancelled, and has left the queue, may still be landing.
-            with job.worktree.at(job.workspace.checkout().path).exclusive(f"merging into {into}"):
-                _Merge(attempt, step, turn, into, upstream).run()
+        checkout = job.worktree.at(job.workspace.checkout().path)
+        # The merge of a task that was cancelled, and has left the queue, may still be landing.
+        with attempt.opened(), checkout.exclusive(f"merging into {into}"):
+            _Merge(attempt, step, turn, into, upstream).run()
     with job.store.write(sync=False) as tx:
         merge_queue.leave(tx, job.task)
 
@@ -194,9 +193,7 @@ class _Merge:
         along = "".join(f", with task {it.task_id}" for it in self._carries)
         unchecked = "" if landed.checked else ", with no check to run"
         if self._upstream and (why := landing.follow_upstream(self._workspace, landed)):
-            self._attempt.transcript.note(
-                "warning", warning=f"your own {landed.into} was not moved along: {why}"
-            )
+            self._attempt.warn(f"your own {landed.into} was not moved along: {why}")
         self._say(
             f"merged into {landed.remote or landed.into} as {landed.sha[:12]}{along}{unchecked}", landed.sha
         )
@@ -219,9 +216,8 @@ class _Merge:
             lines += (
                 f"warning: {it}" for it in comments.unheeded(db, self._job.task, Anchors(self._git, tree))
             )
-        if lines:
-            self._attempt.transcript.output("run", "stdout", lines)
+        self._attempt.say(*lines)
 
     def _say(self, summary: str, result: str = "") -> None:
         self._attempt.outcome.summary, self._attempt.outcome.result = summary, result
-        self._attempt.transcript.output("run", "stdout", [summary])
+        self._attempt.say(summary)

@@ -80,7 +80,7 @@ class MergeChecks:
                     tx, self._key(it.check, required), it.duration_s, invocation=it.check, **seen, **outcome
                 )
         told = f"the checks passed on exactly this tree in run {ahead.run_id}, while it waited for its turn"
-        self._attempt.transcript.output("run", "stdout", [told])
+        self._attempt.say(told)
 
     def _key(self, check: Invocation, required: Required) -> str:
         if check == required.project_check:
@@ -108,7 +108,7 @@ class MergeChecks:
         change = "the base came in" if base != self._set_up_for[0] else "the setup changed"
         self._set_up_for = base, command
         told = f"the check failed after {change}, so the project's setup runs again"
-        self._attempt.transcript.output("run", "stdout", [told])
+        self._attempt.say(told)
         try:
             setup.run_setup(
                 job, command, Place(self._attempt.place.index, since=job.history.newest_id, aside=True)

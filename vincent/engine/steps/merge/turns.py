@@ -121,15 +121,11 @@ class Turn:
             return EntryState.CHECKED
         ids = ", ".join(str(it.task_id) for it in ahead if it.state is not EntryState.FAILING) or "the base"
         step = TrialStep(id="__queue", name=f"check on top of {ids}", run="", allow_failure=True)
-        attempt, state = (
-            Attempt(job, step, replace(self._attempt.place, aside=True), True),
-            EntryState.CHECKED,
-        )
-        with attempt.opened():
-            attempt.note_start()
-            with other_tree.checked_out(job.workspace, tree) as files:
-                state = self._run_each(attempt, due, tree, files)
-        return state
+        attempt = Attempt(job, step, replace(self._attempt.place, aside=True), last_try=True)
+        state = EntryState.CHECKED  # This stands if the attempt fails, and the merge then runs the checks.
+        with attempt.opened(), other_tree.checked_out(job.workspace, tree) as files:
+            state = self._run_each(attempt, due, tree, files)
+        return state  # noqa: RET504
 
     def _run_each(
         self, attempt: Attempt, due: Sequence[Invocation], tree: str, files: other_tree.OtherTree

@@ -43,7 +43,6 @@ _WHAT_TO_DO: dict[Verdict, str] = {
 def _perform(step: ProveStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             _prove(attempt, step)
 
 
@@ -62,7 +61,7 @@ def _prove(attempt: Attempt, step: ProveStep) -> None:
         if proof.accepted or proof.found.verdict in accepted:
             return
         if proof.found.verdict == "tests_changed":
-            attempt.transcript.output("run", "stdout", proof.found.evidence.partition("\n\n")[0].split("\n"))
+            attempt.say(*proof.found.evidence.partition("\n\n")[0].split("\n"))
         if rounds.used_up:
             raise ReasonedError(
                 Reason.NOT_PROVEN, f"the verdict is {proof.found.verdict}. {proof.found.summary}"

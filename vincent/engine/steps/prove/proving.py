@@ -79,7 +79,7 @@ class _Proving:
         digest = proofs.digest(change.git, change.start, change.tree)
         with job.advancing(sync=True) as tx:
             proof = stored.insert(tx, job.task, attempt.run_id, change.tree, digest, self._basis, found)
-        attempt.transcript.output("run", "stdout", [f"{found.verdict}: {found.summary}"])
+        attempt.say(f"{found.verdict}: {found.summary}")
         attempt.outcome.result, attempt.outcome.summary = found.verdict, f"{found.verdict}: {found.summary}"
         return proof
 

@@ -87,7 +87,6 @@ class Trials:
         attempt, began = self._attempt(job, name, label or name.replace("_", " ")), time.monotonic()
         outcome: TrialOutcome = "unavailable"
         with attempt.opened():
-            attempt.note_start()
             try:
                 outcome = self._run_checks(attempt, began + timeout if timeout else None)
             finally:
@@ -145,7 +144,6 @@ class Trials:
     def _set_up(self, attempt: Attempt) -> None:
         assert isinstance(attempt.step, TrialStep)
         with attempt.opened():
-            attempt.note_start()
             shell.run_command(attempt, shell.command_of(attempt, attempt.step))
             attempt.outcome.result, attempt.outcome.summary = "", "done"
         if failure := attempt.job.history.runs(attempt.step, attempt.place)[-1].failure_message:
@@ -158,7 +156,7 @@ class Trials:
         if self._commands.teardown.strip() and job.interrupt.reason is not Reason.INTERRUPTED:
             processes = ProcessTree(new_marker())
             if problem := teardown.tear_down(job.services, job.project, job.task, processes, job.worktree):
-                self._parent.transcript.note("warning", warning=f"after the trials, {problem}")
+                self._parent.warn(f"after the trials, {problem}")
         for run in job.history.runs(setup.step, setup.place)[setup.number - 1 :]:
             job.processes.stop(GRACE[job.interrupt.reason], run.id)
 

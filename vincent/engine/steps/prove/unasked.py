@@ -61,7 +61,6 @@ def as_a_row(job: Job, make: Callable[[Attempt], Proof]) -> Proof | None:
     step = ProveStep(id=position.PROVE, name="proof")
     attempt = Attempt(job, step, Place(job.workspace.task().progress.current_step, aside=True), last_try=True)
     with attempt.opened():
-        attempt.note_start()
         return make(attempt)
     return None
 

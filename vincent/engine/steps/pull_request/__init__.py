@@ -25,7 +25,6 @@ _FIRST_WAIT, _LONGEST_WAIT = 5.0, 15  # In seconds, and in poll intervals.
 def _perform(step: PullRequestStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             try:
                 _tend(attempt, step)
             except ReasonedError:

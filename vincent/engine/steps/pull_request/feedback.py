@@ -88,9 +88,7 @@ class Feedback:
                 if not _answered(standing).issuperset(digests):
                     self._forge.reply(standing.pull.number, thread, f"{answer}\n\n{mark}")
             except RefusedError as error:  # The thread may be gone, or locked.
-                self._attempt.transcript.note(
-                    "warning", warning=f"{self._forge.name} refused a reply: {error}"
-                )
+                self._attempt.warn(f"{self._forge.name} refused a reply: {error}")
             self._advance(notes, NoteState.CLOSED)
 
     def _are_rounds_spent(self) -> bool:

@@ -114,7 +114,7 @@ class Tending:
             return self._say("nothing to propose: the task has changed nothing", "")
         self._branch.shed_dropped_base(tip)
         for warning in self._publisher.warnings():
-            self._warn(warning)
+            self._attempt.warn(warning)
         self._branch.publish()
         step, render = self._step, self._attempt.render
         wanted = Wording(
@@ -125,14 +125,14 @@ class Tending:
         except RefusedError as error:
             problem = f"{self._publisher.branch} is pushed, but {self._forge.name} refused the pull request"
             raise ReasonedError(Reason.PULL_REQUEST_FAILED, f"{problem}: {error}") from error
-        self._attempt.transcript.output("run", "stdout", [f"opened {pull.url}"])
+        self._attempt.say(f"opened {pull.url}")
         return False
 
     def _describe(self, pull: Pull) -> None:
         try:
             self._publisher.describe(pull)
         except RefusedError as error:  # It may be someone else's, which only they can edit.
-            self._warn(f"the receipt in its body is out of date: {error}")
+            self._attempt.warn(f"the receipt in its body is out of date: {error}")
             self._publisher.update(described=self._publisher.record.pushed)
 
     def _decorate(self, pull: Pull) -> None:
@@ -144,7 +144,7 @@ class Tending:
                 if names:
                     add(pull.number, names)
             except RefusedError as error:
-                self._warn(f"{self._forge.name} did not take all of {', '.join(names)}: {error}")
+                self._attempt.warn(f"{self._forge.name} did not take all of {', '.join(names)}: {error}")
         self._publisher.update(decorated=True)
 
     def _retarget(self, pull: Pull, tip: str) -> bool:
@@ -174,12 +174,14 @@ class Tending:
             if self._job.history.visit:  # A machine comes back with more work, and reads no warning.
                 self._publisher.start_another()
                 return False
-            self._warn(
+            self._attempt.warn(
                 "it was merged without the task's latest work; "
                 f"`vincent task pr {workspace.id}` proposes that"
             )
         if trees.of(git, landed.sha) != trees.of(git, landed.tip):
-            self._warn(f"{self._forge.name} merged it with commits that the task's own checks did not see")
+            self._attempt.warn(
+                f"{self._forge.name} merged it with commits that the task's own checks did not see"
+            )
         return self._say(f"merged into {landed.remote} as {landed.sha[:12]}: {pull.url}")
 
     def _have_mended(self, error: ReasonedError) -> None:
@@ -201,11 +203,8 @@ class Tending:
             )
             self._rounds.send(prompt, prompts.about(self._job.task))
 
-    def _warn(self, warning: str) -> None:
-        self._attempt.transcript.note("warning", warning=warning)
-
     def _say(self, summary: str, result: str | None = None) -> bool:
         outcome = self._attempt.outcome
         outcome.summary, outcome.result = summary, self._publisher.record.url if result is None else result
-        self._attempt.transcript.output("run", "stdout", [summary])
+        self._attempt.say(summary)
         return True

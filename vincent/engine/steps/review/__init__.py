@@ -24,7 +24,6 @@ from vincent.workflow.schema import ReviewStep
 def _perform(step: ReviewStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         with attempt.opened():
-            attempt.note_start()
             _review(attempt, step)
 
 
@@ -74,5 +73,5 @@ def _report(attempt: Attempt, held_panel: Panel, found: list[ReviewFinding]) -> 
         for it in found
         if it.resolution is None
     ]
-    attempt.transcript.output("run", "stdout", lines)
+    attempt.say(*lines)
     attempt.outcome.summary = attempt.outcome.result = "\n".join(lines)
