@@ -1,5 +1,6 @@
 """Packs vincent and its pure-Python dependencies into one file. The same tree gives the same bytes."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,11 +8,13 @@ import sys
 import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
+from zipfile import ZipFile
 
 from stamping import stamp
 
 ROOT = Path(__file__).resolve().parent.parent
 _PACKED = (".py", ".sql", ".yaml", ".html", ".js", ".css", ".svg", ".webmanifest")
+_INTERPRETER = "/usr/bin/env -S python3 -I"  # -I keeps a user's PYTHONPATH from shadowing what is packed.
 _EPOCH = 315532800  # 1980, the earliest time that a zip file can hold.
 
 
@@ -25,9 +28,9 @@ def pack(target: Path) -> None:
         (site / "vincent/stamp.py").write_text(stamp(ROOT), "utf-8")
         for path in site.rglob("*"):
             path.chmod(0o755 if path.is_dir() else 0o644)
-        # -I keeps a user's PYTHONPATH from shadowing what is packed here. Modules are compiled as they
-        # are imported: from Python 3.12, --compile-pyc leaves two processes that hold a daemon's pipe open.
-        options = ["--reproducible", "--python=/usr/bin/env -S python3 -I"]
+        # Modules are compiled as they are imported: from Python 3.12, --compile-pyc leaves two processes
+        # that hold a daemon's pipe open.
+        options = ["--reproducible", f"--python={_INTERPRETER}"]
         subprocess.run(
             [
                 sys.executable,
@@ -44,8 +47,22 @@ def pack(target: Path) -> None:
             env=os.environ | {"SOURCE_DATE_EPOCH": str(_EPOCH)},
             check=True,
         )
+        _replace_main(archive)
         archive.chmod(0o755)
         archive.replace(target)
+
+
+def _replace_main(archive: Path) -> None:
+    """Puts zipapp_main.py in the place of shiv's `__main__.py`."""
+    with ZipFile(archive) as packed:
+        members = {member: packed.read(member) for member in packed.infolist()}
+        build_id = json.loads(packed.read("environment.json"))["build_id"]
+        main = (ROOT / "scripts/zipapp_main.py").read_text("utf-8")
+        members[packed.getinfo("__main__.py")] = main.replace('ID = ""', f'ID = "{build_id}"').encode()
+    archive.write_text(f"#!{_INTERPRETER}\n", "utf-8")
+    with ZipFile(archive, "a") as repacked:
+        for member, content in members.items():
+            repacked.writestr(member, content)
 
 
 def _files() -> dict[Path, Path]:

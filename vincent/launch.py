@@ -9,10 +9,9 @@ OLDEST_PYTHON = (3, 11)
 def main() -> None:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"vincent: needs Python 3.11 or newer, and {sys.executable} is {sys.version.split()[0]}")
-    # Modules are never garbage. Not searching them saves a short command a tenth of its time.
+    # Modules are never garbage, and not searching them saves a short command a tenth of its time.
+    # `run` turns the collector on again once the command has loaded.
     gc.disable()
     from vincent.cli.main import run
 
-    gc.freeze()
-    gc.enable()
     sys.exit(run(sys.argv[1:]))

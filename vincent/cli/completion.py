@@ -121,7 +121,9 @@ def candidates(client: Client, before: list[str], word: str) -> Candidates | Non
 
 def _within(client: Client, verb: Verb, rest: list[str], word: str) -> Candidates | None:
     options = [it for it in (*verb.arguments, *_EVERYWHERE) if it.is_option]
-    takes_value = {name: it for it in options if not it.switch for name in (it.name, it.short) if name}
+    takes_value = {
+        name: it for it in options if not it.switch for name in (it.name, it.short, it.alias) if name
+    }
     positionals = _positionals(verb)
     expected = next(positionals, None)
     awaited: Argument | None = None

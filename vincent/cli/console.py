@@ -85,6 +85,26 @@ class Console:
         return typed.strip()
 
 
+class QuietConsole(Console):
+    """For `--quiet`: prints only warnings and errors, so that cron mails only when something is wrong."""
+
+    def answer(self, data: object, lines: Iterable[Line]) -> None:
+        pass
+
+    def show(self, lines: Iterable[Line]) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        pass
+
+
+class Aside(Console):
+    """Shows on stderr what would be the answer of another command."""
+
+    def show(self, lines: Iterable[Line]) -> None:
+        self.tell(lines)
+
+
 def _write(stream: TextIO, lines: Iterable[Line]) -> None:
     coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     for line in lines:

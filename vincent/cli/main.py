@@ -1,13 +1,15 @@
 """Runs one command, and turns every way that it can end into a message and an exit code."""
 
+import gc
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 
 from vincent.cli import parsing
 from vincent.cli.console import Console
-from vincent.cli.performing import perform
-from vincent.cli.verbs.program import Program
+from vincent.cli.program import Program
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.table import Command
 from vincent.model.errors import VincentError
@@ -22,7 +24,10 @@ def run(argv: list[str]) -> int:
             stream.reconfigure(errors="replace")
     console = Console()
     try:
-        return _dispatch(console, argv)
+        command = _load(console, argv)
+        gc.freeze()  # `launch` has held the collector back while modules loaded.
+        gc.enable()
+        return command()
     except BrokenPipeError:
         # Python flushes it once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -45,19 +50,26 @@ def run(argv: list[str]) -> int:
         return FAILED
 
 
-def _dispatch(console: Console, argv: list[str]) -> int:
+def _load(console: Console, argv: list[str]) -> Callable[[], int]:
+    """Imports what the command line asks for, and nothing else. Gives the function that runs it."""
     if not argv and sys.stdin.isatty() and sys.stdout.isatty():
-        from vincent.tui import loop  # Slow to import, and no other command needs it.
+        from vincent.tui import loop
 
-        return loop.run(Paths())
+        return partial(loop.run, Paths())
     verb, words = parsing.choose(argv)
     if isinstance(verb, str):
-        console.show(parsing.overview(verb))
-        return 0
+        return partial(_show_overview, console, verb)
     values = parsing.parse(verb, words)
     console.as_json = values["json"]
     client = Client(Paths(values.get("config_dir"), values.get("data_dir")), console.note)
-    if isinstance(verb, Command):
-        return perform(verb, client, console, values)
-    assert isinstance(verb, Program)
-    return verb.load()(client, console, values)
+    if isinstance(verb, Program):
+        return partial(verb.load(), client, console, values)
+    from vincent.cli.performing import perform
+
+    assert isinstance(verb, Command)
+    return partial(perform, verb, client, console, values)
+
+
+def _show_overview(console: Console, group: str) -> int:
+    console.show(parsing.overview(group))
+    return 0

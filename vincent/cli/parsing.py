@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import re
 from collections.abc import Callable
+from functools import partial
 
-from vincent.cli.verbs import ALIASES, GROUPS, VERBS
-from vincent.cli.verbs.sections import sections
+from vincent.cli.program import AGENT, DAEMON
 from vincent.client.table import ID, Argument, Verb
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model.errors import InvalidError
@@ -24,6 +24,15 @@ _HELP = ("-h", "--help")
 
 def choose(argv: list[str]) -> tuple[Verb | str, list[str]]:
     """The verb and the words that are left for it; or the name of a group, "" for the top, to list."""
+    for verb in (DAEMON, AGENT):
+        if argv[:1] == [verb.path] and all(it.startswith("-") and it not in _HELP for it in argv[1:2]):
+            return verb, argv[1:]
+    return _look_up(argv)
+
+
+def _look_up(argv: list[str]) -> tuple[Verb | str, list[str]]:
+    from vincent.cli.verbs import ALIASES, GROUPS, VERBS  # This loads every command and its view.
+
     if argv[:1] == ["--json"] and len(argv) > 1:
         chosen, rest = choose(argv[1:])
         return chosen, ["--json", *rest]
@@ -32,19 +41,23 @@ def choose(argv: list[str]) -> tuple[Verb | str, list[str]]:
     first, second = (ALIASES.get(word, word) for word in (*argv, "", "")[:2])
     if first in ("", *_HELP):
         return "", []
-    if verb := VERBS.get(f"{first} {second}"):
+    path = f"{first} {second}"
+    if verb := VERBS.get(ALIASES.get(path, path)):
         return verb, argv[2:]
     if first in GROUPS and (second in _HELP or (not second and first not in VERBS)):
         return first, []
     if first in VERBS and (first not in GROUPS or second[:1] in ("", "-")):
         return VERBS[first], argv[1:]
-    typed = f"{first} {second}" if first in GROUPS else first
-    within = [path for path in VERBS if path.endswith(f" {typed}")]
+    typed = path if first in GROUPS else first
+    within = [it for it in VERBS if it.endswith(f" {typed}")]
     hint = f"; did you mean {within[0]!r}?" if within else suggestion(typed, [*VERBS, *GROUPS])
     raise InvalidError(f"unknown command {typed!r}{hint or '; `vincent --help` lists them'}")
 
 
 def overview(group: str) -> list[Line]:
+    from vincent.cli.verbs import GROUPS, VERBS
+    from vincent.cli.verbs.sections import sections
+
     if group:
         heading = [[Span(f"vincent {group}: {GROUPS[group]}")]]
         entries = {path: verb.help for path, verb in VERBS.items() if path.partition(" ")[0] == group}
@@ -63,6 +76,8 @@ def overview(group: str) -> list[Line]:
 def parse(verb: Verb, words: list[str]) -> Values:
     parser = _Parser(
         prog=f"vincent {verb.path}",
+        usage=_usage(verb),
+        formatter_class=partial(argparse.HelpFormatter, width=80),
         description=f"{verb.help[:1].upper()}{verb.help[1:]}.",
         allow_abbrev=False,
     )
@@ -70,6 +85,9 @@ def parse(verb: Verb, words: list[str]) -> Values:
     for argument in verb.arguments:
         names = filter(None, [argument.short, argument.name] if argument.is_option else [argument.key])
         parser.add_argument(*names, **_settings(argument))
+        if argument.alias:
+            hidden: dict[str, Any] = {**_settings(argument), "help": argparse.SUPPRESS}
+            parser.add_argument(argument.alias, **hidden)
     parser.add_argument("--json", action="store_true", help="print JSON")
     # Options may stand between positionals, though argparse then overlooks a `--`.
     return vars(parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words))
@@ -78,12 +96,29 @@ def parse(verb: Verb, words: list[str]) -> Values:
 class _Parser(argparse.ArgumentParser):
     takes_one_task = False
 
+    def format_help(self) -> str:
+        # Only now is the terminal measured, for which argparse imports shutil and three compressors.
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         if self.takes_one_task and re.fullmatch(r"unrecognized arguments:(?: #?[0-9]+)+", message):
             message += "; it takes one task at a time"
         elif re.match(r"unrecognized arguments: [^-]", message):
             message += "; text with spaces needs quotes"
         raise InvalidError(f"{message}; see `{self.prog} --help`")
+
+
+def _usage(verb: Verb) -> str:
+    """The command with its positionals and its required options. The help lists the others below."""
+    words = ["%(prog)s"]
+    for it in verb.arguments:
+        if not it.is_option:
+            word = f"{it.shown}..." if it.many else it.shown
+            words.append(word if it.required else f"[{word}]")
+        elif it.required:
+            words += [it.name, it.shown]
+    return " ".join([*words, "[options]"])
 
 
 def _settings(argument: Argument) -> dict[str, Any]:

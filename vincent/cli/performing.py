@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from vincent.cli.console import Console
+from vincent.cli.program import Program
 from vincent.client.api import Client, RefusedError
 from vincent.client.commands import COMMANDS
-from vincent.client.table import Command
+from vincent.client.table import Argument, Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 def shared(path: str) -> Command:
     return next(command for command in COMMANDS if command.path == path)
+
+
+def extended(path: str, handler: str, *arguments: Argument) -> Program:
+    """A shared command that may first need something from the terminal."""
+    return Program(path, shared(path).help, handler, (*shared(path).arguments, *arguments))
 
 
 def perform(command: Command, client: Client, console: Console, values: Values) -> int:

@@ -3,8 +3,7 @@
 import sys
 import time
 
-from vincent.cli.console import Console
-from vincent.cli.quiet import QuietConsole
+from vincent.cli.console import Console, QuietConsole
 from vincent.client.views.sizes import size
 
 _PACE = 0.1

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from vincent.cli import drafting, patches
-from vincent.cli.console import Console
+from vincent.cli.console import Aside, Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
 from vincent.cli.performing import perform, shared
 from vincent.cli.viewing import follow
@@ -95,13 +94,6 @@ def ask(client: Client, console: Console, values: Values) -> int:
         return code
     console.answer(task, tasks.answer(task, console.width) if "last_message" in task else ())
     return 0
-
-
-class Aside(Console):
-    """Shows on stderr what would be the answer of another command."""
-
-    def show(self, lines: Iterable[Line]) -> None:
-        self.tell(lines)
 
 
 def _merge_is_dropped(task: TaskSummary) -> str:

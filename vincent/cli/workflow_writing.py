@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 
 from vincent.cli import drafting, workflow_files
-from vincent.cli.console import Console
-from vincent.cli.run import Aside
+from vincent.cli.console import Aside, Console
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client import lookup

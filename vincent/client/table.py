@@ -20,7 +20,7 @@ class Argument:
     """One argument of a command.
 
     A name with `--` is an option and any other is positional; `key` is what the call finds it under.
-
+    An `alias` is an older name of an option, which works and is not shown.
     A `guard` says what the user saw, so the TUI fills it in and never asks for it.
     """
 
@@ -36,6 +36,7 @@ class Argument:
         many: bool = False,
         required: bool = False,
         short: str = "",
+        alias: str = "",
         guard: bool = False,
     ) -> None:
         self.name = name
@@ -48,6 +49,7 @@ class Argument:
         self.many = many
         self.required = required
         self.short = short
+        self.alias = alias
         self.guard = guard
 
 

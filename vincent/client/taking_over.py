@@ -13,11 +13,6 @@ if TYPE_CHECKING:
     from vincent.model.replies.actions import TakenOver
     from vincent.model.replies.tasks import TaskDetail
 
-HELP = {
-    "shell": "open your shell in a task's worktree; a running task is paused first",
-    "attach": "open the agent's own CLI on a task's conversation; a running task is paused first",
-}
-
 
 def take_over(client: Client, task_id: int, *, agent: bool) -> TakenOver:
     taken: TakenOver = client.post(f"/tasks/{task_id}/take_over", {"agent": agent})

@@ -5,6 +5,7 @@ from functools import partial
 
 from vincent.client import taking_over
 from vincent.client.api import Client
+from vincent.client.commands.actions import TAKING_OVER
 from vincent.client.views import tasks
 from vincent.client.views.lines import DIM, WARN, Span, paragraph
 from vincent.model.replies.actions import TakenOver
@@ -27,9 +28,7 @@ class TakingOver:
 
     def bindings(self, subject: Target) -> list[Binding]:
         return [
-            Binding(
-                [key], taking_over.HELP[name], partial(self._begin, subject, name == "attach"), f"task {name}"
-            )
+            Binding([key], TAKING_OVER[name], partial(self._begin, subject, name == "attach"), f"task {name}")
             for name, key in _KEYS.items()
         ]
 

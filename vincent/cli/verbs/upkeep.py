@@ -1,58 +1,63 @@
 """The command line's own commands for looking after the daemon and its data."""
 
-from vincent.cli.converters import count, time_of_day
-from vincent.cli.performing import shared
-from vincent.cli.verbs.program import FOLLOW, QUIET, Program, extended
+import re
+
+from vincent.cli.performing import extended, shared
+from vincent.cli.program import AGENT, DAEMON, DIRECTORIES, FOLLOW, QUIET, Program
 from vincent.client.table import IDS, Argument, task_id, whole_number
 from vincent.model.units import Duration
 
-_DIRECTORIES = (
-    Argument("--config-dir", "instead of VINCENT_CONFIG_DIR or the usual one", shown="DIR"),
-    Argument("--data-dir", "instead of VINCENT_DATA_DIR or the usual one", shown="DIR"),
-)
+
+def _count(text: str) -> int:
+    if (number := whole_number(text)) < 1:
+        raise ValueError("must be at least 1")
+    return number
+
+
+def _time_of_day(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", text)):
+        raise ValueError(f"must be a time on the 24-hour clock, such as 03:30, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
 _KEEP = Argument(
-    "--keep", "with --dir, remove all but this many of your backups there", shown="N", convert=count
+    "--keep", "with --dir, remove all but this many of your backups there", shown="N", convert=_count
 )
 _DAILY_JOB = (
     Argument("--backup-dir", "where the backups go", shown="DIR", required=True),
-    Argument("--keep", "how many backups; 7 by default", shown="N", convert=count),
+    Argument("--keep", "how many backups; 7 by default", shown="N", convert=_count),
     Argument(
         "--archive-after",
         "also archive clean tasks that finished this long ago, such as 14d",
         shown="DURATION",
         convert=Duration.parse,
     ),
-    *_DIRECTORIES,
+    *DIRECTORIES,
     QUIET,
 )
-_AT = Argument("--at", "local time; 03:30 by default", shown="HH:MM", convert=time_of_day)
+_AT = Argument("--at", "local time; 03:30 by default", shown="HH:MM", convert=_time_of_day)
 
 PROGRAMS = (
-    Program(
-        "daemon",
-        "run the daemon in the foreground",
-        "daemon.foreground",
-        (*_DIRECTORIES, Argument("--background", "", switch=True)),
-    ),
-    Program("daemon start", "start the daemon in the background", "daemon.start", (*_DIRECTORIES, QUIET)),
+    DAEMON,
+    Program("daemon start", "start the daemon in the background", "daemon.start", (*DIRECTORIES, QUIET)),
     Program(
         "daemon stop",
         "stop the daemon; running tasks go on at its next start",
         "daemon.stop",
-        (*_DIRECTORIES, Argument("--force", "kill it if it does not answer", switch=True)),
+        (*DIRECTORIES, Argument("--force", "kill it if it does not answer", switch=True)),
     ),
     Program(
         "daemon status",
         "say whether it is healthy (exit 0), not running (1) or stuck (2)",
         "daemon.status",
-        _DIRECTORIES,
+        DIRECTORIES,
     ),
     Program(
         "daemon logs",
         "print the end of the daemon's log",
         "daemon.logs",
         (
-            *_DIRECTORIES,
+            *DIRECTORIES,
             FOLLOW,
             Argument("--lines", "how many; 100 by default", shown="N", convert=whole_number, short="-n"),
         ),
@@ -76,8 +81,8 @@ PROGRAMS = (
             QUIET,
         ),
     ),
-    extended("doctor", "doctor.doctor", *_DIRECTORIES),
-    extended("gc", "tidying.gc", *_DIRECTORIES, QUIET),
+    extended("doctor", "doctor.doctor", *DIRECTORIES),
+    extended("gc", "tidying.gc", *DIRECTORIES, QUIET),
     Program(
         "daemon backup",
         "write the database, transcripts and config to one archive, while tasks run",
@@ -86,7 +91,7 @@ PROGRAMS = (
             Argument("PATH", "the new .tar.gz; by default one named by the time, here"),
             Argument("--dir", "name it by the time, in this directory"),
             _KEEP,
-            *_DIRECTORIES,
+            *DIRECTORIES,
             QUIET,
         ),
     ),
@@ -97,7 +102,7 @@ PROGRAMS = (
         (
             Argument("PATH", "the .tar.gz", required=True),
             Argument("--force", "move what is there aside, as *.bak-TIME", switch=True),
-            *_DIRECTORIES,
+            *DIRECTORIES,
             QUIET,
         ),
     ),
@@ -107,19 +112,19 @@ PROGRAMS = (
         "cron status",
         "show the job (exit 1 if there is none) and the last backup",
         "cron.status",
-        _DIRECTORIES,
+        DIRECTORIES,
     ),
     Program("cron print", "print the lines that install would add", "cron.show", (*_DAILY_JOB, _AT)),
     Program("cron run", "do the job now: start the daemon, back up, archive and gc", "cron.run", _DAILY_JOB),
     Program(
-        "service install", "start the daemon now, at login and after a crash", "service.install", _DIRECTORIES
+        "service install", "start the daemon now, at login and after a crash", "service.install", DIRECTORIES
     ),
     Program("service uninstall", "stop the service and remove it", "service.uninstall"),
     Program(
         "service status",
         "say whether the service is running (exit 0) or not (1)",
         "service.status",
-        _DIRECTORIES,
+        DIRECTORIES,
     ),
     Program(
         "completion",
@@ -135,6 +140,6 @@ PROGRAMS = (
     ),
     extended("notify test", "web.test_notifications"),
     Program("mcp", "serve tasks to an agent as Model Context Protocol tools, on stdio", "mcp.serve"),
-    Program("agent", "be the built-in agent; the daemon runs this for `--agent builtin`", "agent.serve"),
+    AGENT,
     Program("version", "print the version", "daemon.version"),
 )

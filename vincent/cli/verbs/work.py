@@ -1,9 +1,8 @@
 """The command line's own commands for tasks, triggers and workflows."""
 
-from vincent.cli.performing import shared
-from vincent.cli.verbs.program import FOLLOW, Program, extended
-from vincent.client import taking_over
-from vincent.client.commands.actions import PROOF_FLAGS
+from vincent.cli.performing import extended, shared
+from vincent.cli.program import FOLLOW, Program
+from vincent.client.commands.actions import PROOF_FLAGS, TAKING_OVER
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
 from vincent.client.table import AGENT_CHOICE, ID, PROJECT, Argument, task_id, whole_number
 from vincent.model.units import Duration
@@ -86,10 +85,7 @@ PROGRAMS = (
         ),
     ),
     extended("task check", "evidence.check", _DETACH),
-    *(
-        Program(f"task {name}", about, f"taking_over.{name}", (ID,))
-        for name, about in taking_over.HELP.items()
-    ),
+    *(Program(f"task {name}", about, f"taking_over.{name}", (ID,)) for name, about in TAKING_OVER.items()),
     extended("task answer", "asking.answer"),
     extended(
         "task retry", "editing.retry", Argument("--edit", "rewrite the step in $EDITOR first", switch=True)

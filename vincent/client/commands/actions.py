@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from vincent.model.replies.actions import ActionReply
     from vincent.model.replies.tasks import QuestionReply
 
+# Each front end runs these two in its own way, since they need its terminal.
+TAKING_OVER = {
+    "shell": "open your shell in a task's worktree; a running task is paused first",
+    "attach": "open the agent's own CLI on a task's conversation; a running task is paused first",
+}
 _COMMENT = Argument("--comment", "becomes the gate's result", shown="TEXT", short="-m")
 _HAND_BACK = (
     Argument("--note", "tell the agent this too, besides which files you changed", shown="TEXT"),

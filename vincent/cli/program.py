@@ -1,22 +1,24 @@
-"""How a command that only the command line has is declared."""
+"""Declares a command that only the command line has."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
-from vincent.cli.performing import shared
-from vincent.cli.quiet import QuietConsole
+from vincent.cli.console import Console, QuietConsole
 from vincent.client.table import Argument, Verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.cli.console import Console
     from vincent.client.api import Client
     from vincent.client.table import Values
 
 FOLLOW = Argument("--follow", "keep printing as more comes", switch=True, short="-f")
 QUIET = Argument("--quiet", "print nothing unless something is wrong", switch=True, short="-q")
+DIRECTORIES = (
+    Argument("--config-dir", "instead of VINCENT_CONFIG_DIR or the usual one", shown="DIR"),
+    Argument("--data-dir", "instead of VINCENT_DATA_DIR or the usual one", shown="DIR"),
+)
 
 
 class Program(Verb):
@@ -36,6 +38,11 @@ class Program(Verb):
         )
 
 
-def extended(path: str, handler: str, *arguments: Argument) -> Program:
-    """A shared command that may first need something from the terminal."""
-    return Program(path, shared(path).help, handler, (*shared(path).arguments, *arguments))
+# These two run for long, and are declared apart so that they need not load the other commands.
+DAEMON = Program(
+    "daemon",
+    "run the daemon in the foreground",
+    "daemon.foreground",
+    (*DIRECTORIES, Argument("--background", "", switch=True)),
+)
+AGENT = Program("agent", "be the built-in agent; the daemon runs this for `--agent builtin`", "agent.serve")
