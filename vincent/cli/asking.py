@@ -10,7 +10,7 @@ from vincent.cli.console import Console, OvertakenError
 from vincent.cli.performing import perform, shared
 from vincent.client.api import Client, RefusedError
 from vincent.client.table import given
-from vincent.client.views import tasks
+from vincent.client.views import needs
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
@@ -69,7 +69,7 @@ def _unchanged(client: Client, task: TaskDetail) -> bool:
 
 
 def _verdict(client: Client, console: Console, task: TaskDetail) -> tuple[str, Values]:
-    console.tell(tasks.gate(task))
+    console.tell(needs.gate(task))
     seen: Values = {"run_id": task.get("run_id")}
     while True:
         match _choose(console, "approve", "reject", "skip", "diff", "leave", "change", with_text="change"):
@@ -89,7 +89,7 @@ def _verdict(client: Client, console: Console, task: TaskDetail) -> tuple[str, V
 def _replies(console: Console, pending: PendingInputReply) -> Values:
     seen = {"input_id": pending.get("id")}
     if "permission" in pending:
-        console.tell(tasks.enquiry(pending))
+        console.tell(needs.enquiry(pending))
         console.note("After deny, you can say on the same line what to do instead.")
         verdict, message = _choose(console, "allow", "deny", with_text="deny")
         return {verdict: True, "answers": [message], **seen}
@@ -97,7 +97,7 @@ def _replies(console: Console, pending: PendingInputReply) -> Values:
 
 
 def _reply(console: Console, question: QuestionReply) -> str:
-    console.tell(tasks.question(question))
+    console.tell(needs.question(question))
     numbers = "Numbers" if question.get("multi_select") else "A number"
     prompt = f"{numbers}, or your own words:" if "options" in question else "Your answer:"
     while True:

@@ -84,6 +84,12 @@ class Console:
             raise EOFError
         return typed.strip()
 
+    def agrees(self, question: str) -> bool:
+        try:
+            return self.ask(f"{question} [y/N]").lower() in ("y", "yes")
+        except EOFError:
+            return False
+
 
 class QuietConsole(Console):
     """For `--quiet`: prints only warnings and errors, so that cron mails only when something is wrong."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -16,11 +16,12 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, RefusedError, pieces
 from vincent.client.runs import every_run, with_runs
-from vincent.client.views import evidence, tasks
+from vincent.client.views import evidence, needs, task_state
 from vincent.client.views.lines import BOLD, GOOD, WARN, Span, facts, paragraph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vincent.cli.program import Handler
     from vincent.client.table import Values
     from vincent.model.replies.tasks import StepRunReply, TaskDetail
 
@@ -41,7 +42,7 @@ def merge(client: Client, console: Console, values: Values) -> int:
             )
         except RefusedError as error:
             asked[task_id] = error
-    codes = each(client, console, values, "task merge", partial(_show_merge, asked))
+    codes = _each(client, console, values, "task merge", partial(_show_merge, asked))
     if len(codes) > 1:
         words = {0: "merged", FAILED: "not merged", NEEDS_PERSON: "not merged, and needs you"}
         console.tell(
@@ -54,20 +55,21 @@ def merge(client: Client, console: Console, values: Values) -> int:
 
 
 def check(client: Client, console: Console, values: Values) -> int:
-    if values["detach"]:
-        return perform(shared("task check"), client, console, values)
-    return max(each(client, console, values, "task check", _check).values())
+    return watch_each(client, console, values, "task check", _check)
 
 
 def sync(client: Client, console: Console, values: Values) -> int:
+    return watch_each(client, console, values, "task sync", _sync)
+
+
+def watch_each(client: Client, console: Console, values: Values, name: str, act: Handler) -> int:
+    """Acts on each task and gives the gravest exit code. With --detach it only sends the requests."""
     if values["detach"]:
-        return perform(shared("task sync"), client, console, values)
-    return max(each(client, console, values, "task sync", _sync).values())
+        return perform(shared(name), client, console, values)
+    return max(_each(client, console, values, name, act).values())
 
 
-def each(
-    client: Client, console: Console, values: Values, name: str, act: Callable[[Client, Console, Values], int]
-) -> dict[int, int]:
+def _each(client: Client, console: Console, values: Values, name: str, act: Handler) -> dict[int, int]:
     """The exit code for each task. One that refuses does not keep the rest from being tried."""
     codes: dict[int, int] = {}
     for task_id in values["ids"]:
@@ -102,7 +104,7 @@ def _sync(client: Client, console: Console, values: Values) -> int:
     before = client.task(task_id := values["id"])
     console.warn(shared("task sync").call(client, values)["warnings"])
     task = follow(client, console, task_id, seen=every_run(before))
-    console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+    console.answer(task, needs.at_rest(task))
     new = [it for it in task["steps"] if it not in before["steps"] and it["step_type"] == "sync"]
     return exit_code(task) or (0 if any(it["state"] == "succeeded" for it in new) else FAILED)
 
@@ -121,11 +123,11 @@ def _show_merge(
     if merge_was_cancelled(before, task):
         return report_cancelled_merge(console, task)
     if code := exit_code(task):
-        console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+        console.answer(task, needs.at_rest(task))
         return code
     task = once_archived(client, task)
     lines = [[], *evidence.receipt(client.get(f"/tasks/{task_id}/receipt"), console.width)]
-    console.answer(task, [*lines, [], tasks.state_line(task)] if "tidied" in task else lines)
+    console.answer(task, [*lines, [], task_state.state_line(task)] if "tidied" in task else lines)
     console.tell(line for note in task.get("tidied", {}).get("notes", ()) for line in paragraph(note, WARN))
     return 0
 
@@ -142,7 +144,7 @@ def _check(client: Client, console: Console, values: Values) -> int:
     """Exits 0 only if the check that it asked for passed."""
     task, runs = run_checks(client, console, values, "task check")
     lines = facts(evidence.checks(client.get(f"/tasks/{task['id']}/receipt")))
-    console.answer(task, [[], *lines, tasks.state_line(task), *tasks.need(task)])
+    console.answer(task, [[], *lines, *needs.at_rest(task)])
     return 0 if any((run["step_id"], run["state"]) == ("__check", "succeeded") for run in runs) else FAILED
 
 

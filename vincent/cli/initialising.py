@@ -83,7 +83,7 @@ def _first_that_works(
             console.tell(
                 [[Span(f"Trying {it.tool}, in a throwaway checkout of the last commit", BOLD)], *facts(about)]
             )
-            if not (yes or _agrees(console, "Run that?")):
+            if not (yes or console.agrees("Run that?")):
                 continue
             try:
                 return it, trying.try_out(git, it, settings, Path(hook))
@@ -105,16 +105,9 @@ def _write(console: Console, path: Path, text: str, yes: bool) -> bool:
                 *paragraph(text.rstrip(), indent="  "),
             ]
         )
-        if yes or not _agrees(console, "Overwrite it?"):
+        if yes or not console.agrees("Overwrite it?"):
             console.note("It is left as it is.")
             return False
     path.parent.mkdir(exist_ok=True)
     path.write_text(text, "utf-8")
     return True
-
-
-def _agrees(console: Console, question: str) -> bool:
-    try:
-        return console.ask(f"{question} [y/N]").lower() in ("y", "yes")
-    except EOFError:
-        return False

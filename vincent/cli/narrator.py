@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from vincent.cli.console import Console
 from vincent.client import following
 from vincent.client.api import Client
-from vincent.client.views import tasks, transcript
+from vincent.client.views import step_runs, transcript
 from vincent.client.views.lines import DIM, Line, Span
 
 TYPE_CHECKING = False
@@ -59,7 +59,7 @@ class Narrator:
         if self._console.as_json:
             print("\n".join(json.dumps({"run_id": run["id"], **it}) for it in records), flush=True)
             return
-        reviewer = tasks.is_reviewer(run)
+        reviewer = step_runs.is_reviewer(run)
         lines = [line for it in records for line in transcript.record(it, self._verbose, reviewer=reviewer)]
         if lines:
             self._say(run, lines)

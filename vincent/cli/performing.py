@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
+
 from vincent.cli.console import Console
 from vincent.cli.program import Program
 from vincent.client.api import Client, RefusedError
 from vincent.client.commands import COMMANDS
-from vincent.client.table import Argument, Command
+from vincent.client.table import Argument, Command, Verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from vincent.client.table import Values
 
 
@@ -41,8 +45,15 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
     return 0 if len(replies) == len(calls) else 1
 
 
-def as_typed(command: Command, refusal: str) -> str:
+def call_and_print(path: str, client: Client, console: Console, values: Values) -> Any:
+    """Runs a shared command once, and gives its reply, for a caller that chooses the exit code by it."""
+    command = shared(path)
+    reply = command.call(client, values)
+    console.answer(reply, command.view(reply, console.width))
+    return reply
+
+
+def as_typed(verb: Verb, refusal: str) -> str:
     """The refusal, with the request's key that begins it written as the option that the user typed."""
-    key, colon, problem = refusal.partition(": ")
-    options = {it.key: it.name for it in command.arguments if it.is_option}
-    return f"{options.get(key.removeprefix('run.'), key)}{colon}{problem}"
+    options = {it.key: it.name for it in verb.arguments if it.is_option}
+    return re.sub(r"^(?:run\.)?(\w+)(?:\[\d+\])?(?=: )", lambda key: options.get(key[1], key[0]), refusal)

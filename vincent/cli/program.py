@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from vincent.client.api import Client
     from vincent.client.table import Values
 
+    Handler = Callable[[Client, Console, Values], int]
+
 FOLLOW = Argument("--follow", "keep printing as more comes", switch=True, short="-f")
 QUIET = Argument("--quiet", "print nothing unless something is wrong", switch=True, short="-q")
 DIRECTORIES = (
@@ -28,11 +30,9 @@ class Program(Verb):
         super().__init__(path, help, arguments)
         self._handler = handler
 
-    def load(self) -> Callable[[Client, Console, Values], int]:
+    def load(self) -> Handler:
         module, _, name = self._handler.partition(".")
-        handler: Callable[[Client, Console, Values], int] = getattr(
-            import_module(f"vincent.cli.{module}"), name
-        )
+        handler: Handler = getattr(import_module(f"vincent.cli.{module}"), name)
         return lambda client, console, values: handler(
             client, QuietConsole() if values.get("quiet") else console, values
         )

@@ -7,12 +7,11 @@ from pathlib import Path
 from vincent.cli import drafting, evidence
 from vincent.cli.console import Console
 from vincent.cli.main import FAILED, NEEDS_PERSON
-from vincent.cli.performing import perform, shared
 from vincent.cli.viewing import follow
 from vincent.client import lookup
 from vincent.client.api import Client, RefusedError
 from vincent.client.commands.tasks import own_programs
-from vincent.client.launching import ensure_daemon
+from vincent.client.launching import require_daemon
 from vincent.client.runs import every_run
 from vincent.client.table import given
 from vincent.client.views import proof as views
@@ -30,9 +29,7 @@ _OPTIONS = {"base_branch": "--base-branch", "revision": "REV", "start_from": "RE
 
 
 def task(client: Client, console: Console, values: Values) -> int:
-    if values["detach"]:
-        return perform(shared("task prove"), client, console, values)
-    return max(evidence.each(client, console, values, "task prove", _task).values())
+    return evidence.watch_each(client, console, values, "task prove", _task)
 
 
 def commit(client: Client, console: Console, values: Values) -> int:
@@ -44,8 +41,7 @@ def commit(client: Client, console: Console, values: Values) -> int:
             Path.cwd(), "status", "--porcelain", "--", ":/", ":!/.vincent"
         ):
             console.note("Your uncommitted changes are no part of this proof.")
-    if ensure_daemon(client):
-        console.note("Started the daemon.")
+    require_daemon(client)
     body["project_id"] = lookup.project(client, values["project"], register=True)["id"]
     try:
         created = client.post("/prove", body)

@@ -10,7 +10,7 @@ from vincent.cli.watching import exit_code
 from vincent.client.api import Client
 from vincent.client.editing import edited_text
 from vincent.client.runs import every_run
-from vincent.client.views import tasks
+from vincent.client.views import needs
 from vincent.client.views.lines import paragraph
 from vincent.model.errors import VincentError
 
@@ -40,7 +40,7 @@ def revise(client: Client, console: Console, values: Values) -> int:
         return 0
     console.tell(command.view(task, console.width))
     task = follow(client, console, task["id"], seen=every_run(before))
-    console.answer(task, [[], tasks.state_line(task), *tasks.need(task)])
+    console.answer(task, [[], *needs.at_rest(task)])
     return exit_code(task) or 0
 
 

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 from vincent.cli import drafting, patches
 from vincent.cli.console import Aside, Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
-from vincent.cli.performing import perform, shared
+from vincent.cli.performing import as_typed, perform, shared
+from vincent.cli.verbs.work import RUN
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create, own_programs
-from vincent.client.launching import ensure_daemon
+from vincent.client.launching import require_daemon
 from vincent.client.runs import every_run
-from vincent.client.views import diff, evidence, figures, github, proof, review, tasks
+from vincent.client.views import (
+    action_replies,
+    diff,
+    evidence,
+    figures,
+    github,
+    needs,
+    proof,
+    review,
+    task_state,
+)
 from vincent.client.views.lines import BOLD, GOOD, WARN, Line, Span, facts
 from vincent.model.errors import InvalidError
 from vincent.model.text import heading_and_rest
@@ -26,20 +36,17 @@ if TYPE_CHECKING:
     from vincent.model.replies.receipt import ReceiptReply
     from vincent.model.replies.tasks import TaskDetail, TaskSummary
 
-_RUN_KEY = re.compile(r"^run\.(\w+)(?:\[\d+\])?:")  # As the daemon names one of the options.
-
 
 def run(client: Client, console: Console, values: Values) -> int:
     values |= drafting.work(values) | drafting.base(console, values) | own_programs()
-    if ensure_daemon(client):
-        console.note("Started the daemon.")
+    require_daemon(client)
     try:
         created = create(client, values)
     except RefusedError as error:
-        raise InvalidError(_RUN_KEY.sub(lambda it: f"--{it[1].replace('_', '-')}:", str(error))) from error
+        raise InvalidError(as_typed(RUN, str(error))) from error
     console.warn(created["warnings"])
     if values["detach"]:
-        console.answer(created, tasks.created(created, console.width))
+        console.answer(created, action_replies.created(created, console.width))
         console.note(f"Watch it with `vincent task logs -f {created['id']}`.")
         return 0
     if not console.as_json:
@@ -81,8 +88,7 @@ def ask(client: Client, console: Console, values: Values) -> int:
     values |= {"question": drafting.typed(values["question"])} | (
         {} if values["task_id"] else drafting.base(console, values)
     )
-    if ensure_daemon(client):
-        console.note("Started the daemon.")
+    require_daemon(client)
     created = shared("ask").call(client, values)
     console.warn(created["warnings"])
     earlier = [
@@ -90,9 +96,9 @@ def ask(client: Client, console: Console, values: Values) -> int:
     ]
     task = follow(client, Aside(as_json=not values["verbose"]), created["id"], values["verbose"], earlier)
     if code := exit_code(task):
-        console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+        console.answer(task, needs.at_rest(task))
         return code
-    console.answer(task, tasks.answer(task, console.width) if "last_message" in task else ())
+    console.answer(task, action_replies.answer(task, console.width) if "last_message" in task else ())
     return 0
 
 
@@ -130,7 +136,7 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
     shown_evidence = proof.evidence(proved) if proved and doubted else []
     if task["state"] != "done":
         stat = diff.stat(changes, cells) if changes else []
-        return [tasks.state_line(task), *facts(about), *shown_evidence, *stat, *tasks.need(task)]
+        return [task_state.state_line(task), *facts(about), *shown_evidence, *stat, *needs.need(task)]
     uncommitted = receipt.get("uncommitted") if receipt else None
     if uncommitted is None and worktree and present:  # An older daemon's receipt does not say.
         uncommitted = bool(drafting.git(worktree, "status", "--porcelain"))
@@ -142,7 +148,7 @@ def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
         *facts(about),
         *shown_evidence,
         *diff.stat(changes, cells),
-        *([Span(it, WARN)] for it in tasks.loose_ends(task)),
+        *([Span(it, WARN)] for it in needs.loose_ends(task)),
         [],
         *facts(_next_commands(task, bool(changes))),
     ]

@@ -9,7 +9,7 @@ from vincent.cli.console import Console
 from vincent.cli.performing import perform, shared
 from vincent.client import taking_over
 from vincent.client.api import Client
-from vincent.client.views import tasks
+from vincent.client.views import needs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _take_over(client: Client, console: Console, task_id: int, *, agent: bool) -
     console.note(taking_over.greeting(taken))
     task, code = taking_over.work_in(client, taken)
     if not (action := taking_over.way_back(task)):
-        console.tell([tasks.state_line(task), *tasks.need(task)])
+        console.tell(needs.at_rest(task))
         return code
     with suppress(EOFError):
         if console.can_ask and (way := asking.hand_back(console, task_id, action)) is not None:

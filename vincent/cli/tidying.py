@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 
 from vincent.cli.console import Console
-from vincent.cli.performing import perform, shared
+from vincent.cli.performing import call_and_print, perform, shared
 from vincent.client import lookup
 from vincent.client.api import Client, RefusedError
 from vincent.client.table import given
-from vincent.client.views import tasks
+from vincent.client.views import action_replies
 from vincent.client.views.figures import counted
 from vincent.client.views.lines import WARN, Line, Span
 from vincent.model.errors import InvalidError
@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 
 
 def gc(client: Client, console: Console, values: Values) -> int:
-    command = shared("gc")
-    sweep: SweepReply = command.call(client, values)
-    console.answer(sweep, command.view(sweep, console.width))
+    sweep: SweepReply = call_and_print("gc", client, console, values)
     if failed := [it["path"] for it in sweep["orphans"] if "error" in it]:
         console.complain(f"could not remove {', '.join(failed)}; `vincent daemon logs` says why")
     return 1 if failed else 0
@@ -53,7 +51,7 @@ def archive_old(client: Client, console: Console, age: float) -> int:
 
 def _finished(client: Client, values: Values) -> list[int]:
     """The finished tasks that the options choose, the oldest first."""
-    project_id = values.get("project") and lookup.project(client, values["project"])["id"]
+    project_id = lookup.project_filter(client, values)
     found = client.tasks(state="done,aborted", project_id=project_id)
     latest = None if values["older_than"] is None else timestamp(time.time() - values["older_than"])
     return [
@@ -84,7 +82,9 @@ def _archive_each(client: Client, console: Console, ids: list[int], values: Valu
         console.warn(reply.get("warnings", ()))
         if not console.as_json:
             console.show(
-                [_would_archive(reply)] if values.get("dry_run") else tasks.outcome(reply, console.width)
+                [_would_archive(reply)]
+                if values.get("dry_run")
+                else action_replies.outcome(reply, console.width)
             )
     did, keep = ("Would archive", "keep") if values.get("dry_run") else ("Archived", "kept")
     said = f"{did} {counted(len(archived), 'task')}{f' and {keep} {len(kept)}' if kept else ''}."

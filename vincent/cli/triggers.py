@@ -6,9 +6,9 @@ import re
 
 from vincent.cli import drafting
 from vincent.cli.console import Console
-from vincent.cli.performing import shared
+from vincent.cli.performing import call_and_print, shared
 from vincent.client.api import Client, RefusedError
-from vincent.client.launching import ensure_daemon
+from vincent.client.launching import require_daemon
 from vincent.client.table import Command
 from vincent.model.errors import InvalidError
 
@@ -23,23 +23,20 @@ _OWN_KEYS = {"command": "--for-each", "issues": "--label", "catch_up": "--no-cat
 
 def add(client: Client, console: Console, values: Values) -> int:
     values |= {"text": drafting.typed(values["text"])} | drafting.workflow_file(values)
-    if ensure_daemon(client):
-        console.note("Started the daemon.")
+    require_daemon(client)
     _write(shared("trigger add"), client, console, values)
     console.note("It fires while the daemon runs, which `vincent service install` sees to.")
     return 0
 
 
 def change(client: Client, console: Console, values: Values) -> int:
-    _write(shared("trigger set"), client, console, values)
+    _write(shared("trigger set"), client, console, values | {"text": drafting.typed(values["text"])})
     return 0
 
 
 def fire(client: Client, console: Console, values: Values) -> int:
     """Exits 1 if the firing failed."""
-    command = shared("trigger fire")
-    fired = command.call(client, values)
-    console.answer(fired, command.view(fired, console.width))
+    fired = call_and_print("trigger fire", client, console, values)
     return int(any(it["outcome"] == "failed" for it in fired["firings"]))
 
 

@@ -11,7 +11,7 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.runs import every_run, with_runs
-from vincent.client.views import tasks
+from vincent.client.views import task_state
 from vincent.client.views.lines import DIM, Span
 from vincent.model.states import HOLDS_SLOT
 
@@ -54,7 +54,7 @@ class _Viewer:
 
     def pass_over_lanes(self) -> None:
         lanes = self._client.tasks(parent_id=self._task_id)
-        self._said |= {lane["id"]: tasks.state(lane).text for lane in lanes}
+        self._said |= {lane["id"]: task_state.state(lane).text for lane in lanes}
 
     def watch(self) -> TaskDetail:
         """Gives the task once it has finished, or needs what cannot be asked for here."""
@@ -73,7 +73,7 @@ class _Viewer:
         task = self._client.task(self._task_id)  # What woke us may have been dealt with.
         if exit_code(task) is None:
             return None
-        lanes = (self._client.task(lane) for lane in tasks.lanes_needing_a_person(task))
+        lanes = (self._client.task(lane) for lane in task_state.lanes_needing_a_person(task))
         asker = next((it for it in (task, *lanes) if it["state"] in _ASKS), None)
         self._show(task)
         if asker is None or not self._console.can_ask:
@@ -92,7 +92,7 @@ class _Viewer:
         if self._console.as_json:
             return
         for lane in reversed(self._client.tasks(parent_id=task["id"]) if "children" in task else []):
-            if self._said.get(lane["id"]) != tasks.state(lane).text:
+            if self._said.get(lane["id"]) != task_state.state(lane).text:
                 self._show(detail := self._client.task(lane["id"]))
                 self._report_wait(detail, f"lane {lane['lane_id']} (task {lane['id']})")
         if task["id"] == self._task_id:
@@ -107,7 +107,7 @@ class _Viewer:
 
         A running one's attempts speak for it, and a turn in the queue is news only if it may be long.
         """
-        state = tasks.state(task)
+        state = task_state.state(task)
         if self._said.get(task["id"]) == state.text:
             return
         self._said[task["id"]] = state.text

@@ -10,7 +10,7 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
-from vincent.client.views import tasks
+from vincent.client.views import needs
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
@@ -50,7 +50,7 @@ def wait(client: Client, console: Console, values: Values) -> int:
         signal.setitimer(signal.ITIMER_REAL, 0)
     except _OutOfTimeError:
         found = [client.task(it) for it in ids]
-    lines = [line for task in found for line in (tasks.state_line(task), *tasks.need(task))]
+    lines = [line for task in found for line in needs.at_rest(task)]
     console.answer(found[0] if len(values["ids"] or ()) == 1 else found, lines)
     return max((TIMED_OUT if (code := exit_code(it)) is None else code for it in found), default=0)
 

@@ -12,7 +12,7 @@ from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
 from vincent.client.runs import every_run, with_runs
 from vincent.client.table import given
-from vincent.client.views import figures, tasks
+from vincent.client.views import figures, needs, task_state
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model import states
 from vincent.model.errors import InvalidError
@@ -28,7 +28,7 @@ def exit_code(task: TaskSummary) -> int | None:
     """The exit code for a task's state. None while it can get further by itself."""
     if task["state"] in states.SETTLED:
         return 0 if "done" in (task["state"], task["archived_from"]) else FAILED
-    waits = task["state"] in (*states.NEEDS_PERSON, "paused") or tasks.lanes_needing_a_person(task)
+    waits = task["state"] in (*states.NEEDS_PERSON, "paused") or task_state.lanes_needing_a_person(task)
     return NEEDS_PERSON if waits else None
 
 
@@ -48,7 +48,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
         for task in following.changes(client, values["id"], output=True):
             narrate(task)
             if task["state"] in (*states.SETTLED, "blocked"):
-                console.tell([tasks.state_line(task), *tasks.need(task)])
+                console.tell(needs.at_rest(task))
                 break
         return 0
 
@@ -64,7 +64,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
 
 
 def events(client: Client, console: Console, values: Values) -> int:
-    project_id = values["project"] and lookup.project(client, values["project"])["id"]
+    project_id = lookup.project_filter(client, values)
     last_id = values["since"]
 
     def relay() -> int:

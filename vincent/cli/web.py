@@ -7,7 +7,7 @@ import sys
 import webbrowser
 from contextlib import suppress
 
-from vincent.cli.performing import shared
+from vincent.cli.performing import call_and_print
 from vincent.client import lookup
 from vincent.client.launching import ensure_daemon
 from vincent.client.views.lines import BOLD, DIM, Span
@@ -37,9 +37,7 @@ def open_page(client: Client, console: Console, values: Values) -> int:
 
 def test_notifications(client: Client, console: Console, values: Values) -> int:
     ensure_daemon(client)
-    command = shared("notify test")
-    reply: NotifyTest = command.call(client, values)
-    console.answer(reply, command.view(reply, console.width))
+    reply: NotifyTest = call_and_print("notify test", client, console, values)
     return 0 if all(it["ok"] for it in reply["results"]) else 1
 
 

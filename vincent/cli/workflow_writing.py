@@ -11,9 +11,9 @@ from vincent.cli.watching import exit_code
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands.tasks import own_programs
-from vincent.client.launching import ensure_daemon
+from vincent.client.launching import require_daemon
 from vincent.client.table import given
-from vincent.client.views import graph, tasks
+from vincent.client.views import graph, needs
 from vincent.client.views.lines import Span, paragraph
 from vincent.model.errors import InvalidError, VincentError
 
@@ -30,8 +30,7 @@ def create(client: Client, console: Console, values: Values) -> int:
     folder = workflow_files.folder(client.paths, everywhere=values["global"])
     if values["name"]:
         workflow_files.free_path(folder, values["name"])
-    if ensure_daemon(client):
-        console.note("Started the daemon.")
+    require_daemon(client)
     body = {"question": wish, "workflow": True, **given(values, "agent", "model", "effort"), **own_programs()}
     created = client.post("/ask", body | {"project_id": lookup.project(client, None, register=True)["id"]})
     console.warn(created["warnings"])
@@ -39,7 +38,7 @@ def create(client: Client, console: Console, values: Values) -> int:
     task = follow(client, Aside(as_json=not values["verbose"]), created["id"], values["verbose"])
     if code := exit_code(task):
         if task["state"] != "blocked":
-            console.answer(task, [tasks.state_line(task), *tasks.need(task)])
+            console.answer(task, needs.at_rest(task))
             return code
         client.post(f"/tasks/{task['id']}/cancel")  # Only this command could save what a retry wrote.
         cause = (task["block_message"] or "").partition(" Read `vincent")[0]
@@ -63,7 +62,7 @@ def create(client: Client, console: Console, values: Values) -> int:
             [*paragraph(text), [], *([Span(line)] for line in graph.text_graph(judged["definition"])), []]
         )
     console.warn(written["warnings"])
-    saves = values["yes"] or (console.can_ask and _agrees(console, f"Save it as {folder / name}.yaml? [y/N]"))
+    saves = values["yes"] or (console.can_ask and console.agrees(f"Save it as {folder / name}.yaml?"))
     path = workflow_files.save(folder, name, text) if saves else None
     said = (
         f"Wrote {path}"
@@ -77,10 +76,3 @@ def create(client: Client, console: Console, values: Values) -> int:
     if path:
         console.note(f'Run it with: vincent run --workflow {judged["name"]} "what to do"')
     return 0
-
-
-def _agrees(console: Console, question: str) -> bool:
-    try:
-        return console.ask(question).lower() in ("y", "yes")
-    except EOFError:
-        return False

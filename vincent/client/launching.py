@@ -30,6 +30,12 @@ def ensure_daemon(client: Client) -> bool:
             time.sleep(0.02)  # One is starting, or stopping.
 
 
+def require_daemon(client: Client) -> None:
+    """Starts a daemon if none is running, and then says so."""
+    if ensure_daemon(client):
+        client.note("Started the daemon.")
+
+
 def _spawn(client: Client) -> bool:
     """Starts a daemon, and gives whether it is the one that runs.
 

@@ -10,6 +10,7 @@ from vincent.model.text import suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vincent.client.table import Values
     from vincent.model.replies.projects import ProjectReply
 
 
@@ -37,6 +38,11 @@ def project(client: Client, named: str | None, *, register: bool = False) -> Pro
     if found := _registered(client, checkout) or (register and _register(client, checkout)):
         return found
     raise InvalidError(f"{checkout} is not registered; run `vincent project add .`, or pass --project")
+
+
+def project_filter(client: Client, values: Values) -> int | None:
+    """The id of the project to which `--project` narrows a list, if it is given."""
+    return project(client, values["project"])["id"] if values.get("project") else None
 
 
 def unregistered(client: Client) -> Path | None:

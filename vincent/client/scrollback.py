@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from vincent.client.api import Client, RefusedError, record_batches
-from vincent.client.views import tasks, transcript
+from vincent.client.views import step_runs, transcript
 from vincent.client.views.lines import Line, Span
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ class Scrollback:
         self.lines: list[Line] = []
         self.cut = self.missing = False
         self._client, self._window = client, window
-        self._lines_of = partial(transcript.record, verbose=verbose, reviewer=tasks.is_reviewer(run))
+        self._lines_of = partial(transcript.record, verbose=verbose, reviewer=step_runs.is_reviewer(run))
         self._path = f"/tasks/{task_id}/steps/{run['id']}/transcript"
         self._start = 0
         self._offset: int | None = None

@@ -138,6 +138,7 @@ def given(values: Values, *keys: str) -> Values:
 ID = Argument("ID", "the task", convert=task_id, required=True)
 IDS = Argument("ID", "one or more tasks", key="ids", convert=task_id, required=True, many=True)
 PROJECT = Argument("--project", "an id or a name; by default the repository around you")
+ONLY_PROJECT = Argument("--project", "only those of this project, by id or name")
 AGENT_CHOICE = (
     Argument("--agent", "the agent; `vincent agents` lists them"),
     Argument("--model", "the agent's model"),
@@ -146,8 +147,6 @@ AGENT_CHOICE = (
 FIELD = Argument(
     "--field", "a value for the workflow; repeat for more", key="fields", shown="K=V", convert=pair, many=True
 )
-
-
 ATTACH = Argument(
     "--attach", "a file for the agent to read, of up to 20 MB; repeat for more", shown="FILE", many=True
 )

@@ -106,6 +106,10 @@ _OPTIONAL_TASK_KEYS = {
     "conflicts": f"CASE WHEN conflicts AND compared_with IS NOT NULL AND {_NOT_LANDED} THEN 'true' END",
     "unpushed": "CASE WHEN unpushed AND json_extract(pull_request, '$.state') IS NULL THEN 'true' END",
     "waits_for": "CASE WHEN waits_for IS NOT NULL THEN json_quote(waits_for) END",
+    "waits_for_time": (
+        "CASE WHEN queued_reason = 'waiting' THEN "
+        "(SELECT 'true' FROM waits WHERE waits.id = tasks.id AND poll IS NULL AND ends IS NOT NULL) END"
+    ),
     "proving": "CASE WHEN json_extract(checking, '$.proof') IS NOT NULL THEN 'true' END",
     "proof_outdated": (
         f"CASE WHEN proof IS NULL AND state NOT IN {words(HOLDS_SLOT)} "
@@ -116,6 +120,7 @@ _OPTIONAL_TASK_KEYS = {
         "CASE WHEN coalesce(to_archive, json_extract(follow_up, '$.archives')) NOTNULL THEN 'true' END"
     ),
     "lane_item": "CASE WHEN lane_item != '' THEN json_quote(lane_item) END",
+    "joins_parent": "CASE WHEN lane_id IS NOT NULL AND lane_joins THEN 'true' END",
     "lands_alone": "CASE WHEN NOT lane_joins THEN 'true' END",
     "run_id": WAITING_ID,
     "ask": "CASE WHEN ask IS NOT NULL THEN 'true' END",

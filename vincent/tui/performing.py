@@ -48,9 +48,7 @@ class Target:
     on_success: Callable[[Command, Any], None] = lambda *_: None
     editable: bool = False  # Whether `task` is blocked at a step that a retry can rewrite.
     shown: Values = field(default_factory=dict)  # The guards for `task`, from its panes.
-    previews: Mapping[int, Fetched[MergePreview]] = field(
-        default_factory=dict
-    )  # By task, once a dialog has them.
+    previews: Mapping[int, Fetched[MergePreview]] = field(default_factory=dict)  # By task, for a dialog.
 
     def guards(self, command: Command, task: TaskSummary) -> Values:
         """What the user has been shown of a task, so that the daemon refuses if it is no longer so."""
@@ -117,11 +115,16 @@ class Performer:
                     )
                 )
             if command.action == "retry":
-                about = "edit: rewrite the blocked step in $EDITOR, and retry it"
+                about = "edit and retry: rewrite the blocked step in $EDITOR first"
                 one = replace(subject, marked=())
                 offer = "edit" if one.editable and one.allows(command) else ""
                 found.append(Binding(["E"], about, partial(self._edit_and_retry, command, one), offer))
         return found
+
+    def key_for(self, keys: list[str], path: str, subject: Target, hint: str) -> Binding:
+        """A screen's own key for a command, which opens its form if it has options."""
+        command = BY_PATH[path]
+        return Binding(keys, command.help, partial(self.begin, command, subject, options=True), hint)
 
     def begin(self, command: Command, subject: Target, *, options: bool = False) -> Form | None:
         """Begins a command. A form opens if something must be typed, or with `options` if anything can be."""
@@ -140,8 +143,8 @@ class Performer:
             self._send(command, subject, None, {})
         return None
 
-    def edit(self, work: Callable[[], None]) -> bool:
-        """Lends the terminal to work that opens an editor, say. False if that failed, as the user is told."""
+    def lend_terminal(self, work: Callable[[], None]) -> bool:
+        """Runs work that needs the terminal, such as an editor. If it fails, says so and gives False."""
         try:
             with self._terminal.lent():
                 work()
@@ -238,7 +241,7 @@ class Performer:
     def _edit_and_retry(self, retry: Command, subject: Target) -> None:
         def edit(task: TaskDetail) -> None:
             override: Values = {}
-            if self._overlays.dialogs or not self.edit(lambda: override.update(edited_step(task))):
+            if self._overlays.dialogs or not self.lend_terminal(lambda: override.update(edited_step(task))):
                 return
             # Through the form, where the text stays if the daemon refuses it.
             if form := self.begin(retry, replace(subject, values=override), options=True):

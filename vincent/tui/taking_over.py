@@ -6,7 +6,7 @@ from functools import partial
 from vincent.client import taking_over
 from vincent.client.api import Client
 from vincent.client.commands.actions import TAKING_OVER
-from vincent.client.views import tasks
+from vincent.client.views import task_state
 from vincent.client.views.lines import DIM, WARN, Span, paragraph
 from vincent.model.replies.actions import TakenOver
 from vincent.model.replies.tasks import TaskDetail
@@ -49,12 +49,12 @@ class TakingOver:
             left.append(taking_over.work_in(self._client, taken)[0])
 
         self._overlays.dismiss()
-        if self._performer.edit(work):
+        if self._performer.lend_terminal(work):
             self._offer_back(left[0])
 
     def _offer_back(self, task: TaskDetail) -> None:
         if not (action := taking_over.way_back(task)):
-            self._overlays.tell([tasks.state_line(task)])
+            self._overlays.tell([task_state.state_line(task)])
             return
         begin, subject = partial(self._performer.begin, BY_PATH[f"task {action}"]), Target(task=task)
         ways = [

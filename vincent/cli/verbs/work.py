@@ -4,12 +4,12 @@ from vincent.cli.performing import extended, shared
 from vincent.cli.program import FOLLOW, Program
 from vincent.client.commands.actions import PROOF_FLAGS, TAKING_OVER
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
-from vincent.client.table import AGENT_CHOICE, ID, PROJECT, Argument, task_id, whole_number
+from vincent.client.table import AGENT_CHOICE, ID, ONLY_PROJECT, PROJECT, Argument, task_id, whole_number
 from vincent.model.units import Duration
 
 _DETACH = Argument("--detach", "queue it and return", switch=True, short="-d")
 _VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too", switch=True, short="-v")
-
+_GLOBAL = Argument("--global", "for every project, in the config directory", switch=True)
 _FILE = Argument("--file", "run the workflow in this file", shown="PATH")
 
 _FINDINGS = Argument(
@@ -153,7 +153,7 @@ PROGRAMS = (
         (
             Argument("STARTER", "which one; leave it out to list them"),
             Argument("--name", "instead of the starter's own"),
-            Argument("--global", "for every project, in the config directory", switch=True),
+            _GLOBAL,
         ),
     ),
     Program(
@@ -163,7 +163,7 @@ PROGRAMS = (
         (
             Argument("TEXT", "what it should do; - reads it from stdin", required=True),
             Argument("--name", "instead of the one that the agent gives it"),
-            Argument("--global", "for every project, in the config directory", switch=True),
+            _GLOBAL,
             Argument("--yes", "save it without asking", switch=True, short="-y"),
             *AGENT_CHOICE,
             _VERBOSE,
@@ -176,7 +176,7 @@ PROGRAMS = (
         "watching.events",
         (
             Argument("--task", "only this task's", shown="ID", convert=task_id),
-            Argument("--project", "only this project's, by id or name"),
+            ONLY_PROJECT,
             Argument("--types", "only these, with commas between"),
             Argument(
                 "--since",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from vincent.client import attaching
 from vincent.client.api import Client
 from vincent.client.table import AGENT_CHOICE, ATTACH, ID, IDS, Argument, Command, given, whole_number
-from vincent.client.views import tasks as views
+from vincent.client.views import action_replies
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
@@ -56,7 +56,7 @@ def _action(
     *arguments: Argument,
     key: str,
     confirm: str = "",
-    view: Callable[[ActionReply, int], list[Line]] = views.outcome,
+    view: Callable[[ActionReply, int], list[Line]] = action_replies.outcome,
     body: Callable[[Values], Values] = dict,
 ) -> Command:
     """The command of a task action. Every argument after the first is a key of the action's body."""
@@ -143,7 +143,7 @@ COMMANDS = (
             ATTACH,
         ),
         _revise,
-        views.revised,
+        action_replies.revised,
         action="revise",
         key="f",
     ),
@@ -160,7 +160,7 @@ COMMANDS = (
             Argument("--input-id", "refuse unless this is the pending input's id", shown="ID", guard=True),
         ),
         _answer,
-        views.outcome,
+        action_replies.outcome,
         action="answer",
         key="i",
     ),
@@ -216,7 +216,7 @@ COMMANDS = (
         Argument("--workflow", "a workflow instead", shown="NAME"),
         *AGENT_CHOICE,
         key="",
-        view=views.followed_up,
+        view=action_replies.followed_up,
     ),
     _action(
         "merge",

@@ -6,8 +6,8 @@ import json
 
 from vincent.client.api import Client, pieces
 from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, whole_number
+from vincent.client.views import action_replies, proof, requests
 from vincent.client.views import evidence as views
-from vincent.client.views import proof, requests, tasks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ COMMANDS = (
         lambda client, values: client.post(
             f"/tasks/{values['id']}/fork", _filled(values, "run_id", "title", "agent", "model", "effort")
         ),
-        tasks.created,
+        action_replies.created,
         key="F",
     ),
 )

@@ -1,29 +1,15 @@
 """The inbox, the merge queue, and usage."""
 
-from __future__ import annotations
-
 from vincent.client import lookup
-from vincent.client.api import Client
-from vincent.client.table import PROJECT, Argument, Command, given
+from vincent.client.table import ONLY_PROJECT, PROJECT, Argument, Command, given
 from vincent.client.views import overview as views
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
-
-_PROJECT = Argument("--project", "only this project's, by id or name")
-
-
-def _scope(client: Client, values: Values) -> Values:
-    return {"project_id": lookup.project(client, values["project"])["id"]} if values.get("project") else {}
-
 
 COMMANDS = (
     Command(
         "inbox",
         "list what needs you, each with its command",
-        (_PROJECT,),
-        lambda client, values: client.get("/inbox", **_scope(client, values)),
+        (ONLY_PROJECT,),
+        lambda client, values: client.get("/inbox", project_id=lookup.project_filter(client, values)),
         views.inbox,
     ),
     Command(
@@ -41,9 +27,11 @@ COMMANDS = (
         (
             Argument("--since", "a time ago or a date; 7d by default", shown="WHEN"),
             Argument("--by", "agent (the default), model, project or day"),
-            _PROJECT,
+            ONLY_PROJECT,
         ),
-        lambda client, values: client.get("/usage", **given(values, "since", "by"), **_scope(client, values)),
+        lambda client, values: client.get(
+            "/usage", **given(values, "since", "by"), project_id=lookup.project_filter(client, values)
+        ),
         views.usage,
         key="U",
     ),

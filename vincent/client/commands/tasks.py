@@ -13,6 +13,7 @@ from vincent.client.table import (
     FIELD,
     ID,
     IDS,
+    ONLY_PROJECT,
     PROJECT,
     Argument,
     Command,
@@ -23,6 +24,7 @@ from vincent.client.table import (
     tries,
     whole_number,
 )
+from vincent.client.views import action_replies
 from vincent.client.views import tasks as views
 from vincent.client.views.lines import Span
 from vincent.model.errors import InvalidError
@@ -122,21 +124,14 @@ TASK_FLAGS = (
     Argument("--idempotency-key", "repeating the command with it makes no second task", shown="KEY"),
 )
 
+_TASK_KEYS = ("title", "description", "workflow", "workflow_yaml", "run", "caller", "env")
 _FULL_AUTO = "Agents run in full-auto by default: any command, as you, unasked. --restricted limits them."
 
 
 def create(client: Client, values: Values) -> ActionReply:
-    keys = (
-        "title",
-        "description",
-        "workflow",
-        "workflow_yaml",
-        "run",
-        "caller",
-        "env",
-        *(it.key for it in _SETTINGS),
-    )
-    body = given(values, *keys) | {"fields": dict(values.get("fields") or ())}
+    body = given(values, *_TASK_KEYS, *(it.key for it in _SETTINGS)) | {
+        "fields": dict(values.get("fields") or ())
+    }
     project = lookup.project(client, values.get("project"), register=True)
     if "start_from" in body and not values.get("project"):
         body["start_from"] = lookup.revision_here(values["start_from"])
@@ -181,17 +176,8 @@ def own_programs() -> Values:
 
 
 def _ask(client: Client, values: Values) -> ActionReply:
-    body = given(
-        values,
-        "question",
-        "task_id",
-        "continue",
-        "base_branch",
-        "agent",
-        "model",
-        "effort",
-        "max_task_cost_usd",
-    )
+    body = given(values, "question", "task_id", "continue", "base_branch", "max_task_cost_usd")
+    body |= given(values, "agent", "model", "effort")
     if "task_id" not in body:
         body["project_id"] = lookup.project(client, values.get("project"), register=True)["id"]
     task: ActionReply = client.post("/ask", body | own_programs() | attaching.uploaded(client, values))
@@ -209,7 +195,7 @@ def _mention_full_auto(client: Client, task: TaskReply) -> None:
 
 
 def _list(client: Client, values: Values) -> list[TaskReply]:
-    project_id = values.get("project") and lookup.project(client, values["project"])["id"]
+    project_id = lookup.project_filter(client, values)
     query = given(values, "state", "archived", "limit", "parent_id", "include_children", "since", "outcome")
     query |= {"q": " ".join(values["words"])} if values.get("words") else {}
     tasks = client.tasks(project_id=project_id, **query)
@@ -280,7 +266,7 @@ COMMANDS = (
             *TASK_FLAGS,
         ),
         create,
-        views.created,
+        action_replies.created,
         key="n",
     ),
     Command(
@@ -297,7 +283,7 @@ COMMANDS = (
             _CAPS[0],
         ),
         _ask,
-        views.answer,
+        action_replies.answer,
         key="Q",
     ),
     Command(
@@ -323,7 +309,7 @@ COMMANDS = (
             Argument(
                 "--outcome", "only those that ended as merged, unmerged or no_changes", convert=_outcome
             ),
-            Argument("--project", "only this project's, by id or name"),
+            ONLY_PROJECT,
             Argument("--state", "only those in these states, with commas between"),
             Argument("--archived", "the archived ones instead", switch=True),
             Argument("--limit", "at most this many; 0 is all", shown="N", convert=whole_number),
@@ -352,7 +338,7 @@ COMMANDS = (
         "delete an archived task for good, with its transcripts and checkpoints",
         (IDS, Argument("--force", "even if only its checkpoint has its work", switch=True)),
         lambda client, values: client.send("DELETE", f"/tasks/{values['id']}", query=given(values, "force")),
-        views.deleted,
+        action_replies.deleted,
         confirm="Delete",
     ),
     Command(
@@ -362,7 +348,7 @@ COMMANDS = (
         _amend,
         lambda task, _: [[Span(f"Task {task['id']} has priority {task['priority']}.")]],
     ),
-    Command("task budget", "show or change a task's caps", (ID, *_CAPS), _amend, views.budget),
+    Command("task budget", "show or change a task's caps", (ID, *_CAPS), _amend, action_replies.budget),
     Command(
         "status",
         "from inside a step: say what it is doing",

@@ -8,7 +8,7 @@ from vincent.client import attaching, lookup
 from vincent.client.api import Client
 from vincent.client.commands import drafting
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW, own_programs
-from vincent.client.table import ATTACH, FIELD, PROJECT, Argument, Command, given, whole_number
+from vincent.client.table import ATTACH, FIELD, ONLY_PROJECT, PROJECT, Argument, Command, given, whole_number
 from vincent.client.views import triggers as views
 from vincent.model.errors import InvalidError
 from vincent.model.text import suggestion
@@ -94,8 +94,7 @@ def _path(client: Client, values: Values) -> str:
 
 
 def _list(client: Client, values: Values) -> list[TriggerReply]:
-    project_id = lookup.project(client, values["project"])["id"] if values.get("project") else None
-    found: list[TriggerReply] = client.get("/triggers", project_id=project_id)
+    found: list[TriggerReply] = client.get("/triggers", project_id=lookup.project_filter(client, values))
     return found
 
 
@@ -141,7 +140,7 @@ COMMANDS = (
     Command(
         "trigger ls",
         "list triggers",
-        (Argument("--project", "only this project's, by id or name"),),
+        (ONLY_PROJECT,),
         _list,
         views.listing,
     ),

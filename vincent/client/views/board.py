@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import agents, evidence, figures, github, proof, tasks
+from vincent.client.views import agents, evidence, figures, github, needs, proof, step_runs, task_state
 from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span, paragraph, width
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ def mark(thing: TaskSummary | StepRunReply) -> Span:
         thing.get("verification") != "passed" or proof.is_in_doubt(thing)
     )
     return Span(
-        f"{'•' if unchecked else _MARKS.get(thing['state'], '-')} ", tasks.STYLES.get(thing["state"], "")
+        f"{'•' if unchecked else _MARKS.get(thing['state'], '-')} ", task_state.STYLES.get(thing["state"], "")
     )
 
 
@@ -42,9 +42,9 @@ def progress(task: TaskSummary, cells: int) -> Span:
 
     Where there is little room, the step's name gives way to the count of passes or lanes.
     """
-    text = tasks.progress(task)
+    text = task_state.progress(task)
     if width(text) > cells and (task.get("loop") or task["state"] == "awaiting_children"):
-        text = tasks.progress(task | {"step_name": ""})
+        text = task_state.progress(task | {"step_name": ""})
     return Span(text, DIM if task["finished_at"] else "")
 
 
@@ -68,30 +68,27 @@ def status(task: TaskSummary) -> Span:
     if task["queued_reason"] == "waiting" and not task["admit_not_before"]:
         return Span(f"waits for {task.get('waits_for')}", WARN)
     if task["queued_reason"] and task["admit_not_before"]:
-        return Span(f"until {figures.local_time(task['admit_not_before'])} ({task['queued_reason']})", WARN)
-    whole = tasks.state(task)
+        until = task_state.until(task) or f"until {figures.local_time(task['admit_not_before'])}"
+        return Span(f"{until} ({task['queued_reason']})", WARN)
+    whole = task_state.state(task)
     why = whole.text.partition(" (")[2].removesuffix(")")
-    if (
-        task["state"] == "done"
-        and why in ("", "unmerged")
-        and task["verification"] == "passed"
-        and task.get("proof") not in (None, "not_applicable")
-    ):
-        return proof.verdict(task["proof"])
-    if (
-        task["state"] == "done"
-        and why == "unmerged"
-        and task["verification"] == "passed"
-        and task.get("proof_outdated")
-    ):
-        return Span("proof out of date", WARN)
-    if task["state"] == "done" and why in ("", "unmerged") and (checks := evidence.mark(task)).text:
-        return Span(f"checks {task['verification']}".replace("checks un", "un"), checks.style)
-    if task["state"] == "done" and why == "unmerged":
-        return Span("unchecked", WARN)
+    if task["state"] == "done" and why in ("", "unmerged"):
+        return _checks(task, unmerged=bool(why))
     if why:
         return Span(why, whole.style)
     return Span(task["status_message"] or "" if task["state"] == "running" else "", DIM)
+
+
+def _checks(task: TaskSummary, *, unmerged: bool) -> Span:
+    """How a done task's checks and proof stand."""
+    if task["verification"] == "passed":
+        if task.get("proof") not in (None, "not_applicable"):
+            return proof.verdict(task["proof"])
+        if unmerged and task.get("proof_outdated"):
+            return Span("proof out of date", WARN)
+    if (mark := evidence.mark(task)).text:
+        return Span(f"checks {task['verification']}".replace("checks un", "un"), mark.style)
+    return Span("unchecked" if unmerged else "", WARN)
 
 
 def attempt(run: StepRunReply, *, short: bool) -> tuple[Line, Line]:
@@ -101,18 +98,18 @@ def attempt(run: StepRunReply, *, short: bool) -> tuple[Line, Line]:
 
 
 def attempt_name(run: StepRunReply) -> str:
-    return tasks.run_name(run) + (f" #{run['attempt']}" if run["attempt"] > 1 else "")
+    return step_runs.run_name(run) + (f" #{run['attempt']}" if run["attempt"] > 1 else "")
 
 
 def need(task: TaskDetail) -> list[Line]:
-    """As `tasks.need`, without the commands to type where a key does the same."""
+    """As `needs.need`, without the commands to type where a key does the same."""
     if task["state"] == "awaiting_gate":
-        return tasks.gate(task)
+        return needs.gate(task)
     if task["state"] == "awaiting_input":
         questions = task["pending_input"].get("questions", ())
-        return [line for it in questions for line in _question(it)] or tasks.enquiry(task["pending_input"])
+        return [line for it in questions for line in _question(it)] or needs.enquiry(task["pending_input"])
     if task["state"] == "blocked":
-        return tasks.need(
+        return needs.need(
             task | {"block_message": (task["block_message"] or "").partition(_READ_THE_LOGS)[0]}
         )
     if task["state"] == "paused":
@@ -121,7 +118,7 @@ def need(task: TaskDetail) -> list[Line]:
         return paragraph(f"It waits for {task.get('waits_for')}.", WARN)
     if task["queued_reason"] == "dependency":
         return paragraph(f"It waits for {', '.join(f'task {it}' for it in task.get('after', ()))}.", WARN)
-    lanes = tasks.lanes_needing_a_person(task)
+    lanes = task_state.lanes_needing_a_person(task)
     return paragraph(f"Lanes that need you: {', '.join(map(str, lanes))}.", WARN) if lanes else []
 
 

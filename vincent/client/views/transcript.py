@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vincent.client.views import figures, proof, review, tasks
+from vincent.client.views import figures, proof, review, step_runs
 from vincent.client.views.lines import BAD, BOLD, DIM, INFO, WARN, Line, Span, paragraph
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ _SAID_IN_A_LINE = ("branch", "loop", "machine", "measure", "notify", "wait")
 
 
 def opening(run: StepRunReply) -> Line:
-    name = tasks.run_name(run)
+    name = step_runs.run_name(run)
     agent = "" if run["agent"] in name.split(": ") else run["agent"]
     about = ", ".join(
         filter(None, (agent, run["model"], f"attempt {run['attempt']}" if run["attempt"] > 1 else ""))
@@ -27,29 +27,29 @@ def opening(run: StepRunReply) -> Line:
 
 
 def closing(run: StepRunReply) -> Line:
-    state = tasks.run_state(run)
+    state = step_runs.run_state(run)
     if run["step_type"] in ("condition", "break") and run["state"] in ("succeeded", "stopped"):
-        return [Span(f"- {tasks.run_name(run)} is {run['result_summary']}", DIM)]
+        return [Span(f"- {step_runs.run_name(run)} is {run['result_summary']}", DIM)]
     if run["step_type"] == "pull_request" and run["state"] == "stopped":
-        return [Span(f"- {tasks.run_name(run)} {run['result_summary']}", DIM)]
+        return [Span(f"- {step_runs.run_name(run)} {run['result_summary']}", DIM)]
     if run["step_type"] in _SAID_IN_A_LINE and run["state"] == "succeeded":
-        return [Span(f"- {tasks.run_name(run)}: {run['result_summary']}")]
+        return [Span(f"- {step_runs.run_name(run)}: {run['result_summary']}")]
     if run["step_id"] == "__rebuild" and run["result_summary"]:
         return [Span(f"! {' '.join(run['result_summary'].split())}", WARN)]
     if run["step_type"] == "trial" and run["state"] != "interrupted":
         outcome = run["failure_message"] or run["result_summary"]
-        return [Span(f"{_INDENT}· {tasks.run_name(run)}: {outcome} ({figures.elapsed(run)})", DIM)]
+        return [Span(f"{_INDENT}· {step_runs.run_name(run)}: {outcome} ({figures.elapsed(run)})", DIM)]
     if run["step_type"] == "prove" and run["state"] == "succeeded":  # That says only that it has a verdict.
         name = run["result_summary"].partition(":")[0]
         sign = "!" if proof.casts_doubt(name) else "✓"
         return [
-            Span(f"{sign} {tasks.run_name(run)}: {name}", proof.verdict(name).style),
+            Span(f"{sign} {step_runs.run_name(run)}: {name}", proof.verdict(name).style),
             Span(f" {figures.elapsed(run)}", DIM),
         ]
     mark = {"succeeded": "✓", "approved": "✓", "failed": "✗", "rejected": "✗"}.get(run["state"], "-")
     spent = ", ".join(filter(None, (run["transcript_path"] and figures.elapsed(run), figures.cost(run))))
     return [
-        Span(f"{mark} {tasks.run_name(run)} {state.text}", state.style),
+        Span(f"{mark} {step_runs.run_name(run)} {state.text}", state.style),
         Span(f" {spent}" if spent else "", DIM),
     ]
 

@@ -143,6 +143,7 @@ class TaskSummary(TypedDict):
     unpushed: NotRequired[bool]  # Its open pull request lacks some of its work.
     conflicts: NotRequired[bool]  # It is done, and no longer merges cleanly.
     waits_for: NotRequired[str]  # More about its `queued_reason`.
+    waits_for_time: NotRequired[bool]  # It is at a `wait` step that `admit_not_before` ends, with no poll.
     outcome: Outcome | None
     inbox: InboxKind | None
     worked_ms: int
@@ -163,6 +164,7 @@ class TaskSummary(TypedDict):
     archiving: NotRequired[bool]
     ask: NotRequired[bool]
     lane_item: NotRequired[str]
+    joins_parent: NotRequired[bool]  # It is a lane whose work lands with its parent's.
     lands_alone: NotRequired[bool]  # It is a lane in another project, which its parent does not merge.
     loop: NotRequired[LoopProgress]
     after: NotRequired[list[int]]
@@ -259,9 +261,7 @@ class Details(TypedDict):
     last_message: NotRequired[str]
     attachments: NotRequired[list[AttachmentReply]]
     tidied: NotRequired[Tidied]
-    visits_left_out: NotRequired[
-        int
-    ]  # `steps` lacks the attempts of this many of its machines' first visits.
+    visits_left_out: NotRequired[int]  # `steps` lacks this many of its machines' first visits.
     has_machine: NotRequired[bool]  # It has entered one.
     lanes_alone: NotRequired[list[str]]  # What has become of each lane in another project.
     kept_pokes: NotRequired[int]

@@ -2,7 +2,7 @@
 
 from vincent.client.commands import COMMANDS
 from vincent.client.editing import editable_key
-from vincent.client.views import board, figures, tasks
+from vincent.client.views import board, figures, task_state
 from vincent.client.views.lines import BAD, BOLD, DIM, Span, paragraph
 from vincent.model.reasons import Reason
 from vincent.model.replies.tasks import TaskDetail, TaskSummary
@@ -34,7 +34,10 @@ def draw_welcome(canvas: Canvas, daemon: DaemonState) -> None:
 
 def draw_summary(canvas: Canvas, task: TaskSummary) -> None:
     """Draws an opened task's summary, in place of the table."""
-    facts = [tasks.state(task), *map(Span, (tasks.progress(task), figures.elapsed(task), figures.cost(task)))]
+    facts = [
+        task_state.state(task),
+        *map(Span, (task_state.progress(task), figures.elapsed(task), figures.cost(task))),
+    ]
     shown = [[it] for it in facts if it.text]
     # The last facts give way, so that the title keeps some room.
     while length(right := joined(shown, Span(" · ", DIM))) > canvas.width * 3 // 5 and len(shown) > 1:
@@ -71,7 +74,5 @@ def _remedies(task: TaskDetail) -> list[tuple[str, str]]:
     extra = {"awaiting_gate": [("d", "see the diff")], "blocked": [("E", "edit and retry")] * bool(editable)}
     if task["block_reason"] == Reason.REVIEW_BLOCKED:
         keys.insert(0, ("d", "findings"))
-    revise = [(BY_PATH["task revise"].key, "ask for changes")] * (
-        task["state"] in extra and "ask" not in task
-    )
+    revise = [(BY_PATH["task revise"].key, "revise")] * (task["state"] in extra and "ask" not in task)
     return keys + extra.get(task["state"], []) + revise

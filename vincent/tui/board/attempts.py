@@ -5,7 +5,7 @@ from operator import itemgetter
 from vincent.client.runs import every_run
 from vincent.client.views import board
 from vincent.client.views.lines import DIM, Span
-from vincent.client.views.tasks import has_checkpoints
+from vincent.client.views.step_runs import has_checkpoints
 from vincent.model.replies.tasks import StepRunReply, TaskDetail
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.canvas import Canvas

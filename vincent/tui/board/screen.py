@@ -7,7 +7,7 @@ from vincent.client.api import Client
 from vincent.client.editing import editable_key
 from vincent.client.runs import every_run
 from vincent.client.table import Command
-from vincent.client.views import tasks
+from vincent.client.views import step_runs, tasks
 from vincent.client.views.lines import BOLD, DIM, Line, Span, paragraph
 from vincent.model.replies.tasks import TaskDetail
 from vincent.tui.background import Background
@@ -149,7 +149,7 @@ class Board(Screen):
     def _renew_readers(self, task_id: int) -> None:
         """Starts each pane's reader afresh when it comes into view, or when its subject changes."""
         run = self._attempts.run
-        own = self._tab == _OWN_DIFF and run and tasks.has_checkpoints(run)
+        own = self._tab == _OWN_DIFF and run and step_runs.has_checkpoints(run)
         shown, run_id = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
         since_review = self._since_review and self._tab == _DIFF
         if (shown, run_id, since_review) != (self._diff.task_id, self._diff.run_id, self._diff.since_review):
@@ -201,7 +201,7 @@ class Board(Screen):
             ),
             Binding(
                 ["e"],
-                "the evidence: receipt, review and ranking",
+                "the receipt, with the findings and the ranking",
                 partial(self._turn_to, _RECEIPT),
                 "receipt",
             ),

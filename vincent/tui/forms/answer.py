@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from vincent.client.views import tasks
+from vincent.client.views import needs
 from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Line, Span, paragraph
 from vincent.model.errors import InvalidError
 from vincent.model.replies.tasks import QuestionReply, TaskSummary
@@ -110,7 +110,7 @@ class Answer(Form):
         if "permission" in self._pending:
             self._questions = [
                 Options(
-                    tasks.enquiry(self._pending),
+                    needs.enquiry(self._pending),
                     ("allow", "deny"),
                     invitation="or deny, and say what to do instead",
                 )

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.views import agents, board, figures, tasks
+from vincent.client.views import agents, board, figures, step_runs
 from vincent.client.views.lines import BAD, DIM, Span
 from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.model.replies.projects import ProjectReply
@@ -94,9 +94,9 @@ class Choices:
 
     def _attempts(self) -> list[Choice]:
         """The selected task's attempts, newest first."""
-        runs = filter(tasks.has_checkpoints, self._daemon.detail["steps"] if self._daemon.detail else ())
+        runs = filter(step_runs.has_checkpoints, self._daemon.detail["steps"] if self._daemon.detail else ())
         return [
-            Choice(str(run["id"]), board.attempt_name(run), tasks.run_state(run))
+            Choice(str(run["id"]), board.attempt_name(run), step_runs.run_state(run))
             for run in sorted(runs, key=lambda run: -run["id"])
         ]
 

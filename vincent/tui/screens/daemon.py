@@ -96,7 +96,7 @@ class Daemon(Screen):
         self._daemon.look_again()
 
     def _edit(self) -> None:
-        self._performer.edit(partial(edit_file, self._client.paths.config_file))
+        self._performer.lend_terminal(partial(edit_file, self._client.paths.config_file))
         self._refresh()
 
 

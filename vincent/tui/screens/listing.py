@@ -1,4 +1,4 @@
-"""The layout that projects and workflows share: a table to choose from, over the chosen one's details."""
+"""The layout of projects, workflows and triggers: a table to choose from, over the chosen one's details."""
 
 from vincent.client.views.lines import Line, Span
 from vincent.tui.canvas import Canvas

@@ -1,7 +1,6 @@
 """The registered repositories."""
 
 from collections import Counter
-from functools import partial
 
 from vincent.client.views import projects
 from vincent.client.views.lines import BOLD, DIM, Line, Span
@@ -10,7 +9,7 @@ from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
 from vincent.tui.daemon_state import DaemonState
-from vincent.tui.performing import BY_PATH, Performer, Target
+from vincent.tui.performing import Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
 from vincent.tui.selection import Selection
@@ -31,17 +30,14 @@ class Projects(Screen):
         return project_subject(self._project())
 
     def bindings(self) -> list[Binding]:
-        def binding(keys: list[str], path: str, subject: Target, name: str) -> Binding:
-            begin = partial(self._performer.begin, BY_PATH[path], subject, options=True)
-            return Binding(keys, BY_PATH[path].help, begin, name)
-
-        found = [binding(["a"], "project add", Target(), "add")]
+        key_for = self._performer.key_for
+        found = [key_for(["a"], "project add", Target(), "add")]
         if project := self._project():
             subject = self.subject()
             settings = Target({**subject.values, **project}, subject.names)
             found += [
-                binding(["e", "enter"], "project set", settings, "edit"),
-                binding(["x"], "project rm", subject, "remove"),
+                key_for(["e", "enter"], "project set", settings, "edit"),
+                key_for(["x"], "project rm", subject, "remove"),
             ]
         return [*found, *self._selection.bindings()]
 

@@ -14,7 +14,7 @@ from vincent.tui.cells import all_wrapped
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
-from vincent.tui.performing import BY_PATH, Performer, Target
+from vincent.tui.performing import Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
 from vincent.tui.selection import Selection
@@ -44,19 +44,16 @@ class Triggers(Screen):
         return Target({"trigger": trigger["id"]}, {"trigger": f"the trigger {trigger['name']}"})
 
     def bindings(self) -> list[Binding]:
-        def binding(key: str, verb: str, subject: Target, name: str = "") -> Binding:
-            command = BY_PATH[f"trigger {verb}"]
-            begin = partial(self._performer.begin, command, subject, options=True)
-            return Binding([key], command.help, begin, name or verb)
-
-        found = [binding("a", "add", Target())]
+        key_for = self._performer.key_for
+        found = [key_for(["a"], "trigger add", Target(), "add")]
         if trigger := self._trigger():
-            subject = self.subject()
+            subject, switch = self.subject(), "pause" if trigger["enabled"] else "resume"
+            settings = Target(subject.values | _settings(trigger), subject.names)
             found += [
-                binding("f", "fire", subject),
-                binding("p", "pause" if trigger["enabled"] else "resume", subject),
-                binding("e", "set", Target(subject.values | _settings(trigger), subject.names), "edit"),
-                binding("x", "rm", subject, "remove"),
+                key_for(["f"], "trigger fire", subject, "fire"),
+                key_for(["p"], f"trigger {switch}", subject, switch),
+                key_for(["e"], "trigger set", settings, "edit"),
+                key_for(["x"], "trigger rm", subject, "remove"),
                 Binding(
                     ["tab", "enter"], "scroll the firings, or the list again", self._switch_focus, "focus"
                 ),

@@ -102,7 +102,7 @@ class Workflows(Screen):
 
     def _edit(self) -> None:
         if (entry := self._entry()) and entry["file"]:
-            self._performer.edit(partial(edit_file, entry["file"]))
+            self._performer.lend_terminal(partial(edit_file, entry["file"]))
             self._visits += 1
         elif entry:
             said = f"{entry['name']} is built in. `vincent workflow init` writes one of your own."
