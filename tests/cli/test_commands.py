@@ -6,6 +6,8 @@ import re
 import signal
 import subprocess
 
+import pytest
+
 from tests.support.daemon import ROOT
 from tests.support.steps import agent, command, gate
 from tests.support.terminal import Terminal
@@ -23,6 +25,20 @@ def test_every_action_has_a_command_and_every_command_has_help(capsys):
             assert f"usage: vincent {path}" in capsys.readouterr().out
         else:
             raise AssertionError(path)
+
+
+def test_an_older_name_of_an_option_works_and_is_not_shown(capsys):
+    renamed = [(verb, it) for verb in VERBS.values() for it in verb.arguments if it.alias]
+    assert {it.alias for _, it in renamed} >= {"--run", "--body", "--github-pull", "--include-children"}
+    for verb, option in renamed:
+        needed = ["1" for it in verb.arguments if it.required]
+        value = [] if option.switch else ["7"]
+        values = parsing.parse(verb, [*needed, option.alias, *value])
+        assert values[option.key]
+        assert values == parsing.parse(verb, [*needed, option.name, *value])
+        with pytest.raises(SystemExit):
+            parsing.parse(verb, ["--help"])
+        assert not re.search(rf"{option.alias}\s", capsys.readouterr().out)
 
 
 def test_help_lists_every_command_once():

@@ -26,6 +26,22 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     assert "paused" in said("ls")
     assert "is next due" in said("resume", "nightly")
 
+    def task_after(*flags):
+        said("edit", "nightly", *flags)
+        return daemon.get("/triggers/1")["task"]
+
+    task = task_after("--text", "Mop\n\nAll of it", "--check", "true", "--field", "c=d", "--max-cost", "2")
+    assert (task["title"], task["description"]) == ("Mop", "All of it")
+    assert task["run"] == {"prompt": "Mop\n\nAll of it", "command": flags[1], "check": "true", "merge": True}
+    assert task["fields"] == {"a": "b", "c": "d"}
+    assert task["max_task_cost_usd"] == 2
+    assert "check" not in task_after("--check", "")["run"]
+    daemon.add_workflow("flow", gate())
+    assert "run" not in task_after("--workflow", "flow")
+    assert "put it in the workflow" in said("set", "nightly", "--check", "true", code=1)
+    assert "workflow" not in task_after("--workflow", "", "--command", "true")
+    assert "give a setting" in said("set", "nightly", code=1)
+
     other = Repository(daemon.home / "other", daemon.env)
     other.write({"flow.yaml": json.dumps({"name": "flow", "steps": [gate()]})})
     polls = ("--for-each", "exit 3", "--every", "1d", "--disabled")

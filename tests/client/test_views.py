@@ -1,6 +1,6 @@
 """What the views say of work that has not landed. Each starts from a real reply."""
 
-from tests.support.steps import command
+from tests.support.steps import command, step
 from vincent.client.views import board, evidence, tasks, transcript
 
 EDIT = command("edit", "echo work > new")
@@ -43,3 +43,12 @@ def test_a_rebuilt_worktree_is_reported_in_its_own_words(daemon):
     run |= {"step_id": "__rebuild", "result_summary": "The worktree was rebuilt from checkpoint abc."}
     assert run["result_summary"] in text([transcript.closing(run)])
     assert run["result_summary"] in text(tasks.attempts([run], 200))
+
+
+def test_a_wait_that_a_poll_may_end_sooner_says_so(daemon):
+    plain = daemon.create(step("wait", "sleep", for_="1h"))
+    polled = daemon.create(step("wait", "poll", poll="false", timeout="1h"))
+    plain, polled = (daemon.until(it, lambda task: task["admit_not_before"]) for it in (plain, polled))
+    assert "(waiting until " in text(tasks.listing([plain], 200))
+    assert "(waiting at most until " in text(tasks.listing([polled], 200))
+    assert board.status(polled).text.startswith("at most until ")

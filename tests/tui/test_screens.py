@@ -32,6 +32,15 @@ def test_a_broken_workflow_shows_its_error_and_once_edited_its_graph(reused, tui
     screen.press("e").shows(r"└─ compile  \(command\)", without="error")
 
 
+def test_a_workflow_is_created_on_the_lent_terminal(built, tui):
+    (built.home / "good").write_text("```yaml\nname: lint\nsteps: [{id: a, type: command, run: make}]\n```\n")
+    built.script_agent("cat >~/prompt; cat ~/good")
+    assert built.start().project_id
+    screen = tui(built).shows("● connected").press("3").shows("adhoc").press("a", "--lint $it", ENTER)
+    screen.shows(r"\[y/N\]").press("y\n").shows("Press enter").press("\n").shows("lint +project")
+    assert "--lint $it" in (built.home / "prompt").read_text()
+
+
 def test_the_daemon_screen_shows_doctor_the_config_and_the_log(reused, tui, editor):
     mend = editor("""echo '{"max_parallel_tasks": 9, "min_free_disk": "0"}' >"$1" """)
     screen = (

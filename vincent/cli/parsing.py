@@ -70,7 +70,8 @@ def overview(group: str) -> list[Line]:
     for title, names in sections(group).items() or [("", list(entries))]:
         lines += [[], [Span(title)]] if title else [[]]
         lines += ([Span(f"  {name:{column}}  ", BOLD), Span(entries[name])] for name in names)
-    return [*lines, [], [Span("Every command takes --help, and --json for scripts.", DIM)]]
+    tui = "" if group else " `vincent` by itself opens the TUI."
+    return [*lines, [], [Span(f"Every command takes --help, and --json for scripts.{tui}", DIM)]]
 
 
 def parse(verb: Verb, words: list[str]) -> Values:

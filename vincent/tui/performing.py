@@ -115,7 +115,7 @@ class Performer:
                     )
                 )
             if command.action == "retry":
-                about = "edit and retry: rewrite the blocked step in $EDITOR first"
+                about = "edit: rewrite the blocked step in $EDITOR, and retry it"
                 one = replace(subject, marked=())
                 offer = "edit" if one.editable and one.allows(command) else ""
                 found.append(Binding(["E"], about, partial(self._edit_and_retry, command, one), offer))

@@ -8,15 +8,25 @@ from vincent.client.table import Verb
 VERBS: dict[str, Verb] = {verb.path: verb for verb in (work.RUN, *COMMANDS, *work.PROGRAMS, *upkeep.PROGRAMS)}
 GROUPS = {
     "task": "read, revise, take over, merge and tidy tasks",
-    "project": "the repositories that tasks run on",
+    "project": "add, list, change and remove the repositories that tasks run on",
     "trigger": "have tasks made on a schedule, from labelled issues, or from a command's lines",
-    "workflow": "list, check, draw and start workflows (also: wf)",
-    "finding": "comment on a task's lines; send comments and findings to the agent, or resolve them",
-    "github": "a project's issues, on GitHub or GitLab",
+    "workflow": "list, draw, write and validate workflows (also: wf)",
+    "finding": "add a finding to a task, send findings to its agent, or resolve them",
+    "github": "list a project's issues, on GitHub or GitLab",
     "web": "open the page in your browser; list and sign out browsers",
-    "notify": "try your notifications",
+    "notify": "send a test notification",
     "daemon": "start, stop, inspect, back up and restore the daemon",
-    "cron": "a daily backup and clean-up, from your crontab",
+    "cron": "back up and clean up daily, from your crontab",
     "service": "keep the daemon running under systemd or launchd",
 }
-ALIASES = {"wf": "workflow", "follow_up": "follow-up", "list": "ls", "--version": "version"}
+# Other words for a command, which work and are not listed.
+ALIASES = {
+    "wf": "workflow",
+    "follow_up": "follow-up",
+    "list": "ls",
+    "remove": "rm",
+    "delete": "rm",
+    "--version": "version",
+    "project edit": "project set",
+    "trigger edit": "trigger set",
+}

@@ -48,7 +48,7 @@ PROGRAMS = (
     ),
     Program(
         "daemon status",
-        "say whether it is healthy (exit 0), not running (1) or stuck (2)",
+        "say whether the daemon is healthy (exit 0), not running (1) or stuck (2)",
         "daemon.status",
         DIRECTORIES,
     ),
@@ -107,14 +107,16 @@ PROGRAMS = (
         ),
     ),
     Program("cron install", "add the daily job to your crontab", "cron.install", (*_DAILY_JOB, _AT)),
-    Program("cron uninstall", "take it out again", "cron.uninstall", (QUIET,)),
+    Program("cron uninstall", "remove the daily job from your crontab", "cron.uninstall", (QUIET,)),
     Program(
         "cron status",
         "show the job (exit 1 if there is none) and the last backup",
         "cron.status",
         DIRECTORIES,
     ),
-    Program("cron print", "print the lines that install would add", "cron.show", (*_DAILY_JOB, _AT)),
+    Program(
+        "cron print", "print the lines that `vincent cron install` would add", "cron.show", (*_DAILY_JOB, _AT)
+    ),
     Program("cron run", "do the job now: start the daemon, back up, archive and gc", "cron.run", _DAILY_JOB),
     Program(
         "service install", "start the daemon now, at login and after a crash", "service.install", DIRECTORIES
@@ -134,7 +136,7 @@ PROGRAMS = (
     ),
     Program(
         "web",
-        "open the page in your browser, signed in; with --no-open, only print the link",
+        "open the page in your browser, signed in",
         "web.open_page",
         (Argument("--no-open", "only print the link", switch=True),),
     ),

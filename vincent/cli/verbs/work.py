@@ -23,7 +23,7 @@ _FINDINGS = Argument(
 
 RUN = Program(
     "run",
-    "do one piece of work on this repository, watch it, and commit it on a branch",
+    "have an agent do a task on a branch of this repository, and watch it",
     "run.run",
     (
         Argument("TEXT", "what the agent should do; - reads it from stdin"),
@@ -92,14 +92,19 @@ PROGRAMS = (
     ),
     Program(
         "task logs",
-        "print what a task's steps said",
+        "print the output of a task's steps",
         "watching.logs",
         (
             ID,
             FOLLOW,
             _VERBOSE,
             Argument("--step", "only this step's", shown="ID"),
-            Argument("--run", "only this attempt's", shown="N", convert=whole_number),
+            Argument(
+                "--run",
+                "only this attempt's; `vincent task show` gives N as RUN",
+                shown="N",
+                convert=whole_number,
+            ),
         ),
     ),
     Program(
@@ -109,7 +114,12 @@ PROGRAMS = (
         (
             ID,
             Argument("--stat", "only the counts for each file", switch=True),
-            Argument("--run", "only what this attempt changed", shown="N", convert=whole_number),
+            Argument(
+                "--run",
+                "only what this attempt changed; `vincent task show` gives N as RUN",
+                shown="N",
+                convert=whole_number,
+            ),
             Argument("--since-review", "only what has changed since you last asked for changes", switch=True),
         ),
     ),
@@ -124,10 +134,10 @@ PROGRAMS = (
             Argument("ID", "one or more tasks", key="ids", convert=task_id, many=True),
             Argument(
                 "--all",
-                "for all of them, as is the default; with no ID, for all that are at work",
+                "wait for all, which is the default; with no ID, for every task at work",
                 switch=True,
             ),
-            Argument("--any", "for the first of them; with no ID, of all that are at work", switch=True),
+            Argument("--any", "wait only for the first; with no ID, of every task at work", switch=True),
             Argument(
                 "--timeout",
                 "give up with exit 124 after this, such as 30m",

@@ -22,7 +22,7 @@ TAKING_OVER = {
     "shell": "open your shell in a task's worktree; a running task is paused first",
     "attach": "open the agent's own CLI on a task's conversation; a running task is paused first",
 }
-_COMMENT = Argument("--comment", "becomes the gate's result", shown="TEXT", short="-m")
+_COMMENT = Argument("--comment", "your comment, which becomes the gate's result", shown="TEXT", short="-m")
 _HAND_BACK = (
     Argument("--note", "tell the agent this too, besides which files you changed", shown="TEXT"),
     Argument("--done", "you have finished the step yourself, so only its check runs", switch=True),
@@ -34,12 +34,16 @@ PROOF_FLAGS = (
     ),
 )
 _RUN_ID = Argument(
-    "--run-id", "refuse unless the task waits at this step run", shown="N", convert=whole_number, guard=True
+    "--run-id",
+    "refuse unless this is the Run id that `vincent task show` gives",
+    shown="N",
+    convert=whole_number,
+    guard=True,
 )
 _FIX = Argument("--fix", "have the agent mend a conflict or a red check", switch=True)
 _TREE = Argument(
     "--expected-tree",
-    "refuse unless its files are this tree, as its receipt names it",
+    "refuse unless this is the Tree that `vincent task receipt` gives",
     shown="SHA",
     guard=True,
 )
@@ -127,7 +131,7 @@ COMMANDS = (
     _action("approve", "pass the gate that a task waits at", IDS, _COMMENT, _RUN_ID, _TREE, key="a"),
     _action(
         "reject",
-        "refuse the gate, which blocks the task unless a machine has an edge for that",
+        "refuse the gate that a task waits at; the task usually blocks",
         IDS,
         _COMMENT,
         _RUN_ID,
@@ -135,7 +139,7 @@ COMMANDS = (
     ),
     Command(
         "task revise",
-        "ask the agent for changes, in any state; its checks then run",
+        "ask a task's agent for changes; the checks then run again",
         (
             ID,
             Argument("TEXT", "what to change"),
@@ -149,15 +153,23 @@ COMMANDS = (
     ),
     Command(
         "task answer",
-        "answer an agent; with no answer given, you are asked",
+        "answer an agent's question, or its request for permission",
         (
             ID,
             Argument(
-                "ANSWER", "one for each question; with --deny, what to do instead", key="answers", many=True
+                "ANSWER",
+                "one for each question; with --deny, what to do instead; leave it out to be asked",
+                key="answers",
+                many=True,
             ),
             Argument("--allow", "grant the permission that it asks for", switch=True),
             Argument("--deny", "refuse it", switch=True),
-            Argument("--input-id", "refuse unless this is the pending input's id", shown="ID", guard=True),
+            Argument(
+                "--input-id",
+                "refuse unless this is the Input id that `vincent task show` gives",
+                shown="ID",
+                guard=True,
+            ),
         ),
         _answer,
         action_replies.outcome,
@@ -176,7 +188,13 @@ COMMANDS = (
         "try a blocked step again, with all its retries",
         IDS,
         Argument("--prompt", "a new prompt for the step, as a template", key="prompt_override", shown="TEXT"),
-        Argument("--run", "a new command for the step, as a template", key="run_override", shown="CMD"),
+        Argument(
+            "--command",
+            "a new command for the step, as a template",
+            key="run_override",
+            shown="CMD",
+            alias="--run",
+        ),
         Argument("--check", "a new check for the step", key="check_override", shown="CMD"),
         Argument("--branch", "a new name for the task's branch", key="branch_override", shown="NAME"),
         Argument("--message", "a new message for the commits that vincent makes", shown="TEXT", short="-m"),
@@ -212,8 +230,8 @@ COMMANDS = (
         "do more work on a finished task, with no check",
         ID,
         Argument("PROMPT", "for the agent, which continues its conversation"),
-        Argument("--run", "a command instead", shown="CMD"),
-        Argument("--workflow", "a workflow instead", shown="NAME"),
+        Argument("--command", "run this command instead", key="run", shown="CMD", alias="--run"),
+        Argument("--workflow", "run this workflow instead", shown="NAME"),
         *AGENT_CHOICE,
         key="",
         view=action_replies.followed_up,
@@ -223,17 +241,17 @@ COMMANDS = (
         "land a finished task on its base, once the result has passed its checks",
         IDS,
         Argument("--method", "squash (the default), merge or ff_only"),
-        Argument("--message", "of the commit; by default the title", shown="TEXT", short="-m"),
+        Argument("--message", "the commit's message; by default the task's title", shown="TEXT", short="-m"),
         Argument("--force", "even with blocking findings open; the checks still run", switch=True),
         Argument(
-            "--accept", "a verdict that the project does not; repeat for more", shown="VERDICT", many=True
+            "--accept", "merge despite this verdict of its proof; repeat for more", shown="VERDICT", many=True
         ),
         Argument("--push", "land it on the base's upstream, and then move the local branch", switch=True),
         Argument("--no-push", "land it on the local branch only, whatever the project says", switch=True),
         _FIX,
         Argument("--into", "land it on this branch instead", shown="BRANCH"),
-        Argument("--archive", "and archive it once it has landed", switch=True),
-        Argument("--delete-branch", "and archive it, and delete its branch", switch=True),
+        Argument("--archive", "archive it once it has landed", switch=True),
+        Argument("--delete-branch", "archive it once it has landed, and delete its branch", switch=True),
         _TREE,
         key="M",
         confirm="Merge",
@@ -253,7 +271,7 @@ COMMANDS = (
         "remove a finished task's worktree; a branch with commits stays",
         IDS,
         Argument("--force", "even with uncommitted work, which is kept in a checkpoint", switch=True),
-        Argument("--delete-branch", "and delete its branch, if all of its work has landed", switch=True),
+        Argument("--delete-branch", "delete its branch too, if all of its work has landed", switch=True),
         key="A",
         confirm="Archive",
     ),

@@ -32,13 +32,13 @@ def _machine(client: Client, values: Values) -> MachineSnapshot:
 COMMANDS = (
     Command(
         "task poke",
-        "end a task's wait, or its next one",
+        "end the `wait` step that a task is at, or else its next one",
         (
             ID,
             Argument("MESSAGE", "becomes the wait's result"),
             Argument("--data", "becomes the wait's output", shown="JSON", convert=_json),
             Argument(
-                "--request-id", "repeating the command with it pokes only once", shown="KEY", guard=True
+                "--request-id", "repeating the command with this key pokes only once", shown="KEY", guard=True
             ),
         ),
         lambda client, values: client.post(

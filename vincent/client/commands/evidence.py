@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _RUN = Argument(
     "--run",
-    "the attempt, by default the last agent's; `vincent task show` numbers them",
+    "the attempt, by default the last agent's; `vincent task show` gives N as RUN",
     key="run_id",
     shown="N",
     convert=whole_number,

@@ -44,20 +44,22 @@ COMMANDS = (
     ),
     Command(
         "task pr",
-        "push a task's branch and open a pull request that closes its issue",
+        "push a task's branch, and open or update its pull request",
         (
             ID,
             Argument("--draft", "as a draft, which a task that is not done needs", switch=True),
             Argument("--title", "instead of the task's"),
-            Argument("--body", "instead of the task's description", shown="TEXT"),
+            Argument("--description", "instead of the task's", key="body", shown="TEXT", alias="--body"),
             Argument(
                 "--watch",
-                "and send its red CI and its comments to the agent, until it is merged",
+                "tend it: send its red CI and its comments to the agent, until it is merged",
                 switch=True,
             ),
             UNTIL,
             Argument(
-                "--merge", "watch it, and merge it when it may: squash, merge or rebase", shown="METHOD"
+                "--merge",
+                "tend it, and merge it once that is allowed: squash, merge or rebase",
+                shown="METHOD",
             ),
         ),
         _pull_request,

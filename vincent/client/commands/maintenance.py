@@ -36,7 +36,7 @@ COMMANDS = (
     ),
     Command(
         "gc",
-        "remove worktrees and transcripts that belong to no task",
+        "remove orphans: worktrees and transcripts that belong to no task",
         (
             Argument("--dry-run", "only say what would go", switch=True),
             Argument("--force", "remove those that may hold work too", switch=True),

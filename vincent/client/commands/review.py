@@ -63,7 +63,7 @@ def _compare(client: Client, values: Values) -> ComparisonReply:
 COMMANDS = (
     Command(
         "task findings",
-        "list what reviewers found",
+        "list a task's findings: what reviewers found, and your comments",
         (ID,),
         lambda client, values: client.get(f"/tasks/{values['id']}/findings"),
         views.findings,
@@ -71,7 +71,7 @@ COMMANDS = (
     Command("task compare", "show how a best-of task's lanes were ranked", (ID,), _compare, views.comparison),
     Command(
         "finding add",
-        "add your own review comment to a task",
+        "add a finding of your own: a comment on a task's file or lines",
         (
             ID,
             Argument("LOCATION", "PATH, PATH:LINE or PATH:FIRST-LAST", convert=location, required=True),
@@ -93,7 +93,7 @@ COMMANDS = (
     ),
     Command(
         "finding resolve",
-        "close a finding",
+        "mark findings as resolved",
         (
             ID,
             _FINDING,

@@ -37,17 +37,17 @@ if TYPE_CHECKING:
     from vincent.model.replies.tasks import StatusReply, TaskReply
 
 WORKFLOW = Argument("--workflow", "a workflow's name; `vincent workflow ls` lists them", shown="NAME")
-_CAPS = (
+CAPS = (
     Argument(
         "--max-cost",
-        "dollars for the task and its lanes; 0 is no cap",
+        "the most dollars that the task and its lanes may use; 0 is no cap",
         key="max_task_cost_usd",
         shown="USD",
         convert=dollars,
     ),
     Argument(
         "--max-tokens",
-        "tokens for the task and its lanes; 0 is no cap",
+        "the most tokens that the task and its lanes may use; 0 is no cap",
         key="max_task_tokens",
         shown="N",
         convert=whole_number,
@@ -67,34 +67,39 @@ _SETTINGS = (
         "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True
     ),
     Argument("--stack", "start from the branch of the task in --after", switch=True),
-    Argument("--fetch", "start from the base's upstream, as it is now", switch=True),
+    Argument("--fetch", "fetch the base branch, and start from its upstream", switch=True),
     Argument(
         "--issue",
         "take the title and description from this issue",
         key="github_issue",
         shown="N",
         convert=task_id,
-        short="--github-issue",
+        alias="--github-issue",
     ),
-    Argument("--github-pull", "start with the work of this open pull request", shown="N", convert=task_id),
-    *_CAPS,
+    Argument(
+        "--from-pr",
+        "start with the work of this open pull request",
+        key="github_pull",
+        shown="N",
+        convert=task_id,
+        alias="--github-pull",
+    ),
+    *CAPS,
 )
 UNTIL = Argument("--until", "tend the pull request until it is opened, green or merged", shown="STATE")
 RUN_FLAGS = (
     Argument(
         "--check",
-        "must exit 0, or the agent tries twice more with its output; by default the project's",
+        "a command that must pass, by default the project's; the agent gets two more tries",
         shown="CMD",
     ),
     Argument("--plan", "have the agent plan first, and wait for your approval", switch=True),
     Argument("--merge", "then land it on the branch that it started from", switch=True),
     Argument("--push", "with --merge, land it on that branch's upstream", switch=True),
-    Argument(
-        "--pr", "then open a pull request, and tend it; with --merge, until it has merged it", switch=True
-    ),
+    Argument("--pr", "then open a pull request and tend it; with --merge, merge that too", switch=True),
     UNTIL,
     Argument("--prove", "prove that the check passes because of the change, even if it is slow", switch=True),
-    Argument("--no-prove", "leave that out, even if the check is quick", switch=True),
+    Argument("--no-prove", "make no proof, even if the check is quick", switch=True),
     Argument(
         "--review",
         "have this agent review it, and mend what blocks; repeat for more",
@@ -108,9 +113,11 @@ RUN_FLAGS = (
         convert=tries,
     ),
     Argument(
-        "--minimize", "try again and again, keeping what lowers the number that this prints last", shown="CMD"
+        "--minimize",
+        "keep trying, and keep each change that lowers the last number that this prints",
+        shown="CMD",
     ),
-    Argument("--maximize", "the same, for a number that should rise", shown="CMD"),
+    Argument("--maximize", "as --minimize, for a number that should rise", shown="CMD"),
     Argument("--target", "with --minimize or --maximize, stop at this number", shown="N", convert=number),
     Argument("--command", "run this instead of an agent", shown="CMD"),
     Argument(
@@ -121,7 +128,7 @@ TASK_FLAGS = (
     ATTACH,
     *_SETTINGS,
     FIELD,
-    Argument("--idempotency-key", "repeating the command with it makes no second task", shown="KEY"),
+    Argument("--idempotency-key", "repeating the command with this key makes no second task", shown="KEY"),
 )
 
 _TASK_KEYS = ("title", "description", "workflow", "workflow_yaml", "run", "caller", "env")
@@ -202,7 +209,7 @@ def _list(client: Client, values: Values) -> list[TaskReply]:
     if query.keys() <= {"state", "limit"}:
         waiting = client.tasks(project_id=project_id, state=",".join(NEEDS_PERSON), include_children=True)
         if lanes := ", ".join(str(task["id"]) for task in waiting if task["lane_id"]):
-            client.note(f"Lanes that need you: {lanes}. List them with --include-children.")
+            client.note(f"Lanes that need you: {lanes}. List them with --lanes.")
     return tasks
 
 
@@ -280,7 +287,7 @@ COMMANDS = (
             ATTACH,
             *AGENT_CHOICE,
             BASE,
-            _CAPS[0],
+            CAPS[0],
         ),
         _ask,
         action_replies.answer,
@@ -311,10 +318,12 @@ COMMANDS = (
             ),
             ONLY_PROJECT,
             Argument("--state", "only those in these states, with commas between"),
-            Argument("--archived", "the archived ones instead", switch=True),
+            Argument("--archived", "list the archived ones instead", switch=True),
             Argument("--limit", "at most this many; 0 is all", shown="N", convert=whole_number),
             Argument("--parent", "the lanes of this task", key="parent_id", shown="ID", convert=task_id),
-            Argument("--include-children", "lanes too", switch=True),
+            Argument(
+                "--lanes", "list lanes too", key="include_children", switch=True, alias="--include-children"
+            ),
         ),
         _list,
         views.listing,
@@ -348,7 +357,9 @@ COMMANDS = (
         _amend,
         lambda task, _: [[Span(f"Task {task['id']} has priority {task['priority']}.")]],
     ),
-    Command("task budget", "show or change a task's caps", (ID, *_CAPS), _amend, action_replies.budget),
+    Command(
+        "task budget", "show or change how much a task may spend", (ID, *CAPS), _amend, action_replies.budget
+    ),
     Command(
         "status",
         "from inside a step: say what it is doing",

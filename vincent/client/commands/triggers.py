@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from vincent.client import attaching, lookup
 from vincent.client.api import Client
 from vincent.client.commands import drafting
-from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW, own_programs
-from vincent.client.table import ATTACH, FIELD, ONLY_PROJECT, PROJECT, Argument, Command, given, whole_number
+from vincent.client.commands.tasks import CAPS, RUN_FLAGS, TASK_FLAGS, WORKFLOW, own_programs, run_options
+from vincent.client.table import (
+    AGENT_CHOICE,
+    ATTACH,
+    FIELD,
+    ONLY_PROJECT,
+    PROJECT,
+    Argument,
+    Command,
+    given,
+    whole_number,
+)
 from vincent.client.views import triggers as views
 from vincent.model.errors import InvalidError
-from vincent.model.text import suggestion
+from vincent.model.text import heading_and_rest, suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +33,11 @@ _WHICH = Argument("TRIGGER", "an id or a name", required=True)
 SETTINGS = (
     Argument("--cron", "a task at these times, such as '0 3 * * *' or @daily", shown="EXPR"),
     Argument("--timezone", "for --cron, such as Europe/Paris; by default the daemon's", shown="ZONE"),
-    Argument("--every", "a task this often, such as 6h; with the next two, how often to look", shown="TIME"),
+    Argument(
+        "--every",
+        "a task this often, such as 6h; with --label or --for-each, how often to look",
+        shown="DURATION",
+    ),
     Argument("--label", "a task for each open issue that someone with write access gave this label"),
     Argument("--for-each", "a task for each new line that this prints, as the field `item`", shown="CMD"),
     Argument(
@@ -35,13 +50,28 @@ SETTINGS = (
 _TASK_FLAGS = tuple(
     it for it in TASK_FLAGS if it.key not in ("after", "stack", "branch_name", "idempotency_key")
 )
+_PLAIN = (*AGENT_CHOICE, *CAPS)
+_OF_A_RUN = tuple(it for it in RUN_FLAGS if it.key in ("check", "command"))
+_OF_ITS_TASK = (
+    Argument("--text", "what the agent should do"),
+    *_OF_A_RUN,
+    # With a key of its own, so that the TUI does not fill in whichever workflow is on the screen.
+    Argument(WORKFLOW.name, "run this workflow instead", key="new_workflow", shown="NAME"),
+    FIELD,
+    *_PLAIN,
+)
 _SAY_WHAT = ("text", "workflow", "file", "command", "label", "github_issue", "github_pull")
 
 
+def _changes(values: Values, arguments: Sequence[Argument]) -> Values:
+    """Those that were given, with a null for each empty one, which clears it."""
+    typed = given(values, *(it.key for it in arguments))
+    return {key: None if value == "" else value for key, value in typed.items()}
+
+
 def _settings(values: Values) -> Values:
-    """The trigger's own keys that were given. An empty value clears one."""
-    typed = given(values, *(it.key for it in SETTINGS))
-    body = {key: None if value == "" else value for key, value in typed.items()}
+    """The trigger's own keys that were given."""
+    body = _changes(values, SETTINGS)
     if "label" in body:
         body["issues"] = (label := body.pop("label")) and {"label": label}
     if "for_each" in body:
@@ -100,12 +130,33 @@ def _list(client: Client, values: Values) -> list[TriggerReply]:
 
 def _set(client: Client, values: Values) -> TriggerDetail:
     body = _settings(values) | given(values, "name") | ({"catch_up": True} if values["catch_up"] else {})
+    path = _path(client, values)
+    if task := _task_changes(client.get(path)["task"], values):
+        body["task"] = task
     if not body:
         raise InvalidError("give a setting to change; `vincent trigger set --help` lists them")
     if values["catch_up"] and values["no_catch_up"]:
         raise InvalidError("give --catch-up or --no-catch-up, not both")
-    changed: TriggerDetail = client.send("PATCH", _path(client, values), body)
+    changed: TriggerDetail = client.send("PATCH", path, body)
     return changed
+
+
+def _task_changes(task: Values, values: Values) -> Values:
+    """The keys of a trigger's task that change. The daemon replaces each whole, `run` and `fields` too."""
+    changes, run = _changes(values, _PLAIN), task.get("run")
+    if values["fields"]:
+        changes["fields"] = (task.get("fields") or {}) | dict(values["fields"])
+    if (workflow := values["new_workflow"]) is not None:
+        run = (run or {}) if workflow in ("", "run") else None
+        changes |= {"workflow": workflow or None, "workflow_yaml": None}
+    if text := (values["text"] or "").strip():
+        title, description = heading_and_rest(text)
+        changes |= {"title": title, "description": description or None}
+        run = None if run is None else run | {"prompt": text}
+    if options := _changes(values, _OF_A_RUN):
+        run_options(task | changes | values)  # Refuses them beside a workflow.
+        run = {key: it for key, it in ((run or {}) | options).items() if it is not None}
+    return changes if run == task.get("run") else changes | {"run": run}
 
 
 def _fire(client: Client, values: Values) -> Fired:
@@ -153,12 +204,13 @@ COMMANDS = (
     ),
     Command(
         "trigger set",
-        "change when a trigger fires; an empty value clears a setting",
+        "change a trigger or its task; an empty value clears a setting",
         (
             _WHICH,
             Argument("--name", "another name for it"),
             *SETTINGS,
-            Argument("--catch-up", "make one task for those times again", switch=True),
+            Argument("--catch-up", "undo --no-catch-up", switch=True),
+            *_OF_ITS_TASK,
         ),
         _set,
         views.detail,

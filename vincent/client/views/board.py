@@ -67,8 +67,7 @@ def status(task: TaskSummary) -> Span:
             return shown
     if task["queued_reason"] == "waiting" and not task["admit_not_before"]:
         return Span(f"waits for {task.get('waits_for')}", WARN)
-    if task["queued_reason"] and task["admit_not_before"]:
-        until = task_state.until(task) or f"until {figures.local_time(task['admit_not_before'])}"
+    if until := task_state.until(task):
         return Span(f"{until} ({task['queued_reason']})", WARN)
     whole = task_state.state(task)
     why = whole.text.partition(" (")[2].removesuffix(")")

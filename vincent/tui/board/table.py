@@ -64,7 +64,7 @@ class Table:
                 ["/"],
                 (
                     "filter by id, state, outcome, project, workflow or step, and search all tasks' words; "
-                    "`archived` lists those"
+                    "`archived` lists the archived ones"
                 ),
                 self._ask,
                 "filter",

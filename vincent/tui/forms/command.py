@@ -1,5 +1,6 @@
 """The form of any command in the table: a field for each of its arguments."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -57,7 +58,7 @@ class CommandForm(Form):
         return self.entries[key].value if key in self.entries else str(self._request.initial.get(key) or "")
 
     def entry_for(self, argument: Argument) -> Entry:
-        label, about = argument.name.lstrip("-").replace("-", " ").capitalize(), argument.help
+        label, about = _label(argument), argument.help
         if argument.switch:
             return Switch(label, about)
         if choices := self.choices.for_key(argument.key):
@@ -90,3 +91,8 @@ class CommandForm(Form):
         except ValueError as error:
             self.focus = entry
             raise InvalidError(f"{entry.label}: {error}") from None
+
+
+def _label(argument: Argument) -> str:
+    """The argument's name on the command line, as words."""
+    return re.sub(r"(?i)\bpr\b", "PR", argument.name.lstrip("-").replace("-", " ").capitalize())

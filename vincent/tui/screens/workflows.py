@@ -1,18 +1,25 @@
 """The workflows that a project sees, each with its graph or its errors."""
 
+import os
+import subprocess
 from functools import partial
 
 from vincent.client.api import Client
 from vincent.client.editing import edit_file
+from vincent.client.table import AGENT_CHOICE, Argument
 from vincent.client.views import workflows
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
+from vincent.model.errors import VincentError
 from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.workflows import DefinedWorkflow, WorkflowEntry, WorkflowList
+from vincent.settings.paths import own_command
 from vincent.tui.background import Background, Fetched
 from vincent.tui.bindings import FAR, Binding
 from vincent.tui.canvas import Canvas
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import checkout_here
+from vincent.tui.forms.command import CommandForm, Request
+from vincent.tui.forms.form import Form
 from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import Performer, Target
@@ -20,6 +27,10 @@ from vincent.tui.screen import Screen
 from vincent.tui.screens.listing import draw_listing
 from vincent.tui.screens.projects import project_subject
 from vincent.tui.selection import Selection
+from vincent.tui.values import Values
+
+_WISH = Argument("TEXT", "what it should do", required=True)
+_THEN_WAIT = '"$@"; code=$?; printf "\\nPress enter to go back. "; read -r _; exit $code'
 
 
 class Workflows(Screen):
@@ -32,6 +43,7 @@ class Workflows(Screen):
         performer: Performer,
     ) -> None:
         self._client, self._overlays, self._daemon, self._performer = client, overlays, daemon, performer
+        self._new_form = partial(CommandForm, overlays, client, background, daemon)
         self._listing: Fetched[WorkflowList] = Fetched(background)
         self._definition: Fetched[DefinedWorkflow] = Fetched(background)
         self._selection, self._pager = Selection(), Pager(overlays)
@@ -48,6 +60,7 @@ class Workflows(Screen):
     def bindings(self) -> list[Binding]:
         others = "project" if len(self._daemon.projects) > 1 else ""
         return [
+            Binding(["a"], "have an agent write a workflow", self._ask_what_to_create, "create"),
             Binding(["e", "E"], "edit the file in $EDITOR", self._edit, "edit"),
             Binding(["tab", "enter"], "scroll the graph, or the list again", self._switch_focus, "focus"),
             Binding(["]", "right"], "the next project's workflows", partial(self._turn, 1), others),
@@ -107,3 +120,23 @@ class Workflows(Screen):
         elif entry:
             said = f"{entry['name']} is built in. `vincent workflow init` writes one of your own."
             self._overlays.tell(paragraph(said, WARN), lasting=True)
+
+    def _ask_what_to_create(self) -> None:
+        title = "workflow create · have an agent write a workflow, and see it before it is saved"
+        self._overlays.open(self._new_form(Request(title, (_WISH, *AGENT_CHOICE), {}, self._create)))
+
+    def _create(self, form: Form, values: Values) -> None:
+        """Lends the terminal to `vincent workflow create`, which shows the workflow and asks to save it."""
+        options = [f"{it.name}={values[it.key]}" for it in AGENT_CHOICE if values[it.key]]
+        argv = [*own_command(), "workflow", "create", *options, "--", values["text"]]
+        project, env = self._project(), os.environ | self._client.paths.variables()
+
+        def work() -> None:
+            script = ["/bin/sh", "-c", _THEN_WAIT, "sh", *argv]
+            if subprocess.call(script, cwd=project["path"] if project else None, env=env):
+                raise VincentError("no workflow was written")
+
+        if self._performer.lend_terminal(work):
+            self._overlays.close(form)
+        form.sending = False  # After a failure it stays open, with what was typed.
+        self._visits += 1
