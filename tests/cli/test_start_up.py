@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.support.daemon import ROOT
+from tests.support.daemon import BUILT, ROOT
 
 
 def loaded_for(*argv):
@@ -25,3 +25,11 @@ def test_the_daemon_loads_no_other_command():
     loaded = loaded_for("daemon", "--background")
     assert "vincent.cli.daemon" in loaded
     assert not {"vincent.client.commands", "vincent.client.views.tasks", "vincent.tui"} & loaded
+
+
+def test_the_packed_file_needs_shiv_only_until_it_is_unpacked(built):
+    assert built.cli("version").returncode == 0
+    command = [sys.executable, "-I", "-X", "importtime", *BUILT, "version"]
+    imports = subprocess.run(command, env=built.env, capture_output=True, text=True, check=True).stderr
+    assert "vincent.cli.main" in imports
+    assert "_bootstrap.environment" not in imports

@@ -4,7 +4,7 @@ import sys
 import time
 
 from vincent.cli.console import Console, QuietConsole
-from vincent.client.views.sizes import size
+from vincent.client.views.figures import size
 
 _PACE = 0.1
 _CLEAR = "\r\x1b[K"

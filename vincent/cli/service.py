@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-
 from vincent.cli.console import Console
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.views.lines import Span
@@ -25,7 +23,11 @@ def install(client: Client, console: Console, values: Values) -> int:
     service.install(supervisor := service.native(), client.paths)
     if lock.holder(client.paths) is None:
         supervisor.start()
-        _await_daemon(client)
+        try:
+            client.await_daemon(_START_WITHIN)
+        except NoDaemonError as error:
+            problem = "the service is installed, but its daemon did not start; see `vincent doctor`"
+            raise VincentError(problem) from error
         news = "The daemon is running, and starts at each login."
     else:
         news = (
@@ -62,18 +64,3 @@ def status(client: Client, console: Console, values: Values) -> int:
 def _report(console: Console, supervisor: Supervisor, running: bool, said: str) -> None:
     about = {"manager": supervisor.name, "file": str(supervisor.file), "installed": supervisor.file.exists()}
     console.answer(about | {"running": running}, [[Span(said)]])
-
-
-def _await_daemon(client: Client) -> None:
-    deadline = time.monotonic() + _START_WITHIN
-    while True:
-        try:
-            client.get("/health")
-        except NoDaemonError as error:
-            if time.monotonic() > deadline:
-                raise VincentError(
-                    "the service is installed, but its daemon did not start; see `vincent doctor`"
-                ) from error
-            time.sleep(0.05)
-        else:
-            return

@@ -15,11 +15,14 @@ from vincent.client.launching import require_daemon
 from vincent.client.table import given
 from vincent.client.views import graph, needs
 from vincent.client.views.lines import Span, paragraph
+from vincent.client.views.step_runs import last_run
 from vincent.model.errors import InvalidError, VincentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
+
+_VALIDATE = "/workflows/validate?definition=true"
 
 
 def create(client: Client, console: Console, values: Values) -> int:
@@ -45,18 +48,16 @@ def create(client: Client, console: Console, values: Values) -> int:
         raise VincentError(
             f"no workflow was written; `vincent task logs {task['id']}` has the tries. {cause}"
         )
-    written = max(task["steps"], key=lambda run: run["id"])["output"]
+    written = last_run(task)["output"]
     assert isinstance(written, dict)
     name = values["name"] or workflow_files.unused_name(
         folder, re.sub(r"[^\w.-]+", "-", written["name"]).strip("-.")[:90] or "workflow"
     )
     text = workflow_files.named(written["yaml"], name)
-    judged = client.send("POST", "/workflows/validate?definition=true", {"yaml": text})
+    judged = client.post(_VALIDATE, {"yaml": text})
     if not judged["valid"] or judged["name"] != name:  # Its name is written in a way that we cannot replace.
-        text, judged = (
-            written["yaml"],
-            client.send("POST", "/workflows/validate?definition=true", {"yaml": written["yaml"]}),
-        )
+        text = written["yaml"]
+        judged = client.post(_VALIDATE, {"yaml": text})
     if not console.as_json:
         console.show(
             [*paragraph(text), [], *([Span(line)] for line in graph.text_graph(judged["definition"])), []]

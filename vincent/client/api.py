@@ -6,6 +6,7 @@ import json
 import os
 import re
 import socket
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlencode
@@ -73,6 +74,19 @@ class Client:
     def projects(self) -> list[ProjectReply]:
         projects: list[ProjectReply] = self.get("/projects")
         return projects
+
+    def await_daemon(self, seconds: float) -> None:
+        """Returns once a daemon answers. Raises NoDaemonError if none has within that time."""
+        deadline = time.monotonic() + seconds
+        while True:
+            time.sleep(0.1)
+            try:
+                self.get("/health")
+            except NoDaemonError:
+                if time.monotonic() > deadline:
+                    raise
+            else:
+                return
 
     def get(self, path: str, **query: object) -> Any:
         """The reply's JSON. As with `post` and `send`, the caller gives it a type from model/replies."""

@@ -7,7 +7,6 @@ transcripts, by offset, so none is missed or repeated however far behind the rea
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 
@@ -126,17 +125,4 @@ def through_restarts(client: Client, work: Callable[[], T]) -> T:
             return work()
         except NoDaemonError:
             client.note(f"Lost the daemon; waiting {_RECONNECT_FOR:g}s for it to come back.")
-            _await_daemon(client)
-
-
-def _await_daemon(client: Client) -> None:
-    deadline = time.monotonic() + _RECONNECT_FOR
-    while True:
-        time.sleep(0.2)
-        try:
-            client.get("/health")
-        except NoDaemonError:
-            if time.monotonic() > deadline:
-                raise
-        else:
-            return
+            client.await_daemon(_RECONNECT_FOR)

@@ -30,7 +30,7 @@ def revision_here(revision: str) -> str:
 
 
 def project(client: Client, named: str | None, *, register: bool = False) -> ProjectReply:
-    """The one named, or else the repository around the current directory, which `register` may add now."""
+    """The named project, or else that of the current directory, which `register` adds if it is new."""
     if named:
         return _named(client, str(named))
     if (checkout := repository_around(Path.cwd())) is None:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def every_run(task: TaskDetail) -> list[StepRunReply]:
-    """In the order of the steps, with each of a proof's where its time puts it."""
+    """All of a task's attempts, in the order of its steps. A proof's attempts go in by when they began."""
     runs = list(task["steps"])
     for run in sorted(task.get("proof_steps", ()), key=lambda it: it["id"]):
         runs.insert(max((at + 1 for at, it in enumerate(runs) if it["id"] < run["id"]), default=0), run)

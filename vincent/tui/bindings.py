@@ -54,7 +54,7 @@ def hints(*pairs: Hint) -> Line:
 
 
 def offered(bindings: Iterable[Binding]) -> list[Hint]:
-    """Each key once, as the binding that would take it has it."""
+    """The footer's hints. Where bindings share a key, only the first counts."""
     by_key: dict[str, str] = {}
     for binding in bindings:
         by_key.setdefault(binding.shown[0], binding.hint)

@@ -218,12 +218,10 @@ def _roll_up(tasks: dict[int, TaskSummary]) -> None:
     """Gives each task with lanes the `children` that a listing leaves out."""
     families: dict[int, list[LaneStanding]] = {}
     for lane in [task for task in tasks.values() if task["parent_task_id"]]:
-        ancestor, state_line = (
-            lane,
-            LaneStanding(lane["id"], lane["state"], lane["cost_usd"], lane["cost_partial"]),
-        )
+        standing = LaneStanding(lane["id"], lane["state"], lane["cost_usd"], lane["cost_partial"])
+        ancestor = lane
         while parent := tasks.get(ancestor["parent_task_id"] or 0):
-            families.setdefault(parent["id"], []).append(state_line)
+            families.setdefault(parent["id"], []).append(standing)
             ancestor = parent
     for task_id, lanes in families.items():
         tasks[task_id]["children"] = summed(lanes)

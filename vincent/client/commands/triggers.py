@@ -220,14 +220,14 @@ COMMANDS = (
         "stop a trigger from firing; its tasks go on",
         (_WHICH,),
         lambda client, values: client.send("PATCH", _path(client, values), {"enabled": False}),
-        views.standing,
+        views.next_due,
     ),
     Command(
         "trigger resume",
         "let a paused trigger fire again, from now on",
         (_WHICH,),
         lambda client, values: client.send("PATCH", _path(client, values), {"enabled": True}),
-        views.standing,
+        views.next_due,
     ),
     Command("trigger fire", "fire a trigger now, even if it is paused", (_WHICH,), _fire, views.fired),
     Command(

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from vincent.client.views.figures import counted, local_time
+from vincent.client.views.figures import counted, local_time, size
 from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span
-from vincent.client.views.sizes import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

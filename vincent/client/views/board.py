@@ -56,7 +56,7 @@ def status(task: TaskSummary) -> Span:
             f"may it use {permission['tool']}?" if permission else pending["questions"][0]["text"], WARN
         )
     if pull := task.get("pull_request"):
-        shown = github.standing(pull)
+        shown = github.in_brief(pull)
         if waits := task.get("waits_for"):
             return Span(f"{shown.text}, waits for {waits}", shown.style)
         if (
@@ -101,7 +101,7 @@ def attempt_name(run: StepRunReply) -> str:
 
 
 def need(task: TaskDetail) -> list[Line]:
-    """As `needs.need`, without the commands to type where a key does the same."""
+    """What the task wants of a person, without the commands to type where a key does the same."""
     if task["state"] == "awaiting_gate":
         return needs.gate(task)
     if task["state"] == "awaiting_input":

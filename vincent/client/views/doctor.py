@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from vincent.client.views import agents
-from vincent.client.views.figures import counted, local_time, span_of_time
+from vincent.client.views.figures import counted, local_time, size, span_of_time
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span
-from vincent.client.views.sizes import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

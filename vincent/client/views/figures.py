@@ -1,4 +1,4 @@
-"""Times, money and counts, as short as a glance needs."""
+"""Times, money, sizes and counts, as short as a glance needs."""
 
 from __future__ import annotations
 
@@ -73,3 +73,12 @@ def tokens(thing: TaskSummary | Cost) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def size(count: float) -> str:
+    """Bytes, in the units that config.yaml takes."""
+    for unit in ("B", "KB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.{1 if count < 10 and unit != 'B' else 0}f} {unit}"
+        count /= 1024
+    return f"{count:.1f} TB"

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from vincent.client.views.figures import counted
+from vincent.client.views.figures import counted, size
 from vincent.client.views.lines import BAD, DIM, GOOD, WARN, Line, Span
-from vincent.client.views.sizes import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

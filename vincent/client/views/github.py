@@ -31,12 +31,12 @@ def issues(found: list[ListedIssue], cells: int) -> list[Line]:
 def pull_request(pull: PullReply, cells: int) -> list[Line]:
     news = "Opened" if pull["created"] else "Found" if "watched" in pull else "Pushed to"
     said = [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)]]
-    return said + [[Span("The task now tends it; `vincent task ls` shows how it stands.", DIM)]] * (
-        "watched" in pull
-    )
+    if "watched" in pull:
+        said.append([Span("The task now tends it; `vincent task ls` shows how it stands.", DIM)])
+    return said
 
 
-def standing(pull: PullRequestReply | None) -> Span:
+def in_brief(pull: PullRequestReply | None) -> Span:
     """A task's pull request in a few words."""
     if not pull:
         return Span("")
@@ -53,7 +53,7 @@ def facts(pull: PullRequestReply | None) -> list[tuple[str, object]]:
     if not pull:
         return []
     comments = (f"{it['author']}: {it['summary']} ({it['url']})" for it in pull["other_comments"])
-    shown = Span(f"{(brief := standing(pull)).text}: {pull['url']}", brief.style)
+    shown = Span(f"{(brief := in_brief(pull)).text}: {pull['url']}", brief.style)
     return [
         ("Pull request", shown),
         *(("Comment", Span(f"not sent to the agent, by {it}", WARN)) for it in comments),

@@ -49,6 +49,11 @@ def paragraph(text: str, style: str = "", indent: str = "") -> list[Line]:
     return [[Span(indent), Span(line, style)] for line in text.strip("\n").split("\n")]
 
 
+def spaced(sections: Iterable[list[Line]]) -> list[Line]:
+    """The sections that have lines, with a blank line between each two."""
+    return [line for section in sections if section for line in ([], *section)][1:]
+
+
 def table(
     headings: Sequence[str], rows: Sequence[Sequence[Span]], cells: int, flexible: str = ""
 ) -> list[Line]:

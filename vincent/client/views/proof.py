@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vincent.client.views import figures
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, paragraph, table
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, paragraph, spaced, table
 from vincent.model.text import first_few
 
 TYPE_CHECKING = False
@@ -77,7 +77,7 @@ def in_full(it: ProofReply, cells: int) -> list[Line]:
         trials(it, cells),
         evidence(it, None),
     ]
-    return [line for section in sections if section for line in ([], *section)][1:]
+    return spaced(sections)
 
 
 def trials(it: ProofReply, cells: int) -> list[Line]:

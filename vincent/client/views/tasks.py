@@ -5,7 +5,7 @@ from __future__ import annotations
 from vincent.client.runs import every_run
 from vincent.client.views import evidence, figures, github, proof
 from vincent.client.views.action_replies import caps
-from vincent.client.views.lines import BOLD, DIM, Line, Span, facts, paragraph, table
+from vincent.client.views.lines import BOLD, DIM, Line, Span, facts, paragraph, spaced, table
 from vincent.client.views.needs import need
 from vincent.client.views.step_runs import gist, last_run, run_name, run_state
 from vincent.client.views.task_state import progress, state
@@ -32,7 +32,7 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
             state(task),
             evidence.mark(task),
             proof.verdict(task.get("proof")),
-            github.standing(task.get("pull_request")),
+            github.in_brief(task.get("pull_request")),
             Span(progress(task)),
             Span(figures.elapsed(task), DIM),
             Span(figures.cost(task)),
@@ -95,7 +95,7 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         _last_message(task),
         need(task),
     ]
-    return [line for section in sections if section for line in ([], *section)][1:]
+    return spaced(sections)
 
 
 def _recent_runs(task: TaskDetail) -> list[StepRunReply]:

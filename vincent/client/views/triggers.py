@@ -59,7 +59,7 @@ def detail(trigger: TriggerDetail, cells: int) -> list[Line]:
     return [[Span(f"Trigger {trigger['id']}: {trigger['name']}", BOLD)], *facts(about), *firings]
 
 
-def standing(trigger: TriggerReply, cells: int) -> list[Line]:
+def next_due(trigger: TriggerReply, cells: int) -> list[Line]:
     state = f"is next due at {local_time(trigger['next_at'])}" if trigger["next_at"] else "is paused"
     return [[Span(f"The trigger {trigger['name']} {state}.")]]
 
@@ -91,7 +91,7 @@ def short_duration(text: str) -> str:
 
 
 def _in_full(timestamp: str) -> str:
-    """With the user's own zone, which may not be the trigger's."""
+    """A moment with its weekday and the user's own zone, which may not be the trigger's."""
     moment = time.localtime(epoch(timestamp))
     return time.strftime(f"%a %Y-%m-%d %H:%M{':%S' * bool(moment.tm_sec)} %Z", moment)
 
@@ -120,7 +120,7 @@ def _result(firing: FiringReply) -> Span:
 
 
 def _firings(firings: list[FiringReply], cells: int) -> list[Line]:
-    """Not a table, which would cut a reason short."""
+    """A line for each firing. A table would cut a reason short."""
     stamps = [local_time(it["at"]) for it in firings]
     column = max(map(len, stamps))
     lines = [[Span("Firings", BOLD)]]

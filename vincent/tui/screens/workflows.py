@@ -91,7 +91,7 @@ class Workflows(Screen):
         rest.annotate(self._pager.note())
 
     def _defined(self, entry: WorkflowEntry, version: tuple[int | None, int, int]) -> DefinedWorkflow:
-        """A name gives the file that won it, which a broken entry of that name is not."""
+        """The entry with its definition. A broken file gets none, though another may have its name."""
         read = partial(self._client.get, "/workflows/definition", name=entry["name"], project_id=version[0])
         self._definition.want((version, entry["name"]), read)
         known = self._definition.value
