@@ -3,9 +3,8 @@
 import sys
 import time
 
-from vincent.cli.console import Console
-from vincent.cli.quiet import QuietConsole
-from vincent.client.views.sizes import size
+from vincent.cli.console import Console, QuietConsole
+from vincent.client.views.figures import size
 
 _PACE = 0.1
 _CLEAR = "\r\x1b[K"

@@ -10,6 +10,7 @@ from vincent.model.text import suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vincent.client.table import Values
     from vincent.model.replies.projects import ProjectReply
 
 
@@ -29,7 +30,7 @@ def revision_here(revision: str) -> str:
 
 
 def project(client: Client, named: str | None, *, register: bool = False) -> ProjectReply:
-    """The one named, or else the repository around the current directory, which `register` may add now."""
+    """The named project, or else that of the current directory, which `register` adds if it is new."""
     if named:
         return _named(client, str(named))
     if (checkout := repository_around(Path.cwd())) is None:
@@ -37,6 +38,11 @@ def project(client: Client, named: str | None, *, register: bool = False) -> Pro
     if found := _registered(client, checkout) or (register and _register(client, checkout)):
         return found
     raise InvalidError(f"{checkout} is not registered; run `vincent project add .`, or pass --project")
+
+
+def project_filter(client: Client, values: Values) -> int | None:
+    """The id of the project to which `--project` narrows a list, if it is given."""
+    return project(client, values["project"])["id"] if values.get("project") else None
 
 
 def unregistered(client: Client) -> Path | None:

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from vincent.client.api import Client, RefusedError, record_batches
-from vincent.client.views import tasks, transcript
+from vincent.client.views import step_runs, transcript
 from vincent.client.views.lines import Line, Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from http.client import HTTPResponse
-
+    from vincent.client.exchange import Response
     from vincent.model.replies.tasks import StepRunReply
     from vincent.model.replies.transcripts import TranscriptRecord
 
@@ -33,7 +32,7 @@ class Scrollback:
         self.lines: list[Line] = []
         self.cut = self.missing = False
         self._client, self._window = client, window
-        self._lines_of = partial(transcript.record, verbose=verbose, reviewer=tasks.is_reviewer(run))
+        self._lines_of = partial(transcript.record, verbose=verbose, reviewer=step_runs.is_reviewer(run))
         self._path = f"/tasks/{task_id}/steps/{run['id']}/transcript"
         self._start = 0
         self._offset: int | None = None
@@ -91,5 +90,5 @@ def broken(lines: Iterable[Line]) -> Iterator[Line]:
             yield [*line[:-1], Span(last.text[start : start + _LONGEST_LINE], last.style)]
 
 
-def _records(reply: HTTPResponse) -> list[TranscriptRecord]:
+def _records(reply: Response) -> list[TranscriptRecord]:
     return [record for batch in record_batches(reply) for record in batch]

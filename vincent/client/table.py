@@ -20,7 +20,7 @@ class Argument:
     """One argument of a command.
 
     A name with `--` is an option and any other is positional; `key` is what the call finds it under.
-
+    An `alias` is an older name of an option, which works and is not shown.
     A `guard` says what the user saw, so the TUI fills it in and never asks for it.
     """
 
@@ -36,6 +36,7 @@ class Argument:
         many: bool = False,
         required: bool = False,
         short: str = "",
+        alias: str = "",
         guard: bool = False,
     ) -> None:
         self.name = name
@@ -48,6 +49,7 @@ class Argument:
         self.many = many
         self.required = required
         self.short = short
+        self.alias = alias
         self.guard = guard
 
 
@@ -136,6 +138,7 @@ def given(values: Values, *keys: str) -> Values:
 ID = Argument("ID", "the task", convert=task_id, required=True)
 IDS = Argument("ID", "one or more tasks", key="ids", convert=task_id, required=True, many=True)
 PROJECT = Argument("--project", "an id or a name; by default the repository around you")
+ONLY_PROJECT = Argument("--project", "only those of this project, by id or name")
 AGENT_CHOICE = (
     Argument("--agent", "the agent; `vincent agents` lists them"),
     Argument("--model", "the agent's model"),
@@ -144,8 +147,6 @@ AGENT_CHOICE = (
 FIELD = Argument(
     "--field", "a value for the workflow; repeat for more", key="fields", shown="K=V", convert=pair, many=True
 )
-
-
 ATTACH = Argument(
     "--attach", "a file for the agent to read, of up to 20 MB; repeat for more", shown="FILE", many=True
 )

@@ -5,7 +5,8 @@ from functools import partial
 
 from vincent.client import taking_over
 from vincent.client.api import Client
-from vincent.client.views import tasks
+from vincent.client.commands.actions import TAKING_OVER
+from vincent.client.views import task_state
 from vincent.client.views.lines import DIM, WARN, Span, paragraph
 from vincent.model.replies.actions import TakenOver
 from vincent.model.replies.tasks import TaskDetail
@@ -27,9 +28,7 @@ class TakingOver:
 
     def bindings(self, subject: Target) -> list[Binding]:
         return [
-            Binding(
-                [key], taking_over.HELP[name], partial(self._begin, subject, name == "attach"), f"task {name}"
-            )
+            Binding([key], TAKING_OVER[name], partial(self._begin, subject, name == "attach"), f"task {name}")
             for name, key in _KEYS.items()
         ]
 
@@ -50,12 +49,12 @@ class TakingOver:
             left.append(taking_over.work_in(self._client, taken)[0])
 
         self._overlays.dismiss()
-        if self._performer.edit(work):
+        if self._performer.lend_terminal(work):
             self._offer_back(left[0])
 
     def _offer_back(self, task: TaskDetail) -> None:
         if not (action := taking_over.way_back(task)):
-            self._overlays.tell([tasks.state_line(task)])
+            self._overlays.tell([task_state.state_line(task)])
             return
         begin, subject = partial(self._performer.begin, BY_PATH[f"task {action}"]), Target(task=task)
         ways = [

@@ -1,16 +1,15 @@
 """The command line's own commands for tasks, triggers and workflows."""
 
-from vincent.cli.performing import shared
-from vincent.cli.verbs.program import FOLLOW, Program, extended
-from vincent.client import taking_over
-from vincent.client.commands.actions import PROOF_FLAGS
+from vincent.cli.performing import extended, shared
+from vincent.cli.program import FOLLOW, Program
+from vincent.client.commands.actions import PROOF_FLAGS, TAKING_OVER
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
-from vincent.client.table import AGENT_CHOICE, ID, PROJECT, Argument, task_id, whole_number
+from vincent.client.table import AGENT_CHOICE, ID, ONLY_PROJECT, PROJECT, Argument, task_id, whole_number
 from vincent.model.units import Duration
 
 _DETACH = Argument("--detach", "queue it and return", switch=True, short="-d")
 _VERBOSE = Argument("--verbose", "show prompts, thinking and tools' results too", switch=True, short="-v")
-
+_GLOBAL = Argument("--global", "for every project, in the config directory", switch=True)
 _FILE = Argument("--file", "run the workflow in this file", shown="PATH")
 
 _FINDINGS = Argument(
@@ -24,7 +23,7 @@ _FINDINGS = Argument(
 
 RUN = Program(
     "run",
-    "do one piece of work on this repository, watch it, and commit it on a branch",
+    "have an agent do a task on a branch of this repository, and watch it",
     "run.run",
     (
         Argument("TEXT", "what the agent should do; - reads it from stdin"),
@@ -86,24 +85,26 @@ PROGRAMS = (
         ),
     ),
     extended("task check", "evidence.check", _DETACH),
-    *(
-        Program(f"task {name}", about, f"taking_over.{name}", (ID,))
-        for name, about in taking_over.HELP.items()
-    ),
+    *(Program(f"task {name}", about, f"taking_over.{name}", (ID,)) for name, about in TAKING_OVER.items()),
     extended("task answer", "asking.answer"),
     extended(
         "task retry", "editing.retry", Argument("--edit", "rewrite the step in $EDITOR first", switch=True)
     ),
     Program(
         "task logs",
-        "print what a task's steps said",
+        "print the output of a task's steps",
         "watching.logs",
         (
             ID,
             FOLLOW,
             _VERBOSE,
             Argument("--step", "only this step's", shown="ID"),
-            Argument("--run", "only this attempt's", shown="N", convert=whole_number),
+            Argument(
+                "--run",
+                "only this attempt's; `vincent task show` gives N as RUN",
+                shown="N",
+                convert=whole_number,
+            ),
         ),
     ),
     Program(
@@ -113,7 +114,12 @@ PROGRAMS = (
         (
             ID,
             Argument("--stat", "only the counts for each file", switch=True),
-            Argument("--run", "only what this attempt changed", shown="N", convert=whole_number),
+            Argument(
+                "--run",
+                "only what this attempt changed; `vincent task show` gives N as RUN",
+                shown="N",
+                convert=whole_number,
+            ),
             Argument("--since-review", "only what has changed since you last asked for changes", switch=True),
         ),
     ),
@@ -128,10 +134,10 @@ PROGRAMS = (
             Argument("ID", "one or more tasks", key="ids", convert=task_id, many=True),
             Argument(
                 "--all",
-                "for all of them, as is the default; with no ID, for all that are at work",
+                "wait for all, which is the default; with no ID, for every task at work",
                 switch=True,
             ),
-            Argument("--any", "for the first of them; with no ID, of all that are at work", switch=True),
+            Argument("--any", "wait only for the first; with no ID, of every task at work", switch=True),
             Argument(
                 "--timeout",
                 "give up with exit 124 after this, such as 30m",
@@ -157,7 +163,7 @@ PROGRAMS = (
         (
             Argument("STARTER", "which one; leave it out to list them"),
             Argument("--name", "instead of the starter's own"),
-            Argument("--global", "for every project, in the config directory", switch=True),
+            _GLOBAL,
         ),
     ),
     Program(
@@ -167,7 +173,7 @@ PROGRAMS = (
         (
             Argument("TEXT", "what it should do; - reads it from stdin", required=True),
             Argument("--name", "instead of the one that the agent gives it"),
-            Argument("--global", "for every project, in the config directory", switch=True),
+            _GLOBAL,
             Argument("--yes", "save it without asking", switch=True, short="-y"),
             *AGENT_CHOICE,
             _VERBOSE,
@@ -180,7 +186,7 @@ PROGRAMS = (
         "watching.events",
         (
             Argument("--task", "only this task's", shown="ID", convert=task_id),
-            Argument("--project", "only this project's, by id or name"),
+            ONLY_PROJECT,
             Argument("--types", "only these, with commas between"),
             Argument(
                 "--since",

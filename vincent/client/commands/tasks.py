@@ -13,6 +13,7 @@ from vincent.client.table import (
     FIELD,
     ID,
     IDS,
+    ONLY_PROJECT,
     PROJECT,
     Argument,
     Command,
@@ -23,6 +24,7 @@ from vincent.client.table import (
     tries,
     whole_number,
 )
+from vincent.client.views import action_replies
 from vincent.client.views import tasks as views
 from vincent.client.views.lines import Span
 from vincent.model.errors import InvalidError
@@ -35,17 +37,17 @@ if TYPE_CHECKING:
     from vincent.model.replies.tasks import StatusReply, TaskReply
 
 WORKFLOW = Argument("--workflow", "a workflow's name; `vincent workflow ls` lists them", shown="NAME")
-_CAPS = (
+CAPS = (
     Argument(
         "--max-cost",
-        "dollars for the task and its lanes; 0 is no cap",
+        "the most dollars that the task and its lanes may use; 0 is no cap",
         key="max_task_cost_usd",
         shown="USD",
         convert=dollars,
     ),
     Argument(
         "--max-tokens",
-        "tokens for the task and its lanes; 0 is no cap",
+        "the most tokens that the task and its lanes may use; 0 is no cap",
         key="max_task_tokens",
         shown="N",
         convert=whole_number,
@@ -65,34 +67,39 @@ _SETTINGS = (
         "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True
     ),
     Argument("--stack", "start from the branch of the task in --after", switch=True),
-    Argument("--fetch", "start from the base's upstream, as it is now", switch=True),
+    Argument("--fetch", "fetch the base branch, and start from its upstream", switch=True),
     Argument(
         "--issue",
         "take the title and description from this issue",
         key="github_issue",
         shown="N",
         convert=task_id,
-        short="--github-issue",
+        alias="--github-issue",
     ),
-    Argument("--github-pull", "start with the work of this open pull request", shown="N", convert=task_id),
-    *_CAPS,
+    Argument(
+        "--from-pr",
+        "start with the work of this open pull request",
+        key="github_pull",
+        shown="N",
+        convert=task_id,
+        alias="--github-pull",
+    ),
+    *CAPS,
 )
 UNTIL = Argument("--until", "tend the pull request until it is opened, green or merged", shown="STATE")
 RUN_FLAGS = (
     Argument(
         "--check",
-        "must exit 0, or the agent tries twice more with its output; by default the project's",
+        "a command that must pass, by default the project's; the agent gets two more tries",
         shown="CMD",
     ),
     Argument("--plan", "have the agent plan first, and wait for your approval", switch=True),
     Argument("--merge", "then land it on the branch that it started from", switch=True),
     Argument("--push", "with --merge, land it on that branch's upstream", switch=True),
-    Argument(
-        "--pr", "then open a pull request, and tend it; with --merge, until it has merged it", switch=True
-    ),
+    Argument("--pr", "then open a pull request and tend it; with --merge, merge that too", switch=True),
     UNTIL,
     Argument("--prove", "prove that the check passes because of the change, even if it is slow", switch=True),
-    Argument("--no-prove", "leave that out, even if the check is quick", switch=True),
+    Argument("--no-prove", "make no proof, even if the check is quick", switch=True),
     Argument(
         "--review",
         "have this agent review it, and mend what blocks; repeat for more",
@@ -106,9 +113,11 @@ RUN_FLAGS = (
         convert=tries,
     ),
     Argument(
-        "--minimize", "try again and again, keeping what lowers the number that this prints last", shown="CMD"
+        "--minimize",
+        "keep trying, and keep each change that lowers the last number that this prints",
+        shown="CMD",
     ),
-    Argument("--maximize", "the same, for a number that should rise", shown="CMD"),
+    Argument("--maximize", "as --minimize, for a number that should rise", shown="CMD"),
     Argument("--target", "with --minimize or --maximize, stop at this number", shown="N", convert=number),
     Argument("--command", "run this instead of an agent", shown="CMD"),
     Argument(
@@ -119,24 +128,17 @@ TASK_FLAGS = (
     ATTACH,
     *_SETTINGS,
     FIELD,
-    Argument("--idempotency-key", "repeating the command with it makes no second task", shown="KEY"),
+    Argument("--idempotency-key", "repeating the command with this key makes no second task", shown="KEY"),
 )
 
+_TASK_KEYS = ("title", "description", "workflow", "workflow_yaml", "run", "caller", "env")
 _FULL_AUTO = "Agents run in full-auto by default: any command, as you, unasked. --restricted limits them."
 
 
 def create(client: Client, values: Values) -> ActionReply:
-    keys = (
-        "title",
-        "description",
-        "workflow",
-        "workflow_yaml",
-        "run",
-        "caller",
-        "env",
-        *(it.key for it in _SETTINGS),
-    )
-    body = given(values, *keys) | {"fields": dict(values.get("fields") or ())}
+    body = given(values, *_TASK_KEYS, *(it.key for it in _SETTINGS)) | {
+        "fields": dict(values.get("fields") or ())
+    }
     project = lookup.project(client, values.get("project"), register=True)
     if "start_from" in body and not values.get("project"):
         body["start_from"] = lookup.revision_here(values["start_from"])
@@ -181,17 +183,8 @@ def own_programs() -> Values:
 
 
 def _ask(client: Client, values: Values) -> ActionReply:
-    body = given(
-        values,
-        "question",
-        "task_id",
-        "continue",
-        "base_branch",
-        "agent",
-        "model",
-        "effort",
-        "max_task_cost_usd",
-    )
+    body = given(values, "question", "task_id", "continue", "base_branch", "max_task_cost_usd")
+    body |= given(values, "agent", "model", "effort")
     if "task_id" not in body:
         body["project_id"] = lookup.project(client, values.get("project"), register=True)["id"]
     task: ActionReply = client.post("/ask", body | own_programs() | attaching.uploaded(client, values))
@@ -209,14 +202,14 @@ def _mention_full_auto(client: Client, task: TaskReply) -> None:
 
 
 def _list(client: Client, values: Values) -> list[TaskReply]:
-    project_id = values.get("project") and lookup.project(client, values["project"])["id"]
+    project_id = lookup.project_filter(client, values)
     query = given(values, "state", "archived", "limit", "parent_id", "include_children", "since", "outcome")
     query |= {"q": " ".join(values["words"])} if values.get("words") else {}
     tasks = client.tasks(project_id=project_id, **query)
     if query.keys() <= {"state", "limit"}:
         waiting = client.tasks(project_id=project_id, state=",".join(NEEDS_PERSON), include_children=True)
         if lanes := ", ".join(str(task["id"]) for task in waiting if task["lane_id"]):
-            client.note(f"Lanes that need you: {lanes}. List them with --include-children.")
+            client.note(f"Lanes that need you: {lanes}. List them with --lanes.")
     return tasks
 
 
@@ -280,7 +273,7 @@ COMMANDS = (
             *TASK_FLAGS,
         ),
         create,
-        views.created,
+        action_replies.created,
         key="n",
     ),
     Command(
@@ -294,10 +287,10 @@ COMMANDS = (
             ATTACH,
             *AGENT_CHOICE,
             BASE,
-            _CAPS[0],
+            CAPS[0],
         ),
         _ask,
-        views.answer,
+        action_replies.answer,
         key="Q",
     ),
     Command(
@@ -323,12 +316,14 @@ COMMANDS = (
             Argument(
                 "--outcome", "only those that ended as merged, unmerged or no_changes", convert=_outcome
             ),
-            Argument("--project", "only this project's, by id or name"),
+            ONLY_PROJECT,
             Argument("--state", "only those in these states, with commas between"),
-            Argument("--archived", "the archived ones instead", switch=True),
+            Argument("--archived", "list the archived ones instead", switch=True),
             Argument("--limit", "at most this many; 0 is all", shown="N", convert=whole_number),
             Argument("--parent", "the lanes of this task", key="parent_id", shown="ID", convert=task_id),
-            Argument("--include-children", "lanes too", switch=True),
+            Argument(
+                "--lanes", "list lanes too", key="include_children", switch=True, alias="--include-children"
+            ),
         ),
         _list,
         views.listing,
@@ -352,7 +347,7 @@ COMMANDS = (
         "delete an archived task for good, with its transcripts and checkpoints",
         (IDS, Argument("--force", "even if only its checkpoint has its work", switch=True)),
         lambda client, values: client.send("DELETE", f"/tasks/{values['id']}", query=given(values, "force")),
-        views.deleted,
+        action_replies.deleted,
         confirm="Delete",
     ),
     Command(
@@ -362,7 +357,9 @@ COMMANDS = (
         _amend,
         lambda task, _: [[Span(f"Task {task['id']} has priority {task['priority']}.")]],
     ),
-    Command("task budget", "show or change a task's caps", (ID, *_CAPS), _amend, views.budget),
+    Command(
+        "task budget", "show or change how much a task may spend", (ID, *CAPS), _amend, action_replies.budget
+    ),
     Command(
         "status",
         "from inside a step: say what it is doing",
