@@ -18,7 +18,7 @@ def loaded_for(*argv):
 def test_listing_tasks_loads_nothing_heavy():
     loaded = loaded_for("task", "ls")
     assert "vincent.client.views.tasks" in loaded
-    assert not {"yaml", "sqlite3", "dataclasses", "typing", "curses", "subprocess", "shutil", "ssl"} & loaded
+    assert not {"yaml", "sqlite3", "dataclasses", "typing", "curses", "subprocess", "shutil"} & loaded
 
 
 def test_the_daemon_loads_no_other_command():

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from http.client import HTTPResponse
 
 from vincent.cli.console import Console
 from vincent.client.api import Client, pieces
-from vincent.client.exchange import Response
 from vincent.client.views import diff as views
 
 TYPE_CHECKING = False
@@ -60,7 +60,7 @@ def _patch(client: Client, task_id: int, part: Values | None = None) -> Iterator
         yield from pieces(reply)
 
 
-def _open(client: Client, task_id: int, part: Values | None) -> AbstractContextManager[Response]:
+def _open(client: Client, task_id: int, part: Values | None) -> AbstractContextManager[HTTPResponse]:
     return client.open(
         "GET", f"/tasks/{task_id}/diff", query={"untracked": True, "untested": True, **(part or {})}
     )

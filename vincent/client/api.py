@@ -8,10 +8,10 @@ import re
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from urllib.parse import urlencode
 
-from vincent.client.exchange import Response, request
 from vincent.model.errors import VincentError
 from vincent.settings import lock, status_access
 from vincent.settings.paths import Paths
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from vincent.model.replies.transcripts import TranscriptRecord
 
 
-_Address = tuple[str, int] | str  # A numeric host and a port, or the path of a socket.
 _TIMEOUT = 600.0
 _UNKNOWN_KEY = re.compile(r"([\w.]+): unknown key '")
 _UNKNOWN_ROUTE = re.compile(r"there is no route \S*/([a-z_]+)$")
@@ -49,6 +48,13 @@ class RefusedError(VincentError):
             )
         super().__init__(message)
         self.status, self.code, self.details = status, error["code"], error.get("details", {})
+
+
+class _FromSandbox(HTTPConnection):
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        self.sock.connect(status_access.SOCKET)
 
 
 class Client:
@@ -103,8 +109,8 @@ class Client:
         query: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Any:
-        with self.open(method, path, body, query, headers) as response:
-            return _parsed(response)
+        with self.open(method, path, body, query, headers) as response, _reaching():
+            return json.loads(response.read() or "null")
 
     @contextmanager
     def open(
@@ -114,55 +120,55 @@ class Client:
         body: Mapping[str, object] | bytes | None = None,
         query: Mapping[str, object] | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> Iterator[Response]:
+    ) -> Iterator[HTTPResponse]:
         """A successful reply, to be read with `pieces`. A query's None and False are left out."""
-        address, token = self._discover()
+        connection, token = self._discover()
         given = {
             key: "true" if it is True else it
             for key, it in (query or {}).items()
             if it is not None and it is not False
         }
         target = f"/v1{path}?{urlencode(given, errors='replace')}" if given else f"/v1{path}"
-        sent = {
-            "Host": _host(address),
-            "Authorization": f"Bearer {token}",
-            "Content-Type": "application/json",
-            **(headers or {}),
-        }
-        data = json.dumps(body).encode() if isinstance(body, Mapping) else body or b""
-        with ExitStack() as opened:
+        sent = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", **(headers or {})}
+        try:
             with _reaching():
-                connection = opened.enter_context(socket.socket(_family(address)))
-                connection.settimeout(self.timeout)
-                connection.connect(address)
-                response = opened.enter_context(closing(request(connection, method, target, sent, data)))
-            self._mention(response.headers.get("X-Config-Error"))
-            if response.status >= 400:
-                raise RefusedError(response.status, _parsed(response)["error"])
+                data = json.dumps(body).encode() if isinstance(body, Mapping) else body
+                connection.request(method, target, data, sent)
+                response = connection.getresponse()
+                self._mention(response.headers["X-Config-Error"])
+                if response.status >= 400:
+                    raise RefusedError(response.status, json.loads(response.read())["error"])
             yield response
+        finally:
+            connection.close()
 
     def _mention(self, config_error: str | None) -> None:
         if config_error and config_error != self._config_error:
             self.note(f"The daemon keeps its last good settings: {json.loads(config_error)}")
         self._config_error = config_error
 
-    def _discover(self) -> tuple[_Address, str]:
+    def _discover(self) -> tuple[HTTPConnection, str]:
         # A killed daemon leaves its address behind, and the token must not go to whoever has that port now.
         if lock.holder(self.paths) is None:
-            if token := os.environ.get(status_access.VARIABLE):  # In a sandbox.
-                return status_access.SOCKET, token
+            if token := os.environ.get(status_access.VARIABLE):
+                return _FromSandbox("localhost", timeout=self.timeout), token
             raise NoDaemonError("the daemon is not running; start it with `vincent daemon start`")
         try:
             where = json.loads(self.paths.discovery.read_bytes())
-            return (where["host"], where["port"]), self.paths.token.read_text("utf-8").strip()
+            connection = HTTPConnection(where["host"], where["port"], timeout=self.timeout)
+            return connection, self.paths.token.read_text("utf-8").strip()
         except (FileNotFoundError, ValueError) as error:
             raise NoDaemonError("the daemon is starting or stopping; see `vincent daemon status`") from error
 
 
-def pieces(response: Response, end: bytes = b"\n") -> Iterator[bytes]:
+def pieces(response: HTTPResponse, end: bytes = b"\n") -> Iterator[bytes]:
     """The body as it arrives, cut only after `end` and at its own end."""
     waiting = bytearray()
-    for data in _blocks(response):
+    while True:
+        with _reaching():
+            data = response.read1(256 * 1024)
+        if not data:
+            break
         waiting += data
         if (found := waiting.rfind(end, max(len(waiting) - len(data) - len(end), 0))) >= 0:
             yield bytes(waiting[: found + len(end)])
@@ -171,37 +177,15 @@ def pieces(response: Response, end: bytes = b"\n") -> Iterator[bytes]:
         yield bytes(waiting)
 
 
-def record_batches(response: Response) -> Iterator[list[TranscriptRecord]]:
+def record_batches(response: HTTPResponse) -> Iterator[list[TranscriptRecord]]:
     """A normalized transcript's records. Each piece is parsed as one array, which is far quicker."""
     for piece in pieces(response):
         yield json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
-
-
-def _family(address: _Address) -> socket.AddressFamily:
-    if isinstance(address, str):
-        return socket.AF_UNIX
-    return socket.AF_INET6 if ":" in address[0] else socket.AF_INET
-
-
-def _host(address: _Address) -> str:
-    if isinstance(address, str):
-        return "localhost"
-    host, port = address
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def _blocks(response: Response) -> Iterator[bytes]:
-    with _reaching():
-        yield from response.blocks()
-
-
-def _parsed(response: Response) -> Any:
-    return json.loads(b"".join(_blocks(response)) or "null")
 
 
 @contextmanager
 def _reaching() -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, HTTPException) as error:
         raise NoDaemonError(f"the daemon does not answer ({error}); see `vincent daemon status`") from error

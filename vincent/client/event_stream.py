@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http.client import HTTPResponse
 
 from vincent.client.api import Client, NoDaemonError, pieces
-from vincent.client.exchange import Response
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,11 +24,12 @@ class EventStream:
     The iteration ends after `hang_up`. If the daemon ends the stream, it raises NoDaemonError.
     """
 
-    def __init__(self, response: Response) -> None:
+    def __init__(self, response: HTTPResponse, connection: socket.socket) -> None:
         self._response = response
+        self._connection = connection
         self._hung_up = False
         # The id from which a later stream carries on, until an event has come. An older daemon does not say.
-        self.starts_after = int(it) if (it := response.headers.get("X-Last-Event-ID")) else None
+        self.starts_after = int(it) if (it := response.headers["X-Last-Event-ID"]) else None
 
     def __iter__(self) -> Iterator[list[EventReply]]:
         try:
@@ -42,7 +45,8 @@ class EventStream:
     def hang_up(self) -> None:
         """Ends the iteration, from any thread."""
         self._hung_up = True
-        self._response.hang_up()
+        with suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
 
 
 @contextmanager
@@ -52,8 +56,11 @@ def subscribe(
     """One task's stream, or that of all. It misses nothing from the block's start, or from the id `after`."""
     path = f"/tasks/{task_id}/events" if task_id else "/events"
     headers = {} if after is None else {"Last-Event-ID": str(after)}
-    with client.open("GET", path, query=filters, headers=headers) as response:
-        yield EventStream(response)
+    with (
+        client.open("GET", path, query=filters, headers=headers) as response,
+        socket.socket(fileno=os.dup(response.fileno())) as connection,
+    ):
+        yield EventStream(response, connection)
 
 
 def _durable_events(frames: bytes) -> list[EventReply]:

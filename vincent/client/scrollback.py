@@ -11,7 +11,8 @@ from vincent.client.views.lines import Line, Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.exchange import Response
+    from http.client import HTTPResponse
+
     from vincent.model.replies.tasks import StepRunReply
     from vincent.model.replies.transcripts import TranscriptRecord
 
@@ -90,5 +91,5 @@ def broken(lines: Iterable[Line]) -> Iterator[Line]:
             yield [*line[:-1], Span(last.text[start : start + _LONGEST_LINE], last.style)]
 
 
-def _records(reply: Response) -> list[TranscriptRecord]:
+def _records(reply: HTTPResponse) -> list[TranscriptRecord]:
     return [record for batch in record_batches(reply) for record in batch]
