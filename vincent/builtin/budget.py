@@ -13,7 +13,7 @@ _LOW = 0.15
 class Budget:
     def __init__(self, assignment: Assignment) -> None:
         self._caps = assignment
-        self._used = Usage()
+        self._dollars, self._tokens = 0.0, 0
         self._left_before_turn = 1.0
         self._dearest_turn = 0.0  # The largest part of the budget that one turn has taken.
         self.turns = 0
@@ -28,15 +28,16 @@ class Budget:
                 + usage.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
             )
             usage = replace(usage, cost_usd=round(dollars / 1e6, 9))
-        self._used += usage
+        self._dollars = round(self._dollars + (usage.cost_usd or 0), 9)
+        self._tokens += usage.input_tokens + usage.output_tokens
         return usage
 
     def require_some_left(self) -> None:
-        caps, dollars = self._caps, self._used.cost_usd or 0
+        caps, dollars, tokens = self._caps, self._dollars, self._tokens
         if caps.max_dollars is not None and dollars >= caps.max_dollars:
             raise _spent(f"${dollars:g}", f"${caps.max_dollars:g}")
-        if caps.max_tokens is not None and self._tokens >= caps.max_tokens:
-            raise _spent(f"{self._tokens} tokens", str(caps.max_tokens))
+        if caps.max_tokens is not None and tokens >= caps.max_tokens:
+            raise _spent(f"{tokens} tokens", str(caps.max_tokens))
 
     def begin_turn(self) -> None:
         if self.turns >= self._caps.max_turns:
@@ -52,17 +53,9 @@ class Budget:
     @property
     def remaining(self) -> float:
         """The part that is left under the tightest cap."""
-        caps = self._caps
-        pairs = (
-            (self.turns, caps.max_turns),
-            (self._tokens, caps.max_tokens),
-            (self._used.cost_usd or 0, caps.max_dollars),
-        )
-        return max(1 - max(used / cap for used, cap in pairs if cap), 0)
-
-    @property
-    def _tokens(self) -> int:
-        return self._used.input_tokens + self._used.output_tokens
+        used = self.turns, self._tokens, self._dollars
+        caps = self._caps.max_turns, self._caps.max_tokens, self._caps.max_dollars
+        return max(1 - max(it / cap for it, cap in zip(used, caps, strict=True) if cap), 0)
 
 
 def _spent(used: str, left: str) -> RunError:

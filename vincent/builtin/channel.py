@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 from collections import deque
+from collections.abc import Iterable
 
 from vincent.builtin.documents import Json, encoded
 from vincent.builtin.failures import Stopped
@@ -20,18 +21,12 @@ from vincent.model.units import timestamp
 
 
 class Channel:
-    def __init__(self) -> None:
-        # Not sys.stdin, whose lock a thread that is still reading would hold as Python exits.
-        self._input = open(os.dup(0), "rb")  # noqa: SIM115
-        self.keys = Keys(())  # The assignment names them.
-        self._replies: queue.SimpleQueue[Json] = queue.SimpleQueue()
+    def __init__(self, lines: Iterable[bytes], key_variables: Iterable[str]) -> None:
+        self.keys = Keys(os.environ.get(it, "") for it in key_variables)
         self.steers: deque[str] = deque()
-
-    def first_line(self) -> bytes:
-        return self._input.readline()
-
-    def listen(self) -> None:
-        threading.Thread(target=self._read, daemon=True).start()
+        self._replies: queue.SimpleQueue[Json] = queue.SimpleQueue()
+        self._kind, self._pieces = "", list[str]()  # Streamed text that is yet to be sent.
+        threading.Thread(target=self._read, args=[lines], daemon=True).start()
 
     def fit_to_send(self, text: str) -> str:
         """The text without keys, and without what an API refuses, such as half a surrogate pair."""
@@ -55,6 +50,24 @@ class Channel:
         """Tells whoever watches what the agent itself is doing."""
         self.send("notice", text=text)
 
+    def stream(self, kind: str, text: str) -> None:
+        """Sends the model's words a paragraph at a time, so that a transcript has no line for each token."""
+        if not text:
+            return
+        if kind != self._kind:
+            self.end_stream()
+        self._kind, before = kind, self._pieces[-1][-1] if self._pieces else ""
+        self._pieces.append(text)
+        if "\n\n" in before + text:
+            paragraphs, gap, rest = "".join(self._pieces).rpartition("\n\n")
+            self.send(kind, text=paragraphs + gap, partial=True)
+            self._pieces = [rest] if rest else []
+
+    def end_stream(self) -> None:
+        if self._pieces:
+            self.send(self._kind, text="".join(self._pieces), partial=False)
+        self._pieces = []
+
     def ask(self, kind: str, /, **keys: object) -> Json:
         """Sends a line that the adapter answers, and waits for that."""
         self.send(kind, **keys)
@@ -64,11 +77,9 @@ class Channel:
         """Returns once all output so far is stored, and every steer so far has arrived."""
         self.ask("sync")
 
-    def _read(self) -> None:
-        for line in self._input:
-            if not line.endswith(b"\n"):
-                break
-            if (message := json.loads(line))["type"] == "steer":
+    def _read(self, lines: Iterable[bytes]) -> None:
+        for message in (json.loads(it) for it in lines if it.endswith(b"\n")):
+            if message["type"] == "steer":
                 self.steers.append(message["text"])
             else:
                 self._replies.put(message)

@@ -2,13 +2,12 @@
 
 import os
 import signal
-import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 
 from vincent.builtin.keys import Keys
 from vincent.model.units import MIB, Duration
@@ -23,25 +22,16 @@ _GRACE = 2.0
 class Process:
     """A program in a process group of its own, with its output in `log`."""
 
-    def __init__(
-        self, argv: Sequence[str], directory: Path, env: Mapping[str, str], log: Path, keys: Keys
-    ) -> None:
+    def __init__(self, argv: list[str], cwd: Path | None, env: dict[str, str], log: Path, keys: Keys) -> None:
         self.log = log
         self.label = argv[-1]
-        self.began = time.monotonic()
         self._keys = keys
         self._why_stopped = ""
         self._read_to = 0
         self._ended = threading.Event()
-        with log.open("ab") as output:
-            self._popen = subprocess.Popen(
-                argv,
-                cwd=directory,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                process_group=0,
+        with log.open("ab") as out:
+            self._popen = Popen(
+                argv, cwd=cwd, env=env, stdin=DEVNULL, stdout=out, stderr=out, process_group=0
             )
         for watch in (self._reap, self._limit_output):
             threading.Thread(target=watch, daemon=True).start()
@@ -93,7 +83,7 @@ class Process:
                 text += self._keys.decoded(file.read(MIB))
         held_back = self._keys.unfinished(text) if may_go_on else 0
         self._read_to, text = end - held_back, text[: len(text) - held_back]
-        return without_middle(text, most, self.log)
+        return _without_middle(text, most, self.log).rstrip()
 
     def _reap(self) -> None:
         self._popen.wait()  # Without a timeout, with which it would poll.
@@ -107,20 +97,17 @@ class Process:
 
 
 class Commands:
-    def __init__(self, worktree: Path, scratch: Path, env: Mapping[str, str], keys: Keys) -> None:
+    def __init__(self, scratch: Path, env: dict[str, str], keys: Keys) -> None:
         self.env = env  # Without any provider's key.
-        self._keys = keys
         self.jobs: dict[int, Process] = {}
-        self._worktree = worktree
+        self._keys = keys
         self._scratch = scratch
         self._numbers = count(1)
         self._started: list[Process] = []
 
-    def start(
-        self, argv: Sequence[str], env: Mapping[str, str] | None = None, directory: Path | None = None
-    ) -> Process:
-        variables = {**self.env, **(env or {})}
-        process = Process(argv, directory or self._worktree, variables, self.new_file(), self._keys)
+    def start(self, argv: list[str], env: dict[str, str] | None = None, cwd: Path | None = None) -> Process:
+        """Starts a program, by default in the worktree."""
+        process = Process(argv, cwd, self.env | (env or {}), self.new_file(), self._keys)
         self._started = [*(it for it in self._started if it.is_running), process]
         return process
 
@@ -129,7 +116,14 @@ class Commands:
         self._scratch.mkdir(0o700, exist_ok=True)  # A command may have emptied /tmp.
         return self._scratch / f"output-{next(self._numbers)}.txt"
 
-    def has_changed_files(self, since_ns: int) -> bool:
+    def shortened(self, text: str, most: int) -> str:
+        """A long text's start and end, with the name of a file that has all of it."""
+        text, file = self._keys.masked(text), self.new_file()
+        if len(text) > most:
+            file.write_text(text, "utf-8", "replace")
+        return _without_middle(text, most, file)
+
+    def has_written(self, since_ns: int) -> bool:
         """Whether a file that git would commit has been written since then."""
         try:
             listing = self.start([*GIT, "ls-files", "-z", "--cached", "--others", "--exclude-standard"])
@@ -138,7 +132,7 @@ class Commands:
         listing.finish(GIT_TIMEOUT)
         for name in listing.log.read_bytes().split(b"\0")[:-1]:
             with suppress(OSError):
-                if since_ns < os.lstat(self._worktree / os.fsdecode(name)).st_mtime_ns <= time.time_ns():
+                if since_ns < os.lstat(name).st_mtime_ns <= time.time_ns():
                     return True
         return False
 
@@ -147,7 +141,7 @@ class Commands:
             process.stop("as the attempt ended")
 
 
-def without_middle(text: str, most: int, whole: Path) -> str:
+def _without_middle(text: str, most: int, whole: Path) -> str:
     """A long text's start, and more of its end, where failures mostly are. The file `whole` has all of it."""
     if len(text) <= most:
         return text

@@ -1,13 +1,15 @@
 """Replaces a conversation that nearly fills the context with a summary. Pins and unseen results stay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from vincent.builtin import prompts
+from vincent.builtin.context import Context
 from vincent.builtin.failures import RunError
 from vincent.builtin.history import Reply, Restart, Result, Said, Turn, tokens_in
-from vincent.builtin.model import ContextFullError, Model, Prompt
-from vincent.builtin.tools import job, plan
-from vincent.builtin.tools.tool import Context
+from vincent.builtin.model import Model
+from vincent.builtin.providers.errors import ProviderError
+from vincent.builtin.requests import Requests
+from vincent.builtin.tools import plan
 from vincent.model.reasons import Reason
 from vincent.model.records import Usage
 
@@ -16,44 +18,35 @@ _WORTH_SUMMARISING = 0.1  # Of the context. With less, long pins would bring a s
 _SMALLEST_WINDOW = 2048
 _MOST_OVERFLOWS = 2  # In a row.
 _OLD_RESULT, _RECENT_RESULT, _RECENT_TURNS = 1500, 6000, 6
-_ARGUMENTS = 200
 
 
 class Compactor:
-    def __init__(self, context: Context, model: Model, briefing: str, fixed_tokens: int) -> None:
-        self._context = context
-        self._history = context.history
+    def __init__(self, context: Context, model: Model, fixed_tokens: int) -> None:
+        self._context, self._history, self._channel = context, context.history, context.channel
         self._model = model
-        self._briefing = briefing
         self._fixed = fixed_tokens  # An estimate of the system prompt and the tools.
         self._correction = 0  # What the provider has counted beyond our estimate.
-        self._overflows = 0
 
-    def learn(self, usage: Usage) -> None:
-        """Takes the provider's count of the conversation, once its reply has been added."""
-        counted = (
-            usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens
-        )
-        self._correction = max(counted - self._fixed - self._history.tokens, 0)
-        self._overflows = 0
+    def learn(self, usage: Usage | None, discarded: int) -> None:
+        """Takes the provider's count of the conversation, once its reply has been added or discarded."""
+        it = usage or Usage()
+        counted = it.input_tokens + it.cache_read_tokens + it.cache_write_tokens + it.output_tokens
+        self._correction = max(counted - discarded - self._fixed - self._history.tokens, 0)
 
     def make_room(self) -> None:
-        window, turns = self._context.window, self._history.turns
-        removable = self._history.tokens + self._correction - sum(map(tokens_in, self._history.pins))
-        removable -= tokens_in(self._history.summary)
+        window, history = self._context.window, self._history
+        kept = self._fixed + sum(map(tokens_in, [*history.pins, history.summary]))
         if (
-            self._size > window * _NEARLY_FULL
-            and removable > window * _WORTH_SUMMARISING
-            and _has_work(turns)
+            self._size > max(window * _NEARLY_FULL, kept + window * _WORTH_SUMMARISING)
+            and history.last_turn()
         ):
             self._compact()
 
-    def recover(self, overflow: ContextFullError) -> None:
+    def recover(self, overflow: ProviderError, times: int) -> None:
         """Makes room after the provider has refused a request, and expects its limit from now on."""
         context = self._context
-        self._overflows += 1
-        if self._overflows > _MOST_OVERFLOWS or not (_has_work(self._history.turns) or self._history.summary):
-            context.channel.event("compact.refused", reason="there is nothing left to summarise")
+        if times > _MOST_OVERFLOWS or not (self._history.last_turn() or self._history.summary):
+            self._channel.event("compact.refused", reason="there is nothing left to summarise")
             problem = f"the task does not fit the context of {context.assignment.route.name} ({overflow})"
             raise RunError(f"{problem}. Give the server more, or use another model", Reason.AGENT_UNAVAILABLE)
         context.window = max(min(overflow.context or self._size, context.window), _SMALLEST_WINDOW)
@@ -64,25 +57,28 @@ class Compactor:
         return self._fixed + self._history.tokens + self._correction
 
     def _compact(self) -> None:
-        context, history = self._context, self._history
-        context.channel.event("compact.summarise.call", messages=len(history.turns))
-        context.channel.notice("the context is nearly full, so a summary replaces the conversation")
-        summary = context.channel.fit_to_send(self._summary())
-        last_turn = _abridged(_last_turn(history.turns), context.window * 5 // 4)
-        text = prompts.restart(
-            self._briefing, history.pins, summary, plan.listed(history.plan), job.running(context), last_turn
-        )
-        history.add(Restart(text, summary))
+        context, history, channel = self._context, self._history, self._channel
+        channel.event("compact.summarise.call", messages=len(history.turns))
+        channel.notice("the context is nearly full, so a summary replaces the conversation")
+        summary = channel.fit_to_send(self._summary())
+        jobs = (f"- job {n}: {it.label[:200]}" for n, it in context.commands.jobs.items() if it.is_running)
+        sections = {
+            "Notes on your work so far": summary,
+            "Your plan": plan.listed(history.plan),
+            "Background jobs that still run": "\n".join(jobs),
+            "Your last calls, and their results": _abridged(
+                _unseen(history.last_turn()), context.window * 5 // 4
+            ),
+        }
+        history.add(Restart(prompts.restart(context.assignment, history.pins, sections), summary))
         self._correction = 0
-        context.channel.event(
-            "compact.summarise.done", summary_chars=len(summary), summary=summary, kept_messages=0
-        )
+        channel.event("compact.summarise.done", summary_chars=len(summary), summary=summary, kept_messages=0)
 
     def _summary(self) -> str:
         """Asks in a conversation of its own, with the history as text, since that can be cut to fit."""
         window, history = self._context.window, self._history
         longest = min(window // 2, 16_000)  # Characters, and so about an eighth of a small context.
-        prompt = Prompt(self._model.provider, prompts.SUMMARISER.format(words=longest // 10), ())
+        requests = Requests(self._context, prompts.SUMMARISER.format(words=longest // 10), [])
         task = _abridged("\n\n".join(history.pins), window // 4)
         earlier = f"# Earlier notes\n{history.summary}\n\n" * bool(history.summary)
         work = "\n\n".join(_told(history.turns[bool(history.restarts) :]))
@@ -90,46 +86,36 @@ class Compactor:
         for room in (window * 3 // 2, window // 2):
             record = f"# The user's messages\n{task}\n\n{earlier}# The record\n{_abridged(work, room)}"
             try:
-                answer = self._model.call(
-                    prompt, [Said(self._context.channel.fit_to_send(record))], "summariser"
-                )
-            except ContextFullError as error:
-                problem = str(error)
-            else:
-                if answer.reply.text.strip():
-                    return _abridged(answer.reply.text.strip(), longest)
-        self._context.channel.event("compact.summarise.failed", error=problem)
-        return _abridged(
-            f"{earlier}No new notes could be written. This is the record itself:\n{work}", longest
-        )
+                reply = self._model.call(requests, [Said(self._channel.fit_to_send(record))], "summariser")
+                if notes := reply.text.strip():
+                    return _abridged(notes, longest)
+            except ProviderError as overflow:
+                problem = str(overflow)
+        self._channel.event("compact.summarise.failed", error=problem)
+        notes = f"{earlier}No new notes could be written. This is the record itself:\n{work}"
+        return _abridged(notes, longest)
 
 
-def _has_work(turns: Sequence[Turn]) -> bool:
-    return any(isinstance(it, Reply) for it in turns)
-
-
-def _last_turn(turns: Sequence[Turn]) -> str:
+def _unseen(last_turn: list[Turn]) -> str:
     """The last reply's calls with their whole results, which the model has yet to see."""
-    at = next((n for n in reversed(range(len(turns))) if isinstance(turns[n], Reply)), len(turns))
-    calls = (call for it in turns[at:] if isinstance(it, Reply) for call in it.calls)
-    results = (it for it in turns[at:] if isinstance(it, Result))
+    calls = (call for it in last_turn if isinstance(it, Reply) for call in it.calls)
+    results = (it for it in last_turn if isinstance(it, Result))
     return "\n\n".join(
-        f"## {call.name} {_abridged(call.arguments, _ARGUMENTS)}\n{'Error: ' * it.is_error}{it.text}"
+        f"## {call.name} {_abridged(call.arguments, 200)}\n{'Error: ' * it.is_error}{it.text}"
         for call, it in zip(calls, results, strict=True)
         if not (it.pinned or it.image)
     )
 
 
-def _told(turns: Sequence[Turn]) -> Iterator[str]:
-    for age, turn in zip(range(len(turns), 0, -1), turns, strict=True):
-        most = _RECENT_RESULT if age <= _RECENT_TURNS else _OLD_RESULT
+def _told(turns: list[Turn]) -> Iterator[str]:
+    for index, turn in enumerate(turns):
+        most = _RECENT_RESULT if len(turns) - index <= _RECENT_TURNS else _OLD_RESULT
+        text = _abridged(turn.text, most)
         if isinstance(turn, Reply):
-            calls = (f"It called {it.name} {_abridged(it.arguments, most)}" for it in turn.calls)
-            yield "\n".join([*([f"The agent: {_abridged(turn.text, most)}"] if turn.text else []), *calls])
-        elif isinstance(turn, Result):
-            yield f"{'Error' if turn.is_error else 'Result'}: {_abridged(turn.text, most)}"
+            calls = [f"It called {it.name} {_abridged(it.arguments, most)}" for it in turn.calls]
+            yield "\n".join([f"The agent: {text}", *calls] if text else calls)
         else:
-            yield f"Message: {_abridged(turn.text, most)}"
+            yield f"{'Message' if isinstance(turn, Said) else 'Error' if turn.is_error else 'Result'}: {text}"
 
 
 def _abridged(text: str, most: int) -> str:

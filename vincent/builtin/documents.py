@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 Json = dict[str, Any]
@@ -10,15 +11,7 @@ Json = dict[str, Any]
 _DEEPEST = 100
 _LENIENT = json.JSONDecoder(strict=False)  # Small models leave raw newlines in strings.
 _LIMITS = ("pattern", "minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems")
-_TYPES: dict[str, tuple[type, ...]] = {
-    "object": (dict,),
-    "array": (list,),
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "null": (type(None),),
-}
+_TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 def encoded(value: object) -> bytes:
@@ -66,40 +59,40 @@ def without_limits(schema: Json) -> Json:
     return shape
 
 
-def misfits(value: Any, schema: Mapping[str, Any], at: str) -> Iterator[str]:
-    """Each way in which the value does not fit. Keywords that are not known here hold for any value."""
+def problems(value: Any, schema: Json, name: str) -> list[str]:
+    """The first ways in which the value does not fit. Keywords that are not known here hold for any value."""
+    return list(islice(_misfits(value, schema, name), 10))
+
+
+def _misfits(value: Any, schema: Json, at: str) -> Iterator[str]:
     kinds = [schema["type"]] if isinstance(schema.get("type"), str) else schema.get("type", [])
-    if kinds and not any(type(value) in _TYPES.get(kind, ()) for kind in kinds):
+    kind = _TYPES.get(type(value), "null")
+    if kinds and kind not in kinds and not (kind == "integer" and "number" in kinds):
         yield f"{at} must be of type {' or '.join(kinds)}"
     elif "enum" in schema and value not in schema["enum"]:
         yield f"{at} must be one of {json.dumps(schema['enum'])}"
-    elif "anyOf" in schema and all(any(misfits(value, it, at)) for it in schema["anyOf"]):
+    elif "anyOf" in schema and all(any(_misfits(value, it, at)) for it in schema["anyOf"]):
         yield f"{at} must fit one of {json.dumps(schema['anyOf'])}"
     elif isinstance(value, dict):
-        yield from _key_misfits(value, schema, at)
+        known = schema.get("properties", {})
+        yield from (f"{at}.{key} is required" for key in schema.get("required", ()) if key not in value)
+        for key, item in value.items():
+            if key not in known and schema.get("additionalProperties") is False:
+                yield f"{at} has no key {key[:80]!r}; its keys are {', '.join(known)}"
+            yield from _misfits(item, known.get(key, {}), f"{at}.{key}")
     elif isinstance(value, list):
         yield from _outside(len(value), schema, "minItems", "maxItems", f"the length of {at}")
         for index, item in enumerate(value):
-            yield from misfits(item, schema.get("items", {}), f"{at}[{index}]")
+            yield from _misfits(item, schema.get("items", {}), f"{at}[{index}]")
     elif isinstance(value, str):
         yield from _outside(len(value), schema, "minLength", "maxLength", f"the length of {at}")
         if not re.search(schema.get("pattern", ""), value):
             yield f"{at} must match {schema['pattern']}"
-    elif type(value) in (int, float):
+    elif kind in ("integer", "number"):
         yield from _outside(value, schema, "minimum", "maximum", at)
 
 
-def _key_misfits(value: Json, schema: Mapping[str, Any], at: str) -> Iterator[str]:
-    known = schema.get("properties", {})
-    yield from (f"{at}.{key} is required" for key in schema.get("required", ()) if key not in value)
-    for key, item in value.items():
-        if key in known:
-            yield from misfits(item, known[key], f"{at}.{key}")
-        elif schema.get("additionalProperties") is False:
-            yield f"{at} has no key {key[:80]!r}; its keys are {', '.join(known)}"
-
-
-def _outside(number: float, schema: Mapping[str, Any], least: str, most: str, what: str) -> Iterator[str]:
+def _outside(number: float, schema: Json, least: str, most: str, what: str) -> Iterator[str]:
     if number < schema.get(least, number):
         yield f"{what} must be at least {schema[least]}"
     if number > schema.get(most, number):

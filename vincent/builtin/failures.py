@@ -1,17 +1,14 @@
 """How a run, or one tool call, fails."""
 
-from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 
 
-class RunError(ReasonedError):
-    """The attempt cannot go on. `resets_at` is when a provider will take requests again."""
+class RunError(Exception):
+    """The attempt cannot go on. `report` is what the adapter is told."""
 
-    def __init__(
-        self, message: str, reason: Reason = Reason.AGENT_ERROR, resets_at: float | None = None
-    ) -> None:
-        super().__init__(reason, message)
-        self.resets_at = resets_at
+    def __init__(self, message: str, reason: Reason = Reason.AGENT_ERROR, **more: object) -> None:
+        super().__init__(message)
+        self.report = {"failure": reason, "message": message, **more}
 
 
 class ToolError(Exception):

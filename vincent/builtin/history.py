@@ -2,13 +2,14 @@
 
 import json
 import secrets
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from vincent.builtin import documents
 from vincent.builtin.channel import Channel
 from vincent.builtin.documents import Json
+from vincent.builtin.failures import RunError
 from vincent.model.message import Message
 
 _CHARS_PER_TOKEN = 4
@@ -32,8 +33,7 @@ class Call:
 
     def input(self) -> Json:
         """Raises ValueError for anything but a JSON object."""
-        value = documents.parsed(self.arguments.strip() or "{}")
-        if not isinstance(value, dict):
+        if not isinstance(value := documents.parsed(self.arguments.strip() or "{}"), dict):
             raise ValueError("it is not an object")
         return value
 
@@ -55,9 +55,9 @@ class Reply:
     """The model's turn. `native` has it as it came, reasoning included, and is valid only under `binding`."""
 
     text: str
-    calls: list[Call] = field(default_factory=list)
-    native: list[Json] = field(default_factory=list)
-    binding: str = ""
+    calls: list[Call]
+    native: list[Json]
+    binding: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Plan:
-    items: list[dict[str, str]]
+    items: list[Json]
 
 
 @dataclass(frozen=True)
@@ -87,21 +87,18 @@ Entry = Turn | Plan | Restart
 _KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Said, Reply, Result, Plan, Restart)}
 
 
-class LostError(Exception):
-    """The conversation to resume is not in the transcripts."""
-
-
 class History:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.turns: list[Turn] = []  # Since the last restart, which makes a new list.
         self.pins: list[str] = []
-        self.plan: list[dict[str, str]] = []
+        self.plan: list[Json] = []
         self.summary = ""
         self.restarts = 0
         self.unanswered: list[Call] = []
         self.tokens = 0  # An estimate of `turns`.
         self.tools_used: set[str] = set()
+        self.edits = 0
         self.stored_objects: set[str] = set()  # What the request records of earlier attempts hold already.
 
     def add(self, entry: Entry) -> None:
@@ -112,20 +109,27 @@ class History:
         if isinstance(entry, Said | Result) and entry.pinned:
             self._channel.event("pin.added", text=entry.text, chars=len(entry.text), count=len(self.pins))
 
+    def last_turn(self) -> list[Turn]:
+        """The model's last reply and all that follows it. Empty if it has yet to reply."""
+        replies = (n for n in reversed(range(len(self.turns))) if isinstance(self.turns[n], Reply))
+        return self.turns[next(replies, len(self.turns)) :]
+
     def announce(self, transcript: Path, resumed: str | None) -> None:
         """Gives the conversation so far an id, by which it can be resumed. The id names its transcript."""
         self._channel.send("session", id=f"{transcript.stem}:{secrets.token_hex(4)}", resumes=resumed)
 
     def restore(self, directory: Path, conversation: str) -> None:
         """Reads back a conversation from the transcripts of the attempts that have carried it on."""
-        spells: list[list[Entry]] = []
+        entries: list[Entry] = []
         wanted: str | None = conversation
         while wanted:
-            entries, wanted = self._read(directory, wanted)
-            spells.append(entries)
-        for entries in reversed(spells):
-            for entry in entries:
-                self._apply(entry)
+            try:
+                earlier, wanted = self._read(directory, wanted)
+            except (OSError, ValueError) as error:
+                raise RunError(f"cannot read the conversation {wanted}: {error}", lost=True) from error
+            entries = earlier + entries
+        for entry in entries:
+            self._apply(entry)
         self._channel.event("pin.restored", pins=self.pins, count=len(self.pins))
         if self.restarts:
             self._channel.event("compact.restored", elided=0, gists=0, summaries=self.restarts)
@@ -134,21 +138,18 @@ class History:
         """One attempt's entries, and the conversation that it resumed."""
         entries: list[Entry] = []
         session: Json = {}
-        try:
-            with open(directory / f"{conversation.rpartition(':')[0]}.jsonl", "rb") as transcript:
-                whole = (line for line in transcript if line.startswith(_STORED) and line.endswith(b"\n"))
-                for stored in map(json.loads, whole):
-                    if (kind := stored.pop("type")) == "session":
-                        session = stored
-                    elif kind == "object":
-                        self.stored_objects.add(stored["id"])
-                    else:
-                        calls = {"calls": [Call(**it) for it in stored["calls"]]} if "calls" in stored else {}
-                        entries.append(_KINDS[stored.pop("kind")](**stored | calls))
-        except (OSError, ValueError) as error:
-            raise LostError(f"cannot read the conversation {conversation}: {error}") from error
+        with open(directory / f"{conversation.rpartition(':')[0]}.jsonl", "rb") as transcript:
+            whole = (line for line in transcript if line.startswith(_STORED) and line.endswith(b"\n"))
+            for stored in map(json.loads, whole):
+                if (kind := stored.pop("type")) == "session":
+                    session = stored
+                elif kind == "object":
+                    self.stored_objects.add(stored["id"])
+                else:
+                    calls = {"calls": [Call(**it) for it in stored["calls"]]} if "calls" in stored else {}
+                    entries.append(_KINDS[stored.pop("kind")](**stored | calls))
         if session.get("id") != conversation:
-            raise LostError(f"no transcript has the conversation {conversation}")
+            raise ValueError("no transcript has it")
         return entries, session["resumes"]
 
     def _apply(self, entry: Entry) -> None:
@@ -169,6 +170,7 @@ class History:
             tool = self.unanswered.pop(0).name  # Calls are answered in order.
             if tool == "run" or not entry.is_error:  # A command that fails has still run.
                 self.tools_used.add(tool)
+                self.edits += tool in ("edit", "write")
             self.tokens += _IMAGE_TOKENS if entry.image else 0
         if entry.pinned:
             self.pins = [*(it for it in self.pins if it != entry.text), entry.text]

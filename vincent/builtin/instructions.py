@@ -1,17 +1,16 @@
 """Reads what a repository has to say to agents: its instruction files, and the names of its skills."""
 
 import re
-from pathlib import Path
+from contextlib import suppress
 
+from vincent.builtin.context import Context
 from vincent.builtin.failures import ToolError
-from vincent.builtin.keys import Keys
-from vincent.builtin.permissions import Permissions
 from vincent.model.text import one_line
 from vincent.model.units import MIB
 
 _FILES = ("AGENTS.md", "CLAUDE.md")
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
-_MOST_SKILLS = 100
+_LONGEST_FILE, _MOST_SKILLS = 40_000, 100
 _INSTRUCTIONS = (
     "# The project's instructions\nFollow these where the task does not say otherwise. A folder may have an "
     "AGENTS.md of its own, which you should read before you work there."
@@ -21,25 +20,25 @@ _SKILLS = (
 )
 
 
-def sections(permissions: Permissions, keys: Keys, longest: int) -> list[str]:
-    """Parts for the system prompt. A file of more than `longest` characters is cut there."""
-    found: list[str] = []
-    named: dict[str, str] = {}  # By text, since one file is often a link to the other, or a copy.
+def sections(context: Context) -> list[str]:
+    """Parts for the system prompt."""
+    longest = min(_LONGEST_FILE, context.window // 2)
+    files: dict[str, str] = {}  # By text, since one file is often a link to the other, or a copy.
     for name in _FILES:
-        if (text := _text(permissions, keys, name)).strip():
-            named.setdefault(text, name)
-    for text, name in named.items():
-        rest = f"\n[Read {name} for the rest.]" * (len(text) > longest)
-        found.append(f"## {name}\n{text[:longest].strip()}{rest}")
-    skills = _skills(permissions, keys)
-    return [*([_INSTRUCTIONS, *found] if found else []), *(["\n".join([_SKILLS, *skills])] if skills else [])]
+        if (text := _text(context, name)).strip():
+            rest = f"\n[Read {name} for the rest.]" * (len(text) > longest)
+            files.setdefault(text, f"## {name}\n{text[:longest].strip()}{rest}")
+    found = [_INSTRUCTIONS, *files.values()] if files else []
+    if skills := _skills(context):
+        found.append("\n".join([_SKILLS, *skills]))
+    return found
 
 
-def _skills(permissions: Permissions, keys: Keys) -> list[str]:
-    root, listed = permissions.worktree, dict[str, str]()
+def _skills(context: Context) -> list[str]:
+    root, listed = context.permissions.worktree, dict[str, str]()
     for file in (it for folder in _SKILL_FOLDERS for it in sorted(root.glob(f"{folder}/*/SKILL.md"))):
         path = str(file.relative_to(root))
-        if text := _text(permissions, keys, path)[:16_000]:
+        if text := _text(context, path)[:16_000]:
             front = re.match(r"\s*---[ \t]*\n(.*?\n)---", text, re.DOTALL)
             name, description = (_value(front[1] if front else "", key) for key in ("name", "description"))
             name = name or file.parent.name
@@ -49,20 +48,15 @@ def _skills(permissions: Permissions, keys: Keys) -> list[str]:
 
 def _value(front_matter: str, key: str) -> str:
     """A text in YAML, whether it is plain, quoted or a block of several lines."""
-    found = re.search(
-        rf"^{key}[ \t]*:[ \t]*(?:[>|][-+]?)?(.*(?:\n[ \t].*|\n(?=\n))*)", front_matter, re.MULTILINE
-    )
+    found = re.search(rf"(?m)^{key}[ \t]*:[ \t]*(?:[>|][-+]?)?(.*(?:\n[ \t].*|\n(?=\n))*)", front_matter)
     value = one_line(found[1], 1024) if found else ""
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
 
 
-def _text(permissions: Permissions, keys: Keys, name: str) -> str:
+def _text(context: Context, name: str) -> str:
     """Empty for a file that is not there, or that is a link to where the agent may not read."""
-    try:
-        path: Path = permissions.readable(name)
-        if not path.is_file():
-            return ""
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return keys.masked(file.read(MIB))
-    except (OSError, ToolError):
-        return ""
+    with suppress(OSError, ToolError):
+        if (path := context.permissions.readable(name)).is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return context.keys.masked(file.read(MIB))
+    return ""

@@ -8,8 +8,8 @@ _SHORTEST = 12  # A local server's key, such as "ollama", is a word that files m
 
 class Keys:
     def __init__(self, values: Iterable[str]) -> None:
-        # The longest first, since one may begin with another.
-        self.values = sorted((it for it in values if len(it) >= _SHORTEST), key=len, reverse=True)
+        long_enough = (it for it in map(str.strip, values) if len(it) >= _SHORTEST)
+        self.values = sorted(long_enough, key=len, reverse=True)  # One may begin with another.
 
     def masked(self, text: str) -> str:
         for key in self.values:

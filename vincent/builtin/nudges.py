@@ -1,11 +1,13 @@
 """The table of nudges: what the model is told when it is getting nowhere, and when it is given up on."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vincent.builtin.channel import Channel
 from vincent.builtin.failures import RunError
+from vincent.builtin.providers.provider import Incoming
 
 
 @dataclass(frozen=True)
@@ -74,33 +76,42 @@ NEARLY_SPENT = Nudge(
     failure="",
 )
 
-CUT_OFF = (
-    "reached the limit on its length, so none of its calls ran. Think more briefly, and "
-    "write a large file in several smaller calls."
+_CALL_AS_TEXT = re.compile(
+    r'^[ \t]*<(tool_call>|function=)|\A\s*(```\w*\s*)?\{\s*"name":\s*"\w+",\s*"(arguments|parameters)":',
+    re.MULTILINE,
 )
-EMPTY = "was empty. Carry on with a tool call, or call `finish` if you are done."
-CALL_AS_TEXT = "had a tool call written as text, so nothing ran. Make it as a real tool call."
 
 # The signs that held in a turn, each with facts for its text and the journal.
 Signs = dict[Nudge, dict[str, object]]
 
 
+def problem_with(reply: Incoming) -> str | None:
+    """Why a reply is UNUSABLE, if it is."""
+    if reply.end == "cut":
+        return (
+            "reached the limit on its length, so none of its calls ran. Think more briefly, and "
+            "write a large file in several smaller calls."
+        )
+    if not (reply.calls or reply.text.strip()):
+        return "was empty. Carry on with a tool call, or call `finish` if you are done."
+    if not reply.calls and _CALL_AS_TEXT.search(reply.text):
+        return "had a tool call written as text, so nothing ran. Make it as a real tool call."
+    return None
+
+
 class Nudger:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._streaks: Counter[Nudge] = Counter()
+        self.streaks: Counter[Nudge] = Counter()  # Of the signs that held in the last turn.
 
     def is_due(self, nudge: Nudge) -> bool:
         """Whether one more turn with its sign would bring the nudge."""
-        return (self._streaks[nudge] + 1) % nudge.every == 0
-
-    def held_last_turn(self, nudge: Nudge) -> bool:
-        return nudge in self._streaks
+        return (self.streaks[nudge] + 1) % nudge.every == 0
 
     def after_turn(self, turn: int, signs: Signs) -> Iterator[str]:
         """What to tell the model. Raises RunError once a nudge is past its bound."""
-        self._streaks = Counter({nudge: self._streaks[nudge] + 1 for nudge in signs})
-        for nudge, streak in self._streaks.items():
+        self.streaks = Counter({nudge: self.streaks[nudge] + 1 for nudge in signs})
+        for nudge, streak in self.streaks.items():
             level, remainder = divmod(streak, nudge.every)
             if remainder:
                 continue

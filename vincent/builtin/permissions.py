@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -19,12 +18,15 @@ _RULE = re.compile(r"(?:run|Bash)\((.*)\)", re.DOTALL)
 
 
 class Permissions:
-    def __init__(self, assignment: Assignment, channel: Channel, worktree: Path, scratch: Path) -> None:
-        self.worktree = worktree
+    def __init__(self, assignment: Assignment, channel: Channel, scratch: Path) -> None:
+        self.worktree = Path.cwd()
         self._confined = assignment.mode is not PermissionMode.FULL_AUTO
         self._allowed = assignment.allowed_tools
         self._channel = channel
         self._also_readable = [Path(os.path.realpath(it)) for it in (scratch, assignment.attachments) if it]
+        idle = ", ".join(repr(it) for it in self._allowed if not is_rule(it))
+        if idle and assignment.mode is PermissionMode.RESTRICTED:
+            channel.notice(f"ignoring the allowed tools {idle}; write a command's rule as 'run(pytest *)'")
 
     def readable(self, name: str) -> Path:
         """The path with its links resolved. Raises ToolError if the agent may not read it."""
@@ -49,9 +51,7 @@ class Permissions:
 
     def _denial(self, tool: str, summary: str) -> Result | None:
         answer = self._channel.ask("permission", tool=tool, summary=summary)
-        if answer["allow"]:
-            return None
-        return Result(answer["denial"], is_error=True, pinned=answer["has_words"])
+        return None if answer["allow"] else Result(answer["denial"], True, pinned=answer["has_words"])
 
     def _resolved(self, name: str) -> Path:
         path = Path(os.path.realpath(self.worktree / os.path.expanduser(name)))
@@ -66,9 +66,9 @@ def is_rule(text: str) -> bool:
     return bool(text in ("run", "Bash") or _RULE.fullmatch(text) or text.startswith(("mcp__", "*")))
 
 
-def covers(allowed_tools: Iterable[str], command: str) -> bool:
+def covers(rules: list[str], command: str) -> bool:
     """Whether the rules allow all of a command: `run` allows any, and `run(git diff *)` those that match."""
-    rules, command = list(allowed_tools), command.strip()
+    command = command.strip()
     patterns = [re.sub(r":\*$", " *", found[1]) for found in map(_RULE.fullmatch, rules) if found]
     if {"run", "Bash"}.intersection(rules) or "*" in patterns or command in patterns:
         return True

@@ -4,7 +4,6 @@ Nothing in the system prompt varies from task to task, so that a provider's cach
 """
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from vincent.builtin import permissions
@@ -86,25 +85,22 @@ INTERRUPTED = (
 )
 NOT_BEGUN = "The agent was interrupted before this call began, so it has had no effect."
 NEW_BUDGET = "Your budget is counted afresh from here, so any earlier warning about it no longer holds."
-NOBODY_IS_THERE = "Nobody is there to answer. Decide for yourself, say what you assumed, and carry on."
+_RESTARTED = "Your context was full, so notes have replaced the conversation. The files are as you left them."
 
 
-def system(mode: PermissionMode, from_the_project: Sequence[str]) -> str:
+def system(mode: PermissionMode, from_the_project: list[str]) -> str:
     role = _READER if mode is PermissionMode.READ_ONLY else _WORKER
     rules = [role, _UNTRUSTED, *([_RESTRICTED] if mode is PermissionMode.RESTRICTED else [])]
     return "\n\n".join(["\n".join(rules), *from_the_project])
 
 
-def briefing(assignment: Assignment, worktree: Path) -> str:
+def briefing(assignment: Assignment) -> str:
     """What holds for this attempt. It comes before the task, and again after each summary."""
-    facts = [f"The worktree is {worktree}, on {sys.platform}. Paths are relative to it."]
-    if assignment.check:
-        facts.append(
-            f"`finish` runs this check, and is refused while it fails:\n{fenced(assignment.check.argv[-1])}"
-        )
-    if assignment.mode is PermissionMode.RESTRICTED and (
-        rules := [it for it in assignment.allowed_tools if permissions.is_rule(it)]
-    ):
+    facts = [f"The worktree is {Path.cwd()}, on {sys.platform}. Paths are relative to it."]
+    rules = list(filter(permissions.is_rule, assignment.allowed_tools))
+    if check := assignment.check:
+        facts.append(f"`finish` runs this check, and is refused while it fails:\n{fenced(check.argv[-1])}")
+    if rules and assignment.mode is PermissionMode.RESTRICTED:
         facts.append(
             f"These need no permission: {', '.join(rules)}. Each command of a pipe or a list must match one, "
             "and have no variable, substitution or redirection but 2>&1."
@@ -114,22 +110,17 @@ def briefing(assignment: Assignment, worktree: Path) -> str:
     return aside("\n".join(facts))
 
 
-def restart(briefing: str, pins: Sequence[str], summary: str, plan: str, jobs: str, last_turn: str) -> str:
-    """The one message that takes the place of a full conversation."""
+def restart(assignment: Assignment, pins: list[str], sections: dict[str, str]) -> str:
+    """The one message that takes the place of a full conversation. `sections` are texts by their titles."""
     messages = "\n\n".join(f"<message>\n{it}\n</message>" for it in pins)
     parts = [
-        briefing,
-        aside(
-            "Your context was full, so notes have replaced the conversation. The files are as you left them."
-        ),
+        briefing(assignment),
+        aside(_RESTARTED),
         f"# The task, and all that the user has said since, oldest first\n{messages}",
-        f"# Notes on your work so far\n{summary}",
-        plan and f"# Your plan\n{plan}",
-        jobs and f"# Background jobs that still run\n{jobs}",
-        last_turn and f"# Your last calls, and their results\n{last_turn}",
+        *(f"# {title}\n{text}" for title, text in sections.items() if text),
         "Carry on from there. Before you edit a file that is not shown here, read it again.",
     ]
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(parts)
 
 
 def aside(text: str) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from vincent.builtin.documents import Json, encoded
-from vincent.builtin.history import Call, Reply, Result, Said
+from vincent.builtin.history import Call, Reply, Result
 from vincent.builtin.providers import errors
-from vincent.builtin.providers.provider import End, Incoming, Provider, ToolSpec, count, joined, piece
+from vincent.builtin.providers.provider import End, Incoming, Provider, count, piece
 from vincent.model.message import Message
 from vincent.model.records import Usage
 
@@ -23,40 +23,35 @@ _ENDS: dict[str, End] = {
 
 
 class Anthropic(Provider):
+    path = "/v1/messages"
     usual_context = 200_000
     ties_reasoning_to_prompt = True
 
     @property
     def url(self) -> str:
-        return f"{self.route.base_url.removesuffix('/v1')}/v1/messages"
+        return self.route.base_url.removesuffix("/v1") + self.path
 
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
 
-    def body(self, system: str, tools: Sequence[ToolSpec]) -> Json:
-        context = self.route.context or self.usual_context
-        body: Json = {
-            "model": self.route.model,
-            "max_tokens": self.route.max_output or min(_MAX_OUTPUT, context // 5),
-            "stream": True,
-            "system": system,
-        }
+    def body(self, system: str, tools: list[Json]) -> Json:
+        cap = self.route.max_output or min(_MAX_OUTPUT, self.window // 5)
+        body: Json = {"model": self.route.model, "max_tokens": cap, "stream": True, "system": system}
         if tools:  # A request for a summary has none, and is never sent again.
             body["cache_control"] = {"type": "ephemeral"}
             body["tools"] = [
-                {"name": it.name, "description": it.description, "input_schema": it.schema} for it in tools
+                {"name": it["name"], "description": it["description"], "input_schema": it["parameters"]}
+                for it in tools
             ]
         if self.effort:
             body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": self.effort}}
         return body
 
-    def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
-        words = [_text(joined(said))] if said else []
-        return [{"role": "user", "content": [*map(_result, results), *words]}]
+    def from_user(self, results: list[Result], said: str) -> list[Json]:
+        return [{"role": "user", "content": [*map(_result, results), *_words(said)]}]
 
     def from_model(self, reply: Reply) -> list[Json]:
-        words = [_text(reply.text)] if reply.text.strip() else []
-        return [{"role": "assistant", "content": [*words, *map(_tool_use, reply.calls)]}]
+        return [{"role": "assistant", "content": [*_words(reply.text), *map(_tool_use, reply.calls)]}]
 
     def read(self, events: Iterable[Message], incoming: Incoming) -> None:
         blocks: dict[int, Json] = {}
@@ -107,8 +102,8 @@ def _can_go_back(block: Json) -> bool:
     return bool(it["text"].text.strip() if it["type"].text == "text" else it["type"].text)
 
 
-def _text(text: str) -> Json:
-    return {"type": "text", "text": text}
+def _words(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}] if text.strip() else []
 
 
 def _tool_use(call: Call) -> Json:
@@ -117,13 +112,8 @@ def _tool_use(call: Call) -> Json:
 
 def _result(result: Result) -> Json:
     image = [{"type": "image", "source": {"type": "base64", **result.image}}] if result.image else []
-    content = [_text(result.text), *image]
-    return {
-        "type": "tool_result",
-        "tool_use_id": _id(result.call_id),
-        "content": content,
-        "is_error": result.is_error,
-    }
+    answer = {"content": _words(result.text) + image, "is_error": result.is_error}
+    return {"type": "tool_result", "tool_use_id": _id(result.call_id), **answer}
 
 
 def _id(call_id: str) -> str:

@@ -1,23 +1,14 @@
 """Chat Completions, as OpenAI and the many servers that copy it speak it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from vincent.builtin.documents import Json, encoded
-from vincent.builtin.history import Call, Reply, Result, Said
+from vincent.builtin.history import Call, Reply, Result
 from vincent.builtin.providers import errors
-from vincent.builtin.providers.provider import (
-    End,
-    Incoming,
-    Provider,
-    ToolSpec,
-    data_url,
-    joined,
-    piece,
-    usage_including_cache,
-)
+from vincent.builtin.providers.provider import End, Incoming, Provider, data_url, piece
 from vincent.model.message import Message
 
 _REASONING = ("reasoning_content", "reasoning")  # Each goes back under the name that it came with.
@@ -34,21 +25,13 @@ class _PartialCall:
 
 
 class Chat(Provider):
-    @property
-    def url(self) -> str:
-        return f"{self.route.base_url}/chat/completions"
+    path = "/chat/completions"
 
-    def body(self, system: str, tools: Sequence[ToolSpec]) -> Json:
+    def body(self, system: str, tools: list[Json]) -> Json:
         route, host = self.route, urlsplit(self.route.base_url).hostname
         body: Json = {"model": route.model, "stream": True, "stream_options": {"include_usage": True}}
         if tools:
-            body["tools"] = [
-                {
-                    "type": "function",
-                    "function": {"name": it.name, "description": it.description, "parameters": it.schema},
-                }
-                for it in tools
-            ]
+            body["tools"] = [{"type": "function", "function": it} for it in tools]
         if route.max_output:
             body["max_completion_tokens" if host == "api.openai.com" else "max_tokens"] = route.max_output
         if self.effort and host == "openrouter.ai":
@@ -62,19 +45,17 @@ class Chat(Provider):
     def opening(self, system: str) -> list[Json]:
         return [{"role": "system", "content": system}]
 
-    def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
+    def from_user(self, results: list[Result], said: str) -> list[Json]:
         messages: list[Json] = [
             {"role": "tool", "tool_call_id": it.call_id, "content": it.text} for it in results
         ]
-        # A tool's message can hold no image.
-        images = [
-            {"type": "image_url", "image_url": {"url": data_url(it.image)}} for it in results if it.image
-        ]
-        if images:
-            words = {"type": "text", "text": joined(said) or "These are the images that you read."}
+        urls = [data_url(it.image) for it in results if it.image]  # A tool's message can hold no image.
+        if urls:
+            images = [{"type": "image_url", "image_url": {"url": it}} for it in urls]
+            words = {"type": "text", "text": said or "These are the images that you read."}
             messages.append({"role": "user", "content": [*images, words]})
         elif said:
-            messages.append({"role": "user", "content": joined(said)})
+            messages.append({"role": "user", "content": said})
         return messages
 
     def from_model(self, reply: Reply) -> list[Json]:
@@ -91,12 +72,7 @@ class Chat(Provider):
                 break
             if event["usage"]:  # It follows the reason for finishing, in a chunk with no choices.
                 usage = event["usage"]
-                incoming.usage = usage_including_cache(
-                    usage["prompt_tokens"],
-                    usage["prompt_tokens_details"],
-                    usage["completion_tokens"],
-                    usage["cost"],
-                )
+                incoming.take_openai_usage(usage, "prompt_tokens", "completion_tokens")
             if event["error"]:
                 raise errors.reported(event)
             for choice in event["choices"].items[:1]:
@@ -128,9 +104,8 @@ def _add_to_calls(calls: list[_PartialCall], part: Message) -> None:
     index, call_id, function = part["index"].value, part["id"].text, part["function"]
     name = function["name"].text
     call = next((it for it in reversed(calls) if index is None or it.index == index), None)
-    if call is None or (
-        name and call.name and (call_id != call.id if call_id and call.id else index is None)
-    ):
+    is_another = call and (call_id != call.id if call_id and call.id else index is None)
+    if call is None or (name and call.name and is_another):
         calls.append(call := _PartialCall(index))
     call.id, call.name = call.id or call_id, call.name or name
     arguments = function["arguments"]

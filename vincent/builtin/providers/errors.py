@@ -1,4 +1,4 @@
-"""Says what a provider's error means: by its body first, and by its status second."""
+"""Says what a provider's error means, by its body first and its status second, and what to do about it."""
 
 import re
 import time
@@ -6,28 +6,26 @@ from email.message import Message as Headers
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
+from vincent.builtin.failures import RunError
+from vincent.model.assignment import Assignment
 from vincent.model.message import Message
+from vincent.model.reasons import Reason
 
 Kind = Literal[
     "retry", "overflow", "quota", "auth", "no_model", "no_tools", "no_api", "unreachable", "refused"
 ]
 
-_SIGNS: tuple[tuple[Kind, str], ...] = (
-    (
-        "overflow",
-        "prompt is too long|request_too_large|context_length_exceeded|exceeds? (the )?context (window|limit)"
-        "|maximum context length|exceed_context_size_error|input token count.{0,40}exceeds the maximum",
-    ),
-    (
-        "quota",
-        "billing_error|insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)"
-        "|specified API usage limits|credit balance is too low",
-    ),
-    ("auth", "authentication_error|permission_error|invalid_api_key|API key not valid"),
-    ("no_model", "not_found_error.*model|model_not_found|is not a valid model"),
-    ("no_tools", "does not support tools"),
-    ("retry", "overloaded_error|rate_limit_error|rate_limit_exceeded"),
-)
+_SIGNS: dict[Kind, str] = {
+    "overflow": "prompt is too long|request_too_large|context_length_exceeded|maximum context length"
+    "|exceeds? (the )?context (window|limit)|exceed_context_size_error"
+    "|input token count.{0,40}exceeds the maximum",
+    "quota": "billing_error|insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)"
+    "|specified API usage limits|credit balance is too low",
+    "auth": "authentication_error|permission_error|invalid_api_key|API key not valid",
+    "no_model": "not_found_error.*model|model_not_found|is not a valid model",
+    "no_tools": "does not support tools",
+    "retry": "overloaded_error|rate_limit_error|rate_limit_exceeded",
+}
 _BY_STATUS: dict[int, Kind] = {
     **dict.fromkeys((408, 409, 429), "retry"),
     **dict.fromkeys((401, 403), "auth"),
@@ -55,7 +53,7 @@ def reported(body: Message, status: int = 0) -> ProviderError:
     labels = (error["type"].text, error["code"].text, error["details"]["error_code"].text)
     signs = f"{' '.join(labels)} {said[:4000]}"
     status = status or error["code"].count
-    if not (kind := next((kind for kind, pattern in _SIGNS if re.search(pattern, signs, re.I)), None)):
+    if not (kind := next((it for it in _SIGNS if re.search(_SIGNS[it], signs, re.I)), None)):
         passing = status >= 500 or not (status or "invalid" in " ".join(labels))
         kind = _BY_STATUS.get(status, "retry" if passing else "refused")
     if status == 404 and kind == "no_api" and re.search(r"\bmodel\b", signs, re.I):
@@ -73,3 +71,32 @@ def stated_delay(headers: Headers) -> float | None:
         return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
     except (ValueError, OverflowError):
         return None
+
+
+def explained(error: ProviderError, assignment: Assignment, url: str, attempts: int) -> RunError:
+    """The end of the run, with what to set."""
+    route, provider = assignment.route, assignment.route.provider
+    address = f"providers.{provider}.base_url in config.yaml"
+    match error.kind:
+        case "auth" if route.key_env:
+            text = f"{provider} refused the key in {route.key_env} ({error}). {route.where_the_key_goes}"
+        case "auth":
+            text = f"{provider} wants a key ({error}). Name its variable in providers.{provider}.key_env"
+        case "no_model":
+            text = f"{url} does not serve the model {route.model!r} ({error}). Check --model or builtin.model"
+        case "no_tools":
+            text = f"{route.name} cannot call tools ({error}). Choose a model that can"
+        case "no_api":
+            text = f"{url} is not the {route.api} API ({error}). Correct {address}, which usually ends in /v1"
+            if route.api != "chat":
+                text += f". If it has only Chat Completions, set providers.{provider}.api to chat"
+        case "unreachable" if "[SSL" in str(error):
+            text = f"no secure connection to {url} ({error}). Check its certificate, or correct {address}"
+        case "unreachable":
+            text = f"cannot reach {url} ({error}). Start the server, or correct {address}"
+            text += ". A sandbox with `network: false` reaches no server" * assignment.sandboxed
+        case "quota":
+            text = f"the account at {provider} has no credit left ({error}). Add some, or raise its limit"
+        case _:
+            return RunError(f"{provider} failed{f' {attempts} times' * (attempts > 1)}: {error}")
+    return RunError(text, Reason.AGENT_UNAUTHENTICATED if error.kind == "auth" else Reason.AGENT_UNAVAILABLE)

@@ -2,12 +2,13 @@
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal
+from email.message import Message as Headers
+from typing import Literal
 
 from vincent.builtin.documents import Json
-from vincent.builtin.history import Call, Reply, Result, Said
+from vincent.builtin.history import Call, Reply, Result
 from vincent.model.assignment import Route
 from vincent.model.message import Message
 from vincent.model.records import Usage
@@ -16,19 +17,14 @@ from vincent.model.records import Usage
 End = Literal["whole", "cut", "overflow", "refused"]
 
 
-@dataclass(frozen=True)
-class ToolSpec:
-    name: str
-    description: str
-    schema: Json
-
-
 @dataclass
 class Incoming:
     """A reply as it arrives. What has come is known even if the stream then breaks."""
 
     show: Callable[[Literal["text", "thinking"], str], None]
-    body: Json = field(default_factory=dict)  # The reply put together, for the record.
+    status: int = 0
+    headers: Headers = field(default_factory=Headers)
+    body: object = field(default_factory=dict)  # The reply put together, for the record.
     usage: Usage | None = None
     stop_reason: str = ""  # In the provider's word.
     end: End | None = None  # None until the stream's own end marker.
@@ -49,33 +45,42 @@ class Incoming:
         self.calls.append(given if is_unique else replace(given, id=f"call_{secrets.token_hex(8)}"))
         return self.calls[-1]
 
+    def take_openai_usage(self, usage: Message, prompt: str, output: str) -> None:
+        """Reads the counts with these names. The prompt's size includes its cached tokens."""
+        details = usage[f"{prompt}_details"]
+        read, written = count(details["cached_tokens"]), count(details["cache_write_tokens"])
+        fresh = max(count(usage[prompt]) - read - written, 0)
+        self.usage = Usage(fresh, count(usage[output]), read, written, usage["cost"].number)
+
 
 class Provider(ABC):
-    messages_key: ClassVar[str] = "messages"
-    usual_context: ClassVar[int] = 128_000  # Until the config or an overflow says otherwise.
-    ties_reasoning_to_prompt: ClassVar[bool] = False
+    path: str
+    messages_key = "messages"
+    usual_context = 128_000
+    ties_reasoning_to_prompt = False
 
     def __init__(self, route: Route, effort: str) -> None:
         self.route = route
         self.effort = effort
+        self.window = route.context or self.usual_context
 
     @property
-    @abstractmethod
-    def url(self) -> str: ...
+    def url(self) -> str:
+        return self.route.base_url + self.path
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     @abstractmethod
-    def body(self, system: str, tools: Sequence[ToolSpec]) -> Json:
-        """A request, but for its messages."""
+    def body(self, system: str, tools: list[Json]) -> Json:
+        """A request, but for its messages. Each tool has a `name`, a `description` and `parameters`."""
 
     def opening(self, system: str) -> list[Json]:
         """The messages that come before the conversation."""
         return []
 
     @abstractmethod
-    def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
+    def from_user(self, results: list[Result], said: str) -> list[Json]:
         """The messages for all that lies between two of the model's turns."""
 
     @abstractmethod
@@ -91,10 +96,6 @@ def data_url(image: dict[str, str]) -> str:
     return f"data:{image['media_type']};base64,{image['data']}"
 
 
-def joined(said: Sequence[Said]) -> str:
-    return "\n\n".join(it.text for it in said)
-
-
 def piece(value: Message) -> str:
     """Part of a streamed text, untouched, since it may end between the halves of a surrogate pair."""
     return value.value if isinstance(value.value, str) else ""
@@ -104,9 +105,3 @@ def count(value: Message) -> int:
     """A number of tokens, which some servers send as text."""
     text = value.text
     return int(text) if text.isascii() and text.isdigit() and len(text) < 16 else value.count
-
-
-def usage_including_cache(prompt: Message, details: Message, output: Message, cost: Message) -> Usage:
-    """Usage from OpenAI's counts, in which the prompt's size includes its cached tokens."""
-    read, written = count(details["cached_tokens"]), count(details["cache_write_tokens"])
-    return Usage(max(count(prompt) - read - written, 0), count(output), read, written, cost.number)

@@ -1,58 +1,32 @@
 """OpenAI's Responses API. Nothing is stored there, so each request has the whole conversation."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from vincent.builtin.documents import Json, encoded
-from vincent.builtin.history import Call, Reply, Result, Said
+from vincent.builtin.history import Call, Reply, Result
 from vincent.builtin.providers import errors
-from vincent.builtin.providers.provider import (
-    Incoming,
-    Provider,
-    ToolSpec,
-    data_url,
-    joined,
-    piece,
-    usage_including_cache,
-)
+from vincent.builtin.providers.provider import Incoming, Provider, data_url, piece
 from vincent.model.message import Message
 
 
 class Responses(Provider):
     messages_key = "input"
+    path = "/responses"
 
-    @property
-    def url(self) -> str:
-        return f"{self.route.base_url}/responses"
-
-    def body(self, system: str, tools: Sequence[ToolSpec]) -> Json:
-        body: Json = {
-            "model": self.route.model,
-            "stream": True,
-            "store": False,
-            "instructions": system,
-            "prompt_cache_key": hashlib.sha256(encoded(system)).hexdigest()[:32],
-        }
-        if tools:
-            # A strict schema can have no optional keys.
-            body["tools"] = [
-                {
-                    "type": "function",
-                    "name": it.name,
-                    "description": it.description,
-                    "parameters": it.schema,
-                    "strict": False,
-                }
-                for it in tools
-            ]
+    def body(self, system: str, tools: list[Json]) -> Json:
+        body: Json = {"model": self.route.model, "stream": True, "store": False, "instructions": system}
+        body["prompt_cache_key"] = hashlib.sha256(encoded(system)).hexdigest()[:32]
+        if tools:  # A strict schema could have no optional keys.
+            body["tools"] = [{"type": "function", **it, "strict": False} for it in tools]
         if self.route.max_output:
             body["max_output_tokens"] = self.route.max_output
         if self.effort:
             body |= {"reasoning": {"effort": self.effort}, "include": ["reasoning.encrypted_content"]}
         return body
 
-    def from_user(self, results: Sequence[Result], said: Sequence[Said]) -> list[Json]:
-        words = [{"role": "user", "content": joined(said)}] if said else []
+    def from_user(self, results: list[Result], said: str) -> list[Json]:
+        words = [{"role": "user", "content": said}] if said else []
         return [*map(_output, results), *words]
 
     def from_model(self, reply: Reply) -> list[Json]:
@@ -78,9 +52,7 @@ class Responses(Provider):
 
 def _conclude(status: str, response: Message, items: list[Message], incoming: Incoming) -> None:
     if usage := response["usage"]:
-        incoming.usage = usage_including_cache(
-            usage["input_tokens"], usage["input_tokens_details"], usage["output_tokens"], usage["cost"]
-        )
+        incoming.take_openai_usage(usage, "input_tokens", "output_tokens")
     if status == "failed":
         raise errors.reported(response)
     items = items or response["output"].items

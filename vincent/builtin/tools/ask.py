@@ -1,14 +1,10 @@
 """The `ask` tool."""
 
-from vincent.builtin import prompts
+from vincent.builtin.context import Context
 from vincent.builtin.documents import Json, record, typed
 from vincent.builtin.history import Result
-from vincent.builtin.tools.tool import Context, Tool
+from vincent.builtin.tools.tool import tool
 
-_DESCRIPTION = (
-    "Ask the user, and wait for the answer, which may take hours. Ask only what the repository cannot tell "
-    "you and a wrong guess would make costly, and put all your questions in one call."
-)
 _QUESTION = record(
     "question",
     question=typed(
@@ -22,16 +18,16 @@ _QUESTION = record(
     ),
     multi_select=typed("boolean", "More than one option may be chosen."),
 )
-_SCHEMA = record("questions", questions=typed("array", items=_QUESTION, minItems=1, maxItems=10))
 
 
-def _ask(context: Context, given: Json) -> Result:
-    questions = given["questions"]
+@tool(
+    "Ask the user, and wait for the answer, which may take hours. Ask only what the repository cannot tell "
+    "you and a wrong guess would make costly, and put all your questions in one call.",
+    questions=typed("array", items=_QUESTION, minItems=1, maxItems=10),
+)
+def ask(context: Context, questions: list[Json]) -> Result:
     if (answers := context.channel.ask("question", questions=questions)["answers"]) is None:
-        return Result(prompts.NOBODY_IS_THERE)
+        return Result("Nobody is there to answer. Decide for yourself, say what you assumed, and carry on.")
     pairs = zip(questions, answers, strict=True)
     said = (f"You asked: {it['question']}\nThe user answered: {answer}" for it, answer in pairs)
     return Result("\n\n".join(said), pinned=True)
-
-
-TOOL = Tool("ask", _DESCRIPTION, _SCHEMA, _ask)

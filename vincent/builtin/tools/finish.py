@@ -3,16 +3,16 @@
 import json
 import re
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from vincent.builtin import documents
+from vincent.builtin.context import Context
 from vincent.builtin.documents import Json, record, typed
 from vincent.builtin.failures import RunError
 from vincent.builtin.history import Result
 from vincent.builtin.tools import plan
-from vincent.builtin.tools.tool import Context, Tool
-from vincent.model.assignment import Assignment, Program
+from vincent.builtin.tools.tool import Tool, tool
+from vincent.model.assignment import Program
 from vincent.model.message import Message
 
 _MOST_REFUSALS = 3
@@ -24,18 +24,28 @@ _MEND = (
 _DESCRIPTION = (
     "End your work, and report. Call it by itself, once you have seen the results of your other calls."
 )
-_SUMMARY = (
+_SUMMARY = typed(
+    "string",
     "For someone who has seen none of your work. If you were asked for an answer or a plan, all of it. "
-    "Otherwise, what you changed and why, how you verified it, and anything that is left undone."
+    "Otherwise, what you changed and why, how you verified it, and anything that is left undone.",
 )
 
 
-def tool(assignment: Assignment) -> Tool:
-    summary = typed("string", _SUMMARY)
-    if assignment.schema is None:
-        return Tool("finish", _DESCRIPTION, record("summary", summary=summary), _finish)
-    schema = record("summary", "output", summary=summary, output=assignment.schema)
-    return Tool("finish", _DESCRIPTION, schema, _finish_with_output, checks_its_own_input=True)
+@tool(_DESCRIPTION, summary=_SUMMARY)
+def finish(context: Context, summary: str) -> Result:
+    return _finish(context, summary, None)
+
+
+def with_output(schema: Json) -> Tool:
+    """`finish` for a step that asks for JSON. It checks its own input, so that a misfit is a refusal."""
+
+    def perform(context: Context, given: Json) -> Result:
+        summary, output = Message(given)["summary"].text, given.get("output")
+        if output is None or isinstance(output, str):  # Models often give JSON as text, or in the summary.
+            output = output_in(output or summary) or output
+        return _finish(context, summary, output)
+
+    return Tool("finish", _DESCRIPTION, record("summary", "output", summary=_SUMMARY, output=schema), perform)
 
 
 def conclude(context: Context, summary: str, output: Any, trigger: str) -> str | None:
@@ -44,28 +54,29 @@ def conclude(context: Context, summary: str, output: Any, trigger: str) -> str |
     After three refusals it stands, and the daemon's own run of the check decides. Output that does not fit
     is no result, so that fails the attempt.
     """
-    assignment, may_refuse = context.assignment, context.refusals < _MOST_REFUSALS
+    schema, check = context.assignment.schema, context.assignment.check
+    may_refuse = context.refusals < _MOST_REFUSALS
     about = {"turn": context.budget.turns, "nudges_used": context.refusals + 1, "trigger": trigger}
     reasons = []
-    if assignment.schema and (problems := _output_problems(output, assignment.schema)):
+    problems = (
+        ["output is required"] if output is None else documents.problems(output, schema or {}, "output")
+    )
+    if schema and problems:
         if not may_refuse:
             raise RunError(f"its output still does not fit after {context.refusals} refusals: {problems[0]}")
         context.channel.event("finish.refused.contract", turn=context.budget.turns, problems=problems)
         reasons.append(f"Call `finish` with an `output` that fits its schema: {'; '.join(problems)}.")
-    if may_refuse and (items := plan.open_items(context)):
+    if may_refuse and (items := plan.still_open(context.history.plan)):
         context.channel.event("finish.refused.tasks", **about)
-        reasons.append(
-            f"The plan has open items. Do them, or mark them done or dropped:\n{plan.listed(items)}"
-        )
-    if may_refuse and assignment.check and (failure := _check_failure(context, assignment.check)):
+        reasons += [f"The plan has open items. Do them, or mark them done or dropped:\n{plan.listed(items)}"]
+    if may_refuse and check and (failure := _check_failure(context, check)):
         context.channel.event("finish.refused.verify", **about)
         reasons.append(failure)
     if reasons:
         context.refusals += 1
-        return "\n\n".join(
-            [f"You cannot finish yet (refusal {context.refusals} of {_MOST_REFUSALS}).", *reasons]
-        )
-    context.result = json.dumps(output) if assignment.schema else summary
+        heading = f"You cannot finish yet (refusal {context.refusals} of {_MOST_REFUSALS})."
+        return "\n\n".join([heading, *reasons])
+    context.result = json.dumps(output) if schema else summary
     return None
 
 
@@ -79,26 +90,11 @@ def output_in(text: str) -> Any:
     return None
 
 
-def _finish(context: Context, given: Json) -> Result:
-    refusal = conclude(context, given["summary"], given.get("output"), "finish")
-    if not refusal:
-        context.channel.send("text", text=given["summary"], partial=False)
-    return Result(refusal or "Finished.", is_error=bool(refusal))
-
-
-def _finish_with_output(context: Context, given: Json) -> Result:
-    summary, output = Message(given)["summary"].text, given.get("output")
-    if isinstance(output, str) or output is None:  # Models often give JSON as text, and some in the summary.
-        output = output_in(output or summary) or output
-    return _finish(context, {"summary": summary, "output": output})
-
-
-def _output_problems(output: Any, schema: Json) -> list[str]:
-    return (
-        ["output is required"]
-        if output is None
-        else list(islice(documents.misfits(output, schema, "output"), 10))
-    )
+def _finish(context: Context, summary: str, output: Any) -> Result:
+    if refusal := conclude(context, summary, output, "finish"):
+        return Result(refusal, is_error=True)
+    context.channel.send("text", text=summary, partial=False)
+    return Result("Finished.")
 
 
 def _check_failure(context: Context, check: Program) -> str | None:
@@ -111,6 +107,6 @@ def _check_failure(context: Context, check: Program) -> str | None:
     process.finish(check.timeout)
     if process.exit_code == 0:
         return None
-    output = process.new_output(context.longest_result).rstrip() or "(no output)"
+    output = process.new_output(context.room) or "(no output)"
     context.channel.notice("\n".join([f"the check {process.fate}:", *output.split("\n")[-_SHOWN_LINES:]]))
     return f"The check {process.fate}:\n{output}\n\n{_MEND}"

@@ -3,29 +3,19 @@
 import base64
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import IO
 
-from vincent.builtin.documents import Json, record, typed
+from vincent.builtin.context import Context
+from vincent.builtin.documents import typed
 from vincent.builtin.failures import ToolError
 from vincent.builtin.history import Result
 from vincent.builtin.keys import Keys
 from vincent.builtin.tools import files
-from vincent.builtin.tools.tool import Context, Tool
-from vincent.model.assignment import Assignment
+from vincent.builtin.tools.tool import tool
 from vincent.model.units import MIB
 
-_DESCRIPTION = (
-    "Read a text file. Each line comes after its number and a tab, which are not part of the file. A long "
-    "file comes in parts, and the result says how to get the next. A directory gives its entries."
-)
-_SCHEMA = record(
-    "path",
-    path=typed("string"),
-    offset=typed("integer", "The first line to read, counting from 1.", minimum=0, maximum=10**9),
-    limit=typed("integer", "How many lines to read. By default, as many as fit.", minimum=1, maximum=10**9),
-)
 _LONGEST_LINE = 2000
 _MOST_COUNTED = 100_000  # Lines after those that are shown.
 _LARGEST_IMAGE = 3 * MIB  # In base64 it must stay under the APIs' 5 MB.
@@ -37,34 +27,38 @@ _IMAGES = {
 }
 
 
-def tool(assignment: Assignment) -> Tool:
-    images = " A PNG, JPEG, GIF or WebP file is shown to you as an image." * assignment.route.images
-    return Tool("read", _DESCRIPTION + images, _SCHEMA, _read)
-
-
-def image_from_base64(text: str) -> dict[str, str] | None:
-    """None for what no API would take."""
-    try:
-        return _image(base64.b64decode(text))
-    except ValueError:
-        return None
-
-
-def _read(context: Context, given: Json) -> Result:
-    name = given["path"]
-    if (path := context.permissions.readable(name)).is_dir():
-        entries = sorted(it.name + "/" * it.is_dir() for it in path.iterdir() if it.name != ".git")
-        return Result(context.shortened("\n".join(entries)) or "The directory is empty.")
-    files.require_file(path, name)
-    with path.open("rb") as file:
-        start = file.read(8000)
+@tool(
+    "Read a text file. Each line comes after its number and a tab, which are not part of the file. A long "
+    "file comes in parts, and the result says how to get the next. A directory gives its entries.",
+    path=typed("string"),
+    offset=typed("integer", "The first line to read, counting from 1.", minimum=0, maximum=10**9),
+    limit=typed("integer", "How many lines to read. By default, as many as fit.", minimum=1, maximum=10**9),
+)
+def read(context: Context, path: str, offset: int = 1, limit: int | None = None) -> Result:
+    if (file := context.permissions.readable(path)).is_dir():
+        entries = sorted(it.name + "/" * it.is_dir() for it in file.iterdir() if it.name != ".git")
+        return Result(
+            context.commands.shortened("\n".join(entries) or "The directory is empty.", context.room)
+        )
+    files.require_file(file, path)
+    with file.open("rb") as binary:
+        start = binary.read(8000)
     if _media_type(start):
-        return _shown(context, path, name)
+        if not context.assignment.route.images:
+            raise ToolError(f"{path} is an image, and you cannot be shown images.")
+        if file.stat().st_size > _LARGEST_IMAGE:
+            raise ToolError(f"{path} is an image of over {_LARGEST_IMAGE // MIB} MB. Read a smaller copy.")
+        return Result(f"The image {path} is attached.", image=image(file.read_bytes()))
     if b"\0" in start:
-        raise ToolError(f"{name} is a binary file of {path.stat().st_size} bytes.")
-    with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as text:
-        lines = _lines(text, context.channel.keys, min(_LONGEST_LINE, context.longest_result))
-        return Result(_numbered(lines, given.get("offset") or 1, given.get("limit"), context.longest_result))
+        raise ToolError(f"{path} is a binary file of {file.stat().st_size} bytes.")
+    with file.open(encoding="utf-8-sig", errors="replace", newline="\n") as text:
+        lines = _lines(text, context.keys, min(_LONGEST_LINE, context.room))
+        return Result(_numbered(lines, offset or 1, limit, context.room))
+
+
+with_images = replace(
+    read, description=f"{read.description} A PNG, JPEG, GIF or WebP file is shown to you as an image."
+)
 
 
 def _numbered(lines: Iterator[str], first: int, limit: int | None, room: int) -> str:
@@ -89,15 +83,8 @@ def _lines(file: IO[str], keys: Keys, longest: int) -> Iterator[str]:
         yield f"{line[:longest]} [{left_out} more characters]" if left_out else line
 
 
-def _shown(context: Context, path: Path, name: str) -> Result:
-    if not context.assignment.route.images:
-        raise ToolError(f"{name} is an image, and you cannot be shown images.")
-    if path.stat().st_size > _LARGEST_IMAGE:
-        raise ToolError(f"{name} is an image of over {_LARGEST_IMAGE // MIB} MB. Read a smaller copy.")
-    return Result(f"The image {name} is attached.", image=_image(path.read_bytes()))
-
-
-def _image(data: bytes) -> dict[str, str] | None:
+def image(data: bytes) -> dict[str, str] | None:
+    """None for what no API would take."""
     if (media_type := _media_type(data)) and len(data) <= _LARGEST_IMAGE:
         return {"media_type": media_type, "data": base64.b64encode(data).decode()}
     return None

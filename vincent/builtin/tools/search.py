@@ -2,25 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from vincent.builtin.commands import GIT, GIT_TIMEOUT
-from vincent.builtin.documents import Json, record, typed
+from vincent.builtin.context import Context
+from vincent.builtin.documents import typed
 from vincent.builtin.failures import ToolError
 from vincent.builtin.history import Result
 from vincent.builtin.keys import Keys
-from vincent.builtin.tools.tool import Context, Tool
+from vincent.builtin.tools.tool import tool
 
-_DESCRIPTION = (
-    "Search the files' text, as `git grep` does, and get path:line:text for each match. New files are "
-    "included, and ignored and binary ones are not. With an empty pattern it lists the files instead."
-)
-_SCHEMA = record(
-    pattern=typed("string", r"A case-sensitive POSIX extended regular expression. Write [0-9], not \d."),
-    path=typed("string", "A directory or a file. By default, the whole worktree."),
-    glob=typed("string", "Only files whose names match, at any depth, such as *.{c,h} or test_*."),
-)
 _GREP = ("grep", "-EInz", "--column", "--no-color", "--no-textconv")
 _LIST = ("ls-files", "--cached", "--others", "--exclude-standard", "--deduplicate")
 _LIST_BY_GREP = ("grep", "-EL", "--no-color", "--no-textconv", "-e", "a^")  # Nothing matches that.
@@ -29,18 +21,24 @@ _MOST_GLOBS = 100
 _LONGEST_LINE = 300
 
 
-def _search(context: Context, given: Json) -> Result:
-    name, pattern, glob = given.get("path") or ".", given.get("pattern", ""), given.get("glob", "")
-    path, root = context.permissions.readable(name), context.permissions.worktree
-    if not path.exists():
-        raise ToolError(f"{name} does not exist.")
+@tool(
+    "Search the files' text, as `git grep` does, and get path:line:text for each match. New files are "
+    "included, and ignored and binary ones are not. With an empty pattern it lists the files instead.",
+    pattern=typed("string", r"A case-sensitive POSIX extended regular expression. Write [0-9], not \d."),
+    path=typed("string", "A directory or a file. By default, the whole worktree."),
+    glob=typed("string", "Only files whose names match, at any depth, such as *.{c,h} or test_*."),
+)
+def search(context: Context, pattern: str = "", path: str = "", glob: str = "") -> Result:
+    place, root = context.permissions.readable(path), context.permissions.worktree
+    if not place.exists():
+        raise ToolError(f"{path} does not exist.")
     if glob.startswith("/") or ".." in glob.split("/"):
         raise ToolError("`glob` only matches names. Give the directory as `path`.")
     # Git runs at the top, since files further down could pass for a repository with its own config.
-    if not (is_inside := path.is_relative_to(root)):
-        root = path if path.is_dir() else path.parent
-    pathspecs = _pathspecs(path, root, glob)
-    commands = [[*GIT, *it, "--", *pathspecs] for it in _commands(pattern, path, root, is_inside)]
+    if not (is_inside := place.is_relative_to(root)):
+        root = place if place.is_dir() else place.parent
+    pathspecs = _pathspecs(place, root, glob)
+    commands = [[*GIT, *it, "--", *pathspecs] for it in _commands(pattern, place, root, is_inside)]
     found = _found(context, commands, root)
     if not pattern:  # The index lists a file that has been deleted, and a submodule itself.
         found = (it for it in found if (file := root / os.fsdecode(it)).is_file() or file.is_symlink())
@@ -72,19 +70,16 @@ def _pathspecs(path: Path, root: Path, glob: str) -> list[str]:
     return [f":(glob){folders}**/{it}" for it in globs]
 
 
-def _found(context: Context, commands: Iterable[list[str]], root: Path) -> Iterator[bytes]:
+def _found(context: Context, commands: list[list[str]], root: Path) -> Iterator[bytes]:
     """The commands' lines, less those about a file that an earlier command has given."""
     given_by: dict[bytes, list[str]] = {}
     for command in commands:
-        process = context.commands.start(command, directory=root)
+        process = context.commands.start(command, cwd=root)
         process.finish(GIT_TIMEOUT)
         if process.exit_code not in (0, 1):
             said = process.new_output(1000).strip()
-            if "-e option" in said:
-                raise ToolError(
-                    rf"The pattern is not valid. To find ( or [, write \( or \[. Git says: {said}"
-                )
-            raise ToolError(f"The search {process.fate}: {said}")
+            invalid = rf"The pattern is not valid. To find ( or [, write \( or \[. Git says: {said}"
+            raise ToolError(invalid if "-e option" in said else f"The search {process.fate}: {said}")
         with process.log.open("rb") as file:
             lines = (it.rstrip(b"\n") for it in file)
             yield from (it for it in lines if given_by.setdefault(it.partition(b"\0")[0], command) is command)
@@ -92,9 +87,9 @@ def _found(context: Context, commands: Iterable[list[str]], root: Path) -> Itera
 
 
 def _first(lines: Iterator[bytes], context: Context) -> str:
-    shown, room = [], context.longest_result
+    shown, room = [], context.room
     for line in lines:
-        shown.append(_excerpt(line, context.channel.keys))
+        shown.append(_excerpt(line, context.keys))
         if (room := room - len(shown[-1]) - 1) < 0 and (more := sum(1 for _ in lines)):
             shown.append(f"[{more} more lines are left out. Narrow the search with `path` or `glob`.]")
     return "\n".join(shown)
@@ -108,6 +103,3 @@ def _excerpt(line: bytes, keys: Keys) -> str:
     start = max(min(column - _LONGEST_LINE // 3, len(text) - _LONGEST_LINE), 0)
     part = "…" * bool(start) + text[start : start + _LONGEST_LINE] + "…" * (start + _LONGEST_LINE < len(text))
     return f"{keys.decoded(match[1])}:{int(match[2])}:{part}"
-
-
-TOOL = Tool("search", _DESCRIPTION, _SCHEMA, _search)
