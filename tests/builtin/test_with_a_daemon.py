@@ -136,6 +136,18 @@ def test_a_person_answers_steers_follows_up_and_reads_the_requests(daemon, model
     assert "has been removed" in daemon.request("GET", "/tasks/1/requests/1").error["message"]
 
 
+def test_a_key_that_commands_and_checks_inherit_is_masked_in_all_that_is_stored(daemon):
+    daemon.configure(environment={"set": {"OPENAI_API_KEY": KEY}})
+    # The line is so long that it is stored in pieces.
+    show = 'echo "${#OPENAI_API_KEY} $OPENAI_API_KEY"; yes $OPENAI_API_KEY | head -9000 | tr -d "\\n" >&2'
+    task = daemon.run(command("show", show, check=f"{show}; false"))
+    assert task["block_reason"] == "check_failed"
+    [transcript] = (it.read_text() for it in daemon.data_dir.glob("transcripts/1/*"))
+    assert transcript.count(f"{len(KEY)} [masked]") == 2
+    assert transcript.count("[masked]") == 2 * 9001
+    assert KEY[:6] not in transcript + json.dumps([task, daemon.get("/tasks/1/steps")])
+
+
 def test_what_is_not_set_up_blocks_at_once_and_says_what_to_set(daemon, model):
     def blocked(**keys):
         task = daemon.run(agent("work", "Go", agent="builtin", max_retries=3), **keys)

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 
 from vincent.builtin.documents import Json, encoded
 from vincent.builtin.failures import Stopped
-from vincent.builtin.keys import MASK, Keys
+from vincent.model.keys import MASK, Keys
 from vincent.model.message import Message
 from vincent.model.units import timestamp
 

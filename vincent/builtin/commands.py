@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 
-from vincent.builtin.keys import Keys
+from vincent.model.keys import Keys
 from vincent.model.units import MIB, Duration
 
 GIT = ("git", "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false")

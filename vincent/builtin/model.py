@@ -15,12 +15,12 @@ from vincent.builtin.context import Context
 from vincent.builtin.documents import Json, encoded
 from vincent.builtin.failures import RunError, Stopped
 from vincent.builtin.history import Turn
-from vincent.builtin.keys import MASK
 from vincent.builtin.providers import errors
 from vincent.builtin.providers.errors import ProviderError
 from vincent.builtin.providers.provider import Incoming
 from vincent.builtin.requests import Requests
 from vincent.model.assignment import Route
+from vincent.model.keys import MASK
 from vincent.model.reasons import Reason
 from vincent.model.text import one_line
 from vincent.model.units import MIB

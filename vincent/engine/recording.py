@@ -5,6 +5,7 @@ import time
 from collections import deque
 from contextlib import nullcontext
 
+from vincent.model.keys import Keys
 from vincent.model.message import Message
 from vincent.model.units import KIB, MIB
 from vincent.process.child import Stream
@@ -31,6 +32,7 @@ class Recording:
         self.phase = phase
         self.tails: dict[Stream, Tail] = {"stdout": Tail(), "stderr": Tail()}
         self.both = Tail()
+        self.keys = Keys(())  # Those to mask in plain output.
         self.messages: deque[Message] = deque()
         self._transcript = transcript
         self._json_stream = "stdout" if json_lines else None
@@ -80,10 +82,15 @@ class Recording:
 
     def _store_piece(self, stream: Stream) -> None:
         self._waiting_since.pop(stream, None)
-        self._store_text(stream, [self._lines[stream].take_unfinished()], partial=True)
+        text = self.keys.masked(self._lines[stream].take_unfinished())
+        end = len(text) - self.keys.unfinished(text)
+        self._lines[stream].split(text[end:])  # What may be the start of a key waits for the rest.
+        if end:
+            self._store_text(stream, [text[:end]], partial=True)
 
     def _store_text(self, stream: Stream, lines: list[str], partial: bool = False) -> None:
-        self._transcript.output(self.phase, stream, lines, partial)
-        text = "\n".join(lines) + ("" if partial else "\n")
+        text = self.keys.masked(given := "\n".join(lines))
+        self._transcript.output(self.phase, stream, lines if text == given else text.split("\n"), partial)
+        text += "" if partial else "\n"
         self.tails[stream].add(text)
         self.both.add(text)

@@ -28,6 +28,10 @@ def known(config: Config) -> dict[str, ProviderSettings]:
     return found
 
 
+def key_variables(config: Config) -> list[str]:
+    return [it.key_env for it in known(config).values() if it.key_env]
+
+
 def route(config: Config, name: str, env: Mapping[str, str]) -> Route:
     """Raises ReasonedError, with what to set, unless `name` is a known provider and a model."""
     if problem := _problem_with(config, name):

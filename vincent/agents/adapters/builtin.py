@@ -136,7 +136,7 @@ def _assignment(request: Request) -> Assignment:
             name: Program(argv=list(it.command), env=dict(it.env), timeout=float(it.timeout))
             for name, it in config.builtin.mcp_servers.items()
         },
-        key_variables=[it.key_env for it in providers.known(config).values() if it.key_env],
+        key_variables=providers.key_variables(config),
     )
 
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from vincent.builtin.failures import ToolError
-from vincent.builtin.keys import MASK, Keys
+from vincent.model.keys import MASK, Keys
 from vincent.model.units import MIB
 
 _LARGEST = 10 * MIB

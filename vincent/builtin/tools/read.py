@@ -11,9 +11,9 @@ from vincent.builtin.context import Context
 from vincent.builtin.documents import typed
 from vincent.builtin.failures import ToolError
 from vincent.builtin.history import Result
-from vincent.builtin.keys import Keys
 from vincent.builtin.tools import files
 from vincent.builtin.tools.tool import tool
+from vincent.model.keys import Keys
 from vincent.model.units import MIB
 
 _LONGEST_LINE = 2000

@@ -10,8 +10,8 @@ from vincent.builtin.context import Context
 from vincent.builtin.documents import typed
 from vincent.builtin.failures import ToolError
 from vincent.builtin.history import Result
-from vincent.builtin.keys import Keys
 from vincent.builtin.tools.tool import tool
+from vincent.model.keys import Keys
 
 _GREP = ("grep", "-EInz", "--column", "--no-color", "--no-textconv")
 _LIST = ("ls-files", "--cached", "--others", "--exclude-standard", "--deduplicate")

@@ -10,9 +10,11 @@ from vincent.engine.evidence.invocations import check_in, prepare
 from vincent.engine.recording import Recording
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Checkpoint, Invocation
+from vincent.model.keys import Keys
 from vincent.model.reasons import Reason
 from vincent.model.text import last_bytes, one_line
 from vincent.process.interrupt import Clock
+from vincent.settings import providers
 from vincent.workflow.schema import CommandStep, ProcessStep
 
 _NOT_FOUND = 127
@@ -76,6 +78,7 @@ def _run(
     wanted: Callable[[], bool] = lambda: True,
 ) -> None:
     env = step_environment(attempt, invocation.env) | dict(invocation.values)
+    recording.keys = Keys(env.get(it, "") for it in providers.key_variables(attempt.config))
     about = {"shell": invocation.shell, "command": invocation.text, "cwd": str(attempt.job.worktree.path)}
     values = {"variables": invocation.values} if invocation.values else {}
     attempt.transcript.note("command_started", phase=recording.phase, **about, **values)
