@@ -69,7 +69,10 @@ def _problem_with(config: Config, name: str) -> str | None:
     provider, _, model = name.partition("/")
     names = list(known(config))
     if not name:
-        return "no model is chosen. Give --model PROVIDER/MODEL, or set builtin.model in config.yaml"
+        return (
+            "no model is chosen. Give --model PROVIDER/MODEL with --agent builtin, "
+            "or set builtin.model in config.yaml"
+        )
     if not model.strip():
         return (
             f"the model {name!r} must be written as PROVIDER/MODEL, and the providers are {', '.join(names)}"
