@@ -28,6 +28,10 @@ def known(config: Config) -> dict[str, ProviderSettings]:
     return found
 
 
+def key_variables(config: Config) -> list[str]:
+    return [it.key_env for it in known(config).values() if it.key_env]
+
+
 def route(config: Config, name: str, env: Mapping[str, str]) -> Route:
     """Raises ReasonedError, with what to set, unless `name` is a known provider and a model."""
     if problem := _problem_with(config, name):
@@ -65,7 +69,10 @@ def _problem_with(config: Config, name: str) -> str | None:
     provider, _, model = name.partition("/")
     names = list(known(config))
     if not name:
-        return "no model is chosen. Give --model PROVIDER/MODEL, or set builtin.model in config.yaml"
+        return (
+            "no model is chosen. Give --model PROVIDER/MODEL with --agent builtin, "
+            "or set builtin.model in config.yaml"
+        )
     if not model.strip():
         return (
             f"the model {name!r} must be written as PROVIDER/MODEL, and the providers are {', '.join(names)}"
