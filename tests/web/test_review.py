@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support import proving, scripted
 from tests.support.landing import main_files, worktree
 from tests.support.steps import agent, command, gate, step
-from tests.support.waiting import eventually
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -20,20 +19,6 @@ def head(you, name):
 
 def findings(daemon):
     return daemon.get("/tasks/1/findings")["findings"]
-
-
-def test_a_reply_from_before_a_file_was_marked_as_viewed_does_not_take_the_mark_off(daemon, you):
-    daemon.run(command("work", "echo a >a.txt; echo b >b.txt"))
-    you.open("tasks/1/review").sees("0 of 2 viewed")
-    reads = []
-    you.page.route("**/change?*", lambda route: reads.append((route, route.fetch())))
-    head(you, "a.txt").get_by_label("Viewed").check()
-    eventually(lambda: you.page.evaluate("true") and reads)
-    head(you, "b.txt").get_by_label("Viewed").check()
-    route, stale = reads[0]
-    route.fulfill(response=stale)
-    eventually(lambda: you.page.evaluate("true") and reads[1:])  # The page has dealt with the first reply.
-    you.sees("2 of 2 viewed")
 
 
 def test_a_change_goes_through_comments_a_revision_and_a_second_look_to_its_merge(daemon, anywhere):

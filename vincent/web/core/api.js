@@ -1,6 +1,7 @@
 /** Requests to the daemon, and the token that this browser has signed in with. */
 
 import { redraw } from "./dom.js";
+import { Latest } from "./latest.js";
 import * as storage from "./storage.js";
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
@@ -27,9 +28,10 @@ export const session = {
     storage.write("token", value);
     redraw();
   },
-  /** What is wrong with config.yaml, as the last reply had it. */
+  /** What is wrong with config.yaml, as the reply to the latest request had it. */
   configError: "",
 };
+const requests = new Latest();
 
 /**
  * A query string, without the values that are not given.
@@ -48,6 +50,7 @@ export function queryString(query) {
  */
 export async function open(method, path, { query = {}, body, headers, signal } = {}) {
   const token = session.token;
+  const isLatest = requests.begin();
   const isJson = body !== undefined && !(body instanceof Blob);
   const reply = await received(
     fetch(`v1${path}${queryString(query)}`, {
@@ -62,7 +65,7 @@ export async function open(method, path, { query = {}, body, headers, signal } =
       },
     }),
   );
-  session.configError = JSON.parse(reply.headers.get("X-Config-Error") ?? '""');
+  if (isLatest()) session.configError = JSON.parse(reply.headers.get("X-Config-Error") ?? '""');
   if (reply.ok) return reply;
   if (reply.status === 401 && token === session.token && path !== "/web/login") session.token = "";
   const { error } = await reply.json().catch(() => ({}));

@@ -3,6 +3,7 @@
 import { ApiError } from "./api.js";
 import { redraw } from "./dom.js";
 import { listeners } from "./events.js";
+import { Latest } from "./latest.js";
 
 const SHORTEST_PAUSE = 120;
 
@@ -44,9 +45,10 @@ export class Scope {
    * @template T
    * @param {() => Promise<T>} read
    * @param {(event: Api.EventReply) => unknown} [changes]
+   * @param {(value: T) => void} [take] puts a reply on the screen. Unlike `read`, it never sees an outdated one.
    */
-  resource(read, changes = () => false) {
-    const made = new Resource(read, this.signal);
+  resource(read, changes = () => false, take = () => {}) {
+    const made = new Resource(read, take, this.signal);
     this.listen((event) => (event === null || changes(event)) && made.refresh());
     made.refresh();
     return made;
@@ -55,6 +57,7 @@ export class Scope {
 
 /**
  * The last thing that a request gave, which stays while it is read again or cannot be read.
+ * Its reads go one at a time, and a reply is dropped if the page has changed the thing since that read began.
  * @template T
  */
 export class Resource {
@@ -65,15 +68,21 @@ export class Resource {
   /** @type {Promise<void> | undefined} */
   #next;
   #rested = Promise.resolve();
+  /** @type {Promise<unknown>} */
+  #written = Promise.resolve();
+  #latest = new Latest();
   #read;
+  #take;
   #signal;
 
   /**
    * @param {() => Promise<T>} read
+   * @param {(value: T) => void} take
    * @param {AbortSignal} signal
    */
-  constructor(read, signal) {
+  constructor(read, take, signal) {
     this.#read = read;
+    this.#take = take;
     this.#signal = signal;
   }
 
@@ -82,7 +91,7 @@ export class Resource {
     this.#next ??= this.#rested.then(() => {
       this.#next = undefined;
       const began = performance.now();
-      const done = this.#readOnce();
+      const done = this.#load();
       const pause = () => Math.max(SHORTEST_PAUSE, Math.min(performance.now() - began, 2000));
       this.#rested = done.then(() => new Promise((resolve) => setTimeout(resolve, pause())));
       return done;
@@ -90,10 +99,35 @@ export class Resource {
     return this.#next;
   }
 
-  async #readOnce() {
+  /** Reads again, and drops any reply that is already on its way. */
+  restart() {
+    this.#latest.begin();
+    return this.refresh();
+  }
+
+  /**
+   * Sends a change to the thing, after any earlier change, and then reads it again. No reply from before the change is
+   * taken, so a screen may show the change at once.
+   * @template Reply
+   * @param {() => Promise<Reply>} request
+   */
+  write(request) {
+    this.#latest.begin();
+    const reply = this.#written.then(request);
+    this.#written = reply.catch(() => {});
+    return reply.finally(() => this.refresh());
+  }
+
+  /** @returns {Promise<void>} */
+  async #load() {
+    const isLatest = this.#latest.begin();
+    await this.#written;
     if (this.#signal.aborted) return;
     try {
-      this.value = await this.#read();
+      const value = await this.#read();
+      if (!isLatest() || this.#signal.aborted) return this.#load();
+      this.#take(value);
+      this.value = value;
       this.error = undefined;
     } catch (error) {
       if (error instanceof ApiError) this.error = error;
@@ -137,25 +171,34 @@ export class Sending {
   isBusy = false;
   /** @type {ApiError | undefined} */
   error;
+  #latest = new Latest();
 
   /**
    * Gives whether it succeeded. A second call while the first is under way does nothing.
    * @param {() => Promise<unknown>} request
    */
   async run(request) {
-    if (this.isBusy) return false;
+    return !this.isBusy && this.replace(request);
+  }
+
+  /**
+   * As `run`, but it supersedes a request that is under way.
+   * @param {(isLatest: () => boolean) => Promise<unknown>} request
+   */
+  async replace(request) {
+    const isLatest = this.#latest.begin();
     this.isBusy = true;
     this.error = undefined;
     try {
-      await request();
+      await request(isLatest);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      this.error = error;
+      if (isLatest()) this.error = error;
     } finally {
-      this.isBusy = false;
+      if (isLatest()) this.isBusy = false;
       redraw();
     }
-    return !this.error;
+    return isLatest() && !this.error;
   }
 }
 

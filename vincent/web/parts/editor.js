@@ -26,11 +26,7 @@ export class Editor {
   constructor(scope, options) {
     this.#options = options;
     this.#form = new Form(`file.${options.draft ?? options.name}`);
-    this.file = scope.resource(async () => {
-      const file = await options.read();
-      this.#validateSoon();
-      return file;
-    }, options.changes);
+    this.file = scope.resource(options.read, options.changes, this.#validateSoon);
     this.validation = scope.resource(async () => (this.file.value ? options.validate(this.text) : undefined));
   }
 
@@ -50,8 +46,7 @@ export class Editor {
   /** @param {string} [version] */
   async #save(version = this.#form.typed.version ?? this.file.value?.version) {
     const text = this.text;
-    const isSaved = await this.#form.send(() => this.#options.save(text, version));
-    await this.file.refresh();
+    const isSaved = await this.#form.send(() => this.file.write(() => this.#options.save(text, version)));
     if (!isSaved) return;
     if (text === this.text) this.#form.clear();
     else this.#form.set("version", this.file.value?.version);

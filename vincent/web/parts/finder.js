@@ -18,7 +18,7 @@ export class Finder {
   #isCapped = false;
   #sending = new Sending();
   #options;
-  #searchSoon = debounced(() => this.search());
+  #searchSoon = debounced(() => this.#search());
 
   /**
    * @param {object} options
@@ -45,11 +45,10 @@ export class Finder {
     this.matches = [];
   }
 
-  async search() {
+  async #search() {
     const words = this.#typed;
-    const isWanted = () => words === this.#typed;
-    this.#sending = new Sending();
-    await this.#sending.run(async () => {
+    await this.#sending.replace(async (isLatest) => {
+      const isWanted = () => isLatest() && words === this.#typed;
       const found = words ? await this.#options.search(words, isWanted) : { matches: [] };
       if (!isWanted()) return;
       [this.sought, this.matches, this.#isCapped, this.#at] = [words, found.matches, Boolean(found.isCapped), 0];

@@ -20,8 +20,7 @@ export function branches(scope, checkout) {
 
   /** @type {(route: string, body: object, said: string) => Promise<void>} */
   const change = async (route, body, said) => {
-    await checkout.post(route, given(body));
-    await refs.refresh();
+    await refs.write(() => checkout.post(route, given(body)));
     toast(said);
   };
 

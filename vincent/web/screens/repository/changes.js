@@ -22,14 +22,14 @@ export function changes(scope, checkout) {
       ],
     }),
   });
-  const status = checkout.live(scope, async () => {
-    /** @type {Api.WorktreeReply} */
-    const reply = await checkout.get("worktree", { patches: true });
-    diff.setFiles(reply, { ...checkout, base: reply.base, head: "WORKTREE" });
-    return reply;
-  });
+  /** @type {import("../../core/scope.js").Resource<Api.WorktreeReply>} */
+  const status = checkout.live(
+    scope,
+    () => checkout.get("worktree", { patches: true }),
+    (reply) => diff.setFiles(reply, { ...checkout, base: reply.base, head: "WORKTREE" }),
+  );
   /** @type {(route: string, body: object) => Promise<any>} */
-  const change = (route, body) => checkout.post(route, body).finally(() => status.refresh());
+  const change = (route, body) => status.write(() => checkout.post(route, body));
 
   /**
    * @param {boolean} isStaged

@@ -35,11 +35,13 @@ export class Checkout {
    * @template T
    * @param {import("../../core/scope.js").Scope} scope
    * @param {() => Promise<T>} read
+   * @param {(value: T) => void} [take]
    */
-  live(scope, read) {
+  live(scope, read, take) {
     const made = scope.resource(
       read,
       ({ project_id, type }) => project_id === this.projectId && /merged|undone|step\.finished/.test(type),
+      take,
     );
     addEventListener("focus", () => made.refresh(), { signal: scope.signal });
     return made;

@@ -30,13 +30,11 @@ export function files(scope, checkout) {
   /** @type {Api.TreeFile[]} */
   let all = [];
   const layOut = () => list.setRows(treeRows(all, (key) => opened.get(key) ?? parameter("path").startsWith(key)));
-  const tree = checkout.live(scope, async () => {
-    /** @type {Api.TreeReply} */
-    const reply = await checkout.get("tree", { rev });
+  const take = (/** @type {Api.TreeReply} */ reply) => {
     all = inTreeOrder(reply.files);
     layOut();
-    return reply;
-  });
+  };
+  const tree = checkout.live(scope, () => checkout.get("tree", { rev }), take);
   const shown = () =>
     parameter("path")
       ? current.for([parameter("path"), parameter("line")], (inner) => fileView(inner, checkout, rev))
@@ -105,14 +103,12 @@ function fileView(scope, checkout, rev) {
       list.centre(at);
     },
   });
-  const text = checkout.live(scope, async () => {
-    /** @type {Api.TextReply} */
-    const reply = await checkout.get("text", { rev, path });
+  const take = (/** @type {Api.TextReply} */ reply) => {
     const isFirst = !list.rows.length;
     list.setRows(reply.text.split("\n", reply.lines).map((it, at) => ({ key: String(at), text: it })));
     if (isFirst && marked > 0) list.centre(marked);
-    return reply;
-  });
+  };
+  const text = checkout.live(scope, () => checkout.get("text", { rev, path }), take);
   /** @type {Current<import("../../core/scope.js").Resource<Api.BlameReply>>} */
   const blames = new Current(scope);
   const blame = () =>

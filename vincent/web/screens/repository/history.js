@@ -24,12 +24,8 @@ export function history(scope, checkout) {
   /** @type {Api.GraphReply | undefined} */
   let shown;
   let width = 1;
-  const first = checkout.live(scope, async () => {
-    /** @type {Api.GraphReply} */
-    const page = await checkout.get("graph", { tips: rev, path, limit: PAGE });
-    if (page.tips.join() !== shown?.tips.join()) show(page);
-    return page;
-  });
+  const take = (/** @type {Api.GraphReply} */ page) => page.tips.join() !== shown?.tips.join() && show(page);
+  const first = checkout.live(scope, () => checkout.get("graph", { tips: rev, path, limit: PAGE }), take);
 
   /** @param {Api.GraphReply} graph */
   function show(graph) {

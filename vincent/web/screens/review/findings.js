@@ -40,9 +40,7 @@ export class Findings {
   constructor(scope, page, changed, edit) {
     this.#edit = edit;
     this.#page = page;
-    const read = async () => {
-      /** @type {Api.ReviewReply} */
-      const review = await get(`/tasks/${page.id}/findings`);
+    const take = (/** @type {Api.ReviewReply} */ review) => {
       this.all = review.findings.filter((it) => it.resolution?.reason !== WITHDRAWN);
       for (const it of this.all) {
         const location = it.anchor_state === "outdated" ? { ...it.location, end_line: null } : it.location;
@@ -50,18 +48,18 @@ export class Findings {
       }
       this.#byPath = Map.groupBy(this.all, (it) => this.#placeOf(it).path);
       changed();
-      return review;
     };
     this.review = scope.resource(
-      read,
+      () => get(`/tasks/${page.id}/findings`),
       ({ task_id, type }) => task_id === page.id && !/viewed|status_changed/.test(type),
+      take,
     );
   }
 
   /** For when the screen takes up newer files. */
   placeAfresh() {
     this.#places.clear();
-    this.review.refresh();
+    this.review.restart();
   }
 
   /**
@@ -131,7 +129,8 @@ export class Findings {
    */
   #act(finding, action, body) {
     const path = `/tasks/${this.#page.id}/findings/${finding.finding_id}/${action}`;
-    return post(path, { ...body, expected_version: this.review.value?.version }).finally(() => this.review.refresh());
+    const expected_version = this.review.value?.version;
+    return this.review.write(() => post(path, { ...body, expected_version }));
   }
 
   /** @param {Api.FindingReply} finding */

@@ -19,17 +19,15 @@ import { Findings } from "./findings.js";
 
 const WHILE_RUNNING = 3000;
 
+/** @type {(change?: Api.ChangeReply) => string | undefined} */
+const range = (change) => change && `${change.base}..${change.tree}`;
+
 export class Review {
   /** @type {Api.ChangeReply | undefined} What is on the screen. */
   #shown;
-  /** @type {Api.ChangeReply | undefined} The last reply that had patches. */
-  #newest;
   /** @type {Map<string, Api.LinesReply[]>} */
   #untested = new Map();
-  /** @type {Map<string, {about: DiffFile["about"], isStored: boolean}>} Files whose new mark a reply may still lack. */
-  #marks = new Map();
   #page;
-  #signal;
   #isSinceReview;
 
   /**
@@ -38,7 +36,6 @@ export class Review {
    */
   constructor(scope, page) {
     this.#page = page;
-    this.#signal = scope.signal;
     this.#isSinceReview = parameter("since") !== "";
     this.diff = new DiffView(scope, {
       inHead: (file) => this.#inHead(file),
@@ -60,34 +57,24 @@ export class Review {
       (...them) => this.composer.edit(...them),
     );
     this.composer = new Composer(page.id, this.diff, this.findings, () => this.#shown?.tree ?? "");
+    /** @type {import("../../core/scope.js").Resource<Api.ChangeReply>} */
     this.change = scope.resource(
-      () => this.#read(),
+      () => get(`/tasks/${page.id}/change`, { since_review: this.#isSinceReview, known: range(this.change.value) }),
       ({ task_id, type }) => task_id === page.id && !/^review\.f|status_changed/.test(type),
+      (reply) => this.#take(reply),
     );
     scope.every(WHILE_RUNNING, () => !document.hidden && page.task.state === "running" && this.change.refresh());
     // No event tells of an edit by hand, but whoever made one comes back from their editor.
     addEventListener("focus", () => this.change.refresh(), { signal: scope.signal });
   }
 
-  async #read() {
-    const name = (/** @type {Api.ChangeReply | undefined} */ it) => it && `${it.base}..${it.tree}`;
-    const known = name(this.#newest);
-    for (const [path, mark] of this.#marks) if (mark.isStored) this.#marks.delete(path);
-    /** @type {Api.ChangeReply} */
-    const reply = await get(`/tasks/${this.#page.id}/change`, { since_review: this.#isSinceReview, known });
-    if (this.#signal.aborted) return reply; // It will never be drawn, so it must not count as seen.
-    if (name(reply) === known) {
-      reply.files.forEach((it, at) => {
-        it.patch = this.#newest?.files[at].patch;
-      });
+  /** @param {Api.ChangeReply} reply It has no patches if its files are those of the reply before it. */
+  #take(reply) {
+    const before = this.change.value;
+    if (before && range(before) === range(reply)) {
+      for (const [at, it] of reply.files.entries()) it.patch = before.files[at].patch;
     }
-    for (const it of reply.files) {
-      const marked = this.#marks.get(it.path)?.about;
-      if (marked?.viewed && marked.digest === it.digest) it.viewed = marked.viewed;
-    }
-    this.#newest = reply;
-    if (!this.#shown?.files.length || name(reply) === name(this.#shown)) this.#show(reply);
-    return reply;
+    if (!this.#shown?.files.length || range(reply) === range(this.#shown)) this.#show(reply);
   }
 
   /** @param {Api.ChangeReply} change */
@@ -182,18 +169,12 @@ export class Review {
     about.viewed = isViewed ? "yes" : "no";
     this.diff.fold(file, isViewed);
     const body = { path: file.path, digest: isViewed ? about.digest : undefined };
-    const mark = { about, isStored: false };
-    this.#marks.set(file.path, mark);
-    return reporting(async () => {
-      try {
-        await post(`/tasks/${this.#page.id}/viewed`, body);
-        mark.isStored = true;
-      } catch (error) {
-        this.#marks.delete(file.path);
-        file.about.viewed = before;
+    const store = () =>
+      post(`/tasks/${this.#page.id}/viewed`, body).catch((error) => {
+        about.viewed = before;
         throw error;
-      }
-    });
+      });
+    return reporting(() => this.change.write(store));
   }
 
   /** A comment that is still being written goes with the others. */

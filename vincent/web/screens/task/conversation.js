@@ -5,6 +5,7 @@ import { get } from "../../core/api.js";
 import { isNarrow, movement } from "../../core/commands.js";
 import { h, redraw } from "../../core/dom.js";
 import { bytes, price } from "../../core/format.js";
+import { Latest } from "../../core/latest.js";
 import { button, facts, iconButton } from "../../parts/controls.js";
 import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
@@ -49,6 +50,7 @@ export class Conversation {
   #drawn = new WeakMap();
   /** @type {Api.TaskDetail | undefined} The task that the rows were made for, or undefined if they are out of date. */
   #madeFor;
+  #jumps = new Latest();
   #shownRun = "";
   #isVerbose = false;
   #page;
@@ -71,7 +73,7 @@ export class Conversation {
     for (const it of this.#transcripts.values()) {
       const isHeld = !follows && (it.isFull || it.end < it.size);
       const isDue = !it.isFinal || (follows && it.end < it.size);
-      if (it.content && isDue && !isHeld) it.readLater(follows);
+      if (it.content && isDue && !isHeld && !it.reading.isBusy) it.readLater(follows);
     }
   }
 
@@ -164,20 +166,28 @@ export class Conversation {
     ];
   }
 
+  /**
+   * Waits for the part of a transcript that a person has asked for. Gives false if they have asked for another since.
+   * @param {Promise<void>} reading
+   */
+  async #jump(reading) {
+    const isLatest = this.#jumps.begin();
+    this.#list.follows = false;
+    await reading;
+    return isLatest();
+  }
+
   /** @param {Transcript} transcript */
   async #readEarlier(transcript) {
     const key = transcript.content?.blocks[0]?.key;
-    this.#list.follows = false;
-    await transcript.readEarlier();
+    if (!(await this.#jump(transcript.readEarlier()))) return;
     const at = this.#rows.findIndex((it) => it.key === key);
     if (at >= 0) this.#list.centre(at);
   }
 
   /** @param {Api.StepRunReply} run */
   async #readStart(run) {
-    this.#list.follows = false;
-    await this.#transcript(run).readStart();
-    this.#goToRun(run.id);
+    if (await this.#jump(this.#transcript(run).readStart())) this.#goToRun(run.id);
   }
 
   /** @param {number} id */
@@ -187,6 +197,7 @@ export class Conversation {
   }
 
   #toEnd() {
+    this.#jumps.begin();
     replace(changed({ run: "" }));
     this.#list.followEnd();
     this.#poll();
@@ -264,8 +275,7 @@ export class Conversation {
   /** @param {Match} match */
   async #show({ run, offset }) {
     const transcript = this.#transcript(run);
-    this.#list.follows = false;
-    await transcript.readAround(offset);
+    if (!(await this.#jump(transcript.readAround(offset)))) return;
     this.#setOpen(`run ${run.id}`, true);
     const block = transcript.content?.firsts.get(offset);
     this.#list.centre(this.#rows.findIndex((it) => it.key === (block?.key ?? `run ${run.id}`)));
@@ -323,7 +333,7 @@ function pending(transcript) {
   const { error } = transcript.reading;
   if (error)
     return [failure(error), error.status !== 404 && button("Try again", () => transcript.readEnd(), { kind: "small" })];
-  if (!transcript.content) transcript.readEnd();
+  if (!(transcript.content || transcript.reading.isBusy)) transcript.readEnd();
   return loading();
 }
 

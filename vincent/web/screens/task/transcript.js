@@ -72,7 +72,6 @@ export class Transcript {
 
   /** @param {number} offset at which a record begins */
   readAround(offset) {
-    this.reading = new Sending(); // A person's request goes before any that is under way.
     const halves = [
       { tail: PAGE / 4, before: offset },
       { offset, limit: PAGE / 4 },
@@ -80,19 +79,20 @@ export class Transcript {
     return this.#change(() => Promise.all(halves.map((it) => this.#read(it))));
   }
 
-  /** @param {() => Promise<Chunk[]>} read */
+  /**
+   * Moves the window. Any read that is under way is superseded.
+   * @param {() => Promise<Chunk[]>} read
+   */
   async #change(read) {
-    const { reading } = this;
-    if (reading.isBusy) return;
-    const [hasEnded, size, error] = [!this.#isRunning(), this.size, reading.error];
+    const [hasEnded, size, error] = [!this.#isRunning(), this.size, this.reading.error];
     const before = this.#chunks;
-    await reading.run(async () => {
+    await this.reading.replace(async (isLatest) => {
       const chunks = await read();
-      if (reading !== this.reading) return;
+      if (!isLatest()) return;
       if (chunks !== before) this.content = blocksOf(chunks, this.#path);
       [this.#chunks, this.isFinal] = [chunks, hasEnded];
     });
-    if (this.#chunks !== before || this.size !== size || reading.error !== error || this.isFinal) this.#changed();
+    if (this.#chunks !== before || this.size !== size || this.reading.error !== error || this.isFinal) this.#changed();
   }
 
   /**
@@ -102,7 +102,7 @@ export class Transcript {
   async #read(query) {
     const reply = await open("GET", this.#path, { query: { ...query, format: "detailed" } });
     const [start, end, size] = ["X-Offset", "X-Next-Offset", "X-Size"].map((it) => Number(reply.headers.get(it)));
-    this.size = size;
+    this.size = Math.max(this.size, size);
     return { start, end, records: await jsonLines(reply) };
   }
 }
