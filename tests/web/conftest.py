@@ -5,7 +5,8 @@ import pytest
 from tests.support import browser as browsers
 
 
-@pytest.fixture(scope="module")  # No longer, since Playwright holds the thread's event loop while it is open.
+# Not for the session, since Playwright holds the thread's event loop while it is open.
+@pytest.fixture(scope="package")
 def browser():
     try:
         with browsers.chromium() as launched:

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.steps import command, gate, step
+from tests.web.faults import faults
 
 TEND = step(
     "machine",
@@ -19,22 +20,17 @@ TEND = step(
 )
 
 
-def is_sound(you):
-    you.settles()
-    return you.overflows() + you.serious_violations() == []
-
-
 def test_a_machine_is_drawn_with_its_current_state_which_a_poke_moves_on(daemon, anywhere):
     you, current = anywhere, anywhere.page.locator(".machine [aria-current] .node-name")
     daemon.until(daemon.create(TEND), lambda it: it["queued_reason"] == "waiting")
     you.open("tasks/1/machine").sees("<b>It is red").sees("test → tell")
     expect(current).to_have_text("rest wait")
-    assert is_sound(you)
+    assert faults(you.settles()) == []
     you.open("tasks/1").click("Poke").page.get_by_text("More options").click()
     you.fill("Data", "{again}").click("Poke").sees("must be JSON", "dialog")
     you.fill("Data", '{"again": false}').click("Poke")
-    you.sees("Needs approval")
-    assert is_sound(you)
+    you.sees("Awaiting gate")
+    assert faults(you.settles()) == []
     you.open("tasks/1/machine")
     expect(current).to_have_text("look manual")
 
@@ -46,7 +42,7 @@ def test_the_receipt_plots_a_metric(daemon, you):
     you.open("tasks/1/receipt").sees("From 40 to 12; lower is better")
     expect(you.page.locator(".plot circle")).to_have_count(5)
     expect(you.page.locator(".plot circle.is-kept")).to_have_count(4)
-    assert is_sound(you)
+    assert faults(you.settles()) == []
 
 
 def test_an_agent_writes_a_workflow_which_the_editor_then_saves(daemon, you):
@@ -54,5 +50,5 @@ def test_an_agent_writes_a_workflow_which_the_editor_then_saves(daemon, you):
     assert daemon.project_id
     you.open("workflows").click("New workflow").page.get_by_text("your description").click()
     you.fill("What it should do", "Wait an hour").click("Write it").click("Open it in the editor", "link")
-    you.sees("wait · for 1h").click("Save").sees("The project's")
+    you.sees("wait · for 1h").click("Save").sees("Project", ".workflow-list")
     assert (daemon.repository.path / ".vincent/workflows/lint.yaml").exists()

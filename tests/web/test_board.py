@@ -48,7 +48,9 @@ def test_a_budget_for_several_tasks_leaves_their_other_caps_alone(daemon, you):
         daemon.run(gate(), max_task_tokens=tokens)
     for number in (1, 2):
         you.open("board").field(f"Select task {number}").check()
-    you.click("Actions").click(re.compile("^Set its budget")).fill("Dollars", "3").click("Set its budget")
+    you.click("Actions").click(re.compile("^Set its budget")).fill("Max cost in dollars", "3").click(
+        "Set its budget"
+    )
     you.sees("2 of 2 done")
     assert [it["max_task_cost_usd"] for it in daemon.get("/tasks")] == [3, 3]
     assert [it["max_task_tokens"] for it in daemon.get("/tasks")] == [700, 500]
@@ -96,7 +98,7 @@ def test_an_issue_fills_in_the_task(site, visit):
         you.click("Start from an issue").fill("Find an issue", "crash").does_not_see("Another one")
         you.click(re.compile("^Crash on save")).sees("Issue #1")
         expect(you.field("What should be done?")).to_have_value(re.compile("^#1 Crash on save\n\nIt crashes"))
-        you.click("Start the task").sees("Conversation")
+        you.click("Start the task").sees("Output", ".tabs")
         assert site.task(1)["github_issue"]["number"] == 1
 
 

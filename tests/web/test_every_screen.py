@@ -7,6 +7,7 @@ from contextlib import closing
 
 from tests.support.browser import PHONE, Visitor
 from tests.support.daemon import ROOT
+from tests.web.faults import faults
 
 WITHOUT_DATA = {
     "": "Welcome to vincent",
@@ -44,16 +45,16 @@ IN_THE_DEMO = {
 }
 
 
-def faults(you, screens):
+def faults_by_screen(you, screens):
     found = {}
     for screen, text in screens.items():
         you.open(screen).sees(text).settles()
-        found[screen] = you.overflows() + you.serious_violations()
+        found[screen] = faults(you)
     return {screen: it for screen, it in found.items() if it}
 
 
 def test_each_screen_says_what_to_do_when_there_is_nothing(daemon, visit):
-    assert faults(visit(**PHONE), WITHOUT_DATA) == {}
+    assert faults_by_screen(visit(**PHONE), WITHOUT_DATA) == {}
 
 
 def test_the_demo_opens_the_built_file_s_page_on_a_lively_project(built, browser):
@@ -63,18 +64,13 @@ def test_the_demo_opens_the_built_file_s_page_on_a_lively_project(built, browser
     ) as demo:
         try:
             link = next(filter(None, (re.match(r"(http://\S+)/#code=\S+", line) for line in demo.stdout)))
-            with closing(
-                Visitor(
-                    browser,
-                    link[1],
-                )
-            ) as you:
-                assert faults(you.sign_in(link[0]), IN_THE_DEMO) == {}
+            with closing(Visitor(browser, link[1])) as you:
+                assert faults_by_screen(you.sign_in(link[0]), IN_THE_DEMO) == {}
                 you.open("tasks/2").click("Merge").sees("Must pass")
-                assert you.serious_violations() == []
+                assert faults(you) == []
                 you.click("Not now").page.emulate_media(color_scheme="dark")
                 you.page.set_viewport_size(PHONE["viewport"])
-                assert faults(you, IN_THE_DEMO) == {}
+                assert faults_by_screen(you, IN_THE_DEMO) == {}
         finally:
             demo.communicate("\n")
     assert demo.returncode == 0

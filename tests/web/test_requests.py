@@ -5,6 +5,7 @@ from tests.support.browser import PHONE
 from tests.support.builtin import call, finish, turn
 from tests.support.mock_model import MockModel
 from tests.support.steps import agent
+from tests.web.faults import faults
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -21,6 +22,6 @@ def test_the_plan_is_shown_and_a_request_can_be_read_in_full(daemon, you):
     you.click("Settings and headers").sees("x-api-key: [masked]")
     assert you.page.locator("main img").count() == 0
     you.page.set_viewport_size(PHONE["viewport"])
-    assert you.settles().overflows() + you.serious_violations() == []
+    assert faults(you.settles()) == []
     you.click("All requests", "link").sees("Request 1")
-    assert you.settles().overflows() + you.serious_violations() == []
+    assert faults(you.settles()) == []

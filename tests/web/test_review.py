@@ -29,17 +29,17 @@ def test_a_change_goes_through_comments_a_revision_and_a_second_look_to_its_merg
     daemon.run(agent("work", "Go", check="true"))
     you.open("tasks/1/review").click("Comment on line 2")
     you.control("Comment on line 4").click(modifiers=["Shift"])
-    you.fill("Comment", "Too many\nCount to two.").click("Blocks the merge")
+    you.fill("Comment", "Too many\nCount to two.").click("Block")
     you.page.reload()
-    you.sees("Comment on lines 2 to 4").click("Add comment").sees("Send 1 comment")
+    you.sees("Comment on lines 2 to 4").click("Add finding").sees("Revise with 1 finding")
     for name in ("a.txt", "b.txt"):
         with you.page.expect_response("**/viewed"):
             head(you, name).get_by_label("Viewed").check()
     you.click("Comment on this file").fill("Comment", "Never added by hand")
-    you.click("Send 1 comment").fill("What should change?", "See my comments").sees(
+    you.click("Revise with 1 finding").fill("What should change?", "See my comments").sees(
         "Never added by hand", "dialog"
     )
-    you.click("Send to the agent").click("Show the new changes")
+    you.click("Revise").click("Show the new changes")
 
     first, second = findings(daemon)
     assert first["location"] == {"path": "a.txt", "side": "head", "start_line": 2, "end_line": 4}
@@ -85,10 +85,10 @@ def test_a_live_update_moves_nothing_and_a_comment_keeps_to_the_line_that_was_sh
 
     daemon.post("/tasks/1/findings", title="From the phone", location={"path": "file", "start_line": 1})
     daemon.after(task, "follow_up", run="{ echo a; echo b; seq 200; } >file")
-    you.sees("Send 1 comment").sees("The files have changed")
+    you.sees("Revise with 1 finding").sees("The files have changed")
     assert you.field("Comment").bounding_box() == place
     you.page.keyboard.type("and half")
-    you.press("Control+Enter").sees("Send 2 comments")
+    you.press("Control+Enter").sees("Revise with 2 findings")
     assert findings(daemon)[1]["title"] == "Half and half"
     assert findings(daemon)[1]["location"]["start_line"] == 152
 
@@ -99,7 +99,7 @@ def test_a_comment_takes_typing_after_a_scroll_far_away_from_it(daemon, you):
     you.page.locator(".long-list:has(.composer)").evaluate("it => { it.scrollTop = it.scrollHeight }")
     you.sees("line 1000").page.keyboard.type(" as is?")
     expect(you.field("Comment")).to_be_in_viewport()
-    you.click("Add comment").sees("Send 1 comment")
+    you.click("Add finding").sees("Revise with 1 finding")
     assert [it["title"] for it in findings(daemon)] == ["Why as is?"]
     assert daemon.task(1)["state"] == "awaiting_gate"
 
@@ -176,12 +176,12 @@ def test_what_was_last_reviewed_holds_across_screens_and_starts_the_next_review(
 
 def test_a_comment_is_edited_and_deleted_and_a_second_tab_leaves_its_draft_alone(daemon, you):
     daemon.run(command("work", "seq 3 >file"))
-    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add comment")
+    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add finding")
     you.click("Edit").fill("Comment", "Typo")
     other = you.context.new_page()
     other.goto(you.page.url)
     other.get_by_role("button", name="Discard").click()
     you.page.reload()
-    you.click("Add comment").sees("Typo", ".finding").does_not_see("Tpyo")
+    you.click("Add finding").sees("Typo", ".finding").does_not_see("Tpyo")
     assert [it["status"] for it in findings(daemon)] == ["resolved", "open"]
     you.click("Delete").does_not_see("Typo")

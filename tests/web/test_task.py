@@ -7,19 +7,8 @@ from playwright.sync_api import expect
 from tests.support import claude, scripted
 from tests.support.landing import worktree
 from tests.support.steps import agent, command, gate, lane, step
-from vincent.client.commands import COMMANDS
 
 HOSTILE = "<img src=x onerror=alert(1)><b>bold"
-
-
-def test_the_page_has_every_action_of_the_command_table_under_the_same_key(you):
-    table = (
-        "import('./tasks/action_table.js').then(it => it.ACTIONS.map(({ name, keys }) => [name, keys ?? '']))"
-    )
-    ours = dict(you.page.evaluate(table))
-    # An answer is given in place, under the same key.
-    theirs = {it.action: it.key for it in COMMANDS if it.action and it.action != "answer"}
-    assert {name: ours.get(name) for name in theirs} == theirs
 
 
 def test_hostile_text_stays_text_everywhere(daemon, you):
@@ -108,6 +97,6 @@ def test_the_graph_follows_steps_and_lanes(daemon, you):
     daemon.create(step("fan_out", "split", lanes=lanes), command("after", "true"))
     you.open("tasks/1").sees("one of its lanes, needs you")
     expect(you.page.locator(".steps .ahead")).to_contain_text("after")
-    you.click(re.compile("left Needs approval"), "link").sees("Lane left of #1").click("Approve")
+    you.click(re.compile("left Awaiting gate"), "link").sees("Lane left of #1").click("Approve")
     you.click("Lane left of #1", "link").sees("No changes")
     expect(you.page.locator(".steps .ahead")).to_have_count(0)

@@ -16,7 +16,7 @@ export function parameter(name) {
 
 /**
  * @param {string} path
- * @param {import("./api.js").Query} [query]
+ * @param {Query} [query]
  */
 export function link(path, query = {}) {
   return `#/${path}${queryString(query)}`;
@@ -24,7 +24,7 @@ export function link(path, query = {}) {
 
 /**
  * The present address with some of its query changed.
- * @param {import("./api.js").Query} changes
+ * @param {Query} changes
  */
 export function changed(changes) {
   const { parts, query } = address();

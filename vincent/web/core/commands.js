@@ -13,7 +13,7 @@
 /**
  * @typedef {object} Screen
  * @property {() => string} title
- * @property {() => import("./dom.js").Child} view
+ * @property {() => Child} view
  * @property {() => Command[]} [commands]
  */
 
@@ -28,7 +28,8 @@ export function commandFor(event, offered) {
   const isTyping = isTextField(target) || target.matches("select");
   const isPressing = ["Enter", "Space"].includes(key) && target.matches("a, button, summary, input");
   const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (isTyping || isPressing || isChord || event.defaultPrevented) return undefined;
+  const isScrolling = ["ArrowLeft", "ArrowRight"].includes(key) && target.scrollWidth > target.clientWidth;
+  if (isTyping || isPressing || isScrolling || isChord || event.defaultPrevented) return undefined;
   const found = offered().find((it) => it.keys?.split(" ").includes(key));
   return event.repeat && !found?.moves ? undefined : found;
 }

@@ -15,9 +15,9 @@ export function duration(milliseconds) {
   const seconds = Math.max(milliseconds, 0) / 1000;
   if (seconds < 10) return `${Number(seconds.toFixed(1))}s`;
   const first = UNITS.findIndex(([size]) => seconds >= size);
-  return UNITS.slice(first, first + 2)
-    .map(([size, unit], at) => `${Math.floor((at ? seconds % UNITS[first][0] : seconds) / size)}${unit}`)
-    .join(" ");
+  const [[size, unit], smaller] = UNITS.slice(first);
+  const rest = smaller ? String(Math.floor((seconds % size) / smaller[0])).padStart(2, "0") + smaller[1] : "";
+  return `${Math.floor(seconds / size)}${unit}${rest}`;
 }
 
 /** @param {string} timestamp */

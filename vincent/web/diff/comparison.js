@@ -2,11 +2,11 @@
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { empty, loaded } from "../parts/states.js";
+import { empty, loaded } from "../parts/notices.js";
 import { DiffView } from "./view.js";
 
 /**
- * @param {import("../core/scope.js").Scope} scope
+ * @param {Scope} scope
  * @param {import("./file.js").Source} source
  */
 export function comparison(scope, source) {
@@ -21,7 +21,7 @@ export function comparison(scope, source) {
   const same = () => empty("check", "No difference", "The two sides have the same files.");
   return {
     commands: () => diff.commands(),
-    /** @param {...import("../core/dom.js").Child} tools */
+    /** @param {...Child} tools */
     view: (...tools) =>
       h(
         "div.fill",

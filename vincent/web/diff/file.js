@@ -78,9 +78,9 @@ export function isImage(path) {
 
 /**
  * An address for an image in a repository, which lasts as long as the scope.
- * @param {import("../core/scope.js").Scope} scope
+ * @param {Scope} scope
  * @param {number} projectId
- * @param {import("../core/api.js").Query} query
+ * @param {Query} query
  */
 export function image(scope, projectId, query) {
   let url = "";

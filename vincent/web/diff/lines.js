@@ -9,8 +9,6 @@ import { syntax } from "../parts/syntax.js";
 import { changedWords } from "./words.js";
 
 /** @typedef {import("./patch.js").Line} Line */
-/** @typedef {import("./file.js").DiffFile} DiffFile */
-/** @typedef {import("../core/dom.js").Child} Child */
 
 const MORE_CONTEXT = 20;
 const LONGEST_SHOWN = 2000;
@@ -18,7 +16,7 @@ const CLASSES = { "+": "added", "-": "removed", " ": "" };
 /** @type {Record<string, [string, string]>} */
 const STATUSES = { A: ["Added", "good"], D: ["Deleted", "bad"], R: ["Moved", "info"], C: ["Copied", "info"] };
 
-/** @type {WeakMap<Line, import("../parts/marks.js").Mark[]>} */
+/** @type {WeakMap<Line, Mark[]>} */
 const changed = new WeakMap();
 /** @type {WeakSet<object>} */
 const shownWhole = new WeakSet();
@@ -28,7 +26,7 @@ const shownWhole = new WeakSet();
  * @param {{ text: string }} line
  * @param {string} path
  * @param {string} sought
- * @param {import("../parts/marks.js").Mark[]} [marks]
+ * @param {Mark[]} [marks]
  * @returns {Child}
  */
 export function code(line, path, sought, marks = []) {
@@ -53,7 +51,7 @@ function shown(text) {
  * @param {object} how
  * @param {("old" | "new")[]} how.numbers
  * @param {string} how.sought
- * @param {import("../core/dom.js").Props} [how.gutter] the props that make its numbers a button
+ * @param {Props} [how.gutter] the props that make its numbers a button
  * @param {unknown[]} [how.classes]
  */
 export function lineView(line, path, { numbers, sought, gutter, classes = [] }) {

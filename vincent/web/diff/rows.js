@@ -2,11 +2,10 @@
 
 import { isImage } from "./file.js";
 
-/** @typedef {import("./file.js").DiffFile} DiffFile */
 /** @typedef {import("./patch.js").Line} Line */
 /**
  * Something that stands under a line, or at the top of its file if that line is not shown.
- * @typedef {{ key: string, side: "head" | "base", line: number | null, view: () => import("../core/dom.js").Child }} Insert
+ * @typedef {{ key: string, side: "head" | "base", line: number | null, view: () => Child }} Insert
  */
 /**
  * @typedef {{ key: string, file: DiffFile } & (

@@ -9,7 +9,7 @@ import { inTreeOrder, treeRow, treeRows } from "../parts/file_tree.js";
 import { Finder } from "../parts/finder.js";
 import { LongList } from "../parts/long_list.js";
 import { patternFor } from "../parts/marks.js";
-import { loaded, notice } from "../parts/states.js";
+import { loaded, notice } from "../parts/notices.js";
 import { reporting } from "../parts/toast.js";
 import { DiffFile, image } from "./file.js";
 import { counts, gapView, headView, lineView } from "./lines.js";
@@ -17,18 +17,17 @@ import { addRows } from "./rows.js";
 
 /** @typedef {import("./rows.js").Row} Row */
 /** @typedef {import("./patch.js").Line} Line */
-/** @typedef {import("../core/dom.js").Child} Child */
 /**
  * @typedef {object} Additions
  * @property {(file: DiffFile) => { badges: Child, controls: Child }} [inHead]
  * @property {(file: DiffFile) => Child} [inTree]
  * @property {(file: DiffFile) => import("./rows.js").Insert[]} [inserts]
- * @property {(file: DiffFile, line: Line, side: "head" | "base") => { gutter?: import("../core/dom.js").Props, classes?: unknown[] }} [onLine]
+ * @property {(file: DiffFile, line: Line, side: "head" | "base") => { gutter?: Props, classes?: unknown[] }} [onLine]
  */
 
 const HEIGHTS = { head: 40, end: 14, line: 20, gap: 32, note: 40, insert: 100, images: 220, unfetched: 56 };
 const MOST_MATCHES = 10_000;
-const GROUPS = ["Changed tests and harness", "Other changes", "Unchanged, with comments"];
+const GROUPS = ["Changed tests and harness", "Other changes", "Unchanged, with findings"];
 
 /** @type {(file: DiffFile) => number} Its place among the groups. */
 const rank = (file) => (file.isGuarded ? 0 : file.about.status ? 1 : 2);
@@ -50,7 +49,7 @@ export class DiffView {
   #cursor;
   /** @type {Set<string>} */
   #closedFolders = new Set();
-  /** @type {Map<string, import("../core/scope.js").Resource<string>>} */
+  /** @type {Map<string, Resource<string>>} */
   #images = new Map();
   #prefersSplit = storage.read("split", false);
   /** @type {boolean | undefined} How the rows were laid out, or undefined if they must be again. */
@@ -61,7 +60,7 @@ export class DiffView {
   #additions;
 
   /**
-   * @param {import("../core/scope.js").Scope} scope
+   * @param {Scope} scope
    * @param {Additions} [additions]
    */
   constructor(scope, additions = {}) {
@@ -153,7 +152,7 @@ export class DiffView {
     if (isAtTop) this.goTo((it) => it.file === file);
   }
 
-  /** @returns {import("../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const toFile = (/** @type {number} */ by) => {
       const file = this.cursor && this.files[this.files.indexOf(this.cursor.file) + by];
@@ -220,7 +219,7 @@ export class DiffView {
       this.#isTruncated &&
         notice("warn", `Only the first ${counted(this.files.length, "file")} of this change are listed.`),
       h(
-        "div.diff",
+        "div.panes.diff",
         { class: this.#showsTreeOnPhone && "shows-tree" },
         h("div.diff-tree", this.#tree.view()),
         h("div.diff-lines", lines, isPinned && h("div.pinned", this.#head(top.file))),

@@ -8,7 +8,7 @@ const LONGEST_LINE = 2000;
  * The stretches of `text` that `other` lacks. There are none if the two have little in common.
  * @param {string} text
  * @param {string} other
- * @returns {import("../parts/marks.js").Mark[]}
+ * @returns {Mark[]}
  */
 export function changedWords(text, other) {
   if (Math.max(text.length, other.length) > LONGEST_LINE) return [];
@@ -25,7 +25,7 @@ export function changedWords(text, other) {
   }
   const indent = Math.min(text.search(/\S|$/), other.search(/\S|$/));
   if (common[0][0] - indent < 0.4 * (Math.max(text.length, other.length) - indent)) return [];
-  /** @type {import("../parts/marks.js").Mark[]} */
+  /** @type {Mark[]} */
   const marks = [];
   let [j, at] = [0, 0];
   ours.forEach((word, i) => {

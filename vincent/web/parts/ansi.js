@@ -1,7 +1,5 @@
 /** A program's output with its colours. Every other escape sequence and control character is dropped. */
 
-/** @typedef {import("./marks.js").Mark} Mark */
-
 const ESCAPE = String.fromCharCode(27);
 const BELL = String.fromCharCode(7);
 const SEQUENCE = new RegExp(

@@ -64,7 +64,7 @@ export function attachments(form) {
       uploads(form).filter((it) => it.id !== id),
     );
   return h(
-    "div.attachments",
+    "div.row",
     h("label.button.quiet", icon("attach"), "Attach", h("input.unseen", { type: "file", multiple: true, onchange })),
     uploads(form).map((it) =>
       h(

@@ -1,12 +1,29 @@
 /** Buttons, badges, tabs and the other small things that screens are made of. */
 
 import { h } from "../core/dom.js";
-import { ago, moment } from "../core/format.js";
+import { ago, label, moment } from "../core/format.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
-/** @typedef {import("../core/dom.js").Child} Child */
 /** @typedef {[value: string, label: string]} Option */
+
+/**
+ * Options that show their values.
+ * @param {string[]} values
+ * @returns {Option[]}
+ */
+export function asOptions(values) {
+  return values.map((it) => [it, it]);
+}
+
+/**
+ * Options for names from the API, each of which shows as a label.
+ * @param {string[]} names
+ * @returns {Option[]}
+ */
+export function labelled(names) {
+  return names.map((it) => [it, label(it)]);
+}
 
 /**
  * @param {Child} text
@@ -91,7 +108,7 @@ export function checkbox(text, checked, change) {
  * @param {string} name
  * @param {string} value
  * @param {(value: string) => unknown} change
- * @param {import("../core/dom.js").Props} [props]
+ * @param {Props} [props]
  */
 export function searchBox(name, value, change, props = {}) {
   const oninput = (/** @type {any} */ event) => change(event.target.value);
@@ -154,6 +171,14 @@ export function table(name, headings, rows) {
  */
 export function section(heading, ...content) {
   return h("section.card.section", h("h2", heading), ...content);
+}
+
+/**
+ * A column of content that scrolls, also by the keyboard.
+ * @param {...Child} content
+ */
+export function scrollingPage(...content) {
+  return h("div.scrolls", { tabindex: 0 }, h("div.page", ...content));
 }
 
 /** @param {string} timestamp */

@@ -4,7 +4,7 @@ import { h, redraw } from "../core/dom.js";
 import { Scope } from "../core/scope.js";
 import { iconButton } from "./controls.js";
 
-/** @typedef {{ title: string, scope: Scope, content: () => import("../core/dom.js").Child, kind: string, key: number, element?: HTMLDialogElement }} Dialog */
+/** @typedef {{ title: string, scope: Scope, content: () => Child, kind: string, key: number, element?: HTMLDialogElement }} Dialog */
 
 /** @type {Set<Dialog>} */
 const shown = new Set();
@@ -13,7 +13,7 @@ let opened = 0;
 /**
  * `build` gives the dialog's view. Closing the scope that it is handed closes the dialog.
  * @param {string} title
- * @param {(scope: Scope) => () => import("../core/dom.js").Child} build
+ * @param {(scope: Scope) => () => Child} build
  * @param {string} [kind]
  */
 export function openDialog(title, build, kind = "") {

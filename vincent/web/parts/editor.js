@@ -5,7 +5,7 @@ import { debounced } from "../core/scope.js";
 import { badge, button, LITERAL } from "./controls.js";
 import { askFor, Form, submitting } from "./form.js";
 import { icon } from "./icons.js";
-import { failure, loaded, notice, withCode } from "./states.js";
+import { failure, loaded, notice, withCode } from "./notices.js";
 import { toast } from "./toast.js";
 
 export class Editor {
@@ -14,7 +14,7 @@ export class Editor {
   #validateSoon = debounced(() => this.validation.refresh());
 
   /**
-   * @param {import("../core/scope.js").Scope} scope
+   * @param {Scope} scope
    * @param {object} options
    * @param {string} options.name what is edited, which also names its draft
    * @param {() => Promise<Api.EditedFile>} options.read

@@ -54,9 +54,9 @@ export function treeRows(files, isOpen, prefix = "") {
 
 /**
  * @param {TreeRow<unknown>} row
- * @param {import("../core/dom.js").Props} props with `href` or `onclick`
- * @param {import("../core/dom.js").Child} [before] in place of a file's icon
- * @param {import("../core/dom.js").Child} [after]
+ * @param {Props} props with `href` or `onclick`
+ * @param {Child} [before] in place of a file's icon
+ * @param {Child} [after]
  */
 export function treeRow(row, props, before, after) {
   return h(

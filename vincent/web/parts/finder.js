@@ -4,7 +4,7 @@ import { focus } from "../core/commands.js";
 import { afterRedraw, h, redraw } from "../core/dom.js";
 import { debounced, Sending } from "../core/scope.js";
 import { iconButton, searchBox } from "./controls.js";
-import { failure } from "./states.js";
+import { failure } from "./notices.js";
 
 /** @template Match */
 export class Finder {
@@ -64,7 +64,7 @@ export class Finder {
     redraw();
   }
 
-  /** @returns {import("../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const whileOpen = [
       { name: "The next match", keys: "n", moves: true, run: () => this.#step(1) },

@@ -7,10 +7,9 @@ import { Sending } from "../core/scope.js";
 import * as storage from "../core/storage.js";
 import { button, checkbox, LITERAL, select } from "./controls.js";
 import { openDialog } from "./dialog.js";
-import { drawnFailures, failure } from "./states.js";
+import { drawnFailures, failure } from "./notices.js";
 import { toast } from "./toast.js";
 
-/** @typedef {import("../core/dom.js").Child} Child */
 /** @typedef {Record<string, any>} Values */
 /**
  * @typedef {object} Field
@@ -104,7 +103,7 @@ export class Form {
 
   /**
    * @param {Field} field
-   * @param {import("../core/dom.js").Props} [props]
+   * @param {Props} [props]
    */
   field(field, props = {}) {
     const { key, label, type = "line", hint, options = [], required, placeholder } = field;
@@ -198,7 +197,7 @@ export function submitting(submit) {
  * @property {string} submit the words on its button
  * @property {(values: Values, form: Form) => Promise<unknown>} send
  * @property {Field[] | ((typed: Values) => Field[])} [fields]
- * @property {(form: Form) => Child} [about] what stands above the fields
+ * @property {() => Child} [about] what stands above the fields
  * @property {(form: Form) => Child} [below]
  * @property {(form: Form) => boolean} [isReady]
  * @property {string} [draft]
@@ -209,7 +208,7 @@ export function submitting(submit) {
  * Asks in a dialog, which stays open until `send` succeeds. Of a draft only the texts are kept, so that a switch
  * such as "force" is never on unasked.
  * @param {string} title
- * @param {(scope: import("../core/scope.js").Scope) => Omit<Question, "title">} build
+ * @param {(scope: Scope) => Omit<Question, "title">} build
  */
 export function askWith(title, build) {
   openDialog(title, (scope) => {
@@ -234,7 +233,7 @@ export function askWith(title, build) {
         h(
           "div.sheet-body",
           { tabindex: 0, autofocus: !offered().some(takesFocus), onkeydown },
-          about?.(form),
+          about?.(),
           form.fields(offered(), true),
           below?.(form),
         ),

@@ -5,7 +5,6 @@ import { icon } from "./icons.js";
 import { edgesOf, machine } from "./machine.js";
 
 /** @typedef {Record<string, any>} Step A step or a lane, with the keys of the workflow's file. */
-/** @typedef {import("../core/dom.js").Child} Child */
 /**
  * @typedef {object} Progress
  * @property {(step: Step) => { icon: string, tone: string, below: Child } | undefined} of
@@ -66,11 +65,11 @@ export function graph(steps, progress, around = 0) {
  * @param {Progress} [progress]
  */
 function node(step, progress) {
-  const standing = progress?.of(step);
+  const status = progress?.of(step);
   return h(
     "li.node",
-    { key: step.id, class: progress && !standing && "ahead" },
-    h("span.node-mark", { class: standing?.tone }, icon(standing?.icon ?? PICTURES[step.type])),
+    { key: step.id, class: progress && !status && "ahead" },
+    h("span.node-mark", { class: status?.tone }, icon(status?.icon ?? PICTURES[step.type])),
     h(
       "div.node-body",
       h("div.node-name", step.name || step.id),
@@ -81,7 +80,7 @@ function node(step, progress) {
           .join(" · "),
       ),
       !progress && (step.run ?? step.check) && h("code.cut", step.run ?? `check: ${step.check}`),
-      standing?.below,
+      status?.below,
       inside(step, progress),
     ),
   );

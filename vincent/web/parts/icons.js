@@ -11,7 +11,6 @@ const PATHS = {
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   board: "M9 6h12M9 12h12M9 18h12M3.5 6h1M3.5 12h1M3.5 18h1",
   plus: "M12 5v14M5 12h14",
-  minus: "M5 12h14",
   branch: `${dot(7, 5)}${dot(7, 19)}${dot(17, 7)}M7 7.5v9M17 9.5c0 5-10 2-10 7`,
   merge: `${dot(6, 5)}${dot(6, 19)}${dot(18, 13)}M6 7.5v9M6 7.5c0 4 5 5.5 9.5 5.5`,
   pull: `${dot(6, 5)}${dot(6, 19)}${dot(18, 19)}M6 7.5v9M18 16.5V9a3 3 0 0 0-3-3h-3M14 3l-3 3 3 3`,

@@ -32,7 +32,7 @@ export class LongList {
    * @param {object} options
    * @param {string} options.name
    * @param {(row: Row) => number} options.estimate a row's height, until it has been measured
-   * @param {(row: Row, index: number) => import("../core/dom.js").Child} options.draw
+   * @param {(row: Row, index: number) => Child} options.draw
    * @param {boolean} [options.canFollow]
    */
   constructor(options) {

@@ -2,7 +2,6 @@
 
 import { h } from "../core/dom.js";
 
-/** @typedef {import("../core/dom.js").Child} Child */
 /**
  * @typedef {object} State
  * @property {string} name

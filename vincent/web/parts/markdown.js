@@ -4,8 +4,6 @@ import { h } from "../core/dom.js";
 import { externalLink } from "./controls.js";
 import { marked, occurrences } from "./marks.js";
 
-/** @typedef {import("../core/dom.js").Child} Child */
-
 const MOST_ELEMENTS = 600; // What is left after these stays plain text.
 const DEEPEST = 6;
 const FENCE = /^ {0,3}(`{3,}|~{3,})[^`]*$/;

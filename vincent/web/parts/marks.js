@@ -29,7 +29,7 @@ export function patternFor(words, flags = "") {
  * The text, with a span wherever the marks that cover it change.
  * @param {string} text
  * @param {...Mark[]} kinds
- * @returns {import("../core/dom.js").Child}
+ * @returns {Child}
  */
 export function marked(text, ...kinds) {
   const marks = kinds.flatMap((it) => it.slice(0, MOST_MARKS));

@@ -5,8 +5,6 @@ import { afterRedraw, h } from "../core/dom.js";
 import { searchBox } from "./controls.js";
 import { openDialog } from "./dialog.js";
 
-/** @typedef {import("../core/commands.js").Command} Command */
-
 const MOST_SHOWN = 100;
 /** @type {Record<string, string>} */
 const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
@@ -26,7 +24,7 @@ export function openPalette(title, commands, further = () => []) {
     const byHint = commands.filter((it) => !holds(it.name) && holds(`${it.name} ${it.hint ?? ""} ${it.alias ?? ""}`));
     return [...byName, ...byHint, ...(typed.trim() ? further(typed.trim()) : [])].slice(0, MOST_SHOWN);
   };
-  const build = (/** @type {import("../core/scope.js").Scope} */ scope) => {
+  const build = (/** @type {Scope} */ scope) => {
     const choose = (/** @type {Command | undefined} */ command) => {
       if (command) scope.close();
       return command?.run();

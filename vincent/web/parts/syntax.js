@@ -32,7 +32,7 @@ const WITHOUT_KEYWORDS = /\.(ya?ml|toml|cfg|ini|json|s?css|html|xml|svg)$/i;
 /**
  * @param {string} line
  * @param {string} path
- * @returns {import("./marks.js").Mark[]}
+ * @returns {Mark[]}
  */
 export function syntax(line, path) {
   const pattern = PATTERNS.get(path.toLowerCase().split(/[./]/).pop() ?? "");

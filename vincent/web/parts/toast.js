@@ -3,7 +3,7 @@
 import { ApiError } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
 import { icon } from "./icons.js";
-import { sentence } from "./states.js";
+import { sentence } from "./notices.js";
 
 const SHOWN_FOR = 4000;
 const PASSING = ["good", "info"];

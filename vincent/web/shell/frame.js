@@ -8,8 +8,8 @@ import { connection, follow } from "../core/events.js";
 import { Current, Scope } from "../core/scope.js";
 import { closeDialogs, dialogs, hasDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
+import { empty, loaded, withCode } from "../parts/notices.js";
 import { openHelp, openPalette } from "../parts/palette.js";
-import { empty, loaded, withCode } from "../parts/states.js";
 import { dropOldToasts, toast, toasts } from "../parts/toast.js";
 import { ask } from "../tasks/ask.js";
 import { Known } from "./known.js";
@@ -17,12 +17,10 @@ import { tellOfNew } from "./notifications.js";
 import { Typing } from "./typing.js";
 
 /** @typedef {import("../core/commands.js").Screen} Screen */
-/** @typedef {import("../core/commands.js").Command} Command */
-/** @typedef {{ open: (scope: Scope, known: Known, id: number) => Screen }} ScreenModule */
 
 const HIDDEN_POLL = 20_000;
 
-/** @type {Record<string, () => Promise<ScreenModule>>} By the first segment of the address. */
+/** @type {Record<string, () => Promise<{ open: OpenScreen }>>} By the first segment of the address. */
 const SCREENS = {
   "": () => import("../screens/inbox/index.js"),
   board: () => import("../screens/board/index.js"),
@@ -39,19 +37,23 @@ const PLACES = [
   { path: "", name: "Inbox", icon: "inbox", keys: "0", onPhone: true },
   { path: "board", name: "Board", icon: "board", keys: "1", onPhone: true },
   { path: "new", name: "New task", icon: "plus", keys: "n", onPhone: true },
-  { path: "repository", name: "Repository", icon: "branch", keys: "5", onPhone: true },
+  { path: "repository", name: "Repository", icon: "branch", keys: "7", onPhone: true },
   { path: "workflows", name: "Workflows", icon: "workflow", keys: "3" },
-  { path: "triggers", name: "Triggers", icon: "clock", keys: "6" },
+  { path: "triggers", name: "Triggers", icon: "clock", keys: "5 6" },
   { path: "usage", name: "Usage", icon: "chart", keys: "U" },
-  { path: "settings", name: "Settings", icon: "settings", keys: "2" },
+  { path: "settings", name: "Settings", icon: "settings" },
 ];
+
+/** @type {(place: (typeof PLACES)[number]) => Command} */
+const goingTo = ({ name, keys, path }) => ({ name, keys, run: () => go(link(path)) });
 
 export class Frame {
   #scope = new Scope();
   #known = new Known(this.#scope);
   #typing = new Typing(this.#scope.signal);
-  /** @type {Current<import("../core/scope.js").Resource<Screen>>} */
+  /** @type {Current<Resource<Screen>>} */
   #current = new Current(this.#scope);
+  #ask = { name: "Ask a question", keys: "Q", hint: "Nothing is changed", run: () => ask(this.#known) };
 
   constructor() {
     const { signal } = this.#scope;
@@ -70,8 +72,7 @@ export class Frame {
   }
 
   #screen() {
-    const [name = "", second] = address().parts;
-    const id = name === "tasks" ? Number(second) : 0;
+    const [name, id] = screenAddressed();
     return this.#current.for([name, id], (scope) => {
       /** @type {Screen | undefined} */
       let screen;
@@ -88,9 +89,10 @@ export class Frame {
   #commands() {
     return [
       ...(this.#screen().value?.commands?.() ?? []),
-      ...PLACES.map(({ name, keys, path }) => ({ name, keys, run: () => go(link(path)) })),
+      ...PLACES.map(goingTo),
+      { name: "Projects", keys: "2", run: () => go(link("settings/projects")) },
       { name: "Doctor", keys: "4", run: () => go(link("settings/doctor")) },
-      { name: "Ask a question", keys: "Q", hint: "Nothing is changed", run: () => ask(this.#known) },
+      this.#ask,
       { name: "The next task that needs you", keys: "!", run: () => this.#nextInInbox() },
       { name: "Find a command", keys: ":", moves: true, run: () => this.#palette() },
       { name: "Show the keys", keys: "?", run: () => openHelp(this.#commands()) },
@@ -155,7 +157,7 @@ export class Frame {
       { drawn: () => this.#typing.tellIfInterrupted() },
       this.#navigation(inbox?.total ?? 0),
       h(
-        "main",
+        "main.fill",
         connection.isCutOff && banner("Cut off from the daemon. The page catches up once it is back."),
         session.configError &&
           banner([
@@ -163,12 +165,8 @@ export class Frame {
             h("a", { href: link("settings/config") }, "Edit it"),
           ]),
         h(
-          "div.screen",
-          {
-            key: address()
-              .parts.slice(0, address().parts[0] === "tasks" ? 2 : 1)
-              .join(),
-          },
+          "div.fill",
+          { key: screenAddressed().join() },
           loaded(screen, (it) => it.view()),
         ),
       ),
@@ -181,7 +179,7 @@ export class Frame {
   #navigation(count) {
     const first = address().parts[0] ?? "";
     const here = first === "tasks" ? "board" : first;
-    const more = () => this.#commands().filter((it) => /^[236UQ]$/.test(it.keys ?? ""));
+    const more = () => [...PLACES.filter((it) => !it.onPhone).map(goingTo), this.#ask];
     return h(
       "nav.places",
       { "aria-label": "Screens" },
@@ -197,10 +195,16 @@ export class Frame {
       ),
       h("button.place.narrow-only", { onclick: () => openPalette("More", more()) }, icon("more"), "More"),
       h("div.grow.wide-only"),
-      h("button.place.wide-only", { onclick: () => ask(this.#known) }, icon("question"), "Ask", h("kbd", "Q")),
+      h("button.place.wide-only", { onclick: this.#ask.run }, icon("question"), "Ask", h("kbd", "Q")),
       h("button.place.wide-only", { onclick: () => this.#palette() }, icon("search"), "Commands", h("kbd", ":")),
     );
   }
+}
+
+/** @returns {[name: string, taskId: number]} */
+function screenAddressed() {
+  const [name = "", id] = address().parts;
+  return [name, name === "tasks" ? Number(id) : 0];
 }
 
 /** @type {Screen} */
@@ -209,7 +213,7 @@ const NO_SUCH_SCREEN = {
   view: () => empty("question", "There is no such screen", h("a", { href: link("") }, "Go to the inbox")),
 };
 
-/** @param {import("../core/dom.js").Child} said */
+/** @param {Child} said */
 function banner(said) {
   return h("div.banner", { role: "status" }, icon("warning"), h("span", said));
 }
@@ -221,12 +225,7 @@ function banner(said) {
  */
 function cannotLoad(error) {
   if (!(error instanceof TypeError)) throw error;
-  if (connection.isCutOff) return waitForDaemon();
-  throw new ApiError(0, "this screen did not arrive; reload the page");
-}
-
-/** @returns {never} */
-function waitForDaemon() {
+  if (!connection.isCutOff) throw new ApiError(0, "this screen did not arrive; reload the page");
   new Scope().listen(() => location.reload());
   throw new ApiError(0, "this screen opens once the daemon is back");
 }

@@ -7,19 +7,19 @@ const INBOX_PAGE = 30;
 export class Known {
   inboxLimit = INBOX_PAGE;
 
-  /** @param {import("../core/scope.js").Scope} scope */
+  /** @param {Scope} scope */
   constructor(scope) {
-    /** @type {import("../core/scope.js").Resource<Api.InboxReply>} */
+    /** @type {Resource<Api.InboxReply>} */
     this.inbox = scope.resource(
       () => get("/inbox", { limit: this.inboxLimit }),
       ({ type }) => /^(task\.(?!status_changed|step_advanced)|review\.(?!viewed)|project\.|trigger\.)/.test(type),
     );
-    /** @type {import("../core/scope.js").Resource<Api.ProjectReply[]>} */
+    /** @type {Resource<Api.ProjectReply[]>} */
     this.projects = scope.resource(
       () => get("/projects"),
       ({ type }) => type.startsWith("project."),
     );
-    /** @type {import("../core/scope.js").Resource<Api.AgentList>} */
+    /** @type {Resource<Api.AgentList>} */
     this.agents = scope.resource(
       () => get("/agents"),
       ({ type }) => type === "agent.quota_changed",
@@ -35,8 +35,26 @@ export class Known {
     return this.agents.value?.agents.filter((it) => it.available) ?? [];
   }
 
+  /** @param {string} [id] of a project. If none has it, this gives the newest. */
+  projectOrNewest(id) {
+    return this.projects.value?.find((it) => String(it.id) === id) ?? this.projects.value?.at(-1);
+  }
+
   /** @returns {[string, string][]} */
   get projectChoices() {
     return (this.projects.value ?? []).map((it) => [String(it.id), it.name]);
   }
+}
+
+/**
+ * The workflows that a project can run, or without one the global ones.
+ * @param {Scope} scope
+ * @param {number | undefined} projectId
+ * @returns {Resource<Api.WorkflowList>}
+ */
+export function workflowsOf(scope, projectId) {
+  return scope.resource(
+    () => get("/workflows", { project_id: projectId }),
+    ({ type }) => type.startsWith("workflow."),
+  );
 }

@@ -3,7 +3,8 @@
 import { get, post, session } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
 import { Sending } from "../core/scope.js";
-import { failure } from "../parts/states.js";
+import { submitting } from "../parts/form.js";
+import { failure } from "../parts/notices.js";
 
 /** @type {[RegExp, string][]} Each list has first the names that also hold a later one's. */
 const BROWSERS = [
@@ -47,15 +48,11 @@ export class SignIn {
   view() {
     if (this.isRedeeming) return null;
     document.title = "Sign in · vincent";
-    const onsubmit = (/** @type {Event} */ event) => {
-      event.preventDefault();
-      return this.#redeem();
-    };
     return h(
       "main.sign-in",
       h(
         "form.card",
-        { onsubmit },
+        submitting(() => this.#redeem()),
         h("img", { src: "icon.svg", alt: "", width: 48, height: 48 }),
         h("h1", "Sign in to vincent"),
         h("p.muted", "Run ", h("code", "vincent web"), " where the daemon runs, and type the code that it shows."),

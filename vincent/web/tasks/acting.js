@@ -3,11 +3,12 @@
 import { ApiError, get, post } from "../core/api.js";
 import { announce } from "../core/events.js";
 import { capitalized } from "../core/format.js";
+import { asOptions } from "../parts/controls.js";
 import { toast } from "../parts/toast.js";
 
 /**
  * @typedef {object} Context
- * @property {import("../shell/known.js").Known} known
+ * @property {Known} known
  * @property {number} [runId] the attempt that a person has chosen
  */
 /** @typedef {Api.TaskSummary & Partial<Api.TaskDetail>} Task A row of a list, or a task's detail. */
@@ -61,21 +62,19 @@ export function tell({ warnings = [], saved = [], branch }) {
 }
 
 /**
- * @param {import("../shell/known.js").Known} known
+ * @param {Known} known
  * @param {string} [chosen] the agent whose models are suggested
- * @returns {import("../parts/form.js").Field[]}
+ * @returns {Field[]}
  */
 export function agentFields(known, chosen = "", rare = true) {
   const agents = known.installedAgents;
   const agent = agents.find((it) => (chosen ? it.name === chosen : it.default));
-  /** @type {(values: string[]) => [string, string][]} */
-  const options = (values) => values.map((it) => [it, it]);
   return [
     {
       key: "agent",
       label: "Agent",
       type: "choice",
-      options: [["", "The usual one"], ...options(agents.map((it) => it.name))],
+      options: [["", "The default"], ...asOptions(agents.map((it) => it.name))],
       rare,
     },
     {
@@ -83,7 +82,7 @@ export function agentFields(known, chosen = "", rare = true) {
       label: "Model",
       type: "code",
       placeholder: agent?.default_model,
-      options: options(agent?.models.map((it) => it.value) ?? []),
+      options: asOptions(agent?.models.map((it) => it.value) ?? []),
       rare,
     },
     {
@@ -91,7 +90,7 @@ export function agentFields(known, chosen = "", rare = true) {
       label: "Effort",
       type: "code",
       placeholder: agent?.default_effort,
-      options: options(agent?.efforts.map((it) => it.value) ?? []),
+      options: asOptions(agent?.efforts.map((it) => it.value) ?? []),
       rare: true,
     },
   ];

@@ -1,24 +1,22 @@
-/** Everything that a person can do to a task, with the TUI's keys. */
+/** Everything that a person can do to a task, with the CLI's names and the TUI's keys. A field has its flag's name. */
 
 import { go, link } from "../core/address.js";
 import { ApiError, given, send } from "../core/api.js";
+import { labelled } from "../parts/controls.js";
 import { toast } from "../parts/toast.js";
 import { act, afterwards, agentFields, inDetail } from "./acting.js";
 import { ask } from "./ask.js";
-import { acceptVerdict, MERGE_FIELDS, merge } from "./merge.js";
+import { acceptVerdict, FIX, MERGE_FIELDS, merge } from "./merge.js";
 import { revise, sendRevision } from "./revise.js";
 import { seenTree } from "./seen.js";
 import { isJoined, SETTLED } from "./status.js";
 import { takeOver } from "./take_over.js";
 import { fork, undo } from "./undo.js";
 
-/** @typedef {import("./acting.js").Task} Task */
-/** @typedef {import("./acting.js").Context} Context */
-/** @typedef {import("../parts/form.js").Field} Field */
-/** @typedef {import("../parts/form.js").Values} Values */
 /**
  * @typedef {object} Action
  * @property {string} name its route, and its name among a task's `available_actions`
+ * @property {string} [command] the CLI's command for it, unless that is `task` and its name
  * @property {string} label
  * @property {(task: Task) => string | false} [labelFor] in place of `label`, on a task's own button
  * @property {string} hint
@@ -38,8 +36,8 @@ import { fork, undo } from "./undo.js";
 const COMMENT = [{ key: "comment", label: "Comment", type: "prose", hint: "It becomes the gate's result." }];
 /** @type {Field[]} */
 const HAND_BACK = [
-  { key: "note", label: "A note for the agent", type: "prose" },
-  { key: "done", label: "I have finished this step myself", type: "switch", hint: "Only its check runs." },
+  { key: "note", label: "Note", type: "prose", hint: "The agent is told this too." },
+  { key: "done", label: "Done", type: "switch", hint: "You have finished the step yourself, so only its check runs." },
 ];
 
 /** @type {(task: Task, name: string) => boolean} */
@@ -62,6 +60,11 @@ function fromJson(text) {
   } catch {
     throw new ApiError(400, 'data: must be JSON, such as {"tag": "v2"}');
   }
+}
+
+/** @param {Action} action */
+export function commandOf({ name, command }) {
+  return command ?? `task ${name.replace("_", "-")}`;
 }
 
 /** @type {Action[]} */
@@ -101,6 +104,7 @@ export const ACTIONS = [
   },
   {
     name: "accept",
+    command: "task merge --accept",
     label: "Accept the verdict",
     hint: "Let the merge go on despite its proof",
     offered: (task) => task.block_reason === "not_proven" && can(task, "merge"),
@@ -109,16 +113,17 @@ export const ACTIONS = [
   },
   {
     name: "revise",
-    label: "Request changes",
+    label: "Revise",
     keys: "f",
-    hint: "Send your words and comments to the agent; its checks then run",
+    hint: "Ask the agent for changes, with the open findings; its checks then run",
     offered: (task) => can(task, "revise") && !task.ask,
     single: true,
     open: revise,
   },
   {
     name: "resolve_conflict",
-    label: "Have the agent resolve it",
+    command: "task revise",
+    label: "Revise to resolve it",
     hint: "Ask the agent to resolve the conflict; the task then goes on",
     offered: (task) => task.block_reason === "merge_conflict",
     send: (task) => sendRevision(task, { text: "Resolve the conflict." }),
@@ -131,7 +136,7 @@ export const ACTIONS = [
     done: "has your message",
     asks: true,
     single: true,
-    fields: () => [{ key: "text", label: "Message", type: "prose", required: true }],
+    fields: () => [{ key: "text", label: "Text", type: "prose", required: true }],
   },
   {
     name: "poke",
@@ -156,14 +161,15 @@ export const ACTIONS = [
     send: retry,
     fields: (_, { known }, typed) => [
       ...HAND_BACK,
-      { key: "check_override", label: "Another check", type: "code", rare: true },
-      { key: "branch_override", label: "Another name for the branch", type: "code", rare: true },
-      { key: "message", label: "Another commit message", rare: true },
+      { key: "check_override", label: "Check", hint: "A new one for the step.", type: "code", rare: true },
+      { key: "branch_override", label: "Branch", hint: "A new name for it.", type: "code", rare: true },
+      { key: "message", label: "Message", hint: "A new one for its commits.", rare: true },
       ...agentFields(known, typed.agent),
     ],
   },
   {
     name: "edit_step",
+    command: "task retry --prompt --run",
     label: "Edit the step and retry",
     keys: "E",
     hint: "Change the blocked step's prompt or command, which is a template",
@@ -175,7 +181,7 @@ export const ACTIONS = [
     fields: ({ blocked_step: step }) => [
       step?.prompt
         ? { key: "prompt_override", label: "Prompt", type: "prose", value: step.prompt, required: true }
-        : { key: "run_override", label: "Command", type: "script", value: step?.run, required: true },
+        : { key: "run_override", label: "Run", type: "script", value: step?.run, required: true },
     ],
     send: (task, values) => act(task, "retry", values),
   },
@@ -188,7 +194,7 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: (_, { known }, typed) => [
-      { key: "prompt", label: "What to mend", type: "prose", required: true },
+      { key: "prompt", label: "Prompt", hint: "What to mend.", type: "prose", required: true },
       ...agentFields(known, typed.agent),
     ],
   },
@@ -203,6 +209,7 @@ export const ACTIONS = [
   { name: "pause", label: "Pause", keys: "p", hint: "Hold it at its next step", done: "is pausing" },
   {
     name: "pause_now",
+    command: "task pause --now",
     label: "Pause now",
     keys: "P",
     hint: "Stop its attempt at once; that uses no retry",
@@ -225,8 +232,8 @@ export const ACTIONS = [
     hint: "Find out whether its checks pass because of its change",
     done: "is being proved",
     fields: () => [
-      { key: "hunks", label: "Find the untested hunks too", type: "switch", hint: "Each hunk is put back alone." },
-      { key: "check", label: "Another check", type: "code", rare: true },
+      { key: "hunks", label: "Hunks", type: "switch", hint: "Put back each hunk alone, to find the untested ones." },
+      { key: "check", label: "Check", hint: "In place of the usual checks.", type: "code", rare: true },
     ],
   },
   {
@@ -236,53 +243,37 @@ export const ACTIONS = [
     done: "is queued to sync",
     asks: true,
     fields: () => [
-      {
-        key: "method",
-        label: "Method",
-        type: "choice",
-        options: [
-          ["merge", "Merge"],
-          ["rebase", "Rebase"],
-        ],
-      },
-      { key: "fetch", label: "Take the base's upstream, as it is now", type: "switch" },
-      { key: "fix", label: "Have the agent mend a conflict or a red check", type: "switch" },
+      { key: "method", label: "Method", type: "choice", options: labelled(["merge", "rebase"]) },
+      { key: "fetch", label: "Fetch", type: "switch", hint: "Take the base's upstream, as it is now." },
+      FIX,
     ],
   },
   {
     name: "pull_request",
-    label: "Open a pull request",
-    labelFor: (task) => task.pull_request?.state === "open" && "Update its pull request",
+    command: "task pr",
+    label: "Open a PR",
+    labelFor: (task) => task.pull_request?.state === "open" && "Update its PR",
     hint: "Push its branch, and open or update its pull request",
     offered: (task) => isResting(task) && task.started_at && !isJoined(task) && !task.ask,
     asks: true,
     single: true,
     fields: (task) => [
       { key: "title", label: "Title", placeholder: task.title },
-      { key: "body", label: "Description", type: "prose", placeholder: task.description },
-      { key: "draft", label: "As a draft", type: "switch", value: task.state !== "done" },
-      { key: "watch", label: "Send its red CI and its comments to the agent", type: "switch" },
+      { key: "body", label: "Body", type: "prose", placeholder: task.description },
+      { key: "draft", label: "Draft", type: "switch", value: task.state !== "done" },
+      { key: "watch", label: "Watch", type: "switch", hint: "Send its red CI and its comments to the agent." },
       {
         key: "until",
-        label: "Tend it until it is",
+        label: "Watch it until it is",
         type: "choice",
-        options: [
-          ["", "As usual"],
-          ["green", "Green"],
-          ["merged", "Merged"],
-        ],
+        options: [["", "As usual"], ...labelled(["green", "merged"])],
         rare: true,
       },
       {
         key: "merge",
         label: "Merge it when it may",
         type: "choice",
-        options: [
-          ["", "No"],
-          ["squash", "Squash"],
-          ["merge", "Merge"],
-          ["rebase", "Rebase"],
-        ],
+        options: [["", "No"], ...labelled(["squash", "merge", "rebase"])],
         rare: true,
       },
     ],
@@ -299,14 +290,15 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: (_, { known }, typed) => [
-      { key: "prompt", label: "For the agent", type: "prose" },
-      { key: "run", label: "Or a command", type: "code" },
-      { key: "workflow", label: "Or a workflow", type: "code" },
+      { key: "prompt", label: "Prompt", type: "prose" },
+      { key: "run", label: "Run", hint: "A command instead.", type: "code" },
+      { key: "workflow", label: "Workflow", hint: "A workflow instead.", type: "code" },
       ...agentFields(known, typed.agent),
     ],
   },
   {
     name: "take_over",
+    command: "task shell, task attach",
     label: "Take over",
     keys: "w W",
     hint: "Work in its worktree yourself",
@@ -316,6 +308,7 @@ export const ACTIONS = [
   },
   {
     name: "ask",
+    command: "ask --task",
     label: "Ask about it",
     hint: "Have an agent explain its work; nothing is changed",
     offered: (task) => task.worktree_path && !task.ask,
@@ -378,8 +371,13 @@ export const ACTIONS = [
     offered: (task) => task.state !== "archived" && !task.lane_id,
     asks: true,
     fields: (task) => [
-      { key: "max_task_cost_usd", label: "Dollars", type: "number", placeholder: String(task.max_task_cost_usd ?? "") },
-      { key: "max_task_tokens", label: "Tokens", type: "number", placeholder: String(task.max_task_tokens ?? "") },
+      {
+        key: "max_task_cost_usd",
+        label: "Max cost in dollars",
+        type: "number",
+        placeholder: String(task.max_task_cost_usd ?? ""),
+      },
+      { key: "max_task_tokens", label: "Max tokens", type: "number", placeholder: String(task.max_task_tokens ?? "") },
     ],
     send: (task, values) => amend(task, given(values)),
   },
@@ -389,7 +387,7 @@ export const ACTIONS = [
     label: "Cancel",
     keys: "c",
     hint: "Stop it and its lanes, keeping the work",
-    done: "is cancelled",
+    done: "is aborted",
     asks: true,
     danger: true,
   },
@@ -401,19 +399,20 @@ export const ACTIONS = [
     done: "is archived",
     asks: true,
     fields: () => [
-      { key: "delete_branch", label: "Delete its branch, if all of its work has landed", type: "switch" },
-      { key: "force", label: "Even with uncommitted work", type: "switch", hint: "That is kept in a checkpoint." },
+      { key: "delete_branch", label: "Delete branch", type: "switch", hint: "Only if all of its work has landed." },
+      { key: "force", label: "Force", type: "switch", hint: "Even with uncommitted work, which a checkpoint keeps." },
     ],
   },
   {
     name: "delete",
+    command: "task rm",
     label: "Delete",
     hint: "Delete it for good, with its transcripts and checkpoints",
     done: "is deleted",
     offered: (task) => task.state === "archived",
     asks: true,
     danger: true,
-    fields: () => [{ key: "force", label: "Even if only its checkpoint has its work", type: "switch" }],
+    fields: () => [{ key: "force", label: "Force", type: "switch", hint: "Even if only its checkpoint has its work." }],
     send: async (task, { force }) => {
       await send("DELETE", `/tasks/${task.id}`, { query: { force } });
       if (location.hash.startsWith(link("tasks"))) go(link("board"));

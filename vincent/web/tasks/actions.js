@@ -8,11 +8,9 @@ import { askFor } from "../parts/form.js";
 import { openPalette } from "../parts/palette.js";
 import { reporting, toast } from "../parts/toast.js";
 import { act, inDetail } from "./acting.js";
-import { ACTIONS } from "./action_table.js";
+import { ACTIONS, commandOf } from "./action_table.js";
 import { evidence } from "./status.js";
 
-/** @typedef {import("./acting.js").Task} Task */
-/** @typedef {import("./acting.js").Context} Context */
 /** @typedef {import("./action_table.js").Action} Action */
 
 /** A second press within this time is taken for a slip. By then another task may be under the pointer. */
@@ -37,7 +35,7 @@ function isOffered(action, task) {
 /**
  * @param {Task[]} tasks
  * @param {Context} context
- * @returns {import("../core/commands.js").Command[]}
+ * @returns {Command[]}
  */
 export function actionCommands(tasks, context) {
   return ACTIONS.flatMap((action) => {
@@ -48,7 +46,7 @@ export function actionCommands(tasks, context) {
       name,
       keys: action.keys,
       hint: action.hint,
-      alias: `task ${action.name}`,
+      alias: commandOf(action),
       run: () => start(action, able, context),
     };
     const withOptions = { name: `${name}, with options`, run: () => askAbout(action, able, context) };
@@ -132,7 +130,7 @@ function askAbout(action, tasks, context) {
  * Takes from `tasks` each one that accepts, so that sending again goes only to those that refused.
  * @param {Action} action
  * @param {Task[]} tasks
- * @param {import("../parts/form.js").Values} values
+ * @param {Values} values
  * @param {Context} context
  */
 async function sendToEach(action, tasks, values, context) {

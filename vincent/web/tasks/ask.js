@@ -9,7 +9,7 @@ import { agentFields, tell } from "./acting.js";
 
 /**
  * Has an agent write a workflow. Its task's page then leads to the editor.
- * @param {import("../shell/known.js").Known} known
+ * @param {Known} known
  * @param {number | undefined} projectId
  */
 export function askForWorkflow(known, projectId) {
@@ -30,8 +30,8 @@ export function askForWorkflow(known, projectId) {
 }
 
 /**
- * @param {import("../shell/known.js").Known} known
- * @param {import("./acting.js").Task} [task]
+ * @param {Known} known
+ * @param {Task} [task]
  */
 export function ask(known, task) {
   askFor({
@@ -40,15 +40,15 @@ export function ask(known, task) {
     draft: `ask.${task?.id ?? ""}`,
     about: () => h("p.muted", "An agent reads the code and answers. Nothing is changed."),
     fields: (typed) => {
-      /** @type {import("../parts/form.js").Field[]} */
+      /** @type {Field[]} */
       const project = task ? [] : [{ key: "project", label: "Project", type: "choice", options: known.projectChoices }];
       return [
         { key: "question", label: "Question", type: "prose", required: true },
         ...project,
-        { key: "continue", label: "Go on with the last question's conversation", type: "switch" },
+        { key: "continue", label: "Continue", type: "switch", hint: "Go on with the last question's conversation." },
         ...agentFields(known, typed.agent),
-        { key: "base_branch", label: "Branch, tag or commit", type: "code", rare: true },
-        { key: "max_task_cost_usd", label: "Budget in dollars", type: "number", rare: true },
+        { key: "base_branch", label: "Base branch", hint: "Or a tag, or a commit.", type: "code", rare: true },
+        { key: "max_task_cost_usd", label: "Max cost in dollars", type: "number", rare: true },
       ];
     },
     below: attachments,

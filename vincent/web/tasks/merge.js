@@ -4,39 +4,32 @@ import { link } from "../core/address.js";
 import { get, given } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted, firstFew, label } from "../core/format.js";
-import { facts } from "../parts/controls.js";
+import { facts, labelled } from "../parts/controls.js";
 import { askWith } from "../parts/form.js";
-import { loaded, notice, sentence, withCode } from "../parts/states.js";
+import { loaded, notice, sentence, withCode } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
 import { seenTree } from "./seen.js";
 import { evidence, verdictBadge } from "./status.js";
 
-/** @typedef {import("./acting.js").Task} Task */
-/** @typedef {import("../parts/form.js").Field} Field */
-
+/** @type {Field} */
+export const FIX = { key: "fix", label: "Fix", type: "switch", hint: "Have the agent mend a conflict or a red check." };
 /** @type {Field[]} */
 export const MERGE_FIELDS = [
-  { key: "archive", label: "Archive it once it has landed", type: "switch" },
-  { key: "fix", label: "Have the agent mend a conflict or a red check", type: "switch" },
+  { key: "archive", label: "Archive", type: "switch", hint: "Once it has landed." },
+  FIX,
   {
     key: "method",
     label: "Method",
     type: "choice",
-    options: [
-      ["squash", "Squash"],
-      ["merge", "Merge commit"],
-      ["ff_only", "Fast-forward only"],
-    ],
+    options: [...labelled(["squash", "merge"]), ["ff_only", "Fast-forward only"]],
     rare: true,
   },
-  { key: "push", label: "Land it on the base's upstream", type: "switch", rare: true },
-  { key: "delete_branch", label: "Archive it, and delete its branch", type: "switch", rare: true },
+  { key: "push", label: "Push", type: "switch", hint: "Land it on the base's upstream.", rare: true },
+  { key: "delete_branch", label: "Delete branch", type: "switch", hint: "That archives it too.", rare: true },
 ];
 
-/**
- * @param {Task} task
- */
+/** @param {Task} task */
 export function merge(task) {
   const tree = seenTree(task);
   askWith(`Merge task ${task.id}`, (scope) => {
@@ -69,8 +62,14 @@ export function merge(task) {
       fields: () => [
         ...objections(shown),
         ...MERGE_FIELDS,
-        { key: "into", label: "Another branch to land on", type: "code", rare: Boolean(task.merge_into) },
-        { key: "message", label: "Commit message", type: "prose", placeholder: task.title, rare: true },
+        {
+          key: "into",
+          label: "Into",
+          hint: "Another branch to land on.",
+          type: "code",
+          rare: Boolean(task.merge_into),
+        },
+        { key: "message", label: "Message", type: "prose", placeholder: task.title, rare: true },
       ],
       send: async ({ accept, ...values }) => {
         await act(
@@ -85,12 +84,10 @@ export function merge(task) {
   });
 }
 
-/**
- * @param {Task} task
- */
+/** @param {Task} task */
 export function acceptVerdict(task) {
   askWith(`Accept the verdict on task ${task.id}`, (scope) => {
-    /** @type {import("../core/scope.js").Resource<Api.ProofReply>} */
+    /** @type {Resource<Api.ProofReply>} */
     const proof = scope.resource(() => get(`/tasks/${task.id}/proof`));
     return {
       submit: "Accept and go on",
@@ -115,7 +112,7 @@ function objections(preview) {
   /** @type {Field[]} */
   const fields = [];
   if (preview?.blocking_findings) {
-    const label = `Merge despite ${counted(preview.blocking_findings, "blocking finding")}`;
+    const label = `Force it, despite ${counted(preview.blocking_findings, "blocking finding")}`;
     fields.push({ key: "force", label, type: "switch", hint: "The checks still run." });
   }
   if (preview?.proof && preview.accept && !preview.accept.includes(preview.proof) && !preview.proof_accepted) {
@@ -130,7 +127,7 @@ function objections(preview) {
  * @param {Task} task
  */
 function previewView(it, task) {
-  /** @type {(other: { task_id: number }) => import("../core/dom.js").Child} */
+  /** @type {(other: { task_id: number }) => Child} */
   const named = ({ task_id }) => h("a", { href: link(`tasks/${task_id}`) }, `task ${task_id}`);
   return [
     facts([

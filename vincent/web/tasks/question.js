@@ -6,7 +6,7 @@ import { button } from "../parts/controls.js";
 import { Form, submitting } from "../parts/form.js";
 import { icon } from "../parts/icons.js";
 import { markdown } from "../parts/markdown.js";
-import { failure } from "../parts/states.js";
+import { failure } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
 import { isMeant } from "./actions.js";
@@ -82,7 +82,7 @@ function questions(key, asked, form, send) {
     if (!parts.length) throw new ApiError(400, `Choose or write an answer to “${it.text}”.`);
     return [it.text, it.multi_select ? parts : parts.join(". ")];
   };
-  /** @type {(it: Api.QuestionReply, at: number, option: string) => import("../core/dom.js").Child} */
+  /** @type {(it: Api.QuestionReply, at: number, option: string) => Child} */
   const choice = (it, at, option) => {
     const isChosen = chosen(at).includes(option);
     const others = it.multi_select ? chosen(at).filter((other) => other !== option) : [];

@@ -1,4 +1,4 @@
-/** The dialog that sends a person's words and the open comments to the agent, all at once. */
+/** The dialog that sends a person's words and the open findings to the agent, all at once. */
 
 import { get, given } from "../core/api.js";
 import { h } from "../core/dom.js";
@@ -6,7 +6,7 @@ import { counted } from "../core/format.js";
 import { attachmentIds, attachments } from "../parts/attachments.js";
 import { checkbox } from "../parts/controls.js";
 import { askWith } from "../parts/form.js";
-import { failure } from "../parts/states.js";
+import { failure } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
 import { seen } from "./seen.js";
@@ -35,19 +35,19 @@ export function place({ path, start_line, end_line }) {
 
 /**
  * @param {{ id: number }} task
- * @param {import("../parts/form.js").Values} body
+ * @param {Values} body
  */
 export async function sendRevision(task, body) {
   const reply = await act(task, "revise", { ...given(body), seen: seen(task) });
   const count = reply.finding_ids?.length;
-  const what = count ? `your request, with ${counted(count, "comment")},` : "your request";
+  const what = count ? `your request, with ${counted(count, "finding")},` : "your request";
   toast(`The agent gets ${what} ${WHEN[reply.state] ?? WHEN[reply.delivery ?? ""] ?? "next"}.`);
 }
 
-/** @param {import("./acting.js").Task} task */
+/** @param {Task} task */
 export function revise(task) {
-  askWith(`Request changes to task ${task.id}`, (scope) => {
-    /** @type {import("../core/scope.js").Resource<Api.ReviewReply>} */
+  askWith(`Revise task ${task.id}`, (scope) => {
+    /** @type {Resource<Api.ReviewReply>} */
     const review = scope.resource(() => get(`/tasks/${task.id}/findings`));
     /** @type {Map<string, boolean>} */
     const chosen = new Map();
@@ -61,13 +61,13 @@ export function revise(task) {
         (checked) => chosen.set(it.finding_id, checked),
       );
     return {
-      submit: "Send to the agent",
+      submit: "Revise",
       draft: `revise.${task.id}`,
       fields: [{ key: "text", label: "What should change?", type: "prose" }],
       below: (form) => [
         attachments(form),
         failure(review.error),
-        open().length > 0 && h("fieldset.stack", h("legend", "Comments to send with it"), open().map(choice)),
+        open().length > 0 && h("fieldset.stack", h("legend", "Findings to send with it"), open().map(choice)),
       ],
       isReady: () => Boolean(review.value ?? review.error),
       send: ({ text }, form) =>

@@ -5,56 +5,64 @@ import { duration, label, moment } from "../core/format.js";
 import { badge, externalLink } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 
-/** @typedef {{ text: string, tone: string, icon: string }} Standing */
+/** @typedef {{ text: string, tone: string, icon: string }} Status */
 
-/** @type {Record<string, [text: string, tone: string, icon: string]>} */
+/** @type {Record<string, [tone: string, icon: string]>} */
 const STATES = {
-  queued: ["Queued", "", "clock"],
-  running: ["Running", "info", "running"],
-  awaiting_children: ["Running lanes", "info", "running"],
-  awaiting_input: ["Asks you", "warn", "question"],
-  awaiting_gate: ["Needs approval", "warn", "gate"],
-  blocked: ["Blocked", "bad", "failed"],
-  paused: ["Paused", "warn", "paused"],
-  done: ["Done", "good", "done"],
-  aborted: ["Cancelled", "", "stopped"],
-  archived: ["Archived", "", "archive"],
-  succeeded: ["Succeeded", "good", "passed"],
-  approved: ["Approved", "good", "passed"],
-  failed: ["Failed", "bad", "failed"],
-  rejected: ["Rejected", "bad", "failed"],
-  interrupted: ["Interrupted", "warn", "paused"],
-  skipped: ["Skipped", "", "stopped"],
-  stopped: ["Stopped", "", "stopped"],
+  queued: ["", "clock"],
+  running: ["info", "running"],
+  awaiting_children: ["info", "running"],
+  awaiting_input: ["warn", "question"],
+  awaiting_gate: ["warn", "gate"],
+  blocked: ["bad", "failed"],
+  paused: ["warn", "paused"],
+  done: ["good", "done"],
+  aborted: ["", "stopped"],
+  archived: ["", "archive"],
+  succeeded: ["good", "passed"],
+  approved: ["good", "passed"],
+  failed: ["bad", "failed"],
+  rejected: ["bad", "failed"],
+  interrupted: ["warn", "paused"],
+  skipped: ["", "stopped"],
+  stopped: ["", "stopped"],
 };
 /** @type {Record<string, [text: string, tone: string, icon: string]>} */
 const CHECKS = {
-  passed: ["Checks pass", "good", "check"],
-  failed: ["A check fails", "bad", "close"],
-  unverified: ["Changed since checked", "warn", "warning"],
-  not_applicable: ["Not checked", "warn", "warning"],
+  passed: ["Checks passed", "good", "check"],
+  failed: ["Checks failed", "bad", "close"],
+  unverified: ["Unverified", "warn", "warning"],
+  not_applicable: ["Unchecked", "warn", "warning"],
 };
 /** @type {Record<string, string>} */
 const VERDICT_TONES = { proven: "good", tests_only: "", not_applicable: "", unproven: "warn", inconclusive: "warn" };
+/** @type {Record<string, string>} For a pull request's checks and its review. */
+const PULL_WORDS = {
+  pending: "CI running",
+  passed: "green",
+  failed: "red",
+  approved: "approved",
+  changes_requested: "changes asked",
+};
 
 export const SETTLED = ["done", "aborted", "archived"];
 
 /**
  * @param {string} state
- * @returns {Standing}
+ * @returns {Status}
  */
-export function ofState(state) {
-  const [text, tone, picture] = STATES[state] ?? [label(state), "", "ring"];
-  return { text, tone, icon: picture };
+export function stateStatus(state) {
+  const [tone, picture] = STATES[state] ?? ["", "ring"];
+  return { text: label(state), tone, icon: picture };
 }
 
 /**
  * A done task gets a tick only if its checks pass and its proof casts no doubt on that.
  * @param {Api.TaskSummary} task
- * @returns {Standing}
+ * @returns {Status}
  */
-export function standing(task) {
-  const plain = ofState(task.state);
+export function taskStatus(task) {
+  const plain = stateStatus(task.state);
   if (task.ask && task.state === "archived") return { text: "Question", tone: "", icon: "comment" };
   if (SETTLED.includes(task.state) && task.merged) {
     return task.has_unmerged_work
@@ -75,11 +83,11 @@ export function standing(task) {
 /**
  * A proof that succeeded has only reached a verdict, which may be a bad one.
  * @param {Api.StepRunReply} run
- * @returns {Standing}
+ * @returns {Status}
  */
-export function runStanding(run) {
-  const plain = ofState(run.state);
-  if (run.step_type === "manual" && run.state === "running") return ofState("awaiting_gate");
+export function runStatus(run) {
+  const plain = stateStatus(run.state);
+  if (run.step_type === "manual" && run.state === "running") return stateStatus("awaiting_gate");
   if (run.step_type === "pull_request" && run.state === "stopped") return { ...plain, text: "Waits" };
   if (run.step_type === "trial" && run.state !== "running") return { text: "", tone: "", icon: "done" };
   const verdict = run.step_type === "prove" && run.state === "succeeded" && run.result_summary.split(":")[0];
@@ -96,13 +104,13 @@ export function isJoined(task) {
   return Boolean(task.lane_id) && !task.lands_alone;
 }
 
-/** @param {Standing} it */
-export function standingBadge(it) {
+/** @param {Status} it */
+export function statusBadge(it) {
   return badge(it.text, it.tone, it.icon);
 }
 
-/** @param {Standing} it */
-export function standingIcon(it) {
+/** @param {Status} it */
+export function statusIcon(it) {
   return icon(it.icon, it.tone || "muted");
 }
 
@@ -132,6 +140,17 @@ export function checksBadge(verification, isInDoubt = false) {
 }
 
 /**
+ * A finding's severity, or why that no longer counts.
+ * @param {Api.FindingReply} finding
+ */
+export function findingBadge({ resolution, pre_existing, severity }) {
+  if (resolution) return badge(label(resolution.disposition), "", "check");
+  return pre_existing
+    ? badge("Pre-existing")
+    : badge(label(severity), { block: "bad", warn: "warn", nit: "" }[severity]);
+}
+
+/**
  * What is known of a task's work: its checks, its proof and its pull request.
  * @param {Api.TaskSummary} task
  */
@@ -153,12 +172,10 @@ export function evidence(task) {
 /** @param {Api.PullRequestReply} pull */
 function pullRequest(pull) {
   const isOpen = pull.state === "open";
-  const words = isOpen
-    ? [pull.checks !== "none" && `CI ${pull.checks}`, pull.review !== "none" && pull.review]
-    : [pull.state];
+  const words = isOpen ? [PULL_WORDS[pull.checks], PULL_WORDS[pull.review]] : [pull.state];
   const isBad =
     pull.state === "closed" || (isOpen && (pull.checks === "failed" || pull.review === "changes_requested"));
-  const text = [`#${pull.number}`, ...words].filter(Boolean).join(" · ").replace("_", " ");
+  const text = [`#${pull.number}`, ...words].filter(Boolean).join(" · ");
   return externalLink(pull.url, badge(text, isBad ? "bad" : isOpen ? "info" : "merged", "pull"));
 }
 

@@ -7,7 +7,7 @@ import { askFor } from "../parts/form.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
 
-/** @param {import("./acting.js").Task} task */
+/** @param {Task} task */
 export function takeOver(task) {
   const isAtWork = task.available_actions.includes("pause");
   askFor({

@@ -8,9 +8,6 @@ import { toast } from "../parts/toast.js";
 import { act, agentFields } from "./acting.js";
 import { runName } from "./status.js";
 
-/** @typedef {import("./acting.js").Task} Task */
-/** @typedef {import("./acting.js").Context} Context */
-
 const KEPT = "The files as they are now are kept in a checkpoint, so you can come back to them.";
 
 /** @param {Api.StepRunReply} run */
@@ -39,8 +36,8 @@ export function undo(task, { runId }) {
  */
 export function undoTo(task, sha) {
   askFor({
-    title: `Restore checkpoint ${sha.slice(0, 12)}`,
-    submit: "Restore",
+    title: `Undo to checkpoint ${sha.slice(0, 12)}`,
+    submit: "Undo",
     danger: true,
     about: () => h("p", KEPT),
     send: () => restore(task, { checkpoint: sha }),
@@ -81,7 +78,7 @@ async function restore(task, body) {
  * A choice that starts on the given attempt, or else on the last agent's.
  * @param {Task} task
  * @param {number} [runId]
- * @returns {import("../parts/form.js").Field}
+ * @returns {Field}
  */
 function attemptField(task, runId) {
   const runs = (task.steps ?? []).filter(hasCheckpoints).sort((a, b) => b.id - a.id);

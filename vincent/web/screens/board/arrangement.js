@@ -1,6 +1,6 @@
 /** The order of the board's rows: groups, with lanes and waiting dependants under their task. */
 
-import { ofState, SETTLED } from "../../tasks/status.js";
+import { SETTLED, stateStatus } from "../../tasks/status.js";
 
 /** @typedef {{ key: string, task: Api.TaskReply, depth: number, below: number, cost: number | null }} TaskRow */
 /** @typedef {TaskRow | { key: string, heading: string, count: number } | { key: "more" }} Row */
@@ -13,7 +13,7 @@ export const GROUPINGS = {
   "": ["By stage", stage],
   project: ["By project", (task) => task.project_name],
   workflow: ["By workflow", (task) => task.workflow],
-  state: ["By state", (task) => ofState(task.state).text],
+  state: ["By state", (task) => stateStatus(task.state).text],
   none: ["No groups", () => ""],
 };
 

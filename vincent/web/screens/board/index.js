@@ -1,6 +1,6 @@
 /** Every task, live: filtered, searched and grouped, with actions for several at once. */
 
-import { changed, go, link, parameter, replace } from "../../core/address.js";
+import { changed, link, parameter, replace } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { focus, isNarrow, movement } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
@@ -8,9 +8,10 @@ import { counted, price } from "../../core/format.js";
 import { Current, debounced } from "../../core/scope.js";
 import { badge, button, iconButton, searchBox, select, time } from "../../parts/controls.js";
 import { LongList } from "../../parts/long_list.js";
-import { empty, failure, loaded, loading } from "../../parts/states.js";
+import { empty, failure, loaded, loading } from "../../parts/notices.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
-import { activity, evidence, number, SETTLED, standing, standingIcon, worked } from "../../tasks/status.js";
+import { activity, evidence, number, SETTLED, statusIcon, taskStatus, worked } from "../../tasks/status.js";
+import { openingCommands } from "../../tasks/tabs.js";
 import { arrange, GROUPINGS, matches } from "./arrangement.js";
 import { MergeQueue } from "./merge_queue.js";
 import { TaskSet } from "./task_set.js";
@@ -27,7 +28,7 @@ const FILTERS = {
   archived: { label: "Archived", states: ["archived"] },
 };
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
   return new Board(scope, known);
 }
@@ -54,12 +55,12 @@ class Board {
   /** @type {Current<TaskSet | undefined>} */
   #found;
   #queue;
-  /** @type {import("../../core/scope.js").Resource<Api.ConfigReply>} */
+  /** @type {Resource<Api.ConfigReply>} */
   #config;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("../../shell/known.js").Known} known
+   * @param {Scope} scope
+   * @param {Known} known
    */
   constructor(scope, known) {
     this.#known = known;
@@ -164,11 +165,7 @@ class Board {
     const regroup = () =>
       replace(changed({ group: groupings[(groupings.indexOf(parameter("group")) + 1) % groupings.length] }));
     const onTask = task && [
-      { name: "Open the task", keys: "Enter", run: () => go(link(`tasks/${task.id}`)) },
-      { name: "Review its changes", keys: "d", run: () => go(link(`tasks/${task.id}/review`)) },
-      { name: "Its receipt", keys: "e", run: () => go(link(`tasks/${task.id}/receipt`)) },
-      { name: "Its details", keys: "t", run: () => go(link(`tasks/${task.id}/details`)) },
-      { name: "One attempt's changes", keys: "D", run: () => go(link(`tasks/${task.id}/attempt`)) },
+      ...openingCommands(task),
       { name: "Select the task", keys: "Space", run: () => this.#toggle(task.id) },
     ];
     const selection = this.#selection();
@@ -261,12 +258,12 @@ class Board {
     if (!("task" in row)) {
       const { listed, found } = this.#sets();
       return h(
-        "div.board-more",
+        "div.older",
         button("Show older tasks", () => (found ?? listed).readMore()),
       );
     }
     const { task, depth, below, cost } = row;
-    const stands = standing(task);
+    const status = taskStatus(task);
     const isUnfolded = this.#isUnfolded(task);
     const onchange = () => this.#toggle(task.id);
     return h(
@@ -281,14 +278,14 @@ class Board {
           onchange,
         }),
       ),
-      standingIcon(stands),
+      statusIcon(status),
       h(
         "div.task-main",
         h("a.cut", { href: link(`tasks/${task.id}`) }, task.title),
         h(
           "div.meta",
           number(task),
-          h("span", { class: stands.tone }, stands.text),
+          h("span", { class: status.tone }, status.text),
           h("span.wide-only", task.lane_id ? `lane ${task.lane_id}` : task.project_name),
           h("span.cut", activity(task)),
         ),

@@ -5,19 +5,19 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
 import { icon } from "../../parts/icons.js";
-import { failure } from "../../parts/states.js";
-import { ofState, standingIcon } from "../../tasks/status.js";
+import { failure } from "../../parts/notices.js";
+import { stateStatus, statusIcon } from "../../tasks/status.js";
 
 const MOST_SHOWN = 20;
 
 export class MergeQueue {
-  /** @type {Current<{ name: string, queue: import("../../core/scope.js").Resource<Api.MergeQueueReply> }[]>} */
+  /** @type {Current<{ name: string, queue: Resource<Api.MergeQueueReply> }[]>} */
   #queues;
   #known;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("../../shell/known.js").Known} known
+   * @param {Scope} scope
+   * @param {Known} known
    */
   constructor(scope, known) {
     this.#queues = new Current(scope);
@@ -46,7 +46,7 @@ export class MergeQueue {
               h(
                 "a.chip",
                 { href: link(`tasks/${it.task_id}`) },
-                standingIcon(ofState(it.state)),
+                statusIcon(stateStatus(it.state)),
                 h("span.cut", `${it.position}. ${it.title}`),
               ),
             ),

@@ -16,8 +16,8 @@ export class TaskSet {
   #belongs;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("../../core/api.js").Query[]} queries
+   * @param {Scope} scope
+   * @param {Query[]} queries
    * @param {(task: Api.TaskReply, isListed: boolean) => boolean} belongs whether a task that has changed is among them
    */
   constructor(scope, queries, belongs) {
@@ -63,7 +63,7 @@ export class TaskSet {
 
   /**
    * Gives the ids that it read.
-   * @param {{ query: import("../../core/api.js").Query, oldest: number, hasMore: boolean }} list
+   * @param {{ query: Query, oldest: number, hasMore: boolean }} list
    * @param {number} before 0 for the newest
    */
   async #readPage(list, before) {

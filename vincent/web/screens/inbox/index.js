@@ -1,27 +1,28 @@
 /** What needs a person, each with its answer in place. */
 
-import { go, link } from "../../core/address.js";
+import { link } from "../../core/address.js";
 import { focus, movement } from "../../core/commands.js";
 import { afterRedraw, h } from "../../core/dom.js";
 import { price } from "../../core/format.js";
 import { button, copyable, time } from "../../parts/controls.js";
 import { markdown } from "../../parts/markdown.js";
-import { empty, loaded, notice, sentence } from "../../parts/states.js";
+import { empty, loaded, notice, sentence } from "../../parts/notices.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
-import { cause, nextSteps } from "../../tasks/needs.js";
+import { cause, nextSteps } from "../../tasks/next_steps.js";
 import { question } from "../../tasks/question.js";
-import { activity, evidence, number, standing, standingIcon } from "../../tasks/status.js";
+import { activity, evidence, number, statusIcon, taskStatus } from "../../tasks/status.js";
+import { openingCommands } from "../../tasks/tabs.js";
 import { addProject } from "../settings/projects.js";
 
 const HEADINGS = {
   question: "Questions",
-  gate: "Waiting for approval",
+  gate: "Gates",
   blocked: "Blocked",
-  no_changes: "Finished without a change",
-  ready: "Ready to review",
+  no_changes: "No changes",
+  ready: "Ready",
 };
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(_, known) {
   const context = { known };
   const items = () => known.inbox.value?.items ?? [];
@@ -41,8 +42,7 @@ export function open(_, known) {
     if (!task) return movement(move);
     return [
       ...movement(move),
-      { name: "Open the task", keys: "Enter", run: () => go(link(`tasks/${task.id}`)) },
-      { name: "Review its changes", keys: "d", run: () => go(link(`tasks/${task.id}/review`)) },
+      ...openingCommands(task),
       ...(task.pending_input
         ? [{ name: "Answer", keys: "i", run: () => focus(".need.chosen .question :is(button, input)") }]
         : []),
@@ -63,9 +63,9 @@ export function open(_, known) {
         class: task.id === chosenId && "chosen",
         created: (/** @type {HTMLElement} */ it) => it.addEventListener("focusin", onfocusin),
       },
-      standingIcon(standing(task)),
+      statusIcon(taskStatus(task)),
       h(
-        "div.need-head",
+        "div",
         h("h3", h("a", { href: link(`tasks/${task.id}`) }, task.title)),
         h(
           "div.meta",
@@ -101,7 +101,8 @@ export function open(_, known) {
         notice(
           "warn",
           h("a", { href: link(`triggers/${id}`) }, `The trigger ${name}`),
-          ` is paused. ${sentence(reason)}`,
+          " is paused. ",
+          sentence(reason),
         ),
       ),
       [...Map.groupBy(items, (it) => it.kind)].map(([kind, group]) =>
@@ -118,12 +119,11 @@ export function open(_, known) {
   };
 }
 
-/** @param {import("../../shell/known.js").Known} known */
+/** @param {Known} known */
 function nothing(known) {
   if (known.projects.value?.length === 0) {
-    const add = h("button.button.primary", { onclick: addProject }, "Add a project");
     const said = ["Add a repository here, or start from a shell in one:", copyable('vincent run "add a --json flag"')];
-    return empty("agent", "Welcome to vincent", said, add);
+    return empty("agent", "Welcome to vincent", said, button("Add a project", addProject, { kind: "primary" }));
   }
   return empty(
     "passed",

@@ -2,9 +2,8 @@
 
 import { ApiError, given } from "../../core/api.js";
 import { titleAndRest } from "../../core/format.js";
-
-/** @typedef {import("../../parts/form.js").Field} Field */
-/** @typedef {import("../../parts/form.js").Values} Values */
+import { asOptions, labelled } from "../../parts/controls.js";
+import { agentFields } from "../../tasks/acting.js";
 
 const LONGEST_TITLE = 80;
 
@@ -47,10 +46,10 @@ export function runFields(check) {
         ["pr_merge", "Open a pull request, and merge it when it may"],
       ],
     },
-    { key: "run.plan", label: "Plan first, and wait for my approval", type: "switch" },
+    { key: "run.plan", label: "Plan", type: "switch", hint: "The agent plans first, and waits for your approval." },
     {
       key: "run.review",
-      label: "Reviewers",
+      label: "Review",
       type: "code",
       placeholder: "claude, codex",
       hint: "Agents that review it.",
@@ -66,30 +65,26 @@ export function runFields(check) {
     },
     {
       key: "run.prove",
-      label: "Proof",
+      label: "Prove",
       type: "choice",
-      options: [
-        ["", "If the check is quick"],
-        ["always", "Always"],
-        ["never", "Never"],
-      ],
+      options: [["", "If the check is quick"], ...labelled(["always", "never"])],
       rare: true,
     },
     {
       key: "run.minimize",
-      label: "A number to lower",
+      label: "Minimize",
       type: "code",
-      hint: "A command that prints it last. Only the tries that improve it are kept.",
+      hint: "A command that prints a number last. Only the tries that lower it are kept.",
       rare: true,
     },
-    { key: "run.maximize", label: "A number to raise", type: "code", rare: true },
-    { key: "run.target", label: "Stop at this number", type: "number", rare: true },
-    { key: "run.command", label: "A command in place of an agent", type: "code", rare: true },
+    { key: "run.maximize", label: "Maximize", hint: "The same, for a number to raise.", type: "code", rare: true },
+    { key: "run.target", label: "Target", hint: "It stops at this number.", type: "number", rare: true },
+    { key: "run.command", label: "Command", hint: "It runs in place of an agent.", type: "code", rare: true },
     {
       key: "run.allow",
-      label: "Tools that need no asking",
+      label: "Allow",
       type: "code",
-      hint: "If it is restricted. Put commas between them.",
+      hint: "Tools that a restricted agent may use unasked, with commas between.",
       rare: true,
     },
     { key: "run.unchecked", label: "Run no check", type: "switch", rare: true },
@@ -104,8 +99,7 @@ export function runFields(check) {
 export function declaredFields(workflow) {
   return workflow.fields.map((it) => {
     const values = it.type === "boolean" ? ["true", "false"] : it.values;
-    /** @type {[string, string][] | undefined} */
-    const options = values && (it.default ? values : ["", ...values]).map((value) => [value, value]);
+    const options = values && asOptions(it.default ? values : ["", ...values]);
     const type = options ? "choice" : "code";
     return {
       key: `fields.${it.name}`,
@@ -120,22 +114,53 @@ export function declaredFields(workflow) {
 }
 
 /** @type {Field} */
-export const BUDGET = { key: "max_task_cost_usd", label: "Budget in dollars", type: "number", placeholder: "No cap" };
+export const PROMPT = {
+  key: "prompt",
+  label: "What should be done?",
+  type: "prose",
+  placeholder: "The first line is the task's title.",
+  required: true,
+};
+
+/**
+ * @param {Known} known
+ * @param {Api.ProjectReply | undefined} first
+ * @returns {Field}
+ */
+export function projectField(known, first) {
+  return { key: "project", label: "Project", type: "choice", options: known.projectChoices, value: String(first?.id) };
+}
+
+/**
+ * A workflow's own fields around the agent and the budget, with the switches last.
+ * @param {Field[]} own
+ * @param {Known} known
+ * @param {string} [agent] the one that is chosen
+ * @returns {Field[]}
+ */
+export function withAgentAndBudget(own, known, agent) {
+  return [
+    ...own.filter((it) => it.type !== "switch"),
+    ...agentFields(known, agent, false),
+    { key: "max_task_cost_usd", label: "Max cost in dollars", type: "number", placeholder: "No cap" },
+    ...own.filter((it) => it.type === "switch"),
+  ];
+}
 
 /** @type {Field[]} */
 export const RARE_FIELDS = [
   { key: "base_branch", label: "Base branch", type: "code" },
-  { key: "branch_name", label: "Name of its branch", type: "code" },
-  { key: "start_from", label: "Start with the work of", type: "code", placeholder: "A branch or a commit" },
-  { key: "github_pull", label: "Start with a pull request", type: "number", placeholder: "Its number" },
-  { key: "after", label: "Wait for tasks", type: "code", placeholder: "Their numbers" },
+  { key: "branch_name", label: "Branch", type: "code" },
+  { key: "start_from", label: "From", type: "code", hint: "Start with the work of this branch or commit." },
+  { key: "github_pull", label: "GitHub pull", type: "number", hint: "Start with the work of this pull request." },
+  { key: "after", label: "After", type: "code", hint: "The numbers of the tasks to wait for." },
   { key: "priority", label: "Priority", type: "number", hint: "A higher one starts first." },
-  { key: "max_task_tokens", label: "Budget in tokens", type: "number" },
+  { key: "max_task_tokens", label: "Max tokens", type: "number" },
   { key: "runner", label: "Runner", type: "code", hint: "One of config.yaml's." },
-  { key: "restricted", label: "Restrict the agent to edits", type: "switch", hint: "It asks you about anything else." },
-  { key: "stack", label: "Start from the branch of the task that it waits for", type: "switch" },
-  { key: "fetch", label: "Start from the base's upstream, as it is now", type: "switch" },
-  { key: "paused", label: "Hold it until I resume it", type: "switch" },
+  { key: "restricted", label: "Restricted", type: "switch", hint: "The agent edits, and asks about anything else." },
+  { key: "stack", label: "Stack", type: "switch", hint: "Start from the branch of the task that it waits for." },
+  { key: "fetch", label: "Fetch", type: "switch", hint: "Start from the base's upstream, as it is now." },
+  { key: "paused", label: "Paused", type: "switch", hint: "Hold it until you resume it." },
 ].map((it) => /** @type {Field} */ ({ ...it, rare: true }));
 
 /**

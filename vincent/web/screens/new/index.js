@@ -6,27 +6,16 @@ import { isTouched } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { Current, debounced } from "../../core/scope.js";
 import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
-import { button, iconButton } from "../../parts/controls.js";
+import { asOptions, button, iconButton } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { empty, failure, loaded, notice, sentence } from "../../parts/states.js";
+import { failure, notice, sentence } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
-import { agentFields, tell } from "../../tasks/acting.js";
-import { addProject } from "../settings/projects.js";
-import { BUDGET, declaredFields, RARE_FIELDS, request, runFields } from "./fields.js";
+import { tell } from "../../tasks/acting.js";
+import { withProjects } from "../settings/projects.js";
+import { declaredFields, PROMPT, projectField, RARE_FIELDS, request, runFields, withAgentAndBudget } from "./fields.js";
 import { pickIssue } from "./issues.js";
 
-/** @typedef {import("../../parts/form.js").Field} Field */
-/** @template T @typedef {import("../../core/scope.js").Resource<T>} Resource */
-
-/** @type {Field} */
-const PROMPT = {
-  key: "prompt",
-  label: "What should be done?",
-  type: "prose",
-  placeholder: "The first line is the task's title.",
-  required: true,
-};
 const PREVIEWED = [
   "project_id",
   "title",
@@ -41,7 +30,7 @@ const PREVIEWED = [
   "effort",
 ];
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
   const previewSoon = debounced(() => preview.refresh(), 400);
   const form = new Form("new", (key) => {
@@ -57,10 +46,7 @@ export function open(scope, known) {
     return post("/resolve", given({ ...Object.fromEntries(PREVIEWED.map((key) => [key, body[key]])), expand: true }));
   });
 
-  function project() {
-    const all = known.projects.value ?? [];
-    return all.find((it) => String(it.id) === form.typed.project) ?? all.at(-1);
-  }
+  const project = () => known.projectOrNewest(form.typed.project);
 
   function offered() {
     const id = project()?.id;
@@ -83,16 +69,13 @@ export function open(scope, known) {
     const entries = offered().workflows.value?.workflows.filter((it) => it.name !== "run") ?? [];
     /** @type {Field[]} */
     const choices = [
-      { key: "project", label: "Project", type: "choice", options: known.projectChoices, value: String(project()?.id) },
+      projectField(known, project()),
       {
         key: "workflow",
         label: "Workflow",
         type: "choice",
         value: project()?.default_workflow ?? "run",
-        options: [
-          ["run", "run: an agent and a check"],
-          ...entries.map((it) => /** @type {[string, string]} */ ([it.name, it.name])),
-        ],
+        options: [["run", "run: an agent and a check"], ...asOptions(entries.map((it) => it.name))],
       },
     ];
     const entry = entries.find((it) => it.name === form.values(choices).workflow);
@@ -101,14 +84,7 @@ export function open(scope, known) {
 
   function settings() {
     const { choices, own } = sections();
-    return [
-      ...choices,
-      ...own.filter((it) => it.type !== "switch"),
-      ...agentFields(known, form.typed.agent, false),
-      BUDGET,
-      ...own.filter((it) => it.type === "switch"),
-      ...RARE_FIELDS,
-    ];
+    return [...choices, ...withAgentAndBudget(own, known, form.typed.agent), ...RARE_FIELDS];
   }
 
   function allFields() {
@@ -194,24 +170,10 @@ export function open(scope, known) {
 
   for (const key of ["project", "workflow"].filter(parameter)) form.set(key, parameter(key));
   replace(link("new"));
-  const noProject = () =>
-    empty(
-      "folder",
-      "No project yet",
-      "A task works in a git repository.",
-      h("button.button.primary", { onclick: addProject }, "Add a project"),
-    );
   return {
     title: () => "New task",
     view: () =>
-      h(
-        "div.scrolls",
-        h(
-          "div.page",
-          h("header.page-head", h("h1", "New task")),
-          loaded(known.projects, (all) => (all.length ? formView() : noProject())),
-        ),
-      ),
+      h("div.scrolls", h("div.page", h("header.page-head", h("h1", "New task")), withProjects(known, formView))),
   };
 }
 

@@ -4,7 +4,7 @@ import { ApiError, get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { searchBox } from "../../parts/controls.js";
 import { openDialog } from "../../parts/dialog.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 
 /**
  * @param {string} projectId
@@ -12,9 +12,9 @@ import { empty, loaded } from "../../parts/states.js";
  * @param {(issue: Api.ListedIssue) => void} choose
  */
 export function pickIssue(projectId, workflow, choose) {
-  const build = (/** @type {import("../../core/scope.js").Scope} */ scope) => {
+  const build = (/** @type {Scope} */ scope) => {
     let typed = "";
-    /** @type {import("../../core/scope.js").Resource<Api.ListedIssue[]>} */
+    /** @type {Resource<Api.ListedIssue[]>} */
     const issues = scope.resource(async () => {
       /** @type {Api.GitHubProbe} */
       const probe = await get(`/projects/${projectId}/github`);

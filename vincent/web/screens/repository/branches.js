@@ -7,12 +7,12 @@ import { badge, button, searchBox } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
-import { empty, loaded, notice } from "../../parts/states.js";
+import { empty, loaded, notice } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function branches(scope, checkout) {
-  /** @type {import("../../core/scope.js").Resource<Api.RefsReply>} */
+  /** @type {Resource<Api.RefsReply>} */
   const refs = checkout.live(scope, () => checkout.get("refs"));
   /** @type {LongList<Api.RefRow & { key: string }>} */
   const list = new LongList({ name: "Branches and tags", estimate: () => 52, draw });
@@ -25,7 +25,7 @@ export function branches(scope, checkout) {
   };
 
   function create() {
-    /** @type {import("../../parts/form.js").Field[]} */
+    /** @type {Field[]} */
     const switching = checkout.taskId ? [] : [{ key: "switch", label: "Switch to it", type: "switch" }];
     askFor({
       title: "New branch",

@@ -7,7 +7,7 @@ import { badge, button, checkbox, copyable } from "../../parts/controls.js";
 import { openDialog } from "../../parts/dialog.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { empty, loaded, notice } from "../../parts/states.js";
+import { empty, loaded, notice } from "../../parts/notices.js";
 import { reporting, toast } from "../../parts/toast.js";
 
 /** @type {import("./index.js").OpenTab} */
@@ -22,7 +22,7 @@ export function changes(scope, checkout) {
       ],
     }),
   });
-  /** @type {import("../../core/scope.js").Resource<Api.WorktreeReply>} */
+  /** @type {Resource<Api.WorktreeReply>} */
   const status = checkout.live(
     scope,
     () => checkout.get("worktree", { patches: true }),

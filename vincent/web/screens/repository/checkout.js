@@ -3,8 +3,6 @@
 import { link } from "../../core/address.js";
 import { get, post } from "../../core/api.js";
 
-/** @typedef {import("../../core/api.js").Query} Query */
-
 export class Checkout {
   /**
    * @param {number} projectId
@@ -33,7 +31,7 @@ export class Checkout {
   /**
    * Reads something that a merge, a step or a person in another window may change.
    * @template T
-   * @param {import("../../core/scope.js").Scope} scope
+   * @param {Scope} scope
    * @param {() => Promise<T>} read
    * @param {(value: T) => void} [take]
    */

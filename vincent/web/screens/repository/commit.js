@@ -5,8 +5,9 @@ import { h } from "../../core/dom.js";
 import { moment } from "../../core/format.js";
 import { comparison } from "../../diff/comparison.js";
 import { DiffView } from "../../diff/view.js";
+import { asOptions } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 import { refBadges } from "./history.js";
 
 /** @type {import("./index.js").OpenTab} */
@@ -42,14 +43,13 @@ export function commit(scope, checkout) {
 export function compare(scope, checkout) {
   const [base, head] = [parameter("base"), parameter("head")];
   const compared = base ? comparison(scope, { ...checkout, base, head: head || "WORKTREE" }) : undefined;
-  /** @type {import("../../core/scope.js").Resource<Api.RefsReply>} */
+  /** @type {Resource<Api.RefsReply>} */
   const refs = scope.resource(() => checkout.get("refs"));
   const form = new Form("");
 
   function view() {
-    /** @type {[string, string][]} */
-    const options = (refs.value?.refs ?? []).slice(0, 200).map((it) => [it.name, it.name]);
-    /** @type {import("../../parts/form.js").Field[]} */
+    const options = asOptions((refs.value?.refs ?? []).slice(0, 200).map((it) => it.name));
+    /** @type {Field[]} */
     const fields = [
       {
         key: "base",

@@ -13,9 +13,8 @@ import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
 import { patternFor } from "../../parts/marks.js";
-import { empty, failure, loaded, notice } from "../../parts/states.js";
+import { empty, failure, loaded, notice } from "../../parts/notices.js";
 
-/** @typedef {import("../../core/scope.js").Scope} Scope */
 /** @typedef {import("./checkout.js").Checkout} Checkout */
 
 /** @type {import("./index.js").OpenTab} */
@@ -63,7 +62,7 @@ export function files(scope, checkout) {
   const show = (/** @type {Api.TreeReply} */ { truncated }) => [
     truncated && notice("warn", `Only the first ${counted(all.length, "file")} are listed. Search finds the others.`),
     h(
-      "div.diff",
+      "div.panes.diff",
       { class: !parameter("path") && "shows-tree" },
       h("div.diff-tree", list.view()),
       h(
@@ -109,7 +108,7 @@ function fileView(scope, checkout, rev) {
     if (isFirst && marked > 0) list.centre(marked);
   };
   const text = checkout.live(scope, () => checkout.get("text", { rev, path }), take);
-  /** @type {Current<import("../../core/scope.js").Resource<Api.BlameReply>>} */
+  /** @type {Current<Resource<Api.BlameReply>>} */
   const blames = new Current(scope);
   const blame = () =>
     parameter("blame")

@@ -6,7 +6,7 @@ import { h } from "../../core/dom.js";
 import { visible } from "../../core/format.js";
 import { badge, button, time } from "../../parts/controls.js";
 import { LongList } from "../../parts/long_list.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 import { reporting } from "../../parts/toast.js";
 import { drawings } from "./lanes.js";
 
@@ -51,7 +51,7 @@ export function history(scope, checkout) {
   function draw({ commit, drawing }) {
     if (!(commit && drawing))
       return h(
-        "div.board-more",
+        "div.older",
         button("Show older commits", () => reporting(readMore)),
       );
     return h("div.commit-row", picture(drawing, Math.min(width, isNarrow() ? 5 : 16)), commitSummary(checkout, commit));
@@ -101,7 +101,7 @@ export function refBadges(refs) {
 function picture({ column, passing, arriving, leaving }, columns) {
   const x = (/** @type {number} */ at) => 8 + 14 * at;
   const middle = HEIGHT / 2;
-  /** @type {(at: number, d: string) => import("../../core/dom.js").Child} */
+  /** @type {(at: number, d: string) => Child} */
   const line = (at, d) => Math.min(at, column) < columns && h("path", { d, class: `lane-${at % COLOURS}` });
   return h(
     "svg.lanes",

@@ -5,8 +5,7 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
 import { select, tabs } from "../../parts/controls.js";
-import { empty, loaded } from "../../parts/states.js";
-import { addProject } from "../settings/projects.js";
+import { withProjects } from "../settings/projects.js";
 import { branches } from "./branches.js";
 import { changes } from "./changes.js";
 import { Checkout } from "./checkout.js";
@@ -15,8 +14,7 @@ import { files } from "./files.js";
 import { history } from "./history.js";
 import { search } from "./search.js";
 
-/** @typedef {import("../task/index.js").Tab} Tab */
-/** @typedef {(scope: import("../../core/scope.js").Scope, checkout: Checkout) => Tab} OpenTab */
+/** @typedef {(scope: Scope, checkout: Checkout) => Tab} OpenTab */
 
 /** @type {Record<string, [label: string, open: OpenTab, ...parameters: string[]]>} A tab starts afresh when one of its parameters changes. */
 const TABS = {
@@ -29,11 +27,11 @@ const TABS = {
   commit: ["Commit", commit, "rev"],
 };
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
   /** @type {Current<Tab>} */
   const current = new Current(scope);
-  /** @type {Current<import("../../core/scope.js").Resource<Api.TaskReply[]>>} */
+  /** @type {Current<Resource<Api.TaskReply[]>>} */
   const recent = new Current(scope);
   const tabName = () => Object.keys(TABS).find((it) => it === address().parts[1]) ?? "history";
 
@@ -71,7 +69,6 @@ export function open(scope, known) {
     const { checkout, key, tab } = shown() ?? {};
     const name = tabName();
     const listed = Object.keys(TABS).filter((it) => it !== "commit" || it === name);
-    const add = h("button.button.primary", { onclick: addProject }, "Add a project");
     return h(
       "div.fill",
       h("header.page-head", h("h1", "Repository"), checkout && choices(checkout)),
@@ -87,9 +84,7 @@ export function open(scope, known) {
             ),
             h("div.fill", { key }, tab.view()),
           ]
-        : loaded(known.projects, () =>
-            empty("folder", "No project yet", "Add a git repository to look through it here.", add),
-          ),
+        : withProjects(known, () => null),
     );
   }
 

@@ -7,13 +7,13 @@ import { visible } from "../../core/format.js";
 import { Current, debounced } from "../../core/scope.js";
 import { searchBox, section } from "../../parts/controls.js";
 import { marked, occurrences } from "../../parts/marks.js";
-import { empty, loaded, notice } from "../../parts/states.js";
+import { empty, loaded, notice } from "../../parts/notices.js";
 import { commitSummary } from "./history.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function search(scope, checkout) {
   let typed = parameter("q");
-  /** @type {Current<import("../../core/scope.js").Resource<Api.SearchReply>>} */
+  /** @type {Current<Resource<Api.SearchReply>>} */
   const current = new Current(scope);
   const searchSoon = debounced(() => scope.signal.aborted || replace(changed({ q: typed })));
 

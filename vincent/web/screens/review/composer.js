@@ -4,22 +4,16 @@ import { post } from "../../core/api.js";
 import { focus, isTouched } from "../../core/commands.js";
 import { afterRedraw, h } from "../../core/dom.js";
 import { titleAndRest } from "../../core/format.js";
-import { button, segments } from "../../parts/controls.js";
+import { button, labelled, segments } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
-import { failure } from "../../parts/states.js";
+import { failure } from "../../parts/notices.js";
 import { wholeText } from "./findings.js";
 
-/** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
 /** @typedef {"head" | "base"} Side */
 /** @typedef {{ path: string, side: Side, from: number | null, to: number | null, tree: string }} Place `tree` is the content in which the lines were counted. */
 
 const LONGEST_TITLE = 200;
-/** @type {[string, string][]} */
-const SEVERITIES = [
-  ["nit", "Nit"],
-  ["warn", "Should change"],
-  ["block", "Blocks the merge"],
-];
+const SEVERITIES = labelled(["nit", "warn", "block"]);
 
 export class Composer {
   #form;
@@ -196,10 +190,10 @@ export class Composer {
       failure(sending.error),
       h(
         "div.row",
-        segments("Weight", SEVERITIES, typed.severity ?? "warn", (it) => this.#form.set("severity", it)),
+        segments("Severity", SEVERITIES, typed.severity ?? "warn", (it) => this.#form.set("severity", it)),
         h("span.grow"),
         button("Discard", () => this.#close(), { kind: "quiet" }),
-        h("button.button.primary.submit", { disabled: sending.isBusy }, "Add comment"),
+        h("button.button.primary.submit", { disabled: sending.isBusy }, "Add finding"),
       ),
     );
   }

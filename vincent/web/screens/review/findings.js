@@ -2,19 +2,15 @@
 
 import { get, given, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { label } from "../../core/format.js";
-import { badge, button, time } from "../../parts/controls.js";
+import { badge, button, labelled, time } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
 import { markdown } from "../../parts/markdown.js";
 import { reporting } from "../../parts/toast.js";
 import { isUnsent, place, sendRevision } from "../../tasks/revise.js";
+import { findingBadge } from "../../tasks/status.js";
 
-/** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
-
-/** @type {Record<string, [string, string]>} */
-const SEVERITIES = { block: ["Blocks the merge", "bad"], warn: ["Should change", "warn"], nit: ["Nit", ""] };
 /** @type {Record<string, string>} */
-const DELIVERIES = { waiting: "On its way", acted_on: "Sent", withdrawn: "Not delivered" };
+const DELIVERIES = { waiting: "On its way", acted_on: "Sent", withdrawn: "Given up" };
 const WITHDRAWN = "Its author took it back.";
 const DISPOSITIONS = ["fixed", "wont_fix", "intentional", "false_positive", "duplicate", "pre_existing"];
 
@@ -32,8 +28,8 @@ export class Findings {
   #edit;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("../task/index.js").TaskPage} page
+   * @param {Scope} scope
+   * @param {TaskPage} page
    * @param {() => void} changed
    * @param {(finding: Api.FindingReply, location: Api.LocationReply) => unknown} edit
    */
@@ -103,7 +99,7 @@ export class Findings {
 
   /**
    * @param {import("../../diff/view.js").DiffView} diff
-   * @returns {import("../../core/commands.js").Command[]}
+   * @returns {Command[]}
    */
   commands(diff) {
     const step = (/** @type {number} */ by) => {
@@ -112,13 +108,13 @@ export class Findings {
     };
     const here = this.all.find((it) => diff.cursor?.key === `finding ${it.finding_id}`);
     const whenOpen = here?.status === "open" && [
-      { name: "Resolve the comment", keys: "-", run: () => this.#resolve(here) },
-      { name: "Send only this comment", keys: ">", run: () => this.#sendAlone(here) },
+      { name: "Resolve the finding", keys: "-", run: () => this.#resolve(here) },
+      { name: "Have the agent fix this finding", keys: ">", run: () => this.#sendAlone(here) },
     ];
     return [
-      { name: "The next comment", keys: "}", moves: true, run: () => step(1) },
-      { name: "The previous comment", keys: "{", moves: true, run: () => step(-1) },
-      ...(whenOpen || (here ? [{ name: "Reopen the comment", keys: "o", run: () => this.#reopen(here) }] : [])),
+      { name: "The next finding", keys: "}", moves: true, run: () => step(1) },
+      { name: "The previous finding", keys: "{", moves: true, run: () => step(-1) },
+      ...(whenOpen || (here ? [{ name: "Reopen the finding", keys: "o", run: () => this.#reopen(here) }] : [])),
     ];
   }
 
@@ -136,16 +132,11 @@ export class Findings {
   /** @param {Api.FindingReply} finding */
   #resolve(finding) {
     askFor({
-      title: "Resolve the comment",
+      title: "Resolve the finding",
       submit: "Resolve",
       about: () => h("p", h("b", finding.title)),
       fields: [
-        {
-          key: "disposition",
-          label: "Because it is",
-          type: "choice",
-          options: DISPOSITIONS.map((it) => [it, disposition(it)]),
-        },
+        { key: "disposition", label: "As", type: "choice", options: labelled(DISPOSITIONS) },
         { key: "reason", label: "Reason" },
       ],
       send: (values) => this.#act(finding, "resolve", { resolution: given(values) }),
@@ -178,12 +169,11 @@ export class Findings {
     if (it.resolution) {
       return h(
         "div.finding.resolved",
-        badge(disposition(it.resolution.disposition), "", "check"),
+        findingBadge(it),
         h("span.cut.grow", { title: it.resolution.reason }, it.title),
         canAct && button("Reopen", () => this.#reopen(it), { kind: "quiet" }),
       );
     }
-    const [weight, tone] = it.pre_existing ? ["There before", ""] : SEVERITIES[it.severity];
     const isOwn = isUnsent(it) && it.sources.join() === "person";
     const isOutdated = it.anchor_state === "outdated";
     return h(
@@ -191,9 +181,9 @@ export class Findings {
       h(
         "div.row",
         h("b", it.sources.map((source) => (source === "person" ? "You" : source)).join(", ")),
-        badge(weight, tone),
+        findingBadge(it),
         it.delivery && badge(DELIVERIES[it.delivery], it.delivery === "withdrawn" ? "warn" : "info"),
-        isOutdated && badge("Its lines are gone"),
+        isOutdated && badge("Outdated"),
         h("span.muted", place(it.location).split("/").pop(), " · ", time(it.created_at)),
       ),
       isOutdated && it.quote && h("pre", it.quote),
@@ -204,7 +194,8 @@ export class Findings {
           button("Resolve", () => this.#resolve(it), { kind: "small" }),
           isOwn && button("Edit", () => this.#edit(it, this.#placeOf(it)), { kind: "small quiet" }),
           isOwn && button("Delete", () => reporting(() => this.withdraw(it.finding_id)), { kind: "small quiet" }),
-          it.delivery !== "waiting" && button("Send only this", () => this.#sendAlone(it), { kind: "small quiet" }),
+          it.delivery !== "waiting" &&
+            button("Have the agent fix it", () => this.#sendAlone(it), { kind: "small quiet" }),
         ),
     );
   }
@@ -214,9 +205,4 @@ export class Findings {
 export function wholeText({ title, detail }) {
   const isCut = title.endsWith("…") && detail.startsWith(title.slice(0, -1));
   return isCut ? detail : `${title}\n\n${detail}`.trim();
-}
-
-/** @param {string} name */
-function disposition(name) {
-  return { wont_fix: "Not to be fixed", pre_existing: "There before" }[name] ?? label(name);
 }

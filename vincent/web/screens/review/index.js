@@ -7,15 +7,13 @@ import { counted } from "../../core/format.js";
 import { DiffView } from "../../diff/view.js";
 import { badge, button, checkbox, iconButton, select } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
-import { empty, failure, loaded } from "../../parts/states.js";
+import { empty, failure, loaded } from "../../parts/notices.js";
 import { reporting } from "../../parts/toast.js";
 import { actionButton } from "../../tasks/actions.js";
 import { isUnsent, revise } from "../../tasks/revise.js";
 import { noteSeen } from "../../tasks/seen.js";
 import { Composer } from "./composer.js";
 import { Findings } from "./findings.js";
-
-/** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
 
 const WHILE_RUNNING = 3000;
 
@@ -31,8 +29,8 @@ export class Review {
   #isSinceReview;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("../task/index.js").TaskPage} page
+   * @param {Scope} scope
+   * @param {TaskPage} page
    */
   constructor(scope, page) {
     this.#page = page;
@@ -57,7 +55,7 @@ export class Review {
       (...them) => this.composer.edit(...them),
     );
     this.composer = new Composer(page.id, this.diff, this.findings, () => this.#shown?.tree ?? "");
-    /** @type {import("../../core/scope.js").Resource<Api.ChangeReply>} */
+    /** @type {Resource<Api.ChangeReply>} */
     this.change = scope.resource(
       () => get(`/tasks/${page.id}/change`, { since_review: this.#isSinceReview, known: range(this.change.value) }),
       ({ task_id, type }) => task_id === page.id && !/^review\.f|status_changed/.test(type),
@@ -143,7 +141,7 @@ export class Review {
     const side = status === "D" ? "base" : "head";
     const badges = [
       viewed === "stale" && badge("Changed since you viewed it", "info"),
-      file.isFolded && open > 0 && badge(counted(open, "comment"), "", "comment"),
+      file.isFolded && open > 0 && badge(counted(open, "finding"), "", "comment"),
     ];
     const controls = [
       this.#canComment(side) && iconButton("comment", "Comment on this file", () => this.composer.onFile(file, side)),
@@ -182,7 +180,7 @@ export class Review {
     if (await this.composer.save()) revise(this.#page.task);
   }
 
-  /** @returns {import("../../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const row = () => this.diff.cursor;
     const view = () => {
@@ -200,7 +198,7 @@ export class Review {
     const toggleSince = () => replace(changed({ since: !this.#isSinceReview }));
     return [
       ...this.diff.commands(),
-      { name: "Comment on this line or file", keys: "+", run: () => comment(false) },
+      { name: "Add a finding at this line or file", keys: "+", run: () => comment(false) },
       { name: "Extend the comment to this line", keys: "=", run: () => comment(true) },
       ...this.findings.commands(this.diff),
       { name: "Mark the file as viewed", keys: "v", run: view },
@@ -208,7 +206,7 @@ export class Review {
         ? [{ name: "All changes, or those since my last review", keys: "V", run: toggleSince }]
         : []),
       ...(this.#page.task.available_actions.includes("revise")
-        ? [{ name: "Request changes", keys: "f", run: () => this.#send() }]
+        ? [{ name: "Revise", keys: "f", run: () => this.#send() }]
         : []),
     ];
   }
@@ -263,7 +261,7 @@ export class Review {
       h(
         "div.decisions",
         task.available_actions.includes("revise") &&
-          button(unsent ? `Send ${counted(unsent, "comment")}` : "Request changes", () => this.#send(), {
+          button(unsent ? `Revise with ${counted(unsent, "finding")}` : "Revise", () => this.#send(), {
             kind: unsent ? "primary" : undefined,
           }),
         decisions,

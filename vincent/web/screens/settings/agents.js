@@ -5,7 +5,7 @@ import { h } from "../../core/dom.js";
 import { firstFew, moment } from "../../core/format.js";
 import { Sending } from "../../core/scope.js";
 import { badge, button, facts, section } from "../../parts/controls.js";
-import { failure, loaded, notice, sentence } from "../../parts/states.js";
+import { failure, loaded, notice, sentence } from "../../parts/notices.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function agents(_, known) {
@@ -23,16 +23,16 @@ export function agents(_, known) {
       missing.length > 0 &&
         section("Not installed", facts(missing.map((it) => [it.name, sentence(it.error ?? "It is not on the PATH.")]))),
       failure(probing.error),
-      h("div.row", button("Ask each again", probe, { icon: "loop", disabled: probing.isBusy })),
+      h("div.row", button("Refresh", probe, { icon: "loop", disabled: probing.isBusy })),
     ];
   };
-  return () => loaded(known.agents, list);
+  return { view: () => loaded(known.agents, list) };
 }
 
 /** @param {Api.AgentReply} it */
 function agent(it) {
   const state = it.quota?.spent
-    ? badge("At its usage limit", "warn")
+    ? badge("Usage limit", "warn")
     : it.logged_in === false
       ? badge("Not signed in", "bad")
       : badge("Ready", "good");
@@ -43,7 +43,7 @@ function agent(it) {
     it.permission_modes.includes("restricted") && "be restricted",
   ];
   return section(
-    [it.name, h("span.row", it.default && badge("The usual one", "info"), state)],
+    [it.name, h("span.row", it.default && badge("Default", "info"), state)],
     it.probe_error && notice("warn", sentence(it.probe_error)),
     facts([
       ["Limit ends", it.quota?.spent && moment(it.quota.resets_at)],

@@ -3,27 +3,33 @@
 import { get, post, send, session } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { ago } from "../../core/format.js";
-import { badge, button, checkbox, copyable, section, segments } from "../../parts/controls.js";
+import { badge, button, checkbox, copyable, labelled, section, segments } from "../../parts/controls.js";
 import { openDialog } from "../../parts/dialog.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { loaded, withCode } from "../../parts/states.js";
+import { loaded, withCode } from "../../parts/notices.js";
 import { reporting, toast } from "../../parts/toast.js";
 import { canNotify, isNotifying, setNotifying } from "../../shell/notifications.js";
 import { applyTheme, theme } from "../../shell/theme.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function devices(scope) {
-  /** @type {import("../../core/scope.js").Resource<Api.SessionList>} */
+  /** @type {Resource<Api.SessionList>} */
   const sessions = scope.resource(() => get("/web/sessions"));
 
   /** @param {Api.SessionReply} it */
-  function signOut({ id, name, current }) {
+  function revoke({ id, name, current }) {
     askFor({
-      title: `Sign out ${current ? "this browser" : name}?`,
-      submit: "Sign out",
+      title: `Revoke ${current ? "this browser" : name}?`,
+      submit: "Revoke",
       danger: true,
-      about: () => h("p", withCode("To sign in again, it needs a new code from `vincent web` or from another device.")),
+      about: () =>
+        h(
+          "p",
+          withCode(
+            "It is signed out at once. To sign in again, it needs a new code from `vincent web` or from another device.",
+          ),
+        ),
       send: async () => {
         await send("DELETE", `/web/sessions/${id}`);
         if (current) session.token = "";
@@ -61,29 +67,17 @@ export function devices(scope) {
         it.current && badge("This browser", "info"),
         h("div.muted", `Signed in ${ago(it.created_at)}, last used ${ago(it.used_at)}`),
       ),
-      button("Sign out", () => signOut(it), { kind: "small" }),
+      button("Revoke", () => revoke(it), { kind: "small" }),
     );
 
-  return () => [
+  const view = () => [
     section(
       ["Signed in", button("Sign in another device", () => reporting(addDevice), { kind: "small" })],
       loaded(sessions, (it) => it.sessions.map(device)),
     ),
     section(
       "This browser",
-      h(
-        "div.row",
-        segments(
-          "Theme",
-          [
-            ["", "System"],
-            ["light", "Light"],
-            ["dark", "Dark"],
-          ],
-          theme(),
-          applyTheme,
-        ),
-      ),
+      h("div.row", segments("Theme", [["", "System"], ...labelled(["light", "dark"])], theme(), applyTheme)),
       canNotify()
         ? checkbox("Notify me while this page is open", isNotifying(), notifyHere)
         : h("p.muted", "The browser's own notifications need https, or a loopback address."),
@@ -98,6 +92,7 @@ export function devices(scope) {
       ),
     ),
   ];
+  return { view };
 }
 
 /** @param {boolean} wanted */

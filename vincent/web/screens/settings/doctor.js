@@ -1,25 +1,25 @@
-/** Doctor's report, the daemon's log, and tidying. */
+/** Doctor's report, the daemon's log, and its fixes. */
 
 import { get, given, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { ago, bytes, duration } from "../../core/format.js";
 import { button, facts, section } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
-import { loaded, notice, sentence } from "../../parts/states.js";
+import { loaded, notice, sentence } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
 
-/** @type {import("../../parts/form.js").Field[]} */
-const FORCE = [{ key: "force", label: "Remove orphans that may hold work too", type: "switch" }];
+/** @type {Field[]} */
+const FORCE = [{ key: "force", label: "Force", type: "switch", hint: "Remove orphans that may hold work too." }];
 
 /** @type {import("./index.js").OpenTab} */
 export function doctor(scope) {
-  /** @type {import("../../core/scope.js").Resource<Api.DoctorReport>} */
+  /** @type {Resource<Api.DoctorReport>} */
   const report = scope.resource(() => get("/doctor", { probe: "false" }));
 
   function fix() {
     askFor({
-      title: "Tidy up",
-      submit: "Tidy up",
+      title: "Fix",
+      submit: "Fix",
       about: () =>
         h(
           "p",
@@ -46,7 +46,7 @@ export function doctor(scope) {
       h(
         "div.row",
         button("Look again", () => report.refresh(), { icon: "loop" }),
-        button("Tidy up", fix),
+        button("Fix", fix),
       ),
       section(
         "The daemon",
@@ -86,5 +86,8 @@ export function doctor(scope) {
     ];
   }
 
-  return () => loaded(report, show);
+  return {
+    view: () => loaded(report, show),
+    commands: () => [{ name: "Look again", keys: "r", run: () => report.refresh() }],
+  };
 }

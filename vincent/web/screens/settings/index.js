@@ -6,14 +6,13 @@ import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
 import { tabs } from "../../parts/controls.js";
 import { Editor } from "../../parts/editor.js";
-import { loaded } from "../../parts/states.js";
+import { loaded } from "../../parts/notices.js";
 import { agents } from "./agents.js";
 import { devices } from "./devices.js";
 import { doctor } from "./doctor.js";
 import { projects } from "./projects.js";
 
-/** @typedef {() => import("../../core/dom.js").Child} TabView */
-/** @typedef {(scope: import("../../core/scope.js").Scope, known: import("../../shell/known.js").Known) => TabView} OpenTab */
+/** @typedef {(scope: Scope, known: Known) => Tab} OpenTab */
 
 /** @type {Record<string, [label: string, open: OpenTab]>} */
 const TABS = {
@@ -24,11 +23,12 @@ const TABS = {
   config: ["config.yaml", config],
 };
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<TabView>} */
+  /** @type {Current<Tab>} */
   const current = new Current(scope);
   const name = () => Object.keys(TABS).find((it) => it === address().parts[1]) ?? "projects";
+  const tab = () => current.for(name(), (inner) => TABS[name()][1](inner, known));
   const view = () =>
     h(
       "div.fill",
@@ -37,13 +37,9 @@ export function open(scope, known) {
         "Settings",
         Object.entries(TABS).map(([it, [label]]) => ({ href: link(`settings/${it}`), label, current: it === name() })),
       ),
-      h(
-        "div.scrolls",
-        { key: name(), tabindex: 0 },
-        h("div.page", current.for(name(), (inner) => TABS[name()][1](inner, known))()),
-      ),
+      h("div.scrolls", { key: name(), tabindex: 0 }, h("div.page", tab().view())),
     );
-  return { title: () => `${TABS[name()][0]} · Settings`, view };
+  return { title: () => `${TABS[name()][0]} · Settings`, view, commands: () => tab().commands?.() ?? [] };
 }
 
 /** @type {OpenTab} */
@@ -59,7 +55,7 @@ function config(scope, known) {
       known.agents.refresh();
     },
   });
-  return () => [
+  const view = () => [
     editor.view(),
     h(
       "details.more",
@@ -67,4 +63,5 @@ function config(scope, known) {
       loaded(inForce, (it) => h("pre", { tabindex: 0 }, JSON.stringify(it, null, 2))),
     ),
   ];
+  return { view };
 }

@@ -5,9 +5,9 @@ import { given, post, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { button, facts, section } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 
-/** @type {import("../../parts/form.js").Field[]} */
+/** @type {Field[]} */
 const FIELDS = [
   {
     key: "path",
@@ -17,25 +17,30 @@ const FIELDS = [
     hint: "The whole path of its checkout, where the daemon runs.",
   },
   { key: "name", label: "Name", hint: "By default the directory's." },
-  { key: "default_branch", label: "Base branch", type: "code", hint: "What tasks start from." },
+  { key: "default_branch", label: "Default branch", type: "code", hint: "What tasks start from." },
   { key: "default_workflow", label: "Workflow", type: "code", hint: "What tasks run unless they name another." },
-  { key: "max_parallel_tasks", label: "Tasks at once", type: "number" },
-  { key: "branch_template", label: "Names of branches", type: "code", placeholder: "vincent/{{ id }}-{{ slug }}" },
+  { key: "max_parallel_tasks", label: "Max parallel", type: "number", hint: "How many of its tasks may run at once." },
+  { key: "branch_template", label: "Branch template", type: "code", placeholder: "vincent/{{ id }}-{{ slug }}" },
 ];
 
 /** @type {import("./index.js").OpenTab} */
 export function projects(_, known) {
-  const add = (/** @type {{ kind?: string, icon?: string }} */ look) => button("Add a project", addProject, look);
-  const list = (/** @type {Api.ProjectReply[]} */ all) =>
-    all.length
-      ? [all.map(project), h("div.row", add({ icon: "plus" }))]
-      : empty(
-          "folder",
-          "No project yet",
-          "A project is a git repository that tasks work in.",
-          add({ kind: "primary" }),
-        );
-  return () => loaded(known.projects, list);
+  const add = () => button("Add a project", addProject, { icon: "plus" });
+  return {
+    view: () => withProjects(known, (all) => [all.map(project), h("div.row", add())]),
+    commands: () => [{ name: "Add a project", keys: "a", run: addProject }],
+  };
+}
+
+/**
+ * Shows something that needs a project, or else offers to add the first.
+ * @param {Known} known
+ * @param {(projects: Api.ProjectReply[]) => Child} show
+ */
+export function withProjects(known, show) {
+  const add = button("Add a project", addProject, { kind: "primary" });
+  const none = empty("folder", "No project yet", "A project is a git repository that tasks work in.", add);
+  return loaded(known.projects, (all) => (all.length ? show(all) : none));
 }
 
 export function addProject() {
@@ -61,10 +66,10 @@ function project(it) {
     ],
     facts([
       ["Path", h("code", it.path)],
-      ["Base branch", h("code", it.default_branch)],
+      ["Default branch", h("code", it.default_branch)],
       ["Workflow", it.default_workflow],
-      ["Tasks at once", it.max_parallel_tasks],
-      ["Names of branches", it.branch_template],
+      ["Max parallel", it.max_parallel_tasks],
+      ["Branch template", it.branch_template],
     ]),
     h(
       "div.row",
@@ -98,7 +103,12 @@ function remove(it) {
     danger: true,
     about: () => h("p", "vincent forgets the project and its tasks. The repository stays."),
     fields: [
-      { key: "force", label: "Archive its tasks first", type: "switch", hint: "Even those with uncommitted work." },
+      {
+        key: "force",
+        label: "Force",
+        type: "switch",
+        hint: "Archive its tasks first, even those with uncommitted work.",
+      },
     ],
     send: (query) => send("DELETE", `/projects/${it.id}`, { query }),
   });

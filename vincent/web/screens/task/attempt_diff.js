@@ -5,14 +5,14 @@ import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
 import { comparison } from "../../diff/comparison.js";
 import { select } from "../../parts/controls.js";
-import { empty } from "../../parts/states.js";
+import { empty } from "../../parts/notices.js";
 import { actionButton } from "../../tasks/actions.js";
 import { runName } from "../../tasks/status.js";
 import { hasCheckpoints } from "../../tasks/undo.js";
 
 /**
- * @param {import("../../core/scope.js").Scope} scope
- * @param {import("./index.js").TaskPage} page
+ * @param {Scope} scope
+ * @param {TaskPage} page
  */
 export function attemptDiff(scope, page) {
   /** @type {Current<ReturnType<typeof comparison>>} */

@@ -8,10 +8,9 @@ import { Colouring } from "../../parts/ansi.js";
 import { icon } from "../../parts/icons.js";
 import { markdown } from "../../parts/markdown.js";
 import { marked, occurrences, patternFor } from "../../parts/marks.js";
-import { notice, sentence } from "../../parts/states.js";
+import { notice, sentence } from "../../parts/notices.js";
 
 /** @typedef {import("./blocks.js").Block} Block */
-/** @typedef {import("../../core/dom.js").Child} Child */
 
 const MOST_EDITED_LINES = 80;
 const SHORT_EDIT = 16;
@@ -97,7 +96,7 @@ export function blockView(block, { isOpen, toggle, sought }) {
 function coloured(text, sought) {
   const colouring = new Colouring();
   const lines = text.split("\n").map((it) => colouring.line(it));
-  /** @type {import("../../parts/marks.js").Mark[]} */
+  /** @type {Mark[]} */
   const marks = [];
   let at = 0;
   for (const line of lines) {

@@ -8,7 +8,7 @@ import { Colouring } from "../../parts/ansi.js";
  * @property {"prompt" | "person" | "message" | "thinking" | "tool" | "command" | "line" | "warn" | "bad" | "raw" | "plan" | "notice"} kind
  * @property {string} text
  * @property {string} [name] a tool's, or a command's phase
- * @property {import("../../parts/marks.js").Mark[]} [marks] a line's colours
+ * @property {Mark[]} [marks] a line's colours
  * @property {Api.Edit[]} [edits]
  * @property {Api.PlanItem[]} [items]
  * @property {{ text: string, isError: boolean }} [result]

@@ -11,9 +11,9 @@ import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
 import { markdown } from "../../parts/markdown.js";
-import { empty, failure, loading, notice, sentence } from "../../parts/states.js";
-import { cause } from "../../tasks/needs.js";
-import { activity, runName, runStanding, standingIcon, took } from "../../tasks/status.js";
+import { empty, failure, loading, notice, sentence } from "../../parts/notices.js";
+import { cause } from "../../tasks/next_steps.js";
+import { activity, runName, runStatus, statusIcon, took } from "../../tasks/status.js";
 import { hasCheckpoints } from "../../tasks/undo.js";
 import { blockView, startsOpen } from "./block_view.js";
 import { MessageBox } from "./message_box.js";
@@ -21,7 +21,6 @@ import { stepGraph } from "./steps.js";
 import { Transcript } from "./transcript.js";
 
 /** @typedef {import("./blocks.js").Block} Block */
-/** @typedef {import("../../core/dom.js").Child} Child */
 /** @typedef {Block | { key: string, view: () => Child }} Row */
 /** @typedef {{ run: Api.StepRunReply, offset: number }} Match */
 
@@ -31,7 +30,7 @@ const MOST_MATCHES = 400;
 export class Conversation {
   /** @type {LongList<Row>} */
   #list = new LongList({
-    name: "Conversation",
+    name: "Output",
     canFollow: true,
     estimate: (row) => ("kind" in row && row.kind === "line" ? 19 : 44),
     draw: (row) => h("div.turn", "view" in row ? row.view() : this.#block(row)),
@@ -58,8 +57,8 @@ export class Conversation {
   #box;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("./index.js").TaskPage} page
+   * @param {Scope} scope
+   * @param {TaskPage} page
    */
   constructor(scope, page) {
     this.#page = page;
@@ -208,7 +207,7 @@ export class Conversation {
    * @param {boolean} isOpen
    */
   #heading(run, isOpen) {
-    const stands = runStanding(run);
+    const status = runStatus(run);
     const said = run.state === "running" ? run.status_message : run.failure_message || run.result_summary;
     const lines = (said ?? "").trim().split("\n");
     const hasDiff = hasCheckpoints(run) && run.agent && run.checkpoint_after;
@@ -218,7 +217,7 @@ export class Conversation {
       h(
         "button",
         { "aria-expanded": isOpen, onclick: () => this.#setOpen(`run ${run.id}`, !isOpen) },
-        standingIcon(stands),
+        statusIcon(status),
         h("b", runName(run)),
         run.agent && h("span.muted", [run.agent, run.model].join(" ")),
         h(
@@ -228,8 +227,7 @@ export class Conversation {
         h("span.muted", [price(run.cost_usd), took(run)].filter(Boolean).join(" · ")),
         icon(isOpen ? "down" : "right", "muted"),
       ),
-      hasDiff &&
-        h("a.button.small.quiet", { href: link(`tasks/${this.#page.id}/attempt`, { run: run.id }) }, "Changes"),
+      hasDiff && h("a.button.small.quiet", { href: link(`tasks/${this.#page.id}/attempt`, { run: run.id }) }, "Diff"),
     );
   }
 
@@ -281,7 +279,7 @@ export class Conversation {
     this.#list.centre(this.#rows.findIndex((it) => it.key === (block?.key ?? `run ${run.id}`)));
   }
 
-  /** @returns {import("../../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const toggleVerbose = () => {
       this.#isVerbose = !this.#isVerbose;
@@ -291,8 +289,8 @@ export class Conversation {
       ...this.#finder.commands(),
       ...this.#box.commands(),
       ...movement((by) => this.#list.scrollTo(this.#list.top + by)),
-      { name: "The start of the conversation", keys: "g", run: () => this.#list.scrollTo(0) },
-      { name: "The end of the conversation, following again", keys: "G", run: () => this.#toEnd() },
+      { name: "The top", keys: "g", run: () => this.#list.scrollTo(0) },
+      { name: "The end, following again", keys: "G", run: () => this.#toEnd() },
       { name: "Unfold or fold prompts, thinking and tools' results", keys: "v", run: toggleVerbose },
     ];
   }
@@ -304,7 +302,7 @@ export class Conversation {
       if (this.#shownRun) this.#goToRun(Number(this.#shownRun));
     }
     return h(
-      "div.conversation",
+      "div.panes",
       !isNarrow() && h("aside.steps", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
       h(
         "div.fill.thread",

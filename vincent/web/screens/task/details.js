@@ -3,15 +3,15 @@
 import { link } from "../../core/address.js";
 import { h } from "../../core/dom.js";
 import { moment, price, tokens } from "../../core/format.js";
-import { copyable, externalLink, facts, section } from "../../parts/controls.js";
+import { copyable, externalLink, facts, scrollingPage, section } from "../../parts/controls.js";
 import { markdown } from "../../parts/markdown.js";
 
 /**
  * @param {unknown} _
- * @param {import("./index.js").TaskPage} page
+ * @param {TaskPage} page
  */
 export function details(_, page) {
-  return { view: () => h("div.scrolls", { tabindex: 0 }, h("div.page", sections(page.task))) };
+  return { view: () => scrollingPage(sections(page.task)) };
 }
 
 /** @param {Api.TaskDetail} task */
@@ -43,7 +43,7 @@ function sections(task) {
         ],
         ["Trigger", task.trigger && h("a", { href: link(`triggers/${task.trigger.id}`) }, task.trigger.name)],
         ["Fork of", task.forked_from && named(task.forked_from.task_id)],
-        ["Waits for", task.after?.map(named)],
+        ["After", task.after?.map(named)],
         ["Attached", words(...(task.attachments ?? []).map((it) => it.name))],
         ...Object.entries(task.fields ?? {}),
         ["Priority", task.priority],

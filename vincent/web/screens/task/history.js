@@ -7,12 +7,9 @@ import { label, moment } from "../../core/format.js";
 import { button, time } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 import { runName } from "../../tasks/status.js";
 import { undoTo } from "../../tasks/undo.js";
-
-/** @typedef {import("../../core/scope.js").Scope} Scope */
-/** @typedef {import("./index.js").TaskPage} TaskPage */
 
 const BOOKKEEPING = ["ts", "type", "event_id", "session_id", "execution_id", "key"];
 const LONGEST_VALUE = 200;
@@ -38,7 +35,7 @@ export function checkpoints(scope, page) {
         { href: link("repository/files", { project: page.task.project_id, rev: sha }) },
         "Files",
       ),
-      button("Restore", () => undoTo(page.task, sha), { kind: "small" }),
+      button("Undo to here", () => undoTo(page.task, sha), { kind: "small" }),
     );
   }
   const none = () => empty("commit", "No checkpoints", "They are taken around agents' attempts and checks.");
@@ -92,8 +89,8 @@ export function journal(scope, page) {
  * @param {TaskPage} page
  * @param {string} name
  * @param {() => Promise<Item[]>} read
- * @param {(item: Item) => import("../../core/dom.js").Child} draw
- * @param {() => import("../../core/dom.js").Child} none
+ * @param {(item: Item) => Child} draw
+ * @param {() => Child} none
  */
 export function listTab(scope, page, name, read, draw, none) {
   /** @type {LongList<{ key: string, item: Item }>} */

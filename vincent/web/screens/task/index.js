@@ -7,10 +7,11 @@ import { h } from "../../core/dom.js";
 import { price } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
 import { tabs } from "../../parts/controls.js";
-import { loaded } from "../../parts/states.js";
+import { loaded } from "../../parts/notices.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
-import { nextSteps } from "../../tasks/needs.js";
-import { activity, evidence, number, standing, standingBadge, worked } from "../../tasks/status.js";
+import { nextSteps } from "../../tasks/next_steps.js";
+import { activity, evidence, number, statusBadge, taskStatus, worked } from "../../tasks/status.js";
+import { TABS } from "../../tasks/tabs.js";
 import { Review } from "../review/index.js";
 import { attemptDiff } from "./attempt_diff.js";
 import { Conversation } from "./conversation.js";
@@ -21,24 +22,21 @@ import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 import { steps } from "./steps.js";
 
-/** @typedef {import("../../core/scope.js").Scope} Scope */
-/** @typedef {Omit<import("../../core/commands.js").Screen, "title">} Tab */
-
-/** @type {Record<string, { label: string, keys?: string, open: (scope: Scope, page: TaskPage) => Tab }>} */
-const TABS = {
-  "": { label: "Conversation", keys: "l", open: (scope, page) => new Conversation(scope, page) },
-  review: { label: "Review", keys: "d", open: (scope, page) => new Review(scope, page) },
-  steps: { label: "Steps", open: steps },
-  machine: { label: "Machine", keys: "B", open: machine },
-  receipt: { label: "Receipt", keys: "e Y", open: receipt },
-  checkpoints: { label: "Checkpoints", keys: "C", open: checkpoints },
-  journal: { label: "Journal", keys: "J", open: journal },
-  requests: { label: "Requests", open: requests },
-  details: { label: "Details", keys: "t", open: details },
-  attempt: { label: "One attempt's changes", keys: "D", open: attemptDiff },
+/** @type {Record<string, (scope: Scope, page: TaskPage) => Tab>} For each of `TABS`. */
+const OPENERS = {
+  "": (scope, page) => new Conversation(scope, page),
+  review: (scope, page) => new Review(scope, page),
+  attempt: attemptDiff,
+  steps,
+  machine,
+  receipt,
+  checkpoints,
+  journal,
+  requests,
+  details,
 };
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known, id) {
   return new TaskPage(scope, known, id);
 }
@@ -49,14 +47,14 @@ export class TaskPage {
 
   /**
    * @param {Scope} scope
-   * @param {import("../../shell/known.js").Known} known
+   * @param {Known} known
    * @param {number} id
    */
   constructor(scope, known, id) {
     this.id = id;
-    /** @type {import("../../tasks/acting.js").Context} */
+    /** @type {Context} */
     this.context = { known };
-    /** @type {import("../../core/scope.js").Resource<Api.TaskDetail>} */
+    /** @type {Resource<Api.TaskDetail>} */
     this.detail = scope.resource(
       () => get(`/tasks/${id}`),
       (event) => this.isChangedBy(event),
@@ -96,7 +94,7 @@ export class TaskPage {
   get #openTab() {
     const name = this.#tabName;
     this.context.runId = Number(parameter("run")) || undefined;
-    return this.#tab.for(this.#tabKey, (scope) => TABS[name].open(scope, this));
+    return this.#tab.for(this.#tabKey, (scope) => OPENERS[name](scope, this));
   }
 
   /** @param {string} name */
@@ -114,6 +112,16 @@ export class TaskPage {
     return name === "steps" ? isNarrow() : name !== "attempt";
   }
 
+  get #listedTabs() {
+    return Object.keys(TABS).filter((it) => it === this.#tabName || this.#lists(it));
+  }
+
+  /** @param {number} by */
+  #turn(by) {
+    const listed = this.#listedTabs;
+    go(this.#link(listed.at((listed.indexOf(this.#tabName) + by) % listed.length) ?? ""));
+  }
+
   commands() {
     if (!this.detail.value) return [];
     return [
@@ -124,20 +132,21 @@ export class TaskPage {
         keys,
         run: () => go(this.#link(name)),
       })),
+      { name: "The next tab", keys: "l ArrowRight", moves: true, run: () => this.#turn(1) },
+      { name: "The previous tab", keys: "h ArrowLeft", moves: true, run: () => this.#turn(-1) },
     ];
   }
 
   view() {
     return loaded(this.detail, (task) => {
       const name = this.#tabName;
-      const listed = Object.keys(TABS).filter((it) => it === name || this.#lists(it));
       return h(
-        "div.task.fill",
+        "div.fill",
         { class: name && "is-brief" },
         this.#heading(task, name),
         tabs(
           "Parts of the task",
-          listed.map((it) => ({ href: this.#link(it), label: TABS[it].label, current: it === name })),
+          this.#listedTabs.map((it) => ({ href: this.#link(it), label: TABS[it].label, current: it === name })),
         ),
         h("div.fill", { key: this.#tabKey }, this.#openTab.view()),
       );
@@ -159,7 +168,7 @@ export class TaskPage {
       h("div.task-all", allActionsButton([task], this.context)),
       h(
         "div.row.task-facts",
-        standingBadge(standing(task)),
+        statusBadge(taskStatus(task)),
         evidence(task),
         h(
           "div.meta",

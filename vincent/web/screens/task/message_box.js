@@ -6,7 +6,7 @@ import { h } from "../../core/dom.js";
 import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
 import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { failure } from "../../parts/states.js";
+import { failure } from "../../parts/notices.js";
 import { afterwards } from "../../tasks/acting.js";
 import { question } from "../../tasks/question.js";
 import { sendRevision } from "../../tasks/revise.js";
@@ -17,7 +17,7 @@ export class MessageBox {
   #form;
 
   /**
-   * @param {import("./index.js").TaskPage} page
+   * @param {TaskPage} page
    * @param {() => void} sent
    */
   constructor(page, sent) {
@@ -26,7 +26,7 @@ export class MessageBox {
     this.#form = new Form(`message.${page.id}`);
   }
 
-  /** @returns {import("../../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const name = this.#page.task.pending_input ? "Answer" : "Write to the agent";
     return [{ name, keys: "i", run: () => focus(".message-box :is(.option, input, textarea)") }];
@@ -55,7 +55,11 @@ export class MessageBox {
     const canWrite = task.ask ? task.state === "archived" : task.available_actions.includes("revise");
     // A question never takes away what is being written.
     const isInUse = typed.text || document.activeElement?.matches(".revision textarea");
-    const name = task.ask ? "Ask more" : task.state === "running" ? "Tell the agent something" : "Ask for changes";
+    const name = task.ask
+      ? "Ask more"
+      : task.state === "running"
+        ? "Tell the agent something"
+        : "Revise: ask for changes";
     return h(
       "div.message-box",
       asked && h("div.card.asked", question(task, asked)),

@@ -2,9 +2,9 @@
 
 import { link } from "../../core/address.js";
 import { h } from "../../core/dom.js";
-import { firstFew } from "../../core/format.js";
+import { capitalized, firstFew } from "../../core/format.js";
 import { badge, facts, table } from "../../parts/controls.js";
-import { notice } from "../../parts/states.js";
+import { notice } from "../../parts/notices.js";
 
 const MARGIN = 8; // Percent of the plot, on each side.
 
@@ -24,11 +24,7 @@ export function metric(it, taskId) {
     ),
     sample.value === null ? "" : shown(sample.value),
     sample.kept ? badge("Kept", "good") : badge("Undone"),
-    sample.iteration > 0 &&
-      h(
-        "div.why",
-        sample.why.replace(/^./, (it) => it.toUpperCase()),
-      ),
+    sample.iteration > 0 && h("div.why", capitalized(sample.why)),
   ];
   const suspect = [...new Set(it.samples.flatMap((sample) => sample.suspect))];
   return [

@@ -4,12 +4,12 @@ import { link } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { counted, duration, firstFew, label, moment, price, tokens } from "../../core/format.js";
-import { badge, copyable, facts, section, table } from "../../parts/controls.js";
-import { loaded, notice } from "../../parts/states.js";
+import { badge, copyable, facts, scrollingPage, section, table } from "../../parts/controls.js";
+import { loaded, notice } from "../../parts/notices.js";
 import { actionButton } from "../../tasks/actions.js";
 import { leftBehind } from "../../tasks/merge.js";
 import { place } from "../../tasks/revise.js";
-import { castsDoubt, checksBadge, verdictBadge, verdictTone } from "../../tasks/status.js";
+import { castsDoubt, checksBadge, findingBadge, verdictBadge, verdictTone } from "../../tasks/status.js";
 import { metric } from "./metric.js";
 
 const MOST_ROWS = 50;
@@ -30,31 +30,29 @@ const CHECKS = {
 };
 
 /**
- * @param {import("../../core/scope.js").Scope} scope
- * @param {import("./index.js").TaskPage} page
+ * @param {Scope} scope
+ * @param {TaskPage} page
  */
 export function receipt(scope, page) {
-  /** @type {import("../../core/scope.js").Resource<Api.ReceiptReply>} */
+  /** @type {Resource<Api.ReceiptReply>} */
   const made = scope.resource(
     () => get(`/tasks/${page.id}/receipt`),
     (event) => page.isChangedBy(event),
   );
-  const parts = (/** @type {Api.ReceiptReply} */ it) => {
-    return [
-      it.metrics.map((one) => section(`Metric of ${one.step_id}`, metric(one, page.id))),
-      section(
-        ["Proof", actionButton("prove", page.task, page.context, "small")],
-        it.proof
-          ? proof(it.proof, page.id)
-          : h("p.muted", "A proof finds out whether the checks pass because of the change. This task has none."),
-      ),
-      section(["Checks", actionButton("check", page.task, page.context, "small")], checks(it)),
-      it.comparison && section("How the lanes compare", ranking(it.comparison)),
-      it.review && section("Review", review(it.review, page.id)),
-      section("Landing", landing(it)),
-    ];
-  };
-  return { view: () => h("div.scrolls", { tabindex: 0 }, h("div.page", loaded(made, parts))) };
+  const parts = (/** @type {Api.ReceiptReply} */ it) => [
+    it.metrics.map((one) => section(`Metric of ${one.step_id}`, metric(one, page.id))),
+    section(
+      ["Proof", actionButton("prove", page.task, page.context, "small")],
+      it.proof
+        ? proof(it.proof, page.id)
+        : h("p.muted", "A proof finds out whether the checks pass because of the change. This task has none."),
+    ),
+    section(["Checks", actionButton("check", page.task, page.context, "small")], checks(it)),
+    it.comparison && section("How the lanes compare", ranking(it.comparison)),
+    it.review && section("Review", review(it.review, page.id)),
+    section("Landing", landing(it)),
+  ];
+  return { view: () => scrollingPage(loaded(made, parts)) };
 }
 
 /**
@@ -65,9 +63,9 @@ function proof(it, taskId) {
   const isPatch = ["tests_changed", "tests_only"].includes(it.verdict);
   const tone = (/** @type {string} */ line) => isPatch && { "+": "good", "-": "bad" }[line[0]];
   const trial = (/** @type {Api.TrialReply} */ { name, outcome, duration_s, run_id, task_id }) => {
-    const [question, hopedFor] = TRIALS[name] ?? [label(name), ""];
+    const [question, hopedFor] = TRIALS[name] ?? ["", ""];
     return [
-      h("a", { href: link(`tasks/${task_id}`, { run: run_id }) }, question),
+      [h("a", { href: link(`tasks/${task_id}`, { run: run_id }) }, label(name)), h("div", h("small", question))],
       badge(label(outcome), hopedFor && (outcome === hopedFor ? "good" : "warn")),
       label(hopedFor),
       duration(duration_s * 1000),
@@ -85,7 +83,7 @@ function proof(it, taskId) {
       h("b", label(it.verdict)),
       h("p", it.summary, it.accepted && " A person has accepted this verdict."),
     ),
-    trials.length > 0 && table("Trials", ["The check", "Outcome", "Hoped for", "Time"], trials.map(trial)),
+    trials.length > 0 && table("Trials", ["Trial", "Outcome", "Hoped for", "Time"], trials.map(trial)),
     it.evidence &&
       h(
         "pre",
@@ -152,9 +150,9 @@ function ranking(it) {
  */
 function review(it, taskId) {
   const votes = it.panels.at(-1)?.reviewers ?? [];
-  const tones = { pass: "good", block: "bad", abstain: "warn", warn: "warn", nit: "" };
+  const tones = { pass: "good", block: "bad", abstain: "warn" };
   const finding = (/** @type {Api.FindingReply} */ one) => [
-    one.resolution ? badge(label(one.resolution.disposition)) : badge(label(one.severity), tones[one.severity]),
+    findingBadge(one),
     h("a", { href: link(`tasks/${taskId}/review`) }, one.title),
     h("code", place(one.location)),
   ];
@@ -171,7 +169,7 @@ function review(it, taskId) {
       ),
     ),
     it.findings.length > 0 &&
-      table("Findings", ["Weight", "Finding", "Where"], it.findings.slice(-MOST_ROWS).map(finding)),
+      table("Findings", ["Severity", "Finding", "Where"], it.findings.slice(-MOST_ROWS).map(finding)),
   ];
 }
 

@@ -2,16 +2,13 @@
 
 import { link, parameter } from "../../core/address.js";
 import { get } from "../../core/api.js";
-import { h, redraw } from "../../core/dom.js";
+import { h } from "../../core/dom.js";
 import { moment, price } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
-import { badge, facts, section, time } from "../../parts/controls.js";
+import { badge, facts, scrollingPage, section, time } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 import { listTab } from "./history.js";
-
-/** @typedef {import("../../core/scope.js").Scope} Scope */
-/** @typedef {import("../../core/dom.js").Child} Child */
 
 const OPAQUE = ["data", "signature", "encrypted_content", "image_url", "url"];
 const LONGEST_OPAQUE = 200;
@@ -20,7 +17,7 @@ const LONGEST_GIST = 120;
 
 /**
  * @param {Scope} scope
- * @param {import("./index.js").TaskPage} page
+ * @param {TaskPage} page
  */
 export function requests(scope, page) {
   /** @type {Current<{ view: () => Child }>} */
@@ -58,7 +55,7 @@ export function requests(scope, page) {
  * @param {number} seq
  */
 function whole(scope, path, seq) {
-  /** @type {import("../../core/scope.js").Resource<Api.RequestRecord>} */
+  /** @type {Resource<Api.RequestRecord>} */
   const record = scope.resource(() => get(`/${path}/${seq}`));
   /** @type {Set<string>} The parts that have been opened or closed. */
   const toggled = new Set();
@@ -66,10 +63,7 @@ function whole(scope, path, seq) {
   /** @type {(name: string, value: unknown, startsOpen?: boolean, gist?: string) => Child} */
   function folded(name, value, startsOpen = false, gist = "") {
     const isOpen = startsOpen !== toggled.has(name);
-    const toggle = () => {
-      if (!toggled.delete(name)) toggled.add(name);
-      redraw();
-    };
+    const toggle = () => toggled.delete(name) || toggled.add(name);
     return h(
       "div.folded",
       h("button", { "aria-expanded": isOpen, onclick: toggle }, icon(isOpen ? "down" : "right"), h("b", name)),
@@ -112,7 +106,7 @@ function whole(scope, path, seq) {
     ];
   }
 
-  return { view: () => h("div.scrolls", h("div.page", loaded(record, show))) };
+  return { view: () => scrollingPage(loaded(record, show)) };
 }
 
 /**

@@ -3,31 +3,32 @@
 import { link, parameter } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { scrollingPage } from "../../parts/controls.js";
 import { graph } from "../../parts/graph.js";
-import { loaded } from "../../parts/states.js";
-import { ofState, runStanding, standing, standingIcon, took } from "../../tasks/status.js";
+import { loaded } from "../../parts/notices.js";
+import { runStatus, stateStatus, statusIcon, taskStatus, took } from "../../tasks/status.js";
 
 /** @typedef {import("../../parts/graph.js").Step} Step */
 
 const MOST_ATTEMPTS = 6; // The last ones of a step. The conversation has them all.
 
 /**
- * @param {import("../../core/scope.js").Scope} scope
- * @param {import("./index.js").TaskPage} page
+ * @param {Scope} scope
+ * @param {TaskPage} page
  */
 export function steps(scope, page) {
   const drawn = stepGraph(scope, page);
-  return { view: () => h("div.scrolls", h("div.page", drawn())) };
+  return { view: () => scrollingPage(drawn()) };
 }
 
 /**
- * @param {import("../../core/scope.js").Scope} scope
- * @param {import("./index.js").TaskPage} page
+ * @param {Scope} scope
+ * @param {TaskPage} page
  */
 export function stepGraph(scope, page) {
-  /** @type {import("../../core/scope.js").Resource<{ steps: Step[] }>} */
+  /** @type {Resource<{ steps: Step[] }>} */
   const workflow = scope.resource(() => get(`/tasks/${page.id}/workflow`));
-  /** @type {import("../../core/scope.js").Resource<Api.TaskReply[]>} */
+  /** @type {Resource<Api.TaskReply[]>} */
   const lanes = scope.resource(
     () => get("/tasks", { parent_id: page.id, archived: "all" }),
     (event) => event.task_id === page.id && /children|state_changed/.test(event.type),
@@ -35,15 +36,15 @@ export function stepGraph(scope, page) {
 
   /** @param {Api.StepRunReply} run */
   function attempt(run) {
-    const stands = runStanding(run);
-    const name = run.iteration ? `Pass ${run.loop_item ?? run.iteration}` : stands.text;
+    const status = runStatus(run);
+    const name = run.iteration ? `Pass ${run.loop_item ?? run.iteration}` : status.text;
     return h(
       "a.attempt",
       {
         href: link(`tasks/${page.id}`, { run: run.id }),
         "aria-current": parameter("run") === String(run.id) ? "true" : null,
       },
-      standingIcon(stands),
+      statusIcon(status),
       h("span.cut.grow", name),
       h("span.muted", took(run)),
     );
@@ -58,9 +59,9 @@ export function stepGraph(scope, page) {
       h(
         "a.attempt",
         { href: link(`tasks/${it.id}`) },
-        standingIcon(standing(it)),
+        statusIcon(taskStatus(it)),
         h("span.cut.grow", it.lane_item ?? it.lane_id),
-        h("span.muted", it.id === page.task.comparison?.winner ? "Wins" : standing(it).text),
+        h("span.muted", it.id === page.task.comparison?.winner ? "Wins" : taskStatus(it).text),
       );
     return own.length > 0 && h("div.branch", own.slice(0, 100).map(lane));
   }
@@ -81,9 +82,9 @@ export function stepGraph(scope, page) {
       const of = (/** @type {Step} */ step) => {
         const runs = byStep.get(step.id);
         const at = declared.indexOf(step);
-        if (runs) return { ...runStanding(runs[runs.length - 1]), below: runs.slice(-MOST_ATTEMPTS).map(attempt) };
+        if (runs) return { ...runStatus(runs[runs.length - 1]), below: runs.slice(-MOST_ATTEMPTS).map(attempt) };
         if (at < 0 || at > task.current_step || !task.started_at) return undefined;
-        return { ...ofState(at < task.current_step ? "succeeded" : task.state), below: null };
+        return { ...stateStatus(at < task.current_step ? "succeeded" : task.state), below: null };
       };
       const state = (/** @type {Step} */ it) => ({
         is_current: task.step_name.endsWith(`: ${it.name || it.id}`),

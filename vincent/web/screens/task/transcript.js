@@ -96,7 +96,7 @@ export class Transcript {
   }
 
   /**
-   * @param {import("../../core/api.js").Query} query
+   * @param {Query} query
    * @returns {Promise<Chunk>}
    */
   async #read(query) {

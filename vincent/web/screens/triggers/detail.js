@@ -7,17 +7,16 @@ import { counted, moment } from "../../core/format.js";
 import { button, facts, section, time } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { notice, sentence, withCode } from "../../parts/states.js";
+import { notice, sentence, withCode } from "../../parts/notices.js";
 import { reporting, toast } from "../../parts/toast.js";
 import { valuesOf } from "../new/fields.js";
-import { next, OVERLAPS, result, standing, when } from "./words.js";
+import { next, OVERLAPS, result, stateBadge, when } from "./words.js";
 
 /** @type {Set<number>} The triggers that are being fired from this page. */
 const firing = new Set();
 
 /** @param {Api.TriggerDetail} it */
 export function detail(it) {
-  const setEnabled = () => reporting(() => send("PATCH", `/triggers/${it.id}`, { body: { enabled: !it.enabled } }));
   return [
     h(
       "header.page-head.trigger-head",
@@ -25,15 +24,15 @@ export function detail(it) {
       h("h1.cut", it.name),
       h(
         "div.row",
-        button("Fire now", () => fire(it), { kind: "primary", disabled: firing.has(it.id) }),
-        button(it.enabled ? "Pause" : "Resume", setEnabled),
+        button("Fire", () => fire(it), { kind: "primary", disabled: firing.has(it.id) }),
+        button(it.enabled ? "Pause" : "Resume", () => pauseOrResume(it)),
         h("a.button", { href: link(`triggers/${it.id}/edit`) }, "Edit"),
-        button("Delete", () => remove(it), { kind: "quiet" }),
+        button("Remove", () => remove(it), { kind: "quiet" }),
       ),
     ),
     it.paused_because && notice("bad", withCode(`It was paused because ${it.paused_because}`)),
     h(
-      "div.trigger-parts",
+      "div.beside",
       section("What it does", settings(it)),
       section(
         it.source === "schedule" ? "Next times" : "Next looks",
@@ -53,24 +52,42 @@ export function detail(it) {
   ];
 }
 
+/**
+ * @param {Api.TriggerDetail} it
+ * @returns {Command[]}
+ */
+export function triggerCommands(it) {
+  return [
+    { name: "Fire", keys: "f", run: () => firing.has(it.id) || fire(it) },
+    { name: it.enabled ? "Pause" : "Resume", keys: "p", run: () => pauseOrResume(it) },
+    { name: "Edit", keys: "e", run: () => go(link(`triggers/${it.id}/edit`)) },
+    { name: "Remove", keys: "x", run: () => remove(it) },
+  ];
+}
+
+/** @param {Api.TriggerDetail} it */
+function pauseOrResume({ id, enabled }) {
+  return reporting(() => send("PATCH", `/triggers/${id}`, { body: { enabled: !enabled } }));
+}
+
 /** @param {Api.TriggerDetail} it */
 function settings(it) {
   const { prompt, workflow } = valuesOf(it.task);
   const { run = {}, restricted = it.source === "issues", workflow_yaml, agent, base_branch } = it.task;
   const ending = run.pr ? "Opens a pull request" : run.merge && "Merges";
   return facts([
-    ["State", standing(it)],
+    ["State", stateBadge(it)],
     ["Project", it.project_name],
     ["When", when(it)],
-    ["Task", prompt && h("div.trigger-prompt", prompt)],
+    ["Task", prompt && h("div.lines", prompt)],
     ["Command", run.command && h("code", run.command)],
     ["Workflow", workflow_yaml ? "Its own text" : workflow],
     ["Base branch", base_branch && h("code", base_branch)],
     ["Check", run.check && h("code", run.check)],
     ["When done", ending],
     ["Agent", [agent, restricted && "restricted"].filter(Boolean).join(", ")],
-    ["If unfinished", it.source === "schedule" && OVERLAPS.find(([name]) => name === it.overlap)?.[1]],
-    ["Missed times", !it.catch_up && "Make no task"],
+    ["Overlap", it.source === "schedule" && OVERLAPS.find(([name]) => name === it.overlap)?.[1]],
+    ["Catch up", !it.catch_up && "No"],
     ["Today", `${it.made_today} of at most ${counted(it.max_per_day, "task")}`],
     ["Waiting", it.waiting > 0 && counted(it.waiting, "line")],
     ["Failures", it.failures > 0 && `${it.failures} in a row`],
@@ -91,7 +108,7 @@ function firingView(it) {
     { key: it.id },
     result(it),
     h(
-      "span.said",
+      "span.said.grow",
       said.map((part, at) => [at > 0 && " · ", part]),
     ),
     h("small", time(it.at)),
@@ -117,8 +134,8 @@ function fire({ id }) {
 function remove(it) {
   const forgets = it.source === "schedule" ? "" : " vincent forgets which issues or lines have had a task.";
   askFor({
-    title: `Delete ${it.name}?`,
-    submit: "Delete",
+    title: `Remove ${it.name}?`,
+    submit: "Remove",
     danger: true,
     about: () => h("p", `Its tasks stay, and those at work go on.${forgets}`),
     send: () => send("DELETE", `/triggers/${it.id}`).then(() => go(link("triggers"))),

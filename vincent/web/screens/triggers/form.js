@@ -1,20 +1,27 @@
 /** The form that adds a trigger or edits one. Its task has the fields of a new task. */
 
 import { go, link } from "../../core/address.js";
-import { get, given, send } from "../../core/api.js";
+import { given, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
-import { section } from "../../parts/controls.js";
+import { asOptions, section } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
-import { empty, failure, loaded } from "../../parts/states.js";
+import { failure } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
-import { agentFields } from "../../tasks/acting.js";
-import { BUDGET, declaredFields, RARE_FIELDS, request, runFields, valuesOf } from "../new/fields.js";
-import { addProject } from "../settings/projects.js";
+import { workflowsOf } from "../../shell/known.js";
+import {
+  declaredFields,
+  PROMPT,
+  projectField,
+  RARE_FIELDS,
+  request,
+  runFields,
+  valuesOf,
+  withAgentAndBudget,
+} from "../new/fields.js";
+import { withProjects } from "../settings/projects.js";
 import { OVERLAPS, shortDuration } from "./words.js";
 
-/** @typedef {import("../../parts/form.js").Field} Field */
-/** @typedef {import("../../parts/form.js").Values} Values */
 /** @typedef {import("../../parts/controls.js").Option} Option */
 
 const FOR_ONE_TASK = ["after", "stack", "branch_name", "start_from", "github_pull", "restricted"];
@@ -24,34 +31,22 @@ const CLEARED = { cron: null, timezone: null, every: null, issues: null, command
 
 /**
  * Gives the form's view. Without `trigger`, it adds one.
- * @param {import("../../core/scope.js").Scope} scope
- * @param {import("../../shell/known.js").Known} known
+ * @param {Scope} scope
+ * @param {Known} known
  * @param {Api.TriggerDetail} [trigger]
  */
 export function openForm(scope, known, trigger) {
   const form = new Form(`trigger.${trigger ? `${trigger.id}.${trigger.updated_at}` : "new"}`);
   const stored = trigger ? { ...valuesOf(trigger.task), ...settingsOf(trigger) } : {};
-  /** @type {Current<import("../../core/scope.js").Resource<Api.WorkflowList>>} */
+  /** @type {Current<Resource<Api.WorkflowList>>} */
   const lists = new Current(scope);
 
   /** @type {(fields: Field[]) => Field[]} */
   const filled = (fields) => fields.map((it) => ({ ...it, value: stored[it.key] ?? it.value }));
   const source = (typed = form.typed) => typed.source ?? stored.source ?? "cron";
 
-  function project() {
-    const all = known.projects.value ?? [];
-    return all.find((it) => String(it.id) === (stored.project ?? form.typed.project)) ?? all.at(-1);
-  }
-
-  function workflows() {
-    const project_id = project()?.id;
-    return lists.for(project_id, (inner) =>
-      inner.resource(
-        () => get("/workflows", { project_id }),
-        ({ type }) => type.startsWith("workflow."),
-      ),
-    );
-  }
+  const project = () => known.projectOrNewest(stored.project ?? form.typed.project);
+  const workflows = () => lists.for(project()?.id, (inner) => workflowsOf(inner, project()?.id));
 
   /** @param {Values} typed */
   function taskFields(typed) {
@@ -67,25 +62,19 @@ export function openForm(scope, known, trigger) {
     const own = chosen === "run" ? runFields("") : entry ? declaredFields({ ...entry, fields: declared }) : [];
     return filled([
       {
-        key: "prompt",
-        label: "What should be done?",
-        type: "prose",
+        ...PROMPT,
         hint: { issues: "The agent gets the issue too.", command: "The agent gets the line too." }[
           String(source(typed))
         ],
-        placeholder: "The first line is the task's title.",
         required: chosen === "run" && source(typed) !== "issues" && !trigger,
       },
       { key: "workflow", label: "Workflow", type: "choice", options, value: usual },
-      ...own.filter((it) => it.type !== "switch"),
-      ...agentFields(known, typed.agent ?? stored.agent, false),
-      BUDGET,
-      ...own.filter((it) => it.type === "switch"),
+      ...withAgentAndBudget(own, known, typed.agent ?? stored.agent),
       {
         key: "restricted",
-        label: "Restrict the agent to edits",
+        label: "Restricted",
         type: "switch",
-        hint: "Otherwise it can run any command as you, unasked.",
+        hint: "The agent only edits. Otherwise it can run any command as you, unasked.",
         value: trigger?.task.restricted ?? source(typed) === "issues",
       },
       ...RARE_FIELDS.filter((it) => !FOR_ONE_TASK.includes(it.key)),
@@ -93,21 +82,9 @@ export function openForm(scope, known, trigger) {
   }
 
   function ownFields() {
-    /** @type {Field[]} */
-    const projects = trigger
-      ? []
-      : [
-          {
-            key: "project",
-            label: "Project",
-            type: "choice",
-            options: known.projectChoices,
-            value: String(project()?.id),
-          },
-        ];
     return filled([
       { key: "name", label: "Name", placeholder: "nightly", required: true },
-      ...projects,
+      ...(trigger ? [] : [projectField(known, project())]),
       ...whenFields(source()),
     ]);
   }
@@ -162,16 +139,9 @@ export function openForm(scope, known, trigger) {
         ),
       ),
     );
-  const noProject = () =>
-    empty(
-      "folder",
-      "No project yet",
-      "A trigger's tasks work in a git repository.",
-      h("button.button.primary", { onclick: addProject }, "Add a project"),
-    );
   return () => [
-    h("header.page-head", h("h1.cut", trigger ? `Edit ${trigger.name}` : "New trigger")),
-    loaded(known.projects, (all) => (all.length ? formView() : noProject())),
+    h("header.page-head", h("h1.cut", trigger ? `Edit ${trigger.name}` : "Add a trigger")),
+    withProjects(known, formView),
   ];
 }
 
@@ -184,10 +154,17 @@ function whenFields(source) {
   const looks = { key: "every", label: "Look every", type: "code", value: "5m", required: true };
   /** @type {Field[]} */
   const ofASchedule = [
-    { key: "overlap", label: "If its last task is unfinished", type: "choice", options: OVERLAPS },
+    {
+      key: "overlap",
+      label: "Overlap",
+      hint: "What to do if its last task is unfinished.",
+      type: "choice",
+      options: OVERLAPS,
+    },
     {
       key: "catch_up",
-      label: "After a sleep or a stop, make one task for the missed times",
+      label: "Catch up",
+      hint: "After a sleep or a stop, make one task for the missed times.",
       type: "switch",
       value: true,
     },
@@ -208,7 +185,7 @@ function whenFields(source) {
         label: "Time zone",
         type: "code",
         placeholder: "The daemon's",
-        options: Intl.supportedValuesOf("timeZone").map((it) => [it, it]),
+        options: asOptions(Intl.supportedValuesOf("timeZone")),
       },
       ...ofASchedule,
     ],
@@ -226,7 +203,7 @@ function whenFields(source) {
     command: [
       {
         key: "command",
-        label: "Command",
+        label: "For each line of",
         type: "script",
         hint: "It runs in the project's checkout, and must exit 0.",
         required: true,
@@ -247,7 +224,7 @@ function whenFields(source) {
       ],
     },
     ...own[source].filter((it) => it.type !== "switch"),
-    { key: "max_per_day", label: "Most tasks in a day", type: "number", placeholder: "50" },
+    { key: "max_per_day", label: "Max per day", type: "number", placeholder: "50" },
     ...own[source].filter((it) => it.type === "switch"),
   ];
 }

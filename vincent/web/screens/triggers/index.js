@@ -1,55 +1,53 @@
 /** The triggers: a list, one with its next times and its firings, and the form that adds or edits one. */
 
-import { address, link } from "../../core/address.js";
+import { address, go, link } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { Current } from "../../core/scope.js";
 import { icon } from "../../parts/icons.js";
-import { empty, loaded } from "../../parts/states.js";
-import { detail } from "./detail.js";
+import { empty, loaded } from "../../parts/notices.js";
+import { detail, triggerCommands } from "./detail.js";
 import { openForm } from "./form.js";
-import { next, result, standing, when } from "./words.js";
-
-/** @typedef {import("../../core/scope.js").Scope} Scope */
-/** @typedef {() => import("../../core/dom.js").Child} View */
+import { next, result, stateBadge, when } from "./words.js";
 
 const STALE_AFTER = 10_000; // No event tells of a poll that found nothing.
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<View>} */
-  const views = new Current(scope);
+  /** @type {Current<Tab>} */
+  const current = new Current(scope);
+  const shown = () => current.for(address().parts, (inner) => openPart(inner, known));
+  return {
+    title: () => "Triggers",
+    view: () => h("div.scrolls", { key: address().parts.join() }, h("div.page", shown().view())),
+    commands: () => shown().commands?.() ?? [],
+  };
+}
 
-  /**
-   * @param {Scope} inner
-   * @param {string | undefined} which
-   * @param {boolean} edits
-   * @returns {View}
-   */
-  function openView(inner, which, edits) {
-    if (which === "new") return openForm(inner, known);
-    if (!which) {
-      const all = watched(inner, "/triggers");
-      return () => loaded(all, list);
-    }
-    const one = watched(inner, `/triggers/${encodeURIComponent(which)}`);
-    /** @type {View | undefined} */
-    let form;
-    return () =>
-      loaded(one, (trigger) => {
-        if (!edits) return detail(trigger);
-        form ??= openForm(inner, known, trigger);
-        return form();
-      });
+/**
+ * The list, the trigger or the form that the address names.
+ * @param {Scope} scope
+ * @param {Known} known
+ * @returns {Tab}
+ */
+function openPart(scope, known) {
+  const [, which, verb] = address().parts;
+  if (which === "new") return { view: openForm(scope, known) };
+  if (!which) {
+    const all = watched(scope, "/triggers");
+    const add = { name: "Add a trigger", keys: "a", run: () => go(link("triggers/new")) };
+    return { view: () => loaded(all, list), commands: () => [add] };
   }
-
-  function view() {
-    const [, which, verb] = address().parts;
-    const shown = views.for([which, verb], (inner) => openView(inner, which, verb === "edit"));
-    return h("div.scrolls", { key: `${which} ${verb}` }, h("div.page", shown()));
-  }
-
-  return { title: () => "Triggers", view };
+  const one = watched(scope, `/triggers/${encodeURIComponent(which)}`);
+  if (verb !== "edit")
+    return { view: () => loaded(one, detail), commands: () => (one.value ? triggerCommands(one.value) : []) };
+  /** @type {ReturnType<typeof openForm> | undefined} */
+  let form;
+  const show = (/** @type {Api.TriggerDetail} */ trigger) => {
+    form ??= openForm(scope, known, trigger);
+    return form();
+  };
+  return { view: () => loaded(one, show) };
 }
 
 /**
@@ -72,7 +70,7 @@ function list(triggers) {
     h(
       "header.page-head",
       h("h1", "Triggers"),
-      triggers.length > 0 && h("a.button", { href }, icon("plus"), "New trigger"),
+      triggers.length > 0 && h("a.button", { href }, icon("plus"), "Add a trigger"),
     ),
     triggers.length
       ? h("div.card.trigger-list", triggers.map(entry))
@@ -80,7 +78,7 @@ function list(triggers) {
           "clock",
           "No trigger yet",
           "A trigger starts tasks by itself: on a schedule, from labelled issues, or from the lines that a command prints.",
-          h("a.button.primary", { href }, "New trigger"),
+          h("a.button.primary", { href }, "Add a trigger"),
         ),
   ];
 }
@@ -91,7 +89,7 @@ function entry(it) {
     "a.trigger-entry",
     { key: it.id, href: link(`triggers/${it.id}`) },
     h("b.cut", it.name),
-    it.next_at ? h("small", next(it.next_at)) : standing(it),
+    it.next_at ? h("small", next(it.next_at)) : stateBadge(it),
     h("small.cut", `${it.project_name} · `, when(it)),
     it.last_firing && result(it.last_firing),
   );

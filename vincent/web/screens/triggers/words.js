@@ -8,7 +8,7 @@ import { badge } from "../../parts/controls.js";
 export const OVERLAPS = [
   ["skip", "Skip that time"],
   ["queue", "Queue the new task behind it"],
-  ["replace", "Cancel it for the new task"],
+  ["replace", "Replace it with the new task"],
 ];
 /** @type {Record<string, string>} By a firing's outcome, or the state of its task. */
 const TONES = { failed: "bad", blocked: "bad", held: "warn", missed: "warn", done: "good", running: "info" };
@@ -38,7 +38,7 @@ export function next(timestamp) {
 }
 
 /** @param {Api.TriggerReply} trigger */
-export function standing({ enabled, paused_because }) {
+export function stateBadge({ enabled, paused_because }) {
   return enabled ? badge("Enabled", "good") : badge("Paused", paused_because ? "bad" : "warn", "paused");
 }
 

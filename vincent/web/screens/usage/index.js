@@ -6,7 +6,7 @@ import { h } from "../../core/dom.js";
 import { duration, price, tokens } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
 import { section, segments, select, table } from "../../parts/controls.js";
-import { empty, loaded } from "../../parts/states.js";
+import { empty, loaded } from "../../parts/notices.js";
 
 /** @typedef {{ label: string, of: (row: Api.UsageRow) => number, shown: (amount: number) => string }} Measure */
 
@@ -20,9 +20,9 @@ const PERIODS = ["7", "30", "90"];
 const GROUPINGS = ["day", "project", "agent", "model"];
 const dayName = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<import("../../core/scope.js").Resource<Api.UsageReply[]>>} */
+  /** @type {Current<Resource<Api.UsageReply[]>>} */
   const current = new Current(scope);
 
   function view() {
@@ -95,7 +95,7 @@ function report([byDay, ...others], days) {
     (measure) => replace(changed({ measure })),
   );
   const share = (/** @type {number} */ count) => `${Math.round((100 * count) / Math.max(total.tasks, 1))}%`;
-  /** @type {(name: string, figure: string | number, note: string) => import("../../core/dom.js").Child} */
+  /** @type {(name: string, figure: string | number, note: string) => Child} */
   const tile = (name, figure, note) => h("div.card.tile", h("span.muted", name), h("b", figure), h("small", note));
   return [
     h(

@@ -3,34 +3,30 @@
 import { go, link, parameter, replace } from "../../core/address.js";
 import { get, post, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { counted } from "../../core/format.js";
+import { counted, label } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
 import { badge, button, section, select } from "../../parts/controls.js";
 import { Editor } from "../../parts/editor.js";
 import { graph } from "../../parts/graph.js";
 import { icon } from "../../parts/icons.js";
+import { empty, loaded, notice } from "../../parts/notices.js";
 import { openPalette } from "../../parts/palette.js";
-import { empty, loaded, notice } from "../../parts/states.js";
 import { reporting } from "../../parts/toast.js";
+import { workflowsOf } from "../../shell/known.js";
 import { askForWorkflow } from "../../tasks/ask.js";
 
-/** @typedef {import("../../core/scope.js").Scope} Scope */
-
 const BLANK = 'name: my-workflow\nsteps:\n  - id: work\n    type: agent\n    prompt: "{{ task.title }}"\n';
-/** @type {Record<string, string>} */
-const SCOPES = { builtin: "Built in", global: "Yours", project: "The project's" };
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<import("../../core/scope.js").Resource<Api.WorkflowList>>} */
+  /** @type {Current<Resource<Api.WorkflowList>>} */
   const lists = new Current(scope);
   /** @type {Current<Editor>} */
   const editors = new Current(scope);
   /** `global` stands for no project. */
   const project = () => parameter("project") || String(known.projects.value?.[0]?.id ?? "global");
   const projectId = () => Number(project()) || undefined;
-  const here = (/** @type {import("../../core/api.js").Query} */ query) =>
-    link("workflows", { project: project(), ...query });
+  const here = (/** @type {Query} */ query) => link("workflows", { project: project(), ...query });
 
   async function chooseStarter() {
     /** @type {Api.Starter[]} */
@@ -85,7 +81,7 @@ export function open(scope, known) {
       h(
         "span.row",
         h("b.cut.grow", it.name),
-        it.errors?.length ? badge(counted(it.errors.length, "error"), "bad") : h("small", SCOPES[it.scope] ?? it.scope),
+        it.errors?.length ? badge(counted(it.errors.length, "error"), "bad") : h("small", label(it.scope)),
       ),
       h("small", it.description || counted(it.steps.length, "step")),
     );
@@ -109,7 +105,7 @@ export function open(scope, known) {
       ),
       valid && editor.text === editor.file.value?.text && listed?.errors?.map((it) => notice("bad", it.message)),
       h(
-        "div.workflow-parts",
+        "div.beside",
         editor.view(),
         section(
           "Steps",
@@ -120,27 +116,20 @@ export function open(scope, known) {
   }
 
   function view() {
-    const list = lists.for(project(), (inner) =>
-      inner.resource(
-        () => get("/workflows", { project_id: projectId() }),
-        ({ type }) => type.startsWith("workflow."),
-      ),
-    );
+    const list = lists.for(project(), (inner) => workflowsOf(inner, projectId()));
     const isChosen = ["name", "starter", "written"].some((it) => parameter(it) !== "");
-    const create = (/** @type {string} */ kind = "") =>
-      button("New workflow", () => reporting(chooseStarter), { icon: "plus", kind });
     return h(
       "div.fill",
       h(
         "header.page-head.ruled",
         h("h1", "Workflows"),
-        select("Project", [...known.projectChoices, ["global", "For all projects"]], project(), (it) =>
+        select("Project", [...known.projectChoices, ["global", "Global"]], project(), (it) =>
           go(link("workflows", { project: it })),
         ),
-        create(),
+        button("New workflow", () => reporting(chooseStarter), { icon: "plus" }),
       ),
       h(
-        "div.workflows",
+        "div.panes.workflows",
         { class: isChosen && "has-choice" },
         h(
           "div.workflow-list",

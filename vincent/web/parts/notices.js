@@ -4,12 +4,10 @@ import { h } from "../core/dom.js";
 import { capitalized } from "../core/format.js";
 import { icon } from "./icons.js";
 
-/** @typedef {import("../core/dom.js").Child} Child */
-
 /**
  * Shows a resource once it has arrived, and until then that it is on its way or why it is not.
  * @template T
- * @param {import("../core/scope.js").Resource<T>} resource
+ * @param {Resource<T>} resource
  * @param {(value: T) => Child} show
  * @returns {Child}
  */

@@ -17,11 +17,11 @@ const FOR_A_BLOCK = {
   dependency_failed: ["skip", "cancel"],
 };
 /** @type {Record<string, string>} The steps that are tabs of the task, and not actions. */
-const TABS = { review: "Review", receipt: "See the evidence", machine: "See its path" };
+const TABS = { review: "Review the diff", receipt: "See the receipt", machine: "See the machine" };
 
 /**
  * The names of actions or tabs, the most fitting first.
- * @param {import("./acting.js").Task} task
+ * @param {Task} task
  */
 function fitting(task) {
   if (task.state === "awaiting_gate") return ["approve", "review", "revise", "reject"];
@@ -41,8 +41,8 @@ function fitting(task) {
 }
 
 /**
- * @param {import("./acting.js").Task} task
- * @param {import("./acting.js").Context} context
+ * @param {Task} task
+ * @param {Context} context
  * @param {string[]} [without] what the screen offers in another way
  */
 export function nextSteps(task, context, without = []) {
