@@ -3,13 +3,15 @@
 from tests.support.daemon import ROOT
 
 _AXE = ROOT / ".venv/node/node_modules/axe-core/axe.min.js"
-# A rule has one impact, so those of a lesser one need not run. The page filters, since axe's whole result is large.
+# Each rule has one impact, so the lesser rules need not run. Axe's whole result is too large to send back.
 _SERIOUS_VIOLATIONS = """async () => {
-    const serious = axe._audit.rules.filter((it) => it.enabled && !it.tags.includes("experimental"))
-        .filter((it) => !["minor", "moderate"].includes(it.impact));
-    const runOnly = serious.map((it) => it.id);
-    const { violations } = await axe.run({ runOnly, preload: false, selectors: false, resultTypes: ["violations"] });
-    return violations.flatMap(({ id, nodes }) => nodes.map((it) => [id, it.html.slice(0, 200), it.failureSummary]));
+    const runOnly = axe._audit.rules
+        .filter((it) => it.enabled && !it.tags.includes("experimental"))
+        .filter((it) => !["minor", "moderate"].includes(it.impact))
+        .map((it) => it.id);
+    const found = await axe.run({ runOnly, preload: false, selectors: false, resultTypes: ["violations"] });
+    return found.violations.flatMap(({ id, nodes }) =>
+        nodes.map((it) => [id, it.html.slice(0, 200), it.failureSummary]));
 }"""
 
 

@@ -23,7 +23,8 @@ TEND = step(
 def test_a_machine_is_drawn_with_its_current_state_which_a_poke_moves_on(daemon, anywhere):
     you, current = anywhere, anywhere.page.locator(".machine [aria-current] .node-name")
     daemon.until(daemon.create(TEND), lambda it: it["queued_reason"] == "waiting")
-    you.open("tasks/1/machine").sees("<b>It is red").sees("test → tell")
+    you.open("tasks/1/machine").sees("<b>It is red")
+    expect(you.page.get_by_role("row", name="test Failed tell")).to_be_visible()
     expect(current).to_have_text("rest wait")
     assert faults(you.settles()) == []
     you.open("tasks/1").click("Poke").page.get_by_text("More options").click()

@@ -48,10 +48,8 @@ def test_a_budget_for_several_tasks_leaves_their_other_caps_alone(daemon, you):
         daemon.run(gate(), max_task_tokens=tokens)
     for number in (1, 2):
         you.open("board").field(f"Select task {number}").check()
-    you.click("Actions").click(re.compile("^Set its budget")).fill("Max cost in dollars", "3").click(
-        "Set its budget"
-    )
-    you.sees("2 of 2 done")
+    you.click("Actions").click(re.compile("^Set its budget")).fill("Max cost in dollars", "3")
+    you.click("Set its budget").sees("2 of 2 done")
     assert [it["max_task_cost_usd"] for it in daemon.get("/tasks")] == [3, 3]
     assert [it["max_task_tokens"] for it in daemon.get("/tasks")] == [700, 500]
 

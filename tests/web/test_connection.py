@@ -57,6 +57,8 @@ def test_an_address_survives_a_reload_and_back_works(daemon, you):
     you.page.go_back()
     you.page.go_back()
     expect(you.page).to_have_title("(1) Board · vincent")
+    you.press("j", "C").sees("No checkpoints").press("l").sees("session.start")
+    you.press("5").sees("No trigger yet")
     you.open("no/such/place").sees("There is no such screen")
     you.expects_refusal("404")
     you.open("tasks/99").sees("Task 99 not found")

@@ -54,7 +54,10 @@ def faults_by_screen(you, screens):
 
 
 def test_each_screen_says_what_to_do_when_there_is_nothing(daemon, visit):
-    assert faults_by_screen(visit(**PHONE), WITHOUT_DATA) == {}
+    you = visit(**PHONE)
+    assert faults_by_screen(you, WITHOUT_DATA) == {}
+    you.page.evaluate("document.querySelector('main').append(new Image(900, 20))")
+    assert [it[0] for it in faults(you) if isinstance(it, list)] == ["image-alt"]  # The check can fail.
 
 
 def test_the_demo_opens_the_built_file_s_page_on_a_lively_project(built, browser):

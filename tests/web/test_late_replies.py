@@ -8,7 +8,7 @@ from tests.support.waiting import eventually
 
 
 class HeldReads:
-    """Has the daemon answer the page's reads at once, and keeps each reply from the page until it is let go."""
+    """The daemon answers the page's reads at once, but the page gets each reply only when it is let go."""
 
     def __init__(self, you, pattern):
         self._you, self._held = you, []

@@ -8,7 +8,8 @@ _ON_THE_PAGE = """async () => {
     const { TABS } = await import("./tasks/tabs.js");
     const form = await import("./screens/new/fields.js");
     const known = { installedAgents: [] };
-    const actions = ACTIONS.map((it) => ({ ...it, command: commandOf(it), fields: it.fields?.({}, { known }, {}) ?? [] }));
+    const fieldsOf = (action) => action.fields?.({}, { known }, {}) ?? [];
+    const actions = ACTIONS.map((it) => ({ ...it, command: commandOf(it), fields: fieldsOf(it) }));
     const newTask = [...form.withAgentAndBudget(form.runFields(""), known), ...form.RARE_FIELDS];
     return JSON.parse(JSON.stringify({ actions, tabs: Object.values(TABS), newTask }));
 }"""

@@ -58,11 +58,7 @@ export async function open(method, path, { query = {}, body, headers, signal } =
       signal,
       cache: "no-store",
       body: isJson ? JSON.stringify(body, wellFormed) : /** @type {Blob | undefined} */ (body),
-      headers: {
-        Authorization: `Bearer ${token}`,
-        ...(isJson && { "Content-Type": "application/json" }),
-        ...headers,
-      },
+      headers: { Authorization: `Bearer ${token}`, ...(isJson && { "Content-Type": "application/json" }), ...headers },
     }),
   );
   if (isLatest()) session.configError = JSON.parse(reply.headers.get("X-Config-Error") ?? '""');

@@ -7,13 +7,13 @@
 /** @typedef {Child[]} Children */
 /** @typedef {Record<string, any>} Props */
 
-const SVG_TAGS = new Set(["svg", "path", "circle", "rect", "line"]);
+const SVG_TAGS = new Set(["svg", "path", "circle", "line"]);
 const SAFE_ADDRESS = /^(#|https?:\/\/|blob:|icon\.svg$)/i;
 /** Set as properties, and only when the view's value changes, so that a redraw leaves typing alone. */
 const PROPERTIES = new Set(["value", "checked", "open"]);
 const NOT_ATTRIBUTES = new Set(["key", "created", "drawn"]);
 
-export class View {
+class View {
   /** @type {any} */
   node;
 

@@ -26,6 +26,11 @@ import { addRows } from "./rows.js";
  */
 
 const HEIGHTS = { head: 40, end: 14, line: 20, gap: 32, note: 40, insert: 100, images: 220, unfetched: 56 };
+/** @type {[string, string][]} */
+const LAYOUTS = [
+  ["", "Unified"],
+  ["split", "Side by side"],
+];
 const MOST_MATCHES = 10_000;
 const GROUPS = ["Changed tests and harness", "Other changes", "Unchanged, with findings"];
 
@@ -186,6 +191,7 @@ export class DiffView {
     const toggleTree = () => {
       this.#showsTreeOnPhone = !this.#showsTreeOnPhone;
     };
+    const layout = segments("Layout", LAYOUTS, this.#prefersSplit ? "split" : "", (it) => this.#setSplit(it !== ""));
     return h(
       "div.toolbar",
       h("button.button.narrow-only", { "aria-expanded": this.#showsTreeOnPhone, onclick: toggleTree }, name),
@@ -193,18 +199,7 @@ export class DiffView {
       tools[0],
       h("span.grow"),
       iconButton("search", "Find in the diff", () => this.finder.open()),
-      h(
-        "span.wide-only",
-        segments(
-          "Layout",
-          [
-            ["", "Unified"],
-            ["split", "Side by side"],
-          ],
-          this.#prefersSplit ? "split" : "",
-          (it) => this.#setSplit(it === "split"),
-        ),
-      ),
+      h("span.wide-only", layout),
       tools.slice(1),
     );
   }

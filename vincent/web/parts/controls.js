@@ -140,29 +140,11 @@ export function facts(rows) {
  * @param {Child[][]} rows
  */
 export function table(name, headings, rows) {
-  return h(
-    "div.table",
-    { tabindex: 0, role: "group", "aria-label": name },
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          headings.map((it) => (it ? h("th", it) : h("td"))),
-        ),
-      ),
-      h(
-        "tbody",
-        rows.map((row) =>
-          h(
-            "tr",
-            row.map((cell) => h("td", cell)),
-          ),
-        ),
-      ),
-    ),
-  );
+  const head = headings.map((it) => (it ? h("th", it) : h("td")));
+  const cells = (/** @type {Child[]} */ row) => row.map((cell) => h("td", cell));
+  const body = rows.map((row) => h("tr", cells(row)));
+  const content = h("table", h("thead", h("tr", head)), h("tbody", body));
+  return h("div.table", { tabindex: 0, role: "group", "aria-label": name }, content);
 }
 
 /**

@@ -153,22 +153,15 @@ export class Form {
     const reveal = (/** @type {HTMLDetailsElement} */ it) => {
       it.open = rare.some(({ key, value }) => this.typed[key] && this.typed[key] !== value);
     };
+    const focused = focusesFirst && common.find(takesFocus);
+    const grid = (/** @type {Field[]} */ some) =>
+      h(
+        "div.fields",
+        some.map((it) => this.field(it, { autofocus: it === focused })),
+      );
     return [
-      common.length > 0 &&
-        h(
-          "div.fields",
-          common.map((it, at) => this.field(it, { autofocus: focusesFirst && common.findIndex(takesFocus) === at })),
-        ),
-      rare.length > 0 &&
-        h(
-          "details.more",
-          { created: reveal },
-          h("summary", "More options"),
-          h(
-            "div.fields",
-            rare.map((it) => this.field(it)),
-          ),
-        ),
+      common.length > 0 && grid(common),
+      rare.length > 0 && h("details.more", { created: reveal }, h("summary", "More options"), grid(rare)),
     ];
   }
 }

@@ -85,16 +85,8 @@ class Reader {
     if (RULE.test(first)) return [h("hr"), at + 1];
     if (QUOTE.test(first)) {
       const end = until((it) => !QUOTE.test(it));
-      return [
-        h(
-          "blockquote",
-          this.blocks(
-            lines.slice(at, end).map((it) => it.replace(QUOTE, "")),
-            depth + 1,
-          ),
-        ),
-        end,
-      ];
+      const quoted = lines.slice(at, end).map((it) => it.replace(QUOTE, ""));
+      return [h("blockquote", this.blocks(quoted, depth + 1)), end];
     }
     if (ITEM.test(first)) return this.#list(lines, at, depth);
     if (first.includes("|") && TABLE_RULE.test(lines[at + 1] ?? "")) {

@@ -50,11 +50,13 @@ export class Known {
  * The workflows that a project can run, or without one the global ones.
  * @param {Scope} scope
  * @param {number | undefined} projectId
+ * @param {() => void} [arrived]
  * @returns {Resource<Api.WorkflowList>}
  */
-export function workflowsOf(scope, projectId) {
+export function workflowsOf(scope, projectId, arrived) {
   return scope.resource(
     () => get("/workflows", { project_id: projectId }),
     ({ type }) => type.startsWith("workflow."),
+    arrived,
   );
 }

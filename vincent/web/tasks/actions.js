@@ -103,22 +103,20 @@ function askAbout(action, tasks, context) {
   const [first] = tasks;
   const isOne = tasks.length === 1;
   const left = [...tasks];
+  const row = (/** @type {Task} */ it) =>
+    h(
+      "div.row",
+      h("b.grow", it.title),
+      !isOne && evidence(it),
+      action.name === "merge" && h("small", `into ${it.merge_into}`),
+    );
   askFor({
     title: `${action.label}: ${isOne ? `task ${first.id}` : counted(tasks.length, "task")}`,
     submit: action.name === "cancel" ? `Cancel the ${isOne ? "task" : "tasks"}` : action.label,
     danger: action.danger,
     draft: isOne ? `${action.name}.${first.id}.${action.subject?.(first) ?? ""}` : "",
     about: () => [
-      tasks
-        .slice(0, 20)
-        .map((it) =>
-          h(
-            "div.row",
-            h("b.grow", it.title),
-            !isOne && evidence(it),
-            action.name === "merge" && h("small", `into ${it.merge_into}`),
-          ),
-        ),
+      tasks.slice(0, 20).map(row),
       h("p.muted", tasks.length > 20 && `And ${tasks.length - 20} more. `, `${action.hint}.`),
     ],
     fields: (typed) => action.fields?.(first, context, typed) ?? [],

@@ -40,6 +40,7 @@ export function merge(task) {
       return /** @type {Api.MergePreview} */ (shown);
     });
     const isStale = () => Boolean(tree && shown?.tree && tree !== shown.tree);
+    const newest = () => link(`tasks/${task.id}/review`, { at: shown?.tree?.slice(0, 7) });
     return {
       submit: "Merge",
       draft: `merge.${task.id}`,
@@ -49,11 +50,7 @@ export function merge(task) {
           notice(
             "bad",
             "The files have changed since you looked at them. ",
-            h(
-              "a",
-              { href: link(`tasks/${task.id}/review`, { at: shown?.tree?.slice(0, 7) }) },
-              "Review the new changes first",
-            ),
+            h("a", { href: newest() }, "Review the new changes first"),
           ),
         loaded(preview, (it) => previewView(it, task)),
       ],

@@ -216,8 +216,8 @@ export function worked(task) {
 
 /** @param {Api.StepRunReply} run */
 export function took(run) {
-  const since = Date.now() - Date.parse(run.started_at);
   if (run.duration_ms !== null) return duration(run.duration_ms);
+  const since = Date.now() - Date.parse(run.started_at);
   return run.state === "running" ? duration(since - (since % 1000)) : "";
 }
 

@@ -10,6 +10,14 @@ import { runName } from "./status.js";
 
 const KEPT = "The files as they are now are kept in a checkpoint, so you can come back to them.";
 
+/**
+ * @param {Api.StepRunReply} run
+ * @returns {import("../parts/controls.js").Option}
+ */
+export function attemptOption(run) {
+  return [String(run.id), `${runName(run)} (run ${run.id})`];
+}
+
 /** @param {Api.StepRunReply} run */
 export function hasCheckpoints(run) {
   return Boolean(run.checkpoint_before) && run.step_type !== "reviewer";
@@ -88,6 +96,6 @@ function attemptField(task, runId) {
     label: "Attempt",
     type: "choice",
     value: first && String(first.id),
-    options: runs.slice(0, 500).map((it) => [String(it.id), `${runName(it)} (run ${it.id})`]),
+    options: runs.slice(0, 500).map(attemptOption),
   };
 }

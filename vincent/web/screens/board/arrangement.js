@@ -1,6 +1,7 @@
 /** The order of the board's rows: groups, with lanes and waiting dependants under their task. */
 
-import { SETTLED, stateStatus } from "../../tasks/status.js";
+import { label } from "../../core/format.js";
+import { SETTLED } from "../../tasks/status.js";
 
 /** @typedef {{ key: string, task: Api.TaskReply, depth: number, below: number, cost: number | null }} TaskRow */
 /** @typedef {TaskRow | { key: string, heading: string, count: number } | { key: "more" }} Row */
@@ -8,13 +9,13 @@ import { SETTLED, stateStatus } from "../../tasks/status.js";
 const URGENCY = ["awaiting_input", "awaiting_gate", "blocked", "running", "awaiting_children", "queued", "paused"];
 const STAGES = ["Needs you", "Working", "Waiting", "Finished", "Archived"];
 
-/** @type {Record<string, [label: string, name: (task: Api.TaskReply) => string]>} */
+/** @type {Record<string, { label: string, heading: (task: Api.TaskReply) => string }>} */
 export const GROUPINGS = {
-  "": ["By stage", stage],
-  project: ["By project", (task) => task.project_name],
-  workflow: ["By workflow", (task) => task.workflow],
-  state: ["By state", (task) => stateStatus(task.state).text],
-  none: ["No groups", () => ""],
+  "": { label: "By stage", heading: stage },
+  project: { label: "By project", heading: (task) => task.project_name },
+  workflow: { label: "By workflow", heading: (task) => task.workflow },
+  state: { label: "By state", heading: (task) => label(task.state) },
+  none: { label: "No groups", heading: () => "" },
 };
 
 /** @param {Api.TaskReply} task */
@@ -58,7 +59,7 @@ export function arrange(tasks, grouping, isUnfolded) {
     return [{ key: String(task.id), task, depth, below: below.length, cost }, ...shown];
   };
   const roots = (families.get(0) ?? []).sort((a, b) => urgency(a) - urgency(b) || b.id - a.id);
-  const groups = [...Map.groupBy(roots, (GROUPINGS[grouping] ?? GROUPINGS[""])[1])];
+  const groups = [...Map.groupBy(roots, (GROUPINGS[grouping] ?? GROUPINGS[""]).heading)];
   if (!grouping) groups.sort(([a], [b]) => STAGES.indexOf(a) - STAGES.indexOf(b));
   return groups.flatMap(([heading, members]) => [
     ...(heading ? [{ key: `heading ${heading}`, heading, count: members.length }] : []),

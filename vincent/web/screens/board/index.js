@@ -6,7 +6,8 @@ import { focus, isNarrow, movement } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { counted, price } from "../../core/format.js";
 import { Current, debounced } from "../../core/scope.js";
-import { badge, button, iconButton, searchBox, select, time } from "../../parts/controls.js";
+import { badge, button, iconButton, searchBox, time } from "../../parts/controls.js";
+import { addressSelect, projectFilter } from "../../parts/filters.js";
 import { LongList } from "../../parts/long_list.js";
 import { empty, failure, loaded, loading } from "../../parts/notices.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
@@ -193,9 +194,6 @@ class Board {
   view() {
     const { listed, found } = this.#sets();
     const [rows, selection] = [this.#rows(), this.#selection()];
-    const choice = (/** @type {string} */ name, /** @type {string} */ key, /** @type {[string, string][]} */ options) =>
-      select(name, options, parameter(key), (value) => replace(changed({ [key]: value })));
-    const projects = this.#known.projectChoices;
     return h(
       "div.board.fill",
       h(
@@ -203,20 +201,7 @@ class Board {
         h("h1", "Board"),
         this.#capacity(),
         searchBox("Search tasks", this.#searched, (words) => this.#type(words)),
-        h(
-          "div.filters",
-          choice(
-            "Which tasks",
-            "show",
-            Object.entries(FILTERS).map(([key, it]) => [key, it.label]),
-          ),
-          projects.length > 1 && choice("Project", "project", [["", "All projects"], ...projects]),
-          choice(
-            "Grouping",
-            "group",
-            Object.entries(GROUPINGS).map(([key, [name]]) => [key, name]),
-          ),
-        ),
+        this.#filters(),
       ),
       this.#queue.view(),
       failure(found?.resource.error),
@@ -231,6 +216,17 @@ class Board {
           allActionsButton(selection, { known: this.#known }),
           iconButton("close", "Drop the selection", () => this.#selected.clear()),
         ),
+    );
+  }
+
+  #filters() {
+    /** @type {(table: Record<string, { label: string }>) => [string, string][]} */
+    const options = (table) => Object.entries(table).map(([key, it]) => [key, it.label]);
+    return h(
+      "div.filters",
+      addressSelect("Which tasks", "show", options(FILTERS)),
+      projectFilter(this.#known),
+      addressSelect("Grouping", "group", options(GROUPINGS)),
     );
   }
 

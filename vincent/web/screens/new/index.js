@@ -1,7 +1,7 @@
 /** The form for a new task, with a preview of what it would run. Its draft survives a reload. */
 
 import { go, link, parameter, replace } from "../../core/address.js";
-import { get, given, post, send } from "../../core/api.js";
+import { given, post, send } from "../../core/api.js";
 import { isTouched } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { Current, debounced } from "../../core/scope.js";
@@ -11,6 +11,7 @@ import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { failure, notice, sentence } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
+import { workflowsOf } from "../../shell/known.js";
 import { tell } from "../../tasks/acting.js";
 import { withProjects } from "../settings/projects.js";
 import { declaredFields, PROMPT, projectField, RARE_FIELDS, request, runFields, withAgentAndBudget } from "./fields.js";
@@ -51,10 +52,7 @@ export function open(scope, known) {
   function offered() {
     const id = project()?.id;
     return ofProject.for(id, (inner) => ({
-      workflows: inner.resource(
-        () => get("/workflows", { project_id: id }).finally(previewSoon),
-        ({ type }) => type.startsWith("workflow."),
-      ),
+      workflows: workflowsOf(inner, id, previewSoon),
       check: inner.resource(async () => {
         /** @type {Api.RenderedWorkflow | undefined} */
         const rendered =

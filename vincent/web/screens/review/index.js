@@ -16,6 +16,11 @@ import { Composer } from "./composer.js";
 import { Findings } from "./findings.js";
 
 const WHILE_RUNNING = 3000;
+/** @type {[string, string][]} */
+const RANGES = [
+  ["", "All changes"],
+  ["true", "Since my last review"],
+];
 
 /** @type {(change?: Api.ChangeReply) => string | undefined} */
 const range = (change) => change && `${change.base}..${change.tree}`;
@@ -241,16 +246,12 @@ export class Review {
     const { task, context } = this.#page;
     const viewed = this.diff.files.filter((it) => it.about.viewed === "yes").length;
     const unsent = this.findings.all.filter(isUnsent).length;
-    const ranges = /** @type {[string, string][]} */ ([
-      ["", "All changes"],
-      ["true", "Since my last review"],
-    ]);
     const landing = task.outcome === "no_changes" || (task.merged && !task.has_unmerged_work) ? "" : "merge";
     const decisions = ["approve", landing].map((it) => actionButton(it, task, context, unsent ? undefined : "primary"));
     return this.diff.toolbar(
       [
         (shown.reviewed_before || this.#isSinceReview) &&
-          select("Which changes", ranges, this.#isSinceReview ? "true" : "", (since) => replace(changed({ since }))),
+          select("Which changes", RANGES, this.#isSinceReview ? "true" : "", (since) => replace(changed({ since }))),
         shown.files.length > 0 &&
           h(
             "span.row.muted.wide-only",

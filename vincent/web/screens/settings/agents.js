@@ -36,6 +36,7 @@ function agent(it) {
     : it.logged_in === false
       ? badge("Not signed in", "bad")
       : badge("Ready", "good");
+  const models = it.models.map(({ value }) => value);
   const abilities = [
     it.supports_input && "ask you questions",
     it.supports_steer && "be steered",
@@ -48,13 +49,7 @@ function agent(it) {
     facts([
       ["Limit ends", it.quota?.spent && moment(it.quota.resets_at)],
       ["Program", it.path && [h("code", it.path), " ", it.version]],
-      [
-        "Models",
-        firstFew(
-          it.models.map(({ value }) => value),
-          8,
-        ),
-      ],
+      ["Models", firstFew(models, 8)],
       ["It can", abilities.filter(Boolean).join(", ")],
     ]),
   );

@@ -7,8 +7,7 @@ import { comparison } from "../../diff/comparison.js";
 import { select } from "../../parts/controls.js";
 import { empty } from "../../parts/notices.js";
 import { actionButton } from "../../tasks/actions.js";
-import { runName } from "../../tasks/status.js";
-import { hasCheckpoints } from "../../tasks/undo.js";
+import { attemptOption, hasCheckpoints } from "../../tasks/undo.js";
 
 /**
  * @param {Scope} scope
@@ -35,9 +34,7 @@ export function attemptDiff(scope, page) {
     const { run, changes } = shown() ?? {};
     if (!(run && changes))
       return empty("file", "No attempt has ended", "Agents' attempts and checks have changes of their own.");
-    const options = runs()
-      .slice(-500)
-      .map((it) => /** @type {[string, string]} */ ([String(it.id), `${runName(it)} (run ${it.id})`]));
+    const options = runs().slice(-500).map(attemptOption);
     const context = { ...page.context, runId: run.id };
     return changes.view(
       select("Attempt", options, String(run.id), (id) => replace(changed({ run: id }))),

@@ -39,14 +39,8 @@ export function checkpoints(scope, page) {
     );
   }
   const none = () => empty("commit", "No checkpoints", "They are taken around agents' attempts and checks.");
-  return listTab(
-    scope,
-    page,
-    "Checkpoints",
-    async () => (await get(`/tasks/${page.id}/checkpoints`)).reverse(),
-    draw,
-    none,
-  );
+  const read = async () => (await get(`/tasks/${page.id}/checkpoints`)).reverse();
+  return listTab(scope, page, "Checkpoints", read, draw, none);
 }
 
 /**
@@ -73,14 +67,8 @@ export function journal(scope, page) {
     );
   }
   const none = () => empty("file", "An empty journal", "Nothing has happened to this task yet.");
-  return listTab(
-    scope,
-    page,
-    "Journal",
-    async () => jsonLines(await open("GET", `/tasks/${page.id}/journal`)),
-    draw,
-    none,
-  );
+  const read = async () => jsonLines(await open("GET", `/tasks/${page.id}/journal`));
+  return listTab(scope, page, "Journal", read, draw, none);
 }
 
 /**

@@ -5,7 +5,8 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { duration, price, tokens } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
-import { section, segments, select, table } from "../../parts/controls.js";
+import { section, segments, table } from "../../parts/controls.js";
+import { projectFilter } from "../../parts/filters.js";
 import { empty, loaded } from "../../parts/notices.js";
 
 /** @typedef {{ label: string, of: (row: Api.UsageRow) => number, shown: (amount: number) => string }} Measure */
@@ -31,7 +32,6 @@ export function open(scope, known) {
     const query = { since: days[0], project_id: parameter("project") };
     const read = () => Promise.all(GROUPINGS.map((by) => get("/usage", { ...query, by })));
     const usage = current.for(query, (inner) => inner.resource(read, ({ type }) => type === "task.state_changed"));
-    const projects = known.projectChoices;
     return h(
       "div.scrolls",
       h(
@@ -39,10 +39,7 @@ export function open(scope, known) {
         h(
           "header.page-head",
           h("h1", "Usage"),
-          projects.length > 1 &&
-            select("Project", [["", "All projects"], ...projects], parameter("project"), (project) =>
-              replace(changed({ project })),
-            ),
+          projectFilter(known),
           segments(
             "Period",
             PERIODS.map((it) => [it, `${it} days`]),
