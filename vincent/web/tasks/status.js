@@ -71,7 +71,6 @@ export function taskStatus(task) {
   }
   if (task.pause_requested) return { ...plain, text: "Pausing" };
   if (task.merging && ["queued", "running"].includes(task.state)) return { ...plain, text: "Merging" };
-  if (task.state === "queued" && task.queued_reason) return { ...plain, text: "Waiting" };
   if (task.state !== "done") return plain;
   if (task.outcome === "no_changes") return { text: "No changes", tone: "", icon: "done" };
   if (task.conflicts) return { text: "Conflicts", tone: "warn", icon: "warning" };

@@ -59,7 +59,7 @@ export class MessageBox {
       ? "Ask more"
       : task.state === "running"
         ? "Tell the agent something"
-        : "Revise: ask for changes";
+        : "Revise it";
     return h(
       "div.message-box",
       asked && h("div.card.asked", question(task, asked)),
