@@ -68,9 +68,9 @@ def test_a_finding_is_not_placed_in_new_files_by_a_reply_about_the_old_ones(daem
 
 
 def test_a_click_for_the_start_of_the_output_goes_before_a_poll(daemon, you, latch):
-    daemon.create(command("print", f"echo first | tr a-z A-Z; seq 9000; {latch().hold}"))
+    daemon.create(command("print", f"echo first; seq 9000; {latch().hold}"))
     you.open("tasks/1").sees("8999").page.reload()
     you.sees("8999")
     polls = HeldReads(you, lambda url: "/transcript?offset=" in url and "offset=0" not in url)
     polls.wait()
-    you.press("g").click("From the start").sees("FIRST")
+    you.press("g").click("From the start").sees("first", ".output")
