@@ -55,11 +55,7 @@ export class MessageBox {
     const canWrite = task.ask ? task.state === "archived" : task.available_actions.includes("revise");
     // A question never takes away what is being written.
     const isInUse = typed.text || document.activeElement?.matches(".revision textarea");
-    const name = task.ask
-      ? "Ask more"
-      : task.state === "running"
-        ? "Tell the agent something"
-        : "Revise it";
+    const name = task.ask ? "Ask more" : task.state === "running" ? "Tell the agent something" : "Revise it";
     return h(
       "div.message-box",
       asked && h("div.card.asked", question(task, asked)),
