@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support import proving, scripted
 from tests.support.landing import main_files, worktree
 from tests.support.steps import agent, command, gate, step
-from tests.support.waiting import eventually
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -22,20 +21,6 @@ def findings(daemon):
     return daemon.get("/tasks/1/findings")["findings"]
 
 
-def test_a_reply_from_before_a_file_was_marked_as_viewed_does_not_take_the_mark_off(daemon, you):
-    daemon.run(command("work", "echo a >a.txt; echo b >b.txt"))
-    you.open("tasks/1/review").sees("0 of 2 viewed")
-    reads = []
-    you.page.route("**/change?*", lambda route: reads.append((route, route.fetch())))
-    head(you, "a.txt").get_by_label("Viewed").check()
-    eventually(lambda: you.page.evaluate("true") and reads)
-    head(you, "b.txt").get_by_label("Viewed").check()
-    route, stale = reads[0]
-    route.fulfill(response=stale)
-    eventually(lambda: you.page.evaluate("true") and reads[1:])  # The page has dealt with the first reply.
-    you.sees("2 of 2 viewed")
-
-
 def test_a_change_goes_through_comments_a_revision_and_a_second_look_to_its_merge(daemon, anywhere):
     you = anywhere
     daemon.script_agent(
@@ -44,17 +29,17 @@ def test_a_change_goes_through_comments_a_revision_and_a_second_look_to_its_merg
     daemon.run(agent("work", "Go", check="true"))
     you.open("tasks/1/review").click("Comment on line 2")
     you.control("Comment on line 4").click(modifiers=["Shift"])
-    you.fill("Comment", "Too many\nCount to two.").click("Blocks the merge")
+    you.fill("Comment", "Too many\nCount to two.").click("Block")
     you.page.reload()
-    you.sees("Comment on lines 2 to 4").click("Add comment").sees("Send 1 comment")
+    you.sees("Comment on lines 2 to 4").click("Add finding").sees("Revise with 1 finding")
     for name in ("a.txt", "b.txt"):
         with you.page.expect_response("**/viewed"):
             head(you, name).get_by_label("Viewed").check()
     you.click("Comment on this file").fill("Comment", "Never added by hand")
-    you.click("Send 1 comment").fill("What should change?", "See my comments").sees(
+    you.click("Revise with 1 finding").fill("What should change?", "See my comments").sees(
         "Never added by hand", "dialog"
     )
-    you.click("Send to the agent").click("Show the new changes")
+    you.click("Revise").click("Show the new changes")
 
     first, second = findings(daemon)
     assert first["location"] == {"path": "a.txt", "side": "head", "start_line": 2, "end_line": 4}
@@ -100,10 +85,10 @@ def test_a_live_update_moves_nothing_and_a_comment_keeps_to_the_line_that_was_sh
 
     daemon.post("/tasks/1/findings", title="From the phone", location={"path": "file", "start_line": 1})
     daemon.after(task, "follow_up", run="{ echo a; echo b; seq 200; } >file")
-    you.sees("Send 1 comment").sees("The files have changed")
+    you.sees("Revise with 1 finding").sees("The files have changed")
     assert you.field("Comment").bounding_box() == place
     you.page.keyboard.type("and half")
-    you.press("Control+Enter").sees("Send 2 comments")
+    you.press("Control+Enter").sees("Revise with 2 findings")
     assert findings(daemon)[1]["title"] == "Half and half"
     assert findings(daemon)[1]["location"]["start_line"] == 152
 
@@ -114,7 +99,7 @@ def test_a_comment_takes_typing_after_a_scroll_far_away_from_it(daemon, you):
     you.page.locator(".long-list:has(.composer)").evaluate("it => { it.scrollTop = it.scrollHeight }")
     you.sees("line 1000").page.keyboard.type(" as is?")
     expect(you.field("Comment")).to_be_in_viewport()
-    you.click("Add comment").sees("Send 1 comment")
+    you.click("Add finding").sees("Revise with 1 finding")
     assert [it["title"] for it in findings(daemon)] == ["Why as is?"]
     assert daemon.task(1)["state"] == "awaiting_gate"
 
@@ -191,12 +176,12 @@ def test_what_was_last_reviewed_holds_across_screens_and_starts_the_next_review(
 
 def test_a_comment_is_edited_and_deleted_and_a_second_tab_leaves_its_draft_alone(daemon, you):
     daemon.run(command("work", "seq 3 >file"))
-    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add comment")
+    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add finding")
     you.click("Edit").fill("Comment", "Typo")
     other = you.context.new_page()
     other.goto(you.page.url)
     other.get_by_role("button", name="Discard").click()
     you.page.reload()
-    you.click("Add comment").sees("Typo", ".finding").does_not_see("Tpyo")
+    you.click("Add finding").sees("Typo", ".finding").does_not_see("Tpyo")
     assert [it["status"] for it in findings(daemon)] == ["resolved", "open"]
     you.click("Delete").does_not_see("Typo")

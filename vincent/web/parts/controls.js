@@ -1,12 +1,29 @@
 /** Buttons, badges, tabs and the other small things that screens are made of. */
 
 import { h } from "../core/dom.js";
-import { ago, moment } from "../core/format.js";
+import { ago, label, moment } from "../core/format.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
-/** @typedef {import("../core/dom.js").Child} Child */
 /** @typedef {[value: string, label: string]} Option */
+
+/**
+ * Options that show their values.
+ * @param {string[]} values
+ * @returns {Option[]}
+ */
+export function asOptions(values) {
+  return values.map((it) => [it, it]);
+}
+
+/**
+ * Options for names from the API, each of which shows as a label.
+ * @param {string[]} names
+ * @returns {Option[]}
+ */
+export function labelled(names) {
+  return names.map((it) => [it, label(it)]);
+}
 
 /**
  * @param {Child} text
@@ -91,7 +108,7 @@ export function checkbox(text, checked, change) {
  * @param {string} name
  * @param {string} value
  * @param {(value: string) => unknown} change
- * @param {import("../core/dom.js").Props} [props]
+ * @param {Props} [props]
  */
 export function searchBox(name, value, change, props = {}) {
   const oninput = (/** @type {any} */ event) => change(event.target.value);
@@ -123,29 +140,11 @@ export function facts(rows) {
  * @param {Child[][]} rows
  */
 export function table(name, headings, rows) {
-  return h(
-    "div.table",
-    { tabindex: 0, role: "group", "aria-label": name },
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          headings.map((it) => (it ? h("th", it) : h("td"))),
-        ),
-      ),
-      h(
-        "tbody",
-        rows.map((row) =>
-          h(
-            "tr",
-            row.map((cell) => h("td", cell)),
-          ),
-        ),
-      ),
-    ),
-  );
+  const head = headings.map((it) => (it ? h("th", it) : h("td")));
+  const cells = (/** @type {Child[]} */ row) => row.map((cell) => h("td", cell));
+  const body = rows.map((row) => h("tr", cells(row)));
+  const content = h("table", h("thead", h("tr", head)), h("tbody", body));
+  return h("div.table", { tabindex: 0, role: "group", "aria-label": name }, content);
 }
 
 /**
@@ -154,6 +153,14 @@ export function table(name, headings, rows) {
  */
 export function section(heading, ...content) {
   return h("section.card.section", h("h2", heading), ...content);
+}
+
+/**
+ * A column of content that scrolls, also by the keyboard.
+ * @param {...Child} content
+ */
+export function scrollingPage(...content) {
+  return h("div.scrolls", { tabindex: 0 }, h("div.page", ...content));
 }
 
 /** @param {string} timestamp */

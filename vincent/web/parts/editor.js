@@ -5,7 +5,7 @@ import { debounced } from "../core/scope.js";
 import { badge, button, LITERAL } from "./controls.js";
 import { askFor, Form, submitting } from "./form.js";
 import { icon } from "./icons.js";
-import { failure, loaded, notice, withCode } from "./states.js";
+import { failure, loaded, notice, withCode } from "./notices.js";
 import { toast } from "./toast.js";
 
 export class Editor {
@@ -14,7 +14,7 @@ export class Editor {
   #validateSoon = debounced(() => this.validation.refresh());
 
   /**
-   * @param {import("../core/scope.js").Scope} scope
+   * @param {Scope} scope
    * @param {object} options
    * @param {string} options.name what is edited, which also names its draft
    * @param {() => Promise<Api.EditedFile>} options.read
@@ -26,11 +26,7 @@ export class Editor {
   constructor(scope, options) {
     this.#options = options;
     this.#form = new Form(`file.${options.draft ?? options.name}`);
-    this.file = scope.resource(async () => {
-      const file = await options.read();
-      this.#validateSoon();
-      return file;
-    }, options.changes);
+    this.file = scope.resource(options.read, options.changes, this.#validateSoon);
     this.validation = scope.resource(async () => (this.file.value ? options.validate(this.text) : undefined));
   }
 
@@ -50,8 +46,7 @@ export class Editor {
   /** @param {string} [version] */
   async #save(version = this.#form.typed.version ?? this.file.value?.version) {
     const text = this.text;
-    const isSaved = await this.#form.send(() => this.#options.save(text, version));
-    await this.file.refresh();
+    const isSaved = await this.#form.send(() => this.file.write(() => this.#options.save(text, version)));
     if (!isSaved) return;
     if (text === this.text) this.#form.clear();
     else this.#form.set("version", this.file.value?.version);

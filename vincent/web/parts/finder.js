@@ -4,7 +4,7 @@ import { focus } from "../core/commands.js";
 import { afterRedraw, h, redraw } from "../core/dom.js";
 import { debounced, Sending } from "../core/scope.js";
 import { iconButton, searchBox } from "./controls.js";
-import { failure } from "./states.js";
+import { failure } from "./notices.js";
 
 /** @template Match */
 export class Finder {
@@ -18,7 +18,7 @@ export class Finder {
   #isCapped = false;
   #sending = new Sending();
   #options;
-  #searchSoon = debounced(() => this.search());
+  #searchSoon = debounced(() => this.#search());
 
   /**
    * @param {object} options
@@ -45,11 +45,10 @@ export class Finder {
     this.matches = [];
   }
 
-  async search() {
+  async #search() {
     const words = this.#typed;
-    const isWanted = () => words === this.#typed;
-    this.#sending = new Sending();
-    await this.#sending.run(async () => {
+    await this.#sending.replace(async (isLatest) => {
+      const isWanted = () => isLatest() && words === this.#typed;
       const found = words ? await this.#options.search(words, isWanted) : { matches: [] };
       if (!isWanted()) return;
       [this.sought, this.matches, this.#isCapped, this.#at] = [words, found.matches, Boolean(found.isCapped), 0];
@@ -65,7 +64,7 @@ export class Finder {
     redraw();
   }
 
-  /** @returns {import("../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const whileOpen = [
       { name: "The next match", keys: "n", moves: true, run: () => this.#step(1) },

@@ -7,7 +7,7 @@ import { badge, button, checkbox, copyable } from "../../parts/controls.js";
 import { openDialog } from "../../parts/dialog.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
-import { empty, loaded, notice } from "../../parts/states.js";
+import { empty, loaded, notice } from "../../parts/notices.js";
 import { reporting, toast } from "../../parts/toast.js";
 
 /** @type {import("./index.js").OpenTab} */
@@ -22,14 +22,14 @@ export function changes(scope, checkout) {
       ],
     }),
   });
-  const status = checkout.live(scope, async () => {
-    /** @type {Api.WorktreeReply} */
-    const reply = await checkout.get("worktree", { patches: true });
-    diff.setFiles(reply, { ...checkout, base: reply.base, head: "WORKTREE" });
-    return reply;
-  });
+  /** @type {Resource<Api.WorktreeReply>} */
+  const status = checkout.live(
+    scope,
+    () => checkout.get("worktree", { patches: true }),
+    (reply) => diff.setFiles(reply, { ...checkout, base: reply.base, head: "WORKTREE" }),
+  );
   /** @type {(route: string, body: object) => Promise<any>} */
-  const change = (route, body) => checkout.post(route, body).finally(() => status.refresh());
+  const change = (route, body) => status.write(() => checkout.post(route, body));
 
   /**
    * @param {boolean} isStaged

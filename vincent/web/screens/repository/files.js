@@ -13,9 +13,8 @@ import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
 import { patternFor } from "../../parts/marks.js";
-import { empty, failure, loaded, notice } from "../../parts/states.js";
+import { empty, failure, loaded, notice } from "../../parts/notices.js";
 
-/** @typedef {import("../../core/scope.js").Scope} Scope */
 /** @typedef {import("./checkout.js").Checkout} Checkout */
 
 /** @type {import("./index.js").OpenTab} */
@@ -30,13 +29,11 @@ export function files(scope, checkout) {
   /** @type {Api.TreeFile[]} */
   let all = [];
   const layOut = () => list.setRows(treeRows(all, (key) => opened.get(key) ?? parameter("path").startsWith(key)));
-  const tree = checkout.live(scope, async () => {
-    /** @type {Api.TreeReply} */
-    const reply = await checkout.get("tree", { rev });
+  const take = (/** @type {Api.TreeReply} */ reply) => {
     all = inTreeOrder(reply.files);
     layOut();
-    return reply;
-  });
+  };
+  const tree = checkout.live(scope, () => checkout.get("tree", { rev }), take);
   const shown = () =>
     parameter("path")
       ? current.for([parameter("path"), parameter("line")], (inner) => fileView(inner, checkout, rev))
@@ -65,7 +62,7 @@ export function files(scope, checkout) {
   const show = (/** @type {Api.TreeReply} */ { truncated }) => [
     truncated && notice("warn", `Only the first ${counted(all.length, "file")} are listed. Search finds the others.`),
     h(
-      "div.diff",
+      "div.panes.diff",
       { class: !parameter("path") && "shows-tree" },
       h("div.diff-tree", list.view()),
       h(
@@ -105,15 +102,13 @@ function fileView(scope, checkout, rev) {
       list.centre(at);
     },
   });
-  const text = checkout.live(scope, async () => {
-    /** @type {Api.TextReply} */
-    const reply = await checkout.get("text", { rev, path });
+  const take = (/** @type {Api.TextReply} */ reply) => {
     const isFirst = !list.rows.length;
     list.setRows(reply.text.split("\n", reply.lines).map((it, at) => ({ key: String(at), text: it })));
     if (isFirst && marked > 0) list.centre(marked);
-    return reply;
-  });
-  /** @type {Current<import("../../core/scope.js").Resource<Api.BlameReply>>} */
+  };
+  const text = checkout.live(scope, () => checkout.get("text", { rev, path }), take);
+  /** @type {Current<Resource<Api.BlameReply>>} */
   const blames = new Current(scope);
   const blame = () =>
     parameter("blame")

@@ -7,7 +7,7 @@ import { counted } from "../../core/format.js";
 import { DiffView } from "../../diff/view.js";
 import { badge, button, checkbox, iconButton, select } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
-import { empty, failure, loaded } from "../../parts/states.js";
+import { empty, failure, loaded } from "../../parts/notices.js";
 import { reporting } from "../../parts/toast.js";
 import { actionButton } from "../../tasks/actions.js";
 import { isUnsent, revise } from "../../tasks/revise.js";
@@ -15,30 +15,30 @@ import { noteSeen } from "../../tasks/seen.js";
 import { Composer } from "./composer.js";
 import { Findings } from "./findings.js";
 
-/** @typedef {import("../../diff/file.js").DiffFile} DiffFile */
-
 const WHILE_RUNNING = 3000;
+/** @type {[string, string][]} */
+const RANGES = [
+  ["", "All changes"],
+  ["true", "Since my last review"],
+];
+
+/** @type {(change?: Api.ChangeReply) => string | undefined} */
+const range = (change) => change && `${change.base}..${change.tree}`;
 
 export class Review {
   /** @type {Api.ChangeReply | undefined} What is on the screen. */
   #shown;
-  /** @type {Api.ChangeReply | undefined} The last reply that had patches. */
-  #newest;
   /** @type {Map<string, Api.LinesReply[]>} */
   #untested = new Map();
-  /** @type {Map<string, {about: DiffFile["about"], isStored: boolean}>} Files whose new mark a reply may still lack. */
-  #marks = new Map();
   #page;
-  #signal;
   #isSinceReview;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("../task/index.js").TaskPage} page
+   * @param {Scope} scope
+   * @param {TaskPage} page
    */
   constructor(scope, page) {
     this.#page = page;
-    this.#signal = scope.signal;
     this.#isSinceReview = parameter("since") !== "";
     this.diff = new DiffView(scope, {
       inHead: (file) => this.#inHead(file),
@@ -60,34 +60,24 @@ export class Review {
       (...them) => this.composer.edit(...them),
     );
     this.composer = new Composer(page.id, this.diff, this.findings, () => this.#shown?.tree ?? "");
+    /** @type {Resource<Api.ChangeReply>} */
     this.change = scope.resource(
-      () => this.#read(),
+      () => get(`/tasks/${page.id}/change`, { since_review: this.#isSinceReview, known: range(this.change.value) }),
       ({ task_id, type }) => task_id === page.id && !/^review\.f|status_changed/.test(type),
+      (reply) => this.#take(reply),
     );
     scope.every(WHILE_RUNNING, () => !document.hidden && page.task.state === "running" && this.change.refresh());
     // No event tells of an edit by hand, but whoever made one comes back from their editor.
     addEventListener("focus", () => this.change.refresh(), { signal: scope.signal });
   }
 
-  async #read() {
-    const name = (/** @type {Api.ChangeReply | undefined} */ it) => it && `${it.base}..${it.tree}`;
-    const known = name(this.#newest);
-    for (const [path, mark] of this.#marks) if (mark.isStored) this.#marks.delete(path);
-    /** @type {Api.ChangeReply} */
-    const reply = await get(`/tasks/${this.#page.id}/change`, { since_review: this.#isSinceReview, known });
-    if (this.#signal.aborted) return reply; // It will never be drawn, so it must not count as seen.
-    if (name(reply) === known) {
-      reply.files.forEach((it, at) => {
-        it.patch = this.#newest?.files[at].patch;
-      });
+  /** @param {Api.ChangeReply} reply It has no patches if its files are those of the reply before it. */
+  #take(reply) {
+    const before = this.change.value;
+    if (before && range(before) === range(reply)) {
+      for (const [at, it] of reply.files.entries()) it.patch = before.files[at].patch;
     }
-    for (const it of reply.files) {
-      const marked = this.#marks.get(it.path)?.about;
-      if (marked?.viewed && marked.digest === it.digest) it.viewed = marked.viewed;
-    }
-    this.#newest = reply;
-    if (!this.#shown?.files.length || name(reply) === name(this.#shown)) this.#show(reply);
-    return reply;
+    if (!this.#shown?.files.length || range(reply) === range(this.#shown)) this.#show(reply);
   }
 
   /** @param {Api.ChangeReply} change */
@@ -156,7 +146,7 @@ export class Review {
     const side = status === "D" ? "base" : "head";
     const badges = [
       viewed === "stale" && badge("Changed since you viewed it", "info"),
-      file.isFolded && open > 0 && badge(counted(open, "comment"), "", "comment"),
+      file.isFolded && open > 0 && badge(counted(open, "finding"), "", "comment"),
     ];
     const controls = [
       this.#canComment(side) && iconButton("comment", "Comment on this file", () => this.composer.onFile(file, side)),
@@ -182,18 +172,12 @@ export class Review {
     about.viewed = isViewed ? "yes" : "no";
     this.diff.fold(file, isViewed);
     const body = { path: file.path, digest: isViewed ? about.digest : undefined };
-    const mark = { about, isStored: false };
-    this.#marks.set(file.path, mark);
-    return reporting(async () => {
-      try {
-        await post(`/tasks/${this.#page.id}/viewed`, body);
-        mark.isStored = true;
-      } catch (error) {
-        this.#marks.delete(file.path);
-        file.about.viewed = before;
+    const store = () =>
+      post(`/tasks/${this.#page.id}/viewed`, body).catch((error) => {
+        about.viewed = before;
         throw error;
-      }
-    });
+      });
+    return reporting(() => this.change.write(store));
   }
 
   /** A comment that is still being written goes with the others. */
@@ -201,7 +185,7 @@ export class Review {
     if (await this.composer.save()) revise(this.#page.task);
   }
 
-  /** @returns {import("../../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const row = () => this.diff.cursor;
     const view = () => {
@@ -219,7 +203,7 @@ export class Review {
     const toggleSince = () => replace(changed({ since: !this.#isSinceReview }));
     return [
       ...this.diff.commands(),
-      { name: "Comment on this line or file", keys: "+", run: () => comment(false) },
+      { name: "Add a finding at this line or file", keys: "+", run: () => comment(false) },
       { name: "Extend the comment to this line", keys: "=", run: () => comment(true) },
       ...this.findings.commands(this.diff),
       { name: "Mark the file as viewed", keys: "v", run: view },
@@ -227,7 +211,7 @@ export class Review {
         ? [{ name: "All changes, or those since my last review", keys: "V", run: toggleSince }]
         : []),
       ...(this.#page.task.available_actions.includes("revise")
-        ? [{ name: "Request changes", keys: "f", run: () => this.#send() }]
+        ? [{ name: "Revise", keys: "f", run: () => this.#send() }]
         : []),
     ];
   }
@@ -262,16 +246,12 @@ export class Review {
     const { task, context } = this.#page;
     const viewed = this.diff.files.filter((it) => it.about.viewed === "yes").length;
     const unsent = this.findings.all.filter(isUnsent).length;
-    const ranges = /** @type {[string, string][]} */ ([
-      ["", "All changes"],
-      ["true", "Since my last review"],
-    ]);
     const landing = task.outcome === "no_changes" || (task.merged && !task.has_unmerged_work) ? "" : "merge";
     const decisions = ["approve", landing].map((it) => actionButton(it, task, context, unsent ? undefined : "primary"));
     return this.diff.toolbar(
       [
         (shown.reviewed_before || this.#isSinceReview) &&
-          select("Which changes", ranges, this.#isSinceReview ? "true" : "", (since) => replace(changed({ since }))),
+          select("Which changes", RANGES, this.#isSinceReview ? "true" : "", (since) => replace(changed({ since }))),
         shown.files.length > 0 &&
           h(
             "span.row.muted.wide-only",
@@ -282,7 +262,7 @@ export class Review {
       h(
         "div.decisions",
         task.available_actions.includes("revise") &&
-          button(unsent ? `Send ${counted(unsent, "comment")}` : "Request changes", () => this.#send(), {
+          button(unsent ? `Revise with ${counted(unsent, "finding")}` : "Revise", () => this.#send(), {
             kind: unsent ? "primary" : undefined,
           }),
         decisions,

@@ -5,14 +5,15 @@ import { get } from "../../core/api.js";
 import { isNarrow, movement } from "../../core/commands.js";
 import { h, redraw } from "../../core/dom.js";
 import { bytes, price } from "../../core/format.js";
+import { Latest } from "../../core/latest.js";
 import { button, facts, iconButton } from "../../parts/controls.js";
 import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
 import { markdown } from "../../parts/markdown.js";
-import { empty, failure, loading, notice, sentence } from "../../parts/states.js";
-import { cause } from "../../tasks/needs.js";
-import { activity, runName, runStanding, standingIcon, took } from "../../tasks/status.js";
+import { empty, failure, loading, notice, sentence } from "../../parts/notices.js";
+import { cause } from "../../tasks/next_steps.js";
+import { activity, runName, runStatus, statusIcon, took } from "../../tasks/status.js";
 import { hasCheckpoints } from "../../tasks/undo.js";
 import { blockView, startsOpen } from "./block_view.js";
 import { MessageBox } from "./message_box.js";
@@ -20,7 +21,6 @@ import { stepGraph } from "./steps.js";
 import { Transcript } from "./transcript.js";
 
 /** @typedef {import("./blocks.js").Block} Block */
-/** @typedef {import("../../core/dom.js").Child} Child */
 /** @typedef {Block | { key: string, view: () => Child }} Row */
 /** @typedef {{ run: Api.StepRunReply, offset: number }} Match */
 
@@ -30,7 +30,7 @@ const MOST_MATCHES = 400;
 export class Conversation {
   /** @type {LongList<Row>} */
   #list = new LongList({
-    name: "Conversation",
+    name: "Output",
     canFollow: true,
     estimate: (row) => ("kind" in row && row.kind === "line" ? 19 : 44),
     draw: (row) => h("div.turn", "view" in row ? row.view() : this.#block(row)),
@@ -49,6 +49,7 @@ export class Conversation {
   #drawn = new WeakMap();
   /** @type {Api.TaskDetail | undefined} The task that the rows were made for, or undefined if they are out of date. */
   #madeFor;
+  #jumps = new Latest();
   #shownRun = "";
   #isVerbose = false;
   #page;
@@ -56,8 +57,8 @@ export class Conversation {
   #box;
 
   /**
-   * @param {import("../../core/scope.js").Scope} scope
-   * @param {import("./index.js").TaskPage} page
+   * @param {Scope} scope
+   * @param {TaskPage} page
    */
   constructor(scope, page) {
     this.#page = page;
@@ -71,7 +72,7 @@ export class Conversation {
     for (const it of this.#transcripts.values()) {
       const isHeld = !follows && (it.isFull || it.end < it.size);
       const isDue = !it.isFinal || (follows && it.end < it.size);
-      if (it.content && isDue && !isHeld) it.readLater(follows);
+      if (it.content && isDue && !isHeld && !it.reading.isBusy) it.readLater(follows);
     }
   }
 
@@ -164,20 +165,28 @@ export class Conversation {
     ];
   }
 
+  /**
+   * Waits for the part of a transcript that a person has asked for. Gives false if they have asked for another since.
+   * @param {Promise<void>} reading
+   */
+  async #jump(reading) {
+    const isLatest = this.#jumps.begin();
+    this.#list.follows = false;
+    await reading;
+    return isLatest();
+  }
+
   /** @param {Transcript} transcript */
   async #readEarlier(transcript) {
     const key = transcript.content?.blocks[0]?.key;
-    this.#list.follows = false;
-    await transcript.readEarlier();
+    if (!(await this.#jump(transcript.readEarlier()))) return;
     const at = this.#rows.findIndex((it) => it.key === key);
     if (at >= 0) this.#list.centre(at);
   }
 
   /** @param {Api.StepRunReply} run */
   async #readStart(run) {
-    this.#list.follows = false;
-    await this.#transcript(run).readStart();
-    this.#goToRun(run.id);
+    if (await this.#jump(this.#transcript(run).readStart())) this.#goToRun(run.id);
   }
 
   /** @param {number} id */
@@ -187,6 +196,7 @@ export class Conversation {
   }
 
   #toEnd() {
+    this.#jumps.begin();
     replace(changed({ run: "" }));
     this.#list.followEnd();
     this.#poll();
@@ -197,7 +207,7 @@ export class Conversation {
    * @param {boolean} isOpen
    */
   #heading(run, isOpen) {
-    const stands = runStanding(run);
+    const status = runStatus(run);
     const said = run.state === "running" ? run.status_message : run.failure_message || run.result_summary;
     const lines = (said ?? "").trim().split("\n");
     const hasDiff = hasCheckpoints(run) && run.agent && run.checkpoint_after;
@@ -207,7 +217,7 @@ export class Conversation {
       h(
         "button",
         { "aria-expanded": isOpen, onclick: () => this.#setOpen(`run ${run.id}`, !isOpen) },
-        standingIcon(stands),
+        statusIcon(status),
         h("b", runName(run)),
         run.agent && h("span.muted", [run.agent, run.model].join(" ")),
         h(
@@ -217,8 +227,7 @@ export class Conversation {
         h("span.muted", [price(run.cost_usd), took(run)].filter(Boolean).join(" · ")),
         icon(isOpen ? "down" : "right", "muted"),
       ),
-      hasDiff &&
-        h("a.button.small.quiet", { href: link(`tasks/${this.#page.id}/attempt`, { run: run.id }) }, "Changes"),
+      hasDiff && h("a.button.small.quiet", { href: link(`tasks/${this.#page.id}/attempt`, { run: run.id }) }, "Diff"),
     );
   }
 
@@ -264,14 +273,13 @@ export class Conversation {
   /** @param {Match} match */
   async #show({ run, offset }) {
     const transcript = this.#transcript(run);
-    this.#list.follows = false;
-    await transcript.readAround(offset);
+    if (!(await this.#jump(transcript.readAround(offset)))) return;
     this.#setOpen(`run ${run.id}`, true);
     const block = transcript.content?.firsts.get(offset);
     this.#list.centre(this.#rows.findIndex((it) => it.key === (block?.key ?? `run ${run.id}`)));
   }
 
-  /** @returns {import("../../core/commands.js").Command[]} */
+  /** @returns {Command[]} */
   commands() {
     const toggleVerbose = () => {
       this.#isVerbose = !this.#isVerbose;
@@ -281,8 +289,8 @@ export class Conversation {
       ...this.#finder.commands(),
       ...this.#box.commands(),
       ...movement((by) => this.#list.scrollTo(this.#list.top + by)),
-      { name: "The start of the conversation", keys: "g", run: () => this.#list.scrollTo(0) },
-      { name: "The end of the conversation, following again", keys: "G", run: () => this.#toEnd() },
+      { name: "The top", keys: "g", run: () => this.#list.scrollTo(0) },
+      { name: "The end, following again", keys: "G", run: () => this.#toEnd() },
       { name: "Unfold or fold prompts, thinking and tools' results", keys: "v", run: toggleVerbose },
     ];
   }
@@ -294,7 +302,7 @@ export class Conversation {
       if (this.#shownRun) this.#goToRun(Number(this.#shownRun));
     }
     return h(
-      "div.conversation",
+      "div.panes",
       !isNarrow() && h("aside.steps", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
       h(
         "div.fill.thread",
@@ -323,7 +331,7 @@ function pending(transcript) {
   const { error } = transcript.reading;
   if (error)
     return [failure(error), error.status !== 404 && button("Try again", () => transcript.readEnd(), { kind: "small" })];
-  if (!transcript.content) transcript.readEnd();
+  if (!(transcript.content || transcript.reading.isBusy)) transcript.readEnd();
   return loading();
 }
 

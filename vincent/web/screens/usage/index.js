@@ -5,8 +5,9 @@ import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { duration, price, tokens } from "../../core/format.js";
 import { Current } from "../../core/scope.js";
-import { section, segments, select, table } from "../../parts/controls.js";
-import { empty, loaded } from "../../parts/states.js";
+import { section, segments, table } from "../../parts/controls.js";
+import { projectFilter } from "../../parts/filters.js";
+import { empty, loaded } from "../../parts/notices.js";
 
 /** @typedef {{ label: string, of: (row: Api.UsageRow) => number, shown: (amount: number) => string }} Measure */
 
@@ -20,9 +21,9 @@ const PERIODS = ["7", "30", "90"];
 const GROUPINGS = ["day", "project", "agent", "model"];
 const dayName = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
 
-/** @type {import("../../shell/frame.js").ScreenModule["open"]} */
+/** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<import("../../core/scope.js").Resource<Api.UsageReply[]>>} */
+  /** @type {Current<Resource<Api.UsageReply[]>>} */
   const current = new Current(scope);
 
   function view() {
@@ -31,7 +32,6 @@ export function open(scope, known) {
     const query = { since: days[0], project_id: parameter("project") };
     const read = () => Promise.all(GROUPINGS.map((by) => get("/usage", { ...query, by })));
     const usage = current.for(query, (inner) => inner.resource(read, ({ type }) => type === "task.state_changed"));
-    const projects = known.projectChoices;
     return h(
       "div.scrolls",
       h(
@@ -39,10 +39,7 @@ export function open(scope, known) {
         h(
           "header.page-head",
           h("h1", "Usage"),
-          projects.length > 1 &&
-            select("Project", [["", "All projects"], ...projects], parameter("project"), (project) =>
-              replace(changed({ project })),
-            ),
+          projectFilter(known),
           segments(
             "Period",
             PERIODS.map((it) => [it, `${it} days`]),
@@ -95,7 +92,7 @@ function report([byDay, ...others], days) {
     (measure) => replace(changed({ measure })),
   );
   const share = (/** @type {number} */ count) => `${Math.round((100 * count) / Math.max(total.tasks, 1))}%`;
-  /** @type {(name: string, figure: string | number, note: string) => import("../../core/dom.js").Child} */
+  /** @type {(name: string, figure: string | number, note: string) => Child} */
   const tile = (name, figure, note) => h("div.card.tile", h("span.muted", name), h("b", figure), h("small", note));
   return [
     h(
