@@ -8,13 +8,23 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.daemon import ROOT
 from tests.support.waiting import PATIENCE
 
 DESK = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
-_AXE = ROOT / ".venv/node/node_modules/axe-core/axe.min.js"
-_QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update")
+# This replaces Playwright's own list, so it repeats those that use the network or delay a page.
+# With the omnibox's two, each new window would load a page of its own.
+_FEATURES_OFF = (
+    "AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,"
+    "PaintHolding,PreconnectToSearch,DestroyProfileOnBrowserClose,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+)
+_QUIET = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    f"--disable-features={_FEATURES_OFF}",
+)
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -112,16 +122,6 @@ class Visitor:
         """Waits until no dialog is open and nothing is loading."""
         expect(self.page.locator("dialog, .loading")).to_have_count(0)
         return self
-
-    def serious_violations(self):
-        self.page.evaluate(f"() => {{ if (!window.axe) {{ {_AXE.read_text()} }} }}")
-        found = self.page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })")["violations"]
-        return [
-            (it["id"], node["html"][:200], node["failureSummary"])
-            for it in found
-            for node in it["nodes"]
-            if it["impact"] in ("serious", "critical")
-        ]
 
     def overflows(self):
         """The elements that reach past the screen's edge, and that nothing scrolls or cuts."""

@@ -134,7 +134,7 @@ _ADVICE = {
     Reason.RUNNER_UNAVAILABLE: f"Once that is mended, run {_RETRY}; `vincent doctor` checks every runner.",
     Reason.SETUP_FAILED: (
         f"Read `vincent task logs {{id}}`, then run {_RETRY}. The task keeps the setup that it was created "
-        "with, even if project.yaml changes: give another with `vincent task retry {id} --run CMD` "
+        "with, even if project.yaml changes: give another with `vincent task retry {id} --command CMD` "
         "or `--edit`."
     ),
     Reason.REJECTED: f"Ask for changes with `vincent task revise {{id}} TEXT`, or ask again with {_RETRY}.",
@@ -200,7 +200,7 @@ _ADVICE_BY_STEP_TYPE[Reason.TIMEOUT, "wait"] = (
 )
 for _reason in (Reason.NONZERO_EXIT, Reason.OUTPUT_INVALID, Reason.TIMEOUT):
     _ADVICE_BY_STEP_TYPE[_reason, "measure"] = (
-        f"Read `vincent task logs {{id}}`, then run {_RETRY}. With `--run CMD` it measures another command."
+        f"Read `vincent task logs {{id}}`, then run {_RETRY}. With `--command CMD` it measures with that."
     )
 for _step_type in ("wait", "notify", "manual"):
     _ADVICE_BY_STEP_TYPE[Reason.TEMPLATE_ERROR, _step_type] = _ADVICE[Reason.CONDITION_ERROR]

@@ -53,7 +53,7 @@ def test_a_failed_setup_says_that_the_task_keeps_it(daemon):
     commit_project_file(daemon, setup="false")
     task = daemon.run(writes("own"))
     assert "keeps the setup that it was created with" in task["block_message"]
-    assert "`vincent task retry 1 --run CMD`" in task["block_message"]
+    assert "`vincent task retry 1 --command CMD`" in task["block_message"]
     assert daemon.after(task, "retry", run_override="true")["state"] == "done"
 
 

@@ -9,7 +9,7 @@ import { ask } from "./ask.js";
 import { acceptVerdict, FIX, MERGE_FIELDS, merge } from "./merge.js";
 import { revise, sendRevision } from "./revise.js";
 import { seenTree } from "./seen.js";
-import { isJoined, SETTLED } from "./status.js";
+import { SETTLED } from "./status.js";
 import { takeOver } from "./take_over.js";
 import { fork, undo } from "./undo.js";
 
@@ -96,7 +96,7 @@ export const ACTIONS = [
     keys: "M",
     hint: "Land it on its base, once the result has passed its checks",
     done: "is queued to merge",
-    offered: (task) => can(task, "merge") && !isJoined(task),
+    offered: (task) => can(task, "merge") && !task.joins_parent,
     asks: true,
     fields: () => MERGE_FIELDS,
     open: merge,
@@ -169,7 +169,7 @@ export const ACTIONS = [
   },
   {
     name: "edit_step",
-    command: "task retry --prompt --run",
+    command: "task retry --prompt --command",
     label: "Edit the step and retry",
     keys: "E",
     hint: "Change the blocked step's prompt or command, which is a template",
@@ -181,7 +181,7 @@ export const ACTIONS = [
     fields: ({ blocked_step: step }) => [
       step?.prompt
         ? { key: "prompt_override", label: "Prompt", type: "prose", value: step.prompt, required: true }
-        : { key: "run_override", label: "Run", type: "script", value: step?.run, required: true },
+        : { key: "run_override", label: "Command", type: "script", value: step?.run, required: true },
     ],
     send: (task, values) => act(task, "retry", values),
   },
@@ -254,12 +254,12 @@ export const ACTIONS = [
     label: "Open a PR",
     labelFor: (task) => task.pull_request?.state === "open" && "Update its PR",
     hint: "Push its branch, and open or update its pull request",
-    offered: (task) => isResting(task) && task.started_at && !isJoined(task) && !task.ask,
+    offered: (task) => isResting(task) && task.started_at && !task.joins_parent && !task.ask,
     asks: true,
     single: true,
     fields: (task) => [
       { key: "title", label: "Title", placeholder: task.title },
-      { key: "body", label: "Body", type: "prose", placeholder: task.description },
+      { key: "body", label: "Description", type: "prose", placeholder: task.description },
       { key: "draft", label: "Draft", type: "switch", value: task.state !== "done" },
       { key: "watch", label: "Watch", type: "switch", hint: "Send its red CI and its comments to the agent." },
       {
@@ -291,7 +291,7 @@ export const ACTIONS = [
     single: true,
     fields: (_, { known }, typed) => [
       { key: "prompt", label: "Prompt", type: "prose" },
-      { key: "run", label: "Run", hint: "A command instead.", type: "code" },
+      { key: "run", label: "Command", hint: "It runs in place of an agent.", type: "code" },
       { key: "workflow", label: "Workflow", hint: "A workflow instead.", type: "code" },
       ...agentFields(known, typed.agent),
     ],

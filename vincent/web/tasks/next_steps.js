@@ -3,7 +3,7 @@
 import { link } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { actionButton } from "./actions.js";
-import { castsDoubt, isJoined } from "./status.js";
+import { castsDoubt } from "./status.js";
 
 /** @type {Record<string, string[]>} Where a plain retry would only block again. */
 const FOR_A_BLOCK = {
@@ -30,7 +30,7 @@ function fitting(task) {
   if (task.state === "paused") return ["resume"];
   if (task.state === "aborted") return ["reopen", "archive"];
   if (task.state === "archived") return task.ask ? [] : ["reopen"];
-  if (task.state !== "done" || isJoined(task)) return [];
+  if (task.state !== "done" || task.joins_parent) return [];
   if (task.outcome === "no_changes") return ["revise", "archive"];
   if (task.merged && !task.has_unmerged_work) return ["archive"];
   if (task.verification === "failed") return ["revise", "review", "check"];

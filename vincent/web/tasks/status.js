@@ -95,14 +95,6 @@ export function runStatus(run) {
   return run.failure_reason ? { ...plain, text: label(run.failure_reason) } : plain;
 }
 
-/**
- * Whether the task is a lane that lands with its parent.
- * @param {Api.TaskSummary} task
- */
-export function isJoined(task) {
-  return Boolean(task.lane_id) && !task.lands_alone;
-}
-
 /** @param {Status} it */
 export function statusBadge(it) {
   return badge(it.text, it.tone, it.icon);
@@ -156,7 +148,7 @@ export function findingBadge({ resolution, pre_existing, severity }) {
 export function evidence(task) {
   const isResting = !["queued", "running", "awaiting_input", "awaiting_children"].includes(task.state);
   const isChecked = task.verification && task.verification !== "not_applicable";
-  const needsCheck = task.state === "done" && task.outcome !== "no_changes" && !isJoined(task);
+  const needsCheck = task.state === "done" && task.outcome !== "no_changes" && !task.joins_parent;
   return [
     isResting &&
       (isChecked || needsCheck) &&
@@ -187,7 +179,7 @@ export function activity(task) {
   const asked = task.pending_input;
   if (asked) return asked.permission ? `Permission: ${asked.permission.summary}` : (asked.questions?.[0]?.text ?? "");
   if (task.block_reason) return label(task.block_reason);
-  if (task.queued_reason === "waiting" && task.admit_not_before && !/^(a poke|`)/.test(task.waits_for ?? "")) {
+  if (task.waits_for_time && task.admit_not_before) {
     return `Waits until ${moment(task.admit_not_before)}`;
   }
   if (task.waits_for) return `Waits for ${task.waits_for}`;

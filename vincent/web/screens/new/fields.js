@@ -152,7 +152,7 @@ export const RARE_FIELDS = [
   { key: "base_branch", label: "Base branch", type: "code" },
   { key: "branch_name", label: "Branch", type: "code" },
   { key: "start_from", label: "From", type: "code", hint: "Start with the work of this branch or commit." },
-  { key: "github_pull", label: "GitHub pull", type: "number", hint: "Start with the work of this pull request." },
+  { key: "github_pull", label: "From PR", type: "number", hint: "Start with the work of this pull request." },
   { key: "after", label: "After", type: "code", hint: "The numbers of the tasks to wait for." },
   { key: "priority", label: "Priority", type: "number", hint: "A higher one starts first." },
   { key: "max_task_tokens", label: "Max tokens", type: "number" },
