@@ -67,6 +67,6 @@ def test_a_failure_is_told_even_if_its_dialog_has_closed(daemon, you):
 def test_a_block_shows_its_cause_and_is_mended_by_editing_its_step(daemon, anywhere):
     daemon.run(command("build", "exit 3"))
     anywhere.sees("exited with status 3").click("A task", "link").sees("Output", ".tabs").press("E")
-    expect(anywhere.field("Run")).to_have_value("exit 3")
-    anywhere.fill("Run", "touch made").click("Edit the step and retry").sees("Unchecked")
+    expect(anywhere.field("Command")).to_have_value("exit 3")
+    anywhere.fill("Command", "touch made").click("Edit the step and retry").sees("Unchecked")
     assert daemon.wait(1)["outcome"] == "unmerged"
