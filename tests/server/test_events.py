@@ -1,9 +1,15 @@
 """The two event streams."""
 
 import itertools
+import sys
 import threading
+import time
+from pathlib import Path
+
+import pytest
 
 from tests.support.steps import command, gate
+from tests.support.waiting import eventually
 from vincent.engine.services import Output
 from vincent.model.records import Event
 from vincent.server.feed import Feed
@@ -112,3 +118,17 @@ def test_a_saved_workflow_is_announced(daemon):
     with daemon.stream("/events?types=workflow.registry_changed") as frames:
         daemon.add_workflow("new", gate())
         assert next(frames)["data"]["project_id"] == project_id
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_a_streams_thread_ends_when_its_client_goes(daemon):
+    threads = Path(f"/proc/{daemon.pid}/task")
+    before = set(threads.iterdir())
+    with daemon.stream("/events") as staying:
+        with daemon.stream("/events?types=nothing"):
+            assert len(set(threads.iterdir()) - before) == 2
+        began = time.monotonic()
+        eventually(lambda: len(set(threads.iterdir()) - before) == 1)
+        assert time.monotonic() - began < 15  # A heartbeat finds out by its second write, after 30 seconds.
+        daemon.create(gate(), paused=True)
+        assert next(staying)["event"] == "project.created"

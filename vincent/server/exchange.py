@@ -1,7 +1,9 @@
 """Requests and replies, as routes see them."""
 
 import re
+import socket
 from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any, TypeVar
@@ -35,7 +37,7 @@ class Request:
     query: Mapping[str, str]
     headers: Message
     data: Any  # The JSON body. An absent one is an empty object.
-    hang_up: Callable[[], None]  # May be called from any thread.
+    connection: socket.socket
     session_id: int | None = None  # Of the browser that sends it.
 
     @property
@@ -92,7 +94,7 @@ class Reply:
 class Route:
     """One method and path.
 
-    A placeholder that ends in `id` matches a number; any other matches one segment.
+    A placeholder is a whole segment. One that ends in `id` or `seq` matches only a number.
     """
 
     method: str
@@ -100,6 +102,12 @@ class Route:
     answer: Callable[[Request], Reply]
     body_limit: int = SMALL_BODY
     raw: bool = False  # Its body is bytes, and not JSON.
+
+
+def hang_up(connection: socket.socket) -> None:
+    """Ends a connection from any thread, which frees a thread that is blocked in sending to it."""
+    with suppress(OSError):
+        connection.shutdown(socket.SHUT_RDWR)
 
 
 def document(value: object, status: int = 200) -> Reply:
