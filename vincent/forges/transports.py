@@ -3,8 +3,6 @@
 import io
 import shutil
 import threading
-import urllib.error
-import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.message import Message as Headers
@@ -110,12 +108,21 @@ class Direct:
         return outcome
 
     def _ask(self, request: Request) -> Answer:
+        import urllib.error  # On first use, which keeps an idle daemon small.
+        import urllib.request
+
+        class NoRedirects(urllib.request.HTTPRedirectHandler):
+            """Follows no redirect, since urllib would carry the token along to wherever one points."""
+
+            def redirect_request(self, *_: object) -> None:
+                return None
+
         try:
             sent = urllib.request.Request(
                 request.url, request.body, {**self._headers, **request.headers}, method=request.method
             )
             try:
-                reply = urllib.request.build_opener(_NoRedirects).open(sent, timeout=DEADLINE)
+                reply = urllib.request.build_opener(NoRedirects).open(sent, timeout=DEADLINE)
             except urllib.error.HTTPError as refusal:
                 reply = refusal
             with reply:
@@ -124,10 +131,3 @@ class Direct:
             raise error.reason if isinstance(error.reason, TimeoutError) else error from None
         except (HTTPException, ValueError) as error:
             raise OSError(error) from error
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """Follows no redirect, since urllib would carry the token along to wherever one points."""
-
-    def redirect_request(self, *_: object) -> None:
-        return None

@@ -31,7 +31,7 @@ from vincent.ops.backup import Backups
 from vincent.ops.configuration import open_config
 from vincent.ops.notify import Notifier
 from vincent.ops.retention import Retention
-from vincent.server import daemon_files, status_socket
+from vincent.server import daemon_files, memory, status_socket
 from vincent.server.departures import Departures
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
@@ -82,7 +82,7 @@ class Daemon:
         daemon_files.open_log(paths, log_to_stderr)
         daemon_files.set_log_level(config)
         daemon_files.raise_file_limit()
-        daemon_files.share_one_heap()
+        memory.share_one_heap()
         daemon_files.write_launcher(paths)
         self._started_at = time.time()
         self._feed, self._departures = Feed(), Departures()
@@ -133,6 +133,7 @@ class Daemon:
         for chore in self._chores:
             chore.start()
         log.info("vincent %s listens on %s (pid %d)", vincent.__version__, self._address, os.getpid())
+        memory.release_free_heap()
         ready()
         self._stop_requests.recv(1)
         self._stop()

@@ -16,7 +16,6 @@ from vincent.settings.config import Config
 from vincent.settings.paths import Paths, own_command, private_opener, write_private
 
 _OPEN_FILES = 8192  # Not the hard limit: steps inherit this, and some programs loop over every descriptor.
-_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 class _PrivateLog(RotatingFileHandler):
@@ -62,17 +61,3 @@ def raise_file_limit() -> None:
             resource.setrlimit(
                 resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard), hard)
             )
-
-
-def share_one_heap() -> None:
-    """Makes all threads allocate from one heap. Call it before any thread starts.
-
-    glibc gives threads up to eight heaps for each core, and what is freed in one is of no use to the others.
-    Each would grow to hold a whole backlog of live output.
-    """
-    if sys.platform == "linux":
-        # Python may lack ctypes, and musl has no mallopt.
-        with suppress(ImportError, OSError, AttributeError):
-            import ctypes
-
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

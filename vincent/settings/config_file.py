@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from importlib import resources
 from pathlib import Path
 
 from vincent.model import shapes
@@ -25,7 +24,7 @@ _SAVE_WINDOW = 1.0
 
 def write_starter(path: Path) -> None:
     if not os.path.lexists(path):
-        write_private(path, resources.files(__package__).joinpath("config.yaml").read_text("utf-8"))
+        write_private(path, Path(__file__).with_name("config.yaml").read_text("utf-8"))
 
 
 class ConfigFile:

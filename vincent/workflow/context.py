@@ -1,6 +1,6 @@
 """What a step's templates see."""
 
-import platform
+import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from vincent.workflow.templates.template import Context
 from vincent.workflow.templates.values import Absent
 
 HOST_OS = sys.platform
+_MACHINE = os.uname().machine
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _NO_ISSUE = Absent(
     number=0, title="", body="", url="", state="", labels=[], author="", assignee="", milestone=""
@@ -82,7 +83,7 @@ class Scene:
             "project": vars(self.project),
             "workflow": {"name": self.workflow.name, "description": self.workflow.description},
             "worktree": {"path": self.worktree},
-            "host": {"os": HOST_OS, "arch": _ARCHITECTURES.get(platform.machine(), platform.machine())},
+            "host": {"os": HOST_OS, "arch": _ARCHITECTURES.get(_MACHINE, _MACHINE)},
             "step": {"id": step.id, "name": step.label, "index": moment.index, "attempt": moment.attempt},
             "steps": moment.results,
             "loop": vars(moment.loop),

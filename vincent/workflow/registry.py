@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import resources
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +14,7 @@ from vincent.workflow.loading import Parsed, parse
 
 Scope = Literal["builtin", "global", "project"]
 
-_ADHOC = resources.files(__package__).joinpath("adhoc.yaml").read_bytes()
+_ADHOC = Path(__file__).with_name("adhoc.yaml").read_bytes()
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """Serves the page's static files. They are read at the start, since a zipapp's cache may be deleted."""
 
 from collections.abc import Iterator
-from importlib import resources
-from importlib.resources.abc import Traversable
+from pathlib import Path
 
 from vincent.server.exchange import Reply, Route
 
@@ -27,7 +26,7 @@ _HEADERS = {
 
 class PageFiles:
     def __init__(self) -> None:
-        self._files = dict(_read(resources.files("vincent").joinpath("web"), ""))
+        self._files = dict(_read(Path(__file__).parents[2] / "web", ""))
         self._files["/"] = self._files["/index.html"]
 
     def find(self, method: str, path: str) -> Route | None:
@@ -36,7 +35,7 @@ class PageFiles:
         return Route(method, path, lambda _: reply)
 
 
-def _read(folder: Traversable, prefix: str) -> Iterator[tuple[str, Reply]]:
+def _read(folder: Path, prefix: str) -> Iterator[tuple[str, Reply]]:
     for entry in folder.iterdir():
         if entry.is_dir():
             yield from _read(entry, f"{prefix}/{entry.name}")

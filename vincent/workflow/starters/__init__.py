@@ -1,6 +1,6 @@
 """The workflows that `vincent workflow init` offers as a start."""
 
-from importlib import resources
+from pathlib import Path
 
 _NAMES = (
     "implement-check-gate",
@@ -19,5 +19,5 @@ _NAMES = (
 
 def starters() -> dict[str, str]:
     """Each one's text by its name, the simplest first."""
-    files = resources.files(__package__)
+    files = Path(__file__).parent
     return {name: files.joinpath(f"{name}.yaml").read_text(encoding="utf-8") for name in _NAMES}
