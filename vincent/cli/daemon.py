@@ -30,7 +30,10 @@ _STOP_WITHIN = 45.0
 
 
 def foreground(client: Client, console: Console, values: Values) -> int:
-    from vincent.server.daemon import Daemon
+    from vincent.server.memory import deferring_imports
+
+    with deferring_imports():
+        from vincent.server.daemon import Daemon
 
     background = values["background"]
     Daemon(client.paths, log_to_stderr=not background).run(

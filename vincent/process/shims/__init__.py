@@ -7,7 +7,6 @@ import os
 import shlex
 import shutil
 import sys
-from importlib import resources
 from pathlib import Path
 
 from vincent.settings.paths import Paths, write_private
@@ -53,7 +52,7 @@ def write_python_hook(directory: Path) -> None:
 
 
 def _source(name: str) -> str:
-    return resources.files(__name__).joinpath(name).read_text("utf-8")
+    return Path(__file__).with_name(name).read_text("utf-8")
 
 
 def _daemons_git(paths: Paths) -> str:

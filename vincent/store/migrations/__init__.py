@@ -3,18 +3,13 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from importlib import resources
 from pathlib import Path
 
 from vincent.model.errors import VincentError
 
 APPLICATION_ID = 0x56494E43  # "VINC"
 
-SCRIPTS = [
-    file.read_text("utf-8")
-    for file in sorted(resources.files(__name__).iterdir(), key=lambda file: file.name)
-    if file.name.endswith(".sql")
-]
+SCRIPTS = [file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.sql"))]
 
 
 def schema_version(db: sqlite3.Connection, path: Path, newest: int = len(SCRIPTS)) -> int:
