@@ -6,12 +6,15 @@ import random
 import re
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
 import vincent.server.daemon  # noqa: F401  Loads every shape that a body can have.
-from tests.support.daemon import ROOT
+from tests.support.daemon import ROOT, Daemon
 from tests.support.steps import command, gate
+from tests.support.waiting import PATIENCE
 from vincent.model.states import Action
 
 LIST_ROUTES = """
@@ -44,10 +47,27 @@ QUERY_NAMES = (
 QUERY_VALUES = ["", "-1", "0", "1", "x", "%00", "%ff", "normalized", "9" * 18, "9" * 30]
 
 
-@pytest.fixture
-def routes(site):
-    listing = subprocess.check_output([sys.executable, "-c", LIST_ROUTES], cwd=ROOT, env=site.env)
+@pytest.fixture(scope="module")
+def routes(tmp_path_factory):
+    env = Daemon(tmp_path_factory.mktemp("routes")).env
+    listing = subprocess.check_output([sys.executable, "-c", LIST_ROUTES], cwd=ROOT, env=env)
     return [tuple(route) for route in json.loads(listing)]
+
+
+@pytest.fixture
+def ask(daemon):
+    """Sends a request on one connection that is kept alive, and gives the reply's text unless it is a 5xx."""
+    headers = {"Authorization": f"Bearer {daemon.token}"}
+
+    def ask(method, path, body):
+        connection.request(method, f"/v1{path}", json.dumps(body).encode(), headers)
+        response = connection.getresponse()
+        text = response.read().decode(errors="replace")
+        assert response.status < 500, (method, path, body, text)
+        return text
+
+    with closing(HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE)) as connection:
+        yield ask
 
 
 def test_the_manual_lists_exactly_the_routes_that_exist(routes):
@@ -70,7 +90,7 @@ def every_key():
     return sorted({field.name for shape in shapes for field in dataclasses.fields(shape)})
 
 
-def test_no_request_gets_a_500(routes, daemon):
+def test_no_request_gets_a_500(routes, daemon, ask):
     rng = random.Random(7)
     daemon.run(command("bad", "false"))
     daemon.run(gate())
@@ -87,12 +107,11 @@ def test_no_request_gets_a_500(routes, daemon):
     def send(method, route, body):
         path = re.sub(r"\{\w+\}", lambda _: rng.choice(["1", "1", "2", "3", "3", "99", "%ff"]), route)
         query = f"?{rng.choice(QUERY_NAMES)}={rng.choice(QUERY_VALUES)}" if rng.random() < 0.5 else ""
-        response = daemon.request(method, path + query, body)
-        assert response.status < 500, (method, path + query, body, response.body)
+        ask(method, path + query, body)
 
     for method, route in routes:
         paths = {re.sub(r"\{\w+\}", number, route) for number in "123" if method in ("POST", "PATCH")}
-        known = next(filter(None, (accepted_keys(daemon, method, it, keys) for it in sorted(paths))), [])
+        known = next(filter(None, (accepted_keys(ask, method, it, keys) for it in sorted(paths))), [])
         for _ in range(20 + 8 * len(known)):
             chosen = rng.sample(known, min(len(known), rng.randint(0, 3)))
             body = {key: rng.choice(rng.choice([SCALARS, texts, texts, NESTED])) for key in chosen}
@@ -100,13 +119,14 @@ def test_no_request_gets_a_500(routes, daemon):
     assert daemon.get("/health")
 
 
-def accepted_keys(daemon, method, path, keys):
+def accepted_keys(ask, method, path, keys):
     """Those that the route does not call unknown, so that the fuzzing gets past that first refusal."""
+    if "unknown key 'zz'" not in ask(method, path, {"zz": 1}):
+        return []
     known = []
-    for start in range(0, len(keys), 4):  # Few enough at a time that the reply names them all.
-        batch = keys[start : start + 4]
-        answer = daemon.request(method, path, {key: [[]] for key in (*batch, "zz")}).body.decode()
-        if "unknown key 'zz'" not in answer:
-            return []
+    for start in range(0, len(keys), 60):  # A reply names a hundred problems at most.
+        batch = keys[start : start + 60]
+        answer = ask(method, path, {key: [[]] for key in (*batch, "zz")})
+        assert "unknown key 'zz'" in answer, (method, path, answer)
         known += [key for key in batch if f"unknown key '{key}'" not in answer]
     return known
