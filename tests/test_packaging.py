@@ -36,6 +36,8 @@ def test_the_file_ignores_pythonpath_and_its_daemon_outlives_the_unpacked_cache(
         command("first", "echo {{ task.title | slug }}"), command("talk", "vincent status hello")
     )
     assert (task["state"], task["status_message"]) == ("done", "hello")
+    assert built.get("/workflows/starters")[0]["name"] == "implement-check-gate"
+    assert built.post("/daemon/backup", dir=str(built.home))["database_bytes"] > 0
 
 
 def test_a_daemon_that_unpacks_the_file_lets_go_of_its_starter_and_keeps_the_bytecode(built, tmp_path):

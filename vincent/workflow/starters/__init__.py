@@ -1,5 +1,6 @@
 """The workflows that `vincent workflow init` offers as a start."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 _NAMES = (
@@ -15,9 +16,10 @@ _NAMES = (
     "issue-to-pull-request",
     "keep-main-green",
 )
+# Read at the start, since a zipapp's unpacked cache may be deleted under a daemon.
+_TEXTS = {name: Path(__file__).with_name(f"{name}.yaml").read_text("utf-8") for name in _NAMES}
 
 
-def starters() -> dict[str, str]:
+def starters() -> Mapping[str, str]:
     """Each one's text by its name, the simplest first."""
-    files = Path(__file__).parent
-    return {name: files.joinpath(f"{name}.yaml").read_text(encoding="utf-8") for name in _NAMES}
+    return _TEXTS
