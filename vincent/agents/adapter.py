@@ -159,10 +159,7 @@ class Conversation(ABC):
         """How the run ended, by its error events and exit status, and never by the agent's own words."""
 
     def report_total(self, total: Usage) -> None:
-        """Takes the whole conversation's usage, from a CLI that gives no other.
-
-        A fresh process has that to itself.
-        """
+        """Records the whole conversation's usage, which is this process's own unless it has resumed one."""
         self.running_total = total
         if not self.request.resume:
             self.used = total

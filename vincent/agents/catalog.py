@@ -28,9 +28,8 @@ class Catalog:
         usable = (
             it for it in self.agents() if not it.adapter.is_last_resort or self.default(it.name, "model")
         )
-        installed = (
-            it.name for it in sorted(usable, key=lambda it: it.adapter.is_last_resort) if it.locate()
-        )
+        preferred = sorted(usable, key=lambda it: it.adapter.is_last_resort)
+        installed = (it.name for it in preferred if it.locate())
         return self.config.default_agent or next(installed, self.names()[0])
 
     def default(self, agent: str, option: AgentOption) -> str:

@@ -68,11 +68,8 @@ class GitHub:
         return self._issue(entry)
 
     def pulls_from(self, source: str, branch: str) -> list[Pull]:
-        return list(
-            map(
-                self._pull, self._api.pages(f"{self._at}/pulls", head=self._head(source, branch), state="all")
-            )
-        )
+        found = self._api.pages(f"{self._at}/pulls", head=self._head(source, branch), state="all")
+        return [self._pull(it) for it in found]
 
     def source_of(self, number: int) -> str:
         return self._api.get(f"{self._at}/pulls/{number}")["head"]["repo"]["full_name"].text
@@ -102,19 +99,15 @@ class GitHub:
         self._api.write("PATCH", f"{self._at}/pulls/{number}", base=base)
 
     def standing(self, number: int) -> Standing:
-        pull = self._pull(entry := self._api.get(f"{self._at}/pulls/{number}"))
+        pull = self._pull(entry := self._api.get(at := f"{self._at}/pulls/{number}"))
         if pull.number != number or not is_commit(pull.head) or entry["state"].text not in ("open", "closed"):
             raise self._api.nonsense(entry)
         if pull.state != "open":
             return Standing(pull)
-        reviews = [
-            it
-            for it in self._api.pages(f"{self._at}/pulls/{number}/reviews")
-            if it["state"].text != "PENDING"
-        ]
+        reviews = [it for it in self._api.pages(f"{at}/reviews") if it["state"].text != "PENDING"]
         comments = (
             *(_comment("review", it) for it in reviews if it["body"].text.strip()),
-            *(_comment("inline", it) for it in self._api.pages(f"{self._at}/pulls/{number}/comments")),
+            *(_comment("inline", it) for it in self._api.pages(f"{at}/comments")),
             *(_comment("general", it) for it in self._api.pages(f"{self._at}/issues/{number}/comments")),
         )
         return Standing(pull, self._jobs(pull.head), comments, self._review(reviews))
@@ -166,35 +159,26 @@ class GitHub:
         return (*map(self._job, runs), *map(_status, statuses))
 
     def _job(self, run: Message) -> CiJob:
-        state = (
-            _CONCLUSIONS.get(run["conclusion"].text, "pending")
-            if run["status"].text == "completed"
-            else "pending"
-        )
+        run_id, conclusion = run["id"].count, run["conclusion"].text
+        state = _CONCLUSIONS.get(conclusion, "pending") if run["status"].text == "completed" else "pending"
         summary = "\n".join(filter(None, (run["output"][key].text for key in ("title", "summary", "text"))))
-        needs_person = run["conclusion"].text in ("action_required", "stale")
         has_log = run["app"]["slug"].text in ("", "github-actions")
-        log_path = f"{self._at}/actions/jobs/{run['id'].count}/logs" * has_log
         return CiJob(
-            f"run {run['id'].count}",
+            f"run {run_id}",
             run["name"].text,
             state,
-            summary * (state == "failed"),
-            log_path,
-            needs_person,
+            summary if state == "failed" else "",
+            log_path=f"{self._at}/actions/jobs/{run_id}/logs" if has_log else "",
+            needs_person=conclusion in ("action_required", "stale"),
         )
 
     def _review(self, reviews: Sequence[Message]) -> Review:
-        """What those with write access have last said."""
+        """The verdict of the latest review by each person who has write access."""
         latest = {it["user"]["login"].text: it for it in reviews if it["state"].text != "COMMENTED"}
         said = {it["state"].text for it in latest.values() if self.may_write(_comment("review", it))}
-        return (
-            "changes_requested"
-            if "CHANGES_REQUESTED" in said
-            else "approved"
-            if "APPROVED" in said
-            else "none"
-        )
+        if "CHANGES_REQUESTED" in said:
+            return "changes_requested"
+        return "approved" if "APPROVED" in said else "none"
 
     def _pull(self, entry: Message) -> Pull:
         if not entry["number"].count:
@@ -252,12 +236,8 @@ def _comment(kind: str, entry: Message) -> Comment:
 
 def _status(entry: Message) -> CiJob:
     said = " ".join(filter(None, (entry["description"].text, entry["target_url"].text)))
-    return CiJob(
-        f"status {entry['id'].count}",
-        entry["context"].text,
-        _CONCLUSIONS.get(entry["state"].text, "pending"),
-        said,
-    )
+    state = _CONCLUSIONS.get(entry["state"].text, "pending")
+    return CiJob(f"status {entry['id'].count}", entry["context"].text, state, said)
 
 
 def _ticket(reply: Message) -> str:

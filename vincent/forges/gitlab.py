@@ -75,10 +75,8 @@ class GitLab:
     def open(self, opening: Opening) -> Pull:
         keys = {"source_branch": opening.branch, "target_branch": opening.base, "description": opening.body}
         target = {} if opening.source == self.repo else {"target_project_id": self._id(self.repo)}
-        at, title = (
-            f"/projects/{self._id(opening.source)}/merge_requests",
-            "Draft: " * opening.draft + opening.title,
-        )
+        at = f"/projects/{self._id(opening.source)}/merge_requests"
+        title = f"Draft: {opening.title}" if opening.draft else opening.title
         return self._pull(self._api.write("POST", at, **keys, **target, title=title))
 
     def label(self, number: int, labels: Sequence[str]) -> None:
@@ -112,15 +110,12 @@ class GitLab:
         return self._api.download(job.log_path)
 
     def may_write(self, person: Person) -> bool:
-        return (
-            self._api.optional(f"{self._at}/members/all/{person.author_id}")["access_level"].count
-            >= _DEVELOPER
-        )
+        member = self._api.optional(f"{self._at}/members/all/{person.author_id}")
+        return member["access_level"].count >= _DEVELOPER
 
     def reply(self, number: int, thread: str, text: str) -> None:
-        self._write(
-            "POST", number, f"/discussions/{quote(thread, '')}/notes" if thread else "/notes", body=text
-        )
+        path = f"/discussions/{quote(thread, '')}/notes" if thread else "/notes"
+        self._write("POST", number, path, body=text)
 
     def has_queue(self, base: str) -> bool:
         return False  # The plain merge goes past a merge train.
@@ -139,7 +134,7 @@ class GitLab:
         return self._project(repo)["id"].count or quote(repo, "")
 
     def _write(self, method: str, number: int, path: str = "", **body: object) -> None:
-        """By the project's id, since the path of one that has moved can only be read."""
+        """Changes a merge request. It names the project by id, since a moved one's old path is read-only."""
         self._api.write(method, f"/projects/{self._id(self.repo)}/merge_requests/{number}{path}", **body)
 
     def _jobs(self, pull: Pull, pipeline: Message) -> tuple[CiJob, ...]:
@@ -158,10 +153,10 @@ class GitLab:
 
     def _is_of(self, pull: Pull, pipeline: Message) -> bool:
         """Whether it ran on the head, or on a merge of the head, as a pipeline for merged results does."""
-        if (sha := pipeline["sha"].text) == pull.head or not (
-            is_commit(sha) and pipeline["ref"].text.endswith("/merge")
-        ):
-            return sha == pull.head
+        if (sha := pipeline["sha"].text) == pull.head:
+            return True
+        if not (is_commit(sha) and pipeline["ref"].text.endswith("/merge")):
+            return False
         parents = self._api.optional(f"{self._at}/repository/commits/{sha}")["parent_ids"]
         return pull.head in (it.text for it in parents.items)
 
@@ -177,13 +172,8 @@ class GitLab:
             ]
 
         for it in failed("jobs"):
-            yield CiJob(
-                f"job {it['id'].count}",
-                it["name"].text,
-                "failed",
-                it["web_url"].text,
-                f"{project}/jobs/{it['id'].count}/trace",
-            )
+            log_path = f"{project}/jobs/{it['id'].count}/trace"
+            yield CiJob(f"job {it['id'].count}", it["name"].text, "failed", it["web_url"].text, log_path)
         for it in failed("bridges") if depth else ():
             if child := it["downstream_pipeline"]:
                 yield from self._failed_in(child, depth - 1)

@@ -45,7 +45,9 @@ def _command(path: Sequence[str], argv: Sequence[str]) -> str:
 
 
 def _quote(word: str) -> str:
-    """Cron ends a command at a bare %. Some crons take the backslash off an escaped one and some do not, so
+    """Quotes a word for both cron and the shell.
+
+    Cron ends a command at a bare %. Some crons take the backslash off an escaped one and some do not, so
     it goes outside the quotes, where the shell reads both alike. Some also halve two backslashes in a row,
     so each gets quotes of its own.
     """

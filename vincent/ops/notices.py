@@ -1,4 +1,4 @@
-"""Words what has happened to a task, for a person who is away from it."""
+"""Puts into words what has happened to a task, for a person who is away from it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from vincent.store import step_runs
 from vincent.store.database import Reader
 
 _LONGEST = 400
+_CHECKS = {"passed": "Its checks pass.", "failed": "A check fails."}
 _NEEDS = {
     State.AWAITING_INPUT: "asks you something",
     State.AWAITING_GATE: "waits for your approval",
@@ -30,7 +31,7 @@ class Notice:
 
 
 def of_move(db: Reader, task: TaskReply, move: Mapping[str, Any], config: Config) -> Notice:
-    """`move` is the event's payload. The task may have gone on since."""
+    """The notice of a change of state. `move` is the event's payload; the task may have gone on since."""
     entered = State(move.get("to") or move["state"])
     heading = f"Task {task['id']} {_NEEDS.get(entered, f'is {entered}')}"
     if entered is State.AWAITING_GATE:
@@ -62,7 +63,7 @@ def of_step(task: TaskReply, said: Mapping[str, Any], config: Config) -> Notice:
 
 
 def of_paused_trigger(paused: Mapping[str, Any], config: Config) -> Notice:
-    """`paused` is the event's payload."""
+    """The notice that a trigger has paused itself. `paused` is the event's payload."""
     trigger = {"id": paused["trigger_id"], "name": paused["name"]}
     why = sentence(f"It is paused because {paused['reason']}")
     return Notice(
@@ -88,7 +89,5 @@ def _result(task: TaskReply) -> str:
         return f"It has merged into {task['merged']['into']}."
     if task["outcome"] == "no_changes":
         return "It changed nothing."
-    checks = {"passed": "Its checks pass.", "failed": "A check fails."}.get(
-        task["verification"] or "", "It is unchecked."
-    )
+    checks = _CHECKS.get(task["verification"] or "", "It is unchecked.")
     return checks + (f" Its proof is {task['proof']}." if task["proof"] else "")

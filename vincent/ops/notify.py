@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _ALWAYS_TOLD = ("task.notified", "trigger.paused")
 _DEADLINE = 30.0
-_LAST_CALL = 3.0  # For what is still waiting when the daemon stops.
+_STOP_GRACE = 3.0  # Seconds for what is still waiting when the daemon stops.
 _MOST_WAITING = 10_000
 _RETRY_DELAYS = (1.0, 4.0, 15.0, 60.0, 300.0)
 
@@ -50,7 +50,7 @@ class Notifier:
     def stop(self) -> None:
         self._heard.finish(None)
         self._stopping.set()
-        deadline = time.monotonic() + _LAST_CALL
+        deadline = time.monotonic() + _STOP_GRACE
         for sender in self._senders.values():
             sender.finish(max(deadline - time.monotonic(), 0))
         self._interrupt.stop(Reason.INTERRUPTED)
@@ -62,11 +62,8 @@ class Notifier:
         config, results = self._config(), []
         for name, send in self._channels.configured(config.notify).items():
             trouble = send(notices.trial(config))
-            results.append(
-                without_empty(
-                    Delivery(channel=name, ok=not trouble, error=trouble.problem if trouble else ""), "error"
-                )
-            )
+            result = Delivery(channel=name, ok=not trouble, error=trouble.problem if trouble else "")
+            results.append(without_empty(result, "error"))
         if not results:
             problem = (
                 "no notification is set up; give `notify.ntfy`, "
@@ -93,9 +90,9 @@ class Notifier:
     def _send(self, name: str, event: Event) -> None:
         for delay in (*_RETRY_DELAYS, None):
             send = self._channels.configured(self._config().notify).get(name)
-            if self._interrupt.reason or not (
-                send and (notice := self._notice(event)) and (trouble := send(notice))
-            ):
+            if self._interrupt.reason or not send:
+                return
+            if not (notice := self._notice(event)) or not (trouble := send(notice)):
                 return
             if not trouble.may_pass or delay is None or self._stopping.wait(delay):
                 about = f"task {event.task_id}" if event.task_id else event.type
@@ -103,14 +100,15 @@ class Notifier:
                 return
 
     def _notice(self, event: Event) -> notices.Notice | None:
+        payload, config = json.loads(event.payload), self._config()
         if event.type == "trigger.paused":
-            return notices.of_paused_trigger(json.loads(event.payload), self._config())
+            return notices.of_paused_trigger(payload, config)
         try:
             with self._store.read() as db:
                 task = documents.task(db, self._paths, tasks.get(db, event.task_id or 0).id)
                 if event.type == "task.notified":
-                    return notices.of_step(task, json.loads(event.payload), self._config())
-                return notices.of_move(db, task, json.loads(event.payload), self._config())
+                    return notices.of_step(task, payload, config)
+                return notices.of_move(db, task, payload, config)
         except NotFoundError:
             return None  # Its project has been removed.
 

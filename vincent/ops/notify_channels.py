@@ -80,22 +80,17 @@ class Channels:
         return self._post(Direct(), webhook.url, _for_a_program(notice))
 
     def _post(self, sender: Direct, url: str, body: Mapping[str, object]) -> Trouble | None:
-        """Only the host is ever named, since the rest of the address is often the secret."""
-        request = Request(
-            method="POST", url=url, headers={"Content-Type": "application/json"}, body=_encoded(body)
-        )
+        """Posts JSON. A failure names only the host, since the rest of the address is often the secret."""
+        request = Request("POST", url, {"Content-Type": "application/json"}, _encoded(body))
         host = urlsplit(url).netloc
         try:
             status = sender.send(request, self.interrupt).status
         except OSError as error:
-            return Trouble(
-                f"cannot reach {host}: {getattr(error, 'reason', None) or str(error) or 'no answer'}", True
-            )
-        return (
-            None
-            if status < 300
-            else Trouble(f"got HTTP {status} from {host}", status in (408, 429) or status >= 500)
-        )
+            why = getattr(error, "reason", None) or str(error) or "no answer"
+            return Trouble(f"cannot reach {host}: {why}", may_pass=True)
+        if status < 300:
+            return None
+        return Trouble(f"got HTTP {status} from {host}", may_pass=status in (408, 429) or status >= 500)
 
 
 def _for_a_program(notice: Notice) -> dict[str, object]:

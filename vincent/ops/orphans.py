@@ -57,8 +57,5 @@ def id_in(name: str) -> int | None:
 
 
 def _claims(state: str | None, kind: Kind) -> bool:
-    """The directories that tasks claim.
-
-    An archived one keeps its transcripts, and has given up its worktree.
-    """
+    """Whether a task in this state owns such a directory. An archived one owns only its transcripts."""
     return state is not None and (kind == "transcript" or state != State.ARCHIVED)

@@ -20,7 +20,8 @@ from vincent.store.database import Store
 log = logging.getLogger(__name__)
 
 _DAY = 86400
-_NAP = 3600.0  # A timer stands still while a laptop sleeps, so the day is measured on the wall clock.
+# A timer stands still while a laptop sleeps, so the wall clock is read this often to find the day's end.
+_CLOCK_INTERVAL = 3600.0
 
 
 class Retention:
@@ -70,7 +71,7 @@ class Retention:
                     self.expire(last)
                 except Exception:
                     log.exception("transcript retention failed")
-            self._stopping.wait(_NAP)
+            self._stopping.wait(_CLOCK_INTERVAL)
 
 
 def _remove_transcripts(directory: Path, days: int) -> None:

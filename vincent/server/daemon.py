@@ -63,7 +63,7 @@ from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
 
-_LAST_WORDS = 1.0  # For the streams' final events to go out.
+_STREAM_GRACE = 1.0  # Seconds for the streams' final events to go out.
 
 
 class Daemon:
@@ -158,7 +158,7 @@ class Daemon:
         self._scheduler.stop()
         for chore in self._chores:
             chore.stop()
-        self._feed.close(_LAST_WORDS)
+        self._feed.close(_STREAM_GRACE)
         self._services.paths.discovery.unlink(missing_ok=True)
         self._backups.discard_partial()
         self._services.store.close()

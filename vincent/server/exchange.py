@@ -53,6 +53,10 @@ class Request:
             raise InvalidError(f"{name}: {name} is required")
         return text
 
+    def listed(self, name: str) -> list[str]:
+        """A query's values, which commas separate."""
+        return [value for it in self.query.get(name, "").split(",") if (value := it.strip())]
+
     def number(self, name: str) -> int | None:
         text = self.query.get(name)
         if text and not re.fullmatch(r"[0-9]{1,18}", text):

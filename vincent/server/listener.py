@@ -19,6 +19,7 @@ from urllib.parse import parse_qsl
 from vincent.model.errors import VincentError
 from vincent.server import bodies
 from vincent.server.exchange import HttpError, Reply, Request, Route, hang_up, refusal
+from vincent.server.page import files
 from vincent.server.page.access import PageAccess
 from vincent.server.router import Router
 
@@ -161,7 +162,7 @@ class Handler(BaseHTTPRequestHandler):
         """The route, if the request's token is good for it."""
         if page := self.server.page:
             page.require_own_origin(self.headers)
-            if file := page.files.find(self.command, path):
+            if file := files.find(self.command, path):
                 page.require_own_host(self.headers)
                 return file, {}
         if not (self._trusted or path in _OPEN_PATHS):

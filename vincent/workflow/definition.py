@@ -21,7 +21,7 @@ from vincent.workflow.schema import AgentStep, Field, Step, Workflow
 
 
 def entry_document(entry: Entry, project_id: int | None, config: Config, catalog: Catalog) -> WorkflowEntry:
-    """A broken file is described as far as it could be read."""
+    """A registry entry as the API lists it. A broken file is described as far as it could be read."""
     report = entry.parsed.validate(config, catalog)
     workflow = entry.parsed.workflow or Workflow(name=entry.name, steps=())
     shown: WorkflowEntry = {

@@ -120,7 +120,7 @@ class _Place:
     via: tuple[Inclusion, ...] = ()
 
     def for_members(self) -> "_Place":
-        """A guard on an include decides the steps that it brings, so their members need none."""
+        """The place of a step's members. It has no include's guard, since the step itself has those."""
         return replace(self, via=tuple(replace(inclusion, if_=None) for inclusion in self.via))
 
 

@@ -46,15 +46,11 @@ def _loop_disagreements(step: LoopStep, unread: set[KeyPath]) -> Iterator[tuple[
     counted, listed = _given(step.count, (*step.at, "count"), unread), _is_listed(step, unread)
     measured = _given(step.metric, (*step.at, "metric"), unread)
     if counted == listed and (counted or not measured):
-        yield (
-            step.at,
-            "a loop takes exactly one of count and for_each" + ", unless it has a metric" * (not counted),
-        )
+        unless = "" if counted else ", unless it has a metric"
+        yield step.at, f"a loop takes exactly one of count and for_each{unless}"
     if measured and step.on_exhausted == "block":
-        yield (
-            (*step.at, "on_exhausted"),
-            "a loop with a metric always ends on its best files, so leave this out",
-        )
+        problem = "a loop with a metric always ends on its best files, so leave this out"
+        yield (*step.at, "on_exhausted"), problem
 
 
 def _wait_disagreements(step: WaitStep, unread: set[KeyPath]) -> Iterator[tuple[KeyPath, str]]:

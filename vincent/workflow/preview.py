@@ -93,10 +93,9 @@ class _Task:
         )
         item = f"<item of {step.id}>" if lane is step.lane else ""
         facts = LaneFacts(lane.id, step.written_lanes.index(lane) + 1, item)
+        worktree = f"<worktree of {lane.id}>"
         return _Task(
-            replace(
-                self.scene, workflow=workflow, task=task, worktree=f"<worktree of {lane.id}>", lane=facts
-            ),
+            replace(self.scene, workflow=workflow, task=task, worktree=worktree, lane=facts),
             lane_choice(lane, step, self.choice, self.scene.workflow, self.catalog),
             self.catalog,
             (*self.lanes, lane.id),

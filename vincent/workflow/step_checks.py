@@ -14,6 +14,7 @@ from vincent.workflow.schema import (
     CommitStep,
     EndStep,
     FanOutStep,
+    Lane,
     LoopStep,
     ManualStep,
     MergeStep,
@@ -77,9 +78,7 @@ def sources(step: Step) -> Iterator[Source]:
     if isinstance(step, ReviewStep | ProveStep | PullRequestStep) and step.fix and step.fix.check:
         yield Source((*step.at, "fix", "check"), step.fix.check)
     if isinstance(step, PullRequestStep):
-        yield from (
-            Source((*step.at, key), text) for key in ("title", "body") if (text := getattr(step, key))
-        )
+        yield from _written(step, "title", "body")
     if isinstance(step, FanOutStep) and step.merge.check:
         yield Source((*step.at, "merge", "check"), step.merge.check)
     if isinstance(step, LoopStep | FanOutStep) and isinstance(step.for_each, str):
@@ -89,14 +88,18 @@ def sources(step: Step) -> Iterator[Source]:
     if isinstance(step, LoopStep) and step.metric:
         yield Source((*step.at, "metric", "run"), step.metric.run)
     if isinstance(step, WaitStep):
-        yield from (
-            Source((*step.at, key), text) for key in ("until", "poll") if (text := getattr(step, key))
-        )
+        yield from _written(step, "until", "poll")
     if isinstance(step, BranchStep):
         yield from (Source((*case.at, "if"), case.if_) for case in step.when)
     for lane in step.written_lanes if isinstance(step, FanOutStep) else ():
-        texts = {"if": lane.if_, "project": lane.project}
-        yield from (Source((*lane.at, key), text) for key, text in texts.items() if text)
+        yield from _written(lane, "if_", "project")
+
+
+def _written(record: Step | Lane, *attributes: str) -> Iterator[Source]:
+    """The templates in those of a record's attributes that are set."""
+    for attribute in attributes:
+        if text := getattr(record, attribute):
+            yield Source((*record.at, attribute.removesuffix("_")), text)
 
 
 def check_steps(workflow: Workflow, report: Report) -> None:

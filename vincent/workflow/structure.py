@@ -1,4 +1,4 @@
-"""What can be said of steps only together: unique ids, legal nesting, and references to other steps."""
+"""Checks that span several steps: unique ids, legal nesting, and references to other steps."""
 
 from collections.abc import Collection
 
@@ -151,13 +151,10 @@ class _Task:
 
     def _undeclared_output(self, reference: StepReference) -> str | None:
         step, key = self._steps.get(reference.step_id), reference.output_key
-        if (
-            key is None
-            or not isinstance(step, ProcessStep)
-            or key in (names := [it.name for it in step.output])
-        ):
+        if key is None or not isinstance(step, ProcessStep):
             return None
-        if any(at[: len(step.at) + 1] == (*step.at, "output") for at in self.report.unread):
+        names, at = [it.name for it in step.output], (*step.at, "output")
+        if key in names or any(unread[: len(at)] == at for unread in self.report.unread):
             return None
         return f"step {step.id!r} declares no {key!r} in its output{suggestion(key, names)}"
 

@@ -59,10 +59,7 @@ class _Conversation(Conversation):
         arguments = ["exec", "--json", *_MODES[request.mode].split()]
         if request.mode is PermissionMode.RESTRICTED:
             arguments += [f"--add-dir={it}" for it in _also_writable(request)]
-        if request.model:
-            arguments.append(f"--model={request.model}")
-        if request.schema:
-            arguments.append(f"--output-schema={request.schema}")
+        arguments += as_options({"model": request.model, "output-schema": request.schema})
         if request.effort:
             arguments += ["-c", f"model_reasoning_effort={json.dumps(request.effort)}"]
         if request.resume:

@@ -6,7 +6,6 @@ from email.message import Message
 from vincent.model.errors import NotFoundError
 from vincent.server.page import origins
 from vincent.server.page.codes import Codes
-from vincent.server.page.files import PageFiles
 from vincent.server.page.sessions import Sessions
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
@@ -14,7 +13,6 @@ from vincent.settings.paths import Paths
 
 class PageAccess:
     def __init__(self, paths: Paths, config: Callable[[], Config]) -> None:
-        self.files = PageFiles()
         self.codes = Codes()
         self.sessions = Sessions(paths.web_sessions)
         self._config = config

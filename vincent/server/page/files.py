@@ -1,6 +1,6 @@
 """Serves the page's static files. They are read at the start, since a zipapp's cache may be deleted."""
 
-from collections.abc import Iterator
+import zlib
 from pathlib import Path
 
 from vincent.server.exchange import Reply, Route
@@ -23,21 +23,18 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
-
-class PageFiles:
-    def __init__(self) -> None:
-        self._files = dict(_read(Path(__file__).parents[2] / "web", ""))
-        self._files["/"] = self._files["/index.html"]
-
-    def find(self, method: str, path: str) -> Route | None:
-        if method not in ("GET", "HEAD") or (reply := self._files.get(path)) is None:
-            return None
-        return Route(method, path, lambda _: reply)
+_FOLDER = Path(__file__).parents[2] / "web"
+# Compressed, they take a third of the memory.
+_FILES = {
+    f"/{file.relative_to(_FOLDER)}": zlib.compress(file.read_bytes())
+    for file in _FOLDER.rglob("*")
+    if file.suffix[1:] in TYPES
+}
 
 
-def _read(folder: Path, prefix: str) -> Iterator[tuple[str, Reply]]:
-    for entry in folder.iterdir():
-        if entry.is_dir():
-            yield from _read(entry, f"{prefix}/{entry.name}")
-        elif kind := TYPES.get(entry.name.rpartition(".")[2]):
-            yield f"{prefix}/{entry.name}", Reply(entry.read_bytes(), content_type=kind, headers=_HEADERS)
+def find(method: str, path: str) -> Route | None:
+    name = "/index.html" if path == "/" else path
+    if method not in ("GET", "HEAD") or name not in _FILES:
+        return None
+    kind = TYPES[name.rpartition(".")[2]]
+    return Route(method, path, lambda _: Reply(zlib.decompress(_FILES[name]), 200, kind, _HEADERS))

@@ -12,9 +12,9 @@ from vincent.model.rules import max_bytes
 from vincent.model.text import slug
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
+from vincent.server.routes.projects import registered
 from vincent.settings import editing
 from vincent.settings.config_file import ConfigFile
-from vincent.store import projects
 from vincent.workflow import definition, registry
 from vincent.workflow.loading import parse
 from vincent.workflow.starters import starters
@@ -78,10 +78,8 @@ class EditingRoutes:
         return document(editing.save(path, edit.text, edit.version, 0o644))
 
     def _project(self, request: Request) -> Project | None:
-        if (project_id := request.number("project_id")) is None:
-            return None
-        with self.services.store.read() as db:
-            return projects.get(db, project_id)
+        project_id = request.number("project_id")
+        return None if project_id is None else registered(self.services, project_id)
 
 
 def _starters(_: Request) -> Reply:

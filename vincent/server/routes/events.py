@@ -44,7 +44,7 @@ class EventRoutes:
         last = request.headers.get("Last-Event-ID", "").strip()
         if not re.fullmatch(r"[0-9]{0,18}", last):
             raise InvalidError("Last-Event-ID: must be an event's id")
-        types = [name for it in request.query.get("types", "").split(",") if (name := it.strip())]
+        types = request.listed("types")
         families = tuple(name[:-1] for name in types if name.endswith("*"))
         project_id = request.number("project_id")
 

@@ -35,21 +35,15 @@ class FindingRoutes:
     actions: Actions
 
     def routes(self) -> list[Route]:
+        resolve = partial(self._act, Resolving, lambda it, body: it.resolve(body.resolution))
+        reopen = partial(self._act, Reopening, lambda it, body: it.reopen(body.reason))
         return [
             Route("GET", "/tasks/{id}/change", self._change),
             Route("POST", "/tasks/{id}/viewed", self._mark_viewed),
             Route("GET", "/tasks/{id}/findings", self._list),
             Route("POST", "/tasks/{id}/findings", partial(self._act, Addition, Triage.add)),
-            Route(
-                "POST",
-                f"{_ONE}/resolve",
-                partial(self._act, Resolving, lambda it, body: it.resolve(body.resolution)),
-            ),
-            Route(
-                "POST",
-                f"{_ONE}/reopen",
-                partial(self._act, Reopening, lambda it, body: it.reopen(body.reason)),
-            ),
+            Route("POST", f"{_ONE}/resolve", resolve),
+            Route("POST", f"{_ONE}/reopen", reopen),
             Route("POST", f"{_ONE}/fix", partial(self._act, FindingRequest, lambda it, _: it.fix())),
         ]
 

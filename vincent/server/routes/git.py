@@ -15,12 +15,11 @@ from vincent.git.browsing import changes, files, history, reading
 from vincent.git.browsing.reading import WORKTREE
 from vincent.git.command import Git
 from vincent.model.errors import ConflictError, InvalidError
-from vincent.model.records import Project
 from vincent.model.replies.git import Committed, DiffReply, GraphReply
 from vincent.model.rules import NOT_EMPTY, Text, max_bytes
 from vincent.model.units import KIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
-from vincent.store import projects
+from vincent.server.routes.projects import registered
 
 _PREFIX = "/projects/{id}/git"
 
@@ -111,28 +110,26 @@ class GitRoutes:
         wanted, git = request.body(_Branch), self._git(request)
         if wanted.switch and request.number("task_id") is not None:
             raise InvalidError("switch: a task's worktree stays on the task's branch")
-        with checkouts.changing_project(self.services, self._project(request)):
+        with checkouts.changing_project(self.services, registered(self.services, request.id)):
             by_hand.make_branch(git, wanted.name, wanted.start_point, switch=wanted.switch)
         return document(history.refs(git))
 
     def _fetch(self, request: Request) -> Reply:
         remote, git = request.body(_Fetch).remote, self._git(request)
-        upstreams.fetch_all(checkouts.of_project(self.services, self._project(request)), remote)
+        upstreams.fetch_all(
+            checkouts.of_project(self.services, registered(self.services, request.id)), remote
+        )
         return document(history.refs(git))
 
-    def _project(self, request: Request) -> Project:
-        with self.services.store.read() as db:
-            return projects.get(db, request.id)
-
     def _git(self, request: Request) -> Git:
-        project, task_id = self._project(request), request.number("task_id")
+        project, task_id = registered(self.services, request.id), request.number("task_id")
         if task_id is None:
             return checkouts.of_project(self.services, project)
         return checkouts.of_task(project, self.actions.target(task_id))
 
     @contextmanager
     def _changing(self, request: Request) -> Iterator[OwnCheckout | TaskCheckout]:
-        project, task_id = self._project(request), request.number("task_id")
+        project, task_id = registered(self.services, request.id), request.number("task_id")
         if task_id is None:
             with checkouts.changing_project(self.services, project) as own:
                 yield own

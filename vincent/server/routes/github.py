@@ -12,12 +12,12 @@ from vincent.forges.errors import UnavailableError
 from vincent.git.command import Git
 from vincent.model import shapes
 from vincent.model.errors import InvalidError
-from vincent.model.records import Issue, Project
+from vincent.model.records import Issue
 from vincent.model.replies import without_empty
 from vincent.model.replies.github import GitHubProbe, ListedIssue
 from vincent.server.exchange import Reply, Request, Route, document
+from vincent.server.routes.projects import registered
 from vincent.settings import project_file
-from vincent.store import projects
 from vincent.workflow.prefill import prefill
 from vincent.workflow.schema import Workflow
 
@@ -37,7 +37,7 @@ class GitHubRoutes:
         ]
 
     def _probe(self, request: Request) -> Reply:
-        project, config = self._project(request.id), self.services.config()
+        project, config = registered(self.services, request.id), self.services.config()
         git = Git(Path(project.path))
         remote = (
             remotes.of_project(git, project_file.read(project.path), project.default_branch)
@@ -58,7 +58,7 @@ class GitHubRoutes:
         return document(without_empty(found, "repo", "via"))
 
     def _issues(self, request: Request) -> Reply:
-        project, limit = self._project(request.id), request.number("limit") or _USUAL_LIMIT
+        project, limit = registered(self.services, request.id), request.number("limit") or _USUAL_LIMIT
         if (state := request.query.get("state") or "open") not in ("open", "closed", "all"):
             raise InvalidError("state: must be open, closed or all")
         if limit > _MOST_ISSUES:
@@ -75,10 +75,6 @@ class GitHubRoutes:
         proposal = request.body(propose.Proposal)
         with self.actions.turn(request.id):
             return document(propose.propose(self.actions.target(request.id), proposal))
-
-    def _project(self, project_id: int) -> Project:
-        with self.services.store.read() as db:
-            return projects.get(db, project_id)
 
 
 def _listed(issue: Issue, workflow: Workflow | None) -> ListedIssue:

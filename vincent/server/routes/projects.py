@@ -19,7 +19,9 @@ class ProjectRoutes:
         return [
             Route("GET", "/projects", self._list),
             Route("POST", "/projects", self._add),
-            Route("GET", "/projects/{id}", lambda request: document(vars(self._project(request)))),
+            Route(
+                "GET", "/projects/{id}", lambda request: document(vars(registered(self.services, request.id)))
+            ),
             Route("PATCH", "/projects/{id}", self._change),
             Route("DELETE", "/projects/{id}", self._remove),
         ]
@@ -32,13 +34,17 @@ class ProjectRoutes:
         return document(vars(registration.add(self.services, request.body(registration.Settings))), 201)
 
     def _change(self, request: Request) -> Reply:
-        project, settings = self._project(request), request.body(registration.Settings)
+        project, settings = registered(self.services, request.id), request.body(registration.Settings)
         return document(vars(registration.change(self.services, project, settings, request.data)))
 
     def _remove(self, request: Request) -> Reply:
-        remove_project.remove(self.services, self.actions, self._project(request), request.flag("force"))
+        remove_project.remove(
+            self.services, self.actions, registered(self.services, request.id), request.flag("force")
+        )
         return Reply(status=204)
 
-    def _project(self, request: Request) -> Project:
-        with self.services.store.read() as db:
-            return projects.get(db, request.id)
+
+def registered(services: Services, project_id: int) -> Project:
+    """Raises NotFoundError if there is no such project."""
+    with services.store.read() as db:
+        return projects.get(db, project_id)

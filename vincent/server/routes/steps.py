@@ -67,13 +67,12 @@ class StepRoutes:
         span = transcript.whole_records(file, offset, tail, limit, before)
         places = {"X-Offset": span.start, "X-Next-Offset": span.stop, "X-Size": file.seek(0, os.SEEK_END)}
 
+        is_raw, detailed = form not in ("normalized", "detailed"), form == "detailed"
+
         def pieces() -> Generator[bytes, None, None]:
             with file:
                 for block in transcript.blocks(file, span):
-                    is_raw = form not in ("normalized", "detailed")
-                    yield (
-                        block if is_raw else records.normalized(block, protocol, detailed=form == "detailed")
-                    )
+                    yield block if is_raw else records.normalized(block, protocol, detailed=detailed)
 
         headers = {name: str(place) for name, place in places.items()}
         return Reply(pieces(), content_type="application/x-ndjson", headers=headers)

@@ -28,7 +28,7 @@ from vincent.store.idempotency import Claim
 _LONGEST_SEARCH = 1024
 _USUAL_TRANSITIONS = 1000
 _WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Action.STEER, Action.REVISE}
-# They go on after their move, and no scheduler follows them.
+# These do more after their change of state, so their reply shows the task as they left it.
 _SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL, Action.REOPEN}
 
 
@@ -53,26 +53,19 @@ class TaskRoutes:
             Route("POST", "/ask", self._ask, LARGE_BODY),
             Route("POST", "/prove", self._prove),
             Route("POST", "/attachments", self._upload, LARGEST_ATTACHMENT, raw=True),
-            *(
-                Route(
-                    "POST",
-                    f"/tasks/{{id}}/{it}",
-                    partial(self._act, it),
-                    LARGE_BODY if it in _WITH_PROSE else SMALL_BODY,
-                )
-                for it in Action
-            ),
+            *map(self._route_of, Action),
         ]
 
+    def _route_of(self, action: Action) -> Route:
+        limit = LARGE_BODY if action in _WITH_PROSE else SMALL_BODY
+        return Route("POST", f"/tasks/{{id}}/{action}", partial(self._act, action), limit)
+
     def _list(self, request: Request) -> Reply:
-        names = {name for it in request.query.get("state", "").split(",") if (name := it.strip())}
+        names = set(request.listed("state"))
         if unknown := names - set(State):
             raise InvalidError(f"state: must be among {', '.join(State)}, not {min(unknown)[:80]!r}")
-        words, since, outcome = (
-            request.query.get("q", ""),
-            request.moment("since"),
-            request.word("outcome", get_args(Outcome)),
-        )
+        words, since = request.query.get("q", ""), request.moment("since")
+        outcome = request.word("outcome", get_args(Outcome))
         if len(words) > _LONGEST_SEARCH:
             raise InvalidError(f"q: must be at most {_LONGEST_SEARCH} characters")
         ids = request.query.get("ids", "")
@@ -115,9 +108,8 @@ class TaskRoutes:
         return self._created(lambda: ask.ask(self.services, request.body(ask.AskRequest), self.actions.turn))
 
     def _upload(self, request: Request) -> Reply:
-        return document(
-            uploads.receive(self.services.store, request.query.get("name", ""), request.data), 201
-        )
+        name = request.query.get("name", "")
+        return document(uploads.receive(self.services.store, name, request.data), 201)
 
     def _prove(self, request: Request) -> Reply:
         wanted = request.body(prove_commit.CommitToProve)

@@ -31,11 +31,7 @@ class WebRoutes:
             Route("POST", "/web/codes", self._code),
             Route("POST", "/web/login", self._log_in, 4 * KIB),
             Route("GET", "/web/sessions", self._list),
-            Route(
-                "DELETE",
-                "/web/sessions",
-                lambda _: self._revoke([it.id for it in self.page.sessions.every()]),
-            ),
+            Route("DELETE", "/web/sessions", lambda _: self._revoke(self._session_ids())),
             Route("DELETE", "/web/sessions/{id}", self._revoke_one),
             Route("POST", "/notify/test", self._notify),
         ]
@@ -69,8 +65,11 @@ class WebRoutes:
             )
         )
 
+    def _session_ids(self) -> list[int]:
+        return [it.id for it in self.page.sessions.every()]
+
     def _revoke_one(self, request: Request) -> Reply:
-        if all(it.id != request.id for it in self.page.sessions.every()):
+        if request.id not in self._session_ids():
             raise NotFoundError(f"there is no session {request.id}; `vincent web sessions` lists them")
         return self._revoke([request.id])
 

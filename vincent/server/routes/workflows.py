@@ -9,7 +9,7 @@ from vincent.engine.tasks.creation import known_project
 from vincent.engine.tasks.requests import WorkflowRequest
 from vincent.engine.tasks.template_facts import project_facts
 from vincent.model import shapes
-from vincent.model.errors import InvalidError, NotFoundError
+from vincent.model.errors import NotFoundError
 from vincent.model.records import Project
 from vincent.model.replies.workflows import (
     ChosenValue,
@@ -22,8 +22,9 @@ from vincent.model.replies.workflows import (
 from vincent.model.rules import max_bytes
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
+from vincent.server.routes.projects import registered
 from vincent.settings import project_file
-from vincent.store import projects, tasks
+from vincent.store import tasks
 from vincent.workflow import branch_names, definition, fields, preview
 from vincent.workflow.context import ProjectFacts, Scene, TaskFacts
 from vincent.workflow.expansion import Expander
@@ -72,8 +73,7 @@ class WorkflowRoutes:
         return document(WorkflowList(workflows=entries))
 
     def _definition(self, request: Request) -> Reply:
-        if not (name := request.query.get("name")):
-            raise InvalidError("name: name is required")
+        name = request.text("name")
         project_id, view = self._view(request)
         if (entry := view.registry.find(name)) is None:
             raise NotFoundError(view.registry.not_found(name))
@@ -115,8 +115,7 @@ class WorkflowRoutes:
 
     def _view(self, request: Request) -> tuple[int | None, Expander]:
         project_id = request.number("project_id")
-        with self.services.store.read() as db:
-            project = None if project_id is None else projects.get(db, project_id)
+        project = None if project_id is None else registered(self.services, project_id)
         return project_id, self.services.expander(project)
 
     def _expand(self, candidate: _Candidate) -> tuple[Project | None, Expander, Workflow]:
