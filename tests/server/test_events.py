@@ -1,18 +1,20 @@
 """The two event streams."""
 
 import itertools
-import sys
 import threading
-import time
-from pathlib import Path
-
-import pytest
+from contextlib import closing
+from http.client import HTTPConnection
 
 from tests.support.steps import command, gate
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE, eventually
 from vincent.engine.services import Output
 from vincent.model.records import Event
+from vincent.server.departures import Departures
 from vincent.server.feed import Feed
+from vincent.server.listener import Listener
+from vincent.server.router import Router
+from vincent.server.routes import events
+from vincent.store.database import Store
 
 
 def until_done(frames):
@@ -120,15 +122,24 @@ def test_a_saved_workflow_is_announced(daemon):
         assert next(frames)["data"]["project_id"] == project_id
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
-def test_a_streams_thread_ends_when_its_client_goes(daemon):
-    threads = Path(f"/proc/{daemon.pid}/task")
-    before = set(threads.iterdir())
-    with daemon.stream("/events") as staying:
-        with daemon.stream("/events?types=nothing"):
-            assert len(set(threads.iterdir()) - before) == 2
-        began = time.monotonic()
-        eventually(lambda: len(set(threads.iterdir()) - before) == 1)
-        assert time.monotonic() - began < 15  # A heartbeat finds out by its second write, after 30 seconds.
-        daemon.create(gate(), paused=True)
-        assert next(staying)["event"] == "project.created"
+def test_a_streams_thread_ends_when_its_client_goes(tmp_path, monkeypatch):
+    monkeypatch.setattr(events, "_HEARTBEAT", 3600)
+    feed = Feed()
+
+    def subscribe():
+        connection = HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)
+        before = set(threading.enumerate())
+        connection.request("GET", "/v1/events", headers={"Authorization": "Bearer token"})
+        assert connection.getresponse().status == 200
+        return connection, set(threading.enumerate()) - before
+
+    with Listener(("127.0.0.1", 0), "token") as server, closing(Store(tmp_path / "db")) as store:
+        server.router = Router(events.EventRoutes(store, feed, Departures()).routes())
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        (leaving, [its_thread]), (staying, [other_thread]) = subscribe(), subscribe()
+        server.shutdown()
+        leaving.close()
+        eventually(lambda: not its_thread.is_alive())
+        assert other_thread.is_alive()
+        staying.close()
+        eventually(lambda: not other_thread.is_alive())
