@@ -31,7 +31,8 @@ from vincent.ops.backup import Backups
 from vincent.ops.configuration import open_config
 from vincent.ops.notify import Notifier
 from vincent.ops.retention import Retention
-from vincent.server import daemon_files, status_socket
+from vincent.server import daemon_files, memory, status_socket
+from vincent.server.departures import Departures
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
@@ -62,7 +63,7 @@ from vincent.store.database import Store
 
 log = logging.getLogger(__name__)
 
-_LAST_WORDS = 1.0  # For the streams' final events to go out.
+_STREAM_GRACE = 1.0  # Seconds for the streams' final events to go out.
 
 
 class Daemon:
@@ -81,10 +82,10 @@ class Daemon:
         daemon_files.open_log(paths, log_to_stderr)
         daemon_files.set_log_level(config)
         daemon_files.raise_file_limit()
-        daemon_files.share_one_heap()
+        memory.share_one_heap()
         daemon_files.write_launcher(paths)
         self._started_at = time.time()
-        self._feed = Feed()
+        self._feed, self._departures = Feed(), Departures()
         self._services = Services(
             Store(paths.database), paths, self._config_file.current, self._feed.announce, self._receipt_text
         )
@@ -132,6 +133,7 @@ class Daemon:
         for chore in self._chores:
             chore.start()
         log.info("vincent %s listens on %s (pid %d)", vincent.__version__, self._address, os.getpid())
+        memory.release_free_heap()
         ready()
         self._stop_requests.recv(1)
         self._stop()
@@ -156,7 +158,7 @@ class Daemon:
         self._scheduler.stop()
         for chore in self._chores:
             chore.stop()
-        self._feed.close(_LAST_WORDS)
+        self._feed.close(_STREAM_GRACE)
         self._services.paths.discovery.unlink(missing_ok=True)
         self._backups.discard_partial()
         self._services.store.close()
@@ -197,7 +199,7 @@ class Daemon:
             *GitRoutes(services, actions).routes(),
             *EditingRoutes(services, self._config_file).routes(),
             *WebRoutes(self._page, self._notifier, self._address).routes(),
-            *EventRoutes(services.store, self._feed).routes(),
+            *EventRoutes(services.store, self._feed, self._departures).routes(),
         ]
 
 
