@@ -12,6 +12,9 @@ def main() -> None:
     # Modules are never garbage, and not searching them saves a short command a tenth of its time.
     # `run` turns the collector on again once the command has loaded.
     gc.disable()
-    from vincent.cli.main import run
+    from vincent.deferred_imports import SELDOM_USED, UNUSED_BY_CLIENTS, deferring_imports
+
+    with deferring_imports(SELDOM_USED + UNUSED_BY_CLIENTS):
+        from vincent.cli.main import run
 
     sys.exit(run(sys.argv[1:]))

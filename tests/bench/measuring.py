@@ -35,7 +35,7 @@ def amount(name, text, target=""):
 def megabytes(daemon, kind):
     """`kind` is VmRSS for the daemon's resident memory now, or VmHWM for its peak."""
     status = Path(f"/proc/{daemon.pid}/status").read_text()
-    return f"{int(status.partition(f'{kind}:')[2].split()[0]) / 1024:.0f} MB"
+    return f"{int(status.partition(f'{kind}:')[2].split()[0]) / 1024:.1f} MB"
 
 
 def cpu_seconds(daemon, children=False):

@@ -140,9 +140,6 @@ def latency(daemon):
 
 
 def client(daemon):
-    # An interpreter with no packages, whose start-up hooks would pad both sides and flatter the ratio.
-    venv.create(daemon.home / "bare", symlinks=True)
-    daemon.env["PATH"] = f"{daemon.home}/bare/bin:{daemon.env['PATH']}"
     daemon.run(TRUE)
 
     def runs(*argv):
@@ -158,7 +155,8 @@ def client(daemon):
 
 
 def memory(daemon):
-    daemon.run(TRUE)
+    daemon.stop()  # The first daemon of a build also compiles its modules.
+    daemon.start().run(TRUE)
     amount("Daemon memory, idle", megabytes(daemon, "VmRSS"), "45 MB")
     task_id = daemon.create(command("print", f"yes {'x' * 407} | head -n 1000000"))
     run_id = daemon.until(task_id, lambda task: task["steps"])["steps"][0]["id"]
@@ -369,10 +367,12 @@ if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")
     print("| Work | vincent | Baseline | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="vincent-bench-") as unpacked:
+        # An interpreter with no packages, whose start-up hooks would be measured along with vincent.
+        venv.create(f"{unpacked}/bare", symlinks=True)
         for row in map(rows.get, sys.argv[1:] or rows):
             with (
                 tempfile.TemporaryDirectory(prefix="vincent-bench-") as directory,
                 closing(Daemon(Path(directory), BUILT)) as site,
             ):
-                site.env["SHIV_ROOT"] = unpacked
+                site.env |= {"SHIV_ROOT": unpacked, "PATH": f"{unpacked}/bare/bin:{site.env['PATH']}"}
                 row(site.start())

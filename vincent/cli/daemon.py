@@ -17,6 +17,7 @@ from vincent.client.api import Client, NoDaemonError
 from vincent.client.launching import ensure_daemon
 from vincent.client.views import figures
 from vincent.client.views.lines import BAD, GOOD, Span
+from vincent.deferred_imports import deferring_imports
 from vincent.model.errors import VincentError
 from vincent.settings import lock
 from vincent.settings.paths import Paths, private_opener
@@ -30,8 +31,6 @@ _STOP_WITHIN = 45.0
 
 
 def foreground(client: Client, console: Console, values: Values) -> int:
-    from vincent.server.memory import deferring_imports
-
     with deferring_imports():
         from vincent.server.daemon import Daemon
 

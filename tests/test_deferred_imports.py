@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 from tests.support.daemon import ROOT
-from vincent.server.memory import SELDOM_USED
+from vincent.deferred_imports import SELDOM_USED
 
 FIRST_USES = """
 import sys
-from vincent.server.memory import SELDOM_USED, deferring_imports
+from vincent.deferred_imports import SELDOM_USED, deferring_imports
 
 with deferring_imports():
     import vincent.server.daemon
