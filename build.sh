@@ -15,6 +15,8 @@ usage() {
 ./build.sh test-forges           check the stand-in for GitHub against its published description (needs npm)
 ./build.sh test-runners          run steps under real bubblewrap and Slurm (Linux)
 ./build.sh test-oldest-git       test settings and merges under the oldest supported git (needs micromamba)
+./build.sh test-installs [PYTHON...]
+                                 try each way to install under each Python, and an upgrade from the first release
 ./build.sh bench [ROW...]        measure dist/vincent, each row beside its baseline (Linux)
 ./build.sh verdicts [PROJECT...] prove honest work and cheats on four real packages (Debian 12, npm, cargo)
 ./build.sh soak [--help]         random walks, sweeps of faults and kills of the daemon, with audits (Linux)
@@ -72,6 +74,11 @@ test-agents)
 test-forges | test-runners | test-oldest-git)
     prepare test
     exec "scripts/$command.sh" "$@"
+    ;;
+test-installs)
+    prepare test
+    python scripts/pack.py
+    VINCENT_TEST_PYTHONS=$(printf '%s\n' "${@:-$python}") exec pytest --verbose -m installs --timeout=600 tests/installs
     ;;
 bench)
     prepare test
