@@ -33,6 +33,7 @@ def _of_newest_run(column: str, condition: str = "1") -> str:
     )
 
 
+_OF_A_PROOF = "(step_type = 'trial' OR step_id = '__prove')"
 _UNPRICED = "cost_usd IS NULL AND pid IS NOT NULL AND state != 'running'"
 _AT_LOOP = f"loop_driver IS NOT NULL AND state NOT IN {words(SETTLED)}"
 _IN_LOOP = "step_index = current_step AND iteration > 0"
@@ -81,7 +82,7 @@ _TASK_KEYS = _object(
     restricted=_boolean("restricted"),
     pause_requested=_boolean("pause_requested"),
     available_actions=f"json(coalesce({_TO_ACCEPT}, CASE state {_ACTIONS} END))",
-    status_message=_of_newest_run("status_message"),
+    status_message=_of_newest_run("status_message", f"NOT {_OF_A_PROOF}"),
     cost_usd=_of_agent_runs("round(sum(cost_usd), 9)"),
     cost_partial=_boolean(_of_agent_runs(f"max({_UNPRICED})")),
     input_tokens=_of_agent_runs("coalesce(sum(input_tokens), 0)"),
@@ -208,7 +209,7 @@ def step_runs(
     ids = """SELECT id FROM step_runs INDEXED BY step_runs_current
         WHERE task_id = :id AND NOT superseded AND NOT visit
         UNION ALL SELECT id FROM step_runs WHERE task_id = :id AND visit > 0 AND visit > :after"""
-    which = f"id IN ({ids}) AND (step_type = 'trial' OR step_id = '__prove') = {of_proofs}"
+    which = f"id IN ({ids}) AND {_OF_A_PROOF} = {of_proofs}"
     # The row of a machine, or of a loop with a metric, is written when its members have ended.
     order = """step_index, step_type = 'machine', visit, step_type = 'loop' AND state = 'succeeded',
         iteration, step_type = 'measure', attempt, id"""
