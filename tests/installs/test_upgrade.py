@@ -3,13 +3,12 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.store.test_released import as_far_as
 from tests.support.daemon import BUILT
-from tests.support.landing import main_files
+from tests.support.landing import main_files, worktree
 from tests.support.steps import agent, command, gate, lane, rows, step
 from tests.support.waiting import alive
 
@@ -72,7 +71,9 @@ def finish_tasks(new, ids):
         done = new.cli("task", verb, ids[name], *flags)
         assert done.returncode == 0, f"{verb} {name}: {done.stdout}{done.stderr}"
 
-    (Path(new.task(ids["conflict"])["worktree_path"]) / "README").write_text("both\n")
+    conflicted = worktree(new.task(ids["conflict"]))
+    (conflicted / "README").write_text("both\n")
+    new.repository.git("add", "README", cwd=conflicted)  # As the first release's message asks.
     do("retry", "conflict")
     (new.home / "mended").touch()
     do("retry", "blocked")

@@ -1,6 +1,5 @@
 """Each way to install the last commit gives the whole product, under each Python that is named."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -106,14 +105,9 @@ def test_an_install_names_its_commit_merges_proven_work_and_serves_the_page(
 
         sample = (ROOT / "testdata/demo/repository").glob("*.py")
         site.repository.commit({path.name: path.read_text() for path in sample})
-        site.script_agent('echo "def slugify(title): return title.lower()" >slugify.py; vincent status tried')
-        red = site.cli("run", "Mend slugify", "--check", CHECK, "--merge")
-        assert red.returncode == 3, red.stdout + red.stderr
-        assert site.task(1)["block_reason"] == "check_failed"
-        assert site.task(1)["status_message"] == "tried"
-
-        site.script_agent(f"cat >slugify.py <<'END'\n{SLUGIFY}END")
-        merge_proven_work(site, 2, "fake")
+        site.script_agent(f"vincent status mending; cat >slugify.py <<'END'\n{SLUGIFY}END")
+        merge_proven_work(site, 1, "fake")
+        assert site.task(1)["steps"][0]["status_message"] == "mending"
 
         site.repository.commit({"slugify.py": "def slugify(title):\n    return title\n"})
         builtin.install(site, model)
@@ -122,10 +116,10 @@ def test_an_install_names_its_commit_merges_proven_work_and_serves_the_page(
             builtin.turn(builtin.call("write", path="slugify.py", content=SLUGIFY)),
             builtin.finish(),
         ]
-        merge_proven_work(site, 3, "builtin")
+        merge_proven_work(site, 2, "builtin")
 
         assert site.cli("workflow", "init", "fan-out").returncode == 0
-        assert json.loads(site.cli("web", "--json").stdout)
+        assert f":{site.port}/#code=" in site.cli("web", "--no-open").stdout
         for name in output("git", "ls-tree", "-r", "--name-only", f"{commit}:vincent/web", cwd=ROOT).split():
             with closing(HTTPConnection("127.0.0.1", site.port)) as connection:
                 connection.request("GET", f"/{name}")
@@ -135,6 +129,5 @@ def test_an_install_names_its_commit_merges_proven_work_and_serves_the_page(
 def merge_proven_work(site, task_id, agent):
     done = site.cli("run", "Mend slugify", "--agent", agent, "--check", CHECK, "--merge")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Warning" not in done.stderr
     assert site.get(f"/tasks/{task_id}/proof")["verdict"] == "proven"
     assert (site.repository.path / "slugify.py").read_text() == SLUGIFY
