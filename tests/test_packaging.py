@@ -9,6 +9,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from tests.support.daemon import BUILT, ROOT
+from tests.support.manual import assert_shows
 from tests.support.steps import command
 
 
@@ -69,6 +70,7 @@ def test_the_demo_catches_a_weakened_test_and_merges_proven_work(built):
         "git revert",
     ]
     assert sorted(story, key=done.stdout.index) == story
+    assert_shows(ROOT / "README.md", done.stdout)
 
 
 def test_pip_installs_a_vincent_that_works(site, tmp_path):
