@@ -110,6 +110,7 @@ def test_an_install_names_its_commit_merges_proven_work_and_serves_the_page(
         assert site.task(1)["steps"][0]["status_message"] == "mending"
 
         site.repository.commit({"slugify.py": "def slugify(title):\n    return title\n"})
+        site.configure(default_agent="builtin")
         builtin.install(site, model)
         model.script = [
             builtin.turn(builtin.call("read", path="slugify.py")),
