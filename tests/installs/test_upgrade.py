@@ -99,8 +99,8 @@ def finish_tasks(new, ids):
     assert new.repository.git("show", "main:once") == "once"
     assert new.repository.git("status", "--porcelain") == ""
     assert {name for name in ids if new.task(ids[name])["outcome"] != "merged"} == set()
-    landings = new.repository.git("log", "--format=%(trailers:key=Vincent-Task,valueonly)", "main").split()
-    assert sorted(map(int, landings)) == sorted(ids.values())
+    subjects = new.repository.git("log", "--format=%s", "main").splitlines()
+    assert sorted(it for it in subjects if it != "Change files") == sorted(ids)
     assert new.cli("doctor").returncode == 0
 
 
