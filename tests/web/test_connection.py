@@ -56,7 +56,7 @@ def test_an_address_survives_a_reload_and_back_works(daemon, you):
     you.sees("What it was asked")
     you.page.go_back()
     you.page.go_back()
-    expect(you.page).to_have_title("(1) Board · vincent")
+    expect(you.page).to_have_title("(1) Tasks · vincent")
     you.sees("Needs you").press("j", "C").sees("No checkpoints").press("l").sees("session.start")
     you.press("5").sees("No trigger yet")
     you.open("no/such/place").sees("There is no such screen")

@@ -4,6 +4,7 @@ import io
 import os
 import tempfile
 from collections.abc import Generator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import IO
@@ -104,15 +105,18 @@ class StepRoutes:
             workspace = Workspace(self.services, tasks.get(db, request.id))
         headers = {}
         try:
-            # Written out first, so that git's failure can still be an error and not half a patch.
-            patch = tempfile.TemporaryFile(dir=self.services.paths.data_dir)  # noqa: SIM115
-            if run_id is None:
-                headers["X-Tree"] = patches.write_patch(
-                    workspace, untracked, patch, since_review=since_review, marked=request.flag("untested")
-                )
-            else:
-                patches.write_attempt_patch(workspace, run_id, patch)
-            patch.seek(0)
+            with ExitStack() as until_written:
+                # Written out first, so that git's failure can still be an error and not half a patch.
+                patch = until_written.enter_context(tempfile.TemporaryFile(dir=self.services.paths.data_dir))
+                if run_id is None:
+                    marked = request.flag("untested")
+                    headers["X-Tree"] = patches.write_patch(
+                        workspace, untracked, patch, since_review=since_review, marked=marked
+                    )
+                else:
+                    patches.write_attempt_patch(workspace, run_id, patch)
+                patch.seek(0)
+                until_written.pop_all()
         except OSError as error:
             raise StorageError(f"cannot write the diff: {error.strerror}") from error
 

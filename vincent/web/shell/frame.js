@@ -35,7 +35,7 @@ const SCREENS = {
 
 const PLACES = [
   { path: "", name: "Inbox", icon: "inbox", keys: "0", onPhone: true },
-  { path: "board", name: "Board", icon: "board", keys: "1", onPhone: true },
+  { path: "board", name: "Tasks", icon: "board", keys: "1", onPhone: true },
   { path: "new", name: "New task", icon: "plus", keys: "n", onPhone: true },
   { path: "repository", name: "Repository", icon: "branch", keys: "7", onPhone: true },
   { path: "workflows", name: "Workflows", icon: "workflow", keys: "3" },

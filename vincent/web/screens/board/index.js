@@ -74,7 +74,7 @@ class Board {
   }
 
   title() {
-    return "Board";
+    return "Tasks";
   }
 
   /** @param {string} words */
@@ -198,7 +198,7 @@ class Board {
       "div.board.fill",
       h(
         "header.page-head",
-        h("h1", "Board"),
+        h("h1", "Tasks"),
         this.#capacity(),
         searchBox("Search tasks", this.#searched, (words) => this.#type(words)),
         this.#filters(),
