@@ -127,6 +127,8 @@ def accepted_keys(ask, method, path, keys):
     for start in range(0, len(keys), 60):  # A reply names a hundred problems at most.
         batch = keys[start : start + 60]
         answer = ask(method, path, {key: [[]] for key in (*batch, "zz")})
+        if '"invalid_state"' in answer:  # The task has moved on since it was first asked.
+            return []
         assert "unknown key 'zz'" in answer, (method, path, answer)
         known += [key for key in batch if f"unknown key '{key}'" not in answer]
     return known

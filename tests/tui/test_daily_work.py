@@ -31,7 +31,8 @@ def test_comments_a_take_over_and_a_merge(daemon, tui, latch):
     held.reached()
     screen.press("w").shows("Task 1 is paused. You are in the worktree").press("touch mine; exit", ENTER)
     screen.shows(r"Give task 1 back\?").press("d").shows("You changed mine", r"• done +! ")
-    screen.press("M").shows(r"Merge task 1\?", "a yes: and archive").press("a").shows("No tasks yet")
+    screen.press("M").shows(r"Merge task 1\?", "a yes: archive", "o yes: land it on the local branch")
+    screen.press("a").shows("No tasks yet")
     assert main_files(daemon) == [".vincent/project.yaml", "README", "list", "mine"]
 
 

@@ -43,6 +43,8 @@ class Confirmation(Dialog):
     `about` is asked at every look, and may grow.
     """
 
+    REFUSALS = ("n", "esc", "q")
+
     def __init__(
         self, overlays: Overlays, question: str, about: Callable[[int], list[Line]], ways: Sequence[Binding]
     ) -> None:
@@ -59,5 +61,5 @@ class Confirmation(Dialog):
         footer.put(0, hints(("y", "yes"), ("n", "no")))
 
     def press(self, key: str) -> None:
-        if key in ("n", "esc", "q") or bindings.press(self._ways, key):
+        if key in self.REFUSALS or bindings.press(self._ways, key):
             self._overlays.close(self)

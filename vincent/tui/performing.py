@@ -209,7 +209,8 @@ class Performer:
         switches = [it for it in subject.unknown(command) if it.switch]
         ways = [way("y", "yes")]
         for it in switches:
-            key = next(letter for letter in f"{it.key}0" if not any(letter in taken.keys for taken in ways))
+            taken = {*Confirmation.REFUSALS, *(key for other in ways for key in other.keys)}
+            key = next(letter for letter in f"{it.key}0" if letter not in taken)
             ways.append(way(key, f"yes: {it.help}", **{it.key: True}))
         tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
         doubted = sorted({it["proof"] or "" for it in tasks if casts_doubt(it.get("proof"))})
