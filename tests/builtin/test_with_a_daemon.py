@@ -136,7 +136,7 @@ def test_a_person_answers_steers_follows_up_and_reads_the_requests(daemon, model
     assert "has been removed" in daemon.request("GET", "/tasks/1/requests/1").error["message"]
 
 
-def test_a_key_that_commands_and_checks_inherit_is_masked_in_all_that_is_stored(daemon):
+def test_a_key_that_commands_and_checks_inherit_is_masked_in_all_that_is_shown(daemon):
     daemon.configure(environment={"set": {"OPENAI_API_KEY": KEY}})
     # The line is so long that it is stored in pieces.
     show = 'echo "${#OPENAI_API_KEY} $OPENAI_API_KEY"; yes $OPENAI_API_KEY | head -9000 | tr -d "\\n" >&2'
@@ -146,6 +146,12 @@ def test_a_key_that_commands_and_checks_inherit_is_masked_in_all_that_is_stored(
     assert transcript.count(f"{len(KEY)} [masked]") == 2
     assert transcript.count("[masked]") == 2 * 9001
     assert KEY[:6] not in transcript + json.dumps([task, daemon.get("/tasks/1/steps")])
+
+
+def test_a_result_that_holds_a_key_reaches_the_next_step_whole(daemon):
+    daemon.configure(environment={"set": {"OPENAI_API_KEY": KEY}})
+    same = 'test {{ steps.read.result }} = "$OPENAI_API_KEY"'
+    assert daemon.run(command("read", 'echo "$OPENAI_API_KEY"'), command("compare", same))["state"] == "done"
 
 
 def test_what_is_not_set_up_blocks_at_once_and_says_what_to_set(daemon, model):

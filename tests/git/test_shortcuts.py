@@ -76,3 +76,12 @@ def test_a_landing_that_wrote_nothing_leaves_only_a_live_gits_lock(site, git):
     lock.write_text("")
     debris.clear(git, old, new)
     assert not lock.exists()
+
+
+def test_a_link_to_the_repository_may_end_in_crlf(site, git):
+    site.repository.commit({"made.gen": "tracked\n"})
+    site.repository.commit({".gitignore": "*.gen\n"})
+    site.repository.git("worktree", "add", "-q", "../linked")
+    linked = git.at(git.path.with_name("linked"))
+    (linked.path / ".git").write_bytes((linked.path / ".git").read_bytes().replace(b"\n", b"\r\n"))
+    assert snapshots.tree(linked) == trees.of(git, "HEAD")

@@ -1,20 +1,14 @@
 """The two event streams."""
 
 import itertools
+import socket
 import threading
-from contextlib import closing
-from http.client import HTTPConnection
 
 from tests.support.steps import command, gate
-from tests.support.waiting import PATIENCE, eventually
+from tests.support.waiting import PATIENCE
 from vincent.engine.services import Output
 from vincent.model.records import Event
-from vincent.server.departures import Departures
 from vincent.server.feed import Feed
-from vincent.server.listener import Listener
-from vincent.server.router import Router
-from vincent.server.routes import events
-from vincent.store.database import Store
 
 
 def until_done(frames):
@@ -122,24 +116,12 @@ def test_a_saved_workflow_is_announced(daemon):
         assert next(frames)["data"]["project_id"] == project_id
 
 
-def test_a_streams_thread_ends_when_its_client_goes(tmp_path, monkeypatch):
-    monkeypatch.setattr(events, "_HEARTBEAT", 3600)
-    feed = Feed()
-
-    def subscribe():
-        connection = HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)
-        before = set(threading.enumerate())
-        connection.request("GET", "/v1/events", headers={"Authorization": "Bearer token"})
-        assert connection.getresponse().status == 200
-        return connection, set(threading.enumerate()) - before
-
-    with Listener(("127.0.0.1", 0), "token") as server, closing(Store(tmp_path / "db")) as store:
-        server.router = Router(events.EventRoutes(store, feed, Departures()).routes())
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        (leaving, [its_thread]), (staying, [other_thread]) = subscribe(), subscribe()
-        server.shutdown()
-        leaving.close()
-        eventually(lambda: not its_thread.is_alive())
-        assert other_thread.is_alive()
-        staying.close()
-        eventually(lambda: not other_thread.is_alive())
+def test_a_client_that_has_closed_its_sending_side_still_gets_events(daemon):
+    with socket.create_connection(("127.0.0.1", daemon.port), PATIENCE) as client:
+        head = f"GET /v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {daemon.token}\r\n\r\n"
+        client.sendall(head.encode())
+        client.shutdown(socket.SHUT_WR)
+        with client.makefile("rb") as reply:
+            assert b"200" in reply.readline()
+            daemon.create(gate(), paused=True)
+            assert b"event: task.created\n" in iter(reply.readline, b"")

@@ -32,7 +32,7 @@ class Recording:
         self.phase = phase
         self.tails: dict[Stream, Tail] = {"stdout": Tail(), "stderr": Tail()}
         self.both = Tail()
-        self.keys = Keys(())  # Those to mask in plain output.
+        self.keys = Keys(())  # Those to mask in the transcript and in `both`.
         self.messages: deque[Message] = deque()
         self._transcript = transcript
         self._json_stream = "stdout" if json_lines else None
@@ -82,8 +82,8 @@ class Recording:
 
     def _store_piece(self, stream: Stream) -> None:
         self._waiting_since.pop(stream, None)
-        text = self.keys.masked(self._lines[stream].take_unfinished())
-        end = len(text) - self.keys.unfinished(text)
+        text = self._lines[stream].take_unfinished()
+        end = len(text) - self.keys.unfinished(self.keys.masked(text))
         self._lines[stream].split(text[end:])  # What may be the start of a key waits for the rest.
         if end:
             self._store_text(stream, [text[:end]], partial=True)
@@ -91,6 +91,6 @@ class Recording:
     def _store_text(self, stream: Stream, lines: list[str], partial: bool = False) -> None:
         text = self.keys.masked(given := "\n".join(lines))
         self._transcript.output(self.phase, stream, lines if text == given else text.split("\n"), partial)
-        text += "" if partial else "\n"
-        self.tails[stream].add(text)
-        self.both.add(text)
+        end = "" if partial else "\n"
+        self.tails[stream].add(given + end)  # A later step may write a result into a file.
+        self.both.add(text + end)

@@ -86,7 +86,7 @@ def is_ancestor(git: Git, older: str, newer: str) -> bool:
 
 
 def contains(git: Git, tip: str, sha: str) -> bool:
-    """Whether `sha` is `tip` or an ancestor of it. False too where git does not have one of them."""
+    """Whether `sha` is `tip` or an ancestor of it. False too where git cannot find one of them."""
     try:
         return is_ancestor(git, sha, tip)
     except GitError:

@@ -26,7 +26,7 @@ def start_reflog(worktree: Path) -> None:
 
 def is_on(worktree: Git, branch: str) -> bool:
     """Whether the worktree is on the branch. This is asked after every step, so a yes reads one file."""
-    return layout.held_by(worktree.path, "HEAD") == f"ref: refs/heads/{branch}" or (
+    return layout.ref_line(worktree.path, "HEAD") == f"ref: refs/heads/{branch}" or (
         branches.current(worktree) == branch
     )
 

@@ -32,22 +32,22 @@ def common_directory(checkout: Path) -> Path:
 
 
 def object_id(checkout: Path, name: str) -> str | None:
-    """The id that a name stands for, if it is one already or is HEAD or a loose branch. Else ask git."""
+    """The id that a name stands for, if it is one already or is HEAD or a loose branch. None otherwise."""
     return name if _ID.fullmatch(name) else tip(checkout, name)
 
 
 def tip(checkout: Path, ref: str) -> str | None:
-    """The commit of HEAD or of a branch's full name. None where it has no file, as when it is packed."""
-    held = held_by(checkout, ref)
+    """The id that HEAD or a branch's full name holds, taken on trust. None for a ref that is packed."""
+    held = ref_line(checkout, ref)
     if held.startswith("ref: "):
-        held = held_by(checkout, held.removeprefix("ref: "))
+        held = ref_line(checkout, held.removeprefix("ref: "))
     return held if _ID.fullmatch(held) else None
 
 
 def branch_of_head(checkout: Path) -> str | None:
     """The branch that is checked out. None where only git can tell, or there is none."""
-    ref = held_by(checkout, "HEAD").removeprefix("ref: ")
-    is_plain = _BRANCH.fullmatch(ref) and not held_by(checkout, ref).startswith("ref: ")
+    ref = ref_line(checkout, "HEAD").removeprefix("ref: ")
+    is_plain = _BRANCH.fullmatch(ref) and not ref_line(checkout, ref).startswith("ref: ")
     return ref.removeprefix("refs/heads/") if is_plain else None
 
 
@@ -73,7 +73,7 @@ def record_of(checkout: Path, worktree: Path) -> Path | None:
     return None
 
 
-def held_by(checkout: Path, ref: str) -> str:
+def ref_line(checkout: Path, ref: str) -> str:
     """The line in the file of HEAD or of a branch. Empty for any other name, or if there is no such file."""
     with suppress(OSError):
         if ref == "HEAD" or _BRANCH.fullmatch(ref):
@@ -96,5 +96,5 @@ def _followed(link: Path, prefix: str = "") -> Path:
 def _named_in(link: Path | str, prefix: str) -> str:
     """The path that the file holds, which may be relative to the file's directory."""
     with open(link, "rb", buffering=0) as file:
-        named = os.fsdecode(file.read()).removeprefix(prefix).removesuffix("\n")
+        named = os.fsdecode(file.read()).removeprefix(prefix).rstrip("\r\n")
     return os.path.join(os.path.dirname(link), named)

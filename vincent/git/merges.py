@@ -100,13 +100,9 @@ class OpenMerge:
             and all(is_text(side, name) for side in (":2", ":3"))
         ]
 
-    def stage_mended(self, once_marked: Iterable[str]) -> None:
-        """Stages the files whose markers are gone, for an agent that may only edit.
-
-        A conflict that never had markers, as a binary's, stays open.
-        """
-        if mended := set(once_marked).intersection(unmerged(self.worktree)).difference(self.marked()):
-            self.worktree.run("add", "--all", "--", *(f":(literal){name}" for name in mended))
+    def mended(self, once_marked: Iterable[str]) -> set[str]:
+        """Those of these unmerged files whose markers are gone."""
+        return set(once_marked).intersection(unmerged(self.worktree)).difference(self.marked())
 
     def reopen(self, message: str) -> None:
         """Takes back a commit that concluded it too soon. The files stay as they are."""

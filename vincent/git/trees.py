@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
@@ -56,10 +55,8 @@ def of(git: Git, revision: str) -> str:
 
 
 def of_if_kept(git: Git, revision: str) -> str | None:
-    """As `of`, but None where git has pruned the revision."""
-    with suppress(GitError):
-        return of(git, revision)
-    return None
+    """As `of`, but None where git does not have the revision. Raises GitError if git cannot run."""
+    return git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{tree}}")
 
 
 def write_patch(git: Git, since: str, until: str, out: IO[bytes]) -> None:

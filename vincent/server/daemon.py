@@ -32,7 +32,6 @@ from vincent.ops.configuration import open_config
 from vincent.ops.notify import Notifier
 from vincent.ops.retention import Retention
 from vincent.server import daemon_files, memory, status_socket
-from vincent.server.departures import Departures
 from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
@@ -85,7 +84,7 @@ class Daemon:
         memory.share_one_heap()
         daemon_files.write_launcher(paths)
         self._started_at = time.time()
-        self._feed, self._departures = Feed(), Departures()
+        self._feed = Feed()
         self._services = Services(
             Store(paths.database), paths, self._config_file.current, self._feed.announce, self._receipt_text
         )
@@ -199,7 +198,7 @@ class Daemon:
             *GitRoutes(services, actions).routes(),
             *EditingRoutes(services, self._config_file).routes(),
             *WebRoutes(self._page, self._notifier, self._address).routes(),
-            *EventRoutes(services.store, self._feed, self._departures).routes(),
+            *EventRoutes(services.store, self._feed).routes(),
         ]
 
 

@@ -1,9 +1,7 @@
 """Requests and replies, as routes see them."""
 
 import re
-import socket
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any, TypeVar
@@ -37,7 +35,7 @@ class Request:
     query: Mapping[str, str]
     headers: Message
     data: Any  # The JSON body. An absent one is an empty object.
-    connection: socket.socket
+    hang_up: Callable[[], None]  # May be called from any thread.
     session_id: int | None = None  # Of the browser that sends it.
 
     @property
@@ -106,12 +104,6 @@ class Route:
     answer: Callable[[Request], Reply]
     body_limit: int = SMALL_BODY
     raw: bool = False  # Its body is bytes, and not JSON.
-
-
-def hang_up(connection: socket.socket) -> None:
-    """Ends a connection from any thread, which frees a thread that is blocked in sending to it."""
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
 
 
 def document(value: object, status: int = 200) -> Reply:

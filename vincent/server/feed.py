@@ -22,7 +22,7 @@ class Subscription:
     """One subscriber's waiting events, and its place in the task's output.
 
     One that lags loses live output, which the transcript has, and is cut off rather than lose events.
-    The feed holds `lock` whenever it calls a method. Only `take` and `cancel` are for the subscriber.
+    The feed holds `lock` whenever it calls a method. Only `take` is for the subscriber.
     """
 
     def __init__(self, lock: threading.Lock, backlog: Backlog, hang_up: Callable[[], None]) -> None:
@@ -48,11 +48,6 @@ class Subscription:
                 if now >= deadline:
                     return []
                 self._ready.wait((min(batch.due, deadline) if batch else deadline) - now)
-
-    def cancel(self) -> None:
-        """Closes the subscription from any thread."""
-        with self._ready:
-            self.close()
 
     def offer_event(self, event: Event) -> None:
         if len(self._events) >= _MOST_EVENTS and not self.closed:

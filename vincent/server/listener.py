@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl
 
 from vincent.model.errors import VincentError
 from vincent.server import bodies
-from vincent.server.exchange import HttpError, Reply, Request, Route, hang_up, refusal
+from vincent.server.exchange import HttpError, Reply, Request, Route, refusal
 from vincent.server.page import files
 from vincent.server.page.access import PageAccess
 from vincent.server.router import Router
@@ -149,9 +149,7 @@ class Handler(BaseHTTPRequestHandler):
         try:
             with ExitStack() as stack:
                 if page and self._session_id and not isinstance(reply.body, bytes):
-                    stack.enter_context(
-                        page.sessions.streaming(self._session_id, lambda: hang_up(self.connection))
-                    )
+                    stack.enter_context(page.sessions.streaming(self._session_id, self._hang_up))
                 self._send(reply)
         finally:
             if reply.afterwards:
@@ -181,11 +179,15 @@ class Handler(BaseHTTPRequestHandler):
         self._unread = False
         arguments = dict(parse_qsl(query, keep_blank_values=True))
         data = body if route.raw else bodies.parse(body, self.headers)
-        return route.answer(Request(parts, arguments, self.headers, data, self.connection, self._session_id))
+        return route.answer(Request(parts, arguments, self.headers, data, self._hang_up, self._session_id))
 
     @property
     def _trusted(self) -> bool:
         return self._has_the_token or self._session_id is not None
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self.connection.shutdown(socket.SHUT_RDWR)
 
     def _send(self, reply: Reply) -> None:
         self.connection.settimeout(None)  # A reply may take as long as its reader likes.

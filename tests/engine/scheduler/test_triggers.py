@@ -185,6 +185,20 @@ def test_three_tasks_that_fail_in_a_row_pause_it_and_a_success_starts_the_count_
     assert "paused_triggers" not in daemon.get("/inbox")
 
 
+def test_a_replacement_starts_only_once_the_replaced_tasks_processes_have_ended(daemon, latch):
+    running, ending = latch(), latch()
+    first = f"trap '{ending.hold}; touch ~/ended; exit 1' TERM; {running.hold} & wait"
+    work = command("work", f"if [ $VINCENT_TASK_ID = 1 ]; then {first}; else test -e ~/ended; fi")
+    chore = triggers.add(daemon, work, overlap="replace")
+    fire(daemon, chore)
+    running.reached()
+    fire(daemon, chore)
+    ending.reached()
+    assert daemon.task(2)["state"] == "queued"
+    ending.open()
+    assert daemon.wait(2)["state"] in ("done", "archived")
+
+
 def test_a_task_that_cannot_be_made_is_a_failure_and_replaces_nothing(daemon):
     daemon.add_workflow("upkeep", gate())
     chore = triggers.add(daemon, task={"workflow": "upkeep"}, overlap="replace")

@@ -182,6 +182,13 @@ def test_what_setup_leaves_untracked_is_not_the_tasks_work(daemon):
     assert "saved" not in daemon.act(task["id"], "archive")
 
 
+def test_unmerged_work_is_not_forgotten_while_the_repository_is_away(daemon):
+    task = daemon.after(daemon.run(writes("a"), step("merge", "land")), "follow_up", run="touch b")
+    daemon.repository.path.rename(daemon.home / "away")
+    assert daemon.after(task, "follow_up", run="true")["block_reason"] == "project_path_missing"
+    assert daemon.after(task, "skip")["has_unmerged_work"]
+
+
 def test_a_merged_task_has_unmerged_work_after_a_follow_up(daemon):
     task = daemon.after(daemon.run(writes("one")), "merge")
     assert task["has_unmerged_work"] is False

@@ -268,3 +268,18 @@ def test_a_merge_whose_files_change_while_it_is_queued_blocks(daemon, latch):
     assert task["block_reason"] == "worktree_dirty"
     assert main_files(daemon) == ["README"]
     assert rows(daemon.after(task, "retry"))[-1] == ("merge", "succeeded")
+
+
+def test_a_git_that_is_killed_while_it_stages_a_resolution_leaves_no_lock(daemon):
+    daemon.repository.commit({"shared": "first\n"})
+    task = daemon.run(command("edit", "echo ours >shared"))
+    daemon.repository.commit({"shared": "theirs\n"})
+    assert daemon.after(task, "merge")["block_reason"] == "merge_conflict"
+    in_the_real_index = '[ -z "$GIT_INDEX_FILE" ] && [ -e "$(git rev-parse --git-path index.lock)" ]'
+    killer = f"if {in_the_real_index} && mkdir ~/killed; then kill -9 0; fi; cat"
+    daemon.repository.write({".git/info/attributes": "shared filter=killer\n"})
+    daemon.repository.git("config", "filter.killer.clean", killer)
+    daemon.script_agent("echo both >shared")
+    daemon.after(task, "repair", prompt="Resolve it")
+    assert (daemon.home / "killed").exists()
+    assert not (daemon.repository.path / ".git/worktrees/1/index.lock").exists()

@@ -92,16 +92,17 @@ class Attempt:
         self.transcript.note("step_started", **about, **vars(choice or AgentChoice()), **keys)
 
     @contextmanager
-    def opened(self, protocol: str | None = None, **columns: object) -> Iterator[None]:
+    def opened(
+        self, protocol: str | None = None, *, notes_start: bool = True, **columns: object
+    ) -> Iterator[None]:
         """Opens the attempt, and closes it with the outcome of the block.
 
-        An expected error in the block fails the attempt, and goes no further. Only an agent's attempt has
-        `columns`, and it notes its start itself, once it has a prompt.
+        An expected error in the block fails the attempt, and goes no further.
         """
         self._open(protocol, columns)
         with closing(self.transcript):
             try:
-                if not columns:
+                if notes_start:
                     self.note_start()
                 yield
             except Halt as halt:

@@ -173,7 +173,7 @@ def _opened(attempt: Attempt, name: str, agent: Agent | None, /, **columns: obje
     with budget_shares.share_for(attempt, priced=bool(agent and agent.adapter.may_report_a_price)) as share:
         usage_limits.require_daily_budget(attempt.job)
         usage_limits.require_open_window(attempt.job, name)
-        with attempt.opened(agent.adapter.protocol if agent else None, **columns):
+        with attempt.opened(agent.adapter.protocol if agent else None, notes_start=False, **columns):
             if share:
                 share.run_id = attempt.run_id
             yield share

@@ -55,7 +55,7 @@ class Merger:
 def stage_mended(job: Job) -> OpenMerge | None:
     """Marks as resolved the files whose conflict markers are gone. Gives the open merge, if any."""
     if conflicted := merges.in_progress(job.worktree):
-        conflicted.stage_mended(conflicted.had_markers())
+        merging.stage_mended(job.workspace, conflicted, conflicted.had_markers())
     return conflicted
 
 
@@ -84,7 +84,7 @@ def _resolve(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver
     if concluded and not branches.is_ancestor(job.worktree, conflicted.theirs, "HEAD"):
         return f"(step {resolver.id!r} abandoned the merge)"
     if why_open is None:
-        conflicted.stage_mended(marked)
+        merging.stage_mended(job.workspace, conflicted, marked)
         why_open = f"(step {resolver.id!r} left them unresolved)" if conflicted.unresolved() else None
     if why_open and concluded:
         conflicted.reopen(job.worktree.run("log", "-1", "--merges", "--format=%s"))

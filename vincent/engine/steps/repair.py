@@ -8,6 +8,7 @@ from vincent.engine.halts import Blocked
 from vincent.engine.steps.agent import AgentRun, work
 from vincent.engine.tasks import position
 from vincent.engine.tasks.history import Place
+from vincent.engine.workspace import merging
 from vincent.git import merges
 from vincent.model.records import StepRun
 from vincent.model.task import Repair
@@ -41,7 +42,7 @@ def run(job: Job, repair: Repair) -> None:
         place = Place(task.progress.current_step, since=repair.after_run_id, aside=True)
         work(with_defaults(step, job.workflow), job, place, own_run=AgentRun())
         if conflicted:
-            conflicted.stage_mended(marked)
+            merging.stage_mended(job.workspace, conflicted, marked)
 
 
 def _situation(job: Job, repair: Repair, step: Step | None, failed: StepRun | None) -> list[str]:

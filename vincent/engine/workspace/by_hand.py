@@ -1,12 +1,10 @@
 """Lets a person stage, discard and commit in a checkout: the project's own, or a task's at rest."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vincent.engine.workspace import committing
 from vincent.engine.workspace.files import Workspace
-from vincent.engine.workspace.transactions import transaction
 from vincent.git import branches, by_hand, commits, heads, trees
 from vincent.git.command import Git
 from vincent.model.evidence import Checkpoint
@@ -45,13 +43,13 @@ class TaskCheckout:
         return self.workspace.steady
 
     def change_index(self, change: IndexChange, paths: Sequence[str]) -> None:
-        with self._changing(IntentKind.COMMIT) as git:  # So that a git which is killed leaves no lock.
+        with committing.writing_the_index(self.workspace) as git:
             change(git, paths)
 
     def discard(self, paths: Sequence[str]) -> Discarded:
         kept = by_hand.keep(self.git, paths, f"{self.workspace.id}/discarded")
         saved = self.workspace.checkpoint("before_discard")
-        with self._changing(IntentKind.REWRITE, saved) as git:
+        with committing.writing_the_index(self.workspace, IntentKind.REWRITE, saved) as git:
             by_hand.discard(git, paths)
         undo = f"vincent task undo {self.workspace.id} --checkpoint {saved.sha[:12]}"
         return {"checkpoint": saved.sha, "command": undo} if self._holds(saved, kept, paths) else kept
@@ -75,11 +73,5 @@ class TaskCheckout:
         workspace = self.workspace
         if committing.require_own_branch(workspace):
             heads.return_to(self.git, workspace.branch)
-        with self._changing(IntentKind.COMMIT) as git:
+        with committing.writing_the_index(workspace) as git:
             return commits.commit_staged(git, message)
-
-    @contextmanager
-    def _changing(self, kind: IntentKind, before: Checkpoint | None = None) -> Iterator[Git]:
-        heads.require_no_lock(self.workspace.path)  # A rollback would take another git's for its own.
-        with transaction(self.workspace, kind, before) as change:
-            yield committing.for_hooks(self.workspace, change.git)

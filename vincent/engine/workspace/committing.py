@@ -1,6 +1,7 @@
 """Puts a task's files on its branch."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from vincent.engine.workspace import bases, content, left_out
@@ -10,6 +11,7 @@ from vincent.git import commits, heads, merges, submodules, trees
 from vincent.git.command import Git, GitError
 from vincent.git.commits import Commit
 from vincent.model.errors import ReasonedError
+from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import MEND_FILES, Reason
 from vincent.model.states import SETTLED
 from vincent.model.text import one_line, sentence
@@ -33,16 +35,23 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
             heads.return_to(git, workspace.branch)
         without = workspace.setup_files(workspace.base(workspace.head()))
         require_no_nested_work(git, without)
-        heads.require_no_lock(git.path)  # A rollback would take another git's for its own.
         try:
-            with transaction(workspace, IntentKind.COMMIT, None) as change:
-                made = commits.commit_all(
-                    for_hooks(workspace, change.git), message, without, merging=merging is not None
-                )
+            with writing_the_index(workspace) as writing:
+                made = commits.commit_all(writing, message, without, merging=merging is not None)
         except commits.RefusedError as error:
             raise with_advice(workspace, error) from error
         workspace.record_base(workspace.base(workspace.head()))
         return made
+
+
+@contextmanager
+def writing_the_index(
+    workspace: Workspace, kind: IntentKind = IntentKind.COMMIT, before: Checkpoint | None = None
+) -> Iterator[Git]:
+    """Git within a transaction, so that no lock stays if it is killed."""
+    heads.require_no_lock(workspace.path)  # A rollback would take another git's for its own.
+    with transaction(workspace, kind, before) as change:
+        yield for_hooks(workspace, change.git)
 
 
 def require_no_nested_work(git: Git, setup_files: Collection[str]) -> None:

@@ -155,8 +155,9 @@ def has_changes(workspace: Workspace, base: Intake, files: str) -> bool:
 
 
 def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:
-    """Whether a task that has merged has been changed since."""
-    return task.merge.landed is not None and tree != trees.of_if_kept(git, task.merge.landed.tip)
+    """Whether a task that has merged has been changed since. Content that cannot be read may have been."""
+    landed = task.merge.landed
+    return landed is not None and (trees.of_if_kept(git, landed.tip) != tree or tree is None)
 
 
 def of(workspace: Workspace, checkpoint: Checkpoint) -> Content:

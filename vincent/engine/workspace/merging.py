@@ -1,6 +1,6 @@
 """Merges the base's new commits, or a lane's change, into a task's branch, as a transaction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from vincent.engine.workspace import committing, left_out, restoring
@@ -51,6 +51,16 @@ def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
     return None
 
 
+def stage_mended(workspace: Workspace, conflicted: OpenMerge, once_marked: Iterable[str]) -> None:
+    """Stages the files whose markers are gone, for an agent that may only edit.
+
+    A conflict that never had markers, as a binary's, stays open.
+    """
+    if mended := conflicted.mended(once_marked):
+        with committing.writing_the_index(workspace) as git:
+            git.run("add", "--all", "--", *(f":(literal){name}" for name in mended))
+
+
 def accept_by_hand(workspace: Workspace, changed: Collection[str], *, all_of_it: bool) -> None:
     """Stages the conflicted files that a person has changed and left without markers.
 
@@ -59,7 +69,8 @@ def accept_by_hand(workspace: Workspace, changed: Collection[str], *, all_of_it:
     with workspace.exclusive():
         if workspace.exists() and (conflicted := merges.in_progress(workspace.git)):
             names = merges.unmerged(workspace.git)
-            conflicted.stage_mended(it for it in names if all_of_it or trees.printable(it) in changed)
+            accepted = (it for it in names if all_of_it or trees.printable(it) in changed)
+            stage_mended(workspace, conflicted, accepted)
 
 
 def abandon(workspace: Workspace) -> None:

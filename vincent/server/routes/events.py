@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from vincent.model.errors import InvalidError
 from vincent.model.records import Event
-from vincent.server.departures import Departures
-from vincent.server.exchange import Reply, Request, Route, hang_up
+from vincent.server.exchange import Reply, Request, Route
 from vincent.server.feed import Feed, Subscription
 from vincent.server.frames import SharedFrames, durable
 from vincent.store import events, tasks
@@ -27,7 +26,6 @@ _replaying = threading.Lock()
 class EventRoutes:
     store: Store
     feed: Feed
-    departures: Departures
 
     def routes(self) -> list[Route]:
         return [Route("GET", "/events", self._everything), Route("GET", "/tasks/{id}/events", self._of_task)]
@@ -54,10 +52,7 @@ class EventRoutes:
 
         def stream() -> Generator[bytes, None, None]:
             # Subscribing before the replay leaves no gap, and `seen` no repeat.
-            with (
-                self.feed.subscribed(task_id, lambda: hang_up(request.connection)) as subscription,
-                self.departures.watching(request.connection, subscription.cancel),
-            ):
+            with self.feed.subscribed(task_id, request.hang_up) as subscription:
                 yield b""
                 seen = 0
                 while last and (page := self._page(seen or int(last), task_id, wanted)):

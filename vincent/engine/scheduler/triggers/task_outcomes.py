@@ -44,6 +44,8 @@ def keep_turn(tx: Transaction, task: Task) -> bool:
     So one that is cancelled or deleted only leaves the line.
     """
     assert task.triggered_by
+    if any(it and it.marker for it in queue.dependencies(tx, task.id).values()):
+        return True  # It is cancelled, and its processes have yet to end.
     earlier = [it.id for it in triggers.unfinished_tasks(tx, task.triggered_by.id) if it.id < task.id][:1]
     queue.drop_dependencies(tx, task.id)
     queue.add_dependencies(tx, task.id, earlier)
