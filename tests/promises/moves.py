@@ -116,6 +116,12 @@ def merge_several(world, rng):
         actions.merge_together(world, chosen, method=rng.choice(workflows.METHODS), fix=rng.random() < 0.5)
 
 
+@task_move(4, "blocked")
+def fix_blocked_merge(world, rng, task):
+    if task["state"] == "blocked" and task.get("merging"):
+        world.act(task["id"], "merge", fix=True)
+
+
 @task_move(3, "done")
 def sync(world, rng, task):
     if task["state"] == "done":

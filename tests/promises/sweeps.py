@@ -121,12 +121,20 @@ def _gc(world):
     return collect_twice
 
 
-def _cancel_blocked_merge(world):
+def _blocked_merge(world):
     task_id = _task(world, agent("third", world.prompt("append")))
     _move_base(world, "line", "append")
     actions.merge(world, task_id)
     assert world.tasks[task_id]["block_reason"] == "merge_conflict"
-    return partial(actions.cancel, world, task_id)
+    return task_id
+
+
+def _cancel_blocked_merge(world):
+    return partial(actions.cancel, world, _blocked_merge(world))
+
+
+def _fix_blocked_merge(world):
+    return partial(world.act, _blocked_merge(world), "merge", fix=True)
 
 
 def _follow_up(world):
@@ -226,6 +234,7 @@ SCENES = {
     "archive": (_archive, ("many_files",)),
     "gc": (_gc, ("many_files",)),
     "cancel": (_cancel_blocked_merge, ()),
+    "unblock": (_fix_blocked_merge, ()),
     "follow-up": (_follow_up, ()),
     "revise": (_revise, ()),
     "prove": (_prove, ("proof",)),

@@ -185,6 +185,7 @@ def test_what_setup_leaves_untracked_is_not_the_tasks_work(daemon):
 def test_unmerged_work_is_not_forgotten_while_the_repository_is_away(daemon):
     task = daemon.after(daemon.run(writes("a"), step("merge", "land")), "follow_up", run="touch b")
     daemon.repository.path.rename(daemon.home / "away")
+    daemon.crash_and_restart()
     assert daemon.after(task, "follow_up", run="true")["block_reason"] == "project_path_missing"
     assert daemon.after(task, "skip")["has_unmerged_work"]
 
