@@ -1,11 +1,14 @@
 """A place in a list, and the part of the list that is in view."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from vincent.client.views.lines import Line
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.canvas import Canvas
 from vincent.tui.keyboard import Mouse
+
+T = TypeVar("T")
 
 
 class Selection:
@@ -15,6 +18,11 @@ class Selection:
     def resize(self, count: int) -> None:
         self.count = count
         self.move(0)
+
+    def among(self, items: Sequence[T]) -> T | None:
+        """The selected item of the list as it is now."""
+        self.resize(len(items))
+        return items[self.index] if items else None
 
     def move(self, rows: int) -> None:
         self.index = max(min(self.index + rows, self.count - 1), 0)

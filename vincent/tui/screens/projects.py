@@ -58,5 +58,4 @@ class Projects(Screen):
         inside.put_all(all_wrapped([*facts, [], [Span(tally, DIM)]], inside.width))
 
     def _project(self) -> ProjectReply | None:
-        self._selection.resize(len(self._daemon.projects))
-        return self._daemon.projects[self._selection.index] if self._daemon.projects else None
+        return self._selection.among(self._daemon.projects)

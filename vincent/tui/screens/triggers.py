@@ -8,21 +8,18 @@ from vincent.client.views import triggers
 from vincent.client.views.lines import BAD, BOLD, Line, Span, paragraph
 from vincent.model.replies.triggers import TriggerDetail, TriggerReply
 from vincent.tui.background import Background, Fetched
-from vincent.tui.bindings import FAR, Binding, hint
+from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.overlays import Overlays
-from vincent.tui.pager import Pager
 from vincent.tui.performing import Performer, Target
-from vincent.tui.screen import Screen
-from vincent.tui.screens.listing import draw_listing
-from vincent.tui.selection import Selection
+from vincent.tui.screens.listing import ListingScreen, draw_listing
 
 _STALE_AFTER = 10  # Seconds. No event tells of a poll that found nothing.
 
 
-class Triggers(Screen):
+class Triggers(ListingScreen):
     def __init__(
         self,
         client: Client,
@@ -31,12 +28,10 @@ class Triggers(Screen):
         daemon: DaemonState,
         performer: Performer,
     ) -> None:
+        super().__init__(overlays)
         self._client, self._daemon, self._performer = client, daemon, performer
         self._listing: Fetched[list[TriggerReply]] = Fetched(background)
         self._detail: Fetched[TriggerDetail] = Fetched(background)
-        self._selection, self._pager = Selection(), Pager(overlays)
-        self._reading = False
-        self._drawn = 0
 
     def subject(self) -> Target:
         if not (trigger := self._trigger()):
@@ -54,14 +49,9 @@ class Triggers(Screen):
                 key_for(["p"], f"trigger {switch}", subject, switch),
                 key_for(["e"], "trigger set", settings, "edit"),
                 key_for(["x"], "trigger rm", subject, "remove"),
-                Binding(
-                    ["tab", "enter"], "scroll the firings, or the list again", self._switch_focus, "focus"
-                ),
+                self._focus_binding("the firings"),
             ]
-        return [*found, *(self._pager if self._reading else self._selection).bindings()]
-
-    def hide(self) -> None:
-        self._reading = False
+        return [*found, *self._moves()]
 
     def draw(self, canvas: Canvas, title: Line) -> None:
         version = (self._daemon.triggers, self._daemon.revision, time.monotonic() // _STALE_AFTER)
@@ -78,20 +68,10 @@ class Triggers(Screen):
             rest.box([], focused=self._reading)
             return
         name, *lines = triggers.detail(detail, rest.width - 4)
-        self._pager.lines = list(all_wrapped(lines, rest.width - 4))
-        if self._drawn != trigger["id"]:
-            self._drawn = trigger["id"]
-            self._pager.scroll(-FAR)
-        self._pager.draw(rest.box(name, focused=self._reading).inset())
-        rest.annotate(self._pager.note())
+        self._draw_details(rest, trigger["id"], name, list(all_wrapped(lines, rest.width - 4)))
 
     def _trigger(self) -> TriggerReply | None:
-        listed = self._listing.value or []
-        self._selection.resize(len(listed))
-        return listed[self._selection.index] if listed else None
-
-    def _switch_focus(self) -> None:
-        self._reading = not self._reading
+        return self._selection.among(self._listing.value or [])
 
 
 def _settings(trigger: TriggerReply) -> dict[str, object]:

@@ -14,26 +14,23 @@ from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.workflows import DefinedWorkflow, WorkflowEntry, WorkflowList
 from vincent.settings.paths import own_command
 from vincent.tui.background import Background, Fetched
-from vincent.tui.bindings import FAR, Binding
+from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import checkout_here
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.form import Form
 from vincent.tui.overlays import Overlays
-from vincent.tui.pager import Pager
 from vincent.tui.performing import Performer, Target
-from vincent.tui.screen import Screen
-from vincent.tui.screens.listing import draw_listing
+from vincent.tui.screens.listing import ListingScreen, draw_listing
 from vincent.tui.screens.projects import project_subject
-from vincent.tui.selection import Selection
 from vincent.tui.values import Values
 
 _WISH = Argument("TEXT", "what it should do", required=True)
 _THEN_WAIT = '"$@"; code=$?; printf "\\nPress enter to go back. "; read -r _; exit $code'
 
 
-class Workflows(Screen):
+class Workflows(ListingScreen):
     def __init__(
         self,
         client: Client,
@@ -42,15 +39,13 @@ class Workflows(Screen):
         daemon: DaemonState,
         performer: Performer,
     ) -> None:
+        super().__init__(overlays)
         self._client, self._overlays, self._daemon, self._performer = client, overlays, daemon, performer
         self._new_form = partial(CommandForm, overlays, client, background, daemon)
         self._listing: Fetched[WorkflowList] = Fetched(background)
         self._definition: Fetched[DefinedWorkflow] = Fetched(background)
-        self._selection, self._pager = Selection(), Pager(overlays)
         self._here = str(checkout_here(client))
         self._turns = self._visits = 0
-        self._reading = False
-        self._drawn: object = None
 
     def subject(self) -> Target:
         project, entry = project_subject(self._project()), self._entry()
@@ -62,15 +57,15 @@ class Workflows(Screen):
         return [
             Binding(["a"], "have an agent write a workflow", self._ask_what_to_create, "create"),
             Binding(["e", "E"], "edit the file in $EDITOR", self._edit, "edit"),
-            Binding(["tab", "enter"], "scroll the graph, or the list again", self._switch_focus, "focus"),
+            self._focus_binding("the graph"),
             Binding(["]", "right"], "the next project's workflows", partial(self._turn, 1), others),
             Binding(["[", "left"], "the previous project's", partial(self._turn, -1)),
-            *(self._pager if self._reading else self._selection).bindings(),
+            *self._moves(),
         ]
 
     def hide(self) -> None:
+        super().hide()
         self._visits += 1
-        self._reading = False
 
     def draw(self, canvas: Canvas, title: Line) -> None:
         project = self._project()
@@ -83,12 +78,8 @@ class Workflows(Screen):
         table = workflows.listing(self._listing.value, canvas.width - 5)[: self._selection.count + 1]
         note = [Span("as seen from ", DIM), Span(project["name"])] if project else []
         rest = draw_listing(canvas, title, note, table, self._selection, focused=not self._reading)
-        name, *self._pager.lines = workflows.detail(self._defined(entry, version), rest.width - 4)
-        if self._drawn != (entry["name"], entry["file"]):
-            self._drawn = (entry["name"], entry["file"])
-            self._pager.scroll(-FAR)
-        self._pager.draw(rest.box(name, focused=self._reading).inset())
-        rest.annotate(self._pager.note())
+        name, *lines = workflows.detail(self._defined(entry, version), rest.width - 4)
+        self._draw_details(rest, (entry["name"], entry["file"]), name, lines)
 
     def _defined(self, entry: WorkflowEntry, version: tuple[int | None, int, int]) -> DefinedWorkflow:
         """The entry with its definition. A broken file gets none, though another may have its name."""
@@ -103,15 +94,10 @@ class Workflows(Screen):
         return here_first[self._turns % len(here_first)] if here_first else None
 
     def _entry(self) -> WorkflowEntry | None:
-        entries: list[WorkflowEntry] = self._listing.value["workflows"] if self._listing.value else []
-        self._selection.resize(len(entries))
-        return entries[self._selection.index] if entries else None
+        return self._selection.among(self._listing.value["workflows"] if self._listing.value else [])
 
     def _turn(self, by: int) -> None:
         self._turns += by
-
-    def _switch_focus(self) -> None:
-        self._reading = not self._reading
 
     def _edit(self) -> None:
         if (entry := self._entry()) and entry["file"]:
