@@ -23,6 +23,7 @@ from vincent.tui.screens.daemon import Daemon
 from vincent.tui.screens.projects import Projects
 from vincent.tui.screens.triggers import Triggers
 from vincent.tui.screens.workflows import Workflows
+from vincent.tui.services import Services
 from vincent.tui.taking_over import TakingOver
 from vincent.tui.terminal import Terminal
 
@@ -40,14 +41,15 @@ class App:
             paths, lambda note: background.post(partial(overlays.tell, paragraph(note), lasting=True))
         )
         self._daemon = daemon = DaemonState(client, background, self._announce)
-        self._performer = performer = Performer(client, background, overlays, daemon, terminal)
+        services = Services(client, background, overlays, daemon)
+        self._performer = performer = Performer(services, terminal)
         self._taking_over = TakingOver(client, background, overlays, performer)
         self._screens: dict[str, Screen] = {
             "1 Tasks": Board(client, background, overlays, daemon),
             "2 Projects": Projects(daemon, performer),
-            "3 Workflows": Workflows(client, background, overlays, daemon, performer),
-            "4 Daemon": Daemon(client, background, overlays, daemon, performer),
-            "5 Triggers": Triggers(client, background, overlays, daemon, performer),
+            "3 Workflows": Workflows(services, performer),
+            "4 Daemon": Daemon(services, performer),
+            "5 Triggers": Triggers(services, performer),
         }
         self._home = self._current = next(iter(self._screens))
         daemon.connect()

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from vincent.client import following
-from vincent.client.api import Client, RefusedError
+from vincent.client.api import RefusedError
 from vincent.client.commands import COMMANDS
 from vincent.client.editing import edited_step
 from vincent.client.table import Argument, Command
@@ -16,16 +16,15 @@ from vincent.client.views.proof import casts_doubt
 from vincent.model.errors import VincentError
 from vincent.model.replies.preview import MergePreview
 from vincent.model.replies.tasks import TaskDetail, TaskSummary
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding
-from vincent.tui.daemon_state import DaemonState
 from vincent.tui.dialogs import Confirmation, Reading
 from vincent.tui.forms.answer import Answer
 from vincent.tui.forms.choices import checkout_here
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.form import Form
 from vincent.tui.forms.new_task import NewTaskForm
-from vincent.tui.overlays import Overlays
+from vincent.tui.services import Services
 from vincent.tui.terminal import Terminal
 from vincent.tui.values import Values
 
@@ -82,16 +81,10 @@ class Target:
 
 
 class Performer:
-    def __init__(
-        self,
-        client: Client,
-        background: Background,
-        overlays: Overlays,
-        daemon: DaemonState,
-        terminal: Terminal,
-    ) -> None:
-        self._client, self._background, self._overlays = client, background, overlays
-        self._daemon, self._terminal = daemon, terminal
+    def __init__(self, services: Services, terminal: Terminal) -> None:
+        self._services, self._terminal = services, terminal
+        self._client, self._background = services.client, services.background
+        self._overlays, self._daemon = services.overlays, services.daemon
         self._last_press: tuple[object, float] = (None, 0.0)
 
     def bindings(self, subject: Target) -> list[Binding]:
@@ -180,9 +173,9 @@ class Performer:
         if command.path == "trigger add":
             request = replace(request, initial=self._starting_point(subject))
         if command.path != "task add":
-            return CommandForm(self._overlays, self._client, self._background, self._daemon, request)
+            return CommandForm(self._services, request)
         request = replace(request, title="New task", initial=self._starting_point(subject))
-        return NewTaskForm(self._overlays, self._client, self._background, self._daemon, request)
+        return NewTaskForm(self._services, request)
 
     def _initial(self, command: Command, subject: Target) -> Values:
         if command.path == "task edit" and (task := subject.task):

@@ -15,9 +15,9 @@ from vincent.model.replies.tasks import Outcome
 from vincent.model.replies.triggers import OverlapRule
 from vincent.model.replies.workflows import WorkflowEntry, WorkflowList
 from vincent.model.review import SEVERITIES, Disposition
-from vincent.tui.background import Background, Fetched
-from vincent.tui.daemon_state import DaemonState
+from vincent.tui.background import Fetched
 from vincent.tui.forms.fields import Choice
+from vincent.tui.services import Services
 
 # Keys that take nothing but what is offered.
 CLOSED = ("project", "disposition", "severity", "run_id")
@@ -29,13 +29,11 @@ class Choices:
     `chosen` gives what the form has so far under a key, on which other choices depend.
     """
 
-    def __init__(
-        self, client: Client, background: Background, daemon: DaemonState, chosen: Callable[[str], str]
-    ) -> None:
-        self._client, self._daemon, self._chosen = client, daemon, chosen
-        self._workflows: Fetched[WorkflowList] = Fetched(background)
-        self._checkpoints: Fetched[list[CheckpointReply]] = Fetched(background)
-        self._checkout = checkout_here(client)
+    def __init__(self, services: Services, chosen: Callable[[str], str]) -> None:
+        self._client, self._daemon, self._chosen = services.client, services.daemon, chosen
+        self._workflows: Fetched[WorkflowList] = Fetched(services.background)
+        self._checkpoints: Fetched[list[CheckpointReply]] = Fetched(services.background)
+        self._checkout = checkout_here(services.client)
 
     def for_key(self, key: str) -> Callable[[], Sequence[Choice]] | None:
         offers: dict[str, Callable[[], Sequence[Choice]]] = {

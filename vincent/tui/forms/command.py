@@ -4,16 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from vincent.client.api import Client
 from vincent.client.table import Argument
 from vincent.client.views.lines import Line
 from vincent.model.errors import InvalidError
-from vincent.tui.background import Background
-from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import CLOSED, Choices
 from vincent.tui.forms.fields import Entry, Picker, Switch, Text
 from vincent.tui.forms.form import Form
-from vincent.tui.overlays import Overlays
+from vincent.tui.services import Services
 from vincent.tui.values import Values
 
 _LONG = ("TEXT", "PROMPT", "CMD")
@@ -31,17 +28,10 @@ class Request:
 
 
 class CommandForm(Form):
-    def __init__(
-        self,
-        overlays: Overlays,
-        client: Client,
-        background: Background,
-        daemon: DaemonState,
-        request: Request,
-    ) -> None:
-        super().__init__(overlays, request.title, request.send)
+    def __init__(self, services: Services, request: Request) -> None:
+        super().__init__(services.overlays, request.title, request.send)
         self._request = request
-        self.choices = Choices(client, background, daemon, self.chosen)
+        self.choices = Choices(services, self.chosen)
         self.entries = {argument.key: self.entry_for(argument) for argument in request.arguments}
         for key, entry in self.entries.items():
             entry.value = str(request.initial.get(key) or "")

@@ -3,18 +3,16 @@
 from functools import partial
 
 from vincent.client import lookup
-from vincent.client.api import Client
 from vincent.client.commands.tasks import RUN_FLAGS
 from vincent.client.table import Argument, given
 from vincent.client.views import drafts
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.github import ListedIssue, PrefillReply
 from vincent.model.replies.workflows import FieldReply, ResolvedWorkflow
-from vincent.tui.background import Background, Fetched
-from vincent.tui.daemon_state import DaemonState
+from vincent.tui.background import Fetched
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.fields import Choice, Entry, Picker, Text
-from vincent.tui.overlays import Overlays
+from vincent.tui.services import Services
 from vincent.tui.values import Values
 
 _BEFORE_DECLARED = ("title", "description", "project", "workflow")
@@ -27,22 +25,15 @@ _NO_PREFILL = PrefillReply(title="", description="", fields={})
 class NewTaskForm(CommandForm):
     verb = "create"
 
-    def __init__(
-        self,
-        overlays: Overlays,
-        client: Client,
-        background: Background,
-        daemon: DaemonState,
-        request: Request,
-    ) -> None:
-        self._client, self._daemon = client, daemon
-        self._issues: Fetched[list[ListedIssue]] = Fetched(background)
+    def __init__(self, services: Services, request: Request) -> None:
+        self._client, self._daemon = services.client, services.daemon
+        self._issues: Fetched[list[ListedIssue]] = Fetched(services.background)
         self._issue_picker = Picker("GitHub issue", "fills in the title and description", False, self._listed)
-        self._resolved: Fetched[ResolvedWorkflow] = Fetched(background)
+        self._resolved: Fetched[ResolvedWorkflow] = Fetched(services.background)
         self._declared: dict[str, tuple[FieldReply, Entry]] = {}
         self._prefill = _NO_PREFILL
         self._workflow = ""
-        super().__init__(overlays, client, background, daemon, request)
+        super().__init__(services, request)
         self.entries["title"].help, self.entries["fields"].label = "what the task is", "Other fields"
         self.entries["fields"].help = "NAME=VALUE, one on each line"
         self.refresh()

@@ -5,21 +5,19 @@ import time
 from functools import partial
 from pathlib import Path
 
-from vincent.client.api import Client
 from vincent.client.editing import edit_file
 from vincent.client.scrollback import broken
 from vincent.client.views import config, doctor
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.doctor import DoctorReport
 from vincent.model.units import KIB
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas, tabs
-from vincent.tui.daemon_state import DaemonState
-from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import Performer
 from vincent.tui.screen import Screen
+from vincent.tui.services import Services
 
 _DOCTOR, _CONFIG, _LOG = _TABS = ("Doctor", "Config", "Log")
 _LOG_TAIL = 256 * KIB
@@ -29,18 +27,11 @@ _LEVELS = {"ERROR": BAD, "WARNING": WARN, "DEBUG": DIM}
 class Daemon(Screen):
     """The daemon's screen. The log is read from its file, so that it can say why the daemon has gone."""
 
-    def __init__(
-        self,
-        client: Client,
-        background: Background,
-        overlays: Overlays,
-        daemon: DaemonState,
-        performer: Performer,
-    ) -> None:
-        self._client, self._daemon, self._performer = client, daemon, performer
-        self._report: Fetched[DoctorReport] = Fetched(background)
-        self._log: Fetched[list[Line]] = Fetched(background)
-        self._pagers = {name: Pager(overlays, tails=name == _LOG) for name in _TABS}
+    def __init__(self, services: Services, performer: Performer) -> None:
+        self._client, self._daemon, self._performer = services.client, services.daemon, performer
+        self._report: Fetched[DoctorReport] = Fetched(services.background)
+        self._log: Fetched[list[Line]] = Fetched(services.background)
+        self._pagers = {name: Pager(services.overlays, tails=name == _LOG) for name in _TABS}
         self._tab, self._visits = _DOCTOR, 0
 
     def bindings(self) -> list[Binding]:

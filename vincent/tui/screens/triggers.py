@@ -3,35 +3,26 @@
 import time
 from functools import partial
 
-from vincent.client.api import Client
 from vincent.client.views import triggers
 from vincent.client.views.lines import BAD, BOLD, Line, Span, paragraph
 from vincent.model.replies.triggers import TriggerDetail, TriggerReply
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
-from vincent.tui.daemon_state import DaemonState
-from vincent.tui.overlays import Overlays
 from vincent.tui.performing import Performer, Target
 from vincent.tui.screens.listing import ListingScreen, draw_listing
+from vincent.tui.services import Services
 
 _STALE_AFTER = 10  # Seconds. No event tells of a poll that found nothing.
 
 
 class Triggers(ListingScreen):
-    def __init__(
-        self,
-        client: Client,
-        background: Background,
-        overlays: Overlays,
-        daemon: DaemonState,
-        performer: Performer,
-    ) -> None:
-        super().__init__(overlays)
-        self._client, self._daemon, self._performer = client, daemon, performer
-        self._listing: Fetched[list[TriggerReply]] = Fetched(background)
-        self._detail: Fetched[TriggerDetail] = Fetched(background)
+    def __init__(self, services: Services, performer: Performer) -> None:
+        super().__init__(services.overlays)
+        self._client, self._daemon, self._performer = services.client, services.daemon, performer
+        self._listing: Fetched[list[TriggerReply]] = Fetched(services.background)
+        self._detail: Fetched[TriggerDetail] = Fetched(services.background)
 
     def subject(self) -> Target:
         if not (trigger := self._trigger()):

@@ -4,7 +4,6 @@ import os
 import subprocess
 from functools import partial
 
-from vincent.client.api import Client
 from vincent.client.editing import edit_file
 from vincent.client.table import AGENT_CHOICE, Argument
 from vincent.client.views import workflows
@@ -13,17 +12,16 @@ from vincent.model.errors import VincentError
 from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.workflows import DefinedWorkflow, WorkflowEntry, WorkflowList
 from vincent.settings.paths import own_command
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas
-from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.choices import checkout_here
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.form import Form
-from vincent.tui.overlays import Overlays
 from vincent.tui.performing import Performer, Target
 from vincent.tui.screens.listing import ListingScreen, draw_listing
 from vincent.tui.screens.projects import project_subject
+from vincent.tui.services import Services
 from vincent.tui.values import Values
 
 _WISH = Argument("TEXT", "what it should do", required=True)
@@ -31,20 +29,13 @@ _THEN_WAIT = '"$@"; code=$?; printf "\\nPress enter to go back. "; read -r _; ex
 
 
 class Workflows(ListingScreen):
-    def __init__(
-        self,
-        client: Client,
-        background: Background,
-        overlays: Overlays,
-        daemon: DaemonState,
-        performer: Performer,
-    ) -> None:
-        super().__init__(overlays)
-        self._client, self._overlays, self._daemon, self._performer = client, overlays, daemon, performer
-        self._new_form = partial(CommandForm, overlays, client, background, daemon)
-        self._listing: Fetched[WorkflowList] = Fetched(background)
-        self._definition: Fetched[DefinedWorkflow] = Fetched(background)
-        self._here = str(checkout_here(client))
+    def __init__(self, services: Services, performer: Performer) -> None:
+        super().__init__(services.overlays)
+        self._client, self._daemon = services.client, services.daemon
+        self._services, self._performer = services, performer
+        self._listing: Fetched[WorkflowList] = Fetched(services.background)
+        self._definition: Fetched[DefinedWorkflow] = Fetched(services.background)
+        self._here = str(checkout_here(services.client))
         self._turns = self._visits = 0
 
     def subject(self) -> Target:
@@ -105,11 +96,12 @@ class Workflows(ListingScreen):
             self._visits += 1
         elif entry:
             said = f"{entry['name']} is built in. `vincent workflow init` writes one of your own."
-            self._overlays.tell(paragraph(said, WARN), lasting=True)
+            self._services.overlays.tell(paragraph(said, WARN), lasting=True)
 
     def _ask_what_to_create(self) -> None:
         title = "workflow create · have an agent write a workflow, and see it before it is saved"
-        self._overlays.open(self._new_form(Request(title, (_WISH, *AGENT_CHOICE), {}, self._create)))
+        request = Request(title, (_WISH, *AGENT_CHOICE), {}, self._create)
+        self._services.overlays.open(CommandForm(self._services, request))
 
     def _create(self, form: Form, values: Values) -> None:
         """Lends the terminal to `vincent workflow create`, which shows the workflow and asks to save it."""
@@ -123,6 +115,6 @@ class Workflows(ListingScreen):
                 raise VincentError("no workflow was written")
 
         if self._performer.lend_terminal(work):
-            self._overlays.close(form)
+            self._services.overlays.close(form)
         form.sending = False  # After a failure it stays open, with what was typed.
         self._visits += 1
