@@ -105,6 +105,10 @@ def test_each_reading_tool_gives_what_its_command_prints(daemon):
             assert telling in text, tool
             assert json.loads(text) == daemon.get(path), tool
         assert (await answer(client, "task_compare", id=task))["winner"] == task + 1
+        logs = await said(client, "task_logs", id=task)
+        assert "with 1 finding." in logs
+        assert '"findings"' not in logs
+        assert '"findings"' in await said(client, "task_logs", id=task, verbose=True)
         shown = await answer(client, "task_show", id=long)
         assert "[cut: " in shown["description"]
         assert shown | {"description": ""} == daemon.task(long) | {"description": ""}

@@ -42,6 +42,10 @@ class Transcripts:
             (run for run in every_run(task) if run["id"] not in self._finished), key=lambda run: run["id"]
         )
 
+    def offset(self, run: StepRunReply) -> int:
+        """The byte of the attempt's transcript at which the last reading ended."""
+        return self._offsets.get(run["id"], 0)
+
     def read(
         self, task: TaskDetail, run: StepRunReply, tail: int | None = None
     ) -> Iterator[list[TranscriptRecord]]:

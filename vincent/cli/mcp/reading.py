@@ -2,61 +2,32 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
 from threading import Event, Thread
 
 from vincent.cli import patches
+from vincent.cli.mcp.bounds import CUT, MOST, bounded
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
+from vincent.client.api import Client, NoDaemonError
 from vincent.client.event_stream import EventStream, subscribe
+from vincent.client.following import Transcripts
 from vincent.client.runs import every_run
 from vincent.client.views import diff as diffs
-from vincent.client.views import transcript
+from vincent.client.views import step_runs, transcript
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.table import Values
-    from vincent.model.replies.transcripts import TranscriptRecord
 
-_MOST = 50_000
-_ITEM = 50  # The characters of a text that are worth as much as one item of a list.
-_TAIL_BYTES = 8 * _MOST
-_CUT = "[cut: there is more than fits in one result]"
+__all__ = ["bounded", "diff", "logs", "wait"]  # `bounded` was released under this module's name.
+
+_TAIL_BYTES = 8 * MOST
 _USUAL_WAIT, _LONGEST_WAIT = 50.0, 3600.0
 _PROGRESS_EVERY = 2.0
-
-
-def bounded(result: object) -> str:
-    """The answer, cut to fit in a result.
-
-    Text loses its end; JSON keeps its keys, and loses the middles of its longest texts and lists.
-    """
-    if isinstance(result, str):
-        return result if len(result) <= _MOST else f"{result[: _MOST - len(_CUT) - 1]}\n{_CUT}"
-    text, keep = json.dumps(result, ensure_ascii=False), _MOST // _ITEM // 2
-    while len(text) > _MOST:
-        if not keep:
-            raise InvalidError("the answer is too large for a result; the `vincent` command can print it")
-        text, keep = json.dumps(_abridged(result, keep), ensure_ascii=False), keep * 3 // 4
-    return text
-
-
-def _abridged(data: object, keep: int) -> object:
-    """The value with `keep` items at each end of a list, and their worth at each end of a text."""
-    match data:
-        case dict():
-            return {key: _abridged(value, keep) for key, value in data.items()}
-        case list() if (lost := len(data) - 2 * keep) > 1:
-            return _abridged([*data[:keep], f"[cut: {lost} items]", *data[-keep:]], keep)
-        case list():
-            return [_abridged(item, keep) for item in data]
-        case str() if (lost := len(data) - 2 * keep * _ITEM) > _ITEM:
-            return f"{data[: keep * _ITEM]}[cut: {lost} characters]{data[-keep * _ITEM :]}"
-    return data
 
 
 def logs(client: Client, values: Values) -> str:
@@ -68,30 +39,17 @@ def logs(client: Client, values: Values) -> str:
     ]
     if not runs and (values["step"] or values["run"]):
         raise InvalidError(f"task {task['id']} has no such attempt; task_show lists them")
-    text = ""
+    text, transcripts = "", Transcripts(client)
     for run in reversed(runs):
-        lines = [transcript.opening(run)]
-        records, cut = _tail(client, task["id"], run["id"])
-        lines += (line for it in records for line in transcript.record(it, bool(values["verbose"])))
+        lines, reviewer = [transcript.opening(run)], step_runs.is_reviewer(run)
+        for record in chain.from_iterable(transcripts.read(task, run, _TAIL_BYTES)):
+            lines += transcript.record(record, bool(values["verbose"]), reviewer=reviewer)
         if run["state"] != "running":
             lines.append(transcript.closing(run))
         text = "".join("".join(span.text for span in line) + "\n" for line in lines) + text
-        if cut or len(text) > _MOST:
-            return f"{_CUT}\n{text[len(_CUT) + 1 - _MOST :]}"
+        if transcripts.offset(run) > _TAIL_BYTES or len(text) > MOST:
+            return f"{CUT}\n{text[len(CUT) + 1 - MOST :]}"
     return text or f"Task {task['id']} is {task['state']}, and no step has run."
-
-
-def _tail(client: Client, task_id: int, run_id: int) -> tuple[list[TranscriptRecord], bool]:
-    """An attempt's last records, and whether there are earlier ones."""
-    query = {"format": "normalized", "tail": _TAIL_BYTES}
-    try:
-        with client.open("GET", f"/tasks/{task_id}/steps/{run_id}/transcript", query=query) as reply:
-            records = [json.loads(line) for piece in pieces(reply) for line in piece.splitlines()]
-            return records, int(reply.headers["X-Next-Offset"]) > _TAIL_BYTES
-    except RefusedError as error:
-        if error.status != 404:  # It ran no process, or its transcript has been removed.
-            raise
-        return [], False
 
 
 def diff(client: Client, values: Values) -> object:
@@ -103,7 +61,7 @@ def diff(client: Client, values: Values) -> object:
         ]
     text = ""
     for line in lines:
-        if len(text := f"{text}{line}\n") > _MOST:
+        if len(text := f"{text}{line}\n") > MOST:
             break
     return text
 

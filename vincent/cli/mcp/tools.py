@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
 
-from vincent.cli.mcp import arguments, creating, reading
+from vincent.cli.mcp import arguments, bounds, creating, reading
 from vincent.cli.performing import shared
 from vincent.cli.verbs import VERBS
 from vincent.client import lookup
@@ -60,7 +60,7 @@ class Tool:
 
     def perform(self, call: Call, given: object) -> str:
         try:
-            return reading.bounded(self.handler(call, arguments.values(self.arguments, given)))
+            return bounds.bounded(self.handler(call, arguments.values(self.arguments, given)))
         except InvalidError as error:
             # The commands behind the tools name an argument by its flag, which a caller cannot use.
             keys = {it.name: it.key for it in self.arguments}
