@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from vincent.model.block_advice import block_message
 from vincent.model.errors import ReasonedError
-from vincent.model.reasons import WAITS_TO_LAND, QueuedReason, Reason, block_message
+from vincent.model.reasons import WAITS_TO_LAND, QueuedReason, Reason
 from vincent.model.states import Action, Move, State
 from vincent.model.task import Task
 from vincent.model.text import sentence

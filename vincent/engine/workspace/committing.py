@@ -9,8 +9,9 @@ from vincent.engine.workspace.transactions import transaction
 from vincent.git import commits, heads, merges, submodules, trees
 from vincent.git.command import Git, GitError
 from vincent.git.commits import Commit
+from vincent.model.block_advice import MEND_FILES
 from vincent.model.errors import ReasonedError
-from vincent.model.reasons import MEND_FILES, Reason
+from vincent.model.reasons import Reason
 from vincent.model.states import SETTLED
 from vincent.model.text import one_line, sentence
 from vincent.model.workspace import IntentKind
