@@ -36,6 +36,12 @@ class PushRejectedError(ReasonedError):
         super().__init__(Reason.PUSH_REJECTED, f"{to.remote} refused the push to {to.branch}: {said}")
 
 
+class NoUpstreamError(ReasonedError):
+    def __init__(self, branch: str) -> None:
+        how = f"`git branch --set-upstream-to=origin/{branch} {branch}` gives it one"
+        super().__init__(Reason.BASE_BRANCH_MISSING, f"{branch} has no upstream; {how}")
+
+
 class UnreachableError(GitError):
     """The remote gave no answer, and may later."""
 
@@ -55,6 +61,13 @@ def of(git: Git, base: str) -> RemoteBranch | None:
         head = git.ask("symbolic-ref", "--quiet", f"refs/remotes/{base}") or f"refs/remotes/{base}"
         return RemoteBranch(owner, head.removeprefix(f"refs/remotes/{owner}/"))
     return None
+
+
+def of_target(git: Git, into: str | None, base: str) -> RemoteBranch:
+    """The upstream of a merge's target, or else of the task's base. Raises NoUpstreamError."""
+    if found := (into and of(git, into)) or of(git, base):
+        return found
+    raise NoUpstreamError(into or base)
 
 
 def fetch(git: Git, wanted: RemoteBranch) -> str | None:

@@ -35,10 +35,11 @@ def warnings(services: Services, project: Project, commands: ProjectCommands, ba
 
 def require_upstream(project: Project, request: TaskRequest, into: str | None, base: str) -> None:
     """Refuses a run that is to push its merge, if neither its target nor its base has an upstream."""
-    git = Git(Path(project.path))
-    if request.run and request.run.push and into and not (upstreams.of(git, into) or upstreams.of(git, base)):
-        how = f"`git branch --set-upstream-to=origin/{into} {into}` gives it one"
-        raise InvalidError(f"run.push: {into} has no upstream; {how}")
+    if request.run and request.run.push and into:
+        try:
+            upstreams.of_target(Git(Path(project.path)), into, base)
+        except upstreams.NoUpstreamError as error:
+            raise InvalidError(f"run.push: {error}") from error
 
 
 def on_fetched_base(project: Project, commands: ProjectCommands, request: TaskRequest) -> TaskRequest:

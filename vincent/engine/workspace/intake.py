@@ -45,12 +45,7 @@ def plan(workspace: Workspace, name: str, tip: str, method: str = "squash") -> P
 
 def upstream_of(git: Git, task: Task) -> RemoteBranch:
     """The remote's branch that the task's target follows. Raises ReasonedError if there is none."""
-    into = task.branch.merge_into
-    if found := (into and upstreams.of(git, into)) or upstreams.of(git, task.branch.base_branch):
-        return found
-    name = into or task.branch.base_branch
-    how = f"`git branch --set-upstream-to=origin/{name} {name}` gives it one"
-    raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"{name} has no upstream; {how}")
+    return upstreams.of_target(git, task.branch.merge_into, task.branch.base_branch)
 
 
 def fetched(git: Git, wanted: RemoteBranch) -> str:
