@@ -53,8 +53,19 @@ def first_few(names: Sequence[str], most: int = 5) -> str:
 
 def fenced(text: str) -> str:
     """A Markdown code block that nothing in the text can end."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = "`" * max(3, 1 + _most_backticks(text))
     return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def code_span(text: str) -> str:
+    """A Markdown code span that nothing in the line of text can end."""
+    fence = "`" * (1 + _most_backticks(text))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _most_backticks(text: str) -> int:
+    """The length of the longest run of backticks."""
+    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def whole_request(title: str, description: str) -> str:

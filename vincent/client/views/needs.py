@@ -20,7 +20,7 @@ def need(task: TaskDetail) -> list[Line]:
     """What the task wants of a person, and the command that gives it."""
     number = task["id"]
     if task["state"] == "blocked":
-        last = max(task["steps"], key=lambda run: run["id"], default=None)
+        last = last_run(task) if task["steps"] else None
         if not last or last["step_id"] != "__repair" or last["step_name"] == "revise":
             return paragraph(task["block_message"] or "", BAD)
         advice = f"A repair has {last['state']} since. See if it helped with `vincent task retry {number}`."

@@ -10,7 +10,7 @@ from vincent.model.replies.receipt import (
     Leftovers,
     ReceiptFacts,
 )
-from vincent.model.text import fenced, first_few, one_line
+from vincent.model.text import code_span, fenced, first_few, one_line
 
 _VERDICTS = {
     "passed": "the last check passed on exactly this content",
@@ -118,7 +118,4 @@ def _files(paths: list[str]) -> str:
 
 
 def _code(text: str) -> str:
-    """A Markdown code span that nothing in the text can end."""
-    text = one_line(text, 300)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+    return code_span(one_line(text, 300))
