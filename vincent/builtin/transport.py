@@ -27,9 +27,8 @@ def post(
         with _opener(sent.type).open(sent, timeout=timeout) as response:
             reply.status, reply.headers = response.status, response.headers
             if reply.status != 200:
-                said = response.read(
-                    _LONGEST_ERROR
-                )  # A longer one is dropped, since a cut could split a key.
+                # A longer error is dropped, since a cut could split a key.
+                said = response.read(_LONGEST_ERROR)
                 reply.body = _document(said) if len(said) < _LONGEST_ERROR else "a very long error"
                 raise reported(Message(reply.body), reply.status)
             match reply.headers.get_content_type():

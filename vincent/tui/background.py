@@ -24,7 +24,7 @@ class Background:
         self.wake_reader, self.wake_writer = os.pipe()
         os.set_blocking(self.wake_writer, False)
         self._posted: deque[Callable[[], None]] = deque()
-        self._promised: list[threading.Thread] = []
+        self._writers: list[threading.Thread] = []
 
     def wake(self) -> None:
         with suppress(BlockingIOError):
@@ -60,11 +60,11 @@ class Background:
         done: Callable[[T], None],
         failed: Callable[[str], None],
         *,
-        promised: bool = False,
+        writes: bool = False,
     ) -> None:
         """Does work, and hands its outcome over.
 
-        Work that is `promised` changes something, so quitting waits a moment for it.
+        Quitting waits a moment for work that `writes`, that is, changes something.
         """
 
         def work_and_report() -> None:
@@ -74,12 +74,12 @@ class Background:
                 self.post(partial(failed, str(error)))
 
         thread = self.start(work_and_report)
-        if promised:
-            self._promised = [*filter(threading.Thread.is_alive, self._promised), thread]
+        if writes:
+            self._writers = [*filter(threading.Thread.is_alive, self._writers), thread]
 
-    def keep_promises(self, seconds: float) -> None:
+    def wait_for_writes(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for thread in self._promised:
+        for thread in self._writers:
             thread.join(max(deadline - time.monotonic(), 0))
 
 

@@ -17,7 +17,7 @@ from vincent.tui.terminal import Terminal
 _ESCAPE_WAIT = 0.03
 _BETWEEN_REPLIES = 0.01  # A burst of replies is drawn once, though a key never waits.
 _LONGEST_SLEEP = 3600.0
-_PROMISE_WAIT = 5.0
+_WRITES_WAIT = 5.0
 
 
 def run(paths: Paths) -> int:
@@ -35,7 +35,7 @@ def run(paths: Paths) -> int:
     terminal = Terminal()
     with terminal.taken():
         _serve(App(paths, terminal, background), terminal, background)
-    background.keep_promises(_PROMISE_WAIT)
+    background.wait_for_writes(_WRITES_WAIT)
     return 0
 
 

@@ -18,7 +18,7 @@ class Palette(Dialog):
     def __init__(self, overlays: Overlays, entries: Sequence[Binding]) -> None:
         self._overlays, self._entries = overlays, entries
         self._choices = [Choice(str(n), it.hint, Span(it.help, DIM)) for n, it in enumerate(entries)]
-        self._sieve = FilteredChoices()
+        self._list = FilteredChoices()
 
     def draw(self, body: Canvas, footer: Canvas) -> None:
         column = max(len(it.hint) for it in self._entries) + 2
@@ -33,8 +33,8 @@ class Palette(Dialog):
         ]
         inside = body.dialog(min(max(len(rows), 1), _MOST_ROWS) + 3, _WIDEST).box([Span("Commands", BOLD)])
         top, rest = inside.above(1)
-        self._sieve.typed.draw(top, Span("  : ", f"{INFO} {BOLD}"), "type to filter")
-        self._sieve.selection.draw(rest, rows)
+        self._list.typed.draw(top, Span("  : ", f"{INFO} {BOLD}"), "type to filter")
+        self._list.selection.draw(rest, rows)
         if not rows:
             rest.put(0, [Span("nothing matches", DIM)], 4)
         footer.put(0, hints(("↑↓", "move"), ("enter", "run"), ("esc", "close")))
@@ -44,14 +44,14 @@ class Palette(Dialog):
         if key == "esc" or (key == "enter" and matching):
             self._overlays.close(self)
             if key == "enter":
-                matching[self._sieve.selection.index].do()
+                matching[self._list.selection.index].do()
         else:
-            self._sieve.press(key)
+            self._list.press(key)
 
     def paste(self, text: str) -> None:
-        self._sieve.typed.insert(text)
+        self._list.typed.insert(text)
 
     def _matching(self) -> list[Binding]:
-        kept = [self._entries[int(it.value)] for it in self._sieve.sift(self._choices)]
-        self._sieve.selection.resize(len(kept))
+        kept = [self._entries[int(it.value)] for it in self._list.matching(self._choices)]
+        self._list.selection.resize(len(kept))
         return kept

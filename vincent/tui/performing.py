@@ -280,7 +280,7 @@ class Performer:
             for refusal in refusals:
                 self._overlays.complain(refusal)
 
-        self._background.run(work, done, form.refused if form else self._overlays.complain, promised=True)
+        self._background.run(work, done, form.refused if form else self._overlays.complain, writes=True)
 
     def _show(self, command: Command, reply: Any) -> None:
         lines = command.view(reply, self._terminal.size[1])

@@ -28,7 +28,8 @@ class Tool:
 def tool(description: str, /, **properties: Json) -> Callable[[Callable[..., Result]], Tool]:
     """Makes a tool of a function, which then gets only arguments that fit their schemas.
 
-    A parameter without a default is required. The model hears of a limit on one only if it passes it.
+    A parameter without a default is required. The schema that the model gets leaves out limits such as
+    lengths and patterns; a call that breaks one is refused with an error that names it.
     """
 
     def made_of(function: Callable[..., Result]) -> Tool:

@@ -59,8 +59,8 @@ class Diff(Pager):
         return [
             Binding(["enter", " "], "fold or unfold this file", self._fold, "fold"),
             Binding(["z"], "fold or unfold every file", self._fold_all, "fold all"),
-            Binding(["]"], "next file", partial(self._leap, 1)),
-            Binding(["["], "previous file", partial(self._leap, -1)),
+            Binding(["]"], "next file", partial(self._seek_file, 1)),
+            Binding(["["], "previous file", partial(self._seek_file, -1)),
             Binding(["}"], "next finding", partial(self._seek_finding, 1)),
             Binding(["{"], "previous finding", partial(self._seek_finding, -1)),
             *super().bindings(),
@@ -209,7 +209,7 @@ class Diff(Pager):
             self._all_open, self._open = opened or not any(map(self._is_open, self._files)), {}
             self._refold(self._owners[self._cursor])
 
-    def _leap(self, by: int) -> None:
+    def _seek_file(self, by: int) -> None:
         if self._owners:
             paths = [file.path for file in self._files]
             nth = max(min(paths.index(self._owners[self._cursor].path) + by, len(paths) - 1), 0)

@@ -113,7 +113,7 @@ class FilteredChoices:
         self.typed = TypingArea()
         self.selection = Selection()
 
-    def sift(self, choices: Sequence[Choice]) -> list[Choice]:
+    def matching(self, choices: Sequence[Choice]) -> list[Choice]:
         query = self.typed.text.strip().casefold()
         matches = matcher(query)
         kept = [it for it in choices if matches(f"{it.label} {it.about.text if it.about else ''}")]
@@ -151,15 +151,15 @@ class Picker(Entry):
         self.value = ""
         self.absence = Span("nothing matches", DIM)
         self._choices, self._free = choices, free
-        self._sieve: FilteredChoices | None = None
+        self._list: FilteredChoices | None = None
 
     def look(self, cells: int, focused: bool) -> Look:
-        if not self._sieve:
+        if not self._list:
             chosen = next((it for it in self._choices() if it.value == self.value), None)
             shown = chosen.line if chosen else [Span(self.value) if self.value else Span(self.help, DIM)]
             return Look([[Span("▾ ", BOLD if focused else DIM), *shown]], caret=True)
-        choices, selection = self._offered(self._sieve), self._sieve.selection
-        typed, (_, x) = self._sieve.typed.rows(cells - 2, 1, "type to filter")
+        choices, selection = self._offered(self._list), self._list.selection
+        typed, (_, x) = self._list.typed.rows(cells - 2, 1, "type to filter")
         rows = [[Span("▾ ", BOLD), *typed[0]]]
         for index in selection.visible(_MOST_ROWS):
             row = [Span("▸ " if index == selection.index else "  "), *choices[index].line]
@@ -169,13 +169,13 @@ class Picker(Entry):
         return Look(rows if choices else [*rows, [Span("  "), self.absence]], (0, x + 2), caret=True)
 
     def press(self, key: str) -> bool:
-        if self._sieve and key in ("enter", "esc"):
+        if self._list and key in ("enter", "esc"):
             if key == "enter":
-                self._pick(self._sieve)
-            self._sieve = None
-        elif self._sieve:
-            self._offered(self._sieve)
-            return self._sieve.press(key)
+                self._pick(self._list)
+            self._list = None
+        elif self._list:
+            self._offered(self._list)
+            return self._list.press(key)
         elif key in ("backspace", "delete"):
             self.value = ""
         elif len(key) == 1 or key == "right":
@@ -185,26 +185,26 @@ class Picker(Entry):
         return True
 
     def hints(self) -> dict[str, str]:
-        return {"enter": "choose", "esc": "close the list"} if self._sieve else {"space": "list"}
+        return {"enter": "choose", "esc": "close the list"} if self._list else {"space": "list"}
 
     def paste(self, text: str) -> None:
-        self._sieve = self._sieve or FilteredChoices()
-        self._sieve.typed.insert(text)
-        values = [it.value for it in self._offered(self._sieve)]
-        self._sieve.selection.index = values.index(self.value) if not text and self.value in values else 0
+        self._list = self._list or FilteredChoices()
+        self._list.typed.insert(text)
+        values = [it.value for it in self._offered(self._list)]
+        self._list.selection.index = values.index(self.value) if not text and self.value in values else 0
 
     def leave(self) -> None:
-        if self._sieve:
-            self._pick(self._sieve)
-        self._sieve = None
+        if self._list:
+            self._pick(self._list)
+        self._list = None
 
-    def _offered(self, sieve: FilteredChoices) -> list[Choice]:
-        kept, typed = sieve.sift(self._choices()), sieve.typed.text.strip()
+    def _offered(self, listed: FilteredChoices) -> list[Choice]:
+        kept, typed = listed.matching(self._choices()), listed.typed.text.strip()
         if self._free and typed and all(it.value != typed for it in kept):
             kept.append(Choice(typed, typed, Span("as typed", DIM)))
-        sieve.selection.resize(len(kept))
+        listed.selection.resize(len(kept))
         return kept
 
-    def _pick(self, sieve: FilteredChoices) -> None:
-        if choices := self._offered(sieve):
-            self.value = choices[sieve.selection.index].value
+    def _pick(self, listed: FilteredChoices) -> None:
+        if choices := self._offered(listed):
+            self.value = choices[listed.selection.index].value
