@@ -77,6 +77,12 @@ def current(git: Git) -> str | None:
     return ref and ref.removeprefix("refs/heads/")
 
 
+def real_name(git: Git, branch: str) -> str:
+    """The branch itself, or the one that it stands for if it is a symbolic ref."""
+    ref = f"refs/heads/{branch}"
+    return (git.ask("symbolic-ref", "--quiet", ref) or ref).removeprefix("refs/heads/")
+
+
 @remembered.by_ids
 def is_ancestor(git: Git, older: str, newer: str) -> bool:
     done = git.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer)

@@ -1,32 +1,37 @@
 """Puts the user's checkout back after a landing was cut off in it.
 
-Only what git itself wrote is touched: a file that is the new one, the old one or the start of either. So it
-needs no checkpoint, works on a full disk, and leaves a person's edit where it is.
+Only what looks like git's own writing is touched: a file that is missing, is the new one, or is the start of
+either one. So it needs no checkpoint, works on a full disk, and leaves other edits where they are.
 """
 
 import fcntl
 import io
 import os
+import secrets
+import shutil
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from typing_extensions import Buffer
 
-from vincent.git import index, layout, trees
+from vincent.git import branches, index, layout, trees
 from vincent.git.command import SLOW, Git, GitError
 from vincent.git.trees import ABSENT, LINK, SUBMODULE, Difference
+from vincent.model.text import first_few
 
 _PATHS_AT_ONCE = 500
+_MOST_NAMED = 20
 
 
-def clear(checkout: Git, old: str, new: str) -> None:
+def clear(checkout: Git, old: str, new: str, tell: Callable[[str], None] | None = None) -> None:
     """Puts back what git wrote on the way from `old` to `new`.
 
-    Each such path was as `old` has it when the landing began.
+    Each such path was as `old` has it when the landing began. Give `tell` if a person has had the time to
+    delete or shorten a file since. Each such file is then named to it, and a copy is kept.
     """
     git = checkout.without_hooks()
     committed_since = {it.path for it in trees.differences(git, old, "HEAD")}
@@ -38,6 +43,8 @@ def clear(checkout: Git, old: str, new: str) -> None:
     written = [it for it in touched if _was_written(git, it, hashes.get(it.path))]
     try:
         _clear_index_lock(git, written)
+        if tell and (doubtful := [it.path for it in written if _is_unfinished(git, it, hashes.get(it.path))]):
+            tell(_set_aside(git, doubtful))
         for it in written:
             _unlink(git.path, it.path)
     except OSError as error:
@@ -54,7 +61,7 @@ def clear_ref_locks(repository: Git, branch: str, new: str) -> None:
 
     Only that landing's git, which has ended, can have made it.
     """
-    names = (f"refs/heads/{branch}.lock", "HEAD.lock")
+    names = (f"refs/heads/{branches.real_name(repository, branch)}.lock", "HEAD.lock")
     lock, head = (repository.path / repository.run("rev-parse", "--git-path", name) for name in names)
     with suppress(OSError):
         if lock.read_text().strip() == new:
@@ -87,6 +94,26 @@ def _was_written(git: Git, it: Difference, stored_as: str | None) -> bool:
     return stored_as != it.old.sha and (
         not path.stat().st_size or any(_begins(git, sha, it.path) for sha in files)
     )
+
+
+def _is_unfinished(git: Git, it: Difference, stored_as: str | None) -> bool:
+    """Whether a written path is missing or cut short, as a person too may have left it."""
+    if stored_as is None:
+        return ABSENT not in (it.old.mode, it.new.mode) and not os.path.lexists(git.path / it.path)
+    return stored_as != it.new.sha
+
+
+def _set_aside(git: Git, names: Sequence[str]) -> str:
+    """Copies those of the files that exist, and says what is about to be done to them all."""
+    copies = layout.own_directory(git.path) / f"vincent-cut-off-{secrets.token_hex(4)}"
+    present = [it for it in names if os.path.lexists(git.path / it)]
+    for name in present:
+        (copies / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(git.path / name, copies / name)
+    listed = first_few([trees.printable(it) for it in names], _MOST_NAMED)
+    told = f"a landing was cut off, so missing and short files in {git.path} are put back: {listed}"
+    kept = f"; {copies} has them as they were" if present else ""
+    return f"{told}. If you had deleted or shortened any yourself, do so again{kept}"
 
 
 def _begins(git: Git, sha: str, name: str) -> bool:

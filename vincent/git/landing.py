@@ -34,6 +34,7 @@ def advance(repository: Git, branch: str, old: str, new: str, before: Callable[[
 
     `before` is told which checkout is about to be written, once none of the user's work is in the way there.
     """
+    branch = branches.real_name(repository, branch)
     ref, deadline = f"refs/heads/{branch}", time.monotonic() + _LOCK_WAIT
     while branches.tip(repository, branch) == old:
         checkout = _checkout_of(repository, branch)
@@ -85,6 +86,11 @@ def _obstacle(checkout: Git, old: str, new: str) -> str:
 
 
 def _checkout_of(repository: Git, branch: str) -> Path | None:
+    """Where the branch is checked out. Git names its own directory if that is kept apart from the files."""
+    if branches.current(repository) == branch:
+        return repository.path
     with repository.exclusive():
-        listing = repository.run("for-each-ref", "--format=%(worktreepath)", f"ref[s]/heads/{branch}")
-    return Path(listing) if listing else None
+        named = repository.run("for-each-ref", "--format=%(worktreepath)", f"ref[s]/heads/{branch}")
+    if named and os.path.isfile(f"{named}/HEAD") and not os.path.exists(f"{named}/.git"):
+        named = repository.at(Path(named)).ask("rev-parse", "--show-toplevel") or named
+    return Path(named) if named else None

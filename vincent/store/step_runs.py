@@ -14,7 +14,7 @@ from vincent.store.table import Table
 from vincent.store.tasks import DESCENDANTS
 
 _TABLE = Table("step_runs", StepRun)
-_OF_THE_WORKTREE = ("__setup", "__rebuild", "__needs")
+_OF_THE_WORKTREE = ("__setup", "__rebuild", "__restore", "__needs")
 _USAGE = """SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
     coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0), sum(cost_usd)
     FROM step_runs WHERE agent IS NOT NULL"""
@@ -154,6 +154,13 @@ def copy_results(tx: Transaction, run_ids: list[int], task_id: int) -> None:
     tx.executemany(
         f"INSERT INTO step_runs (task_id, attempt, {columns}) {rows}", [(task_id, it) for it in run_ids]
     )
+
+
+def record_repair(tx: Transaction, task: Task, name: str, summary: str) -> None:
+    """A row that tells of something which vincent has put right by itself."""
+    row = {"step_index": 0, "step_id": f"__{name}", "step_name": name, "step_type": "command"}
+    attempt = next_attempt(tx, task.id, 0, f"__{name}")
+    record(tx, task, RunState.SUCCEEDED, **row, attempt=attempt, passed=True, result_summary=summary)
 
 
 def update(tx: Transaction, run_id: int, **changes: object) -> None:

@@ -1,5 +1,8 @@
 """The merge queue: its order, its overlapping checks, and the agent's mending of what fails in it."""
 
+import re
+import shlex
+
 import pytest
 
 from tests.support.landing import commit_project_file, main_files, worktree, writes
@@ -202,6 +205,18 @@ def test_an_agent_that_does_not_mend_it_blocks_the_merge_with_its_cause(daemon, 
     task = daemon.run(writes("a"), step("merge", "land", check="false", on_failure="agent", max_rounds=3))
     assert (task["block_reason"], len((daemon.home / "runs").read_text())) == ("check_failed", runs)
     assert (entries(daemon), "a" in main_files(daemon)) == ([], False)
+
+
+def test_a_fix_that_throws_the_tasks_work_away_blocks_and_says_how_to_get_it_back(daemon):
+    daemon.script_agent("cat >/dev/null; git reset -q --hard main")
+    task = daemon.run(writes("README", "mine"))
+    daemon.repository.commit({"README": "theirs\n"})
+    task = daemon.after(task, "merge", fix=True, delete_branch=True)
+    assert task["state"] == "blocked"
+    way_back = re.search(r"dropped all of the task's change, which `git (.*?)`", task["block_message"])[1]
+    daemon.repository.git(*shlex.split(way_back))
+    assert (worktree(task) / "README").read_text().strip() == "mine"
+    assert daemon.after(task, "retry")["state"] == "blocked"
 
 
 def test_lists_show_a_done_task_that_no_longer_merges_cleanly(daemon):

@@ -259,3 +259,19 @@ def test_a_dropped_stack_does_not_land_again_past_a_finding_on_the_task_below(da
     assert (
         daemon.request("POST", f"/tasks/{above['id']}/merge").error["details"]["reason"] == "review_blocked"
     )
+
+
+def test_a_base_that_is_another_name_for_the_checked_out_branch_moves_the_checkout(daemon):
+    daemon.repository.git("symbolic-ref", "refs/heads/master", "refs/heads/main")
+    assert daemon.run(writes("new"), step("merge", "land"), base_branch="master")["merged"]
+    assert (daemon.repository.path / "new").exists()
+    assert daemon.repository.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("store", ["store.git", "store/.git"])
+def test_a_landing_writes_the_checkout_whose_git_directory_is_elsewhere(daemon, store):
+    (daemon.home / store).parent.mkdir(exist_ok=True)
+    daemon.repository.git("init", "-q", "--separate-git-dir", str(daemon.home / store))
+    assert daemon.run(writes("new"), step("merge", "land"))["merged"]
+    assert (daemon.repository.path / "new").exists()
+    assert daemon.repository.git("status", "--porcelain") == ""

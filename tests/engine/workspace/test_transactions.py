@@ -283,3 +283,23 @@ def test_a_git_that_is_killed_while_it_stages_a_resolution_leaves_no_lock(daemon
     daemon.after(task, "repair", prompt="Resolve it")
     assert (daemon.home / "killed").exists()
     assert not (daemon.repository.path / ".git/worktrees/1/index.lock").exists()
+
+
+def test_what_the_user_deleted_or_shortened_after_a_killed_landing_is_named_and_kept(daemon, latch):
+    daemon.repository.commit({"users": "alice\nbob\n", "x": "x\n"})
+    task = daemon.run(command("edit", "echo new >large; echo carol >>users; echo more >>x"))
+    smudge_with(daemon, (writing := latch()).hold)
+    daemon.act(task["id"], "merge")
+    filter_pid = writing.reached()
+    daemon.kill()
+    os.killpg(os.getpgid(filter_pid), signal.SIGKILL)
+    writing.open()
+    daemon.repository.write({"users": "alice\n"})
+    (daemon.repository.path / "x").unlink()
+    steps = daemon.start().wait(task["id"], "done")["steps"]
+    (told,) = (it["result_summary"] for it in steps if it["step_id"] == "__restore")
+    assert "put back: users, x." in told
+    (copies,) = daemon.repository.path.glob(".git/vincent-cut-off-*")
+    assert str(copies) in told
+    assert (copies / "users").read_text() == "alice\n"
+    assert "users, x" in daemon.cli("task", "logs", task["id"], "--step", "__restore").stdout

@@ -34,7 +34,7 @@ def closing(run: StepRunReply) -> Line:
         return [Span(f"- {step_runs.run_name(run)} {run['result_summary']}", DIM)]
     if run["step_type"] in _SAID_IN_A_LINE and run["state"] == "succeeded":
         return [Span(f"- {step_runs.run_name(run)}: {run['result_summary']}")]
-    if run["step_id"] == "__rebuild" and run["result_summary"]:
+    if run["step_id"] in ("__rebuild", "__restore") and run["result_summary"]:
         return [Span(f"! {' '.join(run['result_summary'].split())}", WARN)]
     if run["step_type"] == "trial" and run["state"] != "interrupted":
         outcome = run["failure_message"] or run["result_summary"]

@@ -1,5 +1,6 @@
 """Has the task's agent deal with a conflict, or with a check that went red, once a newer base has come in."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from vincent.engine.steps import conflicts
 from vincent.engine.steps.fixing import Rounds
 from vincent.engine.steps.review import prompts
 from vincent.engine.tasks.history import Place
+from vincent.engine.workspace import content
 from vincent.git import merges
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -70,11 +72,22 @@ def send(job: Job, rounds: Rounds, said: str, output: str) -> None:
     if landed := _landed_meanwhile(job, conflicted.theirs if conflicted else None):
         parts.append(f"What has landed meanwhile:\n{fenced(landed)}")
 
+    head, had_changes = job.workspace.head(), _has_changes(job)
+
     def resolved(attempt: Attempt) -> None:
         if (left := conflicts.stage_mended(job)) and (files := left.unresolved()):
             raise ReasonedError(Reason.AGENT_ERROR, f"it left conflicts in {', '.join(files)}")
+        if had_changes and not _has_changes(job):
+            way_back = shlex.join(["git", "-C", str(job.worktree.path), "reset", "--hard", head[:12]])
+            problem = f"it dropped all of the task's change, which `{way_back}` gets back"
+            raise ReasonedError(Reason.AGENT_ERROR, problem)
 
     rounds.send("\n\n".join(parts), prompts.about(job.task), resolved)
+
+
+def _has_changes(job: Job) -> bool:
+    now = content.now(job.workspace)
+    return content.has_changes(job.workspace, now.intake, now.tree)
 
 
 def _has_a_round_left(job: Job, step: MergeStep | SyncStep, place: Place, rounds: Rounds) -> bool:

@@ -25,15 +25,13 @@ from vincent.git import (
 from vincent.git.command import SLOW, Git, GitError
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
-from vincent.model.states import SETTLED, RunState, State
+from vincent.model.states import SETTLED, State
 from vincent.model.task import Task
 from vincent.model.workspace import IntentKind
 from vincent.store import events, queue, step_runs, tasks, tool_files
 from vincent.store.database import Transaction
 
 log = logging.getLogger(__name__)
-
-REBUILD = "__rebuild"
 
 
 def prepare(workspace: Workspace, fresh_base: str | None = None, *, reopened: bool = False) -> None:
@@ -129,11 +127,7 @@ def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool,
     events.append_for(tx, task, "task.worktree_rebuilt", {"checkpoint": sha})
     runs = step_runs.of_task(tx, task.id)
     if uncommitted or notes or (runs and not runs[-1].passed):
-        row = {"step_index": 0, "step_id": REBUILD, "step_name": "rebuild", "step_type": "command"}
-        attempt = step_runs.next_attempt(tx, task.id, 0, REBUILD)
-        step_runs.record(
-            tx, task, RunState.SUCCEEDED, **row, attempt=attempt, passed=True, result_summary=told
-        )
+        step_runs.record_repair(tx, task, "rebuild", told)
 
 
 def _check_out(

@@ -1,10 +1,12 @@
 """Moves a base to a task's checked commit as a transaction, and records which tasks that merges."""
 
+import logging
 import shlex
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vincent.engine.halts import Requeue
@@ -21,8 +23,10 @@ from vincent.model.text import sentence
 from vincent.model.units import timestamp
 from vincent.model.workspace import Intent, IntentKind
 from vincent.process.process_tree import ProcessTree, new_marker
-from vincent.store import events, intents, merge_queue, steers, tasks
+from vincent.store import events, intents, merge_queue, steers, step_runs, tasks
 from vincent.store.database import Transaction
+
+log = logging.getLogger(__name__)
 
 _LOOK_AGAIN = 0.05
 
@@ -106,7 +110,7 @@ def settle(workspace: Workspace, ended: str = "") -> None:
                     raise GitError(f"the wait for the landing of task {task.id} was stopped")
                 time.sleep(_LOOK_AGAIN)
             if not notice(theirs):
-                _roll_back(theirs, intent)
+                _roll_back(theirs, intent, at_once=intent.marker == ended)
 
 
 def notice(workspace: Workspace) -> bool:
@@ -161,10 +165,10 @@ def follow_upstream(workspace: Workspace, landed: Landing) -> str | None:
             with workspace.store.read() as db:
                 begun = [it for it in intents.of_task(db, workspace.id) if it.kind is IntentKind.FOLLOW]
             for intent in begun:
-                finish_following(workspace, intent)
+                finish_following(workspace, intent, at_once=True)
 
 
-def finish_following(workspace: Workspace, intent: Intent) -> None:
+def finish_following(workspace: Workspace, intent: Intent, *, at_once: bool = False) -> None:
     """Clears what git has left if it was cut off. It must have ended."""
     landed, git = workspace.task().merge.landed, workspace.checkout()
     git = git.at(Path(intent.checkout)) if intent.checkout else git
@@ -173,7 +177,7 @@ def finish_following(workspace: Workspace, intent: Intent) -> None:
         if tip and not branches.contains(git, tip, intent.tree):
             debris.clear_ref_locks(git, landed.into, intent.tree)
             if intent.checkout:
-                debris.clear(git, tip, intent.tree)
+                debris.clear(git, tip, intent.tree, None if at_once else partial(_say_restored, workspace))
     with workspace.store.write() as tx:
         intents.remove(tx, intent)
 
@@ -214,7 +218,14 @@ def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> 
     events.append_for(tx, task, "task.merged", {key: getattr(landed, key) for key in told})
 
 
-def _roll_back(workspace: Workspace, intent: Intent) -> None:
+def _say_restored(workspace: Workspace, told: str) -> None:
+    log.warning("task %d: %s", workspace.id, told)
+    with workspace.store.write() as tx:
+        step_runs.record_repair(tx, tasks.get(tx, workspace.id), "restore", told)
+
+
+def _roll_back(workspace: Workspace, intent: Intent, *, at_once: bool) -> None:
+    """`at_once` says that its git has only just ended, so that nobody can have edited a file since."""
     intended = workspace.task().merge.intended
     assert intended
     git = workspace.checkout().with_variables(**ProcessTree(intent.marker).variables())
@@ -222,6 +233,7 @@ def _roll_back(workspace: Workspace, intent: Intent) -> None:
     if (git.path / ".git").exists() and not intended.remote:
         debris.clear_ref_locks(git, intended.into, intended.sha)
         if intent.checkout:
-            debris.clear(git, intended.target_before, intended.sha)
+            tell = None if at_once else partial(_say_restored, workspace)
+            debris.clear(git, intended.target_before, intended.sha, tell)
     with workspace.store.write() as tx:
         intents.remove(tx, intent)
