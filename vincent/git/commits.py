@@ -53,6 +53,12 @@ def commit_all(worktree: Git, message: str, without: Collection[str], *, merging
             return Commit(sha, trees.of(worktree, sha) != tried[0])
 
 
+def may_run_a_formatter(worktree: Git) -> bool:
+    """Whether a commit may run a pre-commit hook, which is where files get rewritten."""
+    usual = layout.common_directory(worktree.path) / "hooks/pre-commit"
+    return usual.exists() or bool(worktree.settings("--get-regexp", r"^(core\.hookspath|hook\..*)$"))
+
+
 def commit_staged(worktree: Git, message: str) -> str:
     """Commits what is in the index and nothing else, and gives the commit."""
     if refusal := _commit(worktree, message):

@@ -303,3 +303,13 @@ def test_what_the_user_deleted_or_shortened_after_a_killed_landing_is_named_and_
     assert str(copies) in told
     assert (copies / "users").read_text() == "alice\n"
     assert "users, x" in daemon.cli("task", "logs", task["id"], "--step", "__restore").stdout
+
+
+def test_a_file_that_a_formatter_had_half_written_is_whole_in_the_commit(daemon, latch):
+    rewriting = latch()
+    daemon.repository.hook("pre-commit", f"mkdir ~/once || exit 0; echo half >work; {rewriting.hold}")
+    task_id = daemon.create(command("write", "echo whole >work"), step("commit", "save"))
+    rewriting.reached()
+    daemon.crash_and_restart()
+    task = daemon.wait(task_id, "done")
+    assert daemon.repository.git("show", f"{task['branch_name']}:work") == "whole"

@@ -36,11 +36,16 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
             heads.return_to(git, workspace.branch)
         without = workspace.setup_files(workspace.base(workspace.head()))
         require_no_nested_work(git, without)
-        try:
-            with writing_the_index(workspace) as writing:
+        # A hook that is cut off, or finds the disk full, can leave half of a file.
+        before = workspace.checkpoint(Checkpoint.UNLISTED) if commits.may_run_a_formatter(git) else None
+        made, refusal = None, None
+        with writing_the_index(workspace, before=before) as writing:
+            try:
                 made = commits.commit_all(writing, message, without, merging=merging is not None)
-        except commits.RefusedError as error:
-            raise with_advice(workspace, error) from error
+            except commits.RefusedError as error:
+                refusal = error  # The hook has run to its end, so its edits stay.
+        if refusal:
+            raise with_advice(workspace, refusal) from refusal
         workspace.record_base(workspace.base(workspace.head()))
         return made
 

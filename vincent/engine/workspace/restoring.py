@@ -1,7 +1,7 @@
 """Writes a checkpoint back to a worktree. The caller has stored an intent that covers it."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 
 from vincent.engine.workspace import content, left_out
@@ -93,14 +93,19 @@ def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str
     start = root.branch.base.current.commit if root.branch.base else root.branch.base_sha
     work = {it.path for it in trees.differences(git, start or before.head, before.tree)}
     left_out.record_made(workspace, set(snapshots.modified(workspace.steady)) - work)
-    if not work:
-        return []
+    return put_back(workspace, git, before, "after_setup", lambda it: it.path in work) if work else []
+
+
+def put_back(
+    workspace: Workspace, git: Git, before: Checkpoint, reason: str, wanted: Callable[[Difference], bool]
+) -> list[str]:
+    """Undoes the wanted ones of the changes since, and names them. A checkpoint for `reason` keeps them."""
     now = workspace.checkpoint(Checkpoint.UNLISTED)
-    if overwritten := [it for it in trees.differences(git, before.tree, now.tree) if it.path in work]:
-        now = workspace.checkpoint("after_setup")
-        _write_files(workspace, git, now, snapshots.reverted(git, now.tree, overwritten))
+    if changed := list(filter(wanted, trees.differences(git, before.tree, now.tree))):
+        now = workspace.checkpoint(reason)
+        _write_files(workspace, git, now, snapshots.reverted(git, now.tree, changed))
         workspace.checkpoint(Checkpoint.UNLISTED)
-    return [trees.printable(it.path) for it in overwritten]
+    return [trees.printable(it.path) for it in changed]
 
 
 def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[Checkpoint, list[str]]:

@@ -129,6 +129,8 @@ def _finish_or_roll_back(workspace: Workspace, intent: Intent) -> None:
             heads.clear_branch_lock(workspace.checkout(), workspace.task().branch.name)
     elif intent.kind is IntentKind.COMMIT:
         heads.clear_locks(workspace.path, workspace.task().branch.name)
+        if before and workspace.exists() and workspace.head() == before.head:
+            restoring.put_back(workspace, git, before, "before_rollback", lambda it: it.old.is_file)
     elif before and workspace.exists():
         heads.clear_locks(workspace.path, workspace.task().branch.name)
         if intent.kind is IntentKind.SETUP:
