@@ -47,7 +47,7 @@ COMMANDS = (
         "push a task's branch, and open or update its pull request",
         (
             ID,
-            Argument("--draft", "as a draft, which a task that is not done needs", switch=True),
+            Argument("--draft", "open it as a draft; required if the task is not done", switch=True),
             Argument("--title", "instead of the task's"),
             Argument("--description", "instead of the task's", key="body", shown="TEXT", alias="--body"),
             Argument(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vincent.client.views import agents, evidence, figures, github, needs, proof, step_runs, task_state
 from vincent.client.views.lines import BOLD, DIM, WARN, Line, Span, paragraph, width
+from vincent.model.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,10 +52,9 @@ def progress(task: TaskSummary, cells: int) -> Span:
 def status(task: TaskSummary) -> Span:
     """What the task waits for, how its checks stand once it is done, or what its step last said."""
     if pending := task.get("pending_input"):
-        permission = pending.get("permission")
-        return Span(
-            f"may it use {permission['tool']}?" if permission else pending["questions"][0]["text"], WARN
-        )
+        if asked := pending.get("permission"):
+            return Span(f"may it use {asked['tool']}? {one_line(asked['summary'], 200)}", WARN)
+        return Span(pending["questions"][0]["text"], WARN)
     if pull := task.get("pull_request"):
         shown = github.in_brief(pull)
         if waits := task.get("waits_for"):

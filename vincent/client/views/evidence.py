@@ -177,7 +177,7 @@ def merge_preview(it: MergePreview, cells: int) -> list[Line]:
 def _proof_for_a_merge(it: MergePreview) -> Span | None:
     proved, accept = it.get("proof"), it.get("accept")
     if accept and not proved:
-        return Span(f"the merge makes one, and needs {', '.join(accept)}")
+        return Span(f"the merge makes one, and accepts any of: {', '.join(accept)}")
     if it.get("proof_accepted"):
         return Span(f"{proved}, which a person has accepted", WARN)
     if accept and proved not in accept:

@@ -65,7 +65,7 @@ def loose_ends(task: TaskDetail) -> list[str]:
     elif task["verification"] != "passed":
         ends.append(f"Its changes have not been checked. Check them with `vincent task check {number}`.")
     elif proof.casts_doubt(task.get("proof")):
-        ends.append(f"Its proof is {task['proof']}. Read the evidence with `vincent task proof {number}`.")
+        ends.append(f"Its verdict is {task['proof']}. Read the evidence with `vincent task proof {number}`.")
     elif task.get("proof_outdated"):
         ends.append(f"Its proof is out of date. Make a new one with `vincent task prove {number}`.")
     if task.get("unpushed"):

@@ -17,6 +17,7 @@ _OVERLAPS = {
     "queue": "queue each task behind the last",
     "replace": "replace an unfinished task",
 }
+_FLAGS = {"max_task_cost_usd": "max-cost", "max_task_tokens": "max-tokens"}
 _SHOWN_ELSEWHERE = ("project_id", "title", "description", "workflow", "workflow_yaml", "run", "prompt")
 
 
@@ -103,7 +104,9 @@ def _state(trigger: TriggerReply) -> Span:
 
 
 def _options(keys: dict[str, object]) -> str:
-    shown = {key: it for key, it in keys.items() if it and key not in _SHOWN_ELSEWHERE}
+    """The task's settings, each under the name of its flag."""
+    given = ((key, it) for key, it in keys.items() if it and key not in _SHOWN_ELSEWHERE)
+    shown = {_FLAGS.get(key, key).replace("_", "-"): it for key, it in given}
     if isinstance(files := shown.get("attachments"), list):
         shown["attachments"] = len(files)
     if isinstance(fields := shown.pop("fields", None), dict):
