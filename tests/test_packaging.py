@@ -47,6 +47,20 @@ def test_a_daemon_that_unpacks_the_file_lets_go_of_its_starter_and_keeps_the_byt
     assert list((tmp_path / "cache").rglob("vincent/server/__pycache__/daemon.*.pyc"))
 
 
+def test_a_cache_that_is_damaged_or_cannot_be_made_gets_one_line_with_the_remedy(built, tmp_path):
+    built.env |= {"SHIV_ROOT": str(tmp_path / "cache"), "VINCENT_TRACEBACK": ""}
+    assert built.cli("version").returncode == 0
+    (copy,) = tmp_path.glob("cache/vincent_*")
+    for missing in ("cli/verbs/work.py", "launch.py"):  # A command imports the one, and the start the other.
+        (copy / "site-packages/vincent" / missing).unlink()
+        (line,) = built.cli("version").stderr.splitlines()
+        assert f"files are missing from {copy}; delete" in line
+    (tmp_path / "file").touch()
+    built.env["SHIV_ROOT"] = str(tmp_path / "file/cache")
+    (line,) = built.cli("version").stderr.splitlines()
+    assert "set SHIV_ROOT to another directory" in line
+
+
 def test_a_start_with_no_path_says_so(built):
     del built.env["PATH"]
     argv = ["python3", *BUILT, "daemon", "start"]

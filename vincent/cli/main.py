@@ -40,14 +40,22 @@ def run(argv: list[str]) -> int:
     except OSError as error:
         console.complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error)
         return FAILED
-    except ModuleNotFoundError as error:  # A checkout, run without its packages.
-        console.complain(f"Python has no module {error.name}; use `pip install .`, or build with ./build.sh")
-        return FAILED
     except Exception as error:
-        if os.environ.get("VINCENT_TRACEBACK"):
-            raise
-        console.complain(f"hit a bug: {error!r}. Set VINCENT_TRACEBACK=1 to see where")
+        if os.environ.get("VINCENT_TRACEBACK") or (isinstance(error, ImportError) and _is_packed()):
+            raise  # The packed file's `__main__` knows which copy lacks a module, and says so.
+        if isinstance(error, ModuleNotFoundError):  # A checkout, run without its packages.
+            console.complain(
+                f"Python has no module {error.name}; use `pip install .`, or build with ./build.sh"
+            )
+        else:
+            console.complain(f"hit a bug: {error!r}. Set VINCENT_TRACEBACK=1 to see where")
         return FAILED
+
+
+def _is_packed() -> bool:
+    from zipfile import is_zipfile
+
+    return is_zipfile(sys.argv[0])
 
 
 def _load(console: Console, argv: list[str]) -> Callable[[], int]:
