@@ -64,6 +64,16 @@ def test_a_failure_is_told_even_if_its_dialog_has_closed(daemon, you):
     you.sees("is done", ".toast.bad")
 
 
+def test_a_block_that_needs_another_agent_offers_a_retry_with_that_choice(daemon, you):
+    daemon.script_agent("true")
+    daemon.run(agent("work", "Go"), restricted=True)
+    you.sees("Choose one that can").click("Retry, with options")
+    expect(you.page.get_by_role("combobox", name="Agent")).to_be_visible()
+    assert daemon.get("/inbox")["items"][0]["command"] == "vincent task retry 1 --agent NAME"
+    you.press("Escape").click("A task", "link").sees("Output", ".tabs").press("f").sees("What should change?")
+    you.click("Revise").sees("Say what should change.", "dialog")
+
+
 def test_a_block_shows_its_cause_and_is_mended_by_editing_its_step(daemon, anywhere):
     daemon.run(command("build", "exit 3"))
     anywhere.sees("exited with status 3").click("A task", "link").sees("Output", ".tabs").press("E")

@@ -31,7 +31,7 @@ def test_a_change_goes_through_comments_a_revision_and_a_second_look_to_its_merg
     you.control("Comment on line 4").click(modifiers=["Shift"])
     you.fill("Comment", "Too many\nCount to two.").click("Block")
     you.page.reload()
-    you.sees("Comment on lines 2 to 4").click("Add finding").sees("Revise with 1 finding")
+    you.sees("Comment on lines 2 to 4").click("Add comment").sees("Revise with 1 finding")
     for name in ("a.txt", "b.txt"):
         with you.page.expect_response("**/viewed"):
             head(you, name).get_by_label("Viewed").check()
@@ -99,7 +99,7 @@ def test_a_comment_takes_typing_after_a_scroll_far_away_from_it(daemon, you):
     you.page.locator(".long-list:has(.composer)").evaluate("it => { it.scrollTop = it.scrollHeight }")
     you.sees("line 1000").page.keyboard.type(" as is?")
     expect(you.field("Comment")).to_be_in_viewport()
-    you.click("Add finding").sees("Revise with 1 finding")
+    you.click("Add comment").sees("Revise with 1 finding")
     assert [it["title"] for it in findings(daemon)] == ["Why as is?"]
     assert daemon.task(1)["state"] == "awaiting_gate"
 
@@ -176,12 +176,12 @@ def test_what_was_last_reviewed_holds_across_screens_and_starts_the_next_review(
 
 def test_a_comment_is_edited_and_deleted_and_a_second_tab_leaves_its_draft_alone(daemon, you):
     daemon.run(command("work", "seq 3 >file"))
-    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add finding")
+    you.open("tasks/1/review").click("Comment on line 1").fill("Comment", "Tpyo").click("Add comment")
     you.click("Edit").fill("Comment", "Typo")
     other = you.context.new_page()
     other.goto(you.page.url)
     other.get_by_role("button", name="Discard").click()
     you.page.reload()
-    you.click("Add finding").sees("Typo", ".finding").does_not_see("Tpyo")
+    you.click("Add comment").sees("Typo", ".finding").does_not_see("Tpyo")
     assert [it["status"] for it in findings(daemon)] == ["resolved", "open"]
     you.click("Delete").does_not_see("Typo")

@@ -21,6 +21,14 @@ _FOR_A_BLOCK: dict[str, str] = {
     Reason.REJECTED: "revise {id} TEXT",
     Reason.COST_LIMIT: "budget {id} --max-cost USD",
     Reason.DEPENDENCY_FAILED: "skip {id}",
+    Reason.CONDITION_ERROR: "skip {id}",
+    Reason.RESTRICTED_UNSUPPORTED: "retry {id} --agent NAME",
+    Reason.INPUT_UNSUPPORTED: "retry {id} --agent NAME",
+    Reason.BRANCH_EXISTS: "retry {id} --branch NAME",
+    Reason.BRANCH_NAME_INVALID: "retry {id} --branch NAME",
+    Reason.WORKTREE_MISSING: "retry {id} --branch NAME",
+    Reason.INVALID_SNAPSHOT: "cancel {id}",
+    Reason.PLATFORM_UNSUPPORTED: "cancel {id}",
 }
 _CHECKS = {"passed": "Its checks pass.", "unverified": "It has changed since it was checked."}
 

@@ -91,7 +91,7 @@ export class Frame {
       ...(this.#screen().value?.commands?.() ?? []),
       ...PLACES.map(goingTo),
       { name: "Projects", keys: "2", run: () => go(link("settings/projects")) },
-      { name: "Doctor", keys: "4", run: () => go(link("settings/doctor")) },
+      { name: "Daemon: Doctor", keys: "4", run: () => go(link("settings/doctor")) },
       this.#ask,
       { name: "The next task that needs you", keys: "!", run: () => this.#nextInInbox() },
       { name: "Find a command", keys: ":", moves: true, run: () => this.#palette() },

@@ -18,7 +18,7 @@ import { fork, undo } from "./undo.js";
  * @property {string} name its route, and its name among a task's `available_actions`
  * @property {string} [command] the CLI's command for it, unless that is `task` and its name
  * @property {string} label
- * @property {(task: Task) => string | false} [labelFor] in place of `label`, on a task's own button
+ * @property {(task: Task) => string | false} [labelFor] in place of `label`, for one task
  * @property {string} hint
  * @property {string} [keys]
  * @property {string} [done] what is said afterwards, as in "Task 3 is approved"
@@ -52,6 +52,24 @@ const amend = (task, body) => afterwards(task, send("PATCH", `/tasks/${task.id}`
 /** @type {(task: Task, values: Values) => Promise<unknown>} */
 const retry = async (task, values) =>
   act(task, "retry", given({ ...values, expected_tree: isLanding(await inDetail(task)) && seenTree(task) }));
+
+/** @type {Record<string, "agent" | "branch">} */
+const RETRY_NEEDS = {
+  restricted_unsupported: "agent",
+  input_unsupported: "agent",
+  branch_exists: "branch",
+  branch_name_invalid: "branch",
+  worktree_missing: "branch",
+};
+
+/**
+ * The option without which a retry would only block again, if there is one.
+ * @param {Task} task
+ * @returns {"agent" | "branch" | undefined}
+ */
+export function retryNeeds(task) {
+  return RETRY_NEEDS[task.block_reason ?? ""];
+}
 
 /** @param {string} text */
 function fromJson(text) {
@@ -159,12 +177,18 @@ export const ACTIONS = [
     hint: "Try the blocked step again, with all its retries",
     done: "tries again",
     send: retry,
-    fields: (_, { known }, typed) => [
+    fields: (task, { known }, typed) => [
       ...HAND_BACK,
       { key: "check_override", label: "Check", hint: "A new one for the step.", type: "code", rare: true },
-      { key: "branch_override", label: "Branch", hint: "A new name for it.", type: "code", rare: true },
+      {
+        key: "branch_override",
+        label: "Branch",
+        hint: "A new name for it.",
+        type: "code",
+        rare: retryNeeds(task) !== "branch",
+      },
       { key: "message", label: "Message", hint: "A new one for its commits.", rare: true },
-      ...agentFields(known, typed.agent),
+      ...agentFields(known, typed.agent, retryNeeds(task) !== "agent"),
     ],
   },
   {

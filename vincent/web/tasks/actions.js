@@ -33,6 +33,14 @@ function isOffered(action, task) {
 }
 
 /**
+ * @param {Action} action
+ * @param {Task[]} tasks
+ */
+function labelOf(action, tasks) {
+  return (tasks.length === 1 && action.labelFor?.(tasks[0])) || action.label;
+}
+
+/**
  * @param {Task[]} tasks
  * @param {Context} context
  * @returns {Command[]}
@@ -41,7 +49,7 @@ export function actionCommands(tasks, context) {
   return ACTIONS.flatMap((action) => {
     const able = tasks.filter((task) => isOffered(action, task));
     if (!able.length || (action.single && tasks.length > 1)) return [];
-    const name = tasks.length > 1 ? `${action.label} (${counted(able.length, "task")})` : action.label;
+    const name = tasks.length > 1 ? `${action.label} (${counted(able.length, "task")})` : labelOf(action, able);
     const plain = {
       name,
       keys: action.keys,
@@ -60,14 +68,14 @@ export function actionCommands(tasks, context) {
  * @param {Task} task
  * @param {Context} context
  * @param {string} [kind]
+ * @param {boolean} [withOptions] It opens the action's form.
  */
-export function actionButton(name, task, context, kind) {
+export function actionButton(name, task, context, kind, withOptions = false) {
   const action = ACTIONS.find((it) => it.name === name);
   if (!(action && isOffered(action, task))) return null;
-  return button(action.labelFor?.(task) || action.label, () => start(action, [task], context), {
-    kind,
-    title: action.hint,
-  });
+  const label = labelOf(action, [task]) + (withOptions ? ", with options" : "");
+  const run = withOptions ? askAbout : start;
+  return button(label, () => run(action, [task], context), { kind, title: action.hint });
 }
 
 /**
@@ -111,8 +119,8 @@ function askAbout(action, tasks, context) {
       action.name === "merge" && h("small", `into ${it.merge_into}`),
     );
   askFor({
-    title: `${action.label}: ${isOne ? `task ${first.id}` : counted(tasks.length, "task")}`,
-    submit: action.name === "cancel" ? `Cancel the ${isOne ? "task" : "tasks"}` : action.label,
+    title: `${labelOf(action, tasks)}: ${isOne ? `task ${first.id}` : counted(tasks.length, "task")}`,
+    submit: action.name === "cancel" ? `Cancel the ${isOne ? "task" : "tasks"}` : labelOf(action, tasks),
     danger: action.danger,
     draft: isOne ? `${action.name}.${first.id}.${action.subject?.(first) ?? ""}` : "",
     about: () => [

@@ -2,6 +2,7 @@
 
 import { link } from "../core/address.js";
 import { h } from "../core/dom.js";
+import { retryNeeds } from "./action_table.js";
 import { actionButton } from "./actions.js";
 import { castsDoubt } from "./status.js";
 
@@ -25,6 +26,7 @@ const TABS = { review: "Review the diff", receipt: "See the receipt", machine: "
  */
 function fitting(task) {
   if (task.state === "awaiting_gate") return ["approve", "review", "revise", "reject"];
+  if (task.state === "blocked" && retryNeeds(task)) return ["retry", "cancel"];
   if (task.state === "blocked") return FOR_A_BLOCK[task.block_reason ?? ""] ?? ["retry", "revise", "edit_step"];
   if (task.queued_reason === "waiting") return ["poke"];
   if (task.state === "paused") return ["resume"];
@@ -51,16 +53,19 @@ export function nextSteps(task, context, without = []) {
     .map((name, at) => {
       const kind = at === 0 && !["archive", "reopen"].includes(name) ? "primary" : undefined;
       const href = link(`tasks/${task.id}/${name}`);
-      return name in TABS ? h("a.button", { href, class: kind }, TABS[name]) : actionButton(name, task, context, kind);
+      if (name in TABS) return h("a.button", { href, class: kind }, TABS[name]);
+      return actionButton(name, task, context, kind, name === "retry" && Boolean(retryNeeds(task)));
     });
 }
 
 /**
  * A block's message without the sentences that only name a task's commands, for which there are buttons.
+ * One that says what to choose for a retry stays.
  * @param {string} message
  */
 export function cause(message) {
-  const onlyAdvises = (/** @type {string} */ it) => /`vincent task /.test(it) && !/`(git|vincent (?!task))/.test(it);
+  const onlyAdvises = (/** @type {string} */ it) =>
+    /`vincent task /.test(it) && !/`(git|vincent (?!task))|--(agent|branch) NAME/.test(it);
   const [first, ...rest] = message.split(/(?<=\.) (?=[A-Z`])/);
   return [first, ...rest.filter((it) => !onlyAdvises(it))].join(" ");
 }

@@ -1,6 +1,6 @@
 /** The dialog that sends a person's words and the open findings to the agent, all at once. */
 
-import { get, given } from "../core/api.js";
+import { ApiError, get, given } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { attachmentIds, attachments } from "../parts/attachments.js";
@@ -70,15 +70,17 @@ export function revise(task) {
         open().length > 0 && h("fieldset.stack", h("legend", "Findings to send with it"), open().map(choice)),
       ],
       isReady: () => Boolean(review.value ?? review.error),
-      send: ({ text }, form) =>
-        sendRevision(task, {
+      send: async ({ text }, form) => {
+        const findings = open().filter(isChosen);
+        if (!(text || findings.length))
+          throw new ApiError(400, `Say what should change${open().length ? ", or tick a finding" : ""}.`);
+        await sendRevision(task, {
           text,
           request_id: form.requestId,
-          finding_ids: open()
-            .filter(isChosen)
-            .map((it) => Number(it.finding_id)),
+          finding_ids: findings.map((it) => Number(it.finding_id)),
           attachments: attachmentIds(form),
-        }),
+        });
+      },
     };
   });
 }

@@ -11,7 +11,7 @@ const STAGES = ["Needs you", "Working", "Waiting", "Finished", "Archived"];
 
 /** @type {Record<string, { label: string, heading: (task: Api.TaskReply) => string }>} */
 export const GROUPINGS = {
-  "": { label: "By stage", heading: stage },
+  "": { label: "By urgency", heading: stage },
   project: { label: "By project", heading: (task) => task.project_name },
   workflow: { label: "By workflow", heading: (task) => task.workflow },
   state: { label: "By state", heading: (task) => label(task.state) },

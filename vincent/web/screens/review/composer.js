@@ -193,7 +193,7 @@ export class Composer {
         segments("Severity", SEVERITIES, typed.severity ?? "warn", (it) => this.#form.set("severity", it)),
         h("span.grow"),
         button("Discard", () => this.#close(), { kind: "quiet" }),
-        h("button.button.primary.submit", { disabled: sending.isBusy }, "Add finding"),
+        h("button.button.primary.submit", { disabled: sending.isBusy }, "Add comment"),
       ),
     );
   }

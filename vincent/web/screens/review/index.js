@@ -203,7 +203,7 @@ export class Review {
     const toggleSince = () => replace(changed({ since: !this.#isSinceReview }));
     return [
       ...this.diff.commands(),
-      { name: "Add a finding at this line or file", keys: "+", run: () => comment(false) },
+      { name: "Comment on this line or file", keys: "+", run: () => comment(false) },
       { name: "Extend the comment to this line", keys: "=", run: () => comment(true) },
       ...this.findings.commands(this.diff),
       { name: "Mark the file as viewed", keys: "v", run: view },

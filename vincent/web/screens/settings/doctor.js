@@ -38,11 +38,13 @@ export function doctor(scope) {
   }
 
   /** @param {Api.DoctorReport} it */
-  function show({ problems, daemon, git, paths, database, storage, backup, tasks, runners, log }) {
+  function show({ problems, daemon, git, paths, database, storage, backup, tasks, agents, runners, log }) {
     return [
       problems.length
         ? problems.map((it) => notice("bad", sentence(it.message)))
         : notice("good", "Doctor finds no problem."),
+      !agents.some((it) => it.available && it.logged_in !== false) &&
+        notice("warn", "No agent is ready, so tasks can run only commands. Install one and sign in to it."),
       h(
         "div.row",
         button("Look again", () => report.refresh(), { icon: "loop" }),
