@@ -124,7 +124,7 @@ def test_a_local_model(shop):
     with MockModel() as model:
         add_config(shop, "local-model", {"http://127.0.0.1:8080": model.url})
         model.script = [builtin.turn(builtin.call("write", path="discount.py", content="")), builtin.finish()]
-        assert "Add a discount to the cart" in follow(shop.start(), "local-model")
+        assert "Count the items in the cart" in follow(shop.start(), "local-model")
     assert shop.task(1)["verification"] == "passed"
 
 
