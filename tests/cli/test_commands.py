@@ -65,6 +65,7 @@ def test_exit_codes_tell_misuse_from_no_daemon(site):
     for arguments, code, said in [
         (("task", "ls"), 2, "vincent daemon start"),
         (("task", "wait", "1"), 2, "vincent daemon start"),
+        (("issues", "--bad"), 1, "see `vincent github issues --help`"),
         (("tsak",), 1, "did you mean 'task'"),
         (("cancel", "1"), 1, "did you mean 'task cancel'"),
         (("task", "show", "abc"), 1, "a task's number"),

@@ -35,6 +35,7 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     assert task["run"] == {"prompt": "Mop\n\nAll of it", "command": flags[1], "check": "true", "merge": True}
     assert task["fields"] == {"a": "b", "c": "d"}
     assert task["max_task_cost_usd"] == 2
+    assert "still run their command" in daemon.cli("trigger", "set", "nightly", "--text", "Dust").stderr
     assert "check" not in task_after("--check", "")["run"]
     daemon.add_workflow("flow", gate())
     assert "run" not in task_after("--workflow", "flow")

@@ -21,6 +21,14 @@ def examined(vincent, *flags):
     return code, json.loads(printed)
 
 
+def test_no_ready_agent_is_a_warning_and_no_problem(daemon, vincent):
+    code, _, warned = vincent("doctor")
+    assert code == 0
+    assert "no agent is ready" in warned
+    daemon.script_agent("true")
+    assert "no agent is ready" not in vincent("doctor")[2]
+
+
 def test_a_healthy_daemon_reports_every_group_and_a_blocked_task_is_no_problem(daemon, vincent):
     daemon.script_agent("true")
     daemon.run(command("fail", "echo written >file; false"))

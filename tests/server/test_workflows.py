@@ -87,7 +87,9 @@ def test_resolve_says_which_level_won(daemon):
 
 def test_an_unknown_model_is_a_warning_on_the_new_task(daemon):
     reply = daemon.post("/tasks", **daemon.draft(agent("it", "x", agent="claude"), model="nova", paused=True))
-    assert ["'nova'" in warning for warning in reply["warnings"]] == [True]
+    unknown, missing = reply["warnings"]
+    assert "'nova'" in unknown
+    assert "the agent claude is not installed" in missing
 
 
 def test_resolve_lines_up_with_the_workflows_own_steps_unless_it_is_asked_to_expand(daemon):

@@ -27,6 +27,8 @@ def doctor(client: Client, console: Console, values: Values) -> int:
             console.warn(["nothing was fixed, since --fix needs the daemon"])
     console.answer(reply, command.view(reply, console.width))
     report, remedies = (reply["report"], reply["actions"]) if "report" in reply else (reply, [])
+    if not any(it["available"] and it["logged_in"] is not False for it in report["agents"]):
+        console.warn(["no agent is ready, so tasks can run only commands; install one and sign in to it"])
     if report["problems"] or any(it["status"] == "failed" for it in remedies):
         return 1
     return 0 if report["daemon"]["status"] == "running" else 2

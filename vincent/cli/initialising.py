@@ -40,7 +40,9 @@ def init(_: Client, console: Console, values: Values) -> int:
     if branches.commit(git, "HEAD") is None:
         raise InvalidError(f"git finds no commit in {root}; the check is tried on the last one")
     if not (values["yes"] or console.can_ask):
-        raise InvalidError("it runs the repository's commands, and cannot ask here; pass --yes to allow that")
+        raise InvalidError(
+            "init runs the repository's commands, and has no terminal to ask you in; pass --yes to allow that"
+        )
     settings = [] if (root / _INCLUDE).exists() else proposals.local_settings(git)
     proposal, times = _first_that_works(console, git, _candidates(git, values), settings, values["yes"])
     console.warn(filter(None, [exit_status.caution(proposal.check)]))

@@ -31,13 +31,15 @@ def choose(argv: list[str]) -> tuple[Verb | str, list[str]]:
 
 
 def _look_up(argv: list[str]) -> tuple[Verb | str, list[str]]:
-    from vincent.cli.verbs import ALIASES, GROUPS, VERBS  # This loads every command and its view.
+    from vincent.cli.verbs import ALIASES, GROUPS, IMPLIED_GROUPS, VERBS  # This loads every command.
 
     if argv[:1] == ["--json"] and len(argv) > 1:
         chosen, rest = choose(argv[1:])
         return chosen, ["--json", *rest]
     if argv[:1] == ["help"]:
         return choose([*argv[1:], "--help"])
+    if argv and argv[0] in IMPLIED_GROUPS:
+        argv = [IMPLIED_GROUPS[argv[0]], *argv]
     first, second = (ALIASES.get(word, word) for word in (*argv, "", "")[:2])
     if first in ("", *_HELP):
         return "", []

@@ -5,7 +5,7 @@ from vincent.model.errors import ConflictError
 _MEANINGS = {
     "disabled": "it is switched off; set {key}.enabled in config.yaml",
     "not_github": "its remote is not on a forge that github.api_url or gitlab.api_url in config.yaml names",
-    "no_credential": "{sign_in}start the daemon with {variable} set",
+    "no_credential": "{sign_in}restart the daemon with {variable} set; `vincent daemon stop` ends it",
     "unauthorized": "{name} does not accept the credential; sign in again",
     "forbidden": "the credential has no access to this",
     "not_found": "{name} has no such repository or issue, or hides it from this credential",

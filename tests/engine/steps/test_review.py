@@ -74,6 +74,13 @@ def test_a_panel_whose_reviewers_all_fail_or_answer_in_prose_does_not_pass(daemo
     ]
 
 
+def test_a_reviewer_that_is_not_installed_is_warned_of_and_its_block_names_the_way_on(daemon):
+    done = daemon.cli("run", "--command", "touch new", "--review", "codex")
+    assert "the agent codex is not installed" in done.stderr
+    assert "`vincent task skip 1` goes on without the review" in daemon.task(1)["block_message"]
+    assert daemon.after(daemon.task(1), "skip")["state"] == "done"
+
+
 def test_a_reviewer_that_edits_and_commits_changes_nothing_in_the_task(daemon):
     script = f"""grep -q added README || exit 1; echo evil > new; rm $VINCENT_WORKTREE/README
         git -c user.name=a -c user.email=a@b commit -qam x; git branch -f $VINCENT_BRANCH; git branch stray

@@ -338,6 +338,19 @@ def test_cancelling_a_blocked_merge_names_the_command_that_brings_later_edits_ba
     assert (worktree(task) / "by-hand").exists()
 
 
+def test_cancelling_a_blocked_merge_that_nobody_edited_warns_of_nothing(daemon):
+    task = daemon.run(writes("README"))
+    daemon.repository.write({"README": "theirs\n"})
+    assert daemon.after(task, "merge")["block_reason"] == "base_dirty"
+    assert "warnings" not in daemon.act(task["id"], "cancel")
+    daemon.repository.git("commit", "-qam", "Theirs")
+    assert daemon.after(task, "merge")["block_reason"] == "merge_conflict"
+    assert "warnings" not in daemon.act(task["id"], "cancel")
+    daemon.after(task, "merge")
+    (worktree(task) / "README").write_text("resolved\n")
+    assert "with its open conflict" in daemon.act(task["id"], "cancel")["warnings"][0]
+
+
 def test_a_stack_says_that_it_lands_an_older_state_of_the_task_below(daemon):
     below = daemon.run(writes("one"))
     above = daemon.run(writes("two"), after=[below["id"]], stack=True)

@@ -30,3 +30,5 @@ ALIASES = {
     "project edit": "project set",
     "trigger edit": "trigger set",
 }
+# Commands whose group may be left out, each with that group. They are not listed either.
+IMPLIED_GROUPS = {"issues": "github"}

@@ -89,7 +89,7 @@ def _archive(target: Target) -> list[str]:
     request = archive.Archival(delete_branch=target.task.to_archive.delete_branch or None)
     added = archive.archive(target, request)
     fate = "deleted" if (branch := added.get("branch")) and branch["result"] == "deleted" else "kept"
-    return [*added.get("warnings", ()), f"the branch {target.task.branch.name} is {fate}"]
+    return [*added.get("warnings", ()), f"The branch {target.task.branch.name} is {fate}."]
 
 
 def _require_nothing_to_lose(target: Target) -> None:

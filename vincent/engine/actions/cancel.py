@@ -7,6 +7,9 @@ from vincent.engine.tasks import revisions
 from vincent.engine.workspace import merging
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import try_to_settle
+from vincent.git import trees
+from vincent.git.command import GitError
+from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
 from vincent.model.states import SETTLED, Action, State
 from vincent.model.task import Task
@@ -49,16 +52,33 @@ def _put_files_back(target: Target, task: Task) -> str | None:
     if error:
         return f"{later}: {error}"
     with workspace.store.read() as db:
-        since = [it for it in checkpoints.of_task(db, task.id) if it.id > (task.follow_up.checkpoint or 0)]
+        start = checkpoints.get(db, task.follow_up.checkpoint) if task.follow_up.checkpoint else None
+        since = [it for it in checkpoints.of_task(db, task.id) if it.id > (start.id if start else 0)]
     # While the merge was blocked or paused, a person or an agent may have worked on it.
     was_at_rest = task.state in (State.BLOCKED, State.PAUSED)
     worked_on = was_at_rest or any(it.reason == "after_attempt" for it in since)
-    if worked_on and (kept := [it for it in since if it.reason == "before_rollback"]):
+    kept = [it for it in since if it.reason == "before_rollback"]
+    if worked_on and kept and not (start and _has_only_the_merge(workspace, start, kept[-1])):
         back = f"the files of task {task.id} are back as they were before the merge"
         undo = f"vincent task undo {task.id} --checkpoint {kept[-1].sha[:12]}"
         markers = ", with its open conflict" * bool(kept[-1].merging)
         return f"{back}. To get back what was done to them since{markers}, run `{undo}`"
     return None
+
+
+def _has_only_the_merge(workspace: Workspace, start: Checkpoint, end: Checkpoint) -> bool:
+    """Whether the files of `end` are those of `start`, with at most the base merged into them."""
+    if end.tree == start.tree:
+        return True
+    if not (start.base and end.base):
+        return False
+    had, theirs = start.base.current.commit, end.merging or end.base.current.commit
+    try:
+        return (
+            trees.merge(workspace.checkout(), had, start.sha, theirs, ("this-task", "base")).tree == end.tree
+        )
+    except GitError:
+        return False
 
 
 def _record_cancel(tx: Transaction, task: Task) -> None:

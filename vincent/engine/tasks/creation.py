@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vincent.agents import roster
+from vincent.agents.catalog import Catalog
 from vincent.engine.services import Services
 from vincent.engine.tasks import (
     agent_limits,
@@ -233,9 +235,20 @@ def _warnings(
     warnings = snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, request.fields)
     if request.max_task_cost_usd:
         warnings += budget.unpriced_warnings(snapshot.workflow, request, services.catalog())
+    warnings += _missing_agents(snapshot.workflow, request, services.catalog())
     if hidden := exit_status.caution(commands.check):
         warnings.append(f".vincent/project.yaml: check: {hidden}")
     return warnings
+
+
+def _missing_agents(workflow: Workflow, request: TaskRequest, catalog: Catalog) -> Iterator[str]:
+    """A warning for each agent that cannot start. A reviewer would show that only after all the work."""
+    for name, model in dict(budget.agents_of(workflow, request, catalog)).items():
+        agent = roster.find(catalog.config, name)
+        if agent and not agent.locate():
+            yield f"the agent {name} is not installed, so its steps will fail; see `vincent agents`"
+        elif agent and agent.facts and agent.facts.not_set_up and not model:
+            yield f"the steps of the agent {name} will fail: {agent.facts.not_set_up}"
 
 
 def _require_runners(request: TaskRequest, workflow: Workflow, config: Config) -> None:

@@ -64,6 +64,7 @@ def change(services: Services, trigger_id: int, changes: Any) -> list[str]:
     is_new = task != old.task or wanted.source != old.settings.source
     resumes = wanted.enabled and not old.enabled
     warnings = _check_task(services, wanted, task) if is_new or resumes else []
+    warnings += _unused_text(old, wanted.task)
     row: dict[str, object] = {"name": wanted.name, "settings": wanted.settings, "task": task}
     if not wanted.enabled:
         row["due_at"] = None
@@ -92,6 +93,19 @@ def _merged(old: Trigger, changes: Any) -> Any:
         return changes
     body = {**shapes.to_data(old.settings), "name": old.name, "enabled": old.enabled, "task": {}, **changes}
     return body | ({"task": {**old.task, **body["task"]}} if isinstance(body["task"], dict) else {})
+
+
+def _unused_text(old: Trigger, task: TaskRequest) -> list[str]:
+    """Warns of a new text that no agent will get, since the task still runs its old command."""
+    before, now = old.task.get("run"), task.run
+    if not (now and now.prompt and now.command and isinstance(before, dict)):
+        return []
+    if now.prompt == before.get("prompt") or now.command != before.get("command"):
+        return []
+    return [
+        "its tasks still run their command, and the text is only their title; "
+        f'to give the text to an agent, run `vincent trigger set {old.id} --command ""`'
+    ]
 
 
 def _without_nulls(task: Mapping[str, object]) -> dict[str, object]:

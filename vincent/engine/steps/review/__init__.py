@@ -16,6 +16,7 @@ from vincent.git import trees
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.review import Panel, ReviewFinding
+from vincent.model.text import sentence
 from vincent.store import reviews
 from vincent.workflow.schema import ReviewStep
 
@@ -53,7 +54,11 @@ def _ask_panel(attempt: Attempt, step: ReviewStep) -> bool:
     _report(attempt, held_panel, found := _findings(job))
     if not held_panel.voters:
         causes = "; ".join(vote.error for vote in held_panel.verdicts.cast)
-        raise ReasonedError(Reason.AGENT_ERROR, f"no reviewer gave a verdict: {causes}")
+        raise ReasonedError(
+            Reason.AGENT_ERROR,
+            f"no reviewer gave a verdict: {sentence(causes)} A retry's --agent does not replace a reviewer "
+            f"that was named. `vincent task skip {job.task.id}` goes on without the review",
+        )
     return findings.panel_blocks(held_panel, step.block_on, found)
 
 
