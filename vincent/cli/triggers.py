@@ -30,7 +30,8 @@ def add(client: Client, console: Console, values: Values) -> int:
 
 
 def change(client: Client, console: Console, values: Values) -> int:
-    _write(shared("trigger set"), client, console, values | {"text": drafting.typed(values["text"])})
+    text = values["text"] and drafting.typed(values["text"])
+    _write(shared("trigger set"), client, console, values | {"text": text})
     return 0
 
 
