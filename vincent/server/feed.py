@@ -13,6 +13,8 @@ from vincent.model.units import MIB
 from vincent.server.backlog import Backlog, Batch
 from vincent.server.frames import SharedFrames
 
+Filter = Callable[[Event], bool]
+
 _MOST_EVENTS = 10_000
 _MOST_OUTPUT_OF_A_TASK = 8 * MIB  # One read of blank lines from a pipe makes 7 MB of records.
 _MOST_OUTPUT = 12 * MIB
@@ -25,8 +27,11 @@ class Subscription:
     The feed holds `lock` whenever it calls a method. Only `take` is for the subscriber.
     """
 
-    def __init__(self, lock: threading.Lock, backlog: Backlog, hang_up: Callable[[], None]) -> None:
+    def __init__(
+        self, lock: threading.Lock, backlog: Backlog, hang_up: Callable[[], None], wanted: Filter
+    ) -> None:
         self.closed = False
+        self.wanted = wanted
         self._hang_up = hang_up
         self._ready = threading.Condition(lock)
         self._events: deque[Event] = deque()
@@ -99,10 +104,13 @@ class Feed:
         self._streams: dict[int | None, _Stream] = {}
 
     @contextmanager
-    def subscribed(self, task_id: int | None, hang_up: Callable[[], None]) -> Iterator[Subscription]:
+    def subscribed(
+        self, task_id: int | None, hang_up: Callable[[], None], wanted: Filter = lambda _: True
+    ) -> Iterator[Subscription]:
+        """A subscription to one task or to all. It is not woken for an event that is not `wanted`."""
         with self._lock:
             stream = self._streams.setdefault(task_id, _Stream())
-            subscription = Subscription(self._lock, stream.backlog, hang_up)
+            subscription = Subscription(self._lock, stream.backlog, hang_up, wanted)
             stream.subscriptions.add(subscription)
         try:
             yield subscription
@@ -120,7 +128,8 @@ class Feed:
                 for stream in filter(None, map(self._streams.get, {None, event.task_id})):
                     stream.backlog.note_event(event.id)
                     for subscription in stream.subscriptions:
-                        subscription.offer_event(event)
+                        if subscription.wanted(event):
+                            subscription.offer_event(event)
 
     def announce(self, output: Output) -> None:
         """Adds output to its task's backlog. Subscribers are woken only if it begins a batch."""

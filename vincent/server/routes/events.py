@@ -3,13 +3,13 @@
 import re
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from vincent.model.errors import InvalidError
 from vincent.model.records import Event
 from vincent.server.exchange import Reply, Request, Route
-from vincent.server.feed import Feed, Subscription
+from vincent.server.feed import Feed, Filter, Subscription
 from vincent.server.frames import SharedFrames, durable
 from vincent.store import events, tasks
 from vincent.store.database import Store
@@ -52,32 +52,30 @@ class EventRoutes:
 
         def stream() -> Generator[bytes, None, None]:
             # Subscribing before the replay leaves no gap, and `seen` no repeat.
-            with self.feed.subscribed(task_id, request.hang_up) as subscription:
+            with self.feed.subscribed(task_id, request.hang_up, wanted) as subscription:
                 yield b""
                 seen = 0
                 while last and (page := self._page(seen or int(last), task_id, wanted)):
                     seen, piece = page
                     yield piece
-                yield from _follow(subscription, lambda event: event.id > seen and wanted(event))
+                yield from _follow(subscription, seen)
 
         with self.store.read() as db:  # Before subscribing, so that a replay from here has no gap.
             headers = {"Cache-Control": "no-cache", "X-Last-Event-ID": last or str(events.last_id(db))}
         headers["X-Accel-Buffering"] = "no"  # Or nginx holds the events back.
         return Reply(stream(), content_type="text/event-stream", headers=headers)
 
-    def _page(
-        self, after: int, task_id: int | None, wanted: Callable[[Event], bool]
-    ) -> tuple[int, bytes] | None:
+    def _page(self, after: int, task_id: int | None, wanted: Filter) -> tuple[int, bytes] | None:
         """The id at which the next page of stored events ends, and its frames. None after the last page."""
         with _replaying, self.store.read() as db:
             page = events.after(db, after, task_id, _PAGE)
             return (page[-1].id, durable(filter(wanted, page))) if page else None
 
 
-def _follow(subscription: Subscription, wanted: Callable[[Event], bool]) -> Iterator[bytes]:
+def _follow(subscription: Subscription, seen: int) -> Iterator[bytes]:
     beat_at = time.monotonic() + _HEARTBEAT
     while (items := subscription.take(beat_at - time.monotonic())) or not subscription.closed:
-        heard = [it for it in items if isinstance(it, Event) and wanted(it)]
+        heard = [it for it in items if isinstance(it, Event) and it.id > seen]
         for start in range(0, len(heard), _PAGE):
             yield durable(heard[start : start + _PAGE])
         if items and isinstance(items[-1], SharedFrames):
