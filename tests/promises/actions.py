@@ -120,8 +120,10 @@ def prove(world, task_id, edit=None):
     task = world.tasks[task_id]
     if not (asked and files and task["state"] == before["state"]):
         return
-    made = any(run["step_id"] == "__prove" and run["state"] == "succeeded" for run in _new_runs(before, task))
-    verdict = task["proof"] if made else None
+    made = (it for it in _new_runs(before, task) if it["step_id"] == "__prove" and it["state"] == "succeeded")
+    verdict = next((it["result_summary"].partition(":")[0] for it in made), None)
+    # Work in a nested repository is in no tree, so no proof is of the task's present files.
+    assert not verdict or task["proof"] in (verdict, None), f"proofs_are_true: it shows as {task['proof']}"
     assert edit or verdict != "proven", (
         f"proofs_are_true: task {task_id} is proven by a check that needs nothing"
     )

@@ -67,7 +67,9 @@ class Model:
             self._join(task, tasks)
             place = (step_id, int(iteration))
             runs = (it["id"] for it in self._new_runs(task) if (it["step_id"], it["iteration"]) == place)
-            self._follow_runs(task, before=next(runs, 0))
+            run_id = next(runs, 0)
+            for earlier in filter(None, (tasks.get(work.below), task)):
+                self._follow_runs(earlier, before=run_id)
             {"began": self._began, "wrote": self._wrote, "removed": self.removed}[what](work, edit)
             if step_id == "try":
                 work.passes[int(iteration)] = edit
