@@ -248,9 +248,8 @@ class World:
         if task["state"] in SETTLED and task.get("archiving"):
             return True
         if task["queued_reason"] == "pull_request":
-            return bool(
-                re.match("an outage|its branch|any more CI|.* to allow the merge:", task["waits_for"])
-            )
+            passing = "an outage|its branch|any more CI|.* to allow the merge:|.* to say whether"
+            return bool(re.match(passing, task["waits_for"]))
         if task["queued_reason"] == "waiting":
             needs_a_poke = task["waits_for"] == "a poke" and not task["admit_not_before"]
             return not (needs_a_poke or "exited with status" in task["waits_for"])
