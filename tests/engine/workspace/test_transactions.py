@@ -313,3 +313,24 @@ def test_a_file_that_a_formatter_had_half_written_is_whole_in_the_commit(daemon,
     daemon.crash_and_restart()
     task = daemon.wait(task_id, "done")
     assert daemon.repository.git("show", f"{task['branch_name']}:work") == "whole"
+
+
+def test_a_merge_does_not_go_on_with_files_that_a_check_in_the_queue_could_not_put_back(daemon, latch):
+    ahead, failing, full = latch(), latch(), daemon.home / "full"
+    daemon.repository.commit({"large": LARGE})
+    in_the_queue = f"if mkdir ~/once; then {failing.hold}; touch {full}; fi"
+    commit_project_file(daemon, check=f"if [ -e own ]; then {in_the_queue}; else {ahead.hold}; fi")
+    first = daemon.run(command("edit", "sed -i.old '1s/.*/edited/' large; rm *.old"))
+    second = daemon.run(writes("own"))
+    limit_git(daemon, full, "--reset", 16)
+    daemon.act(first["id"], "merge")
+    ahead.reached()
+    daemon.act(second["id"], "merge")
+    failing.reached()
+    ahead.open()
+    daemon.wait(first["id"], "done")
+    failing.open()
+    assert "half changed" in daemon.wait(second["id"])["block_message"]
+    full.unlink()
+    assert daemon.after(second, "retry")["merged"]
+    assert daemon.repository.git("show", "main:large") == EDITED.strip()

@@ -10,6 +10,7 @@ from vincent.engine.attempts.job import Job
 from vincent.engine.halts import Halt, Requeue
 from vincent.engine.services import Output
 from vincent.engine.tasks.history import Place, row_for
+from vincent.engine.workspace.transactions import require_settled
 from vincent.model.errors import ReasonedError, StorageError
 from vincent.model.reasons import OWN_FAILURES, RETRYABLE, QueuedReason, Reason
 from vincent.model.records import AgentChoice, StepRun
@@ -99,11 +100,12 @@ class Attempt:
 
         An expected error in the block fails the attempt, and goes no further.
         """
+        require_settled(self.job.workspace)
         self._open(protocol, columns)
         with closing(self.transcript):
+            if notes_start:
+                self.note_start()
             try:
-                if notes_start:
-                    self.note_start()
                 yield
             except Halt as halt:
                 if isinstance(halt, Requeue) and halt.waits_for:  # It has done what it can for now.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vincent.engine.workspace import bases, content, left_out
 from vincent.engine.workspace.files import Workspace
-from vincent.engine.workspace.transactions import transaction
+from vincent.engine.workspace.transactions import require_settled, transaction
 from vincent.git import commits, heads, merges, submodules, trees
 from vincent.git.command import Git, GitError
 from vincent.git.commits import Commit
@@ -29,6 +29,7 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
     """Commits all of the task's work, which concludes an open merge. None if there was nothing new."""
     git = workspace.git
     with workspace.exclusive():
+        require_settled(workspace)
         merging = merges.in_progress(git)
         if files := merging.unresolved() if merging else merges.unmerged(git):
             raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")

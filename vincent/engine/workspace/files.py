@@ -11,7 +11,7 @@ from vincent.git import branches, heads, merges, snapshots, submodules, trees, u
 from vincent.git.command import Git
 from vincent.model.evidence import Checkpoint
 from vincent.model.task import Task
-from vincent.model.workspace import TakenBase
+from vincent.model.workspace import Intent, TakenBase
 from vincent.process import environment
 from vincent.process.interrupt import Interrupt
 from vincent.store import checkpoints, confined, projects, tasks, tool_files
@@ -46,6 +46,7 @@ class Workspace:
         self.git = replace(self.steady, variables=variables or {}, interrupt=interrupt)
         self._project_id = task.project_id
         self.upstream: str | None = None  # The remote-tracking ref that a step at work delivers to.
+        self.unsettled: list[Intent] = []  # Changes that have failed, and could not be rolled back at once.
 
     def task(self) -> Task:
         with self.store.read() as db:

@@ -61,10 +61,26 @@ def transaction(
         except BaseException as error:
             # Writing files can be slow, and must not hold up the daemon's stop.
             stopping = interrupt and interrupt.reason is Reason.INTERRUPTED
-            if not stopping and try_to_settle(workspace, only=intent) and isinstance(error, GitError):
-                later = "The task's files are half changed, and go back as soon as they can"
-                raise GitError(f"{sentence(str(error))} {later}") from error
+            if not stopping and try_to_settle(workspace, only=intent):
+                workspace.unsettled.append(intent)
+                if isinstance(error, GitError):
+                    raise _half_changed(error) from error
             raise
+
+
+def require_settled(workspace: Workspace) -> None:
+    """Raises GitError unless each change that failed has gone back. A step may have survived the failure."""
+    for intent in workspace.unsettled:
+        try:
+            settle(workspace, only=intent)
+        except GitError as error:
+            raise _half_changed(error) from error
+        workspace.unsettled = [it for it in workspace.unsettled if it != intent]
+
+
+def _half_changed(error: GitError) -> GitError:
+    later = "The task's files are half changed, and go back as soon as they can"
+    return GitError(f"{sentence(str(error))} {later}")
 
 
 def settle(workspace: Workspace, only: Intent | None = None) -> None:
