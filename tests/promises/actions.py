@@ -97,7 +97,8 @@ def revise(world, task_id, prompt):
     task = world.tasks[task_id]
     if before.get("merging"):
         work.repairs |= work.edits - edits | {world.model.edits[prompt.split()[-1]]}
-    if accepted and before["state"] != "paused" and not before.get("pending_steers"):
+    is_given_up = task["state"] == "aborted" and work.cancelled  # By a cancel, which says so.
+    if accepted and before["state"] != "paused" and not (before.get("pending_steers") or is_given_up):
         heard = prompt.split()[-1] in work.before or prompt in task.get("pending_steers", ())
         assert heard or before["worktree_path"] is None, f"words_are_kept: task {task_id} dropped a request"
 
