@@ -295,6 +295,8 @@ def proof(daemon):
 def run_and_merge(daemon):
     """By hand is a worktree, the edit, the check, a commit and a squash, with no checkpoint or proof."""
     _commit_many_files(daemon)
+    for key, value in (("user.name", "Test"), ("user.email", "test@example.com")):
+        daemon.repository.git("config", key, value)
     edit = "date +%N >d1/f1"
     daemon.script_agent(edit)
     by_hand = f"""git worktree add -q -b bare ../bare && cd ../bare && sh -c '{edit}' && sh -c true &&
@@ -314,7 +316,7 @@ def run_and_merge(daemon):
 
     for flags in ((), ("--no-prove",)):
         name = f"`{' '.join(('vincent run --merge', *flags))}` with a `true` check, on 20,000 files"
-        ratio(name, *side_by_side(partial(ours, *flags), baseline, 7), "1.5x")
+        ratio(name, *side_by_side(partial(ours, *flags), baseline, 5), "1.5x")
 
 
 def checkpoint(daemon):
