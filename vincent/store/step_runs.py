@@ -156,7 +156,7 @@ def copy_results(tx: Transaction, run_ids: list[int], task_id: int) -> None:
     )
 
 
-def record_repair(tx: Transaction, task: Task, name: str, summary: str) -> None:
+def record_recovery(tx: Transaction, task: Task, name: str, summary: str) -> None:
     """A row that tells of something which vincent has put right by itself."""
     row = {"step_index": 0, "step_id": f"__{name}", "step_name": name, "step_type": "command"}
     attempt = next_attempt(tx, task.id, 0, f"__{name}")

@@ -85,8 +85,7 @@ def _measure(services: Services, task_id: int) -> None:
     if task.state not in SETTLED:  # It is measured when it next stops.
         return
     try:
-        now = content.now(workspace)
-        changed = content.has_changes(workspace, now.intake, now.tree)
+        changed = content.has_changes_now(workspace)
     except ReasonedError as error:
         if error.reason is not Reason.WORKTREE_MISSING:
             raise

@@ -72,22 +72,17 @@ def send(job: Job, rounds: Rounds, said: str, output: str) -> None:
     if landed := _landed_meanwhile(job, conflicted.theirs if conflicted else None):
         parts.append(f"What has landed meanwhile:\n{fenced(landed)}")
 
-    head, had_changes = job.workspace.head(), _has_changes(job)
+    head, had_changes = job.workspace.head(), content.has_changes_now(job.workspace)
 
     def resolved(attempt: Attempt) -> None:
         if (left := conflicts.stage_mended(job)) and (files := left.unresolved()):
             raise ReasonedError(Reason.AGENT_ERROR, f"it left conflicts in {', '.join(files)}")
-        if had_changes and not _has_changes(job):
+        if had_changes and not content.has_changes_now(job.workspace):
             way_back = shlex.join(["git", "-C", str(job.worktree.path), "reset", "--hard", head[:12]])
             problem = f"it dropped all of the task's change, which `{way_back}` gets back"
             raise ReasonedError(Reason.AGENT_ERROR, problem)
 
     rounds.send("\n\n".join(parts), prompts.about(job.task), resolved)
-
-
-def _has_changes(job: Job) -> bool:
-    now = content.now(job.workspace)
-    return content.has_changes(job.workspace, now.intake, now.tree)
 
 
 def _has_a_round_left(job: Job, step: MergeStep | SyncStep, place: Place, rounds: Rounds) -> bool:

@@ -127,7 +127,7 @@ def _say_rebuilt(tx: Transaction, task: Task, saved: Content, uncommitted: bool,
     events.append_for(tx, task, "task.worktree_rebuilt", {"checkpoint": sha})
     runs = step_runs.of_task(tx, task.id)
     if uncommitted or notes or (runs and not runs[-1].passed):
-        step_runs.record_repair(tx, task, "rebuild", told)
+        step_runs.record_recovery(tx, task, "rebuild", told)
 
 
 def _check_out(

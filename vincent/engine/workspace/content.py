@@ -154,6 +154,11 @@ def has_changes(workspace: Workspace, base: Intake, files: str) -> bool:
     return trees.of(git, unlanded.own_start(git, left)) != trees.of(git, files)
 
 
+def has_changes_now(workspace: Workspace) -> bool:
+    files = now(workspace)
+    return has_changes(workspace, files.intake, files.tree)
+
+
 def has_unmerged_work(git: Git, task: Task, tree: str | None) -> bool:
     """Whether a task that has merged has been changed since. Content that cannot be read may have been."""
     landed = task.merge.landed

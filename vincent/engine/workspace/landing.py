@@ -175,9 +175,7 @@ def finish_following(workspace: Workspace, intent: Intent, *, at_once: bool = Fa
     if landed and intent.tree and (git.path / ".git").exists():
         tip = branches.tip(git, landed.into)
         if tip and not branches.contains(git, tip, intent.tree):
-            debris.clear_ref_locks(git, landed.into, intent.tree)
-            if intent.checkout:
-                debris.clear(git, tip, intent.tree, None if at_once else partial(_say_restored, workspace))
+            _clear_debris(workspace, git, intent, landed.into, (tip, intent.tree), at_once)
     with workspace.store.write() as tx:
         intents.remove(tx, intent)
 
@@ -218,22 +216,31 @@ def _record(tx: Transaction, task: Task, landed: Landing, **columns: object) -> 
     events.append_for(tx, task, "task.merged", {key: getattr(landed, key) for key in told})
 
 
+def _clear_debris(
+    workspace: Workspace, git: Git, intent: Intent, branch: str, move: tuple[str, str], at_once: bool
+) -> None:
+    """Clears what a cut-off move of the branch has left.
+
+    `at_once` says that its git has only just ended, so that nobody can have edited a file since.
+    """
+    old, new = move
+    debris.clear_ref_locks(git, branch, new)
+    if intent.checkout:
+        debris.clear(git, old, new, None if at_once else partial(_say_restored, workspace))
+
+
 def _say_restored(workspace: Workspace, told: str) -> None:
     log.warning("task %d: %s", workspace.id, told)
     with workspace.store.write() as tx:
-        step_runs.record_repair(tx, tasks.get(tx, workspace.id), "restore", told)
+        step_runs.record_recovery(tx, tasks.get(tx, workspace.id), "restore", told)
 
 
 def _roll_back(workspace: Workspace, intent: Intent, *, at_once: bool) -> None:
-    """`at_once` says that its git has only just ended, so that nobody can have edited a file since."""
     intended = workspace.task().merge.intended
     assert intended
     git = workspace.checkout().with_variables(**ProcessTree(intent.marker).variables())
     git = git.at(Path(intent.checkout)) if intent.checkout else git
     if (git.path / ".git").exists() and not intended.remote:
-        debris.clear_ref_locks(git, intended.into, intended.sha)
-        if intent.checkout:
-            tell = None if at_once else partial(_say_restored, workspace)
-            debris.clear(git, intended.target_before, intended.sha, tell)
+        _clear_debris(workspace, git, intent, intended.into, (intended.target_before, intended.sha), at_once)
     with workspace.store.write() as tx:
         intents.remove(tx, intent)
