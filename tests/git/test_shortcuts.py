@@ -34,6 +34,8 @@ def test_heads_and_tips_are_those_that_git_gives(site, git):
         (one := rng.choice(checkouts)).attempt(*rng.choice(moves))
         on = one.ask("symbolic-ref", "--quiet", "HEAD")
         assert branches.current(one) == (on and on.removeprefix("refs/heads/"))
+        real = one.ask("symbolic-ref", "--quiet", f"refs/heads/{name}") or name
+        assert branches.real_name(one, name) == real.removeprefix("refs/heads/")
         for ref in ("HEAD", f"refs/heads/{name}", f"refs/heads/b/../{other}"):
             assert branches.commit(one, ref) == one.ask("rev-parse", "--verify", "--quiet", ref), ref
 
@@ -42,6 +44,16 @@ def test_the_tree_of_a_branch_follows_the_branch(site, git):
     before = trees.of(git, "HEAD")
     site.repository.commit({"new": "new\n"})
     assert trees.of(git, "HEAD") == site.repository.git("rev-parse", "HEAD^{tree}") != before
+
+
+def test_a_committed_file_is_read_whole_and_through_links(site, git):
+    (git.path / "odd").write_bytes(odd := b"\xff a blob 1\r\n\n")
+    (git.path / "link").symlink_to("odd")
+    site.repository.commit({"empty": "", "folder/file": "x"})
+    assert trees.file_in(git, "HEAD", "link") == odd
+    assert trees.file_in(git, "HEAD", "empty") == b""
+    assert trees.file_in(git, "HEAD", "folder") is None
+    assert trees.file_in(git, "HEAD", "no blob 1") is None
 
 
 def test_history_that_a_shallow_clone_gains_is_seen(site, git):

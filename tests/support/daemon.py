@@ -176,14 +176,14 @@ class Daemon:
         return self.get(f"/tasks/{task_id}")
 
     def wait(self, task_id, *states):
-        return self.until(task_id, lambda task: task["state"] in (states or AT_REST))
+        return self.until(task_id, lambda task: task["state"] in (states or AT_REST), "task.state_changed")
 
-    def until(self, task_id, condition):
-        """Looks again after each of the task's events."""
+    def until(self, task_id, condition, event=None):
+        """Looks again after each of the task's events, or only after those of one type."""
         with self.stream(f"/tasks/{task_id}/events") as frames:
             while not condition(task := self.task(task_id)):
                 try:
-                    next(frame for frame in frames if "id" in frame)
+                    next(frame for frame in frames if "id" in frame and event in (None, frame["event"]))
                 except TimeoutError:
                     raise AssertionError(f"still waiting for {json.dumps(task, indent=1)}") from None
             return task

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import signal
@@ -31,8 +32,12 @@ _STOP_WITHIN = 45.0
 
 
 def foreground(client: Client, console: Console, values: Values) -> int:
+    gc.disable()  # As in `launch`. Frozen, the modules are left out of every later collection too.
     with deferring_imports():
         from vincent.server.daemon import Daemon
+    gc.collect()
+    gc.freeze()
+    gc.enable()
 
     background = values["background"]
     Daemon(client.paths, log_to_stderr=not background).run(

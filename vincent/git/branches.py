@@ -80,6 +80,8 @@ def current(git: Git) -> str | None:
 def real_name(git: Git, branch: str) -> str:
     """The branch itself, or the one that it stands for if it is a symbolic ref."""
     ref = f"refs/heads/{branch}"
+    if layout.is_id(layout.ref_line(git.path, ref)):
+        return branch
     return (git.ask("symbolic-ref", "--quiet", ref) or ref).removeprefix("refs/heads/")
 
 
@@ -157,7 +159,7 @@ def has_rewritten(git: Git, tip: str, start: str, end: str) -> bool:
 @remembered.by_ids
 def common_ancestor(git: Git, one: str, other: str) -> str | None:
     done = git.attempt("merge-base", "--end-of-options", one, other)
-    if done.exit_code and done.stderr:
+    if done.exit_code not in (0, 1) or (done.exit_code and done.stderr):
         raise GitError(f"git merge-base failed: {complaint(done)}")
     return done.text.strip() or None
 

@@ -31,9 +31,13 @@ def common_directory(checkout: Path) -> Path:
     return _followed(own / "commondir") if os.path.isfile(own / "commondir") else own
 
 
+def is_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
 def object_id(checkout: Path, name: str) -> str | None:
     """The id that a name stands for, if it is one already or is HEAD or a loose branch. None otherwise."""
-    return name if _ID.fullmatch(name) else tip(checkout, name)
+    return name if is_id(name) else tip(checkout, name)
 
 
 def tip(checkout: Path, ref: str) -> str | None:
@@ -41,7 +45,7 @@ def tip(checkout: Path, ref: str) -> str | None:
     held = ref_line(checkout, ref)
     if held.startswith("ref: "):
         held = ref_line(checkout, held.removeprefix("ref: "))
-    return held if _ID.fullmatch(held) else None
+    return held if is_id(held) else None
 
 
 def branch_of_head(checkout: Path) -> str | None:

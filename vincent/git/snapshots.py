@@ -22,7 +22,11 @@ _ANY_CONTENT = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false")
 def tree(worktree: Git, without: Collection[str] = (), *, untracked: bool = True) -> str:
     """Every file as it is now, but for the ignored ones and those in `without`. It changes nothing."""
     with scratch_index(worktree) as git:
-        return _staged(git, without, untracked)
+        stage(git, without, *_ANY_CONTENT, untracked=untracked)
+        # Git rewrites the index here, and would read each file again that is as new as the index is.
+        with suppress(FileNotFoundError):
+            os.utime(git.variables["GIT_INDEX_FILE"], (time.time() + 2,) * 2, follow_symlinks=False)
+        return git.run(*_ANY_CONTENT, "write-tree")
 
 
 def stage(worktree: Git, without: Collection[str] = (), *options: str, untracked: bool = True) -> None:
@@ -137,11 +141,6 @@ def _copy_index(git: Git, original: Path, copy: Path) -> None:
 
 def _stamp(stat: os.stat_result) -> str:
     return f"{stat.st_ino}-{stat.st_size}-{stat.st_ctime_ns}"
-
-
-def _staged(git: Git, without: Collection[str], untracked: bool) -> str:
-    stage(git, without, *_ANY_CONTENT, untracked=untracked)
-    return git.run(*_ANY_CONTENT, "write-tree")
 
 
 def _unhide(worktree: Git) -> None:

@@ -108,6 +108,13 @@ def paths(git: Git, tree: str) -> set[str]:
     return set(git.run("ls-tree", "-r", "-z", "--name-only", tree).split("\0")[:-1])
 
 
+def file_in(git: Git, revision: str, path: str) -> bytes | None:
+    """A file of a revision, through any link within its tree. None if there is no such file."""
+    found = git.run("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{revision}:{path}\n"))
+    head, _, content = found.partition("\n")
+    return content.encode(errors="surrogateescape") if re.fullmatch(r"\w+ blob \d+", head) else None
+
+
 def merge(
     git: Git, start: str, ours: str, theirs: str, names: tuple[str, str] = ("ours", "theirs")
 ) -> Merged:

@@ -12,7 +12,7 @@ from vincent.engine.tasks import position
 from vincent.engine.workspace import content
 from vincent.engine.workspace.content import Content
 from vincent.engine.workspace.files import Workspace
-from vincent.git import trees
+from vincent.git import remembered, trees
 from vincent.git.command import SLOW, Git
 from vincent.model import shapes
 from vincent.model.evidence import Invocation
@@ -27,6 +27,7 @@ _OF_THE_BASE = re.compile(rb"^index \S+(?=.*\n--- )|^@@ .*", re.MULTILINE)
 UNSETTLED = ("inconclusive", "not_reproducible")
 
 
+@remembered.by_ids
 def digest(git: Git, start: str, tree: str) -> str:
     """A digest of the difference, which stays the same on a newer base that leaves the lines around it."""
     options = ("-r", "--patch", "--unified=3", "--full-index", "--no-renames")

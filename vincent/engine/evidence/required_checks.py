@@ -9,7 +9,7 @@ from vincent.engine.evidence.contributors import contributors
 from vincent.engine.evidence.verification import latest_runs
 from vincent.engine.workspace import content
 from vincent.engine.workspace.files import Workspace
-from vincent.git import branches
+from vincent.git import branches, remembered, trees
 from vincent.git.command import Git
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.evidence import Invocation, Verification
@@ -131,12 +131,13 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
 
 
 def _committed(git: Git, revision: str, name: str) -> ProjectCommands | None:
-    asked = f"{revision}:{project_file.NAME}\n".encode()
-    found = git.attempt("cat-file", "--batch=", "--follow-symlinks", stdin=asked).stdout
-    # Where there is no such file, git says so on the first line.
-    return (
-        project_file.parse(found[1:-1], f"{project_file.NAME} on {name}") if found.startswith(b"\n") else None
-    )
+    found = _project_file_in(git, revision)
+    return None if found is None else project_file.parse(found, f"{project_file.NAME} on {name}")
+
+
+@remembered.by_ids
+def _project_file_in(git: Git, revision: str) -> bytes | None:
+    return trees.file_in(git, revision, project_file.NAME)
 
 
 def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool) -> Iterator[Invocation]:

@@ -40,7 +40,7 @@ def rules(git: Git, base: str, tree: str) -> dict[str, str]:
     found = rule_files.above_change(git, base, tree)
     named: dict[tuple[str, bytes], str] = {}  # One file is often a link to the other beside it, or a copy.
     for path in found:
-        named.setdefault((path.rpartition("/")[0], rule_files.file_in(git, base, path)), path)
+        named.setdefault((path.rpartition("/")[0], trees.file_in(git, base, path) or b""), path)
     return {trees.printable(path): _cut(text, _RULE_BYTES // len(named)) for (_, text), path in named.items()}
 
 

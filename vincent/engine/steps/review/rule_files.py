@@ -1,6 +1,5 @@
 """Finds a repository's rules for agents, and keeps a change from rewriting those that it is judged by."""
 
-import os
 import re
 from pathlib import PurePosixPath
 
@@ -34,11 +33,4 @@ def restore_from_base(checkout: Git, source: Git, base: str, commit: str) -> Non
         path = checkout.path / name
         if path.is_symlink() and path.parent.resolve().is_relative_to(checkout.path.resolve()):
             path.unlink()  # It may lead to a file that the change has rewritten.
-            path.write_bytes(file_in(source, base, name))
-
-
-def file_in(git: Git, commit: str, path: str) -> bytes:
-    """A file of a commit, through any link within its tree. Empty if there is none."""
-    found = git.attempt("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{commit}:{path}\n"))
-    head, _, content = found.stdout.partition(b"\n")
-    return content[:-1] if b" blob " in head else b""
+            path.write_bytes(trees.file_in(source, base, name) or b"")
