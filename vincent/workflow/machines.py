@@ -32,11 +32,18 @@ def edge(state: Step, ending: str, *, moves_on: bool = False) -> str | None:
 
 def edges(state: Step) -> list[tuple[str, str]]:
     """Each edge that is written, as its label and the state that it leads to."""
+    return [(label, target) for label, _, target in _edges(state)]
+
+
+def _edges(state: Step) -> Iterator[tuple[str, KeyPath, str]]:
+    """Each edge's label, the key that holds it, and its target."""
     if isinstance(state, BranchStep):
-        return [*((f"if {case.if_}", case.goto) for case in state.when), ("else", state.else_)]
-    return (
-        [(endings(state)[0], state.next)] if isinstance(state.next, str) else list((state.next or {}).items())
-    )
+        yield from ((f"if {case.if_}", (*case.at, "goto"), case.goto) for case in state.when)
+        yield "else", (*state.at, "else"), state.else_
+    elif isinstance(state.next, str):
+        yield endings(state)[0], (*state.at, "next"), state.next
+    else:
+        yield from ((it, (*state.at, "next", it), target) for it, target in (state.next or {}).items())
 
 
 def state_of(machine: MachineStep, state_id: str) -> Step:
@@ -49,7 +56,7 @@ def check_edges(machine: MachineStep, report: Report) -> None:
     named = [((*machine.at, "initial"), machine.initial)]
     for state in machine.states:
         _check_next(state, report)
-        named += _targets(state)
+        named += [(at, target) for _, at, target in _edges(state)]
     for at, target in named:
         if target and target not in states:
             hint = suggestion(target, states) or f"; to finish there, add {{id: {target}, type: end}}"
@@ -57,7 +64,7 @@ def check_edges(machine: MachineStep, report: Report) -> None:
     unread = any(at[: len(machine.at)] == machine.at for at in report.unread)
     if unread or len(report.errors) > known_errors:
         return
-    leads_to = {it.id: [target for _, target in _targets(it)] for it in machine.states}
+    leads_to = {it.id: [target for _, target in edges(it)] for it in machine.states}
     reached = [machine.initial]
     for state_id in reached:
         reached += [it for it in dict.fromkeys(leads_to[state_id]) if it not in reached]
@@ -89,13 +96,3 @@ def _check_next(state: Step, report: Report) -> None:
             )
         if state.next.keys() <= set(possible[1:]):
             report.warn(at, f"there is no edge for {possible[0]}, so the task blocks when the state ends so")
-
-
-def _targets(state: Step) -> Iterator[tuple[KeyPath, str]]:
-    if isinstance(state, BranchStep):
-        yield from (((*case.at, "goto"), case.goto) for case in state.when)
-        yield (*state.at, "else"), state.else_
-    elif isinstance(state.next, str):
-        yield (*state.at, "next"), state.next
-    else:
-        yield from (((*state.at, "next", ending), target) for ending, target in (state.next or {}).items())

@@ -2,44 +2,33 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 from vincent.model.report import KeyPath, Report
 from vincent.workflow import fields
 from vincent.workflow.context import Moment, Scene
 from vincent.workflow.key_checks import disagreements
-from vincent.workflow.schema import (
-    AgentStep,
-    BranchStep,
-    CommandStep,
-    CommitStep,
-    EndStep,
-    FanOutStep,
-    Lane,
-    LoopStep,
-    ManualStep,
-    MergeStep,
-    NotifyStep,
-    ProcessStep,
-    ProveStep,
-    PullRequestStep,
-    ReviewStep,
-    Step,
-    WaitStep,
-    Workflow,
-    walk,
-)
+from vincent.workflow.schema import BranchStep, CommandStep, FanOutStep, ProcessStep, Step, Workflow, walk
 from vincent.workflow.shells import exit_status, posix
 from vincent.workflow.templates.errors import TemplateError, TooCostlyError
 from vincent.workflow.templates.template import Template, guard, template
 
+# The templates of each type of step, besides its guards, its cases and its lanes.
 _TEMPLATE_KEYS = {
-    AgentStep: "prompt",
-    CommandStep: "run",
-    CommitStep: "message",
-    MergeStep: "message",
-    ManualStep: "instructions",
-    NotifyStep: "message",
-    EndStep: "reason",
+    "agent": ("prompt", "check"),
+    "command": ("run", "check"),
+    "commit": ("message",),
+    "merge": ("message", "check"),
+    "pull_request": ("fix.check", "title", "body"),
+    "review": ("fix.check",),
+    "prove": ("check", "fix.check"),
+    "manual": ("instructions",),
+    "wait": ("until", "poll"),
+    "notify": ("message",),
+    "loop": ("for_each", "metric.run"),
+    "end": ("reason",),
+    "fan_out": ("merge.check", "for_each"),
 }
 
 
@@ -71,35 +60,22 @@ def guards(step: Step) -> list[str]:
 
 def sources(step: Step) -> Iterator[Source]:
     yield from (Source((*step.at, "if"), text) for text in guards(step))
-    if key := _TEMPLATE_KEYS.get(type(step)):
-        yield Source((*step.at, key), getattr(step, key))
-    if isinstance(step, ProcessStep | MergeStep | ProveStep) and step.check:
-        yield Source((*step.at, "check"), step.check)
-    if isinstance(step, ReviewStep | ProveStep | PullRequestStep) and step.fix and step.fix.check:
-        yield Source((*step.at, "fix", "check"), step.fix.check)
-    if isinstance(step, PullRequestStep):
-        yield from _written(step, "title", "body")
-    if isinstance(step, FanOutStep) and step.merge.check:
-        yield Source((*step.at, "merge", "check"), step.merge.check)
-    if isinstance(step, LoopStep | FanOutStep) and isinstance(step.for_each, str):
-        yield Source((*step.at, "for_each"), step.for_each)
-    elif isinstance(step, LoopStep | FanOutStep):
-        yield from (Source((*step.at, "for_each", n), entry) for n, entry in enumerate(step.for_each or ()))
-    if isinstance(step, LoopStep) and step.metric:
-        yield Source((*step.at, "metric", "run"), step.metric.run)
-    if isinstance(step, WaitStep):
-        yield from _written(step, "until", "poll")
-    if isinstance(step, BranchStep):
-        yield from (Source((*case.at, "if"), case.if_) for case in step.when)
+    for key in _TEMPLATE_KEYS.get(step.kind, ()):
+        path = key.split(".")
+        value: Any = reduce(lambda record, name: record and getattr(record, name), path, step)
+        yield from _written((*step.at, *path), value)
+    for case in step.when if isinstance(step, BranchStep) else ():
+        yield Source((*case.at, "if"), case.if_)
     for lane in step.written_lanes if isinstance(step, FanOutStep) else ():
-        yield from _written(lane, "if_", "project")
+        yield from _written((*lane.at, "if"), lane.if_)
+        yield from _written((*lane.at, "project"), lane.project)
 
 
-def _written(record: Step | Lane, *attributes: str) -> Iterator[Source]:
-    """The templates in those of a record's attributes that are set."""
-    for attribute in attributes:
-        if text := getattr(record, attribute):
-            yield Source((*record.at, attribute.removesuffix("_")), text)
+def _written(at: KeyPath, value: str | tuple[str, ...] | None) -> list[Source]:
+    """The template in a key that is set, or those in its list."""
+    if isinstance(value, tuple):
+        return [Source((*at, index), text) for index, text in enumerate(value)]
+    return [Source(at, value)] if value else []
 
 
 def check_steps(workflow: Workflow, report: Report) -> None:

@@ -58,7 +58,7 @@ class Meter:
     Operands are charged before the operation, so nothing large is built before it is refused.
     """
 
-    def __init__(self, lists_as_lines: bool = False) -> None:
+    def __init__(self, lists_as_lines: bool) -> None:
         self.lists_as_lines = lists_as_lines
         self._left = _BUDGET
         self._deadline = time.thread_time() + _CPU_SECONDS
