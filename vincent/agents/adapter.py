@@ -120,9 +120,9 @@ class Conversation(ABC):
         self.answered = False  # It has given its result, and has only to exit.
         self.unheard_steers: list[str] = []  # Accepted, and not yet known to have reached the model.
 
-    @abstractmethod
     def arguments(self) -> list[str]:
         """What follows the configured command."""
+        return []
 
     def variables(self) -> Mapping[str, str]:
         return {}

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from vincent.agents.adapter import Facts
 from vincent.agents.roster import Agent
+from vincent.model.replies import without_empty
+from vincent.model.replies.agents import ProbedAgent
 from vincent.model.units import timestamp
 from vincent.process.capture import Captured, capture
 
@@ -20,10 +22,23 @@ _DEADLINE = 15.0  # For each question put to a CLI.
 
 @dataclass(frozen=True)
 class Probe:
+    name: str
     path: str | None  # None if the CLI is not installed.
     facts: Facts
     error: str | None
     at: str
+
+    def shown(self) -> ProbedAgent:
+        """What every reply about an agent begins with."""
+        shown: ProbedAgent = {
+            "name": self.name,
+            "available": self.path is not None,
+            "logged_in": self.facts.logged_in,
+            "path": self.path or "",
+            "version": self.facts.version or "",
+            "error": self.error or "",
+        }
+        return without_empty(shown, "path", "version", "error")
 
 
 class Probes:
@@ -80,4 +95,4 @@ def _probe(agent: Agent, path: str | None, outcome: Future[Probe]) -> None:
     except Exception as error:
         log.exception("probing %s failed", agent.name)
         problems.append(f"the probe failed: {error}")
-    outcome.set_result(Probe(path, facts, next(iter(problems), None), timestamp()))
+    outcome.set_result(Probe(agent.name, path, facts, next(iter(problems), None), timestamp()))

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from vincent.git.command import Git, GitError
 from vincent.process import environment
 from vincent.process.capture import capture
-from vincent.settings.config import Config
+from vincent.settings.config import Config, GitHub, GitLab
 
 _URL = re.compile(
     r"(?:(?P<scheme>https?|ssh|git)://(?:[^@/]+@)?(?P<host>\w[\w.-]*)(?::[0-9]+)?/|(?:[^@/]+@)?(?P<short>\w[\w.-]*):/?)"
@@ -20,6 +20,7 @@ _PUBLIC = {
     **dict.fromkeys(("github.com", "www.github.com", "ssh.github.com"), "github"),
     **dict.fromkeys(("gitlab.com", "www.gitlab.com", "altssh.gitlab.com"), "gitlab"),
 }
+_KINDS = ("github", "gitlab")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -47,12 +48,14 @@ def of(config: Config, git: Git, remote: str) -> Address | None:
     return None
 
 
+def settings_of(config: Config, kind: str) -> GitHub | GitLab:
+    return config.gitlab if kind == "gitlab" else config.github
+
+
 def is_self_hosted(api_url: str) -> bool:
     """Whether the API is that of another server, and not a way to the public forge."""
-    return api_url.rstrip("/").endswith(("/api/v3", "/api/v4")) and _host(api_url) not in (
-        *_LOOPBACK,
-        *_PUBLIC,
-    )
+    has_own_path = api_url.rstrip("/").endswith(("/api/v3", "/api/v4"))
+    return has_own_path and _host(api_url) not in (*_LOOPBACK, *_PUBLIC)
 
 
 def public_host(api_url: str) -> str:
@@ -73,26 +76,15 @@ def _hosts(config: Config, git: Git, url: re.Match[str]) -> Iterator[str]:
 
 
 def _kind_at(config: Config, host: str) -> str | None:
-    own = {
-        _host(it.api_url).removeprefix("api."): kind
-        for kind, it in (("gitlab", config.gitlab), ("github", config.github))
-    }
     if kind := _PUBLIC.get(host):
-        return (
-            None
-            if is_self_hosted(config.github.api_url if kind == "github" else config.gitlab.api_url)
-            else kind
-        )
-    return own.get(host)
+        return None if is_self_hosted(settings_of(config, kind).api_url) else kind
+    own = (it for it in _KINDS if _host(settings_of(config, it).api_url).removeprefix("api.") == host)
+    return next(own, None)
 
 
 def _kind_behind_a_tunnel(config: Config, host: str) -> str | None:
     """An API on this machine says nothing of its forge's host, and so stands for any."""
-    kinds = [
-        kind
-        for kind, it in (("github", config.github), ("gitlab", config.gitlab))
-        if _host(it.api_url) in _LOOPBACK
-    ]
+    kinds = [it for it in _KINDS if _host(settings_of(config, it).api_url) in _LOOPBACK]
     return None if host in _PUBLIC else next((it for it in kinds if it in host), kinds[0] if kinds else None)
 
 

@@ -10,12 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vincent.agents.catalog import Catalog
-from vincent.agents.probes import Probe, Probes
-from vincent.agents.roster import Agent
+from vincent.agents.probes import Probes
 from vincent.git import version
 from vincent.model.errors import VincentError
 from vincent.model.replies import without_empty
-from vincent.model.replies.agents import ProbedAgent
 from vincent.model.replies.doctor import (
     DaemonGroup,
     DatabaseContents,
@@ -73,7 +71,7 @@ def examine(installation: Installation, probe: bool = True) -> DoctorReport:
         "backup": last_backup.describe(paths),
         "tasks": tasks,
         "runners": runners.survey(installation.config),
-        "agents": [_agent(agent, it.result()) for agent, it in zip(agents, probes, strict=True)],
+        "agents": [it.result().shown() for it in probes],
         "problems": [],
     }
     problems = [*_problems(report), *(("agents", it) for it in builtin_agent.problems(installation.config))]
@@ -108,18 +106,6 @@ def _git() -> GitGroup:
     git = version.installed()
     group = GitGroup(version=git.version, oldest_supported=version.OLDEST, error=git.error or "")
     return without_empty(group, "error")
-
-
-def _agent(agent: Agent, probe: Probe) -> ProbedAgent:
-    shown: ProbedAgent = {
-        "name": agent.name,
-        "available": probe.path is not None,
-        "logged_in": probe.facts.logged_in,
-        "path": probe.path or "",
-        "version": probe.facts.version or "",
-        "error": probe.error or "",
-    }
-    return without_empty(shown, "path", "version", "error")
 
 
 def _paths(paths: Paths, config_error: str | None) -> PathsGroup:

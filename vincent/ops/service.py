@@ -7,26 +7,12 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
 
 from vincent.model.errors import VincentError
 from vincent.ops import host
 from vincent.settings.paths import Paths, own_command, write_private, xdg_directory
 
 _STOP_SECONDS = 45  # The daemon gives its steps 15 of them.
-
-
-class Supervisor(Protocol):
-    name: str
-    file: Path
-
-    def definition(self, argv: Sequence[str], variables: Mapping[str, str]) -> str: ...
-    def enable(self) -> None: ...
-    def start(self) -> None: ...
-    def disable(self) -> None:
-        """Disables the service, and stops it too."""
-
-    def is_running(self) -> bool: ...
 
 
 class Systemd:
@@ -70,6 +56,7 @@ class Systemd:
         self._systemctl("restart", self._UNIT)
 
     def disable(self) -> None:
+        """Disables the service, and stops it too."""
         self._systemctl("disable", "--now", self._UNIT)
 
     def is_running(self) -> bool:
@@ -127,6 +114,9 @@ class Launchd:
 
     def _is_loaded(self) -> bool:
         return host.run("launchctl", "print", self._target).returncode == 0
+
+
+Supervisor = Systemd | Launchd
 
 
 def native() -> Supervisor:

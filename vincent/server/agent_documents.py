@@ -1,13 +1,13 @@
 """Agents as the API shows them: what each can do, what its probe found, and its usage window."""
 
 import time
+from typing import cast
 
 from vincent.agents.catalog import Catalog
 from vincent.agents.probes import Probe
 from vincent.agents.roster import Agent
 from vincent.engine.services import Services
 from vincent.model.records import AgentOption, Quota
-from vincent.model.replies import without_empty
 from vincent.model.replies.agents import AgentReply, BriefAgent, QuotaReply
 from vincent.model.replies.workflows import ChosenValue
 from vincent.model.units import timestamp
@@ -27,17 +27,7 @@ def probed(services: Services, refresh: bool = False) -> list[AgentReply]:
 
 
 def brief(agent: AgentReply) -> BriefAgent:
-    shown: BriefAgent = {
-        "name": agent["name"],
-        "available": agent["available"],
-        "path": agent.get("path", ""),
-        "version": agent.get("version", ""),
-        "supports_input": agent["supports_input"],
-        "logged_in": agent["logged_in"],
-        "error": agent.get("error", ""),
-        "quota": agent["quota"],
-    }
-    return without_empty(shown, "path", "version", "error")
+    return cast(BriefAgent, {key: value for key, value in agent.items() if key in BriefAgent.__annotations__})
 
 
 def _agent(agent: Agent, probe: Probe, catalog: Catalog, is_default: bool, quota: Quota | None) -> AgentReply:
@@ -49,18 +39,13 @@ def _agent(agent: Agent, probe: Probe, catalog: Catalog, is_default: bool, quota
 
     adapter = agent.adapter
     shown: AgentReply = {
-        "name": agent.name,
-        "available": probe.path is not None,
-        "path": probe.path or "",
-        "version": probe.facts.version or "",
-        "error": (probe.error or "") if probe.path else agent.not_installed,
+        **probe.shown(),
         "protocol": adapter.protocol,
         "supports_input": adapter.can_ask and probe.path is not None,
         "input_verdict": "unsupported" if not adapter.can_ask else "supported" if probe.path else "unknown",
         "supports_steer": adapter.can_steer,
         "supports_resume": adapter.can_resume,
         "permission_modes": sorted(adapter.modes),
-        "logged_in": probe.facts.logged_in,
         "models": options("model"),
         "efforts": options("effort"),
         "default_model": catalog.default(agent.name, "model"),
@@ -70,7 +55,7 @@ def _agent(agent: Agent, probe: Probe, catalog: Catalog, is_default: bool, quota
         "default": is_default,
         "quota": _quota(quota),
     }
-    return without_empty(shown, "path", "version", "error")
+    return shown if probe.path else shown | {"error": agent.not_installed}
 
 
 def _quota(quota: Quota | None) -> QuotaReply | None:

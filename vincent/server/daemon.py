@@ -36,6 +36,7 @@ from vincent.server.exchange import Route
 from vincent.server.feed import Feed
 from vincent.server.listener import Listener
 from vincent.server.page.access import PageAccess
+from vincent.server.replies import Replies
 from vincent.server.router import Router
 from vincent.server.routes.backup import BackupRoutes
 from vincent.server.routes.daemon import DaemonRoutes
@@ -179,24 +180,23 @@ class Daemon:
         self._scheduler.wake()
 
     def routes(self) -> list[Route]:
-        services = self._services
-        actions = self._actions
+        services, actions = self._services, self._actions
         itself = DaemonRoutes(services, self._address, self._started_at, self._request_stop)
         return [
             *itself.routes(),
             *MaintenanceRoutes(services, self._config_file, itself.vitals).routes(),
             *BackupRoutes(self._backups).routes(),
             *ProjectRoutes(services, actions).routes(),
-            *WorkflowRoutes(services).routes(),
-            *TaskRoutes(services, actions).routes(),
+            *WorkflowRoutes(services, actions).routes(),
+            *TaskRoutes(services, actions, Replies(services.store, services.paths)).routes(),
             *TriggerRoutes(services, self._triggers).routes(),
-            *StepRoutes(services, Statuses(services.store)).routes(),
+            *StepRoutes(services, actions, Statuses(services.store)).routes(),
             *EvidenceRoutes(services, actions).routes(),
             *FindingRoutes(services, actions).routes(),
-            *OverviewRoutes(services).routes(),
+            *OverviewRoutes(services, actions).routes(),
             *GitHubRoutes(services, actions).routes(),
             *GitRoutes(services, actions).routes(),
-            *EditingRoutes(services, self._config_file).routes(),
+            *EditingRoutes(services, actions, self._config_file).routes(),
             *WebRoutes(self._page, self._notifier, self._address).routes(),
             *EventRoutes(services.store, self._feed).routes(),
         ]

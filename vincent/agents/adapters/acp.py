@@ -49,9 +49,6 @@ class AcpConversation(Conversation):
         self._message_id = ""
         self._last_words: list[str] = []
 
-    def arguments(self) -> list[str]:
-        return []
-
     def begin(self) -> None:
         self._call(*next(self._calls))
 

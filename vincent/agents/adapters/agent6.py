@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
-from vincent.agents import activity, git_folders, inquiry
+from vincent.agents import activity, inquiry
 from vincent.agents.activity import Activity
 from vincent.agents.adapter import (
     NOBODY_IS_THERE,
@@ -22,6 +22,7 @@ from vincent.agents.adapter import (
     denial,
 )
 from vincent.agents.endings import failed, misunderstood, silent, succeeded
+from vincent.git import layout
 from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
@@ -63,7 +64,7 @@ class _Conversation(Conversation):
     def arguments(self) -> list[str]:
         request = self.request
         full_auto = request.mode is PermissionMode.FULL_AUTO
-        settings = git_folders.private(request.worktree) / f"vincent-agent6-{request.mode}.toml"
+        settings = layout.own_directory(request.worktree) / f"vincent-agent6-{request.mode}.toml"
         _publish(settings, _GIT_SETTINGS + ("" if full_auto else _ASK_BEFORE_COMMANDS))
         options = {
             "session-id": self._session,

@@ -8,20 +8,11 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import ClassVar
 
-from vincent.agents import activity, git_folders, inquiry
+from vincent.agents import activity, inquiry
 from vincent.agents.activity import Activity
-from vincent.agents.adapter import (
-    Adapter,
-    Conversation,
-    Ending,
-    Exit,
-    Facts,
-    Inquire,
-    Link,
-    Request,
-    as_options,
-)
+from vincent.agents.adapter import Adapter, Conversation, Ending, Exit, Facts, Inquire, Request, as_options
 from vincent.agents.endings import failed, lost, silent, succeeded
+from vincent.git import layout
 from vincent.model.errors import ReasonedError
 from vincent.model.message import Message
 from vincent.model.permissions import PermissionMode
@@ -34,6 +25,7 @@ _MODES = {
     PermissionMode.RESTRICTED: '--sandbox workspace-write -c approval_policy="never"',
     PermissionMode.READ_ONLY: '--sandbox read-only -c approval_policy="never"',
 }
+_WRITTEN_BY_A_COMMIT = ("objects", "refs", "reftable", "logs", "lfs")
 _NO_KEY = "Missing environment variable"
 _RESET = re.compile(r"again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+):(\d\d) ([AP])M")
 
@@ -41,18 +33,26 @@ _RESET = re.compile(r"again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+):(\d\d) ([AP])
 def _also_writable(request: Request) -> Iterable[Path]:
     """What its own sandbox must let it write, besides the worktree."""
     if not request.sandboxed:
-        return git_folders.written_by_a_commit(request.worktree)
+        return _written_by_a_commit(request.worktree)
     if os.geteuid() == 0:  # Each edit and command would fail, and it would still report success.
         message = "as root, codex cannot start its own sandbox within a runner's; run vincent as another user"
         raise ReasonedError(Reason.RESTRICTED_UNSUPPORTED, message)
     return ()  # It starts no command at all if such a folder is read-only, as the repository then is.
 
 
+def _written_by_a_commit(worktree: Path) -> list[Path]:
+    """The folders that a commit writes.
+
+    The hooks and config are left out, since through them a sandboxed agent could run anything.
+    """
+    own = layout.own_directory(worktree)
+    shared = own.parent.parent if own.parent.name == "worktrees" else own
+    return [folder for folder in (own, *(shared / name for name in _WRITTEN_BY_A_COMMIT)) if folder.is_dir()]
+
+
 class _Conversation(Conversation):
-    def __init__(self, request: Request, link: Link) -> None:
-        super().__init__(request, link)
-        self._last_words = ""
-        self._error: str | None = None
+    _last_words = ""
+    _error: str | None = None
 
     def arguments(self) -> list[str]:
         request = self.request

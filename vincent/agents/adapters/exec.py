@@ -10,9 +10,6 @@ from vincent.model.message import Message
 class _Conversation(Conversation):
     speaks_json = False
 
-    def arguments(self) -> list[str]:
-        return []
-
     def variables(self) -> Mapping[str, str]:
         return {"VINCENT_MODEL": self.request.model, "VINCENT_EFFORT": self.request.effort}
 

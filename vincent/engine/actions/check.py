@@ -10,13 +10,12 @@ from vincent.store import step_runs, tasks
 from vincent.workflow.shells import exit_status
 
 
-def check(target: Target, _: Nothing) -> Extras:
+def check(target: Target, _: Nothing) -> None:
     _require_ready(target)
     if not required_checks.all_so_far(target.workspace, with_project=True):
         where = "`vincent init` finds the project's, and writes it as `check:` in .vincent/project.yaml"
         raise ConflictError(f"task {target.task.id} has no check to run yet; {where}", reason="no_check")
     _queue(target, Action.CHECK, None)
-    return None
 
 
 def prove(target: Target, request: ProofRequest) -> Extras:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from vincent.engine.actions.target import ExpectedTree, Extras, Target
+from vincent.engine.actions.target import ExpectedTree, Target
 from vincent.engine.halts import Blocked
 from vincent.engine.tasks import position
 from vincent.model.errors import ConflictError
@@ -46,16 +46,15 @@ class Approval(Decision):
     expected_tree: ExpectedTree = None
 
 
-def approve(target: Target, decision: Approval) -> Extras:
+def approve(target: Target, decision: Approval) -> None:
     target.require_tree(decision.expected_tree)
     with target.store.write() as tx:
         decision.require_current(tx, target.task.id, Action.APPROVE)
         close_gate(tx, target.task, RunState.APPROVED, decision.comment)
         tasks.move(tx, target.task.id, Action.APPROVE, **onward(tx, target))
-    return None
 
 
-def reject(target: Target, decision: Decision) -> Extras:
+def reject(target: Target, decision: Decision) -> None:
     workflow = target.workflow()
     with target.store.write() as tx:
         decision.require_current(tx, target.task.id, Action.REJECT)
@@ -63,11 +62,10 @@ def reject(target: Target, decision: Decision) -> Extras:
         state = position.step_at(tx, target.task, workflow)
         if state and edge(state, "rejected"):
             tasks.move(tx, target.task.id, Action.REJECT, State.QUEUED)
-            return None
+            return
         why = f": {one_line(decision.comment, 1000)}" if decision.comment.strip() else ""
         blocked = Blocked(Reason.REJECTED, f"The gate {run.step_id!r} was rejected{why}", run.id)
         blocked.record(tx, target.task, Action.REJECT)
-    return None
 
 
 def onward(db: Reader, target: Target) -> dict[str, object]:

@@ -17,9 +17,8 @@ class Steer:
     text: Annotated[Text, max_bytes(MIB)]
 
 
-def answer(target: Target, given: Answer) -> Extras:
+def answer(target: Target, given: Answer) -> None:
     _questions(target).answer(given)
-    return None
 
 
 def steer(target: Target, request: Steer) -> Extras:

@@ -1,6 +1,6 @@
 """Takes up an aborted task again, or gives an archived one back its worktree and its state."""
 
-from vincent.engine.actions.target import Extras, Nothing, Target, require_parent_at_rest
+from vincent.engine.actions.target import Nothing, Target, require_parent_at_rest
 from vincent.engine.evidence import marks
 from vincent.engine.tasks import position
 from vincent.engine.workspace import building, own_branch
@@ -13,11 +13,14 @@ from vincent.store import checkpoints, queue, step_runs, tasks, visits
 from vincent.store.database import Reader, Transaction
 
 
-def reopen(target: Target, _: Nothing) -> Extras:
+def reopen(target: Target, _: Nothing) -> None:
     target.await_quiet(target.task)
     with target.store.read() as db:
         _require_own_branch(db, target.task)
-    return _unarchive(target) if target.task.state is State.ARCHIVED else _hold_at_its_step(target)
+    if target.task.state is State.ARCHIVED:
+        _unarchive(target)
+    else:
+        _hold_at_its_step(target)
 
 
 def _require_own_branch(db: Reader, task: Task) -> None:
@@ -28,7 +31,7 @@ def _require_own_branch(db: Reader, task: Task) -> None:
         raise ConflictError(f"{problem}; {way_out}", reason="branch_taken")
 
 
-def _hold_at_its_step(target: Target) -> Extras:
+def _hold_at_its_step(target: Target) -> None:
     """Pauses the task, and the lanes that were cancelled with it."""
     with target.store.write() as tx:
         if target.has_been_joined(tx):
@@ -37,7 +40,6 @@ def _hold_at_its_step(target: Target) -> Extras:
             raise ConflictError(f"{problem}; see `vincent task show {parent}`", reason="lane_joined")
         require_parent_at_rest(tx, target.task)
         _pause(tx, target, target.task)
-    return None
 
 
 def _pause(tx: Transaction, target: Target, task: Task) -> None:
@@ -57,7 +59,7 @@ def _pause(tx: Transaction, target: Target, task: Task) -> None:
                 _pause(tx, target, lane)
 
 
-def _unarchive(target: Target) -> Extras:
+def _unarchive(target: Target) -> None:
     task, workspace, store = target.task, target.workspace, target.store
     assert task.archived_from
     with workspace.exclusive():
@@ -72,7 +74,6 @@ def _unarchive(target: Target) -> Extras:
             tasks.move(tx, task.id, Action.REOPEN, task.archived_from, **cleared, has_worktree=started)
         if started:
             _rebuild(workspace)
-    return None
 
 
 def _rebuild(workspace: Workspace) -> None:

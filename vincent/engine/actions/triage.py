@@ -5,7 +5,6 @@ A request is safe to repeat, and can name the version it saw.
 
 import hashlib
 import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -95,7 +94,11 @@ class Triage:
         self._finding_id = finding_id
         self._digest = request.digest(finding_id)
 
-    def once(self, act: Callable[["Triage"], FindingAction]) -> TriageReply:
+    def once(self) -> TriageReply:
+        """Carries the request out, or gives the earlier reply if it is a repeat."""
+        if (task := self._task).state is State.ARCHIVED:
+            problem = f"task {task.id} is archived; `vincent task reopen {task.id}` brings it back"
+            raise ConflictError(problem, state=task.state)
         with self._store.read() as db:
             done = reviews.action(db, self._task.id, self._request.request_id)
             if done is None:
@@ -104,7 +107,7 @@ class Triage:
                 raise ConflictError(
                     "this request_id was used for another request", reason="request_id_reused"
                 )
-        done = done or act(self)
+        done = done or self._carry_out()
         return {
             "request_id": done.request_id,
             "finding_id": str(done.finding_id),
@@ -112,7 +115,17 @@ class Triage:
             "status": done.status,
         }
 
-    def add(self, remark: Addition) -> FindingAction:
+    def _carry_out(self) -> FindingAction:
+        match self._request:
+            case Addition() as remark:
+                return self._add(remark)
+            case Resolving(resolution=resolution):
+                return self._resolve(resolution)
+            case Reopening(reason=reason):
+                return self._reopen(reason)
+        return self._fix()
+
+    def _add(self, remark: Addition) -> FindingAction:
         change = content.change(self._target.workspace)
         if remark.tree:
             if change.git.ask("cat-file", "-t", remark.tree) != "tree":
@@ -132,20 +145,20 @@ class Triage:
             self._require_version(tx)
             return self._note(tx, reviews.add_finding(tx, task_id=self._task.id, **values), "added", {})
 
-    def resolve(self, resolution: Resolution) -> FindingAction:
+    def _resolve(self, resolution: Resolution) -> FindingAction:
         with self._store.write() as tx:
             finding = self._finding(tx, is_open=True)
             reviews.update_finding(tx, finding.id, resolution=resolution)
             details: _Details = {"resolution": shapes.to_data(resolution, defaults=True)}
             return self._note(tx, finding.id, "resolved", details)
 
-    def reopen(self, reason: str) -> FindingAction:
+    def _reopen(self, reason: str) -> FindingAction:
         with self._store.write() as tx:
             finding = self._finding(tx, is_open=False)
             reviews.update_finding(tx, finding.id, resolution=None)
             return self._note(tx, finding.id, "reopened", {"reason": reason})
 
-    def fix(self) -> FindingAction:
+    def _fix(self) -> FindingAction:
         """Sends the finding to the agent, as a revision."""
         with self._store.read() as db:
             finding = self._finding(db, is_open=True)

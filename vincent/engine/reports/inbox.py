@@ -33,7 +33,7 @@ _FOR_A_BLOCK: dict[str, str] = {
 _CHECKS = {"passed": "Its checks pass.", "unverified": "It has changed since it was checked."}
 
 
-def inbox(db: Reader, paths: Paths, project_id: int | None, limit: int | None = None) -> InboxReply:
+def inbox(db: Reader, paths: Paths, project_id: int | None, limit: int | None) -> InboxReply:
     """The most pressing kind first, and in each kind the oldest task.
 
     With a `limit`, each item has its task too, so that a client can answer it in place.

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
@@ -42,7 +42,7 @@ _AS_THEY_ARE = (
 )
 
 
-def journal(services: Services, task: Task) -> Iterator[bytes]:
+def journal(services: Services, task: Task) -> Generator[bytes, None, None]:
     """The task's journal as JSON lines.
 
     A record's id follows from its content, so it is the same at every reading.

@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from vincent.model.proof import USUALLY_ACCEPTED
 from vincent.model.replies.automation import MetricReply
 from vincent.model.replies.proof import ProofReply
-from vincent.model.replies.receipt import (
-    Leftovers,
-    ReceiptFacts,
-)
+from vincent.model.replies.receipt import Leftovers, ReceiptFacts
 from vincent.model.text import code_span, fenced, first_few, one_line
 
 _VERDICTS = {

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from vincent.engine.actions import checkouts
-from vincent.engine.services import Services
 from vincent.model.errors import ConflictError, NotFoundError
-from vincent.model.records import Project
 from vincent.model.replies.web import EditedFile, Starter
 from vincent.model.rules import max_bytes
 from vincent.model.text import slug
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
-from vincent.server.routes.projects import registered
+from vincent.server.routes.resource import Resource
 from vincent.settings import editing
 from vincent.settings.config_file import ConfigFile
 from vincent.workflow import definition, registry
@@ -31,8 +29,7 @@ class _Save(_Text):
 
 
 @dataclass(frozen=True)
-class EditingRoutes:
-    services: Services
+class EditingRoutes(Resource):
     config: ConfigFile
 
     def routes(self) -> list[Route]:
@@ -54,7 +51,7 @@ class EditingRoutes:
         return document(editing.save(path, edit.text, edit.version, 0o600))
 
     def _read_workflow(self, request: Request) -> Reply:
-        name, known = request.text("name"), self.services.expander(self._project(request)).registry
+        name, known = request.text("name"), self.services.expander(self.project_in_query(request)).registry
         if (entry := known.find(name)) is None:
             raise NotFoundError(known.not_found(name))
         built_in = EditedFile(path="", text="" if entry.file else entry.parsed.text, version="")
@@ -62,7 +59,7 @@ class EditingRoutes:
 
     def _save_workflow(self, request: Request) -> Reply:
         """With `name` it replaces that workflow's file. Without, it writes a new one."""
-        edit, project, catalog = request.body(_Save), self._project(request), self.services.catalog()
+        edit, project, catalog = request.body(_Save), self.project_in_query(request), self.services.catalog()
         parsed, known = parse(edit.text), self.services.expander(project).registry
         parsed.validate(catalog.config, catalog).raise_errors("the workflow is invalid")
         folder = registry.project_directory(project.path) if project else self.services.paths.workflows
@@ -76,10 +73,6 @@ class EditingRoutes:
         if namesake and namesake.file and namesake.file != path and namesake.file.parent == path.parent:
             raise ConflictError(f"{namesake.file} has the name {parsed.name!r} already", reason="name_taken")
         return document(editing.save(path, edit.text, edit.version, 0o644))
-
-    def _project(self, request: Request) -> Project | None:
-        project_id = request.number("project_id")
-        return None if project_id is None else registered(self.services, project_id)
 
 
 def _starters(_: Request) -> Reply:

@@ -1,24 +1,15 @@
-"""A task's checkpoints, receipt, proof and journal; undoing, and the preview of its merge."""
+"""A task's checkpoints, receipt, proof and journal, and the preview of its merge."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
-
-from vincent.engine.actions import Actions, undo
 from vincent.engine.reports import journal, preview, proof, receipt
-from vincent.engine.services import Services
 from vincent.model.errors import NotFoundError
 from vincent.model.evidence import Checkpoint
-from vincent.model.replies.actions import UndoReply
 from vincent.model.replies.checkpoints import CheckpointReply
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.store import checkpoints, documents, tasks
+from vincent.server.routes.resource import Resource
+from vincent.store import checkpoints, tasks
 
 
-@dataclass(frozen=True)
-class EvidenceRoutes:
-    services: Services
-    actions: Actions
-
+class EvidenceRoutes(Resource):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/tasks/{id}/checkpoints", self._checkpoints),
@@ -26,7 +17,6 @@ class EvidenceRoutes:
             Route("GET", "/tasks/{id}/proof", self._proof),
             Route("GET", "/tasks/{id}/journal", self._journal),
             Route("GET", "/tasks/{id}/merge", self._preview),
-            Route("POST", "/tasks/{id}/undo", self._undo),
         ]
 
     def _checkpoints(self, request: Request) -> Reply:
@@ -35,7 +25,7 @@ class EvidenceRoutes:
         return document([_listed(it) for it in found if it.kept and it.listed])
 
     def _receipt(self, request: Request) -> Reply:
-        return document(receipt.receipt(self.services, self.actions.target(request.id).task))
+        return document(receipt.receipt(self.services, self.task(request.id)))
 
     def _proof(self, request: Request) -> Reply:
         if (shown := proof.latest(self.actions.target(request.id).workspace)) is None:
@@ -45,27 +35,11 @@ class EvidenceRoutes:
         return document(shown)
 
     def _preview(self, request: Request) -> Reply:
-        return document(preview.preview(self.services, self.actions.target(request.id).task))
+        return document(preview.preview(self.services, self.task(request.id)))
 
     def _journal(self, request: Request) -> Reply:
-        task = self.actions.target(request.id).task
-
-        def lines() -> Generator[bytes, None, None]:
-            yield from journal.journal(self.services, task)
-
-        return Reply(lines(), content_type="application/x-ndjson")
-
-    def _undo(self, request: Request) -> Reply:
-        with self.actions.turn(request.id):
-            undone = undo.undo(self.actions.target(request.id), request.body(undo.Undo))
-        with self.services.store.read() as db:
-            task = documents.task(db, self.services.paths, request.id)
-        reply: UndoReply = {
-            **task,
-            "undo": undone,
-            "warnings": undo.warnings(self.actions.target(request.id)),
-        }
-        return document(reply)
+        lines = journal.journal(self.services, self.task(request.id))
+        return Reply(lines, content_type="application/x-ndjson")
 
 
 def _listed(it: Checkpoint) -> CheckpointReply:

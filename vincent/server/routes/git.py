@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
-from vincent.engine.actions import Actions, checkouts
-from vincent.engine.services import Services
+from vincent.engine.actions import checkouts
 from vincent.engine.tasks.requests import Name
 from vincent.engine.workspace.by_hand import IndexChange, OwnCheckout, TaskCheckout
 from vincent.git import by_hand, upstreams
@@ -19,7 +18,7 @@ from vincent.model.replies.git import Committed, DiffReply, GraphReply
 from vincent.model.rules import NOT_EMPTY, Text, max_bytes
 from vincent.model.units import KIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
-from vincent.server.routes.projects import registered
+from vincent.server.routes.resource import Resource
 
 _PREFIX = "/projects/{id}/git"
 
@@ -48,11 +47,7 @@ class _Fetch:
     remote: Name = "origin"
 
 
-@dataclass(frozen=True)
-class GitRoutes:
-    services: Services
-    actions: Actions
-
+class GitRoutes(Resource):
     def routes(self) -> list[Route]:
         readers: dict[str, Callable[[Git, Request], object]] = {
             "refs": lambda git, _: history.refs(git),
@@ -110,34 +105,29 @@ class GitRoutes:
         wanted, git = request.body(_Branch), self._git(request)
         if wanted.switch and request.number("task_id") is not None:
             raise InvalidError("switch: a task's worktree stays on the task's branch")
-        with checkouts.changing_project(self.services, registered(self.services, request.id)):
+        with checkouts.changing_project(self.services, self.project(request.id)):
             by_hand.make_branch(git, wanted.name, wanted.start_point, switch=wanted.switch)
         return document(history.refs(git))
 
     def _fetch(self, request: Request) -> Reply:
         remote, git = request.body(_Fetch).remote, self._git(request)
-        upstreams.fetch_all(
-            checkouts.of_project(self.services, registered(self.services, request.id)), remote
-        )
+        upstreams.fetch_all(checkouts.of_project(self.services, self.project(request.id)), remote)
         return document(history.refs(git))
 
     def _git(self, request: Request) -> Git:
-        project, task_id = registered(self.services, request.id), request.number("task_id")
+        project, task_id = self.project(request.id), request.number("task_id")
         if task_id is None:
             return checkouts.of_project(self.services, project)
         return checkouts.of_task(project, self.actions.target(task_id))
 
     @contextmanager
     def _changing(self, request: Request) -> Iterator[OwnCheckout | TaskCheckout]:
-        project, task_id = registered(self.services, request.id), request.number("task_id")
+        project, task_id = self.project(request.id), request.number("task_id")
         if task_id is None:
             with checkouts.changing_project(self.services, project) as own:
                 yield own
         else:
-            with (
-                self.actions.turn(task_id),
-                checkouts.changing_task(project, self.actions.target(task_id)) as theirs,
-            ):
+            with self.turn(task_id) as target, checkouts.changing_task(project, target) as theirs:
                 yield theirs
 
 

@@ -1,11 +1,9 @@
 """A project's forge: whether it can be used, its issues, and a task's pull request. The paths say GitHub."""
 
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from vincent.engine.actions import Actions, propose
-from vincent.engine.services import Services
+from vincent.engine.actions import propose
 from vincent.engine.tasks import from_forge, remotes
 from vincent.forges import addresses
 from vincent.forges.errors import UnavailableError
@@ -16,7 +14,7 @@ from vincent.model.records import Issue
 from vincent.model.replies import without_empty
 from vincent.model.replies.github import GitHubProbe, ListedIssue
 from vincent.server.exchange import Reply, Request, Route, document
-from vincent.server.routes.projects import registered
+from vincent.server.routes.resource import Resource
 from vincent.settings import project_file
 from vincent.workflow.prefill import prefill
 from vincent.workflow.schema import Workflow
@@ -24,11 +22,7 @@ from vincent.workflow.schema import Workflow
 _USUAL_LIMIT, _MOST_ISSUES = 100, 1000
 
 
-@dataclass(frozen=True)
-class GitHubRoutes:
-    services: Services
-    actions: Actions
-
+class GitHubRoutes(Resource):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/projects/{id}/github", self._probe),
@@ -37,18 +31,13 @@ class GitHubRoutes:
         ]
 
     def _probe(self, request: Request) -> Reply:
-        project, config = registered(self.services, request.id), self.services.config()
-        git = Git(Path(project.path))
-        remote = (
-            remotes.of_project(git, project_file.read(project.path), project.default_branch)
-            if git.path.is_dir()
-            else "origin"
-        )
+        project, config = self.project(request.id), self.services.config()
+        git, remote = Git(Path(project.path)), "origin"
+        if git.path.is_dir():
+            remote = remotes.of_project(git, project_file.read(project.path), project.default_branch)
         address = addresses.of(config, git, remote)
-        settings = config.gitlab if address and address.kind == "gitlab" else config.github
-        found = GitHubProbe(
-            enabled=settings.enabled, repo=address.repo if address else "", via="", available=True
-        )
+        enabled = addresses.settings_of(config, address.kind if address else "github").enabled
+        found = GitHubProbe(enabled=enabled, repo=address.repo if address else "", via="", available=True)
         try:
             connection = self.services.forge(git, remote)
             found["via"] = connection.via
@@ -58,7 +47,7 @@ class GitHubRoutes:
         return document(without_empty(found, "repo", "via"))
 
     def _issues(self, request: Request) -> Reply:
-        project, limit = registered(self.services, request.id), request.number("limit") or _USUAL_LIMIT
+        project, limit = self.project(request.id), request.number("limit") or _USUAL_LIMIT
         if (state := request.query.get("state") or "open") not in ("open", "closed", "all"):
             raise InvalidError("state: must be open, closed or all")
         if limit > _MOST_ISSUES:
@@ -73,8 +62,8 @@ class GitHubRoutes:
 
     def _pull(self, request: Request) -> Reply:
         proposal = request.body(propose.Proposal)
-        with self.actions.turn(request.id):
-            return document(propose.propose(self.actions.target(request.id), proposal))
+        with self.turn(request.id) as target:
+            return document(propose.propose(target, proposal))
 
 
 def _listed(issue: Issue, workflow: Workflow | None) -> ListedIssue:

@@ -1,23 +1,19 @@
 """The inbox, the merge queue, and usage."""
 
-from dataclasses import dataclass
 from typing import get_args
 
 from vincent.engine.reports import inbox, merge_queue, usage
-from vincent.engine.services import Services
 from vincent.engine.workspace import mergeability
 from vincent.model.units import moment
 from vincent.server.exchange import Reply, Request, Route, document
+from vincent.server.routes.resource import Resource
 from vincent.store import projects
 from vincent.store.spending import Grouping
 
 _GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
 
-@dataclass(frozen=True)
-class OverviewRoutes:
-    services: Services
-
+class OverviewRoutes(Resource):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/inbox", self._inbox),
@@ -31,10 +27,9 @@ class OverviewRoutes:
 
     def _inbox(self, request: Request) -> Reply:
         mergeability.refresh(self.services)
+        project_id, limit = request.number("project_id"), request.number("limit")
         with self.services.store.read() as db:
-            return document(
-                inbox.inbox(db, self.services.paths, request.number("project_id"), request.number("limit"))
-            )
+            return document(inbox.inbox(db, self.services.paths, project_id, limit))
 
     def _usage(self, request: Request) -> Reply:
         since, by = request.moment("since") or moment("7d"), request.word("by", _GROUPINGS)

@@ -1,27 +1,18 @@
 """The registered repositories."""
 
-from dataclasses import dataclass
-
-from vincent.engine.actions import Actions, remove_project
-from vincent.engine.services import Services
+from vincent.engine.actions import remove_project
 from vincent.engine.tasks import registration
-from vincent.model.records import Project
 from vincent.server.exchange import Reply, Request, Route, document
+from vincent.server.routes.resource import Resource
 from vincent.store import projects
 
 
-@dataclass(frozen=True)
-class ProjectRoutes:
-    services: Services
-    actions: Actions
-
+class ProjectRoutes(Resource):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/projects", self._list),
             Route("POST", "/projects", self._add),
-            Route(
-                "GET", "/projects/{id}", lambda request: document(vars(registered(self.services, request.id)))
-            ),
+            Route("GET", "/projects/{id}", lambda request: document(vars(self.project(request.id)))),
             Route("PATCH", "/projects/{id}", self._change),
             Route("DELETE", "/projects/{id}", self._remove),
         ]
@@ -34,17 +25,9 @@ class ProjectRoutes:
         return document(vars(registration.add(self.services, request.body(registration.Settings))), 201)
 
     def _change(self, request: Request) -> Reply:
-        project, settings = registered(self.services, request.id), request.body(registration.Settings)
+        project, settings = self.project(request.id), request.body(registration.Settings)
         return document(vars(registration.change(self.services, project, settings, request.data)))
 
     def _remove(self, request: Request) -> Reply:
-        remove_project.remove(
-            self.services, self.actions, registered(self.services, request.id), request.flag("force")
-        )
+        remove_project.remove(self.services, self.actions, self.project(request.id), request.flag("force"))
         return Reply(status=204)
-
-
-def registered(services: Services, project_id: int) -> Project:
-    """Raises NotFoundError if there is no such project."""
-    with services.store.read() as db:
-        return projects.get(db, project_id)

@@ -12,13 +12,12 @@ from typing import IO
 from vincent.agents import records
 from vincent.engine.attempts.status import Statuses
 from vincent.engine.reports import patches, requests, transcript_search
-from vincent.engine.services import Services
-from vincent.engine.workspace.files import Workspace
 from vincent.model.errors import InvalidError, NotFoundError, StorageError
 from vincent.model.replies.tasks import StatusReply
 from vincent.model.units import KIB
 from vincent.process import transcript
 from vincent.server.exchange import Reply, Request, Route, document
+from vincent.server.routes.resource import Resource
 from vincent.store import documents, step_runs, tasks
 
 
@@ -28,8 +27,7 @@ class _Status:
 
 
 @dataclass(frozen=True)
-class StepRoutes:
-    services: Services
+class StepRoutes(Resource):
     statuses: Statuses
 
     def routes(self) -> list[Route]:
@@ -101,9 +99,7 @@ class StepRoutes:
         untracked, run_id = request.flag("untracked"), request.number("run_id")
         if (since_review := request.flag("since_review")) and run_id is not None:
             raise InvalidError("since_review: give since_review or run_id, not both")
-        with self.services.store.read() as db:
-            workspace = Workspace(self.services, tasks.get(db, request.id))
-        headers = {}
+        workspace, headers = self.actions.target(request.id).workspace, {}
         try:
             with ExitStack() as until_written:
                 # Written out first, so that git's failure can still be an error and not half a patch.

@@ -5,22 +5,23 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal, cast, get_args
 
-from vincent.engine.actions import Actions, ask, deletion, fork, poke, prove_commit, take_over
+from vincent.engine.actions import ask, deletion, fork, poke, prove_commit, take_over, undo
 from vincent.engine.actions.target import Nothing
 from vincent.engine.reports import machine, task_detail
-from vincent.engine.services import Services
 from vincent.engine.tasks import amendment, budget, creation, requests, uploads
 from vincent.engine.workspace import mergeability
 from vincent.model.errors import InvalidError, ReasonedError
-from vincent.model.replies.actions import ActionReply, Additions
+from vincent.model.replies.actions import ActionReply, Additions, UndoReply
 from vincent.model.replies.tasks import Outcome, TaskReply
 from vincent.model.states import Action, State
 from vincent.model.units import LARGEST_ATTACHMENT
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
 from vincent.server.replies import Replies
+from vincent.server.routes.resource import Resource
 from vincent.store import documents, tasks
 from vincent.store.documents import TaskFilter
 from vincent.store.idempotency import Claim
@@ -32,11 +33,9 @@ _WITH_PROSE = {Action.RETRY, Action.REPAIR, Action.FOLLOW_UP, Action.ANSWER, Act
 _SHOW_OUTCOME = {Action.ARCHIVE, Action.CANCEL, Action.REOPEN}
 
 
-class TaskRoutes:
-    def __init__(self, services: Services, actions: Actions) -> None:
-        self.services = services
-        self.actions = actions
-        self._replies = Replies(services.store, services.paths)
+@dataclass(frozen=True)
+class TaskRoutes(Resource):
+    replies: Replies
 
     def routes(self) -> list[Route]:
         return [
@@ -46,6 +45,7 @@ class TaskRoutes:
             Route("PATCH", "/tasks/{id}", self._amend, LARGE_BODY),
             Route("DELETE", "/tasks/{id}", self._delete),
             Route("POST", "/tasks/{id}/fork", self._fork),
+            Route("POST", "/tasks/{id}/undo", self._undo),
             Route("POST", "/tasks/{id}/take_over", self._take_over),
             Route("POST", "/tasks/{id}/poke", self._poke, LARGE_BODY),
             Route("GET", "/tasks/{id}/machine", self._machine),
@@ -116,17 +116,24 @@ class TaskRoutes:
         return self._created(lambda: prove_commit.start(self.services, wanted))
 
     def _delete(self, request: Request) -> Reply:
-        with self.actions.turn(request.id):
-            return document(deletion.delete(self.actions.target(request.id), request.flag("force")))
+        with self.turn(request.id) as target:
+            return document(deletion.delete(target, request.flag("force")))
+
+    def _undo(self, request: Request) -> Reply:
+        with self.turn(request.id) as target:
+            undone = undo.undo(target, request.body(undo.Undo))
+        task = self.replies.task(request.id)
+        reply: UndoReply = {**task, "undo": undone, "warnings": undo.warnings(target)}
+        return document(reply)
 
     def _take_over(self, request: Request) -> Reply:
-        with self.actions.turn(request.id):
-            program = take_over.take_over(self.actions.target(request.id), request.body(take_over.TakeOver))
-        return document({**self._replies.task(request.id), **vars(program)})
+        with self.turn(request.id) as target:
+            program = take_over.take_over(target, request.body(take_over.TakeOver))
+        return document({**self.replies.task(request.id), **vars(program)})
 
     def _poke(self, request: Request) -> Reply:
         extras = poke.poke(self.actions.target(request.id), request.body(poke.PokeRequest))
-        return _task_with(self._replies.task(request.id), extras)
+        return _task_with(self.replies.task(request.id), extras)
 
     def _machine(self, request: Request) -> Reply:
         step_id, limit = request.query.get("step", ""), request.number("limit")
@@ -138,20 +145,19 @@ class TaskRoutes:
 
     def _refresh(self, request: Request) -> Reply:
         request.body(Nothing)
-        with self.actions.turn(request.id):
-            take_over.refresh(self.actions.target(request.id))
-        return document(self._replies.task(request.id))
+        with self.turn(request.id) as target:
+            take_over.refresh(target)
+        return document(self.replies.task(request.id))
 
     def _created(self, create: Callable[[], tuple[int, list[str]]]) -> Reply:
-        with self._replies.recording() as committed:
+        with self.replies.recording() as committed:
             task_id, warnings = create()
         # A repeated request commits nothing.
-        return _task_with(committed.get(task_id) or self._replies.task(task_id), {"warnings": warnings}, 201)
+        return _task_with(committed.get(task_id) or self.replies.task(task_id), {"warnings": warnings}, 201)
 
     def _detail(self, request: Request) -> Reply:
         with self.services.store.read() as db:
-            detail = task_detail.detail(db, self.services.paths, tasks.get(db, request.id))
-        return document(detail)
+            return document(task_detail.detail(db, self.services.paths, tasks.get(db, request.id)))
 
     def _amend(self, request: Request) -> Reply:
         wanted = request.body(amendment.Amendment)
@@ -162,17 +168,17 @@ class TaskRoutes:
                 warnings += budget.unpriced_warnings(
                     target.workflow(), target.task.settings.choice, self.services.catalog()
                 )
-        return _task_with(self._replies.task(request.id), {"warnings": warnings} if warnings else None)
+        return _task_with(self.replies.task(request.id), {"warnings": warnings} if warnings else None)
 
     def _act(self, action: Action, request: Request) -> Reply:
         body = request.data
         if action is Action.ARCHIVE and isinstance(body, dict) and request.flag("force"):
             body = body | {"force": True}
-        before = self._replies.task(request.id)  # For an action that leaves the row alone, as a steer does.
-        with self._replies.recording() as committed:
+        before = self.replies.task(request.id)  # For an action that leaves the row alone, as a steer does.
+        with self.replies.recording() as committed:
             extras = self.actions.act(request.id, action, body)
         if action in _SHOW_OUTCOME or (action is Action.PAUSE and body.get("now")):
-            return _task_with(self._replies.task(request.id), extras)
+            return _task_with(self.replies.task(request.id), extras)
         return _task_with(committed.get(request.id, before), extras)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from vincent.engine.actions.target import Nothing
 from vincent.model.errors import NotFoundError
-from vincent.model.replies.web import CodeReply, LoginReply, Revoked, SessionList
+from vincent.model.replies.web import CodeReply, LoginReply, Revoked, SessionList, SessionReply
 from vincent.model.rules import max_bytes
 from vincent.model.text import one_line
 from vincent.model.units import KIB, timestamp
@@ -50,20 +50,17 @@ class WebRoutes:
         return document(LoginReply(token=self.page.sessions.begin(one_line(login.name, 100) or "A browser")))
 
     def _list(self, request: Request) -> Reply:
-        return document(
-            SessionList(
-                sessions=[
-                    {
-                        "id": it.id,
-                        "name": it.name,
-                        "created_at": timestamp(it.created_at),
-                        "used_at": timestamp(it.used_at),
-                        "current": it.id == request.session_id,
-                    }
-                    for it in self.page.sessions.every()
-                ]
-            )
-        )
+        sessions: list[SessionReply] = [
+            {
+                "id": it.id,
+                "name": it.name,
+                "created_at": timestamp(it.created_at),
+                "used_at": timestamp(it.used_at),
+                "current": it.id == request.session_id,
+            }
+            for it in self.page.sessions.every()
+        ]
+        return document(SessionList(sessions=sessions))
 
     def _session_ids(self) -> list[int]:
         return [it.id for it in self.page.sessions.every()]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from vincent.engine.services import Services
 from vincent.engine.tasks import sources, workflow_for_run
 from vincent.engine.tasks.creation import known_project
 from vincent.engine.tasks.requests import WorkflowRequest
@@ -22,7 +21,7 @@ from vincent.model.replies.workflows import (
 from vincent.model.rules import max_bytes
 from vincent.model.units import MIB
 from vincent.server.exchange import LARGE_BODY, Reply, Request, Route, document
-from vincent.server.routes.projects import registered
+from vincent.server.routes.resource import Resource
 from vincent.settings import project_file
 from vincent.store import tasks
 from vincent.workflow import branch_names, definition, fields, preview
@@ -50,10 +49,7 @@ class _Resolvable(_Candidate):
     expand: bool = False
 
 
-@dataclass(frozen=True)
-class WorkflowRoutes:
-    services: Services
-
+class WorkflowRoutes(Resource):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/workflows", self._list),
@@ -114,9 +110,8 @@ class WorkflowRoutes:
         return document(RenderedWorkflow(workflow=workflow.name, steps=steps))
 
     def _view(self, request: Request) -> tuple[int | None, Expander]:
-        project_id = request.number("project_id")
-        project = None if project_id is None else registered(self.services, project_id)
-        return project_id, self.services.expander(project)
+        project = self.project_in_query(request)
+        return project.id if project else None, self.services.expander(project)
 
     def _expand(self, candidate: _Candidate) -> tuple[Project | None, Expander, Workflow]:
         with self.services.store.read() as db:
