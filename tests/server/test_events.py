@@ -3,12 +3,17 @@
 import itertools
 import socket
 import threading
+from contextlib import closing
 
 from tests.support.steps import command, gate
 from tests.support.waiting import PATIENCE
 from vincent.engine.services import Output
 from vincent.model.records import Event
 from vincent.server.feed import Feed
+from vincent.server.listener import Listener
+from vincent.server.router import Router
+from vincent.server.routes import events
+from vincent.store.database import Store
 
 
 def until_done(frames):
@@ -125,3 +130,18 @@ def test_a_client_that_has_closed_its_sending_side_still_gets_events(daemon):
             assert b"200" in reply.readline()
             daemon.create(gate(), paused=True)
             assert b"event: task.created\n" in iter(reply.readline, b"")
+
+
+def test_a_stream_whose_client_has_gone_ends_without_waiting_for_a_heartbeat(tmp_path, monkeypatch):
+    monkeypatch.setattr(events, "_HEARTBEAT", 3600.0)
+    monkeypatch.setattr(events, "_LOOK_FOR_CLIENT", 0.01)
+    with closing(Store(tmp_path / "vincent.db")) as store, Listener(("127.0.0.1", 0), "token") as server:
+        server.router = Router(events.EventRoutes(store, Feed()).routes())
+        with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as client:
+            client.sendall(b"GET /v1/events HTTP/1.1\r\nAuthorization: Bearer token\r\n\r\n")
+            others = set(threading.enumerate())
+            server.handle_request()
+            assert client.recv(4096).startswith(b"HTTP/1.1 200")
+            (serving,) = set(threading.enumerate()) - others
+        serving.join(PATIENCE)
+        assert not serving.is_alive()

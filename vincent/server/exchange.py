@@ -36,7 +36,8 @@ class Request:
     headers: Message
     data: Any  # The JSON body. An absent one is an empty object.
     hang_up: Callable[[], None]  # May be called from any thread.
-    session_id: int | None = None  # Of the browser that sends it.
+    has_stopped_sending: Callable[[], bool]  # The client has gone, or has closed only its own side.
+    session_id: int | None  # Of the browser that sends it.
 
     @property
     def id(self) -> int:

@@ -179,7 +179,10 @@ class Handler(BaseHTTPRequestHandler):
         self._unread = False
         arguments = dict(parse_qsl(query, keep_blank_values=True))
         data = body if route.raw else bodies.parse(body, self.headers)
-        return route.answer(Request(parts, arguments, self.headers, data, self._hang_up, self._session_id))
+        request = Request(
+            parts, arguments, self.headers, data, self._hang_up, self._has_stopped_sending, self._session_id
+        )
+        return route.answer(request)
 
     @property
     def _trusted(self) -> bool:
@@ -188,6 +191,13 @@ class Handler(BaseHTTPRequestHandler):
     def _hang_up(self) -> None:
         with suppress(OSError):
             self.connection.shutdown(socket.SHUT_RDWR)
+
+    def _has_stopped_sending(self) -> bool:
+        """For use while the reply is sent. Raises ConnectionError if the client has reset the connection."""
+        try:
+            return not self.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            return False
 
     def _send(self, reply: Reply) -> None:
         self.connection.settimeout(None)  # A reply may take as long as its reader likes.

@@ -1,4 +1,4 @@
-"""Notices edits to config.yaml and to workflow files. This is the one thing in the daemon that polls."""
+"""Notices edits to config.yaml and to workflow files, by looking at them each second."""
 
 import logging
 import threading

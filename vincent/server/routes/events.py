@@ -15,6 +15,7 @@ from vincent.store import events, tasks
 from vincent.store.database import Store
 
 _HEARTBEAT = 15.0
+_LOOK_FOR_CLIENT = 1.0  # How often a quiet stream looks whether its client is still there.
 _PAGE = 250  # How many events are sent at a time.
 
 # Replays take turns, a page each. Side by side, each would open a connection of its own, and they would
@@ -58,7 +59,7 @@ class EventRoutes:
                 while last and (page := self._page(seen or int(last), task_id, wanted)):
                     seen, piece = page
                     yield piece
-                yield from _follow(subscription, seen)
+                yield from _follow(subscription, seen, request)
 
         with self.store.read() as db:  # Before subscribing, so that a replay from here has no gap.
             headers = {"Cache-Control": "no-cache", "X-Last-Event-ID": last or str(events.last_id(db))}
@@ -72,14 +73,15 @@ class EventRoutes:
             return (page[-1].id, durable(filter(wanted, page))) if page else None
 
 
-def _follow(subscription: Subscription, seen: int) -> Iterator[bytes]:
+def _follow(subscription: Subscription, seen: int, request: Request) -> Iterator[bytes]:
     beat_at = time.monotonic() + _HEARTBEAT
-    while (items := subscription.take(beat_at - time.monotonic())) or not subscription.closed:
+    while (items := subscription.take(_LOOK_FOR_CLIENT)) or not subscription.closed:
         heard = [it for it in items if isinstance(it, Event) and it.id > seen]
         for start in range(0, len(heard), _PAGE):
             yield durable(heard[start : start + _PAGE])
         if items and isinstance(items[-1], SharedFrames):
             yield from items[-1]
-        if (now := time.monotonic()) >= beat_at:
+        # Only a write tells a client that has gone from one that still reads: the next write then fails.
+        if (now := time.monotonic()) >= beat_at or (not items and request.has_stopped_sending()):
             beat_at = now + _HEARTBEAT
             yield b":heartbeat\n\n"
