@@ -126,6 +126,7 @@ class Daemon:
         shutil.rmtree(self._services.paths.attachments, ignore_errors=True)
         self._triggers.recover()
         self._scheduler.start(self._triggers.start_those_due)
+        self._triggers.finish_replacing()
         threading.Thread(
             target=self._listener.serve_forever, args=(3600,), name="listener", daemon=True
         ).start()

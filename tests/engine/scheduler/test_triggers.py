@@ -199,6 +199,20 @@ def test_a_replacement_starts_only_once_the_replaced_tasks_processes_have_ended(
     assert daemon.wait(2)["state"] in ("done", "archived")
 
 
+def test_a_replacement_that_a_crash_cut_off_is_finished_but_a_queue_from_before_an_edit_stays(daemon):
+    cut_off, edited = (triggers.add(daemon, gate(), name=name, overlap="queue") for name in ("a", "b"))
+    for chore in (cut_off, cut_off, edited, edited):
+        fire(daemon, chore)
+    assert [daemon.wait(it)["state"] for it in (1, 3)] == ["awaiting_gate"] * 2
+    daemon.kill()
+    triggers.execute(daemon, "UPDATE triggers SET settings = json_set(settings, '$.overlap', 'replace')")
+    triggers.rewrite(daemon, edited, updated_at="2999-01-01T00:00:00Z")
+    daemon.start()
+    assert daemon.wait(2)["state"] == "awaiting_gate"
+    assert tidied(daemon, 1)["archived_from"] == "aborted"
+    assert [daemon.task(it)["state"] for it in (3, 4)] == ["awaiting_gate", "queued"]
+
+
 def test_a_task_that_cannot_be_made_is_a_failure_and_replaces_nothing(daemon):
     daemon.add_workflow("upkeep", gate())
     chore = triggers.add(daemon, task={"workflow": "upkeep"}, overlap="replace")

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from vincent.engine.attempts.disk_wait import DISK_WAIT
 from vincent.engine.scheduler.triggers.firing import Firer
 from vincent.engine.services import Services
-from vincent.model.errors import ConflictError, NotFoundError, StorageError
+from vincent.model.errors import ConflictError, NotFoundError, StorageError, VincentError
 from vincent.model.reasons import Reason
 from vincent.model.records import Event
 from vincent.process.interrupt import GRACE, Interrupt
@@ -45,6 +45,14 @@ class Triggers:
             ProcessTree(trigger.marker or "").stop(GRACE[None])
             with suppress(StorageError), self._store.write(sync=False) as tx:
                 triggers.note(tx, trigger.id, marker=None)
+
+    def finish_replacing(self) -> None:
+        """Cancels the tasks that an earlier daemon made replacements for. It needs the scheduler."""
+        with self._store.read() as db:
+            replacing = [it.id for it in triggers.every(db) if it.settings.overlap == "replace"]
+        for trigger_id in replacing:
+            with suppress(VincentError), self._turn(trigger_id) as firer:
+                firer.finish_replacing()
 
     def stop(self) -> None:
         """Interrupts the firings. What is cut off stays due, for the next daemon."""

@@ -61,6 +61,14 @@ class Firer:
                 after = max(daemon_started_at, now - _ON_TIME / 2)
                 triggers.note(tx, self._trigger.id, due_at=self._settings.next_due(self._due, after))
 
+    def finish_replacing(self) -> None:
+        """Cancels the tasks that its newest one still waits for, as a firing that was cut off would have."""
+        with self._store.read() as db:
+            newest = next(iter(triggers.unfinished_tasks(db, self._trigger.id)), None)
+        # An older one may have been queued under another `overlap`.
+        if newest and newest.waiting.for_dependencies and newest.created_at >= self._trigger.updated_at:
+            self._cancel_up_to(newest.id - 1)
+
     def _fire(self) -> None:
         try:
             if self._settings.source == "schedule":
