@@ -15,4 +15,5 @@
 /** @typedef {import("./tasks/acting.js").Context} Context */
 /** @typedef {import("./tasks/acting.js").Task} Task */
 /** @typedef {Omit<import("./core/commands.js").Screen, "title">} Tab A part of a screen with its own address. */
+/** @typedef {(scope: Scope, page: TaskPage) => Tab} OpenTaskTab */
 /** @typedef {(scope: Scope, known: Known, taskId: number) => import("./core/commands.js").Screen} OpenScreen */

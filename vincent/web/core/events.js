@@ -12,6 +12,17 @@ const RETRY_DELAYS = [250, 500, 1000, 2000, 3000];
 export const listeners = new Set();
 export const connection = { isCutOff: false };
 
+/**
+ * Tells the events whose type matches, of one project or task if it is given.
+ * @param {RegExp} pattern
+ * @param {{ projectId?: number, taskId?: number }} [about]
+ * @returns {(event: Api.EventReply) => boolean}
+ */
+export function ofType(pattern, { projectId, taskId } = {}) {
+  return (it) =>
+    pattern.test(it.type) && (!projectId || it.project_id === projectId) && (!taskId || it.task_id === taskId);
+}
+
 /** @param {AbortSignal} until */
 export function follow(until) {
   let current = new AbortController();

@@ -53,6 +53,28 @@ export class Scope {
     made.refresh();
     return made;
   }
+
+  /**
+   * Gives a function that gives the thing for the present key. Whenever the key has changed, the thing is made afresh
+   * in a scope of its own, and the scope of the one before is closed.
+   * @template Key, T
+   * @param {() => Key} keyOf
+   * @param {(scope: Scope, key: Key) => T} make
+   */
+  current(keyOf, make) {
+    /** @type {{ text: string, scope: Scope, value: T } | undefined} */
+    let held;
+    return () => {
+      const key = keyOf();
+      const text = JSON.stringify([key]);
+      if (held?.text !== text) {
+        held?.scope.close();
+        const scope = new Scope(this);
+        held = { text, scope, value: make(scope, key) };
+      }
+      return held.value;
+    };
+  }
 }
 
 /**
@@ -134,35 +156,6 @@ export class Resource {
       else reportError(error);
     }
     redraw();
-  }
-}
-
-/**
- * One thing at a time, made afresh in a scope of its own whenever its key changes.
- * @template T
- */
-export class Current {
-  /** @type {{ key: string, scope: Scope, value: T } | undefined} */
-  #held;
-  #parent;
-
-  /** @param {Scope} parent */
-  constructor(parent) {
-    this.#parent = parent;
-  }
-
-  /**
-   * @param {unknown} key
-   * @param {(scope: Scope) => T} make
-   */
-  for(key, make) {
-    const text = JSON.stringify([key]);
-    if (this.#held?.key !== text) {
-      this.#held?.scope.close();
-      const scope = new Scope(this.#parent);
-      this.#held = { key: text, scope, value: make(scope) };
-    }
-    return this.#held.value;
   }
 }
 

@@ -44,6 +44,15 @@ export function iconButton(picture, name, onclick) {
 }
 
 /**
+ * The row of a list that fetches older ones.
+ * @param {string} text
+ * @param {() => unknown} onclick
+ */
+export function olderButton(text, onclick) {
+  return h("div.older", button(text, onclick));
+}
+
+/**
  * @param {Child} text
  * @param {string} [tone] `good`, `warn`, `bad`, `info` or `merged`
  * @param {string} [picture]
@@ -104,19 +113,37 @@ export function checkbox(text, checked, change) {
   return h("label.checkbox", h("input", { type: "checkbox", checked, onchange }), h("span", text));
 }
 
-/**
- * @param {string} name
- * @param {string} value
- * @param {(value: string) => unknown} change
- * @param {Props} [props]
- */
-export function searchBox(name, value, change, props = {}) {
-  const oninput = (/** @type {any} */ event) => change(event.target.value);
-  return h(
-    "div.search",
-    icon("search"),
-    h("input", { ...LITERAL, "aria-label": name, placeholder: name, value, oninput, ...props }),
-  );
+/** A box to search with, and the words in it. */
+export class SearchBox {
+  text = "";
+
+  /**
+   * @param {string} name
+   * @param {() => unknown} [typed] runs after each change that a person makes
+   */
+  constructor(name, typed) {
+    this.name = name;
+    this.typed = typed;
+  }
+
+  /** @param {string} text */
+  type(text) {
+    this.text = text;
+    this.typed?.();
+  }
+
+  /** @param {string} text */
+  finds(text) {
+    return text.toLowerCase().includes(this.text.toLowerCase());
+  }
+
+  /** @param {Props} [props] */
+  view(props) {
+    const { name, text } = this;
+    const oninput = (/** @type {any} */ event) => this.type(event.target.value);
+    const input = h("input", { ...LITERAL, "aria-label": name, placeholder: name, value: text, oninput, ...props });
+    return h("div.search", icon("search"), input);
+  }
 }
 
 /** For an input whose text must arrive as it is typed. */

@@ -4,22 +4,21 @@ import { h, redraw } from "../core/dom.js";
 import { Scope } from "../core/scope.js";
 import { iconButton } from "./controls.js";
 
-/** @typedef {{ title: string, scope: Scope, content: () => Child, kind: string, key: number, element?: HTMLDialogElement }} Dialog */
+/** @typedef {{ title: string, scope: Scope, content: () => Child, kind?: string, key: number, element?: HTMLDialogElement }} Dialog */
 
 /** @type {Set<Dialog>} */
 const shown = new Set();
 let opened = 0;
 
 /**
- * `build` gives the dialog's view. Closing the scope that it is handed closes the dialog.
+ * Gives the dialog's scope, which lasts as long as the dialog: closing either closes the other.
  * @param {string} title
- * @param {(scope: Scope) => () => Child} build
- * @param {string} [kind]
+ * @param {() => Child} content
+ * @param {{ kind?: string, scope?: Scope }} [options]
  */
-export function openDialog(title, build, kind = "") {
-  const scope = new Scope();
+export function openDialog(title, content, { kind, scope = new Scope() } = {}) {
   /** @type {Dialog} */
-  const dialog = { title, scope, content: build(scope), kind, key: opened++ };
+  const dialog = { title, scope, content, kind, key: opened++ };
   shown.add(dialog);
   scope.onClose(() => {
     dialog.element?.close(); // Unlike its removal, this gives the focus back.
@@ -27,6 +26,7 @@ export function openDialog(title, build, kind = "") {
     redraw();
   });
   redraw();
+  return scope;
 }
 
 export function hasDialog() {

@@ -58,10 +58,9 @@ export class Editor {
       title: "Discard your edits?",
       submit: "Discard",
       danger: true,
-      about: () => h("p", "The text goes back to what the file has now."),
+      about: "The text goes back to what the file has now.",
       send: async () => {
         this.#form.clear();
-        this.#form.sending.error = undefined;
         await this.file.refresh();
       },
     });
@@ -82,7 +81,7 @@ export class Editor {
           h("code.cut.grow", { title: file.path }, file.path || "Not saved in a file yet"),
           valid !== undefined && badge(valid ? "Valid" : "Invalid", valid ? "good" : "bad"),
           isEdited && button("Discard", () => this.#discard(), { kind: "quiet" }),
-          h("button.button.primary.submit", { disabled: sending.isBusy || (!isEdited && file.version !== "") }, "Save"),
+          this.#form.submitButton("Save", isEdited || file.version === ""),
         ),
         !(isOutdated && sending.error?.details.reason === "stale_version") &&
           failure(sending.error ?? this.validation.error),

@@ -3,7 +3,7 @@
 import { focus } from "../core/commands.js";
 import { afterRedraw, h, redraw } from "../core/dom.js";
 import { debounced, Sending } from "../core/scope.js";
-import { iconButton, searchBox } from "./controls.js";
+import { iconButton, SearchBox } from "./controls.js";
 import { failure } from "./notices.js";
 
 /** @template Match */
@@ -13,12 +13,11 @@ export class Finder {
   sought = "";
   /** @type {Match[]} */
   matches = [];
-  #typed = "";
   #at = 0;
   #isCapped = false;
   #sending = new Sending();
   #options;
-  #searchSoon = debounced(() => this.#search());
+  #box;
 
   /**
    * @param {object} options
@@ -28,6 +27,8 @@ export class Finder {
    */
   constructor(options) {
     this.#options = options;
+    const searchSoon = debounced(() => this.#search());
+    this.#box = new SearchBox(options.name, searchSoon);
   }
 
   get current() {
@@ -41,14 +42,14 @@ export class Finder {
 
   close() {
     this.isOpen = false;
-    this.#typed = this.sought = "";
+    this.#box.text = this.sought = "";
     this.matches = [];
   }
 
   async #search() {
-    const words = this.#typed;
+    const words = this.#box.text;
     await this.#sending.replace(async (isLatest) => {
-      const isWanted = () => isLatest() && words === this.#typed;
+      const isWanted = () => isLatest() && words === this.#box.text;
       const found = words ? await this.#options.search(words, isWanted) : { matches: [] };
       if (!isWanted()) return;
       [this.sought, this.matches, this.#isCapped, this.#at] = [words, found.matches, Boolean(found.isCapped), 0];
@@ -76,10 +77,7 @@ export class Finder {
 
   view() {
     if (!this.isOpen) return null;
-    const type = (/** @type {string} */ text) => {
-      this.#typed = text;
-      this.#searchSoon();
-    };
+    const { text } = this.#box;
     const onkeydown = (/** @type {KeyboardEvent} */ event) =>
       event.key === "Enter" && this.#step(event.shiftKey ? -1 : 1);
     const count = this.matches.length
@@ -87,8 +85,8 @@ export class Finder {
       : "No match";
     return h(
       "div.finder",
-      searchBox(this.#options.name, this.#typed, type, { onkeydown }),
-      h("span.muted", { role: "status" }, this.#typed && (this.#typed === this.sought ? count : "Searching…")),
+      this.#box.view({ onkeydown }),
+      h("span.muted", { role: "status" }, text && (text === this.sought ? count : "Searching…")),
       iconButton("up", "The previous match", () => this.#step(-1)),
       iconButton("down", "The next match", () => this.#step(1)),
       iconButton("close", "Stop finding", () => this.close()),

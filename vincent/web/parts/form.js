@@ -7,7 +7,7 @@ import { Sending } from "../core/scope.js";
 import * as storage from "../core/storage.js";
 import { button, checkbox, LITERAL, select } from "./controls.js";
 import { openDialog } from "./dialog.js";
-import { drawnFailures, failure } from "./notices.js";
+import { drawnFailures, failure, withCode } from "./notices.js";
 import { toast } from "./toast.js";
 
 /** @typedef {Record<string, any>} Values */
@@ -80,8 +80,22 @@ export class Form {
   /** @param {Values} [kept] */
   clear(kept = {}) {
     this.typed = kept;
+    this.sending.error = undefined;
     if (Object.keys(kept).length) storage.write(this.#draft, kept);
     else storage.forget(this.#draft);
+  }
+
+  /**
+   * The props of a text box that is no field of a list.
+   * @param {string} key
+   */
+  binding(key) {
+    return { value: this.typed[key], oninput: (/** @type {any} */ event) => this.set(key, event.target.value) };
+  }
+
+  /** @param {Child} text */
+  submitButton(text, isReady = true, kind = "primary") {
+    return h("button.button.submit", { class: kind, disabled: this.sending.isBusy || !isReady }, text);
   }
 
   /** @param {Field} field */
@@ -114,6 +128,7 @@ export class Form {
     const isLong = type === "prose" || type === "script";
     const isLiteral = type === "code" || type === "script";
     const list = type !== "choice" && options.length > 0 && `suggestions-${key}`;
+    const suggestions = list && options.map(([it]) => h("option", { value: it }));
     const control =
       type === "choice"
         ? select(label, options, value, change)
@@ -133,12 +148,7 @@ export class Form {
       h("span", label),
       control,
       help,
-      list &&
-        h(
-          "datalist",
-          { id: list },
-          options.map(([it]) => h("option", { value: it })),
-        ),
+      list && h("datalist", { id: list }, suggestions),
     );
   }
 
@@ -190,68 +200,57 @@ export function submitting(submit) {
  * @property {string} submit the words on its button
  * @property {(values: Values, form: Form) => Promise<unknown>} send
  * @property {Field[] | ((typed: Values) => Field[])} [fields]
- * @property {() => Child} [about] what stands above the fields
+ * @property {string | (() => Child)} [about] what stands above the fields; a text is one paragraph
  * @property {(form: Form) => Child} [below]
  * @property {(form: Form) => boolean} [isReady]
  * @property {string} [draft]
  * @property {boolean} [danger]
+ * @property {Scope} [scope] of what the dialog reads, which ends when it closes
  */
 
 /**
  * Asks in a dialog, which stays open until `send` succeeds. Of a draft only the texts are kept, so that a switch
  * such as "force" is never on unasked.
- * @param {string} title
- * @param {(scope: Scope) => Omit<Question, "title">} build
+ * @param {Question} question
  */
-export function askWith(title, build) {
-  openDialog(title, (scope) => {
-    const { submit, send, fields = [], about, below, isReady, draft = "", danger } = build(scope);
-    const form = new Form(draft);
-    form.typed = Object.fromEntries(Object.entries(form.typed).filter(([, it]) => typeof it !== "boolean"));
-    const offered = () => (typeof fields === "function" ? fields(form.typed) : fields);
-    const sendAndClose = async () => {
-      if (await form.send(() => send(form.values(offered()), form))) {
-        form.clear();
-        scope.close();
-      }
-    };
-    const onkeydown = (/** @type {KeyboardEvent} */ event) => {
-      const isPlainEnter = event.key === "Enter" && !(event.repeat || event.ctrlKey || event.metaKey);
-      return isPlainEnter && event.target === event.currentTarget && isReady?.(form) !== false && sendAndClose();
-    };
-    return () =>
+export function askFor({ title, submit, send, fields = [], about, below, isReady, draft = "", danger, scope }) {
+  const form = new Form(draft);
+  form.typed = Object.fromEntries(Object.entries(form.typed).filter(([, it]) => typeof it !== "boolean"));
+  const offered = () => (typeof fields === "function" ? fields(form.typed) : fields);
+  const sendAndClose = async () => {
+    if (await form.send(() => send(form.values(offered()), form))) {
+      form.clear();
+      dialog.close();
+    }
+  };
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    const isPlainEnter = event.key === "Enter" && !(event.repeat || event.ctrlKey || event.metaKey);
+    return isPlainEnter && event.target === event.currentTarget && isReady?.(form) !== false && sendAndClose();
+  };
+  const view = () =>
+    h(
+      "form",
+      submitting(sendAndClose),
       h(
-        "form",
-        submitting(sendAndClose),
-        h(
-          "div.sheet-body",
-          { tabindex: 0, autofocus: !offered().some(takesFocus), onkeydown },
-          about?.(),
-          form.fields(offered(), true),
-          below?.(form),
-        ),
-        h(
-          "div.sheet-foot",
-          failure(form.sending.error),
-          button("Not now", () => scope.close()),
-          h(
-            "button.button.submit",
-            { class: danger ? "danger" : "primary", disabled: form.sending.isBusy || isReady?.(form) === false },
-            submit,
-          ),
-        ),
-      );
-  });
+        "div.sheet-body",
+        { tabindex: 0, autofocus: !offered().some(takesFocus), onkeydown },
+        typeof about === "string" ? h("p", withCode(about)) : about?.(),
+        form.fields(offered(), true),
+        below?.(form),
+      ),
+      h(
+        "div.sheet-foot",
+        failure(form.sending.error),
+        button("Not now", () => dialog.close()),
+        form.submitButton(submit, isReady?.(form), danger ? "danger" : "primary"),
+      ),
+    );
+  const dialog = openDialog(title, view, { scope });
 }
 
 /** @param {Field} field */
 function takesFocus({ type, rare }) {
   return !(rare || isTouched() || type === "switch" || type === "choice");
-}
-
-/** @param {Question} question */
-export function askFor(question) {
-  askWith(question.title, () => question);
 }
 
 /**

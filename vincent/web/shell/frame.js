@@ -5,7 +5,7 @@ import { ApiError, get, session } from "../core/api.js";
 import { commandFor } from "../core/commands.js";
 import { h, handler, redraw } from "../core/dom.js";
 import { connection, follow } from "../core/events.js";
-import { Current, Scope } from "../core/scope.js";
+import { Scope } from "../core/scope.js";
 import { closeDialogs, dialogs, hasDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { empty, loaded, withCode } from "../parts/notices.js";
@@ -51,8 +51,7 @@ export class Frame {
   #scope = new Scope();
   #known = new Known(this.#scope);
   #typing = new Typing(this.#scope.signal);
-  /** @type {Current<Resource<Screen>>} */
-  #current = new Current(this.#scope);
+  #screen = this.#scope.current(screenAddressed, (scope, [name, id]) => openScreen(scope, this.#known, name, id));
   #ask = { name: "Ask a question", keys: "Q", hint: "Nothing is changed", run: () => ask(this.#known) };
 
   constructor() {
@@ -71,20 +70,6 @@ export class Frame {
     this.#scope.close();
   }
 
-  #screen() {
-    const [name, id] = screenAddressed();
-    return this.#current.for([name, id], (scope) => {
-      /** @type {Screen | undefined} */
-      let screen;
-      return scope.resource(async () => {
-        const isKnown = Object.hasOwn(SCREENS, name) && Number.isSafeInteger(id);
-        const module = isKnown ? await SCREENS[name]().catch(cannotLoad) : undefined;
-        if (!scope.signal.aborted) screen ??= module?.open(scope, this.#known, id);
-        return screen ?? NO_SUCH_SCREEN;
-      });
-    });
-  }
-
   /** @returns {Command[]} */
   #commands() {
     return [
@@ -101,17 +86,8 @@ export class Frame {
 
   #palette() {
     const commands = this.#commands().filter((it) => !it.moves);
-    /** @type {Api.TaskReply[]} */
-    let recent = [];
-    get("/tasks", { limit: 200 }).then(
-      (tasks) => {
-        recent = tasks;
-        redraw();
-      },
-      () => {},
-    );
-    openPalette("Commands", commands, (typed) => [
-      ...recent
+    const dialog = openPalette("Commands", commands, (typed) => [
+      ...(recent.value ?? [])
         .filter((it) => it.title.toLowerCase().includes(typed.toLowerCase()))
         .slice(0, 8)
         .map((it) => ({ name: it.title, hint: `Task ${it.id}`, run: () => go(link(`tasks/${it.id}`)) })),
@@ -119,6 +95,8 @@ export class Frame {
         ? { name: `Open task ${typed}`, run: () => go(link(`tasks/${typed.replace("#", "")}`)) }
         : { name: `Search tasks for “${typed}”`, run: () => go(link("board", { q: typed })) },
     ]);
+    /** @type {Resource<Api.TaskReply[]>} */
+    const recent = dialog.resource(() => get("/tasks", { limit: 200 }));
   }
 
   #nextInInbox() {
@@ -199,6 +177,18 @@ export class Frame {
       h("button.place.wide-only", { onclick: () => this.#palette() }, icon("search"), "Commands", h("kbd", ":")),
     );
   }
+}
+
+/** @type {(scope: Scope, known: Known, name: string, taskId: number) => Resource<Screen>} */
+function openScreen(scope, known, name, taskId) {
+  /** @type {Screen | undefined} */
+  let screen;
+  return scope.resource(async () => {
+    const isKnown = Object.hasOwn(SCREENS, name) && Number.isSafeInteger(taskId);
+    const module = isKnown ? await SCREENS[name]().catch(cannotLoad) : undefined;
+    if (!scope.signal.aborted) screen ??= module?.open(scope, known, taskId);
+    return screen ?? NO_SUCH_SCREEN;
+  });
 }
 
 /** @returns {[name: string, taskId: number]} */

@@ -1,6 +1,7 @@
 /** What every screen may need, kept up to date: the inbox, the projects and the agents. */
 
 import { get } from "../core/api.js";
+import { ofType } from "../core/events.js";
 
 const INBOX_PAGE = 30;
 
@@ -12,18 +13,12 @@ export class Known {
     /** @type {Resource<Api.InboxReply>} */
     this.inbox = scope.resource(
       () => get("/inbox", { limit: this.inboxLimit }),
-      ({ type }) => /^(task\.(?!status_changed|step_advanced)|review\.(?!viewed)|project\.|trigger\.)/.test(type),
+      ofType(/^(task\.(?!status_changed|step_advanced)|review\.(?!viewed)|project\.|trigger\.)/),
     );
     /** @type {Resource<Api.ProjectReply[]>} */
-    this.projects = scope.resource(
-      () => get("/projects"),
-      ({ type }) => type.startsWith("project."),
-    );
+    this.projects = scope.resource(() => get("/projects"), ofType(/^project\./));
     /** @type {Resource<Api.AgentList>} */
-    this.agents = scope.resource(
-      () => get("/agents"),
-      ({ type }) => type === "agent.quota_changed",
-    );
+    this.agents = scope.resource(() => get("/agents"), ofType(/^agent\.quota_changed$/));
   }
 
   showMoreOfInbox() {
@@ -54,9 +49,5 @@ export class Known {
  * @returns {Resource<Api.WorkflowList>}
  */
 export function workflowsOf(scope, projectId, arrived) {
-  return scope.resource(
-    () => get("/workflows", { project_id: projectId }),
-    ({ type }) => type.startsWith("workflow."),
-    arrived,
-  );
+  return scope.resource(() => get("/workflows", { project_id: projectId }), ofType(/^workflow\./), arrived);
 }

@@ -28,7 +28,7 @@ import { fork, undo } from "./undo.js";
  * @property {(task: Task) => unknown} [subject] the part of the task that its form is about; each has its own draft
  * @property {boolean} [danger]
  * @property {boolean} [single] It is not for several tasks at once.
- * @property {(task: Task, values: Values, context: Context) => Promise<unknown>} [send] in place of a plain POST
+ * @property {(task: Task, values: Values) => Promise<unknown>} [send] in place of a plain POST
  * @property {(task: Task, context: Context) => unknown} [open] a dialog of its own, for one task
  */
 

@@ -99,7 +99,7 @@ function start(action, tasks, context) {
     return reporting(async () => open(await inDetail(task), context));
   }
   if (action.asks) return askAbout(action, tasks, context);
-  return isMeant() && reporting(() => sendToEach(action, tasks, {}, context));
+  return isMeant() && reporting(() => sendToEach(action, tasks, {}));
 }
 
 /**
@@ -128,7 +128,7 @@ function askAbout(action, tasks, context) {
       h("p.muted", tasks.length > 20 && `And ${tasks.length - 20} more. `, `${action.hint}.`),
     ],
     fields: (typed) => action.fields?.(first, context, typed) ?? [],
-    send: (values) => sendToEach(action, left, values, context),
+    send: (values) => sendToEach(action, left, values),
   });
 }
 
@@ -137,21 +137,16 @@ function askAbout(action, tasks, context) {
  * @param {Action} action
  * @param {Task[]} tasks
  * @param {Values} values
- * @param {Context} context
  */
-async function sendToEach(action, tasks, values, context) {
+async function sendToEach(action, tasks, values) {
   const all = [...tasks];
   const refusals = [];
   for (const task of all) {
     try {
-      await (action.send ? action.send(task, values, context) : act(task, action.name, given(values)));
+      await (action.send ? action.send(task, values) : act(task, action.name, given(values)));
       tasks.splice(tasks.indexOf(task), 1);
-      if (action.done)
-        toast(
-          all.length > 1
-            ? `${action.label}: ${all.length - tasks.length} of ${all.length} done.`
-            : `Task ${task.id} ${action.done}.`,
-        );
+      const progress = `${action.label}: ${all.length - tasks.length} of ${all.length} done.`;
+      if (action.done) toast(all.length > 1 ? progress : `Task ${task.id} ${action.done}.`);
     } catch (error) {
       if (!(error instanceof ApiError) || all.length === 1) throw error;
       refusals.push(`Task ${task.id}: ${error.message}`);

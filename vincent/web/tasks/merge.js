@@ -4,8 +4,9 @@ import { link } from "../core/address.js";
 import { get, given } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted, firstFew, label } from "../core/format.js";
+import { Scope } from "../core/scope.js";
 import { facts, labelled } from "../parts/controls.js";
-import { askWith } from "../parts/form.js";
+import { askFor } from "../parts/form.js";
 import { loaded, notice, sentence, withCode } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
@@ -32,71 +33,66 @@ export const MERGE_FIELDS = [
 /** @param {Task} task */
 export function merge(task) {
   const tree = seenTree(task);
-  askWith(`Merge task ${task.id}`, (scope) => {
-    /** @type {Api.MergePreview | undefined} It is read once, so that it cannot change under a person's finger. */
-    let shown;
-    const preview = scope.resource(async () => {
-      shown ??= await get(`/tasks/${task.id}/merge`);
-      return /** @type {Api.MergePreview} */ (shown);
-    });
-    const isStale = () => Boolean(tree && shown?.tree && tree !== shown.tree);
-    const newest = () => link(`tasks/${task.id}/review`, { at: shown?.tree?.slice(0, 7) });
-    return {
-      submit: "Merge",
-      draft: `merge.${task.id}`,
-      about: () => [
-        h("p", h("b", task.title)),
-        isStale() &&
-          notice(
-            "bad",
-            "The files have changed since you looked at them. ",
-            h("a", { href: newest() }, "Review the new changes first"),
-          ),
-        loaded(preview, (it) => previewView(it, task)),
-      ],
-      // A task whose own target is gone has no preview, and may still land elsewhere.
-      isReady: ({ typed }) => Boolean(shown || (preview.error && typed.into)) && !isStale(),
-      fields: () => [
-        ...objections(shown),
-        ...MERGE_FIELDS,
-        {
-          key: "into",
-          label: "Into",
-          hint: "Another branch to land on.",
-          type: "code",
-          rare: Boolean(task.merge_into),
-        },
-        { key: "message", label: "Message", type: "prose", placeholder: task.title, rare: true },
-      ],
-      send: async ({ accept, ...values }) => {
-        await act(
-          task,
-          "merge",
-          given({ ...values, accept: accept && shown?.proof, expected_tree: tree ?? shown?.tree }),
-          shown?.warnings,
-        );
-        toast(`Task ${task.id} is queued to merge.`);
+  const scope = new Scope();
+  /** @type {Api.MergePreview | undefined} It is read once, so that it cannot change under a person's finger. */
+  let shown;
+  const preview = scope.resource(async () => {
+    shown ??= await get(`/tasks/${task.id}/merge`);
+    return /** @type {Api.MergePreview} */ (shown);
+  });
+  const isStale = () => Boolean(tree && shown?.tree && tree !== shown.tree);
+  const newest = () => link(`tasks/${task.id}/review`, { at: shown?.tree?.slice(0, 7) });
+  askFor({
+    title: `Merge task ${task.id}`,
+    scope,
+    submit: "Merge",
+    draft: `merge.${task.id}`,
+    about: () => [
+      h("p", h("b", task.title)),
+      isStale() &&
+        notice(
+          "bad",
+          "The files have changed since you looked at them. ",
+          h("a", { href: newest() }, "Review the new changes first"),
+        ),
+      loaded(preview, (it) => previewView(it, task)),
+    ],
+    // A task whose own target is gone has no preview, and may still land elsewhere.
+    isReady: ({ typed }) => Boolean(shown || (preview.error && typed.into)) && !isStale(),
+    fields: () => [
+      ...objections(shown),
+      ...MERGE_FIELDS,
+      {
+        key: "into",
+        label: "Into",
+        hint: "Another branch to land on.",
+        type: "code",
+        rare: Boolean(task.merge_into),
       },
-    };
+      { key: "message", label: "Message", type: "prose", placeholder: task.title, rare: true },
+    ],
+    send: async ({ accept, ...values }) => {
+      const body = given({ ...values, accept: accept && shown?.proof, expected_tree: tree ?? shown?.tree });
+      await act(task, "merge", body, shown?.warnings);
+      toast(`Task ${task.id} is queued to merge.`);
+    },
   });
 }
 
 /** @param {Task} task */
 export function acceptVerdict(task) {
-  askWith(`Accept the verdict on task ${task.id}`, (scope) => {
-    /** @type {Resource<Api.ProofReply>} */
-    const proof = scope.resource(() => get(`/tasks/${task.id}/proof`));
-    return {
-      submit: "Accept and go on",
-      danger: true,
-      about: () =>
-        loaded(proof, (it) => [
-          h("p", verdictBadge(it.verdict), " ", it.summary),
-          it.evidence && h("pre", it.evidence),
-        ]),
-      isReady: () => proof.value !== undefined,
-      send: () => act(task, "merge", given({ accept: proof.value?.verdict, expected_tree: seenTree(task) })),
-    };
+  const scope = new Scope();
+  /** @type {Resource<Api.ProofReply>} */
+  const proof = scope.resource(() => get(`/tasks/${task.id}/proof`));
+  askFor({
+    title: `Accept the verdict on task ${task.id}`,
+    scope,
+    submit: "Accept and go on",
+    danger: true,
+    about: () =>
+      loaded(proof, (it) => [h("p", verdictBadge(it.verdict), " ", it.summary), it.evidence && h("pre", it.evidence)]),
+    isReady: () => proof.value !== undefined,
+    send: () => act(task, "merge", given({ accept: proof.value?.verdict, expected_tree: seenTree(task) })),
   });
 }
 

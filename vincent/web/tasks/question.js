@@ -89,7 +89,6 @@ function questions(key, asked, form, send) {
     const onclick = () => form.set(`chosen${at}`, isChosen ? others : [...others, option]);
     return h("button.button.option", { "aria-pressed": isChosen, onclick }, isChosen && icon("check"), option);
   };
-  const submit = h("button.button.primary.submit", { disabled: form.sending.isBusy }, "Answer");
   return h(
     "form.question",
     { key, ...submitting(() => send(() => ({ answers: Object.fromEntries(asked.map(answer)) }))) },
@@ -104,7 +103,7 @@ function questions(key, asked, form, send) {
       h(
         "div.row",
         ownWords(form, `words${at}`, it.options ? "Or your own words" : "Your answer"),
-        at === asked.length - 1 && submit,
+        at === asked.length - 1 && form.submitButton("Answer"),
       ),
     ]),
     failure(form.sending.error),
@@ -117,6 +116,5 @@ function questions(key, asked, form, send) {
  * @param {string} name
  */
 function ownWords(form, key, name) {
-  const oninput = (/** @type {any} */ event) => form.set(key, event.target.value);
-  return h("input.grow", { "aria-label": name, placeholder: name, value: form.typed[key], oninput });
+  return h("input.grow", { "aria-label": name, placeholder: name, ...form.binding(key) });
 }

@@ -3,9 +3,10 @@
 import { ApiError, get, given } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { counted } from "../core/format.js";
+import { Scope } from "../core/scope.js";
 import { attachmentIds, attachments } from "../parts/attachments.js";
 import { checkbox } from "../parts/controls.js";
-import { askWith } from "../parts/form.js";
+import { askFor } from "../parts/form.js";
 import { failure } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
 import { act } from "./acting.js";
@@ -46,41 +47,42 @@ export async function sendRevision(task, body) {
 
 /** @param {Task} task */
 export function revise(task) {
-  askWith(`Revise task ${task.id}`, (scope) => {
-    /** @type {Resource<Api.ReviewReply>} */
-    const review = scope.resource(() => get(`/tasks/${task.id}/findings`));
-    /** @type {Map<string, boolean>} */
-    const chosen = new Map();
-    const open = () => review.value?.findings.filter((it) => it.status === "open" && it.delivery !== "waiting") ?? [];
-    const isChosen = (/** @type {Api.FindingReply} */ it) =>
-      chosen.get(it.finding_id) ?? (isUnsent(it) || it.severity === "block");
-    const choice = (/** @type {Api.FindingReply} */ it) =>
-      checkbox(
-        [it.title, h("small", place(it.location), it.delivery === "acted_on" && " · sent before")],
-        isChosen(it),
-        (checked) => chosen.set(it.finding_id, checked),
-      );
-    return {
-      submit: "Revise",
-      draft: `revise.${task.id}`,
-      fields: [{ key: "text", label: "What should change?", type: "prose" }],
-      below: (form) => [
-        attachments(form),
-        failure(review.error),
-        open().length > 0 && h("fieldset.stack", h("legend", "Findings to send with it"), open().map(choice)),
-      ],
-      isReady: () => Boolean(review.value ?? review.error),
-      send: async ({ text }, form) => {
-        const findings = open().filter(isChosen);
-        if (!(text || findings.length))
-          throw new ApiError(400, `Say what should change${open().length ? ", or tick a finding" : ""}.`);
-        await sendRevision(task, {
-          text,
-          request_id: form.requestId,
-          finding_ids: findings.map((it) => Number(it.finding_id)),
-          attachments: attachmentIds(form),
-        });
-      },
-    };
+  const scope = new Scope();
+  /** @type {Resource<Api.ReviewReply>} */
+  const review = scope.resource(() => get(`/tasks/${task.id}/findings`));
+  /** @type {Map<string, boolean>} */
+  const chosen = new Map();
+  const open = () => review.value?.findings.filter((it) => it.status === "open" && it.delivery !== "waiting") ?? [];
+  const isChosen = (/** @type {Api.FindingReply} */ it) =>
+    chosen.get(it.finding_id) ?? (isUnsent(it) || it.severity === "block");
+  const choice = (/** @type {Api.FindingReply} */ it) =>
+    checkbox(
+      [it.title, h("small", place(it.location), it.delivery === "acted_on" && " · sent before")],
+      isChosen(it),
+      (checked) => chosen.set(it.finding_id, checked),
+    );
+  askFor({
+    title: `Revise task ${task.id}`,
+    scope,
+    submit: "Revise",
+    draft: `revise.${task.id}`,
+    fields: [{ key: "text", label: "What should change?", type: "prose" }],
+    below: (form) => [
+      attachments(form),
+      failure(review.error),
+      open().length > 0 && h("fieldset.stack", h("legend", "Findings to send with it"), open().map(choice)),
+    ],
+    isReady: () => Boolean(review.value ?? review.error),
+    send: async ({ text }, form) => {
+      const findings = open().filter(isChosen);
+      if (!(text || findings.length))
+        throw new ApiError(400, `Say what should change${open().length ? ", or tick a finding" : ""}.`);
+      await sendRevision(task, {
+        text,
+        request_id: form.requestId,
+        finding_ids: findings.map((it) => Number(it.finding_id)),
+        attachments: attachmentIds(form),
+      });
+    },
   });
 }

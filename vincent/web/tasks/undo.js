@@ -2,7 +2,6 @@
 
 import { go, link } from "../core/address.js";
 import { given } from "../core/api.js";
-import { h } from "../core/dom.js";
 import { askFor } from "../parts/form.js";
 import { toast } from "../parts/toast.js";
 import { act, agentFields } from "./acting.js";
@@ -32,7 +31,7 @@ export function undo(task, { runId }) {
     title: `Undo an attempt of task ${task.id}`,
     submit: "Undo",
     danger: true,
-    about: () => h("p", `The files and the branch go back to before the attempt. ${KEPT}`),
+    about: `The files and the branch go back to before the attempt. ${KEPT}`,
     fields: [attemptField(task, runId)],
     send: ({ run }) => restore(task, given({ run_id: Number(run) || undefined })),
   });
@@ -47,7 +46,7 @@ export function undoTo(task, sha) {
     title: `Undo to checkpoint ${sha.slice(0, 12)}`,
     submit: "Undo",
     danger: true,
-    about: () => h("p", KEPT),
+    about: KEPT,
     send: () => restore(task, { checkpoint: sha }),
   });
 }
@@ -60,7 +59,7 @@ export function fork(task, { known, runId }) {
   askFor({
     title: `Fork task ${task.id}`,
     submit: "Fork",
-    about: () => h("p", "A new task starts from the files as they were before the attempt."),
+    about: "A new task starts from the files as they were before the attempt.",
     fields: (typed) => [
       attemptField(task, runId),
       { key: "title", label: "Title", placeholder: task.title },

@@ -5,16 +5,15 @@ import { get } from "../../core/api.js";
 import { focus, isNarrow, movement } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { counted, price } from "../../core/format.js";
-import { Current, debounced } from "../../core/scope.js";
-import { badge, button, iconButton, searchBox, time } from "../../parts/controls.js";
-import { addressSelect, projectFilter } from "../../parts/filters.js";
+import { badge, button, iconButton, olderButton, time } from "../../parts/controls.js";
+import { addressSearch, addressSelect, projectFilter } from "../../parts/filters.js";
 import { LongList } from "../../parts/long_list.js";
 import { empty, failure, loaded, loading } from "../../parts/notices.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
 import { activity, evidence, number, SETTLED, statusIcon, taskStatus, worked } from "../../tasks/status.js";
 import { openingCommands } from "../../tasks/tabs.js";
 import { arrange, GROUPINGS, matches } from "./arrangement.js";
-import { MergeQueue } from "./merge_queue.js";
+import { mergeQueues } from "./merge_queue.js";
 import { TaskSet } from "./task_set.js";
 
 /** @typedef {import("./arrangement.js").Row} Row */
@@ -48,14 +47,11 @@ class Board {
   /** @type {unknown[]} What the rows were made from. */
   #madeFrom = [];
   #cursorId = 0;
-  #searched = parameter("q");
-  #searchSoon;
+  #box;
   #known;
-  /** @type {Current<TaskSet>} */
   #listed;
-  /** @type {Current<TaskSet | undefined>} */
   #found;
-  #queue;
+  #queues;
   /** @type {Resource<Api.ConfigReply>} */
   #config;
 
@@ -66,42 +62,18 @@ class Board {
   constructor(scope, known) {
     this.#known = known;
     this.#config = scope.resource(() => get("/config"));
-    this.#listed = new Current(scope);
-    this.#found = new Current(scope);
-    this.#queue = new MergeQueue(scope, known);
-    this.#searchSoon = debounced(() => scope.signal.aborted || replace(changed({ q: this.#searched })));
-    addEventListener("hashchange", () => this.#type(parameter("q")), { signal: scope.signal });
+    this.#box = addressSearch(scope, "Search tasks");
+    this.#listed = scope.current(filter, listedTasks);
+    this.#found = scope.current(search, foundTasks);
+    this.#queues = mergeQueues(scope, known);
   }
 
   title() {
     return "Tasks";
   }
 
-  /** @param {string} words */
-  #type(words) {
-    this.#searched = words;
-    this.#searchSoon();
-  }
-
-  /** The tasks of the filter, and those that the daemon's search finds, which looks in archived ones too. */
-  #sets() {
-    const [show, project, q] = [parameter("show"), parameter("project"), parameter("q").trim()];
-    const { states } = FILTERS[show] ?? FILTERS[""];
-    const isInProject = (/** @type {Api.TaskReply} */ task) => !project || String(task.project_id) === project;
-    const listed = this.#listed.for([states, project], (scope) => {
-      const queries = states.map((state) => ({ state, project_id: project }));
-      return new TaskSet(scope, queries, (task) => isInProject(task) && states.join().split(",").includes(task.state));
-    });
-    const found = this.#found.for([show, project, q], (scope) => {
-      const query =
-        q === "archived" ? { state: q, project_id: project } : { q, project_id: project, state: show && states.join() };
-      return q ? new TaskSet(scope, [query], (_, isListed) => isListed) : undefined;
-    });
-    return { listed, found };
-  }
-
   #rows() {
-    const { listed, found } = this.#sets();
+    const [listed, found] = [this.#listed(), this.#found()];
     const sources = [listed.resource.value, found?.resource.value, location.hash, this.#unfolded];
     if (sources.some((it, at) => it !== this.#madeFrom[at])) {
       this.#madeFrom = sources;
@@ -136,11 +108,8 @@ class Board {
 
   /** Only tasks that are listed, so that a filter cannot hide what an action goes to. */
   #selection() {
-    return this.#selected.size
-      ? this.#taskRows()
-          .map((it) => it.task)
-          .filter((it) => this.#selected.has(it.id))
-      : [];
+    if (!this.#selected.size) return [];
+    return this.#taskRows().flatMap(({ task }) => (this.#selected.has(task.id) ? [task] : []));
   }
 
   /** @param {number} id */
@@ -184,7 +153,7 @@ class Board {
         name: "Drop the selection, then the search",
         keys: "Escape",
         moves: true,
-        run: () => (selection.length ? this.#selected.clear() : this.#type("")),
+        run: () => (selection.length ? this.#selected.clear() : this.#box.type("")),
       },
       ...(onTask || []),
       ...actionCommands(selection.length || !task ? selection : [task], { known: this.#known }),
@@ -192,18 +161,12 @@ class Board {
   }
 
   view() {
-    const { listed, found } = this.#sets();
+    const [listed, found] = [this.#listed(), this.#found()];
     const [rows, selection] = [this.#rows(), this.#selection()];
     return h(
       "div.board.fill",
-      h(
-        "header.page-head",
-        h("h1", "Tasks"),
-        this.#capacity(),
-        searchBox("Search tasks", this.#searched, (words) => this.#type(words)),
-        this.#filters(),
-      ),
-      this.#queue.view(),
+      h("header.page-head", h("h1", "Tasks"), this.#capacity(), this.#box.view(), this.#filters()),
+      this.#queues(),
       failure(found?.resource.error),
       loaded(listed.resource, () =>
         rows.length ? this.#list.view() : found && !found.resource.value ? loading() : nothing(),
@@ -232,7 +195,7 @@ class Board {
 
   /** The slots in use, and any agent that cannot work now. */
   #capacity() {
-    const busy = this.#sets().listed.resource.value?.filter((it) => ["running", "awaiting_input"].includes(it.state));
+    const busy = this.#listed().resource.value?.filter((it) => ["running", "awaiting_input"].includes(it.state));
     const trouble = (/** @type {Api.AgentReply} */ it) =>
       it.quota?.spent ? "is at its usage limit" : it.logged_in === false && "is not signed in";
     return h(
@@ -251,29 +214,16 @@ class Board {
   /** @param {Row} row */
   #row(row) {
     if ("heading" in row) return h("h2.group-heading", row.heading, h("span.muted", row.count));
-    if (!("task" in row)) {
-      const { listed, found } = this.#sets();
-      return h(
-        "div.older",
-        button("Show older tasks", () => (found ?? listed).readMore()),
-      );
-    }
+    if (!("task" in row)) return olderButton("Show older tasks", () => (this.#found() ?? this.#listed()).readMore());
     const { task, depth, below, cost } = row;
     const status = taskStatus(task);
     const isUnfolded = this.#isUnfolded(task);
     const onchange = () => this.#toggle(task.id);
+    const checked = this.#selected.has(task.id);
     return h(
       "div.task-row",
       { class: task.id === this.#cursorId && "cursor", style: { "--depth": Math.min(depth, 4) } },
-      h(
-        "label.pick",
-        h("input", {
-          type: "checkbox",
-          "aria-label": `Select task ${task.id}`,
-          checked: this.#selected.has(task.id),
-          onchange,
-        }),
-      ),
+      h("label.pick", h("input", { type: "checkbox", "aria-label": `Select task ${task.id}`, checked, onchange })),
       statusIcon(status),
       h(
         "div.task-main",
@@ -303,18 +253,35 @@ class Board {
   }
 }
 
+function filter() {
+  return { states: (FILTERS[parameter("show")] ?? FILTERS[""]).states, project: parameter("project") };
+}
+
+function search() {
+  return { ...filter(), show: parameter("show"), q: parameter("q").trim() };
+}
+
+/** @type {(scope: Scope, chosen: ReturnType<typeof filter>) => TaskSet} */
+function listedTasks(scope, { states, project }) {
+  const queries = states.map((state) => ({ state, project_id: project }));
+  const isInProject = (/** @type {Api.TaskReply} */ task) => !project || String(task.project_id) === project;
+  return new TaskSet(scope, queries, (task) => isInProject(task) && states.join().split(",").includes(task.state));
+}
+
+/**
+ * The tasks that the daemon's search finds, which looks in archived ones too.
+ * @type {(scope: Scope, chosen: ReturnType<typeof search>) => TaskSet | undefined}
+ */
+function foundTasks(scope, { states, project, show, q }) {
+  const query = q === "archived" ? { state: q } : { q, state: show && states.join() };
+  return q ? new TaskSet(scope, [{ ...query, project_id: project }], (_, isListed) => isListed) : undefined;
+}
+
 function nothing() {
-  return ["q", "show", "project"].some(parameter)
-    ? empty(
-        "search",
-        "No task matches",
-        "Try other words, or another filter.",
-        h("a.button", { href: link("board") }, "Show all tasks"),
-      )
-    : empty(
-        "board",
-        "No tasks here",
-        "Describe a change, and an agent makes it in a worktree of its own.",
-        h("a.button.primary", { href: link("new") }, "New task"),
-      );
+  if (["q", "show", "project"].some(parameter)) {
+    const all = h("a.button", { href: link("board") }, "Show all tasks");
+    return empty("search", "No task matches", "Try other words, or another filter.", all);
+  }
+  const add = h("a.button.primary", { href: link("new") }, "New task");
+  return empty("board", "No tasks here", "Describe a change, and an agent makes it in a worktree of its own.", add);
 }

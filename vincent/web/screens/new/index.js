@@ -4,7 +4,7 @@ import { go, link, parameter, replace } from "../../core/address.js";
 import { given, post, send } from "../../core/api.js";
 import { isTouched } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
-import { Current, debounced } from "../../core/scope.js";
+import { debounced } from "../../core/scope.js";
 import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
 import { asOptions, button, iconButton } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
@@ -38,8 +38,6 @@ export function open(scope, known) {
     if (key === "project") form.set("issue", undefined);
     previewSoon();
   });
-  /** @type {Current<{ workflows: Resource<Api.WorkflowList>, check: Resource<string> }>} */
-  const ofProject = new Current(scope);
   /** @type {Resource<Api.ResolvedWorkflow | null>} */
   const preview = scope.resource(async () => {
     if (!(form.typed.prompt?.trim() && offered().workflows.value)) return null;
@@ -48,19 +46,16 @@ export function open(scope, known) {
   });
 
   const project = () => known.projectOrNewest(form.typed.project);
-
-  function offered() {
-    const id = project()?.id;
-    return ofProject.for(id, (inner) => ({
-      workflows: workflowsOf(inner, id, previewSoon),
-      check: inner.resource(async () => {
-        /** @type {Api.RenderedWorkflow | undefined} */
-        const rendered =
-          id && (await post("/workflows/render", { project_id: id, title: "A task", run: { command: "true" } }));
-        return rendered?.steps[0].check ?? "";
-      }),
-    }));
-  }
+  const projectId = () => project()?.id;
+  const offered = scope.current(projectId, (inner, id) => ({
+    workflows: workflowsOf(inner, id, previewSoon),
+    check: inner.resource(async () => {
+      /** @type {Api.RenderedWorkflow | undefined} */
+      const rendered =
+        id && (await post("/workflows/render", { project_id: id, title: "A task", run: { command: "true" } }));
+      return rendered?.steps[0].check ?? "";
+    }),
+  }));
 
   /** @returns {{ choices: Field[], own: Field[], entry?: Api.WorkflowEntry }} */
   function sections() {
@@ -136,7 +131,7 @@ export function open(scope, known) {
                 `Issue #${issue}`,
                 iconButton("close", "Remove the issue", () => form.set("issue", undefined)),
               )
-            : button("Start from an issue", () => pickIssue(String(project()?.id), entry?.name ?? "", takeIssue), {
+            : button("Start from an issue", () => pickIssue(projectId(), entry?.name ?? "", takeIssue), {
                 kind: "quiet",
                 icon: "done",
               }),
@@ -157,11 +152,7 @@ export function open(scope, known) {
             ? "The agent asks before it does anything but edit."
             : "The agent runs in full-auto: it can run any command as you, unasked.",
         ),
-        h(
-          "button.button.primary.submit",
-          { disabled: form.sending.isBusy || !offered().workflows.value },
-          "Start the task",
-        ),
+        form.submitButton("Start the task", Boolean(offered().workflows.value)),
       ),
     );
   }

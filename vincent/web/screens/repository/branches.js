@@ -3,7 +3,7 @@
 import { given } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { visible } from "../../core/format.js";
-import { badge, button, searchBox } from "../../parts/controls.js";
+import { badge, button, SearchBox } from "../../parts/controls.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
@@ -12,11 +12,10 @@ import { toast } from "../../parts/toast.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function branches(scope, checkout) {
-  /** @type {Resource<Api.RefsReply>} */
   const refs = checkout.live(scope, () => checkout.get("refs"));
   /** @type {LongList<Api.RefRow & { key: string }>} */
   const list = new LongList({ name: "Branches and tags", estimate: () => 52, draw });
-  let typed = "";
+  const box = new SearchBox("Find a branch or tag");
 
   /** @type {(route: string, body: object, said: string) => Promise<void>} */
   const change = async (route, body, said) => {
@@ -44,7 +43,7 @@ export function branches(scope, checkout) {
     askFor({
       title: `Switch to ${name}`,
       submit: "Switch",
-      about: () => h("p", "The files in your checkout change. Git refuses if that would lose an edit."),
+      about: "The files in your checkout change. Git refuses if that would lose an edit.",
       send: () => change("branch", { name, switch: true }, `Your checkout is on ${name}.`),
     });
   }
@@ -87,21 +86,18 @@ export function branches(scope, checkout) {
 
   /** @param {Api.RefsReply} reply */
   function show({ refs: all, remotes, truncated }) {
-    const found = all.filter((it) => it.name.toLowerCase().includes(typed.toLowerCase()));
+    const found = all.filter((it) => box.finds(it.name));
     list.setRows(found.sort((a, b) => Number(b.head) - Number(a.head)).map((it) => ({ ...it, key: it.full })));
-    const type = (/** @type {string} */ text) => {
-      typed = text;
-    };
     return [
       h(
         "div.toolbar",
-        searchBox("Find a branch or tag", typed, type),
+        box.view(),
         h("span.grow"),
         remotes.length > 0 && button("Fetch", () => fetchFrom(remotes)),
         button("New branch", create, { icon: "plus" }),
       ),
       truncated && notice("warn", `Only the newest ${all.length} are listed.`),
-      found.length ? list.view() : empty("branch", "No branch or tag", typed && "None has that in its name."),
+      found.length ? list.view() : empty("branch", "No branch or tag", box.text && "None has that in its name."),
     ];
   }
 

@@ -53,7 +53,7 @@ export function changes(scope, checkout) {
       send: async () => {
         /** @type {Api.Discarded} */
         const { command } = await change("discard", { paths });
-        openDialog("Discarded", () => () => h("div.sheet-body", h("p", "To get the changes back:"), copyable(command)));
+        openDialog("Discarded", () => h("div.sheet-body", h("p", "To get the changes back:"), copyable(command)));
       },
     });
   }

@@ -2,6 +2,7 @@
 
 import { link } from "../../core/address.js";
 import { get, post } from "../../core/api.js";
+import { ofType } from "../../core/events.js";
 
 export class Checkout {
   /**
@@ -36,11 +37,7 @@ export class Checkout {
    * @param {(value: T) => void} [take]
    */
   live(scope, read, take) {
-    const made = scope.resource(
-      read,
-      ({ project_id, type }) => project_id === this.projectId && /merged|undone|step\.finished/.test(type),
-      take,
-    );
+    const made = scope.resource(read, ofType(/merged|undone|step\.finished/, { projectId: this.projectId }), take);
     addEventListener("focus", () => made.refresh(), { signal: scope.signal });
     return made;
   }

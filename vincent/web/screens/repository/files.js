@@ -4,7 +4,6 @@ import { changed, parameter, replace } from "../../core/address.js";
 import { isNarrow } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { ago, counted, visible } from "../../core/format.js";
-import { Current } from "../../core/scope.js";
 import { image, isImage } from "../../diff/file.js";
 import { code } from "../../diff/lines.js";
 import { checkbox, iconButton } from "../../parts/controls.js";
@@ -22,8 +21,6 @@ export function files(scope, checkout) {
   const rev = parameter("rev");
   /** @type {Map<string, boolean>} */
   const opened = new Map();
-  /** @type {Current<ReturnType<typeof fileView>>} */
-  const current = new Current(scope);
   /** @type {LongList<import("../../parts/file_tree.js").TreeRow<Api.TreeFile>>} */
   const list = new LongList({ name: "Files", estimate: () => 30, draw });
   /** @type {Api.TreeFile[]} */
@@ -34,10 +31,9 @@ export function files(scope, checkout) {
     layOut();
   };
   const tree = checkout.live(scope, () => checkout.get("tree", { rev }), take);
-  const shown = () =>
-    parameter("path")
-      ? current.for([parameter("path"), parameter("line")], (inner) => fileView(inner, checkout, rev))
-      : undefined;
+  const place = () => [parameter("path"), parameter("line")];
+  const chosen = scope.current(place, (inner) => fileView(inner, checkout, rev));
+  const shown = () => (parameter("path") ? chosen() : undefined);
 
   /** @param {import("../../parts/file_tree.js").TreeRow<Api.TreeFile>} row */
   function draw(row) {
@@ -47,16 +43,9 @@ export function files(scope, checkout) {
       layOut();
     };
     if (!file) return treeRow(row, { onclick: toggle });
-    const props = {
-      href: changed({ path: file.path, line: "" }),
-      "aria-current": file.path === parameter("path") ? "true" : null,
-    };
-    return treeRow(
-      row,
-      props,
-      undefined,
-      ["modified", "untracked"].includes(file.state) && h("small.warn", file.state),
-    );
+    const href = changed({ path: file.path, line: "" });
+    const state = ["modified", "untracked"].includes(file.state) && h("small.warn", file.state);
+    return treeRow(row, { href, "aria-current": file.path === parameter("path") ? "true" : null }, undefined, state);
   }
 
   const show = (/** @type {Api.TreeReply} */ { truncated }) => [
@@ -108,12 +97,10 @@ function fileView(scope, checkout, rev) {
     if (isFirst && marked > 0) list.centre(marked);
   };
   const text = checkout.live(scope, () => checkout.get("text", { rev, path }), take);
-  /** @type {Current<Resource<Api.BlameReply>>} */
-  const blames = new Current(scope);
-  const blame = () =>
-    parameter("blame")
-      ? blames.for(text.value?.digest, (inner) => inner.resource(() => checkout.get("blame", { rev, path })))
-      : undefined;
+  const digest = () => text.value?.digest;
+  /** @type {() => Resource<Api.BlameReply>} */
+  const blamed = scope.current(digest, (inner) => inner.resource(() => checkout.get("blame", { rev, path })));
+  const blame = () => (parameter("blame") ? blamed() : undefined);
   const picture = isImage(path) && image(scope, checkout.projectId, { task_id: checkout.taskId, rev, path });
 
   /**

@@ -4,7 +4,7 @@ import { parameter } from "../../core/address.js";
 import { isNarrow } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { visible } from "../../core/format.js";
-import { badge, button, time } from "../../parts/controls.js";
+import { badge, olderButton, time } from "../../parts/controls.js";
 import { LongList } from "../../parts/long_list.js";
 import { empty, loaded } from "../../parts/notices.js";
 import { reporting } from "../../parts/toast.js";
@@ -49,11 +49,7 @@ export function history(scope, checkout) {
 
   /** @param {Row} row */
   function draw({ commit, drawing }) {
-    if (!(commit && drawing))
-      return h(
-        "div.older",
-        button("Show older commits", () => reporting(readMore)),
-      );
+    if (!(commit && drawing)) return olderButton("Show older commits", () => reporting(readMore));
     return h("div.commit-row", picture(drawing, Math.min(width, isNarrow() ? 5 : 16)), commitSummary(checkout, commit));
   }
 

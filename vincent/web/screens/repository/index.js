@@ -3,7 +3,6 @@
 import { address, go, link, parameter } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { Current } from "../../core/scope.js";
 import { select, tabs } from "../../parts/controls.js";
 import { withProjects } from "../settings/projects.js";
 import { branches } from "./branches.js";
@@ -29,64 +28,48 @@ const TABS = {
 
 /** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<Tab>} */
-  const current = new Current(scope);
-  /** @type {Current<Resource<Api.TaskReply[]>>} */
-  const recent = new Current(scope);
   const tabName = () => Object.keys(TABS).find((it) => it === address().parts[1]) ?? "history";
+  const projectId = () => Number(parameter("project")) || (known.projects.value?.[0]?.id ?? 0);
+  const checkout = () => new Checkout(projectId(), Number(parameter("task")) || undefined);
+  const tabKey = () => {
+    const [, , ...parameters] = TABS[tabName()];
+    return JSON.stringify([checkout(), tabName(), parameters.map(parameter)]);
+  };
+  const tab = scope.current(tabKey, (inner) => TABS[tabName()][1](inner, checkout()));
+  /** @type {() => Resource<Api.TaskReply[]>} */
+  const recent = scope.current(projectId, (inner, project_id) =>
+    inner.resource(() => get("/tasks", { project_id, limit: 50, include_children: true })),
+  );
 
-  function shown() {
-    const projectId = Number(parameter("project")) || known.projects.value?.[0]?.id;
-    if (!projectId) return undefined;
-    const checkout = new Checkout(projectId, Number(parameter("task")) || undefined);
-    const [, openTab, ...parameters] = TABS[tabName()];
-    const key = JSON.stringify([checkout, tabName(), parameters.map(parameter)]);
-    return { checkout, key, tab: current.for(key, (inner) => openTab(inner, checkout)) };
-  }
-
-  /** @param {Checkout} checkout */
+  /** @param {Checkout} shown */
   function choices({ projectId, taskId }) {
-    const tasks = recent.for(projectId, (inner) =>
-      inner.resource(() => get("/tasks", { project_id: projectId, limit: 50, include_children: true })),
-    );
-    const names = new Map(
-      (tasks.value ?? []).filter((it) => it.worktree_path).map((it) => [String(it.id), `#${it.id} ${it.title}`]),
-    );
+    const withWorktree = (recent().value ?? []).filter((it) => it.worktree_path);
+    const names = new Map(withWorktree.map((it) => [String(it.id), `#${it.id} ${it.title}`]));
     if (taskId && !names.has(String(taskId))) names.set(String(taskId), `#${taskId}`);
-    const tab = tabName() === "commit" ? "history" : tabName();
+    const path = `repository/${tabName() === "commit" ? "history" : tabName()}`;
     return h(
       "div.filters",
-      select("Project", known.projectChoices, String(projectId), (project) =>
-        go(link(`repository/${tab}`, { project })),
-      ),
+      select("Project", known.projectChoices, String(projectId), (project) => go(link(path, { project }))),
       select("Checkout", [["", "Your checkout"], ...names], String(taskId ?? ""), (task) =>
-        go(link(`repository/${tab}`, { project: projectId, task })),
+        go(link(path, { project: projectId, task })),
       ),
     );
   }
 
-  function view() {
-    const { checkout, key, tab } = shown() ?? {};
+  function parts() {
     const name = tabName();
     const listed = Object.keys(TABS).filter((it) => it !== "commit" || it === name);
-    return h(
-      "div.fill",
-      h("header.page-head", h("h1", "Repository"), checkout && choices(checkout)),
-      checkout && tab
-        ? [
-            tabs(
-              "Parts of the repository",
-              listed.map((it) => ({
-                href: it === name ? location.hash : checkout.link(it),
-                label: TABS[it][0],
-                current: it === name,
-              })),
-            ),
-            h("div.fill", { key }, tab.view()),
-          ]
-        : withProjects(known, () => null),
-    );
+    const href = (/** @type {string} */ it) => (it === name ? location.hash : checkout().link(it));
+    const links = listed.map((it) => ({ href: href(it), label: TABS[it][0], current: it === name }));
+    return [tabs("Parts of the repository", links), h("div.fill", { key: tabKey() }, tab().view())];
   }
 
-  return { title: () => `${TABS[tabName()][0]} · Repository`, view, commands: () => shown()?.tab.commands?.() ?? [] };
+  const view = () =>
+    h(
+      "div.fill",
+      h("header.page-head", h("h1", "Repository"), projectId() ? choices(checkout()) : null),
+      projectId() ? parts() : withProjects(known, () => null),
+    );
+  const commands = () => (projectId() ? (tab().commands?.() ?? []) : []);
+  return { title: () => `${TABS[tabName()][0]} · Repository`, view, commands };
 }

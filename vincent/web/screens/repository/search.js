@@ -1,21 +1,20 @@
 /** Searching a repository's branches, commit messages and files. */
 
-import { changed, parameter, replace } from "../../core/address.js";
+import { parameter } from "../../core/address.js";
 import { focus } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { visible } from "../../core/format.js";
-import { Current, debounced } from "../../core/scope.js";
-import { searchBox, section } from "../../parts/controls.js";
+import { section } from "../../parts/controls.js";
+import { addressSearch } from "../../parts/filters.js";
 import { marked, occurrences } from "../../parts/marks.js";
 import { empty, loaded, notice } from "../../parts/notices.js";
 import { commitSummary } from "./history.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function search(scope, checkout) {
-  let typed = parameter("q");
-  /** @type {Current<Resource<Api.SearchReply>>} */
-  const current = new Current(scope);
-  const searchSoon = debounced(() => scope.signal.aborted || replace(changed({ q: typed })));
+  const box = addressSearch(scope, "Search the repository");
+  const words = () => parameter("q");
+  const found = scope.current(words, (inner, q) => inner.resource(() => checkout.get("search", { q })));
 
   /** @param {Api.SearchReply} reply */
   function show({ refs, commits, lines, truncated }) {
@@ -26,7 +25,7 @@ export function search(scope, checkout) {
         "a.line",
         { href: checkout.link("files", { path: it.path, line: it.line }) },
         h("span.gutter", h("span", it.line)),
-        h("span.code", marked(visible(it.text), occurrences(visible(it.text), parameter("q")))),
+        h("span.code", marked(visible(it.text), occurrences(visible(it.text), words()))),
       );
     return [
       truncated && notice("", "There are more matches than these. More words narrow them down."),
@@ -47,28 +46,12 @@ export function search(scope, checkout) {
   }
 
   function view() {
-    const q = parameter("q");
-    const found = q.trim() ? current.for(q, (inner) => inner.resource(() => checkout.get("search", { q }))) : undefined;
-    const type = (/** @type {string} */ text) => {
-      typed = text;
-      searchSoon();
-    };
-    return h(
-      "div.scrolls",
-      h(
-        "div.page",
-        searchBox("Search the repository", typed, type, {
-          created: (/** @type {HTMLElement} */ it) => q || it.focus(),
-        }),
-        found
-          ? loaded(found, show)
-          : empty("search", "Search", "Find words in files, in commit messages, and in the names of branches."),
-      ),
-    );
+    const created = (/** @type {HTMLElement} */ it) => words() || it.focus();
+    const results = words().trim()
+      ? loaded(found(), show)
+      : empty("search", "Search", "Find words in files, in commit messages, and in the names of branches.");
+    return h("div.scrolls", h("div.page", box.view({ created }), results));
   }
 
-  return {
-    view,
-    commands: () => [{ name: "Search the repository", keys: "/", run: () => focus(".page .search input") }],
-  };
+  return { view, commands: () => [{ name: box.name, keys: "/", run: () => focus(".page .search input") }] };
 }

@@ -132,7 +132,6 @@ export class Composer {
 
   #close() {
     this.#form.clear();
-    this.#form.sending.error = undefined;
     this.#diff.layOut();
   }
 
@@ -183,8 +182,7 @@ export class Composer {
         rows: 3,
         readonly: sending.isBusy,
         required: true,
-        value: typed.text,
-        oninput: (/** @type {any} */ event) => this.#form.set("text", event.target.value),
+        ...this.#form.binding("text"),
         onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && !typed.text && this.#close(),
       }),
       failure(sending.error),
@@ -193,7 +191,7 @@ export class Composer {
         segments("Severity", SEVERITIES, typed.severity ?? "warn", (it) => this.#form.set("severity", it)),
         h("span.grow"),
         button("Discard", () => this.#close(), { kind: "quiet" }),
-        h("button.button.primary.submit", { disabled: sending.isBusy }, "Add comment"),
+        this.#form.submitButton("Add comment"),
       ),
     );
   }

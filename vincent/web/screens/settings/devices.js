@@ -23,13 +23,8 @@ export function devices(scope) {
       title: `Revoke ${current ? "this browser" : name}?`,
       submit: "Revoke",
       danger: true,
-      about: () =>
-        h(
-          "p",
-          withCode(
-            "It is signed out at once. To sign in again, it needs a new code from `vincent web` or from another device.",
-          ),
-        ),
+      about:
+        "It is signed out at once. To sign in again, it needs a new code from `vincent web` or from another device.",
       send: async () => {
         await send("DELETE", `/web/sessions/${id}`);
         if (current) session.token = "";
@@ -41,17 +36,15 @@ export function devices(scope) {
   async function addDevice() {
     /** @type {Api.CodeReply} */
     const { code, url } = await post("/web/codes");
-    openDialog("Sign in another device", (dialog) => {
-      dialog.onClose(() => sessions.refresh());
-      return () =>
-        h(
-          "div.sheet-body",
-          h("p", "Open this page there, and type this code. It works once, for five minutes."),
-          h("p.big-code", code),
-          h("p", "Or open this link there:"),
-          copyable(url),
-        );
-    });
+    const view = () =>
+      h(
+        "div.sheet-body",
+        h("p", "Open this page there, and type this code. It works once, for five minutes."),
+        h("p.big-code", code),
+        h("p", "Or open this link there:"),
+        copyable(url),
+      );
+    openDialog("Sign in another device", view).onClose(() => sessions.refresh());
   }
 
   /** @param {Api.SessionReply} it */

@@ -13,18 +13,14 @@ const FORCE = [{ key: "force", label: "Force", type: "switch", hint: "Remove orp
 
 /** @type {import("./index.js").OpenTab} */
 export function doctor(scope) {
-  /** @type {Resource<Api.DoctorReport>} */
   const report = scope.resource(() => get("/doctor", { probe: "false" }));
 
   function fix() {
     askFor({
       title: "Fix",
       submit: "Fix",
-      about: () =>
-        h(
-          "p",
-          "This removes worktrees and transcripts that belong to no task, makes the config private, and compacts the database.",
-        ),
+      about:
+        "This removes worktrees and transcripts that belong to no task, makes the config private, and compacts the database.",
       fields: FORCE,
       send: async (values) => {
         /** @type {Api.FixReply} */

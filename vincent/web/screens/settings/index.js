@@ -3,7 +3,6 @@
 import { address, link } from "../../core/address.js";
 import { get, post, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { Current } from "../../core/scope.js";
 import { tabs } from "../../parts/controls.js";
 import { Editor } from "../../parts/editor.js";
 import { loaded } from "../../parts/notices.js";
@@ -25,10 +24,8 @@ const TABS = {
 
 /** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<Tab>} */
-  const current = new Current(scope);
   const name = () => Object.keys(TABS).find((it) => it === address().parts[1]) ?? "projects";
-  const tab = () => current.for(name(), (inner) => TABS[name()][1](inner, known));
+  const tab = scope.current(name, (inner, it) => TABS[it][1](inner, known));
   const view = () =>
     h(
       "div.fill",

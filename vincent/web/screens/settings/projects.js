@@ -101,7 +101,7 @@ function remove(it) {
     title: `Remove ${it.name}?`,
     submit: "Remove",
     danger: true,
-    about: () => h("p", "vincent forgets the project and its tasks. The repository stays."),
+    about: "vincent forgets the project and its tasks. The repository stays.",
     fields: [
       {
         key: "force",

@@ -16,7 +16,7 @@ import { cause } from "../../tasks/next_steps.js";
 import { activity, runName, runStatus, statusIcon, took } from "../../tasks/status.js";
 import { hasCheckpoints } from "../../tasks/undo.js";
 import { blockView, startsOpen } from "./block_view.js";
-import { MessageBox } from "./message_box.js";
+import { messageBox } from "./message_box.js";
 import { stepGraph } from "./steps.js";
 import { Transcript } from "./transcript.js";
 
@@ -63,7 +63,7 @@ export class Conversation {
   constructor(scope, page) {
     this.#page = page;
     this.#graph = stepGraph(scope, page);
-    this.#box = new MessageBox(page, () => this.#toEnd());
+    this.#box = messageBox(page, () => this.#toEnd());
     scope.every(POLL, () => document.hidden || this.#poll());
   }
 

@@ -6,10 +6,7 @@ import { moment, price, tokens } from "../../core/format.js";
 import { copyable, externalLink, facts, scrollingPage, section } from "../../parts/controls.js";
 import { markdown } from "../../parts/markdown.js";
 
-/**
- * @param {unknown} _
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function details(_, page) {
   return { view: () => scrollingPage(sections(page.task)) };
 }

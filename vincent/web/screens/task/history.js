@@ -14,10 +14,7 @@ import { undoTo } from "../../tasks/undo.js";
 const BOOKKEEPING = ["ts", "type", "event_id", "session_id", "execution_id", "key"];
 const LONGEST_VALUE = 200;
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function checkpoints(scope, page) {
   /** @param {Api.CheckpointReply} it */
   function draw({ sha, reason, run_id, created_at }) {
@@ -43,10 +40,7 @@ export function checkpoints(scope, page) {
   return listTab(scope, page, "Checkpoints", read, draw, none);
 }
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function journal(scope, page) {
   /** @param {Api.JournalRecord} record */
   function draw(record) {

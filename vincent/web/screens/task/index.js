@@ -5,7 +5,6 @@ import { get } from "../../core/api.js";
 import { isNarrow } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
 import { price } from "../../core/format.js";
-import { Current } from "../../core/scope.js";
 import { tabs } from "../../parts/controls.js";
 import { loaded } from "../../parts/notices.js";
 import { actionCommands, allActionsButton } from "../../tasks/actions.js";
@@ -22,7 +21,7 @@ import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 import { steps } from "./steps.js";
 
-/** @type {Record<string, (scope: Scope, page: TaskPage) => Tab>} For each of `TABS`. */
+/** @type {Record<string, OpenTaskTab>} For each of `TABS`. */
 const OPENERS = {
   "": (scope, page) => new Conversation(scope, page),
   review: (scope, page) => new Review(scope, page),
@@ -42,7 +41,7 @@ export function open(scope, known, id) {
 }
 
 export class TaskPage {
-  /** @type {Current<Tab>} */
+  /** @type {() => Tab} */
   #tab;
 
   /**
@@ -59,7 +58,8 @@ export class TaskPage {
       () => get(`/tasks/${id}`),
       (event) => this.isChangedBy(event),
     );
-    this.#tab = new Current(scope);
+    const key = () => this.#tabKey;
+    this.#tab = scope.current(key, (inner) => OPENERS[this.#tabName](inner, this));
   }
 
   /** No tab is opened until this has arrived. */
@@ -92,9 +92,8 @@ export class TaskPage {
   }
 
   get #openTab() {
-    const name = this.#tabName;
     this.context.runId = Number(parameter("run")) || undefined;
-    return this.#tab.for(this.#tabKey, (scope) => OPENERS[name](scope, this));
+    return this.#tab();
   }
 
   /** @param {string} name */

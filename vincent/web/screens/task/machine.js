@@ -11,12 +11,8 @@ const SHOWN_TRANSITIONS = 50;
 /** @type {Record<string, string>} */
 const TONES = { ok: "good", failed: "bad", error: "bad", warn: "warn" };
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function machine(scope, page) {
-  /** @type {Resource<Api.MachineSnapshot>} */
   const snapshot = scope.resource(
     () => get(`/tasks/${page.id}/machine`, { limit: SHOWN_TRANSITIONS }),
     (event) => page.isChangedBy(event),

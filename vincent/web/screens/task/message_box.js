@@ -11,71 +11,56 @@ import { afterwards } from "../../tasks/acting.js";
 import { question } from "../../tasks/question.js";
 import { sendRevision } from "../../tasks/revise.js";
 
-export class MessageBox {
-  #page;
-  #sent;
-  #form;
-
-  /**
-   * @param {TaskPage} page
-   * @param {() => void} sent
-   */
-  constructor(page, sent) {
-    this.#page = page;
-    this.#sent = sent;
-    this.#form = new Form(`message.${page.id}`);
-  }
+/**
+ * @param {TaskPage} page
+ * @param {() => void} sent
+ */
+export function messageBox(page, sent) {
+  const form = new Form(`message.${page.id}`);
 
   /** @returns {Command[]} */
-  commands() {
-    const name = this.#page.task.pending_input ? "Answer" : "Write to the agent";
+  function commands() {
+    const name = page.task.pending_input ? "Answer" : "Write to the agent";
     return [{ name, keys: "i", run: () => focus(".message-box :is(.option, input, textarea)") }];
   }
 
-  async #send() {
-    const form = this.#form;
+  async function send() {
     const { text } = form.typed;
-    const { task } = this.#page;
+    const { task } = page;
     const attachments = attachmentIds(form);
-    const send = () =>
+    const request = () =>
       task.ask
         ? afterwards(task, post("/ask", { question: text, task_id: task.id, continue: true, attachments }))
         : sendRevision(task, { text, attachments, request_id: form.requestId });
-    if (!(await form.send(send))) return;
+    if (!(await form.send(request))) return;
     // Whatever was typed while it was on its way stays.
     const rest = form.typed.text.startsWith(text) ? form.typed.text.slice(text.length) : form.typed.text;
     form.clear(rest ? { text: rest } : {});
-    this.#sent();
+    sent();
   }
 
-  view() {
-    const { task } = this.#page;
-    const { typed, sending } = this.#form;
+  function view() {
+    const { task } = page;
     const asked = task.pending_input;
     const canWrite = task.ask ? task.state === "archived" : task.available_actions.includes("revise");
     // A question never takes away what is being written.
-    const isInUse = typed.text || document.activeElement?.matches(".revision textarea");
+    const isInUse = form.typed.text || document.activeElement?.matches(".revision textarea");
     const name = task.ask ? "Ask more" : task.state === "running" ? "Tell the agent something" : "Revise it";
+    const props = { "aria-label": "Message to the agent", placeholder: `${name}…`, rows: 1, required: true };
     return h(
       "div.message-box",
       asked && h("div.card.asked", question(task, asked)),
       (isInUse || (canWrite && !asked)) &&
         h(
           "form.card.revision",
-          submitting(() => this.#send()),
-          failure(sending.error),
-          h("textarea", {
-            "aria-label": "Message to the agent",
-            placeholder: `${name}…`,
-            rows: 1,
-            required: true,
-            value: typed.text,
-            oninput: (/** @type {any} */ event) => this.#form.set("text", event.target.value),
-            ...takingFiles(this.#form),
-          }),
-          attachments(this.#form),
-          h("button.button.primary.submit", { disabled: sending.isBusy || !typed.text?.trim() }, icon("send"), "Send"),
+          submitting(send),
+          failure(form.sending.error),
+          h("textarea", { ...props, ...form.binding("text"), ...takingFiles(form) }),
+          attachments(form),
+          form.submitButton([icon("send"), "Send"], Boolean(form.typed.text?.trim())),
         ),
     );
   }
+
+  return { view, commands };
 }

@@ -29,12 +29,8 @@ const CHECKS = {
   not_applicable: "No check has run.",
 };
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function receipt(scope, page) {
-  /** @type {Resource<Api.ReceiptReply>} */
   const made = scope.resource(
     () => get(`/tasks/${page.id}/receipt`),
     (event) => page.isChangedBy(event),

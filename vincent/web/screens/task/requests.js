@@ -4,7 +4,6 @@ import { link, parameter } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { moment, price } from "../../core/format.js";
-import { Current } from "../../core/scope.js";
 import { badge, facts, scrollingPage, section, time } from "../../parts/controls.js";
 import { icon } from "../../parts/icons.js";
 import { empty, loaded } from "../../parts/notices.js";
@@ -15,13 +14,8 @@ const LONGEST_OPAQUE = 200;
 const TELLING = ["content", "text", "output", "name", "arguments"];
 const LONGEST_GIST = 120;
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function requests(scope, page) {
-  /** @type {Current<{ view: () => Child }>} */
-  const current = new Current(scope);
   const path = `tasks/${page.id}/requests`;
   /** @param {Api.RequestSummary} it */
   const draw = (it) =>
@@ -40,13 +34,11 @@ export function requests(scope, page) {
       ),
     );
   const none = () => empty("file", "No requests", "Only the built-in agent records what its model is sent.");
-  const view = () => {
-    const seq = Number(parameter("request"));
-    const open = (/** @type {Scope} */ inner) =>
-      seq ? whole(inner, path, seq) : listTab(inner, page, "Requests", () => get(`/${path}`), draw, none);
-    return current.for(seq || 0, open).view();
-  };
-  return { view };
+  const chosen = () => Number(parameter("request")) || 0;
+  const shown = scope.current(chosen, (inner, seq) =>
+    seq ? whole(inner, path, seq) : listTab(inner, page, "Requests", () => get(`/${path}`), draw, none),
+  );
+  return { view: () => shown().view() };
 }
 
 /**
@@ -55,7 +47,6 @@ export function requests(scope, page) {
  * @param {number} seq
  */
 function whole(scope, path, seq) {
-  /** @type {Resource<Api.RequestRecord>} */
   const record = scope.resource(() => get(`/${path}/${seq}`));
   /** @type {Set<string>} The parts that have been opened or closed. */
   const toggled = new Set();

@@ -3,6 +3,7 @@
 import { link, parameter } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { ofType } from "../../core/events.js";
 import { scrollingPage } from "../../parts/controls.js";
 import { graph } from "../../parts/graph.js";
 import { loaded } from "../../parts/notices.js";
@@ -12,10 +13,7 @@ import { runStatus, stateStatus, statusIcon, taskStatus, took } from "../../task
 
 const MOST_ATTEMPTS = 6; // The last ones of a step. The conversation has them all.
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function steps(scope, page) {
   const drawn = stepGraph(scope, page);
   return { view: () => scrollingPage(drawn()) };
@@ -31,7 +29,7 @@ export function stepGraph(scope, page) {
   /** @type {Resource<Api.TaskReply[]>} */
   const lanes = scope.resource(
     () => get("/tasks", { parent_id: page.id, archived: "all" }),
-    (event) => event.task_id === page.id && /children|state_changed/.test(event.type),
+    ofType(/children|state_changed/, { taskId: page.id }),
   );
 
   /** @param {Api.StepRunReply} run */

@@ -137,7 +137,7 @@ function remove(it) {
     title: `Remove ${it.name}?`,
     submit: "Remove",
     danger: true,
-    about: () => h("p", `Its tasks stay, and those at work go on.${forgets}`),
+    about: `Its tasks stay, and those at work go on.${forgets}`,
     send: () => send("DELETE", `/triggers/${it.id}`).then(() => go(link("triggers"))),
   });
 }

@@ -3,7 +3,6 @@
 import { go, link } from "../../core/address.js";
 import { given, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { Current } from "../../core/scope.js";
 import { asOptions, section } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
 import { failure } from "../../parts/notices.js";
@@ -38,15 +37,13 @@ const CLEARED = { cron: null, timezone: null, every: null, issues: null, command
 export function openForm(scope, known, trigger) {
   const form = new Form(`trigger.${trigger ? `${trigger.id}.${trigger.updated_at}` : "new"}`);
   const stored = trigger ? { ...valuesOf(trigger.task), ...settingsOf(trigger) } : {};
-  /** @type {Current<Resource<Api.WorkflowList>>} */
-  const lists = new Current(scope);
 
   /** @type {(fields: Field[]) => Field[]} */
   const filled = (fields) => fields.map((it) => ({ ...it, value: stored[it.key] ?? it.value }));
   const source = (typed = form.typed) => typed.source ?? stored.source ?? "cron";
 
   const project = () => known.projectOrNewest(stored.project ?? form.typed.project);
-  const workflows = () => lists.for(project()?.id, (inner) => workflowsOf(inner, project()?.id));
+  const workflows = scope.current(() => project()?.id, workflowsOf);
 
   /** @param {Values} typed */
   function taskFields(typed) {
@@ -131,11 +128,7 @@ export function openForm(scope, known, trigger) {
           "div.row",
           h("span.grow"),
           h("a.button", { href: link(trigger ? `triggers/${trigger.id}` : "triggers") }, "Not now"),
-          h(
-            "button.button.primary.submit",
-            { disabled: form.sending.isBusy || !workflows().value },
-            trigger ? "Save" : "Add the trigger",
-          ),
+          form.submitButton(trigger ? "Save" : "Add the trigger", Boolean(workflows().value)),
         ),
       ),
     );

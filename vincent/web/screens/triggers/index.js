@@ -3,7 +3,7 @@
 import { address, go, link } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { Current } from "../../core/scope.js";
+import { ofType } from "../../core/events.js";
 import { icon } from "../../parts/icons.js";
 import { empty, loaded } from "../../parts/notices.js";
 import { detail, triggerCommands } from "./detail.js";
@@ -14,12 +14,11 @@ const STALE_AFTER = 10_000; // No event tells of a poll that found nothing.
 
 /** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<Tab>} */
-  const current = new Current(scope);
-  const shown = () => current.for(address().parts, (inner) => openPart(inner, known));
+  const parts = () => address().parts;
+  const shown = scope.current(parts, (inner) => openPart(inner, known));
   return {
     title: () => "Triggers",
-    view: () => h("div.scrolls", { key: address().parts.join() }, h("div.page", shown().view())),
+    view: () => h("div.scrolls", { key: parts().join() }, h("div.page", shown().view())),
     commands: () => shown().commands?.() ?? [],
   };
 }
@@ -55,10 +54,7 @@ function openPart(scope, known) {
  * @param {string} path
  */
 function watched(scope, path) {
-  const resource = scope.resource(
-    () => get(path),
-    ({ type }) => /^(trigger\.|project\.|task\.(state_changed|deleted))/.test(type),
-  );
+  const resource = scope.resource(() => get(path), ofType(/^(trigger\.|project\.|task\.(state_changed|deleted))/));
   scope.every(STALE_AFTER, () => document.hidden || resource.refresh());
   return resource;
 }

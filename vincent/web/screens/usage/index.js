@@ -3,8 +3,8 @@
 import { changed, link, parameter, replace } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { ofType } from "../../core/events.js";
 import { duration, price, tokens } from "../../core/format.js";
-import { Current } from "../../core/scope.js";
 import { section, segments, table } from "../../parts/controls.js";
 import { projectFilter } from "../../parts/filters.js";
 import { empty, loaded } from "../../parts/notices.js";
@@ -23,33 +23,21 @@ const dayName = new Intl.DateTimeFormat(undefined, { month: "short", day: "numer
 
 /** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<Resource<Api.UsageReply[]>>} */
-  const current = new Current(scope);
+  const period = () => PERIODS.find((it) => it === parameter("days")) ?? PERIODS[0];
+  const days = () => lastDays(Number(period()));
+  const query = () => ({ since: days()[0], project_id: parameter("project") });
+  const usage = scope.current(query, (inner, chosen) => {
+    const read = () => Promise.all(GROUPINGS.map((by) => get("/usage", { ...chosen, by })));
+    return inner.resource(read, ofType(/^task\.state_changed$/));
+  });
 
   function view() {
-    const period = PERIODS.find((it) => it === parameter("days")) ?? PERIODS[0];
-    const days = lastDays(Number(period));
-    const query = { since: days[0], project_id: parameter("project") };
-    const read = () => Promise.all(GROUPINGS.map((by) => get("/usage", { ...query, by })));
-    const usage = current.for(query, (inner) => inner.resource(read, ({ type }) => type === "task.state_changed"));
-    return h(
-      "div.scrolls",
-      h(
-        "div.page.broad",
-        h(
-          "header.page-head",
-          h("h1", "Usage"),
-          projectFilter(known),
-          segments(
-            "Period",
-            PERIODS.map((it) => [it, `${it} days`]),
-            period,
-            (it) => replace(changed({ days: it })),
-          ),
-        ),
-        loaded(usage, (replies) => report(replies, days)),
-      ),
-    );
+    /** @type {[string, string][]} */
+    const options = PERIODS.map((it) => [it, `${it} days`]);
+    const periods = segments("Period", options, period(), (it) => replace(changed({ days: it })));
+    const head = h("header.page-head", h("h1", "Usage"), projectFilter(known), periods);
+    const content = loaded(usage(), (replies) => report(replies, days()));
+    return h("div.scrolls", h("div.page.broad", head, content));
   }
 
   return { title: () => "Usage", view };

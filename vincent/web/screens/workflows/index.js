@@ -3,8 +3,8 @@
 import { go, link, parameter, replace } from "../../core/address.js";
 import { get, post, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { ofType } from "../../core/events.js";
 import { counted, label } from "../../core/format.js";
-import { Current } from "../../core/scope.js";
 import { badge, button, section, select } from "../../parts/controls.js";
 import { Editor } from "../../parts/editor.js";
 import { graph } from "../../parts/graph.js";
@@ -15,18 +15,19 @@ import { reporting } from "../../parts/toast.js";
 import { workflowsOf } from "../../shell/known.js";
 import { askForWorkflow } from "../../tasks/ask.js";
 
+/** The parameters that say which text is edited. */
+const CHOSEN_BY = ["name", "starter", "written"];
 const BLANK = 'name: my-workflow\nsteps:\n  - id: work\n    type: agent\n    prompt: "{{ task.title }}"\n';
 
 /** @type {OpenScreen} */
 export function open(scope, known) {
-  /** @type {Current<Resource<Api.WorkflowList>>} */
-  const lists = new Current(scope);
-  /** @type {Current<Editor>} */
-  const editors = new Current(scope);
   /** `global` stands for no project. */
   const project = () => parameter("project") || String(known.projects.value?.[0]?.id ?? "global");
   const projectId = () => Number(project()) || undefined;
   const here = (/** @type {Query} */ query) => link("workflows", { project: project(), ...query });
+  const workflows = scope.current(projectId, workflowsOf);
+  const editorKey = () => JSON.stringify([project(), ...CHOSEN_BY.map(parameter)]);
+  const currentEditor = scope.current(editorKey, newEditor);
 
   async function chooseStarter() {
     /** @type {Api.Starter[]} */
@@ -59,7 +60,7 @@ export function open(scope, known) {
       name: name || "the new workflow",
       draft: JSON.stringify([project_id, name, written || starter]),
       read: () => (name ? get("/workflows/file", { name, project_id }) : fromStarter()),
-      changes: ({ type }) => type.startsWith("workflow."),
+      changes: ofType(/^workflow\./),
       validate,
       save: async (text, version) => {
         await send("PUT", "/workflows/file", { query: { name, project_id }, body: { text, version } });
@@ -89,12 +90,11 @@ export function open(scope, known) {
 
   /** @param {Api.WorkflowEntry | undefined} listed */
   function detail(listed) {
-    const key = JSON.stringify([project(), parameter("name"), parameter("starter"), parameter("written")]);
-    const editor = editors.for(key, newEditor);
+    const editor = currentEditor();
     const { definition, valid } = editor.validation.value ?? {};
     return h(
       "div.page.broad",
-      { key },
+      { key: editorKey() },
       h(
         "div.row",
         h("a.icon-button.narrow-only", { href: here({}), "aria-label": "All workflows" }, icon("left")),
@@ -116,8 +116,8 @@ export function open(scope, known) {
   }
 
   function view() {
-    const list = lists.for(project(), (inner) => workflowsOf(inner, projectId()));
-    const isChosen = ["name", "starter", "written"].some((it) => parameter(it) !== "");
+    const list = workflows();
+    const isChosen = CHOSEN_BY.some(parameter);
     return h(
       "div.fill",
       h(
