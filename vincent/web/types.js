@@ -7,7 +7,7 @@
 /** @typedef {import("./core/scope.js").Scope} Scope */
 /** @template T @typedef {import("./core/scope.js").Resource<T>} Resource */
 /** @typedef {import("./diff/file.js").DiffFile} DiffFile */
-/** @typedef {import("./parts/form.js").Field} Field */
+/** @typedef {import("./parts/field.js").Field} Field */
 /** @typedef {import("./parts/form.js").Values} Values */
 /** @typedef {import("./parts/marks.js").Mark} Mark */
 /** @typedef {import("./screens/task/index.js").TaskPage} TaskPage */

@@ -97,6 +97,16 @@ export function titleAndRest(text, longest) {
 }
 
 /**
+ * The text from which `titleAndRest` made these.
+ * @param {string} title
+ * @param {string} rest
+ */
+export function wholeText(title, rest) {
+  const isCut = title.endsWith("…") && rest.startsWith(title.slice(0, -1));
+  return isCut ? rest : `${title}\n\n${rest}`.trim();
+}
+
+/**
  * A text that may be a file's name, with its control and direction characters spelled out.
  * @param {string} text
  */

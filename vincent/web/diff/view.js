@@ -4,7 +4,7 @@ import { isNarrow, movement } from "../core/commands.js";
 import { h, redraw } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import * as storage from "../core/storage.js";
-import { button, iconButton, segments } from "../parts/controls.js";
+import { button, segments } from "../parts/controls.js";
 import { inTreeOrder, treeRow, treeRows } from "../parts/file_tree.js";
 import { Finder } from "../parts/finder.js";
 import { LongList } from "../parts/long_list.js";
@@ -198,7 +198,7 @@ export class DiffView {
       h("span.row.wide-only", h("b", name), counts({ additions: sum("additions"), deletions: sum("deletions") })),
       tools[0],
       h("span.grow"),
-      iconButton("search", "Find in the diff", () => this.finder.open()),
+      this.finder.button(),
       h("span.wide-only", layout),
       tools.slice(1),
     );

@@ -35,12 +35,12 @@ export class Finder {
     return this.matches.at(this.#at);
   }
 
-  open() {
+  #open() {
     this.isOpen = true;
     afterRedraw(() => focus(".finder input"));
   }
 
-  close() {
+  #close() {
     this.isOpen = false;
     this.#box.text = this.sought = "";
     this.matches = [];
@@ -70,9 +70,13 @@ export class Finder {
     const whileOpen = [
       { name: "The next match", keys: "n", moves: true, run: () => this.#step(1) },
       { name: "The previous match", keys: "N", moves: true, run: () => this.#step(-1) },
-      { name: "Stop finding", keys: "Escape", moves: true, run: () => this.close() },
+      { name: "Stop finding", keys: "Escape", moves: true, run: () => this.#close() },
     ];
-    return [{ name: this.#options.name, keys: "/", run: () => this.open() }, ...(this.isOpen ? whileOpen : [])];
+    return [{ name: this.#options.name, keys: "/", run: () => this.#open() }, ...(this.isOpen ? whileOpen : [])];
+  }
+
+  button() {
+    return iconButton("search", this.#options.name, () => this.#open());
   }
 
   view() {
@@ -89,7 +93,7 @@ export class Finder {
       h("span.muted", { role: "status" }, text && (text === this.sought ? count : "Searching…")),
       iconButton("up", "The previous match", () => this.#step(-1)),
       iconButton("down", "The next match", () => this.#step(1)),
-      iconButton("close", "Stop finding", () => this.close()),
+      iconButton("close", "Stop finding", () => this.#close()),
       failure(this.#sending.error),
     );
   }

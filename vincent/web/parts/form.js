@@ -11,18 +11,6 @@ import { drawnFailures, failure, withCode } from "./notices.js";
 import { toast } from "./toast.js";
 
 /** @typedef {Record<string, any>} Values */
-/**
- * @typedef {object} Field
- * @property {string} key
- * @property {string} label
- * @property {"line" | "code" | "prose" | "script" | "number" | "switch" | "choice"} [type] `line` by default
- * @property {string} [hint]
- * @property {string} [placeholder]
- * @property {import("./controls.js").Option[]} [options] a choice's, or the suggestions for a line
- * @property {string | boolean} [value] at first
- * @property {boolean} [required]
- * @property {boolean} [rare] It is folded away under "More options".
- */
 
 export class Form {
   sending = new Sending();
@@ -120,7 +108,7 @@ export class Form {
    * @param {Props} [props]
    */
   field(field, props = {}) {
-    const { key, label, type = "line", hint, options = [], required, placeholder } = field;
+    const { key, label, type, hint, options = [], required, placeholder } = field;
     const value = this.#raw(field);
     const change = (/** @type {unknown} */ it) => this.set(key, it);
     const help = hint && h("small", hint);

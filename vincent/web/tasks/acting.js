@@ -4,6 +4,7 @@ import { ApiError, get, post } from "../core/api.js";
 import { announce } from "../core/events.js";
 import { capitalized } from "../core/format.js";
 import { asOptions } from "../parts/controls.js";
+import * as field from "../parts/field.js";
 import { toast } from "../parts/toast.js";
 
 /**
@@ -70,28 +71,16 @@ export function agentFields(known, chosen = "", rare = true) {
   const agents = known.installedAgents;
   const agent = agents.find((it) => (chosen ? it.name === chosen : it.default));
   return [
-    {
-      key: "agent",
-      label: "Agent",
-      type: "choice",
-      options: [["", "The default"], ...asOptions(agents.map((it) => it.name))],
-      rare,
-    },
-    {
-      key: "model",
-      label: "Model",
-      type: "code",
+    field.choice("agent", "Agent", [["", "The default"], ...asOptions(agents.map((it) => it.name))], { rare }),
+    field.code("model", "Model", {
       placeholder: agent?.default_model,
       options: asOptions(agent?.models.map((it) => it.value) ?? []),
       rare,
-    },
-    {
-      key: "effort",
-      label: "Effort",
-      type: "code",
+    }),
+    field.code("effort", "Effort", {
       placeholder: agent?.default_effort,
       options: asOptions(agent?.efforts.map((it) => it.value) ?? []),
       rare: true,
-    },
+    }),
   ];
 }

@@ -3,6 +3,7 @@
 import { go, link } from "../core/address.js";
 import { ApiError, given, send } from "../core/api.js";
 import { labelled } from "../parts/controls.js";
+import * as field from "../parts/field.js";
 import { toast } from "../parts/toast.js";
 import { act, afterwards, agentFields, inDetail } from "./acting.js";
 import { ask } from "./ask.js";
@@ -32,12 +33,10 @@ import { fork, undo } from "./undo.js";
  * @property {(task: Task, context: Context) => unknown} [open] a dialog of its own, for one task
  */
 
-/** @type {Field[]} */
-const COMMENT = [{ key: "comment", label: "Comment", type: "prose", hint: "It becomes the gate's result." }];
-/** @type {Field[]} */
+const COMMENT = [field.prose("comment", "Comment", { hint: "It becomes the gate's result." })];
 const HAND_BACK = [
-  { key: "note", label: "Note", type: "prose", hint: "The agent is told this too." },
-  { key: "done", label: "Done", type: "switch", hint: "You have finished the step yourself, so only its check runs." },
+  field.prose("note", "Note", { hint: "The agent is told this too." }),
+  field.toggle("done", "Done", { hint: "You have finished the step yourself, so only its check runs." }),
 ];
 
 /** @type {(task: Task, name: string) => boolean} */
@@ -154,7 +153,7 @@ export const ACTIONS = [
     done: "has your message",
     asks: true,
     single: true,
-    fields: () => [{ key: "text", label: "Text", type: "prose", required: true }],
+    fields: () => [field.prose("text", "Text", { required: true })],
   },
   {
     name: "poke",
@@ -165,8 +164,8 @@ export const ACTIONS = [
     offered: (task) => task.queued_reason === "waiting",
     asks: true,
     fields: () => [
-      { key: "message", label: "Message", type: "prose", hint: "It becomes the wait's result." },
-      { key: "data", label: "Data", type: "code", hint: "JSON, which becomes the wait's output.", rare: true },
+      field.prose("message", "Message", { hint: "It becomes the wait's result." }),
+      field.code("data", "Data", { hint: "JSON, which becomes the wait's output.", rare: true }),
     ],
     send: (task, { message, data }) => act(task, "poke", { message, data: data ? fromJson(data) : null }),
   },
@@ -179,15 +178,9 @@ export const ACTIONS = [
     send: retry,
     fields: (task, { known }, typed) => [
       ...HAND_BACK,
-      { key: "check_override", label: "Check", hint: "A new one for the step.", type: "code", rare: true },
-      {
-        key: "branch_override",
-        label: "Branch",
-        hint: "A new name for it.",
-        type: "code",
-        rare: retryNeeds(task) !== "branch",
-      },
-      { key: "message", label: "Message", hint: "A new one for its commits.", rare: true },
+      field.code("check_override", "Check", { hint: "A new one for the step.", rare: true }),
+      field.code("branch_override", "Branch", { hint: "A new name for it.", rare: retryNeeds(task) !== "branch" }),
+      field.line("message", "Message", { hint: "A new one for its commits.", rare: true }),
       ...agentFields(known, typed.agent, retryNeeds(task) !== "agent"),
     ],
   },
@@ -204,8 +197,8 @@ export const ACTIONS = [
     single: true,
     fields: ({ blocked_step: step }) => [
       step?.prompt
-        ? { key: "prompt_override", label: "Prompt", type: "prose", value: step.prompt, required: true }
-        : { key: "run_override", label: "Command", type: "script", value: step?.run, required: true },
+        ? field.prose("prompt_override", "Prompt", { value: step.prompt, required: true })
+        : field.script("run_override", "Command", { value: step?.run, required: true }),
     ],
     send: (task, values) => act(task, "retry", values),
   },
@@ -218,7 +211,7 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: (_, { known }, typed) => [
-      { key: "prompt", label: "Prompt", hint: "What to mend.", type: "prose", required: true },
+      field.prose("prompt", "Prompt", { hint: "What to mend.", required: true }),
       ...agentFields(known, typed.agent),
     ],
   },
@@ -256,8 +249,8 @@ export const ACTIONS = [
     hint: "Find out whether its checks pass because of its change",
     done: "is being proved",
     fields: () => [
-      { key: "hunks", label: "Hunks", type: "switch", hint: "Put back each hunk alone, to find the untested ones." },
-      { key: "check", label: "Check", hint: "In place of the usual checks.", type: "code", rare: true },
+      field.toggle("hunks", "Hunks", { hint: "Put back each hunk alone, to find the untested ones." }),
+      field.code("check", "Check", { hint: "In place of the usual checks.", rare: true }),
     ],
   },
   {
@@ -267,8 +260,8 @@ export const ACTIONS = [
     done: "is queued to sync",
     asks: true,
     fields: () => [
-      { key: "method", label: "Method", type: "choice", options: labelled(["merge", "rebase"]) },
-      { key: "fetch", label: "Fetch", type: "switch", hint: "Take the base's upstream, as it is now." },
+      field.choice("method", "Method", labelled(["merge", "rebase"])),
+      field.toggle("fetch", "Fetch", { hint: "Take the base's upstream, as it is now." }),
       FIX,
     ],
   },
@@ -282,24 +275,14 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: (task) => [
-      { key: "title", label: "Title", placeholder: task.title },
-      { key: "body", label: "Description", type: "prose", placeholder: task.description },
-      { key: "draft", label: "Draft", type: "switch", value: task.state !== "done" },
-      { key: "watch", label: "Watch", type: "switch", hint: "Send its red CI and its comments to the agent." },
-      {
-        key: "until",
-        label: "Watch it until it is",
-        type: "choice",
-        options: [["", "As usual"], ...labelled(["green", "merged"])],
-        rare: true,
-      },
-      {
-        key: "merge",
-        label: "Merge it when it may",
-        type: "choice",
-        options: [["", "No"], ...labelled(["squash", "merge", "rebase"])],
-        rare: true,
-      },
+      field.line("title", "Title", { placeholder: task.title }),
+      field.prose("body", "Description", { placeholder: task.description }),
+      field.toggle("draft", "Draft", { value: task.state !== "done" }),
+      field.toggle("watch", "Watch", { hint: "Send its red CI and its comments to the agent." }),
+      ...field.rare([
+        field.choice("until", "Watch it until it is", [["", "As usual"], ...labelled(["green", "merged"])]),
+        field.choice("merge", "Merge it when it may", [["", "No"], ...labelled(["squash", "merge", "rebase"])]),
+      ]),
     ],
     send: async (task, values) => {
       const { url } = /** @type {any} */ (await act(task, "github/pull/create", given(values)));
@@ -314,9 +297,9 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: (_, { known }, typed) => [
-      { key: "prompt", label: "Prompt", type: "prose" },
-      { key: "run", label: "Command", hint: "It runs in place of an agent.", type: "code" },
-      { key: "workflow", label: "Workflow", hint: "A workflow instead.", type: "code" },
+      field.prose("prompt", "Prompt"),
+      field.code("run", "Command", { hint: "It runs in place of an agent." }),
+      field.code("workflow", "Workflow", { hint: "A workflow instead." }),
       ...agentFields(known, typed.agent),
     ],
   },
@@ -366,9 +349,9 @@ export const ACTIONS = [
     asks: true,
     single: true,
     fields: (task) => [
-      { key: "title", label: "Title", value: task.title, required: true },
-      { key: "description", label: "Description", type: "prose", value: task.description },
-      ...Object.entries(task.fields ?? {}).map(([name, value]) => ({ key: `fields.${name}`, label: name, value })),
+      field.line("title", "Title", { value: task.title, required: true }),
+      field.prose("description", "Description", { value: task.description }),
+      ...Object.entries(task.fields ?? {}).map(([name, value]) => field.line(`fields.${name}`, name, { value })),
     ],
     send: (task, { title, description, ...rest }) => {
       const fields = Object.entries(rest).map(([key, value]) => [key.slice("fields.".length), value]);
@@ -382,9 +365,7 @@ export const ACTIONS = [
     done: "has its new priority",
     offered: (task) => ["queued", "paused"].includes(task.state),
     asks: true,
-    fields: (task) => [
-      { key: "priority", label: "Priority", type: "number", value: String(task.priority), required: true },
-    ],
+    fields: (task) => [field.number("priority", "Priority", { value: String(task.priority), required: true })],
     send: amend,
   },
   {
@@ -395,13 +376,8 @@ export const ACTIONS = [
     offered: (task) => task.state !== "archived" && !task.lane_id,
     asks: true,
     fields: (task) => [
-      {
-        key: "max_task_cost_usd",
-        label: "Max cost in dollars",
-        type: "number",
-        placeholder: String(task.max_task_cost_usd ?? ""),
-      },
-      { key: "max_task_tokens", label: "Max tokens", type: "number", placeholder: String(task.max_task_tokens ?? "") },
+      field.number("max_task_cost_usd", "Max cost in dollars", { placeholder: String(task.max_task_cost_usd ?? "") }),
+      field.number("max_task_tokens", "Max tokens", { placeholder: String(task.max_task_tokens ?? "") }),
     ],
     send: (task, values) => amend(task, given(values)),
   },
@@ -423,8 +399,8 @@ export const ACTIONS = [
     done: "is archived",
     asks: true,
     fields: () => [
-      { key: "delete_branch", label: "Delete branch", type: "switch", hint: "Only if all of its work has landed." },
-      { key: "force", label: "Force", type: "switch", hint: "Even with uncommitted work, which a checkpoint keeps." },
+      field.toggle("delete_branch", "Delete branch", { hint: "Only if all of its work has landed." }),
+      field.toggle("force", "Force", { hint: "Even with uncommitted work, which a checkpoint keeps." }),
     ],
   },
   {
@@ -436,7 +412,7 @@ export const ACTIONS = [
     offered: (task) => task.state === "archived",
     asks: true,
     danger: true,
-    fields: () => [{ key: "force", label: "Force", type: "switch", hint: "Even if only its checkpoint has its work." }],
+    fields: () => [field.toggle("force", "Force", { hint: "Even if only its checkpoint has its work." })],
     send: async (task, { force }) => {
       await send("DELETE", `/tasks/${task.id}`, { query: { force } });
       if (location.hash.startsWith(link("tasks"))) go(link("board"));

@@ -4,6 +4,7 @@ import { go, link } from "../core/address.js";
 import { given, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { attachmentIds, attachments } from "../parts/attachments.js";
+import * as field from "../parts/field.js";
 import { askFor } from "../parts/form.js";
 import { agentFields, tell } from "./acting.js";
 
@@ -19,7 +20,7 @@ export function askForWorkflow(known, projectId) {
     draft: "ask.workflow",
     about: () => h("p.muted", "It reads the project's code. Nothing is saved until you have seen the result."),
     fields: (typed) => [
-      { key: "question", label: "What it should do", type: "prose", required: true },
+      field.prose("question", "What it should do", { required: true }),
       ...agentFields(known, typed.agent),
     ],
     send: async (values) => {
@@ -39,18 +40,14 @@ export function ask(known, task) {
     submit: "Ask",
     draft: `ask.${task?.id ?? ""}`,
     about: () => h("p.muted", "An agent reads the code and answers. Nothing is changed."),
-    fields: (typed) => {
-      /** @type {Field[]} */
-      const project = task ? [] : [{ key: "project", label: "Project", type: "choice", options: known.projectChoices }];
-      return [
-        { key: "question", label: "Question", type: "prose", required: true },
-        ...project,
-        { key: "continue", label: "Continue", type: "switch", hint: "Go on with the last question's conversation." },
-        ...agentFields(known, typed.agent),
-        { key: "base_branch", label: "Base branch", hint: "Or a tag, or a commit.", type: "code", rare: true },
-        { key: "max_task_cost_usd", label: "Max cost in dollars", type: "number", rare: true },
-      ];
-    },
+    fields: (typed) => [
+      field.prose("question", "Question", { required: true }),
+      ...(task ? [] : [field.choice("project", "Project", known.projectChoices)]),
+      field.toggle("continue", "Continue", { hint: "Go on with the last question's conversation." }),
+      ...agentFields(known, typed.agent),
+      field.code("base_branch", "Base branch", { hint: "Or a tag, or a commit.", rare: true }),
+      field.number("max_task_cost_usd", "Max cost in dollars", { rare: true }),
+    ],
     below: attachments,
     send: async ({ project, ...values }, form) => {
       const about = task ? { task_id: task.id } : { project_id: Number(project) || undefined };

@@ -6,6 +6,7 @@ import { h } from "../core/dom.js";
 import { counted, firstFew, label } from "../core/format.js";
 import { Scope } from "../core/scope.js";
 import { facts, labelled } from "../parts/controls.js";
+import * as field from "../parts/field.js";
 import { askFor } from "../parts/form.js";
 import { loaded, notice, sentence, withCode } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
@@ -13,21 +14,15 @@ import { act } from "./acting.js";
 import { seenTree } from "./seen.js";
 import { evidence, verdictBadge } from "./status.js";
 
-/** @type {Field} */
-export const FIX = { key: "fix", label: "Fix", type: "switch", hint: "Have the agent mend a conflict or a red check." };
-/** @type {Field[]} */
+export const FIX = field.toggle("fix", "Fix", { hint: "Have the agent mend a conflict or a red check." });
 export const MERGE_FIELDS = [
-  { key: "archive", label: "Archive", type: "switch", hint: "Once it has landed." },
+  field.toggle("archive", "Archive", { hint: "Once it has landed." }),
   FIX,
-  {
-    key: "method",
-    label: "Method",
-    type: "choice",
-    options: [...labelled(["squash", "merge"]), ["ff_only", "Fast-forward only"]],
-    rare: true,
-  },
-  { key: "push", label: "Push", type: "switch", hint: "Land it on the base's upstream.", rare: true },
-  { key: "delete_branch", label: "Delete branch", type: "switch", hint: "That archives it too.", rare: true },
+  ...field.rare([
+    field.choice("method", "Method", [...labelled(["squash", "merge"]), ["ff_only", "Fast-forward only"]]),
+    field.toggle("push", "Push", { hint: "Land it on the base's upstream." }),
+    field.toggle("delete_branch", "Delete branch", { hint: "That archives it too." }),
+  ]),
 ];
 
 /** @param {Task} task */
@@ -62,14 +57,8 @@ export function merge(task) {
     fields: () => [
       ...objections(shown),
       ...MERGE_FIELDS,
-      {
-        key: "into",
-        label: "Into",
-        hint: "Another branch to land on.",
-        type: "code",
-        rare: Boolean(task.merge_into),
-      },
-      { key: "message", label: "Message", type: "prose", placeholder: task.title, rare: true },
+      field.code("into", "Into", { hint: "Another branch to land on.", rare: Boolean(task.merge_into) }),
+      field.prose("message", "Message", { placeholder: task.title, rare: true }),
     ],
     send: async ({ accept, ...values }) => {
       const body = given({ ...values, accept: accept && shown?.proof, expected_tree: tree ?? shown?.tree });
@@ -102,15 +91,14 @@ export function acceptVerdict(task) {
  * @returns {Field[]}
  */
 function objections(preview) {
-  /** @type {Field[]} */
   const fields = [];
   if (preview?.blocking_findings) {
     const label = `Force it, despite ${counted(preview.blocking_findings, "blocking finding")}`;
-    fields.push({ key: "force", label, type: "switch", hint: "The checks still run." });
+    fields.push(field.toggle("force", label, { hint: "The checks still run." }));
   }
   if (preview?.proof && preview.accept && !preview.accept.includes(preview.proof) && !preview.proof_accepted) {
     const hint = "The project does not, so the merge would block.";
-    fields.push({ key: "accept", label: `Accept the verdict “${label(preview.proof)}”`, type: "switch", hint });
+    fields.push(field.toggle("accept", `Accept the verdict “${label(preview.proof)}”`, { hint }));
   }
   return fields;
 }

@@ -6,6 +6,7 @@ import { counted } from "../core/format.js";
 import { Scope } from "../core/scope.js";
 import { attachmentIds, attachments } from "../parts/attachments.js";
 import { checkbox } from "../parts/controls.js";
+import * as field from "../parts/field.js";
 import { askFor } from "../parts/form.js";
 import { failure } from "../parts/notices.js";
 import { toast } from "../parts/toast.js";
@@ -66,7 +67,7 @@ export function revise(task) {
     scope,
     submit: "Revise",
     draft: `revise.${task.id}`,
-    fields: [{ key: "text", label: "What should change?", type: "prose" }],
+    fields: [field.prose("text", "What should change?")],
     below: (form) => [
       attachments(form),
       failure(review.error),

@@ -2,6 +2,7 @@
 
 import { go, link } from "../core/address.js";
 import { given } from "../core/api.js";
+import * as field from "../parts/field.js";
 import { askFor } from "../parts/form.js";
 import { toast } from "../parts/toast.js";
 import { act, agentFields } from "./acting.js";
@@ -62,7 +63,7 @@ export function fork(task, { known, runId }) {
     about: "A new task starts from the files as they were before the attempt.",
     fields: (typed) => [
       attemptField(task, runId),
-      { key: "title", label: "Title", placeholder: task.title },
+      field.line("title", "Title", { placeholder: task.title }),
       ...agentFields(known, typed.agent, false),
     ],
     send: async ({ run, ...values }) => {
@@ -90,11 +91,5 @@ async function restore(task, body) {
 function attemptField(task, runId) {
   const runs = (task.steps ?? []).filter(hasCheckpoints).sort((a, b) => b.id - a.id);
   const first = runs.find((it) => it.id === runId) ?? runs.find((it) => it.agent);
-  return {
-    key: "run",
-    label: "Attempt",
-    type: "choice",
-    value: first && String(first.id),
-    options: runs.slice(0, 500).map(attemptOption),
-  };
+  return field.choice("run", "Attempt", runs.slice(0, 500).map(attemptOption), { value: first && String(first.id) });
 }

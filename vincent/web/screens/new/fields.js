@@ -1,8 +1,9 @@
 /** The fields of a new task, and the request that they make. */
 
 import { ApiError, given } from "../../core/api.js";
-import { titleAndRest } from "../../core/format.js";
+import { titleAndRest, wholeText } from "../../core/format.js";
 import { asOptions, labelled } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { agentFields } from "../../tasks/acting.js";
 
 const LONGEST_TITLE = 80;
@@ -24,70 +25,37 @@ const ENDINGS = {
  */
 export function runFields(check) {
   return [
-    {
-      key: "run.check",
-      label: "Check",
-      type: "code",
+    field.code("run.check", "Check", {
       placeholder: check || "pytest -q",
       hint: check
         ? "The project's, unless you give another."
         : "It must pass, or the agent tries again with its output.",
-    },
-    {
-      key: "run.ending",
-      label: "When it is done",
-      type: "choice",
-      options: [
-        ["", "Wait for my review"],
-        ["merge", "Merge it"],
-        ["push", "Merge it and push"],
-        ["pr", "Open a pull request, and tend it until it is green"],
-        ["pr_until", "Open a pull request, and tend it until it is merged"],
-        ["pr_merge", "Open a pull request, and merge it when it may"],
-      ],
-    },
-    { key: "run.plan", label: "Plan", type: "switch", hint: "The agent plans first, and waits for your approval." },
-    {
-      key: "run.review",
-      label: "Review",
-      type: "code",
-      placeholder: "claude, codex",
-      hint: "Agents that review it.",
-      rare: true,
-    },
-    {
-      key: "run.best_of",
-      label: "Best of",
-      type: "code",
-      placeholder: "3, or claude, codex",
-      hint: "Try several times, and keep the best.",
-      rare: true,
-    },
-    {
-      key: "run.prove",
-      label: "Prove",
-      type: "choice",
-      options: [["", "If the check is quick"], ...labelled(["always", "never"])],
-      rare: true,
-    },
-    {
-      key: "run.minimize",
-      label: "Minimize",
-      type: "code",
-      hint: "A command that prints a number last. Only the tries that lower it are kept.",
-      rare: true,
-    },
-    { key: "run.maximize", label: "Maximize", hint: "The same, for a number to raise.", type: "code", rare: true },
-    { key: "run.target", label: "Target", hint: "It stops at this number.", type: "number", rare: true },
-    { key: "run.command", label: "Command", hint: "It runs in place of an agent.", type: "code", rare: true },
-    {
-      key: "run.allow",
-      label: "Allow",
-      type: "code",
-      hint: "Tools that a restricted agent may use unasked, with commas between.",
-      rare: true,
-    },
-    { key: "run.unchecked", label: "Run no check", type: "switch", rare: true },
+    }),
+    field.choice("run.ending", "When it is done", [
+      ["", "Wait for my review"],
+      ["merge", "Merge it"],
+      ["push", "Merge it and push"],
+      ["pr", "Open a pull request, and tend it until it is green"],
+      ["pr_until", "Open a pull request, and tend it until it is merged"],
+      ["pr_merge", "Open a pull request, and merge it when it may"],
+    ]),
+    field.toggle("run.plan", "Plan", { hint: "The agent plans first, and waits for your approval." }),
+    ...field.rare([
+      field.code("run.review", "Review", { placeholder: "claude, codex", hint: "Agents that review it." }),
+      field.code("run.best_of", "Best of", {
+        placeholder: "3, or claude, codex",
+        hint: "Try several times, and keep the best.",
+      }),
+      field.choice("run.prove", "Prove", [["", "If the check is quick"], ...labelled(["always", "never"])]),
+      field.code("run.minimize", "Minimize", {
+        hint: "A command that prints a number last. Only the tries that lower it are kept.",
+      }),
+      field.code("run.maximize", "Maximize", { hint: "The same, for a number to raise." }),
+      field.number("run.target", "Target", { hint: "It stops at this number." }),
+      field.code("run.command", "Command", { hint: "It runs in place of an agent." }),
+      field.code("run.allow", "Allow", { hint: "Tools that a restricted agent may use unasked, with commas between." }),
+      field.toggle("run.unchecked", "Run no check"),
+    ]),
   ];
 }
 
@@ -100,27 +68,16 @@ export function declaredFields(workflow) {
   return workflow.fields.map((it) => {
     const values = it.type === "boolean" ? ["true", "false"] : it.values;
     const options = values && asOptions(it.default ? values : ["", ...values]);
-    const type = options ? "choice" : "code";
-    return {
-      key: `fields.${it.name}`,
-      label: it.label ?? it.name,
-      type,
-      options,
-      hint: it.description,
-      value: it.default,
-      required: it.required,
-    };
+    const [key, label] = [`fields.${it.name}`, it.label ?? it.name];
+    const details = { hint: it.description, value: it.default, required: it.required };
+    return options ? field.choice(key, label, options, details) : field.code(key, label, details);
   });
 }
 
-/** @type {Field} */
-export const PROMPT = {
-  key: "prompt",
-  label: "What should be done?",
-  type: "prose",
+export const PROMPT = field.prose("prompt", "What should be done?", {
   placeholder: "The first line is the task's title.",
   required: true,
-};
+});
 
 /**
  * @param {Known} known
@@ -128,7 +85,7 @@ export const PROMPT = {
  * @returns {Field}
  */
 export function projectField(known, first) {
-  return { key: "project", label: "Project", type: "choice", options: known.projectChoices, value: String(first?.id) };
+  return field.choice("project", "Project", known.projectChoices, { value: String(first?.id) });
 }
 
 /**
@@ -142,26 +99,25 @@ export function withAgentAndBudget(own, known, agent) {
   return [
     ...own.filter((it) => it.type !== "switch"),
     ...agentFields(known, agent, false),
-    { key: "max_task_cost_usd", label: "Max cost in dollars", type: "number", placeholder: "No cap" },
+    field.number("max_task_cost_usd", "Max cost in dollars", { placeholder: "No cap" }),
     ...own.filter((it) => it.type === "switch"),
   ];
 }
 
-/** @type {Field[]} */
-export const RARE_FIELDS = [
-  { key: "base_branch", label: "Base branch", type: "code" },
-  { key: "branch_name", label: "Branch", type: "code" },
-  { key: "start_from", label: "From", type: "code", hint: "Start with the work of this branch or commit." },
-  { key: "github_pull", label: "From PR", type: "number", hint: "Start with the work of this pull request." },
-  { key: "after", label: "After", type: "code", hint: "The numbers of the tasks to wait for." },
-  { key: "priority", label: "Priority", type: "number", hint: "A higher one starts first." },
-  { key: "max_task_tokens", label: "Max tokens", type: "number" },
-  { key: "runner", label: "Runner", type: "code", hint: "One of config.yaml's." },
-  { key: "restricted", label: "Restricted", type: "switch", hint: "The agent edits, and asks about anything else." },
-  { key: "stack", label: "Stack", type: "switch", hint: "Start from the branch of the task that it waits for." },
-  { key: "fetch", label: "Fetch", type: "switch", hint: "Start from the base's upstream, as it is now." },
-  { key: "paused", label: "Paused", type: "switch", hint: "Hold it until you resume it." },
-].map((it) => /** @type {Field} */ ({ ...it, rare: true }));
+export const RARE_FIELDS = field.rare([
+  field.code("base_branch", "Base branch"),
+  field.code("branch_name", "Branch"),
+  field.code("start_from", "From", { hint: "Start with the work of this branch or commit." }),
+  field.number("github_pull", "From PR", { hint: "Start with the work of this pull request." }),
+  field.code("after", "After", { hint: "The numbers of the tasks to wait for." }),
+  field.number("priority", "Priority", { hint: "A higher one starts first." }),
+  field.number("max_task_tokens", "Max tokens"),
+  field.code("runner", "Runner", { hint: "One of config.yaml's." }),
+  field.toggle("restricted", "Restricted", { hint: "The agent edits, and asks about anything else." }),
+  field.toggle("stack", "Stack", { hint: "Start from the branch of the task that it waits for." }),
+  field.toggle("fetch", "Fetch", { hint: "Start from the base's upstream, as it is now." }),
+  field.toggle("paused", "Paused", { hint: "Hold it until you resume it." }),
+]);
 
 /**
  * The body that creates the task.
@@ -202,13 +158,12 @@ export function valuesOf({ title, description, project_id, workflow, run, fields
     unchecked: check === "",
     prove: prove ? "always" : prove === false && "never",
   };
-  const isCut = title?.endsWith("…") && description?.startsWith(title.slice(0, -1));
   /** @type {(prefix: string, values: Values) => [string, unknown][]} */
   const typed = (prefix, values) =>
     Object.entries(given(values)).map(([key, it]) => [prefix + key, it === true ? it : [it].flat().join(", ")]);
   return {
     ...Object.fromEntries([...typed("", rest), ...typed("run.", ofRun), ...typed("fields.", fields)]),
-    prompt: prompt || [!isCut && title, description].filter(Boolean).join("\n\n"),
+    prompt: prompt || wholeText(title ?? "", description ?? ""),
     project: String(project_id),
     workflow: run ? "run" : (workflow ?? ""),
   };

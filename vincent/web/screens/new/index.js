@@ -7,6 +7,7 @@ import { h } from "../../core/dom.js";
 import { debounced } from "../../core/scope.js";
 import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
 import { asOptions, button, iconButton } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { failure, notice, sentence } from "../../parts/notices.js";
@@ -60,16 +61,14 @@ export function open(scope, known) {
   /** @returns {{ choices: Field[], own: Field[], entry?: Api.WorkflowEntry }} */
   function sections() {
     const entries = offered().workflows.value?.workflows.filter((it) => it.name !== "run") ?? [];
-    /** @type {Field[]} */
     const choices = [
       projectField(known, project()),
-      {
-        key: "workflow",
-        label: "Workflow",
-        type: "choice",
-        value: project()?.default_workflow ?? "run",
-        options: [["run", "run: an agent and a check"], ...asOptions(entries.map((it) => it.name))],
-      },
+      field.choice(
+        "workflow",
+        "Workflow",
+        [["run", "run: an agent and a check"], ...asOptions(entries.map((it) => it.name))],
+        { value: project()?.default_workflow ?? "run" },
+      ),
     ];
     const entry = entries.find((it) => it.name === form.values(choices).workflow);
     return { choices, entry, own: entry ? declaredFields(entry) : runFields(offered().check.value ?? "") };

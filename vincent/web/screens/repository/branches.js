@@ -4,6 +4,7 @@ import { given } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { visible } from "../../core/format.js";
 import { badge, button, SearchBox } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
@@ -24,14 +25,13 @@ export function branches(scope, checkout) {
   };
 
   function create() {
-    /** @type {Field[]} */
-    const switching = checkout.taskId ? [] : [{ key: "switch", label: "Switch to it", type: "switch" }];
+    const switching = checkout.taskId ? [] : [field.toggle("switch", "Switch to it")];
     askFor({
       title: "New branch",
       submit: "Create",
       fields: [
-        { key: "name", label: "Name", type: "code", required: true },
-        { key: "start_point", label: "Starts at", type: "code", placeholder: "HEAD" },
+        field.code("name", "Name", { required: true }),
+        field.code("start_point", "Starts at", { placeholder: "HEAD" }),
         ...switching,
       ],
       send: (body) => change("branch", body, `The branch ${body.name} is made.`),
@@ -54,12 +54,11 @@ export function branches(scope, checkout) {
       title: "Fetch",
       submit: "Fetch",
       fields: [
-        {
-          key: "remote",
-          label: "Remote",
-          type: "choice",
-          options: remotes.map((it) => [it.name, `${it.name} (${it.url})`]),
-        },
+        field.choice(
+          "remote",
+          "Remote",
+          remotes.map((it) => [it.name, `${it.name} (${it.url})`]),
+        ),
       ],
       send: (body) => change("fetch", body, `Fetched from ${body.remote}.`),
     });

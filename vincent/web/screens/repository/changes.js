@@ -5,6 +5,7 @@ import { counted, firstFew } from "../../core/format.js";
 import { DiffView } from "../../diff/view.js";
 import { badge, button, checkbox, copyable } from "../../parts/controls.js";
 import { openDialog } from "../../parts/dialog.js";
+import * as field from "../../parts/field.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { empty, loaded, notice } from "../../parts/notices.js";
@@ -73,7 +74,7 @@ export function changes(scope, checkout) {
         partly.length > 0 &&
           notice("warn", `What is staged of ${firstFew(partly)} is not what this screen shows. `, exactly),
       ],
-      fields: [{ key: "message", label: "Message", type: "prose", required: true }],
+      fields: [field.prose("message", "Message", { required: true })],
       send: async (body) => toast(`Committed as ${(await change("commit", { ...body, ...guards })).sha.slice(0, 7)}.`),
     });
   }

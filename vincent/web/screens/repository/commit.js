@@ -6,6 +6,7 @@ import { moment } from "../../core/format.js";
 import { comparison } from "../../diff/comparison.js";
 import { DiffView } from "../../diff/view.js";
 import { asOptions } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { Form, submitting } from "../../parts/form.js";
 import { empty, loaded } from "../../parts/notices.js";
 import { refBadges } from "./history.js";
@@ -49,18 +50,9 @@ export function compare(scope, checkout) {
 
   function view() {
     const options = asOptions((refs.value?.refs ?? []).slice(0, 200).map((it) => it.name));
-    /** @type {Field[]} */
     const fields = [
-      {
-        key: "base",
-        label: "From",
-        type: "code",
-        value: base,
-        options,
-        required: true,
-        placeholder: "A branch, tag or commit",
-      },
-      { key: "head", label: "To", type: "code", value: head, options, placeholder: "The files as they are now" },
+      field.code("base", "From", { value: base, options, required: true, placeholder: "A branch, tag or commit" }),
+      field.code("head", "To", { value: head, options, placeholder: "The files as they are now" }),
     ];
     return [
       h(

@@ -6,7 +6,7 @@ import { h } from "../../core/dom.js";
 import { ago, counted, visible } from "../../core/format.js";
 import { image, isImage } from "../../diff/file.js";
 import { code } from "../../diff/lines.js";
-import { checkbox, iconButton } from "../../parts/controls.js";
+import { checkbox } from "../../parts/controls.js";
 import { inTreeOrder, treeRow, treeRows } from "../../parts/file_tree.js";
 import { Finder } from "../../parts/finder.js";
 import { icon } from "../../parts/icons.js";
@@ -145,7 +145,7 @@ function fileView(scope, checkout, rev) {
         icon("left"),
       ),
       h("b.cut.grow", visible(path)),
-      iconButton("search", "Find in the file", () => finder.open()),
+      finder.button(),
       checkbox("Blame", parameter("blame") !== "", (isOn) => replace(changed({ blame: isOn }))),
       h("a.button.small", { href: checkout.link("history", { rev, path }) }, "History"),
     ),

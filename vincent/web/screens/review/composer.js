@@ -3,11 +3,10 @@
 import { post } from "../../core/api.js";
 import { focus, isTouched } from "../../core/commands.js";
 import { afterRedraw, h } from "../../core/dom.js";
-import { titleAndRest } from "../../core/format.js";
+import { titleAndRest, wholeText } from "../../core/format.js";
 import { button, labelled, segments } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
 import { failure } from "../../parts/notices.js";
-import { wholeText } from "./findings.js";
 
 /** @typedef {"head" | "base"} Side */
 /** @typedef {{ path: string, side: Side, from: number | null, to: number | null, tree: string }} Place `tree` is the content in which the lines were counted. */
@@ -122,10 +121,10 @@ export class Composer {
    * @param {Api.FindingReply} finding
    * @param {Api.LocationReply} location
    */
-  async edit(finding, { path, side, start_line: from, end_line: to }) {
+  async edit({ finding_id, title, detail, severity }, { path, side, start_line: from, end_line: to }) {
     if (!(await this.save())) return;
     const place = { path, side, from, to, tree: this.#tree() };
-    const values = { place, text: wholeText(finding), severity: finding.severity, replaces: finding.finding_id };
+    const values = { place, text: wholeText(title, detail), severity, replaces: finding_id };
     for (const [key, value] of Object.entries(values)) this.#form.set(key, value);
     this.#open();
   }

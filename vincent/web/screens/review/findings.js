@@ -2,7 +2,9 @@
 
 import { get, given, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { wholeText } from "../../core/format.js";
 import { badge, button, labelled, time } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { askFor } from "../../parts/form.js";
 import { markdown } from "../../parts/markdown.js";
 import { reporting } from "../../parts/toast.js";
@@ -135,10 +137,7 @@ export class Findings {
       title: "Resolve the finding",
       submit: "Resolve",
       about: () => h("p", h("b", finding.title)),
-      fields: [
-        { key: "disposition", label: "As", type: "choice", options: labelled(DISPOSITIONS) },
-        { key: "reason", label: "Reason" },
-      ],
+      fields: [field.choice("disposition", "As", labelled(DISPOSITIONS)), field.line("reason", "Reason")],
       send: (values) => this.#act(finding, "resolve", { resolution: given(values) }),
     });
   }
@@ -187,7 +186,7 @@ export class Findings {
         h("span.muted", place(it.location).split("/").pop(), " · ", time(it.created_at)),
       ),
       isOutdated && it.quote && h("pre", it.quote),
-      markdown(wholeText(it)),
+      markdown(wholeText(it.title, it.detail)),
       canAct &&
         h(
           "div.row",
@@ -199,10 +198,4 @@ export class Findings {
         ),
     );
   }
-}
-
-/** @param {Api.FindingReply} finding */
-export function wholeText({ title, detail }) {
-  const isCut = title.endsWith("…") && detail.startsWith(title.slice(0, -1));
-  return isCut ? detail : `${title}\n\n${detail}`.trim();
 }

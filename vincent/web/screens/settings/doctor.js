@@ -4,12 +4,10 @@ import { get, given, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { ago, bytes, duration } from "../../core/format.js";
 import { button, facts, section } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { askFor } from "../../parts/form.js";
 import { loaded, notice, sentence } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
-
-/** @type {Field[]} */
-const FORCE = [{ key: "force", label: "Force", type: "switch", hint: "Remove orphans that may hold work too." }];
 
 /** @type {import("./index.js").OpenTab} */
 export function doctor(scope) {
@@ -21,7 +19,7 @@ export function doctor(scope) {
       submit: "Fix",
       about:
         "This removes worktrees and transcripts that belong to no task, makes the config private, and compacts the database.",
-      fields: FORCE,
+      fields: [field.toggle("force", "Force", { hint: "Remove orphans that may hold work too." })],
       send: async (values) => {
         /** @type {Api.FixReply} */
         const { actions } = await post("/doctor/fix", given(values));

@@ -4,23 +4,17 @@ import { link } from "../../core/address.js";
 import { given, post, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { button, facts, section } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { askFor } from "../../parts/form.js";
 import { empty, loaded } from "../../parts/notices.js";
 
-/** @type {Field[]} */
 const FIELDS = [
-  {
-    key: "path",
-    label: "Path",
-    type: "code",
-    required: true,
-    hint: "The whole path of its checkout, where the daemon runs.",
-  },
-  { key: "name", label: "Name", hint: "By default the directory's." },
-  { key: "default_branch", label: "Default branch", type: "code", hint: "What tasks start from." },
-  { key: "default_workflow", label: "Workflow", type: "code", hint: "What tasks run unless they name another." },
-  { key: "max_parallel_tasks", label: "Max parallel", type: "number", hint: "How many of its tasks may run at once." },
-  { key: "branch_template", label: "Branch template", type: "code", placeholder: "vincent/{{ id }}-{{ slug }}" },
+  field.code("path", "Path", { required: true, hint: "The whole path of its checkout, where the daemon runs." }),
+  field.line("name", "Name", { hint: "By default the directory's." }),
+  field.code("default_branch", "Default branch", { hint: "What tasks start from." }),
+  field.code("default_workflow", "Workflow", { hint: "What tasks run unless they name another." }),
+  field.number("max_parallel_tasks", "Max parallel", { hint: "How many of its tasks may run at once." }),
+  field.code("branch_template", "Branch template", { placeholder: "vincent/{{ id }}-{{ slug }}" }),
 ];
 
 /** @type {import("./index.js").OpenTab} */
@@ -85,7 +79,7 @@ function edit(it) {
   askFor({
     title: `Edit ${it.name}`,
     submit: "Save",
-    fields: FIELDS.map((field) => ({ ...field, value: String(it[field.key] ?? "") })),
+    fields: FIELDS.map((one) => ({ ...one, value: String(it[one.key] ?? "") })),
     send: (values) => {
       const changes = Object.entries(values)
         .map(([key, value]) => [key, value || null])
@@ -102,14 +96,7 @@ function remove(it) {
     submit: "Remove",
     danger: true,
     about: "vincent forgets the project and its tasks. The repository stays.",
-    fields: [
-      {
-        key: "force",
-        label: "Force",
-        type: "switch",
-        hint: "Archive its tasks first, even those with uncommitted work.",
-      },
-    ],
+    fields: [field.toggle("force", "Force", { hint: "Archive its tasks first, even those with uncommitted work." })],
     send: (query) => send("DELETE", `/projects/${it.id}`, { query }),
   });
 }

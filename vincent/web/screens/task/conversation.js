@@ -314,7 +314,7 @@ export class Conversation {
             h(
               "div.thread-tools",
               !this.#list.follows && iconButton("down", "Go to the end", () => this.#toEnd()),
-              iconButton("search", "Find in the output", () => this.#finder.open()),
+              this.#finder.button(),
             ),
         ),
         this.#box.view(),

@@ -43,6 +43,8 @@ export function open(scope, known, id) {
 export class TaskPage {
   /** @type {() => Tab} */
   #tab;
+  /** @type {(event: Api.EventReply) => boolean} */
+  isChangedBy = ({ task_id, type }) => task_id === this.id && type !== "review.viewed";
 
   /**
    * @param {Scope} scope
@@ -54,10 +56,7 @@ export class TaskPage {
     /** @type {Context} */
     this.context = { known };
     /** @type {Resource<Api.TaskDetail>} */
-    this.detail = scope.resource(
-      () => get(`/tasks/${id}`),
-      (event) => this.isChangedBy(event),
-    );
+    this.detail = scope.resource(() => get(`/tasks/${id}`), this.isChangedBy);
     const key = () => this.#tabKey;
     this.#tab = scope.current(key, (inner) => OPENERS[this.#tabName](inner, this));
   }
@@ -70,11 +69,6 @@ export class TaskPage {
   /** Every attempt, the trials of proofs included, in the order in which they began. */
   get runs() {
     return [...this.task.steps, ...this.task.proof_steps].sort((a, b) => a.id - b.id);
-  }
-
-  /** @param {Api.EventReply} event */
-  isChangedBy({ task_id, type }) {
-    return task_id === this.id && type !== "review.viewed";
   }
 
   title() {

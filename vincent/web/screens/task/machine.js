@@ -15,7 +15,7 @@ const TONES = { ok: "good", failed: "bad", error: "bad", warn: "warn" };
 export function machine(scope, page) {
   const snapshot = scope.resource(
     () => get(`/tasks/${page.id}/machine`, { limit: SHOWN_TRANSITIONS }),
-    (event) => page.isChangedBy(event),
+    page.isChangedBy,
   );
   return { view: () => scrollingPage(loaded(snapshot, parts)) };
 }

@@ -31,10 +31,7 @@ const CHECKS = {
 
 /** @type {OpenTaskTab} */
 export function receipt(scope, page) {
-  const made = scope.resource(
-    () => get(`/tasks/${page.id}/receipt`),
-    (event) => page.isChangedBy(event),
-  );
+  const made = scope.resource(() => get(`/tasks/${page.id}/receipt`), page.isChangedBy);
   const parts = (/** @type {Api.ReceiptReply} */ it) => [
     it.metrics.map((one) => section(`Metric of ${one.step_id}`, metric(one, page.id))),
     section(

@@ -4,6 +4,7 @@ import { go, link } from "../../core/address.js";
 import { given, send } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { asOptions, section } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { Form, submitting } from "../../parts/form.js";
 import { failure } from "../../parts/notices.js";
 import { toast } from "../../parts/toast.js";
@@ -65,22 +66,19 @@ export function openForm(scope, known, trigger) {
         ],
         required: chosen === "run" && source(typed) !== "issues" && !trigger,
       },
-      { key: "workflow", label: "Workflow", type: "choice", options, value: usual },
+      field.choice("workflow", "Workflow", options, { value: usual }),
       ...withAgentAndBudget(own, known, typed.agent ?? stored.agent),
-      {
-        key: "restricted",
-        label: "Restricted",
-        type: "switch",
+      field.toggle("restricted", "Restricted", {
         hint: "The agent only edits. Otherwise it can run any command as you, unasked.",
         value: trigger?.task.restricted ?? source(typed) === "issues",
-      },
+      }),
       ...RARE_FIELDS.filter((it) => !FOR_ONE_TASK.includes(it.key)),
     ]);
   }
 
   function ownFields() {
     return filled([
-      { key: "name", label: "Name", placeholder: "nightly", required: true },
+      field.line("name", "Name", { placeholder: "nightly", required: true }),
       ...(trigger ? [] : [projectField(known, project())]),
       ...whenFields(source()),
     ]);
@@ -143,81 +141,50 @@ export function openForm(scope, known, trigger) {
  * @returns {Field[]}
  */
 function whenFields(source) {
-  /** @type {Field} */
-  const looks = { key: "every", label: "Look every", type: "code", value: "5m", required: true };
-  /** @type {Field[]} */
+  const looks = field.code("every", "Look every", { value: "5m", required: true });
   const ofASchedule = [
-    {
-      key: "overlap",
-      label: "Overlap",
-      hint: "What to do if its last task is unfinished.",
-      type: "choice",
-      options: OVERLAPS,
-    },
-    {
-      key: "catch_up",
-      label: "Catch up",
+    field.choice("overlap", "Overlap", OVERLAPS, { hint: "What to do if its last task is unfinished." }),
+    field.toggle("catch_up", "Catch up", {
       hint: "After a sleep or a stop, make one task for the missed times.",
-      type: "switch",
       value: true,
-    },
+    }),
   ];
   /** @type {Record<string, Field[]>} */
   const own = {
     cron: [
-      {
-        key: "cron",
-        label: "Cron expression",
-        type: "code",
+      field.code("cron", "Cron expression", {
         placeholder: "0 3 * * *",
         hint: "Minute, hour, day, month and day of the week.",
         required: true,
-      },
-      {
-        key: "timezone",
-        label: "Time zone",
-        type: "code",
+      }),
+      field.code("timezone", "Time zone", {
         placeholder: "The daemon's",
         options: asOptions(Intl.supportedValuesOf("timeZone")),
-      },
+      }),
       ...ofASchedule,
     ],
-    every: [{ key: "every", label: "Every", type: "code", placeholder: "6h", required: true }, ...ofASchedule],
+    every: [field.code("every", "Every", { placeholder: "6h", required: true }), ...ofASchedule],
     issues: [
-      {
-        key: "label",
-        label: "Label",
-        type: "code",
-        hint: "It counts if someone with write access gave it.",
-        required: true,
-      },
+      field.code("label", "Label", { hint: "It counts if someone with write access gave it.", required: true }),
       looks,
     ],
     command: [
-      {
-        key: "command",
-        label: "For each line of",
-        type: "script",
+      field.script("command", "For each line of", {
         hint: "It runs in the project's checkout, and must exit 0.",
         required: true,
-      },
+      }),
       looks,
     ],
   };
   return [
-    {
-      key: "source",
-      label: "A task",
-      type: "choice",
-      options: [
-        ["cron", "At set times"],
-        ["every", "At an interval"],
-        ["issues", "For each labelled issue"],
-        ["command", "For each new line of a command"],
-      ],
-    },
+    field.choice("source", "A task", [
+      ["cron", "At set times"],
+      ["every", "At an interval"],
+      ["issues", "For each labelled issue"],
+      ["command", "For each new line of a command"],
+    ]),
     ...own[source].filter((it) => it.type !== "switch"),
-    { key: "max_per_day", label: "Max per day", type: "number", placeholder: "50" },
+    field.number("max_per_day", "Max per day", { placeholder: "50" }),
     ...own[source].filter((it) => it.type === "switch"),
   ];
 }
