@@ -23,7 +23,9 @@ def test_changes_are_staged_committed_and_discarded_with_a_way_back(daemon, anyw
 
 def test_history_search_blame_and_branches_lead_to_each_other(daemon, you):
     daemon.repository.commit({"src/deep/walrus.py": "def tusk():\n    return 2\n"}, "Add the walrus")
-    you.open(f"repository/search?project={daemon.project_id}").fill("Search the repository", "return 2")
+    you.open(f"repository/search?project={daemon.project_id}&q=tusk").sees("def tusk")
+    expect(you.open("repository/search").field("Search the repository")).to_have_value("")
+    you.fill("Search the repository", "return 2")
     you.click(re.compile("return 2"), "link").sees("def tusk").field("Blame").check()
     you.click(re.compile("Add the walrus"), "link").sees("Parent").sees("return 2", ".added")
 

@@ -84,7 +84,7 @@ export function lineView(line, path, { numbers, sought, gutter, classes = [] }) 
 export function gapView(gap, show) {
   const isSmall = gap.count <= MORE_CONTEXT;
   return h(
-    "div.gap",
+    "div.gap.bar",
     !isSmall && !gap.isFirst && iconButton("down", `Show the next ${MORE_CONTEXT} lines`, () => show(MORE_CONTEXT)),
     !isSmall && !gap.isLast && iconButton("up", `Show the ${MORE_CONTEXT} lines before`, () => show(-MORE_CONTEXT)),
     h(
@@ -109,11 +109,11 @@ export function headView(file, fold, more = {}) {
   const isWeakened = about.deletions > 0 || ["D", "R"].includes(about.status);
   const guard = `${about.kind === "test" ? "Test" : "Harness"} ${about.status === "D" ? "removed" : isWeakened ? "changed" : "extended"}`;
   return h(
-    "div.file-head",
+    "div.file-head.bar",
     h(
-      "div.file-about",
+      "div.file-about.row.grow",
       h(
-        "button.file-name",
+        "button.file-name.bar",
         { "aria-expanded": !file.isFolded, onclick: fold },
         icon(file.isFolded ? "right" : "down"),
         h(

@@ -216,8 +216,8 @@ export class DiffView {
       h(
         "div.panes.diff",
         { class: this.#showsTreeOnPhone && "shows-tree" },
-        h("div.diff-tree", this.#tree.view()),
-        h("div.diff-lines", lines, isPinned && h("div.pinned", this.#head(top.file))),
+        h("div.diff-tree.fill.side", this.#tree.view()),
+        h("div.diff-lines.fill", lines, isPinned && h("div.pinned", this.#head(top.file))),
       ),
     ];
   }

@@ -214,5 +214,5 @@ export function copyable(text) {
       () => toast("Copied."),
       () => toast("The browser would not copy it. Select the text instead.", "warn"),
     );
-  return h("div.copyable", h("code", text), isSecureContext && iconButton("copy", "Copy", copy));
+  return h("div.copyable.bar", h("code", text), isSecureContext && iconButton("copy", "Copy", copy));
 }

@@ -56,7 +56,7 @@ export function dialogs() {
         "div.sheet",
         { tabindex: -1 },
         h(
-          "div.sheet-head",
+          "div.sheet-head.bar",
           h("h2", dialog.title),
           iconButton("close", "Close", () => dialog.scope.close()),
         ),

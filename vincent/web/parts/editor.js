@@ -77,7 +77,7 @@ export class Editor {
         "form.editor.card",
         submitting(() => this.#save()),
         h(
-          "div.editor-head",
+          "div.editor-head.bar",
           h("code.cut.grow", { title: file.path }, file.path || "Not saved in a file yet"),
           valid !== undefined && badge(valid ? "Valid" : "Invalid", valid ? "good" : "bad"),
           isEdited && button("Discard", () => this.#discard(), { kind: "quiet" }),

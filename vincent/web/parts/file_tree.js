@@ -60,7 +60,7 @@ export function treeRows(files, isOpen, prefix = "") {
  */
 export function treeRow(row, props, before, after) {
   return h(
-    props.href ? "a.tree-row" : "button.tree-row",
+    props.href ? "a.tree-row.bar.entry" : "button.tree-row.bar.entry",
     { style: { "--depth": row.depth }, "aria-expanded": row.isOpen, title: row.name, ...props },
     row.file ? (before ?? icon("file")) : icon(row.isOpen ? "down" : "right"),
     h("span.cut.grow", visible(row.name)),

@@ -50,7 +50,7 @@ export function machine(states, taken) {
   return h(
     "div.machine",
     h("svg", { width, height: states.length * ROW, "aria-hidden": "true" }, arrows.map(arrow)),
-    h("ol", states.map(row)),
+    h("ol.grow", states.map(row)),
   );
 }
 
@@ -58,7 +58,7 @@ export function machine(states, taken) {
 function row({ name, kind, edges, picture, is_current, is_visited }) {
   const ways = edges.map(({ label, goto }) => `${label} → ${goto}`.trim()).join(", ");
   return h(
-    "li",
+    "li.bar",
     {
       key: name,
       class: is_visited === false && "ahead",

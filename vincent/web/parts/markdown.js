@@ -28,7 +28,7 @@ const INLINE = new RegExp(
  * @param {string} [sought] words to mark
  */
 export function markdown(text, sought = "") {
-  return h("div.markdown", new Reader(sought).blocks(text.split(/\r?\n/), 0));
+  return h("div.markdown.stack", new Reader(sought).blocks(text.split(/\r?\n/), 0));
 }
 
 class Reader {

@@ -31,7 +31,7 @@ export function loading() {
  * @param {...Child} actions
  */
 export function empty(picture, heading, said, ...actions) {
-  return h("div.empty", h("div.emblem", icon(picture)), h("h2", heading), h("p", said), h("div.row", actions));
+  return h("div.empty.stack", h("div.emblem", icon(picture)), h("h2", heading), h("p", said), h("div.row", actions));
 }
 
 /** @type {WeakSet<Error>} The failures that have been drawn. */

@@ -57,7 +57,7 @@ export function toasts() {
       .slice(-4)
       .map(([text, tone]) =>
         h(
-          "div.toast",
+          "div.toast.bar.card",
           { key: text, class: tone },
           icon({ good: "passed", info: "inbox", bad: "failed" }[tone] ?? "warning", tone),
           h("div", sentence(text)),

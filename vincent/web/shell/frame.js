@@ -159,22 +159,28 @@ export class Frame {
     const here = first === "tasks" ? "board" : first;
     const more = () => [...PLACES.filter((it) => !it.onPhone).map(goingTo), this.#ask];
     return h(
-      "nav.places",
+      "nav.places.stack",
       { "aria-label": "Screens" },
-      h("a.brand.wide-only", { href: link("") }, h("img", { src: "icon.svg", alt: "" }), "vincent"),
+      h("a.brand.wide-only.bar", { href: link("") }, h("img", { src: "icon.svg", alt: "" }), "vincent"),
       PLACES.map((it) =>
         h(
-          "a.place",
+          "a.place.bar.entry",
           { href: link(it.path), class: !it.onPhone && "wide-only", "aria-current": it.path === here ? "page" : null },
           icon(it.icon),
           h("span", it.name),
           it.path === "" && count > 0 && h("span.count", count),
         ),
       ),
-      h("button.place.narrow-only", { onclick: () => openPalette("More", more()) }, icon("more"), "More"),
+      h("button.place.narrow-only.bar.entry", { onclick: () => openPalette("More", more()) }, icon("more"), "More"),
       h("div.grow.wide-only"),
-      h("button.place.wide-only", { onclick: this.#ask.run }, icon("question"), "Ask", h("kbd", "Q")),
-      h("button.place.wide-only", { onclick: () => this.#palette() }, icon("search"), "Commands", h("kbd", ":")),
+      h("button.place.wide-only.bar.entry", { onclick: this.#ask.run }, icon("question"), "Ask", h("kbd", "Q")),
+      h(
+        "button.place.wide-only.bar.entry",
+        { onclick: () => this.#palette() },
+        icon("search"),
+        "Commands",
+        h("kbd", ":"),
+      ),
     );
   }
 }

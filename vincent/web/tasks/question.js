@@ -50,7 +50,7 @@ function permission(key, asked, form, send) {
   const message = (form.typed.message ?? "").trim();
   const disabled = form.sending.isBusy;
   return h(
-    "form.question",
+    "form.question.stack",
     { key, ...submitting(() => send(() => ({ allow: false, ...given({ message }) }))) },
     h("p", "The agent asks for permission: ", h("b", asked.tool)),
     h("pre", { tabindex: 0 }, asked.summary),
@@ -90,7 +90,7 @@ function questions(key, asked, form, send) {
     return h("button.button.option", { "aria-pressed": isChosen, onclick }, isChosen && icon("check"), option);
   };
   return h(
-    "form.question",
+    "form.question.stack",
     { key, ...submitting(() => send(() => ({ answers: Object.fromEntries(asked.map(answer)) }))) },
     asked.map((it, at) => [
       markdown(it.text),

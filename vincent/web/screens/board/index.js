@@ -165,7 +165,7 @@ class Board {
     const [rows, selection] = [this.#rows(), this.#selection()];
     return h(
       "div.board.fill",
-      h("header.page-head", h("h1", "Tasks"), this.#capacity(), this.#box.view(), this.#filters()),
+      h("header.page-head.ruled", h("h1", "Tasks"), this.#capacity(), this.#box.view(), this.#filters()),
       this.#queues(),
       failure(found?.resource.error),
       loaded(listed.resource, () =>
@@ -173,7 +173,7 @@ class Board {
       ),
       selection.length > 0 &&
         h(
-          "div.floating",
+          "div.floating.bar.card",
           `${counted(selection.length, "task")} selected`,
           button("All", () => this.#selectAll()),
           allActionsButton(selection, { known: this.#known }),
@@ -221,7 +221,7 @@ class Board {
     const onchange = () => this.#toggle(task.id);
     const checked = this.#selected.has(task.id);
     return h(
-      "div.task-row",
+      "div.task-row.item",
       { class: task.id === this.#cursorId && "cursor", style: { "--depth": Math.min(depth, 4) } },
       h("label.pick", h("input", { type: "checkbox", "aria-label": `Select task ${task.id}`, checked, onchange })),
       statusIcon(status),

@@ -25,7 +25,7 @@ export function mergeQueues(scope, known) {
       queue.error?.status ? failure(queue.error) : null,
       [...Map.groupBy(queue.value?.entries ?? [], (it) => it.into)].map(([into, entries]) =>
         h(
-          "div.merge-queue",
+          "div.merge-queue.bar",
           icon("merge", "merged"),
           h("b", `Merging into ${into}`, projects().length > 1 && ` of ${name}`),
           entries.slice(0, MOST_SHOWN).map(entry),

@@ -72,7 +72,7 @@ export function open(_, known) {
       ),
       h("div.row.need-evidence", evidence(task)),
       h(
-        "div.need-body",
+        "div.need-body.stack",
         task.pending_input
           ? question(task, task.pending_input)
           : [

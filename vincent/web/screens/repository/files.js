@@ -53,7 +53,7 @@ export function files(scope, checkout) {
     h(
       "div.panes.diff",
       { class: !parameter("path") && "shows-tree" },
-      h("div.diff-tree", list.view()),
+      h("div.diff-tree.fill.side", list.view()),
       h(
         "div.fill.file-pane",
         { key: parameter("path") },

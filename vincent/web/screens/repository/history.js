@@ -14,7 +14,7 @@ import { drawings } from "./lanes.js";
 
 const PAGE = 200;
 const HEIGHT = 52;
-const COLOURS = 6;
+const TONES = ["info", "good", "merged", "warn", "bad", "muted"];
 
 /** @type {import("./index.js").OpenTab} */
 export function history(scope, checkout) {
@@ -50,7 +50,11 @@ export function history(scope, checkout) {
   /** @param {Row} row */
   function draw({ commit, drawing }) {
     if (!(commit && drawing)) return olderButton("Show older commits", () => reporting(readMore));
-    return h("div.commit-row", picture(drawing, Math.min(width, isNarrow() ? 5 : 16)), commitSummary(checkout, commit));
+    return h(
+      "div.commit-row.bar.entry",
+      picture(drawing, Math.min(width, isNarrow() ? 5 : 16)),
+      commitSummary(checkout, commit),
+    );
   }
 
   const about =
@@ -98,13 +102,13 @@ function picture({ column, passing, arriving, leaving }, columns) {
   const x = (/** @type {number} */ at) => 8 + 14 * at;
   const middle = HEIGHT / 2;
   /** @type {(at: number, d: string) => Child} */
-  const line = (at, d) => Math.min(at, column) < columns && h("path", { d, class: `lane-${at % COLOURS}` });
+  const line = (at, d) => Math.min(at, column) < columns && h("path", { d, class: TONES[at % TONES.length] });
   return h(
     "svg.lanes",
     { width: x(columns) - 6, height: HEIGHT, "aria-hidden": true },
     passing.filter((at) => at < columns).map((at) => line(at, `M${x(at)} 0v${HEIGHT}`)),
     arriving.slice(0, 16).map((at) => line(at, `M${x(at)} 0Q${x(at)} ${middle} ${x(column)} ${middle}`)),
     leaving.map((at) => line(at, `M${x(column)} ${middle}Q${x(at)} ${middle} ${x(at)} ${HEIGHT}`)),
-    h("circle", { cx: x(column), cy: middle, r: 4, class: `lane-${column % COLOURS}` }),
+    h("circle", { cx: x(column), cy: middle, r: 4, class: TONES[column % TONES.length] }),
   );
 }

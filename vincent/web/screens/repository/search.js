@@ -22,7 +22,7 @@ export function search(scope, checkout) {
       return empty("search", "Nothing found", "No branch, commit message or file has those words.");
     const line = (/** @type {Api.FoundLine} */ it) =>
       h(
-        "a.line",
+        "a.line.entry",
         { href: checkout.link("files", { path: it.path, line: it.line }) },
         h("span.gutter", h("span", it.line)),
         h("span.code", marked(visible(it.text), occurrences(visible(it.text), words()))),

@@ -172,7 +172,7 @@ export class Composer {
     const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
     const name = `Comment on ${first ? `${side === "base" ? "old " : ""}${lines}` : "this file"}`;
     return h(
-      "form.composer",
+      "form.composer.stack.card",
       submitting(() => this.save()),
       h("b", name, this.#place?.tree !== this.#tree() && first && h("span.muted", ", as they were when you began")),
       h("textarea", {

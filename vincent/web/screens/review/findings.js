@@ -167,7 +167,7 @@ export class Findings {
     const canAct = this.#page.task.state !== "archived";
     if (it.resolution) {
       return h(
-        "div.finding.resolved",
+        "div.finding.resolved.stack.card",
         findingBadge(it),
         h("span.cut.grow", { title: it.resolution.reason }, it.title),
         canAct && button("Reopen", () => this.#reopen(it), { kind: "quiet" }),
@@ -176,7 +176,7 @@ export class Findings {
     const isOwn = isUnsent(it) && it.sources.join() === "person";
     const isOutdated = it.anchor_state === "outdated";
     return h(
-      "div.finding",
+      "div.finding.stack.card",
       h(
         "div.row",
         h("b", it.sources.map((source) => (source === "person" ? "You" : source)).join(", ")),

@@ -131,7 +131,7 @@ export class Review {
       side: /** @type {const} */ ("head"),
       line: it.end_line,
       view: () =>
-        h("div.untested-note", icon("warning"), h("b", "Untested."), "The checks still pass without this hunk."),
+        h("div.untested-note.bar", icon("warning"), h("b", "Untested."), "The checks still pass without this hunk."),
     }));
     const findings = this.findings
       .inserts(file)
@@ -226,7 +226,7 @@ export class Review {
         this.diff.files.length ? this.diff.view() : this.#nothing(),
         newest.tree !== shown.tree &&
           h(
-            "div.floating",
+            "div.floating.bar.card",
             { role: "status" },
             "The files have changed.",
             button("Show the new changes", () => this.#show(newest), { kind: "primary" }),

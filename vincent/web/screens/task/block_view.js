@@ -41,7 +41,7 @@ export function blockView(block, { isOpen, toggle, sought }) {
   const folded = (label, content) =>
     h(
       "div.folded",
-      h("button", { "aria-expanded": isOpen, onclick: toggle }, icon(isOpen ? "down" : "right"), label),
+      h("button.bar", { "aria-expanded": isOpen, onclick: toggle }, icon(isOpen ? "down" : "right"), label),
       isOpen && content(),
     );
   switch (block.kind) {
@@ -131,6 +131,7 @@ function editView(edit, sought) {
   return h(
     "div.edit",
     lines.slice(0, MOST_EDITED_LINES).map((it) => lineView(it, edit.path, { numbers: [], sought })),
-    lines.length > MOST_EDITED_LINES && h("div.gap", `and ${counted(lines.length - MOST_EDITED_LINES, "more line")}`),
+    lines.length > MOST_EDITED_LINES &&
+      h("div.gap.bar", `and ${counted(lines.length - MOST_EDITED_LINES, "more line")}`),
   );
 }

@@ -215,7 +215,7 @@ export class Conversation {
       "div.run-head",
       { class: run.step_type === "trial" && "minor" },
       h(
-        "button",
+        "button.bar.grow",
         { "aria-expanded": isOpen, onclick: () => this.#setOpen(`run ${run.id}`, !isOpen) },
         statusIcon(status),
         h("b", runName(run)),
@@ -303,7 +303,7 @@ export class Conversation {
     }
     return h(
       "div.panes",
-      !isNarrow() && h("aside.steps", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
+      !isNarrow() && h("aside.steps.side", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
       h(
         "div.fill.thread",
         this.#finder.view(),

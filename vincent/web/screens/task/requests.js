@@ -57,7 +57,7 @@ function whole(scope, path, seq) {
     const toggle = () => toggled.delete(name) || toggled.add(name);
     return h(
       "div.folded",
-      h("button", { "aria-expanded": isOpen, onclick: toggle }, icon(isOpen ? "down" : "right"), h("b", name)),
+      h("button.bar", { "aria-expanded": isOpen, onclick: toggle }, icon(isOpen ? "down" : "right"), h("b", name)),
       isOpen ? h("pre", { tabindex: 0 }, outline(value).join("\n")) : gist && h("div.meta", h("span.cut", gist)),
     );
   }

@@ -37,7 +37,7 @@ export function stepGraph(scope, page) {
     const status = runStatus(run);
     const name = run.iteration ? `Pass ${run.loop_item ?? run.iteration}` : status.text;
     return h(
-      "a.attempt",
+      "a.attempt.bar.entry",
       {
         href: link(`tasks/${page.id}`, { run: run.id }),
         "aria-current": parameter("run") === String(run.id) ? "true" : null,
@@ -55,7 +55,7 @@ export function stepGraph(scope, page) {
     const own = (lanes.value ?? []).filter((it) => ids.has(writtenAs(it))).sort((a, b) => a.id - b.id);
     const lane = (/** @type {Api.TaskReply} */ it) =>
       h(
-        "a.attempt",
+        "a.attempt.bar.entry",
         { href: link(`tasks/${it.id}`) },
         statusIcon(taskStatus(it)),
         h("span.cut.grow", it.lane_item ?? it.lane_id),

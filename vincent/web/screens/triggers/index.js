@@ -82,7 +82,7 @@ function list(triggers) {
 /** @param {Api.TriggerReply} it */
 function entry(it) {
   return h(
-    "a.trigger-entry",
+    "a.trigger-entry.entry",
     { key: it.id, href: link(`triggers/${it.id}`) },
     h("b.cut", it.name),
     it.next_at ? h("small", next(it.next_at)) : stateBadge(it),

@@ -73,7 +73,7 @@ export function open(scope, known) {
   /** @param {Api.WorkflowEntry} it */
   function entry(it) {
     return h(
-      "a.workflow-entry",
+      "a.workflow-entry.entry",
       {
         key: `${it.name} ${it.file}`,
         href: here({ name: it.name }),
@@ -132,7 +132,7 @@ export function open(scope, known) {
         "div.panes.workflows",
         { class: isChosen && "has-choice" },
         h(
-          "div.workflow-list",
+          "div.workflow-list.side",
           loaded(list, (it) => it.workflows.map(entry)),
         ),
         h(
