@@ -31,10 +31,6 @@ export class Finder {
     this.#box = new SearchBox(options.name, searchSoon);
   }
 
-  get current() {
-    return this.matches.at(this.#at);
-  }
-
   #open() {
     this.isOpen = true;
     afterRedraw(() => focus(".finder input"));
