@@ -4,9 +4,10 @@ import { go, link, parameter, replace } from "../../core/address.js";
 import { given, post, send } from "../../core/api.js";
 import { isTouched } from "../../core/commands.js";
 import { h } from "../../core/dom.js";
-import { Current, debounced } from "../../core/scope.js";
+import { debounced } from "../../core/scope.js";
 import { attachmentIds, attachments, takingFiles } from "../../parts/attachments.js";
 import { asOptions, button, iconButton } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { Form, submitting } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { failure, notice, sentence } from "../../parts/notices.js";
@@ -38,8 +39,6 @@ export function open(scope, known) {
     if (key === "project") form.set("issue", undefined);
     previewSoon();
   });
-  /** @type {Current<{ workflows: Resource<Api.WorkflowList>, check: Resource<string> }>} */
-  const ofProject = new Current(scope);
   /** @type {Resource<Api.ResolvedWorkflow | null>} */
   const preview = scope.resource(async () => {
     if (!(form.typed.prompt?.trim() && offered().workflows.value)) return null;
@@ -48,33 +47,28 @@ export function open(scope, known) {
   });
 
   const project = () => known.projectOrNewest(form.typed.project);
-
-  function offered() {
-    const id = project()?.id;
-    return ofProject.for(id, (inner) => ({
-      workflows: workflowsOf(inner, id, previewSoon),
-      check: inner.resource(async () => {
-        /** @type {Api.RenderedWorkflow | undefined} */
-        const rendered =
-          id && (await post("/workflows/render", { project_id: id, title: "A task", run: { command: "true" } }));
-        return rendered?.steps[0].check ?? "";
-      }),
-    }));
-  }
+  const projectId = () => project()?.id;
+  const offered = scope.current(projectId, (inner, id) => ({
+    workflows: workflowsOf(inner, id, previewSoon),
+    check: inner.resource(async () => {
+      /** @type {Api.RenderedWorkflow | undefined} */
+      const rendered =
+        id && (await post("/workflows/render", { project_id: id, title: "A task", run: { command: "true" } }));
+      return rendered?.steps[0].check ?? "";
+    }),
+  }));
 
   /** @returns {{ choices: Field[], own: Field[], entry?: Api.WorkflowEntry }} */
   function sections() {
     const entries = offered().workflows.value?.workflows.filter((it) => it.name !== "run") ?? [];
-    /** @type {Field[]} */
     const choices = [
       projectField(known, project()),
-      {
-        key: "workflow",
-        label: "Workflow",
-        type: "choice",
-        value: project()?.default_workflow ?? "run",
-        options: [["run", "run: an agent and a check"], ...asOptions(entries.map((it) => it.name))],
-      },
+      field.choice(
+        "workflow",
+        "Workflow",
+        [["run", "run: an agent and a check"], ...asOptions(entries.map((it) => it.name))],
+        { value: project()?.default_workflow ?? "run" },
+      ),
     ];
     const entry = entries.find((it) => it.name === form.values(choices).workflow);
     return { choices, entry, own: entry ? declaredFields(entry) : runFields(offered().check.value ?? "") };
@@ -136,7 +130,7 @@ export function open(scope, known) {
                 `Issue #${issue}`,
                 iconButton("close", "Remove the issue", () => form.set("issue", undefined)),
               )
-            : button("Start from an issue", () => pickIssue(String(project()?.id), entry?.name ?? "", takeIssue), {
+            : button("Start from an issue", () => pickIssue(projectId(), entry?.name ?? "", takeIssue), {
                 kind: "quiet",
                 icon: "done",
               }),
@@ -157,11 +151,7 @@ export function open(scope, known) {
             ? "The agent asks before it does anything but edit."
             : "The agent runs in full-auto: it can run any command as you, unasked.",
         ),
-        h(
-          "button.button.primary.submit",
-          { disabled: form.sending.isBusy || !offered().workflows.value },
-          "Start the task",
-        ),
+        form.submitButton("Start the task", Boolean(offered().workflows.value)),
       ),
     );
   }

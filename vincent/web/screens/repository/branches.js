@@ -3,7 +3,8 @@
 import { given } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { visible } from "../../core/format.js";
-import { badge, button, searchBox } from "../../parts/controls.js";
+import { badge, button, SearchBox } from "../../parts/controls.js";
+import * as field from "../../parts/field.js";
 import { askFor } from "../../parts/form.js";
 import { icon } from "../../parts/icons.js";
 import { LongList } from "../../parts/long_list.js";
@@ -12,11 +13,10 @@ import { toast } from "../../parts/toast.js";
 
 /** @type {import("./index.js").OpenTab} */
 export function branches(scope, checkout) {
-  /** @type {Resource<Api.RefsReply>} */
   const refs = checkout.live(scope, () => checkout.get("refs"));
   /** @type {LongList<Api.RefRow & { key: string }>} */
   const list = new LongList({ name: "Branches and tags", estimate: () => 52, draw });
-  let typed = "";
+  const box = new SearchBox("Find a branch or tag");
 
   /** @type {(route: string, body: object, said: string) => Promise<void>} */
   const change = async (route, body, said) => {
@@ -25,14 +25,13 @@ export function branches(scope, checkout) {
   };
 
   function create() {
-    /** @type {Field[]} */
-    const switching = checkout.taskId ? [] : [{ key: "switch", label: "Switch to it", type: "switch" }];
+    const switching = checkout.taskId ? [] : [field.toggle("switch", "Switch to it")];
     askFor({
       title: "New branch",
       submit: "Create",
       fields: [
-        { key: "name", label: "Name", type: "code", required: true },
-        { key: "start_point", label: "Starts at", type: "code", placeholder: "HEAD" },
+        field.code("name", "Name", { required: true }),
+        field.code("start_point", "Starts at", { placeholder: "HEAD" }),
         ...switching,
       ],
       send: (body) => change("branch", body, `The branch ${body.name} is made.`),
@@ -44,7 +43,7 @@ export function branches(scope, checkout) {
     askFor({
       title: `Switch to ${name}`,
       submit: "Switch",
-      about: () => h("p", "The files in your checkout change. Git refuses if that would lose an edit."),
+      about: "The files in your checkout change. Git refuses if that would lose an edit.",
       send: () => change("branch", { name, switch: true }, `Your checkout is on ${name}.`),
     });
   }
@@ -55,12 +54,11 @@ export function branches(scope, checkout) {
       title: "Fetch",
       submit: "Fetch",
       fields: [
-        {
-          key: "remote",
-          label: "Remote",
-          type: "choice",
-          options: remotes.map((it) => [it.name, `${it.name} (${it.url})`]),
-        },
+        field.choice(
+          "remote",
+          "Remote",
+          remotes.map((it) => [it.name, `${it.name} (${it.url})`]),
+        ),
       ],
       send: (body) => change("fetch", body, `Fetched from ${body.remote}.`),
     });
@@ -87,21 +85,18 @@ export function branches(scope, checkout) {
 
   /** @param {Api.RefsReply} reply */
   function show({ refs: all, remotes, truncated }) {
-    const found = all.filter((it) => it.name.toLowerCase().includes(typed.toLowerCase()));
+    const found = all.filter((it) => box.finds(it.name));
     list.setRows(found.sort((a, b) => Number(b.head) - Number(a.head)).map((it) => ({ ...it, key: it.full })));
-    const type = (/** @type {string} */ text) => {
-      typed = text;
-    };
     return [
       h(
         "div.toolbar",
-        searchBox("Find a branch or tag", typed, type),
+        box.view(),
         h("span.grow"),
         remotes.length > 0 && button("Fetch", () => fetchFrom(remotes)),
         button("New branch", create, { icon: "plus" }),
       ),
       truncated && notice("warn", `Only the newest ${all.length} are listed.`),
-      found.length ? list.view() : empty("branch", "No branch or tag", typed && "None has that in its name."),
+      found.length ? list.view() : empty("branch", "No branch or tag", box.text && "None has that in its name."),
     ];
   }
 

@@ -3,11 +3,10 @@
 import { post } from "../../core/api.js";
 import { focus, isTouched } from "../../core/commands.js";
 import { afterRedraw, h } from "../../core/dom.js";
-import { titleAndRest } from "../../core/format.js";
+import { titleAndRest, wholeText } from "../../core/format.js";
 import { button, labelled, segments } from "../../parts/controls.js";
 import { Form, submitting } from "../../parts/form.js";
 import { failure } from "../../parts/notices.js";
-import { wholeText } from "./findings.js";
 
 /** @typedef {"head" | "base"} Side */
 /** @typedef {{ path: string, side: Side, from: number | null, to: number | null, tree: string }} Place `tree` is the content in which the lines were counted. */
@@ -122,17 +121,16 @@ export class Composer {
    * @param {Api.FindingReply} finding
    * @param {Api.LocationReply} location
    */
-  async edit(finding, { path, side, start_line: from, end_line: to }) {
+  async edit({ finding_id, title, detail, severity }, { path, side, start_line: from, end_line: to }) {
     if (!(await this.save())) return;
     const place = { path, side, from, to, tree: this.#tree() };
-    const values = { place, text: wholeText(finding), severity: finding.severity, replaces: finding.finding_id };
+    const values = { place, text: wholeText(title, detail), severity, replaces: finding_id };
     for (const [key, value] of Object.entries(values)) this.#form.set(key, value);
     this.#open();
   }
 
   #close() {
     this.#form.clear();
-    this.#form.sending.error = undefined;
     this.#diff.layOut();
   }
 
@@ -174,7 +172,7 @@ export class Composer {
     const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
     const name = `Comment on ${first ? `${side === "base" ? "old " : ""}${lines}` : "this file"}`;
     return h(
-      "form.composer",
+      "form.composer.stack.card",
       submitting(() => this.save()),
       h("b", name, this.#place?.tree !== this.#tree() && first && h("span.muted", ", as they were when you began")),
       h("textarea", {
@@ -183,8 +181,7 @@ export class Composer {
         rows: 3,
         readonly: sending.isBusy,
         required: true,
-        value: typed.text,
-        oninput: (/** @type {any} */ event) => this.#form.set("text", event.target.value),
+        ...this.#form.binding("text"),
         onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && !typed.text && this.#close(),
       }),
       failure(sending.error),
@@ -193,7 +190,7 @@ export class Composer {
         segments("Severity", SEVERITIES, typed.severity ?? "warn", (it) => this.#form.set("severity", it)),
         h("span.grow"),
         button("Discard", () => this.#close(), { kind: "quiet" }),
-        h("button.button.primary.submit", { disabled: sending.isBusy }, "Add comment"),
+        this.#form.submitButton("Add comment"),
       ),
     );
   }

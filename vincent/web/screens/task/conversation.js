@@ -16,7 +16,7 @@ import { cause } from "../../tasks/next_steps.js";
 import { activity, runName, runStatus, statusIcon, took } from "../../tasks/status.js";
 import { hasCheckpoints } from "../../tasks/undo.js";
 import { blockView, startsOpen } from "./block_view.js";
-import { MessageBox } from "./message_box.js";
+import { messageBox } from "./message_box.js";
 import { stepGraph } from "./steps.js";
 import { Transcript } from "./transcript.js";
 
@@ -63,7 +63,7 @@ export class Conversation {
   constructor(scope, page) {
     this.#page = page;
     this.#graph = stepGraph(scope, page);
-    this.#box = new MessageBox(page, () => this.#toEnd());
+    this.#box = messageBox(page, () => this.#toEnd());
     scope.every(POLL, () => document.hidden || this.#poll());
   }
 
@@ -215,7 +215,7 @@ export class Conversation {
       "div.run-head",
       { class: run.step_type === "trial" && "minor" },
       h(
-        "button",
+        "button.bar.grow",
         { "aria-expanded": isOpen, onclick: () => this.#setOpen(`run ${run.id}`, !isOpen) },
         statusIcon(status),
         h("b", runName(run)),
@@ -303,7 +303,7 @@ export class Conversation {
     }
     return h(
       "div.panes",
-      !isNarrow() && h("aside.steps", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
+      !isNarrow() && h("aside.steps.side", { tabindex: 0, "aria-label": "Steps" }, this.#graph()),
       h(
         "div.fill.thread",
         this.#finder.view(),
@@ -314,7 +314,7 @@ export class Conversation {
             h(
               "div.thread-tools",
               !this.#list.follows && iconButton("down", "Go to the end", () => this.#toEnd()),
-              iconButton("search", "Find in the output", () => this.#finder.open()),
+              this.#finder.button(),
             ),
         ),
         this.#box.view(),

@@ -29,16 +29,9 @@ const CHECKS = {
   not_applicable: "No check has run.",
 };
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function receipt(scope, page) {
-  /** @type {Resource<Api.ReceiptReply>} */
-  const made = scope.resource(
-    () => get(`/tasks/${page.id}/receipt`),
-    (event) => page.isChangedBy(event),
-  );
+  const made = scope.resource(() => get(`/tasks/${page.id}/receipt`), page.isChangedBy);
   const parts = (/** @type {Api.ReceiptReply} */ it) => [
     it.metrics.map((one) => section(`Metric of ${one.step_id}`, metric(one, page.id))),
     section(

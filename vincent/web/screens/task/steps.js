@@ -3,6 +3,7 @@
 import { link, parameter } from "../../core/address.js";
 import { get } from "../../core/api.js";
 import { h } from "../../core/dom.js";
+import { ofType } from "../../core/events.js";
 import { scrollingPage } from "../../parts/controls.js";
 import { graph } from "../../parts/graph.js";
 import { loaded } from "../../parts/notices.js";
@@ -12,10 +13,7 @@ import { runStatus, stateStatus, statusIcon, taskStatus, took } from "../../task
 
 const MOST_ATTEMPTS = 6; // The last ones of a step. The conversation has them all.
 
-/**
- * @param {Scope} scope
- * @param {TaskPage} page
- */
+/** @type {OpenTaskTab} */
 export function steps(scope, page) {
   const drawn = stepGraph(scope, page);
   return { view: () => scrollingPage(drawn()) };
@@ -31,7 +29,7 @@ export function stepGraph(scope, page) {
   /** @type {Resource<Api.TaskReply[]>} */
   const lanes = scope.resource(
     () => get("/tasks", { parent_id: page.id, archived: "all" }),
-    (event) => event.task_id === page.id && /children|state_changed/.test(event.type),
+    ofType(/children|state_changed/, { taskId: page.id }),
   );
 
   /** @param {Api.StepRunReply} run */
@@ -39,7 +37,7 @@ export function stepGraph(scope, page) {
     const status = runStatus(run);
     const name = run.iteration ? `Pass ${run.loop_item ?? run.iteration}` : status.text;
     return h(
-      "a.attempt",
+      "a.attempt.bar.entry",
       {
         href: link(`tasks/${page.id}`, { run: run.id }),
         "aria-current": parameter("run") === String(run.id) ? "true" : null,
@@ -57,7 +55,7 @@ export function stepGraph(scope, page) {
     const own = (lanes.value ?? []).filter((it) => ids.has(writtenAs(it))).sort((a, b) => a.id - b.id);
     const lane = (/** @type {Api.TaskReply} */ it) =>
       h(
-        "a.attempt",
+        "a.attempt.bar.entry",
         { href: link(`tasks/${it.id}`) },
         statusIcon(taskStatus(it)),
         h("span.cut.grow", it.lane_item ?? it.lane_id),
