@@ -57,13 +57,15 @@ demo)
     ;;
 test)
     prepare test
+    # Beside mypy. Collecting compiles the tests, which each of the four workers would otherwise do.
+    { scripts/check-page.sh && python scripts/pack.py && { pytest --collect-only "$@" >/dev/null 2>&1 || :; }; } &
+    beside=$!
     ruff check .
     ruff format --check --quiet .
     # Apart, since mypy takes the package and vincent.py for one module and would skip the file.
     mypy vincent scripts
     mypy vincent.py
-    scripts/check-page.sh
-    python scripts/pack.py
+    wait $beside
     exec pytest --quiet --numprocesses=4 --dist=worksteal "$@"
     ;;
 test-agents)

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import signal
 
@@ -12,6 +13,10 @@ from tests.support.waiting import Latch  # noqa: E402
 def pytest_configure():
     # A shell's background job starts with SIGINT ignored, and the programs under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would search all the tests' modules.
 
 
 @pytest.fixture

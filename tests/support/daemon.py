@@ -17,6 +17,7 @@ from tests.support.forking import Forked
 from tests.support.repository import Repository
 from tests.support.waiting import PATIENCE, eventually
 from vincent.agents.adapters import BY_PROTOCOL
+from vincent.store.migrations import migrate
 
 ROOT = Path(__file__).resolve().parents[2]
 CHECKOUT = [sys.executable, str(ROOT / "vincent.py")]
@@ -91,6 +92,9 @@ class Daemon:
         """Gives its output, which ends once it is ready."""
         argv, env = [*self.program, "daemon", "--background"], self.env | variables
         if self.program == CHECKOUT:
+            if not self.data_dir.exists():
+                self.data_dir.mkdir()
+                shutil.copy(_empty_database(), self.data_dir)
             self._process = Forked(argv[1:], env)
         else:
             streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -235,11 +239,23 @@ class Daemon:
         return json.loads((self.data_dir / "daemon.json").read_text())
 
 
+def _lasting_directory():
+    directory = Path(tempfile.mkdtemp(prefix="vincent-tests-"))
+    atexit.register(shutil.rmtree, directory)
+    return directory
+
+
+@cache
+def _empty_database():
+    """It saves each forked daemon the migrations. Any other daemon runs them itself."""
+    migrate(path := _lasting_directory() / "vincent.db")
+    return path
+
+
 @cache
 def _system_programs():
     """A directory of the system's programs, less any that would act on the developer's own accounts."""
-    directory = Path(tempfile.mkdtemp(prefix="vincent-path-"))
-    atexit.register(shutil.rmtree, directory)
+    directory = _lasting_directory()
     agents = {command[0] for adapter in BY_PROTOCOL.values() for command in adapter.presets.values()}
     programs = {path.name: path for system in ("/bin", "/usr/bin") for path in Path(system).iterdir()}
     for name in programs.keys() - agents - {"gh", "crontab", "systemctl", "launchctl", "loginctl"}:

@@ -5,8 +5,7 @@ import os
 import sys
 
 CONTEXT = multiprocessing.get_context("forkserver")
-_PROGRAMS = ("vincent.cli.daemon", "vincent.cli.main", "vincent.server.daemon", "vincent.builtin.main")
-CONTEXT.set_forkserver_preload([__name__, "tests.support.builtin", *_PROGRAMS])
+CONTEXT.set_forkserver_preload([__name__, "tests.support.builtin", "tests.support.warmed"])
 
 
 class Forked:
