@@ -9,13 +9,12 @@ from vincent.cli import patches
 from vincent.cli.console import Console, OvertakenError
 from vincent.cli.performing import perform, shared
 from vincent.client.api import Client, RefusedError
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import needs
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.tasks import PendingInputReply, QuestionReply, TaskDetail
 
 

@@ -11,6 +11,7 @@ from vincent.cli import workflow_files
 from vincent.cli.console import Console
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.client.views import workflows as views
 from vincent.client.views.lines import BOLD, Span, table
 from vincent.model.errors import InvalidError
@@ -28,7 +29,6 @@ from vincent.workflow.starters import starters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.workflows import DefinedWorkflow, ValidationReply, WorkflowList
 
 

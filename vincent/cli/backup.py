@@ -10,13 +10,12 @@ from pathlib import Path
 from vincent.cli.console import Console
 from vincent.cli.progress import ProgressLine
 from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import backups as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.backup import BackupLine, BackupReply, RestoreReply
 
 

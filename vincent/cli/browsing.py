@@ -9,10 +9,10 @@ from vincent.cli.performing import perform, shared
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands.workflows import drawable
+from vincent.client.table import Values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.workflows import DefinedWorkflow, WorkflowList
 
 

@@ -4,8 +4,6 @@ The words arrive on stdin, one to a line, the last being the one under the curso
 each candidate, with a tab before its description, or else exit status 3 for a file name.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 
@@ -15,21 +13,17 @@ from vincent.cli.verbs import ALIASES, GROUPS, VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands import COMMANDS
-from vincent.client.table import Argument, Verb, task_id
+from vincent.client.table import Argument, Values, Verb, task_id
 from vincent.client.views.lines import Span, fitted, paragraph
 from vincent.model.errors import InvalidError, VincentError
 from vincent.model.states import State
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 Candidates = dict[str, str]
 
 _WANTS_FILE = 3
 _TIMEOUT = 1.0
 _MOST_TASKS = 100
-_EVERYWHERE = (Argument("--json", "print JSON", switch=True), Argument("--help", "say more", switch=True))
+_EVERYWHERE = (Argument("--json", "print JSON"), Argument("--help", "say more"))
 _SCRIPTS = {
     "bash": r"""
 # In ~/.bashrc: eval "$(vincent completion bash)"

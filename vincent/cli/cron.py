@@ -1,7 +1,5 @@
 """`vincent cron`: the daily job, and its place in the crontab."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from functools import partial
@@ -11,16 +9,13 @@ from vincent.cli import backup, tidying
 from vincent.cli.console import Console
 from vincent.client.api import Client
 from vincent.client.launching import ensure_daemon
+from vincent.client.table import Values
 from vincent.client.views import doctor
 from vincent.client.views.lines import DIM, Span, paragraph
 from vincent.model.errors import VincentError
 from vincent.ops import crontab, last_backup
 from vincent.ops.backup import make_directory
 from vincent.settings.paths import own_command
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _KEEP, _AT = 7, (3, 30)
 _NO_JOB = "Your crontab has no job of vincent's."

@@ -1,7 +1,5 @@
 """Starting, stopping and inspecting the daemon."""
 
-from __future__ import annotations
-
 import json
 import os
 import signal
@@ -15,16 +13,13 @@ from vincent import stamp
 from vincent.cli.console import Console
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.launching import ensure_daemon
+from vincent.client.table import Values
 from vincent.client.views import figures
 from vincent.client.views.lines import BAD, GOOD, Span
 from vincent.deferred_imports import deferring_imports
 from vincent.model.errors import VincentError
 from vincent.settings import lock
 from vincent.settings.paths import Paths, private_opener
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 ANSWER_WITHIN = 5.0
 _STOP_WITHIN = 45.0

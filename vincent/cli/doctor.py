@@ -6,13 +6,13 @@ from vincent.cli.console import Console
 from vincent.cli.daemon import ANSWER_WITHIN
 from vincent.cli.performing import shared
 from vincent.client.api import Client, NoDaemonError
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 from vincent.settings import lock
 from vincent.settings.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.doctor import DaemonGroup, DoctorReport, FixReply
 
 

@@ -1,7 +1,5 @@
 """Makes the task that `vincent run` was asked for out of its arguments and the repository around it."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 from pathlib import Path
@@ -9,11 +7,8 @@ from pathlib import Path
 from vincent.cli.console import Console
 from vincent.client import lookup
 from vincent.client.commands import drafting
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 
 def work(values: Values) -> Values:

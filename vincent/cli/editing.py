@@ -1,18 +1,12 @@
 """`task retry` and `task edit`, which may first open an editor."""
 
-from __future__ import annotations
-
 from vincent.cli.console import Console
 from vincent.cli.performing import perform, shared
 from vincent.client.api import Client
 from vincent.client.editing import edited_step, edited_text
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views.lines import paragraph
 from vincent.model.text import heading_and_rest, whole_request
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 
 def retry(client: Client, console: Console, values: Values) -> int:

@@ -16,13 +16,13 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, RefusedError, pieces
 from vincent.client.runs import every_run, with_runs
+from vincent.client.table import Values
 from vincent.client.views import evidence, needs, task_state
 from vincent.client.views.lines import BOLD, GOOD, WARN, Span, facts, paragraph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.cli.program import Handler
-    from vincent.client.table import Values
     from vincent.model.replies.tasks import StepRunReply, TaskDetail
 
 _OF_A_CHECK = ("__check", "__setup", "__prove", "__trial")

@@ -1,17 +1,15 @@
 """`vincent init`: proposes a setup and a check, tries them, and writes the project's files."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vincent.cli.console import Console
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.client.views import figures
 from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Span, facts, paragraph
 from vincent.git import branches
@@ -23,9 +21,6 @@ from vincent.ops.init.trying import Times, UnfitError
 from vincent.process import shims
 from vincent.settings import project_file, strict_yaml
 from vincent.workflow.shells import exit_status
-
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _INCLUDE = ".worktreeinclude"
 _ACCEPT = "proof:\n  accept: [proven, unproven, tests_only, not_applicable]\n"

@@ -1,18 +1,13 @@
 """`task ls`, which on a terminal shows only the newest page."""
 
-from __future__ import annotations
-
 import os
 import sys
 
 from vincent.cli.console import Console
 from vincent.cli.performing import shared
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.client.views.lines import DIM, Span
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _FEWEST = 10
 _OTHER_ROWS = 4  # The headings, the note and the prompt, before and after.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from vincent.cli.program import AGENT, DAEMON
-from vincent.client.table import ID, Argument, Verb
+from vincent.client.table import ID, Argument, Values, Verb
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model.errors import InvalidError
 from vincent.model.text import suggestion
@@ -17,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    from vincent.client.table import Values
 
 _HELP = ("-h", "--help")
 
@@ -114,14 +113,8 @@ class _Parser(argparse.ArgumentParser):
 
 def _usage(verb: Verb) -> str:
     """The command with its positionals and its required options. The help lists the others below."""
-    words = ["%(prog)s"]
-    for it in verb.arguments:
-        if not it.is_option:
-            word = f"{it.shown}..." if it.many else it.shown
-            words.append(word if it.required else f"[{word}]")
-        elif it.required:
-            words += [it.name, it.shown]
-    return " ".join([*words, "[options]"])
+    shown = (it.usage for it in verb.arguments if it.required or not it.is_option)
+    return " ".join(["%(prog)s", *shown, "[options]"])
 
 
 def _settings(argument: Argument) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Prints a task's diff: byte for byte into a pipe, and made safe and coloured on a terminal."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -9,11 +7,8 @@ from http.client import HTTPResponse
 
 from vincent.cli.console import Console
 from vincent.client.api import Client, pieces
+from vincent.client.table import Values
 from vincent.client.views import diff as views
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 
 def diff(client: Client, console: Console, values: Values) -> int:

@@ -8,13 +8,11 @@ from vincent.cli.console import Console
 from vincent.cli.program import Program
 from vincent.client.api import Client, RefusedError
 from vincent.client.commands import COMMANDS
-from vincent.client.table import Argument, Command, Verb
+from vincent.client.table import Argument, Command, Values, Verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from vincent.client.table import Values
 
 
 def shared(path: str) -> Command:
@@ -23,7 +21,7 @@ def shared(path: str) -> Command:
 
 def extended(path: str, handler: str, *arguments: Argument) -> Program:
     """A shared command that may first need something from the terminal."""
-    return Program(path, shared(path).help, handler, (*shared(path).arguments, *arguments))
+    return Program(path, shared(path).help, handler, *shared(path).arguments, *arguments)
 
 
 def perform(command: Command, client: Client, console: Console, values: Values) -> int:

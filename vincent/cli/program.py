@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
 
 from vincent.cli.console import Console, QuietConsole
-from vincent.client.table import Argument, Verb
+from vincent.client.table import Argument, Values, Verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Client
-    from vincent.client.table import Values
 
     Handler = Callable[[Client, Console, Values], int]
 
-FOLLOW = Argument("--follow", "keep printing as more comes", switch=True, short="-f")
-QUIET = Argument("--quiet", "print nothing unless something is wrong", switch=True, short="-q")
+FOLLOW = Argument("-f, --follow", "keep printing as more comes")
+QUIET = Argument("-q, --quiet", "print nothing unless something is wrong")
 DIRECTORIES = (
-    Argument("--config-dir", "instead of VINCENT_CONFIG_DIR or the usual one", shown="DIR"),
-    Argument("--data-dir", "instead of VINCENT_DATA_DIR or the usual one", shown="DIR"),
+    Argument("--config-dir DIR", "instead of VINCENT_CONFIG_DIR or the usual one"),
+    Argument("--data-dir DIR", "instead of VINCENT_DATA_DIR or the usual one"),
 )
 
 
 class Program(Verb):
     """A command that streams, asks, or works without a daemon. Its module is imported only when it runs."""
 
-    def __init__(self, path: str, help: str, handler: str, arguments: Sequence[Argument] = ()) -> None:
+    def __init__(self, path: str, help: str, handler: str, *arguments: Argument) -> None:
         super().__init__(path, help, arguments)
         self._handler = handler
 
@@ -43,6 +42,7 @@ DAEMON = Program(
     "daemon",
     "run the daemon in the foreground",
     "daemon.foreground",
-    (*DIRECTORIES, Argument("--background", "", switch=True)),
+    *DIRECTORIES,
+    Argument("--background", ""),
 )
 AGENT = Program("agent", "be the built-in agent; the daemon runs this for `--agent builtin`", "agent.serve")

@@ -13,7 +13,7 @@ from vincent.client.api import Client, RefusedError
 from vincent.client.commands.tasks import own_programs
 from vincent.client.launching import require_daemon
 from vincent.client.runs import every_run
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import proof as views
 from vincent.model.errors import InvalidError
 
@@ -21,7 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from vincent.client.table import Values
     from vincent.model.replies.proof import ProofReply
     from vincent.model.replies.tasks import StepRunReply
 

@@ -1,7 +1,5 @@
 """`task revise`, which may open an editor and then watch, and the commands for several findings."""
 
-from __future__ import annotations
-
 from vincent.cli import drafting
 from vincent.cli.console import Console
 from vincent.cli.performing import perform, shared
@@ -10,13 +8,10 @@ from vincent.cli.watching import exit_code
 from vincent.client.api import Client
 from vincent.client.editing import edited_text
 from vincent.client.runs import every_run
+from vincent.client.table import Values
 from vincent.client.views import needs
 from vincent.client.views.lines import paragraph
 from vincent.model.errors import VincentError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 
 def revise(client: Client, console: Console, values: Values) -> int:

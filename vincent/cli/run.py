@@ -15,6 +15,7 @@ from vincent.client.api import Client, NoDaemonError, RefusedError
 from vincent.client.commands.tasks import create, own_programs
 from vincent.client.launching import require_daemon
 from vincent.client.runs import every_run
+from vincent.client.table import Values
 from vincent.client.views import (
     action_replies,
     diff,
@@ -32,7 +33,6 @@ from vincent.model.text import heading_and_rest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.receipt import ReceiptReply
     from vincent.model.replies.tasks import TaskDetail, TaskSummary
 

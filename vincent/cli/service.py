@@ -1,19 +1,14 @@
 """`vincent service`."""
 
-from __future__ import annotations
-
 from vincent.cli.console import Console
 from vincent.client.api import Client, NoDaemonError
+from vincent.client.table import Values
 from vincent.client.views.lines import Span
 from vincent.model.errors import VincentError
 from vincent.ops import service
 from vincent.ops.configuration import open_config
 from vincent.ops.service import Supervisor
 from vincent.settings import lock
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _START_WITHIN = 30.0
 

@@ -1,7 +1,5 @@
 """`task shell` and `task attach`, and giving the task back afterwards."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from vincent.cli import asking
@@ -9,11 +7,8 @@ from vincent.cli.console import Console
 from vincent.cli.performing import perform, shared
 from vincent.client import taking_over
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.client.views import needs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 
 def shell(client: Client, console: Console, values: Values) -> int:

@@ -8,7 +8,7 @@ from vincent.cli.console import Console
 from vincent.cli.performing import call_and_print, perform, shared
 from vincent.client import lookup
 from vincent.client.api import Client, RefusedError
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import action_replies
 from vincent.client.views.figures import counted
 from vincent.client.views.lines import WARN, Line, Span
@@ -17,7 +17,6 @@ from vincent.model.units import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.actions import ActionReply
     from vincent.model.replies.gc import SweepReply
 

@@ -1,7 +1,5 @@
 """The commands for triggers that need more than the shared table gives."""
 
-from __future__ import annotations
-
 import re
 
 from vincent.cli import drafting
@@ -9,12 +7,8 @@ from vincent.cli.console import Console
 from vincent.cli.performing import call_and_print, shared
 from vincent.client.api import Client, RefusedError
 from vincent.client.launching import require_daemon
-from vincent.client.table import Command
+from vincent.client.table import Command, Values
 from vincent.model.errors import InvalidError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 # As the daemon names a key, which begins a message or follows another.
 _KEY = re.compile(r"(?:^|(?<=; ))(task\.(?:run\.)?)?(\w+)(?:\.label|\[\d+\])?(?=: )")

@@ -10,12 +10,12 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
+from vincent.client.table import Values
 from vincent.client.views import needs
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.tasks import TaskDetail
 
 _AT_WORK = "queued,running,awaiting_children"

@@ -11,7 +11,7 @@ from vincent.client import following, lookup
 from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
 from vincent.client.runs import every_run, with_runs
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import figures, needs, task_state
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model import states
@@ -19,7 +19,6 @@ from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.events import EventReply
     from vincent.model.replies.tasks import TaskDetail, TaskSummary
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from vincent.cli.performing import call_and_print
 from vincent.client import lookup
 from vincent.client.launching import ensure_daemon
+from vincent.client.table import Values
 from vincent.client.views.lines import BOLD, DIM, Span
 from vincent.model.errors import VincentError
 
@@ -17,7 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.cli.console import Console
     from vincent.client.api import Client
-    from vincent.client.table import Values
     from vincent.model.replies.web import CodeReply, NotifyTest
 
 

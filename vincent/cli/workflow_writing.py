@@ -1,7 +1,5 @@
 """`vincent workflow create`: an agent writes a workflow, which is saved once the person has seen it."""
 
-from __future__ import annotations
-
 import re
 
 from vincent.cli import drafting, workflow_files
@@ -12,15 +10,11 @@ from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands.tasks import own_programs
 from vincent.client.launching import require_daemon
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import graph, needs
 from vincent.client.views.lines import Span, paragraph
 from vincent.client.views.step_runs import last_run
 from vincent.model.errors import InvalidError, VincentError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _VALIDATE = "/workflows/validate?definition=true"
 

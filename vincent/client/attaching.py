@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 from vincent.model.units import LARGEST_ATTACHMENT, MIB
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.tasks import UploadReply
 
 _HEADERS = {"Content-Type": "application/octet-stream"}

@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 
 from vincent.client.api import Client, RefusedError
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 from vincent.model.text import suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.projects import ProjectReply
 
 

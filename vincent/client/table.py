@@ -12,43 +12,44 @@ if TYPE_CHECKING:
     from vincent.client.api import Client
     from vincent.client.views.lines import Line
 
-    Values = dict[str, Any]  # Parsed arguments by their keys. Each `convert` decides its value's type.
     Answer = TypeVar("Answer")
+
+Values = dict[str, "Any"]  # Parsed arguments by their keys. Each `convert` decides its value's type.
 
 
 class Argument:
-    """One argument of a command.
+    """One argument of a command, declared as its help shows it.
 
-    A name with `--` is an option and any other is positional; `key` is what the call finds it under.
+    `--plan` is a switch, `-m, --message TEXT` an option with a value, `ID` a positional and `[TEXT]` one
+    that may be left out. A value that ends in `...` can be given several times.
+
+    `key` is what the call finds it under.
     An `alias` is an older name of an option, which works and is not shown.
     A `guard` says what the user saw, so the TUI fills it in and never asks for it.
     """
 
     def __init__(
         self,
-        name: str,
+        usage: str,
         help: str,
         *,
         key: str = "",
-        shown: str = "",
         convert: Callable[[str], object] = str,
-        switch: bool = False,
-        many: bool = False,
         required: bool = False,
-        short: str = "",
         alias: str = "",
         guard: bool = False,
     ) -> None:
-        self.name = name
-        self.is_option = name.startswith("-")
+        self.usage = usage
+        self.short, _, long = usage.strip("[.]").rpartition(", ")
+        self.name, _, value = long.partition(" ")
+        self.shown = value or self.name
+        self.is_option = usage.startswith("-")
+        self.switch = self.is_option and not value
+        self.many = "..." in usage
+        self.required = required or not usage.startswith(("-", "["))
         self.help = help
-        self.key = key or name.lstrip("-").lower().replace("-", "_")
-        self.shown = shown or name.lstrip("-").upper()
+        self.key = key or self.name.lstrip("-").lower().replace("-", "_")
         self.convert = convert
-        self.switch = switch
-        self.many = many
-        self.required = required
-        self.short = short
         self.alias = alias
         self.guard = guard
 
@@ -56,7 +57,7 @@ class Argument:
 class Verb:
     """Anything that can be typed after `vincent`."""
 
-    def __init__(self, path: str, help: str, arguments: Sequence[Argument] = ()) -> None:
+    def __init__(self, path: str, help: str, arguments: Sequence[Argument]) -> None:
         self.path = path
         self.help = help
         self.arguments = arguments
@@ -135,18 +136,14 @@ def given(values: Values, *keys: str) -> Values:
     return {key: value for key in keys if (value := values.get(key)) is not None and value is not False}
 
 
-ID = Argument("ID", "the task", convert=task_id, required=True)
-IDS = Argument("ID", "one or more tasks", key="ids", convert=task_id, required=True, many=True)
-PROJECT = Argument("--project", "an id or a name; by default the repository around you")
-ONLY_PROJECT = Argument("--project", "only those of this project, by id or name")
+ID = Argument("ID", "the task", convert=task_id)
+IDS = Argument("ID...", "one or more tasks", key="ids", convert=task_id)
+PROJECT = Argument("--project PROJECT", "an id or a name; by default the repository around you")
+ONLY_PROJECT = Argument("--project PROJECT", "only those of this project, by id or name")
 AGENT_CHOICE = (
-    Argument("--agent", "the agent; `vincent agents` lists them"),
-    Argument("--model", "the agent's model"),
-    Argument("--effort", "the agent's reasoning effort"),
+    Argument("--agent AGENT", "the agent; `vincent agents` lists them"),
+    Argument("--model MODEL", "the agent's model"),
+    Argument("--effort EFFORT", "the agent's reasoning effort"),
 )
-FIELD = Argument(
-    "--field", "a value for the workflow; repeat for more", key="fields", shown="K=V", convert=pair, many=True
-)
-ATTACH = Argument(
-    "--attach", "a file for the agent to read, of up to 20 MB; repeat for more", shown="FILE", many=True
-)
+FIELD = Argument("--field K=V...", "a value for the workflow; repeat for more", key="fields", convert=pair)
+ATTACH = Argument("--attach FILE...", "a file for the agent to read, of up to 20 MB; repeat for more")

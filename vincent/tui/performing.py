@@ -10,7 +10,7 @@ from vincent.client import following
 from vincent.client.api import RefusedError
 from vincent.client.commands import COMMANDS
 from vincent.client.editing import edited_step
-from vincent.client.table import Argument, Command
+from vincent.client.table import Argument, Command, Values
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.client.views.proof import casts_doubt
 from vincent.model.errors import VincentError
@@ -26,7 +26,6 @@ from vincent.tui.forms.form import Form
 from vincent.tui.forms.new_task import NewTaskForm
 from vincent.tui.services import Services
 from vincent.tui.terminal import Terminal
-from vincent.tui.values import Values
 
 BY_PATH = {command.path: command for command in COMMANDS}
 _MOST_NAMED = 6

@@ -1,15 +1,9 @@
 """Turns the table's arguments into JSON Schemas, and a caller's JSON into their values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from vincent.client.table import PROJECT, Argument, pair, task_id, whole_number
+from vincent.client.table import PROJECT, Argument, Values, pair, task_id, whole_number
 from vincent.model.errors import InvalidError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _JSON_TYPES = {bool: "boolean", int: "integer", str: "string"}
 

@@ -6,14 +6,11 @@ from pathlib import Path
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands import tasks
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
-
-def create(client: Client, values: "Values") -> object:
+def create(client: Client, values: Values) -> object:
     project_id = lookup.project(client, values["project"])["id"]
     return tasks.create(client, values | {"project": project_id, "caller": {"task_id": _own_task(client)}})
 

@@ -1,7 +1,5 @@
 """JSON-RPC on stdio: one message or batch a line, and a thread for each tool call."""
 
-from __future__ import annotations
-
 import json
 import sys
 from threading import Event, Thread
@@ -12,11 +10,8 @@ from vincent.cli.console import Console
 from vincent.cli.mcp.replies import Batch, Reply, Sink, write
 from vincent.cli.mcp.tools import Call, Tool, offered
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.model.errors import VincentError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _WITH_BATCHES = "2025-03-26"  # The next revision took them out again.

@@ -1,7 +1,5 @@
 """Logs, diffs and waiting, as single answers of a bounded size."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,13 +13,10 @@ from vincent.client.api import Client, NoDaemonError
 from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.following import Transcripts
 from vincent.client.runs import every_run
+from vincent.client.table import Values
 from vincent.client.views import diff as diffs
 from vincent.client.views import step_runs, transcript
 from vincent.model.errors import InvalidError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 __all__ = ["bounded", "diff", "logs", "wait"]  # `bounded` was released under this module's name.
 

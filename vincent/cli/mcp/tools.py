@@ -1,7 +1,5 @@
 """The allow-list: which commands are tools, with which of their arguments, and how they are described."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections.abc import Callable
@@ -13,13 +11,9 @@ from vincent.cli.performing import shared
 from vincent.cli.verbs import VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument
+from vincent.client.table import ID, Argument, Values
 from vincent.model.errors import InvalidError
 from vincent.model.states import State
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _TASK = "The task's id, from task_add or task_ls."
 _PROJECT = "A project's id or name, from project_ls. By default, the repository in which the server started."
@@ -39,7 +33,7 @@ class Call:
     progress: Callable[[str], None]
 
 
-Handler = Callable[[Call, "Values"], object]
+Handler = Callable[[Call, Values], object]
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,12 @@ from collections.abc import Callable
 
 from vincent.client import attaching
 from vincent.client.api import Client
-from vincent.client.table import AGENT_CHOICE, ATTACH, ID, IDS, Argument, Command, given, whole_number
+from vincent.client.table import AGENT_CHOICE, ATTACH, ID, IDS, Argument, Command, Values, given, whole_number
 from vincent.client.views import action_replies
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.client.views.lines import Line
     from vincent.model.replies.actions import ActionReply
     from vincent.model.replies.tasks import QuestionReply
@@ -22,30 +21,24 @@ TAKING_OVER = {
     "shell": "open your shell in a task's worktree; a running task is paused first",
     "attach": "open the agent's own CLI on a task's conversation; a running task is paused first",
 }
-_COMMENT = Argument("--comment", "your comment, which becomes the gate's result", shown="TEXT", short="-m")
+_COMMENT = Argument("-m, --comment TEXT", "your comment, which becomes the gate's result")
 _HAND_BACK = (
-    Argument("--note", "tell the agent this too, besides which files you changed", shown="TEXT"),
-    Argument("--done", "you have finished the step yourself, so only its check runs", switch=True),
+    Argument("--note TEXT", "tell the agent this too, besides which files you changed"),
+    Argument("--done", "you have finished the step yourself, so only its check runs"),
 )
 PROOF_FLAGS = (
-    Argument("--check", "the command to prove, in place of the usual checks", shown="CMD"),
-    Argument(
-        "--hunks", "also put back each hunk of code alone, to find those that are untested", switch=True
-    ),
+    Argument("--check CMD", "the command to prove, in place of the usual checks"),
+    Argument("--hunks", "also put back each hunk of code alone, to find those that are untested"),
 )
 _RUN_ID = Argument(
-    "--run-id",
+    "--run-id N",
     "refuse unless this is the Run id that `vincent task show` gives",
-    shown="N",
     convert=whole_number,
     guard=True,
 )
-_FIX = Argument("--fix", "have the agent mend a conflict or a red check", switch=True)
+_FIX = Argument("--fix", "have the agent mend a conflict or a red check")
 _TREE = Argument(
-    "--expected-tree",
-    "refuse unless this is the Tree that `vincent task receipt` gives",
-    shown="SHA",
-    guard=True,
+    "--expected-tree SHA", "refuse unless this is the Tree that `vincent task receipt` gives", guard=True
 )
 
 
@@ -142,8 +135,8 @@ COMMANDS = (
         "ask a task's agent for changes; the checks then run again",
         (
             ID,
-            Argument("TEXT", "what to change"),
-            Argument("--all", "send every open comment and finding too", key="all_open", switch=True),
+            Argument("[TEXT]", "what to change"),
+            Argument("--all", "send every open comment and finding too", key="all_open"),
             ATTACH,
         ),
         _revise,
@@ -157,17 +150,15 @@ COMMANDS = (
         (
             ID,
             Argument(
-                "ANSWER",
+                "[ANSWER...]",
                 "one for each question; with --deny, what to do instead; leave it out to be asked",
                 key="answers",
-                many=True,
             ),
-            Argument("--allow", "grant the permission that it asks for", switch=True),
-            Argument("--deny", "refuse it", switch=True),
+            Argument("--allow", "grant the permission that it asks for"),
+            Argument("--deny", "refuse it"),
             Argument(
-                "--input-id",
+                "--input-id ID",
                 "refuse unless this is the Input id that `vincent task show` gives",
-                shown="ID",
                 guard=True,
             ),
         ),
@@ -180,24 +171,20 @@ COMMANDS = (
         "steer",
         "send a message to a running task's agent",
         ID,
-        Argument("TEXT", "the message", required=True),
+        Argument("TEXT", "the message"),
         key="m",
     ),
     _action(
         "retry",
         "try a blocked step again, with all its retries",
         IDS,
-        Argument("--prompt", "a new prompt for the step, as a template", key="prompt_override", shown="TEXT"),
+        Argument("--prompt TEXT", "a new prompt for the step, as a template", key="prompt_override"),
         Argument(
-            "--command",
-            "a new command for the step, as a template",
-            key="run_override",
-            shown="CMD",
-            alias="--run",
+            "--command CMD", "a new command for the step, as a template", key="run_override", alias="--run"
         ),
-        Argument("--check", "a new check for the step", key="check_override", shown="CMD"),
-        Argument("--branch", "a new name for the task's branch", key="branch_override", shown="NAME"),
-        Argument("--message", "a new message for the commits that vincent makes", shown="TEXT", short="-m"),
+        Argument("--check CMD", "a new check for the step", key="check_override"),
+        Argument("--branch NAME", "a new name for the task's branch", key="branch_override"),
+        Argument("-m, --message TEXT", "a new message for the commits that vincent makes"),
         *AGENT_CHOICE,
         *_HAND_BACK,
         key="r",
@@ -206,7 +193,7 @@ COMMANDS = (
         "repair",
         "have an agent mend a blocked task's worktree",
         ID,
-        Argument("PROMPT", "what to mend; the agent is told about the failure too", required=True),
+        Argument("PROMPT", "what to mend; the agent is told about the failure too"),
         *AGENT_CHOICE,
         key="R",
     ),
@@ -215,7 +202,7 @@ COMMANDS = (
         "pause",
         "hold a task at its next step",
         IDS,
-        Argument("--now", "stop its attempt at once; that uses no retry", switch=True),
+        Argument("--now", "stop its attempt at once; that uses no retry"),
         key="p",
     ),
     _action("resume", "let a paused task go on", IDS, *_HAND_BACK, key="p"),
@@ -229,9 +216,9 @@ COMMANDS = (
         "follow_up",
         "do more work on a finished task, with no check",
         ID,
-        Argument("PROMPT", "for the agent, which continues its conversation"),
-        Argument("--command", "run this command instead", key="run", shown="CMD", alias="--run"),
-        Argument("--workflow", "run this workflow instead", shown="NAME"),
+        Argument("[PROMPT]", "for the agent, which continues its conversation"),
+        Argument("--command CMD", "run this command instead", key="run", alias="--run"),
+        Argument("--workflow NAME", "run this workflow instead"),
         *AGENT_CHOICE,
         key="",
         view=action_replies.followed_up,
@@ -240,18 +227,16 @@ COMMANDS = (
         "merge",
         "land a finished task on its base, once the result has passed its checks",
         IDS,
-        Argument("--method", "squash (the default), merge or ff_only"),
-        Argument("--message", "the commit's message; by default the task's title", shown="TEXT", short="-m"),
-        Argument("--force", "even with blocking findings open; the checks still run", switch=True),
-        Argument(
-            "--accept", "merge despite this verdict of its proof; repeat for more", shown="VERDICT", many=True
-        ),
-        Argument("--push", "land it on the base's upstream, and then move the local branch", switch=True),
-        Argument("--no-push", "land it on the local branch only, whatever the project says", switch=True),
+        Argument("--method METHOD", "squash (the default), merge or ff_only"),
+        Argument("-m, --message TEXT", "the commit's message; by default the task's title"),
+        Argument("--force", "even with blocking findings open; the checks still run"),
+        Argument("--accept VERDICT...", "merge despite this verdict of its proof; repeat for more"),
+        Argument("--push", "land it on the base's upstream, and then move the local branch"),
+        Argument("--no-push", "land it on the local branch only, whatever the project says"),
         _FIX,
-        Argument("--into", "land it on this branch instead", shown="BRANCH"),
-        Argument("--archive", "archive it once it has landed", switch=True),
-        Argument("--delete-branch", "archive it once it has landed, and delete its branch", switch=True),
+        Argument("--into BRANCH", "land it on this branch instead"),
+        Argument("--archive", "archive it once it has landed"),
+        Argument("--delete-branch", "archive it once it has landed, and delete its branch"),
         _TREE,
         key="M",
         confirm="Merge",
@@ -261,8 +246,8 @@ COMMANDS = (
         "sync",
         "bring the base into a done task without landing it, and run its checks again",
         IDS,
-        Argument("--method", "merge (the default) or rebase"),
-        Argument("--fetch", "take the base's upstream, as it is now", switch=True),
+        Argument("--method METHOD", "merge (the default) or rebase"),
+        Argument("--fetch", "take the base's upstream, as it is now"),
         _FIX,
         key="",
     ),
@@ -270,8 +255,8 @@ COMMANDS = (
         "archive",
         "remove a finished task's worktree; a branch with commits stays",
         IDS,
-        Argument("--force", "even with uncommitted work, which is kept in a checkpoint", switch=True),
-        Argument("--delete-branch", "delete its branch too, if all of its work has landed", switch=True),
+        Argument("--force", "even with uncommitted work, which is kept in a checkpoint"),
+        Argument("--delete-branch", "delete its branch too, if all of its work has landed"),
         key="A",
         confirm="Archive",
     ),

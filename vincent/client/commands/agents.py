@@ -7,7 +7,7 @@ COMMANDS = (
     Command(
         "agents",
         "list agents: installed, signed in, and what each can do",
-        (Argument("--refresh", "ask each CLI again, as after signing in", switch=True),),
+        (Argument("--refresh", "ask each CLI again, as after signing in"),),
         lambda client, values: client.get("/agents", **given(values, "refresh")),
         views.listing,
     ),

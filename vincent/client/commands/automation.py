@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument, Command, given, whole_number
+from vincent.client.table import ID, Argument, Command, Values, given, whole_number
 from vincent.client.views import automation as views
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.automation import MachineSnapshot
 
 _SHOWN_TRANSITIONS = 20
@@ -35,11 +34,9 @@ COMMANDS = (
         "end the `wait` step that a task is at, or else its next one",
         (
             ID,
-            Argument("MESSAGE", "becomes the wait's result"),
-            Argument("--data", "becomes the wait's output", shown="JSON", convert=_json),
-            Argument(
-                "--request-id", "repeating the command with this key pokes only once", shown="KEY", guard=True
-            ),
+            Argument("[MESSAGE]", "becomes the wait's result"),
+            Argument("--data JSON", "becomes the wait's output", convert=_json),
+            Argument("--request-id KEY", "repeating the command with this key pokes only once", guard=True),
         ),
         lambda client, values: client.post(
             f"/tasks/{values['id']}/poke",
@@ -53,12 +50,9 @@ COMMANDS = (
         "draw a task's machine, with its current state and its latest transitions",
         (
             ID,
-            Argument("--step", "which machine, if it has several", shown="ID"),
+            Argument("--step ID", "which machine, if it has several"),
             Argument(
-                "--limit",
-                f"how many transitions; {_SHOWN_TRANSITIONS} by default",
-                shown="N",
-                convert=whole_number,
+                "--limit N", f"how many transitions; {_SHOWN_TRANSITIONS} by default", convert=whole_number
             ),
         ),
         _machine,

@@ -1,16 +1,11 @@
 """Says what a task is to run, from a text and the options of `vincent run`."""
 
-from __future__ import annotations
-
 import os
 
 from vincent.client.commands.tasks import run_options
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 from vincent.model.text import heading_and_rest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 
 def work(values: Values, *, attended: bool, from_forge: bool = False) -> Values:

@@ -5,20 +5,18 @@ from __future__ import annotations
 import json
 
 from vincent.client.api import Client, pieces
-from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, whole_number
+from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, Values, whole_number
 from vincent.client.views import action_replies, proof, requests
 from vincent.client.views import evidence as views
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.events import JournalRecord
 
 _RUN = Argument(
-    "--run",
+    "--run N",
     "the attempt, by default the last agent's; `vincent task show` gives N as RUN",
     key="run_id",
-    shown="N",
     convert=whole_number,
 )
 
@@ -68,7 +66,7 @@ COMMANDS = (
     Command(
         "task requests",
         "list the built-in agent's requests to its model, or show one in full",
-        (ID, Argument("N", "the request to show", key="seq", convert=whole_number)),
+        (ID, Argument("[N]", "the request to show", key="seq", convert=whole_number)),
         lambda client, values: client.get(
             f"/tasks/{values['id']}/requests" + "".join(f"/{it}" for it in _filled(values, "seq").values())
         ),
@@ -77,7 +75,7 @@ COMMANDS = (
     Command(
         "task undo",
         "put the files and the branch back to before an attempt",
-        (ID, _RUN, Argument("--checkpoint", "or to this checkpoint", shown="SHA")),
+        (ID, _RUN, Argument("--checkpoint SHA", "or to this checkpoint")),
         lambda client, values: client.post(
             f"/tasks/{values['id']}/undo", _filled(values, "run_id", "checkpoint")
         ),
@@ -88,7 +86,7 @@ COMMANDS = (
     Command(
         "task fork",
         "try an attempt again as a new task, perhaps with another agent",
-        (ID, _RUN, Argument("--title", "instead of the task's own"), *AGENT_CHOICE),
+        (ID, _RUN, Argument("--title TITLE", "instead of the task's own"), *AGENT_CHOICE),
         lambda client, values: client.post(
             f"/tasks/{values['id']}/fork", _filled(values, "run_id", "title", "agent", "model", "effort")
         ),

@@ -5,12 +5,11 @@ from __future__ import annotations
 from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands.tasks import UNTIL
-from vincent.client.table import ID, PROJECT, Argument, Command, given, whole_number
+from vincent.client.table import ID, PROJECT, Argument, Command, Values, given, whole_number
 from vincent.client.views import github as views
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.github import ListedIssue, PullReply
 
 
@@ -36,8 +35,8 @@ COMMANDS = (
         "list a project's issues, newest first",
         (
             PROJECT,
-            Argument("--state", "open (the default), closed or all"),
-            Argument("--limit", "at most this many; 100 by default", shown="N", convert=whole_number),
+            Argument("--state STATE", "open (the default), closed or all"),
+            Argument("--limit N", "at most this many; 100 by default", convert=whole_number),
         ),
         _issues,
         views.issues,
@@ -47,20 +46,12 @@ COMMANDS = (
         "push a task's branch, and open or update its pull request",
         (
             ID,
-            Argument("--draft", "open it as a draft; required if the task is not done", switch=True),
-            Argument("--title", "instead of the task's"),
-            Argument("--description", "instead of the task's", key="body", shown="TEXT", alias="--body"),
-            Argument(
-                "--watch",
-                "tend it: send its red CI and its comments to the agent, until it is merged",
-                switch=True,
-            ),
+            Argument("--draft", "open it as a draft; required if the task is not done"),
+            Argument("--title TITLE", "instead of the task's"),
+            Argument("--description TEXT", "instead of the task's", key="body", alias="--body"),
+            Argument("--watch", "tend it: send its red CI and its comments to the agent, until it is merged"),
             UNTIL,
-            Argument(
-                "--merge",
-                "tend it, and merge it once that is allowed: squash, merge or rebase",
-                shown="METHOD",
-            ),
+            Argument("--merge METHOD", "tend it, and merge it once that is allowed: squash, merge or rebase"),
         ),
         _pull_request,
         views.pull_request,

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from vincent.client.api import Client
-from vincent.client.table import Argument, Command, given
+from vincent.client.table import Argument, Command, Values, given
 from vincent.client.views import doctor, gc
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.doctor import DoctorReport, FixReply
 
 
@@ -28,8 +27,8 @@ COMMANDS = (
         "doctor",
         "check the installation: exit 0 if healthy, 1 on problems, 2 with no daemon",
         (
-            Argument("--fix", "run gc, make the config private and compact the database", switch=True),
-            Argument("--force", "with --fix, remove orphans that may hold work too", switch=True),
+            Argument("--fix", "run gc, make the config private and compact the database"),
+            Argument("--force", "with --fix, remove orphans that may hold work too"),
         ),
         _doctor,
         doctor.answer,
@@ -38,8 +37,8 @@ COMMANDS = (
         "gc",
         "remove orphans: worktrees and transcripts that belong to no task",
         (
-            Argument("--dry-run", "only say what would go", switch=True),
-            Argument("--force", "remove those that may hold work too", switch=True),
+            Argument("--dry-run", "only say what would go"),
+            Argument("--force", "remove those that may hold work too"),
         ),
         lambda client, values: client.post("/maintenance/gc", given(values, "force", "dry_run")),
         gc.sweep,

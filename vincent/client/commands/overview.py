@@ -25,8 +25,8 @@ COMMANDS = (
         "usage",
         "add up cost, tokens and time, and what came of them",
         (
-            Argument("--since", "a time ago or a date; 7d by default", shown="WHEN"),
-            Argument("--by", "agent (the default), model, project or day"),
+            Argument("--since WHEN", "a time ago or a date; 7d by default"),
+            Argument("--by BY", "agent (the default), model, project or day"),
             ONLY_PROJECT,
         ),
         lambda client, values: client.get(

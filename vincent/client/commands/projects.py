@@ -6,28 +6,26 @@ import os
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import Argument, Command, given, whole_number
+from vincent.client.table import Argument, Command, Values, given, whole_number
 from vincent.client.views import projects as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.projects import ProjectReply
 
-_WHICH = Argument("PROJECT", "an id or a name; by default the repository around you")
+_WHICH = Argument("[PROJECT]", "an id or a name; by default the repository around you")
 _SETTINGS = (
-    Argument("--name", "by default the directory's"),
-    Argument("--default-branch", "what tasks start from", shown="REF"),
-    Argument("--workflow", "what tasks run unless they name another", key="default_workflow", shown="NAME"),
+    Argument("--name NAME", "by default the directory's"),
+    Argument("--default-branch REF", "what tasks start from"),
+    Argument("--workflow NAME", "what tasks run unless they name another", key="default_workflow"),
     Argument(
-        "--max-parallel",
+        "--max-parallel N",
         "how many of its tasks run at once",
         key="max_parallel_tasks",
-        shown="N",
         convert=whole_number,
     ),
-    Argument("--branch-template", "such as 'agent/{{ id }}-{{ slug }}'", shown="TEMPLATE"),
+    Argument("--branch-template TEMPLATE", "such as 'agent/{{ id }}-{{ slug }}'"),
 )
 
 
@@ -58,7 +56,7 @@ COMMANDS = (
     Command(
         "project add",
         "register a repository",
-        (Argument("PATH", "its checkout", required=True), *_SETTINGS),
+        (Argument("PATH", "its checkout"), *_SETTINGS),
         lambda client, values: client.post("/projects", _settings(values)),
         views.detail,
     ),
@@ -73,14 +71,14 @@ COMMANDS = (
     Command(
         "project set",
         "change a project; an empty value or 0 clears a setting",
-        (_WHICH, *_SETTINGS, Argument("--path", "where the repository has moved to")),
+        (_WHICH, *_SETTINGS, Argument("--path PATH", "where the repository has moved to")),
         _set,
         views.detail,
     ),
     Command(
         "project rm",
         "forget a project and its tasks; the repository stays",
-        (_WHICH, Argument("--force", "archive its tasks first, discarding uncommitted work", switch=True)),
+        (_WHICH, Argument("--force", "archive its tasks first, discarding uncommitted work")),
         _remove,
         views.removed,
         confirm="Remove",

@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument, Command, given, whole_number
+from vincent.client.table import ID, Argument, Command, Values, given, whole_number
 from vincent.client.views import review as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.review import ComparisonReply, TriageReply
 
 _FINDING = Argument(
-    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=whole_number, required=True
+    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=whole_number
 )
-_REASON = Argument("--reason", "why", shown="TEXT", short="-m")
+_REASON = Argument("-m, --reason TEXT", "why")
 
 
 def location(text: str) -> dict[str, object]:
@@ -74,10 +73,10 @@ COMMANDS = (
         "add a finding of your own: a comment on a task's file or lines",
         (
             ID,
-            Argument("LOCATION", "PATH, PATH:LINE or PATH:FIRST-LAST", convert=location, required=True),
-            Argument("TITLE", "what is wrong", required=True),
-            Argument("--detail", "more about it", shown="TEXT"),
-            Argument("--severity", "block, which stops a merge; warn (the default); or nit"),
+            Argument("LOCATION", "PATH, PATH:LINE or PATH:FIRST-LAST", convert=location),
+            Argument("TITLE", "what is wrong"),
+            Argument("--detail TEXT", "more about it"),
+            Argument("--severity SEVERITY", "block, which stops a merge; warn (the default); or nit"),
         ),
         _add,
         views.outcome,
@@ -98,10 +97,9 @@ COMMANDS = (
             ID,
             _FINDING,
             Argument(
-                "--as",
+                "--as WHAT",
                 "fixed (the default), false_positive, intentional, wont_fix, duplicate or pre_existing",
                 key="disposition",
-                shown="WHAT",
             ),
             _REASON,
         ),

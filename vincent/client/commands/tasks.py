@@ -17,6 +17,7 @@ from vincent.client.table import (
     PROJECT,
     Argument,
     Command,
+    Values,
     dollars,
     given,
     number,
@@ -32,103 +33,84 @@ from vincent.model.states import NEEDS_PERSON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.actions import ActionReply
     from vincent.model.replies.tasks import StatusReply, TaskReply
 
-WORKFLOW = Argument("--workflow", "a workflow's name; `vincent workflow ls` lists them", shown="NAME")
+WORKFLOW = Argument("--workflow NAME", "a workflow's name; `vincent workflow ls` lists them")
 CAPS = (
     Argument(
-        "--max-cost",
+        "--max-cost USD",
         "the most dollars that the task and its lanes may use; 0 is no cap",
         key="max_task_cost_usd",
-        shown="USD",
         convert=dollars,
     ),
     Argument(
-        "--max-tokens",
+        "--max-tokens N",
         "the most tokens that the task and its lanes may use; 0 is no cap",
         key="max_task_tokens",
-        shown="N",
         convert=whole_number,
     ),
 )
-BASE = Argument("--base-branch", "the branch, tag or commit to start from", shown="REF")
+BASE = Argument("--base-branch REF", "the branch, tag or commit to start from")
 _SETTINGS = (
     BASE,
-    Argument("--from", "start with the work of this branch or commit", key="start_from", shown="REV"),
-    Argument("--branch", "the name of the task's branch", key="branch_name", shown="NAME"),
-    Argument("--priority", "a higher one starts first", shown="N", convert=whole_number),
+    Argument("--from REV", "start with the work of this branch or commit", key="start_from"),
+    Argument("--branch NAME", "the name of the task's branch", key="branch_name"),
+    Argument("--priority N", "a higher one starts first", convert=whole_number),
     *AGENT_CHOICE,
-    Argument("--restricted", "let agents edit files, and ask you about anything else", switch=True),
-    Argument("--runner", "where its steps run: one of config.yaml's runners", shown="NAME"),
-    Argument("--paused", "hold the task until it is resumed", switch=True),
+    Argument("--restricted", "let agents edit files, and ask you about anything else"),
+    Argument("--runner NAME", "where its steps run: one of config.yaml's runners"),
+    Argument("--paused", "hold the task until it is resumed"),
+    Argument("--after ID...", "wait until this task is done; repeat for more", convert=task_id),
+    Argument("--stack", "start from the branch of the task in --after"),
+    Argument("--fetch", "fetch the base branch, and start from its upstream"),
     Argument(
-        "--after", "wait until this task is done; repeat for more", shown="ID", convert=task_id, many=True
-    ),
-    Argument("--stack", "start from the branch of the task in --after", switch=True),
-    Argument("--fetch", "fetch the base branch, and start from its upstream", switch=True),
-    Argument(
-        "--issue",
+        "--issue N",
         "take the title and description from this issue",
         key="github_issue",
-        shown="N",
         convert=task_id,
         alias="--github-issue",
     ),
     Argument(
-        "--from-pr",
+        "--from-pr N",
         "start with the work of this open pull request",
         key="github_pull",
-        shown="N",
         convert=task_id,
         alias="--github-pull",
     ),
     *CAPS,
 )
-UNTIL = Argument("--until", "tend the pull request until it is opened, green or merged", shown="STATE")
+UNTIL = Argument("--until STATE", "tend the pull request until it is opened, green or merged")
 RUN_FLAGS = (
     Argument(
-        "--check",
-        "a command that must pass, by default the project's; the agent gets two more tries",
-        shown="CMD",
+        "--check CMD", "a command that must pass, by default the project's; the agent gets two more tries"
     ),
-    Argument("--plan", "have the agent plan first, and wait for your approval", switch=True),
-    Argument("--merge", "then land it on the branch that it started from", switch=True),
-    Argument("--push", "with --merge, land it on that branch's upstream", switch=True),
-    Argument("--pr", "then open a pull request and tend it; with --merge, merge that too", switch=True),
+    Argument("--plan", "have the agent plan first, and wait for your approval"),
+    Argument("--merge", "then land it on the branch that it started from"),
+    Argument("--push", "with --merge, land it on that branch's upstream"),
+    Argument("--pr", "then open a pull request and tend it; with --merge, merge that too"),
     UNTIL,
-    Argument("--prove", "prove that the check passes because of the change, even if it is slow", switch=True),
-    Argument("--no-prove", "make no proof, even if the check is quick", switch=True),
+    Argument("--prove", "prove that the check passes because of the change, even if it is slow"),
+    Argument("--no-prove", "make no proof, even if the check is quick"),
+    Argument("--review AGENT...", "have this agent review it, and mend what blocks; repeat for more"),
     Argument(
-        "--review",
-        "have this agent review it, and mend what blocks; repeat for more",
-        shown="AGENT",
-        many=True,
-    ),
-    Argument(
-        "--best-of",
+        "--best-of N",
         "try several times and keep the best: a number, or agents with commas between",
-        shown="N",
         convert=tries,
     ),
     Argument(
-        "--minimize",
-        "keep trying, and keep each change that lowers the last number that this prints",
-        shown="CMD",
+        "--minimize CMD", "keep trying, and keep each change that lowers the last number that this prints"
     ),
-    Argument("--maximize", "as --minimize, for a number that should rise", shown="CMD"),
-    Argument("--target", "with --minimize or --maximize, stop at this number", shown="N", convert=number),
-    Argument("--command", "run this instead of an agent", shown="CMD"),
-    Argument(
-        "--allow", "with --restricted, a tool that needs no asking; repeat for more", shown="TOOL", many=True
-    ),
+    Argument("--maximize CMD", "as --minimize, for a number that should rise"),
+    Argument("--target N", "with --minimize or --maximize, stop at this number", convert=number),
+    Argument("--command CMD", "run this instead of an agent"),
+    Argument("--allow TOOL...", "with --restricted, a tool that needs no asking; repeat for more"),
 )
 TASK_FLAGS = (
     ATTACH,
     *_SETTINGS,
     FIELD,
-    Argument("--idempotency-key", "repeating the command with this key makes no second task", shown="KEY"),
+    Argument("--idempotency-key KEY", "repeating the command with this key makes no second task"),
 )
 
 _TASK_KEYS = ("title", "description", "workflow", "workflow_yaml", "run", "caller", "env")
@@ -265,8 +247,8 @@ COMMANDS = (
         "task add",
         "queue a task",
         (
-            Argument("--title", "what the task is; --issue can give it instead"),
-            Argument("--description", "more about it", shown="TEXT"),
+            Argument("--title TITLE", "what the task is; --issue can give it instead"),
+            Argument("--description TEXT", "more about it"),
             PROJECT,
             WORKFLOW,
             *RUN_FLAGS,
@@ -280,9 +262,9 @@ COMMANDS = (
         "ask",
         "ask an agent about this repository, or about a task's work; nothing is changed",
         (
-            Argument("TEXT", "the question", key="question", required=True),
-            Argument("--continue", "go on with the last question's conversation", switch=True, short="-c"),
-            Argument("--task", "ask about this task's work", key="task_id", shown="ID", convert=task_id),
+            Argument("TEXT", "the question", key="question"),
+            Argument("-c, --continue", "go on with the last question's conversation"),
+            Argument("--task ID", "ask about this task's work", key="task_id", convert=task_id),
             PROJECT,
             ATTACH,
             *AGENT_CHOICE,
@@ -298,8 +280,8 @@ COMMANDS = (
         "change a task that has not started",
         (
             ID,
-            Argument("--title", "what the task is"),
-            Argument("--description", "more about it", shown="TEXT"),
+            Argument("--title TITLE", "what the task is"),
+            Argument("--description TEXT", "more about it"),
             FIELD,
         ),
         _edit,
@@ -309,21 +291,19 @@ COMMANDS = (
         "task ls",
         "list tasks, newest first, or search all of them",
         (
+            Argument("[WORDS...]", "search titles, descriptions, branches and results, archived tasks too"),
+            Argument("--since WHEN", "only those active since a time ago, such as 7d, or a date"),
             Argument(
-                "WORDS", "search titles, descriptions, branches and results, archived tasks too", many=True
-            ),
-            Argument("--since", "only those active since a time ago, such as 7d, or a date", shown="WHEN"),
-            Argument(
-                "--outcome", "only those that ended as merged, unmerged or no_changes", convert=_outcome
+                "--outcome OUTCOME",
+                "only those that ended as merged, unmerged or no_changes",
+                convert=_outcome,
             ),
             ONLY_PROJECT,
-            Argument("--state", "only those in these states, with commas between"),
-            Argument("--archived", "list the archived ones instead", switch=True),
-            Argument("--limit", "at most this many; 0 is all", shown="N", convert=whole_number),
-            Argument("--parent", "the lanes of this task", key="parent_id", shown="ID", convert=task_id),
-            Argument(
-                "--lanes", "list lanes too", key="include_children", switch=True, alias="--include-children"
-            ),
+            Argument("--state STATE", "only those in these states, with commas between"),
+            Argument("--archived", "list the archived ones instead"),
+            Argument("--limit N", "at most this many; 0 is all", convert=whole_number),
+            Argument("--parent ID", "the lanes of this task", key="parent_id", convert=task_id),
+            Argument("--lanes", "list lanes too", key="include_children", alias="--include-children"),
         ),
         _list,
         views.listing,
@@ -345,7 +325,7 @@ COMMANDS = (
     Command(
         "task rm",
         "delete an archived task for good, with its transcripts and checkpoints",
-        (IDS, Argument("--force", "even if only its checkpoint has its work", switch=True)),
+        (IDS, Argument("--force", "even if only its checkpoint has its work")),
         lambda client, values: client.send("DELETE", f"/tasks/{values['id']}", query=given(values, "force")),
         action_replies.deleted,
         confirm="Delete",
@@ -353,7 +333,7 @@ COMMANDS = (
     Command(
         "task priority",
         "change a waiting task's priority",
-        (ID, Argument("PRIORITY", "a higher one starts first", convert=whole_number, required=True)),
+        (ID, Argument("PRIORITY", "a higher one starts first", convert=whole_number)),
         _amend,
         lambda task, _: [[Span(f"Task {task['id']} has priority {task['priority']}.")]],
     ),
@@ -363,7 +343,7 @@ COMMANDS = (
     Command(
         "status",
         "from inside a step: say what it is doing",
-        (Argument("MESSAGE", "one short line; an empty one clears it", many=True, required=True),),
+        (Argument("MESSAGE...", "one short line; an empty one clears it"),),
         _status,
         lambda *_: [],
     ),

@@ -17,6 +17,7 @@ from vincent.client.table import (
     PROJECT,
     Argument,
     Command,
+    Values,
     given,
     whole_number,
 )
@@ -26,25 +27,20 @@ from vincent.model.text import heading_and_rest, suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.triggers import Fired, TriggerDetail, TriggerReply
 
-_WHICH = Argument("TRIGGER", "an id or a name", required=True)
+_WHICH = Argument("TRIGGER", "an id or a name")
 SETTINGS = (
-    Argument("--cron", "a task at these times, such as '0 3 * * *' or @daily", shown="EXPR"),
-    Argument("--timezone", "for --cron, such as Europe/Paris; by default the daemon's", shown="ZONE"),
+    Argument("--cron EXPR", "a task at these times, such as '0 3 * * *' or @daily"),
+    Argument("--timezone ZONE", "for --cron, such as Europe/Paris; by default the daemon's"),
     Argument(
-        "--every",
-        "a task this often, such as 6h; with --label or --for-each, how often to look",
-        shown="DURATION",
+        "--every DURATION", "a task this often, such as 6h; with --label or --for-each, how often to look"
     ),
-    Argument("--label", "a task for each open issue that someone with write access gave this label"),
-    Argument("--for-each", "a task for each new line that this prints, as the field `item`", shown="CMD"),
-    Argument(
-        "--overlap", "if its last task is unfinished: skip (the default), queue or replace", shown="HOW"
-    ),
-    Argument("--max-per-day", "the most tasks in a day; 50 by default", shown="N", convert=whole_number),
-    Argument("--no-catch-up", "make no task for times that passed during a sleep or a stop", switch=True),
+    Argument("--label LABEL", "a task for each open issue that someone with write access gave this label"),
+    Argument("--for-each CMD", "a task for each new line that this prints, as the field `item`"),
+    Argument("--overlap HOW", "if its last task is unfinished: skip (the default), queue or replace"),
+    Argument("--max-per-day N", "the most tasks in a day; 50 by default", convert=whole_number),
+    Argument("--no-catch-up", "make no task for times that passed during a sleep or a stop"),
 )
 # The others are about one task, or one command line.
 _TASK_FLAGS = tuple(
@@ -53,10 +49,10 @@ _TASK_FLAGS = tuple(
 _PLAIN = (*AGENT_CHOICE, *CAPS)
 _OF_A_RUN = tuple(it for it in RUN_FLAGS if it.key in ("check", "command"))
 _OF_ITS_TASK = (
-    Argument("--text", "what the agent should do"),
+    Argument("--text TEXT", "what the agent should do"),
     *_OF_A_RUN,
     # With a key of its own, so that the TUI does not fill in whichever workflow is on the screen.
-    Argument(WORKFLOW.name, "run this workflow instead", key="new_workflow", shown="NAME"),
+    Argument("--workflow NAME", "run this workflow instead", key="new_workflow"),
     FIELD,
     *_PLAIN,
 )
@@ -175,15 +171,15 @@ COMMANDS = (
         "trigger add",
         "have tasks made on a schedule, from labelled issues, or from a command's lines",
         (
-            Argument("NAME", "what to call the trigger", required=True),
-            Argument("TEXT", "what the agent should do"),
+            Argument("NAME", "what to call the trigger"),
+            Argument("[TEXT]", "what the agent should do"),
             *SETTINGS,
             PROJECT,
             WORKFLOW,
             *RUN_FLAGS,
             *_TASK_FLAGS,
-            Argument("--unrestricted", "with --label, let agents run any command unasked", switch=True),
-            Argument("--disabled", "add the trigger paused", switch=True),
+            Argument("--unrestricted", "with --label, let agents run any command unasked"),
+            Argument("--disabled", "add the trigger paused"),
         ),
         _add,
         views.detail,
@@ -207,9 +203,9 @@ COMMANDS = (
         "change a trigger or its task; an empty value clears a setting",
         (
             _WHICH,
-            Argument("--name", "another name for it"),
+            Argument("--name NAME", "another name for it"),
             *SETTINGS,
-            Argument("--catch-up", "undo --no-catch-up", switch=True),
+            Argument("--catch-up", "undo --no-catch-up"),
             *_OF_ITS_TASK,
         ),
         _set,

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from vincent.client.table import Argument, Command, whole_number
+from vincent.client.table import Argument, Command, Values, whole_number
 from vincent.client.views import web as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.client.api import Client
-    from vincent.client.table import Values
     from vincent.model.replies.web import Revoked
 
 
@@ -34,8 +33,8 @@ COMMANDS = (
         "web revoke",
         "sign a browser out, at once",
         (
-            Argument("ID", "as `vincent web sessions` numbers it", key="session", convert=whole_number),
-            Argument("--all", "every browser", switch=True),
+            Argument("[ID]", "as `vincent web sessions` numbers it", key="session", convert=whole_number),
+            Argument("--all", "every browser"),
         ),
         _revoke,
         views.revoked,

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import AGENT_CHOICE, FIELD, PROJECT, Argument, Command, given
+from vincent.client.table import AGENT_CHOICE, FIELD, PROJECT, Argument, Command, Values, given
 from vincent.client.views import graph
 from vincent.client.views import workflows as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.workflows import (
         Chart,
         DefinedWorkflow,
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
         WorkflowList,
     )
 
-_NAME = Argument("NAME", "the workflow", key="workflow", required=True)
+_NAME = Argument("NAME", "the workflow", key="workflow")
 
 
 def _list(client: Client, values: Values) -> WorkflowList:
@@ -67,7 +66,7 @@ COMMANDS = (
     Command(
         "workflow graph",
         "draw a workflow",
-        (_NAME, PROJECT, Argument("--mermaid", "as a Mermaid flowchart", switch=True)),
+        (_NAME, PROJECT, Argument("--mermaid", "as a Mermaid flowchart")),
         lambda client, values: drawable(_definition(client, values), values),
         views.drawing,
     ),
@@ -77,8 +76,8 @@ COMMANDS = (
         (
             _NAME,
             PROJECT,
-            Argument("--title", "the task's"),
-            Argument("--description", "the task's", shown="TEXT"),
+            Argument("--title TITLE", "the task's"),
+            Argument("--description TEXT", "the task's"),
             FIELD,
             *AGENT_CHOICE,
         ),

@@ -10,10 +10,7 @@ from vincent.model.text import first_few
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.model.replies.actions import ActionReply, Deleted
-    from vincent.model.replies.tasks import (
-        TaskDetail,
-        TaskSummary,
-    )
+    from vincent.model.replies.tasks import TaskDetail, TaskSummary
 
 
 def outcome(task: ActionReply, cells: int) -> list[Line]:

@@ -9,11 +9,7 @@ from vincent.client.views.task_state import lanes_needing_a_person, state_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.tasks import (
-        PendingInputReply,
-        QuestionReply,
-        TaskDetail,
-    )
+    from vincent.model.replies.tasks import PendingInputReply, QuestionReply, TaskDetail
 
 
 def need(task: TaskDetail) -> list[Line]:

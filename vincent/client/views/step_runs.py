@@ -8,10 +8,7 @@ from vincent.client.views.task_state import STYLES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.tasks import (
-        StepRunReply,
-        TaskDetail,
-    )
+    from vincent.model.replies.tasks import StepRunReply, TaskDetail
 
 
 def run_name(run: StepRunReply) -> str:

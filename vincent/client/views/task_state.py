@@ -7,9 +7,7 @@ from vincent.client.views.lines import BAD, DIM, GOOD, INFO, WARN, Line, Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.tasks import (
-        TaskSummary,
-    )
+    from vincent.model.replies.tasks import TaskSummary
 
 STYLES = {
     **dict.fromkeys(("running", "awaiting_children"), INFO),

@@ -12,12 +12,7 @@ from vincent.client.views.task_state import progress, state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.tasks import (
-        StepRunReply,
-        TaskDetail,
-        TaskReply,
-        TaskSummary,
-    )
+    from vincent.model.replies.tasks import StepRunReply, TaskDetail, TaskReply, TaskSummary
 
 _SHOWN_VISITS = 20
 

@@ -3,6 +3,7 @@
 from operator import itemgetter
 
 from vincent.client.runs import every_run
+from vincent.client.table import Values
 from vincent.client.views import board
 from vincent.client.views.lines import DIM, Span
 from vincent.client.views.step_runs import has_checkpoints
@@ -12,7 +13,6 @@ from vincent.tui.canvas import Canvas
 from vincent.tui.cells import length, padded
 from vincent.tui.keyboard import Mouse
 from vincent.tui.selection import Selection
-from vincent.tui.values import Values
 
 _ROOMY = 30
 

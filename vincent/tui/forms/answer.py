@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from vincent.client.table import Values
 from vincent.client.views import needs
 from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Line, Span, paragraph
 from vincent.model.errors import InvalidError
@@ -12,7 +13,6 @@ from vincent.tui.forms.fields import Field, Look
 from vincent.tui.forms.form import Form
 from vincent.tui.overlays import Overlays
 from vincent.tui.typing_area import TypingArea
-from vincent.tui.values import Values
 
 _MOVES = {"down": 1, "j": 1, "up": -1, "k": -1}
 _MOVED_ON = "The task has moved on from this question."

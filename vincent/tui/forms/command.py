@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from vincent.client.table import Argument
+from vincent.client.table import Argument, Values
 from vincent.client.views.lines import Line
 from vincent.model.errors import InvalidError
 from vincent.tui.forms.choices import CLOSED, Choices
 from vincent.tui.forms.fields import Entry, Picker, Switch, Text
 from vincent.tui.forms.form import Form
 from vincent.tui.services import Services
-from vincent.tui.values import Values
 
 _LONG = ("TEXT", "PROMPT", "CMD")
 

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 
+from vincent.client.table import Values
 from vincent.client.views.lines import BAD, BOLD, DIM, INFO, WARN, Line, Span, paragraph, width
 from vincent.model.errors import InvalidError
 from vincent.tui.bindings import hints
@@ -11,7 +12,6 @@ from vincent.tui.cells import all_wrapped, padded
 from vincent.tui.forms.fields import Field
 from vincent.tui.keyboard import Mouse
 from vincent.tui.overlays import Dialog, Overlays
-from vincent.tui.values import Values
 
 _WIDEST = 104
 _WIDEST_LABEL = 20

@@ -4,7 +4,7 @@ from functools import partial
 
 from vincent.client import lookup
 from vincent.client.commands.tasks import RUN_FLAGS
-from vincent.client.table import Argument, given
+from vincent.client.table import Argument, Values, given
 from vincent.client.views import drafts
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.github import ListedIssue, PrefillReply
@@ -13,7 +13,6 @@ from vincent.tui.background import Fetched
 from vincent.tui.forms.command import CommandForm, Request
 from vincent.tui.forms.fields import Choice, Entry, Picker, Text
 from vincent.tui.services import Services
-from vincent.tui.values import Values
 
 _BEFORE_DECLARED = ("title", "description", "project", "workflow")
 _OF_A_RUN = tuple(it.key for it in RUN_FLAGS)

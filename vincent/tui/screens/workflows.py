@@ -5,7 +5,7 @@ import subprocess
 from functools import partial
 
 from vincent.client.editing import edit_file
-from vincent.client.table import AGENT_CHOICE, Argument
+from vincent.client.table import AGENT_CHOICE, Argument, Values
 from vincent.client.views import workflows
 from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
 from vincent.model.errors import VincentError
@@ -22,9 +22,8 @@ from vincent.tui.performing import Performer, Target
 from vincent.tui.screens.listing import ListingScreen, draw_listing
 from vincent.tui.screens.projects import project_subject
 from vincent.tui.services import Services
-from vincent.tui.values import Values
 
-_WISH = Argument("TEXT", "what it should do", required=True)
+_WISH = Argument("TEXT", "what it should do")
 _THEN_WAIT = '"$@"; code=$?; printf "\\nPress enter to go back. "; read -r _; exit $code'
 
 
