@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from vincent.cli import patches
 from vincent.cli.console import Console, OvertakenError
-from vincent.cli.performing import perform, shared
+from vincent.cli.performing import perform
 from vincent.client.api import Client, RefusedError
+from vincent.client.commands import BY_PATH
 from vincent.client.table import Values, given
 from vincent.client.views import needs
 from vincent.model.errors import InvalidError
@@ -27,7 +28,7 @@ def answer(client: Client, console: Console, values: Values) -> int:
                     values |= _replies(console, task["pending_input"]) | given(values, "input_id")
         except EOFError:
             raise InvalidError("no answer was given") from None
-    return perform(shared("task answer"), client, console, values)
+    return perform("task answer", client, console, values)
 
 
 def attend(client: Client, console: Console, task: TaskDetail) -> None:
@@ -41,7 +42,7 @@ def attend(client: Client, console: Console, task: TaskDetail) -> None:
                 action, values = _verdict(client, console, task)
             else:
                 action, values = "answer", _replies(console, task["pending_input"])
-        shared(f"task {action}").call(client, values | {"id": task["id"]})
+        BY_PATH[f"task {action}"].call(client, values | {"id": task["id"]})
     except (OvertakenError, RefusedError) as error:
         console.note(str(error))
         if _unchanged(client, task):  # As when only its files changed, so no event will bring us back.

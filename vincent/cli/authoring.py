@@ -1,7 +1,5 @@
 """For those who write workflows. None of this needs a daemon."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path
@@ -16,6 +14,7 @@ from vincent.client.views import workflows as views
 from vincent.client.views.lines import BOLD, Span, table
 from vincent.model.errors import InvalidError
 from vincent.model.records import AgentChoice
+from vincent.model.replies.workflows import DefinedWorkflow, ValidationReply, WorkflowList
 from vincent.model.text import suggestion
 from vincent.ops.configuration import open_config
 from vincent.settings import project_file
@@ -26,10 +25,6 @@ from vincent.workflow.expansion import Expander, referenced
 from vincent.workflow.json_schema import json_schema
 from vincent.workflow.loading import parse
 from vincent.workflow.starters import starters
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.model.replies.workflows import DefinedWorkflow, ValidationReply, WorkflowList
 
 
 def validate(client: Client, console: Console, values: Values) -> int:
@@ -47,7 +42,7 @@ def init(client: Client, console: Console, values: Values) -> int:
         about = {
             name: workflow.description for name, text in offered.items() if (workflow := parse(text).workflow)
         }
-        rows = [(Span(name, BOLD), Span(description)) for name, description in about.items()]
+        rows = [(Span(name, BOLD), description) for name, description in about.items()]
         console.answer(about, table(("STARTER", "DESCRIPTION"), rows, console.width, "DESCRIPTION"))
         console.note("Write one with `vincent workflow init STARTER`.")
         return 0
@@ -56,16 +51,14 @@ def init(client: Client, console: Console, values: Values) -> int:
         raise InvalidError(f"there is no starter {starter!r}{hint}")
     name = values["name"] or starter
     folder = workflow_files.folder(client.paths, everywhere=values["global"])
-    text, checkout = (
-        workflow_files.named(offered[starter], workflow_files.free_path(folder, name).stem),
-        lookup.repository_around(Path.cwd()),
-    )
+    text = workflow_files.named(offered[starter], workflow_files.free_path(folder, name).stem)
+    checkout = lookup.repository_around(Path.cwd())
     if checkout and not values["global"] and (check := project_file.read(checkout).check.strip()):
         text = re.sub(
             r"default: make test  # .*", lambda _: f"default: {json.dumps(check, ensure_ascii=False)}", text
         )
     path = workflow_files.save(folder, name, text)
-    console.answer({"name": name, "file": str(path)}, [[Span(f"Wrote {path}")]])
+    console.say({"name": name, "file": str(path)}, f"Wrote {path}")
     example = (
         text.partition("\n")[0].removeprefix("# ").replace(f"--workflow {starter}", f"--workflow {name}")
     )

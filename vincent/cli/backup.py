@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from vincent.cli.console import Console
 from vincent.cli.progress import ProgressLine
-from vincent.client.api import Client, NoDaemonError, RefusedError, pieces
-from vincent.client.table import Values, given
+from vincent.client.api import Client, NoDaemonError, RefusedError, records
+from vincent.client.table import Values, given, refuse_both
 from vincent.client.views import backups as views
 from vincent.model.errors import InvalidError
 
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 def back_up(client: Client, console: Console, values: Values) -> int:
     path, directory = values.get("path"), values["dir"]
-    if path and directory:
-        raise InvalidError("give PATH or --dir, not both")
+    refuse_both(values, "PATH", "--dir")
     if values["keep"] and not directory:
         raise InvalidError("--keep goes with --dir: `vincent daemon backup --dir DIR --keep N`")
     order = {"path": absolute(path)} if path else {"dir": absolute(directory or ".")}
@@ -53,8 +52,8 @@ def _follow(client: Client, order: Values, progress: ProgressLine) -> BackupRepl
         client.open("POST", "/daemon/backup", order, {"progress": True}) as response,
         suppress(NoDaemonError),
     ):
-        for line in (line for piece in pieces(response) for line in piece.splitlines()):
-            step: BackupLine = json.loads(line)
+        steps: Iterator[BackupLine] = records(response)
+        for step in steps:
             if "error" in step:
                 raise RefusedError(response.status, step["error"])
             if "doing" not in step:

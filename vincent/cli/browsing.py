@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from vincent.cli.console import Console
-from vincent.cli.performing import perform, shared
+from vincent.cli.performing import perform
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.commands import BY_PATH
 from vincent.client.commands.workflows import drawable
 from vincent.client.table import Values
 
@@ -17,9 +18,8 @@ if TYPE_CHECKING:
 
 
 def _browse(path: str, client: Client, console: Console, values: Values) -> int:
-    command = shared(path)
     if values["project"] or not (checkout := lookup.unregistered(client)):
-        return perform(command, client, console, values)
+        return perform(path, client, console, values)
     from vincent.cli import authoring  # Slow to import, and the daemon answers for every other repository.
 
     if path == "workflow ls":
@@ -27,7 +27,7 @@ def _browse(path: str, client: Client, console: Console, values: Values) -> int:
     else:
         entry = authoring.defined(client.paths, checkout, values["workflow"])
         reply = drawable(entry, values) if path == "workflow graph" else entry
-    console.answer(reply, command.view(reply, console.width))
+    console.answer(reply, BY_PATH[path].view(reply, console.width))
     return 0
 
 

@@ -12,7 +12,7 @@ from vincent.cli.console import Console
 from vincent.cli.verbs import ALIASES, GROUPS, VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.commands import COMMANDS
+from vincent.client.commands import BY_PATH
 from vincent.client.table import Argument, Values, Verb, task_id
 from vincent.client.views.lines import Span, fitted, paragraph
 from vincent.model.errors import InvalidError, VincentError
@@ -157,7 +157,7 @@ def _values(client: Client, verb: Verb, argument: Argument) -> Candidates | None
 
 def _tasks(client: Client, verb: Verb) -> Candidates:
     """The ids to offer. For an action, only those of the tasks that allow it."""
-    action = next((it.action for it in COMMANDS if it.path == verb.path), "")
+    action = BY_PATH[verb.path].action if verb.path in BY_PATH else ""
     return {
         str(task["id"]): f"{task['state']}: {task['title']}"
         for task in client.tasks(limit=_MOST_TASKS)

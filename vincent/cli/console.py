@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from vincent.client.views import lines as styles
-from vincent.client.views.lines import Line, paragraph
+from vincent.client.views.lines import Line, Span, paragraph
 from vincent.model.errors import VincentError
 
 TYPE_CHECKING = False
@@ -33,9 +33,9 @@ class Console:
     @property
     def width(self) -> int:
         """The cells that a line may take. Nothing is cut short in a pipe."""
-        return (
-            (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if sys.stdout.isatty() else _UNBOUNDED
-        )
+        if not sys.stdout.isatty():
+            return _UNBOUNDED
+        return os.get_terminal_size(sys.stdout.fileno()).columns or 80
 
     @property
     def can_ask(self) -> bool:
@@ -48,6 +48,10 @@ class Console:
         else:
             self.show(lines)
 
+    def say(self, data: object, sentence: str) -> None:
+        """As `answer`, for a reply that is one plain sentence."""
+        self.answer(data, [[Span(sentence)]])
+
     def show(self, lines: Iterable[Line]) -> None:
         _write(sys.stdout, lines)
 
@@ -59,6 +63,11 @@ class Console:
 
     def warn(self, warnings: Iterable[str]) -> None:
         self.tell(line for warning in warnings for line in paragraph(f"warning: {warning}", styles.WARN))
+
+    def show_unsent(self, text: str) -> None:
+        """Prints what the user wrote for a request that failed, so that it is not lost."""
+        self.note("What you wrote:")
+        self.tell(paragraph(text))
 
     def complain(self, problem: object) -> None:
         self.tell(paragraph(f"vincent: {problem}", styles.BAD))

@@ -31,14 +31,14 @@ def install(client: Client, console: Console, values: Values) -> int:
         f"Every day at {hour:02}:{minute:02}, cron backs up into {directory} "
         f"(keeping {values['keep'] or _KEEP}){archiving} and runs gc."
     )
-    console.answer({"installed": True, "changed": changed, "crontab": lines}, [[Span(said)]])
+    console.say({"installed": True, "changed": changed, "crontab": lines}, said)
     return 0
 
 
 def uninstall(client: Client, console: Console, values: Values) -> int:
     changed = crontab.replace("")
     said = "Removed vincent's job from your crontab." if changed else _NO_JOB
-    console.answer({"installed": False, "changed": changed}, [[Span(said)]])
+    console.say({"installed": False, "changed": changed}, said)
     return 0
 
 

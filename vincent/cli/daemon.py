@@ -42,13 +42,13 @@ def start(client: Client, console: Console, values: Values) -> int:
     where = json.loads(client.paths.discovery.read_bytes())
     news = "Started the daemon" if started else "The daemon is already running"
     said = f"{news} (pid {where['pid']}, port {where['port']})."
-    console.answer({"status": "running", "started": started, **where}, [[Span(said)]])
+    console.say({"status": "running", "started": started, **where}, said)
     return 0
 
 
 def stop(client: Client, console: Console, values: Values) -> int:
     if (pid := lock.holder(client.paths)) is None:
-        console.answer({"status": "not_running", "stopped": False}, [[Span("The daemon is not running.")]])
+        console.say({"status": "not_running", "stopped": False}, "The daemon is not running.")
         return 0
     client.timeout = ANSWER_WITHIN
     try:
@@ -64,15 +64,14 @@ def stop(client: Client, console: Console, values: Values) -> int:
             raise VincentError(
                 f"the daemon (pid {pid}) has not stopped; kill it with `vincent daemon stop --force`"
             )
-    console.answer({"status": "not_running", "stopped": True}, [[Span("Stopped the daemon.")]])
+    console.say({"status": "not_running", "stopped": True}, "Stopped the daemon.")
     return 0
 
 
 def status(client: Client, console: Console, values: Values) -> int:
     if (pid := lock.holder(client.paths)) is None:
-        console.answer(
-            {"status": "not_running"},
-            [[Span("The daemon is not running. Start it with `vincent daemon start`.")]],
+        console.say(
+            {"status": "not_running"}, "The daemon is not running. Start it with `vincent daemon start`."
         )
         return 1
     client.timeout = ANSWER_WITHIN
@@ -118,7 +117,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
 
 def version(client: Client, console: Console, values: Values) -> int:
     about = {"version": vincent.__version__, "commit": stamp.COMMIT, "built": stamp.BUILT}
-    console.answer(about, [[Span(f"vincent {vincent.__version__} ({stamp.COMMIT})")]])
+    console.say(about, f"vincent {vincent.__version__} ({stamp.COMMIT})")
     return 0
 
 

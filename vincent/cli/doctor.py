@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from vincent.cli.console import Console
 from vincent.cli.daemon import ANSWER_WITHIN
-from vincent.cli.performing import shared
 from vincent.client.api import Client, NoDaemonError
+from vincent.client.commands import BY_PATH
 from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 from vincent.settings import lock
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def doctor(client: Client, console: Console, values: Values) -> int:
-    command = shared("doctor")
+    command = BY_PATH["doctor"]
     try:
         Client(client.paths, client.note, ANSWER_WITHIN).get("/health")
         reply: DoctorReport | FixReply = command.call(client, values)

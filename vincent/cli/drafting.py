@@ -7,7 +7,7 @@ from pathlib import Path
 from vincent.cli.console import Console
 from vincent.client import lookup
 from vincent.client.commands import drafting
-from vincent.client.table import Values
+from vincent.client.table import Values, refuse_both
 from vincent.model.errors import InvalidError
 
 
@@ -24,8 +24,7 @@ def typed(argument: str | None) -> str:
 
 
 def workflow_file(values: Values) -> Values:
-    if values["workflow"] and values["file"]:
-        raise InvalidError("give --workflow or --file, not both")
+    refuse_both(values, "--workflow", "--file")
     return {"workflow_yaml": _read_workflow(Path(values["file"])) if values["file"] else None}
 
 
@@ -33,8 +32,7 @@ def base(console: Console, values: Values) -> Values:
     """The branch that the user is on, unless they said otherwise."""
     if values["project"]:
         return {}
-    if (checkout := lookup.repository_around(Path.cwd())) is None:
-        raise InvalidError("this is not inside a git repository; go to one, or pass --project")
+    checkout = lookup.required_checkout("--project")
     if values["base_branch"] or values.get("stack") or values.get("start_from") or values.get("github_pull"):
         return {}
     found = _run_git(checkout, "rev-parse", "--verify", "--quiet", "HEAD")

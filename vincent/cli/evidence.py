@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 from vincent.cli.console import Console
 from vincent.cli.main import FAILED, NEEDS_PERSON
 from vincent.cli.narrator import Narrator
-from vincent.cli.performing import as_typed, perform, shared
+from vincent.cli.performing import as_typed, perform
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client, RefusedError, pieces
-from vincent.client.runs import every_run, with_runs
+from vincent.client.commands import BY_PATH
+from vincent.client.runs import every_run, new_runs, with_runs
 from vincent.client.table import Values
 from vincent.client.views import evidence, needs, task_state
 from vincent.client.views.lines import BOLD, GOOD, WARN, Span, facts, paragraph
@@ -32,25 +33,27 @@ def merge(client: Client, console: Console, values: Values) -> int:
     """Queues them all, and then shows each. It exits with the gravest of their codes."""
     values |= {"ids": _lowest_first(client, values["ids"])}
     if values["detach"]:
-        return perform(shared("task merge"), client, console, values)
+        return perform("task merge", client, console, values)
     asked: dict[int, tuple[TaskDetail, list[str]] | RefusedError] = {}
     for task_id in values["ids"]:
         try:
-            asked[task_id] = (
-                client.task(task_id),
-                shared("task merge").call(client, values | {"id": task_id})["warnings"],
-            )
+            before = client.task(task_id)
+            asked[task_id] = before, BY_PATH["task merge"].call(client, values | {"id": task_id})["warnings"]
         except RefusedError as error:
             asked[task_id] = error
-    codes = _each(client, console, values, "task merge", partial(_show_merge, asked))
+
+    def show(client: Client, console: Console, values: Values) -> int:
+        if isinstance(answer := asked[values["id"]], RefusedError):
+            raise answer
+        return _show_merge(client, console, *answer)
+
+    codes = _each(client, console, values, "task merge", show)
     if len(codes) > 1:
         words = {0: "merged", FAILED: "not merged", NEEDS_PERSON: "not merged, and needs you"}
-        console.tell(
-            [
-                [],
-                *([Span(f"Task {it}: {words[code]}.", WARN if code else GOOD)] for it, code in codes.items()),
-            ]
+        outcomes = (
+            [Span(f"Task {it}: {words[code]}.", WARN if code else GOOD)] for it, code in codes.items()
         )
+        console.tell([[], *outcomes])
     return max(codes.values())
 
 
@@ -65,7 +68,7 @@ def sync(client: Client, console: Console, values: Values) -> int:
 def watch_each(client: Client, console: Console, values: Values, name: str, act: Handler) -> int:
     """Acts on each task and gives the gravest exit code. With --detach it only sends the requests."""
     if values["detach"]:
-        return perform(shared(name), client, console, values)
+        return perform(name, client, console, values)
     return max(_each(client, console, values, name, act).values())
 
 
@@ -78,7 +81,7 @@ def _each(client: Client, console: Console, values: Values, name: str, act: Hand
         try:
             codes[task_id] = act(client, console, values | {"id": task_id})
         except RefusedError as error:
-            console.complain(as_typed(shared(name), str(error)))
+            console.complain(as_typed(BY_PATH[name], str(error)))
             codes[task_id] = FAILED
     return codes
 
@@ -88,11 +91,10 @@ def _lowest_first(client: Client, ids: Sequence[int]) -> list[int]:
     ordered: dict[int, None] = {}
 
     def add(task_id: int) -> None:
-        with suppress(RefusedError):
-            for below in (
-                client.task(task_id).get("after", ()) if len(ids) > 1 and task_id not in ordered else ()
-            ):
-                add(below)
+        if len(ids) > 1 and task_id not in ordered:
+            with suppress(RefusedError):
+                for below in client.task(task_id).get("after", ()):
+                    add(below)
         ordered.setdefault(task_id)
 
     for it in ids:
@@ -102,24 +104,15 @@ def _lowest_first(client: Client, ids: Sequence[int]) -> list[int]:
 
 def _sync(client: Client, console: Console, values: Values) -> int:
     before = client.task(task_id := values["id"])
-    console.warn(shared("task sync").call(client, values)["warnings"])
+    console.warn(BY_PATH["task sync"].call(client, values)["warnings"])
     task = follow(client, console, task_id, seen=every_run(before))
     console.answer(task, needs.at_rest(task))
-    new = [it for it in task["steps"] if it not in before["steps"] and it["step_type"] == "sync"]
-    return exit_code(task) or (0 if any(it["state"] == "succeeded" for it in new) else FAILED)
+    return exit_code(task) or (0 if any_succeeded(new_runs(before, task), "sync") else FAILED)
 
 
-def _show_merge(
-    asked: Mapping[int, tuple[TaskDetail, list[str]] | RefusedError],
-    client: Client,
-    console: Console,
-    values: Values,
-) -> int:
-    if isinstance(answer := asked[task_id := values["id"]], RefusedError):
-        raise answer
-    before, warnings = answer
+def _show_merge(client: Client, console: Console, before: TaskDetail, warnings: list[str]) -> int:
     console.warn(warnings)
-    task = follow(client, console, task_id, seen=every_run(before))
+    task = follow(client, console, task_id := before["id"], seen=every_run(before))
     if merge_was_cancelled(before, task):
         return report_cancelled_merge(console, task)
     if code := exit_code(task):
@@ -153,33 +146,30 @@ def run_checks(
 ) -> tuple[TaskDetail, list[StepRunReply]]:
     """Asks for a check or a proof, and shows it until it is over. Gives the task and the new attempts."""
     before = client.task(task_id := values["id"])
-    console.warn(shared(name).call(client, values).get("warnings", ()))
+    console.warn(BY_PATH[name].call(client, values).get("warnings", ()))
     narrator = Narrator(client, console, bool(values.get("verbose")), every_run(before))
 
     def watch() -> TaskDetail:
         for task in following.changes(client, task_id, output=not console.as_json):
             if not console.as_json:
-                narrator.catch_up(
-                    with_runs(task, [it for it in every_run(task) if it["step_id"].startswith(_OF_A_CHECK)])
-                )
+                checks = [it for it in every_run(task) if it["step_id"].startswith(_OF_A_CHECK)]
+                narrator.catch_up(with_runs(task, checks))
             if exit_code(task) is not None or (task["state"] != "queued" and not task.get("checking")):
                 return task
         raise AssertionError("the stream ends only with an error")
 
-    task, earlier = following.through_restarts(client, watch), {run["id"] for run in every_run(before)}
-    return task, [run for run in every_run(task) if run["id"] not in earlier]
+    task = following.through_restarts(client, watch)
+    return task, new_runs(before, task)
 
 
 def merge_was_cancelled(before: TaskDetail, task: TaskDetail) -> bool:
     """Whether the merge that was asked of `before` left the task done, without having run to its end."""
-    earlier = {run["id"] for run in before["steps"]}
-    merges = (
-        run
-        for run in task["steps"]
-        if run["id"] not in earlier and run["step_type"] in ("merge", "pull_request")
-    )
-    landed = task["merged"] != before["merged"] or any(run["state"] == "succeeded" for run in merges)
-    return exit_code(task) == 0 and not landed
+    ran = any_succeeded(new_runs(before, task), "merge", "pull_request")
+    return exit_code(task) == 0 and task["merged"] == before["merged"] and not ran
+
+
+def any_succeeded(runs: Sequence[StepRunReply], *step_types: str) -> bool:
+    return any(run["step_type"] in step_types and run["state"] == "succeeded" for run in runs)
 
 
 def report_cancelled_merge(console: Console, task: TaskDetail) -> int:

@@ -29,8 +29,7 @@ _BY_HAND = "give your own with `vincent init --check CMD`, and `--setup CMD` if 
 
 
 def init(_: Client, console: Console, values: Values) -> int:
-    if (root := lookup.repository_around(Path.cwd())) is None:
-        raise InvalidError("this is not inside a git repository; go to one")
+    root = lookup.required_checkout()
     git = Git(root)
     if branches.commit(git, "HEAD") is None:
         raise InvalidError(f"git finds no commit in {root}; the check is tried on the last one")
@@ -95,13 +94,8 @@ def _write(console: Console, path: Path, text: str, yes: bool) -> bool:
         console.note(f"{path.name} says just that already.")
         return False
     if path.exists() or path.is_symlink():
-        console.tell(
-            [
-                [],
-                [Span(f"{path} exists. In its place would go:", WARN)],
-                *paragraph(text.rstrip(), indent="  "),
-            ]
-        )
+        heading = [Span(f"{path} exists. In its place would go:", WARN)]
+        console.tell([[], heading, *paragraph(text.rstrip(), indent="  ")])
         if yes or not console.agrees("Overwrite it?"):
             console.note("It is left as it is.")
             return False

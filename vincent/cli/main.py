@@ -11,7 +11,6 @@ from vincent.cli import parsing
 from vincent.cli.console import Console
 from vincent.cli.program import Program
 from vincent.client.api import Client, NoDaemonError
-from vincent.client.table import Command
 from vincent.model.errors import VincentError
 from vincent.settings.paths import Paths
 
@@ -74,8 +73,7 @@ def _load(console: Console, argv: list[str]) -> Callable[[], int]:
         return partial(verb.load(), client, console, values)
     from vincent.cli.performing import perform
 
-    assert isinstance(verb, Command)
-    return partial(perform, verb, client, console, values)
+    return partial(perform, verb.path, client, console, values)
 
 
 def _show_overview(console: Console, group: str) -> int:

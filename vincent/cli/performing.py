@@ -7,25 +7,22 @@ import re
 from vincent.cli.console import Console
 from vincent.cli.program import Program
 from vincent.client.api import Client, RefusedError
-from vincent.client.commands import COMMANDS
-from vincent.client.table import Argument, Command, Values, Verb
+from vincent.client.commands import BY_PATH
+from vincent.client.table import Argument, Values, Verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
-def shared(path: str) -> Command:
-    return next(command for command in COMMANDS if command.path == path)
-
-
 def extended(path: str, handler: str, *arguments: Argument) -> Program:
     """A shared command that may first need something from the terminal."""
-    return Program(path, shared(path).help, handler, *shared(path).arguments, *arguments)
+    return Program(path, BY_PATH[path].help, handler, *BY_PATH[path].arguments, *arguments)
 
 
-def perform(command: Command, client: Client, console: Console, values: Values) -> int:
+def perform(path: str, client: Client, console: Console, values: Values) -> int:
     """Runs the command for each of its tasks. One that refuses does not keep the rest from being tried."""
+    command = BY_PATH[path]
     calls = [values | {"id": task_id} for task_id in values["ids"]] if values.get("ids") else [values]
     replies = []
     for call in calls:
@@ -34,7 +31,7 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
         except RefusedError as error:
             console.complain(as_typed(command, str(error)))
             continue
-        if command.path.startswith("task ") and isinstance(reply, dict):
+        if path.startswith("task ") and isinstance(reply, dict):
             console.warn(reply.get("warnings", ()))
         if not console.as_json:
             console.show(command.view(reply, console.width))
@@ -45,7 +42,7 @@ def perform(command: Command, client: Client, console: Console, values: Values) 
 
 def call_and_print(path: str, client: Client, console: Console, values: Values) -> Any:
     """Runs a shared command once, and gives its reply, for a caller that chooses the exit code by it."""
-    command = shared(path)
+    command = BY_PATH[path]
     reply = command.call(client, values)
     console.answer(reply, command.view(reply, console.width))
     return reply

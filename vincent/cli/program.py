@@ -30,7 +30,7 @@ class Program(Verb):
         self._handler = handler
 
     def load(self) -> Handler:
-        module, _, name = self._handler.partition(".")
+        module, _, name = self._handler.rpartition(".")
         handler: Handler = getattr(import_module(f"vincent.cli.{module}"), name)
         return lambda client, console, values: handler(
             client, QuietConsole() if values.get("quiet") else console, values

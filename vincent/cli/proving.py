@@ -36,9 +36,8 @@ def commit(client: Client, console: Console, values: Values) -> int:
     body["revision"] = revision = values["revision"] or "HEAD"
     if not values["project"]:
         body["revision"] = lookup.revision_here(revision)
-        if revision == "HEAD" and drafting.git(
-            Path.cwd(), "status", "--porcelain", "--", ":/", ":!/.vincent"
-        ):
+        status = ("status", "--porcelain", "--", ":/", ":!/.vincent")
+        if revision == "HEAD" and drafting.git(Path.cwd(), *status):
             console.note("Your uncommitted changes are no part of this proof.")
     require_daemon(client)
     body["project_id"] = lookup.project(client, values["project"], register=True)["id"]
@@ -60,7 +59,7 @@ def _task(client: Client, console: Console, values: Values) -> int:
 
 def _report(client: Client, console: Console, task_id: int, runs: Sequence[StepRunReply]) -> int:
     """Prints the proof that one of these attempts made."""
-    if not any((run["step_type"], run["state"]) == ("prove", "succeeded") for run in runs):
+    if not evidence.any_succeeded(runs, "prove"):
         why = next((run["failure_message"] for run in reversed(runs) if run["failure_message"]), None)
         console.complain(f"no proof was made: {why or 'it was stopped'}. See `vincent task show {task_id}`")
         return FAILED

@@ -2,28 +2,27 @@
 
 from vincent.cli import drafting
 from vincent.cli.console import Console
-from vincent.cli.performing import perform, shared
+from vincent.cli.performing import perform
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client
+from vincent.client.commands import BY_PATH
 from vincent.client.editing import edited_text
 from vincent.client.runs import every_run
 from vincent.client.table import Values
 from vincent.client.views import needs
-from vincent.client.views.lines import paragraph
 from vincent.model.errors import VincentError
 
 
 def revise(client: Client, console: Console, values: Values) -> int:
-    command, before = shared("task revise"), client.task(values["id"])
+    command, before = BY_PATH["task revise"], client.task(values["id"])
     in_editor = not (values["text"] or values["all_open"]) and console.can_ask
     text = edited_text("changes.md") if in_editor else drafting.typed(values["text"])
     try:
         task = command.call(client, values | {"text": text})
     except VincentError:
         if text and (in_editor or values["text"] == "-"):  # It is in no shell's history.
-            console.note("What you wrote:")
-            console.tell(paragraph(text))
+            console.show_unsent(text)
         raise
     console.warn(task.get("warnings", ()))
     if not values["follow"]:
@@ -41,10 +40,10 @@ def revise(client: Client, console: Console, values: Values) -> int:
 
 def fix(client: Client, console: Console, values: Values) -> int:
     if len(values["finding_ids"]) > 1:
-        return perform(shared("task revise"), client, console, values)
-    return perform(shared("finding fix"), client, console, values | {"finding_id": values["finding_ids"][0]})
+        return perform("task revise", client, console, values)
+    return perform("finding fix", client, console, values | {"finding_id": values["finding_ids"][0]})
 
 
 def resolve(client: Client, console: Console, values: Values) -> int:
-    command = shared("finding resolve")
-    return max(perform(command, client, console, values | {"finding_id": it}) for it in values["finding_ids"])
+    each = (values | {"finding_id": it} for it in values["finding_ids"])
+    return max(perform("finding resolve", client, console, it) for it in each)

@@ -7,11 +7,12 @@ from pathlib import Path
 from vincent.cli import drafting, patches
 from vincent.cli.console import Aside, Console
 from vincent.cli.evidence import merge_was_cancelled, report_cancelled_merge
-from vincent.cli.performing import as_typed, perform, shared
+from vincent.cli.performing import as_typed, perform
 from vincent.cli.verbs.work import RUN
 from vincent.cli.viewing import follow
 from vincent.cli.watching import exit_code
 from vincent.client.api import Client, NoDaemonError, RefusedError
+from vincent.client.commands import BY_PATH
 from vincent.client.commands.tasks import create, own_programs
 from vincent.client.launching import require_daemon
 from vincent.client.runs import every_run
@@ -76,24 +77,19 @@ def add(client: Client, console: Console, values: Values) -> int:
         if values["title"]:
             raise InvalidError("give TEXT or --title, not both")
         title, rest = heading_and_rest(text)
-        values |= {
-            "title": title,
-            "description": "\n\n".join(filter(None, (rest, values["description"]))) or None,
-        }
-    return perform(shared("task add"), client, console, values | drafting.workflow_file(values))
+        description = "\n\n".join(filter(None, (rest, values["description"])))
+        values |= {"title": title, "description": description or None}
+    return perform("task add", client, console, values | drafting.workflow_file(values))
 
 
 def ask(client: Client, console: Console, values: Values) -> int:
     """Prints the answer alone on stdout. With --verbose, the agent's work on the way to it goes to stderr."""
-    values |= {"question": drafting.typed(values["question"])} | (
-        {} if values["task_id"] else drafting.base(console, values)
-    )
+    values["question"] = drafting.typed(values["question"])
+    values |= {} if values["task_id"] else drafting.base(console, values)
     require_daemon(client)
-    created = shared("ask").call(client, values)
+    created = BY_PATH["ask"].call(client, values)
     console.warn(created["warnings"])
-    earlier = [
-        run for run in every_run(client.task(created["id"])) if run["finished_at"] and values["continue"]
-    ]
+    earlier = [it for it in every_run(client.task(created["id"])) if it["finished_at"] and values["continue"]]
     task = follow(client, Aside(as_json=not values["verbose"]), created["id"], values["verbose"], earlier)
     if code := exit_code(task):
         console.answer(task, needs.at_rest(task))
@@ -112,18 +108,15 @@ def _merge_is_dropped(task: TaskSummary) -> str:
 def _conclusion(client: Client, task: TaskDetail, cells: int) -> list[Line]:
     worktree = Path(task["worktree_path"]) if task["worktree_path"] else None
     present = worktree and worktree.is_dir()
-    changes = diff.files(patches.lines(client, task["id"])) if present else []
+    changes = patches.changed_files(client, task["id"]) if present else []
     reviewed = any(run["step_type"] == "review" for run in task["steps"])
     receipt: ReceiptReply | None = (
         client.get(f"/tasks/{task['id']}/receipt") if present or task["verification"] else None
     )
+    judged = receipt and (task["verification"] or task.get("proof") or receipt.get("metrics"))
     about = [
         ("Branch", present and task["branch_name"]),
-        *(
-            evidence.checks(receipt)
-            if receipt and (task["verification"] or task.get("proof") or receipt.get("metrics"))
-            else ()
-        ),
+        *(evidence.checks(receipt) if receipt and judged else ()),
         *(evidence.left_behind(receipt) if receipt else ()),
         ("Review", reviewed and review.summary(client.get(f"/tasks/{task['id']}/findings"))),
         *github.facts(task.get("pull_request")),
@@ -162,25 +155,13 @@ def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]
     number = task["id"]
     unproved = task["verification"] == "passed" and not task.get("proof")
     prove = ("Prove it", unproved and f"vincent task prove {number}")
+    revise = ("Ask for changes", f'vincent task revise {number} "…"')
+    archive = f"vincent task archive {number}"
     if _all_merged(task):
-        return [
-            ("Its receipt", f"vincent task receipt {number}"),
-            prove,
-            ("Tidy up", f"vincent task archive {number}"),
-        ]
+        return [("Its receipt", f"vincent task receipt {number}"), prove, ("Tidy up", archive)]
     if (pull := task.get("pull_request")) and pull["state"] == "open":
-        return [
-            ("Ask for changes", f'vincent task revise {number} "…"'),
-            ("Tend it further", f"vincent task pr {number} --watch"),
-        ]
+        return [revise, ("Tend it further", f"vincent task pr {number} --watch")]
     if not changed:
-        return [
-            ("Ask for changes", f'vincent task revise {number} "…"'),
-            ("Or tidy up", f"vincent task archive {number}"),
-        ]
-    return [
-        ("Read it", f"vincent task diff {number}"),
-        prove,
-        ("Ask for changes", f'vincent task revise {number} "…"'),
-        ("Land it", task["merge_into"] and f"vincent task merge {number}"),
-    ]
+        return [revise, ("Or tidy up", archive)]
+    land = ("Land it", task["merge_into"] and f"vincent task merge {number}")
+    return [("Read it", f"vincent task diff {number}"), prove, revise, land]

@@ -3,7 +3,6 @@
 from vincent.cli.console import Console
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.table import Values
-from vincent.client.views.lines import Span
 from vincent.model.errors import VincentError
 from vincent.ops import service
 from vincent.ops.configuration import open_config
@@ -58,4 +57,4 @@ def status(client: Client, console: Console, values: Values) -> int:
 
 def _report(console: Console, supervisor: Supervisor, running: bool, said: str) -> None:
     about = {"manager": supervisor.name, "file": str(supervisor.file), "installed": supervisor.file.exists()}
-    console.answer(about | {"running": running}, [[Span(said)]])
+    console.say(about | {"running": running}, said)

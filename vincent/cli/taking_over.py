@@ -1,25 +1,19 @@
 """`task shell` and `task attach`, and giving the task back afterwards."""
 
 from contextlib import suppress
+from functools import partial
 
 from vincent.cli import asking
 from vincent.cli.console import Console
-from vincent.cli.performing import perform, shared
+from vincent.cli.performing import perform
 from vincent.client import taking_over
 from vincent.client.api import Client
 from vincent.client.table import Values
 from vincent.client.views import needs
 
 
-def shell(client: Client, console: Console, values: Values) -> int:
-    return _take_over(client, console, values["id"], agent=False)
-
-
-def attach(client: Client, console: Console, values: Values) -> int:
-    return _take_over(client, console, values["id"], agent=True)
-
-
-def _take_over(client: Client, console: Console, task_id: int, *, agent: bool) -> int:
+def _take_over(client: Client, console: Console, values: Values, *, agent: bool) -> int:
+    task_id = values["id"]
     taken = taking_over.take_over(client, task_id, agent=agent)
     console.warn(taken["warnings"])
     console.note(taking_over.greeting(taken))
@@ -29,10 +23,13 @@ def _take_over(client: Client, console: Console, task_id: int, *, agent: bool) -
         return code
     with suppress(EOFError):
         if console.can_ask and (way := asking.hand_back(console, task_id, action)) is not None:
-            return perform(shared(f"task {action}"), client, console, way | {"id": task_id})
+            return perform(f"task {action}", client, console, way | {"id": task_id})
     again = f"vincent task {action} {task_id}"
     console.note(
         f"Task {task_id} stays {task['state']}. Give it back with `{again}`, "
         "and add --done if you finished the step."
     )
     return code
+
+
+shell, attach = partial(_take_over, agent=False), partial(_take_over, agent=True)

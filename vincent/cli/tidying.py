@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from vincent.cli.console import Console
-from vincent.cli.performing import call_and_print, perform, shared
+from vincent.cli.performing import call_and_print, perform
 from vincent.client import lookup
 from vincent.client.api import Client, RefusedError
 from vincent.client.table import Values, given
@@ -35,7 +35,7 @@ def archive(client: Client, console: Console, values: Values) -> int:
             "give either task ids or --older-than, --merged or --project; see `vincent task archive --help`"
         )
     if values["ids"] and not values["dry_run"]:
-        return perform(shared("task archive"), client, console, values)
+        return perform("task archive", client, console, values)
     if chooses and values["force"]:
         raise InvalidError(
             "--older-than, --merged and --project take only clean tasks; "
@@ -63,7 +63,7 @@ def _finished(client: Client, values: Values) -> list[int]:
 
 def _archive_each(client: Client, console: Console, ids: list[int], values: Values) -> int:
     """Archives the tasks, or says what that would do. One with unsaved work is kept, which is no failure."""
-    archived, kept, failures = [], [], 0
+    archived, kept, failures, dry_run = [], [], 0, values.get("dry_run")
     for task_id in ids:
         try:
             reply: ActionReply = client.post(
@@ -80,16 +80,12 @@ def _archive_each(client: Client, console: Console, ids: list[int], values: Valu
         archived.append(reply)
         console.warn(reply.get("warnings", ()))
         if not console.as_json:
-            console.show(
-                [_would_archive(reply)]
-                if values.get("dry_run")
-                else action_replies.outcome(reply, console.width)
-            )
-    did, keep = ("Would archive", "keep") if values.get("dry_run") else ("Archived", "kept")
+            console.show([_would_archive(reply)] if dry_run else action_replies.outcome(reply, console.width))
+    did, keep = ("Would archive", "keep") if dry_run else ("Archived", "kept")
     said = f"{did} {counted(len(archived), 'task')}{f' and {keep} {len(kept)}' if kept else ''}."
     if never := ", ".join(str(it["id"]) for it in archived if it.get("outcome") == "unmerged"):
         said += f" Never merged: {never}."
-    console.answer({"archived": archived, "kept": kept, **given(values, "dry_run")}, [[Span(said)]])
+    console.say({"archived": archived, "kept": kept, **given(values, "dry_run")}, said)
     return 1 if failures else 0
 
 

@@ -4,8 +4,9 @@ import re
 
 from vincent.cli import drafting
 from vincent.cli.console import Console
-from vincent.cli.performing import call_and_print, shared
+from vincent.cli.performing import call_and_print
 from vincent.client.api import Client, RefusedError
+from vincent.client.commands import BY_PATH
 from vincent.client.launching import require_daemon
 from vincent.client.table import Command, Values
 from vincent.model.errors import InvalidError
@@ -18,14 +19,14 @@ _OWN_KEYS = {"command": "--for-each", "issues": "--label", "catch_up": "--no-cat
 def add(client: Client, console: Console, values: Values) -> int:
     values |= {"text": drafting.typed(values["text"])} | drafting.workflow_file(values)
     require_daemon(client)
-    _write(shared("trigger add"), client, console, values)
+    _write(BY_PATH["trigger add"], client, console, values)
     console.note("It fires while the daemon runs, which `vincent service install` sees to.")
     return 0
 
 
 def change(client: Client, console: Console, values: Values) -> int:
     text = values["text"] and drafting.typed(values["text"])
-    _write(shared("trigger set"), client, console, values | {"text": text})
+    _write(BY_PATH["trigger set"], client, console, values | {"text": text})
     return 0
 
 

@@ -113,11 +113,8 @@ class _Viewer:
         self._said[task["id"]] = state.text
         waits = task["queued_reason"] or (task["state"] == "queued" and self._others_hold_slots())
         if waits or (task["id"] != self._task_id and task["state"] not in ("queued", "running")):
-            awaited = (
-                f", for {task['waits_for']}"
-                if task["queued_reason"] == "waiting" and not task["admit_not_before"]
-                else ""
-            )
+            untimed = task["queued_reason"] == "waiting" and not task["admit_not_before"]
+            awaited = f", for {task['waits_for']}" if untimed else ""
             self._console.show([[Span(f"· {who} is ", DIM), state, Span(awaited, DIM)]])
 
     def _others_hold_slots(self) -> bool:

@@ -10,7 +10,7 @@ from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
-from vincent.client.table import Values
+from vincent.client.table import Values, refuse_both
 from vincent.client.views import needs
 from vincent.model.errors import InvalidError
 
@@ -31,8 +31,7 @@ def wait(client: Client, console: Console, values: Values) -> int:
     def expire(*_: object) -> None:
         raise _OutOfTimeError
 
-    if values["all"] and values["any"]:
-        raise InvalidError("give --all or --any, not both")
+    refuse_both(values, "--all", "--any")
     if not (values["ids"] or values["all"] or values["any"]):
         raise InvalidError(
             "name the tasks to wait for, or give --all or --any; see `vincent task wait --help`"

@@ -10,8 +10,8 @@ from vincent.cli.narrator import Narrator
 from vincent.client import following, lookup
 from vincent.client.api import Client
 from vincent.client.event_stream import subscribe
-from vincent.client.runs import every_run, with_runs
-from vincent.client.table import Values, given
+from vincent.client.runs import chosen_runs, with_runs
+from vincent.client.table import Values
 from vincent.client.views import figures, needs, task_state
 from vincent.client.views.lines import BOLD, DIM, Line, Span
 from vincent.model import states
@@ -35,11 +35,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
     narrator = Narrator(client, console, values["verbose"], trials=True)
 
     def narrate(task: TaskDetail) -> bool:
-        runs = [
-            it
-            for it in every_run(task)
-            if values["step"] in (None, it["step_id"]) and values["run"] in (None, it["id"])
-        ]
+        runs = chosen_runs(task, values["step"], values["run"])
         narrator.catch_up(with_runs(task, runs))
         return bool(runs)
 
@@ -63,14 +59,12 @@ def logs(client: Client, console: Console, values: Values) -> int:
 
 
 def events(client: Client, console: Console, values: Values) -> int:
-    project_id = lookup.project_filter(client, values)
+    filters = {"project_id": lookup.project_filter(client, values), "types": values["types"]}
     last_id = values["since"]
 
     def relay() -> int:
         nonlocal last_id
-        with subscribe(
-            client, values["task"], last_id, project_id=project_id, **given(values, "types")
-        ) as stream:
+        with subscribe(client, values["task"], last_id, **filters) as stream:
             last_id = stream.starts_after if last_id is None else last_id
             for event in chain.from_iterable(stream):
                 last_id = event["id"]

@@ -11,7 +11,7 @@ from vincent.cli.performing import call_and_print
 from vincent.client import lookup
 from vincent.client.launching import ensure_daemon
 from vincent.client.table import Values
-from vincent.client.views.lines import BOLD, DIM, Span
+from vincent.client.views.lines import BOLD, Span
 from vincent.model.errors import VincentError
 
 TYPE_CHECKING = False
@@ -29,7 +29,7 @@ def open_page(client: Client, console: Console, values: Values) -> int:
     note = f"The link works once, for five minutes. On another device you can type its code: {reply['code']}"
     console.answer(reply, [[Span(reply["url"], BOLD)]])
     if not console.as_json:
-        console.tell([[Span(note, DIM)]])
+        console.note(note)
         if not values["no_open"] and _has_a_desktop():
             webbrowser.open(reply["url"])
     return 0

@@ -1,7 +1,5 @@
 """Writes a new workflow file, in the repository around the user or for every project."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from pathlib import Path
@@ -14,11 +12,7 @@ from vincent.settings.paths import Paths
 def folder(paths: Paths, *, everywhere: bool) -> Path:
     from vincent.workflow import registry
 
-    if everywhere:
-        return paths.workflows
-    if (checkout := lookup.repository_around(Path.cwd())) is None:
-        raise InvalidError("this is not inside a git repository; go to one, or pass --global")
-    return registry.project_directory(checkout)
+    return paths.workflows if everywhere else registry.project_directory(lookup.required_checkout("--global"))
 
 
 def named(text: str, name: str) -> str:

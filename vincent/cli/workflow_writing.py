@@ -59,15 +59,9 @@ def create(client: Client, console: Console, values: Values) -> int:
     console.warn(written["warnings"])
     saves = values["yes"] or (console.can_ask and console.agrees(f"Save it as {folder / name}.yaml?"))
     path = workflow_files.save(folder, name, text) if saves else None
-    said = (
-        f"Wrote {path}"
-        if path
-        else f"Nothing is saved; --yes saves it unasked. `vincent task show {task['id']}` has the text."
-    )
-    console.answer(
-        {"name": judged["name"], "file": path and str(path), "yaml": text, "task_id": task["id"]},
-        [[Span(said)]],
-    )
+    unsaved = f"Nothing is saved; --yes saves it unasked. `vincent task show {task['id']}` has the text."
+    about = {"name": judged["name"], "file": path and str(path), "yaml": text, "task_id": task["id"]}
+    console.say(about, f"Wrote {path}" if path else unsaved)
     if path:
         console.note(f'Run it with: vincent run --workflow {judged["name"]} "what to do"')
     return 0

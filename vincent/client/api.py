@@ -8,8 +8,9 @@ import re
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from itertools import chain
 from urllib.parse import urlencode
 
 from vincent.model.errors import VincentError
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from vincent.model.replies.daemon import ErrorReply
     from vincent.model.replies.projects import ProjectReply
     from vincent.model.replies.tasks import TaskDetail, TaskReply
-    from vincent.model.replies.transcripts import TranscriptRecord
 
 
 _TIMEOUT = 600.0
@@ -80,6 +80,11 @@ class Client:
     def projects(self) -> list[ProjectReply]:
         projects: list[ProjectReply] = self.get("/projects")
         return projects
+
+    def transcript(self, task_id: int, run_id: int, **query: object) -> AbstractContextManager[HTTPResponse]:
+        """Opens an attempt's normalized records."""
+        path = f"/tasks/{task_id}/steps/{run_id}/transcript"
+        return self.open("GET", path, query={"format": "normalized", **query})
 
     def await_daemon(self, seconds: float) -> None:
         """Returns once a daemon answers. Raises NoDaemonError if none has within that time."""
@@ -177,8 +182,18 @@ def pieces(response: HTTPResponse, end: bytes = b"\n") -> Iterator[bytes]:
         yield bytes(waiting)
 
 
-def record_batches(response: HTTPResponse) -> Iterator[list[TranscriptRecord]]:
-    """A normalized transcript's records. Each piece is parsed as one array, which is far quicker."""
+def text_lines(response: HTTPResponse) -> Iterator[str]:
+    for piece in pieces(response):
+        yield from piece.decode(errors="replace").removesuffix("\n").split("\n")
+
+
+def records(response: HTTPResponse) -> Iterator[Any]:
+    """The value on each line of the body."""
+    return chain.from_iterable(record_batches(response))
+
+
+def record_batches(response: HTTPResponse) -> Iterator[list[Any]]:
+    """As `records`, in batches as they arrive. Each is parsed as one array, which is far quicker."""
     for piece in pieces(response):
         yield json.loads(b"[%s]" % piece.rstrip(b"\n").replace(b"\n", b","))
 

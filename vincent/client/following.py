@@ -38,9 +38,7 @@ class Transcripts:
 
     def unread(self, task: TaskDetail) -> list[StepRunReply]:
         """The attempts that may have more, in the order in which they began."""
-        return sorted(
-            (run for run in every_run(task) if run["id"] not in self._finished), key=lambda run: run["id"]
-        )
+        return [run for run in every_run(task) if run["id"] not in self._finished]
 
     def offset(self, run: StepRunReply) -> int:
         """The byte of the attempt's transcript at which the last reading ended."""
@@ -51,11 +49,9 @@ class Transcripts:
     ) -> Iterator[list[TranscriptRecord]]:
         """New normalized records, in batches. `tail` bounds the first reading, in bytes."""
         offset = self._offsets.get(run["id"])
-        query = {"format": "normalized", "offset": offset, "tail": tail if offset is None else None}
+        tail = tail if offset is None else None
         try:
-            with self._client.open(
-                "GET", f"/tasks/{task['id']}/steps/{run['id']}/transcript", query=query
-            ) as reply:
+            with self._client.transcript(task["id"], run["id"], offset=offset, tail=tail) as reply:
                 count = 0
                 for batch in record_batches(reply):
                     given, count = self._ahead.get(run["id"], 0) - count, count + len(batch)

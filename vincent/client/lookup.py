@@ -19,6 +19,14 @@ def repository_around(directory: Path) -> Path | None:
     return next((it for it in (directory, *directory.parents) if (it / ".git").exists()), None)
 
 
+def required_checkout(instead: str = "") -> Path:
+    """The repository around the current directory. `instead` is an option that would do without one."""
+    if (checkout := repository_around(Path.cwd())) is None:
+        other_way = f", or pass {instead}" if instead else ""
+        raise InvalidError(f"this is not inside a git repository; go to one{other_way}")
+    return checkout
+
+
 def revision_here(revision: str) -> str:
     """The commit that a name such as HEAD means in this directory, which may be a worktree of the project."""
     import subprocess  # Slow to import, and few commands need it.
@@ -33,8 +41,7 @@ def project(client: Client, named: str | None, *, register: bool = False) -> Pro
     """The named project, or else that of the current directory, which `register` adds if it is new."""
     if named:
         return _named(client, str(named))
-    if (checkout := repository_around(Path.cwd())) is None:
-        raise InvalidError("this is not inside a git repository; go to one, or pass --project")
+    checkout = required_checkout("--project")
     if found := _registered(client, checkout) or (register and _register(client, checkout)):
         return found
     raise InvalidError(f"{checkout} is not registered; run `vincent project add .`, or pass --project")

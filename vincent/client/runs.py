@@ -8,11 +8,19 @@ if TYPE_CHECKING:
 
 
 def every_run(task: TaskDetail) -> list[StepRunReply]:
-    """All of a task's attempts, in the order of its steps. A proof's attempts go in by when they began."""
-    runs = list(task["steps"])
-    for run in sorted(task.get("proof_steps", ()), key=lambda it: it["id"]):
-        runs.insert(max((at + 1 for at, it in enumerate(runs) if it["id"] < run["id"]), default=0), run)
-    return runs
+    """All of a task's attempts, in the order in which they began."""
+    return sorted([*task["steps"], *task.get("proof_steps", ())], key=lambda run: run["id"])
+
+
+def chosen_runs(task: TaskDetail, step_id: str | None, run_id: int | None) -> list[StepRunReply]:
+    """The attempts of one step, or one attempt. A None leaves the choice open."""
+    return [it for it in every_run(task) if step_id in (None, it["step_id"]) and run_id in (None, it["id"])]
+
+
+def new_runs(before: TaskDetail, task: TaskDetail) -> list[StepRunReply]:
+    """The attempts that have begun since `before`."""
+    earlier = {run["id"] for run in every_run(before)}
+    return [run for run in every_run(task) if run["id"] not in earlier]
 
 
 def with_runs(task: TaskDetail, runs: list[StepRunReply]) -> TaskDetail:

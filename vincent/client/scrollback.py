@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from vincent.client.api import Client, RefusedError, record_batches
+from vincent.client.api import Client, RefusedError, records
 from vincent.client.views import step_runs, transcript
 from vincent.client.views.lines import Line, Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from http.client import HTTPResponse
-
     from vincent.model.replies.tasks import StepRunReply
     from vincent.model.replies.transcripts import TranscriptRecord
 
@@ -32,9 +30,8 @@ class Scrollback:
     ) -> None:
         self.lines: list[Line] = []
         self.cut = self.missing = False
-        self._client, self._window = client, window
+        self._open, self._window = partial(client.transcript, task_id, run["id"]), window
         self._lines_of = partial(transcript.record, verbose=verbose, reviewer=step_runs.is_reviewer(run))
-        self._path = f"/tasks/{task_id}/steps/{run['id']}/transcript"
         self._start = 0
         self._offset: int | None = None
         self._unfinished: dict[str, tuple[int, str]] = {}
@@ -50,25 +47,23 @@ class Scrollback:
             self.missing = True
 
     def _read_on(self) -> bool:
-        query = {"format": "normalized", "offset": self._offset}
-        with self._client.open("GET", self._path, query=query) as reply:
+        with self._open(offset=self._offset) as reply:
             if (end := int(reply.headers["X-Next-Offset"])) - self._start > 2 * self._window:
                 return False
-            self._add(self.lines, _records(reply))
+            self._add(self.lines, list(records(reply)))
         self._offset = end
         return True
 
     def _read_tail(self) -> None:
-        query = {"format": "normalized", "tail": self._window}
-        with self._client.open("GET", self._path, query=query) as reply:
-            records, end = _records(reply), int(reply.headers["X-Next-Offset"])
+        with self._open(tail=self._window) as reply:
+            read, end = list(records(reply)), int(reply.headers["X-Next-Offset"])
         self._offset, self._start, self._unfinished = end, max(end - self._window, 0), {}
         lines: list[Line] = []
-        self._add(lines, records)
+        self._add(lines, read)
         self.lines, self.cut = lines, self._start > 0
 
-    def _add(self, lines: list[Line], records: Iterable[TranscriptRecord]) -> None:
-        for record in records:
+    def _add(self, lines: list[Line], read: Iterable[TranscriptRecord]) -> None:
+        for record in read:
             if record["type"] != "vincent.output":
                 lines += broken(self._lines_of(record))
                 continue
@@ -89,7 +84,3 @@ def broken(lines: Iterable[Line]) -> Iterator[Line]:
             continue
         for start in range(0, len(last.text), _LONGEST_LINE):
             yield [*line[:-1], Span(last.text[start : start + _LONGEST_LINE], last.style)]
-
-
-def _records(reply: HTTPResponse) -> list[TranscriptRecord]:
-    return [record for batch in record_batches(reply) for record in batch]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from vincent.model.errors import InvalidError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar
@@ -48,7 +50,7 @@ class Argument:
         self.many = "..." in usage
         self.required = required or not usage.startswith(("-", "["))
         self.help = help
-        self.key = key or self.name.lstrip("-").lower().replace("-", "_")
+        self.key = key or _key(self.name)
         self.convert = convert
         self.alias = alias
         self.guard = guard
@@ -88,6 +90,17 @@ class Command(Verb):
         self.action = action
         self.key = key
         self.confirm = confirm
+
+
+def task_report(
+    name: str, help: str, view: Callable[[Any, int], list[Line]], route: str = "", key: str = ""
+) -> Command:
+    """The command that shows one of the daemon's reports on a task. Its route is its name, unless given."""
+
+    def call(client: Client, values: Values) -> Any:
+        return client.get(f"/tasks/{values['id']}/{route or name}")
+
+    return Command(f"task {name}", help, (ID,), call, view, key=key)
 
 
 def whole_number(text: str) -> int:
@@ -134,6 +147,16 @@ def tries(text: str) -> int | list[str]:
 def given(values: Values, *keys: str) -> Values:
     """Those of `keys` that the user set."""
     return {key: value for key in keys if (value := values.get(key)) is not None and value is not False}
+
+
+def refuse_both(values: Values, one: str, other: str) -> None:
+    """Refuses two arguments, named as they are typed, that exclude each other."""
+    if values.get(_key(one)) and values.get(_key(other)):
+        raise InvalidError(f"give {one} or {other}, not both")
+
+
+def _key(name: str) -> str:
+    return name.lstrip("-").lower().replace("-", "_")
 
 
 ID = Argument("ID", "the task", convert=task_id)

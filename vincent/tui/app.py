@@ -3,7 +3,7 @@
 from functools import partial
 
 from vincent.client.api import Client
-from vincent.client.commands import COMMANDS
+from vincent.client.commands import BY_PATH, COMMANDS
 from vincent.client.views.lines import BOLD, WARN, Span, paragraph
 from vincent.model.replies.tasks import TaskSummary
 from vincent.settings.paths import Paths
@@ -17,7 +17,7 @@ from vincent.tui.dialogs import Reading
 from vincent.tui.keyboard import Input, Mouse, Paste
 from vincent.tui.overlays import Overlays
 from vincent.tui.palette import Palette
-from vincent.tui.performing import BY_PATH, Performer, Target
+from vincent.tui.performing import Performer, Target
 from vincent.tui.screen import Screen
 from vincent.tui.screens.daemon import Daemon
 from vincent.tui.screens.projects import Projects

@@ -8,7 +8,7 @@ from typing import Any
 
 from vincent.client import following
 from vincent.client.api import RefusedError
-from vincent.client.commands import COMMANDS
+from vincent.client.commands import BY_PATH, COMMANDS
 from vincent.client.editing import edited_step
 from vincent.client.table import Argument, Command, Values
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
@@ -27,7 +27,6 @@ from vincent.tui.forms.new_task import NewTaskForm
 from vincent.tui.services import Services
 from vincent.tui.terminal import Terminal
 
-BY_PATH = {command.path: command for command in COMMANDS}
 _MOST_NAMED = 6
 _ALWAYS_A_FORM = ("task add", "task fork", "finding resolve")
 _DECIDES_AT_ONCE = ("approve", "reject", "skip")

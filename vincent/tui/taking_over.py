@@ -5,6 +5,7 @@ from functools import partial
 
 from vincent.client import taking_over
 from vincent.client.api import Client
+from vincent.client.commands import BY_PATH
 from vincent.client.commands.actions import TAKING_OVER
 from vincent.client.views import task_state
 from vincent.client.views.lines import DIM, WARN, Span, paragraph
@@ -14,7 +15,7 @@ from vincent.tui.background import Background
 from vincent.tui.bindings import Binding
 from vincent.tui.dialogs import Confirmation
 from vincent.tui.overlays import Overlays
-from vincent.tui.performing import BY_PATH, Performer, Target
+from vincent.tui.performing import Performer, Target
 
 _KEYS = {"shell": "w", "attach": "W"}
 

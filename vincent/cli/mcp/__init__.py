@@ -1,5 +1,1 @@
 """Serves part of the command table as Model Context Protocol tools."""
-
-from vincent.cli.mcp.protocol import serve
-
-__all__ = ["serve"]

@@ -15,13 +15,11 @@ from vincent.model.errors import VincentError
 
 _REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _WITH_BATCHES = "2025-03-26"  # The next revision took them out again.
-_PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _INTERNAL = (
-    -32700,
-    -32600,
-    -32601,
-    -32602,
-    -32603,
-)
+_PARSE_ERROR = -32700
+_INVALID_REQUEST = -32600
+_NO_METHOD = -32601
+_INVALID_PARAMS = -32602
+_INTERNAL = -32603
 _MOST_CALLS = 64
 
 

@@ -9,10 +9,10 @@ from threading import Event, Thread
 from vincent.cli import patches
 from vincent.cli.mcp.bounds import CUT, MOST, bounded
 from vincent.cli.watching import exit_code
-from vincent.client.api import Client, NoDaemonError
+from vincent.client.api import Client, NoDaemonError, text_lines
 from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.following import Transcripts
-from vincent.client.runs import every_run
+from vincent.client.runs import chosen_runs
 from vincent.client.table import Values
 from vincent.client.views import diff as diffs
 from vincent.client.views import step_runs, transcript
@@ -27,11 +27,7 @@ _PROGRESS_EVERY = 2.0
 
 def logs(client: Client, values: Values) -> str:
     task = client.task(values["id"])
-    runs = [
-        it
-        for it in sorted(every_run(task), key=lambda run: run["id"])
-        if values["step"] in (None, it["step_id"]) and values["run"] in (None, it["id"])
-    ]
+    runs = chosen_runs(task, values["step"], values["run"])
     if not runs and (values["step"] or values["run"]):
         raise InvalidError(f"task {task['id']} has no such attempt; task_show lists them")
     text, transcripts = "", Transcripts(client)
@@ -48,16 +44,13 @@ def logs(client: Client, values: Values) -> str:
 
 
 def diff(client: Client, values: Values) -> object:
-    lines = patches.lines(client, values["id"], patches.chosen_part(values))
-    if values["stat"]:
-        return [
-            {"path": it.path, "added": it.added, "removed": it.removed, "binary": it.binary}
-            for it in diffs.files(lines)
-        ]
-    text = ""
-    for line in lines:
-        if len(text := f"{text}{line}\n") > MOST:
-            break
+    with patches.open_patch(client, values) as reply:
+        if values["stat"]:
+            return [it.as_json() for it in diffs.files(text_lines(reply))]
+        text = ""
+        for line in text_lines(reply):
+            if len(text := f"{text}{line}\n") > MOST:
+                break
     return text
 
 

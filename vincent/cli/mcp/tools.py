@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from threading import Event
 
 from vincent.cli.mcp import arguments, bounds, creating, reading
-from vincent.cli.performing import shared
 from vincent.cli.verbs import VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.commands import BY_PATH
 from vincent.client.table import ID, Argument, Values
 from vincent.model.errors import InvalidError
 from vincent.model.states import State
@@ -174,17 +174,12 @@ def _tool(
     for argument in taken:
         argument.help = described[argument.key]
         argument.required |= argument.key in _ALWAYS_REQUIRED
-    return Tool(
-        path.replace(" ", "_"),
-        help,
-        taken,
-        handler or (lambda call, values: shared(path).call(call.client, values)),
-        reads_only,
-    )
+    handler = handler or (lambda call, values: BY_PATH[path].call(call.client, values))
+    return Tool(path.replace(" ", "_"), help, taken, handler, reads_only)
 
 
 def _tasks(call: Call, values: Values) -> object:
-    return shared("task ls").call(call.client, values | {"limit": values["limit"] or 20})
+    return BY_PATH["task ls"].call(call.client, values | {"limit": values["limit"] or 20})
 
 
 def _in_project(path: str) -> Handler:
@@ -195,6 +190,6 @@ def _in_project(path: str) -> Handler:
 
     def handle(call: Call, values: Values) -> object:
         project = lookup.project(call.client, values["project"])
-        return shared(path).call(call.client, values | {"project": project["id"]})
+        return BY_PATH[path].call(call.client, values | {"project": project["id"]})
 
     return handle

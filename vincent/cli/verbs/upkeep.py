@@ -2,8 +2,9 @@
 
 import re
 
-from vincent.cli.performing import extended, shared
+from vincent.cli.performing import extended
 from vincent.cli.program import AGENT, DAEMON, DIRECTORIES, FOLLOW, QUIET, Program
+from vincent.client.commands import BY_PATH
 from vincent.client.table import IDS, Argument, task_id, whole_number
 from vincent.model.units import Duration
 
@@ -20,7 +21,6 @@ def _time_of_day(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-_KEEP = Argument("--keep N", "with --dir, remove all but this many of your backups there", convert=_count)
 _DAILY_JOB = (
     Argument("--backup-dir DIR", "where the backups go", required=True),
     Argument("--keep N", "how many backups; 7 by default", convert=_count),
@@ -60,10 +60,10 @@ PROGRAMS = (
     ),
     Program(
         "task archive",
-        shared("task archive").help,
+        BY_PATH["task archive"].help,
         "tidying.archive",
         Argument("[ID...]", IDS.help, key=IDS.key, convert=task_id),
-        *shared("task archive").arguments[1:],
+        *BY_PATH["task archive"].arguments[1:],
         Argument(
             "--older-than DURATION",
             "instead of ids: every clean task that finished this long ago, such as 14d",
@@ -82,7 +82,7 @@ PROGRAMS = (
         "backup.back_up",
         Argument("[PATH]", "the new .tar.gz; by default one named by the time, here"),
         Argument("--dir DIR", "name it by the time, in this directory"),
-        _KEEP,
+        Argument("--keep N", "with --dir, remove all but this many of your backups there", convert=_count),
         *DIRECTORIES,
         QUIET,
     ),
@@ -131,7 +131,7 @@ PROGRAMS = (
         Argument("--no-open", "only print the link"),
     ),
     extended("notify test", "web.test_notifications"),
-    Program("mcp", "serve tasks to an agent as Model Context Protocol tools, on stdio", "mcp.serve"),
+    Program("mcp", "serve tasks to an agent as Model Context Protocol tools, on stdio", "mcp.protocol.serve"),
     AGENT,
     Program("version", "print the version", "daemon.version"),
 )

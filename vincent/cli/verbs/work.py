@@ -1,7 +1,8 @@
 """The command line's own commands for tasks, triggers and workflows."""
 
-from vincent.cli.performing import extended, shared
+from vincent.cli.performing import extended
 from vincent.cli.program import FOLLOW, Program
+from vincent.client.commands import BY_PATH
 from vincent.client.commands.actions import PROOF_FLAGS, TAKING_OVER
 from vincent.client.commands.tasks import RUN_FLAGS, TASK_FLAGS, WORKFLOW
 from vincent.client.table import AGENT_CHOICE, ID, ONLY_PROJECT, PROJECT, Argument, task_id, whole_number
@@ -49,7 +50,7 @@ PROGRAMS = (
     ),
     *(
         Program(it.path, it.help, f"revising.{it.path.split()[1]}", ID, _FINDINGS, *it.arguments[2:])
-        for it in map(shared, ("finding fix", "finding resolve"))
+        for it in (BY_PATH["finding fix"], BY_PATH["finding resolve"])
     ),
     extended("task prove", "proving.task", _DETACH, _VERBOSE),
     Program(

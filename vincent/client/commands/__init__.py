@@ -31,3 +31,4 @@ COMMANDS = (
     *maintenance.COMMANDS,
     *web.COMMANDS,
 )
+BY_PATH = {command.path: command for command in COMMANDS}

@@ -6,7 +6,18 @@ from collections.abc import Callable
 
 from vincent.client import attaching
 from vincent.client.api import Client
-from vincent.client.table import AGENT_CHOICE, ATTACH, ID, IDS, Argument, Command, Values, given, whole_number
+from vincent.client.table import (
+    AGENT_CHOICE,
+    ATTACH,
+    ID,
+    IDS,
+    Argument,
+    Command,
+    Values,
+    given,
+    refuse_both,
+    whole_number,
+)
 from vincent.client.views import action_replies
 from vincent.model.errors import InvalidError
 
@@ -66,9 +77,8 @@ def _action(
 
 
 def _to_merge(body: Values) -> Values:
+    refuse_both(body, "--push", "--no-push")
     if body.pop("no_push", False):
-        if body.get("push"):
-            raise InvalidError("give --push or --no-push, not both")
         body["push"] = False
     return body
 
@@ -97,8 +107,7 @@ def _answer(client: Client, values: Values) -> ActionReply:
     With `allow` or `deny`, it is the words of a message.
     """
     task_id, seen = values["id"], given(values, "input_id")
-    if values.get("allow") and values.get("deny"):
-        raise InvalidError("give --allow or --deny, not both")
+    refuse_both(values, "--allow", "--deny")
     if values.get("allow") or values.get("deny"):
         message = " ".join(values.get("answers") or ())
         return _act(

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
-from vincent.client.api import Client, pieces
-from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, Values, whole_number
+from vincent.client.api import Client, records
+from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, Values, task_report, whole_number
 from vincent.client.views import action_replies, proof, requests
 from vincent.client.views import evidence as views
 
@@ -28,40 +26,24 @@ def _filled(values: Values, *keys: str) -> Values:
 
 def _journal(client: Client, values: Values) -> list[JournalRecord]:
     with client.open("GET", f"/tasks/{values['id']}/journal") as reply:
-        return [json.loads(line) for piece in pieces(reply) for line in piece.splitlines()]
+        return list(records(reply))
 
 
 COMMANDS = (
-    Command(
-        "task receipt",
-        "show what was checked, on which content, and where it landed",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/receipt"),
-        views.receipt,
-    ),
-    Command(
-        "task proof",
+    task_report("receipt", "show what was checked, on which content, and where it landed", views.receipt),
+    task_report(
+        "proof",
         "show whether a task's checks pass because of its change, with the evidence",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/proof"),
         proof.in_full,
         key="Y",
     ),
-    Command(
-        "task preview",
+    task_report(
+        "preview",
         "preview a merge: its checks, and other tasks that touch the same files",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/merge"),
         views.merge_preview,
+        route="merge",
     ),
-    Command(
-        "task checkpoints",
-        "list the saved states of a task's worktree",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/checkpoints"),
-        views.checkpoints,
-        key="C",
-    ),
+    task_report("checkpoints", "list the saved states of a task's worktree", views.checkpoints, key="C"),
     Command("task journal", "tell a task's whole story", (ID,), _journal, views.journal, key="J"),
     Command(
         "task requests",

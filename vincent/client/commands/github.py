@@ -10,7 +10,7 @@ from vincent.client.views import github as views
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.github import ListedIssue, PullReply
+    from vincent.model.replies.github import ListedIssue
 
 
 def _issues(client: Client, values: Values) -> list[ListedIssue]:
@@ -19,14 +19,6 @@ def _issues(client: Client, values: Values) -> list[ListedIssue]:
         f"/projects/{project['id']}/github/issues", **given(values, "state", "limit")
     )
     return issues
-
-
-def _pull_request(client: Client, values: Values) -> PullReply:
-    pull: PullReply = client.post(
-        f"/tasks/{values['id']}/github/pull/create",
-        given(values, "title", "body", "draft", "watch", "until", "merge"),
-    )
-    return pull
 
 
 COMMANDS = (
@@ -53,7 +45,10 @@ COMMANDS = (
             UNTIL,
             Argument("--merge METHOD", "tend it, and merge it once that is allowed: squash, merge or rebase"),
         ),
-        _pull_request,
+        lambda client, values: client.post(
+            f"/tasks/{values['id']}/github/pull/create",
+            given(values, "title", "body", "draft", "watch", "until", "merge"),
+        ),
         views.pull_request,
         confirm="Open a pull request for",
     ),

@@ -32,17 +32,16 @@ _SETTINGS = (
 def _settings(values: Values) -> Values:
     """The body of a change to a project. An empty value, or a 0, clears a setting."""
     body = {key: value or None for key, value in given(values, *(it.key for it in _SETTINGS)).items()}
-    return body | (
-        {"path": os.path.abspath(os.path.expanduser(values["path"]))} if values.get("path") else {}
-    )
+    if values.get("path"):
+        body["path"] = os.path.abspath(os.path.expanduser(values["path"]))
+    return body
 
 
 def _set(client: Client, values: Values) -> ProjectReply:
     if not (body := _settings(values)):
         raise InvalidError("give a setting to change; `vincent project set --help` lists them")
-    changed: ProjectReply = client.send(
-        "PATCH", f"/projects/{lookup.project(client, values.get('project'))['id']}", body
-    )
+    project = lookup.project(client, values.get("project"))
+    changed: ProjectReply = client.send("PATCH", f"/projects/{project['id']}", body)
     return changed
 
 

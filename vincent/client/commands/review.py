@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument, Command, Values, given, whole_number
+from vincent.client.table import ID, Argument, Command, Values, given, task_report, whole_number
 from vincent.client.views import review as views
 from vincent.model.errors import InvalidError
 
@@ -23,11 +23,8 @@ def location(text: str) -> dict[str, object]:
     match = re.fullmatch(r"(.+?)(?::([0-9]{1,9})(?:-([0-9]{1,9}))?)?", text, re.DOTALL)
     if not match:
         raise ValueError("must be PATH, PATH:LINE or PATH:FIRST-LAST")
-    return {
-        "path": match[1],
-        "start_line": match[2] and int(match[2]),
-        "end_line": match[3] and int(match[3]),
-    }
+    path, first, last = match.groups()
+    return {"path": path, "start_line": first and int(first), "end_line": last and int(last)}
 
 
 def _add(client: Client, values: Values) -> TriageReply:
@@ -43,12 +40,8 @@ def _act(client: Client, values: Values, action: str, **body: object) -> TriageR
 
 
 def _resolve(client: Client, values: Values) -> TriageReply:
-    return _act(
-        client,
-        values,
-        "resolve",
-        resolution={"disposition": "fixed", **given(values, "disposition", "reason")},
-    )
+    resolution = {"disposition": "fixed", **given(values, "disposition", "reason")}
+    return _act(client, values, "resolve", resolution=resolution)
 
 
 def _compare(client: Client, values: Values) -> ComparisonReply:
@@ -60,12 +53,8 @@ def _compare(client: Client, values: Values) -> ComparisonReply:
 
 
 COMMANDS = (
-    Command(
-        "task findings",
-        "list a task's findings: what reviewers found, and your comments",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/findings"),
-        views.findings,
+    task_report(
+        "findings", "list a task's findings: what reviewers found, and your comments", views.findings
     ),
     Command("task compare", "show how a best-of task's lanes were ranked", (ID,), _compare, views.comparison),
     Command(

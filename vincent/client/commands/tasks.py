@@ -21,6 +21,7 @@ from vincent.client.table import (
     dollars,
     given,
     number,
+    refuse_both,
     task_id,
     tries,
     whole_number,
@@ -118,9 +119,8 @@ _FULL_AUTO = "Agents run in full-auto by default: any command, as you, unasked. 
 
 
 def create(client: Client, values: Values) -> ActionReply:
-    body = given(values, *_TASK_KEYS, *(it.key for it in _SETTINGS)) | {
-        "fields": dict(values.get("fields") or ())
-    }
+    body = given(values, *_TASK_KEYS, *(it.key for it in _SETTINGS))
+    body["fields"] = dict(values.get("fields") or ())
     project = lookup.project(client, values.get("project"), register=True)
     if "start_from" in body and not values.get("project"):
         body["start_from"] = lookup.revision_here(values["start_from"])
@@ -145,9 +145,8 @@ def run_options(values: Values) -> Values:
             f"--{next(iter(options)).replace('_', '-')} is for a run without a workflow; "
             "put it in the workflow"
         )
+    refuse_both(options, "--prove", "--no-prove")
     if options.pop("no_prove", False):
-        if "prove" in options:
-            raise InvalidError("give --prove or --no-prove, not both")
         options["prove"] = False
     if "review" in options:
         options["review"] = [
@@ -218,9 +217,8 @@ def _amend(client: Client, values: Values) -> TaskReply:
 
 
 def _edit(client: Client, values: Values) -> ActionReply:
-    body = given(values, "title", "description") | (
-        {"fields": dict(values["fields"])} if values.get("fields") else {}
-    )
+    body = given(values, "title", "description")
+    body |= {"fields": dict(values["fields"])} if values.get("fields") else {}
     if not body:
         raise InvalidError("give --title, --description or --field")
     task: ActionReply = client.send("PATCH", f"/tasks/{values['id']}", body)

@@ -19,6 +19,7 @@ from vincent.client.table import (
     Command,
     Values,
     given,
+    refuse_both,
     whole_number,
 )
 from vincent.client.views import triggers as views
@@ -27,7 +28,7 @@ from vincent.model.text import heading_and_rest, suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.model.replies.triggers import Fired, TriggerDetail, TriggerReply
+    from vincent.model.replies.triggers import TriggerDetail, TriggerReply
 
 _WHICH = Argument("TRIGGER", "an id or a name")
 SETTINGS = (
@@ -82,8 +83,7 @@ def _add(client: Client, values: Values) -> TriggerDetail:
         raise InvalidError(
             'say what to do, as in: vincent trigger add nightly "update the lockfile" --every 1d'
         )
-    if values["restricted"] and values["unrestricted"]:
-        raise InvalidError("give --restricted or --unrestricted, not both")
+    refuse_both(values, "--restricted", "--unrestricted")
     work = drafting.work(values, attended=False, from_forge=bool(values["label"]))
     keys = ("workflow", "workflow_yaml", *(it.key for it in _TASK_FLAGS if it not in (ATTACH, FIELD)))
     task = given(values | work, *work, *keys) | own_programs()
@@ -119,11 +119,6 @@ def _path(client: Client, values: Values) -> str:
     return f"/triggers/{_find(client, values)['id']}"
 
 
-def _list(client: Client, values: Values) -> list[TriggerReply]:
-    found: list[TriggerReply] = client.get("/triggers", project_id=lookup.project_filter(client, values))
-    return found
-
-
 def _set(client: Client, values: Values) -> TriggerDetail:
     body = _settings(values) | given(values, "name") | ({"catch_up": True} if values["catch_up"] else {})
     path = _path(client, values)
@@ -131,8 +126,7 @@ def _set(client: Client, values: Values) -> TriggerDetail:
         body["task"] = task
     if not body:
         raise InvalidError("give a setting to change; `vincent trigger set --help` lists them")
-    if values["catch_up"] and values["no_catch_up"]:
-        raise InvalidError("give --catch-up or --no-catch-up, not both")
+    refuse_both(values, "--catch-up", "--no-catch-up")
     changed: TriggerDetail = client.send("PATCH", path, body)
     return changed
 
@@ -153,11 +147,6 @@ def _task_changes(task: Values, values: Values) -> Values:
         run_options(task | changes | values)  # Refuses them beside a workflow.
         run = {key: it for key, it in ((run or {}) | options).items() if it is not None}
     return changes if run == task.get("run") else changes | {"run": run}
-
-
-def _fire(client: Client, values: Values) -> Fired:
-    fired: Fired = client.post(f"{_path(client, values)}/fire")
-    return fired
 
 
 def _remove(client: Client, values: Values) -> TriggerReply:
@@ -188,7 +177,7 @@ COMMANDS = (
         "trigger ls",
         "list triggers",
         (ONLY_PROJECT,),
-        _list,
+        lambda client, values: client.get("/triggers", project_id=lookup.project_filter(client, values)),
         views.listing,
     ),
     Command(
@@ -225,7 +214,13 @@ COMMANDS = (
         lambda client, values: client.send("PATCH", _path(client, values), {"enabled": True}),
         views.next_due,
     ),
-    Command("trigger fire", "fire a trigger now, even if it is paused", (_WHICH,), _fire, views.fired),
+    Command(
+        "trigger fire",
+        "fire a trigger now, even if it is paused",
+        (_WHICH,),
+        lambda client, values: client.post(f"{_path(client, values)}/fire"),
+        views.fired,
+    ),
     Command(
         "trigger rm", "remove a trigger; its tasks stay", (_WHICH,), _remove, views.removed, confirm="Remove"
     ),

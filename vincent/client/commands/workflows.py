@@ -49,8 +49,6 @@ def _render(client: Client, values: Values) -> RenderedWorkflow:
     body = {
         "title": "<title>",
         **given(values, "workflow", "title", "description", "agent", "model", "effort"),
-    }
-    body |= {
         "fields": dict(values.get("fields") or ()),
         "project_id": lookup.workflow_scope(client, values.get("project")),
     }

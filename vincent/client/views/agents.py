@@ -31,8 +31,8 @@ def listing(reply: AgentList, cells: int) -> list[Line]:
         (
             Span(agent["name"] + (" (default)" if agent["default"] and agent["available"] else ""), BOLD),
             state(agent),
-            Span(agent.get("version", "")),
-            Span(_abilities(agent) if agent["available"] else ""),
+            agent.get("version", ""),
+            _abilities(agent) if agent["available"] else "",
             Span(" ".join(model["value"] for model in agent["models"] if agent["available"]), DIM),
         )
         for agent in agents

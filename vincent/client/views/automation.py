@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vincent.client.views import figures
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, table
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, spaced, table
 from vincent.model.text import first_few
 
 TYPE_CHECKING = False
@@ -26,21 +26,18 @@ def poked(task: ActionReply, cells: int) -> list[Line]:
 
 def machine(it: MachineSnapshot, cells: int) -> list[Line]:
     ended, spend = it["ended"], it["spend"]
+    end = ended and Span(": ".join(filter(None, (ended["status"], ended["reason"]))), _ENDS[ended["status"]])
     about = [
-        (
-            "Ended",
-            ended
-            and Span(": ".join(filter(None, (ended["status"], ended["reason"]))), _ENDS[ended["status"]]),
-        ),
+        ("Ended", end),
         ("Transitions", f"{it['transition_count']:,}"),
         ("Cost", figures.price(spend["cost_usd"], partial=spend["usd_partial"])),
     ]
     path = [
         (
             Span(move["seq"], DIM),
-            Span(move["state"]),
+            move["state"],
             Span(move["label"], BAD if move["detail"] else ""),
-            Span(move["goto"]),
+            move["goto"],
             Span(move["detail"], DIM),
         )
         for move in it["transitions"]
@@ -55,7 +52,7 @@ def machine(it: MachineSnapshot, cells: int) -> list[Line]:
         table(("#", "FROM", "ENDED", "TO", "DETAIL"), path, cells, "DETAIL") if path else [],
         [[Span("Notifications", BOLD)], *told] if told else [],
     ]
-    return [line for section in sections if section for line in ([], *section)][1:]
+    return spaced(sections)
 
 
 def _state(state: MachineState) -> tuple[Span, Span, Span]:
@@ -80,11 +77,11 @@ def metric_fact(it: MetricReply) -> tuple[str, Span]:
 def samples(it: MetricReply, cells: int) -> list[Line]:
     rows = [
         (
-            Span(sample["iteration"]),
-            Span("" if sample["value"] is None else f"{sample['value']:.12g}"),
+            sample["iteration"],
+            "" if sample["value"] is None else f"{sample['value']:.12g}",
             Span("kept", GOOD) if sample["kept"] else Span("undone", DIM),
             Span(sample["checkpoint"][:12], DIM),
-            Span(sample["why"]),
+            sample["why"],
         )
         for sample in it["samples"]
     ]

@@ -59,11 +59,8 @@ def status(task: TaskSummary) -> Span:
         shown = github.in_brief(pull)
         if waits := task.get("waits_for"):
             return Span(f"{shown.text}, waits for {waits}", shown.style)
-        if (
-            task["state"] == "done"
-            and pull["state"] != "merged"
-            and not (task["merged"] or task.get("unpushed"))
-        ):
+        unmerged = pull["state"] != "merged" and not task["merged"]
+        if task["state"] == "done" and unmerged and not task.get("unpushed"):
             return shown
     if task["queued_reason"] == "waiting" and not task["admit_not_before"]:
         return Span(f"waits for {task.get('waits_for')}", WARN)

@@ -22,6 +22,9 @@ class FileChange:
         self.binary = self.in_hunks = False
         self.untested: set[range] = set()  # The lines of the hunks that a proof found untested.
 
+    def as_json(self) -> dict[str, object]:
+        return {"path": self.path, "added": self.added, "removed": self.removed, "binary": self.binary}
+
 
 def walk(lines: Iterable[str]) -> Iterator[tuple[FileChange, Line]]:
     """Each line worth showing, with the file that it belongs to. A file's counts grow as its lines pass."""

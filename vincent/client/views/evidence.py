@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vincent.client.views import automation, figures, proof, review
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, fitted, table
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, facts, fitted, spaced, table
 from vincent.model.text import first_few
 
 TYPE_CHECKING = False
@@ -80,11 +80,9 @@ def checks(made: ReceiptReply) -> list[tuple[str, object]]:
         ("Warning", "files that git does not ignore appeared during a check: {}", made["added_during_check"]),
     )
     proved = made.get("proof")
+    current = proved["verdict"] if proved and proved["current"] else None
     return [
-        (
-            "Checks",
-            verdict(made["verification"], proved["verdict"] if proved and proved["current"] else None),
-        ),
+        ("Checks", verdict(made["verification"], current)),
         *((label, Span(text.format(first_few(paths)), WARN)) for label, text, paths in doubts if paths),
         *(proof.summary(proved) if proved else ()),
         *map(automation.metric_fact, made.get("metrics", ())),
@@ -92,15 +90,13 @@ def checks(made: ReceiptReply) -> list[tuple[str, object]]:
 
 
 def receipt(made: ReceiptReply, cells: int) -> list[Line]:
-    cost = made["cost"]
+    cost, ranked = made["cost"], made["comparison"]
+    unchecked = Span("it was merged with commits that its checks did not see", WARN)
     about = [
         *checks(made),
         *left_behind(made),
         ("Review", review.summary(made["review"])),
-        (
-            "Best of",
-            made["comparison"] and f"{len(made['comparison']['ranking'])}: {made['comparison']['rationale']}",
-        ),
+        ("Best of", ranked and f"{len(ranked['ranking'])}: {ranked['rationale']}"),
         ("Base", (made["base_sha"] or "")[:12]),
         ("Tree", (made["end_tree"] or "")[:12]),
         ("Files", made.get("uncommitted") and "some of the changes are not committed yet"),
@@ -108,11 +104,7 @@ def receipt(made: ReceiptReply, cells: int) -> list[Line]:
         ("Tokens", figures.tokens(cost)),
         ("Lanes", ", ".join(f"{lane['lane_id']} ({lane['state']})" for lane in made["children"])),
         merge_fact(made),
-        (
-            "Warning",
-            made.get("merged_with_more")
-            and Span("it was merged with commits that its checks did not see", WARN),
-        ),
+        ("Warning", made.get("merged_with_more") and unchecked),
         ("To revert", made["revert"]["command"]),
     ]
     rows = [
@@ -120,14 +112,17 @@ def receipt(made: ReceiptReply, cells: int) -> list[Line]:
             Span(run["run_id"], DIM),
             Span(run["outcome"], GOOD if run["outcome"] == "passed" else BAD if run["latest"] else DIM),
             Span(figures.span_of_time(run["duration_s"]), DIM),
-            Span(run["tree_before"][:12] + (" (final)" if run["saw_final_tree"] else "")),
-            Span(run["command"]),
+            run["tree_before"][:12] + (" (final)" if run["saw_final_tree"] else ""),
+            run["command"],
         )
         for run in made["verifications"]
     ]
-    listed = [[], *table(("RUN", "OUTCOME", "TIME", "TREE", "CHECK"), rows, cells, "CHECK")] if rows else []
-    listed += (line for it in made.get("metrics", ()) for line in ([], *automation.samples(it, cells)))
-    return [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about), *listed]
+    sections = [
+        [[Span(f"Receipt for task {made['task_id']}", BOLD)], *facts(about)],
+        table(("RUN", "OUTCOME", "TIME", "TREE", "CHECK"), rows, cells, "CHECK") if rows else [],
+        *(automation.samples(it, cells) for it in made.get("metrics", ())),
+    ]
+    return spaced(sections)
 
 
 def receipt_in_full(made: ReceiptReply, cells: int) -> list[Line]:
@@ -138,31 +133,23 @@ def receipt_in_full(made: ReceiptReply, cells: int) -> list[Line]:
         "Lanes": review.ranking(made["comparison"], cells) if made["comparison"] else [],
         "Review": review.opinions(made["review"]) if made["review"] else [],
     }
-    more = ([[], [Span(heading, BOLD)], *lines] for heading, lines in parts.items() if lines)
-    return [*receipt(made, cells), *(line for part in more for line in part)]
+    more = ([[Span(heading, BOLD)], *lines] for heading, lines in parts.items() if lines)
+    return spaced([receipt(made, cells), *more])
 
 
 def merge_preview(it: MergePreview, cells: int) -> list[Line]:
+    behind = f", which has {figures.counted(it['behind'], 'new commit')}" if it["behind"] else ""
+    must_pass = list(map(Span, it["checks"])) or [Span("nothing: there is no check to run", WARN)]
+    blocking = it["blocking_findings"]
     about = [
-        (
-            "Into",
-            it["into"]
-            + (f", which has {figures.counted(it['behind'], 'new commit')}" if it["behind"] else ""),
-        ),
+        ("Into", it["into"] + behind),
         ("Changes", figures.counted(len(it["paths"]), "file")),
         *(("With", _carried_task(below)) for below in it.get("with_tasks") or ()),
         ("Tree", (it.get("tree") or "")[:12]),
         ("So far", verdict(it["verification"], it.get("proof"))),
         ("Proof", _proof_for_a_merge(it)),
-        *(
-            ("Must pass", check)
-            for check in list(map(Span, it["checks"])) or [Span("nothing: there is no check to run", WARN)]
-        ),
-        (
-            "Stopped by",
-            it["blocking_findings"]
-            and Span(figures.counted(it["blocking_findings"], "blocking finding"), BAD),
-        ),
+        *(("Must pass", check) for check in must_pass),
+        ("Stopped by", blocking and Span(figures.counted(blocking, "blocking finding"), BAD)),
         merge_fact(it),
         *(("Warning", Span(warning, WARN)) for warning in it.get("warnings", ())),
         *left_behind(it),
@@ -192,8 +179,8 @@ def checkpoints(found: list[CheckpointReply], cells: int) -> list[Line]:
         (
             Span(it["sha"][:12], BOLD),
             Span(figures.local_time(it["created_at"]), DIM),
-            Span(it["run_id"] or ""),
-            Span(it["reason"].replace("_", " ")),
+            it["run_id"] or "",
+            it["reason"].replace("_", " "),
         )
         for it in found
     ]

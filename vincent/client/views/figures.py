@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from datetime import datetime
+from itertools import pairwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,11 +20,7 @@ def epoch(timestamp: str) -> float:
 def span_of_time(seconds: float) -> str:
     if seconds < 10:
         return f"{max(seconds, 0):.1f}s".replace(".0s", "s")
-    for size, unit, smaller_size, smaller in (
-        (86400, "d", 3600, "h"),
-        (3600, "h", 60, "m"),
-        (60, "m", 1, "s"),
-    ):
+    for (size, unit), (smaller_size, smaller) in pairwise(((86400, "d"), (3600, "h"), (60, "m"), (1, "s"))):
         if seconds >= size:
             return f"{seconds // size:.0f}{unit}{seconds % size // smaller_size:02.0f}{smaller}"
     return f"{int(seconds)}s"

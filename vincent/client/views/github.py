@@ -17,12 +17,7 @@ def issues(found: list[ListedIssue], cells: int) -> list[Line]:
     if not found:
         return [[Span("No issues.", DIM)]]
     rows = [
-        (
-            Span(f"#{it['number']}", BOLD),
-            Span(it["state"]),
-            Span(", ".join(it["labels"]), DIM),
-            Span(it["title"]),
-        )
+        (Span(f"#{it['number']}", BOLD), it["state"], Span(", ".join(it["labels"]), DIM), it["title"])
         for it in found
     ]
     return table(("ISSUE", "STATE", "LABELS", "TITLE"), rows, cells, "TITLE")

@@ -55,14 +55,15 @@ def spaced(sections: Iterable[list[Line]]) -> list[Line]:
 
 
 def table(
-    headings: Sequence[str], rows: Sequence[Sequence[Span]], cells: int, flexible: str = ""
+    headings: Sequence[str], rows: Iterable[Sequence[object]], cells: int, flexible: str = ""
 ) -> list[Line]:
-    """Rows in aligned columns.
+    """Rows in aligned columns. A cell that is no Span is shown plain.
 
     Empty columns are left out, and the `flexible` one gives way to fit `cells`.
     """
-    columns = [n for n in range(len(headings)) if any(row[n].text for row in rows)]
-    grid = [[Span(headings[n], DIM) for n in columns], *([row[n] for n in columns] for row in rows)]
+    spans = [list(map(_span, row)) for row in rows]
+    columns = [n for n in range(len(headings)) if any(row[n].text for row in spans)]
+    grid = [[Span(headings[n], DIM) for n in columns], *([row[n] for n in columns] for row in spans)]
     widths = [min(max(width(row[n].text) for row in grid), cells) for n in range(len(columns))]
     giving = [n for n, heading in enumerate(grid[0]) if heading.text == flexible]
     # The flexible column gives way first. After it, whichever is widest does.
@@ -75,10 +76,11 @@ def facts(pairs: Iterable[tuple[str, object]]) -> list[Line]:
     """Labels and values, leaving out empty ones."""
     shown = [(label, value) for label, value in pairs if value]
     column = max((len(label) for label, _ in shown), default=0)
-    return [
-        [Span(f"{label:{column}}{_GAP}", DIM), value if isinstance(value, Span) else Span(value)]
-        for label, value in shown
-    ]
+    return [[Span(f"{label:{column}}{_GAP}", DIM), _span(value)] for label, value in shown]
+
+
+def _span(value: object) -> Span:
+    return value if isinstance(value, Span) else Span(value)
 
 
 def _row(row: Sequence[Span], widths: Sequence[int]) -> Line:

@@ -28,10 +28,8 @@ def inbox(reply: InboxReply, cells: int) -> list[Line]:
     ]
     if not (items := reply["items"]):
         return paused or [[Span("Nothing needs you.", DIM)]]
-    several, digits = (
-        len({it["project_name"] for it in items}) > 1,
-        max(len(str(it["task_id"])) for it in items),
-    )
+    several = len({it["project_name"] for it in items}) > 1
+    digits = max(len(str(it["task_id"])) for it in items)
     indent, room = Span(" " * (digits + 14)), max(cells - digits - 14, 20)
     lines: list[Line] = []
     for it in items:
@@ -53,17 +51,9 @@ def usage(reply: UsageReply, cells: int) -> list[Line]:
     if not (reply["rows"] or reply["total"]["tasks"]):
         return [[Span(f"Nothing has run {since}.", DIM)]]
     rows = [*map(_row, reply["rows"]), _row(reply["total"], BOLD)]
-    headings = (
-        reply["by"].upper(),
-        "COST",
-        "TOKENS IN",
-        "OUT",
-        "TIME",
-        "TASKS",
-        "PASSED FIRST TIME",
-        "MERGED",
-    )
-    return [[Span(f"Usage {since}", BOLD)], *table(headings, rows, cells, headings[0])]
+    by = reply["by"].upper()
+    headings = (by, "COST", "TOKENS IN", "OUT", "TIME", "TASKS", "PASSED FIRST TIME", "MERGED")
+    return [[Span(f"Usage {since}", BOLD)], *table(headings, rows, cells, by)]
 
 
 def _row(it: UsageRow, style: str = "") -> list[Span]:
@@ -84,13 +74,7 @@ def merge_queue(reply: MergeQueueReply, cells: int) -> list[Line]:
     if not reply["entries"]:
         return [[Span("No merge is waiting.", DIM)]]
     rows = [
-        (
-            Span(it["position"], DIM),
-            Span(it["task_id"], BOLD),
-            Span(it["into"]),
-            Span(it["state"]),
-            Span(it["title"]),
-        )
+        (Span(it["position"], DIM), Span(it["task_id"], BOLD), it["into"], it["state"], it["title"])
         for it in reply["entries"]
     ]
     return table(("PLACE", "TASK", "INTO", "STATE", "TITLE"), rows, cells, "TITLE")

@@ -15,11 +15,11 @@ def listing(projects: list[ProjectReply], cells: int) -> list[Line]:
     rows = [
         (
             Span(it["id"], BOLD),
-            Span(it["name"]),
-            Span(it["default_branch"]),
-            Span(it["default_workflow"] or ""),
-            Span(it["max_parallel_tasks"] or ""),
-            Span(it["path"]),
+            it["name"],
+            it["default_branch"],
+            it["default_workflow"] or "",
+            it["max_parallel_tasks"] or "",
+            it["path"],
         )
         for it in projects
     ]

@@ -54,22 +54,19 @@ def evidence(it: ProofReply, most: int | None = _EVIDENCE_LINES) -> list[Line]:
 
 
 def in_full(it: ProofReply, cells: int) -> list[Line]:
-    paths = it["paths"]
-    kinds = (
-        ("Code", paths["code"]),
-        ("Tests", paths["test"]),
-        ("Harness", paths["harness"]),
-        ("Prose", paths["prose"]),
-    )
+    paths, outdated = it["paths"], Span("the task's change is no longer the one that was proved", WARN)
+    kinds = {
+        "Code": paths["code"],
+        "Tests": paths["test"],
+        "Harness": paths["harness"],
+        "Prose": paths["prose"],
+    }
     about = [
         *_hunks(it),
         *(("Check", check) for check in it["checks"]),
-        *((label, first_few(names, 10)) for label, names in kinds),
+        *((label, first_few(names, 10)) for label, names in kinds.items()),
         ("Accepted", it["accepted"] and "by a person"),
-        (
-            "Warning",
-            not it["current"] and Span("the task's change is no longer the one that was proved", WARN),
-        ),
+        ("Warning", not it["current"] and outdated),
     ]
     sections = [
         [[Span(f"Proof of task {it['task_id']}: ", BOLD), verdict(it["verdict"])], *paragraph(it["summary"])],
@@ -84,7 +81,7 @@ def trials(it: ProofReply, cells: int) -> list[Line]:
     rows = [
         (
             Span(trial["run_id"], DIM),
-            Span(trial["name"]),
+            trial["name"],
             Span(trial["outcome"], GOOD if _HOPED_FOR.get(trial["name"]) == trial["outcome"] else WARN),
             Span(_HOPED_FOR.get(trial["name"], ""), DIM),
             Span(figures.span_of_time(trial["duration_s"]), DIM),

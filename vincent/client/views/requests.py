@@ -6,7 +6,20 @@ import json
 from collections.abc import Iterator
 
 from vincent.client.views import figures
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
+from vincent.client.views.lines import (
+    BAD,
+    BOLD,
+    DIM,
+    GOOD,
+    INFO,
+    WARN,
+    Line,
+    Span,
+    facts,
+    paragraph,
+    spaced,
+    table,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,10 +41,10 @@ def _listing(requests: list[RequestSummary], cells: int) -> list[Line]:
         (
             Span(it["seq"], BOLD),
             Span(figures.local_time(it["ts"]), DIM),
-            Span(_step(it)),
-            Span(f"{it['provider']}/{it['model']}"),
+            _step(it),
+            f"{it['provider']}/{it['model']}",
             _outcome(it),
-            *map(Span, _usage(it)),
+            *_usage(it),
             Span(it["error"] or it["stop_reason"], DIM),
         )
         for it in requests
@@ -49,31 +62,17 @@ def _in_full(it: RequestRecord) -> list[Line]:
         ("Error", it["error"]),
     ]
     response = it["response"]
-    return [
-        *facts(about),
-        *([], [Span("Sent", BOLD)], *_outline(it["request"]["body"], "  ")),
-        *(
-            [],
-            [
-                Span(
-                    f"Received (HTTP {response['status']})" if response["status"] else "Nothing received",
-                    BOLD,
-                )
-            ],
-        ),
-        *_outline(response["body"] or {}, "  "),
-    ]
+    received = f"Received (HTTP {response['status']})" if response["status"] else "Nothing received"
+    sent = [[Span("Sent", BOLD)], *_outline(it["request"]["body"], "  ")]
+    return spaced([facts(about), sent, [[Span(received, BOLD)], *_outline(response["body"] or {}, "  ")]])
 
 
 def _outline(value: object, indent: str, label: str = "") -> Iterator[Line]:
     """JSON as indented lines, in which a text has its own line breaks. A tool's schema stays on one line."""
     heading = [Span(indent), Span(label and f"{label}: ", INFO)]
     inner = indent + "  " * bool(label)
-    if (
-        isinstance(value, dict | list)
-        and label not in ("parameters", "input_schema")
-        and (value or not label)
-    ):
+    is_schema = label in ("parameters", "input_schema")
+    if isinstance(value, dict | list) and not is_schema and (value or not label):
         yield from [heading] if label else []
         for key, item in value.items() if isinstance(value, dict) else enumerate(value, 1):
             yield from _outline(item, inner, str(key))

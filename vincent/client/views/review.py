@@ -6,7 +6,7 @@ import json
 import re
 
 from vincent.client.views import figures, proof
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, paragraph, table
+from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, WARN, Line, Span, paragraph, spaced, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,8 +103,7 @@ def opinions(review: ReviewReply) -> list[Line]:
         review["findings"],
         key=lambda it: (it["status"] != "open", it["pre_existing"], list(_SEVERITIES).index(it["severity"])),
     )
-    listed = [line for it in ordered for line in finding(it)]
-    return [*votes, *([[]] if votes and listed else []), *listed]
+    return spaced([votes, [line for it in ordered for line in finding(it)]])
 
 
 def _vote(vote: VoteReply) -> Line:
@@ -129,12 +128,12 @@ def ranking(it: ComparisonReply, cells: int) -> list[Line]:
         (
             Span(lane["lane_id"], BOLD),
             Span(lane["task_id"], DIM),
-            Span(lane["agent"]),
-            Span(lane["verification"].replace("not_applicable", "none")),
+            lane["agent"],
+            lane["verification"].replace("not_applicable", "none"),
             proof.verdict(lane.get("proof")),
-            Span(lane["blocking_findings"] or ""),
-            Span(lane["lines_changed"]),
-            Span(figures.cost(lane)),
+            lane["blocking_findings"] or "",
+            lane["lines_changed"],
+            figures.cost(lane),
             Span("wins", GOOD) if lane["task_id"] == it["winner"] else Span(lane["out_because"], BAD),
         )
         for lane in it["ranking"]

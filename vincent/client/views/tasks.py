@@ -28,11 +28,11 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
             evidence.mark(task),
             proof.verdict(task.get("proof")),
             github.in_brief(task.get("pull_request")),
-            Span(progress(task)),
+            progress(task),
             Span(figures.elapsed(task), DIM),
-            Span(figures.cost(task)),
-            Span(task["project_name"] if several else ""),
-            Span(task["title"] + (f" · {task['status_message']}" if _is_speaking(task) else "")),
+            figures.cost(task),
+            task["project_name"] if several else "",
+            task["title"] + (f" · {task['status_message']}" if _is_speaking(task) else ""),
         )
         for task in tasks
     ]
@@ -112,15 +112,15 @@ def attempts(runs: list[StepRunReply], cells: int) -> list[Line]:
     rows = [
         (
             Span(run["id"], DIM),
-            Span(run_name(run)),
-            Span(run["attempt"]),
+            run_name(run),
+            run["attempt"],
             run_state(run),
-            Span(run["agent"] or ""),
+            run["agent"] or "",
             Span(figures.elapsed(run), DIM),
-            Span(figures.cost(run)),
-            Span(gist(run)),
+            figures.cost(run),
+            gist(run),
         )
-        for run in sorted(runs, key=lambda run: run["id"])
+        for run in runs
     ]
     return table(("RUN", "STEP", "TRY", "STATE", "AGENT", "TIME", "COST", "SUMMARY"), rows, cells, "SUMMARY")
 

@@ -59,12 +59,8 @@ def record(it: TranscriptRecord, verbose: bool = False, *, reviewer: bool = Fals
 
     `verbose` adds prompts, thinking, tools' results, unparsed lines, and a `reviewer`'s JSON.
     """
-    if (
-        reviewer
-        and not verbose
-        and (it["type"] == "vincent.output" or it["type"] == "agent.output")
-        and it["text"]
-    ):
+    in_words = reviewer and not verbose
+    if in_words and (it["type"] == "vincent.output" or it["type"] == "agent.output") and it["text"]:
         it = it.copy()
         it["text"] = review.in_words(it["text"])
         if not it["text"]:
@@ -82,9 +78,7 @@ def record(it: TranscriptRecord, verbose: bool = False, *, reviewer: bool = Fals
             ]
         case "agent.tool_result":
             results = [
-                result
-                for result in it["results"]
-                if result.get("is_error") or (verbose and result.get("summary"))
+                one for one in it["results"] if one.get("is_error") or (verbose and one.get("summary"))
             ]
             return [
                 [Span(f"{_INDENT}  └ {it.get('summary', 'failed')}", BAD if it.get("is_error") else DIM)]

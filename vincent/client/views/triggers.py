@@ -27,9 +27,9 @@ def listing(triggers: list[TriggerReply], cells: int) -> list[Line]:
     rows = [
         (
             Span(it["id"], BOLD),
-            Span(it["name"]),
-            Span(it["project_name"]),
-            Span(when(it)),
+            it["name"],
+            it["project_name"],
+            when(it),
             Span(local_time(it["next_at"])) if it["next_at"] else _state(it),
             _result(it["last_firing"]) if it["last_firing"] else Span(""),
         )

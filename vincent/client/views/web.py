@@ -14,12 +14,7 @@ def sessions(reply: SessionList, cells: int) -> list[Line]:
     if not reply["sessions"]:
         return [[Span("No browser is signed in. Sign one in with: vincent web", DIM)]]
     rows = [
-        (
-            Span(it["id"], BOLD),
-            Span(it["name"]),
-            Span(local_time(it["created_at"])),
-            Span(local_time(it["used_at"])),
-        )
+        (Span(it["id"], BOLD), it["name"], local_time(it["created_at"]), local_time(it["used_at"]))
         for it in reply["sessions"]
     ]
     return table(("ID", "DEVICE", "SIGNED IN", "LAST USED"), rows, cells, "DEVICE")
@@ -36,12 +31,6 @@ def tested(reply: NotifyTest, cells: int) -> list[Line]:
     ]
     if not reply["on"]:
         example = "on: [awaiting_input, awaiting_gate, blocked, done]"
-        lines.append(
-            [
-                Span(
-                    f"No task will notify you until `notify` in config.yaml has states, such as {example}",
-                    WARN,
-                )
-            ]
-        )
+        said = f"No task will notify you until `notify` in config.yaml has states, such as {example}"
+        lines.append([Span(said, WARN)])
     return lines

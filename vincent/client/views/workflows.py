@@ -3,7 +3,20 @@
 from __future__ import annotations
 
 from vincent.client.views import figures, graph
-from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span, facts, paragraph, table
+from vincent.client.views.lines import (
+    BAD,
+    BOLD,
+    DIM,
+    GOOD,
+    INFO,
+    WARN,
+    Line,
+    Span,
+    facts,
+    paragraph,
+    spaced,
+    table,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,34 +36,23 @@ _RENDERED = ("if", "for_each", "prompt", "run", "check", "instructions", "messag
 
 def listing(reply: WorkflowList, cells: int) -> list[Line]:
     entries = reply["workflows"]
-    rows = [
-        (Span(it["name"], BOLD), Span(it["scope"]), Span(len(it["steps"]) or ""), _condition(it))
-        for it in entries
-    ]
+    rows = [(Span(it["name"], BOLD), it["scope"], len(it["steps"]) or "", _condition(it)) for it in entries]
     problems = [line for it in entries if it.get("errors") for line in findings(it["file"] or it["name"], it)]
-    return table(("NAME", "SCOPE", "STEPS", "DESCRIPTION"), rows, cells, "DESCRIPTION") + (
-        [[], *problems] if problems else []
-    )
+    return spaced([table(("NAME", "SCOPE", "STEPS", "DESCRIPTION"), rows, cells, "DESCRIPTION"), problems])
 
 
 def detail(entry: DefinedWorkflow, cells: int) -> list[Line]:
+    defaults = (entry["definition"] or {}).get("defaults", {})
     about = [
         ("Description", entry["description"]),
         ("File", entry["file"] or "built in"),
         ("Platforms", ", ".join(entry.get("platforms", ()))),
         *(("Field", _field(field)) for field in entry["fields"]),
-        *(
-            ("Default", f"{key}: {value}")
-            for key, value in (entry["definition"] or {}).get("defaults", {}).items()
-        ),
+        *(("Default", f"{key}: {value}") for key, value in defaults.items()),
     ]
     drawn = [[], *_tree(entry["definition"])] if entry["definition"] else []
-    return [
-        [Span(entry["name"], BOLD)],
-        *facts(about),
-        *drawn,
-        *findings(entry["file"] or entry["name"], entry),
-    ]
+    problems = findings(entry["file"] or entry["name"], entry)
+    return [[Span(entry["name"], BOLD)], *facts(about), *drawn, *problems]
 
 
 def drawing(entry: DrawnWorkflow, cells: int) -> list[Line]:

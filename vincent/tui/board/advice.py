@@ -1,6 +1,6 @@
 """Where the board speaks in sentences: how to begin, and what a task wants of the user."""
 
-from vincent.client.commands import COMMANDS
+from vincent.client.commands import BY_PATH, COMMANDS
 from vincent.client.editing import editable_key
 from vincent.client.views import board, figures, task_state
 from vincent.client.views.lines import BAD, BOLD, DIM, Span, paragraph
@@ -10,7 +10,7 @@ from vincent.tui.bindings import hint, hints
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped, joined, length
 from vincent.tui.daemon_state import DaemonState
-from vincent.tui.performing import BY_PATH, is_prominent
+from vincent.tui.performing import is_prominent
 
 
 def draw_welcome(canvas: Canvas, daemon: DaemonState) -> None:

@@ -45,7 +45,7 @@ class Attempts:
         self._checkpointed = checkpointed
         if (task_id := task["id"] if task else None) != self._task_id:
             self._task_id, self._picked = task_id, None
-        self._runs = sorted(every_run(task), key=lambda run: run["id"]) if task else []
+        self._runs = every_run(task) if task else []
         ids = [run["id"] for run in self._runs]
         self._selection.index = ids.index(self._picked) if self._picked in ids else self._live()
         self._selection.resize(len(ids))

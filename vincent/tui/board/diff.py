@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 from vincent.client.api import Client
+from vincent.client.commands import BY_PATH
 from vincent.client.table import Values
 from vincent.client.views import review
 from vincent.client.views.lines import DIM, INFO, WARN, Line, Span, paragraph
@@ -17,7 +18,6 @@ from vincent.tui.cells import CHOSEN, joined, padded, restyled
 from vincent.tui.keyboard import Mouse
 from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
-from vincent.tui.performing import BY_PATH
 
 _OPEN_UP_TO = 200  # A longer diff starts as a list of its files.
 _WHILE_RUNNING_EVERY = 3

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from vincent.client.api import Client, pieces
+from vincent.client.api import Client, text_lines
 from vincent.client.scrollback import broken
 from vincent.client.views import diff, figures, review
 from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, Span
@@ -58,14 +58,11 @@ class Patch:
     tree: str | None = None  # The one that it ends at.
 
 
-def read(client: Client, task_id: int, run_id: int | None, since_review: bool = False) -> Patch:
+def read(client: Client, task_id: int, run_id: int | None, since_review: bool) -> Patch:
     """What one attempt changed, or with no `run_id` the whole task, or its change since the last review."""
-    query = (
-        {"run_id": run_id} if run_id else {"untracked": True, "since_review": since_review, "untested": True}
-    )
-    with client.open("GET", f"/tasks/{task_id}/diff", query=query) as reply:
-        texts = (piece.decode(errors="replace").removesuffix("\n").split("\n") for piece in pieces(reply))
-        walked = list(islice(diff.walk(line for text in texts for line in text), _MOST_LINES))
+    whole = {"untracked": True, "since_review": since_review, "untested": True}
+    with client.open("GET", f"/tasks/{task_id}/diff", query={"run_id": run_id} if run_id else whole) as reply:
+        walked = list(islice(diff.walk(text_lines(reply)), _MOST_LINES))
     changes = [(change, [line for _, line in lines]) for change, lines in groupby(walked, lambda it: it[0])]
     total = [
         Span(f"{figures.counted(len(changes), 'file')} ", DIM),
