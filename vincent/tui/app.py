@@ -43,10 +43,10 @@ class App:
         self._daemon = daemon = DaemonState(client, background, self._announce)
         services = Services(client, background, overlays, daemon)
         self._performer = performer = Performer(services, terminal)
-        self._taking_over = TakingOver(client, background, overlays, performer)
+        self._taking_over = TakingOver(services, performer)
         self._screens: dict[str, Screen] = {
             "1 Tasks": Board(client, background, overlays, daemon),
-            "2 Projects": Projects(daemon, performer),
+            "2 Projects": Projects(services, performer),
             "3 Workflows": Workflows(services, performer),
             "4 Daemon": Daemon(services, performer),
             "5 Triggers": Triggers(services, performer),
@@ -104,20 +104,16 @@ class App:
         if self._current != self._home:
             actions, own = bindings.offered(own), []
         new = [] if (key := BY_PATH["task add"].key) in taken else [(key, "new")]
-        revise = BY_PATH["task revise"]
-        also = (
-            [(revise.key, "revise")]
-            if subject.allows(revise) and (revise.key, "revise") not in actions
-            else []
-        )
+        revise = (BY_PATH["task revise"].key, "revise")
+        also = [revise] if subject.allows(BY_PATH["task revise"]) and revise not in actions else []
         general = [*also, (":", "commands"), *new, ("q", "quit"), ("?", "help")]
         chrome.draw_footer(footer, actions, bindings.offered(own), general)
 
     def _everywhere(self) -> list[Binding]:
         return [
             *(
-                Binding([name[0]], f"go to the {name[2:].lower()}", partial(self._show, name))
-                for name in self._screens
+                Binding([it[0]], f"go to the {it[2:].lower()}", partial(self._show, it))
+                for it in self._screens
             ),
             Binding([":"], "every command, with its options", self._open_palette),
             Binding(["?"], "help", self._open_help),

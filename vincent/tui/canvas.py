@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from vincent.client.views import figures
 from vincent.client.views.lines import BOLD, DIM, INFO, Line, Span, width
 from vincent.model.replies.tasks import StepRunReply, TaskSummary
-from vincent.tui.cells import CHOSEN, clipped, joined, length, outside, padded, restyled
+from vincent.tui.cells import as_chosen, clipped, joined, length, outside
 from vincent.tui.keyboard import Mouse
 
 _HOUR = 3600
@@ -62,7 +62,7 @@ class Canvas:
         """A row of a list, after a cell for the pointer."""
         row = [Span("▸" if chosen else " ", INFO), *line]
         if chosen and focused:
-            row = restyled(padded(row, self.width), CHOSEN)
+            row = as_chosen(row, self.width)
         elif chosen:
             row = [Span(span.text, f"{span.style} {BOLD}") for span in row]
         self.put(y, row)
@@ -130,10 +130,8 @@ class Canvas:
 
     def keep_time(self, thing: TaskSummary | StepRunReply) -> None:
         """Has the picture redrawn as a shown elapsed time changes. Past an hour, that has no seconds."""
-        if (
-            isinstance(since := thing.get("working_since", thing["started_at"]), str)
-            and not thing["finished_at"]
-        ):
+        since = thing.get("working_since", thing["started_at"])
+        if isinstance(since, str) and not thing["finished_at"]:
             now, earlier = time.time(), thing.get("worked_ms")
             age = now - figures.epoch(since) + (earlier / 1000 if isinstance(earlier, int) else 0)
             step = 1 if age < _HOUR else 60

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from vincent.client.views.lines import WARN, Line, Span, fitted, width
+from vincent.client.views.lines import DIM, WARN, Line, Span, fitted, width
 
 # Styles beside those of the views. Several combine, with spaces between.
 CHOSEN, FOUND = "chosen", "found"
@@ -20,12 +20,17 @@ def length(line: Line) -> int:
     return width(plain(line))
 
 
-def restyled(line: Line, style: str) -> Line:
-    return [Span(plain(line), style)]
+def as_chosen(line: Line, cells: int) -> Line:
+    """The line as the bar that marks the chosen row."""
+    return [Span(plain(padded(line, cells)), CHOSEN)]
 
 
 def joined(parts: Iterable[Line], separator: Span) -> Line:
     return [span for part in parts if part for span in (separator, *part)][1:]
+
+
+def dotted(parts: Iterable[Line]) -> Line:
+    return joined(parts, Span(" · ", DIM))
 
 
 def clipped(line: Line, cells: int) -> Line:

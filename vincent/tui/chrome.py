@@ -7,7 +7,7 @@ from vincent.client.views.lines import BAD, BOLD, DIM, GOOD, INFO, WARN, Line, S
 from vincent.model.states import HOLDS_SLOT
 from vincent.tui.bindings import Binding, Hint, hint, hints
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import all_wrapped, joined, length, padded, wrapped
+from vincent.tui.cells import all_wrapped, dotted, joined, length, padded, wrapped
 from vincent.tui.daemon_state import DaemonState
 
 _GAP = Span("  ")
@@ -20,7 +20,7 @@ def draw_header(canvas: Canvas, daemon: DaemonState) -> Canvas:
     The agents take a second row if they do not fit on the first.
     """
     summary = joined([[Span("vincent", BOLD)], *_condition(daemon)], _GAP)
-    agents = joined(board.roster(daemon.agents), Span(" · ", DIM))
+    agents = dotted(board.roster(daemon.agents))
     inside = canvas.inset()
     rows = [summary]
     if daemon.trouble and daemon.loaded:

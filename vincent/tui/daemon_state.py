@@ -18,7 +18,7 @@ from vincent.model.replies.daemon import ConfigReply
 from vincent.model.replies.events import EventReply
 from vincent.model.replies.projects import ProjectReply
 from vincent.model.replies.tasks import LaneStanding, TaskDetail, TaskSummary, summed
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Background, Fetched, T
 
 _SILENCE = 40.0  # Two heartbeats missed.
 _RECONNECT_EVERY = 0.3
@@ -128,17 +128,22 @@ class DaemonState:
         if self._fetching or self.connection != "connected":
             return
         if self._config_stale:
-            self._config_stale, self._fetching = False, True
-            self._background.run(partial(self._client.get, "/config"), self._take_config, self._failed)
+            self._config_stale = False
+            self._start(partial(self._client.get, "/config"), self._take_config)
         elif self._all_stale or len(self._stale) > max(len(self.tasks) // 10, 4 * _BATCH):
-            self._all_stale, self._fetching = False, True
-            self._stale, self._detail_stale = set(), True
-            self._background.run(self._read_all, self._take_all, self._failed)
+            self._all_stale, self._stale, self._detail_stale = False, set(), True
+            self._start(self._read_all, self._take_all)
         elif ids := self._next_batch():
-            self._fetching = True
-            self._background.run(
-                lambda: {it: self._read_one(it) for it in ids}, self._take_some, self._failed
-            )
+            self._start(lambda: {it: self._read_one(it) for it in ids}, self._take_some)
+
+    def _start(self, read: Callable[[], T], take: Callable[[T], None]) -> None:
+        def done(reply: T) -> None:
+            take(reply)
+            self._fetching = False
+            self._fetch()
+
+        self._fetching = True
+        self._background.run(read, done, self._failed)
 
     def _next_batch(self) -> set[int]:
         ids = set(islice(self._stale, _BATCH))
@@ -163,8 +168,7 @@ class DaemonState:
             return None
 
     def _take_config(self, config: ConfigReply) -> None:
-        self.config, self._fetching = config, False
-        self._fetch()
+        self.config = config
 
     def _take_all(self, reply: tuple[list[TaskSummary], list[ProjectReply]]) -> None:
         tasks, self.projects = reply
@@ -186,9 +190,6 @@ class DaemonState:
                 self.tasks[task_id], changed = row, True
         if changed:
             self._changed()
-        else:
-            self._fetching = False
-            self._fetch()
 
     def _notice_question(self, task: TaskSummary) -> None:
         known = self.tasks[task["id"]].get("pending_input") if task["id"] in self.tasks else None
@@ -200,8 +201,7 @@ class DaemonState:
         self.state_counts = Counter([task["state"] for task in self.tasks.values()])
         self.in_need = sum(1 for task in self.tasks.values() if task.get("inbox"))
         self.revision += 1
-        self._fetching, self.trouble = False, ""
-        self._fetch()
+        self.trouble = ""
 
     def _failed(self, trouble: str) -> None:
         """Gives up a fetch. The next event, heartbeat or connection tries again."""

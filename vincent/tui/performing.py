@@ -21,7 +21,7 @@ from vincent.tui.bindings import Binding
 from vincent.tui.dialogs import Confirmation, Reading
 from vincent.tui.forms.answer import Answer
 from vincent.tui.forms.choices import checkout_here
-from vincent.tui.forms.command import CommandForm, Request
+from vincent.tui.forms.command import CommandForm
 from vincent.tui.forms.form import Form
 from vincent.tui.forms.new_task import NewTaskForm
 from vincent.tui.services import Services
@@ -31,7 +31,7 @@ _MOST_NAMED = 6
 _ALWAYS_A_FORM = ("task add", "task fork", "finding resolve")
 _DECIDES_AT_ONCE = ("approve", "reject", "skip")
 _DOUBLED_WITHIN = 0.5
-_PREVIEWS = {"task merge": BY_PATH["task preview"]}
+_PREVIEW = BY_PATH["task preview"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Target:
 
     def tasks_for(self, command: Command) -> list[TaskSummary]:
         """Those that the command can act on now."""
+        if not _is_about_tasks(command):
+            return []
         several = self.marked if "ids" in _positional(command) else ()
         pointed = several or ([self.task] if self.task else [])
         return [it for it in pointed if not command.action or command.action in it["available_actions"]]
@@ -77,6 +79,14 @@ class Target:
         keys = (it.key for it in command.arguments if not it.guard)
         return ", ".join([whose, *(self.names[key] for key in keys if key in self.names)])
 
+    def preview(self, task: TaskSummary, cells: int) -> list[Line]:
+        """What a merge would do to the task, without the view's heading, once the daemon has said."""
+        if not (fetched := self.previews.get(task["id"])):
+            return []
+        if fetched.value:
+            return _PREVIEW.view(fetched.value, cells)[1:]
+        return paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
+
 
 class Performer:
     def __init__(self, services: Services, terminal: Terminal) -> None:
@@ -92,19 +102,14 @@ class Performer:
         for command in keyed:
             name = command.action.replace("_", "-")
             about = f"{name or command.path.removeprefix('task ')}: {command.help}"
-            offer = (
-                name if any(is_prominent(command, it["state"]) for it in subject.tasks_for(command)) else ""
-            )
+            states = (it["state"] for it in subject.tasks_for(command))
+            offer = name if any(is_prominent(command, state) for state in states) else ""
             if command.path == "task poke" and subject.task and subject.task["queued_reason"] == "waiting":
                 offer = "poke"
             found.append(Binding([command.key], about, partial(self._press, command, subject), offer))
             if command.action == "pause":
-                at_once = replace(subject, values={"now": True})
-                found.append(
-                    Binding(
-                        ["P"], "pause now: stop the attempt at once", partial(self.begin, command, at_once)
-                    )
-                )
+                at_once = partial(self.begin, command, replace(subject, values={"now": True}))
+                found.append(Binding(["P"], "pause now: stop the attempt at once", at_once))
             if command.action == "retry":
                 about = "edit: rewrite the blocked step in $EDITOR, and retry it"
                 one = replace(subject, marked=())
@@ -161,27 +166,26 @@ class Performer:
         send = partial(self._send, command, subject)
         if command.action == "answer" and subject.task:
             return Answer(self._overlays, self._daemon, subject.task, send)
+        arguments, initial = subject.unknown(command), self._initial(command, subject)
+        if command.path == "task add":
+            return NewTaskForm(self._services, arguments, initial, send)
         # The title names only what the form cannot change.
         fixed = {key: name for key, name in subject.names.items() if key in _positional(command)}
         whose = replace(subject, names=fixed).named(command)
         about = " · ".join(filter(None, (command.path, whose, command.help)))
-        request = Request(about, subject.unknown(command), self._initial(command, subject), send)
-        if len(tasks := subject.tasks_for(command)) == 1:
-            request = replace(request, preview=partial(_preview, command, subject, tasks[0]))
-        if command.path == "trigger add":
-            request = replace(request, initial=self._starting_point(subject))
-        if command.path != "task add":
-            return CommandForm(self._services, request)
-        request = replace(request, title="New task", initial=self._starting_point(subject))
-        return NewTaskForm(self._services, request)
+        if len(tasks := subject.tasks_for(command)) != 1:
+            return CommandForm(self._services, about, arguments, initial, send)
+        return CommandForm(
+            self._services, about, arguments, initial, send, partial(subject.preview, tasks[0])
+        )
 
     def _initial(self, command: Command, subject: Target) -> Values:
+        if command.path in ("task add", "trigger add"):
+            return self._starting_point(subject)
         if command.path == "task edit" and (task := subject.task):
             detail = self._daemon.detail
-            return {
-                "title": task["title"],
-                "description": detail["description"] if detail and detail["id"] == task["id"] else "",
-            }
+            description = detail["description"] if detail and detail["id"] == task["id"] else ""
+            return {"title": task["title"], "description": description}
         return subject.values | {"all_open": True} if command.action == "revise" else subject.values
 
     def _starting_point(self, subject: Target) -> Values:
@@ -203,7 +207,7 @@ class Performer:
             taken = {*Confirmation.REFUSALS, *(key for other in ways for key in other.keys)}
             key = next(letter for letter in f"{it.key}0" if letter not in taken)
             ways.append(way(key, f"yes: {it.help}", **{it.key: True}))
-        tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
+        tasks = subject.tasks_for(command)
         doubted = sorted({it["proof"] or "" for it in tasks if casts_doubt(it.get("proof"))})
         if command.action == "merge" and doubted:
             ways.append(way("!", f"yes, and accept the verdict {', '.join(doubted)}", accept=doubted))
@@ -211,10 +215,7 @@ class Performer:
         def about(cells: int) -> list[Line]:
             lines: list[Line] = []
             for task in tasks[:_MOST_NAMED]:
-                lines += [
-                    [Span(f"{task['id']}  ", DIM), Span(task["title"])],
-                    *_preview(command, subject, task, cells),
-                ]
+                lines += [[Span(f"{task['id']}  ", DIM), Span(task["title"])], *subject.preview(task, cells)]
             lines += [[Span(f"and {len(tasks) - _MOST_NAMED} more")]] if len(tasks) > _MOST_NAMED else []
             return lines + paragraph(_effect(command, tasks), DIM)
 
@@ -222,12 +223,12 @@ class Performer:
         self._overlays.open(Confirmation(self._overlays, f"{question}?", about, ways))
 
     def _previewed(self, command: Command, subject: Target) -> Target:
-        """Asks the daemon what the command would do to each task that a dialog names."""
+        """For a merge, asks the daemon what it would do to each task that a dialog names."""
         previews: dict[int, Fetched[MergePreview]] = {}
-        if asking := _PREVIEWS.get(command.path):
+        if command.action == "merge":
             for task_id in (task["id"] for task in subject.tasks_for(command)[:_MOST_NAMED]):
                 previews[task_id] = Fetched(self._background)
-                previews[task_id].want(task_id, partial(asking.call, self._client, {"id": task_id}))
+                previews[task_id].want(task_id, partial(_PREVIEW.call, self._client, {"id": task_id}))
         return replace(subject, previews=previews)
 
     def _edit_and_retry(self, retry: Command, subject: Target) -> None:
@@ -251,7 +252,7 @@ class Performer:
         One that refuses does not keep the rest from being tried.
         """
         values = dict.fromkeys(it.key for it in command.arguments) | subject.values | typed
-        tasks = subject.tasks_for(command) if _is_about_tasks(command) else []
+        tasks = subject.tasks_for(command)
         calls = [values | {"id": task["id"]} | subject.guards(command, task) for task in tasks] or [values]
 
         def work() -> tuple[list[Any], list[str]]:
@@ -284,11 +285,8 @@ class Performer:
         lines = command.view(reply, self._terminal.size[1])
         if command.path == "ask":
             self._overlays.tell(lines)
-            self._background.run(
-                partial(following.until_at_rest, self._client, reply["id"]),
-                self._show_answer,
-                self._overlays.complain,
-            )
+            wait = partial(following.until_at_rest, self._client, reply["id"])
+            self._background.run(wait, self._show_answer, self._overlays.complain)
         elif command.path in ("project add", "project set", "trigger add", "trigger set"):
             self._overlays.tell(lines[:1])  # Their screens have the rest.
         elif command.action or command.confirm or command.path == "task fork" or len(lines) <= 1:
@@ -311,15 +309,6 @@ def is_prominent(command: Command, state: str) -> bool:
     if command.action in ("revise", "check"):
         return state in ("done", "aborted")
     return command.action not in ("prove", "sync") and (command.action, state) != ("pause", "awaiting_input")
-
-
-def _preview(command: Command, subject: Target, task: TaskSummary, cells: int) -> list[Line]:
-    """What the command would do to the task, without the view's heading, once the daemon has said."""
-    if not (fetched := subject.previews.get(task["id"])):
-        return []
-    if fetched.value:
-        return _PREVIEWS[command.path].view(fetched.value, cells)[1:]
-    return paragraph(fetched.error or "Reading the preview…", WARN if fetched.error else DIM)
 
 
 def _effect(command: Command, tasks: list[TaskSummary]) -> str:

@@ -4,28 +4,24 @@ from dataclasses import replace
 from functools import partial
 
 from vincent.client import taking_over
-from vincent.client.api import Client
 from vincent.client.commands import BY_PATH
 from vincent.client.commands.actions import TAKING_OVER
 from vincent.client.views import task_state
 from vincent.client.views.lines import DIM, WARN, Span, paragraph
 from vincent.model.replies.actions import TakenOver
 from vincent.model.replies.tasks import TaskDetail
-from vincent.tui.background import Background
 from vincent.tui.bindings import Binding
 from vincent.tui.dialogs import Confirmation
-from vincent.tui.overlays import Overlays
 from vincent.tui.performing import Performer, Target
+from vincent.tui.services import Services
 
 _KEYS = {"shell": "w", "attach": "W"}
 
 
 class TakingOver:
-    def __init__(
-        self, client: Client, background: Background, overlays: Overlays, performer: Performer
-    ) -> None:
-        self._client, self._background = client, background
-        self._overlays, self._performer = overlays, performer
+    def __init__(self, services: Services, performer: Performer) -> None:
+        self._client, self._background = services.client, services.background
+        self._overlays, self._performer = services.overlays, performer
 
     def bindings(self, subject: Target) -> list[Binding]:
         return [
@@ -58,16 +54,13 @@ class TakingOver:
             self._overlays.tell([task_state.state_line(task)])
             return
         begin, subject = partial(self._performer.begin, BY_PATH[f"task {action}"]), Target(task=task)
+        done = replace(subject, values={"done": True})
         ways = [
             Binding(
                 ["y"], f"yes: {action} it; the agent is told which files you changed", partial(begin, subject)
             ),
             Binding(["m"], "yes, with a note for the agent", partial(begin, subject, options=True)),
-            Binding(
-                ["d"],
-                "done: you have finished the step, and only its check runs",
-                partial(begin, replace(subject, values={"done": True})),
-            ),
+            Binding(["d"], "done: you have finished the step, and only its check runs", partial(begin, done)),
         ]
         question = f"Give task {task['id']} back?"
         self._overlays.open(Confirmation(self._overlays, question, lambda _: paragraph(task["title"]), ways))

@@ -8,7 +8,7 @@ from vincent.model.reasons import Reason
 from vincent.model.replies.tasks import TaskDetail, TaskSummary
 from vincent.tui.bindings import hint, hints
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import all_wrapped, joined, length
+from vincent.tui.cells import all_wrapped, dotted, length
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.performing import is_prominent
 
@@ -34,13 +34,10 @@ def draw_welcome(canvas: Canvas, daemon: DaemonState) -> None:
 
 def draw_summary(canvas: Canvas, task: TaskSummary) -> None:
     """Draws an opened task's summary, in place of the table."""
-    facts = [
-        task_state.state(task),
-        *map(Span, (task_state.progress(task), figures.elapsed(task), figures.cost(task))),
-    ]
-    shown = [[it] for it in facts if it.text]
+    others = (task_state.progress(task), figures.elapsed(task), figures.cost(task))
+    shown = [[it] for it in (task_state.state(task), *map(Span, others)) if it.text]
     # The last facts give way, so that the title keeps some room.
-    while length(right := joined(shown, Span(" · ", DIM))) > canvas.width * 3 // 5 and len(shown) > 1:
+    while length(right := dotted(shown)) > canvas.width * 3 // 5 and len(shown) > 1:
         shown.pop()
     name = [Span(f"Task {task['id']}  ", DIM), Span(task["title"], BOLD)]
     left, rest = canvas.beside(max(canvas.width - length(right) - 2, canvas.width // 3))

@@ -3,21 +3,20 @@
 import time
 from functools import partial
 
-from vincent.client.api import Client
 from vincent.client.commands import BY_PATH
 from vincent.client.table import Values
 from vincent.client.views import review
 from vincent.client.views.lines import DIM, INFO, WARN, Line, Span, paragraph
 from vincent.model.replies.review import ReviewReply
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding, hints
 from vincent.tui.board import patch
 from vincent.tui.board.patch import File, Patch, Row
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import CHOSEN, joined, padded, restyled
+from vincent.tui.cells import as_chosen, dotted
 from vincent.tui.keyboard import Mouse
-from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
+from vincent.tui.services import Services
 
 _OPEN_UP_TO = 200  # A longer diff starts as a list of its files.
 _WHILE_RUNNING_EVERY = 3
@@ -30,19 +29,13 @@ class Diff(Pager):
     """
 
     def __init__(
-        self,
-        client: Client,
-        background: Background,
-        overlays: Overlays,
-        task_id: int,
-        run_id: int | None = None,
-        since_review: bool = False,
+        self, services: Services, task_id: int, run_id: int | None = None, since_review: bool = False
     ) -> None:
-        super().__init__(overlays)
+        super().__init__(services.overlays)
         self.task_id, self.run_id, self.since_review = task_id, run_id, since_review
-        self._client = client
-        self._fetched: Fetched[Patch] = Fetched(background)
-        self._reviewed: Fetched[ReviewReply] = Fetched(background)
+        self._client = services.client
+        self._fetched: Fetched[Patch] = Fetched(services.background)
+        self._reviewed: Fetched[ReviewReply] = Fetched(services.background)
         self._patch: Patch | None = None
         self._review: ReviewReply | None = None
         self._files: list[File] = []
@@ -76,9 +69,8 @@ class Diff(Pager):
         if not (self._review and self._rows):
             return {}, {}
         location = self._owners[self._cursor].location(row := self._rows[self._cursor])
-        if (
-            self.since_review and location["side"] == "base" and not row.finding
-        ):  # Those lines are not the base's.
+        if self.since_review and location["side"] == "base" and not row.finding:
+            # Those lines are not the base's.
             location |= {"side": "head", "start_line": None, "end_line": None}
         values: Values = {"location": location, "expected_version": self._review["version"]}
         names = {"location": review.place(location)}
@@ -109,19 +101,12 @@ class Diff(Pager):
         self._shown = []
         for y, (index, row) in enumerate(self._view(canvas)):
             chosen = focused and self._owners and index == self._cursor
-            canvas.put(
-                y, restyled(padded(row, canvas.width), CHOSEN) if chosen and not self._pattern else row
-            )
+            canvas.put(y, as_chosen(row, canvas.width) if chosen and not self._pattern else row)
             self._shown.append(index)
         canvas.on_mouse(self.point)
         since = [Span("since your review", WARN)] if self.since_review else []
-        parts = [
-            self._keys() if focused else [],
-            since,
-            self.note(),
-            read.total if read and read.files else [],
-        ]
-        return joined(parts, Span(" · ", DIM))
+        total = read.total if read and read.files else []
+        return dotted([self._keys() if focused else [], since, self.note(), total])
 
     def move(self, rows: int) -> None:
         self._cursor = max(min(self._cursor + rows, len(self.lines) - 1), 0)
@@ -152,11 +137,8 @@ class Diff(Pager):
             return hints(*((BY_PATH[f"finding {verb}"].key, verb) for verb in verbs))
         onward = [("}", "finding")] if self._review["findings"] else []
         unsent = any(it["status"] == "open" and not it.get("delivery") for it in self._review["findings"])
-        return hints(
-            *onward,
-            (BY_PATH["finding add"].key, "comment"),
-            *[(BY_PATH["task revise"].key, "send all")] * unsent,
-        )
+        send = [(BY_PATH["task revise"].key, "send all")] if unsent else []
+        return hints(*onward, (BY_PATH["finding add"].key, "comment"), *send)
 
     def _take(self, read: Patch, reviewed: ReviewReply | None) -> None:
         """Takes a new diff. The cursor stays on its line or its finding as others come and go."""

@@ -4,11 +4,10 @@ import threading
 import time
 from contextlib import suppress
 
-from vincent.client.api import Client
 from vincent.client.event_stream import EventStream, subscribe
 from vincent.client.scrollback import Scrollback
 from vincent.model.errors import VincentError
-from vincent.tui.background import Background
+from vincent.tui.services import Services
 
 _RETRY_EVERY = 0.5
 _SHORTEST_REST = 0.05
@@ -17,15 +16,13 @@ _SHORTEST_REST = 0.05
 class Listener:
     """Reads the scrollback again whenever a task's stream has something. With no `task_id`, reads once."""
 
-    def __init__(
-        self, client: Client, background: Background, scrollback: Scrollback, task_id: int | None
-    ) -> None:
+    def __init__(self, services: Services, scrollback: Scrollback, task_id: int | None) -> None:
         self.scrollback = scrollback
         self.loaded = False
-        self._client, self._background, self._task_id = client, background, task_id
+        self._client, self._background, self._task_id = services.client, services.background, task_id
         self._stopped = threading.Event()
         self._stream: EventStream | None = None
-        background.start(self._listen)
+        self._background.start(self._listen)
 
     def stop(self) -> None:
         self._stopped.set()

@@ -1,26 +1,24 @@
 """The output of one attempt, stored and live."""
 
-from vincent.client.api import Client
 from vincent.client.scrollback import Scrollback
 from vincent.client.views import transcript
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.tasks import StepRunReply
 from vincent.model.units import MIB
-from vincent.tui.background import Background
 from vincent.tui.bindings import Binding
 from vincent.tui.board.listening import Listener
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import joined
-from vincent.tui.overlays import Overlays
+from vincent.tui.cells import dotted
 from vincent.tui.pager import Pager
+from vincent.tui.services import Services
 
 _WINDOW, _WIDEST_WINDOW = MIB, 64 * MIB
 
 
 class Output:
-    def __init__(self, client: Client, background: Background, overlays: Overlays) -> None:
-        self._client, self._background, self._overlays = client, background, overlays
-        self._pager = Pager(overlays, tails=True)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._pager = Pager(services.overlays, tails=True)
         self._listener: Listener | None = None
         self._run: StepRunReply | None = None
         self._task_id = 0
@@ -59,7 +57,7 @@ class Output:
         self._pager.draw(canvas.beside(canvas.width - 1)[0])
         status = transcript.opening(run)[1:] if run["state"] == "running" else transcript.closing(run)
         verbose = [Span("verbose", WARN)] if self._verbose else []
-        return joined([verbose, self._pager.note() or status], Span(" · ", DIM))
+        return dotted([verbose, self._pager.note() or status])
 
     def _left_out(self, run: StepRunReply) -> str:
         if self._window < _WIDEST_WINDOW:
@@ -69,11 +67,12 @@ class Output:
     def _listen(self) -> None:
         if self._listener:
             self._listener.stop()
-        self._listener, self._pager = None, Pager(self._overlays, tails=True)
+        self._listener, self._pager = None, Pager(self._services.overlays, tails=True)
         if (run := self._run) and run["transcript_path"]:
-            scrollback = Scrollback(self._client, self._task_id, run, self._window, verbose=self._verbose)
+            client = self._services.client
+            scrollback = Scrollback(client, self._task_id, run, self._window, verbose=self._verbose)
             followed = self._task_id if run["state"] == "running" else None
-            self._listener = Listener(self._client, self._background, scrollback, followed)
+            self._listener = Listener(self._services, scrollback, followed)
 
     def _toggle(self) -> None:
         self._verbose = not self._verbose

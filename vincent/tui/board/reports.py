@@ -4,15 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Generic, TypeVar
 
-from vincent.client.api import Client
 from vincent.client.views import automation, evidence
 from vincent.client.views.lines import DIM, Line, paragraph
 from vincent.model.replies.automation import MachineSnapshot
 from vincent.model.replies.receipt import ReceiptReply
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.canvas import Canvas
-from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
+from vincent.tui.services import Services
 
 T = TypeVar("T")
 
@@ -22,11 +21,11 @@ class _Report(Pager, Generic[T]):
     query = ""
     view: Callable[[T, int], list[Line]]
 
-    def __init__(self, client: Client, background: Background, overlays: Overlays, task_id: int) -> None:
-        super().__init__(overlays)
+    def __init__(self, services: Services, task_id: int) -> None:
+        super().__init__(services.overlays)
         self.task_id = task_id
-        self._read = partial(client.get, f"/tasks/{task_id}/{self.name}{self.query}")
-        self._fetched: Fetched[T] = Fetched(background)
+        self._read = partial(services.client.get, f"/tasks/{task_id}/{self.name}{self.query}")
+        self._fetched: Fetched[T] = Fetched(services.background)
 
     def present(self, canvas: Canvas, news: object) -> Line:
         """Draws the report, which is read again whenever `news` changes. Gives a note for the border."""

@@ -25,6 +25,7 @@ from vincent.tui.overlays import Overlays
 from vincent.tui.pager import Pager
 from vincent.tui.performing import Target
 from vincent.tui.screen import Screen
+from vincent.tui.services import Services
 
 _TASKS, _ATTEMPTS, _READER = "tasks", "attempts", "reader"
 _TABS = ("Output", "Diff", "Attempt diff", "Receipt", "Details")
@@ -44,15 +45,13 @@ class Board(Screen):
         self, client: Client, background: Background, overlays: Overlays, daemon: DaemonState
     ) -> None:
         self._daemon = daemon
-        self._table, self._attempts = Table(client, background, overlays, daemon), Attempts()
-        self._output, self._details = Output(client, background, overlays), Pager(overlays)
-        self._new_diff = partial(Diff, client, background, overlays)
-        self._new_receipt = partial(Receipt, client, background, overlays)
-        self._new_machine = partial(Machine, client, background, overlays)
+        self._services = services = Services(client, background, overlays, daemon)
+        self._table, self._attempts = Table(services), Attempts()
+        self._output, self._details = Output(services), Pager(overlays)
         self._diff, self._receipt, self._machine = (
-            self._new_diff(0),
-            self._new_receipt(0),
-            self._new_machine(0),
+            Diff(services, 0),
+            Receipt(services, 0),
+            Machine(services, 0),
         )
         self._focus, self._tab = _TASKS, _OUTPUT
         self._opened: int | None = None
@@ -73,15 +72,11 @@ class Board(Screen):
             in_diff, called = self._diff.pointed()
             values, names = values | in_diff, names | called
         values["project"], names["project"] = task["project_id"], f"the project {task['project_name']}"
-        editable = bool(self._daemon.detail and editable_key(self._daemon.detail))
-        detail = (
-            self._daemon.detail if self._daemon.detail and self._daemon.detail["id"] == task["id"] else task
-        )
+        detail = self._daemon.detail
+        editable = bool(detail and editable_key(detail))
+        latest = detail if detail and detail["id"] == task["id"] else task
         trees = (pane.tree for pane in (self._diff, self._receipt) if pane.task_id == task["id"])
-        shown = {
-            "run_id": detail.get("run_id", task.get("run_id")),
-            "expected_tree": next(trees, None),
-        }
+        shown = {"run_id": latest.get("run_id", task.get("run_id")), "expected_tree": next(trees, None)}
         return Target(values, names, task, marked, self._after, editable, shown)
 
     def bindings(self) -> list[Binding]:
@@ -153,11 +148,11 @@ class Board(Screen):
         shown, run_id = (task_id, run["id"]) if own and run else (task_id if self._tab == _DIFF else 0, None)
         since_review = self._since_review and self._tab == _DIFF
         if (shown, run_id, since_review) != (self._diff.task_id, self._diff.run_id, self._diff.since_review):
-            self._diff = self._new_diff(shown, run_id, since_review)
+            self._diff = Diff(self._services, shown, run_id, since_review)
         if (shown := task_id if self._tab == _RECEIPT else 0) != self._receipt.task_id:
-            self._receipt = self._new_receipt(shown)
+            self._receipt = Receipt(self._services, shown)
         if (shown := task_id if self._tab == _MACHINE else 0) != self._machine.task_id:
-            self._machine = self._new_machine(shown)
+            self._machine = Machine(self._services, shown)
 
     def _draw_tab(self, canvas: Canvas, task: TaskDetail) -> Line:
         """Draws the open tab, and gives a note for the border."""
@@ -183,30 +178,23 @@ class Board(Screen):
         return self._diff.present(inside, focused=self._focus == _READER)
 
     def _own(self) -> list[Binding]:
+        def tab(key: str, name: str, help: str, hint: str = "") -> Binding:
+            return Binding([key], help, partial(self._turn_to, name), hint)
+
         back = "back" if self._opened else ""
         return [
             Binding(["enter"], "open the task on the whole screen", self._open, "" if back else "open"),
             Binding(["!"], "the next task that needs you", self._next_in_need),
-            Binding(["d"], "the task's diff, or its output again", partial(self._turn_to, _DIFF), "diff"),
+            tab("d", _DIFF, "the task's diff, or its output again", "diff"),
             Binding(
                 ["V"],
                 "only what has changed since you last asked for changes, or all again",
                 self._review_again,
             ),
-            Binding(
-                ["D"],
-                "what the selected attempt alone changed",
-                partial(self._turn_to, _OWN_DIFF),
-                "attempt diff",
-            ),
-            Binding(
-                ["e"],
-                "the receipt, with the findings and the ranking",
-                partial(self._turn_to, _RECEIPT),
-                "receipt",
-            ),
-            Binding(["t"], "the task's details, or its output again", partial(self._turn_to, _DETAILS)),
-            Binding(["B"], "where the task's machine stands", partial(self._turn_to, _MACHINE)),
+            tab("D", _OWN_DIFF, "what the selected attempt alone changed", "attempt diff"),
+            tab("e", _RECEIPT, "the receipt, with the findings and the ranking", "receipt"),
+            tab("t", _DETAILS, "the task's details, or its output again"),
+            tab("B", _MACHINE, "where the task's machine stands"),
             Binding(["right", "l"], "next tab", partial(self._turn, 1)),
             Binding(["left", "h"], "previous tab", partial(self._turn, -1)),
             Binding(["tab"], "focus the next pane", partial(self._cycle, 1), "focus"),

@@ -4,22 +4,25 @@ from bisect import bisect_left
 from contextlib import suppress
 from functools import partial
 
-from vincent.client.api import Client, RefusedError
+from vincent.client.api import RefusedError
 from vincent.client.views.lines import BOLD, DIM, INFO, WARN, Line, Span
 from vincent.model.replies.tasks import TaskReply, TaskSummary
-from vincent.tui.background import Background, Fetched
+from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding, moves
 from vincent.tui.board.arrangement import NEEDS_YOU, Heading, Row, arrange
 from vincent.tui.board.columns import Columns
 from vincent.tui.canvas import Canvas
-from vincent.tui.cells import joined
-from vincent.tui.daemon_state import DaemonState
+from vincent.tui.cells import dotted
 from vincent.tui.keyboard import Mouse
-from vincent.tui.overlays import Overlays
 from vincent.tui.prompt import Prompt
 from vincent.tui.selection import Selection
+from vincent.tui.services import Services
 
 _MOST_FOUND = 200
+_FILTER_HELP = (
+    "filter by id, state, outcome, project, workflow or step, and search all tasks' words; "
+    "`archived` lists the archived ones"
+)
 _GROUPINGS = (("project", "workflow"), ("project",), ("workflow",), ("state",), ())
 
 
@@ -29,14 +32,11 @@ class Table:
     The selection stays with its task as rows move; when that goes, its neighbour is selected.
     """
 
-    def __init__(
-        self, client: Client, background: Background, overlays: Overlays, daemon: DaemonState
-    ) -> None:
+    def __init__(self, services: Services) -> None:
         self.query = ""
         self.marked: set[int] = set()
-        self._overlays, self._daemon = overlays, daemon
-        self._client = client
-        self._search: Fetched[tuple[str, list[TaskReply]]] = Fetched(background)
+        self._client, self._overlays, self._daemon = services.client, services.overlays, services.daemon
+        self._search: Fetched[tuple[str, list[TaskReply]]] = Fetched(services.background)
         self._regrouped, self._lanes = 0, False
         self._arranged_for: object = None
         self._rows: list[Row] = []
@@ -60,15 +60,7 @@ class Table:
     def bindings(self) -> list[Binding]:
         return [
             *moves(self._move, self._view.height),
-            Binding(
-                ["/"],
-                (
-                    "filter by id, state, outcome, project, workflow or step, and search all tasks' words; "
-                    "`archived` lists the archived ones"
-                ),
-                self._ask,
-                "filter",
-            ),
+            Binding(["/"], _FILTER_HELP, self._ask, "filter"),
             Binding([" "], "select several tasks, to act on them all", self._mark),
             Binding(["g"], "group the tasks another way", self._regroup, "group"),
             Binding(["L"], "show or hide lanes", self._toggle_lanes, "lanes"),
@@ -96,7 +88,7 @@ class Table:
             [Span(f"by {', '.join(self._grouping())}", DIM)] if self._grouping() and self._tasks else [],
             [Span(f"{self._index + 1} of {len(self._tasks)}", DIM)] if self._tasks else [],
         ]
-        return joined(parts, Span(" · ", DIM))
+        return dotted(parts)
 
     def draw(self, canvas: Canvas, *, focused: bool) -> None:
         if not self.task:
@@ -126,9 +118,8 @@ class Table:
 
     def _arrange(self) -> None:
         found = self._found()
-        if self._arranged_for == (
-            wanted := (self._daemon.revision, self._grouping(), self.query, self._lanes, found)
-        ):
+        wanted = (self._daemon.revision, self._grouping(), self.query, self._lanes, found)
+        if self._arranged_for == wanted:
             return
         self._arranged_for = wanted
         selected = self._tasks[self._index]["id"] if self._tasks else None

@@ -1,16 +1,16 @@
 """The form for an agent's questions, or for its request to use a tool."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from vincent.client.table import Values
 from vincent.client.views import needs
 from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Line, Span, paragraph
 from vincent.model.errors import InvalidError
 from vincent.model.replies.tasks import QuestionReply, TaskSummary
-from vincent.tui.cells import CHOSEN, all_wrapped, padded, restyled, wrapped
+from vincent.tui.cells import all_wrapped, as_chosen, padded, wrapped
 from vincent.tui.daemon_state import DaemonState
 from vincent.tui.forms.fields import Field, Look
-from vincent.tui.forms.form import Form
+from vincent.tui.forms.form import Form, Send
 from vincent.tui.overlays import Overlays
 from vincent.tui.typing_area import TypingArea
 
@@ -49,7 +49,7 @@ class Options(Field):
             lead = [Span(f"{index + 1:2} ", DIM), self._box(index in self._ticked)]
             lines = _led(lead, wrapped([Span(option)], cells - 7))
             if focused and index == self._row:
-                lines, spot = [restyled(padded(it, cells), CHOSEN) for it in lines], (len(rows), 0)
+                lines, spot = [as_chosen(it, cells) for it in lines], (len(rows), 0)
             rows += lines
         lines, (y, x) = self._words.rows(cells - 7, 6, self._invitation)
         spot = (len(rows) + y, x + 7) if self._typing else spot
@@ -102,18 +102,13 @@ class Options(Field):
 class Answer(Form):
     verb = "answer"
 
-    def __init__(
-        self, overlays: Overlays, daemon: DaemonState, task: TaskSummary, send: Callable[[Form, Values], None]
-    ) -> None:
+    def __init__(self, overlays: Overlays, daemon: DaemonState, task: TaskSummary, send: Send) -> None:
         super().__init__(overlays, f"Task {task['id']} asks: {task['title']}", send)
         self._daemon, self._task_id, self._pending = daemon, task["id"], task["pending_input"]
         if "permission" in self._pending:
+            invitation = "or deny, and say what to do instead"
             self._questions = [
-                Options(
-                    needs.enquiry(self._pending),
-                    ("allow", "deny"),
-                    invitation="or deny, and say what to do instead",
-                )
+                Options(needs.enquiry(self._pending), ("allow", "deny"), invitation=invitation)
             ]
         else:
             self._questions = list(map(_question, self._pending["questions"]))

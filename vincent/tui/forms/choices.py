@@ -78,25 +78,16 @@ class Choices:
 
     def _workflow_names(self) -> list[Choice]:
         built = Choice("run", "run", Span("One agent, held to the check, and then a commit", DIM))
-        return [built] * all(it["name"] != "run" for it in self.workflows()) + [
-            Choice(
-                it["name"],
-                it["name"],
-                Span(figures.counted(len(it["errors"]), "error"), BAD)
-                if it.get("errors")
-                else Span(it["description"], DIM),
-            )
-            for it in self.workflows()
-            if it["platform_supported"]
+        listed = [
+            Choice(it["name"], it["name"], _about(it)) for it in self.workflows() if it["platform_supported"]
         ]
+        return listed if any(it["name"] == "run" for it in self.workflows()) else [built, *listed]
 
     def _attempts(self) -> list[Choice]:
         """The selected task's attempts, newest first."""
         runs = filter(step_runs.has_checkpoints, self._daemon.detail["steps"] if self._daemon.detail else ())
-        return [
-            Choice(str(run["id"]), board.attempt_name(run), step_runs.run_state(run))
-            for run in sorted(runs, key=lambda run: -run["id"])
-        ]
+        newest_first = sorted(runs, key=lambda run: -run["id"])
+        return [Choice(str(it["id"]), board.attempt_name(it), step_runs.run_state(it)) for it in newest_first]
 
     def _saved_states(self) -> list[Choice]:
         if not (task := self._daemon.detail):
@@ -133,6 +124,11 @@ def checkout_here(client: Client) -> Path | None:
     except OSError:
         return None
     return checkout if checkout and checkout.parent != client.paths.worktrees else None
+
+
+def _about(workflow: WorkflowEntry) -> Span:
+    errors = workflow.get("errors")
+    return Span(figures.counted(len(errors), "error"), BAD) if errors else Span(workflow["description"], DIM)
 
 
 def _names(project: ProjectReply) -> tuple[str, str]:

@@ -2,38 +2,34 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from vincent.client.table import Argument, Values
 from vincent.client.views.lines import Line
 from vincent.model.errors import InvalidError
 from vincent.tui.forms.choices import CLOSED, Choices
 from vincent.tui.forms.fields import Entry, Picker, Switch, Text
-from vincent.tui.forms.form import Form
+from vincent.tui.forms.form import Form, Send
 from vincent.tui.services import Services
 
 _LONG = ("TEXT", "PROMPT", "CMD")
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a form asks for, what it starts with, and where its values go."""
-
-    title: str
-    arguments: Sequence[Argument]
-    initial: Values
-    send: Callable[[Form, Values], None]
-    preview: Callable[[int], list[Line]] = lambda _: []
-
-
 class CommandForm(Form):
-    def __init__(self, services: Services, request: Request) -> None:
-        super().__init__(services.overlays, request.title, request.send)
-        self._request = request
+    def __init__(
+        self,
+        services: Services,
+        title: str,
+        arguments: Sequence[Argument],
+        initial: Values,
+        send: Send,
+        preview: Callable[[int], list[Line]] = lambda _: [],
+    ) -> None:
+        super().__init__(services.overlays, title, send)
+        self._arguments, self._initial, self._preview = arguments, initial, preview
         self.choices = Choices(services, self.chosen)
-        self.entries = {argument.key: self.entry_for(argument) for argument in request.arguments}
+        self.entries = {argument.key: self.entry_for(argument) for argument in arguments}
         for key, entry in self.entries.items():
-            entry.value = str(request.initial.get(key) or "")
+            entry.value = str(initial.get(key) or "")
         self.fields = list(self.entries.values())
 
     def refresh(self) -> None:
@@ -41,10 +37,10 @@ class CommandForm(Form):
             self.entries["run_id"].value = ""
 
     def preview(self, cells: int) -> list[Line]:
-        return self._request.preview(cells)
+        return self._preview(cells)
 
     def chosen(self, key: str) -> str:
-        return self.entries[key].value if key in self.entries else str(self._request.initial.get(key) or "")
+        return self.entries[key].value if key in self.entries else str(self._initial.get(key) or "")
 
     def entry_for(self, argument: Argument) -> Entry:
         label, about = _label(argument), argument.help
@@ -59,7 +55,7 @@ class CommandForm(Form):
         return Text(label, about, argument.required, multiline=multiline, prose=argument.key == "description")
 
     def values(self) -> Values:
-        return {argument.key: self._value(argument) for argument in self._request.arguments}
+        return {argument.key: self._value(argument) for argument in self._arguments}
 
     def require(self, entry: Entry) -> None:
         if entry.required and not entry.value.strip():
@@ -72,7 +68,7 @@ class CommandForm(Form):
         if argument.switch:
             return bool(entry.value)
         if not entry.value.strip():
-            return "" if self._request.initial.get(argument.key) else None  # An empty value clears a setting.
+            return "" if self._initial.get(argument.key) else None  # An empty value clears a setting.
         try:
             if argument.many:
                 return [argument.convert(line) for line in entry.value.split("\n") if line.strip()]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vincent.client.views.lines import BOLD, DIM, GOOD, Line, Span
-from vincent.tui.cells import CHOSEN, matcher, padded, restyled
+from vincent.tui.cells import as_chosen, matcher
 from vincent.tui.selection import Selection
 from vincent.tui.typing_area import TypingArea
 
@@ -163,7 +163,7 @@ class Picker(Entry):
         rows = [[Span("▾ ", BOLD), *typed[0]]]
         for index in selection.visible(_MOST_ROWS):
             row = [Span("▸ " if index == selection.index else "  "), *choices[index].line]
-            rows.append(restyled(padded(row, cells), CHOSEN) if index == selection.index else row)
+            rows.append(as_chosen(row, cells) if index == selection.index else row)
         if len(choices) > _MOST_ROWS:
             rows.append([Span(f"  {selection.index + 1} of {len(choices)}", DIM)])
         return Look(rows if choices else [*rows, [Span("  "), self.absence]], (0, x + 2), caret=True)

@@ -13,6 +13,8 @@ from vincent.tui.forms.fields import Field
 from vincent.tui.keyboard import Mouse
 from vincent.tui.overlays import Dialog, Overlays
 
+Send = Callable[["Form", Values], None]
+
 _WIDEST = 104
 _WIDEST_LABEL = 20
 
@@ -22,7 +24,7 @@ class Form(Dialog):
 
     verb = "submit"
 
-    def __init__(self, overlays: Overlays, title: str, send: Callable[["Form", Values], None]) -> None:
+    def __init__(self, overlays: Overlays, title: str, send: Send) -> None:
         self.fields: Sequence[Field] = ()
         self.focus: Field | None = None
         self._overlays, self._title, self._send = overlays, title, send

@@ -1,17 +1,19 @@
 """The form of `task add`, with the workflow's own fields, GitHub's issues, and what the task would get."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from vincent.client import lookup
 from vincent.client.commands.tasks import RUN_FLAGS
-from vincent.client.table import Argument, Values, given
+from vincent.client.table import Argument, Values
 from vincent.client.views import drafts
 from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
 from vincent.model.replies.github import ListedIssue, PrefillReply
 from vincent.model.replies.workflows import FieldReply, ResolvedWorkflow
 from vincent.tui.background import Fetched
-from vincent.tui.forms.command import CommandForm, Request
+from vincent.tui.forms.command import CommandForm
 from vincent.tui.forms.fields import Choice, Entry, Picker, Text
+from vincent.tui.forms.form import Send
 from vincent.tui.services import Services
 
 _BEFORE_DECLARED = ("title", "description", "project", "workflow")
@@ -24,7 +26,9 @@ _NO_PREFILL = PrefillReply(title="", description="", fields={})
 class NewTaskForm(CommandForm):
     verb = "create"
 
-    def __init__(self, services: Services, request: Request) -> None:
+    def __init__(
+        self, services: Services, arguments: Sequence[Argument], initial: Values, send: Send
+    ) -> None:
         self._client, self._daemon = services.client, services.daemon
         self._issues: Fetched[list[ListedIssue]] = Fetched(services.background)
         self._issue_picker = Picker("GitHub issue", "fills in the title and description", False, self._listed)
@@ -32,7 +36,7 @@ class NewTaskForm(CommandForm):
         self._declared: dict[str, tuple[FieldReply, Entry]] = {}
         self._prefill = _NO_PREFILL
         self._workflow = ""
-        super().__init__(services, request)
+        super().__init__(services, "New task", arguments, initial, send)
         self.entries["title"].help, self.entries["fields"].label = "what the task is", "Other fields"
         self.entries["fields"].help = "NAME=VALUE, one on each line"
         self.refresh()
@@ -63,7 +67,7 @@ class NewTaskForm(CommandForm):
         self._declare(next((it["fields"] for it in self.choices.workflows() if it["name"] == workflow), []))
         self._follow_issue(project_id, workflow)
         self.entries["title"].required = not self._issue_picker.value
-        body = given({key: self.chosen(key).strip() or None for key in _RESOLVED_FROM}, *_RESOLVED_FROM)
+        body: Values = {key: text for key in _RESOLVED_FROM if (text := self.chosen(key).strip())}
         body |= {"workflow": workflow, "project_id": project_id, "fields": self._declared_values()}
         body["expand"] = True
         self._resolved.want((body, self._daemon.registry), partial(self._client.post, "/resolve", body))
@@ -92,16 +96,12 @@ class NewTaskForm(CommandForm):
                 kept, entry = entry, _declared_entry(it)
                 entry.value = kept.value if kept else self._prefill["fields"].get(it["name"], "")
             self._declared[it["name"]] = (it, entry)
+        others = (key for key in self.entries if key not in _BEFORE_DECLARED + _OF_A_RUN + _AFTER_DECLARED)
         self.fields = [
             *(self.entries[key] for key in _BEFORE_DECLARED),
             *(entry for _, entry in self._declared.values()),
             *(self.entries[key] for key in _OF_A_RUN if self._workflow == "run"),
-            *(self.entries[key] for key in _AFTER_DECLARED),
-            *(
-                it
-                for key, it in self.entries.items()
-                if key not in _BEFORE_DECLARED + _OF_A_RUN + _AFTER_DECLARED
-            ),
+            *(self.entries[key] for key in (*_AFTER_DECLARED, *others)),
         ]
 
     def _declared_values(self) -> dict[str, str]:

@@ -8,11 +8,8 @@ from vincent.model.replies.projects import ProjectReply
 from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
-from vincent.tui.daemon_state import DaemonState
-from vincent.tui.performing import Performer, Target
-from vincent.tui.screen import Screen
-from vincent.tui.screens.listing import draw_listing
-from vincent.tui.selection import Selection
+from vincent.tui.performing import Target
+from vincent.tui.screens.listing import ListingScreen
 
 
 def project_subject(project: ProjectReply | None) -> Target:
@@ -21,11 +18,7 @@ def project_subject(project: ProjectReply | None) -> Target:
     return Target({"project": project["id"]}, {"project": f"the project {project['name']}"})
 
 
-class Projects(Screen):
-    def __init__(self, daemon: DaemonState, performer: Performer) -> None:
-        self._daemon, self._performer = daemon, performer
-        self._selection = Selection()
-
+class Projects(ListingScreen):
     def subject(self) -> Target:
         return project_subject(self._project())
 
@@ -39,7 +32,7 @@ class Projects(Screen):
                 key_for(["e", "enter"], "project set", settings, "edit"),
                 key_for(["x"], "project rm", subject, "remove"),
             ]
-        return [*found, *self._selection.bindings()]
+        return [*found, *self._moves()]
 
     def draw(self, canvas: Canvas, title: Line) -> None:
         if not (project := self._project()):
@@ -47,8 +40,7 @@ class Projects(Screen):
                 [[Span("No projects yet.", BOLD)], [], hint("a", " adds a repository")]
             )
             return
-        table = projects.listing(self._daemon.projects, canvas.width - 4)
-        rest = draw_listing(canvas, title, [], table, self._selection)
+        rest = self._draw_table(canvas, title, projects.listing(self._daemon.projects, canvas.width - 4))
         name, *facts = projects.detail(project, rest.width - 4)
         states = Counter(
             it["state"] for it in self._daemon.tasks.values() if it["project_id"] == project["id"]

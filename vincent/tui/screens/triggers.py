@@ -11,7 +11,7 @@ from vincent.tui.bindings import Binding, hint
 from vincent.tui.canvas import Canvas
 from vincent.tui.cells import all_wrapped
 from vincent.tui.performing import Performer, Target
-from vincent.tui.screens.listing import ListingScreen, draw_listing
+from vincent.tui.screens.listing import ListingScreen
 from vincent.tui.services import Services
 
 _STALE_AFTER = 10  # Seconds. No event tells of a poll that found nothing.
@@ -19,8 +19,7 @@ _STALE_AFTER = 10  # Seconds. No event tells of a poll that found nothing.
 
 class Triggers(ListingScreen):
     def __init__(self, services: Services, performer: Performer) -> None:
-        super().__init__(services.overlays)
-        self._client, self._daemon, self._performer = services.client, services.daemon, performer
+        super().__init__(services, performer)
         self._listing: Fetched[list[TriggerReply]] = Fetched(services.background)
         self._detail: Fetched[TriggerDetail] = Fetched(services.background)
 
@@ -52,14 +51,13 @@ class Triggers(ListingScreen):
             said = paragraph(self._listing.error, BAD) if self._listing.value is None else none
             canvas.box(title).put_centred(said)
             return
-        table = triggers.listing(self._listing.value, canvas.width - 5)
-        rest = draw_listing(canvas, title, [], table, self._selection, focused=not self._reading)
+        rest = self._draw_table(canvas, title, triggers.listing(self._listing.value, canvas.width - 5))
         self._detail.want((version, trigger["id"]), partial(self._client.get, f"/triggers/{trigger['id']}"))
         if not (detail := self._detail.value) or detail["id"] != trigger["id"]:
             rest.box([], focused=self._reading)
             return
         name, *lines = triggers.detail(detail, rest.width - 4)
-        self._draw_details(rest, trigger["id"], name, list(all_wrapped(lines, rest.width - 4)))
+        self._draw_details(rest, trigger["id"], name, all_wrapped(lines, rest.width - 4))
 
     def _trigger(self) -> TriggerReply | None:
         return self._selection.among(self._listing.value or [])

@@ -16,10 +16,10 @@ from vincent.tui.background import Fetched
 from vincent.tui.bindings import Binding
 from vincent.tui.canvas import Canvas
 from vincent.tui.forms.choices import checkout_here
-from vincent.tui.forms.command import CommandForm, Request
+from vincent.tui.forms.command import CommandForm
 from vincent.tui.forms.form import Form
 from vincent.tui.performing import Performer, Target
-from vincent.tui.screens.listing import ListingScreen, draw_listing
+from vincent.tui.screens.listing import ListingScreen
 from vincent.tui.screens.projects import project_subject
 from vincent.tui.services import Services
 
@@ -29,9 +29,7 @@ _THEN_WAIT = '"$@"; code=$?; printf "\\nPress enter to go back. "; read -r _; ex
 
 class Workflows(ListingScreen):
     def __init__(self, services: Services, performer: Performer) -> None:
-        super().__init__(services.overlays)
-        self._client, self._daemon = services.client, services.daemon
-        self._services, self._performer = services, performer
+        super().__init__(services, performer)
         self._listing: Fetched[WorkflowList] = Fetched(services.background)
         self._definition: Fetched[DefinedWorkflow] = Fetched(services.background)
         self._here = str(checkout_here(services.client))
@@ -67,7 +65,7 @@ class Workflows(ListingScreen):
             return
         table = workflows.listing(self._listing.value, canvas.width - 5)[: self._selection.count + 1]
         note = [Span("as seen from ", DIM), Span(project["name"])] if project else []
-        rest = draw_listing(canvas, title, note, table, self._selection, focused=not self._reading)
+        rest = self._draw_table(canvas, title, table, note)
         name, *lines = workflows.detail(self._defined(entry, version), rest.width - 4)
         self._draw_details(rest, (entry["name"], entry["file"]), name, lines)
 
@@ -99,8 +97,8 @@ class Workflows(ListingScreen):
 
     def _ask_what_to_create(self) -> None:
         title = "workflow create · have an agent write a workflow, and see it before it is saved"
-        request = Request(title, (_WISH, *AGENT_CHOICE), {}, self._create)
-        self._services.overlays.open(CommandForm(self._services, request))
+        form = CommandForm(self._services, title, (_WISH, *AGENT_CHOICE), {}, self._create)
+        self._services.overlays.open(form)
 
     def _create(self, form: Form, values: Values) -> None:
         """Lends the terminal to `vincent workflow create`, which shows the workflow and asks to save it."""
