@@ -3,20 +3,47 @@
 from __future__ import annotations
 
 import os
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vincent.cli.console import Console
-from vincent.cli.progress import ProgressLine
+from vincent.cli.console import Console, QuietConsole
 from vincent.client.api import Client, NoDaemonError, RefusedError, records
 from vincent.client.table import Values, given, refuse_both
 from vincent.client.views import backups as views
+from vincent.client.views.figures import size
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vincent.model.replies.backup import BackupLine, BackupReply, RestoreReply
+
+
+_PACE = 0.1
+_CLEAR = "\r\x1b[K"
+
+
+class ProgressLine:
+    """One line on a terminal that says how far long work has come, and leaves no trace."""
+
+    def __init__(self, console: Console) -> None:
+        self._wanted = sys.stderr.isatty() and not isinstance(console, QuietConsole)
+        self._due = 0.0
+
+    def __enter__(self) -> ProgressLine:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._due:
+            print(end=_CLEAR, file=sys.stderr, flush=True)
+
+    def show(self, doing: str, done_bytes: int, total_bytes: int) -> None:
+        if self._wanted and time.monotonic() >= self._due:
+            self._due = time.monotonic() + _PACE
+            share = done_bytes / max(total_bytes, 1)
+            print(end=f"{_CLEAR}{doing}: {share:.0%} of {size(total_bytes)}", file=sys.stderr, flush=True)
 
 
 def back_up(client: Client, console: Console, values: Values) -> int:

@@ -1,12 +1,14 @@
 """The allow-list: which commands are tools, with which of their arguments, and how they are described."""
 
 import copy
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 
-from vincent.cli.mcp import arguments, bounds, creating, reading
+from vincent.cli.mcp import arguments, bounds, reading
 from vincent.cli.verbs import VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
@@ -145,7 +147,7 @@ def offered() -> dict[str, Tool]:
         _tool(
             "task add",
             "Queue a task from a registered workflow that does not merge, and get the new task.",
-            lambda call, values: creating.create(call.client, values),
+            _create,
             reads_only=False,
             title="What is to be done, in one line.",
             description="The details of what is to be done.",
@@ -193,3 +195,19 @@ def _in_project(path: str) -> Handler:
         return BY_PATH[path].call(call.client, values | {"project": project["id"]})
 
     return handle
+
+
+def _create(call: Call, values: Values) -> object:
+    """Creates a task for an agent. The daemon is told who asks, and applies the limits."""
+    return _in_project("task add")(call, values | {"caller": {"task_id": _own_task(call.client)}})
+
+
+def _own_task(client: Client) -> int | None:
+    """The task that this server runs in. Some agents hide their variables, so the directory counts too."""
+    number = os.environ.get("VINCENT_TASK_ID")
+    homes, here = (client.paths.worktrees.resolve(), client.paths.reviews.resolve()), Path.cwd()
+    if not number and (checkout := next((it for it in (here, *here.parents) if it.parent in homes), None)):
+        number = checkout.name.partition("-")[0]
+    if number and not (number.isascii() and number.isdigit()):
+        raise InvalidError(f"VINCENT_TASK_ID: must be a task's number, not {number!r}")
+    return int(number) if number else None

@@ -45,11 +45,11 @@ PROGRAMS = (
     extended("task edit", "editing.edit"),
     extended(
         "task revise",
-        "revising.revise",
+        "editing.revise",
         Argument("-f, --follow", "watch the agent work, until the task is at rest"),
     ),
     *(
-        Program(it.path, it.help, f"revising.{it.path.split()[1]}", ID, _FINDINGS, *it.arguments[2:])
+        Program(it.path, it.help, f"editing.{it.path.split()[1]}", ID, _FINDINGS, *it.arguments[2:])
         for it in (BY_PATH["finding fix"], BY_PATH["finding resolve"])
     ),
     extended("task prove", "proving.task", _DETACH, _VERBOSE),

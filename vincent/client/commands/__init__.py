@@ -2,7 +2,6 @@
 
 from vincent.client.commands import (
     actions,
-    agents,
     automation,
     evidence,
     github,
@@ -27,7 +26,6 @@ COMMANDS = (
     *projects.COMMANDS,
     *triggers.COMMANDS,
     *workflows.COMMANDS,
-    *agents.COMMANDS,
     *maintenance.COMMANDS,
     *web.COMMANDS,
 )

@@ -62,7 +62,7 @@ def _action(
     name: str,
     help: str,
     *arguments: Argument,
-    key: str,
+    key: str = "",
     confirm: str = "",
     view: Callable[[ActionReply, int], list[Line]] = action_replies.outcome,
     body: Callable[[Values], Values] = dict,
@@ -229,7 +229,6 @@ COMMANDS = (
         Argument("--command CMD", "run this command instead", key="run", alias="--run"),
         Argument("--workflow NAME", "run this workflow instead"),
         *AGENT_CHOICE,
-        key="",
         view=action_replies.followed_up,
     ),
     _action(
@@ -258,7 +257,6 @@ COMMANDS = (
         Argument("--method METHOD", "merge (the default) or rebase"),
         Argument("--fetch", "take the base's upstream, as it is now"),
         _FIX,
-        key="",
     ),
     _action(
         "archive",

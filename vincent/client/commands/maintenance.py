@@ -1,10 +1,10 @@
-"""Doctor and gc."""
+"""Looking after the installation: its agents, doctor and gc."""
 
 from __future__ import annotations
 
 from vincent.client.api import Client
 from vincent.client.table import Argument, Command, Values, given
-from vincent.client.views import doctor, gc
+from vincent.client.views import agents, doctor, gc
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
@@ -23,6 +23,13 @@ def _doctor(client: Client, values: Values) -> DoctorReport | FixReply:
 
 
 COMMANDS = (
+    Command(
+        "agents",
+        "list agents: installed, signed in, and what each can do",
+        (Argument("--refresh", "ask each CLI again, as after signing in"),),
+        lambda client, values: client.get("/agents", **given(values, "refresh")),
+        agents.listing,
+    ),
     Command(
         "doctor",
         "check the installation: exit 0 if healthy, 1 on problems, 2 with no daemon",

@@ -1,7 +1,5 @@
 """A patch, by file and in colour."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """Styled text. Everything shown passes through `Span`, which is where control characters end."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence

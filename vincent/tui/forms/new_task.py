@@ -6,8 +6,7 @@ from functools import partial
 from vincent.client import lookup
 from vincent.client.commands.tasks import RUN_FLAGS
 from vincent.client.table import Argument, Values
-from vincent.client.views import drafts
-from vincent.client.views.lines import DIM, WARN, Line, Span, paragraph
+from vincent.client.views.lines import DIM, WARN, Line, Span, facts, paragraph
 from vincent.model.replies.github import ListedIssue, PrefillReply
 from vincent.model.replies.workflows import FieldReply, ResolvedWorkflow
 from vincent.tui.background import Fetched
@@ -85,7 +84,7 @@ class NewTaskForm(CommandForm):
     def preview(self, cells: int) -> list[Line]:
         if self._resolved.error:
             return paragraph(self._resolved.error, WARN)
-        return drafts.resolution(self._resolved.value) if self._resolved.value else [[], []]
+        return _resolution(self._resolved.value) if self._resolved.value else [[], []]
 
     def _declare(self, declarations: list[FieldReply]) -> None:
         """Shows the chosen workflow's fields. One that the last workflow had too keeps its value."""
@@ -147,8 +146,37 @@ class NewTaskForm(CommandForm):
 
 
 def _declared_entry(field: FieldReply) -> Entry:
-    label, about = f"  {field.get('label') or field['name']}", drafts.field_help(field)
+    label, about = f"  {field.get('label') or field['name']}", _field_help(field)
     required = field["required"] and "default" not in field
     if values := field.get("values") or (("true", "false") if field["type"] == "boolean" else ()):
         return Picker(label, about, required, lambda: [Choice(it, it) for it in values])
     return Text(label, about, required, multiline=field["type"] == "string")
+
+
+def _field_help(field: FieldReply) -> str:
+    notes = (
+        field.get("description"),
+        field["type"] in ("integer", "number") and field["type"],
+        "pattern" in field and f"matching {field['pattern']}",
+        field.get("default") and f"{field['default']} by default",
+    )
+    return "; ".join(note.rstrip(".") for note in notes if note)
+
+
+def _resolution(reply: ResolvedWorkflow) -> list[Line]:
+    """The reply of POST /resolve. Steps that get the same agent share a line."""
+    steps: dict[str, list[str]] = {}
+    for step in reply["steps"]:
+        if not (step["agent"] and step["model"] and step["effort"]):
+            continue
+        model, effort = step["model"]["value"] or "CLI default", step["effort"]["value"]
+        choice = f"{step['agent']['value']}, model {model}" + (f", effort {effort}" if effort else "")
+        steps.setdefault(choice, []).append(step["name"])
+    agents = [("Agent", Span(f"{choice} (for {', '.join(names)})")) for choice, names in steps.items()]
+    branch = reply["branch"] and reply["branch"]["value"]
+    return facts(
+        [
+            ("Branch", branch or Span("named once the repository is registered, with its first task", DIM)),
+            *(agents or [("Agent", Span("none of its top-level steps has one", DIM))]),
+        ]
+    )

@@ -1,14 +1,16 @@
 """The daemon: doctor's report, the settings in force, and the log."""
 
+import json
 import os
 import time
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from vincent.client.editing import edit_file
 from vincent.client.scrollback import broken
-from vincent.client.views import config, doctor
-from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, paragraph
+from vincent.client.views import doctor
+from vincent.client.views.lines import BAD, DIM, WARN, Line, Span, facts, paragraph
 from vincent.model.replies.doctor import DoctorReport
 from vincent.model.units import KIB
 from vincent.tui.background import Fetched
@@ -53,10 +55,8 @@ class Daemon(Screen):
         if self._tab == _DOCTOR:
             pager.lines = self._doctor(inside.width)
         elif self._tab == _CONFIG:
-            pager.lines = [
-                [Span(self._client.paths.config_file, DIM)],
-                *config.listing(self._daemon.config or {}),
-            ]
+            settings = facts(_settings(self._daemon.config or {}, ""))
+            pager.lines = [[Span(self._client.paths.config_file, DIM)], *settings]
         elif pager.following:
             pager.lines = self._log_lines(canvas)
         pager.draw(inside)
@@ -96,3 +96,11 @@ def _tail(path: Path) -> list[Line]:
         start = log.seek(max(log.seek(0, os.SEEK_END) - _LOG_TAIL, 0))
         texts = log.read().decode(errors="replace").splitlines()[bool(start) :]
     return list(broken([Span(text, _LEVELS.get("".join(text.split()[1:2]), ""))] for text in texts))
+
+
+def _settings(section: Mapping[str, object], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in section.items():
+        if isinstance(value, dict) and value:
+            yield from _settings(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, (isinstance(value, str) and value) or json.dumps(value, ensure_ascii=False)
