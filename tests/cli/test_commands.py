@@ -172,6 +172,9 @@ def test_projects_are_named_by_id_by_name_or_by_where_you_are(daemon):
         ]
         is None
     )
+    daemon.cli("project", "set", "mine", "--max-parallel", "2")
+    daemon.cli("project", "set", "mine", "--max-parallel", "")
+    assert daemon.get("/projects/1")["max_parallel_tasks"] is None
     assert "did you mean 'mine'" in daemon.cli("project", "show", "mien").stderr
     assert daemon.cli("project", "rm", "1", cwd=daemon.home).returncode == 0
     assert daemon.cli("project", "ls", "--json").stdout == "[]\n"

@@ -36,7 +36,13 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     assert task["fields"] == {"a": "b", "c": "d"}
     assert task["max_task_cost_usd"] == 2
     assert "still run their command" in daemon.cli("trigger", "set", "nightly", "--text", "Dust").stderr
-    assert "check" not in task_after("--check", "")["run"]
+    said("set", "nightly", "--max-per-day", "3")
+    task = task_after("--text", "", "--check", "", "--field", "a=", "--max-cost", "", "--max-per-day", "")
+    assert task["run"] == {"command": flags[1], "merge": True}
+    assert task["fields"] == {"c": "d"}
+    assert not {"title", "description", "max_task_cost_usd"} & task.keys()
+    assert daemon.get("/triggers/1")["max_per_day"] == 50
+    assert "nothing to do" in said("set", "nightly", "--text", "", "--command", "", code=1)
     daemon.add_workflow("flow", gate())
     assert "run" not in task_after("--workflow", "flow")
     assert "put it in the workflow" in said("set", "nightly", "--check", "true", code=1)

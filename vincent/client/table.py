@@ -149,6 +149,15 @@ def given(values: Values, *keys: str) -> Values:
     return {key: value for key in keys if (value := values.get(key)) is not None and value is not False}
 
 
+def clearable(*arguments: Argument) -> list[Argument]:
+    """The arguments for a `set` command, where an empty value stands for no value, of whatever type."""
+
+    def cleared(it: Argument) -> Argument:
+        return Argument(it.usage, it.help, key=it.key, convert=lambda text: text and it.convert(text))
+
+    return [it if it.convert is str else cleared(it) for it in arguments]
+
+
 def refuse_both(values: Values, one: str, other: str) -> None:
     """Refuses two arguments, named as they are typed, that exclude each other."""
     if values.get(_key(one)) and values.get(_key(other)):

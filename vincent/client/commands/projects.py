@@ -6,7 +6,7 @@ import os
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import Argument, Command, Values, given, whole_number
+from vincent.client.table import Argument, Command, Values, clearable, given, whole_number
 from vincent.client.views import projects as views
 from vincent.model.errors import InvalidError
 
@@ -70,7 +70,7 @@ COMMANDS = (
     Command(
         "project set",
         "change a project; an empty value or 0 clears a setting",
-        (_WHICH, *_SETTINGS, Argument("--path PATH", "where the repository has moved to")),
+        (_WHICH, *clearable(*_SETTINGS), Argument("--path PATH", "where the repository has moved to")),
         _set,
         views.detail,
     ),

@@ -18,6 +18,7 @@ from vincent.client.table import (
     Argument,
     Command,
     Values,
+    clearable,
     given,
     refuse_both,
     whole_number,
@@ -55,7 +56,7 @@ _OF_ITS_TASK = (
     # With a key of its own, so that the TUI does not fill in whichever workflow is on the screen.
     Argument("--workflow NAME", "run this workflow instead", key="new_workflow"),
     FIELD,
-    *_PLAIN,
+    *clearable(*_PLAIN),
 )
 _SAY_WHAT = ("text", "workflow", "file", "command", "label", "github_issue", "github_pull")
 
@@ -122,8 +123,11 @@ def _path(client: Client, values: Values) -> str:
 def _set(client: Client, values: Values) -> TriggerDetail:
     body = _settings(values) | given(values, "name") | ({"catch_up": True} if values["catch_up"] else {})
     path = _path(client, values)
-    if task := _task_changes(client.get(path)["task"], values):
+    old = client.get(path)
+    if task := _task_changes(old["task"], values):
         body["task"] = task
+    if values["text"] == "" and not _has_other_work(old | body, old["task"] | task):
+        raise InvalidError("--text: without it the agent has nothing to do; give --command or --workflow too")
     if not body:
         raise InvalidError("give a setting to change; `vincent trigger set --help` lists them")
     refuse_both(values, "--catch-up", "--no-catch-up")
@@ -135,18 +139,29 @@ def _task_changes(task: Values, values: Values) -> Values:
     """The keys of a trigger's task that change. The daemon replaces each whole, `run` and `fields` too."""
     changes, run = _changes(values, _PLAIN), task.get("run")
     if values["fields"]:
-        changes["fields"] = (task.get("fields") or {}) | dict(values["fields"])
+        fields = (task.get("fields") or {}) | {name: it or None for name, it in values["fields"]}
+        changes["fields"] = _without_nulls(fields)
     if (workflow := values["new_workflow"]) is not None:
         run = (run or {}) if workflow in ("", "run") else None
         changes |= {"workflow": workflow or None, "workflow_yaml": None}
-    if text := (values["text"] or "").strip():
-        title, description = heading_and_rest(text)
-        changes |= {"title": title, "description": description or None}
-        run = None if run is None else run | {"prompt": text}
+    if values["text"] is not None:
+        title, description = heading_and_rest(text := values["text"].strip())
+        changes |= {"title": title or None, "description": description or None}
+        run = None if run is None else _without_nulls(run | {"prompt": text or None})
     if options := _changes(values, _OF_A_RUN):
         run_options(task | changes | values)  # Refuses them beside a workflow.
-        run = {key: it for key, it in ((run or {}) | options).items() if it is not None}
+        run = _without_nulls((run or {}) | options)
     return changes if run == task.get("run") else changes | {"run": run}
+
+
+def _has_other_work(trigger: Values, task: Values) -> bool:
+    """Whether something besides a text says what the trigger's tasks do, as `trigger add` requires."""
+    sources = {**task, **(task.get("run") or {}), "label": trigger["issues"]}
+    return any(sources.get(key) for key in (*_SAY_WHAT, "workflow_yaml"))
+
+
+def _without_nulls(keys: Values) -> Values:
+    return {key: it for key, it in keys.items() if it is not None}
 
 
 def _remove(client: Client, values: Values) -> TriggerReply:
@@ -193,7 +208,7 @@ COMMANDS = (
         (
             _WHICH,
             Argument("--name NAME", "another name for it"),
-            *SETTINGS,
+            *clearable(*SETTINGS),
             Argument("--catch-up", "undo --no-catch-up"),
             *_OF_ITS_TASK,
         ),
