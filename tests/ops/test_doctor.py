@@ -22,8 +22,9 @@ def examined(vincent, *flags):
 
 
 def test_no_ready_agent_is_a_warning_and_no_problem(daemon, vincent):
-    code, _, warned = vincent("doctor")
+    code, shown, warned = vincent("doctor")
     assert code == 0
+    assert shown.endswith("No problems found, except that no agent is ready.\n")
     assert "no agent is ready" in warned
     daemon.script_agent("true")
     assert "no agent is ready" not in vincent("doctor")[2]

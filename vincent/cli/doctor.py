@@ -7,6 +7,7 @@ from vincent.cli.daemon import ANSWER_WITHIN
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.commands import BY_PATH
 from vincent.client.table import Values
+from vincent.client.views.doctor import has_ready_agent
 from vincent.model.errors import InvalidError
 from vincent.settings import lock
 from vincent.settings.paths import Paths
@@ -27,7 +28,7 @@ def doctor(client: Client, console: Console, values: Values) -> int:
             console.warn(["nothing was fixed, since --fix needs the daemon"])
     console.answer(reply, command.view(reply, console.width))
     report, remedies = (reply["report"], reply["actions"]) if "report" in reply else (reply, [])
-    if not any(it["available"] and it["logged_in"] is not False for it in report["agents"]):
+    if not has_ready_agent(report):
         console.warn(["no agent is ready, so tasks can run only commands; install one and sign in to it"])
     if report["problems"] or any(it["status"] == "failed" for it in remedies):
         return 1

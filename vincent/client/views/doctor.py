@@ -58,7 +58,12 @@ def report(found: DoctorReport, cells: int) -> list[Line]:
     ]
     problems = [[Span("Problem: ", BAD), Span(it["message"])] for it in found["problems"]]
     extent = "" if found["tasks"]["known"] else " in what can be checked without the daemon"
-    return [*lines, [], *(problems or [[Span(f"No problems found{extent}.", GOOD)]])]
+    but, style = ("", GOOD) if has_ready_agent(found) else (", except that no agent is ready", WARN)
+    return [*lines, [], *(problems or [[Span(f"No problems found{extent}{but}.", style)]])]
+
+
+def has_ready_agent(found: DoctorReport) -> bool:
+    return any(it["available"] and it["logged_in"] is not False for it in found["agents"])
 
 
 def backup(last: LastBackup | None) -> Line:
