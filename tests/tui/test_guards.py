@@ -43,3 +43,10 @@ def test_cancelling_a_merge_does_not_promise_to_keep_the_work(reused, tui):
     screen = tui(reused).shows("merge_conflict", "c cancel").press("c")
     screen.shows("give up the merge", without="keeping the work").press("y").shows("done")
     assert "merging" not in reused.wait(task["id"], "done")
+
+
+def test_on_a_small_screen_the_ways_to_merge_make_room_for_the_warnings(reused, tui):
+    reused.run(command("edit", "echo one > shared"))
+    reused.run(command("edit", "echo half > README; git stash -q; echo two > shared"))
+    screen = tui(reused, (24, 80)).shows("M merge").press("M")
+    screen.shows("Warning", "Overlaps", "This will land", "y yes  f force  p push", without="more lines")

@@ -11,6 +11,7 @@ from vincent.tui.overlays import Dialog, Overlays
 from vincent.tui.pager import Pager
 
 _WIDEST_QUESTION = 72
+_WAYS_IN_A_ROW = 5
 
 
 class Reading(Dialog):
@@ -40,7 +41,7 @@ class Reading(Dialog):
 class Confirmation(Dialog):
     """A dialog in which only the key of one of the `ways` goes ahead.
 
-    `about` is asked at every look, and may grow.
+    `about` is asked at every look, and may grow. Where it needs the room, the ways shrink to their hints.
     """
 
     REFUSALS = ("n", "esc", "q")
@@ -54,6 +55,10 @@ class Confirmation(Dialog):
         cells = min(body.width, _WIDEST_QUESTION)
         answers = [*(hint(way.keys[0], way.help) for way in self._ways), hint("n", "no")]
         about, below = (all_wrapped(it, cells - 4) for it in (self._about(cells - 4), [[], *answers]))
+        if len(about) + len(below) + 2 > body.height and all(way.hint for way in self._ways):
+            brief = [*((way.keys[0], way.hint) for way in self._ways), ("n", "no")]
+            packed = (hints(*brief[at : at + _WAYS_IN_A_ROW]) for at in range(0, len(brief), _WAYS_IN_A_ROW))
+            below = all_wrapped([[], *packed], cells - 4)
         if len(about) > (room := max(body.height - 2 - len(below), 1)):
             about[room - 1 :] = [[Span(f"and {len(about) - room + 1} more lines", DIM)]]
         rows = [*about, *below]

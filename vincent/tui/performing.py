@@ -198,19 +198,21 @@ class Performer:
     def _confirm(self, command: Command, subject: Target) -> None:
         subject = self._previewed(command, subject)
 
-        def way(key: str, words: str, **values: object) -> Binding:
-            return Binding([key], words, partial(self._send, command, subject, None, values))
+        def way(key: str, words: str, hint: str, **values: object) -> Binding:
+            return Binding([key], words, partial(self._send, command, subject, None, values), hint)
 
         switches = [it for it in subject.unknown(command) if it.switch]
-        ways = [way("y", "yes")]
+        ways = [way("y", "yes", "yes")]
         for it in switches:
             taken = {*Confirmation.REFUSALS, *(key for other in ways for key in other.keys)}
             key = next(letter for letter in f"{it.key}0" if letter not in taken)
-            ways.append(way(key, f"yes: {it.help}", **{it.key: True}))
+            ways.append(way(key, f"yes: {it.help}", it.name.lstrip("-"), **{it.key: True}))
         tasks = subject.tasks_for(command)
         doubted = sorted({it["proof"] or "" for it in tasks if casts_doubt(it.get("proof"))})
         if command.action == "merge" and doubted:
-            ways.append(way("!", f"yes, and accept the verdict {', '.join(doubted)}", accept=doubted))
+            ways.append(
+                way("!", f"yes, and accept the verdict {', '.join(doubted)}", "accept", accept=doubted)
+            )
 
         def about(cells: int) -> list[Line]:
             lines: list[Line] = []
