@@ -4,8 +4,6 @@ The words arrive on stdin, one to a line, the last being the one under the curso
 each candidate, with a tab before its description, or else exit status 3 for a file name.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 
@@ -14,22 +12,18 @@ from vincent.cli.console import Console
 from vincent.cli.verbs import ALIASES, GROUPS, VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.commands import COMMANDS
-from vincent.client.table import Argument, Verb, task_id
+from vincent.client.commands import BY_PATH
+from vincent.client.table import Argument, Values, Verb, task_id
 from vincent.client.views.lines import Span, fitted, paragraph
 from vincent.model.errors import InvalidError, VincentError
 from vincent.model.states import State
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 Candidates = dict[str, str]
 
 _WANTS_FILE = 3
 _TIMEOUT = 1.0
 _MOST_TASKS = 100
-_EVERYWHERE = (Argument("--json", "print JSON", switch=True), Argument("--help", "say more", switch=True))
+_EVERYWHERE = (Argument("--json", "print JSON"), Argument("--help", "say more"))
 _SCRIPTS = {
     "bash": r"""
 # In ~/.bashrc: eval "$(vincent completion bash)"
@@ -163,7 +157,7 @@ def _values(client: Client, verb: Verb, argument: Argument) -> Candidates | None
 
 def _tasks(client: Client, verb: Verb) -> Candidates:
     """The ids to offer. For an action, only those of the tasks that allow it."""
-    action = next((it.action for it in COMMANDS if it.path == verb.path), "")
+    action = BY_PATH[verb.path].action if verb.path in BY_PATH else ""
     return {
         str(task["id"]): f"{task['state']}: {task['title']}"
         for task in client.tasks(limit=_MOST_TASKS)

@@ -1,7 +1,5 @@
 """Starting, stopping and inspecting the daemon."""
 
-from __future__ import annotations
-
 import gc
 import json
 import os
@@ -16,16 +14,13 @@ from vincent import stamp
 from vincent.cli.console import Console
 from vincent.client.api import Client, NoDaemonError
 from vincent.client.launching import ensure_daemon
+from vincent.client.table import Values
 from vincent.client.views import figures
 from vincent.client.views.lines import BAD, GOOD, Span
 from vincent.deferred_imports import deferring_imports
 from vincent.model.errors import VincentError
 from vincent.settings import lock
 from vincent.settings.paths import Paths, private_opener
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 ANSWER_WITHIN = 5.0
 _STOP_WITHIN = 45.0
@@ -52,13 +47,13 @@ def start(client: Client, console: Console, values: Values) -> int:
     where = json.loads(client.paths.discovery.read_bytes())
     news = "Started the daemon" if started else "The daemon is already running"
     said = f"{news} (pid {where['pid']}, port {where['port']})."
-    console.answer({"status": "running", "started": started, **where}, [[Span(said)]])
+    console.say({"status": "running", "started": started, **where}, said)
     return 0
 
 
 def stop(client: Client, console: Console, values: Values) -> int:
     if (pid := lock.holder(client.paths)) is None:
-        console.answer({"status": "not_running", "stopped": False}, [[Span("The daemon is not running.")]])
+        console.say({"status": "not_running", "stopped": False}, "The daemon is not running.")
         return 0
     client.timeout = ANSWER_WITHIN
     try:
@@ -74,15 +69,14 @@ def stop(client: Client, console: Console, values: Values) -> int:
             raise VincentError(
                 f"the daemon (pid {pid}) has not stopped; kill it with `vincent daemon stop --force`"
             )
-    console.answer({"status": "not_running", "stopped": True}, [[Span("Stopped the daemon.")]])
+    console.say({"status": "not_running", "stopped": True}, "Stopped the daemon.")
     return 0
 
 
 def status(client: Client, console: Console, values: Values) -> int:
     if (pid := lock.holder(client.paths)) is None:
-        console.answer(
-            {"status": "not_running"},
-            [[Span("The daemon is not running. Start it with `vincent daemon start`.")]],
+        console.say(
+            {"status": "not_running"}, "The daemon is not running. Start it with `vincent daemon start`."
         )
         return 1
     client.timeout = ANSWER_WITHIN
@@ -128,7 +122,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
 
 def version(client: Client, console: Console, values: Values) -> int:
     about = {"version": vincent.__version__, "commit": stamp.COMMIT, "built": stamp.BUILT}
-    console.answer(about, [[Span(f"vincent {vincent.__version__} ({stamp.COMMIT})")]])
+    console.say(about, f"vincent {vincent.__version__} ({stamp.COMMIT})")
     return 0
 
 

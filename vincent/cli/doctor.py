@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from vincent.cli.console import Console
 from vincent.cli.daemon import ANSWER_WITHIN
-from vincent.cli.performing import shared
 from vincent.client.api import Client, NoDaemonError
+from vincent.client.commands import BY_PATH
+from vincent.client.table import Values
+from vincent.client.views.doctor import has_ready_agent
 from vincent.model.errors import InvalidError
 from vincent.settings import lock
 from vincent.settings.paths import Paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.doctor import DaemonGroup, DoctorReport, FixReply
 
 
 def doctor(client: Client, console: Console, values: Values) -> int:
-    command = shared("doctor")
+    command = BY_PATH["doctor"]
     try:
         Client(client.paths, client.note, ANSWER_WITHIN).get("/health")
         reply: DoctorReport | FixReply = command.call(client, values)
@@ -27,7 +28,7 @@ def doctor(client: Client, console: Console, values: Values) -> int:
             console.warn(["nothing was fixed, since --fix needs the daemon"])
     console.answer(reply, command.view(reply, console.width))
     report, remedies = (reply["report"], reply["actions"]) if "report" in reply else (reply, [])
-    if not any(it["available"] and it["logged_in"] is not False for it in report["agents"]):
+    if not has_ready_agent(report):
         console.warn(["no agent is ready, so tasks can run only commands; install one and sign in to it"])
     if report["problems"] or any(it["status"] == "failed" for it in remedies):
         return 1

@@ -1,17 +1,15 @@
 """`vincent init`: proposes a setup and a check, tries them, and writes the project's files."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vincent.cli.console import Console
 from vincent.client import lookup
 from vincent.client.api import Client
+from vincent.client.table import Values
 from vincent.client.views import figures
 from vincent.client.views.lines import BOLD, DIM, GOOD, WARN, Span, facts, paragraph
 from vincent.git import branches
@@ -24,9 +22,6 @@ from vincent.process import shims
 from vincent.settings import project_file, strict_yaml
 from vincent.workflow.shells import exit_status
 
-if TYPE_CHECKING:
-    from vincent.client.table import Values
-
 _INCLUDE = ".worktreeinclude"
 _ACCEPT = "proof:\n  accept: [proven, unproven, tests_only, not_applicable]\n"
 _SHOWN_LINES = 8
@@ -34,8 +29,7 @@ _BY_HAND = "give your own with `vincent init --check CMD`, and `--setup CMD` if 
 
 
 def init(_: Client, console: Console, values: Values) -> int:
-    if (root := lookup.repository_around(Path.cwd())) is None:
-        raise InvalidError("this is not inside a git repository; go to one")
+    root = lookup.required_checkout()
     git = Git(root)
     if branches.commit(git, "HEAD") is None:
         raise InvalidError(f"git finds no commit in {root}; the check is tried on the last one")
@@ -100,13 +94,8 @@ def _write(console: Console, path: Path, text: str, yes: bool) -> bool:
         console.note(f"{path.name} says just that already.")
         return False
     if path.exists() or path.is_symlink():
-        console.tell(
-            [
-                [],
-                [Span(f"{path} exists. In its place would go:", WARN)],
-                *paragraph(text.rstrip(), indent="  "),
-            ]
-        )
+        heading = [Span(f"{path} exists. In its place would go:", WARN)]
+        console.tell([[], heading, *paragraph(text.rstrip(), indent="  ")])
         if yes or not console.agrees("Overwrite it?"):
             console.note("It is left as it is.")
             return False

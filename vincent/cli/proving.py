@@ -13,7 +13,7 @@ from vincent.client.api import Client, RefusedError
 from vincent.client.commands.tasks import own_programs
 from vincent.client.launching import require_daemon
 from vincent.client.runs import every_run
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import proof as views
 from vincent.model.errors import InvalidError
 
@@ -21,7 +21,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from vincent.client.table import Values
     from vincent.model.replies.proof import ProofReply
     from vincent.model.replies.tasks import StepRunReply
 
@@ -37,9 +36,8 @@ def commit(client: Client, console: Console, values: Values) -> int:
     body["revision"] = revision = values["revision"] or "HEAD"
     if not values["project"]:
         body["revision"] = lookup.revision_here(revision)
-        if revision == "HEAD" and drafting.git(
-            Path.cwd(), "status", "--porcelain", "--", ":/", ":!/.vincent"
-        ):
+        status = ("status", "--porcelain", "--", ":/", ":!/.vincent")
+        if revision == "HEAD" and drafting.git(Path.cwd(), *status):
             console.note("Your uncommitted changes are no part of this proof.")
     require_daemon(client)
     body["project_id"] = lookup.project(client, values["project"], register=True)["id"]
@@ -61,7 +59,7 @@ def _task(client: Client, console: Console, values: Values) -> int:
 
 def _report(client: Client, console: Console, task_id: int, runs: Sequence[StepRunReply]) -> int:
     """Prints the proof that one of these attempts made."""
-    if not any((run["step_type"], run["state"]) == ("prove", "succeeded") for run in runs):
+    if not evidence.any_succeeded(runs, "prove"):
         why = next((run["failure_message"] for run in reversed(runs) if run["failure_message"]), None)
         console.complain(f"no proof was made: {why or 'it was stopped'}. See `vincent task show {task_id}`")
         return FAILED

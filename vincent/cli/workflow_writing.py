@@ -1,7 +1,5 @@
 """`vincent workflow create`: an agent writes a workflow, which is saved once the person has seen it."""
 
-from __future__ import annotations
-
 import re
 
 from vincent.cli import drafting, workflow_files
@@ -12,15 +10,11 @@ from vincent.client import lookup
 from vincent.client.api import Client
 from vincent.client.commands.tasks import own_programs
 from vincent.client.launching import require_daemon
-from vincent.client.table import given
+from vincent.client.table import Values, given
 from vincent.client.views import graph, needs
 from vincent.client.views.lines import Span, paragraph
 from vincent.client.views.step_runs import last_run
 from vincent.model.errors import InvalidError, VincentError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _VALIDATE = "/workflows/validate?definition=true"
 
@@ -65,15 +59,9 @@ def create(client: Client, console: Console, values: Values) -> int:
     console.warn(written["warnings"])
     saves = values["yes"] or (console.can_ask and console.agrees(f"Save it as {folder / name}.yaml?"))
     path = workflow_files.save(folder, name, text) if saves else None
-    said = (
-        f"Wrote {path}"
-        if path
-        else f"Nothing is saved; --yes saves it unasked. `vincent task show {task['id']}` has the text."
-    )
-    console.answer(
-        {"name": judged["name"], "file": path and str(path), "yaml": text, "task_id": task["id"]},
-        [[Span(said)]],
-    )
+    unsaved = f"Nothing is saved; --yes saves it unasked. `vincent task show {task['id']}` has the text."
+    about = {"name": judged["name"], "file": path and str(path), "yaml": text, "task_id": task["id"]}
+    console.say(about, f"Wrote {path}" if path else unsaved)
     if path:
         console.note(f'Run it with: vincent run --workflow {judged["name"]} "what to do"')
     return 0

@@ -5,18 +5,26 @@ from __future__ import annotations
 from pathlib import Path
 
 from vincent.client.api import Client, RefusedError
+from vincent.client.table import Values
 from vincent.model.errors import InvalidError
 from vincent.model.text import suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.projects import ProjectReply
 
 
 def repository_around(directory: Path) -> Path | None:
     directory = directory.resolve()
     return next((it for it in (directory, *directory.parents) if (it / ".git").exists()), None)
+
+
+def required_checkout(instead: str = "") -> Path:
+    """The repository around the current directory. `instead` is an option that would do without one."""
+    if (checkout := repository_around(Path.cwd())) is None:
+        other_way = f", or pass {instead}" if instead else ""
+        raise InvalidError(f"this is not inside a git repository; go to one{other_way}")
+    return checkout
 
 
 def revision_here(revision: str) -> str:
@@ -33,8 +41,7 @@ def project(client: Client, named: str | None, *, register: bool = False) -> Pro
     """The named project, or else that of the current directory, which `register` adds if it is new."""
     if named:
         return _named(client, str(named))
-    if (checkout := repository_around(Path.cwd())) is None:
-        raise InvalidError("this is not inside a git repository; go to one, or pass --project")
+    checkout = required_checkout("--project")
     if found := _registered(client, checkout) or (register and _register(client, checkout)):
         return found
     raise InvalidError(f"{checkout} is not registered; run `vincent project add .`, or pass --project")

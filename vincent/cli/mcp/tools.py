@@ -1,25 +1,21 @@
 """The allow-list: which commands are tools, with which of their arguments, and how they are described."""
 
-from __future__ import annotations
-
 import copy
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 
-from vincent.cli.mcp import arguments, bounds, creating, reading
-from vincent.cli.performing import shared
+from vincent.cli.mcp import arguments, bounds, reading
 from vincent.cli.verbs import VERBS
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument
+from vincent.client.commands import BY_PATH
+from vincent.client.table import ID, Argument, Values
 from vincent.model.errors import InvalidError
 from vincent.model.states import State
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vincent.client.table import Values
 
 _TASK = "The task's id, from task_add or task_ls."
 _PROJECT = "A project's id or name, from project_ls. By default, the repository in which the server started."
@@ -39,7 +35,7 @@ class Call:
     progress: Callable[[str], None]
 
 
-Handler = Callable[[Call, "Values"], object]
+Handler = Callable[[Call, Values], object]
 
 
 @dataclass(frozen=True)
@@ -151,7 +147,7 @@ def offered() -> dict[str, Tool]:
         _tool(
             "task add",
             "Queue a task from a registered workflow that does not merge, and get the new task.",
-            lambda call, values: creating.create(call.client, values),
+            _create,
             reads_only=False,
             title="What is to be done, in one line.",
             description="The details of what is to be done.",
@@ -180,17 +176,12 @@ def _tool(
     for argument in taken:
         argument.help = described[argument.key]
         argument.required |= argument.key in _ALWAYS_REQUIRED
-    return Tool(
-        path.replace(" ", "_"),
-        help,
-        taken,
-        handler or (lambda call, values: shared(path).call(call.client, values)),
-        reads_only,
-    )
+    handler = handler or (lambda call, values: BY_PATH[path].call(call.client, values))
+    return Tool(path.replace(" ", "_"), help, taken, handler, reads_only)
 
 
 def _tasks(call: Call, values: Values) -> object:
-    return shared("task ls").call(call.client, values | {"limit": values["limit"] or 20})
+    return BY_PATH["task ls"].call(call.client, values | {"limit": values["limit"] or 20})
 
 
 def _in_project(path: str) -> Handler:
@@ -201,6 +192,22 @@ def _in_project(path: str) -> Handler:
 
     def handle(call: Call, values: Values) -> object:
         project = lookup.project(call.client, values["project"])
-        return shared(path).call(call.client, values | {"project": project["id"]})
+        return BY_PATH[path].call(call.client, values | {"project": project["id"]})
 
     return handle
+
+
+def _create(call: Call, values: Values) -> object:
+    """Creates a task for an agent. The daemon is told who asks, and applies the limits."""
+    return _in_project("task add")(call, values | {"caller": {"task_id": _own_task(call.client)}})
+
+
+def _own_task(client: Client) -> int | None:
+    """The task that this server runs in. Some agents hide their variables, so the directory counts too."""
+    number = os.environ.get("VINCENT_TASK_ID")
+    homes, here = (client.paths.worktrees.resolve(), client.paths.reviews.resolve()), Path.cwd()
+    if not number and (checkout := next((it for it in (here, *here.parents) if it.parent in homes), None)):
+        number = checkout.name.partition("-")[0]
+    if number and not (number.isascii() and number.isdigit()):
+        raise InvalidError(f"VINCENT_TASK_ID: must be a task's number, not {number!r}")
+    return int(number) if number else None

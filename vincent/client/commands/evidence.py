@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import json
-
-from vincent.client.api import Client, pieces
-from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, whole_number
+from vincent.client.api import Client, records
+from vincent.client.table import AGENT_CHOICE, ID, Argument, Command, Values, task_report, whole_number
 from vincent.client.views import action_replies, proof, requests
 from vincent.client.views import evidence as views
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.events import JournalRecord
 
 _RUN = Argument(
-    "--run",
+    "--run N",
     "the attempt, by default the last agent's; `vincent task show` gives N as RUN",
     key="run_id",
-    shown="N",
     convert=whole_number,
 )
 
@@ -30,45 +26,29 @@ def _filled(values: Values, *keys: str) -> Values:
 
 def _journal(client: Client, values: Values) -> list[JournalRecord]:
     with client.open("GET", f"/tasks/{values['id']}/journal") as reply:
-        return [json.loads(line) for piece in pieces(reply) for line in piece.splitlines()]
+        return list(records(reply))
 
 
 COMMANDS = (
-    Command(
-        "task receipt",
-        "show what was checked, on which content, and where it landed",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/receipt"),
-        views.receipt,
-    ),
-    Command(
-        "task proof",
+    task_report("receipt", "show what was checked, on which content, and where it landed", views.receipt),
+    task_report(
+        "proof",
         "show whether a task's checks pass because of its change, with the evidence",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/proof"),
         proof.in_full,
         key="Y",
     ),
-    Command(
-        "task preview",
+    task_report(
+        "preview",
         "preview a merge: its checks, and other tasks that touch the same files",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/merge"),
         views.merge_preview,
+        route="merge",
     ),
-    Command(
-        "task checkpoints",
-        "list the saved states of a task's worktree",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/checkpoints"),
-        views.checkpoints,
-        key="C",
-    ),
+    task_report("checkpoints", "list the saved states of a task's worktree", views.checkpoints, key="C"),
     Command("task journal", "tell a task's whole story", (ID,), _journal, views.journal, key="J"),
     Command(
         "task requests",
         "list the built-in agent's requests to its model, or show one in full",
-        (ID, Argument("N", "the request to show", key="seq", convert=whole_number)),
+        (ID, Argument("[N]", "the request to show", key="seq", convert=whole_number)),
         lambda client, values: client.get(
             f"/tasks/{values['id']}/requests" + "".join(f"/{it}" for it in _filled(values, "seq").values())
         ),
@@ -77,7 +57,7 @@ COMMANDS = (
     Command(
         "task undo",
         "put the files and the branch back to before an attempt",
-        (ID, _RUN, Argument("--checkpoint", "or to this checkpoint", shown="SHA")),
+        (ID, _RUN, Argument("--checkpoint SHA", "or to this checkpoint")),
         lambda client, values: client.post(
             f"/tasks/{values['id']}/undo", _filled(values, "run_id", "checkpoint")
         ),
@@ -88,7 +68,7 @@ COMMANDS = (
     Command(
         "task fork",
         "try an attempt again as a new task, perhaps with another agent",
-        (ID, _RUN, Argument("--title", "instead of the task's own"), *AGENT_CHOICE),
+        (ID, _RUN, Argument("--title TITLE", "instead of the task's own"), *AGENT_CHOICE),
         lambda client, values: client.post(
             f"/tasks/{values['id']}/fork", _filled(values, "run_id", "title", "agent", "model", "effort")
         ),

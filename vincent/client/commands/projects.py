@@ -6,45 +6,42 @@ import os
 
 from vincent.client import lookup
 from vincent.client.api import Client
-from vincent.client.table import Argument, Command, given, whole_number
+from vincent.client.table import Argument, Command, Values, clearable, given, whole_number
 from vincent.client.views import projects as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.projects import ProjectReply
 
-_WHICH = Argument("PROJECT", "an id or a name; by default the repository around you")
+_WHICH = Argument("[PROJECT]", "an id or a name; by default the repository around you")
 _SETTINGS = (
-    Argument("--name", "by default the directory's"),
-    Argument("--default-branch", "what tasks start from", shown="REF"),
-    Argument("--workflow", "what tasks run unless they name another", key="default_workflow", shown="NAME"),
+    Argument("--name NAME", "by default the directory's"),
+    Argument("--default-branch REF", "what tasks start from"),
+    Argument("--workflow NAME", "what tasks run unless they name another", key="default_workflow"),
     Argument(
-        "--max-parallel",
+        "--max-parallel N",
         "how many of its tasks run at once",
         key="max_parallel_tasks",
-        shown="N",
         convert=whole_number,
     ),
-    Argument("--branch-template", "such as 'agent/{{ id }}-{{ slug }}'", shown="TEMPLATE"),
+    Argument("--branch-template TEMPLATE", "such as 'agent/{{ id }}-{{ slug }}'"),
 )
 
 
 def _settings(values: Values) -> Values:
     """The body of a change to a project. An empty value, or a 0, clears a setting."""
     body = {key: value or None for key, value in given(values, *(it.key for it in _SETTINGS)).items()}
-    return body | (
-        {"path": os.path.abspath(os.path.expanduser(values["path"]))} if values.get("path") else {}
-    )
+    if values.get("path"):
+        body["path"] = os.path.abspath(os.path.expanduser(values["path"]))
+    return body
 
 
 def _set(client: Client, values: Values) -> ProjectReply:
     if not (body := _settings(values)):
         raise InvalidError("give a setting to change; `vincent project set --help` lists them")
-    changed: ProjectReply = client.send(
-        "PATCH", f"/projects/{lookup.project(client, values.get('project'))['id']}", body
-    )
+    project = lookup.project(client, values.get("project"))
+    changed: ProjectReply = client.send("PATCH", f"/projects/{project['id']}", body)
     return changed
 
 
@@ -58,7 +55,7 @@ COMMANDS = (
     Command(
         "project add",
         "register a repository",
-        (Argument("PATH", "its checkout", required=True), *_SETTINGS),
+        (Argument("PATH", "its checkout"), *_SETTINGS),
         lambda client, values: client.post("/projects", _settings(values)),
         views.detail,
     ),
@@ -73,14 +70,14 @@ COMMANDS = (
     Command(
         "project set",
         "change a project; an empty value or 0 clears a setting",
-        (_WHICH, *_SETTINGS, Argument("--path", "where the repository has moved to")),
+        (_WHICH, *clearable(*_SETTINGS), Argument("--path PATH", "where the repository has moved to")),
         _set,
         views.detail,
     ),
     Command(
         "project rm",
         "forget a project and its tasks; the repository stays",
-        (_WHICH, Argument("--force", "archive its tasks first, discarding uncommitted work", switch=True)),
+        (_WHICH, Argument("--force", "archive its tasks first, discarding uncommitted work")),
         _remove,
         views.removed,
         confirm="Remove",

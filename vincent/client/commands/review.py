@@ -5,30 +5,26 @@ from __future__ import annotations
 import re
 
 from vincent.client.api import Client
-from vincent.client.table import ID, Argument, Command, given, whole_number
+from vincent.client.table import ID, Argument, Command, Values, given, task_report, whole_number
 from vincent.client.views import review as views
 from vincent.model.errors import InvalidError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
     from vincent.model.replies.review import ComparisonReply, TriageReply
 
 _FINDING = Argument(
-    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=whole_number, required=True
+    "FINDING", "as `vincent task findings` numbers it", key="finding_id", convert=whole_number
 )
-_REASON = Argument("--reason", "why", shown="TEXT", short="-m")
+_REASON = Argument("-m, --reason TEXT", "why")
 
 
 def location(text: str) -> dict[str, object]:
     match = re.fullmatch(r"(.+?)(?::([0-9]{1,9})(?:-([0-9]{1,9}))?)?", text, re.DOTALL)
     if not match:
         raise ValueError("must be PATH, PATH:LINE or PATH:FIRST-LAST")
-    return {
-        "path": match[1],
-        "start_line": match[2] and int(match[2]),
-        "end_line": match[3] and int(match[3]),
-    }
+    path, first, last = match.groups()
+    return {"path": path, "start_line": first and int(first), "end_line": last and int(last)}
 
 
 def _add(client: Client, values: Values) -> TriageReply:
@@ -44,12 +40,8 @@ def _act(client: Client, values: Values, action: str, **body: object) -> TriageR
 
 
 def _resolve(client: Client, values: Values) -> TriageReply:
-    return _act(
-        client,
-        values,
-        "resolve",
-        resolution={"disposition": "fixed", **given(values, "disposition", "reason")},
-    )
+    resolution = {"disposition": "fixed", **given(values, "disposition", "reason")}
+    return _act(client, values, "resolve", resolution=resolution)
 
 
 def _compare(client: Client, values: Values) -> ComparisonReply:
@@ -61,12 +53,8 @@ def _compare(client: Client, values: Values) -> ComparisonReply:
 
 
 COMMANDS = (
-    Command(
-        "task findings",
-        "list a task's findings: what reviewers found, and your comments",
-        (ID,),
-        lambda client, values: client.get(f"/tasks/{values['id']}/findings"),
-        views.findings,
+    task_report(
+        "findings", "list a task's findings: what reviewers found, and your comments", views.findings
     ),
     Command("task compare", "show how a best-of task's lanes were ranked", (ID,), _compare, views.comparison),
     Command(
@@ -74,10 +62,10 @@ COMMANDS = (
         "add a finding of your own: a comment on a task's file or lines",
         (
             ID,
-            Argument("LOCATION", "PATH, PATH:LINE or PATH:FIRST-LAST", convert=location, required=True),
-            Argument("TITLE", "what is wrong", required=True),
-            Argument("--detail", "more about it", shown="TEXT"),
-            Argument("--severity", "block, which stops a merge; warn (the default); or nit"),
+            Argument("LOCATION", "PATH, PATH:LINE or PATH:FIRST-LAST", convert=location),
+            Argument("TITLE", "what is wrong"),
+            Argument("--detail TEXT", "more about it"),
+            Argument("--severity SEVERITY", "block, which stops a merge; warn (the default); or nit"),
         ),
         _add,
         views.outcome,
@@ -98,10 +86,9 @@ COMMANDS = (
             ID,
             _FINDING,
             Argument(
-                "--as",
+                "--as WHAT",
                 "fixed (the default), false_positive, intentional, wont_fix, duplicate or pre_existing",
                 key="disposition",
-                shown="WHAT",
             ),
             _REASON,
         ),

@@ -17,7 +17,10 @@ from vincent.client.table import (
     PROJECT,
     Argument,
     Command,
+    Values,
+    clearable,
     given,
+    refuse_both,
     whole_number,
 )
 from vincent.client.views import triggers as views
@@ -26,25 +29,20 @@ from vincent.model.text import heading_and_rest, suggestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vincent.client.table import Values
-    from vincent.model.replies.triggers import Fired, TriggerDetail, TriggerReply
+    from vincent.model.replies.triggers import TriggerDetail, TriggerReply
 
-_WHICH = Argument("TRIGGER", "an id or a name", required=True)
+_WHICH = Argument("TRIGGER", "an id or a name")
 SETTINGS = (
-    Argument("--cron", "a task at these times, such as '0 3 * * *' or @daily", shown="EXPR"),
-    Argument("--timezone", "for --cron, such as Europe/Paris; by default the daemon's", shown="ZONE"),
+    Argument("--cron EXPR", "a task at these times, such as '0 3 * * *' or @daily"),
+    Argument("--timezone ZONE", "for --cron, such as Europe/Paris; by default the daemon's"),
     Argument(
-        "--every",
-        "a task this often, such as 6h; with --label or --for-each, how often to look",
-        shown="DURATION",
+        "--every DURATION", "a task this often, such as 6h; with --label or --for-each, how often to look"
     ),
-    Argument("--label", "a task for each open issue that someone with write access gave this label"),
-    Argument("--for-each", "a task for each new line that this prints, as the field `item`", shown="CMD"),
-    Argument(
-        "--overlap", "if its last task is unfinished: skip (the default), queue or replace", shown="HOW"
-    ),
-    Argument("--max-per-day", "the most tasks in a day; 50 by default", shown="N", convert=whole_number),
-    Argument("--no-catch-up", "make no task for times that passed during a sleep or a stop", switch=True),
+    Argument("--label LABEL", "a task for each open issue that someone with write access gave this label"),
+    Argument("--for-each CMD", "a task for each new line that this prints, as the field `item`"),
+    Argument("--overlap HOW", "if its last task is unfinished: skip (the default), queue or replace"),
+    Argument("--max-per-day N", "the most tasks in a day; 50 by default", convert=whole_number),
+    Argument("--no-catch-up", "make no task for times that passed during a sleep or a stop"),
 )
 # The others are about one task, or one command line.
 _TASK_FLAGS = tuple(
@@ -53,12 +51,12 @@ _TASK_FLAGS = tuple(
 _PLAIN = (*AGENT_CHOICE, *CAPS)
 _OF_A_RUN = tuple(it for it in RUN_FLAGS if it.key in ("check", "command"))
 _OF_ITS_TASK = (
-    Argument("--text", "what the agent should do"),
+    Argument("--text TEXT", "what the agent should do"),
     *_OF_A_RUN,
     # With a key of its own, so that the TUI does not fill in whichever workflow is on the screen.
-    Argument(WORKFLOW.name, "run this workflow instead", key="new_workflow", shown="NAME"),
+    Argument("--workflow NAME", "run this workflow instead", key="new_workflow"),
     FIELD,
-    *_PLAIN,
+    *clearable(*_PLAIN),
 )
 _SAY_WHAT = ("text", "workflow", "file", "command", "label", "github_issue", "github_pull")
 
@@ -86,8 +84,7 @@ def _add(client: Client, values: Values) -> TriggerDetail:
         raise InvalidError(
             'say what to do, as in: vincent trigger add nightly "update the lockfile" --every 1d'
         )
-    if values["restricted"] and values["unrestricted"]:
-        raise InvalidError("give --restricted or --unrestricted, not both")
+    refuse_both(values, "--restricted", "--unrestricted")
     work = drafting.work(values, attended=False, from_forge=bool(values["label"]))
     keys = ("workflow", "workflow_yaml", *(it.key for it in _TASK_FLAGS if it not in (ATTACH, FIELD)))
     task = given(values | work, *work, *keys) | own_programs()
@@ -123,20 +120,17 @@ def _path(client: Client, values: Values) -> str:
     return f"/triggers/{_find(client, values)['id']}"
 
 
-def _list(client: Client, values: Values) -> list[TriggerReply]:
-    found: list[TriggerReply] = client.get("/triggers", project_id=lookup.project_filter(client, values))
-    return found
-
-
 def _set(client: Client, values: Values) -> TriggerDetail:
     body = _settings(values) | given(values, "name") | ({"catch_up": True} if values["catch_up"] else {})
     path = _path(client, values)
-    if task := _task_changes(client.get(path)["task"], values):
+    old = client.get(path)
+    if task := _task_changes(old["task"], values):
         body["task"] = task
+    if values["text"] == "" and not _has_other_work(old | body, old["task"] | task):
+        raise InvalidError("--text: without it the agent has nothing to do; give --command or --workflow too")
     if not body:
         raise InvalidError("give a setting to change; `vincent trigger set --help` lists them")
-    if values["catch_up"] and values["no_catch_up"]:
-        raise InvalidError("give --catch-up or --no-catch-up, not both")
+    refuse_both(values, "--catch-up", "--no-catch-up")
     changed: TriggerDetail = client.send("PATCH", path, body)
     return changed
 
@@ -145,23 +139,29 @@ def _task_changes(task: Values, values: Values) -> Values:
     """The keys of a trigger's task that change. The daemon replaces each whole, `run` and `fields` too."""
     changes, run = _changes(values, _PLAIN), task.get("run")
     if values["fields"]:
-        changes["fields"] = (task.get("fields") or {}) | dict(values["fields"])
+        fields = (task.get("fields") or {}) | {name: it or None for name, it in values["fields"]}
+        changes["fields"] = _without_nulls(fields)
     if (workflow := values["new_workflow"]) is not None:
         run = (run or {}) if workflow in ("", "run") else None
         changes |= {"workflow": workflow or None, "workflow_yaml": None}
-    if text := (values["text"] or "").strip():
-        title, description = heading_and_rest(text)
-        changes |= {"title": title, "description": description or None}
-        run = None if run is None else run | {"prompt": text}
+    if values["text"] is not None:
+        title, description = heading_and_rest(text := values["text"].strip())
+        changes |= {"title": title or None, "description": description or None}
+        run = None if run is None else _without_nulls(run | {"prompt": text or None})
     if options := _changes(values, _OF_A_RUN):
         run_options(task | changes | values)  # Refuses them beside a workflow.
-        run = {key: it for key, it in ((run or {}) | options).items() if it is not None}
+        run = _without_nulls((run or {}) | options)
     return changes if run == task.get("run") else changes | {"run": run}
 
 
-def _fire(client: Client, values: Values) -> Fired:
-    fired: Fired = client.post(f"{_path(client, values)}/fire")
-    return fired
+def _has_other_work(trigger: Values, task: Values) -> bool:
+    """Whether something besides a text says what the trigger's tasks do, as `trigger add` requires."""
+    sources = {**task, **(task.get("run") or {}), "label": trigger["issues"]}
+    return any(sources.get(key) for key in (*_SAY_WHAT, "workflow_yaml"))
+
+
+def _without_nulls(keys: Values) -> Values:
+    return {key: it for key, it in keys.items() if it is not None}
 
 
 def _remove(client: Client, values: Values) -> TriggerReply:
@@ -175,15 +175,15 @@ COMMANDS = (
         "trigger add",
         "have tasks made on a schedule, from labelled issues, or from a command's lines",
         (
-            Argument("NAME", "what to call the trigger", required=True),
-            Argument("TEXT", "what the agent should do"),
+            Argument("NAME", "what to call the trigger"),
+            Argument("[TEXT]", "what the agent should do"),
             *SETTINGS,
             PROJECT,
             WORKFLOW,
             *RUN_FLAGS,
             *_TASK_FLAGS,
-            Argument("--unrestricted", "with --label, let agents run any command unasked", switch=True),
-            Argument("--disabled", "add the trigger paused", switch=True),
+            Argument("--unrestricted", "with --label, let agents run any command unasked"),
+            Argument("--disabled", "add the trigger paused"),
         ),
         _add,
         views.detail,
@@ -192,7 +192,7 @@ COMMANDS = (
         "trigger ls",
         "list triggers",
         (ONLY_PROJECT,),
-        _list,
+        lambda client, values: client.get("/triggers", project_id=lookup.project_filter(client, values)),
         views.listing,
     ),
     Command(
@@ -207,9 +207,9 @@ COMMANDS = (
         "change a trigger or its task; an empty value clears a setting",
         (
             _WHICH,
-            Argument("--name", "another name for it"),
-            *SETTINGS,
-            Argument("--catch-up", "undo --no-catch-up", switch=True),
+            Argument("--name NAME", "another name for it"),
+            *clearable(*SETTINGS),
+            Argument("--catch-up", "undo --no-catch-up"),
             *_OF_ITS_TASK,
         ),
         _set,
@@ -229,7 +229,13 @@ COMMANDS = (
         lambda client, values: client.send("PATCH", _path(client, values), {"enabled": True}),
         views.next_due,
     ),
-    Command("trigger fire", "fire a trigger now, even if it is paused", (_WHICH,), _fire, views.fired),
+    Command(
+        "trigger fire",
+        "fire a trigger now, even if it is paused",
+        (_WHICH,),
+        lambda client, values: client.post(f"{_path(client, values)}/fire"),
+        views.fired,
+    ),
     Command(
         "trigger rm", "remove a trigger; its tasks stay", (_WHICH,), _remove, views.removed, confirm="Remove"
     ),

@@ -1,7 +1,5 @@
 """A patch, by file and in colour."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 
@@ -21,6 +19,9 @@ class FileChange:
         self.added = self.removed = 0
         self.binary = self.in_hunks = False
         self.untested: set[range] = set()  # The lines of the hunks that a proof found untested.
+
+    def as_json(self) -> dict[str, object]:
+        return {"path": self.path, "added": self.added, "removed": self.removed, "binary": self.binary}
 
 
 def walk(lines: Iterable[str]) -> Iterator[tuple[FileChange, Line]]:
