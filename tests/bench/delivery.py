@@ -30,8 +30,8 @@ def pull_requests(daemon):
         forge.connect(daemon, poll_interval="10s")
         forge.ci, forge.page_size = lambda *_: {"test": ("success", "")}, 100
         daemon.start()
-        for number in range(100):
-            task_id = daemon.create(writes(f"file{number}"), step("pull_request", "ship", until="merged"))
+        ship = step("pull_request", "ship", until="merged")
+        for task_id in [daemon.create(writes(f"file{number}"), ship) for number in range(100)]:
             daemon.until(task_id, lambda it: "someone to merge" in it.get("waits_for", ""))
 
         def poll_each():

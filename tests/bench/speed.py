@@ -16,7 +16,7 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-from tests.bench import automation, builtin, delivery, growth, page
+from tests.bench import automation, backups, builtin, delivery, growth, page, tui
 from tests.bench.measuring import amount, megabytes, multiply, ratio, side_by_side, timed
 from tests.support.daemon import BUILT, Daemon
 from tests.support.steps import agent, command, gate
@@ -360,10 +360,10 @@ ROWS = (
 )
 
 if __name__ == "__main__":
-    rows = {
-        row.__name__: row
-        for row in (*ROWS, *growth.ROWS, *delivery.ROWS, *automation.ROWS, *builtin.ROWS, *page.ROWS)
-    }
+    others = (
+        row for module in (growth, delivery, automation, builtin, page, tui, backups) for row in module.ROWS
+    )
+    rows = {row.__name__: row for row in (*ROWS, *others)}
     if set(sys.argv[1:]) - rows.keys():
         sys.exit(f"usage: ./build.sh bench [ROW...], where a ROW is one of {', '.join(rows)}")
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores\n")

@@ -43,7 +43,7 @@ export function receipt(scope, page) {
     section(["Checks", actionButton("check", page.task, page.context, "small")], checks(it)),
     it.comparison && section("How the lanes compare", ranking(it.comparison)),
     it.review && section("Review", review(it.review, page.id)),
-    section("Landing", landing(it)),
+    section("Merge", landing(it)),
   ];
   return { view: () => scrollingPage(loaded(made, parts)) };
 }
