@@ -10,7 +10,7 @@ from types import ModuleType
 # Most commands and daemons never call these. Most are imported by http.client, http.server, shutil or Jinja,
 # out of reach of an import inside a function. No packed module may be here, since a zipapp's unpacked
 # cache may be deleted under a daemon.
-SELDOM_USED = "bz2 calendar gzip html lzma mimetypes pickle ssl statistics tarfile textwrap uuid".split()
+SELDOM_USED = "bz2 calendar gzip html lzma mimetypes ssl statistics tarfile textwrap uuid".split()
 UNUSED_BY_CLIENTS = "datetime ipaddress random".split()  # http.client imports these too.
 
 
