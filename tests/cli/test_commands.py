@@ -120,6 +120,21 @@ def test_one_refusal_among_several_ids_does_not_stop_the_rest(daemon):
     assert daemon.cli("task", "wait", first).returncode == 1
 
 
+def test_a_task_that_waits_for_a_blocked_one_needs_a_person(daemon, latch):
+    held, said = latch(), "Task 3 waits for task 1, which is blocked."
+    daemon.create(command("held", f"{held.hold}; false"))
+    daemon.create(gate(), after=[1])
+    running = Terminal(daemon, "run", "--command", "true", "--after", 2).expect("dependency")
+    waiting = Terminal(daemon, "task", "wait", 3)
+    assert "task 2 (queued)" in daemon.cli("task", "show", 3).stdout
+    assert "held_up_by" not in daemon.task(3)
+    held.open()
+    for terminal in (running, waiting):
+        assert terminal.finish() == 3
+        assert said in terminal.text
+    assert said in daemon.cli("task", "logs", "-f", 3).stderr
+
+
 def test_wait_times_out_and_logs_follow_to_the_end(daemon, latch):
     held = latch()
     task_id = daemon.create(command("held", f"echo be''fore; {held.hold}; echo af''ter"))

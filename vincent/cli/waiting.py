@@ -13,6 +13,7 @@ from vincent.client.event_stream import subscribe
 from vincent.client.table import Values, refuse_both
 from vincent.client.views import needs
 from vincent.model.errors import InvalidError
+from vincent.model.states import WAITS_FOR_PERSON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,12 +57,17 @@ def wait(client: Client, console: Console, values: Values) -> int:
 
 def _at_rest(client: Client, ids: list[int], first: bool) -> list[TaskDetail]:
     """The tasks once all are at rest, or with `first` those that are as soon as any is."""
-    with subscribe(client, ids[0] if len(ids) == 1 else None) as stream:
+    with subscribe(client) as stream:
         known = {it: client.task(it) for it in ids}
         batches = iter(stream)
         while True:
             resting = [it for it in known.values() if exit_code(it) is not None]
             if len(resting) == len(known) or (first and resting):
                 return resting
-            for task_id in known.keys() & {event.get("task_id", 0) for event in next(batches)}:
+            events = next(batches)
+            changed = {event.get("task_id", 0) for event in events}
+            moves = (event["payload"] for event in events if event["type"] == "task.state_changed")
+            if any(WAITS_FOR_PERSON & {move.get("from"), move.get("to")} for move in moves):
+                changed |= {it["id"] for it in known.values() if it["queued_reason"] == "dependency"}
+            for task_id in known.keys() & changed:
                 known[task_id] = client.task(task_id)

@@ -71,6 +71,13 @@ def changes(client: Client, task_id: int, *, output: bool) -> Iterator[TaskDetai
     """The task now, and again after each event; with `output`, also whenever a transcript has grown."""
     with subscribe(client, task_id) as stream:
         yield (task := client.task(task_id))
+        if task["queued_reason"] == "dependency" and not task["parent_task_id"]:
+            # Its own stream says nothing of the tasks that it waits for.
+            with subscribe(client, types="task.state_changed") as of_all:
+                moves = filter(None, of_all)
+                yield (task := client.task(task_id))
+                while task["queued_reason"] == "dependency" and next(moves):
+                    yield (task := client.task(task_id))
         for events in stream:
             if events:
                 yield (task := client.task(task_id))

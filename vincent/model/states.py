@@ -150,6 +150,7 @@ TRANSITIONS: dict[State, dict[Action | Move, tuple[State, ...]]] = {
 
 HOLDS_SLOT = frozenset({State.RUNNING, State.AWAITING_INPUT})
 NEEDS_PERSON = frozenset({State.AWAITING_INPUT, State.AWAITING_GATE, State.BLOCKED})
+WAITS_FOR_PERSON = NEEDS_PERSON | {State.PAUSED}
 # Nothing runs in the task's worktree, and nothing will until a person acts.
 AT_REST = frozenset({State.AWAITING_GATE, State.BLOCKED, State.PAUSED, State.DONE, State.ABORTED})
 SETTLED = frozenset({State.DONE, State.ABORTED, State.ARCHIVED})

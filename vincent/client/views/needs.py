@@ -31,6 +31,9 @@ def need(task: TaskDetail) -> list[Line]:
         return [*enquiry(task["pending_input"]), [Span(f"Reply with `vincent task answer {number}`.", WARN)]]
     if task["state"] in ("done", "aborted"):
         return [[Span(it, WARN)] for it in loose_ends(task)]
+    if other := task.get("held_up_by"):
+        said = f"Task {number} waits for task {other['id']}, which is {other['state']}."
+        return [[Span(f"{said} See `vincent task show {other['id']}`.", WARN)]]
     if task["queued_reason"] == "waiting":
         return [[Span(f"End its wait with `vincent task poke {number}`.", DIM)]]
     if task["state"] == "paused":

@@ -44,6 +44,7 @@ def listing(tasks: list[TaskReply], cells: int) -> list[Line]:
 def detail(task: TaskDetail, cells: int) -> list[Line]:
     choice = (task["agent_override"], task["model_override"], task["effort_override"])
     lanes = task["children"]["by_state"] if "children" in task else {}
+    others = {it["id"]: f" ({it['state']})" for it in task.get("dependencies", ())}
     about = [
         ("State", state(task)),
         ("Waits for", task.get("waits_for")),
@@ -66,7 +67,7 @@ def detail(task: TaskDetail, cells: int) -> list[Line]:
         ("Fork of", "forked_from" in task and f"task {task['forked_from']['task_id']}"),
         *(("Steer", f"not yet acted on: {text}") for text in task.get("pending_steers", ())),
         ("Attached", ", ".join(it["name"] for it in task.get("attachments", ()))),
-        ("After", ", ".join(f"task {other}" for other in task.get("after", ()))),
+        ("After", ", ".join(f"task {it}{others.get(it, '')}" for it in task.get("after", ()))),
         ("Agent", " ".join(filter(None, (*choice, "(restricted)" * task["restricted"])))),
         ("Runner", _runners(task)),
         ("Priority", task["priority"]),
@@ -122,7 +123,9 @@ def attempts(runs: list[StepRunReply], cells: int) -> list[Line]:
         )
         for run in runs
     ]
-    return table(("RUN", "STEP", "TRY", "STATE", "AGENT", "TIME", "COST", "SUMMARY"), rows, cells, "SUMMARY")
+    return table(
+        ("RUN", "STEP", "ATTEMPT", "STATE", "AGENT", "TIME", "COST", "SUMMARY"), rows, cells, "SUMMARY"
+    )
 
 
 def _runners(task: TaskDetail) -> str:

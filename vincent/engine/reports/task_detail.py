@@ -5,13 +5,25 @@ import json
 from vincent.engine.tasks import lanes, position
 from vincent.model import shapes
 from vincent.model.errors import ReasonedError
+from vincent.model.reasons import QueuedReason
 from vincent.model.records import SteerKind
 from vincent.model.replies import without_empty
 from vincent.model.replies.tasks import Details, StepOutline, TaskDetail
-from vincent.model.states import SETTLED, State
+from vincent.model.states import SETTLED, WAITS_FOR_PERSON, State
 from vincent.model.task import Task
 from vincent.settings.paths import Paths
-from vincent.store import attachments, comparisons, documents, events, steers, step_runs, tasks, visits, waits
+from vincent.store import (
+    attachments,
+    comparisons,
+    documents,
+    events,
+    queue,
+    steers,
+    step_runs,
+    tasks,
+    visits,
+    waits,
+)
 from vincent.store.database import Reader
 from vincent.workflow.loading import from_snapshot
 from vincent.workflow.schema import Step
@@ -49,9 +61,32 @@ def detail(db: Reader, paths: Paths, task: Task) -> TaskDetail:
         shown["attachments"] = [{"name": it.name, "bytes": it.bytes} for it in files]
     if task.state in SETTLED and (last := events.latest(db, task.id)) and last.type == "task.tidied":
         shown["tidied"] = json.loads(last.payload)
+    if others := _dependencies(db, task):
+        shown["dependencies"] = [{"id": it.id, "state": it.state} for it in others]
+    if holder := _held_up_by(db, task):
+        shown["held_up_by"] = {"id": holder.id, "state": holder.state}
     if blocked_step:
         shown["blocked_step"] = blocked_step
     return {**documents.task(db, paths, task.id), **shown}
+
+
+def _dependencies(db: Reader, task: Task) -> list[Task]:
+    return list(filter(None, queue.dependencies(db, task.id).values()))
+
+
+def _held_up_by(db: Reader, task: Task) -> Task | None:
+    """A task or a lane that needs a person before this one can start."""
+    chain, seen = [task], set()
+    while chain:
+        if (waiter := chain.pop()).waiting.reason is not QueuedReason.DEPENDENCY or waiter.id in seen:
+            continue
+        seen.add(waiter.id)
+        for other in (it for it in _dependencies(db, waiter) if it.state not in SETTLED):
+            for it in (other, *tasks.descendants(db, other.id)):
+                if it.state in WAITS_FOR_PERSON:
+                    return it
+            chain.append(other)
+    return None
 
 
 def _outlines(db: Reader, task: Task, snapshot: str) -> tuple[list[StepOutline], StepOutline | None]:

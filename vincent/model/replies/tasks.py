@@ -247,6 +247,11 @@ class Tidied(TypedDict):
     notes: list[str]
 
 
+class OtherTask(TypedDict):
+    id: int
+    state: str
+
+
 class Details(TypedDict):
     """What a task's detail adds to the task."""
 
@@ -265,6 +270,8 @@ class Details(TypedDict):
     has_machine: NotRequired[bool]  # It has entered one.
     lanes_alone: NotRequired[list[str]]  # What has become of each lane in another project.
     kept_pokes: NotRequired[int]
+    dependencies: NotRequired[list[OtherTask]]  # Those in `after` that have not been deleted.
+    held_up_by: NotRequired[OtherTask]  # That one needs a person before this one can start.
 
 
 class TaskDetail(TaskReply, Details):
