@@ -2,6 +2,13 @@ import json
 
 from tests.support.repository import Repository
 from tests.support.steps import gate
+from tests.support.waiting import eventually
+
+
+def failing(daemon):
+    return [
+        it["message"] for it in daemon.get("/doctor?probe=false")["problems"] if it["group"] == "triggers"
+    ]
 
 
 def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
@@ -56,6 +63,10 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     assert "several triggers" in said("show", "nightly", code=1, cwd=daemon.home)
     failed = daemon.cli("trigger", "fire", "nightly", cwd=other.path)
     assert (failed.returncode, failed.stdout) == (1, "failed: the command exited with status 3\n")
+    assert not failing(daemon)  # It is paused.
+    said("resume", "2")
+    [problem] = eventually(lambda: failing(daemon))
+    assert problem.endswith("(see `vincent trigger show 2`): the command exited with status 3")
     said("rm", "nightly")
     assert [it["id"] for it in daemon.get("/triggers")] == [2]
 

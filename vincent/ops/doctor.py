@@ -32,7 +32,7 @@ from vincent.ops import builtin_agent, disk, last_backup, runners
 from vincent.ops.gc import Collector, JudgedOrphan
 from vincent.settings.config import Config
 from vincent.settings.paths import Paths
-from vincent.store import migrations, upkeep
+from vincent.store import migrations, triggers, upkeep
 from vincent.store.database import Reader, Store
 
 _TAIL_LINES, _TAIL_BYTES = 20, 64 * KIB
@@ -75,6 +75,9 @@ def examine(installation: Installation, probe: bool = True) -> DoctorReport:
         "problems": [],
     }
     problems = [*_problems(report), *(("agents", it) for it in builtin_agent.problems(installation.config))]
+    if installation.store:
+        with suppress(VincentError, sqlite3.DatabaseError), installation.store.read() as db:
+            problems += (("triggers", it) for it in _failing_triggers(db))
     return report | {"problems": [{"group": group, "message": said} for group, said in problems]}
 
 
@@ -100,6 +103,14 @@ def _problems(report: DoctorReport) -> Iterator[tuple[str, str]]:
     for task in report["tasks"]["unreconciled"]:
         remedy = "`vincent daemon stop` and `vincent daemon start` close it"
         yield "tasks", f"task {task['task_id']} is {task['state']} with an attempt still open; {remedy}"
+
+
+def _failing_triggers(db: Reader) -> Iterator[str]:
+    """Each trigger whose last firing failed, unless a person has paused it or its forge was only down."""
+    for it in triggers.every(db):
+        if it.failed_firings and (it.enabled or it.paused_because):
+            why = next((f": {f.reason}" for f in triggers.firings(db, it.id) if f.outcome == "failed"), "")
+            yield f"the last firing of the trigger {it.name} failed (see `vincent trigger show {it.id}`){why}"
 
 
 def _git() -> GitGroup:
