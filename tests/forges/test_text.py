@@ -1,11 +1,13 @@
 """Text that must not act on a forge, judged by the stand-ins' own reading of it."""
 
 import random
+from pathlib import Path
 
 import pytest
 
 from tests.support.forges import text as reading
 from vincent.forges import text
+from vincent.settings.paths import Paths
 
 PIECES = [
     *" \n:,@#/`*1x",
@@ -39,3 +41,17 @@ def test_other_text_stays_as_it_is(plain):
 def test_the_end_of_a_log_is_without_times_and_colours():
     log = "".join(f"2026-01-01T00:00:00.1Z \x1b[31mline {n}\x1b[0m\r\n" for n in range(500))
     assert text.end_of_log(log).split("\n") == [f"line {n}" for n in range(400, 500)]
+
+
+@pytest.mark.parametrize(
+    ("written", "shared"),
+    [
+        ('File "/home/me/data/reviews/trials-1-13/test_it.py"', 'File "test_it.py"'),
+        ("cd /home/me/data/worktrees/13 && cat /home/me/data/worktrees/2/.env", "cd . && cat .env"),
+        ("/app/src/a.py, but not src/app/a.py or /apple", "src/a.py, but not src/app/a.py or /apple"),
+        ("-I/home/me/include in /home/me. Not /home/meg", "-I~/include in ~. Not /home/meg"),
+    ],
+)
+def test_local_paths_are_not_shared(monkeypatch, written, shared):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert text.without_local_paths(written, Paths("/etc", "/home/me/data"), Path("/app")) == shared

@@ -1,9 +1,11 @@
-"""Keeps what vincent sends to a forge from acting there, and finds the useful end of a job's log."""
+"""Keeps what goes to a forge from acting there or naming local paths, and finds the end of a job's log."""
 
 import re
+from pathlib import Path
 
 from vincent.model.text import last_bytes
 from vincent.model.units import KIB
+from vincent.settings.paths import Paths
 
 _NO_WIDTH = "\u200b"
 _CLOSING = re.compile(
@@ -42,6 +44,19 @@ def for_a_commit(text: str) -> str:
 def harmless(text: str) -> str:
     """As `for_a_commit`, and with no line that GitLab would take for a command."""
     return _COMMAND.sub(rf"\1{_NO_WIDTH}", for_a_commit(text))
+
+
+def without_local_paths(text: str, paths: Paths, checkout: Path) -> str:
+    """The text, with paths in any worktree or checkout made relative, and `~` for the home directory."""
+    roots = rf"(?:{_directory(paths.worktrees)}|{_directory(paths.reviews)})/[\w.-]*\w|{_directory(checkout)}"
+    text = re.sub(rf"(?:{roots})(/(?=[\w.]))?", lambda found: "" if found[1] else ".", text)
+    return re.sub(_directory(Path.home()), "~", text)
+
+
+def _directory(path: Path) -> str:
+    """A pattern for the directory, also with its links resolved. One like /app may well end another path."""
+    forms = (r"(?<![\w.~-])" * (len(it.parts) < 3) + re.escape(str(it)) for it in (path.resolve(), path))
+    return rf"(?:{'|'.join(forms)})(?![\w-]|\.\w)" if path.name else "(?!)"
 
 
 def end_of_log(text: str) -> str:

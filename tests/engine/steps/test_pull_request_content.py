@@ -82,3 +82,13 @@ def test_a_lane_is_told_that_it_has_no_pull_request(daemon):
     daemon.create(step("fan_out", "both", lanes=[lane("one", writes("mine"), ship(fix=None))]))
     daemon.wait(1, "awaiting_children")
     assert "Put this step after the fan_out" in daemon.wait(2)["block_message"]
+
+
+@only_github
+def test_the_body_has_no_local_path(site, forge):
+    work = command("edit", "touch new", check='ls "$PWD/new"')
+    about = f"See {site.repository.path}/README"
+    site.start().run(work, step("prove", "prove"), ship(until="opened"), description=about)
+    assert "See README" in forge.pulls[0].body
+    assert "'new'" in forge.pulls[0].body
+    assert "trials-" not in forge.pulls[0].body

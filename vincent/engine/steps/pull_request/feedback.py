@@ -144,7 +144,8 @@ class Feedback:
         else:
             outcome = f"The agent had this together with other feedback, and its changes are in {pushed}."
         answering = rounds[0] if rounds else last
-        said = text.harmless(abridged(answering.result.strip(), 2 * KIB)) if answering else ""
+        result = self._publisher.shareable(answering.result.strip()) if answering else ""
+        said = text.harmless(abridged(result, 2 * KIB))
         return outcome + f" The agent says:\n{fenced(said)}" * bool(said)
 
     def _note(self, key: str, words: str, thread: str | None) -> PullNote:

@@ -160,6 +160,9 @@ class Publisher:
             self.forge.set_body(pull.number, body)
         self.update(receipts=(wording.mark_of(receipt),), described=self.record.pushed)
 
+    def shareable(self, written: str) -> str:
+        return text.without_local_paths(written, self._workspace.services.paths, self.git.path)
+
     def _planned(self) -> PullRequest:
         task, commands = self._workspace.task(), required_checks.project_commands(self._workspace)
         with self._workspace.store.read() as db:
@@ -211,12 +214,14 @@ class Publisher:
         tracked = branches.commit(self.git, self.target.tracking_ref)
         first = task.branch.base.intakes[0].history[-1] if task.branch.base else task.branch.base_sha
         template = wording.template(self.forge, self.git, tracked or first)
+        task = replace(task, title=self.shareable(task.title), description=self.shareable(task.description))
+        chosen = wanted.body and self.shareable(wanted.body)
         return Opening(
             source=self._source(),
             branch=self.record.branch,
             base=base,
-            title=wording.title(self.forge, task, wanted.title),
-            body=wording.body(self.forge, task, template, wanted.body, self._receipt()),
+            title=wording.title(self.forge, task, self.shareable(wanted.title)),
+            body=wording.body(self.forge, task, template, chosen, self._receipt()),
             draft=wanted.draft,
         )
 
@@ -226,7 +231,7 @@ class Publisher:
 
     def _receipt(self) -> str:
         """The receipt. Its mark is stored before it is sent, so that it is known again after a crash."""
-        receipt = wording.receipt(self._workspace.services.receipt_text(self._workspace.id))
+        receipt = wording.receipt(self.shareable(self._workspace.services.receipt_text(self._workspace.id)))
         self.update(receipts=tuple(dict.fromkeys((*self.record.receipts, wording.mark_of(receipt)))))
         return receipt
 
