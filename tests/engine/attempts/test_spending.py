@@ -196,12 +196,14 @@ def test_a_dollar_cap_warns_of_an_agent_that_reports_no_price(daemon):
     claude.install(daemon, HEAR, say(init(), result(0.25)))
     daemon.script_agent("true", "plain")
     assert warning in daemon.cli("run", "x", "--agent", "plain", "--max-cost", 1, "--detach").stderr
-    assert warning in daemon.cli("task", "budget", 1, "--max-cost", 2).stderr
+    assert daemon.cli("task", "budget", 1, "--max-cost", 2).stderr.endswith(f"{warning}\n")
+    assert "plain reports no tokens" in daemon.cli("task", "budget", 1, "--max-tokens", 10).stderr
     for arguments in (("--agent", "plain"), ("--max-cost", 1)):
         done = daemon.cli("run", "x", *arguments)
         assert "no price" not in done.stdout + done.stderr
     spread = step("fan_out", "spread", lanes=[lane("a", agent("work", "x", agent="plain"))])
     assert warning in daemon.post("/tasks", **daemon.draft(spread, max_task_cost_usd=1))["warnings"][0]
+    assert "no tokens" in daemon.post("/tasks", **daemon.draft(spread, max_task_tokens=10))["warnings"][0]
 
 
 def test_an_agent_that_could_report_a_price_and_does_not_is_named_in_the_output(daemon):

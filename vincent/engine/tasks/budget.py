@@ -1,4 +1,4 @@
-"""Works out what is left of a task's budget, and which agents a dollar cap cannot hold."""
+"""Works out what is left of a task's budget, and which agents a cap cannot hold."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -59,16 +59,22 @@ def caps_over(db: Reader, task: Task) -> Budget:
 
 
 def unpriced_warning(agent: str) -> str:
-    return f"{agent} reports no price, so its use does not count against --max-cost; see --max-tokens"
+    return f"{agent} reports no price, so its use does not count against --max-cost"
 
 
-def unpriced_warnings(workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
-    """A warning for each of the workflow's agents that a dollar cap cannot hold."""
-    agents, warnings = {it.name: it.adapter for it in catalog.agents()}, []
+def cap_warnings(caps: Budget, workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
+    """A warning for each of the workflow's agents that these caps cannot hold."""
+    agents, warnings = {it.name: it.adapter for it in catalog.agents()}, list[str | None]()
     for name, model in agents_of(workflow, choice, catalog):
-        if adapter := agents.get(name):
-            own = adapter.unpriced_warning(catalog.config, model)
-            warnings.append(own if adapter.may_report_a_price else unpriced_warning(name))
+        if not (adapter := agents.get(name)):
+            continue
+        counts_tokens = adapter.protocol != "exec"
+        if caps.max_cost_usd and adapter.may_report_a_price:
+            warnings.append(adapter.unpriced_warning(catalog.config, model))
+        elif caps.max_cost_usd:
+            warnings.append(unpriced_warning(name) + "; see --max-tokens" * counts_tokens)
+        if caps.max_tokens and not counts_tokens:
+            warnings.append(f"{name} reports no tokens, so its use does not count against --max-tokens")
     return list(dict.fromkeys(filter(None, warnings)))
 
 

@@ -233,8 +233,8 @@ def _warnings(
     services: Services, request: TaskRequest, snapshot: Snapshot, commands: ProjectCommands
 ) -> list[str]:
     warnings = snapshot.warnings + fields.likely_typos(snapshot.workflow.fields, request.fields)
-    if request.max_task_cost_usd:
-        warnings += budget.unpriced_warnings(snapshot.workflow, request, services.catalog())
+    caps = Budget(request.max_task_cost_usd, request.max_task_tokens)
+    warnings += budget.cap_warnings(caps, snapshot.workflow, request, services.catalog())
     warnings += _missing_agents(snapshot.workflow, request, services.catalog())
     if hidden := exit_status.caution(commands.check):
         warnings.append(f".vincent/project.yaml: check: {hidden}")

@@ -18,6 +18,7 @@ from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.replies.actions import ActionReply, Additions, UndoReply
 from vincent.model.replies.tasks import Outcome, TaskReply
 from vincent.model.states import Action, State
+from vincent.model.task import Budget
 from vincent.model.units import LARGEST_ATTACHMENT
 from vincent.server.exchange import LARGE_BODY, SMALL_BODY, Reply, Request, Route, document
 from vincent.server.replies import Replies
@@ -162,11 +163,12 @@ class TaskRoutes(Resource):
     def _amend(self, request: Request) -> Reply:
         wanted = request.body(amendment.Amendment)
         warnings = amendment.amend(self.services, request.id, wanted, request.data)
-        if wanted.max_task_cost_usd:
+        if wanted.max_task_cost_usd or wanted.max_task_tokens:
+            caps = Budget(wanted.max_task_cost_usd, wanted.max_task_tokens)
             target = self.actions.target(request.id)
             with suppress(ReasonedError):  # The cap is set, even on a task whose workflow no longer loads.
-                warnings += budget.unpriced_warnings(
-                    target.workflow(), target.task.settings.choice, self.services.catalog()
+                warnings += budget.cap_warnings(
+                    caps, target.workflow(), target.task.settings.choice, self.services.catalog()
                 )
         return _task_with(self.replies.task(request.id), {"warnings": warnings} if warnings else None)
 
