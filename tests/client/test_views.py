@@ -2,6 +2,8 @@
 
 from tests.support.steps import command, step
 from vincent.client.views import board, evidence, tasks, transcript
+from vincent.ops import notices
+from vincent.settings.config import Config
 
 EDIT = command("edit", "echo work > new")
 
@@ -14,6 +16,11 @@ def test_a_merged_task_with_newer_work_is_never_called_merged(daemon):
     merged = daemon.after(daemon.run(EDIT), "merge")
     assert "done (merged)" in text(tasks.listing([merged], 200))
     assert "Unmerged" not in text(tasks.detail(merged, 200))
+
+    with_pull = merged | {"pull_request": {"number": 1, "url": "/a/b/-/merge_requests/1", "state": "merged"}}
+    assert "!1 merged" in text(tasks.listing([with_pull], 200))
+    notice = notices.of_move(None, merged, {"to": "done"}, Config())
+    assert notice.title.startswith("Task 1 has merged: ")
 
     changed = merged | {"has_unmerged_work": True}
     assert "done (unmerged work)" in text(tasks.listing([changed], 200))

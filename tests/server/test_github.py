@@ -68,6 +68,7 @@ def test_each_failure_has_its_reason_and_githubs_words_go_only_to_the_log(site, 
 def test_what_is_missing_before_any_request_has_its_reason(site):
     (site.bin / "gh").symlink_to(shutil.which("false"))  # One that is not signed in.
     assert probe(site.start())["reason"] == "not_github"
+    assert "it has no remote" in site.cli("github", "issues").stderr
     site.repository.git("remote", "add", "origin", "none")
     urls = [
         "https://github.com/a/b.c",

@@ -154,6 +154,7 @@ def test_the_page_answers_only_to_loopback_names_and_to_web_url(daemon):
 
     daemon.configure(web={"url": "https://Desk.example/vincent/"})
     assert daemon.post("/web/codes")["url"].startswith("https://Desk.example/vincent/#code=")
+    assert f"http://127.0.0.1:{daemon.port}/#code=" in daemon.cli("web", "--no-open").stderr
     assert page(daemon, Host="desk.example").status == 200
     assert status(daemon, {"Origin": "https://desk.example"}) == 200
     assert status(daemon, {"Origin": "http://desk.example"}) == 403

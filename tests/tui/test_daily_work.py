@@ -32,6 +32,7 @@ def test_comments_a_take_over_and_a_merge(daemon, tui, latch):
     screen.press("w").shows("Task 1 is paused. You are in the worktree").press("touch mine; exit", ENTER)
     screen.shows(r"Give task 1 back\?").press("d").shows("You changed mine", r"• done +! ")
     screen.press("M").shows(r"Merge task 1\?", "a yes: archive", "o yes: land it on the local branch")
+    screen.shows(r"\(--fix\)")
     screen.press("a").shows("No tasks yet")
     assert main_files(daemon) == [".vincent/project.yaml", "README", "list", "mine"]
 

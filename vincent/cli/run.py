@@ -163,5 +163,5 @@ def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]
         return [revise, ("Tend it further", f"vincent task pr {number} --watch")]
     if not changed:
         return [revise, ("Or tidy up", archive)]
-    land = ("Land it", task["merge_into"] and f"vincent task merge {number}")
-    return [("Read it", f"vincent task diff {number}"), prove, revise, land]
+    merge = ("Merge it", task["merge_into"] and f"vincent task merge {number}")
+    return [("Read it", f"vincent task diff {number}"), prove, revise, merge]

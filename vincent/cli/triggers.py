@@ -20,7 +20,7 @@ def add(client: Client, console: Console, values: Values) -> int:
     values |= {"text": drafting.typed(values["text"])} | drafting.workflow_file(values)
     require_daemon(client)
     _write(BY_PATH["trigger add"], client, console, values)
-    console.note("It fires while the daemon runs, which `vincent service install` sees to.")
+    console.note("It fires only while the daemon runs. `vincent service install` starts the daemon at login.")
     return 0
 
 

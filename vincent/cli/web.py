@@ -29,9 +29,11 @@ def open_page(client: Client, console: Console, values: Values) -> int:
     note = f"The link works once, for five minutes. On another device you can type its code: {reply['code']}"
     console.answer(reply, [[Span(reply["url"], BOLD)]])
     if not console.as_json:
+        if "local_url" in reply:
+            console.note(f"On this machine: {reply['local_url']}")
         console.note(note)
         if not values["no_open"] and _has_a_desktop():
-            webbrowser.open(reply["url"])
+            webbrowser.open(reply.get("local_url", reply["url"]))
     return 0
 
 

@@ -1,5 +1,6 @@
 """Gives the forge of a repository's remote, with the credential that is meant for it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from vincent.forges import addresses
@@ -9,7 +10,8 @@ from vincent.forges.github import GitHub
 from vincent.forges.gitlab import GitLab
 from vincent.forges.protocol import Forge
 from vincent.forges.transports import Direct, Gh, Transport
-from vincent.git.command import Git
+from vincent.git import upstreams
+from vincent.git.command import Git, GitError
 from vincent.process.interrupt import Interrupt
 from vincent.settings.config import Config
 
@@ -32,7 +34,10 @@ def connect(
     if not settings.enabled:
         raise UnavailableError(kind.name, "disabled")
     if address is None:
-        raise UnavailableError(kind.name, "not_github")
+        meaning = ""
+        with suppress(GitError):
+            meaning = "" if upstreams.remotes(git) else "it has no remote; add one with `git remote add`"
+        raise UnavailableError(kind.name, "not_github", meaning=meaning)
     transport = Direct.with_token_in("GITLAB_TOKEN") if on_gitlab else _to_github(settings.api_url)
     if transport is None:
         raise UnavailableError(kind.name, "no_credential")

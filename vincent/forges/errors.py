@@ -20,9 +20,11 @@ _PASSING = ("rate_limited", "timeout", "unreachable", "bad_response")
 class UnavailableError(ConflictError):
     """`retry_at` is when the forge says that it will answer again."""
 
-    def __init__(self, name: str, reason: str, retry_at: float = 0, *, status: int = 0) -> None:
+    def __init__(
+        self, name: str, reason: str, retry_at: float = 0, *, status: int = 0, meaning: str = ""
+    ) -> None:
         sign_in = "run `gh auth login`, or " * (name == "GitHub")
-        self.meaning = _MEANINGS[reason].format(
+        self.meaning = meaning or _MEANINGS[reason].format(
             name=name, key=name.lower(), variable=f"{name.upper()}_TOKEN", sign_in=sign_in
         )
         if reason == "bad_response" and status:

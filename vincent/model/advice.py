@@ -12,7 +12,7 @@ _ONWARD = {
     State.BLOCKED: "`vincent task show {id}` says why, and `vincent task retry {id}` tries again",
     State.PAUSED: "Let it go on with `vincent task resume {id}`",
     State.DONE: (
-        "Land it with `vincent task merge {id}`, or ask for changes with `vincent task revise {id} TEXT`"
+        "Merge it with `vincent task merge {id}`, or ask for changes with `vincent task revise {id} TEXT`"
     ),
     State.ABORTED: "Take it up again with `vincent task reopen {id}`",
     State.ARCHIVED: "Bring it back with `vincent task reopen {id}`",

@@ -95,6 +95,11 @@ _ADVICE_BY_STEP_TYPE[Reason.CHECK_FAILED, "revision"] = (
 _ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "merge"] = _ADVICE_BY_STEP_TYPE[Reason.NOT_PROVEN, "pull_request"] = (
     "`vincent task proof {id}` has the evidence, and `vincent task revise {id} TEXT` has the agent mend it."
 )
+for _step_type in ("merge", "sync"):
+    _ADVICE_BY_STEP_TYPE[Reason.MERGE_CONFLICT, _step_type] = (
+        f"Have the agent resolve it and go on, with `vincent task {_step_type} {{id}} --fix`, or tell it how "
+        f"with `vincent task revise {{id}} TEXT`. {_BY_REPAIR_OR_HAND}"
+    )
 _PAST_THE_MACHINE = "and `vincent task skip {id}` goes on after the machine."
 _ADVICE_BY_STEP_TYPE[Reason.LOOP_LIMIT, "machine"] = f"{_RETRY} allows as many again, {_PAST_THE_MACHINE}"
 _ADVICE_BY_STEP_TYPE[Reason.MACHINE_FAILED, "machine"] = (

@@ -51,6 +51,11 @@ def first_few(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
+def pull_reference(number: int, url: str) -> str:
+    """A pull request's number as its forge writes it. On GitLab, #1 would be an issue."""
+    return f"{'!' if '/-/merge_requests/' in url else '#'}{number}"
+
+
 def fenced(text: str) -> str:
     """A Markdown code block that nothing in the text can end."""
     fence = "`" * max(3, 1 + _most_backticks(text))

@@ -34,6 +34,8 @@ def of_move(db: Reader, task: TaskReply, move: Mapping[str, Any], config: Config
     """The notice of a change of state. `move` is the event's payload; the task may have gone on since."""
     entered = State(move.get("to") or move["state"])
     heading = f"Task {task['id']} {_NEEDS.get(entered, f'is {entered}')}"
+    if entered is State.DONE and task["outcome"] == "merged":
+        heading = f"Task {task['id']} has merged"
     if entered is State.AWAITING_GATE:
         about = step_runs.open_gate_text(db, task["id"])
     elif entered is State.BLOCKED:
@@ -90,4 +92,4 @@ def _result(task: TaskReply) -> str:
     if task["outcome"] == "no_changes":
         return "It changed nothing."
     checks = _CHECKS.get(task["verification"] or "", "It is unchecked.")
-    return checks + (f" Its proof is {task['proof']}." if task["proof"] else "")
+    return checks + (f" Its verdict is {task['proof']}." if task["proof"] else "")

@@ -206,12 +206,17 @@ class Performer:
         for it in switches:
             taken = {*Confirmation.REFUSALS, *(key for other in ways for key in other.keys)}
             key = next(letter for letter in f"{it.key}0" if letter not in taken)
-            ways.append(way(key, f"yes: {it.help}", it.name.lstrip("-"), **{it.key: True}))
+            ways.append(way(key, f"yes: {it.help} ({it.name})", it.name.lstrip("-"), **{it.key: True}))
         tasks = subject.tasks_for(command)
         doubted = sorted({it["proof"] or "" for it in tasks if casts_doubt(it.get("proof"))})
         if command.action == "merge" and doubted:
             ways.append(
-                way("!", f"yes, and accept the verdict {', '.join(doubted)}", "accept", accept=doubted)
+                way(
+                    "!",
+                    f"yes, and accept the verdict {', '.join(doubted)} (--accept)",
+                    "accept",
+                    accept=doubted,
+                )
             )
 
         def about(cells: int) -> list[Line]:

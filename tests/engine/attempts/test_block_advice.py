@@ -46,7 +46,9 @@ def test_a_check_that_fails_after_a_hook_rewrote_the_files_is_mended_in_the_file
 def test_a_conflict_names_repair(daemon):
     task = daemon.run(writes("README"))
     daemon.repository.commit({"README": "theirs\n"})
-    assert "`vincent task repair 1 PROMPT`" in daemon.after(task, "merge")["block_message"]
+    message = daemon.after(task, "merge")["block_message"]
+    assert "`vincent task repair 1 PROMPT`" in message
+    assert "`vincent task merge 1 --fix`" in message
 
 
 def test_a_failed_setup_says_that_the_task_keeps_it(daemon):

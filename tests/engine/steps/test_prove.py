@@ -127,6 +127,10 @@ def test_a_proof_that_is_out_of_date_leaves_no_plain_tick(daemon):
     daemon.script_agent(f"cat >/dev/null; {REFACTOR}")
     daemon.after(daemon.run(work(FIX), PROVE), "revise", text="Tidy it")
     assert " ! " in daemon.cli("task", "ls").stdout
+    shown = daemon.cli("task", "proof", 1).stdout
+    assert shown.startswith("Proof of task 1: out of date")
+    assert "Without the change, the check fails as it should:\n  FAILED" in shown
+    assert "without_change" not in shown
     assert "vincent task prove 1" in daemon.cli("inbox").stdout
 
 
@@ -203,9 +207,17 @@ def test_a_run_reports_a_bad_verdict_everywhere_and_is_otherwise_as_before(daemo
     for text in (done.stdout, daemon.cli("task", "show", 1).stdout, daemon.cli("task", "receipt", 1).stdout):
         assert "passed, but the proof's verdict is tests_changed" in text
     assert "tests_changed" in daemon.cli("task", "ls").stdout
-    assert "Its proof is tests_changed" in daemon.cli("inbox").stdout
+    inbox = daemon.cli("inbox").stdout
+    assert "Its verdict is tests_changed" in inbox
+    assert inbox.startswith("1  unmerged ")
     assert "**Passed, but not proven:**" in receipt(daemon, task)["text"]
     assert daemon.after(task, "merge")["outcome"] == "merged"
+
+
+def test_the_inbox_does_not_invite_a_merge_that_the_project_refuses(daemon):
+    commit_project_file(daemon, proof={"accept": ["proven"]})
+    daemon.run(work("echo words >> README.md", "true"), PROVE | {"accept": ["not_applicable"]})
+    assert daemon.get("/inbox")["items"][0]["command"] == "vincent task proof 1"
 
 
 def test_a_run_is_proved_once_before_it_merges(daemon):

@@ -78,6 +78,7 @@ def test_a_reviewer_that_is_not_installed_is_warned_of_and_its_block_names_the_w
     done = daemon.cli("run", "--command", "touch new", "--review", "codex")
     assert "the agent codex is not installed" in done.stderr
     assert "`vincent task skip 1` goes on without the review" in daemon.task(1)["block_message"]
+    assert daemon.get("/inbox")["items"][0]["command"] == "vincent task show 1"
     assert daemon.after(daemon.task(1), "skip")["state"] == "done"
 
 

@@ -13,7 +13,7 @@ _SECTIONS = {
         "Answer it, or ask for more": "approve reject answer revise steer poke follow-up",
         "Get past a block": "retry repair skip budget undo fork",
         "Work on it yourself": "shell attach path",
-        "Land it": "merge pr preview check prove sync",
+        "Merge it": "merge pr preview check prove sync",
         "Queue, stop and tidy": "add edit priority pause resume cancel archive reopen rm",
         "Look closer": "findings compare machine checkpoints requests journal",
     },

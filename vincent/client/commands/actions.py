@@ -145,7 +145,7 @@ COMMANDS = (
         (
             ID,
             Argument("[TEXT]", "what to change"),
-            Argument("--all", "send every open comment and finding too", key="all_open"),
+            Argument("--all", "send every open finding too, including your comments", key="all_open"),
             ATTACH,
         ),
         _revise,

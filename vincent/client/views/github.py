@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vincent.client.views.lines import BAD, BOLD, DIM, WARN, Line, Span, table
+from vincent.model.text import pull_reference
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def issues(found: list[ListedIssue], cells: int) -> list[Line]:
 
 def pull_request(pull: PullReply, cells: int) -> list[Line]:
     news = "Opened" if pull["created"] else "Found" if "watched" in pull else "Pushed to"
-    said = [[Span(f"{news} pull request #{pull['number']}: "), Span(pull["url"], BOLD)]]
+    number = pull_reference(pull["number"], pull["url"])
+    said = [[Span(f"{news} pull request {number}: "), Span(pull["url"], BOLD)]]
     if "watched" in pull:
         said.append([Span("The task now tends it; `vincent task ls` shows how it stands.", DIM)])
     return said
@@ -41,7 +43,8 @@ def in_brief(pull: PullRequestReply | None) -> Span:
         else (pull["state"],)
     )
     bad = pull["state"] == "closed" or (pull["state"] == "open" and pull["checks"] == "failed")
-    return Span(" ".join(filter(None, (f"#{pull['number']}", *marks))), BAD if bad else "")
+    number = pull_reference(pull["number"], pull["url"])
+    return Span(" ".join(filter(None, (number, *marks))), BAD if bad else "")
 
 
 def facts(pull: PullRequestReply | None) -> list[tuple[str, object]]:

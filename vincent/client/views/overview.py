@@ -34,6 +34,8 @@ def inbox(reply: InboxReply, cells: int) -> list[Line]:
     lines: list[Line] = []
     for it in items:
         kind, title = KINDS[it["kind"]], f"{it['project_name']}: " * several + it["title"]
+        if it["kind"] == "ready" and it["command"] != f"vincent task merge {it['task_id']}":
+            kind = Span("unmerged", WARN)  # Something else comes before its merge.
         lines += [
             [
                 Span(f"{it['task_id']:>{digits}}  ", BOLD),

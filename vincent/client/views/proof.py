@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 
 _STYLES = {"proven": GOOD, "tests_only": "", "not_applicable": DIM, "unproven": WARN, "inconclusive": WARN}
 _HOPED_FOR = {"clean": "passed", "original_tests": "passed", "without_change": "failed", "sabotage": "failed"}
+_EVIDENCE_HEADINGS = {
+    "proven": "Without the change, the check fails as it should:",
+    "not_reproducible": "In a fresh checkout, the check fails:",
+    **dict.fromkeys(("tests_changed", "tests_only"), "The change to the tests:"),
+}
 _EVIDENCE_LINES = 14
 
 
@@ -34,8 +39,7 @@ def is_in_doubt(task: Mapping[str, object]) -> bool:
 def summary(it: ProofReply) -> list[tuple[str, object]]:
     """The verdict and the untested hunks, as facts of a receipt."""
     if not it["current"]:
-        again = f"`vincent task prove {it['task_id']}` makes a new one"
-        return [("Proof", Span(f"out of date: {it['verdict']} was about an earlier change; {again}", WARN))]
+        return [("Proof", _out_of_date(it))]
     accepted = " A person accepted this verdict." * it["accepted"]
     return [
         ("Proof", Span(f"{it['verdict']}: {it['summary']}{accepted}", verdict(it["verdict"]).style)),
@@ -50,11 +54,12 @@ def evidence(it: ProofReply, most: int | None = _EVIDENCE_LINES) -> list[Line]:
     if most and len(texts) > most:
         texts = [*texts[:most], "…"] if is_patch else ["…", *texts[-most:]]
     styles = {"+": GOOD, "-": BAD} if is_patch else {}
-    return [[Span(f"  {text}", styles.get(text[:1], DIM))] for text in texts]
+    heading = [Span(_EVIDENCE_HEADINGS.get(it["verdict"], "The check's output:"))]
+    return [heading, *([Span(f"  {text}", styles.get(text[:1], DIM))] for text in texts)] if texts else []
 
 
 def in_full(it: ProofReply, cells: int) -> list[Line]:
-    paths, outdated = it["paths"], Span("the task's change is no longer the one that was proved", WARN)
+    paths, lead = it["paths"], verdict(it["verdict"]) if it["current"] else _out_of_date(it)
     kinds = {
         "Code": paths["code"],
         "Tests": paths["test"],
@@ -66,10 +71,9 @@ def in_full(it: ProofReply, cells: int) -> list[Line]:
         *(("Check", check) for check in it["checks"]),
         *((label, first_few(names, 10)) for label, names in kinds.items()),
         ("Accepted", it["accepted"] and "by a person"),
-        ("Warning", not it["current"] and outdated),
     ]
     sections = [
-        [[Span(f"Proof of task {it['task_id']}: ", BOLD), verdict(it["verdict"])], *paragraph(it["summary"])],
+        [[Span(f"Proof of task {it['task_id']}: ", BOLD), lead], *paragraph(it["summary"])],
         facts(about),
         trials(it, cells),
         evidence(it, None),
@@ -81,7 +85,7 @@ def trials(it: ProofReply, cells: int) -> list[Line]:
     rows = [
         (
             Span(trial["run_id"], DIM),
-            trial["name"],
+            trial["name"].replace("_", " "),
             Span(trial["outcome"], GOOD if _HOPED_FOR.get(trial["name"]) == trial["outcome"] else WARN),
             Span(_HOPED_FOR.get(trial["name"], ""), DIM),
             Span(figures.span_of_time(trial["duration_s"]), DIM),
@@ -90,6 +94,11 @@ def trials(it: ProofReply, cells: int) -> list[Line]:
         if trial["name"] != "hunk"
     ]
     return table(("RUN", "TRIAL", "OUTCOME", "HOPED FOR", "TIME"), rows, cells) if rows else []
+
+
+def _out_of_date(it: ProofReply) -> Span:
+    again = f"`vincent task prove {it['task_id']}` makes a new one"
+    return Span(f"out of date: {it['verdict']} was about an earlier change; {again}", WARN)
 
 
 def _hunks(it: ProofReply) -> list[tuple[str, object]]:

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from vincent.engine.evidence import findings
+from vincent.engine.tasks import position
 from vincent.model.proof import USUALLY_ACCEPTED
 from vincent.model.reasons import Reason
 from vincent.model.replies.overview import InboxItem, InboxReply, PausedTrigger
@@ -29,6 +30,17 @@ _FOR_A_BLOCK: dict[str, str] = {
     Reason.WORKTREE_MISSING: "retry {id} --branch NAME",
     Reason.INVALID_SNAPSHOT: "cancel {id}",
     Reason.PLATFORM_UNSUPPORTED: "cancel {id}",
+    # Something outside the task must be mended first, and the block's whole message says what.
+    **dict.fromkeys(
+        (
+            *(Reason.AGENT_UNAVAILABLE, Reason.AGENT_UNAUTHENTICATED),
+            *(Reason.SHELL_UNAVAILABLE, Reason.RUNNER_UNAVAILABLE),
+            *(Reason.PROJECT_PATH_MISSING, Reason.WORKTREE_PATH_OCCUPIED),
+            *(Reason.BASE_BRANCH_MISSING, Reason.BASE_DIRTY, Reason.BASE_REWRITTEN),
+            *(Reason.PUSH_REJECTED, Reason.PULL_REQUEST_CLOSED),
+        ),
+        "show {id}",
+    ),
 }
 _CHECKS = {"passed": "Its checks pass.", "unverified": "It has changed since it was checked."}
 
@@ -69,8 +81,9 @@ def _item(db: Reader, task: TaskReply, kind: InboxKind, *, whole: bool) -> Inbox
 
 def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
     """What the task waits for, and the words after `vincent task` that give it."""
+    stored = tasks.get(db, task["id"])
     if kind == "question":
-        asked = tasks.get(db, task["id"]).pending_input
+        asked = stored.pending_input
         return asked.summary if asked else "", "answer {id}"
     if kind == "gate":
         instructions = step_runs.open_gate_text(db, task["id"])
@@ -78,10 +91,13 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
     if kind == "no_changes":
         return step_runs.last_message(db, task["id"]) or "It changed nothing.", "revise {id} TEXT"
     if kind == "blocked" and task["block_message"]:
+        run = position.blocked_run(db, stored) if task["block_reason"] == Reason.AGENT_ERROR else None
+        if run and run.step_type == "review":  # No reviewer answered, perhaps since none is installed.
+            return task["block_message"], "show {id}"
         return task["block_message"], _FOR_A_BLOCK.get(task["block_reason"] or "", "retry {id}")
     if kind == "blocked":
         return f"It is done, and a check fails; see `vincent task receipt {task['id']}`.", "revise {id} TEXT"
-    if blocking := findings.blocking(db, tasks.get(db, task["id"])):
+    if blocking := findings.blocking(db, stored):
         return sentence(findings.objection(blocking)), "revise {id} --all"
     checks = _CHECKS.get(task["verification"] or "", "It has not been checked.")
     if (pull := task["pull_request"]) and pull["state"] == "open":
@@ -95,13 +111,15 @@ def _need(db: Reader, task: TaskReply, kind: InboxKind) -> tuple[str, str]:
         return f"{checks} It has changed since its pull request was merged.", "pr {id}"
     if task.get("conflicts"):
         return f"It conflicts with {task['merge_into']}.", "merge {id} --fix"
-    if (verdict := task["proof"]) and verdict != "not_applicable":
+    if verdict := task["proof"]:
         found = next(
             it.found for it in reversed(proofs.of_task(db, task["id"])) if it.found.verdict == verdict
         )
-        if verdict not in USUALLY_ACCEPTED:
-            return f"Its proof is {verdict}. {found.summary}", "proof {id}"
-        checks += f" Its proof is {verdict}." + f" {found.summary}" * (verdict == "tests_only")
+        accept = stored.settings.commands.proof.accept or USUALLY_ACCEPTED
+        if verdict not in USUALLY_ACCEPTED or verdict not in accept:
+            return f"Its verdict is {verdict}. {found.summary}", "proof {id}"
+        if verdict != "not_applicable":
+            checks += f" Its verdict is {verdict}." + f" {found.summary}" * (verdict == "tests_only")
     elif task.get("proof_outdated"):
         return f"{checks} Its proof is out of date.", "prove {id}"
     return checks, "merge {id}" if task["merge_into"] else "merge {id} --into BRANCH"

@@ -15,7 +15,7 @@ from vincent.git.upstreams import RemoteBranch
 from vincent.model.delivery import PullRequest
 from vincent.model.errors import InvalidError
 from vincent.model.records import Project, ProjectCommands
-from vincent.model.text import first_bytes
+from vincent.model.text import first_bytes, pull_reference
 from vincent.model.units import KIB
 
 
@@ -70,7 +70,7 @@ def on_pull_request(
     remote = remotes.of_project(git, commands, project.default_branch)
     forge = services.forge(git, remote).forge
     if (pull := forge.standing(request.github_pull).pull).state != "open":
-        raise InvalidError(f"github_pull: #{pull.number} is {pull.state}")
+        raise InvalidError(f"github_pull: {pull_reference(pull.number, pull.url)} is {pull.state}")
     source = forge.source_of(pull.number)
     known = (
         (it, addresses.of(services.config(), git, it))
@@ -89,7 +89,7 @@ def on_pull_request(
         about = first_bytes(f"{pull.body.strip()}\n\n{pull.url}".strip(), 60 * KIB)
         request = replace(
             request,
-            title=first_bytes(f"#{pull.number} {pull.title}", KIB),
+            title=first_bytes(f"{pull_reference(pull.number, pull.url)} {pull.title}", KIB),
             description=request.description or about,
         )
     record = PullRequest(

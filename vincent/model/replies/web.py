@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 
 class CodeReply(TypedDict):
     url: str
+    local_url: NotRequired[str]  # On loopback, if `url` is under `web.url`.
     code: str
     expires_at: str
 

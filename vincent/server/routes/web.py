@@ -40,8 +40,10 @@ class WebRoutes:
         request.body(Nothing)
         self.page.require_enabled()
         code, expiry = self.page.codes.issue()
-        url = f"{self.page.public_url or f'http://{self.listen}'}/#code={code}"
-        return document(CodeReply(url=url, code=code, expires_at=timestamp(expiry)), 201)
+        reply = CodeReply(url=f"http://{self.listen}/#code={code}", code=code, expires_at=timestamp(expiry))
+        if public := self.page.public_url:
+            reply |= {"url": f"{public}/#code={code}", "local_url": reply["url"]}
+        return document(reply, 201)
 
     def _log_in(self, request: Request) -> Reply:
         self.page.require_own_host(request.headers)
