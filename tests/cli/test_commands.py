@@ -120,19 +120,20 @@ def test_one_refusal_among_several_ids_does_not_stop_the_rest(daemon):
     assert daemon.cli("task", "wait", first).returncode == 1
 
 
-def test_a_task_that_waits_for_a_blocked_one_needs_a_person(daemon, latch):
+def test_a_wait_for_a_task_behind_a_blocked_one_says_so_and_ends_only_if_it_is_for_both(daemon, latch):
     held, said = latch(), "Task 3 waits for task 1, which is blocked."
     daemon.create(command("held", f"{held.hold}; false"))
-    daemon.create(gate(), after=[1])
+    daemon.create(command("next", "true"), after=[1])
     running = Terminal(daemon, "run", "--command", "true", "--after", 2).expect("dependency")
-    waiting = Terminal(daemon, "task", "wait", 3)
+    waiting, for_both = Terminal(daemon, "task", "wait", 3), Terminal(daemon, "task", "wait", 1, 3)
     assert "task 2 (queued)" in daemon.cli("task", "show", 3).stdout
     assert "held_up_by" not in daemon.task(3)
     held.open()
+    assert for_both.expect(said).finish() == 3
     for terminal in (running, waiting):
-        assert terminal.finish() == 3
-        assert said in terminal.text
-    assert said in daemon.cli("task", "logs", "-f", 3).stderr
+        terminal.expect(said)
+    daemon.act(1, "skip")
+    assert [it.finish() for it in (running, waiting)] == [0, 0]
 
 
 def test_wait_times_out_and_logs_follow_to_the_end(daemon, latch):

@@ -178,6 +178,7 @@ class Adapter(ABC):
     can_steer: ClassVar[bool] = False
     can_resume: ClassVar[bool] = False
     resumes_after_a_kill: ClassVar[bool] = False  # So a retry after one does not start afresh.
+    may_report_tokens: ClassVar[bool] = True
     may_report_a_price: ClassVar[bool] = True  # Without one, no dollar cap can hold its agents.
     models: ClassVar[tuple[str, ...] | None] = None  # Known without a probe. None: any value may be right.
     efforts: ClassVar[tuple[str, ...] | None] = ()

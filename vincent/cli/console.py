@@ -28,6 +28,7 @@ class OvertakenError(VincentError):
 class Console:
     def __init__(self, as_json: bool = False) -> None:
         self.as_json = as_json
+        self._noted: set[str] = set()
         self._relevant: Callable[[], bool] = lambda: True
 
     @property
@@ -60,6 +61,11 @@ class Console:
 
     def note(self, text: str) -> None:
         self.tell(paragraph(text, styles.DIM))
+
+    def note_once(self, text: str) -> None:
+        if text and text not in self._noted:
+            self._noted.add(text)
+            self.note(text)
 
     def warn(self, warnings: Iterable[str]) -> None:
         self.tell(line for warning in warnings for line in paragraph(f"warning: {warning}", styles.WARN))

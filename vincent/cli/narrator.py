@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from vincent.cli.console import Console
 from vincent.client import following
 from vincent.client.api import Client
-from vincent.client.views import step_runs, transcript
+from vincent.client.views import needs, step_runs, transcript
 from vincent.client.views.lines import DIM, Line, Span
 
 TYPE_CHECKING = False
@@ -40,6 +40,7 @@ class Narrator:
         self._statuses: dict[int, str | None] = {}
 
     def catch_up(self, task: TaskDetail) -> None:
+        self._console.note_once(needs.hold_up(task))
         for run in self._transcripts.unread(task):
             brief = run["step_type"] == "trial" and not self._trials
             if run["transcript_path"] and run["id"] not in self._statuses and not brief:

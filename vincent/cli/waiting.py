@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import signal
+from functools import partial
 
 from vincent.cli.console import Console
-from vincent.cli.main import TIMED_OUT
+from vincent.cli.main import NEEDS_PERSON, TIMED_OUT
 from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client
@@ -40,23 +41,26 @@ def wait(client: Client, console: Console, values: Values) -> int:
     ids = list(dict.fromkeys(values["ids"] or (it["id"] for it in reversed(client.tasks(state=_AT_WORK)))))
     if not ids:
         console.note("No task is at work.")
+    unfinished = NEEDS_PERSON
     try:
         if values["timeout"] is not None:
             signal.signal(signal.SIGALRM, expire)
             signal.setitimer(signal.ITIMER_REAL, max(values["timeout"], 0.001))
-        found = (
-            following.through_restarts(client, lambda: _at_rest(client, ids, values["any"])) if ids else []
-        )
+        at_rest = partial(_at_rest, client, console, ids, values["any"])
+        found = following.through_restarts(client, at_rest) if ids else []
         signal.setitimer(signal.ITIMER_REAL, 0)
     except _OutOfTimeError:
-        found = [client.task(it) for it in ids]
+        found, unfinished = [client.task(it) for it in ids], TIMED_OUT
     lines = [line for task in found for line in needs.at_rest(task)]
     console.answer(found[0] if len(values["ids"] or ()) == 1 else found, lines)
-    return max((TIMED_OUT if (code := exit_code(it)) is None else code for it in found), default=0)
+    return max((unfinished if (code := exit_code(it)) is None else code for it in found), default=0)
 
 
-def _at_rest(client: Client, ids: list[int], first: bool) -> list[TaskDetail]:
-    """The tasks once all are at rest, or with `first` those that are as soon as any is."""
+def _at_rest(client: Client, console: Console, ids: list[int], first: bool) -> list[TaskDetail]:
+    """The tasks once all are at rest, or with `first` those that are as soon as any is.
+
+    Once one of them needs a person, those that cannot start until a person acts count as at rest too.
+    """
     with subscribe(client) as stream:
         known = {it: client.task(it) for it in ids}
         batches = iter(stream)
@@ -64,6 +68,11 @@ def _at_rest(client: Client, ids: list[int], first: bool) -> list[TaskDetail]:
             resting = [it for it in known.values() if exit_code(it) is not None]
             if len(resting) == len(known) or (first and resting):
                 return resting
+            going = [it for it in known.values() if exit_code(it) is None]
+            if NEEDS_PERSON in map(exit_code, resting) and all("held_up_by" in it for it in going):
+                return list(known.values())
+            for task in going:
+                console.note_once(needs.hold_up(task))
             events = next(batches)
             changed = {event.get("task_id", 0) for event in events}
             moves = (event["payload"] for event in events if event["type"] == "task.state_changed")

@@ -28,7 +28,7 @@ def exit_code(task: TaskSummary) -> int | None:
     if task["state"] in states.SETTLED:
         return 0 if "done" in (task["state"], task["archived_from"]) else FAILED
     waits = task["state"] in states.WAITS_FOR_PERSON or task_state.lanes_needing_a_person(task)
-    return NEEDS_PERSON if waits or "held_up_by" in task else None
+    return NEEDS_PERSON if waits else None
 
 
 def logs(client: Client, console: Console, values: Values) -> int:
@@ -42,7 +42,7 @@ def logs(client: Client, console: Console, values: Values) -> int:
     def follow() -> int:
         for task in following.changes(client, values["id"], output=True):
             narrate(task)
-            if task.get("held_up_by", task)["state"] in (*states.SETTLED, "blocked"):
+            if task["state"] in (*states.SETTLED, "blocked"):
                 console.tell(needs.at_rest(task))
                 break
         return 0

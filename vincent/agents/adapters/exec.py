@@ -20,7 +20,7 @@ class _Conversation(Conversation):
 class Exec(Adapter):
     protocol = "exec"
     rank = 90
-    may_report_a_price = False
+    may_report_a_price = may_report_tokens = False
     conversation = _Conversation
     efforts = None
 

@@ -17,7 +17,6 @@ from vincent.client.table import Values
 from vincent.client.views import diff as diffs
 from vincent.client.views import step_runs, transcript
 from vincent.model.errors import InvalidError
-from vincent.model.replies.tasks import TaskDetail
 
 __all__ = ["bounded", "diff", "logs", "wait"]  # `bounded` was released under this module's name.
 
@@ -65,24 +64,19 @@ def wait(client: Client, values: Values, over: Event, progress: Callable[[str], 
         task = client.task(values["id"])
         Thread(target=_keep_time, args=(stream, over, seconds, report), daemon=True).start()
         try:
-            if _goes_on(task):
+            if exit_code(task) is None:
                 report()
                 with suppress(NoDaemonError):  # The request below finds out whether it has gone.
                     for events in stream:
-                        if events and not _goes_on(task := client.task(values["id"])):
+                        if events and exit_code(task := client.task(values["id"])) is not None:
                             break
         finally:
             expired = over.is_set()
             over.set()
     task = client.task(values["id"])
-    if (unfinished := _goes_on(task)) and not expired:
+    if (unfinished := exit_code(task) is None) and not expired:
         return {"timed_out": False, "interrupted": True, **task}
     return {"timed_out": unfinished, **task}
-
-
-def _goes_on(task: TaskDetail) -> bool:
-    """Whether to wait longer. This wait has a limit, so it gives a person time to free another task."""
-    return exit_code(task) is None or "held_up_by" in task
 
 
 def _keep_time(stream: EventStream, over: Event, seconds: float, report: Callable[[], None]) -> None:

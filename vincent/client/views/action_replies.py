@@ -34,7 +34,7 @@ def outcome(task: ActionReply, cells: int) -> list[Line]:
 
 
 def followed_up(task: ActionReply, cells: int) -> list[Line]:
-    again = f"It has merged before. Land what this adds with `vincent task merge {task['id']}`."
+    again = f"It has merged before. Merge what this adds with `vincent task merge {task['id']}`."
     unchecked = f"A follow-up runs no check of its own; `vincent task check {task['id']}` does afterwards."
     return [*outcome(task, cells), *paragraph(f"{unchecked}\n{again}" if task["merged"] else unchecked, DIM)]
 

@@ -31,9 +31,8 @@ def need(task: TaskDetail) -> list[Line]:
         return [*enquiry(task["pending_input"]), [Span(f"Reply with `vincent task answer {number}`.", WARN)]]
     if task["state"] in ("done", "aborted"):
         return [[Span(it, WARN)] for it in loose_ends(task)]
-    if other := task.get("held_up_by"):
-        said = f"Task {number} waits for task {other['id']}, which is {other['state']}."
-        return [[Span(f"{said} See `vincent task show {other['id']}`.", WARN)]]
+    if said := hold_up(task):
+        return [[Span(said, WARN)]]
     if task["queued_reason"] == "waiting":
         return [[Span(f"End its wait with `vincent task poke {number}`.", DIM)]]
     if task["state"] == "paused":
@@ -42,6 +41,14 @@ def need(task: TaskDetail) -> list[Line]:
         [Span(f"A lane needs you: `vincent task show {lane}`.", WARN)]
         for lane in lanes_needing_a_person(task)
     ]
+
+
+def hold_up(task: TaskDetail) -> str:
+    """Names the task that needs a person before this one can start. Empty if there is none."""
+    if not (other := task.get("held_up_by")):
+        return ""
+    said = f"Task {task['id']} waits for task {other['id']}, which is {other['state']}."
+    return f"{said} See `vincent task show {other['id']}`."
 
 
 def at_rest(task: TaskDetail) -> list[Line]:

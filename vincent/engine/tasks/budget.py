@@ -68,12 +68,11 @@ def cap_warnings(caps: Budget, workflow: Workflow, choice: AgentChoice, catalog:
     for name, model in agents_of(workflow, choice, catalog):
         if not (adapter := agents.get(name)):
             continue
-        counts_tokens = adapter.protocol != "exec"
         if caps.max_cost_usd and adapter.may_report_a_price:
             warnings.append(adapter.unpriced_warning(catalog.config, model))
         elif caps.max_cost_usd:
-            warnings.append(unpriced_warning(name) + "; see --max-tokens" * counts_tokens)
-        if caps.max_tokens and not counts_tokens:
+            warnings.append(unpriced_warning(name) + "; see --max-tokens" * adapter.may_report_tokens)
+        if caps.max_tokens and not adapter.may_report_tokens:
             warnings.append(f"{name} reports no tokens, so its use does not count against --max-tokens")
     return list(dict.fromkeys(filter(None, warnings)))
 

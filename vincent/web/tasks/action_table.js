@@ -111,7 +111,7 @@ export const ACTIONS = [
     name: "merge",
     label: "Merge",
     keys: "M",
-    hint: "Land it on its base, once the result has passed its checks",
+    hint: "Merge it into its base, once the result has passed its checks",
     done: "is queued to merge",
     offered: (task) => can(task, "merge") && !task.joins_parent,
     asks: true,

@@ -20,7 +20,7 @@ export const MERGE_FIELDS = [
   FIX,
   ...field.rare([
     field.choice("method", "Method", [...labelled(["squash", "merge"]), ["ff_only", "Fast-forward only"]]),
-    field.toggle("push", "Push", { hint: "Land it on the base's upstream." }),
+    field.toggle("push", "Push", { hint: "Merge it into the base's upstream." }),
     field.toggle("delete_branch", "Delete branch", { hint: "That archives it too." }),
   ]),
 ];

@@ -166,7 +166,8 @@ function pullRequest(pull) {
   const words = isOpen ? [PULL_WORDS[pull.checks], PULL_WORDS[pull.review]] : [pull.state];
   const isBad =
     pull.state === "closed" || (isOpen && (pull.checks === "failed" || pull.review === "changes_requested"));
-  const text = [`#${pull.number}`, ...words].filter(Boolean).join(" · ");
+  const sign = pull.url.includes("/-/merge_requests/") ? "!" : "#"; // On GitLab, #1 would be an issue.
+  const text = [`${sign}${pull.number}`, ...words].filter(Boolean).join(" · ");
   return externalLink(pull.url, badge(text, isBad ? "bad" : isOpen ? "info" : "merged", "pull"));
 }
 

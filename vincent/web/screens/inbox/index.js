@@ -14,7 +14,13 @@ import { activity, evidence, number, statusIcon, taskStatus } from "../../tasks/
 import { openingCommands } from "../../tasks/tabs.js";
 import { addProject } from "../settings/projects.js";
 
-const HEADINGS = { question: "Questions", gate: "Gates", blocked: "Blocked", no_changes: "No changes", ready: "Ready" };
+const HEADINGS = {
+  question: "Questions",
+  gate: "Gates",
+  blocked: "Blocked",
+  no_changes: "No changes",
+  ready: "Unmerged",
+};
 
 /** @type {OpenScreen} */
 export function open(_, known) {
