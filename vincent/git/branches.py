@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vincent.git import layout, remembered, trees
-from vincent.git.command import Git, GitError, complaint
+from vincent.git.command import Git, GitError, failure
 
 _ILLEGAL = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)\.|\.lock(?:/|$)|^[-/]|[/.]$|^(?:HEAD|@|)$"
@@ -56,9 +56,7 @@ def fault(name: str) -> str | None:
 
 
 def commit(git: Git, revision: str) -> str | None:
-    return layout.tip(git.path, revision) or git.ask(
-        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-    )
+    return layout.tip(git.path, revision) or git.object_id(f"{revision}^{{commit}}")
 
 
 def head(git: Git) -> str:
@@ -89,7 +87,7 @@ def real_name(git: Git, branch: str) -> str:
 def is_ancestor(git: Git, older: str, newer: str) -> bool:
     done = git.attempt("merge-base", "--is-ancestor", "--end-of-options", older, newer)
     if done.exit_code not in (0, 1):
-        raise GitError(f"git merge-base failed: {complaint(done)}")
+        raise failure("merge-base", done)
     return done.exit_code == 0
 
 
@@ -103,11 +101,16 @@ def contains(git: Git, tip: str, sha: str) -> bool:
         return False
 
 
+def is_on_no_branch(git: Git, revision: str) -> bool:
+    """Whether no branch, tag or remote has the commit."""
+    return bool(git.run("rev-list", "--max-count=1", revision, "--not", "--branches", "--tags", "--remotes"))
+
+
 def merges_since(git: Git, start: str, head: str) -> list[MergeCommit]:
     """The merge commits on the first-parent line from `start` to `head`, the oldest first."""
     options = ("--merges", "--first-parent", "--reverse", "--ignore-missing", "--no-commit-header")
-    listing = git.run("rev-list", *options, "--format=%H %P%x00%s", head, f"^{start}", "--")
-    rows = (line.split("\0") for line in listing.split("\n") if line)
+    listing = git.lines("rev-list", *options, "--format=%H %P%x00%s", head, f"^{start}", "--")
+    rows = (line.split("\0") for line in listing)
     return [MergeCommit(shas.split()[0], shas.split()[2], subject) for shas, subject in rows]
 
 
@@ -146,8 +149,8 @@ def has_rewritten(git: Git, tip: str, start: str, end: str) -> bool:
         return True
     identity = "--format=%H %at %ae %s"
     wanted = git.run("log", "-1", identity, end, "--").partition(" ")[2]
-    others = (it.partition(" ") for it in git.run("log", identity, tip, f"^{end}", "--").split("\n"))
-    touched = {it.path for it in trees.differences(git, start, end)}
+    others = (it.partition(" ") for it in git.lines("log", identity, tip, f"^{end}", "--"))
+    touched = trees.differing(git, start, end)
     return any(
         it.path in touched
         for sha, _, known_as in others
@@ -160,7 +163,7 @@ def has_rewritten(git: Git, tip: str, start: str, end: str) -> bool:
 def common_ancestor(git: Git, one: str, other: str) -> str | None:
     done = git.attempt("merge-base", "--end-of-options", one, other)
     if done.exit_code not in (0, 1) or (done.exit_code and done.stderr):
-        raise GitError(f"git merge-base failed: {complaint(done)}")
+        raise failure("merge-base", done)
     return done.text.strip() or None
 
 
@@ -183,8 +186,8 @@ def survey(git: Git, base: str, new_branch: str | None) -> tuple[Base | None, st
     exact += [ref.replace("refs", "ref[s]", 1) for ref in namesakes]
     patterns = [*exact, f"refs/heads/{new_branch}"] if new_branch else exact
     columns = "--format=%(refname) %(objectname) %(upstream:short) %(upstream:track,nobracket)"
-    listing = git.run("for-each-ref", columns, *patterns) if patterns else ""
-    rows = [line.split(" ", 2) for line in listing.split("\n") if line]
+    listing = git.lines("for-each-ref", columns, *patterns) if patterns else []
+    rows = [line.split(" ", 2) for line in listing]
     refs, upstreams = {row[0]: row[1] for row in rows}, {row[0]: "".join(row[2:]) for row in rows}
     local = (ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/"))
     obstacle = next((b for b in local if b in parents or f"{b}/".startswith(f"{new_branch or ''}/")), None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vincent.git import branches, index, merges, operations, snapshots, trees
 from vincent.git.browsing import changes, reading
-from vincent.git.command import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError, as_git_error, command_line
 from vincent.model.errors import ConflictError, InvalidError
 from vincent.model.replies.git import Discarded
 from vincent.model.text import first_few
@@ -57,10 +57,7 @@ def keep(git: Git, paths: Sequence[str], folder: str) -> Discarded:
             problem = f"no command could name {trees.printable(path)} to bring it back; rename it first"
             raise ConflictError(problem, reason="odd_name")
         if (on_disk.is_dir() and not on_disk.is_symlink()) or _lies_under_a_file(git, path):
-            problem = (
-                f"{trees.printable(path)} is a directory, or lies under a file; "
-                "discarding it could lose other files"
-            )
+            problem = f"{path} is a directory, or lies under a file; discarding it could lose other files"
             raise ConflictError(problem, reason="not_a_file")
     with snapshots.scratch_index(git) as scratch:
         head = filter(None, [branches.commit(git, "HEAD")])
@@ -70,12 +67,11 @@ def keep(git: Git, paths: Sequence[str], folder: str) -> Discarded:
         stage(scratch, paths)
         filtered, parents = scratch.run("write-tree"), [staged]
         if unfiltered := _stage_unfiltered(scratch, filtered, paths):
-            parents.append(
-                trees.unsigned_commit(git, scratch.run("write-tree"), "Unfiltered before a discard")
-            )
+            raw = scratch.run("write-tree")
+            parents.append(trees.unsigned_commit(git, raw, "Unfiltered before a discard"))
         sha = trees.unsigned_commit(git, filtered, "Before a discard", *parents)
     git.without_hooks().run("update-ref", f"refs/vincent/{folder}/{sha}", sha)
-    show = shlex.join(["git", "-C", str(git.path), "cat-file", "blob"])
+    show = command_line(git.path, "cat-file", "blob")
     rewrites = (f"{show} {blob} >{shlex.quote(str(git.path / path))}" for path, blob in unfiltered.items())
     return {"checkpoint": sha, "command": " && ".join([_way_back(git, paths, sha, staged), *rewrites])}
 
@@ -113,10 +109,10 @@ def _way_back(git: Git, paths: Sequence[str], on_disk: str, staged: str) -> str:
     """
     head, commands = reading.head_or_nothing(git), []
     for side, sha in (("--worktree", on_disk), ("--staged", staged)):
-        different = {it.path for it in trees.differences(git, head, sha)}
+        different = trees.differing(git, head, sha)
         if named := [it for it in paths if it in different]:
             restore = ("restore", side, f"--source={sha[:12]}", "--", *named)
-            commands.append(shlex.join(["git", "-C", str(git.path), "--literal-pathspecs", *restore]))
+            commands.append(command_line(git.path, "--literal-pathspecs", *restore))
     return trees.printable(" && ".join(commands) or "true")
 
 
@@ -126,10 +122,8 @@ def discard(git: Git, paths: Sequence[str]) -> None:
     committed = trees.paths(git, head)
     index.remove(git, added := [it for it in paths if it not in committed])
     for path in added:
-        try:
+        with as_git_error(f"cannot remove {trees.printable(path)}"):
             (git.path / path).unlink(missing_ok=True)
-        except OSError as error:
-            raise GitError(f"cannot remove {trees.printable(path)}: {error.strerror}") from error
     if edited := [it for it in paths if it in committed]:
         options = (f"--source={head}", "--staged", "--worktree", *_FROM_STDIN)
         git.without_hooks().run("restore", *options, stdin=_pathspecs(edited), timeout=SLOW)
@@ -146,9 +140,8 @@ def make_branch(git: Git, name: str, start: str, *, switch: bool) -> None:
     if problem := branches.fault(name):
         raise InvalidError(f"name: {name[:200]!r} {problem}")
     sha = reading.commit(git, start or "HEAD")
-    git.run(
-        *(("switch", "--no-overwrite-ignore", "--create") if switch else ("branch",)), name, sha, timeout=SLOW
-    )
+    making = ("switch", "--no-overwrite-ignore", "--create") if switch else ("branch",)
+    git.run(*making, name, sha, timeout=SLOW)
 
 
 def require_as_shown(git: Git, tree: str | None, branch: str | None) -> None:

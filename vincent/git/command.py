@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -44,6 +45,14 @@ class Git:
     confinable: bool = True
     inherits: Mapping[str, str] = field(default_factory=environment.inherited)  # For its hooks and filters.
 
+    @property
+    def is_interrupted(self) -> bool:
+        return bool(self.interrupt and self.interrupt.reason)
+
+    def has_checkout(self) -> bool:
+        """Whether the directory has its .git. Git is not asked."""
+        return (self.path / ".git").exists()
+
     def at(self, path: Path) -> Git:
         return replace(self, path=path)
 
@@ -63,8 +72,16 @@ class Git:
         """The output without its final newline. Raises GitError, with git's own words, on failure."""
         done = self.attempt(*arguments, timeout=timeout, stdin=stdin, stdout=stdout)
         if done.exit_code:
-            raise GitError(f"git {pins.verb(arguments)} failed: {complaint(done)}")
+            raise failure(pins.verb(arguments), done)
         return done.text.removesuffix("\n")
+
+    def lines(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        """The lines of `run` that are not empty. Only a newline ends one, whatever a subject holds."""
+        return [line for line in self.run(*arguments, stdin=stdin).split("\n") if line]
+
+    def entries(self, *arguments: str, timeout: float = QUICK, stdin: bytes = b"") -> list[str]:
+        """The entries of `run`, for a command that ends each with NUL, as -z asks."""
+        return self.run(*arguments, timeout=timeout, stdin=stdin).split("\0")[:-1]
 
     def ask(self, *arguments: str) -> str | None:
         """The output, or None where git answers no by its exit code."""
@@ -98,13 +115,15 @@ class Git:
         except UnavailableError as error:
             raise GitError(f"git must run in a sandbox in {self.path}, and {error}") from error
         if done.stopped:
-            interrupted = self.interrupt and self.interrupt.reason
-            raise GitError(
-                f"git {pins.verb(arguments)} {'was stopped' if interrupted else f'ran past {timeout:g}s'}"
-            )
+            fate = "was stopped" if self.is_interrupted else f"ran past {timeout:g}s"
+            raise GitError(f"git {pins.verb(arguments)} {fate}")
         if call.afterwards and done.exit_code in (0, 1):  # With --ignore-errors, 1 is a partial success.
             self.without_hooks().run(*call.afterwards)
         return done
+
+    def object_id(self, name: str) -> str | None:
+        """The id that a name stands for, or None if it stands for none."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", name)
 
     def settings(self, *query: str) -> dict[str, str]:
         """The keys that a `git config` query lists, each with its last value."""
@@ -120,7 +139,7 @@ class Git:
         with _finding_a_lock:
             lock = _locks.setdefault((self.path, purpose), threading.RLock())
         while not lock.acquire(timeout=0.2):
-            if self.interrupt and self.interrupt.reason:
+            if self.is_interrupted:
                 raise GitError("the wait for the repository was stopped")
         try:
             yield
@@ -131,6 +150,24 @@ class Git:
 def complaint(done: Captured) -> str:
     said = done.stderr or done.stdout.decode(errors="replace").strip()
     return said[-2000:] or f"exit status {done.exit_code}"
+
+
+def failure(verb: str, done: Captured) -> GitError:
+    return GitError(f"git {verb} failed: {complaint(done)}")
+
+
+@contextmanager
+def as_git_error(problem: str) -> Iterator[None]:
+    """Raises an OSError of the block as a GitError, with its cause after `problem`."""
+    try:
+        yield
+    except OSError as error:
+        raise GitError(f"{problem}: {error.strerror}") from error
+
+
+def command_line(directory: Path, *arguments: str) -> str:
+    """A git command for a person to paste into a shell."""
+    return shlex.join(["git", "-C", str(directory), *arguments])
 
 
 def _program() -> str:

@@ -102,9 +102,8 @@ def _commit(worktree: Git, message: str, *options: str) -> RefusedError | None:
     done = _with_identity(worktree).attempt(*arguments, stdin=cleaned(message).encode(), timeout=SLOW)
     if not done.exit_code:
         return None
-    return RefusedError(
-        complaint(done), _refusing_hook(worktree, draft) if done.exit_code == _DECLINED else None
-    )
+    hook = _refusing_hook(worktree, draft) if done.exit_code == _DECLINED else None
+    return RefusedError(complaint(done), hook)
 
 
 def _refusing_hook(worktree: Git, draft: Path) -> str | None:

@@ -39,12 +39,6 @@ def confine(worktree: Path, branch: str, sandbox: Sandbox) -> None:
         write_private(own / _RECORD, text)
 
 
-def common_directory(worktree: Path) -> Path:
-    """The repository that the worktree belongs to. Raises OSError if it has lost its .git."""
-    (worktree / ".git").stat()
-    return layout.common_directory(worktree)
-
-
 def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
     """The argv that starts the program `git` in `directory`."""
     # From the outside in, since a step can forge any `.git` but that of the worktree itself.
@@ -52,7 +46,7 @@ def command(git: str, directory: Path, env: Mapping[str, str]) -> list[str]:
     if outermost is None:
         return [git]
     worktree = Path(outermost)
-    own, common = layout.own_directory(worktree), common_directory(worktree)
+    own, common = layout.own_directory(worktree), layout.common_directory(worktree)
     record = shapes.require(_Record, json.loads((own / _RECORD).read_bytes()))
     # A ref is replaced by a rename, so its directory is the least that can be granted.
     refs = [common / "refs/vincent", (common / "refs/heads" / record.branch).parent]

@@ -34,11 +34,11 @@ def clear(checkout: Git, old: str, new: str, tell: Callable[[str], None] | None 
     delete or shorten a file since. Each such file is then named to it, and a copy is kept.
     """
     git = checkout.without_hooks()
-    committed_since = {it.path for it in trees.differences(git, old, "HEAD")}
+    committed_since = trees.differing(git, old, "HEAD")
     touched = [it for it in trees.differences(git, old, new) if it.path not in committed_since]
     hashes = dict(_hashes(git, touched))
-    staged = set(git.run("diff-index", "--cached", "--name-only", "-z", "HEAD").split("\0"))
-    unlike_new = set(git.run("diff-index", "--cached", "--name-only", "-z", new).split("\0"))
+    staged = set(git.entries("diff-index", "--cached", "--name-only", "-z", "HEAD"))
+    unlike_new = set(git.entries("diff-index", "--cached", "--name-only", "-z", new))
     stale = [it for it in touched if it.path in staged and it.path not in unlike_new]
     written = [it for it in touched if _was_written(git, it, hashes.get(it.path))]
     try:
@@ -50,8 +50,8 @@ def clear(checkout: Git, old: str, new: str, tell: Callable[[str], None] | None 
     except OSError as error:
         raise GitError(f"cannot put {error.filename} back: {error.strerror}") from error
     index.put(git, ((it.path, it.old) for it in stale))
-    outside_the_cone = {it[2:] for it in git.run("ls-files", "-t", "-z").split("\0") if it[:1] == "S"}
-    missing = (it.path for it in written if it.old.mode != ABSENT and it.path not in outside_the_cone)
+    outside_the_cone = {it[2:] for it in git.entries("ls-files", "-t", "-z") if it[:1] == "S"}
+    missing = (it.path for it in written if not it.is_added and it.path not in outside_the_cone)
     if names := trees.listed(it for it in missing if not os.path.lexists(git.path / it)):
         git.run("checkout-index", "-z", "--stdin", stdin=names, timeout=SLOW)
 
@@ -87,13 +87,11 @@ def _was_written(git: Git, it: Difference, stored_as: str | None) -> bool:
         fits = [side.mode == LINK and git.run("cat-file", "blob", side.sha) == target for side in sides]
         return fits == [False, True]
     if stored_as is None:
-        return it.old.mode != SUBMODULE and not (it.old.mode == ABSENT and path.exists())
-    if stored_as == it.new.sha:
-        return True
+        return it.old.mode != SUBMODULE and not (it.is_added and path.exists())
+    if stored_as in (it.old.sha, it.new.sha):
+        return stored_as == it.new.sha
     files = (side.sha for side in sides if side.mode not in (ABSENT, LINK, SUBMODULE))
-    return stored_as != it.old.sha and (
-        not path.stat().st_size or any(_begins(git, sha, it.path) for sha in files)
-    )
+    return not path.stat().st_size or any(_begins(git, sha, it.path) for sha in files)
 
 
 def _is_unfinished(git: Git, it: Difference, stored_as: str | None) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vincent.git import branches, layout, operations
-from vincent.git.command import Git, GitError
+from vincent.git.command import Git, GitError, command_line
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 
@@ -26,9 +26,8 @@ def start_reflog(worktree: Path) -> None:
 
 def is_on(worktree: Git, branch: str) -> bool:
     """Whether the worktree is on the branch. This is asked after every step, so a yes reads one file."""
-    return layout.ref_line(worktree.path, "HEAD") == f"ref: refs/heads/{branch}" or (
-        branches.current(worktree) == branch
-    )
+    names_it = layout.ref_line(worktree.path, "HEAD") == f"ref: refs/heads/{branch}"
+    return names_it or branches.current(worktree) == branch
 
 
 def require_own_commits(worktree: Git, branch: str, bases: Iterable[str]) -> None:
@@ -82,7 +81,7 @@ def _way_back(worktree: Git, branch: str) -> str:
 
     Git refuses to switch in the middle of a rebase or a merge, and a rebase ends on its branch.
     """
-    switch = f"Go back with `{shlex.join(['git', '-C', str(worktree.path), 'switch', branch])}`"
+    switch = f"Go back with `{command_line(worktree.path, 'switch', branch)}`"
     if not (name := operations.unfinished(worktree.path)):
         return switch
     finish = f"It is in the middle of git {name}. {operations.how_to_finish(worktree.path, name)}"

@@ -10,10 +10,8 @@ def copy(checkout: Git, worktree: Git) -> list[str]:
     """Copies the files, and gives their names."""
     if not (checkout.path / ".worktreeinclude").is_file():
         return []
-    listing = checkout.run(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude", timeout=SLOW
-    )
-    return copy_ignored(checkout, worktree, listing.split("\0"))
+    options = ("--others", "--ignored", "--exclude-from=.worktreeinclude")
+    return copy_ignored(checkout, worktree, checkout.entries("ls-files", "-z", *options, timeout=SLOW))
 
 
 def copy_ignored(checkout: Git, worktree: Git, names: list[str]) -> list[str]:

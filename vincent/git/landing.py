@@ -77,7 +77,7 @@ def _obstacle(checkout: Git, old: str, new: str) -> str:
             return complaint(done)
     # That passes over ignored files.
     differences = trees.differences(checkout, old, new)
-    for path in (it.path for it in differences if it.old.mode == trees.ABSENT):
+    for path in (it.path for it in differences if it.is_added):
         if os.path.islink(checkout.path / path) or os.path.isfile(checkout.path / path):
             return f"the untracked file {trees.printable(path)} would be overwritten"
     # No landing begins under another git's lock, which a rollback could take for its own.

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vincent.git import branches, layout, trees
-from vincent.git.command import Git, GitError
+from vincent.git.command import Git, as_git_error
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
 
 def unmerged(worktree: Git) -> list[str]:
-    entries = worktree.run("ls-files", "--unmerged", "-z").split("\0")
-    return sorted({entry.partition("\t")[2] for entry in entries if entry})
+    return sorted({entry.partition("\t")[2] for entry in worktree.entries("ls-files", "--unmerged", "-z")})
 
 
 def paths_written(worktree: Git) -> set[str]:
     """The paths that the open merge has staged or left in conflict."""
-    staged = worktree.run("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD").split("\0")
-    differing = {it.path for it in trees.differences(worktree, "HEAD", other_side(worktree) or "HEAD")}
+    staged = worktree.entries("diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD")
+    differing = trees.differing(worktree, "HEAD", other_side(worktree) or "HEAD")
     return differing.intersection(staged).union(unmerged(worktree))
 
 
@@ -58,12 +57,10 @@ def drafted_message(worktree: Git) -> str:
 
 
 def _write(worktree: Git, name: str, text: str) -> Path:
-    try:
+    with as_git_error(f"cannot write git's {name}"):
         path = layout.own_directory(worktree.path) / name
         path.unlink(missing_ok=True)  # A confined hook may have left a link here.
         path.write_text(text, "utf-8")
-    except OSError as error:
-        raise GitError(f"cannot write git's {name}: {error.strerror}") from error
     return path
 
 
@@ -85,13 +82,11 @@ class OpenMerge:
         """The unmerged files in which the merge wrote markers: those that are plain text on both sides."""
 
         def is_text(side: str, name: str) -> bool:
-            blob = self.worktree.attempt("cat-file", "blob", f"{side}:{name}")
-            return not blob.exit_code and b"\0" not in blob.stdout
+            blob = trees.blob(self.worktree, f"{side}:{name}")
+            return blob is not None and b"\0" not in blob
 
         names = unmerged(self.worktree)
-        drivers = self.worktree.run("check-attr", "-z", "--stdin", "merge", stdin=trees.listed(names)).split(
-            "\0"
-        )
+        drivers = self.worktree.entries("check-attr", "-z", "--stdin", "merge", stdin=trees.listed(names))
         return [
             name
             for name, driver in zip(names, drivers[2::3], strict=True)
@@ -110,14 +105,10 @@ class OpenMerge:
         begin(self.worktree, self.theirs, message)
 
     def _changed_since(self, side: str) -> set[str]:
-        names = self.worktree.run("diff", "--name-only", "--no-renames", "-z", side, "--").split("\0")
-        return set(filter(None, names))
+        return set(self.worktree.entries("diff", "--name-only", "--no-renames", "-z", side, "--"))
 
     def _has_new_marker(self, name: str) -> bool:
         path = self.worktree.path / name
         found = len(_CONFLICT_MARKER.findall(path.read_bytes())) if path.is_file() else 0
-        sides = (
-            self.worktree.attempt("cat-file", "blob", f"{side}:{name}").stdout
-            for side in (self.ours, self.theirs)
-        )
+        sides = (trees.blob(self.worktree, f"{side}:{name}") or b"" for side in (self.ours, self.theirs))
         return found > 0 and all(found > len(_CONFLICT_MARKER.findall(text)) for text in sides)

@@ -20,10 +20,8 @@ def of_commits(git: Git, tip: str, without: Iterable[str]) -> Iterator[Message]:
     options = ("--no-merges", "--reverse", "--ignore-missing", "--no-commit-header", "--encoding=UTF-8")
     form = "--format=%B%x00%(trailers:only,unfold)%x00"
     others = (f"^{it}" for it in without)
-    fields = git.run("rev-list", *options, f"--max-count={_MOST_COMMITS}", form, tip, *others, "--").split(
-        "\0"
-    )
-    for whole, trailers in zip(fields[:-1:2], fields[1::2], strict=True):
+    fields = git.entries("rev-list", *options, f"--max-count={_MOST_COMMITS}", form, tip, *others, "--")
+    for whole, trailers in zip(fields[::2], fields[1::2], strict=True):
         yield _message(whole, trailers.splitlines())
 
 

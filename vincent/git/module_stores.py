@@ -8,7 +8,7 @@ import secrets
 from pathlib import Path
 
 from vincent.git import layout
-from vincent.git.command import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, as_git_error
 
 _KEPT = "vincent-submodules"
 
@@ -19,11 +19,9 @@ def keep(checkout: Git, worktree: Path) -> None:
     if record is None or (record / "modules").is_symlink() or not (record / "modules").is_dir():
         return
     home = layout.common_directory(checkout.path) / _KEPT / f"{worktree.name}-{secrets.token_hex(4)}"
-    try:
+    with as_git_error(f"cannot keep the submodules of {worktree}"):
         home.mkdir(parents=True)
         (record / "modules").rename(home / "modules")
-    except OSError as error:
-        raise GitError(f"cannot keep the submodules of {worktree}: {error.strerror}") from error
     # Nobody can fetch from a repository whose config names a directory that is gone.
     for parent, directories, files in os.walk(home):
         if "HEAD" in files and not (config := Path(parent, "config")).is_symlink():

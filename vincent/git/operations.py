@@ -1,9 +1,9 @@
 """Git commands that stop halfway and wait for a person, such as a rebase, and how to end them."""
 
-import shlex
 from pathlib import Path
 
 from vincent.git import layout
+from vincent.git.command import command_line
 
 # What each leaves in the checkout's own directory. A rebase leaves those of later ones too.
 _SIGNS = {
@@ -24,7 +24,7 @@ def unfinished(checkout: Path) -> str | None:
 
 
 def how_to_finish(checkout: Path, name: str) -> str:
-    command = shlex.join(["git", "-C", str(checkout), name])
+    command = command_line(checkout, name)
     if name == "bisect":
         return f"Finish it with `{command} reset`"
     return f"Finish it with `{command} --continue`, or give it up with `{command} --abort`"

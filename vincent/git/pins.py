@@ -176,10 +176,8 @@ def applied(checkout: Path, arguments: Sequence[str], lookup: Lookup) -> Iterato
             call.afterwards = ["update-index", "--add", "--", *ignored]
     if name in ("merge", "merge-tree"):
         _pin_named_merges(call, name, lookup)
+    reads_attributes = name == "merge-tree" or (name in _DIFFS.split() and _NO_LINES.isdisjoint(arguments))
     with ExitStack() as stack:
-        reads_attributes = name == "merge-tree" or (
-            name in _DIFFS.split() and _NO_LINES.isdisjoint(arguments)
-        )
         if reads_attributes and os.path.isdir(common := layout.common_directory(checkout)):
             call.variables["GIT_COMMON_DIR"] = stack.enter_context(_with_our_attributes(common))
         yield call

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vincent.git import layout, module_stores
-from vincent.git.command import Git, GitError
+from vincent.git.command import Git, GitError, as_git_error
 
 _DOOMED = "removing-"
 
@@ -25,11 +25,8 @@ def remove(git: Git, path: Path) -> None:
 def set_aside(path: Path, prefix: str = _DOOMED) -> Path:
     """Renames it, if it exists. Under the usual prefix, gc finishes what is cut off from here on."""
     aside = path.with_name(f"{prefix}{secrets.token_hex(4)}")
-    try:
-        with suppress(FileNotFoundError):
-            path.rename(aside)
-    except OSError as error:
-        raise GitError(f"cannot remove {path}: {error.strerror}") from error
+    with as_git_error(f"cannot remove {path}"), suppress(FileNotFoundError):
+        path.rename(aside)
     return aside
 
 
@@ -39,7 +36,7 @@ def is_set_aside(path: Path) -> bool:
 
 def forget(git: Git, path: Path) -> None:
     """Tells the repository that the worktree which was at `path` has gone, which frees its branch."""
-    if (git.path / ".git").exists():
+    if git.has_checkout():
         # Not `prune`, which would also forget the user's own worktrees on a disk that is not mounted.
         with git.exclusive():
             git.attempt("worktree", "remove", "--force", "--force", "--", str(path))

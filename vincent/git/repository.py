@@ -25,7 +25,7 @@ def top_level(path: str) -> Path:
 
 
 def require_present(git: Git) -> None:
-    if not (git.path / ".git").exists():
+    if not git.has_checkout():
         raise ReasonedError(
             Reason.PROJECT_PATH_MISSING, f"the project's repository is no longer at {git.path}"
         )

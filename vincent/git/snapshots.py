@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vincent.git import index, layout, remembered, trees
-from vincent.git.command import SLOW, Git, GitError, complaint
+from vincent.git import branches, index, layout, remembered, trees
+from vincent.git.command import SLOW, Git, as_git_error, failure
 from vincent.git.trees import Difference
 from vincent.git.untracked import among_ignored
 from vincent.model.units import KIB
@@ -36,14 +36,14 @@ def stage(worktree: Git, without: Collection[str] = (), *options: str, untracked
     done = worktree.attempt(*options, "add", which, "--sparse", "--ignore-errors", timeout=SLOW)
     # Exit 1 is a path that git passed over: one that it never stores, or one for which the disk had no room.
     if done.exit_code and (done.exit_code != 1 or _storable_files_are_left(worktree, untracked)):
-        raise GitError(f"git add failed: {complaint(done)}")
+        raise failure("add", done)
     index.remove(worktree, (name.removesuffix("/") for name in without))
 
 
 def modified(worktree: Git) -> list[str]:
     """The tracked files that differ from the index."""
     options = ("--name-only", "--diff-filter=M", "--ignore-submodules", "-z")
-    return worktree.run("diff", *options, timeout=SLOW).split("\0")[:-1]
+    return worktree.entries("diff", *options, timeout=SLOW)
 
 
 def restore_files(
@@ -62,9 +62,7 @@ def restore_files(
 
 def track_ignored(worktree: Git, head: str, restored: str) -> None:
     """Stages the files of `restored` that were added by force, so that they do not pass for ignored."""
-    added = {
-        it.path: it.new for it in trees.differences(worktree, head, restored) if it.old.mode == trees.ABSENT
-    }
+    added = {it.path: it.new for it in trees.differences(worktree, head, restored) if it.is_added}
     index.put(worktree, ((path, added[path]) for path in among_ignored(worktree, list(added))))
 
 
@@ -90,8 +88,7 @@ def hold(git: Git, task_id: int, sha: str, folder: str = "") -> None:
 def only_held(git: Git, task_id: int, folder: str) -> list[str]:
     """The commits that are held in one of the task's folders, and that no branch or tag has."""
     held = git.run("for-each-ref", "--format=%(objectname)", f"refs/vincent/{task_id}/{folder}").split()
-    others = ("--not", "--branches", "--tags", "--remotes")
-    return [sha for sha in held if git.run("rev-list", "--max-count=1", sha, *others)]
+    return [sha for sha in held if branches.is_on_no_branch(git, sha)]
 
 
 def release(git: Git, task_ids: Iterable[int]) -> None:
@@ -105,15 +102,15 @@ def release(git: Git, task_ids: Iterable[int]) -> None:
 @contextmanager
 def scratch_index(worktree: Git) -> Iterator[Git]:
     """Git with a copy of the index, so that a running step never meets our lock or our changes."""
-    try:
-        with tempfile.TemporaryDirectory(prefix="vincent-index-") as directory:
-            copy = Path(directory, "index")
-            git = worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
-            with suppress(FileNotFoundError):
-                _copy_index(git, Path(layout.own_file(worktree.path, "index")), copy)
-            yield git
-    except OSError as error:
-        raise GitError(f"cannot copy git's index to {tempfile.gettempdir()}: {error.strerror}") from error
+    with (
+        as_git_error(f"cannot copy git's index to {tempfile.gettempdir()}"),
+        tempfile.TemporaryDirectory(prefix="vincent-index-") as directory,
+    ):
+        copy = Path(directory, "index")
+        git = worktree.without_hooks().with_variables(GIT_INDEX_FILE=str(copy))
+        with suppress(FileNotFoundError):
+            _copy_index(git, Path(layout.own_file(worktree.path, "index")), copy)
+        yield git
 
 
 def _copy_index(git: Git, original: Path, copy: Path) -> None:
@@ -147,7 +144,7 @@ def _unhide(worktree: Git) -> None:
     """Clears the marks with which git passes over a file. One that a sparse checkout lacks keeps its own."""
     if not _has_marks(worktree):
         return
-    entries = [(line[0], line[2:]) for line in worktree.run("ls-files", "-v", "-z").split("\0")[:-1]]
+    entries = [(line[0], line[2:]) for line in worktree.entries("ls-files", "-v", "-z")]
     marked = {
         "--no-assume-unchanged": [path for tag, path in entries if tag.islower()],
         "--no-skip-worktree": [
@@ -171,6 +168,5 @@ def _storable_files_are_left(worktree: Git, untracked: bool) -> bool:
     It never stores one that it may not read, nor a nested repository with no commit.
     """
     others = ("--others", "--exclude-standard") if untracked else ()
-    names = worktree.run("ls-files", "-z", "--modified", *others).split("\0")[:-1]
-    left = (worktree.path / name for name in names)
+    left = (worktree.path / name for name in worktree.entries("ls-files", "-z", "--modified", *others))
     return any(it.is_symlink() or (not it.is_dir() and os.access(it, os.R_OK)) for it in left)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vincent.git import confinement
+from vincent.git import layout, trees
 from vincent.git.command import Git
 
 _MADE_ON = re.compile(r"(?:WIP on|On) (\S+|\(no branch\)):")
@@ -22,20 +22,17 @@ def of_task(git: Git, task_id: int, branch: str) -> list[Stash]:
 
     `git` is in the task's worktree or in the project's checkout. Git runs only if there can be an entry.
     """
-    dot_git, prefix = git.path / ".git", f"refs/vincent/{task_id}/stash/"
-    common = confinement.common_directory(git.path) if dot_git.is_file() else dot_git
-    if dot_git.is_file() and not (common / "objects").is_dir():  # A submodule, or a separate git directory.
-        common = git.path / os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir: ").removesuffix("\n")
+    common, prefix = layout.common_directory(git.path), f"refs/vincent/{task_id}/stash/"
     if (common / "reftable").is_dir():  # Only git can read those files.
         shared = git.run("log", "-g", "--ignore-missing", "--format=%H", "refs/stash", "--").split()
     elif not (shared := _candidates(common, branch)) and not _has_refs(common, prefix):
         return []
     options = ("--no-walk", "--no-show-signature", "--ignore-missing", "--source", "--format=%ct %S %H %s")
     revisions = "".join(f"{sha}\n" for sha in shared).encode()
-    listed = git.run("log", *options, f"--glob={prefix}*", "--stdin", "--", stdin=revisions)
-    rows = sorted((line.split(" ", 3) for line in listed.split("\n") if line), reverse=True)
+    listed = git.lines("log", *options, f"--glob={prefix}*", "--stdin", "--", stdin=revisions)
+    rows = sorted((line.split(" ", 3) for line in listed), reverse=True)
     return [
-        Stash(sha, message.encode(errors="replace").decode())
+        Stash(sha, trees.printable(message))
         for _, source, sha, message in rows
         if source.startswith(prefix) or _branch_in(message) == branch
     ]

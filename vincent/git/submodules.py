@@ -2,12 +2,11 @@
 
 import hashlib
 import re
-import shlex
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from vincent.git import index, module_stores, remembered, removal, snapshots, trees, untracked
-from vincent.git.command import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError, command_line
 from vincent.git.trees import SUBMODULE, Difference
 
 # In git's status: a submodule with modified or untracked files.
@@ -56,15 +55,15 @@ def _initialise_one(checkout: Git, worktree: Git, name: str, path: str) -> None:
     url = worktree.ask("config", "--get", f"submodule.{name}.url")
     if url is None:  # It is in .gitmodules and no longer in the tree.
         return
-    update, wanted = ("submodule", "update", "--", f":(literal){path}"), _object(worktree, f":0:{path}")
-    if (copy.path / ".git").exists():
+    update, wanted = ("submodule", "update", "--", f":(literal){path}"), worktree.object_id(f":0:{path}")
+    if copy.has_checkout():
         # Git refuses a local URL that a repository names. This one is ours, and nothing recurses with it.
         local = ("-c", "protocol.file.allow=always")
-        if not (module.path / ".git").exists():
+        if not module.has_checkout():
             worktree.attempt(*local, "-c", f"submodule.{name}.url={copy.path}", *update, timeout=SLOW)
-            if (module.path / ".git").exists():
+            if module.has_checkout():
                 module.run("remote", "set-url", "--", "origin", url)
-        if wanted and (module.path / ".git").exists() and _object(module, "HEAD") != wanted:
+        if wanted and module.has_checkout() and module.object_id("HEAD") != wanted:
             # Under a name, since `submodule update` goes to the remote for what no ref reaches.
             refspec = f"+{wanted}:refs/vincent/wanted"
             fetch = ("fetch", "--no-tags", "--no-recurse-submodules", str(copy.path), refspec)
@@ -72,19 +71,19 @@ def _initialise_one(checkout: Git, worktree: Git, name: str, path: str) -> None:
     try:
         worktree.run(*update, timeout=SLOW)
     except GitError as error:
-        if not wanted or not (module.path / ".git").exists() or _has_all(module, wanted):
+        if not wanted or not module.has_checkout() or _has_all(module, wanted):
             raise
         # A task's commit can choose filters and further submodules, so it must not escape a sandbox.
         if not (worktree.confinable and module_stores.copy_commit(module, wanted)):
             raise MissingCommitError(_missing(checkout, path, wanted, error)) from error
         worktree.run(*update, timeout=SLOW)
-    if (module.path / ".git").exists():
+    if module.has_checkout():
         initialise(copy, module)
 
 
 def _missing(checkout: Git, path: str, commit: str, error: GitError) -> str:
     copy = checkout.path / path
-    fetch = f"`{shlex.join(['git', '-C', str(copy), 'fetch', 'REPOSITORY', commit])}`"
+    fetch = f"`{command_line(copy, 'fetch', 'REPOSITORY', commit)}`"
     other_way = f", or run {fetch}" if (copy / ".git").exists() else ""
     return (
         f"the submodule {path} needs the commit {commit[:12]}, which neither your checkout, its remote nor "
@@ -104,18 +103,17 @@ def copy_conflicting(worktree: Git, start: str, tip: str) -> None:
         return
     for it in (it for it in trees.differences(worktree, start, tip) if it.new.mode == SUBMODULE):
         module = worktree.at(worktree.path / it.path)
-        if (module.path / ".git").exists() and _object(worktree, f"HEAD:{it.path}") != it.old.sha:
+        if module.has_checkout() and worktree.object_id(f"HEAD:{it.path}") != it.old.sha:
             module_stores.copy_commit(module, it.new.sha)
 
 
 def follow(checkout: Git, worktree: Git, moved: Iterable[Difference]) -> None:
     """Checks out what the index now names, and removes the submodules that `moved` drops."""
     for path in (it.path for it in moved if it.old.mode == SUBMODULE != it.new.mode):
+        module = worktree.at(worktree.path / path)
         # Its repository lies in the worktree's git directory, and stays there.
-        if (worktree.path / path / ".git").is_file() and not worktree.at(worktree.path / path).ask(
-            "status", "--porcelain"
-        ):
-            removal.delete(worktree.path / path)
+        if (module.path / ".git").is_file() and not module.ask("status", "--porcelain"):
+            removal.delete(module.path)
     initialise(checkout, worktree)
 
 
@@ -123,22 +121,18 @@ def reset(worktree: Git, task_id: int, moved: Iterable[Difference]) -> None:
     """Clears what a cut-off update left in these submodules. A hidden ref in each keeps what it held."""
     for it in (it for it in moved if it.is_of_a_submodule):
         module = worktree.at(worktree.path / it.path).without_hooks()
-        if (module.path / ".git").is_file() and (head := _object(module, "HEAD")):
+        if (module.path / ".git").is_file() and (head := module.object_id("HEAD")):
             snapshots.keep(module, task_id, snapshots.tree(module), head, "before_rollback")
             snapshots.restore_files(module, head)
             module.run("reset", "--quiet", "--mixed", head, "--")
-
-
-def _object(git: Git, name: str) -> str | None:
-    return git.ask("rev-parse", "--verify", "--quiet", name)
 
 
 def beyond_a_commit(worktree: Git, without: Collection[str] = ()) -> list[str]:
     """Repositories within it that hold work which no commit or checkpoint of the outer one would."""
     nested = {it[:-1] for it in untracked.unignored(worktree) if it.endswith("/")}
     if pointers := _pointers(worktree):  # Only then is a status worth its look at every file.
-        status = worktree.run("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
-        nested.update(it.split(" ", 8)[8] for it in status.split("\0") if _UNSAVED_WITHIN.match(it))
+        status = worktree.entries("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
+        nested.update(it.split(" ", 8)[8] for it in status if _UNSAVED_WITHIN.match(it))
     # Git has only a pointer for these. Nobody can follow one that .gitmodules does not declare.
     filled = [it for it in pointers if _has_files(worktree.path / it)]
     known = declared(worktree).values() if filled else ()
@@ -151,7 +145,7 @@ def ignored_files(worktree: Git) -> dict[str, str]:
     found = untracked.ignored(worktree)
     for path in declared(worktree).values():
         module = worktree.at(worktree.path / path)
-        if (module.path / ".git").exists() and path in _pointers(worktree):
+        if module.has_checkout() and path in _pointers(worktree):
             found |= {f"{path}/{name}": stamp for name, stamp in ignored_files(module).items()}
     return found
 
@@ -165,10 +159,10 @@ def undeclared(worktree: Git, differences: Iterable[Difference]) -> list[str]:
 def stamp(worktree: Git, name: str) -> str:
     """A text that changes when an untracked file does, or the work in an untracked repository."""
     nested = worktree.at(worktree.path / name)
-    if not (name.endswith("/") and (nested.path / ".git").exists()):
+    if not (name.endswith("/") and nested.has_checkout()):
         return untracked.digest(nested.path)
     new_files = (it for it in untracked.unignored(nested) if not untracked.is_cache(it))
-    parts = [_object(nested, "HEAD") or "", snapshots.tree(nested, untracked=False)]
+    parts = [nested.object_id("HEAD") or "", snapshots.tree(nested, untracked=False)]
     parts += (f"{it} {untracked.digest(nested.path / it)}" for it in new_files)
     return hashlib.sha256(trees.listed(parts)).hexdigest()
 
@@ -197,7 +191,7 @@ def with_own_commits(checkout: Git, worktree: Git) -> str | None:
     """The first repository within it, declared or not, whose commits are neither pushed nor the user's."""
     for path in _pointers(worktree):
         copy, module = checkout.at(checkout.path / path), worktree.at(worktree.path / path)
-        if not (module.path / ".git").exists():
+        if not module.has_checkout():
             if _points_to_own_commit(copy, worktree, path):
                 return path
             continue
@@ -212,14 +206,14 @@ def with_own_commits(checkout: Git, worktree: Git) -> str | None:
 def _points_to_own_commit(copy: Git, worktree: Git, path: str) -> bool:
     """Whether a submodule that is not checked out points to a commit that is not pushed."""
     name = next((name for name, it in declared(worktree).items() if it == path), None)
-    commit = _object(worktree, f":0:{path}")
+    commit = worktree.object_id(f":0:{path}")
     if not name or not commit or _has_all(copy, commit):
         return False
     return module_stores.is_unpushed(worktree, name, commit)
 
 
 def _has_all(git: Git, commits: str) -> bool:
-    present = (git.path / ".git").exists()
+    present = git.has_checkout()
     return present and " missing" not in git.run("cat-file", "--batch-check", stdin=commits.encode())
 
 
@@ -227,8 +221,5 @@ def declared(worktree: Git) -> dict[str, str]:
     """The paths of the submodules in .gitmodules, by name."""
     if not (worktree.path / ".gitmodules").exists():
         return {}
-    listing = (
-        worktree.ask("config", "--file=.gitmodules", "-z", "--get-regexp", r"^submodule\..*\.path$") or ""
-    )
-    pairs = (entry.partition("\n") for entry in listing.split("\0") if entry)
-    return {key.removeprefix("submodule.").removesuffix(".path"): path for key, _, path in pairs}
+    paths = worktree.settings("--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    return {key.removeprefix("submodule.").removesuffix(".path"): path for key, path in paths.items()}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from vincent.git import remembered
-from vincent.git.command import SLOW, Git, GitError, complaint
+from vincent.git.command import SLOW, Git, failure
 
 SUBMODULE, LINK, ABSENT = "160000", "120000", "000000"
 _IDENTITY = {
@@ -38,6 +38,14 @@ class Difference:
     new: Entry
 
     @property
+    def is_added(self) -> bool:
+        return self.old.mode == ABSENT
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.new.mode == ABSENT
+
+    @property
     def is_of_a_submodule(self) -> bool:
         return SUBMODULE in (self.old.mode, self.new.mode)
 
@@ -56,7 +64,7 @@ def of(git: Git, revision: str) -> str:
 
 def of_if_kept(git: Git, revision: str) -> str | None:
     """As `of`, but None where git does not have the revision. Raises GitError if git cannot run."""
-    return git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{tree}}")
+    return git.object_id(f"{revision}^{{tree}}")
 
 
 def write_patch(git: Git, since: str, until: str, out: IO[bytes]) -> None:
@@ -71,18 +79,23 @@ def empty(git: Git) -> str:
 def differences(git: Git, older: str, newer: str) -> list[Difference]:
     if older == newer:
         return []
-    fields = git.run("diff-tree", "-r", "-z", "--no-renames", older, newer).split("\0")
-    sides = (line[1:].split(" ") for line in fields[:-1:2])
+    fields = git.entries("diff-tree", "-r", "-z", "--no-renames", older, newer)
+    sides = (line[1:].split(" ") for line in fields[::2])
     return [
         Difference(path, Entry(old_mode, old), Entry(new_mode, new))
         for (old_mode, new_mode, old, new, _), path in zip(sides, fields[1::2], strict=True)
     ]
 
 
+def differing(git: Git, older: str, newer: str) -> set[str]:
+    """The paths that differ, as git spells them."""
+    return {it.path for it in differences(git, older, newer)}
+
+
 def changes(git: Git, older: str, newer: str) -> dict[str, str]:
     """The paths that differ, fit to show, each with A for added, D for deleted or M for modified."""
     return {
-        printable(it.path): "A" if it.old.mode == ABSENT else "D" if it.new.mode == ABSENT else "M"
+        printable(it.path): "A" if it.is_added else "D" if it.is_deleted else "M"
         for it in differences(git, older, newer)
     }
 
@@ -105,7 +118,13 @@ def changed_paths(git: Git, pairs: Sequence[tuple[str, str]]) -> list[set[str]]:
 
 
 def paths(git: Git, tree: str) -> set[str]:
-    return set(git.run("ls-tree", "-r", "-z", "--name-only", tree).split("\0")[:-1])
+    return set(git.entries("ls-tree", "-r", "-z", "--name-only", tree))
+
+
+def blob(git: Git, name: str) -> bytes | None:
+    """The bytes that a name such as REVISION:PATH stands for. None if that is no file or link."""
+    done = git.attempt("cat-file", "blob", name)
+    return None if done.exit_code else done.stdout
 
 
 def file_in(git: Git, revision: str, path: str) -> bytes | None:
@@ -130,7 +149,7 @@ def merge(
     done = git.attempt("merge-tree", "--write-tree", "--no-messages", "-z", *sides, timeout=SLOW)
     tree, *stages = done.text.split("\0")
     if done.exit_code not in (0, 1) or not tree:
-        raise GitError(f"git merge-tree failed: {complaint(done)}")
+        raise failure("merge-tree", done)
     return Merged(tree, done.exit_code == 1, tuple(filter(None, stages)))
 
 
@@ -143,9 +162,8 @@ def holds(git: Git, revision: str, start: str, end: str) -> bool:
 def with_own_markers(git: Git, revision: str) -> list[str]:
     """The files that hold a conflict marker which `merge` wrote."""
     marker = r"^(<{7,}|>{7,}) [0-9a-f]{16}\^\{/[a-z-]+\}"
-    listing = git.attempt(
-        "grep", "-lzIE", "--no-color", "--no-recurse-submodules", "-e", marker, revision, "--", timeout=SLOW
-    )
+    options = ("-lzIE", "--no-color", "--no-recurse-submodules")
+    listing = git.attempt("grep", *options, "-e", marker, revision, "--", timeout=SLOW)
     return [printable(it.partition(":")[2]) for it in listing.text.split("\0")[:-1]]
 
 

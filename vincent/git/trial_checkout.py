@@ -62,10 +62,9 @@ class TrialCheckout:
     def _with_setups_edits(self, tree: str) -> str:
         if not self._setups_edits:
             return tree
-        swapped = {it.path for it in trees.differences(self._git, self._first, tree)}
-        return snapshots.reverted(
-            self._git, tree, [it for it in self._setups_edits if it.path not in swapped]
-        )
+        swapped = trees.differing(self._git, self._first, tree)
+        edits = [it for it in self._setups_edits if it.path not in swapped]
+        return snapshots.reverted(self._git, tree, edits)
 
     def _postdate(self) -> None:
         """Makes each file that was ever swapped newer, by whole seconds, than anything built from it.
@@ -80,23 +79,23 @@ class TrialCheckout:
 
     def remove_leftovers(self) -> None:
         """Deletes what a run has added, but for stores of packages and builds, which are slow to fill."""
-        around_the_setups = {
-            it[: end + 1] for it in self._set_up for end, char in enumerate(it) if char == "/"
-        }
+        around_the_setups = {folder for it in self._set_up for folder in _folders_of(it)}
         for name in set(self._untracked()) - self._set_up - around_the_setups:
-            inside_the_setups = any(
-                name[: end + 1] in self._set_up for end, char in enumerate(name) if char == "/"
-            )
+            inside_the_setups = any(folder in self._set_up for folder in _folders_of(name))
             if not (inside_the_setups or untracked.is_store(self._git.path / name)):
                 removal.delete(self._git.path / name)
 
     def _untracked(self) -> list[str]:
-        return self._git.run("ls-files", "-z", "--others", "--directory", timeout=SLOW).split("\0")[:-1]
+        return self._git.entries("ls-files", "-z", "--others", "--directory", timeout=SLOW)
+
+
+def _folders_of(name: str) -> list[str]:
+    """Each start of the name that ends in a slash."""
+    return [name[: end + 1] for end, char in enumerate(name) if char == "/"]
 
 
 def sabotaged(git: Git, tree: str, files: Sequence[Difference]) -> str:
     """The tree, with these files replaced by text that no language parses."""
     blob = git.run("hash-object", "-w", "--stdin", stdin=_NO_LANGUAGE)
-    return snapshots.reverted(
-        git, tree, [Difference(it.path, Entry(it.new.mode, blob), it.new) for it in files]
-    )
+    broken = [Difference(it.path, Entry(it.new.mode, blob), it.new) for it in files]
+    return snapshots.reverted(git, tree, broken)

@@ -15,9 +15,7 @@ def work(worktree: Git, without: Collection[str] = ()) -> str | None:
     staged = worktree.ask("diff-index", "--cached", "--quiet", committed) is None
     if staged or snapshots.tree(worktree, without) != committed:
         return "uncommitted changes"
-    if branches.current(worktree) is None and worktree.run(
-        "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes"
-    ):
+    if branches.current(worktree) is None and branches.is_on_no_branch(worktree, "HEAD"):
         return "commits that are on no branch"
     return beyond_a_checkpoint(worktree, without)
 

@@ -21,16 +21,13 @@ _MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
 
 def unignored(worktree: Git) -> list[str]:
     """The untracked files that git does not ignore. A name that ends in a slash is a repository."""
-    return worktree.run("ls-files", "-z", "--others", "--exclude-standard", timeout=SLOW).split("\0")[:-1]
+    return worktree.entries("ls-files", "-z", "--others", "--exclude-standard", timeout=SLOW)
 
 
 def ignored(worktree: Git) -> dict[str, str]:
     """The ignored files other than caches, each with a stamp that changes when the file does."""
-    found = (
-        file
-        for name in _ignored_entries(worktree)
-        for file in files_at(worktree.path, name.removesuffix("/"))
-    )
+    names = (it.removesuffix("/") for it in _ignored_entries(worktree))
+    found = (file for name in names for file in files_at(worktree.path, name))
     return dict(islice((it for it in found if not is_cache(it[0])), _MOST_IGNORED))
 
 
@@ -42,7 +39,7 @@ def ignored_stores(worktree: Git) -> list[str]:
 
 def _ignored_entries(worktree: Git) -> list[str]:
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
-    return worktree.run("ls-files", "-z", *options, timeout=SLOW).split("\0")[:-1]
+    return worktree.entries("ls-files", "-z", *options, timeout=SLOW)
 
 
 def is_cache(name: str) -> bool:

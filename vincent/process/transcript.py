@@ -33,9 +33,8 @@ class Transcript:
     def note(self, kind: str, /, **keys: object) -> None:
         """Writes one of our own records, even past the limit."""
         record = {"type": f"vincent.{kind}", "ts": timestamp(), **keys}
-        self._write(
-            f"{json.dumps(record, ensure_ascii=False, separators=(',', ':'))}\n".encode(errors="replace")
-        )
+        line = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+        self._write(f"{line}\n".encode(errors="replace"))
 
     def output(self, phase: str, stream: str, lines: Sequence[str], partial: bool = False) -> None:
         """Writes lines of output. `partial` says that the last goes on in the stream's next record."""

@@ -28,9 +28,8 @@ def kept_by_project(db: Reader, task_ids: Collection[int]) -> dict[str, list[Che
     owners = "SELECT tasks.id, path FROM tasks JOIN projects ON projects.id = project_id"
     paths = {task_id: path for task_id, path in db.execute(owners) if task_id in task_ids}
     found: dict[str, list[Checkpoint]] = {}
-    for checkpoint in _TABLE.all(
-        db, "WHERE kept AND task_id IN (SELECT value FROM json_each(?))", json.dumps(list(paths))
-    ):
+    clause = "WHERE kept AND task_id IN (SELECT value FROM json_each(?))"
+    for checkpoint in _TABLE.all(db, clause, json.dumps(list(paths))):
         found.setdefault(paths[checkpoint.task_id], []).append(checkpoint)
     return found
 
@@ -41,8 +40,7 @@ def insert(tx: Transaction, **values: object) -> Checkpoint:
 
 def repeat(tx: Transaction, earlier: Checkpoint, run_id: int | None = None) -> Checkpoint:
     """Makes its content the task's latest again, in a row that is not listed."""
-    values = {key: value for key, value in vars(earlier).items() if key != "id"}
-    return insert(tx, **values | {"reason": Checkpoint.UNLISTED, "run_id": run_id})
+    return insert(tx, **vars(earlier) | {"id": None, "reason": Checkpoint.UNLISTED, "run_id": run_id})
 
 
 def mark_gone(tx: Transaction, gone: Iterable[Checkpoint]) -> None:

@@ -1,5 +1,7 @@
 """Each proof of a task, with its trials. Recording or accepting one writes its event too."""
 
+from dataclasses import replace
+
 from vincent.model.proof import Basis, Findings, Proof
 from vincent.model.task import Task
 from vincent.store import events, tasks
@@ -21,20 +23,13 @@ def insert(
         it.accepted and (it.change, it.found.verdict) == (change, found.verdict)
         for it in of_task(tx, task.id)
     )
-    row = {
-        "task_id": task.id,
-        "run_id": run_id,
-        "tree": tree,
-        "change": change,
-        "basis": basis,
-        "found": found,
-    }
-    proof_id = _TABLE.insert(tx, {**row, "accepted": accepted})
+    proof = Proof(0, task.id, run_id, tree, change, basis, found, accepted)
+    proof_id = _TABLE.insert(tx, vars(proof) | {"id": None})
     tasks.update(tx, task.id, proof=found.verdict)
     events.append_for(
         tx, task, "task.proved", {"proof_id": proof_id, "verdict": found.verdict, "run_id": run_id}
     )
-    return Proof(proof_id, task.id, run_id, tree, change, basis, found, accepted)
+    return replace(proof, id=proof_id)
 
 
 def accept(tx: Transaction, task: Task, proof: Proof) -> None:

@@ -16,9 +16,8 @@ _OPEN = """json_extract(pull_request, '$.number') AND json_extract(pull_request,
 
 
 def with_open_ones(db: Reader) -> list[int]:
-    return [
-        it for (it,) in db.execute(f"SELECT id FROM tasks INDEXED BY tasks_with_open_pulls WHERE {_OPEN}")
-    ]
+    query = f"SELECT id FROM tasks INDEXED BY tasks_with_open_pulls WHERE {_OPEN}"
+    return [task_id for (task_id,) in db.execute(query)]
 
 
 def update(tx: Transaction, task_id: int, **changes: Any) -> PullRequest:

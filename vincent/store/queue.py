@@ -33,9 +33,8 @@ def next_admissible(
 
 
 def next_due(db: Reader, now: float) -> float | None:
-    due: float | None = db.execute(
-        "SELECT min(admit_not_before) FROM tasks WHERE admit_not_before > ?", (now,)
-    ).fetchone()[0]
+    query = "SELECT min(admit_not_before) FROM tasks WHERE admit_not_before > ?"
+    due: float | None = db.execute(query, (now,)).fetchone()[0]
     return due
 
 

@@ -51,11 +51,7 @@ def add_finding(tx: Transaction, **values: object) -> int:
 def copy_findings(tx: Transaction, copied: Iterable[ReviewFinding], task_id: int) -> None:
     """Gives the task findings of its own, which are resolved apart from the originals."""
     for it in copied:
-        _FINDINGS.insert(
-            tx,
-            {key: value for key, value in vars(it).items() if key != "id"}
-            | {"task_id": task_id, "steer_id": None},
-        )
+        _FINDINGS.insert(tx, vars(it) | {"id": None, "task_id": task_id, "steer_id": None})
 
 
 def update_finding(tx: Transaction, finding_id: int, **changes: object) -> None:

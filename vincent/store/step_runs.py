@@ -34,9 +34,8 @@ def get(db: Reader, task_id: int, run_id: int) -> StepRun:
 
 def of_task(db: Reader, task_id: int) -> list[StepRun]:
     """The task's runs, without those that a machine's later visits have superseded."""
-    return _TABLE.all(
-        db, "INDEXED BY step_runs_current WHERE task_id = ? AND NOT superseded ORDER BY id", task_id
-    )
+    clause = "INDEXED BY step_runs_current WHERE task_id = ? AND NOT superseded ORDER BY id"
+    return _TABLE.all(db, clause, task_id)
 
 
 def ever_of_task(db: Reader, task_id: int) -> list[StepRun]:
@@ -60,16 +59,14 @@ def last_message(db: Reader, task_id: int) -> str:
 
 
 def open_gate_text(db: Reader, task_id: int) -> str:
-    row = db.execute(
-        "SELECT result_summary FROM step_runs WHERE state = 'running' AND task_id = ?", (task_id,)
-    ).fetchone()
+    query = "SELECT result_summary FROM step_runs WHERE state = 'running' AND task_id = ?"
+    row = db.execute(query, (task_id,)).fetchone()
     return str(row[0]) if row else ""
 
 
 def choice_of(db: Reader, run_id: int) -> AgentChoice:
-    return AgentChoice(
-        **db.execute("SELECT agent, model, effort FROM step_runs WHERE id = ?", (run_id,)).fetchone()
-    )
+    row = db.execute("SELECT agent, model, effort FROM step_runs WHERE id = ?", (run_id,)).fetchone()
+    return AgentChoice(**row)
 
 
 def still_open(db: Reader, task_id: int) -> list[StepRun]:

@@ -8,10 +8,8 @@ from vincent.store.database import Reader, Transaction
 
 
 def of_task(db: Reader, task_id: int, *, ignored: bool) -> dict[str, str]:
-    rows = db.execute(
-        "SELECT path, stamp FROM tool_files WHERE task_id = ? AND ignored = ?", (task_id, ignored)
-    )
-    return {os.fsdecode(path): stamp for path, stamp in rows}
+    query = "SELECT path, stamp FROM tool_files WHERE task_id = ? AND ignored = ?"
+    return {os.fsdecode(path): stamp for path, stamp in db.execute(query, (task_id, ignored))}
 
 
 def add(tx: Transaction, task_id: int, stamps: Mapping[str, str], *, ignored: bool) -> None:
@@ -25,9 +23,8 @@ def clear(tx: Transaction, task_id: int) -> None:
 
 def others_when_archived(db: Reader, task_id: int) -> list[str]:
     """The ignored files that an archived task's own steps had made."""
-    return list(
-        json.loads(db.execute("SELECT ignored_files FROM tasks WHERE id = ?", (task_id,)).fetchone()[0])
-    )
+    (names,) = db.execute("SELECT ignored_files FROM tasks WHERE id = ?", (task_id,)).fetchone()
+    return list(json.loads(names))
 
 
 def keep_others(tx: Transaction, task_id: int, paths: list[str]) -> None:

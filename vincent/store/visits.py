@@ -21,10 +21,8 @@ def open_at(db: Reader, task_id: int, step_index: int) -> Visit | None:
 
 
 def is_over(db: Reader, task_id: int, number: int) -> bool:
-    return (
-        _TABLE.first(db, "WHERE task_id = ? AND number = ? AND label IS NOT NULL", task_id, number)
-        is not None
-    )
+    clause = "WHERE task_id = ? AND number = ? AND label IS NOT NULL"
+    return _TABLE.first(db, clause, task_id, number) is not None
 
 
 def latest_to(db: Reader, task_id: int, step_index: int, machine: str, state: str) -> Visit | None:

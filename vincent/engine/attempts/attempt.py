@@ -70,11 +70,8 @@ class Attempt:
         if self.step.kind == "reviewer":  # They are for whoever does the work.
             return []
         with self.job.store.read() as db:
-            new = {
-                key: text
-                for key, text in steers.pending(db, self.job.task.id).items()
-                if key not in self.steers
-            }
+            pending = steers.pending(db, self.job.task.id)
+        new = {key: text for key, text in pending.items() if key not in self.steers}
         self.steers |= new
         return list(new.values())
 
@@ -124,6 +121,11 @@ class Attempt:
                 self._close(RunState.FAILED, reason, str(error).encode(errors="replace").decode())
             else:
                 self._close(RunState.SUCCEEDED)
+
+    def fail(self, error: ReasonedError | TemplateError) -> None:
+        """Records an error that came before the attempt was opened as its failure."""
+        with self.opened():
+            raise error
 
     def _open(self, protocol: str | None, columns: dict[str, object]) -> None:
         job, services = self.job, self.job.services

@@ -25,8 +25,7 @@ def require_open_window(job: Job, agent: str) -> None:
     with job.store.read() as db:
         quota, waived = quotas.get(db, agent), tasks.get(db, job.task.id).waiting.quota_waived
     if waived:
-        with job.store.write(sync=False) as tx:
-            tasks.update(tx, job.task.id, quota_waived=False)
+        job.workspace.update(quota_waived=False)
     elif quota and quota.is_spent(time.time()):
         raise Requeue(QueuedReason.USAGE_LIMIT, quota.resets_at)
 

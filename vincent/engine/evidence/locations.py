@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from vincent.git import trees
 from vincent.git.command import Git
 from vincent.model.review import Grounded, Location, Remark, ReviewFinding
 from vincent.model.text import one_line
@@ -59,7 +60,7 @@ class Locator:
 def counterparts(git: Git, base: str, head: str) -> dict[tuple[str, str], str | None]:
     """For each changed file, by its side and its path, its name on the other side."""
     found: dict[tuple[str, str], str | None] = {}
-    fields = iter(git.run("diff-tree", "-r", "-z", "-M", "--name-status", base, head).split("\0")[:-1])
+    fields = iter(git.entries("diff-tree", "-r", "-z", "-M", "--name-status", base, head))
     for how in fields:
         old = next(fields)
         new = next(fields) if how.startswith("R") else old
@@ -69,8 +70,9 @@ def counterparts(git: Git, base: str, head: str) -> dict[tuple[str, str], str | 
 
 
 def lines_of(git: Git, tree: str, path: str) -> list[bytes] | None:
-    blob = git.attempt("cat-file", "blob", f"{tree}:{path}")
-    return None if blob.exit_code else blob.stdout.removesuffix(b"\n").split(b"\n") if blob.stdout else []
+    if (blob := trees.blob(git, f"{tree}:{path}")) is None:
+        return None
+    return blob.removesuffix(b"\n").split(b"\n") if blob else []
 
 
 def hunks(git: Git, old_blob: str, new_blob: str) -> list[Hunk]:
@@ -88,10 +90,10 @@ def applies_to(git: Git, finding: ReviewFinding, tree: str) -> bool:
     A finding on the base's side is about lines that were taken out, so it applies where those are missing.
     """
     where, quote = finding.remark.location, finding.remark.quote
-    seen, here = (git.attempt("cat-file", "blob", f"{it}:{where.path}") for it in (finding.tree, tree))
-    if here.exit_code:
+    seen, here = (trees.blob(git, f"{it}:{where.path}") for it in (finding.tree, tree))
+    if here is None:
         return where.side == "base"
-    if not seen.exit_code and seen.stdout == here.stdout:
+    if seen == here:
         return True
-    text = here.stdout.decode(errors="replace")
+    text = here.decode(errors="replace")
     return bool(quote) and (quote in one_line(text, 4 * len(text))) == (where.side == "head")

@@ -105,15 +105,11 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
     git, task = workspace.checkout(), workspace.task()
     with workspace.store.read() as db:
         branch = tasks.landing_root(db, task).branch
-    into = branch.merge_into or branch.base_branch
+    into, upstream = branch.merge_into or branch.base_branch, workspace.upstream
     try:
         # A remote that has moved on may have a stricter check by now.
-        ahead = workspace.upstream and not branches.contains(git, into, workspace.upstream)
-        if (
-            workspace.upstream
-            and ahead
-            and (theirs := _committed(git, workspace.upstream, workspace.upstream))
-        ):
+        ahead = upstream if upstream and not branches.contains(git, into, upstream) else None
+        if ahead and (theirs := _committed(git, ahead, ahead)):
             return theirs
         is_checked_out = branches.current(git) == into and (git.path / project_file.NAME).exists()
         revision = f"refs/heads/{into}" if branch.merge_into else into
@@ -121,11 +117,9 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
             return committed
         found = project_file.read(git.path)
         # The checkout may well be on the very branch that the task takes up, which must not judge itself.
-        return (
-            replace(found, proof=ProofSettings())
-            if task.start_from and branches.current(git) != into
-            else found
-        )
+        if task.start_from and branches.current(git) != into:
+            return replace(found, proof=ProofSettings())
+        return found
     except InvalidError as error:
         raise ReasonedError(Reason.CHECK_FAILED, f"the project's check cannot be read: {error}") from error
 
@@ -182,6 +176,5 @@ def pointed_at(workspace: Workspace, check: Invocation, directory: str = "") -> 
     any_worktree = re.compile(rf"{re.escape(str(workspace.path.parent))}/\d+")
     wanted = directory or str(workspace.path)
     values = {name: any_worktree.sub(lambda _: wanted, it) for name, it in check.values.items()}
-    return replace(
-        check, values=values, argv=tuple(any_worktree.sub(lambda _: wanted, it) for it in check.argv)
-    )
+    argv = tuple(any_worktree.sub(lambda _: wanted, it) for it in check.argv)
+    return replace(check, values=values, argv=argv)

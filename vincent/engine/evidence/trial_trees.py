@@ -10,8 +10,8 @@ from itertools import islice
 
 from vincent.engine.evidence import locations
 from vincent.git import patterns, snapshots, trees, trial_checkout
-from vincent.git.command import Git, GitError, complaint
-from vincent.git.trees import ABSENT, Difference, Entry
+from vincent.git.command import Git, failure
+from vincent.git.trees import Difference, Entry
 from vincent.model import path_kinds
 from vincent.model.path_kinds import Kind, Named
 from vincent.model.proof import ChangedPaths, Lines, ProofSettings
@@ -49,7 +49,7 @@ class TrialTrees:
         self.base, self.clean = trees.of(git, start), tree
         self._named = self._with_runners(path_kinds.named_by(commands))
         changed = trees.differences(git, self.base, tree)
-        folders = {it.path for it in changed if trees.SUBMODULE in (it.old.mode, it.new.mode)}
+        folders = {it.path for it in changed if it.is_of_a_submodule}
         self._kinds = self._kinds_of([it.path for it in changed], folders)
         self._changed = [it for it in changed if it.path not in by_tools or self._kinds[it.path] == "test"]
 
@@ -65,9 +65,9 @@ class TrialTrees:
     def original_tests(self) -> str | None:
         """The task's code with the base's tests and harness. None where honest work would fail that."""
         put_back = [it for it in self.of_kind("test", "harness") if not self._is_new_and_named(it)]
-        if all(it.old.mode == ABSENT and self._kinds[it.path] == "test" for it in put_back):
+        if all(it.is_added and self._kinds[it.path] == "test" for it in put_back):
             return None
-        altered = [it.path for it in put_back if it.old.mode != ABSENT]
+        altered = [it.path for it in put_back if not it.is_added]
         # A script or a recipe can be all the tests of a base. A recipe must change to run the first ones.
         has_own_tests = any(map(self._named.runs, altered)) or (
             not self.of_kind("test") and any(map(self._named.has_recipe_in, altered))
@@ -86,9 +86,8 @@ class TrialTrees:
 
     def hunks(self) -> list[CodeHunk]:
         """The hunks of code, the largest first."""
-        return sorted(
-            (it for file in self.of_kind("code") for it in self._hunks_of(file)), key=lambda it: -it.size
-        )
+        found = (it for file in self.of_kind("code") for it in self._hunks_of(file))
+        return sorted(found, key=lambda it: -it.size)
 
     def without_hunk(self, hunk: CodeHunk) -> str:
         file, lines = hunk.file, hunk.lines
@@ -121,7 +120,7 @@ class TrialTrees:
         files = [
             it
             for it in self.of_kind("test", "harness")
-            if it.old.mode != ABSENT or self._kinds[it.path] == "harness"
+            if not it.is_added or self._kinds[it.path] == "harness"
         ]
         before = snapshots.reverted(self._git, self.clean, files)
         patch = self._git.run("diff", "--unified=1", "--no-renames", before, self.clean, "--")
@@ -134,9 +133,8 @@ class TrialTrees:
 
     @cached_property
     def _folders_in_base(self) -> set[str]:
-        return {
-            folder for path in {posixpath.dirname(it) for it in self._in_base} for folder in _upwards(path)
-        }
+        innermost = {posixpath.dirname(it) for it in self._in_base}
+        return {folder for path in innermost for folder in _upwards(path)}
 
     def _base_has_tests(self) -> bool:
         """Looks first among those that are likely to be, since a base can have very many files."""
@@ -159,7 +157,7 @@ class TrialTrees:
 
     def _is_new_and_named(self, file: Difference) -> bool:
         """Whether the check could not even start without the file, or the folder that it is in."""
-        if file.old.mode != ABSENT:
+        if not file.is_added:
             return False
         if self._named.has_recipe_in(file.path):  # Unless it takes the place of one, as a GNUmakefile does.
             beside = (it for it in self._in_base if posixpath.dirname(it) == posixpath.dirname(file.path))
@@ -188,15 +186,14 @@ class TrialTrees:
             yield CodeHunk(file, Lines(name, 1, max(len(new), 1)), len(old) + len(new))
         for it in found:
             first = max(min(it.new.start, len(new)), 1)
-            yield CodeHunk(
-                file, Lines(name, first, max(first, it.new.stop - 1)), len(it.old) + len(it.new), it
-            )
+            place = Lines(name, first, max(first, it.new.stop - 1))
+            yield CodeHunk(file, place, len(it.old) + len(it.new), it)
 
     def _lines(self, entry: Entry) -> list[bytes]:
         if not entry.is_file:
             return []
         if (done := self._git.attempt("cat-file", "blob", entry.sha)).exit_code:
-            raise GitError(f"git cat-file failed: {complaint(done)}")
+            raise failure("cat-file", done)
         return BytesIO(done.stdout).readlines()
 
 

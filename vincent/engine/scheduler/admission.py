@@ -231,8 +231,7 @@ def _release(tx: Transaction, task: Task) -> None:
     if task.triggered_by and task_outcomes.keep_turn(tx, task):
         return
     if failed := ", ".join(map(str, queue.failed_dependencies(tx, task.id))):
-        Blocked(Reason.DEPENDENCY_FAILED, f"It waits for task {failed}, which did not finish").record(
-            tx, task
-        )
+        cause = f"It waits for task {failed}, which did not finish"
+        Blocked(Reason.DEPENDENCY_FAILED, cause).record(tx, task)
     else:
         tasks.update(tx, task.id, awaits_dependencies=False, queued_reason=None)

@@ -105,9 +105,8 @@ def reconcile(store: Store) -> None:
             tasks.update(tx, task.id, marker=None)
         for task in (tasks.get(tx, task_id) for task_id in step_runs.tasks_with_open_runs(tx)):
             if task.state is not State.AWAITING_GATE:
-                close_open_runs(
-                    tx, task, Reason.CANCELED if task.state is State.ABORTED else Reason.INTERRUPTED
-                )
+                reason = Reason.CANCELED if task.state is State.ABORTED else Reason.INTERRUPTED
+                close_open_runs(tx, task, reason)
         for task in tasks.in_states(tx, HOLDS_SLOT):
             log.info("task %d was interrupted, and is queued again", task.id)
             Requeue().record(tx, task)

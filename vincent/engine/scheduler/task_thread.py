@@ -97,9 +97,8 @@ class TaskThread:
             by_person.note_edits(self._workspace)
         attached.write(self._services, self.task.id)
         job = Job(self._workspace, self._processes, self.interrupt, self.questions)
-        if job.history.newest_state is RunState.INTERRUPTED and not (
-            self.task.ask or self._processes.lives()
-        ):
+        was_cut_off = job.history.newest_state is RunState.INTERRUPTED
+        if was_cut_off and not (self.task.ask or self._processes.lives()):
             heads.clear_locks(job.worktree.path, job.task.branch.name)
         if not runs_here(job.workflow):
             raise ReasonedError(Reason.PLATFORM_UNSUPPORTED, f"the task's workflow does not run on {HOST_OS}")
@@ -115,9 +114,8 @@ class TaskThread:
             if columns:
                 tasks.update(tx, task.id, **columns)
             broken = isinstance(halt, Blocked) and halt.reason is Reason.INTERNAL_ERROR
-            close_open_runs(
-                tx, task, Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
-            )
+            reason = Reason.INTERNAL_ERROR if broken else self.interrupt.reason or Reason.INTERRUPTED
+            close_open_runs(tx, task, reason)
             if alone:
                 tasks.update(tx, task.id, marker=None)
             if task.state in HOLDS_SLOT:  # Otherwise it was cancelled, and that stands.

@@ -1,6 +1,5 @@
 """Has the task's agent deal with a conflict, or with a check that went red, once a newer base has come in."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from vincent.engine.steps.review import prompts
 from vincent.engine.tasks.history import Place
 from vincent.engine.workspace import content
 from vincent.git import merges
+from vincent.git.command import command_line
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.text import fenced, first_bytes, sentence
@@ -78,7 +78,7 @@ def send(job: Job, rounds: Rounds, said: str, output: str) -> None:
         if (left := conflicts.stage_mended(job)) and (files := left.unresolved()):
             raise ReasonedError(Reason.AGENT_ERROR, f"it left conflicts in {', '.join(files)}")
         if had_changes and not content.has_changes_now(job.workspace):
-            way_back = shlex.join(["git", "-C", str(job.worktree.path), "reset", "--hard", head[:12]])
+            way_back = command_line(job.worktree.path, "reset", "--hard", head[:12])
             problem = f"it dropped all of the task's change, which `{way_back}` gets back"
             raise ReasonedError(Reason.AGENT_ERROR, problem)
 
@@ -94,7 +94,7 @@ def _has_a_round_left(job: Job, step: MergeStep | SyncStep, place: Place, rounds
 
 
 def _landed_meanwhile(job: Job, incoming: str | None) -> str:
-    base = job.workspace.base(job.workspace.head())
+    base = job.workspace.base()
     options = ("--first-parent", "--max-count=30", "--stat", "--format=%h %s")
     newest, oldest = incoming or base.current.history[-1], base.intakes[0].history[-1]
     return first_bytes(job.worktree.ask("log", *options, newest, f"^{oldest}", "--") or "", 8 * KIB)

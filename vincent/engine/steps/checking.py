@@ -30,9 +30,8 @@ def run(job: Job, asked: Checking) -> None:
     if asked.proof:
         unasked.as_a_row(job, partial(_prove, asked.proof))
         return
-    for attempt in attempts(
-        job, _step(), Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
-    ):
+    place = Place(job.task.progress.current_step, since=asked.after_run_id, aside=True)
+    for attempt in attempts(job, _step(), place):
         with attempt.opened():
             checks.pass_all(attempt, wanted := required_checks.all_so_far(job.workspace, with_project=True))
             attempt.outcome.summary = f"passed: {abridged('; '.join(it.text for it in wanted), 1000)}"

@@ -31,9 +31,8 @@ class Merger:
         else:
             committing.commit(self._workspace, self._message or usual_message)
         # Someone may have concluded an earlier conflict with `git commit -a`, markers and all.
-        if self._attempt.job.history.has_failed_with(Reason.MERGE_CONFLICT) and (
-            marked := trees.with_own_markers(self._workspace.git, "HEAD")
-        ):
+        has_conflicted = self._attempt.job.history.has_failed_with(Reason.MERGE_CONFLICT)
+        if has_conflicted and (marked := trees.with_own_markers(self._workspace.git, "HEAD")):
             raise ReasonedError(
                 Reason.MERGE_CONFLICT, f"conflict markers are committed in {', '.join(marked)}"
             )
@@ -75,9 +74,8 @@ def _resolve(attempt: Attempt, conflicted: OpenMerge, files: list[str], resolver
     try:
         run_step(resolver, job, place)
         run = job.history.passed(resolver, place)
-        why_open = (
-            None if run and run.state is RunState.SUCCEEDED else f"(step {resolver.id!r} did not succeed)"
-        )
+        succeeded = run and run.state is RunState.SUCCEEDED
+        why_open = None if succeeded else f"(step {resolver.id!r} did not succeed)"
     except Blocked as blocked:
         why_open = f"({blocked.cause})"
     concluded = not merges.in_progress(job.worktree)

@@ -53,11 +53,7 @@ def enter_group(group: GroupStep, job: Job, place: Place) -> Place | None:
     if not begun and not admits(job, group, place):
         return None
     # A loop gives up its slot for a backoff or a pause, and comes back to the time that it had left.
-    spent = (
-        job.history.time_spent(group, place.index, job.task.progress.retry_floor)
-        if group.kind == "loop"
-        else 0
-    )
-    return Place(
-        place.index, group, Clock(group.timeout - spent) if group.timeout else None, aside=place.aside
-    )
+    floor = job.task.progress.retry_floor
+    spent = job.history.time_spent(group, place.index, floor) if group.kind == "loop" else 0
+    clock = Clock(group.timeout - spent) if group.timeout else None
+    return Place(place.index, group, clock, aside=place.aside)

@@ -79,9 +79,8 @@ class _Run:
             return None
         if visit.counted >= self._machine.max_transitions:
             problem = f"it has made its {self._machine.max_transitions} transitions, and is at {state.id!r}"
-            with job.recording(
-                self._machine, self._place, RunState.FAILED, **failure_row(Reason.LOOP_LIMIT, problem)
-            ) as tx:
+            row = failure_row(Reason.LOOP_LIMIT, problem)
+            with job.recording(self._machine, self._place, RunState.FAILED, **row) as tx:
                 visits.count_anew(tx, visit)
             return None
         before_step.prepare(state, job, self._place)
@@ -102,18 +101,16 @@ class _Run:
         job, state = self._job, state_of(self._machine, visit.state)
         if ending.label in (RunState.FAILED, RunState.SKIPPED) or members(state):
             with suppress(ReasonedError):  # Its template is broken, so nothing could ever run it.
-                for it in declared_checks.left_by(
-                    tx, tasks.get(tx, job.task.id), job.worktree.path, job.workflow, state
-                ):
+                task = tasks.get(tx, job.task.id)
+                for it in declared_checks.left_by(tx, task, job.worktree.path, job.workflow, state):
                     owed_checks.add(tx, job.task.id, it.check, it.may_fail, job.history.newest_id)
         owed_checks.settle(tx, job.task.id)
         visits.leave(tx, job.task, visit, ending.label, ending.goto, ending.detail)
 
     def _enter(self, tx: Transaction, state_id: str, seq: int, counted: int) -> Visit:
         machine, task_id = self._machine, self._job.task.id
-        tasks.update(
-            tx, task_id, step_name=position.state_name(machine, state_of(machine, state_id)), by_hand=None
-        )
+        name = position.state_name(machine, state_of(machine, state_id))
+        tasks.update(tx, task_id, step_name=name, by_hand=None)
         return visits.enter(tx, task_id, self._place.index, machine.id, state_id, seq, counted)
 
     def _run(self, state: Step) -> _Ending:

@@ -14,8 +14,7 @@ def _perform(step: ManualStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         try:
             instructions = attempt.render(step.instructions)
-        except TemplateError:
-            with attempt.opened():
-                raise
+        except TemplateError as error:
+            attempt.fail(error)
         else:
             raise Gate(row_for(step, place, attempt.number) | {"result_summary": instructions})

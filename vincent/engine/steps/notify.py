@@ -20,9 +20,8 @@ def _perform(step: NotifyStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place):
         try:
             message = abridged(attempt.render(step.message).strip(), _LONGEST)
-        except TemplateError:
-            with attempt.opened():
-                raise
+        except TemplateError as error:
+            attempt.fail(error)
             continue
         said = {"result": message, "result_summary": message, "output": json.dumps({"level": step.level})}
         with job.recording(step, place, RunState.SUCCEEDED, **said) as tx:

@@ -17,12 +17,10 @@ from vincent.workflow.schema import CommandStep
 
 
 def set_up(job: Job) -> None:
-    if not job.task.settings.commands.setup:
+    if not (command := job.task.settings.commands.setup):
         return
     try:
-        run_setup(
-            job, job.task.settings.commands.setup, Place(0, since=job.task.worktree.since or 0, aside=True)
-        )
+        run_setup(job, command, Place(0, since=job.task.worktree.since or 0, aside=True))
     except Blocked as blocked:
         if blocked.reason is Reason.RUNNER_UNAVAILABLE:
             raise Blocked(blocked.reason, blocked.cause) from blocked

@@ -51,7 +51,7 @@ def _sync(attempt: Attempt, step: SyncStep) -> None:
 
 def _base(job: Job, step: SyncStep) -> tuple[str, str]:
     """The name and the tip of what to bring in."""
-    task, git = job.task, job.worktree.at(job.workspace.checkout().path).without_hooks()
+    task, git = job.task, job.workspace.stoppable_checkout().without_hooks()
     project = required_checks.project_commands(job.workspace)
     if (project.fetch and not task.lands_with_parent) if step.fetch is None else step.fetch:
         upstream = intake.upstream_of(git, task)
@@ -62,7 +62,7 @@ def _base(job: Job, step: SyncStep) -> tuple[str, str]:
     if (base := branches.resolve_base(git, name)) is None:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {name} does not exist")
     # A task that has the upstream's commits does not go back to a local branch that lags behind it.
-    had, followed = job.workspace.base(job.workspace.head()).current.history[-1], upstreams.of(git, name)
+    had, followed = job.workspace.base().current.history[-1], upstreams.of(git, name)
     if (
         followed
         and branches.contains(git, followed.tracking_ref, had)

@@ -54,9 +54,8 @@ def _perform(step: WaitStep, job: Job, place: Place) -> None:
     for attempt in attempts(job, step, place, guarded=wait is None):
         try:
             wait = wait or _begin(attempt, step)
-        except (ReasonedError, TemplateError):
-            with attempt.opened():
-                raise
+        except (ReasonedError, TemplateError) as error:
+            attempt.fail(error)
             continue
         with job.store.read() as db:
             poke = waits.next_poke(db, job.task.id)
@@ -85,9 +84,8 @@ def _begin(attempt: Attempt, step: WaitStep) -> Wait:
             raise TemplateError(f"until: {error}") from error
     if step.poll:
         runner_choice.confine_if_sandboxed(attempt)
-        command = invocations.outside(
-            attempt.place.loop, invocations.prepare(step.poll, attempt.context, None)
-        )
+        prepared = invocations.prepare(step.poll, attempt.context, None)
+        command = invocations.outside(attempt.place.loop, prepared)
         poll = Poll(command, float(step.every or _USUAL_PAUSE), step.id, job.workflow.name)
     wait = Wait(
         id=job.task.id,

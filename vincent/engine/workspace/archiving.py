@@ -57,7 +57,7 @@ class Archiving:
                 f"task {task_id} is not archived, since its files cannot be kept: {error}. {way_out}"
             ) from error
         self._hold_detached_commits()
-        self.rescued = bool(self.unsaved and unsaved.work(workspace.steady, self._setup_files()))
+        self.rescued = bool(self.unsaved and unsaved.work(workspace.steady, workspace.setup_files()))
         if self.unsaved and (lost := self._beyond_rescue()):
             self.warnings.append(f"the checkpoint of task {task_id} lacks {lost}")
         for stash in left_out.stashed(workspace, self.checkpoint.tree):
@@ -111,13 +111,10 @@ class Archiving:
         """
         return self.workspace.exists() and layout.is_known_to_git(self.workspace.path)
 
-    def _setup_files(self) -> list[str]:
-        return self.workspace.setup_files(self.workspace.base(self.workspace.head()))
-
     def _unsaved(self) -> str | None:
         workspace = self.workspace
         try:
-            if work := unsaved.work(workspace.steady, self._setup_files() if self._readable else ()):
+            if work := unsaved.work(workspace.steady, workspace.setup_files() if self._readable else ()):
                 return work
             stash = next(iter(left_out.stashed(workspace, trees.of(workspace.steady, "HEAD"))), None)
         except GitError as error:
@@ -126,7 +123,7 @@ class Archiving:
 
     def _beyond_rescue(self) -> str | None:
         with suppress(GitError):
-            return unsaved.beyond_a_checkpoint(self.workspace.steady, self._setup_files())
+            return unsaved.beyond_a_checkpoint(self.workspace.steady, self.workspace.setup_files())
         return None
 
     def _find_last_checkpoint(self) -> None:

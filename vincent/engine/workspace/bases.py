@@ -99,12 +99,10 @@ def incoming(git: Git, base: Intake, tip: str, left: Unlanded) -> Intake:
 def merge_target(task: Task) -> str:
     """The local branch that the task lands on. Raises ConflictError if it has none."""
     if task.branch.merge_into is None:
-        message = (
-            f"task {task.id} started from {task.branch.base_branch}, which has no local branch to merge into"
-        )
-        raise ConflictError(
-            f"{message}; name one with `vincent task merge {task.id} --into BRANCH`", reason="no_merge_target"
-        )
+        source = task.branch.base_branch
+        problem = f"task {task.id} started from {source}, which has no local branch to merge into"
+        remedy = f"name one with `vincent task merge {task.id} --into BRANCH`"
+        raise ConflictError(f"{problem}; {remedy}", reason="no_merge_target")
     return task.branch.merge_into
 
 
@@ -169,6 +167,5 @@ def _came_before(git: Git, landing: Landing, task: Task) -> bool:
     assert task.branch.base_sha
     if task.worktree.since is None or branches.contains(git, task.branch.base_sha, landing.tip):
         return True
-    return not branches.contains(git, landing.tip, task.branch.base_sha) and landing.at <= (
-        task.started_at or ""
-    )
+    is_earlier = landing.at <= (task.started_at or "")
+    return not branches.contains(git, landing.tip, task.branch.base_sha) and is_earlier

@@ -39,7 +39,7 @@ def prepare(workspace: Workspace, fresh_base: str | None = None, *, reopened: bo
 
     `fresh_base` is where the base pointed a moment ago. A task that is `reopened` has not lost its worktree.
     """
-    git = workspace.git.at(workspace.checkout().path)
+    git = workspace.stoppable_checkout()
     repository.require_present(git)
     with workspace.exclusive():
         settle(workspace)
@@ -77,7 +77,7 @@ def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -
     if task.branch.base_sha:
         start = _resume(workspace, task, git)
     elif start := fresh_base:
-        _note(workspace, base_sha=start)
+        workspace.update(base_sha=start)
     else:
         start = _claim(workspace, task, git)
     try:
@@ -85,7 +85,7 @@ def _build(workspace: Workspace, task: Task, git: Git, fresh_base: str | None) -
     except ReasonedError:
         with suppress(GitError):
             removal.remove(workspace.checkout(), workspace.path)
-        if git.interrupt and git.interrupt.reason:
+        if git.is_interrupted:
             heads.clear_branch_lock(git, task.branch.name)
         raise
     with workspace.store.write(sync=False) as tx:
@@ -175,9 +175,8 @@ def _claim(workspace: Workspace, task: Task, git: Git) -> str:
     if base is None:
         raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the base {base_branch} does not exist")
     started = replace(task, branch=replace(task.branch, base_sha=base.sha, base_branch=base_branch))
-    _note(
-        workspace, base_sha=base.sha, base_branch=base_branch, base=bases.first(workspace.store, git, started)
-    )
+    first = bases.first(workspace.store, git, started)
+    workspace.update(base_sha=base.sha, base_branch=base_branch, base=first)
     return base.sha
 
 
@@ -187,9 +186,9 @@ def _resume(workspace: Workspace, task: Task, git: Git) -> str | None:
     heads.clear_branch_lock(git, task.branch.name)
     tip = branches.tip(git, task.branch.name)
     if tip not in (None, task.branch.base_sha):
-        _note(workspace, base_sha=None, base=None)  # Someone else made it between our claim and our checkout.
+        workspace.update(base_sha=None, base=None)  # Someone else made it between our claim and our checkout.
         raise _exists(task.branch.name)
-    _note(workspace, base=bases.first(workspace.store, git, task))
+    workspace.update(base=bases.first(workspace.store, git, task))
     return None if tip else task.branch.base_sha
 
 
@@ -209,8 +208,3 @@ def _occupied(path: Path) -> bool:
 
 def _exists(branch: str) -> ReasonedError:
     return ReasonedError(Reason.BRANCH_EXISTS, f"the branch {branch} exists, and is not this task's")
-
-
-def _note(workspace: Workspace, **changes: object) -> None:
-    with workspace.store.write(sync=False) as tx:
-        tasks.update(tx, workspace.id, **changes)

@@ -61,13 +61,12 @@ class TaskCheckout:
         """
 
         def differing(older: str, newer: str) -> set[str]:
-            return {it.path for it in trees.differences(self.git, older, newer)}.intersection(paths)
+            return trees.differing(self.git, older, newer).intersection(paths)
 
         on_disk, staged = kept["checkpoint"], f"{kept['checkpoint']}^"
         only_staged = differing(saved.head, staged) & differing(staged, on_disk)
-        return not (
-            only_staged or branches.commit(self.git, f"{on_disk}^2") or differing(saved.tree, on_disk)
-        )
+        lacks = only_staged or branches.commit(self.git, f"{on_disk}^2") or differing(saved.tree, on_disk)
+        return not lacks
 
     def commit(self, message: str) -> str:
         workspace = self.workspace

@@ -35,7 +35,7 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
             raise GitError(f"cannot commit with unresolved conflicts in {', '.join(files)}")
         if require_own_branch(workspace):
             heads.return_to(git, workspace.branch)
-        without = workspace.setup_files(workspace.base(workspace.head()))
+        without = workspace.setup_files()
         require_no_nested_work(git, without)
         # A hook that is cut off, or finds the disk full, can leave half of a file.
         before = workspace.checkpoint(Checkpoint.UNLISTED) if commits.may_run_a_formatter(git) else None
@@ -47,7 +47,7 @@ def commit(workspace: Workspace, message: str) -> Commit | None:
                 refusal = error  # The hook has run to its end, so its edits stay.
         if refusal:
             raise with_advice(workspace, refusal) from refusal
-        workspace.record_base(workspace.base(workspace.head()))
+        workspace.record_base(workspace.base())
         return made
 
 

@@ -1,7 +1,7 @@
 """Gives access to a task's worktree: git in it, its checkpoints, and the base that it has taken in."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,6 +52,11 @@ class Workspace:
         with self.store.read() as db:
             return tasks.get(db, self.id)
 
+    def update(self, **columns: object) -> None:
+        """Writes columns of the task's row, without waiting for the disk."""
+        with self.store.write(sync=False) as tx:
+            tasks.update(tx, self.id, **columns)
+
     def checkout(self) -> Git:
         """Git in the user's checkout.
 
@@ -61,14 +66,19 @@ class Workspace:
             git = self.steady.at(Path(projects.get(db, self._project_id).path))
             return git.without_hooks() if confined.own_runner(db, self.id) else git
 
+    def stoppable_checkout(self) -> Git:
+        """Git in the user's checkout, with the job's marker and interrupt.
+
+        Unlike `checkout`, it leaves the hooks on for a sandboxed task.
+        """
+        return self.git.at(self.checkout().path)
+
     def exists(self) -> bool:
         return self.task().worktree.made and (self.path / ".git").exists()
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self) -> AbstractContextManager[None]:
         """Locks the files for a change. A task that is stacked on this one may commit them too."""
-        with self.git.exclusive("files"):
-            yield
+        return self.git.exclusive("files")
 
     def head(self) -> str:
         """The worktree's HEAD. On a branch with no commit yet, the tip of the task's own branch stands in."""
@@ -76,8 +86,9 @@ class Workspace:
             return head
         return self.steady.run("rev-parse", "--verify", f"refs/heads/{self.branch}")
 
-    def base(self, head: str) -> TakenBase:
-        """The base that the task has taken in when its HEAD is `head`."""
+    def base(self, head: str | None = None) -> TakenBase:
+        """The base that the task has taken in, as it is now or when its HEAD is `head`."""
+        head = head or self.head()
         return bases.at(self.store, self.steady, self.task(), head, lambda: snapshots.tree(self.steady))
 
     def record_base(self, base: TakenBase) -> None:
@@ -89,11 +100,11 @@ class Workspace:
         for sha in {now.commit, *(it for carried in now.carries for it in (carried.start, carried.tip))}:
             if moved and not branches.is_ancestor(self.steady, sha, base.head):
                 snapshots.hold(self.steady, self.id, sha)
-        with self.store.write(sync=False) as tx:
-            tasks.update(tx, self.id, base=base)
+        self.update(base=base)
 
-    def setup_files(self, base: TakenBase) -> list[str]:
+    def setup_files(self, base: TakenBase | None = None) -> list[str]:
         """The files that are as the project's setup left them, and so are not the task's work."""
+        base = base or self.base()
         with self.store.read() as db:
             made = tool_files.of_task(db, self.id, ignored=False)
         unignored = made.keys() - untracked.among_ignored(self.steady, list(made))
@@ -133,16 +144,9 @@ class Workspace:
             return replace(last, base=base)
         else:
             sha = last.sha
-        about = {
-            "sha": sha,
-            "tree": tree,
-            "head": head,
-            "base": base,
-            "merging": merging,
-            "off_branch": off_branch,
-        }
+        files = {"tree": tree, "head": head, "base": base, "merging": merging, "off_branch": off_branch}
         with self.store.write(sync=run_id is None) as tx:
-            return checkpoints.insert(tx, task_id=self.id, run_id=run_id, reason=reason, **about)
+            return checkpoints.insert(tx, task_id=self.id, run_id=run_id, reason=reason, sha=sha, **files)
 
     def checkpoint_of(self, now: Checkpoint, tree: str) -> Checkpoint:
         """An unlisted checkpoint of the files that the worktree is about to have, with no open merge."""

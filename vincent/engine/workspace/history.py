@@ -20,15 +20,12 @@ def rebase(workspace: Workspace, message: str) -> str | None:
     if base.carries or task.merge.landed:
         return "it holds work that is another task's, or that has landed"
     others = [f"^{it}" for intake in before.base.intakes for it in (intake.commit, *intake.history)]
-    own = git.run(
-        "rev-list", "--reverse", "--topo-order", "--ignore-missing", before.head, *others, "--"
-    ).split()
+    listing = ("rev-list", "--reverse", "--topo-order", "--ignore-missing", before.head, *others)
+    own = git.lines(*listing, "--")
     if not set(own) <= set(upstreams.unpushed(git, before.head)):
         return "some of its commits have been pushed"
-    plain = git.run(
-        "rev-list", "--reverse", "--topo-order", "--no-merges", "--ignore-missing", before.head, *others, "--"
-    )
-    tip = rewriting.replayed(git, plain.split(), base.commit, trees.of(git, "HEAD"), message)
+    plain = git.lines(*listing, "--no-merges", "--")
+    tip = rewriting.replayed(git, plain, base.commit, trees.of(git, "HEAD"), message)
     intakes = (*before.base.intakes, replace(base, via=base.commit, history=(base.commit,)))
     _move(workspace, before, TakenBase(tip, intakes, len(intakes) - 1))
     return None
@@ -44,7 +41,7 @@ def make_fit_to_share(workspace: Workspace, new_message: Callable[[str], str] = 
 
     def without_setup_files(tree: str) -> str:
         differences = trees.differences(git, before.head, tree) if made else []
-        found = [it for it in differences if it.path in made and it.old.mode == trees.ABSENT]
+        found = [it for it in differences if it.path in made and it.is_added]
         return snapshots.reverted(git, tree, found) if found else tree
 
     if copies := rewriting.edited(git, own, new_message, without_setup_files):
@@ -69,8 +66,7 @@ def drop_needless_merge(workspace: Workspace) -> None:
 def _move(workspace: Workspace, before: Checkpoint, base: TakenBase) -> None:
     snapshots.hold(workspace.steady, workspace.id, before.head)
     with transaction(workspace, IntentKind.REWRITE, before, before.tree) as change:
-        change.git.without_hooks().run(
-            "update-ref", "-m", "vincent: rewritten", "HEAD", base.head, before.head
-        )
+        git = change.git.without_hooks()
+        git.run("update-ref", "-m", "vincent: rewritten", "HEAD", base.head, before.head)
         workspace.record_base(base)
     workspace.checkpoint(Checkpoint.UNLISTED)

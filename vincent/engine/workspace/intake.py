@@ -91,23 +91,19 @@ def _local_base(task: Task) -> str:
 
 
 def _subjects(git: Git, *revisions: str) -> list[str]:
-    listing = git.run("log", "--format=%h (%s)", "--max-count=100", *revisions, "--")
-    return [one_line(line, 80) for line in listing.split("\n") if line]
+    listing = git.lines("log", "--format=%h (%s)", "--max-count=100", *revisions, "--")
+    return [one_line(line, 80) for line in listing]
 
 
 def _require_no_need_of_unpushed(git: Git, name: str, start: str, head: str, tip: str) -> None:
     """Refuses a conflict with the lack of local commits, since resolving it would push their content."""
-    if not (common := branches.common_ancestor(git, start, tip)) or not (
-        local := _subjects(git, start, "--not", "--remotes")
-    ):
+    common = branches.common_ancestor(git, start, tip)
+    if not common or not (local := _subjects(git, start, "--not", "--remotes")):
         return
     conflicts = {it.partition("\t")[2] for it in trees.merge(git, start, head, tip).stages}
     if shared := sorted(conflicts.intersection(it.path for it in trees.differences(git, common, start))):
-        problem = (
-            f"its change to {trees.printable(shared[0])} builds on commits that {name} lacks: "
-            f"{first_few(local)}"
-        )
-        raise GitError(f"{problem}. Push those first")
+        problem = f"its change to {trees.printable(shared[0])} builds on commits that {name} lacks"
+        raise GitError(f"{problem}: {first_few(local)}. Push those first")
 
 
 def _start_of_history(
@@ -118,9 +114,8 @@ def _start_of_history(
     That may bring commits of the remote branch that the task started from, and no others that the base lacks.
     """
     remote = f"refs/remotes/{task.branch.base_branch}"
-    if all(branches.contains(git, remote, it) for it in lacking) and (
-        common := branches.common_ancestor(git, start, tip)
-    ):
+    are_the_remotes = all(branches.contains(git, remote, it) for it in lacking)
+    if are_the_remotes and (common := branches.common_ancestor(git, start, tip)):
         return common
     names = first_few(_subjects(git, *lacking, f"^{tip}"))
     raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject}: {names}")

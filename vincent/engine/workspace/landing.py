@@ -1,10 +1,9 @@
 """Moves a base to a task's checked commit as a transaction, and records which tasks that merges."""
 
 import logging
-import shlex
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from vincent.engine.halts import Requeue
 from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, debris, landing, submodules, trees, unsaved, upstreams
-from vincent.git.command import Git, GitError
+from vincent.git.command import Git, GitError, command_line
 from vincent.git.upstreams import RemoteBranch
 from vincent.model.errors import ReasonedError
 from vincent.model.evidence import Landing
@@ -75,7 +74,7 @@ def require_whole(workspace: Workspace, base: str, tip: str, where: str) -> None
     if local := unsaved.beyond_a_checkpoint(git, workspace.setup_files(workspace.base(tip))):
         raise GitError(f"the task has {local}, so {where} would point to what nobody else can get")
     if pointers := submodules.undeclared(git, trees.differences(git, base, tip)):
-        remove = shlex.join(["git", "-C", str(workspace.path), "rm", "--", *pointers])
+        remove = command_line(workspace.path, "rm", "--", *pointers)
         problem = f"{pointers[0]} was a repository of its own, and would land as an empty directory"
         raise GitError(f"{problem}. Take it out with `{remove}`")
 
@@ -89,9 +88,10 @@ def _push(repository: Git, intended: Landing, upstream: RemoteBranch) -> None:
             if upstreams.fetch(repository, upstream) != intended.target_before:
                 return
         raise
-    if (address := upstreams.other_push_address(repository, upstream.remote)) and not branches.contains(
-        repository, upstreams.fetch(repository, upstream) or intended.target_before, intended.sha
-    ):
+    if not (address := upstreams.other_push_address(repository, upstream.remote)):
+        return
+    tip = upstreams.fetch(repository, upstream) or intended.target_before
+    if not branches.contains(repository, tip, intended.sha):
         problem = f"the push went to {address}, the pushurl of {upstream.remote}, and {upstream} lacks it"
         raise GitError(f"{problem}. Open a pull request, or have {intended.into} follow that repository")
 
@@ -100,13 +100,12 @@ def settle(workspace: Workspace, ended: str = "") -> None:
     """Records or rolls back every landing in the project that was cut off, once its git has ended."""
     with _turn(workspace):
         with workspace.store.read() as db:
-            found = [
-                (it, tasks.get(db, it.task_id)) for it in intents.landings(db, workspace.task().project_id)
-            ]
+            begun = intents.landings(db, workspace.task().project_id)
+            found = [(it, tasks.get(db, it.task_id)) for it in begun]
         for intent, task in found:
             theirs = Workspace(workspace.services, task)
             while not notice(theirs) and intent.marker != ended and ProcessTree(intent.marker).lives():
-                if workspace.git.interrupt and workspace.git.interrupt.reason:
+                if workspace.git.is_interrupted:
                     raise GitError(f"the wait for the landing of task {task.id} was stopped")
                 time.sleep(_LOOK_AGAIN)
             if not notice(theirs):
@@ -156,9 +155,8 @@ def follow_upstream(workspace: Workspace, landed: Landing) -> str | None:
         if not branches.contains(repository, landed.sha, tip):
             return f"it has commits that {landed.remote} lacks"
         try:
-            return (
-                None if landing.advance(repository, into, tip, landed.sha, before) else "it moved meanwhile"
-            )
+            advanced = landing.advance(repository, into, tip, landed.sha, before)
+            return None if advanced else "it moved meanwhile"
         except ReasonedError as error:
             return f"{sentence(str(error))} Then run `git pull`"
         finally:
@@ -172,7 +170,7 @@ def finish_following(workspace: Workspace, intent: Intent, *, at_once: bool = Fa
     """Clears what git has left if it was cut off. It must have ended."""
     landed, git = workspace.task().merge.landed, workspace.checkout()
     git = git.at(Path(intent.checkout)) if intent.checkout else git
-    if landed and intent.tree and (git.path / ".git").exists():
+    if landed and intent.tree and git.has_checkout():
         tip = branches.tip(git, landed.into)
         if tip and not branches.contains(git, tip, intent.tree):
             _clear_debris(workspace, git, intent, landed.into, (tip, intent.tree), at_once)
@@ -180,10 +178,8 @@ def finish_following(workspace: Workspace, intent: Intent, *, at_once: bool = Fa
         intents.remove(tx, intent)
 
 
-@contextmanager
-def _turn(workspace: Workspace) -> Iterator[None]:
-    with workspace.git.at(workspace.checkout().path).exclusive("landing"):
-        yield
+def _turn(workspace: Workspace) -> AbstractContextManager[None]:
+    return workspace.stoppable_checkout().exclusive("landing")
 
 
 def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tuple[Task, Landing, bool]]:
@@ -192,14 +188,9 @@ def _carried(workspace: Workspace, task: Task, landed: Landing) -> Iterator[tupl
     One with another target has yet to land there, and is left out.
     """
     store, git = workspace.store, workspace.checkout()
-    for change in unlanded.of(
-        store,
-        git,
-        task,
-        bases.at(store, git, task, landed.tip).current,
-        landed.target_before,
-        upstream=bool(landed.remote),
-    ).carries:
+    base = bases.at(store, git, task, landed.tip).current
+    left = unlanded.of(store, git, task, base, landed.target_before, upstream=bool(landed.remote))
+    for change in left.carries:
         with store.read() as db:
             below = tasks.get(db, change.task_id)
         if below.branch.merge_into not in (None, landed.into):
@@ -240,7 +231,7 @@ def _roll_back(workspace: Workspace, intent: Intent, *, at_once: bool) -> None:
     assert intended
     git = workspace.checkout().with_variables(**ProcessTree(intent.marker).variables())
     git = git.at(Path(intent.checkout)) if intent.checkout else git
-    if (git.path / ".git").exists() and not intended.remote:
+    if git.has_checkout() and not intended.remote:
         _clear_debris(workspace, git, intent, intended.into, (intended.target_before, intended.sha), at_once)
     with workspace.store.write() as tx:
         intents.remove(tx, intent)

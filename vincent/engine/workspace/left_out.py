@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shlex
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from pathlib import PurePosixPath
 
 from vincent.engine.workspace.files import Workspace
 from vincent.git import branches, layout, removal, stashes, submodules, trees, untracked
-from vincent.git.command import Git, GitError
+from vincent.git.command import Git, GitError, command_line
 from vincent.git.stashes import Stash
 from vincent.git.trees import Difference
 from vincent.model.errors import ReasonedError
@@ -46,19 +45,17 @@ def made_by_tools(workspace: Workspace, tree: str) -> set[str]:
         runs = {(it.tree_before, it.tree_after) for it in verifications.of_task(db, workspace.id)}
     found = {it for it, stamp in stamps.items() if submodules.stamp(workspace.steady, it) == stamp}
     for before, after in runs:
-        if added := {
-            it.path for it in trees.differences(workspace.git, before, after) if it.old.mode == trees.ABSENT
-        }:
-            found |= added - {it.path for it in trees.differences(workspace.git, after, tree)}
+        if added := {it.path for it in trees.differences(workspace.git, before, after) if it.is_added}:
+            found |= added - trees.differing(workspace.git, after, tree)
     return found
 
 
 def committed_setup_files(workspace: Workspace, tip: str) -> list[str]:
     """The setup's files that a step has committed since `tip`, and that vincent has taken out again."""
-    if not (made := workspace.setup_files(workspace.base(workspace.head()))):
+    if not (made := workspace.setup_files()):
         return []
-    committed = workspace.steady.run("log", "--format=", "--name-only", "-z", "HEAD", f"^{tip}", "--")
-    return [trees.printable(it) for it in sorted(set(made).intersection(committed.split("\0")))]
+    committed = workspace.steady.entries("log", "--format=", "--name-only", "-z", "HEAD", f"^{tip}", "--")
+    return [trees.printable(it) for it in sorted(set(made).intersection(committed))]
 
 
 def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequence[Difference]) -> None:
@@ -67,10 +64,10 @@ def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequen
     Cache directories and the files that a setup or a check made can be made again, and do not count.
     Nor does a file that already has the content that would be written.
     """
-    blobs = {it.path: it.new.sha for it in differences if it.old.mode == trees.ABSENT}
+    blobs = {it.path: it.new.sha for it in differences if it.is_added}
     added = [PurePosixPath(path) for path in blobs]
     places = {str(it) for path in added for it in (path, *path.parents[:-1])}
-    known = {it.path for it in differences if it.old.mode != trees.ABSENT}
+    known = {it.path for it in differences if not it.is_added}
     if not (taken := [it for it in sorted(places - known) if os.path.lexists(workspace.path / it)]):
         return
     with workspace.store.read() as db:
@@ -84,9 +81,8 @@ def require_no_ignored_file_in_the_way(workspace: Workspace, differences: Sequen
                 and untracked.among_ignored(workspace.steady, [name])
                 and blobs.get(name) != workspace.steady.attempt("hash-object", "--", name).text.strip()
             ):
-                problem = (
-                    f"that would overwrite {trees.printable(name)}, which git ignores and no checkpoint has"
-                )
+                shown = trees.printable(name)
+                problem = f"that would overwrite {shown}, which git ignores and no checkpoint has"
                 raise IgnoredFileError(f"{problem}. Move it out of {workspace.path} first")
 
 
@@ -150,11 +146,8 @@ def ignored_files(workspace: Workspace) -> list[str]:
 def _ignored_by_steps(workspace: Workspace) -> dict[str, str]:
     with workspace.store.read() as db:
         known = tool_files.of_task(db, workspace.id, ignored=True)
-    return {
-        path: stamp
-        for path, stamp in submodules.ignored_files(workspace.steady).items()
-        if known.get(path) != stamp
-    }
+    present = submodules.ignored_files(workspace.steady)
+    return {path: stamp for path, stamp in present.items() if known.get(path) != stamp}
 
 
 def stashed(workspace: Workspace, tree: str | None) -> list[Stash]:
@@ -169,7 +162,7 @@ def stashed(workspace: Workspace, tree: str | None) -> list[Stash]:
 
 def apply_command(workspace: Workspace, stash: Stash) -> str:
     where = workspace.path if workspace.exists() else workspace.checkout().path
-    return shlex.join(["git", "-C", str(where), "stash", "apply", stash.sha[:12]])
+    return command_line(where, "stash", "apply", stash.sha[:12])
 
 
 def _is_applied(git: Git, stash: Stash, tree: str) -> bool:

@@ -47,7 +47,7 @@ def merge(workspace: Workspace, other: Other, message: str) -> OpenMerge | None:
             commits.conclude_clean_merge(committing.for_hooks(workspace, git), message)
         except commits.RefusedError as error:
             raise committing.with_advice(workspace, error) from error
-        workspace.record_base(workspace.base(workspace.head()))
+        workspace.record_base(workspace.base())
     return None
 
 

@@ -24,7 +24,7 @@ class OtherTree:
     def reset(self) -> bool:
         """Removes the files that have been added. False, and nothing changes, if any other differs."""
         differences = trees.differences(self._workspace.steady, self._tree, self.now())
-        if any(it.old.mode != trees.ABSENT for it in differences):
+        if not all(it.is_added for it in differences):
             return False
         if differences:
             self._workspace.checkpoint(Checkpoint.UNLISTED)  # A person may have put one there.
@@ -40,9 +40,8 @@ def checked_out(workspace: Workspace, tree: str) -> Iterator[OtherTree]:
     left_out.require_no_ignored_file_in_the_way(workspace, trees.differences(git, before.tree, tree))
     commit = trees.unsigned_commit(git, tree, "With the merges that are ahead of it", before.head)
     with transaction(workspace, IntentKind.REWRITE, before) as change:
-        restoring.restore(
-            workspace, change.git, before, replace(before, head=commit, tree=tree, off_branch=True)
-        )
+        wanted = replace(before, head=commit, tree=tree, off_branch=True)
+        restoring.restore(workspace, change.git, before, wanted)
         files, written = OtherTree(workspace, tree, workspace.setup_files(before.base)), time.time()
         with left_out.by_a_tool(workspace):
             yield files

@@ -68,18 +68,13 @@ def bring_back(git: Git, task: Task, last: Checkpoint | None) -> None:
     assert start
     if tip := branches.tip(git, name):
         if last and not (branches.contains(git, tip, last.head) or branches.contains(git, last.head, tip)):
-            problem = (
-                f"the branch {name} is no longer as task {task.id} left it; rename it with `git branch -m`, "
-                "and ask again"
-            )
-            raise ConflictError(problem, reason="branch_taken")
+            problem = f"the branch {name} is no longer as task {task.id} left it"
+            remedy = "rename it with `git branch -m`, and ask again"
+            raise ConflictError(f"{problem}; {remedy}", reason="branch_taken")
     elif not last:
         landed = task.merge.landed
         kept = landed.tip if landed else None if task.merge.has_changes else start
         if not (kept and branches.commit(git, kept)):
-            problem = (
-                f"the branch {name} and the checkpoints of task {task.id} are gone, "
-                "so nothing is left to reopen"
-            )
-            raise ConflictError(problem, reason="worktree_missing")
+            problem = f"the branch {name} and the checkpoints of task {task.id} are gone"
+            raise ConflictError(f"{problem}, so nothing is left to reopen", reason="worktree_missing")
         git.without_hooks().run("update-ref", f"refs/heads/{name}", kept, "")

@@ -44,9 +44,8 @@ def go_back(workspace: Workspace, git: Git, now: Checkpoint, wanted: Checkpoint)
     if tip and not branches.is_ancestor(git, tip, now.head):  # The agent has wandered off the branch.
         snapshots.hold(git, workspace.id, tip)
     differences = trees.differences(git, wanted.tree, now.tree)
-    restore(
-        workspace, git, _with_earlier_rules(workspace, git, now, differences, "no_longer_ignored"), wanted
-    )
+    now = _with_earlier_rules(workspace, git, now, differences, "no_longer_ignored")
+    restore(workspace, git, now, wanted)
 
 
 def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str | None, reason: str) -> None:
@@ -56,9 +55,8 @@ def roll_back(workspace: Workspace, git: Git, before: Checkpoint, written: str |
     now = workspace.checkpoint(reason)
     differences = trees.differences(git, before.tree, now.tree) if touched is None else touched
     now = _with_earlier_rules(workspace, git, now, differences, reason)
-    restore(
-        workspace, git, now, before, None if touched is None else snapshots.reverted(git, now.tree, touched)
-    )
+    tree = None if touched is None else snapshots.reverted(git, now.tree, touched)
+    restore(workspace, git, now, before, tree)
     workspace.checkpoint(Checkpoint.UNLISTED)  # Or the half-made change would be the last thing kept.
 
 
@@ -91,7 +89,7 @@ def finish_setup(workspace: Workspace, git: Git, before: Checkpoint) -> list[str
         task = tasks.get(db, workspace.id)
         root = tasks.landing_root(db, task)  # A lane's base holds its parent's work.
     start = root.branch.base.current.commit if root.branch.base else root.branch.base_sha
-    work = {it.path for it in trees.differences(git, start or before.head, before.tree)}
+    work = trees.differing(git, start or before.head, before.tree)
     left_out.record_made(workspace, set(snapshots.modified(workspace.steady)) - work)
     return put_back(workspace, git, before, "after_setup", lambda it: it.path in work) if work else []
 
@@ -115,8 +113,8 @@ def drop_additions(workspace: Workspace, git: Git, before: Checkpoint) -> tuple[
     """
     now = workspace.checkpoint("after_verification")
     differences = trees.differences(git, before.tree, now.tree)
-    renaming = any(it.new.mode == trees.ABSENT for it in differences)
-    if added := [it for it in differences if it.old.mode == trees.ABSENT and not renaming]:
+    renaming = any(it.is_deleted for it in differences)
+    if added := [it for it in differences if it.is_added and not renaming]:
         _write_files(workspace, git, now, snapshots.reverted(git, now.tree, added))
         index.remove(git, (it.path for it in added))
         workspace.checkpoint(Checkpoint.UNLISTED)

@@ -9,7 +9,7 @@ from pathlib import Path
 import vincent
 from vincent.engine.services import Services
 from vincent.engine.workspace import attached
-from vincent.git import confinement
+from vincent.git import confinement, layout
 from vincent.model.task import Task
 from vincent.process import environment
 from vincent.process.runners import sandbox
@@ -61,7 +61,8 @@ def prefix(services: Services, task: Task, name: str, directory: Path, needed: l
     with services.store.read() as db:
         home = Path(projects.get(db, task.project_id).path) if task.ask else paths.worktree(task.id)
     try:
-        repository = confinement.common_directory(home)
+        (home / ".git").stat()
+        repository = layout.common_directory(home)
     except OSError as error:
         raise UnavailableError(f"the sandbox needs {error.filename}: {error.strerror}") from error
     visible = (

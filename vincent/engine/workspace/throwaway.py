@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vincent.engine.workspace.files import Workspace
 from vincent.git import borrowing, included, removal, submodules, trees
-from vincent.git.command import SLOW, Git, GitError
+from vincent.git.command import SLOW, Git, GitError, as_git_error
 from vincent.git.worktrees import A_WORKER_PER_CORE
 from vincent.settings.paths import Paths
 
@@ -25,16 +25,13 @@ def checkout(workspace: Workspace, name: str, commit: str) -> Iterator[Git]:
 def like_a_worktree(workspace: Workspace, tree: str) -> Iterator[Git]:
     """Git in a checkout of the tree, with a new worktree's filters, submodules and included files."""
     task, source = workspace.task(), workspace.checkout()
-    git = workspace.git.at(
-        Path(f"{workspace.services.paths.trials(task.project_id)}{task.id}")
-    ).without_hooks()
+    path = Path(f"{workspace.services.paths.trials(task.project_id)}{task.id}")
+    git = workspace.git.at(path).without_hooks()
     sandboxed = task.worktree.confined_by is not None
     with _repository(workspace, git):
-        try:
+        with as_git_error(f"cannot prepare {git.path}"):
             # A filter may be a script among the files, which must not run outside their sandbox.
             borrowing.equip(git, source, filters=not sandboxed)
-        except OSError as error:
-            raise GitError(f"cannot prepare {git.path}: {error.strerror}") from error
         commit = trees.unsigned_commit(git, tree, f"The work of task {task.id}", workspace.head())
         git.run(*A_WORKER_PER_CORE, "checkout", "--quiet", "--detach", commit, timeout=SLOW)
         if not sandboxed:
@@ -56,12 +53,10 @@ def _repository(workspace: Workspace, git: Git) -> Iterator[None]:
     """An empty repository that reads the task's objects, for the length of the block."""
     removal.delete(git.path)
     try:
-        try:
+        with as_git_error(f"cannot make {git.path}"):
             git.path.parent.mkdir(mode=0o700, exist_ok=True)
             git.path.mkdir()
             borrowing.initialise(git, workspace.git if workspace.exists() else workspace.checkout())
-        except OSError as error:
-            raise GitError(f"cannot make {git.path}: {error.strerror}") from error
         yield
     finally:
         removal.delete_large(git.path)

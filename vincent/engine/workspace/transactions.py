@@ -48,12 +48,11 @@ def transaction(
     """
     interrupt = workspace.git.interrupt
     with workspace.exclusive():
-        if interrupt and interrupt.reason:
+        if workspace.git.is_interrupted:
             raise GitError("the task is being stopped")
+        kept = before.id if before else None
         with workspace.store.write() as tx:
-            intent = intents.add(
-                tx, workspace.id, kind, new_marker(), before.id if before else None, tree=tree
-            )
+            intent = intents.add(tx, workspace.id, kind, new_marker(), kept, tree=tree)
         try:
             yield Begun(intent, workspace.git.with_variables(**ProcessTree(intent.marker).variables()))
             with workspace.store.write() as tx:

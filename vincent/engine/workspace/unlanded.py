@@ -96,10 +96,9 @@ def own_start(git: Git, unlanded: Unlanded) -> str:
 
 def landed_change(task: Task) -> Carried:
     """All that a merged task's last landing took from its branch."""
-    assert task.merge.landed
-    return Carried(
-        task.id, task.merge.landed.carried_from or task.merge.landed.target_before, task.merge.landed.tip
-    )
+    landed = task.merge.landed
+    assert landed
+    return Carried(task.id, landed.carried_from or landed.target_before, landed.tip)
 
 
 def with_changes(git: Git, start: str, changes: Iterable[Carried]) -> str:

@@ -44,11 +44,9 @@ def uncommitted(git: Git, *, patches: bool = False) -> WorktreeReply:
         path = shown(os.fsencode(name)).removesuffix("/")
         # A change that is staged and then undone on disk is in no patch.
         file = by_path.get(path) or _file("M", path) | {"patch": ""}
-        file["staged"], file["unstaged"], file["untracked"] = (
-            code[0] not in " ?",
-            code[1] != " ",
-            code == "??",
-        )
+        file["staged"] = code[0] not in " ?"
+        file["unstaged"] = code[1] != " "
+        file["untracked"] = code == "??"
         files.append(file)
     return {
         "base": base,
@@ -69,9 +67,7 @@ def staged_tree(git: Git) -> str:
 def status(git: Git) -> dict[str, str]:
     """Git's two letters for each changed path."""
     codes: dict[str, str] = {}
-    for line in git.run("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames").split("\0")[
-        :-1
-    ]:
+    for line in git.entries("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"):
         # A file that was taken out of the index is listed again, as untracked.
         codes[line[3:]] = "DM" if line[3:] in codes else line[:2]
     return codes

@@ -23,6 +23,7 @@ from vincent.model.units import timestamp
 
 _KINDS: dict[str, Literal["symlink", "submodule"]] = {trees.LINK: "symlink", trees.SUBMODULE: "submodule"}
 _MOST_BLAMED = 20_000
+_BLAME = ("--incremental", "--no-textconv", "--no-ignore-revs-file", "--encoding=UTF-8")
 
 
 def listing(git: Git, revision: str, folder: str) -> TreeReply:
@@ -51,12 +52,12 @@ def content(git: Git, revision: str, path: str) -> tuple[bytes, bool]:
 
 def text(git: Git, revision: str, path: str) -> TextReply:
     about, data = _file(git, revision, path)
-    return {**about, "text": shown(data), "lines": data.count(b"\n") + (data[-1:] not in (b"", b"\n"))}
+    return {**about, "text": shown(data), "lines": _line_count(data)}
 
 
 def blame(git: Git, revision: str, path: str) -> BlameReply:
     about, data = _file(git, revision, path)
-    count = data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
+    count = _line_count(data)
     about["truncated"] |= count > _MOST_BLAMED
     lines = [
         BlameLine(
@@ -66,17 +67,15 @@ def blame(git: Git, revision: str, path: str) -> BlameReply:
     ]
     on_disk = revision == WORKTREE
     if lines and not (on_disk and git.ask("cat-file", "-t", f"HEAD:{path}") != "blob"):
-        options = (
-            "--incremental",
-            "--no-textconv",
-            "--no-ignore-revs-file",
-            "--encoding=UTF-8",
-            f"-L1,{len(lines)}",
-        )
+        options = (*_BLAME, f"-L1,{len(lines)}")
         source, given = ("--contents=-", data) if on_disk else (revision, b"")
         output, _ = reading.capped(git, "blame", *options, source, "--", path, stdin=given)
         _attribute(lines, shown(output))
     return {**about, "lines": lines}
+
+
+def _line_count(data: bytes) -> int:
+    return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
 
 
 def _attribute(lines: list[BlameLine], output: str) -> None:
@@ -105,14 +104,11 @@ def _file(git: Git, revision: str, path: str) -> tuple[FileReply, bytes]:
 
 
 def _in_tree(git: Git, revision: str, within: Sequence[str]) -> Iterator[TreeFile]:
-    output, _ = reading.capped(
-        git, "--literal-pathspecs", "ls-tree", "-r", "-l", "-z", revision, "--", *within
-    )
+    output, _ = reading.capped(git, "--literal-pathspecs", "ls-tree", "-rlz", revision, "--", *within)
     entries = re.findall(rb"(\d+) \w+ (\w+) +(\d+|-)\t([^\0]*)\0", output)[: MOST_FILES + 1]
     links = b"".join(sha + b"\n" for mode, sha, _, _ in entries if shown(mode) == trees.LINK)
-    targets = io.BytesIO(
-        reading.capped(git, "cat-file", "--batch=%(objectsize)", stdin=links)[0] if links else b""
-    )
+    batch = reading.capped(git, "cat-file", "--batch=%(objectsize)", stdin=links)[0] if links else b""
+    targets = io.BytesIO(batch)
     for mode, _, size, path in entries:
         kind = _KINDS.get(shown(mode))
         target = targets.read(int(targets.readline() or 0) + 1)[:-1] if kind == "symlink" else b""
@@ -144,28 +140,25 @@ def _on_disk(git: Git, within: Sequence[str]) -> Iterator[TreeFile]:
 
 
 def _unignored(git: Git, pathspecs: Sequence[str]) -> set[str]:
-    return set(
-        git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs).split("\0")[
-            :-1
-        ]
-    )
+    return set(git.entries("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs))
 
 
 def _read(root: Path, path: str) -> bytes:
     """Reads a file and follows no link, even one that a running step has just put in its way."""
     *folders, name = path.split("/")
     with ExitStack() as stack:
-        stack.callback(os.close, at := os.open(root, os.O_RDONLY | os.O_DIRECTORY))
+
+        def opened(entry: Path | str, flags: int, within: int | None = None) -> int:
+            stack.callback(os.close, descriptor := os.open(entry, os.O_RDONLY | flags, dir_fd=within))
+            return descriptor
+
+        at = opened(root, os.O_DIRECTORY)
         for folder in folders:
-            stack.callback(
-                os.close, at := os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=at)
-            )
+            at = opened(folder, os.O_DIRECTORY | os.O_NOFOLLOW, at)
         if stat.S_ISLNK(os.lstat(name, dir_fd=at).st_mode):
             return os.fsencode(os.readlink(name, dir_fd=at))
-        stack.callback(
-            os.close, file := os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=at)
-        )
+        file = opened(name, os.O_NOFOLLOW | os.O_NONBLOCK, at)
         if not stat.S_ISREG(os.fstat(file).st_mode):
             raise FileNotFoundError
-        with open(file, "rb", closefd=False) as opened:
-            return opened.read(MOST_BYTES + 1)
+        with open(file, "rb", closefd=False) as reader:
+            return reader.read(MOST_BYTES + 1)

@@ -118,9 +118,7 @@ def search(git: Git, words: str, revision: str) -> SearchReply:
 
 
 def _lines_with(git: Git, words: str, revision: str) -> list[FoundLine]:
-    options = (
-        "-z -n -i -F -I --no-column --no-color --no-textconv --no-recurse-submodules --max-count=20".split()
-    )
+    options = "-zniFI --no-column --no-color --no-textconv --no-recurse-submodules --max-count=20".split()
     where, prefix = ("--untracked", "") if revision == WORKTREE else (revision, f"{revision}:")
     output, _ = reading.capped(git, "grep", *options, "-e", words, where, "--", allowed=1)
     found = itertools.islice(re.finditer(rb"([^\0]+)\0(\d+)\0(.*)\n", output), 4 * _MOST_FOUND + 1)
@@ -134,9 +132,9 @@ def _refs(git: Git) -> list[RefRow]:
     """Branches and the tags of commits, the newest first."""
     layout = "--format=%(refname) %(objecttype)%(*objecttype) %(objectname) %(*objectname) %(symref) "
     layout += "%(if)%(worktreepath)%(then)+%(end) %(HEAD)"
-    listing = git.run("for-each-ref", "--sort=-creatordate", layout, *(f"refs/{it}" for it in _KINDS))
+    listing = git.lines("for-each-ref", "--sort=-creatordate", layout, *(f"refs/{it}" for it in _KINDS))
     rows: list[RefRow] = []
-    for line in filter(None, trees.printable(listing).split("\n")):
+    for line in map(trees.printable, listing):
         full, kinds, sha, tagged, points_to, held, head = line.split(" ", 6)
         _, folder, name = full.split("/", 2)
         if kinds.endswith("commit") and not points_to:
@@ -172,7 +170,7 @@ def _commits(
         return []
     layout, starts = "--format=%H%x00%P%x00%an%x00%aI%x00%ar%x00%s", "\n".join([*tips, ""]).encode()
     listing, _ = reading.capped(git, "log", layout, *options, "--stdin", "--", *paths, stdin=starts)
-    marks = _marks(rows)
+    marks, fields = _marks(rows), (it.split("\0", 5) for it in shown(listing).split("\n")[:-1])
     return [
         {
             "sha": sha,
@@ -185,9 +183,7 @@ def _commits(
             "is_merge": " " in parents,
             "refs": marks.get(sha, []),
         }
-        for sha, parents, author, date, when, subject in (
-            it.split("\0", 5) for it in shown(listing).split("\n")[:-1]
-        )
+        for sha, parents, author, date, when, subject in fields
     ]
 
 

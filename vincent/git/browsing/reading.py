@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from vincent.git import branches, pins, trees
-from vincent.git.command import Git, GitError, complaint
+from vincent.git.command import Git, failure
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.units import MIB
 
@@ -47,7 +47,7 @@ def capped(git: Git, *arguments: str, stdin: bytes = b"", allowed: int = 0) -> t
     sink = _FirstBytes()
     done = git.attempt(*arguments, stdin=stdin, stdout=sink)
     if not 0 <= done.exit_code <= allowed:
-        raise GitError(f"git {pins.verb(arguments)} failed: {complaint(done)}")
+        raise failure(pins.verb(arguments), done)
     return sink.getvalue()[:MOST_BYTES], sink.tell() > MOST_BYTES
 
 
@@ -63,5 +63,5 @@ class _FirstBytes(io.BytesIO):
 def _object(git: Git, revision: str, kind: str) -> str | None:
     if not revision or "\0" in revision or len(revision) > 1024:
         return None
-    sha = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{{kind}}}")
+    sha = git.object_id(f"{revision}^{{{kind}}}")
     return sha if sha and sha.isalnum() else None  # ^REV comes back with its caret.

@@ -84,9 +84,8 @@ class Triggers:
 
     def _has_room(self, trigger_id: int, polls: bool) -> bool:
         threads = self._threads.copy()
-        return (
-            not (self._stopping or trigger_id in threads) and list(threads.values()).count(polls) < _AT_ONCE
-        )
+        alike = list(threads.values()).count(polls)
+        return not (self._stopping or trigger_id in threads) and alike < _AT_ONCE
 
     def _correct(self, trigger_id: int) -> float | None:
         """Brings a trigger's time forward if the clock has been set back, and gives that time."""

@@ -68,9 +68,8 @@ def _join(attempt: Attempt, step: FanOutStep, lanes: list[Task]) -> None:
     attempt.say(*alone)
     if step.merge.strategy == "rank":
         with job.store.write() as tx:
-            verifications.adopt(
-                tx, latest_runs(verifications.of_task(tx, chosen[0][0].id)), job.task.id, attempt.run_id
-            )
+            of_the_winner = latest_runs(verifications.of_task(tx, chosen[0][0].id))
+            verifications.adopt(tx, of_the_winner, job.task.id, attempt.run_id)
     merged = [lane.lane_id for lane, _ in chosen]
     attempt.outcome.result = "\n".join(merged)
     attempt.outcome.summary = "; ".join([*([f"merged {', '.join(merged)}"] if merged else []), *alone])

@@ -62,9 +62,8 @@ def _require_room(step: FanOutStep, job: Job, count: int) -> None:
     """Holds computed lanes to the limit on all the lanes below one task."""
     with job.store.read() as db:
         root = [job.task, *tasks.ancestors(db, job.task)][-1]
-        others = len(
-            {(it.parent_task_id, it.lane_origin, it.lane_id) for it in tasks.descendants(db, root.id)}
-        )
+        below = tasks.descendants(db, root.id)
+    others = len({(it.parent_task_id, it.lane_origin, it.lane_id) for it in below})
     if count + others > (limit := job.services.config().fan_out.max_tasks):
         beside = f", beside {others} other lanes" if others else ""
         cause = f"The fan-out {step.id!r} has {count} items{beside}, and fan_out.max_tasks is {limit}"

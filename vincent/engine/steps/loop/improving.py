@@ -125,9 +125,7 @@ class Improving:
     def _measure_and_decide(self, attempt: Attempt, failure: str) -> None:
         workspace = self._job.workspace
         # Work in a nested repository could be neither kept nor undone.
-        committing.require_no_nested_work(
-            workspace.git, workspace.setup_files(workspace.base(workspace.head()))
-        )
+        committing.require_no_nested_work(workspace.git, workspace.setup_files())
         sample = self._sample(attempt, failure)
         if sample.kept and self._commit_changes_files(sample):
             sample = self._sample(attempt, failure)

@@ -38,15 +38,14 @@ def _perform(step: MergeStep, job: Job, place: Place) -> None:
     for attempt in base_failures.attempts_with_fixes(job, step, place, step_aside):
         try:
             upstream = _upstream(job, step)
-        except ReasonedError:
-            with attempt.opened():  # So that it is this attempt's failure.
-                raise
+        except ReasonedError as error:
+            attempt.fail(error)
             continue
         into = job.task.branch.merge_into or ""
         job.workspace.upstream = upstream.tracking_ref if upstream else None
         turn = Turn(attempt, step, upstream.tracking_ref if upstream else f"refs/heads/{into}")
         turn.wait()
-        checkout = job.worktree.at(job.workspace.checkout().path)
+        checkout = job.workspace.stoppable_checkout()
         # The merge of a task that was cancelled, and has left the queue, may still be landing.
         with attempt.opened(), checkout.exclusive(f"merging into {into}"):
             _Merge(attempt, step, turn, into, upstream).run()
@@ -115,9 +114,7 @@ class _Merge:
         It is read again for each round, since the git of a killed daemon may move it at any time.
         """
         if self._upstream:
-            tip = intake.fetched(
-                self._git.at(self._workspace.checkout().path).without_hooks(), self._upstream
-            )
+            tip = intake.fetched(self._workspace.stoppable_checkout().without_hooks(), self._upstream)
         elif not (tip := branches.tip(self._workspace.checkout(), self._into) or ""):
             raise ReasonedError(Reason.BASE_BRANCH_MISSING, f"the branch {self._into} does not exist")
         self._attempt.outcome.result = tip  # A failure is on this state of the base.
@@ -169,15 +166,10 @@ class _Merge:
         if trees.of(self._git, tip) != tree:
             return None
         landing.require_whole(workspace, base, tip, self._into)
-        intended = task.merge.intended
+        intended, remote = task.merge.intended, str(self._upstream) if self._upstream else None
+        earlier = intended and (intended.target_before, intended.tip, intended.method, intended.remote)
         # The git of a killed daemon may yet land its commit. Using the same one makes that harmless.
-        remote = str(self._upstream) if self._upstream else None
-        if not intended or (intended.target_before, intended.tip, intended.method, intended.remote) != (
-            base,
-            tip,
-            method,
-            remote,
-        ):
+        if not intended or earlier != (base, tip, method, remote):
             parents, message = [base, tip] if method == "merge" else [base], self._message or task.title
             if method == "squash":
                 message = squash_message.write(workspace, message, base, tip, self._carries)
@@ -213,9 +205,8 @@ class _Merge:
             if content.has_moved_on(self._workspace, it)
         )
         with self._job.store.read() as db:
-            lines += (
-                f"warning: {it}" for it in comments.unheeded(db, self._job.task, Anchors(self._git, tree))
-            )
+            unheeded = comments.unheeded(db, self._job.task, Anchors(self._git, tree))
+            lines += (f"warning: {it}" for it in unheeded)
         self._attempt.say(*lines)
 
     def _say(self, summary: str, result: str = "") -> None:

@@ -55,9 +55,9 @@ class MergeChecks:
 
     def _required(self) -> Required:
         """Asked each time, since a base that has just come in may have changed the project's check."""
-        return (
-            Required([self._own]) if self._own else required_checks.required(self._workspace, self._timeout)
-        )
+        if self._own:
+            return Required([self._own])
+        return required_checks.required(self._workspace, self._timeout)
 
     def _take_over_from_the_queue(self, tree: str, required: Required) -> None:
         """Records the checks that passed on exactly this tree while the task waited for its turn."""
@@ -66,18 +66,21 @@ class MergeChecks:
             entry = merge_queue.get(db, job.task.id)
         if not (entry and (ahead := entry.ahead) and ahead.tree == tree):
             return
-        seen = {
+        row = {
             "task_id": job.task.id,
             "run_id": self._attempt.run_id,
             "tree_before": tree,
             "tree_after": tree,
+            "only_added": True,
+            "outcome": "passed",
+            "exit_code": 0,
+            "test_only_paths": "",
         }
         with job.store.write(sync=False) as tx:
             merge_queue.update(tx, job.task.id, ahead=None)
             for it in (it for it in ahead.passed if it.check in required.checks):
-                outcome = {"only_added": True, "outcome": "passed", "exit_code": 0, "test_only_paths": ""}
                 verifications.insert(
-                    tx, self._key(it.check, required), it.duration_s, invocation=it.check, **seen, **outcome
+                    tx, self._key(it.check, required), it.duration_s, invocation=it.check, **row
                 )
         told = f"the checks passed on exactly this tree in run {ahead.run_id}, while it waited for its turn"
         self._attempt.say(told)
@@ -95,23 +98,16 @@ class MergeChecks:
         job, base = self._job, checked.base.current.commit if checked.base else None
         if failure.reason is not Reason.CHECK_FAILED or job.interrupt.reason:
             raise failure
-        current = (
-            ""
-            if position.SETUP in job.task.progress.edits
-            else required_checks.project_commands(self._workspace).setup
-        )
-        if (
-            not (command := current or job.task.settings.commands.setup)
-            or (base, command) == self._set_up_for
-        ):
+        command = job.task.settings.commands.setup
+        if position.SETUP not in job.task.progress.edits:
+            command = required_checks.project_commands(self._workspace).setup or command
+        if not command or (base, command) == self._set_up_for:
             raise failure
         change = "the base came in" if base != self._set_up_for[0] else "the setup changed"
         self._set_up_for = base, command
-        told = f"the check failed after {change}, so the project's setup runs again"
-        self._attempt.say(told)
+        self._attempt.say(f"the check failed after {change}, so the project's setup runs again")
+        place = Place(self._attempt.place.index, since=job.history.newest_id, aside=True)
         try:
-            setup.run_setup(
-                job, command, Place(self._attempt.place.index, since=job.history.newest_id, aside=True)
-            )
+            setup.run_setup(job, command, place)
         except Blocked as blocked:
             raise ReasonedError(failure.reason, f"{failure}. {blocked.cause}") from blocked

@@ -41,9 +41,8 @@ def require(attempt: Attempt, step: MergeStep | None, carries: Sequence[Carried]
 def _proof_for(attempt: Attempt, step: MergeStep | None, accept: Collection[Verdict]) -> Proof:
     """The last proof of this change that counts, or else a new one. A retry doubts a bad verdict."""
     job, workspace = attempt.job, attempt.job.workspace
-    needed = proofs.checks_for_a_merge(
-        workspace, invocations.check_in(attempt.context, step) if step else None
-    )
+    own = invocations.check_in(attempt.context, step) if step else None
+    needed = proofs.checks_for_a_merge(workspace, own)
     proof = proofs.for_a_merge(workspace, proofs.about_present_change(workspace), needed)
     if proof and (
         proof.accepted or proof.found.verdict in accept or proof.run_id > job.task.progress.retry_floor

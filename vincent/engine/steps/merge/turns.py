@@ -40,9 +40,8 @@ class Turn:
                 ahead = merge_queue.around(tx, entry)[0]
                 if not entry.has_work(len(ahead), job.services.config().merge_queue.window):
                     break
-                merge_queue.update(
-                    tx, job.task.id, state=EntryState.CHECKING if ahead else EntryState.MERGING
-                )
+                state = EntryState.CHECKING if ahead else EntryState.MERGING
+                merge_queue.update(tx, job.task.id, state=state)
             if not ahead:
                 self._let_another_fix_go_first(entry)
                 return
@@ -75,12 +74,10 @@ class Turn:
     def _must_wait(self, change: QueuedChange, aside: Collection[int]) -> bool:
         if any(it.task_id in aside for it in change.carries):
             return True
+        if not base_failures.allowed_rounds(self._job, self._step):
+            return False
         git = self._job.worktree
-        tip = (
-            branches.commit(git, self._base_ref)
-            if base_failures.allowed_rounds(self._job, self._step)
-            else None
-        )
+        tip = branches.commit(git, self._base_ref)
         return tip is not None and intake.applied(git, change, tip, set()) is None
 
     def _check_ahead(self, change: QueuedChange | None, ahead: Sequence[QueueEntry]) -> None:

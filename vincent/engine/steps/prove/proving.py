@@ -100,9 +100,9 @@ class _Proving:
         if red := self._check_in_the_worktree():
             self._checks = {red.check: self._checks[red.check]}
             self._basis = proofs.basis_of(workspace, self._checks, commands)
-        trees = (
-            self._trees if self._trees and self._trees.clean == self._change.tree else self._sort(commands)
-        )
+        trees = self._trees
+        if not trees or trees.clean != self._change.tree:
+            trees = self._sort(commands)
         self._trials = Trials(self._attempt, held, trees.clean, list(self._checks), commands, self._earlier())
         judge = Judge(workspace, trees, self._trials, bool(commands.setup.strip()), self._usual_seconds())
         if red:

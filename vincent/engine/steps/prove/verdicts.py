@@ -155,7 +155,7 @@ class Judge:
 
     def _why_blind(self) -> str:
         files = [it for it in self.trees.of_kind("code") if it.new.is_file]
-        if all(it.old.mode == trees.ABSENT for it in files):
+        if all(it.is_added for it in files):
             cause = "Nothing that the check runs uses these new files."
         else:
             cause = "Either no test reaches them, or the check uses an installed or built copy of the code."

@@ -57,10 +57,9 @@ def ask_opinion(job: Job, step: ReviewerStep, index: int, question: OpinionReque
             schema = checkout.path / ".git/answer-schema.json"
             schema.write_text(json.dumps(question.schema), "utf-8")
             own_run = AgentRun(looks_at=question.commit, schema=schema, accept=understood)
+            asking = with_defaults(replace(step, prompt=question.prompt), job.workflow)
             try:
-                work(
-                    with_defaults(replace(step, prompt=question.prompt), job.workflow), moved, place, own_run
-                )
+                work(asking, moved, place, own_run)
             except Blocked as blocked:
                 if blocked.reason is Reason.COST_LIMIT:  # That is no opinion, and a person must decide.
                     raise
