@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vincent.git import branches
+from vincent.git import branches, layout
 from vincent.git.command import Git, complaint
 from vincent.model.errors import InvalidError, ReasonedError
 from vincent.model.reasons import Reason
@@ -29,6 +29,12 @@ def require_present(git: Git) -> None:
         raise ReasonedError(
             Reason.PROJECT_PATH_MISSING, f"the project's repository is no longer at {git.path}"
         )
+
+
+def shallow_advice(git: Git) -> str:
+    """The end of a message that missing history may explain. Empty unless the clone is shallow."""
+    advice = ". This clone is shallow, so the cause may be missing history: run `git fetch --unshallow`"
+    return f"{advice}, and try again" if layout.is_shallow(git.path) else ""
 
 
 def default_branch(git: Git) -> str:

@@ -47,8 +47,30 @@ def test_a_method_that_would_bring_dropped_commits_back_blocks_and_names_them(da
     task = daemon.after(over_a_secret, "merge", method=method)
     assert task["block_reason"] == "base_rewritten"
     assert "(Add the secret)" in task["block_message"]
+    assert "shallow" not in task["block_message"]
     daemon.after(daemon.after(task, "skip"), "merge")
     assert main_files(daemon) == ["README", "own"]
+
+
+def test_what_needs_history_that_a_shallow_clone_lacks_says_how_to_get_it(daemon, tmp_path):
+    repository, origin = daemon.repository, tmp_path / "origin.git"
+    task = daemon.run(writes("own"))
+    repository.commit({"later": ""})
+    repository.git("clone", "-q", "--bare", ".", str(origin))
+    repository.git("remote", "add", "origin", origin.as_uri())
+    repository.git("fetch", "-q", "--depth=1", "origin", "main")
+    comparison = f"/projects/{daemon.project_id}/git/compare?base=main~1&head=main"
+
+    task = daemon.after(task, "merge", method="merge")
+    assert task["block_reason"] == "base_rewritten"
+    assert "This clone is shallow" in task["block_message"]
+    assert "`git fetch --unshallow`" in task["block_message"]
+    assert b"`git fetch --unshallow`" in daemon.request("GET", comparison).body
+
+    repository.git("fetch", "-q", "--unshallow")
+    assert daemon.after(task, "retry")["merged"]
+    assert main_files(daemon) == ["README", "later", "own"]
+    assert [it["path"] for it in daemon.get(comparison)["files"]] == ["own"]
 
 
 @pytest.mark.parametrize("method", ["squash", "ff_only"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vincent.engine.workspace import bases, content, unlanded
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.merging import Other
-from vincent.git import branches, trees, upstreams
+from vincent.git import branches, repository, trees, upstreams
 from vincent.git.command import Git, GitError
 from vincent.git.upstreams import RemoteBranch
 from vincent.model.delivery import QueuedChange
@@ -118,4 +118,4 @@ def _start_of_history(
     if are_the_remotes and (common := branches.common_ancestor(git, start, tip)):
         return common
     names = first_few(_subjects(git, *lacking, f"^{tip}"))
-    raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject}: {names}")
+    raise ReasonedError(Reason.BASE_REWRITTEN, f"{subject}: {names}{repository.shallow_advice(git)}")

@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from vincent.git import branches, pins, trees
+from vincent.git import branches, pins, repository, trees
 from vincent.git.command import Git, failure
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.units import MIB
@@ -16,7 +16,8 @@ MOST_FILES = 20_000
 def commit(git: Git, revision: str) -> str:
     if sha := _object(git, revision, "commit"):
         return sha
-    raise NotFoundError(f"there is no branch, tag or commit {revision[:200]!r}")
+    advice = repository.shallow_advice(git)
+    raise NotFoundError(f"there is no branch, tag or commit {revision[:200]!r}{advice}")
 
 
 def tree_or_worktree(git: Git, revision: str) -> str:
