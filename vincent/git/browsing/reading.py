@@ -3,8 +3,8 @@
 import io
 from typing import Any
 
-from vincent.git import branches, pins, trees
-from vincent.git.command import Git, GitError, complaint
+from vincent.git import branches, pins, repository, trees
+from vincent.git.command import Git, failure
 from vincent.model.errors import InvalidError, NotFoundError
 from vincent.model.units import MIB
 
@@ -16,7 +16,8 @@ MOST_FILES = 20_000
 def commit(git: Git, revision: str) -> str:
     if sha := _object(git, revision, "commit"):
         return sha
-    raise NotFoundError(f"there is no branch, tag or commit {revision[:200]!r}")
+    advice = repository.shallow_advice(git)
+    raise NotFoundError(f"there is no branch, tag or commit {revision[:200]!r}{advice}")
 
 
 def tree_or_worktree(git: Git, revision: str) -> str:
@@ -47,7 +48,7 @@ def capped(git: Git, *arguments: str, stdin: bytes = b"", allowed: int = 0) -> t
     sink = _FirstBytes()
     done = git.attempt(*arguments, stdin=stdin, stdout=sink)
     if not 0 <= done.exit_code <= allowed:
-        raise GitError(f"git {pins.verb(arguments)} failed: {complaint(done)}")
+        raise failure(pins.verb(arguments), done)
     return sink.getvalue()[:MOST_BYTES], sink.tell() > MOST_BYTES
 
 
@@ -63,5 +64,5 @@ class _FirstBytes(io.BytesIO):
 def _object(git: Git, revision: str, kind: str) -> str | None:
     if not revision or "\0" in revision or len(revision) > 1024:
         return None
-    sha = git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{{kind}}}")
+    sha = git.object_id(f"{revision}^{{{kind}}}")
     return sha if sha and sha.isalnum() else None  # ^REV comes back with its caret.
