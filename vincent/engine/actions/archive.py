@@ -1,6 +1,5 @@
 """Removes a finished task's worktree, and its lanes'. Nothing is removed until all of them are kept."""
 
-import shlex
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ from vincent.engine.evidence import marks
 from vincent.engine.workspace import attached, own_branch, teardown
 from vincent.engine.workspace.archiving import Archiving
 from vincent.engine.workspace.files import Workspace
-from vincent.git.command import Git
+from vincent.git.command import Git, command_line
 from vincent.model.errors import ConflictError, ReasonedError
 from vincent.model.reasons import Reason
 from vincent.model.replies import without_empty
@@ -117,5 +116,5 @@ def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:
 
 
 def _rescue(git: Git, task: Task, sha: str) -> Rescue:
-    command = shlex.join(["git", "-C", str(git.path), "branch", f"rescued-{task.id}", sha])
+    command = command_line(git.path, "branch", f"rescued-{task.id}", sha)
     return {"task_id": task.id, "sha": sha, "command": command}

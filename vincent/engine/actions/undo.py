@@ -1,6 +1,5 @@
 """Puts a task's files and branch back to a checkpoint. One is taken first, so an undo can be undone."""
 
-import shlex
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from vincent.engine.workspace import left_out, restoring
 from vincent.engine.workspace.files import Workspace
 from vincent.engine.workspace.transactions import settle, transaction
 from vincent.git import branches, merges, trees
+from vincent.git.command import command_line
 from vincent.model.errors import ConflictError, InvalidError, ReasonedError
 from vincent.model.evidence import Checkpoint
 from vincent.model.reasons import Reason
@@ -110,7 +110,7 @@ def _require_whole(workspace: Workspace) -> None:
     if not workspace.exists():
         raise ReasonedError(Reason.WORKTREE_MISSING, f"task {workspace.id} has no worktree")
     if merges.in_progress(workspace.steady) or merges.unmerged(workspace.steady):
-        abort = shlex.join(["git", "-C", str(workspace.path), "reset", "--merge"])
+        abort = command_line(workspace.path, "reset", "--merge")
         way_out = f"drop it with `{abort}`" if workspace.task().state in SETTLED else "skip it"
         raise ReasonedError(
             Reason.MERGE_CONFLICT, f"task {workspace.id} has an open conflict; resolve or {way_out} first"

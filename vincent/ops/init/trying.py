@@ -97,7 +97,7 @@ def _try(git: Git, source: Git, proposal: Proposal, env: Mapping[str, str]) -> T
 
 
 def _changes(git: Git) -> set[str]:
-    modified = git.run("diff", "--name-only", "-z", "HEAD", "--").split("\0")[:-1]
+    modified = git.entries("diff", "--name-only", "-z", "HEAD", "--")
     return set(map(trees.printable, (*modified, *untracked.unignored(git))))
 
 

@@ -24,7 +24,7 @@ def record(workspace: Workspace, forge: Forge, known: PullRequest, pull: Pull) -
 
     Gives None while the work has come only as far as the branch of the task below.
     """
-    git = workspace.git.at(workspace.checkout().path).without_hooks()
+    git = workspace.stoppable_checkout().without_hooks()
     if pull.base == known.base != known.target:
         return _record_with_the_one_below(workspace, git, known, pull)
     base, sha = RemoteBranch(known.remote, pull.base), pull.merge_commit

@@ -42,7 +42,7 @@ class Publisher:
 
     def __init__(self, workspace: Workspace, *, anew: bool, interrupt: Interrupt | None = None) -> None:
         self._workspace = workspace
-        self.git = workspace.git.at(workspace.checkout().path)
+        self.git = workspace.stoppable_checkout()
         record = workspace.task().pull_request
         self._is_new = record is None or not record.pushed or (anew and record.state != "open")
         self.record = record if record and not self._is_new else self._planned()
