@@ -46,7 +46,7 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     said("set", "nightly", "--max-per-day", "3")
     task = task_after("--text", "", "--check", "", "--field", "a=", "--max-cost", "", "--max-per-day", "")
     assert task["run"] == {"command": flags[1], "merge": True}
-    assert task["fields"] == {"c": "d"}
+    assert task["fields"] == {"a": "", "c": "d"}
     assert not {"title", "description", "max_task_cost_usd"} & task.keys()
     assert daemon.get("/triggers/1")["max_per_day"] == 50
     assert "nothing to do" in said("set", "nightly", "--text", "", "--command", "", code=1)

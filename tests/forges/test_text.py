@@ -48,10 +48,17 @@ def test_the_end_of_a_log_is_without_times_and_colours():
     [
         ('File "/home/me/data/reviews/trials-1-13/test_it.py"', 'File "test_it.py"'),
         ("cd /home/me/data/worktrees/13 && cat /home/me/data/worktrees/2/.env", "cd . && cat .env"),
-        ("/app/src/a.py, but not src/app/a.py or /apple", "src/a.py, but not src/app/a.py or /apple"),
+        ("/srv/www/src/a.py, but not /srv/wwwroot", "src/a.py, but not /srv/wwwroot"),
+        *((it, it) for it in ("https://ci.example.com/srv/www/a", "/mnt/home/me/a", "${BASE}/srv/www/x")),
         ("-I/home/me/include in /home/me. Not /home/meg", "-I~/include in ~. Not /home/meg"),
     ],
 )
 def test_local_paths_are_not_shared(monkeypatch, written, shared):
     monkeypatch.setenv("HOME", "/home/me")
-    assert text.without_local_paths(written, Paths("/etc", "/home/me/data"), Path("/app")) == shared
+    assert text.without_local_paths(written, Paths("/etc", "/home/me/data"), Path("/srv/www")) == shared
+
+
+def test_a_checkout_at_the_top_is_not_taken_out_of_a_url():
+    assert (
+        text.without_local_paths("GET /app/login", Paths("/etc", "/data"), Path("/app")) == "GET /app/login"
+    )

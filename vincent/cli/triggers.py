@@ -25,7 +25,7 @@ def add(client: Client, console: Console, values: Values) -> int:
 
 
 def change(client: Client, console: Console, values: Values) -> int:
-    text = values["text"] and drafting.typed(values["text"])
+    text = values["text"] and (drafting.typed(values["text"]) or None)  # An empty stdin clears nothing.
     _write(BY_PATH["trigger set"], client, console, values | {"text": text})
     return 0
 

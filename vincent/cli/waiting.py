@@ -41,7 +41,7 @@ def wait(client: Client, console: Console, values: Values) -> int:
     ids = list(dict.fromkeys(values["ids"] or (it["id"] for it in reversed(client.tasks(state=_AT_WORK)))))
     if not ids:
         console.note("No task is at work.")
-    unfinished = NEEDS_PERSON
+    if_going = NEEDS_PERSON  # The exit code for a task that is not at rest.
     try:
         if values["timeout"] is not None:
             signal.signal(signal.SIGALRM, expire)
@@ -50,10 +50,10 @@ def wait(client: Client, console: Console, values: Values) -> int:
         found = following.through_restarts(client, at_rest) if ids else []
         signal.setitimer(signal.ITIMER_REAL, 0)
     except _OutOfTimeError:
-        found, unfinished = [client.task(it) for it in ids], TIMED_OUT
+        found, if_going = [client.task(it) for it in ids], TIMED_OUT
     lines = [line for task in found for line in needs.at_rest(task)]
     console.answer(found[0] if len(values["ids"] or ()) == 1 else found, lines)
-    return max((unfinished if (code := exit_code(it)) is None else code for it in found), default=0)
+    return max((if_going if (code := exit_code(it)) is None else code for it in found), default=0)
 
 
 def _at_rest(client: Client, console: Console, ids: list[int], first: bool) -> list[TaskDetail]:

@@ -7,7 +7,7 @@ transcripts, by offset, so none is missed or repeated however far behind the rea
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from queue import SimpleQueue
 
 from vincent.client.api import Client, NoDaemonError, RefusedError, record_batches
@@ -72,17 +72,23 @@ def changes(client: Client, task_id: int, *, output: bool) -> Iterator[TaskDetai
     with subscribe(client, task_id) as stream:
         yield (task := client.task(task_id))
         if task["queued_reason"] == "dependency" and not task["parent_task_id"]:
-            # Its own stream says nothing of the tasks that it waits for.
-            with subscribe(client, types="task.state_changed") as of_all:
-                moves = filter(None, of_all)
-                yield (task := client.task(task_id))
-                while task["queued_reason"] == "dependency" and next(moves):
-                    yield (task := client.task(task_id))
+            task = yield from _while_it_waits_for_others(client, task_id)
         for events in stream:
             if events:
                 yield (task := client.task(task_id))
             elif output:
                 yield task
+
+
+def _while_it_waits_for_others(client: Client, task_id: int) -> Generator[TaskDetail, None, TaskDetail]:
+    """The task after each move of any task, since its own stream says nothing of those that it waits for."""
+    with subscribe(client, types="task.state_changed") as stream:
+        moves = filter(None, stream)
+        while True:
+            yield (task := client.task(task_id))
+            if task["queued_reason"] != "dependency":
+                return task
+            next(moves)
 
 
 def until_at_rest(client: Client, task_id: int) -> TaskDetail:

@@ -8,6 +8,7 @@ from vincent.model.units import KIB
 from vincent.settings.paths import Paths
 
 _NO_WIDTH = "\u200b"
+_PATH_BEGINS = r"""(?:(?<![^\s"'`(\[<=:,])|(?<=-[IL])|(?<=file://))"""
 _CLOSING = re.compile(
     r"""(?<![a-z0-9])
     (?: clos(?:e[sd]?|ing) | fix(?:e[sd]|ing)? | resolv(?:e[sd]?|ing) | implement(?:s|ed|ing)? )
@@ -54,9 +55,12 @@ def without_local_paths(text: str, paths: Paths, checkout: Path) -> str:
 
 
 def _directory(path: Path) -> str:
-    """A pattern for the directory, also with its links resolved. One like /app may well end another path."""
-    forms = (r"(?<![\w.~-])" * (len(it.parts) < 3) + re.escape(str(it)) for it in (path.resolve(), path))
-    return rf"(?:{'|'.join(forms)})(?![\w-]|\.\w)" if path.name else "(?!)"
+    """A pattern for the directory where a path begins, also with its links resolved.
+
+    One at the top, such as /app, never matches: it gives nothing away, and may as well be part of a URL.
+    """
+    forms = [re.escape(str(it)) for it in (path.resolve(), path) if it.parent.name]
+    return rf"{_PATH_BEGINS}(?:{'|'.join(forms)})(?![\w-]|\.\w)" if forms else "(?!)"
 
 
 def end_of_log(text: str) -> str:

@@ -3,9 +3,8 @@
 import hashlib
 import os
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from functools import wraps
-from typing import Any, TypeVar, TypeVarTuple, cast
+from typing import Any, TypeVar, TypeVarTuple
 
 from vincent.git import layout
 from vincent.git.command import Git
@@ -29,9 +28,8 @@ def by_ids(question: Callable[[Git, *Revisions], T]) -> Callable[[Git, *Revision
         if not all(ids) or layout.is_shallow(git.path):
             return question(git, *revisions)
         key = (question, git.path, ids)
-        with suppress(KeyError):
-            return cast(T, _answers[key])
-        return _keep(key, question(git, *ids))
+        found: T | None = _answers.get(key)
+        return _keep(key, question(git, *ids)) if found is None else found
 
     return answer
 

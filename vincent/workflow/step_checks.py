@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from vincent.model.report import KeyPath, Report
-from vincent.workflow import fields
+from vincent.workflow import fields, schema
 from vincent.workflow.context import Moment, Scene
 from vincent.workflow.key_checks import disagreements
 from vincent.workflow.schema import BranchStep, CommandStep, FanOutStep, ProcessStep, Step, Workflow, walk
@@ -15,20 +15,20 @@ from vincent.workflow.templates.errors import TemplateError, TooCostlyError
 from vincent.workflow.templates.template import Template, guard, template
 
 # The templates of each type of step, besides its guards, its cases and its lanes.
-_TEMPLATE_KEYS = {
-    "agent": ("prompt", "check"),
-    "command": ("run", "check"),
-    "commit": ("message",),
-    "merge": ("message", "check"),
-    "pull_request": ("fix.check", "title", "body"),
-    "review": ("fix.check",),
-    "prove": ("check", "fix.check"),
-    "manual": ("instructions",),
-    "wait": ("until", "poll"),
-    "notify": ("message",),
-    "loop": ("for_each", "metric.run"),
-    "end": ("reason",),
-    "fan_out": ("merge.check", "for_each"),
+_TEMPLATE_KEYS: dict[type[Step], tuple[str, ...]] = {
+    schema.AgentStep: ("prompt", "check"),
+    schema.CommandStep: ("run", "check"),
+    schema.CommitStep: ("message",),
+    schema.MergeStep: ("message", "check"),
+    schema.PullRequestStep: ("fix.check", "title", "body"),
+    schema.ReviewStep: ("fix.check",),
+    schema.ProveStep: ("check", "fix.check"),
+    schema.ManualStep: ("instructions",),
+    schema.WaitStep: ("until", "poll"),
+    schema.NotifyStep: ("message",),
+    schema.LoopStep: ("for_each", "metric.run"),
+    schema.EndStep: ("reason",),
+    schema.FanOutStep: ("merge.check", "for_each"),
 }
 
 
@@ -60,7 +60,7 @@ def guards(step: Step) -> list[str]:
 
 def sources(step: Step) -> Iterator[Source]:
     yield from (Source((*step.at, "if"), text) for text in guards(step))
-    for key in _TEMPLATE_KEYS.get(step.kind, ()):
+    for key in _TEMPLATE_KEYS.get(type(step), ()):
         path = key.split(".")
         value: Any = reduce(lambda record, name: record and getattr(record, name), path, step)
         yield from _written((*step.at, *path), value)

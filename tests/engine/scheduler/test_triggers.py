@@ -213,6 +213,16 @@ def test_a_replacement_that_a_crash_cut_off_is_finished_but_a_queue_from_before_
     assert [daemon.task(it)["state"] for it in (3, 4)] == ["awaiting_gate", "queued"]
 
 
+def test_a_restart_leaves_a_replaced_task_that_a_person_has_reopened(daemon):
+    chore = triggers.add(daemon, gate(), task={"paused": True}, overlap="replace")
+    for _ in range(2):
+        fire(daemon, chore)
+    tidied(daemon, 1)
+    assert [daemon.act(1, "reopen")["state"] for _ in range(2)] == ["aborted", "paused"]
+    daemon.crash_and_restart()
+    assert [daemon.task(it)["state"] for it in (1, 2)] == ["paused", "paused"]
+
+
 def test_a_task_that_cannot_be_made_is_a_failure_and_replaces_nothing(daemon):
     daemon.add_workflow("upkeep", gate())
     chore = triggers.add(daemon, task={"workflow": "upkeep"}, overlap="replace")

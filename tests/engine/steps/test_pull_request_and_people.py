@@ -131,3 +131,12 @@ def test_a_status_that_passes_at_once_is_not_green_before_the_next_poll(site, fo
     forge.ci = green
     site.start().create(WORK, ship())
     assert waiting(site, "any more CI")["pull_request"]["checks"] == "passed"
+
+
+@only_gitlab
+def test_a_reopened_task_learns_that_its_pull_request_merged_while_it_was_archived(site, forge):
+    site.act(site.start().run(writes("work"), OPEN)["id"], "archive")
+    site.crash_and_restart()
+    forge.merge(forge.pulls[0])
+    site.act(1, "reopen")
+    assert once_it_is(site, 1, "merged")["outcome"] == "merged"

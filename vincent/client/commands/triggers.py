@@ -139,8 +139,7 @@ def _task_changes(task: Values, values: Values) -> Values:
     """The keys of a trigger's task that change. The daemon replaces each whole, `run` and `fields` too."""
     changes, run = _changes(values, _PLAIN), task.get("run")
     if values["fields"]:
-        fields = (task.get("fields") or {}) | {name: it or None for name, it in values["fields"]}
-        changes["fields"] = _without_nulls(fields)
+        changes["fields"] = (task.get("fields") or {}) | dict(values["fields"])
     if (workflow := values["new_workflow"]) is not None:
         run = (run or {}) if workflow in ("", "run") else None
         changes |= {"workflow": workflow or None, "workflow_yaml": None}

@@ -125,13 +125,14 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
 
 
 def _committed(git: Git, revision: str, name: str) -> ProjectCommands | None:
-    found = _project_file_in(git, revision)
+    found = None if _lacks_the_folder(git, revision) else trees.file_in(git, revision, project_file.NAME)
     return None if found is None else project_file.parse(found, f"{project_file.NAME} on {name}")
 
 
 @remembered.by_ids
-def _project_file_in(git: Git, revision: str) -> bytes | None:
-    return trees.file_in(git, revision, project_file.NAME)
+def _lacks_the_folder(git: Git, revision: str) -> bool:
+    """Whether the commit surely has no project file. A missing object would look the same to `file_in`."""
+    return git.ask("ls-tree", "--end-of-options", revision, project_file.NAME.partition("/")[0]) == ""
 
 
 def _of_task(db: Reader, workspace: Workspace, owner: Task, *, only_unmet: bool) -> Iterator[Invocation]:

@@ -1,5 +1,6 @@
 """Polls every open pull request. It wakes a task that waits for news, and records the news for any other."""
 
+import json
 import logging
 import threading
 import time
@@ -23,7 +24,7 @@ from vincent.model.delivery import PullRequest
 from vincent.model.errors import VincentError
 from vincent.model.reasons import QueuedReason, Reason
 from vincent.model.records import Event
-from vincent.model.states import HOLDS_SLOT
+from vincent.model.states import HOLDS_SLOT, State
 from vincent.model.task import Task
 from vincent.process.interrupt import Interrupt
 from vincent.store import events, projects, pulls, tasks
@@ -67,7 +68,7 @@ class PullPoller:
             if it.type == "task.state_changed" and (pace := self._paces.get(it.task_id or 0)):
                 pace.quiet, pace.due = 0, min(pace.due, time.time() + self._shortest_interval())
                 self._news.set()
-            elif it.type in ("task.pull_request_changed", "task.reopened"):
+            elif it.type == "task.pull_request_changed" or _is_a_reopening(it):
                 self._news.set()
 
     def _shortest_interval(self) -> float:
@@ -157,6 +158,11 @@ class PullPoller:
         with self._store.write(sync=False) as tx:
             if _waits(now := tasks.get(tx, task.id)):
                 tasks.end_wait(tx, now)
+
+
+def _is_a_reopening(event: Event) -> bool:
+    """An archived task's pull request is not polled, so one that is reopened has no pace."""
+    return event.type == "task.state_changed" and json.loads(event.payload)["from"] == State.ARCHIVED
 
 
 def _waits(task: Task) -> bool:

@@ -187,7 +187,7 @@ def _heed_budget(attempt: Attempt, agent: Agent, ending: Ending, share: Share | 
     if ending.failure is Reason.COST_LIMIT and share and share.partial and cost:
         raise Requeue
     if capped and cost is None and ending.failure is None:
-        attempt.warn(budget.unpriced_warning(agent.name))
+        attempt.warn(budget.unpriced_warning(agent.name, agent.adapter))
 
 
 def _mode(step: AgentStep, job: Job, read_only_agent: Agent | None) -> PermissionMode:

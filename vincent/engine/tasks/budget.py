@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from vincent.agents.adapter import Adapter
 from vincent.agents.catalog import Catalog
 from vincent.model.errors import ReasonedError
 from vincent.model.reasons import Reason
@@ -58,20 +59,22 @@ def caps_over(db: Reader, task: Task) -> Budget:
     )
 
 
-def unpriced_warning(agent: str) -> str:
-    return f"{agent} reports no price, so its use does not count against --max-cost"
+def unpriced_warning(agent: str, adapter: Adapter) -> str:
+    instead = "; see --max-tokens" if adapter.may_report_tokens else ""
+    return f"{agent} reports no price, so its use does not count against --max-cost{instead}"
 
 
 def cap_warnings(caps: Budget, workflow: Workflow, choice: AgentChoice, catalog: Catalog) -> list[str]:
     """A warning for each of the workflow's agents that these caps cannot hold."""
-    agents, warnings = {it.name: it.adapter for it in catalog.agents()}, list[str | None]()
+    agents = {it.name: it.adapter for it in catalog.agents()}
+    warnings: list[str | None] = []
     for name, model in agents_of(workflow, choice, catalog):
         if not (adapter := agents.get(name)):
             continue
         if caps.max_cost_usd and adapter.may_report_a_price:
             warnings.append(adapter.unpriced_warning(catalog.config, model))
         elif caps.max_cost_usd:
-            warnings.append(unpriced_warning(name) + "; see --max-tokens" * adapter.may_report_tokens)
+            warnings.append(unpriced_warning(name, adapter))
         if caps.max_tokens and not adapter.may_report_tokens:
             warnings.append(f"{name} reports no tokens, so its use does not count against --max-tokens")
     return list(dict.fromkeys(filter(None, warnings)))

@@ -61,7 +61,7 @@ def prefix(services: Services, task: Task, name: str, directory: Path, needed: l
     with services.store.read() as db:
         home = Path(projects.get(db, task.project_id).path) if task.ask else paths.worktree(task.id)
     try:
-        (home / ".git").stat()
+        (home / ".git").stat()  # Raises if the worktree has lost it.
         repository = layout.common_directory(home)
     except OSError as error:
         raise UnavailableError(f"the sandbox needs {error.filename}: {error.strerror}") from error

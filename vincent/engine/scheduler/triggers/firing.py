@@ -1,5 +1,6 @@
 """Fires one trigger once. A task, its firing and the time or the item that it uses up are one transaction."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,12 +13,13 @@ from vincent.engine.tasks.trigger_tasks import Item
 from vincent.forges.errors import UnavailableError
 from vincent.model.errors import ConflictError, InvalidError, StorageError, VincentError
 from vincent.model.replies.triggers import FiringOutcome
+from vincent.model.states import SETTLED
 from vincent.model.task import TriggeredBy
 from vincent.model.text import abridged
 from vincent.model.triggers import Trigger, local_day
 from vincent.process.interrupt import Interrupt
-from vincent.store import triggers
-from vincent.store.database import Transaction
+from vincent.store import events, triggers
+from vincent.store.database import Reader, Transaction
 
 _ON_TIME = 120.0  # The clock is looked at each minute, so a time later than this was slept through.
 _LONGEST_REASON = 1000
@@ -64,9 +66,13 @@ class Firer:
     def finish_replacing(self) -> None:
         """Cancels the tasks that its newest one still waits for, as a firing that was cut off would have."""
         with self._store.read() as db:
-            newest = next(iter(triggers.unfinished_tasks(db, self._trigger.id)), None)
-        # An older one may have been queued under another `overlap`.
-        if newest and newest.waiting.for_dependencies and newest.created_at >= self._trigger.updated_at:
+            unfinished = triggers.unfinished_tasks(db, self._trigger.id)
+            if len(unfinished) < 2 or any(_was_reopened(db, it.id) for it in unfinished[1:]):
+                return
+        newest = unfinished[
+            0
+        ]  # If it is older than an edit, it may have been queued under another `overlap`.
+        if newest.waiting.for_dependencies and newest.created_at >= self._trigger.updated_at:
             self._cancel_up_to(newest.id - 1)
 
     def _fire(self) -> None:
@@ -220,3 +226,8 @@ class Firer:
                 tx, self._trigger, outcome, self._due, reason=reason, item=about, task_id=task_id
             )
         )
+
+
+def _was_reopened(db: Reader, task_id: int) -> bool:
+    moves = events.of_type(db, task_id, "task.state_changed")
+    return any(json.loads(it.payload)["from"] in SETTLED for it in moves)

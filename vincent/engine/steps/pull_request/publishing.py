@@ -214,14 +214,12 @@ class Publisher:
         tracked = branches.commit(self.git, self.target.tracking_ref)
         first = task.branch.base.intakes[0].history[-1] if task.branch.base else task.branch.base_sha
         template = wording.template(self.forge, self.git, tracked or first)
-        task = replace(task, title=self.shareable(task.title), description=self.shareable(task.description))
-        chosen = wanted.body and self.shareable(wanted.body)
         return Opening(
             source=self._source(),
             branch=self.record.branch,
             base=base,
-            title=wording.title(self.forge, task, self.shareable(wanted.title)),
-            body=wording.body(self.forge, task, template, chosen, self._receipt()),
+            title=wording.title(self.forge, task, wanted.title),
+            body=wording.body(self.forge, task, template, wanted.body, self._receipt()),
             draft=wanted.draft,
         )
 
