@@ -215,8 +215,11 @@ def retry(world, task_id):
 
 
 def skip(world, task_id):
-    if world.tasks[task_id]["block_reason"] == "dependency_failed":
-        world.model.work[task_id].below = None
+    work = world.model.work[task_id]
+    if world.tasks[task_id]["block_reason"] == "dependency_failed" and work.below:
+        below = world.tasks[work.below]
+        if "aborted" in (below["state"], below["archived_from"]):  # It stays on one that has been reopened.
+            work.below = None
     _give_up(world, task_id)
     world.act(task_id, "skip")
 

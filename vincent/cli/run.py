@@ -164,4 +164,6 @@ def _next_commands(task: TaskSummary, changed: bool) -> list[tuple[str, object]]
     if not changed:
         return [revise, ("Or tidy up", archive)]
     merge = ("Merge it", task["merge_into"] and f"vincent task merge {number}")
+    if proof.casts_doubt(task.get("proof")):
+        prove = ("Read its proof", f"vincent task proof {number}")
     return [("Read it", f"vincent task diff {number}"), prove, revise, merge]

@@ -73,7 +73,10 @@ _ADVICE = {
     Reason.WRONG_BRANCH: f"Then run {_RETRY}.",
     Reason.WORK_STASHED: f"Then run {_RETRY}, or go on without it with `vincent task skip {{id}}`.",
     Reason.LANE_FAILED: f"Start those lanes again with {_RETRY}.",
-    Reason.DEPENDENCY_FAILED: "Run without it with `vincent task skip {id}`, or cancel the task.",
+    Reason.DEPENDENCY_FAILED: (
+        "Run without it with `vincent task skip {id}`. If you reopen it, `vincent task retry {id}` "
+        "waits for it again."
+    ),
     Reason.PROJECT_PATH_MISSING: f"Run `vincent project set {{project}} --path NEW`, then {_RETRY}.",
     Reason.BASE_BRANCH_MISSING: f"Create or fetch it, then run {_RETRY}.",
     Reason.BRANCH_EXISTS: _NEW_BRANCH,

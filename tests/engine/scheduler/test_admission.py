@@ -84,6 +84,17 @@ def test_an_aborted_dependency_blocks_and_skip_runs_without_it(daemon):
     assert (task["state"], task["base_branch"], task["steps"][0]["state"]) == ("done", "main", "succeeded")
 
 
+def test_a_skip_keeps_a_task_stacked_on_one_that_has_been_reopened(daemon):
+    first = daemon.run(command("work", "echo below > below"), gate())
+    waiting = daemon.create(command("it", "cat below"), after=[first["id"]], stack=True)
+    daemon.act(first["id"], "cancel")
+    assert f"vincent task retry {waiting}" in daemon.wait(waiting)["block_message"]
+    daemon.act(first["id"], "reopen")
+    assert daemon.act(waiting, "skip")["queued_reason"] == "dependency"
+    daemon.after(daemon.after(first, "resume"), "approve")
+    assert daemon.wait(waiting)["steps"][0]["result_summary"] == "below"
+
+
 def test_a_stacked_task_starts_from_its_dependencys_work_committed_or_not(daemon):
     below = daemon.create(
         command("one", "echo 1 > one"), step("commit", "save"), command("two", "echo 2 > two")

@@ -102,7 +102,7 @@ def _family(target: Target) -> list[Task]:
 def _refusal(target: Target, archiving: Archiving) -> ReasonedError:
     problem = f"task {archiving.task.id} has {archiving.unsaved} in {archiving.workspace.path}"
     forcing = f"`vincent task archive {target.task.id} --force` {archiving.effect_of_force()}"
-    return ReasonedError(Reason.WORKTREE_DIRTY, f"{problem}. Save it; {forcing}")
+    return ReasonedError(Reason.WORKTREE_DIRTY, f"{problem}. Save that work first. Otherwise {forcing}")
 
 
 def _tear_down(target: Target, archiving: Archiving, force: bool) -> None:

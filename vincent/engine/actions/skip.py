@@ -84,7 +84,10 @@ def _dependency(tx: Transaction, target: Target) -> None:
     task = target.task
     below = next(iter(queue.stacked_on(tx, task)), None)
     queue.drop_failed_dependencies(tx, task.id)
-    tasks.move(tx, task.id, Action.SKIP, stack=False, base_branch=(below or task).branch.base_branch)
+    if below and queue.stacked_on(tx, task):  # That one has been reopened, so the task waits for it again.
+        tasks.move(tx, task.id, Action.SKIP)
+    else:
+        tasks.move(tx, task.id, Action.SKIP, stack=False, base_branch=(below or task).branch.base_branch)
 
 
 def _setup(tx: Transaction, target: Target) -> None:

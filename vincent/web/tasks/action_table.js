@@ -220,7 +220,7 @@ export const ACTIONS = [
     label: "Skip",
     keys: "s",
     hint: "Move past the blocked step or the gate",
-    done: "has skipped its step",
+    done: "has skipped that, and goes on",
     send: (task) => act(task, "skip", given({ run_id: task.run_id })),
   },
   { name: "pause", label: "Pause", keys: "p", hint: "Hold it at its next step", done: "is pausing" },

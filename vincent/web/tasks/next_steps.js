@@ -15,7 +15,7 @@ const FOR_A_BLOCK = {
   worktree_dirty: ["review", "retry"],
   cost_limit: ["budget", "retry"],
   machine_failed: ["machine", "retry", "skip"],
-  dependency_failed: ["skip", "cancel"],
+  dependency_failed: ["skip", "retry", "cancel"],
 };
 /** @type {Record<string, string>} The steps that are tabs of the task, and not actions. */
 const TABS = { review: "Review the diff", receipt: "See the receipt", machine: "See the machine" };

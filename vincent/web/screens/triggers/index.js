@@ -87,6 +87,6 @@ function entry(it) {
     h("b.cut", it.name),
     it.next_at ? h("small", next(it.next_at)) : stateBadge(it),
     h("small.cut", `${it.project_name} · `, when(it)),
-    it.last_firing && result(it.last_firing),
+    it.last_firing && h("small", "Last time ", result(it.last_firing)),
   );
 }
