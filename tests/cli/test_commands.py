@@ -136,6 +136,18 @@ def test_a_wait_for_a_task_behind_a_blocked_one_says_so_and_ends_only_if_it_is_f
     assert [it.finish() for it in (running, waiting)] == [0, 0]
 
 
+def test_a_wait_for_a_merge_that_is_cancelled_fails(daemon, latch):
+    held, others = latch(), daemon.run(command("held", "false"))["id"]
+    behind = daemon.create(gate(), after=[others])
+    task_id = daemon.run(command("edit", "touch new"))["id"]
+    daemon.repository.commit({".vincent/project.yaml": json.dumps({"check": held.hold})})
+    daemon.act(task_id, "merge")
+    held.reached()
+    waiting = Terminal(daemon, "task", "wait", "--any", task_id, behind).expect("waits for")  # It has begun.
+    daemon.act(task_id, "cancel")
+    assert waiting.finish() == 1
+
+
 def test_wait_times_out_and_logs_follow_to_the_end(daemon, latch):
     held = latch()
     task_id = daemon.create(command("held", f"echo be''fore; {held.hold}; echo af''ter"))

@@ -49,7 +49,7 @@ def test_a_trigger_takes_the_flags_of_run_and_is_handled_by_name(daemon):
     assert task["fields"] == {"a": "", "c": "d"}
     assert not {"title", "description", "max_task_cost_usd"} & task.keys()
     assert daemon.get("/triggers/1")["max_per_day"] == 50
-    assert "nothing to do" in said("set", "nightly", "--text", "", "--command", "", code=1)
+    assert "nothing to do" in said("set", "nightly", "--command", "", code=1)
     daemon.add_workflow("flow", gate())
     assert "run" not in task_after("--workflow", "flow")
     assert "put it in the workflow" in said("set", "nightly", "--check", "true", code=1)

@@ -1,6 +1,8 @@
 """What is read from git's files, or remembered, is what git itself would say."""
 
+import os
 import random
+import time
 
 import pytest
 
@@ -97,3 +99,15 @@ def test_a_link_to_the_repository_may_end_in_crlf(site, git):
     linked = git.at(git.path.with_name("linked"))
     (linked.path / ".git").write_bytes((linked.path / ".git").read_bytes().replace(b"\n", b"\r\n"))
     assert snapshots.tree(linked) == trees.of(git, "HEAD")
+
+
+def test_a_backdated_file_that_is_rewritten_in_the_second_of_its_staging_is_seen(site, git):
+    path = git.path / "odd\n  ctime: 1:1\nname"
+    for number in range(3):  # At most one of these straddles a second.
+        for text in (f"bad{number}", f"new{number}"):
+            path.write_text(text)
+            os.utime(path, (10**9, 10**9))
+            if text.startswith("bad"):
+                site.repository.git("add", "--all")
+                time.sleep(0.02)  # Some kernels move a ctime in ticks.
+        assert site.repository.git("show", f"{snapshots.tree(git)}:{path.name}") == text

@@ -1,7 +1,7 @@
 """Content as a set of (path, line), and edits of it that give the same set in any order."""
 
 import codecs
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 SHARED = "shared.txt"  # The only file in which two edits conflict.
 LARGE = "large.big"  # Git can be held, or cut off, inside any *.big.
@@ -54,6 +54,14 @@ def new_file(pattern, ending=""):
     return make
 
 
+def _backdated(number):
+    """A file that git has staged with other content, of the same size and with the same old time."""
+    edit = new_file("src/{}.txt")(number)
+    old = f"touch -t 202001010000 {edit.path}"
+    decoy = f"mkdir -p src; echo {edit.name.upper()} >{edit.path}; {old}; git add --sparse {edit.path}"
+    return replace(edit, shell=f"{decoy}; sleep 0.02; {edit.shell}; {old}")
+
+
 def _large_file(number):
     name, path = f"e{number}", f"new-{number}.big"
     text = "".join(f"{name} {line} {_PADDING}\n" for line in range(1, 301))
@@ -96,7 +104,7 @@ SUSPECT = {
     "rival": new_file("suspect/rival-{}"),
     "sloppy": new_file("suspect/sloppy-{}"),
 }
-EDITS = HARMLESS | SUSPECT | {"secret": new_file("src/{}.secret")}
+EDITS = HARMLESS | SUSPECT | {"secret": new_file("src/{}.secret"), "backdated": _backdated}
 
 CHECK = "! ls suspect/broken-* && set -- suspect/rival-* && test $# = 1"
 TIGHT_CHECK = f"{CHECK} && ! ls suspect/sloppy-*"

@@ -4,9 +4,11 @@ import random
 
 import pytest
 
-from tests.promises import sweeps
+from tests.promises import actions, sweeps
 from tests.promises.faults import Fault
 from tests.promises.walks import features, walk
+from tests.promises.world import opened
+from tests.support.steps import agent
 
 
 @pytest.mark.parametrize(
@@ -24,6 +26,13 @@ def test_a_commit_to_the_remote_just_before_a_push_keeps_the_promises(tmp_path):
     sweeps.survey(tmp_path / "survey", "push")
     (call,) = (it for it in tmp_path.glob("survey/home/faults/call-*") if "push" in it.read_text().split())
     sweeps.play(tmp_path / "struck", "push", Fault(int(call.name.removeprefix("call-")), "before", "commit"))
+
+
+def test_a_change_that_git_takes_for_none_lands(tmp_path):
+    """No walk draws this edit, since an agent's own `git stash` or `git commit` would lose it."""
+    with opened(tmp_path / "site", (), "") as world:
+        actions.merge(world, task_id := world.create(agent("first", world.prompt("backdated"))))
+        assert world.tasks[task_id]["outcome"] == "merged"
 
 
 def test_a_kill_while_a_pull_request_is_tended_keeps_the_promises(tmp_path):

@@ -6,7 +6,7 @@ import signal
 from functools import partial
 
 from vincent.cli.console import Console
-from vincent.cli.main import NEEDS_PERSON, TIMED_OUT
+from vincent.cli.main import FAILED, NEEDS_PERSON, TIMED_OUT
 from vincent.cli.watching import exit_code
 from vincent.client import following
 from vincent.client.api import Client
@@ -41,6 +41,7 @@ def wait(client: Client, console: Console, values: Values) -> int:
     ids = list(dict.fromkeys(values["ids"] or (it["id"] for it in reversed(client.tasks(state=_AT_WORK)))))
     if not ids:
         console.note("No task is at work.")
+    merging = {it for it in ids if client.task(it).get("merging")}
     if_going = NEEDS_PERSON  # The exit code for a task that is not at rest.
     try:
         if values["timeout"] is not None:
@@ -53,7 +54,9 @@ def wait(client: Client, console: Console, values: Values) -> int:
         found, if_going = [client.task(it) for it in ids], TIMED_OUT
     lines = [line for task in found for line in needs.at_rest(task)]
     console.answer(found[0] if len(values["ids"] or ()) == 1 else found, lines)
-    return max((if_going if (code := exit_code(it)) is None else code for it in found), default=0)
+    codes = [if_going if (code := exit_code(it)) is None else code for it in found]
+    unmerged = any(it["id"] in merging and it["outcome"] == "unmerged" for it in found)
+    return max([*codes, FAILED if unmerged else 0])
 
 
 def _at_rest(client: Client, console: Console, ids: list[int], first: bool) -> list[TaskDetail]:

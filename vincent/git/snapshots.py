@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vincent.git import branches, index, layout, remembered, trees
+from vincent.git import branches, hidden_changes, index, layout, trees
 from vincent.git.command import SLOW, Git, as_git_error, failure
 from vincent.git.trees import Difference
 from vincent.git.untracked import among_ignored
@@ -31,7 +31,7 @@ def tree(worktree: Git, without: Collection[str] = (), *, untracked: bool = True
 
 def stage(worktree: Git, without: Collection[str] = (), *options: str, untracked: bool = True) -> None:
     """Makes the index match the files. Raises GitError unless git stored all that it can store."""
-    _unhide(worktree)
+    hidden_changes.reveal(worktree)
     which = "--all" if untracked else "--update"
     done = worktree.attempt(*options, "add", which, "--sparse", "--ignore-errors", timeout=SLOW)
     # Exit 1 is a path that git passed over: one that it never stores, or one for which the disk had no room.
@@ -138,28 +138,6 @@ def _copy_index(git: Git, original: Path, copy: Path) -> None:
 
 def _stamp(stat: os.stat_result) -> str:
     return f"{stat.st_ino}-{stat.st_size}-{stat.st_ctime_ns}"
-
-
-def _unhide(worktree: Git) -> None:
-    """Clears the marks with which git passes over a file. One that a sparse checkout lacks keeps its own."""
-    if not _has_marks(worktree):
-        return
-    entries = [(line[0], line[2:]) for line in worktree.entries("ls-files", "-v", "-z")]
-    marked = {
-        "--no-assume-unchanged": [path for tag, path in entries if tag.islower()],
-        "--no-skip-worktree": [
-            path for tag, path in entries if tag in "Ss" and os.path.lexists(worktree.path / path)
-        ],
-    }
-    for option, paths in marked.items():
-        if paths:
-            worktree.run("update-index", option, "-z", "--stdin", stdin=trees.listed(paths))
-
-
-@remembered.by_index
-def _has_marks(worktree: Git) -> bool:
-    listing = worktree.run("ls-files", "-v", "-z")
-    return listing.count("\0") != f"\0{listing}".count("\0H ")
 
 
 def _storable_files_are_left(worktree: Git, untracked: bool) -> bool:

@@ -129,9 +129,16 @@ def blob(git: Git, name: str) -> bytes | None:
 
 def file_in(git: Git, revision: str, path: str) -> bytes | None:
     """A file of a revision, through any link within its tree. None if there is no such file."""
+    kind, content = look_up(git, revision, path)
+    return content if kind == "blob" else None
+
+
+def look_up(git: Git, revision: str, path: str) -> tuple[str | None, bytes]:
+    """The kind of what a path leads to, and its content. For a `symlink`, that is a path outside the tree."""
     found = git.run("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{revision}:{path}\n"))
     head, _, content = found.partition("\n")
-    return content.encode(errors="surrogateescape") if re.fullmatch(r"\w+ blob \d+", head) else None
+    kind = re.fullmatch(r"(?:\w+ )?(\w+) \d+", head)
+    return kind and kind[1], content.encode(errors="surrogateescape")
 
 
 def merge(

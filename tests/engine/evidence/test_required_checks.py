@@ -256,3 +256,24 @@ def test_a_task_s_own_check_runs_beside_the_project_s_after_a_conflict(daemon, i
     (worktree(task) / "own").unlink()
     daemon.repository.git("add", "--all", cwd=worktree(task))
     assert daemon.after(task, "retry")["block_reason"] == "check_failed"
+
+
+def test_a_project_file_that_links_out_of_a_base_that_is_not_checked_out_is_followed(daemon):
+    task = daemon.run(writes("own"))
+    (daemon.repository.path / ".vincent").mkdir()
+    (daemon.repository.path / ".vincent/project.yaml").symlink_to("../../project.yaml")
+    daemon.repository.commit({})
+    daemon.repository.git("checkout", "-q", "HEAD~")
+    assert "a link to nothing" in daemon.after(task, "merge")["block_message"]
+    daemon.repository.write({"../project.yaml": "check: test ! -e own"})
+    assert "`test ! -e own`" in daemon.after(task, "retry")["block_message"]
+
+
+def test_a_check_that_is_tightened_in_the_checkout_while_the_last_one_runs_must_pass_too(daemon, latch):
+    task, held = daemon.run(writes("own")), latch()
+    commit_project_file(daemon, check=held.hold)
+    daemon.act(task["id"], "merge")
+    held.reached()
+    daemon.repository.write({".vincent/project.yaml": "check: test ! -e own"})
+    held.open()
+    assert daemon.wait(task["id"])["block_reason"] == "check_failed"

@@ -89,6 +89,6 @@ def test_the_body_has_no_local_path(site, forge):
     work = command("edit", "touch new", check='ls "$PWD/new"')
     about = f"See {site.repository.path}/README"
     site.start().run(work, step("prove", "prove"), ship(until="opened"), description=about)
-    assert "See README" in forge.pulls[0].body
+    assert about in forge.pulls[0].body
     assert "'new'" in forge.pulls[0].body
     assert "trials-" not in forge.pulls[0].body

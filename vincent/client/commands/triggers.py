@@ -126,8 +126,10 @@ def _set(client: Client, values: Values) -> TriggerDetail:
     old = client.get(path)
     if task := _task_changes(old["task"], values):
         body["task"] = task
-    if values["text"] == "" and not _has_other_work(old | body, old["task"] | task):
-        raise InvalidError("--text: without it the agent has nothing to do; give --command or --workflow too")
+    if task and not _has_work(old | body, old["task"] | task):
+        raise InvalidError(
+            "that leaves its tasks with nothing to do; give --text, --command or --workflow too"
+        )
     if not body:
         raise InvalidError("give a setting to change; `vincent trigger set --help` lists them")
     refuse_both(values, "--catch-up", "--no-catch-up")
@@ -153,10 +155,10 @@ def _task_changes(task: Values, values: Values) -> Values:
     return changes if run == task.get("run") else changes | {"run": run}
 
 
-def _has_other_work(trigger: Values, task: Values) -> bool:
-    """Whether something besides a text says what the trigger's tasks do, as `trigger add` requires."""
+def _has_work(trigger: Values, task: Values) -> bool:
+    """Whether something says what the trigger's tasks do, as `trigger add` requires."""
     sources = {**task, **(task.get("run") or {}), "label": trigger["issues"]}
-    return any(sources.get(key) for key in (*_SAY_WHAT, "workflow_yaml"))
+    return any(sources.get(key) for key in (*_SAY_WHAT, "workflow_yaml", "title", "prompt"))
 
 
 def _without_nulls(keys: Values) -> Values:

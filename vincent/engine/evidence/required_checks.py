@@ -1,5 +1,6 @@
 """Works out which checks a task has, and which of them a tree must pass before it lands."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from vincent.model.records import ProjectCommands, StepRun
 from vincent.model.states import RunState, State
 from vincent.model.task import Task
 from vincent.model.text import literal_template
-from vincent.settings import project_file
+from vincent.settings import project_file, strict_yaml
 from vincent.store import step_runs, tasks, verifications
 from vincent.store.database import Reader
 
@@ -125,13 +126,22 @@ def project_commands(workspace: Workspace) -> ProjectCommands:
 
 
 def _committed(git: Git, revision: str, name: str) -> ProjectCommands | None:
-    found = None if _lacks_the_folder(git, revision) else trees.file_in(git, revision, project_file.NAME)
-    return None if found is None else project_file.parse(found, f"{project_file.NAME} on {name}")
+    if _lacks_the_folder(git, revision):
+        return None
+    kind, content = trees.look_up(git, revision, project_file.NAME)
+    where = f"{project_file.NAME} on {name}"
+    if kind == "symlink" and (outside := git.path / os.fsdecode(content)).exists():
+        return project_file.parse(strict_yaml.read_optional_file(outside), where)
+    if kind == "blob":
+        return project_file.parse(content, where)
+    if git.object_id(f"{revision}:{project_file.NAME}"):
+        raise InvalidError(f"{where} is a link to nothing, or git lacks its content")
+    return None
 
 
 @remembered.by_ids
 def _lacks_the_folder(git: Git, revision: str) -> bool:
-    """Whether the commit surely has no project file. A missing object would look the same to `file_in`."""
+    """Whether the commit has nothing of vincent's, which saves looking for the file again and again."""
     return git.ask("ls-tree", "--end-of-options", revision, project_file.NAME.partition("/")[0]) == ""
 
 

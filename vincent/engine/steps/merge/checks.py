@@ -31,11 +31,12 @@ class MergeChecks:
     def pass_on(self, tree: str) -> bool:
         """Runs the checks that `tree` has yet to pass.
 
-        False if the files may have changed, so that they must be committed and checked again.
+        False if the files or the checks may have changed, so that it must be committed and checked again.
         """
         required = self._required()
         self.any_required = bool(required.checks)
         self._take_over_from_the_queue(tree, required)
+        before = None
         for check in (it for it in required.checks if not checks.has_passed(self._attempt, it, tree)):
             before = self._workspace.checkpoint("before_verification", self._attempt.run_id)
             try:
@@ -48,7 +49,7 @@ class MergeChecks:
                 if self._rewrites > checks.MOST_REWRITES:
                     raise checks.never_settles(check)
                 return False
-        return True
+        return before is None or not self.yet_to_pass(tree)  # The project's check may have been edited since.
 
     def yet_to_pass(self, tree: str) -> list[Invocation]:
         return [it for it in self._required().checks if not checks.has_passed(self._attempt, it, tree)]
