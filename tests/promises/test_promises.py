@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.promises import actions, sweeps
+from tests.promises import actions, oracles, sweeps
 from tests.promises.faults import Fault
 from tests.promises.walks import features, walk
 from tests.promises.world import opened
@@ -33,6 +33,7 @@ def test_a_change_that_git_takes_for_none_lands(tmp_path):
     with opened(tmp_path / "site", (), "") as world:
         actions.merge(world, task_id := world.create(agent("first", world.prompt("backdated"))))
         assert world.tasks[task_id]["outcome"] == "merged"
+        oracles.audit(world)
 
 
 def test_a_kill_while_a_pull_request_is_tended_keeps_the_promises(tmp_path):
