@@ -32,7 +32,7 @@ class Latch:
         self._arrivals, self._open = directory / "arrivals", directory / "open"
         self._arrivals.touch()
         arrivals, opened = shlex.quote(str(self._arrivals)), shlex.quote(str(self._open))
-        self.hold = f"echo $$ >>{arrivals}; until [ -e {opened} ]; do sleep 0.02; done"
+        self.hold = f"echo $$ >>{arrivals}; until [ -e {opened} ]; do sleep 0.05; done"
 
     @property
     def arrivals(self):
