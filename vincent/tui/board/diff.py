@@ -66,13 +66,14 @@ class Diff(Pager):
 
     def pointed(self) -> tuple[Values, dict[str, str]]:
         """What the cursor is on, as values for the commands about findings, and what to call them."""
-        if not (self._review and self._rows):
+        if not self._rows:
             return {}, {}
         location = self._owners[self._cursor].location(row := self._rows[self._cursor])
         if self.since_review and location["side"] == "base" and not row.finding:
             # Those lines are not the base's.
             location |= {"side": "head", "start_line": None, "end_line": None}
-        values: Values = {"location": location, "expected_version": self._review["version"]}
+        version = self._review["version"] if self._review else None  # The findings may come after the diff.
+        values: Values = {"location": location, "expected_version": version}
         names = {"location": review.place(location)}
         if row.finding:
             values["finding_id"] = row.finding["finding_id"]
