@@ -66,4 +66,6 @@ def multiply(daemon, tasks, events):
         copies = "(SELECT id AS copy FROM tasks WHERE id > ?1)"
         runs = f"SELECT copy, {columns} FROM {copies}, step_runs WHERE task_id = ?1"
         db.execute(f"INSERT INTO step_runs (task_id, {columns}) {runs}", (model,))
+        snapshots = f"SELECT copy, yaml FROM {copies}, snapshots WHERE task_id = ?1"
+        db.execute(f"INSERT INTO snapshots (task_id, yaml) {snapshots}", (model,))
     daemon.start()

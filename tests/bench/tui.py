@@ -44,10 +44,6 @@ def tui(daemon):
         _time_keys(screen, "Moving the selection", DOWN, UP)
         _time_keys(screen, "Regrouping", "g")
         _time_keys(screen.press("/"), "A letter of a filter", "a", BACKSPACE)
-        screen.press(ESC).skip(0.5)
-        quiet = daemon.create(command("idle", "exec sleep 600"))
-        amount("Its share of a core while elapsed times tick", _share_of_a_core(screen))
-        daemon.act(quiet, "cancel")
     daemon.configure(transcript_max_bytes="0")
     for what, script in (
         ("prints 1,000 lines every 20 ms", f"while sleep 0.02; do yes {_LINE} | head -n 1000; done"),
@@ -55,7 +51,8 @@ def tui(daemon):
     ):
         task_id = daemon.create(command("flood", script), title="Flood")
         with closing(_Timed(daemon, (40, 120))) as screen:
-            screen.shows("Flood").press("/Flood", ENTER, ENTER).shows(_LINE[:40])
+            screen.shows("A task").press("/Flood", ENTER).shows("Flood", without="A task")
+            screen.press(ENTER).time_of("G", _LINE[:40].encode())
             amount(f"Its share of a core over a step that {what}", _share_of_a_core(screen, 3))
             _time_help(screen, f"Opening the help, over a step that {what}")
         daemon.act(task_id, "cancel")
