@@ -41,13 +41,13 @@ def wait(client: Client, console: Console, values: Values) -> int:
     ids = list(dict.fromkeys(values["ids"] or (it["id"] for it in reversed(client.tasks(state=_AT_WORK)))))
     if not ids:
         console.note("No task is at work.")
-    merging = {it for it in ids if client.task(it).get("merging")}
+    merging: set[int] = set()
     if_going = NEEDS_PERSON  # The exit code for a task that is not at rest.
     try:
         if values["timeout"] is not None:
             signal.signal(signal.SIGALRM, expire)
             signal.setitimer(signal.ITIMER_REAL, max(values["timeout"], 0.001))
-        at_rest = partial(_at_rest, client, console, ids, values["any"])
+        at_rest = partial(_at_rest, client, console, ids, values["any"], merging)
         found = following.through_restarts(client, at_rest) if ids else []
         signal.setitimer(signal.ITIMER_REAL, 0)
     except _OutOfTimeError:
@@ -59,13 +59,17 @@ def wait(client: Client, console: Console, values: Values) -> int:
     return max([*codes, FAILED if unmerged else 0])
 
 
-def _at_rest(client: Client, console: Console, ids: list[int], first: bool) -> list[TaskDetail]:
+def _at_rest(
+    client: Client, console: Console, ids: list[int], first: bool, merging: set[int]
+) -> list[TaskDetail]:
     """The tasks once all are at rest, or with `first` those that are as soon as any is.
 
     Once one of them needs a person, those that cannot start until a person acts count as at rest too.
+    `merging` gets the ids of those that are merging as the wait begins.
     """
     with subscribe(client) as stream:
         known = {it: client.task(it) for it in ids}
+        merging.update(it["id"] for it in known.values() if it.get("merging"))
         batches = iter(stream)
         while True:
             resting = [it for it in known.values() if exit_code(it) is not None]

@@ -69,9 +69,8 @@ class Firer:
             unfinished = triggers.unfinished_tasks(db, self._trigger.id)
             if len(unfinished) < 2 or any(_was_reopened(db, it.id) for it in unfinished[1:]):
                 return
-        newest = unfinished[
-            0
-        ]  # If it is older than an edit, it may have been queued under another `overlap`.
+        newest = unfinished[0]
+        # One that is older than an edit may have been queued under another `overlap`.
         if newest.waiting.for_dependencies and newest.created_at >= self._trigger.updated_at:
             self._cancel_up_to(newest.id - 1)
 

@@ -36,8 +36,9 @@ class MergeChecks:
         required = self._required()
         self.any_required = bool(required.checks)
         self._take_over_from_the_queue(tree, required)
-        before = None
+        any_ran = False
         for check in (it for it in required.checks if not checks.has_passed(self._attempt, it, tree)):
+            any_ran = True
             before = self._workspace.checkpoint("before_verification", self._attempt.run_id)
             try:
                 checks.run(self._attempt, check, before, self._key(check, required))
@@ -49,7 +50,7 @@ class MergeChecks:
                 if self._rewrites > checks.MOST_REWRITES:
                     raise checks.never_settles(check)
                 return False
-        return before is None or not self.yet_to_pass(tree)  # The project's check may have been edited since.
+        return not (any_ran and self.yet_to_pass(tree))  # The project's check may have been edited since.
 
     def yet_to_pass(self, tree: str) -> list[Invocation]:
         return [it for it in self._required().checks if not checks.has_passed(self._attempt, it, tree)]
